@@ -1,0 +1,18 @@
+/* Many small allocations that never move and are all freed together. Zero is the empty arena. */
+#pragma once
+
+#include "base/memory.h"
+
+struct arena {
+    struct arena_block *newest;
+    char *next;
+    size_t room;
+};
+
+/* Unset memory, aligned to 8 bytes. */
+ALLOCATES void *arena_allocate(struct arena *arena, size_t size);
+
+/* A copy of `size` bytes with a NUL after them. */
+ALLOCATES void *arena_copy(struct arena *arena, const void *bytes, size_t size);
+
+void arena_deinit(struct arena *arena);

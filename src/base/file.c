@@ -1,0 +1,129 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct error *file_open_regular(const char *path, int *fd)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return error_from_errno(errno, "cannot open %s", path);
+    if (!S_ISREG(status.st_mode))
+        return error_new("cannot open %s: it is not a regular file", path);
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return *fd < 0 ? error_from_errno(errno, "cannot open %s", path) : NULL;
+}
+
+struct error *file_read(const char *path, char **bytes, size_t *size)
+{
+    enum { SMALLEST_READ = 4096 };
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno(errno, "cannot open %s", path);
+
+    AUTO_VECTOR(char) buffer = {0};
+    for (;;) {
+        vector_reserve(&buffer, buffer.count + SMALLEST_READ);
+        ssize_t got = read(fd, buffer.items + buffer.count, buffer.capacity - buffer.count);
+        if (got == 0)
+            break;
+        if (got > 0)
+            buffer.count += (size_t)got;
+        else if (errno != EINTR)
+            return error_from_errno(errno, "cannot read %s", path);
+    }
+    if (size)
+        *size = buffer.count;
+    vector_push(&buffer, '\0');
+    *bytes = TAKE(buffer.items);
+    return NULL;
+}
+
+char *file_read_value(const char *path_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, path_format);
+    AUTO_FREE char *path = text_format_list(path_format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *text = NULL;
+    AUTO(error) error = file_read(path, &text, NULL);
+    if (error) {
+        errno = error->errnum;
+        return NULL;
+    }
+    return text_copy(text_trim(text));
+}
+
+struct error *file_list_folder(const char *path, struct text_list *names)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return error_from_errno(errno, "cannot list %s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            text_list_add(names, entry->d_name);
+    closedir(folder);
+    text_list_sort(names);
+    return NULL;
+}
+
+int file_write_all(int fd, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+struct error *file_open_temporary(int *fd)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = "/tmp";
+    AUTO_FREE char *path = text_format("%s/cohort-XXXXXX", folder);
+    *fd = mkostemp(path, O_CLOEXEC);
+    if (*fd < 0)
+        return error_hint(error_from_errno(errno, "cannot make a temporary file in %s", folder),
+                          "Set TMPDIR to a folder that you may write to.");
+    unlink(path);
+    return NULL;
+}
+
+struct error *mapped_file_init(struct mapped_file *file, int fd)
+{
+    *file = (struct mapped_file){0};
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return error_from_errno(errno, "cannot tell the file's size");
+    if (status.st_size == 0)
+        return NULL;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return error_from_errno(errno, "cannot map the file");
+    *file = (struct mapped_file){bytes, (size_t)status.st_size};
+    return NULL;
+}
+
+void mapped_file_release(const struct mapped_file *file, size_t start, size_t end)
+{
+    size_t page = (size_t)getpagesize();
+    start -= start % page;
+    end = MIN(end, file->size);
+    if (start < end)
+        madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
+}
+
+void mapped_file_deinit(struct mapped_file *file)
+{
+    if (file->bytes)
+        munmap((void *)file->bytes, file->size);
+    *file = (struct mapped_file){0};
+}

@@ -1,0 +1,61 @@
+/* Fixed-width integers, spelled as the kernel spells them so that %llu prints a u64 everywhere, and the
+ * arithmetic that every layer needs. */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s32 i32;
+typedef __s64 i64;
+
+/* Interned things are numbered from 0; this number is none of them. */
+#define NO_ID UINT32_MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define BIT(position) (1ULL << (position))
+
+/* These evaluate their arguments twice. */
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+static inline u64 round_up(u64 value, u64 multiple)
+{
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/* Loads from bytes of any alignment, whose bounds the caller has checked. */
+static inline u16 load_u16(const void *bytes)
+{
+    u16 value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static inline u32 load_u32(const void *bytes)
+{
+    u32 value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static inline u64 load_u64(const void *bytes)
+{
+    u64 value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}

@@ -1,0 +1,90 @@
+/* Hash maps with integer keys. Zero is the empty map.
+ *
+ * A key has two parts, a 32-bit scope and a 64-bit number, because most of ours do: an offset in a binary, an
+ * address in a process, a frame under a caller. Pass scope 0 where one part is enough. For keys that are
+ * strings or longer tuples, see string_table.h. */
+#pragma once
+
+#include "base/vector.h"
+
+struct id_slot {
+    u64 key;
+    u32 scope;
+    u32 id_plus_one; /* 0 marks a free slot, so that fresh memory is an empty table */
+};
+
+/* Key to id, by open addressing. */
+struct id_map {
+    struct id_slot *slots;
+    size_t mask; /* the number of slots, less one */
+    size_t count;
+};
+
+void id_map_grow(struct id_map *map);
+void id_map_remove(struct id_map *map, u32 scope, u64 key);
+void id_map_clear(struct id_map *map);
+void id_map_deinit(struct id_map *map);
+
+static inline size_t id_map_hash(u32 scope, u64 key)
+{
+    u64 mixed = (key ^ (key >> 32) ^ ((u64)scope << 32)) * 0x9e3779b97f4a7c15ULL;
+    return (size_t)(((mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93ULL) >> 32);
+}
+
+/* The key's slot, or the free one where it would go. */
+static inline struct id_slot *id_map_probe(const struct id_map *map, u32 scope, u64 key)
+{
+    for (size_t i = id_map_hash(scope, key);; i++) {
+        struct id_slot *slot = &map->slots[i & map->mask];
+        if (!slot->id_plus_one || (slot->key == key && slot->scope == scope))
+            return slot;
+    }
+}
+
+/* The key's id, or NO_ID. */
+static inline u32 id_map_find(const struct id_map *map, u32 scope, u64 key)
+{
+    return map->slots ? id_map_probe(map, scope, key)->id_plus_one - 1 : NO_ID;
+}
+
+/* The key's id. A key that is new gets the id `fresh`. */
+static inline u32 id_map_intern(struct id_map *map, u32 scope, u64 key, u32 fresh)
+{
+    if (UNLIKELY(map->count * 8 >= map->mask * 5))
+        id_map_grow(map);
+    struct id_slot *slot = id_map_probe(map, scope, key);
+    if (!slot->id_plus_one) {
+        *slot = (struct id_slot){.key = key, .scope = scope, .id_plus_one = fresh + 1};
+        map->count++;
+    }
+    return slot->id_plus_one - 1;
+}
+
+static inline void id_map_set(struct id_map *map, u32 scope, u64 key, u32 id)
+{
+    if (id_map_intern(map, scope, key, id) != id)
+        id_map_probe(map, scope, key)->id_plus_one = id + 1;
+}
+
+/* Key to value. It is also a vector of its values in order of arrival, so walking it is deterministic. */
+#define MAP(type)            \
+    struct {                 \
+        VECTOR_OF(type);     \
+        struct id_map index; \
+    }
+
+/* A pointer to the key's value, or NULL. */
+#define map_find(map, scope, key)                                \
+    ({                                                           \
+        u32 found_ = id_map_find(&(map)->index, (scope), (key)); \
+        found_ == NO_ID ? NULL : &(map)->items[found_];          \
+    })
+
+/* A pointer to the key's value, which starts as zero. */
+#define map_entry(map, scope, key)                                                    \
+    ({                                                                                \
+        u32 entry_ = id_map_intern(&(map)->index, (scope), (key), (u32)(map)->count); \
+        entry_ == (map)->count ? vector_extend(map, 1) : &(map)->items[entry_];       \
+    })
+
+#define map_deinit(map) (id_map_deinit(&(map)->index), vector_deinit(map))

@@ -1,0 +1,53 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *or_abort(void *memory)
+{
+    if (!memory) {
+        fputs("cohort: out of memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return or_abort(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+    return or_abort(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+void *memory_copy(const void *bytes, size_t size)
+{
+    char *copy = memory_resize(NULL, size + 1, 1);
+    if (size)
+        memcpy(copy, bytes, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *text_copy(const char *text)
+{
+    return text ? memory_copy(text, strlen(text)) : NULL;
+}
+
+char *text_format_list(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    return or_abort(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}

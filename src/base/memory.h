@@ -1,0 +1,26 @@
+/* Allocation that cannot fail: running out of memory ends the process with a message. That is the one exit
+ * below the commands, and it is safe because sizes from untrusted input are checked against the bytes that
+ * are really there before they get here. Everything returned is released with free. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define VPRINTF(format_index) __attribute__((format(printf, format_index, 0)))
+#define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
+
+/* Zeroed memory for one object, or for `count` of them. */
+#define NEW(type) NEW_ARRAY(type, 1)
+#define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
+
+ALLOCATES void *memory_zeroed(size_t count, size_t size);
+ALLOCATES void *memory_resize(void *memory, size_t count, size_t size);
+
+/* A copy of `size` bytes with a NUL after them. */
+ALLOCATES void *memory_copy(const void *bytes, size_t size);
+
+/* A copy of the text, or NULL for NULL. */
+char *text_copy(const char *text);
+ALLOCATES PRINTF(1) char *text_format(const char *format, ...);
+ALLOCATES VPRINTF(1) char *text_format_list(const char *format, va_list arguments);

@@ -1,0 +1,27 @@
+/* Work on every core. Results must never depend on how many there are: COHORT_THREADS=N sets the number, and
+ * the tests compare. Threads started here block all signals. */
+#pragma once
+
+#include "base/integers.h"
+
+#include <pthread.h>
+
+/* The number of threads worth running at once; at least 1. */
+size_t parallel_width(void);
+
+/* Calls work(context, i) for each i below count, in any order and on any thread, and waits for them all. */
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
+
+/* Starts a thread that no signal is delivered to. Returns 0 or the errno. */
+int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* Runs jobs in order of arrival while the caller goes on. Jobs are an offer of help: on one core, or once
+ * the queue is destroyed, they are never run. So a job may only do early what its owner would do on demand.
+ */
+struct prefetcher;
+
+struct prefetcher *prefetcher_create(void);
+void prefetcher_add(struct prefetcher *prefetcher, void (*job)(void *argument), void *argument);
+
+/* Waits for the jobs that have begun. */
+void prefetcher_destroy(struct prefetcher *prefetcher);

@@ -1,0 +1,49 @@
+/* Reading and comparing text: numbers, lists, UTF-8 and near misses. Nothing here depends on the locale. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+/* What follows the prefix, or NULL if the text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Drops white space from both ends, in place, and returns the new start. */
+char *text_trim(char *text);
+
+/* What follows the last slash of a path. */
+const char *text_base_name(const char *path);
+
+/* The whole text, spaces aside, as a number: decimal, or hexadecimal after 0x. */
+MUST_CHECK struct error *text_to_u64(const char *text, u64 *value);
+
+/* The whole text, spaces aside, as a finite number. */
+MUST_CHECK struct error *text_to_double(const char *text, double *value);
+
+/* A length of time such as 1.5, 200ms or 2m, in nanoseconds. A bare number counts in `default_unit` ns. */
+MUST_CHECK struct error *text_to_duration(const char *text, u64 default_unit, u64 *nanoseconds);
+
+/* The length of the well-formed UTF-8 character at the start of non-empty text, or 0 if there is none. */
+size_t text_decode_utf8(const char *text, u32 *code_point);
+
+/* Strings that the list owns. */
+struct text_list {
+    VECTOR_OF(char *);
+};
+
+void text_list_add(struct text_list *list, const char *text);
+
+/* Adds each piece between separators, trimmed; empty pieces are left out. */
+void text_list_split(struct text_list *list, const char *text, const char *separators);
+bool text_list_contains(const struct text_list *list, const char *text);
+ALLOCATES char *text_list_join(const struct text_list *list, const char *separator);
+void text_list_sort(struct text_list *list);
+void text_list_deinit(struct text_list *list);
+
+/* Adds "Did you mean A, B or C?" to the error, for the known names nearest to `word`, if any is near. */
+MUST_CHECK struct error *error_suggest(struct error *error, const char *word, const struct text_list *known);

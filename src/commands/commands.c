@@ -1,0 +1,11 @@
+#include "commands/command.h"
+
+/* Each is defined in the file of its name. */
+#define EACH_COMMAND(X) X(help)
+
+#define DECLARE(name) extern const struct command name##_command;
+#define ADDRESS(name) &name##_command,
+
+EACH_COMMAND(DECLARE)
+
+const struct command *const commands[] = {EACH_COMMAND(ADDRESS) NULL};

@@ -1,0 +1,140 @@
+#include "commands/help.h"
+
+#include "base/output.h"
+
+enum { LINE_WIDTH = 100, HELP_COLUMN = 32 };
+
+struct error *command_find(char ***words, const struct command **command)
+{
+    const char *first = (*words)[0], *second = (*words)[1];
+    AUTO_FREE char *both = text_format("%s %s", first, second ? second : "");
+    SCOPED(text_list) known = {0};
+    *command = NULL;
+    for (const struct command *const *each = commands; *each; each++) {
+        if (text_equal((*each)->name, both)) {
+            *command = *each;
+            *words += 2;
+            return NULL;
+        }
+        if (text_equal((*each)->name, first))
+            *command = *each;
+        text_list_add(&known, (*each)->name);
+    }
+    if (!*command)
+        return error_hint(error_suggest(error_new("there is no command '%s'", first), first, &known),
+                          "'cohort --help' lists the commands.");
+    *words += 1;
+    return NULL;
+}
+
+/* Fills lines from `indent` on. The first of them is already that long. */
+static void write_wrapped(struct output *output, const char *text, size_t indent)
+{
+    for (size_t column = indent; *text;) {
+        size_t length = strcspn(text, " \n");
+        if (*text == '\n' || (column > indent && column + 1 + length > LINE_WIDTH)) {
+            output_char(output, '\n');
+            output_repeat(output, ' ', indent);
+            column = indent;
+        } else if (column > indent) {
+            output_char(output, ' ');
+            column++;
+        }
+        output_bytes(output, text, length);
+        column += length;
+        text += length ? length : 1;
+        text += strspn(text, " ");
+    }
+    output_char(output, '\n');
+}
+
+static void write_option(struct output *output, const struct option *option)
+{
+    SCOPED(output) label = {0};
+    SCOPED(text_list) names = {0};
+    text_list_split(&names, option->name ? option->name : "", "|");
+    if (option->letter)
+        output_format(&label, "  -%c", option->letter);
+    for (size_t i = 0; i < names.count; i++)
+        output_format(&label, "%s--%s", label.size ? ", " : "      ", names.items[i]);
+    if (option->value_name)
+        output_format(&label, option->claims ? " [%s]" : " %s", option->value_name);
+
+    bool fits = label.size + 2 <= HELP_COLUMN;
+    output_format(output, "%s%s", output_peek(&label), fits ? "" : "\n");
+    output_repeat(output, ' ', HELP_COLUMN - (fits ? label.size : 0));
+    write_wrapped(output, option->help, HELP_COLUMN);
+}
+
+static void write_command(struct output *output, const struct command *command)
+{
+    SCOPED(text_list) forms = {0};
+    text_list_split(&forms, command->usage, "\n");
+    for (size_t i = 0; i < forms.count; i++)
+        output_format(output, "%s cohort %s %s\n", i ? "      " : "Usage:", command->name, forms.items[i]);
+    output_char(output, '\n');
+    write_wrapped(output, command->description, 0);
+
+    SCOPED(option_list) options;
+    option_list_init(&options, command->options);
+    if (options.count && options.items[0].set)
+        output_text(output, "\nOptions:\n");
+    FOR_EACH (option, &options) {
+        if (option->set)
+            write_option(output, option);
+        else
+            output_format(output, "\n%s:\n", option->help);
+    }
+
+    SCOPED(text_list) lines = {0};
+    text_list_split(&lines, command->examples, "\n");
+    output_text(output, "\nExamples:\n");
+    for (size_t i = 0; i < lines.count; i++)
+        output_format(output, "%s  %s\n", i && lines.items[i][0] == '#' ? "\n" : "", lines.items[i]);
+}
+
+static void write_overview(struct output *output)
+{
+    output_text(output, "cohort profiles Linux programs with events that are measured together.\n\n"
+                        "Usage: cohort COMMAND [OPTIONS]\n"
+                        "       cohort --version\n\n"
+                        "Commands:\n");
+    for (const struct command *const *each = commands; *each; each++)
+        output_format(output, "  %-14s%s\n", (*each)->name, (*each)->summary);
+    output_text(output, "\nExamples:\n"
+                        "  cohort stat --group page-faults,minor-faults -- ./program\n"
+                        "  cohort record --group cpu-clock,page-faults -- ./program\n"
+                        "  cohort report --stdio\n\n"
+                        "'cohort COMMAND --help' gives a command's options.\n");
+}
+
+struct error *print_help(const struct command *command)
+{
+    SCOPED(output) output;
+    output_init(&output, STDOUT_FILENO, "standard output");
+    if (command)
+        write_command(&output, command);
+    else
+        write_overview(&output);
+    return output_finish(&output);
+}
+
+static struct error *run_help(void *settings, struct invocation *invocation)
+{
+    const struct command *command = NULL;
+    char **words = invocation->operands.items;
+    if (*words)
+        TRY(command_find(&words, &command));
+    return print_help(command);
+}
+
+const struct command help_command = {
+    .name = "help",
+    .summary = "Describe a command",
+    .usage = "[COMMAND]",
+    .description = "Lists the commands, or gives the options of one.",
+    .examples = "# The options of stat\n"
+                "cohort help stat",
+    .operands = OPERANDS_WORDS,
+    .run = run_help,
+};

@@ -1,0 +1,12 @@
+/* Errors and notes on standard error, the only place where they become text for the user. */
+#pragma once
+
+#include "base/notes.h"
+
+void show_error(const struct error *error);
+
+/* Prints the notes that have not been shown yet. */
+void show_notes(struct notes *notes);
+
+/* A line of news, such as "wrote perf.data". */
+PRINTF(1) void show_status(const char *format, ...);

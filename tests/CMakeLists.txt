@@ -1,0 +1,37 @@
+# Every file that matches a pattern below is a test or a workload; nothing needs listing.
+
+enable_language(CXX)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_program(bats_program bats REQUIRED)
+
+# Programs whose true counts are known. They are built the same way in every configuration.
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c workloads/*.cpp)
+foreach(source IN LISTS workloads)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(workload_${name} ${source})
+    set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY workloads)
+    target_compile_definitions(workload_${name} PRIVATE _GNU_SOURCE)
+    target_compile_options(workload_${name} PRIVATE -O1 -g -fno-omit-frame-pointer -fno-pie)
+    target_link_options(workload_${name} PRIVATE -no-pie)
+    target_link_libraries(workload_${name} PRIVATE cohort_warnings Threads::Threads)
+endforeach()
+
+file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC unit)
+target_link_libraries(test_support PUBLIC cohort_core PkgConfig::cmocka)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME unit/${name} COMMAND ${name})
+endforeach()
+
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/*.bats)
+foreach(script IN LISTS end_to_end_tests)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME e2e/${name} COMMAND ${bats_program} --print-output-on-failure ${script})
+    set_tests_properties(e2e/${name} PROPERTIES ENVIRONMENT "COHORT_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
+endforeach()

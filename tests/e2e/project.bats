@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# Rules that hold for the whole program.
+
+load common
+
+@test "each layer includes only those above it" {
+    local layer allowed=
+    for layer in base host events perfdata symbols tasks unwind profile capture render tui commands; do
+        allowed+=${allowed:+|}$layer
+        [[ -d $PROJECT/src/$layer ]] || continue
+        assert_equal "$(grep -r '^#include "' "$PROJECT/src/$layer" | grep -Ev "#include \"($allowed)/")" ""
+    done
+    assert_equal "$(find "$PROJECT/src" -mindepth 1 -maxdepth 1 | grep -Ev "/($allowed)\$")" ""
+}
+
+@test "every command has help with examples, and refuses an unknown option by name" {
+    local name names
+    mapfile -t names < <(cohort --help | sed -n '/^Commands:/,/^$/s/^  \(.\{13\}\).*/\1/p' | sed 's/ *$//')
+    ((${#names[@]} > 0))
+    for name in "${names[@]}"; do
+        # shellcheck disable=SC2086
+        run -0 cohort $name --help
+        assert_contains "$output" "Usage: cohort $name"
+        assert_matches "$output" "Examples:.*cohort $name"
+        # shellcheck disable=SC2086
+        run ! cohort $name --no-such-thing
+        assert_contains "$output" "there is no option --no-such-thing"
+    done
+}
+
+@test "a mistyped command gets a suggestion" {
+    run -1 cohort hlep
+    assert_contains "$output" "Did you mean help?"
+}
+
+@test "the version is that of the project" {
+    assert_equal "$(cohort --version)" "cohort $(sed -n 's/^project(cohort VERSION \([0-9.]*\).*/\1/p' "$PROJECT/CMakeLists.txt")"
+}

@@ -1,0 +1,108 @@
+#include "commands/options.h"
+#include "support/test.h"
+
+struct shared {
+    u32 verbosity;
+};
+
+struct settings {
+    bool all, inherit;
+    const char *output, *group;
+    u64 count;
+    struct text_list names;
+    enum { TEXT, JSON } format;
+    struct shared shared;
+};
+
+static bool has_comma(const char *word)
+{
+    return strchr(word, ',');
+}
+
+static const char *const formats[] = {"text", "json", NULL};
+
+static const struct option shared_options[] = {
+    OPTION_WITH('v', "verbose", NULL, struct shared, verbosity, "help", .set = option_count_uses),
+    OPTION_END,
+};
+
+static const struct option options[] = {
+    OPTION('a', "all", NULL, struct settings, all, "help"),
+    OPTION('i', "no-inherit", NULL, struct settings, inherit, "help"),
+    OPTION('o', "output|out", "FILE", struct settings, output, "help"),
+    OPTION('c', "count", "N", struct settings, count, "help"),
+    OPTION(0, "names", "LIST", struct settings, names, "help"),
+    OPTION_WITH(0, "group", "LIST", struct settings, group, "help", .set = option_set_text,
+                .claims = has_comma),
+    OPTION_CHOICE(0, "format", "FORMAT", struct settings, format, formats, "help"),
+    OPTION_TABLE(struct settings, shared, shared_options),
+    OPTION_END,
+};
+
+struct parsed {
+    struct text_list words;
+    struct settings settings;
+    struct operands operands;
+};
+
+static void parsed_deinit(struct parsed *parsed)
+{
+    options_release(options, &parsed->settings);
+    operands_deinit(&parsed->operands);
+    text_list_deinit(&parsed->words);
+}
+
+static struct error *parse(struct parsed *parsed, const char *line)
+{
+    parsed_deinit(parsed);
+    parsed->settings = (struct settings){.inherit = true};
+    text_list_split(&parsed->words, line, " ");
+    vector_push(&parsed->words, NULL);
+    return options_parse(options, parsed->words.items, true, &parsed->settings, &parsed->operands);
+}
+
+TEST(every_spelling_sets_its_field)
+{
+    SCOPED(parsed) parsed = {0};
+    assert_ok(parse(&parsed, "-aivvc7 --out f --names=a,b --names c --format JSON ls -l"));
+    assert_true(parsed.settings.all);
+    assert_false(parsed.settings.inherit);
+    assert_int_equal(parsed.settings.shared.verbosity, 2);
+    assert_int_equal(parsed.settings.count, 7);
+    assert_string_equal(parsed.settings.output, "f");
+    assert_int_equal(parsed.settings.names.count, 3);
+    assert_int_equal(parsed.settings.format, JSON);
+    assert_int_equal(parsed.operands.count, 2);
+    assert_string_equal(parsed.operands.items[1], "-l");
+    assert_null(parsed.operands.items[2]);
+}
+
+TEST(flags_can_be_turned_round)
+{
+    SCOPED(parsed) parsed = {0};
+    assert_ok(parse(&parsed, "-ai --no-all --inherit"));
+    assert_false(parsed.settings.all);
+    assert_true(parsed.settings.inherit);
+}
+
+TEST(an_optional_value_takes_only_what_it_claims)
+{
+    SCOPED(parsed) parsed = {0};
+    assert_ok(parse(&parsed, "--group a,b ls"));
+    assert_string_equal(parsed.settings.group, "a,b");
+    assert_ok(parse(&parsed, "--group ls"));
+    assert_null(parsed.settings.group);
+    assert_ok(parse(&parsed, "--group=ls"));
+    assert_string_equal(parsed.settings.group, "ls");
+}
+
+TEST(mistakes_are_named)
+{
+    SCOPED(parsed) parsed = {0};
+    assert_fails(parse(&parsed, "--outptu f"), "Did you mean --output?");
+    assert_fails(parse(&parsed, "-az"), "there is no option -z");
+    assert_fails(parse(&parsed, "-c"), "-c needs a value");
+    assert_fails(parse(&parsed, "--count x"), "--count: 'x' is not a whole number");
+    assert_fails(parse(&parsed, "--all=1"), "--all takes no value");
+    assert_fails(parse(&parsed, "--format xml"), "'xml' is not one of text, json");
+}
