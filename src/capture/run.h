@@ -1,0 +1,61 @@
+/* One measurement from start to end: its target, the workload if there is one, and what ends it.
+ *
+ *     run_create              the workload is forked and held
+ *     descriptors_open        on run->target
+ *     descriptors_start, run_start
+ *     run_wait                until run->end is set
+ *     descriptors_stop        then read or drain them
+ *     run_finish              the workload is gone, and run->exit_status is final
+ *
+ * A run changes the process's signal mask, and puts that and the descriptor limit back when it is destroyed.
+ * So there is one at a time, made before any other thread and used by the thread that made it. */
+#pragma once
+
+#include "base/notes.h"
+#include "capture/target.h"
+#include "capture/workload.h"
+
+#include <poll.h>
+
+enum run_end {
+    RUN_GOES_ON,
+    RUN_WORKLOAD_ENDED,
+    RUN_TARGET_ENDED,
+    RUN_TIME_UP,
+    RUN_INTERRUPTED,
+    RUN_CUT_SHORT, /* the caller finished it first */
+};
+
+#define NO_DEADLINE UINT64_MAX
+
+struct run {
+    struct target target;
+    struct workload workload;
+    struct signals signals;
+    struct rlimit original_descriptor_limit;
+    u64 duration;
+    u64 start_time, end_time; /* by monotonic_ns */
+    u64 next_target_check;
+    enum run_end end;
+    struct stop_request interruption;
+    int exit_status; /* for cohort to exit with: set by run_finish, and by a run_start that fails */
+};
+
+/* `workload_output` is the workload's standard output: STDOUT_FILENO, unless our own data goes there. */
+MUST_CHECK struct error *run_create(const struct target_request *request, int workload_output,
+                                    struct run **created);
+
+/* Starts the clock and lets the workload go. Fails if it cannot be executed. */
+MUST_CHECK struct error *run_start(struct run *run);
+
+/* Sleeps until the run ends, one of the caller's descriptors is ready, or monotonic_ns reaches `deadline`.
+ * Sets every `revents`. As with poll, a negative descriptor is passed over: use that for one that has hung
+ * up, which would otherwise be ready for ever. */
+MUST_CHECK struct error *run_wait(struct run *run, struct pollfd *watched, size_t count, u64 deadline);
+
+/* Ends a workload that still runs: politely, and after some seconds by force. */
+void run_finish(struct run *run, struct notes *notes);
+
+/* Finishes the run if that has not been done. */
+void run_destroy(struct run *run);
+DEFINE_AUTO(run)

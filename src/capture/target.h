@@ -1,0 +1,62 @@
+/* What is measured: which threads, on which CPUs. A target owns its lists. */
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+/* What a command line asks for. Zero, with a command, measures that command and its children. */
+struct target_request {
+    struct id_list pids; /* every thread of these processes */
+    struct id_list tids; /* just these threads */
+    struct id_list cpus; /* alone: everything on these CPUs; with pids or tids: those, while they run there */
+    bool all_cpus;
+    bool no_inherit;
+    u64 duration;         /* in nanoseconds; 0 sets no limit */
+    char *const *command; /* borrowed, or NULL; beside any other target it only sets the length of the run */
+};
+
+void target_request_deinit(struct target_request *request);
+
+enum target_kind {
+    TARGET_WORKLOAD, /* a command that we start; its events start at exec */
+    TARGET_TASKS,    /* processes and threads that already run */
+    TARGET_CPUS,     /* whatever runs on some CPUs */
+};
+
+/* The kernel's word for every thread, and for whichever CPU. */
+enum { ANY_THREAD = -1, ANY_CPU = -1 };
+
+struct target_thread {
+    pid_t pid, tid;
+};
+
+struct thread_list {
+    VECTOR_OF(struct target_thread);
+};
+
+static inline void thread_list_deinit(struct thread_list *list)
+{
+    vector_deinit(list);
+}
+
+struct target {
+    enum target_kind kind;
+    struct id_list pids, tids;  /* as asked for, each once; a thread of a listed process is not in `tids` */
+    struct thread_list threads; /* sorted by tid; for TARGET_CPUS, one entry of ANY_THREAD */
+    struct id_list cpus;        /* those asked for, or else all that are online */
+    bool cpus_chosen;           /* the request named them */
+    bool inherit;               /* threads and processes that start later are measured too */
+};
+
+/* `workload` is the process that waits to run the request's command, if there is one. */
+MUST_CHECK struct error *target_init(struct target *target, const struct target_request *request,
+                                     pid_t workload);
+void target_deinit(struct target *target);
+
+/* The threads of a TARGET_TASKS that live now, sorted by tid. */
+void target_list_threads(const struct target *target, struct thread_list *threads);
+
+/* Whether every process and thread of a TARGET_TASKS has ended. */
+bool target_has_ended(const struct target *target);
+bool thread_has_ended(const struct target_thread *thread);
