@@ -1,0 +1,169 @@
+#include "perfdata/order.h"
+
+enum { SMALLEST_BLOCK = 4096 };
+
+void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time)
+{
+    struct block *last = index->count ? vector_last(index) : NULL;
+    if (last && last->segment == segment && last->end - last->start < SMALLEST_BLOCK) {
+        last->is_rising = false;
+        last->earliest = MIN(last->earliest, time);
+        return;
+    }
+    vector_push(
+        index,
+        (struct block){
+            .start = offset, .earliest = time, .first_time = time, .segment = segment, .is_rising = true});
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const struct block *a = left, *b = right;
+    return COMPARE(a->earliest, b->earliest);
+}
+
+void time_index_finish(struct time_index *index)
+{
+    vector_sort(index, compare_blocks);
+}
+
+/* Records of rising time that are being merged. */
+struct run {
+    u64 time; /* of the record at `next` */
+    u64 next, end;
+    u32 segment;
+};
+
+/* The part of a segment whose pages may be resident. */
+struct touched {
+    u64 start, end;
+};
+
+struct record_stream {
+    const struct segment_list *segments;
+    const struct schema *schema;
+    const struct block *next_block, *end_of_blocks;
+    VECTOR(struct run) runs; /* a heap, earliest first */
+    struct record current;
+    struct touched *touched;
+    u64 bytes_since_release;
+};
+
+struct record_stream *record_stream_create(const struct time_index *index,
+                                           const struct segment_list *segments, const struct schema *schema)
+{
+    struct record_stream *stream = NEW(struct record_stream);
+    stream->segments = segments;
+    stream->schema = schema;
+    stream->next_block = index->items;
+    stream->end_of_blocks = index->count ? index->items + index->count : index->items;
+    stream->touched = NEW_ARRAY(struct touched, segments->count);
+    return stream;
+}
+
+static void release_pages(struct record_stream *stream)
+{
+    for (size_t i = 0; i < stream->segments->count; i++) {
+        struct touched touched = TAKE(stream->touched[i]);
+        mapped_file_release(&stream->segments->items[i].file, touched.start, touched.end);
+    }
+    stream->bytes_since_release = 0;
+}
+
+void record_stream_destroy(struct record_stream *stream)
+{
+    release_pages(stream);
+    vector_deinit(&stream->runs);
+    free(stream->touched);
+    free(stream);
+}
+
+static inline bool comes_before(const struct run *a, const struct run *b)
+{
+    if (LIKELY(a->time != b->time))
+        return a->time < b->time;
+    return a->segment != b->segment ? a->segment < b->segment : a->next < b->next;
+}
+
+static void add_run(struct record_stream *stream, struct run run)
+{
+    size_t place = stream->runs.count;
+    vector_push(&stream->runs, run);
+    struct run *heap = stream->runs.items;
+    for (; place && comes_before(&run, &heap[(place - 1) / 2]); place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = run;
+}
+
+static inline void replace_first_run(struct record_stream *stream, struct run run)
+{
+    struct run *heap = stream->runs.items;
+    size_t place = 0;
+    for (size_t child = 1; child < stream->runs.count; child = 2 * place + 1) {
+        if (child + 1 < stream->runs.count && comes_before(&heap[child + 1], &heap[child]))
+            child++;
+        if (!comes_before(&heap[child], &run))
+            break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = run;
+}
+
+/* The first pass found whole records here. This fails only if the file has been changed since. */
+static inline bool frame_next(const struct record_stream *stream, const struct run *run,
+                              struct record *record)
+{
+    const u8 *bytes = stream->segments->items[run->segment].file.bytes;
+    return record_frame(record, bytes + run->next, run->end - run->next, run->next);
+}
+
+static void open_block(struct record_stream *stream, const struct block *block)
+{
+    struct run run = {block->first_time, block->start, block->end, block->segment}, rest = run;
+    for (struct record record; !block->is_rising && frame_next(stream, &rest, &record);
+         rest.next += record.size) {
+        u64 time = schema_time_of(stream->schema, &record, rest.time);
+        bool falls = time < rest.time;
+        rest.time = time;
+        if (falls) {
+            run.end = rest.next;
+            add_run(stream, run);
+            run = rest;
+        }
+    }
+    add_run(stream, run);
+}
+
+static inline void note_touched(struct record_stream *stream, u32 segment, const struct record *record)
+{
+    if (UNLIKELY(stream->bytes_since_release >= RELEASE_INTERVAL))
+        release_pages(stream);
+    struct touched *touched = &stream->touched[segment];
+    touched->start = touched->end ? MIN(touched->start, record->offset) : record->offset;
+    touched->end = MAX(touched->end, record->offset + record->size);
+    stream->bytes_since_release += record->size;
+}
+
+const struct record *record_stream_next(struct record_stream *stream)
+{
+    while (UNLIKELY(stream->next_block != stream->end_of_blocks &&
+                    (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
+        open_block(stream, stream->next_block++);
+    if (UNLIKELY(!stream->runs.count))
+        return NULL;
+
+    struct run run = stream->runs.items[0];
+    if (UNLIKELY(!frame_next(stream, &run, &stream->current)))
+        return NULL;
+    note_touched(stream, run.segment, &stream->current);
+
+    struct record following;
+    run.next += stream->current.size;
+    if (LIKELY(frame_next(stream, &run, &following)))
+        run.time = schema_time_of(stream->schema, &following, run.time);
+    else
+        run = stream->runs.items[--stream->runs.count];
+    replace_first_run(stream, run);
+    return &stream->current;
+}

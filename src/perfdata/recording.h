@@ -1,0 +1,47 @@
+/* A perf.data opened for reading: from perf, simpleperf or cohort; a file, a pipe or a folder.
+ *
+ * Opening walks the records once, so everything below is known from then on and nothing changes: any thread
+ * may read it. Texts, features and records borrow from the recording. */
+#pragma once
+
+#include "base/notes.h"
+#include "base/string_table.h"
+#include "perfdata/order.h"
+
+#include <time.h>
+
+/* Where the recording was made. What it does not say is NULL. */
+struct origin {
+    const char *hostname, *kernel_release, *architecture;
+    struct timespec written; /* when the file was last changed; 0 for a pipe */
+};
+
+struct recording {
+    char *name; /* for messages */
+    bool is_pipe_form, is_simpleperf;
+    struct schema schema;
+    struct origin origin;
+    VECTOR(struct build_id_record) build_ids;
+
+    struct cursor features[FEATURE_LIMIT]; /* `next` is NULL for those that are absent */
+    struct segment_list segments;          /* the file's own records first */
+    struct time_index index;
+    u64 record_bytes; /* in all segments */
+    struct string_table texts;
+};
+
+/* The path "-" is standard input. What is amiss but can be read past goes into `notes`. */
+MUST_CHECK struct error *recording_open(const char *path, struct notes *notes, struct recording **recording);
+void recording_destroy(struct recording *recording);
+DEFINE_AUTO(recording)
+
+static inline bool recording_has_feature(const struct recording *recording, enum feature feature)
+{
+    return recording->features[feature].next;
+}
+
+/* The records in time order. */
+static inline struct record_stream *recording_stream(const struct recording *recording)
+{
+    return record_stream_create(&recording->index, &recording->segments, &recording->schema);
+}

@@ -1,0 +1,218 @@
+#include "perfdata/sample.h"
+
+#define KNOWN_FIELDS (BIT(25) - 1)
+#define KNOWN_READ_FORMAT (BIT(5) - 1)
+#define BRANCH_FORMAT_COUNTERS BIT(19) /* Linux 6.8 */
+
+#define HEAD_FIELDS                                                                                         \
+    (u64)(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | \
+          PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+struct placement {
+    u64 field;
+    u8 *place;
+};
+
+/* Gives each field that is present the next 8 bytes from `next` on, and returns where they end. The
+ * identifier comes first in either direction, and takes the role of the id. */
+static u8 place_fields(u64 fields, const struct placement *order, size_t count, u8 next)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!(fields & order[i].field))
+            continue;
+        if (!*order[i].place)
+            *order[i].place = next;
+        next += sizeof(u64);
+    }
+    return next;
+}
+
+struct error *sample_layout_init(struct sample_layout *layout, const struct perf_event_attr *attr)
+{
+    if (attr->sample_type & ~KNOWN_FIELDS)
+        return error_new("its sample_type has bit %d set, a field that this version of cohort does not know",
+                         __builtin_ctzll(attr->sample_type & ~KNOWN_FIELDS));
+    if ((attr->sample_type & PERF_SAMPLE_READ) && (attr->read_format & ~KNOWN_READ_FORMAT))
+        return error_new("its read_format has bit %d set, a field that this version of cohort does not know",
+                         __builtin_ctzll(attr->read_format & ~KNOWN_READ_FORMAT));
+    *layout = (struct sample_layout){
+        .fields = attr->sample_type,
+        .read_format = attr->read_format,
+        .branch_format = attr->branch_sample_type,
+        .user_register_mask = attr->sample_regs_user,
+        .interrupt_register_mask = attr->sample_regs_intr,
+        .fixed_period = attr->freq || !attr->sample_period ? 1 : attr->sample_period,
+    };
+
+    const struct placement head[] = {
+        {PERF_SAMPLE_IDENTIFIER, &layout->head.id},
+        {PERF_SAMPLE_IP, &layout->ip},
+        {PERF_SAMPLE_TID, &layout->head.tid},
+        {PERF_SAMPLE_TIME, &layout->head.time},
+        {PERF_SAMPLE_ADDR, &layout->address},
+        {PERF_SAMPLE_ID, &layout->head.id},
+        {PERF_SAMPLE_STREAM_ID, &layout->head.stream_id},
+        {PERF_SAMPLE_CPU, &layout->head.cpu},
+        {PERF_SAMPLE_PERIOD, &layout->period},
+    };
+    const struct placement trailer[] = {
+        {PERF_SAMPLE_IDENTIFIER, &layout->trailer.id},       {PERF_SAMPLE_CPU, &layout->trailer.cpu},
+        {PERF_SAMPLE_STREAM_ID, &layout->trailer.stream_id}, {PERF_SAMPLE_ID, &layout->trailer.id},
+        {PERF_SAMPLE_TIME, &layout->trailer.time},           {PERF_SAMPLE_TID, &layout->trailer.tid},
+    };
+    layout->head_size = place_fields(layout->fields, head, COUNT_OF(head), RECORD_HEADER_SIZE);
+    if (attr->sample_id_all)
+        layout->trailer_size =
+            (u8)(place_fields(layout->fields, trailer, COUNT_OF(trailer), sizeof(u64)) - sizeof(u64));
+    return NULL;
+}
+
+static struct words take_words(struct cursor *cursor, u64 count, size_t words_each)
+{
+    const u8 *bytes = cursor_take_array(cursor, count, words_each * sizeof(u64));
+    return (struct words){bytes, bytes ? count * words_each : 0};
+}
+
+static size_t flag_count(u64 flags)
+{
+    return (size_t)__builtin_popcountll(flags);
+}
+
+static size_t words_per_value(u64 format)
+{
+    size_t times = flag_count(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    return 1 + flag_count(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST)) +
+           (format & PERF_FORMAT_GROUP ? 0 : times);
+}
+
+/* A group is its count, the times, and then each value with its id and losses. A lone value has the times
+ * between it and its id. Either way the times follow the first word. */
+struct read_values read_values_decode(struct cursor *cursor, u64 format)
+{
+    struct read_values values = {.format = format};
+    struct cursor lone = *cursor, *times = format & PERF_FORMAT_GROUP ? cursor : &lone;
+    u64 first = cursor_u64(times);
+    if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+        values.enabled = cursor_u64(times);
+    if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+        values.running = cursor_u64(times);
+    values.words = take_words(cursor, format & PERF_FORMAT_GROUP ? first : 1, words_per_value(format));
+    values.count = values.words.count / words_per_value(format);
+    return values;
+}
+
+struct read_value read_values_at(const struct read_values *values, size_t index)
+{
+    size_t stride = words_per_value(values->format), end = (index + 1) * stride;
+    struct read_value value = {.value = words_at(values->words, index * stride)};
+    if (values->format & PERF_FORMAT_LOST)
+        value.lost = words_at(values->words, --end);
+    if (values->format & PERF_FORMAT_ID)
+        value.id = words_at(values->words, --end);
+    return value;
+}
+
+static struct registers take_registers(struct cursor *cursor, u64 mask)
+{
+    struct registers registers = {.abi = cursor_u64(cursor)};
+    if (registers.abi != PERF_SAMPLE_REGS_ABI_NONE) {
+        registers.values = take_words(cursor, flag_count(mask), 1);
+        registers.mask = registers.values.count ? mask : 0;
+    }
+    return registers;
+}
+
+static void take_branches(struct cursor *cursor, u64 format, struct sample_tail *tail)
+{
+    u64 count = cursor_u64(cursor);
+    tail->branch_hardware_index = format & PERF_SAMPLE_BRANCH_HW_INDEX ? cursor_u64(cursor) : 0;
+    tail->branches = take_words(cursor, count, BRANCH_WORDS);
+    tail->branch_counters = take_words(cursor, format & BRANCH_FORMAT_COUNTERS ? count : 0, 1);
+}
+
+static void take_user_stack(struct cursor *cursor, struct sample_tail *tail)
+{
+    tail->user_stack_room = cursor_u64(cursor);
+    tail->user_stack = cursor_span(cursor, tail->user_stack_room);
+    u64 used = tail->user_stack_room ? cursor_u64(cursor) : 0;
+    tail->user_stack.size = MIN(tail->user_stack.size, used);
+}
+
+static void decode_tail(const struct sample_layout *layout, struct cursor *cursor, struct sample_tail *tail)
+{
+    u64 fields = layout->fields;
+    if (fields & PERF_SAMPLE_READ)
+        tail->values = read_values_decode(cursor, layout->read_format);
+    if (fields & PERF_SAMPLE_CALLCHAIN)
+        tail->callchain = take_words(cursor, cursor_u64(cursor), 1);
+    if (fields & PERF_SAMPLE_RAW)
+        tail->raw = cursor_span(cursor, cursor_u32(cursor));
+    if (fields & PERF_SAMPLE_BRANCH_STACK)
+        take_branches(cursor, layout->branch_format, tail);
+    if (fields & PERF_SAMPLE_REGS_USER)
+        tail->user_registers = take_registers(cursor, layout->user_register_mask);
+    if (fields & PERF_SAMPLE_STACK_USER)
+        take_user_stack(cursor, tail);
+    if (fields & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
+        tail->weight = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_DATA_SRC)
+        tail->data_source = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_TRANSACTION)
+        tail->transaction = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_REGS_INTR)
+        tail->interrupt_registers = take_registers(cursor, layout->interrupt_register_mask);
+    if (fields & PERF_SAMPLE_PHYS_ADDR)
+        tail->physical_address = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_CGROUP)
+        tail->cgroup = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_DATA_PAGE_SIZE)
+        tail->data_page_size = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_CODE_PAGE_SIZE)
+        tail->code_page_size = cursor_u64(cursor);
+    if (fields & PERF_SAMPLE_AUX)
+        tail->aux = cursor_span(cursor, cursor_u64(cursor));
+}
+
+/* `direction` is 1 for places that count on from `base`, and -1 for those that count back. */
+static inline void decode_identity(const struct field_places *places, const u8 *base, ptrdiff_t direction,
+                                   struct sample *sample)
+{
+    sample->id = places->id ? load_u64(base + direction * places->id) : 0;
+    sample->stream_id = places->stream_id ? load_u64(base + direction * places->stream_id) : 0;
+    sample->time = places->time ? load_u64(base + direction * places->time) : 0;
+    sample->pid = places->tid ? load_u32(base + direction * places->tid) : NO_ID;
+    sample->tid = places->tid ? load_u32(base + direction * places->tid + sizeof(u32)) : NO_ID;
+    sample->cpu = places->cpu ? load_u32(base + direction * places->cpu) : NO_ID;
+}
+
+struct error *sample_decode(const struct sample_layout *layout, const struct record *record,
+                            struct sample *sample)
+{
+    /* Only fields that the last sample had and this one lacks can be stale. */
+    if (sample->fields & ~layout->fields & ~HEAD_FIELDS)
+        sample->tail = (struct sample_tail){0};
+    sample->fields = layout->fields;
+
+    struct cursor body = record_body(record);
+    if (UNLIKELY(!cursor_take(&body, layout->head_size - (u64)RECORD_HEADER_SIZE)))
+        return record_check(record, &body);
+    decode_identity(&layout->head, record->bytes, 1, sample);
+    sample->ip = layout->ip ? load_u64(record->bytes + layout->ip) : 0;
+    sample->address = layout->address ? load_u64(record->bytes + layout->address) : 0;
+    sample->period = layout->period ? load_u64(record->bytes + layout->period) : layout->fixed_period;
+    sample->cpu_mode = record_cpu_mode(record);
+    if (!(layout->fields & ~HEAD_FIELDS))
+        return NULL;
+    decode_tail(layout, &body, &sample->tail);
+    return record_check(record, &body);
+}
+
+void sample_decode_trailer(const struct sample_layout *layout, const struct record *record,
+                           struct sample *sample)
+{
+    static const struct field_places none;
+    bool has_trailer = record->type < RECORD_FIRST_OF_TOOLS &&
+                       record->size >= RECORD_HEADER_SIZE + (u64)layout->trailer_size;
+    *sample = (struct sample){.cpu_mode = record_cpu_mode(record)};
+    decode_identity(has_trailer ? &layout->trailer : &none, record->bytes + record->size, -1, sample);
+}

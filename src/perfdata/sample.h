@@ -1,0 +1,102 @@
+/* Samples, and the sample id that ends the kernel's other records. Where each field lies is worked out once
+ * for each event, and records are decoded in place: a sample borrows from its record. */
+#pragma once
+
+#include "perfdata/record.h"
+
+/* Distances in bytes to fields of fixed place; 0 where a field is absent. */
+struct field_places {
+    u8 id, tid, time, cpu, stream_id;
+};
+
+struct sample_layout {
+    u64 fields; /* PERF_SAMPLE_* */
+    u64 read_format, branch_format;
+    u64 user_register_mask, interrupt_register_mask;
+    u64 fixed_period; /* for samples that state none */
+
+    struct field_places head; /* from the start of a sample */
+    u8 ip, address, period;
+    u8 head_size;
+    struct field_places trailer; /* back from the end of any other record */
+    u8 trailer_size;
+};
+
+/* Refuses a sample_type or read_format with bits that we do not know, as nothing after them can be found. */
+MUST_CHECK struct error *sample_layout_init(struct sample_layout *layout, const struct perf_event_attr *attr);
+
+/* 64-bit numbers of any alignment. */
+struct words {
+    const u8 *bytes;
+    size_t count;
+};
+
+static inline u64 words_at(struct words words, size_t index)
+{
+    return load_u64(words.bytes + index * sizeof(u64));
+}
+
+/* Counter values, as in a sample, a READ record, or read(2). */
+struct read_values {
+    u64 format; /* PERF_FORMAT_* */
+    u64 enabled, running;
+    size_t count;
+    struct words words;
+};
+
+struct read_value {
+    u64 value, id, lost;
+};
+
+struct read_values read_values_decode(struct cursor *cursor, u64 format);
+struct read_value read_values_at(const struct read_values *values, size_t index);
+
+struct registers {
+    u64 abi;  /* PERF_SAMPLE_REGS_ABI_*; there are no values for NONE */
+    u64 mask; /* which registers the values are, lowest first */
+    struct words values;
+};
+
+enum { BRANCH_WORDS = 3 }; /* from, to, and the flags of a perf_branch_entry */
+
+/* The fields of no fixed place. */
+struct sample_tail {
+    struct read_values values;
+    struct words callchain;
+    struct span raw;
+    struct words branches; /* BRANCH_WORDS for each, newest first */
+    u64 branch_hardware_index;
+    struct words branch_counters;
+    struct registers user_registers, interrupt_registers;
+    struct span user_stack; /* the bytes that were in use, from the stack pointer up */
+    u64 user_stack_room;    /* the bytes that the sample had room for */
+    u64 weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
+    struct span aux;
+};
+
+/* Absent fields are 0, except that pid, tid and cpu are NO_ID. Zero it before its first use. */
+struct sample {
+    u64 fields; /* the PERF_SAMPLE_* that were there */
+    u64 id, stream_id, time, ip, address, period;
+    u32 pid, tid, cpu;
+    u32 cpu_mode; /* PERF_RECORD_MISC_KERNEL, _USER... */
+    struct sample_tail tail;
+};
+
+MUST_CHECK struct error *sample_decode(const struct sample_layout *layout, const struct record *record,
+                                       struct sample *sample);
+
+/* The same for the sample id of another record from the kernel. */
+void sample_decode_trailer(const struct sample_layout *layout, const struct record *record,
+                           struct sample *sample);
+
+/* One field alone, given its place in a sample and in a trailer; 0 if the record does not have it. */
+static inline u64 record_field(const struct record *record, u8 in_head, u8 in_trailer)
+{
+    if (record->type == PERF_RECORD_SAMPLE)
+        return in_head && in_head + sizeof(u64) <= record->size ? load_u64(record->bytes + in_head) : 0;
+    if (record->type >= RECORD_FIRST_OF_TOOLS || !in_trailer ||
+        record->size < RECORD_HEADER_SIZE + (u64)in_trailer)
+        return 0;
+    return load_u64(record->bytes + record->size - in_trailer);
+}
