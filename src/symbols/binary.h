@@ -1,0 +1,58 @@
+/* One build of one thing that holds code: a program, a library, the kernel, a module, the code of a JIT.
+ *
+ * Its identity is fixed when its set makes it. The rest is loaded on first use, by whichever thread comes
+ * first, and then stays as it is. The set owns it.
+ *
+ * A place in a binary is an `offset`: into the file, into a module's code, or for the kernel and JIT code
+ * the address itself. Symbols are at `addresses`, those that the linker gave. */
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/symbol_table.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum binary_kind {
+    BINARY_FILE,
+    BINARY_VDSO,
+    BINARY_KERNEL,
+    BINARY_MODULE,
+    BINARY_JIT,    /* anonymous memory of one process that holds code */
+    BINARY_MEMORY, /* anything else, such as [stack] and [unknown]: it never has symbols */
+};
+
+struct binary {
+    u32 id;
+    enum binary_kind kind;
+    char *path; /* as script shows it */
+    char *name; /* as report shows it */
+    struct binary_set *set;
+
+    /* What the recording says of it; 0 where it says nothing. */
+    struct build_id build_id;
+    u64 inode, generation;
+    u32 pid;          /* the first process that mapped it */
+    u64 load_address; /* of a module, or of the kernel's `anchor` */
+    char *anchor;     /* the symbol by which a kernel that was moved at boot is found again */
+
+    pthread_mutex_t lock;
+    atomic_bool is_loaded;
+    struct elf_file *file, *debug_file; /* either may be NULL */
+    struct symbol_table symbols;
+    u64 bias;              /* added to an offset to give an address, where no file's segments do that */
+    struct error *problem; /* why it has no symbols, or NULL */
+};
+
+void binary_load(struct binary *binary);
+
+/* These load it first. */
+u64 binary_address_of(struct binary *binary, u64 offset);
+const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
+
+static inline bool binary_is_of_kernel(const struct binary *binary)
+{
+    return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
+}
+
+void binary_destroy(struct binary *binary);

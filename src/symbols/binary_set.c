@@ -1,0 +1,174 @@
+#include "symbols/binary_set.h"
+
+#include "base/output.h"
+#include "base/parallel.h"
+
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+static enum provenance provenance_of(const struct recording *recording)
+{
+    struct utsname here;
+    if (!recording)
+        return FROM_THIS_MACHINE;
+    const struct origin *origin = &recording->origin;
+    if (uname(&here) < 0)
+        return FROM_UNKNOWN;
+    if ((origin->hostname && !text_equal(origin->hostname, here.nodename)) ||
+        (origin->kernel_release && !text_equal(origin->kernel_release, here.release)))
+        return FROM_ELSEWHERE;
+    return origin->kernel_release ? FROM_THIS_MACHINE : FROM_UNKNOWN;
+}
+
+static void list_build_ids(struct binary_set *set)
+{
+    FOR_EACH (entry, &set->recording->build_ids)
+        if (string_table_intern(&set->listed_paths, entry->path) == set->listed_ids.count)
+            vector_push(&set->listed_ids, entry->build_id);
+}
+
+struct binary_set *binary_set_create(const struct symbol_settings *settings,
+                                     const struct recording *recording)
+{
+    struct binary_set *set = NEW(struct binary_set);
+    set->settings = *settings;
+    set->recording = recording;
+    set->provenance = provenance_of(recording);
+    set->prefetcher = prefetcher_create();
+    if (recording)
+        list_build_ids(set);
+    u64 offset;
+    binary_set_add(set, &(struct mmap_record){.path = "[unknown]"}, false, &offset);
+    return set;
+}
+
+void binary_set_destroy(struct binary_set *set)
+{
+    prefetcher_destroy(set->prefetcher);
+    FOR_EACH (binary, set)
+        binary_destroy(*binary);
+    vector_deinit(set);
+    vector_deinit(&set->listed_ids);
+    string_table_deinit(&set->listed_paths);
+    string_table_deinit(&set->keys);
+    free(set);
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                           "[stack", "[heap]",    "[anon:"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_after(path, prefixes[i]))
+            return true;
+    return !*path;
+}
+
+static enum binary_kind kind_of(const struct mmap_record *mmap, bool in_kernel)
+{
+    if (in_kernel) {
+        /* Old versions of perf left out the closing bracket. */
+        bool is_kernel =
+            text_after(mmap->path, "[kernel.kallsyms") || text_after(mmap->path, "[guest.kernel");
+        return is_kernel ? BINARY_KERNEL : BINARY_MODULE;
+    }
+    if (text_equal(mmap->path, "[vdso]"))
+        return BINARY_VDSO;
+    if (is_anonymous(mmap->path))
+        return mmap->protection & PROT_EXEC ? BINARY_JIT : BINARY_MEMORY;
+    return mmap->path[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
+}
+
+/* "/lib/modules/.../snd-hda.ko.xz" is "[snd_hda]". */
+static char *module_name(const char *path)
+{
+    const char *base = text_base_name(path), *suffix = strstr(base, ".ko");
+    if (!suffix)
+        return text_copy(base);
+    char *name = text_format("[%.*s]", (int)(suffix - base), base);
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+static void name_binary(struct binary *binary, const struct mmap_record *mmap)
+{
+    const char *path = mmap->path, *bracket = strchr(path, ']');
+    if (binary->kind == BINARY_KERNEL) {
+        binary->path =
+            bracket ? memory_copy(path, (size_t)(bracket + 1 - path)) : text_copy(KERNEL_MAPPING_NAME);
+        binary->anchor = text_copy(bracket && bracket[1] ? bracket + 1 : "_text");
+        binary->load_address = bracket && bracket[1] ? mmap->offset : 0;
+    } else if (binary->kind == BINARY_JIT) {
+        binary->path = text_format("/tmp/perf-%d.map", (int)mmap->pid);
+        binary->name = text_format("[JIT] tid %d", (int)mmap->pid);
+    } else {
+        binary->path = text_copy(path);
+    }
+    if (binary->kind == BINARY_MODULE) {
+        binary->name = module_name(path);
+        binary->load_address = mmap->start;
+    }
+    if (!binary->name)
+        binary->name = text_copy(binary->kind == BINARY_FILE ? text_base_name(path) : binary->path);
+}
+
+static struct build_id build_id_of(const struct binary_set *set, const struct mmap_record *mmap,
+                                   const char *path)
+{
+    u32 listed = mmap->build_id.size ? NO_ID : string_table_find(&set->listed_paths, path);
+    return listed == NO_ID ? mmap->build_id : set->listed_ids.items[listed];
+}
+
+static struct binary *create_binary(struct binary_set *set, enum binary_kind kind,
+                                    const struct mmap_record *mmap)
+{
+    struct binary *binary = NEW(struct binary);
+    binary->id = (u32)set->count;
+    binary->kind = kind;
+    binary->set = set;
+    binary->inode = mmap->inode;
+    binary->generation = mmap->generation;
+    binary->pid = mmap->pid;
+    pthread_mutex_init(&binary->lock, NULL);
+    name_binary(binary, mmap);
+    binary->build_id = build_id_of(set, mmap, binary->path);
+    return binary;
+}
+
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, bool in_kernel,
+                              u64 *offset)
+{
+    enum binary_kind kind = kind_of(mmap, in_kernel);
+    if (kind == BINARY_FILE)
+        *offset = mmap->offset;
+    else
+        *offset = kind == BINARY_VDSO || kind == BINARY_MODULE ? 0 : mmap->start;
+
+    /* One path can be several binaries: rebuilt while recording, or in another container. */
+    SCOPED(output) key = {0};
+    output_char(&key, (char)kind);
+    if (kind == BINARY_JIT) {
+        output_bytes(&key, &mmap->pid, sizeof mmap->pid);
+    } else {
+        struct build_id build_id = build_id_of(set, mmap, mmap->path);
+        output_bytes(&key, build_id.bytes, sizeof build_id.bytes);
+        output_bytes(&key, &mmap->inode, build_id.size ? 0 : sizeof mmap->inode);
+        output_text(&key, mmap->path);
+    }
+    u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
+    if (id == set->count)
+        vector_push(set, create_binary(set, kind, mmap));
+    return set->items[id];
+}
+
+static void load_early(void *binary)
+{
+    binary_load(binary);
+}
+
+void binary_set_expect(struct binary_set *set, struct binary *binary)
+{
+    if (binary->kind != BINARY_MEMORY)
+        prefetcher_add(set->prefetcher, load_early, binary);
+}

@@ -1,0 +1,41 @@
+/* All the binaries of one recording or live session, each once however many processes map it.
+ * One thread adds to the set; binaries may load on others meanwhile. */
+#pragma once
+
+#include "perfdata/recording.h"
+#include "symbols/binary.h"
+
+/* What the user said about finding symbols. Paths are NULL unless given. */
+struct symbol_settings {
+    const char *symfs, *kallsyms, *vmlinux;
+    bool keep_mangled;
+};
+
+enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };
+
+struct binary_set {
+    VECTOR_OF(struct binary *);
+    struct symbol_settings settings;
+    const struct recording *recording; /* borrowed; NULL for a live session */
+    enum provenance provenance;
+
+    struct string_table keys; /* the id of a key is that of its binary */
+    struct string_table listed_paths;
+    VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
+    struct prefetcher *prefetcher;
+};
+
+/* The binary of addresses that nothing maps. */
+enum { UNKNOWN_BINARY };
+
+struct binary_set *binary_set_create(const struct symbol_settings *settings,
+                                     const struct recording *recording);
+void binary_set_destroy(struct binary_set *set);
+DEFINE_AUTO(binary_set)
+
+/* The binary behind a mapping, and the offset in it at which the mapping starts. */
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, bool in_kernel,
+                              u64 *offset);
+
+/* Says that a binary will be needed, so that another core may start to load it. */
+void binary_set_expect(struct binary_set *set, struct binary *binary);

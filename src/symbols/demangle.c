@@ -1,0 +1,23 @@
+#include "symbols/demangle.h"
+
+#include "base/memory.h"
+#include "base/scope.h"
+
+#include <libiberty/demangle.h>
+
+/* libiberty works on the stack, in proportion to the name's length. */
+enum { LONGEST_NAME = 16384 };
+
+char *demangle(const char *name)
+{
+    size_t length = strcspn(name, "@");
+    if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') || length > LONGEST_NAME)
+        return NULL;
+    AUTO_FREE char *mangled = memory_copy(name, length);
+
+    /* Legacy Rust names are valid C++ names too, so Rust must be asked first. */
+    AUTO_FREE char *readable = rust_demangle(mangled, DMGL_NO_OPTS);
+    if (!readable)
+        readable = cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT);
+    return readable ? text_format("%s%s", readable, name + length) : NULL;
+}

@@ -1,0 +1,136 @@
+#include "symbols/elf_file.h"
+
+#include <link.h>
+#include <linux/fs.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+
+static void choose_elf_version(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static struct elf_file *create(const char *path)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_elf_version);
+    struct elf_file *file = NEW(struct elf_file);
+    file->path = text_copy(path);
+    return file;
+}
+
+static void look_for_build_id(struct elf_file *file, u64 offset, u64 size)
+{
+    size_t file_size;
+    const char *bytes = elf_rawfile(file->elf, &file_size);
+    if (!file->build_id.size && bytes && offset <= file_size && size <= file_size - offset)
+        file->build_id = build_id_from_notes(bytes + offset, size);
+}
+
+static struct error *read_headers(struct elf_file *file)
+{
+    size_t segment_count;
+    if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
+        elf_getphdrnum(file->elf, &segment_count) < 0)
+        return error_new("%s is not an ELF file", file->path);
+
+    /* Sections first: a debug file's segments no longer match its bytes. */
+    GElf_Shdr section;
+    for (Elf_Scn *each = NULL; !file->build_id.size && (each = elf_nextscn(file->elf, each));)
+        if (gelf_getshdr(each, &section) && section.sh_type == SHT_NOTE)
+            look_for_build_id(file, section.sh_offset, section.sh_size);
+
+    GElf_Phdr segment;
+    for (size_t i = 0; i < segment_count && gelf_getphdr(file->elf, (int)i, &segment); i++) {
+        if (segment.p_type == PT_NOTE)
+            look_for_build_id(file, segment.p_offset, segment.p_filesz);
+        if (segment.p_type == PT_LOAD)
+            vector_push(&file->segments, (struct elf_segment){segment.p_offset, segment.p_vaddr,
+                                                              segment.p_filesz, segment.p_flags & PF_X});
+    }
+    return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **file)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open_regular(path, &fd));
+    AUTO(elf_file) opened = create(path);
+    fstat(fd, &opened->status);
+    long generation = 0;
+    if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+        opened->generation = (u32)generation;
+    opened->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    /* The file is mapped, so thousands of binaries need no descriptors. */
+    if (opened->elf)
+        elf_cntl(opened->elf, ELF_C_FDDONE);
+    TRY(read_headers(opened));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_file_open_image(const char *name, void *image, size_t size, struct elf_file **file)
+{
+    AUTO(elf_file) opened = create(name);
+    opened->image = image;
+    opened->elf = elf_memory(image, size);
+    TRY(read_headers(opened));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_file_open_vdso(struct elf_file **file)
+{
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return error_new("this kernel has no vDSO");
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    return elf_file_open_image("[vdso]", memory_copy(header, size), size, file);
+}
+
+void elf_file_destroy(struct elf_file *file)
+{
+    elf_end(file->elf);
+    vector_deinit(&file->segments);
+    free(file->image);
+    free(file->path);
+    free(file);
+}
+
+Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) < 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const char *found =
+            gelf_getshdr(section, header) ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+        if (found && header->sh_type != SHT_NOBITS && text_equal(found, name))
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, u32 type, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return section;
+    return NULL;
+}
+
+struct span elf_file_section_bytes(const struct elf_file *file, const char *name)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = elf_rawdata(elf_file_section_named(file, name, &header), NULL);
+    return data && data->d_buf ? (struct span){data->d_buf, data->d_size} : (struct span){0};
+}
+
+u64 elf_file_address_of(const struct elf_file *file, u64 offset)
+{
+    FOR_EACH (segment, &file->segments)
+        if (offset - segment->offset < segment->size)
+            return offset - segment->offset + segment->address;
+    return offset;
+}

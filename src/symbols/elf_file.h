@@ -1,0 +1,47 @@
+/* An ELF file of any class and machine, opened through libelf. Not for use by two threads at once. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/cursor.h"
+#include "base/file.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+struct elf_segment {
+    u64 offset, address, size;
+    bool is_code;
+};
+
+struct elf_file {
+    char *path;
+    Elf *elf;
+    GElf_Ehdr header;
+    struct build_id build_id;
+    struct stat status; /* zero for an image from memory */
+    u32 generation;     /* of the inode, which tells it from an earlier file of that number; 0 if unknown */
+    VECTOR(struct elf_segment) segments; /* those that are loaded */
+    void *image;                         /* of a file that was opened from memory */
+};
+
+MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **file);
+
+/* Takes over `image`, even on failure. `name` stands for the path. */
+MUST_CHECK struct error *elf_file_open_image(const char *name, void *image, size_t size,
+                                             struct elf_file **file);
+
+/* A copy of the vDSO that the running kernel gave this process. */
+MUST_CHECK struct error *elf_file_open_vdso(struct elf_file **file);
+
+void elf_file_destroy(struct elf_file *file);
+DEFINE_AUTO(elf_file)
+
+/* The first section with that name or type that has bytes in the file, or NULL. Fills in `header`. */
+Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, u32 type, GElf_Shdr *header);
+
+/* A section's bytes as they are stored, or an empty span. */
+struct span elf_file_section_bytes(const struct elf_file *file, const char *name);
+
+/* The address that the linker gave to a file offset. Offsets outside every segment stand for themselves. */
+u64 elf_file_address_of(const struct elf_file *file, u64 offset);

@@ -1,0 +1,115 @@
+#include "symbols/kernel.h"
+
+#include "symbols/elf_symbols.h"
+#include "symbols/kallsyms.h"
+#include "symbols/locate.h"
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+
+static struct error *check_running(const struct binary *binary, const char *notes_path, const char *what)
+{
+    AUTO_FREE char *notes = NULL;
+    size_t size = 0;
+    struct build_id running = succeeded(file_read(notes_path, &notes, &size))
+                                  ? build_id_from_notes(notes, size)
+                                  : (struct build_id){0};
+    if (binary->build_id.size && running.size)
+        return check_build_id(binary, &running, what);
+    if (binary->set->provenance == FROM_ELSEWHERE)
+        return error_new("the recording is from another machine or kernel");
+    return NULL;
+}
+
+static struct error *add_kallsyms(struct binary *binary, const char *path)
+{
+    bool is_live = text_equal(path, LIVE_KALLSYMS), is_kernel = binary->kind == BINARY_KERNEL;
+    AUTO_FREE char *text = NULL;
+    size_t size;
+    TRY(kallsyms_read(path, is_live && is_kernel, &text, &size));
+    kallsyms_parse((struct span){(const u8 *)text, size}, is_kernel ? NULL : binary->name, &binary->symbols);
+    if (binary->symbols.count)
+        return NULL;
+    if (!is_live || !is_kernel)
+        return error_new("%s has no symbol of it with an address", path);
+    return error_new("%s hides its addresses from this user (run as root, or see kernel.kptr_restrict)",
+                     path);
+}
+
+/* Must come before the table is finished, which may drop the anchor for an alias. */
+static u64 address_of_anchor(const struct binary *kernel)
+{
+    FOR_EACH (symbol, &kernel->symbols)
+        if (text_equal(symbol->name, kernel->anchor))
+            return symbol->start;
+    return 0;
+}
+
+static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
+{
+    const struct symbol_settings *settings = &kernel->set->settings;
+    if (settings->vmlinux && !settings->kallsyms) {
+        AUTO(elf_file) file = NULL;
+        TRY(elf_file_open(settings->vmlinux, &file));
+        TRY(check_build_id(kernel, &file->build_id, file->path));
+        if (!elf_symbols_add(file, SHT_SYMTAB, &kernel->symbols))
+            return error_new("%s has no symbols", file->path);
+        *anchor = elf_symbols_address_of(file, kernel->anchor);
+        kernel->file = TAKE(file);
+        return NULL;
+    }
+    if (!settings->kallsyms)
+        TRY(check_running(kernel, "/sys/kernel/notes", "the running kernel"));
+    TRY(add_kallsyms(kernel, settings->kallsyms ? settings->kallsyms : LIVE_KALLSYMS));
+    *anchor = address_of_anchor(kernel);
+
+    /* With no build id, only the same place in memory shows that this is the same boot. */
+    if (!settings->kallsyms && !kernel->build_id.size && (!*anchor || *anchor != kernel->load_address)) {
+        symbol_table_deinit(&kernel->symbols);
+        return error_new("the recording has no build id for the kernel, and may be from another boot");
+    }
+    return NULL;
+}
+
+struct error *kernel_load(struct binary *kernel)
+{
+    u64 anchor = 0;
+    TRY(add_kernel_symbols(kernel, &anchor));
+    if (anchor && kernel->load_address)
+        kernel->bias = anchor - kernel->load_address;
+    symbol_table_finish(&kernel->symbols);
+    return NULL;
+}
+
+/* From its line in /proc/modules, "NAME SIZE USERS DEPENDENTS STATE ADDRESS"; or 0. */
+static u64 running_module_address(const char *name)
+{
+    AUTO_FREE char *modules = file_read_value("/proc/modules");
+    for (char *rest = modules; rest;) {
+        SCOPED(text_list) words = {0};
+        text_list_split(&words, strsep(&rest, "\n"), " ");
+        u64 address;
+        if (words.count >= 6 && text_equal(words.items[0], name) &&
+            succeeded(text_to_u64(words.items[5], &address)))
+            return address;
+    }
+    return 0;
+}
+
+struct error *kernel_load_module(struct binary *module)
+{
+    const char *kallsyms = module->set->settings.kallsyms;
+    module->bias = module->load_address;
+    if (!kallsyms) {
+        AUTO_FREE char *name = memory_copy(module->name + (module->name[0] == '['),
+                                           strcspn(module->name + (module->name[0] == '['), "]/"));
+        AUTO_FREE char *notes = text_format("/sys/module/%s/notes/.note.gnu.build-id", name);
+        TRY(check_running(module, notes, "the loaded module"));
+        module->bias = running_module_address(name);
+        if (!module->bias || (!module->build_id.size && module->bias != module->load_address))
+            return error_new(
+                "it is not loaded where it was, or /proc/modules hides its address from this user");
+    }
+    TRY(add_kallsyms(module, kallsyms ? kallsyms : LIVE_KALLSYMS));
+    symbol_table_finish(&module->symbols);
+    return NULL;
+}

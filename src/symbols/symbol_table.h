@@ -1,0 +1,35 @@
+/* The named ranges of one binary. Zero is the empty table. Once finished it never changes, so any thread may
+ * search it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+
+/* Of several names for one address, the one with the highest binding is kept. */
+enum binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL };
+
+struct symbol {
+    u64 start;
+    const char *name; /* mangled; borrowed from a file, or from the table's `names` */
+    u32 size;         /* 0 while the table is being filled means "up to the next symbol" */
+    u8 binding;
+};
+
+struct symbol_table {
+    VECTOR_OF(struct symbol);
+    struct arena names;
+};
+
+static inline void symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name,
+                                    enum binding binding)
+{
+    vector_push(table, (struct symbol){start, name, (u32)MIN(size, UINT32_MAX), (u8)binding});
+}
+
+/* Sorts, gives symbols of no size their extent, and keeps the one name of each address that perf would. */
+void symbol_table_finish(struct symbol_table *table);
+
+/* The symbol that holds an address, or NULL. */
+const struct symbol *symbol_table_find(const struct symbol_table *table, u64 address);
+
+void symbol_table_deinit(struct symbol_table *table);

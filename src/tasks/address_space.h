@@ -1,0 +1,38 @@
+/* What is mapped where, in one process or in the kernel, at one moment. Zero is the empty space. */
+#pragma once
+
+#include "base/sort.h"
+#include "base/vector.h"
+
+struct mapping {
+    u64 start, end;
+    u64 offset; /* of `start` in the binary */
+    u32 binary;
+};
+
+/* Sorted, and never overlapping. */
+struct address_space {
+    VECTOR_OF(struct mapping);
+};
+
+/* A new mapping replaces whatever it covers: the kernel reports no unmapping. */
+void address_space_map(struct address_space *space, struct mapping mapping);
+void address_space_copy(struct address_space *space, const struct address_space *from);
+void address_space_deinit(struct address_space *space);
+
+static inline bool mapping_holds(const struct mapping *mapping, u64 address)
+{
+    return address - mapping->start < mapping->end - mapping->start;
+}
+
+static inline u64 mapping_offset_of(const struct mapping *mapping, u64 address)
+{
+    return address - mapping->start + mapping->offset;
+}
+
+/* The mapping that holds an address, valid until the space changes; or NULL. */
+static inline const struct mapping *address_space_find(const struct address_space *space, u64 address)
+{
+    size_t count = vector_count_up_to_key(space, address);
+    return count && address < space->items[count - 1].end ? &space->items[count - 1] : NULL;
+}

@@ -1,0 +1,193 @@
+#include "tasks/tasks.h"
+
+#include <stdio.h>
+
+void tasks_init(struct tasks *tasks, struct binary_set *binaries)
+{
+    *tasks = (struct tasks){.binaries = binaries};
+}
+
+static struct thread *find_thread(const struct tasks *tasks, u32 tid)
+{
+    u32 slot = id_map_find(&tasks->slot_of_tid, 0, tid);
+    return slot == NO_ID ? NULL : tasks->threads.items[slot];
+}
+
+static void forget_thread(struct tasks *tasks, struct thread *thread)
+{
+    if (!--thread->process->thread_count) {
+        address_space_deinit(&thread->process->space);
+        free(thread->process);
+    }
+    id_map_remove(&tasks->slot_of_tid, 0, thread->tid);
+    tasks->threads.items[thread->slot] = NULL;
+    vector_push(&tasks->free_slots, thread->slot);
+    free(thread);
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+    FOR_EACH (thread, &tasks->threads)
+        if (*thread)
+            forget_thread(tasks, *thread);
+    vector_deinit(&tasks->threads);
+    id_list_deinit(&tasks->free_slots);
+    id_map_deinit(&tasks->slot_of_tid);
+    string_table_deinit(&tasks->names);
+    address_space_deinit(&tasks->kernel);
+}
+
+static void rename_thread(struct tasks *tasks, struct thread *thread, const char *name)
+{
+    thread->name = string_table_intern(&tasks->names, name);
+    thread->version = ++tasks->last_version;
+}
+
+/* A thread that is its own process starts one with nothing mapped; any other joins its leader's. */
+static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid)
+{
+    struct thread *thread = NEW(struct thread), *earlier = find_thread(tasks, tid);
+    if (earlier)
+        forget_thread(tasks, earlier);
+    if (pid == tid) {
+        thread->process = NEW(struct process);
+        *thread->process = (struct process){.pid = pid, .version = ++tasks->last_version};
+    } else {
+        thread->process = tasks_thread(tasks, pid, pid)->process;
+    }
+    thread->process->thread_count++;
+    thread->tid = tid;
+
+    char name[16];
+    snprintf(name, sizeof name, tid ? ":%d" : "swapper", (int)tid);
+    rename_thread(tasks, thread, name);
+
+    if (!tasks->free_slots.count) {
+        vector_push(&tasks->free_slots, (u32)tasks->threads.count);
+        vector_push(&tasks->threads, NULL);
+    }
+    thread->slot = tasks->free_slots.items[--tasks->free_slots.count];
+    tasks->threads.items[thread->slot] = thread;
+    id_map_set(&tasks->slot_of_tid, 0, tid, thread->slot);
+    return thread;
+}
+
+struct thread *tasks_adopt_thread(struct tasks *tasks, u32 pid, u32 tid)
+{
+    /* A thread at the very end of its exit has lost its pid, but is still the same thread. */
+    struct thread *known = find_thread(tasks, tid);
+    if (known && pid == NO_ID && tid != NO_ID)
+        return known;
+    return create_thread(tasks, pid, tid);
+}
+
+static struct error *apply_mmap(struct tasks *tasks, const struct record *record)
+{
+    struct mmap_record mmap;
+    TRY(record_decode_mmap(record, &mmap));
+    unsigned mode = record_cpu_mode(record);
+    if (mode == PERF_RECORD_MISC_GUEST_KERNEL)
+        return NULL;
+
+    bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+    struct mapping mapping = {.start = mmap.start,
+                              .end = mmap.start + MIN(mmap.length, UINT64_MAX - mmap.start)};
+    const struct binary *binary = binary_set_add(tasks->binaries, &mmap, in_kernel, &mapping.offset);
+    mapping.binary = binary->id;
+    /* A recorder that was not allowed to see the kernel's addresses gives it no extent. */
+    if (binary->kind == BINARY_KERNEL && !mmap.length)
+        mapping.end = UINT64_MAX;
+
+    if (in_kernel) {
+        address_space_map(&tasks->kernel, mapping);
+        tasks->kernel_version++;
+    } else {
+        struct process *process = tasks_thread(tasks, mmap.pid, mmap.tid)->process;
+        address_space_map(&process->space, mapping);
+        process->version = ++tasks->last_version;
+    }
+    return NULL;
+}
+
+static struct error *apply_comm(struct tasks *tasks, const struct record *record)
+{
+    struct comm_record comm;
+    TRY(record_decode_comm(record, &comm));
+    struct thread *thread = tasks_thread(tasks, comm.pid, comm.tid);
+    rename_thread(tasks, thread, comm.name);
+    thread->is_named = true;
+    /* Another thread's exec ends the leader and takes its tid. */
+    thread->has_exited &= !comm.is_exec;
+    if (comm.is_exec) {
+        thread->process->space.count = 0;
+        thread->process->version = ++tasks->last_version;
+    }
+    return NULL;
+}
+
+static struct error *apply_fork(struct tasks *tasks, const struct record *record)
+{
+    struct task_record fork;
+    TRY(record_decode_task(record, &fork));
+    /* The recorder describes a task that was already running with a FORK, and then lists its mappings. */
+    bool was_running = record->misc & PERF_RECORD_MISC_FORK_EXEC;
+
+    struct thread *child = create_thread(tasks, fork.pid, fork.tid);
+    const struct thread *parent = find_thread(tasks, fork.parent_tid);
+    if (!parent || parent == child)
+        return NULL;
+    if (parent->is_named) {
+        child->name = parent->name;
+        child->is_named = true;
+    }
+    if (fork.pid == fork.tid && !was_running)
+        address_space_copy(&child->process->space, &parent->process->space);
+    return NULL;
+}
+
+/* New threads find their process through its leader, which therefore stays while any other does. */
+static void retire_thread(struct tasks *tasks, u32 tid)
+{
+    struct thread *thread = find_thread(tasks, tid);
+    if (!thread || !thread->has_exited)
+        return;
+    u32 pid = thread->process->pid;
+    if (tid != pid)
+        forget_thread(tasks, thread);
+    struct thread *leader = find_thread(tasks, pid);
+    if (leader && leader->has_exited && leader->process->thread_count == 1)
+        forget_thread(tasks, leader);
+}
+
+static struct error *apply_exit(struct tasks *tasks, const struct record *record)
+{
+    struct task_record exit;
+    TRY(record_decode_task(record, &exit));
+    struct thread *thread = find_thread(tasks, exit.tid);
+    if (!thread || thread->has_exited)
+        return NULL;
+    thread->has_exited = true;
+
+    u32 *place = &tasks->exited[tasks->exit_count % EXITED_THREADS_KEPT], oldest = *place;
+    *place = exit.tid;
+    if (tasks->exit_count++ >= EXITED_THREADS_KEPT && oldest != exit.tid)
+        retire_thread(tasks, oldest);
+    return NULL;
+}
+
+struct error *tasks_apply(struct tasks *tasks, const struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        return apply_mmap(tasks, record);
+    case PERF_RECORD_COMM:
+        return apply_comm(tasks, record);
+    case PERF_RECORD_FORK:
+        return apply_fork(tasks, record);
+    case PERF_RECORD_EXIT:
+        return apply_exit(tasks, record);
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,62 @@
+/* The processes and threads of a recording as they are at the moment of the last record applied: their
+ * names and their mappings. Records must come in time order. Not for use by two threads. */
+#pragma once
+
+#include "symbols/binary_set.h"
+#include "tasks/address_space.h"
+
+struct process {
+    u32 pid;
+    u32 thread_count;
+    struct address_space space;
+    u32 version; /* changes with the mappings, and is never that of another process */
+};
+
+struct thread {
+    u32 tid;
+    u32 name;    /* in tasks.names */
+    u32 slot;    /* a small number that no other living thread has, for tables kept beside this one */
+    u32 version; /* changes with the name, and is never that of another thread */
+    bool is_named, has_exited;
+    struct process *process;
+};
+
+/* A thread's last samples can come after its EXIT, so it is forgotten only when this many more have exited.
+ */
+enum { EXITED_THREADS_KEPT = 512 };
+
+struct tasks {
+    struct binary_set *binaries; /* borrowed */
+    struct address_space kernel;
+    u32 kernel_version;
+    struct string_table names;
+
+    VECTOR(struct thread *) threads; /* by slot; NULL for a free one */
+    struct id_list free_slots;
+    struct id_map slot_of_tid;
+    u32 exited[EXITED_THREADS_KEPT]; /* tids, in a ring */
+    size_t exit_count;
+    u32 last_version;
+};
+
+void tasks_init(struct tasks *tasks, struct binary_set *binaries);
+void tasks_deinit(struct tasks *tasks);
+
+/* Takes in a record that changes tasks or mappings, and passes over any other. */
+MUST_CHECK struct error *tasks_apply(struct tasks *tasks, const struct record *record);
+
+struct thread *tasks_adopt_thread(struct tasks *tasks, u32 pid, u32 tid);
+
+/* The thread, valid until the next record is applied. One that no record introduced is named ":TID". */
+static inline struct thread *tasks_thread(struct tasks *tasks, u32 pid, u32 tid)
+{
+    u32 slot = id_map_find(&tasks->slot_of_tid, 0, tid);
+    if (LIKELY(slot != NO_ID && tasks->threads.items[slot]->process->pid == pid))
+        return tasks->threads.items[slot];
+    return tasks_adopt_thread(tasks, pid, tid);
+}
+
+static inline const char *tasks_name_of(const struct tasks *tasks, const struct thread *thread)
+{
+    return string_table_text(&tasks->names, thread->name);
+}
