@@ -6,5 +6,5 @@ pkg_check_modules(packaged REQUIRED IMPORTED_TARGET libelf libxxhash libzstd)
 find_library(iberty_library iberty REQUIRED)
 
 add_library(cohort_libraries INTERFACE)
-target_link_libraries(cohort_libraries INTERFACE PkgConfig::packaged ${iberty_library} Threads::Threads m)
+target_link_libraries(cohort_libraries INTERFACE PkgConfig::packaged ${iberty_library} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(cohort_libraries INTERFACE LINKER:--as-needed)

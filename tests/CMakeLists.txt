@@ -16,6 +16,12 @@ foreach(source IN LISTS workloads)
     target_link_libraries(workload_${name} PRIVATE cohort_warnings Threads::Threads)
 endforeach()
 
+# These run in the AArch64 guest. They are built here too, so that the compiler's and the linter's checks reach them.
+file(GLOB guest_workloads CONFIGURE_DEPENDS guest/*.c)
+add_library(guest_workloads OBJECT ${guest_workloads})
+target_compile_definitions(guest_workloads PRIVATE _GNU_SOURCE)
+target_link_libraries(guest_workloads PRIVATE cohort_warnings)
+
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC unit)

@@ -29,6 +29,9 @@ typedef __s64 i64;
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* For the few functions that run for each record, and that the compiler would leave as calls. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL

@@ -8,7 +8,7 @@ void id_map_grow(struct id_map *map)
     size_t old_count = old_slots ? map->mask + 1 : 0;
     size_t slot_count = MAX(old_count * 2, FIRST_SLOT_COUNT);
 
-    map->slots = NEW_ARRAY(struct id_slot, slot_count);
+    map->slots = memory_for_table(slot_count, sizeof *map->slots);
     map->mask = slot_count - 1;
     for (size_t i = 0; i < old_count; i++)
         if (old_slots[i].id_plus_one)

@@ -41,6 +41,13 @@ static inline struct id_slot *id_map_probe(const struct id_map *map, u32 scope, 
     }
 }
 
+/* Starts to fetch the key's slot from memory, for a look-up that will come soon. */
+static inline void id_map_prefetch(const struct id_map *map, u32 scope, u64 key)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[id_map_hash(scope, key) & map->mask]);
+}
+
 /* The key's id, or NO_ID. */
 static inline u32 id_map_find(const struct id_map *map, u32 scope, u64 key)
 {
@@ -48,7 +55,7 @@ static inline u32 id_map_find(const struct id_map *map, u32 scope, u64 key)
 }
 
 /* The key's id. A key that is new gets the id `fresh`. */
-static inline u32 id_map_intern(struct id_map *map, u32 scope, u64 key, u32 fresh)
+static ALWAYS_INLINE u32 id_map_intern(struct id_map *map, u32 scope, u64 key, u32 fresh)
 {
     if (UNLIKELY(map->count * 8 >= map->mask * 5))
         id_map_grow(map);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *or_abort(void *memory)
 {
@@ -21,6 +22,17 @@ void *memory_zeroed(size_t count, size_t size)
 void *memory_resize(void *memory, size_t count, size_t size)
 {
     return or_abort(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+void *memory_for_table(size_t count, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total) || !total || total % HUGE_PAGE)
+        return memory_zeroed(count, size);
+    void *table = or_abort(aligned_alloc(HUGE_PAGE, total));
+    madvise(table, total, MADV_HUGEPAGE);
+    return memset(table, 0, total);
 }
 
 void *memory_copy(const void *bytes, size_t size)

@@ -199,3 +199,50 @@ struct error *error_suggest(struct error *error, const char *word, const struct 
     AUTO_FREE char *others = text_list_join(&near, ", ");
     return error_hint(error, "Did you mean %s%s%s?", others, near.count ? " or " : "", last);
 }
+
+void text_replace(char **field, const char *text)
+{
+    char *copy = text && *text ? text_copy(text) : NULL;
+    free(*field);
+    *field = copy;
+}
+
+struct error *error_point_at(struct error *error, const char *text, const char *place)
+{
+    enum { CONTEXT = 60 };
+    if (!error)
+        return NULL;
+    const char *start = place - text > CONTEXT ? place - CONTEXT : text;
+    AUTO_FREE char *shown = text_format("%.*s", 2 * CONTEXT, start);
+    for (char *blank = shown; (blank = strpbrk(blank, "\t\r\n"));)
+        *blank = ' ';
+    AUTO_FREE char *message = TAKE(error->message);
+    AUTO_FREE char *hint = TAKE(error->hint);
+    error->message = text_format("%s (column %td)", message, place - text + 1);
+    error->hint = text_format("%s\n%*s^%s%s", shown, (int)(place - start), "", hint ? "\n" : "", hint ? hint : "");
+    return error;
+}
+
+bool text_to_numbers(const char *text, u64 *const *numbers, size_t count)
+{
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, text, " ");
+    bool all = words.count == count;
+    for (size_t i = 0; all && i < count; i++)
+        all = succeeded(text_to_u64(words.items[i], numbers[i]));
+    return all;
+}
+
+struct error *text_to_size(const char *text, u64 default_unit, u64 *bytes)
+{
+    static const char units[] = "BKMG";
+    AUTO_FREE char *copy = text_copy(text);
+    char *digits = text_trim(copy), *suffix = digits + strspn(digits, "0123456789");
+    const char *unit = *suffix && !suffix[1] ? strchr(units, *suffix & ~0x20) : NULL;
+    u64 number, each = unit ? BIT(10 * (unit - units)) : default_unit;
+    if (unit)
+        *suffix = '\0';
+    if (!succeeded(text_to_u64(digits, &number)))
+        return error_new("'%s' is not a size such as 512K or 16M", text);
+    return __builtin_mul_overflow(number, each, bytes) ? error_new("'%s' is too large", text) : NULL;
+}

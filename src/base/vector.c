@@ -16,3 +16,21 @@ int compare_u64(const void *a, const void *b)
 {
     return COMPARE(load_u64(a), load_u64(b));
 }
+
+bool id_list_contains(const struct id_list *list, u32 id)
+{
+    FOR_EACH (item, list)
+        if (*item == id)
+            return true;
+    return false;
+}
+
+void id_list_sort_unique(struct id_list *list)
+{
+    vector_sort(list, compare_u32);
+    size_t kept = 0;
+    FOR_EACH (id, list)
+        if (!kept || list->items[kept - 1] != *id)
+            list->items[kept++] = *id;
+    list->count = kept;
+}

@@ -84,6 +84,11 @@ static inline void id_list_deinit(struct id_list *list)
     vector_deinit(list);
 }
 
+bool id_list_contains(const struct id_list *list, u32 id);
+
+/* Sorts the list, and keeps each id once. */
+void id_list_sort_unique(struct id_list *list);
+
 /* Comparisons for vector_sort. */
 int compare_u32(const void *a, const void *b);
 int compare_u64(const void *a, const void *b);

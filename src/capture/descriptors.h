@@ -6,24 +6,23 @@
 #include "base/notes.h"
 #include "capture/target.h"
 #include "events/event.h"
+#include "events/reading.h"
+
+/* The least read_format that descriptors_read needs. */
+#define READ_FORMAT_BASE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
 
 struct open_request {
-    /* The caller has set the attr fields of its own job: read_format, sample_type and the like. Opening sets
-     * size, disabled, enable_on_exec and inherit. It may also narrow an event to user space and rename it,
-     * settle its precision, and split a weak group. Events keep their indices. */
+    /* The caller has set the attr fields of its own job: read_format, inherit, sample_type and the like. Opening
+     * sets disabled and enable_on_exec, and whatever trial.h may change. */
     struct event_list *events;
+    u32 pass; /* only the events of this pass are opened */
 
     /* A process's threads are listed anew, so that afterwards target->threads are those that were opened. */
     struct target *target;
 
     bool each_cpu;    /* opens a thread once for each CPU, as the ring buffers of inherited events need */
     bool require_all; /* an event that cannot be had is an error, instead of being left out */
-
-    /* If not NULL, is asked when the kernel refuses an event in the trial before anything is opened, once
-     * user space and lower precision have been tried. It returns true after changing the attr of any events,
-     * and the trial starts again. Clearing attr.inherit here holds. */
-    bool (*adapt)(void *context, struct event_list *events, u32 refused, int errnum);
-    void *context;
+    bool starts_off;  /* a workload's exec does not start the events */
 };
 
 struct descriptor {
@@ -33,27 +32,32 @@ struct descriptor {
     i32 cpu;                     /* or ANY_CPU */
     u32 group_size;              /* for a leader, itself and the members that follow it; 0 for a member */
     u64 id;                      /* the kernel's, as in samples and read values */
-};
+    u64 lost;                    /* records that found no room, as of the last read */
 
-/* Why an event was left out. */
-struct absence {
-    char *reason;   /* NULL for an event that is open */
-    bool forbidden; /* it exists, but this user may not measure it */
+    /* To the kernel, a thread's event on one CPU is "enabled" while the thread runs elsewhere. So beside a group
+     * that can be rotated stands one that cannot, whose running time is the true enabled time. Or -1. */
+    int yardstick_fd;
 };
 
 /* Zero is the empty set. In order of thread, group, CPU and member. */
 struct descriptors {
     VECTOR_OF(struct descriptor);
-    VECTOR(struct absence) absences; /* one for each event */
-    bool start_at_exec;
+    const struct event_list *events;
 };
 
 /* Finds by trial what the kernel accepts, then opens it on the whole target, raising the limit on descriptors
  * as needed. The notes tell of every departure from what was asked. */
-MUST_CHECK struct error *descriptors_open(struct descriptors *descriptors, const struct open_request *request,
-                                          struct notes *notes);
+MUST_CHECK struct error *descriptors_open(struct descriptors *descriptors, const struct open_request *request, struct notes *notes);
 
-/* Starts every group, unless the workload's exec is going to. */
-MUST_CHECK struct error *descriptors_start(const struct descriptors *descriptors);
-MUST_CHECK struct error *descriptors_stop(const struct descriptors *descriptors);
+enum switching {
+    SWITCH_ON_AT_START, /* every group that the workload's exec is not going to start */
+    SWITCH_ON_TRACKING, /* the same, but only the placeholder that tracks mappings */
+    SWITCH_ON,
+    SWITCH_OFF, /* all but that placeholder */
+};
+
+MUST_CHECK struct error *descriptors_switch(const struct descriptors *descriptors, enum switching switching);
+
+/* Reads each group in one call. The reading's first sites are the descriptors', in their order. */
+MUST_CHECK struct error *descriptors_read(struct descriptors *descriptors, struct reading *reading);
 void descriptors_deinit(struct descriptors *descriptors);

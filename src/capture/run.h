@@ -2,9 +2,9 @@
  *
  *     run_create              the workload is forked and held
  *     descriptors_open        on run->target
- *     descriptors_start, run_start
- *     run_wait                until run->end is set
- *     descriptors_stop        then read or drain them
+ *     gate_start_run          the events and the workload go
+ *     gate_wait               until run->end is set
+ *     descriptors_switch      off; then read or drain them
  *     run_finish              the workload is gone, and run->exit_status is final
  *
  * A run changes the process's signal mask, and puts that and the descriptor limit back when it is destroyed.
@@ -38,15 +38,18 @@ struct run {
     u64 next_target_check;
     enum run_end end;
     struct stop_request interruption;
+    bool was_prodded; /* by SIGUSR2; for the caller to clear */
     int exit_status; /* for cohort to exit with: set by run_finish, and by a run_start that fails */
 };
 
-/* `workload_output` is the workload's standard output: STDOUT_FILENO, unless our own data goes there. */
-MUST_CHECK struct error *run_create(const struct target_request *request, int workload_output,
+MUST_CHECK struct error *run_create(const struct target_request *request, struct redirection redirection,
                                     struct run **created);
 
-/* Starts the clock and lets the workload go. Fails if it cannot be executed. */
-MUST_CHECK struct error *run_start(struct run *run);
+/* Lets the workload go, and fails if it cannot be executed. The run counts as having begun at `time`. */
+MUST_CHECK struct error *run_start(struct run *run, u64 time);
+
+/* Ends the run now, unless it has ended already. */
+void run_cut_short(struct run *run);
 
 /* Sleeps until the run ends, one of the caller's descriptors is ready, or monotonic_ns reaches `deadline`.
  * Sets every `revents`. As with poll, a negative descriptor is passed over: use that for one that has hung

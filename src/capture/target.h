@@ -18,6 +18,9 @@ struct target_request {
 
 void target_request_deinit(struct target_request *request);
 
+/* As a title says it: "'make -j4'" or "process id '41'". The caller frees it. */
+ALLOCATES char *target_request_describe(const struct target_request *request);
+
 enum target_kind {
     TARGET_WORKLOAD, /* a command that we start; its events start at exec */
     TARGET_TASKS,    /* processes and threads that already run */
@@ -30,6 +33,9 @@ enum { ANY_THREAD = -1, ANY_CPU = -1 };
 struct target_thread {
     pid_t pid, tid;
 };
+
+/* By tid, for sorting and searching. */
+int compare_threads(const void *a, const void *b);
 
 struct thread_list {
     VECTOR_OF(struct target_thread);
@@ -45,6 +51,7 @@ struct target {
     struct id_list pids, tids;  /* as asked for, each once; a thread of a listed process is not in `tids` */
     struct thread_list threads; /* sorted by tid; for TARGET_CPUS, one entry of ANY_THREAD */
     struct id_list cpus;        /* those asked for, or else all that are online */
+    struct id_list online;
     bool cpus_chosen;           /* the request named them */
     bool inherit;               /* threads and processes that start later are measured too */
 };
@@ -56,6 +63,9 @@ void target_deinit(struct target *target);
 
 /* The threads of a TARGET_TASKS that live now, sorted by tid. */
 void target_list_threads(const struct target *target, struct thread_list *threads);
+
+/* One of the target's threads that is likely to live on. */
+struct target_thread target_living_thread(const struct target *target);
 
 /* Whether every process and thread of a TARGET_TASKS has ended. */
 bool target_has_ended(const struct target *target);

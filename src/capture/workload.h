@@ -20,9 +20,14 @@ struct workload {
     struct rusage usage;
 };
 
-/* The command starts with the signal state from before `signals`. `output_fd` becomes its standard output. */
+/* Descriptors to become a workload's standard output and error; 0 leaves it ours. */
+struct redirection {
+    int output, errors;
+};
+
+/* The command starts with the signal state from before `signals`. */
 MUST_CHECK struct error *workload_init(struct workload *workload, char *const *command,
-                                       const struct signals *signals, int output_fd);
+                                       const struct signals *signals, struct redirection redirection);
 
 /* Returns once exec has worked or failed. After a failure the workload has ended, with 126 or 127. */
 MUST_CHECK struct error *workload_release(struct workload *workload);

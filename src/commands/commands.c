@@ -1,7 +1,9 @@
 #include "commands/command.h"
 
 /* Each is defined in the file of its name. */
-#define EACH_COMMAND(X) X(help)
+#define EACH_COMMAND(X) \
+    X(stat) X(stat_record) X(stat_report) X(record) X(report) X(compare) X(list) X(doctor) \
+    X(help)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define ADDRESS(name) &name##_command,

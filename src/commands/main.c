@@ -41,7 +41,7 @@ static struct error *run_command(char **words, struct invocation *invocation)
     if (command->settings_deinit)
         command->settings_deinit(settings);
 
-    if (error && !invocation->exit_status && command->operands == OPERANDS_WORKLOAD)
+    if (error && !invocation->exit_status && command->operands >= OPERANDS_COMMANDS)
         invocation->exit_status = EXIT_COHORT_FAILED;
     return error;
 }

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+const char *const text_or_json[] = {"text", "json", NULL};
+
 static bool is_negative(const char *name)
 {
     return name && text_after(name, "no-");

@@ -68,6 +68,9 @@ option_setter option_count_uses;       /* a u32 that a repeated flag raises, as 
 option_setter option_set_seconds;      /* a u64 of nanoseconds, from a time whose usual unit is seconds */
 option_setter option_set_milliseconds; /* the same for milliseconds */
 
+/* Choices for the commonest --format. */
+extern const char *const text_or_json[];
+
 struct option_list {
     VECTOR_OF(struct option);
 };

@@ -1,5 +1,13 @@
 #include "events/event.h"
 
+#include "base/text.h"
+
+static void group_deinit(struct event_group *group)
+{
+    free(group->name);
+    free(group->modifiers);
+}
+
 struct event *event_list_add_leader(struct event_list *list, struct event event)
 {
     vector_push(&list->groups, (struct event_group){.leader = (u32)list->events.count});
@@ -18,7 +26,7 @@ void event_list_join(struct event_list *list, u32 leader, u32 size, const char *
     u32 first = list->events.items[leader].group, last = list->events.items[leader + size - 1].group;
     struct event_group joined = {.name = text_copy(name), .leader = leader, .size = size};
     for (u32 group = first; group <= last; group++)
-        free(list->groups.items[group].name);
+        group_deinit(&list->groups.items[group]);
     *vector_splice(&list->groups, first, last - first + 1, 1) = joined;
 
     for (u32 i = leader; i < list->events.count; i++) {
@@ -28,8 +36,52 @@ void event_list_join(struct event_list *list, u32 leader, u32 size, const char *
     }
 }
 
+void event_list_dissolve(struct event_list *list, u32 group)
+{
+    struct event_group old = list->groups.items[group];
+    struct event_group *plain = vector_splice(&list->groups, group, 1, old.size);
+    for (u32 i = 0; i < old.size; i++)
+        plain[i] = (struct event_group){.leader = old.leader + i, .size = 1};
+    for (u32 i = old.leader; i < list->events.count; i++) {
+        struct event *event = &list->events.items[i];
+        event->group += MIN(i - old.leader, old.size - 1);
+        event->member = i - list->groups.items[event->group].leader;
+    }
+    group_deinit(&old);
+}
+
+struct event event_copy(const struct event *event)
+{
+    struct event copy = *event;
+    copy.name = text_copy(event->name);
+    copy.unit = text_copy(event->unit);
+    copy.core_kind = text_copy(event->core_kind);
+    copy.cgroup = text_copy(event->cgroup);
+    copy.tracepoint = text_copy(event->tracepoint);
+    copy.filter = text_copy(event->filter);
+    copy.absence = text_copy(event->absence);
+    copy.cpus = (struct id_list){0};
+    FOR_EACH (cpu, &event->cpus)
+        vector_push(&copy.cpus, *cpu);
+    return copy;
+}
+
+void event_list_copy_group(struct event_list *list, const struct event_list *from, u32 group)
+{
+    const struct event_group *original = &from->groups.items[group];
+    vector_push(&list->groups, (struct event_group){text_copy(original->name), text_copy(original->modifiers), (u32)list->events.count, 0});
+    FOR_EACH_MEMBER (event, from, group)
+        event_list_add_member(list, event_copy(event));
+}
+
 void event_deinit(struct event *event)
 {
+    free(event->core_kind);
+    free(event->cgroup);
+    free(event->tracepoint);
+    free(event->filter);
+    free(event->absence);
+    id_list_deinit(&event->cpus);
     free(event->name);
     free(event->unit);
     *event = (struct event){0};
@@ -40,7 +92,7 @@ void event_list_deinit(struct event_list *list)
     FOR_EACH (event, &list->events)
         event_deinit(event);
     FOR_EACH (group, &list->groups)
-        free(group->name);
+        group_deinit(group);
     vector_deinit(&list->events);
     vector_deinit(&list->groups);
 }
@@ -59,4 +111,37 @@ bool event_is_clock(const struct perf_event_attr *attr)
 {
     return attr->type == PERF_TYPE_SOFTWARE &&
            (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool event_is_of_kernel(const struct event *event)
+{
+    u64 config = event->attr.config;
+    if (event->attr.type == PERF_TYPE_TRACEPOINT)
+        return !text_after(event->name, "syscalls:") && !text_after(event->name, "probe_") && !text_after(event->name, "uprobes:");
+    return event->attr.type == PERF_TYPE_SOFTWARE &&
+           (config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS || config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+bool event_needs_counter(const struct event *event)
+{
+    u32 type = event->attr.type;
+    return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT && type != EVENT_TYPE_TOOL;
+}
+
+bool event_group_can_rotate(const struct event_list *list, u32 group)
+{
+    FOR_EACH_MEMBER (event, list, group)
+        if (event_needs_counter(event) && !event->absence)
+            return true;
+    return false;
+}
+
+void event_set_unit(struct event *event)
+{
+    if (event_is_tool(event))
+        text_replace(&event->unit, "ns");
+    if (event_is_clock(&event->attr)) {
+        text_replace(&event->unit, "msec");
+        event->scale = 1.0 / NS_PER_MS;
+    }
 }

@@ -11,6 +11,10 @@
 
 #include <linux/perf_event.h>
 
+/* A type of our own beside the kernel's, for times that cohort measures itself, and its configs. */
+#define EVENT_TYPE_TOOL 0xfffffffeU
+enum { TOOL_DURATION = 1, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+
 struct event {
     char *name; /* as perf spells it, with its modifiers: "cycles:u" */
     struct perf_event_attr attr;
@@ -18,11 +22,29 @@ struct event {
     double scale; /* 1 unless the PMU says otherwise */
     u32 group;    /* an index into event_list.groups */
     u32 member;   /* the place in that group: 0 for the leader */
+
+    /* What it covers. Most events leave all these empty. */
+    char *core_kind;     /* on a hybrid CPU, the name of the PMU */
+    struct id_list cpus; /* the only ones that it can be opened on */
+    char *cgroup;
+    char *tracepoint, *filter; /* "system:event", whatever the event is called; and what it is to let through */
+    u32 pass;     /* the run that counts it, where a command is run once for each set of events that fits */
+
+    /* What its spelling said that an attr cannot. */
+    bool is_renamed;         /* by name= */
+    bool has_privilege;      /* :u, :k or :h */
+    bool wants_most_precise; /* :P */
+    bool reads_group;        /* :S */
+    bool is_weak;            /* :W */
+
+    char *absence;     /* why it could not be measured, or NULL */
+    bool is_forbidden; /* it exists, but this user may not measure it */
 };
 
 struct event_group {
-    char *name; /* NULL unless the user gave one, as in name{a,b} */
-    u32 leader; /* an index into event_list.events */
+    char *name;      /* NULL unless the user gave one, as in name{a,b} */
+    char *modifiers; /* the ":u" of {a,b}:u, or NULL */
+    u32 leader;      /* an index into event_list.events */
     u32 size;
 };
 
@@ -39,6 +61,17 @@ struct event *event_list_add_member(struct event_list *list, struct event event)
  * start and end on the borders of groups. `name` is copied, and may be NULL. */
 void event_list_join(struct event_list *list, u32 leader, u32 size, const char *name);
 
+/* Makes plain events of a group's members. */
+void event_list_dissolve(struct event_list *list, u32 group);
+
+/* Appends a copy of a group of another list. */
+void event_list_copy_group(struct event_list *list, const struct event_list *from, u32 group);
+struct event event_copy(const struct event *event);
+
+/* Declares `event` as a pointer to each member of a group in turn. */
+#define FOR_EACH_MEMBER(event, list, group) \
+    for (struct event *event = (list)->events.items + (list)->groups.items[group].leader, *end_ = event + (list)->groups.items[group].size; event < end_; event++)
+
 void event_list_deinit(struct event_list *list);
 void event_deinit(struct event *event);
 
@@ -53,3 +86,30 @@ u32 event_group_number(const struct event_list *list, size_t event);
 
 /* Whether the event counts nanoseconds: cpu-clock and task-clock. */
 bool event_is_clock(const struct perf_event_attr *attr);
+
+static inline bool event_is_tool(const struct event *event)
+{
+    return event->attr.type == EVENT_TYPE_TOOL;
+}
+
+/* The dummy event, which a recorder adds only to be told of mappings and tasks. It never samples. */
+static inline bool event_is_placeholder(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+/* Whether the event happens only inside the kernel, and so reads 0 when that is excluded. */
+bool event_is_of_kernel(const struct event *event);
+
+/* Whether it needs one of the few hardware counters, as software events, tracepoints and breakpoints do not. */
+bool event_needs_counter(const struct event *event);
+bool event_group_can_rotate(const struct event_list *list, u32 group);
+
+/* Gives clocks and times their unit. */
+void event_set_unit(struct event *event);
+
+/* What a formula multiplies its counts by: a PMU's scale. Clocks stay in nanoseconds. */
+static inline double event_formula_scale(const struct event *event)
+{
+    return event_is_clock(&event->attr) ? 1 : event->scale;
+}

@@ -102,7 +102,20 @@ enum feature {
     FEATURE_SIMPLEPERF_DEBUG_UNWIND,
     FEATURE_SIMPLEPERF_DEBUG_UNWIND_FILE,
     FEATURE_SIMPLEPERF_FILE2,
+
+    FEATURE_COHORT = 200, /* pairs of key and value, each ending in a NUL */
 };
+
+enum { COHORT_FEATURE_VERSION = 1 };
+
+/* Between its attrs and its records, where no other tool looks, a file of cohort's has a first copy of its
+ * features, for the case that the recorder never gets to finish: this number, the feature bits, and the sections. */
+#define PROLOGUE_MAGIC 0x313054524f484f43ULL /* "COHORT01" */
+
+/* The pid and tid of a READ record in which cohort gives an event's totals for the whole recording. */
+#define TASK_OF_TOTALS UINT64_MAX
+
+#define TRACING_MAGIC "\x17\x08\x44tracing"
 
 /* The kinds of RECORD_EVENT_UPDATE. */
 enum { EVENT_UPDATE_UNIT, EVENT_UPDATE_SCALE, EVENT_UPDATE_NAME, EVENT_UPDATE_CPUS };

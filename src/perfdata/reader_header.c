@@ -105,14 +105,14 @@ static struct error *read_events(struct reader *reader, const struct mapped_file
     return NULL;
 }
 
-static void find_features(struct reader *reader, const struct file_header *header)
+static void find_features(struct reader *reader, const u64 *bits, u64 table_offset)
 {
     struct recording *recording = reader->recording;
     const struct segment *segment = &recording->segments.items[0];
     struct cursor table = section_cursor(
-        &segment->file, (struct file_section){segment->end, segment->file.size - segment->end});
+        &segment->file, (struct file_section){table_offset, segment->file.size - table_offset});
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
-        if (!(header->features[feature / 64] & BIT(feature % 64)))
+        if (!(bits[feature / 64] & BIT(feature % 64)))
             continue;
         struct cursor body = section_cursor(&segment->file, take_section(&table));
         if (!table.overrun && !body.overrun)
@@ -124,6 +124,17 @@ static void find_features(struct reader *reader, const struct file_header *heade
                 "groups or build ids may be missing.",
                 recording->name, segment->file.size);
     }
+}
+
+static void read_prologue(struct reader *reader, const struct file_header *header)
+{
+    u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
+    struct cursor gap = section_cursor(&reader->recording->segments.items[0].file, (struct file_section){start, header->data.offset - start});
+    bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
+    for (size_t i = 0; i < COUNT_OF(bits); i++)
+        bits[i] = cursor_u64(&gap);
+    if (is_ours && !gap.overrun)
+        find_features(reader, bits, cursor_offset(&gap));
 }
 
 static struct error *read_file_header(struct reader *reader, struct file_header *header)
@@ -143,9 +154,10 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
         return error_new("its records should start at offset %#llx, and the file has %#zx bytes",
                          header->data.offset, file->size);
     segment->start = header->data.offset;
+    read_prologue(reader, header);
     if (header->data.size && header->data.size <= file->size - segment->start) {
         segment->end = segment->start + header->data.size;
-        find_features(reader, header);
+        find_features(reader, header->features, segment->end);
         return NULL;
     }
     reader->is_unfinished = true;

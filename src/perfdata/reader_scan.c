@@ -87,6 +87,9 @@ static struct error *take_record(struct scan *scan, const struct record *record)
     case RECORD_EVENT_UPDATE:
         vector_push(&reader->updates, *record);
         break;
+    case RECORD_STAT_CONFIG:
+        recording->has_counts = true;
+        break;
     case RECORD_AUXTRACE:
         notes_add(reader->notes, "%s holds a hardware trace (such as Intel PT or ETM), which cohort skips.",
                   recording->name);

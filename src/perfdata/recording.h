@@ -19,6 +19,7 @@ struct origin {
 struct recording {
     char *name; /* for messages */
     bool is_pipe_form, is_simpleperf;
+    bool has_counts; /* as a stat file does */
     struct schema schema;
     struct origin origin;
     VECTOR(struct build_id_record) build_ids;

@@ -100,3 +100,22 @@ static inline u64 record_field(const struct record *record, u8 in_head, u8 in_tr
         return 0;
     return load_u64(record->bytes + record->size - in_trailer);
 }
+
+/* The PERF_RECORD_MISC_* mode of the addresses that follow a PERF_CONTEXT_* marker in a call chain. */
+static inline u32 cpu_mode_of_context(u64 marker)
+{
+    switch (marker) {
+    case PERF_CONTEXT_KERNEL:
+        return PERF_RECORD_MISC_KERNEL;
+    case PERF_CONTEXT_USER:
+        return PERF_RECORD_MISC_USER;
+    case PERF_CONTEXT_HV:
+        return PERF_RECORD_MISC_HYPERVISOR;
+    case PERF_CONTEXT_GUEST_KERNEL:
+        return PERF_RECORD_MISC_GUEST_KERNEL;
+    case PERF_CONTEXT_GUEST_USER:
+        return PERF_RECORD_MISC_GUEST_USER;
+    default:
+        return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    }
+}

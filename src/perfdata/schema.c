@@ -40,3 +40,16 @@ u64 schema_sample_fields(const struct schema *schema)
         fields |= format->layout.fields;
     return fields;
 }
+
+struct error *schema_init_from(struct schema *schema, const struct event_list *events)
+{
+    *schema = (struct schema){0};
+    for (u32 i = 0; i < events->groups.count; i++) {
+        const struct event_group *group = &events->groups.items[i];
+        FOR_EACH_MEMBER (event, events, i)
+            TRY(schema_add_event(schema, event_copy(event)));
+        event_list_join(&schema->list, group->leader, group->size, group->name);
+        vector_last(&schema->list.groups)->modifiers = text_copy(group->modifiers);
+    }
+    return NULL;
+}

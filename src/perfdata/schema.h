@@ -23,6 +23,9 @@ struct schema {
 
 /* Appends a plain event, taking its strings even on failure. */
 MUST_CHECK struct error *schema_add_event(struct schema *schema, struct event event);
+
+/* A schema of copies of these events and groups, with no ids yet. */
+MUST_CHECK struct error *schema_init_from(struct schema *schema, const struct event_list *events);
 void schema_add_id(struct schema *schema, u32 event, u64 id);
 void schema_deinit(struct schema *schema);
 
@@ -55,7 +58,7 @@ static inline const struct sample_layout *schema_layout_of(const struct schema *
 }
 
 /* A record's time, or `otherwise` if its kind has none. */
-static inline u64 schema_time_of(const struct schema *schema, const struct record *record, u64 otherwise)
+static ALWAYS_INLINE u64 schema_time_of(const struct schema *schema, const struct record *record, u64 otherwise)
 {
     if (UNLIKELY(record->type >= RECORD_FIRST_OF_TOOLS || !schema->formats.count))
         return otherwise;

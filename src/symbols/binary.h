@@ -27,6 +27,7 @@ struct binary {
     enum binary_kind kind;
     char *path; /* as script shows it */
     char *name; /* as report shows it */
+    u32 namesake; /* the first binary of that name, under which report shows them all */
     struct binary_set *set;
 
     /* What the recording says of it; 0 where it says nothing. */

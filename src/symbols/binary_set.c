@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -50,6 +51,8 @@ void binary_set_destroy(struct binary_set *set)
     vector_deinit(set);
     vector_deinit(&set->listed_ids);
     string_table_deinit(&set->listed_paths);
+    string_table_deinit(&set->names);
+    id_map_deinit(&set->first_of_name);
     string_table_deinit(&set->keys);
     free(set);
 }
@@ -132,6 +135,7 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->pid = mmap->pid;
     pthread_mutex_init(&binary->lock, NULL);
     name_binary(binary, mmap);
+    binary->namesake = id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
     binary->build_id = build_id_of(set, mmap, binary->path);
     return binary;
 }
@@ -171,4 +175,40 @@ void binary_set_expect(struct binary_set *set, struct binary *binary)
 {
     if (binary->kind != BINARY_MEMORY)
         prefetcher_add(set->prefetcher, load_early, binary);
+}
+
+struct ranked_binary {
+    u64 rank;
+    const struct binary *binary;
+};
+
+void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes *notes)
+{
+    enum { MOST_NAMED = 8 };
+    AUTO_VECTOR(struct ranked_binary) missing = {0};
+    double total = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct binary *binary = set->items[i];
+        total += (double)samples[i];
+        if (!samples[i] || binary->kind == BINARY_MEMORY)
+            continue;
+        binary_load(binary);
+        if (binary->problem)
+            vector_push(&missing, (struct ranked_binary){~samples[i], binary});
+    }
+    vector_sort_by_key(&missing);
+
+    double unnamed = 0;
+    for (size_t i = 0; i < missing.count; i++) {
+        const struct binary *binary = missing.items[i].binary;
+        double share = 100 * (double)samples[binary->id] / total;
+        if (i < MOST_NAMED)
+            notes_add(notes, "No symbols for %s (%.2f%% of samples): %s.", binary->name, share, binary->problem->message);
+        else
+            unnamed += share;
+    }
+    if (missing.count > MOST_NAMED)
+        notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED, unnamed);
+    if (samples[UNKNOWN_BINARY])
+        notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.", 100 * (double)samples[UNKNOWN_BINARY] / total);
 }

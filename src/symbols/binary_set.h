@@ -8,7 +8,7 @@
 /* What the user said about finding symbols. Paths are NULL unless given. */
 struct symbol_settings {
     const char *symfs, *kallsyms, *vmlinux;
-    bool keep_mangled;
+    bool demangle;
 };
 
 enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };
@@ -20,6 +20,8 @@ struct binary_set {
     enum provenance provenance;
 
     struct string_table keys; /* the id of a key is that of its binary */
+    struct string_table names;
+    struct id_map first_of_name;
     struct string_table listed_paths;
     VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
     struct prefetcher *prefetcher;
@@ -39,3 +41,7 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
 
 /* Says that a binary will be needed, so that another core may start to load it. */
 void binary_set_expect(struct binary_set *set, struct binary *binary);
+
+/* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a
+ * number for each binary. */
+void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes *notes);

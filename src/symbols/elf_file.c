@@ -70,6 +70,17 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
     return NULL;
 }
 
+struct error *elf_file_open_mapped(u32 pid, u64 start, u64 end, const char *path, struct elf_file **file)
+{
+    /* The first needs privilege. The last still reaches a program that has been deleted. */
+    AUTO_FREE char *mapped = text_format("/proc/%u/map_files/%llx-%llx", pid, start, end);
+    AUTO_FREE char *in_its_root = text_format("/proc/%u/root%s", pid, path);
+    AUTO_FREE char *program = text_format("/proc/%u/exe", pid);
+    if (succeeded(elf_file_open(mapped, file)))
+        return NULL;
+    return elf_file_open(text_ends_with(path, " (deleted)") ? program : in_its_root, file);
+}
+
 struct error *elf_file_open_image(const char *name, void *image, size_t size, struct elf_file **file)
 {
     AUTO(elf_file) opened = create(name);

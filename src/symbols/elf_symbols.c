@@ -34,7 +34,7 @@ static bool is_code_label(const struct elf_file *file, const GElf_Sym *entry, co
            (section.sh_flags & SHF_EXECINSTR) && entry->st_value - section.sh_addr < section.sh_size;
 }
 
-static enum binding binding_of(const GElf_Sym *entry)
+static enum symbol_binding binding_of(const GElf_Sym *entry)
 {
     if (GELF_ST_BIND(entry->st_info) == STB_WEAK)
         return BINDING_WEAK;

@@ -76,7 +76,7 @@ static void parse_line(const u8 *next, const u8 *end, const char *module, struct
     int kind = tolower(type.bytes[0]);
     if (kind != 't' && kind != 'w' && kind != 'd' && kind != 'b')
         return;
-    enum binding binding = isupper(type.bytes[0]) ? BINDING_GLOBAL : BINDING_LOCAL;
+    enum symbol_binding binding = isupper(type.bytes[0]) ? BINDING_GLOBAL : BINDING_LOCAL;
     symbol_table_add(table, address, 0, arena_copy(&table->names, name.bytes, name.size),
                      kind == 'w' ? BINDING_WEAK : binding);
 }

@@ -6,13 +6,25 @@
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
 
-static struct error *check_running(const struct binary *binary, const char *notes_path, const char *what)
+/* Without the brackets; for the caller to free. */
+static char *bare_module_name(const struct binary *module)
 {
+    const char *name = module->name + (module->name[0] == '[');
+    return memory_copy(name, strcspn(name, "]/"));
+}
+
+struct build_id kernel_running_build_id(const struct binary *binary)
+{
+    AUTO_FREE char *name = bare_module_name(binary);
+    AUTO_FREE char *path = binary->kind == BINARY_KERNEL ? text_copy("/sys/kernel/notes") : text_format("/sys/module/%s/notes/.note.gnu.build-id", name);
     AUTO_FREE char *notes = NULL;
     size_t size = 0;
-    struct build_id running = succeeded(file_read(notes_path, &notes, &size))
-                                  ? build_id_from_notes(notes, size)
-                                  : (struct build_id){0};
+    return succeeded(file_read(path, &notes, &size)) ? build_id_from_notes(notes, size) : (struct build_id){0};
+}
+
+static struct error *check_running(const struct binary *binary, const char *what)
+{
+    struct build_id running = kernel_running_build_id(binary);
     if (binary->build_id.size && running.size)
         return check_build_id(binary, &running, what);
     if (binary->set->provenance == FROM_ELSEWHERE)
@@ -58,7 +70,7 @@ static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
         return NULL;
     }
     if (!settings->kallsyms)
-        TRY(check_running(kernel, "/sys/kernel/notes", "the running kernel"));
+        TRY(check_running(kernel, "the running kernel"));
     TRY(add_kallsyms(kernel, settings->kallsyms ? settings->kallsyms : LIVE_KALLSYMS));
     *anchor = address_of_anchor(kernel);
 
@@ -100,10 +112,8 @@ struct error *kernel_load_module(struct binary *module)
     const char *kallsyms = module->set->settings.kallsyms;
     module->bias = module->load_address;
     if (!kallsyms) {
-        AUTO_FREE char *name = memory_copy(module->name + (module->name[0] == '['),
-                                           strcspn(module->name + (module->name[0] == '['), "]/"));
-        AUTO_FREE char *notes = text_format("/sys/module/%s/notes/.note.gnu.build-id", name);
-        TRY(check_running(module, notes, "the loaded module"));
+        AUTO_FREE char *name = bare_module_name(module);
+        TRY(check_running(module, "the loaded module"));
         module->bias = running_module_address(name);
         if (!module->bias || (!module->build_id.size && module->bias != module->load_address))
             return error_new(

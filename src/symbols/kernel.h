@@ -6,3 +6,6 @@
 
 MUST_CHECK struct error *kernel_load(struct binary *kernel);
 MUST_CHECK struct error *kernel_load_module(struct binary *module);
+
+/* Of the kernel that runs now, or of its module of that name; of size 0 if that is not known. */
+struct build_id kernel_running_build_id(const struct binary *binary);

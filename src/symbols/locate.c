@@ -1,5 +1,7 @@
 #include "symbols/locate.h"
 
+#include "symbols/kernel.h"
+
 struct error *check_build_id(const struct binary *binary, const struct build_id *found, const char *where)
 {
     if (!binary->build_id.size || !found->size || build_id_matches(&binary->build_id, found))
@@ -84,4 +86,13 @@ struct elf_file *locate_debug_file(const struct binary *binary)
     const struct build_id *id = &binary->file->build_id;
     struct elf_file *file = open_by_build_id(id, binary->set->settings.symfs, "/usr/lib/debug", ".debug");
     return file ? file : open_by_build_id(id, "", "/usr/lib/debug", ".debug");
+}
+
+struct build_id locate_live_build_id(const struct binary *binary)
+{
+    if (binary_is_of_kernel(binary))
+        return kernel_running_build_id(binary);
+    AUTO(elf_file) file = NULL;
+    bool needs_file = !binary->build_id.size && (binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO);
+    return needs_file && succeeded(locate_file(binary, &file)) ? file->build_id : binary->build_id;
 }

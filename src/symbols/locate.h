@@ -9,6 +9,9 @@
 /* The error says why the file at the recorded path will not do. */
 MUST_CHECK struct error *locate_file(const struct binary *binary, struct elf_file **file);
 
+/* The build id of a binary that is running on this machine now; of size 0 if it has none. */
+struct build_id locate_live_build_id(const struct binary *binary);
+
 /* A separate file of debug information for a binary whose own file was found, or NULL. */
 struct elf_file *locate_debug_file(const struct binary *binary);
 

@@ -6,7 +6,7 @@
 #include "base/vector.h"
 
 /* Of several names for one address, the one with the highest binding is kept. */
-enum binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL };
+enum symbol_binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL };
 
 struct symbol {
     u64 start;
@@ -21,7 +21,7 @@ struct symbol_table {
 };
 
 static inline void symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name,
-                                    enum binding binding)
+                                    enum symbol_binding binding)
 {
     vector_push(table, (struct symbol){start, name, (u32)MIN(size, UINT32_MAX), (u8)binding});
 }

@@ -55,6 +55,20 @@ assert_between() {
 # assert_json FILE FILTER: the jq filter gives true.
 assert_json() { jq -e "$2" "$1" >/dev/null || fail "not true: $2" "of: $(head -c 4000 "$1")"; }
 
+# count_of FILE EVENT: an event's count in stat's JSON, whether or not it had to be narrowed to user space.
+count_of() { jq --arg name "$2" '[.events[] | select(.name == $name or .name == $name + ":u")][0].count' "$1"; }
+
+# watch WORKLOAD SYMBOL: a breakpoint on a variable's writes.
+watch() { echo "mem:$(address_of "$1" "$2")/8:w:u"; }
+
+first_cpu() { awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status; }
+
+has_pmu() { compgen -G '/sys/bus/event_source/devices/*/cpus' >/dev/null || [[ -e /sys/bus/event_source/devices/cpu ]]; }
+need_no_pmu() { ! has_pmu || skip "this machine has a PMU"; }
+
+# is_measuring PID: that cohort has opened its events, and waits.
+is_measuring() { [[ $(readlink "/proc/$1"/fd/*) == *perf_event* ]] && grep -q poll "/proc/$1/wchan"; }
+
 paranoia() { cat /proc/sys/kernel/perf_event_paranoid; }
 
 need_root() { ((EUID == 0)) || skip "only root may $1"; }

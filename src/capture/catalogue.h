@@ -1,0 +1,24 @@
+/* The events and metrics that this machine really has: each is tried before it is listed. */
+#pragma once
+
+#include "base/notes.h"
+
+enum catalogue_kind { KIND_HARDWARE, KIND_CACHE, KIND_SOFTWARE, KIND_TOOL, KIND_PMU, KIND_VENDOR, KIND_TRACEPOINT, KIND_METRIC, KIND_COUNT };
+
+/* As `cohort list` takes and shows them, ending in NULL. */
+extern const char *const catalogue_kinds[];
+
+/* All texts are owned, and all but the name may be NULL. */
+struct catalogue_entry {
+    enum catalogue_kind kind;
+    char *name, *alias, *description;
+    char *definition; /* a metric's formula, or a PMU event's terms */
+};
+
+struct catalogue {
+    VECTOR_OF(struct catalogue_entry);
+};
+
+/* Each word is a kind, or a pattern or part of a name. With neither, all is listed. */
+void catalogue_init(struct catalogue *catalogue, char *const *words, struct notes *notes);
+void catalogue_deinit(struct catalogue *catalogue);

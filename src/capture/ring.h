@@ -1,0 +1,21 @@
+/* One CPU's ring buffer, which the kernel writes and we read. */
+#pragma once
+
+#include "base/output.h"
+
+#include <linux/perf_event.h>
+
+struct ring {
+    i32 cpu;
+    size_t descriptor; /* the index of one that writes to it */
+    struct perf_event_mmap_page *control;
+    const u8 *data;
+    size_t size; /* a power of two */
+};
+
+/* Returns 0 or the errno. */
+MUST_CHECK int ring_map(struct ring *ring, int fd, size_t pages);
+void ring_deinit(struct ring *ring);
+
+/* Appends the records that it holds, and gives their room back. */
+void ring_drain(struct ring *ring, struct output *records);

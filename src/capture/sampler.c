@@ -1,0 +1,168 @@
+#include "capture/sampler.h"
+
+#include "capture/sampling_attrs.h"
+#include "host/permissions.h"
+#include "perfdata/encode.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+static size_t default_pages(const struct sampling_request *request, const struct target *target)
+{
+    static const size_t bytes[] = {[STACKS_NONE] = 512 << 10, [STACKS_BY_FRAME_POINTER] = 2 << 20, [STACKS_BY_DWARF] = 32 << 20};
+    size_t wanted = bytes[request->stacks];
+    while (wanted > bytes[STACKS_NONE] && wanted * target->cpus.count > (512 << 20))
+        wanted /= 2;
+    return MAX(wanted / (size_t)sysconf(_SC_PAGESIZE), 1);
+}
+
+static struct ring *ring_of(const struct sampler *sampler, i32 cpu)
+{
+    FOR_EACH (ring, &sampler->rings)
+        if (ring->cpu == cpu)
+            return ring;
+    return NULL;
+}
+
+static void unmap_rings(struct sampler *sampler)
+{
+    FOR_EACH (ring, &sampler->rings)
+        ring_deinit(ring);
+    sampler->rings.count = 0;
+}
+
+/* Returns 0 or the errno. */
+static int map_rings(struct sampler *sampler, size_t pages)
+{
+    for (size_t i = 0; i < sampler->descriptors.count; i++) {
+        const struct descriptor *descriptor = &sampler->descriptors.items[i];
+        if (ring_of(sampler, descriptor->cpu))
+            continue;
+        struct ring ring = {.cpu = descriptor->cpu, .descriptor = i};
+        int errnum = ring_map(&ring, descriptor->fd, pages);
+        if (errnum) {
+            unmap_rings(sampler);
+            return errnum;
+        }
+        vector_push(&sampler->rings, ring);
+    }
+    return 0;
+}
+
+static struct error *map_largest_rings(struct sampler *sampler, const struct sampling_request *request, const struct target *target, struct notes *notes)
+{
+    size_t wanted = request->ring_pages ? request->ring_pages : default_pages(request, target), pages = wanted;
+    size_t page_kib = (size_t)sysconf(_SC_PAGESIZE) / 1024;
+    int errnum;
+    while (((errnum = map_rings(sampler, pages)) == EPERM || errnum == ENOMEM) && !request->ring_pages && pages > 1)
+        pages /= 2;
+    if (errnum && errnum != EPERM)
+        return error_from_errno(errnum, "cannot map ring buffers of %zu KiB", pages * page_kib);
+    if (!errnum && (pages == wanted || (request->stacks == STACKS_BY_FRAME_POINTER && pages * page_kib >= 512)))
+        return NULL;
+    SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
+    if (errnum)
+        return error_hint(error_new("cannot map ring buffers of %zu KiB: %s", pages * page_kib, diagnosis.cause), "%s", diagnosis.cure);
+    notes_add(notes, "The ring buffers have %zu KiB instead of %zu, so samples are more easily lost: %s.", pages * page_kib, wanted * page_kib, diagnosis.cause);
+    return NULL;
+}
+
+static struct error *connect_descriptors(struct sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->descriptors.count; i++) {
+        const struct descriptor *descriptor = &sampler->descriptors.items[i];
+        const struct ring *ring = ring_of(sampler, descriptor->cpu);
+        schema_add_id(&sampler->schema, descriptor->event, descriptor->id);
+        /* A thread that has ended since has nothing more to say. */
+        if (ring->descriptor != i && ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->descriptors.items[ring->descriptor].fd) != 0 && !thread_has_ended(&descriptor->thread))
+            return error_from_errno(errno, "cannot send %s to the ring buffer of CPU %d", sampler->schema.list.events.items[descriptor->event].name, descriptor->cpu);
+    }
+    sampler->watched = NEW_ARRAY(struct pollfd, sampler->rings.count + 1);
+    return NULL;
+}
+
+struct error *sampler_open(struct sampler *sampler, struct event_list *events, const struct sampling_request *request, struct target *target, bool starts_off, struct notes *notes)
+{
+    TRY(prepare_for_sampling(events, request, target, starts_off, notes));
+    struct open_request opening = {.events = events, .target = target, .each_cpu = true, .require_all = true, .starts_off = starts_off};
+    TRY(descriptors_open(&sampler->descriptors, &opening, notes));
+    if (!sampler->descriptors.count)
+        return error_new("the target has ended, or none of the events can run on its CPUs");
+    TRY(schema_init_from(&sampler->schema, events));
+    TRY(map_largest_rings(sampler, request, target, notes));
+    return connect_descriptors(sampler);
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+    unmap_rings(sampler);
+    vector_deinit(&sampler->rings);
+    descriptors_deinit(&sampler->descriptors);
+    schema_deinit(&sampler->schema);
+    free(sampler->watched);
+}
+
+struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline, struct notes *notes)
+{
+    const struct descriptors *descriptors = &sampler->descriptors;
+    for (size_t i = 0; i < sampler->rings.count; i++) {
+        /* Any descriptor of a ring wakes for it, until its thread ends and it hangs up. */
+        struct ring *ring = &sampler->rings.items[i];
+        ring->descriptor += (sampler->watched[i].revents & (POLLHUP | POLLERR)) != 0;
+        while (ring->descriptor < descriptors->count && descriptors->items[ring->descriptor].cpu != ring->cpu)
+            ring->descriptor++;
+        sampler->watched[i] = (struct pollfd){.fd = ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1, .events = POLLIN};
+    }
+    return gate_wait(gate, run, sampler->watched, sampler->rings.count, deadline, notes);
+}
+
+void sampler_drain(struct sampler *sampler, struct output *records)
+{
+    FOR_EACH (ring, &sampler->rings)
+        ring_drain(ring, records);
+}
+
+struct event_total {
+    struct count count;
+    u64 id, lost;
+};
+
+static void put_total(struct output *records, const struct event_total *total, const struct sample_layout *layout)
+{
+    struct sample identity = {.pid = NO_ID, .tid = NO_ID, .id = total->id};
+    bool is_group = layout->read_format & PERF_FORMAT_GROUP;
+    size_t start = record_begin(records, PERF_RECORD_READ, 0);
+    put_u64(records, TASK_OF_TOTALS);
+    put_u64(records, is_group ? 1 : total->count.value);
+    put_u64(records, total->count.enabled);
+    put_u64(records, total->count.running);
+    if (is_group)
+        put_u64(records, total->count.value);
+    put_u64(records, total->id);
+    if (layout->read_format & PERF_FORMAT_LOST)
+        put_u64(records, total->lost);
+    record_end_with_id(records, start, layout, &identity);
+    if (!total->lost)
+        return;
+    start = record_begin(records, PERF_RECORD_LOST_SAMPLES, 0);
+    put_u64(records, total->lost);
+    record_end_with_id(records, start, layout, &identity);
+}
+
+struct error *sampler_append_totals(struct sampler *sampler, struct output *records)
+{
+    SCOPED(reading) reading = {0};
+    TRY(descriptors_read(&sampler->descriptors, &reading));
+    size_t count = schema_event_count(&sampler->schema);
+    AUTO_FREE struct event_total *totals = NEW_ARRAY(struct event_total, count);
+    for (size_t i = 0; i < reading.count; i++) {
+        struct event_total *total = &totals[reading.items[i].event];
+        count_add(&total->count, reading.items[i].count);
+        total->id = reading.items[i].id;
+        total->lost += sampler->descriptors.items[i].lost;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (totals[i].id)
+            put_total(records, &totals[i], &sampler->schema.formats.items[i].layout);
+    return NULL;
+}

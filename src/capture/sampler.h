@@ -1,0 +1,50 @@
+/* Events open for sampling, and the ring buffers that the kernel fills for them: the source of records for both
+ * record and top. Not for use by two threads. */
+#pragma once
+
+#include "base/output.h"
+#include "capture/gate.h"
+#include "capture/ring.h"
+#include "perfdata/schema.h"
+
+enum stack_method { STACKS_NONE, STACKS_BY_FRAME_POINTER, STACKS_BY_DWARF };
+
+enum { DEFAULT_FREQUENCY = 4000 };
+#define FREQUENCY_MAX UINT64_MAX
+
+struct sampling_request {
+    u64 frequency, period; /* at most one is set */
+    u64 ring_pages;        /* for each CPU; 0 lets cohort choose */
+    enum stack_method stacks;
+    u32 stack_size;   /* that is copied for STACKS_BY_DWARF */
+    u64 branch_types; /* PERF_SAMPLE_BRANCH_*, or 0 */
+    bool with_addresses, with_cpu, with_switches, off_cpu;
+    bool has_clock;
+    i32 clock;
+};
+
+struct sampler {
+    struct descriptors descriptors;
+    VECTOR(struct ring) rings; /* one for each CPU */
+    struct pollfd *watched;    /* one for each ring, and room for the gate's */
+    struct schema schema;      /* the events as they were opened, with their ids */
+};
+
+/* Settles the attrs of the events, and may add one that only tracks mappings. The events must outlive it. */
+MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct event_list *events, const struct sampling_request *request, struct target *target, bool starts_off, struct notes *notes);
+void sampler_deinit(struct sampler *sampler);
+
+/* As gate_wait, and also returns when a ring is filling. */
+MUST_CHECK struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline, struct notes *notes);
+
+/* Appends all that the rings hold, as whole records: one round. */
+void sampler_drain(struct sampler *sampler, struct output *records);
+
+/* Appends what the events have counted so far: for each its enabled and running time, and the records it lost. */
+MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
+
+/* The layout of the sample id in records that the recorder makes up. */
+static inline const struct sample_layout *sampler_layout(const struct sampler *sampler)
+{
+    return &sampler->schema.formats.items[0].layout;
+}

@@ -1,0 +1,192 @@
+#include "capture/target.h"
+
+#include "base/file.h"
+#include "base/output.h"
+#include "host/cpus.h"
+
+void target_request_deinit(struct target_request *request)
+{
+    id_list_deinit(&request->pids);
+    id_list_deinit(&request->tids);
+    id_list_deinit(&request->cpus);
+}
+
+char *target_request_describe(const struct target_request *request)
+{
+    const struct id_list *ids = request->pids.count ? &request->pids : request->tids.count ? &request->tids : &request->cpus;
+    SCOPED(output) text = {0};
+    if (!ids->count && request->all_cpus)
+        return text_copy("'system wide'");
+    output_text(&text, !ids->count ? "'" : ids == &request->pids ? "process id '" : ids == &request->tids ? "thread id '" : "'CPU(s) ");
+    FOR_EACH (id, ids)
+        output_format(&text, "%s%u", id == ids->items ? "" : ",", *id);
+    for (char *const *word = request->command; !ids->count && *word; word++)
+        output_format(&text, "%s%s", word == request->command ? "" : " ", *word);
+    output_char(&text, '\'');
+    return output_take(&text);
+}
+
+static void add_once(struct id_list *list, u32 id)
+{
+    if (!id_list_contains(list, id))
+        vector_push(list, id);
+}
+
+struct task_status {
+    pid_t process; /* 0 if there is no such task */
+    bool dead;     /* it only waits to be collected */
+    long threads;  /* of its process, the dead included */
+};
+
+/* The kernel escapes line ends in the task's name, so a key cannot be forged. */
+static const char *status_value(const char *status, const char *key)
+{
+    const char *line = status ? strstr(status, key) : NULL;
+    return line ? line + strlen(key) : "";
+}
+
+static struct task_status read_task_status(u32 tid)
+{
+    AUTO_FREE char *status = file_read_value("/proc/%u/status", tid);
+    char state = *status_value(status, "\nState:\t");
+    return (struct task_status){
+        .process = (pid_t)strtol(status_value(status, "\nTgid:\t"), NULL, 10),
+        .dead = state == 'Z' || state == 'X',
+        .threads = strtol(status_value(status, "\nThreads:\t"), NULL, 10),
+    };
+}
+
+bool thread_has_ended(const struct target_thread *thread)
+{
+    struct task_status status = read_task_status((u32)thread->tid);
+    return status.process != thread->pid || status.dead;
+}
+
+/* A process outlives its first thread for as long as it has others. */
+static bool process_has_ended(u32 pid)
+{
+    struct task_status status = read_task_status(pid);
+    return status.process != (pid_t)pid || (status.dead && status.threads <= 1);
+}
+
+static struct error *choose_tasks(struct target *target, const struct target_request *request)
+{
+    FOR_EACH (pid, &request->pids) {
+        pid_t process = read_task_status(*pid).process;
+        if (!process)
+            return error_new("there is no process %u", *pid);
+        if (process != (pid_t)*pid)
+            return error_hint(error_new("%u is not a process but a thread of process %d", *pid, process),
+                              "Use -t %u for the thread, or -p %d for the process.", *pid, process);
+        if (process_has_ended(*pid))
+            return error_new("process %u has already ended", *pid);
+        add_once(&target->pids, *pid);
+    }
+    FOR_EACH (tid, &request->tids) {
+        struct task_status status = read_task_status(*tid);
+        if (!status.process)
+            return error_new("there is no thread %u", *tid);
+        if (status.dead)
+            return error_new("thread %u has already ended", *tid);
+        if (!id_list_contains(&target->pids, (u32)status.process))
+            add_once(&target->tids, *tid);
+    }
+    target_list_threads(target, &target->threads);
+    return NULL;
+}
+
+static struct error *choose_cpus(struct target *target, const struct id_list *chosen)
+{
+    const struct id_list *online = &target->online;
+    TRY(cpus_online(&target->online));
+    FOR_EACH (cpu, chosen) {
+        if (id_list_contains(online, *cpu))
+            continue;
+        AUTO_FREE char *text = cpu_list_format(online);
+        return error_hint(error_new("CPU %u is not online", *cpu), "The CPUs that are online: %s.", text);
+    }
+    target->cpus_chosen = chosen->count > 0;
+    FOR_EACH (cpu, online)
+        if (!target->cpus_chosen || id_list_contains(chosen, *cpu))
+            vector_push(&target->cpus, *cpu);
+    return NULL;
+}
+
+struct error *target_init(struct target *target, const struct target_request *request, pid_t workload)
+{
+    *target = (struct target){.inherit = !request->no_inherit};
+    TRY(choose_cpus(target, &request->cpus));
+    if (request->pids.count || request->tids.count) {
+        target->kind = TARGET_TASKS;
+        return choose_tasks(target, request);
+    }
+    if (request->all_cpus || target->cpus_chosen) {
+        target->kind = TARGET_CPUS;
+        target->inherit = false;
+        vector_push(&target->threads, (struct target_thread){ANY_THREAD, ANY_THREAD});
+    } else {
+        target->kind = TARGET_WORKLOAD;
+        vector_push(&target->threads, (struct target_thread){workload, workload});
+    }
+    return NULL;
+}
+
+void target_deinit(struct target *target)
+{
+    id_list_deinit(&target->pids);
+    id_list_deinit(&target->tids);
+    id_list_deinit(&target->cpus);
+    id_list_deinit(&target->online);
+    thread_list_deinit(&target->threads);
+}
+
+int compare_threads(const void *a, const void *b)
+{
+    const struct target_thread *first = a, *second = b;
+    return COMPARE(first->tid, second->tid);
+}
+
+static void add_threads_of(u32 pid, struct thread_list *threads)
+{
+    AUTO_FREE char *folder = text_format("/proc/%u/task", pid);
+    SCOPED(text_list) names = {0};
+    if (!succeeded(file_list_folder(folder, &names)))
+        return;
+    FOR_EACH (name, &names) {
+        u64 tid;
+        if (succeeded(text_to_u64(*name, &tid)))
+            vector_push(threads, (struct target_thread){(pid_t)pid, (pid_t)tid});
+    }
+}
+
+void target_list_threads(const struct target *target, struct thread_list *threads)
+{
+    threads->count = 0;
+    FOR_EACH (pid, &target->pids)
+        add_threads_of(*pid, threads);
+    FOR_EACH (tid, &target->tids) {
+        pid_t process = read_task_status(*tid).process;
+        if (process)
+            vector_push(threads, (struct target_thread){process, (pid_t)*tid});
+    }
+    vector_sort(threads, compare_threads);
+}
+
+bool target_has_ended(const struct target *target)
+{
+    FOR_EACH (pid, &target->pids)
+        if (!process_has_ended(*pid))
+            return false;
+    FOR_EACH (thread, &target->threads)
+        if (id_list_contains(&target->tids, (u32)thread->tid) && !thread_has_ended(thread))
+            return false;
+    return true;
+}
+
+struct target_thread target_living_thread(const struct target *target)
+{
+    FOR_EACH (thread, &target->threads)
+        if (target->kind != TARGET_TASKS || !thread_has_ended(thread))
+            return *thread;
+    return (struct target_thread){INT32_MAX, INT32_MAX};
+}

@@ -1,0 +1,27 @@
+#include "commands/command.h"
+#include "commands/output_options.h"
+#include "render/machine.h"
+
+static struct error *run_doctor(void *options, struct invocation *invocation)
+{
+    const struct output_settings *settings = options;
+    SCOPED(output) output = {0};
+    TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
+    SCOPED(checkup) checkup;
+    checkup_init(&checkup);
+    (settings->format == OUTPUT_AS_JSON ? checkup_write_json : checkup_write_text)(&checkup, &output);
+    return output_finish(&output);
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "Say what can be measured here, and how to get the rest",
+    .usage = "[OPTIONS]",
+    .description = "Tries what this user may measure on this machine: hardware counters, the kernel, whole CPUs, tracepoints and kernel "
+                   "symbols. For each limit it gives the cause and the cure. It changes no setting.",
+    .examples = "# Before the first measurement on a new machine\n"
+                "cohort doctor",
+    .options = output_options,
+    .settings_size = sizeof(struct output_settings),
+    .run = run_doctor,
+};

@@ -1,0 +1,141 @@
+#include "commands/event_options.h"
+
+#include "events/names.h"
+#include "events/parser.h"
+
+static struct error *add_events(const struct option *option, void *field, const char *value)
+{
+    struct event_request *request = field;
+    request->last_option_start = request->events.events.count;
+    return event_list_parse(&request->events, value);
+}
+
+static bool is_event_list(const char *word)
+{
+    SCOPED(event_list) events = {0};
+    return word[0] != '-' && (strchr(word, ',') || succeeded(event_list_parse_group(&events, word)));
+}
+
+static struct error *add_group(const struct option *option, void *field, const char *value)
+{
+    struct event_request *request = field;
+    request->groups_all |= !value;
+    if (!value)
+        return NULL;
+    request->last_option_start = request->events.events.count;
+    return event_list_parse_group(&request->events, value);
+}
+
+static struct error *add_filter(const struct option *option, void *field, const char *value)
+{
+    struct event_request *request = field;
+    bool has_tracepoint = false;
+    for (size_t i = request->last_option_start; i < request->events.events.count; i++) {
+        struct event *event = &request->events.events.items[i];
+        if (event->attr.type != PERF_TYPE_TRACEPOINT)
+            continue;
+        AUTO_FREE char *earlier = TAKE(event->filter);
+        event->filter = earlier ? text_format("(%s) && (%s)", earlier, value) : text_copy(value);
+        has_tracepoint = true;
+    }
+    return has_tracepoint ? NULL : error_new("it must follow the -e of a tracepoint");
+}
+
+static struct error *add_cgroups(const struct option *option, void *field, const char *value)
+{
+    AUTO_FREE char *copy = text_copy(value);
+    for (char *rest = copy; rest;)
+        text_list_add(field, text_trim(strsep(&rest, ",")));
+    return NULL;
+}
+
+struct error *option_add_metric(const struct option *option, void *field, const char *value)
+{
+    return metric_list_add(field, value);
+}
+
+const struct option event_options[] = {
+    OPTION_HEADING("Events"),
+    OPTION_WITH('e', "event", "EVENTS", struct event_request, events, "Events such as cycles:u, sched:sched_switch or mem:0x4010:w; {a,b} is a group", .set = add_events),
+    OPTION_WITH(0, "group", "EVENTS", struct event_request, events, "Measure these events together, as -e '{EVENTS}' does; with no list, all the events", .set = add_group, .claims = is_event_list),
+    METRIC_OPTION('M', struct event_request, metrics),
+    OPTION_WITH(0, "filter", "FILTER", struct event_request, events, "Let through only what matches, for the tracepoints just named", .set = add_filter),
+    OPTION(0, "all-user", NULL, struct event_request, all_user, "Measure user space only, as :u on every event does"),
+    OPTION(0, "all-kernel", NULL, struct event_request, all_kernel, "Measure the kernel only, as :k on every event does"),
+    OPTION_END,
+};
+
+const struct option cgroup_options[] = {
+    OPTION_WITH('G', "cgroup", "CGROUPS", struct event_request, cgroups, "Measure a cgroup on all CPUs: one for all events, or one for each in order", .set = add_cgroups),
+    OPTION_END,
+};
+
+void event_request_deinit(struct event_request *request)
+{
+    event_list_deinit(&request->events);
+    metric_list_deinit(&request->metrics);
+    text_list_deinit(&request->cgroups);
+}
+
+static struct error *assign_cgroups(struct event_list *list, const struct text_list *cgroups)
+{
+    if (cgroups->count > list->events.count)
+        return error_new("-G names %zu cgroups for %zu events", cgroups->count, list->events.count);
+    for (size_t i = 0; i < list->events.count; i++) {
+        struct event *event = &list->events.items[i];
+        const char *name = cgroups->count == 1 ? cgroups->items[0] : i < cgroups->count ? cgroups->items[i] : "";
+        const char *leaders = event->member ? event[-1].cgroup : name;
+        if (!text_equal(name, leaders ? leaders : ""))
+            return error_new("-G gives %s another cgroup than the rest of its group", event->name);
+        text_replace(&event->cgroup, name);
+    }
+    return NULL;
+}
+
+static void restrict_privilege(struct event_list *list, char modifier)
+{
+    FOR_EACH (event, &list->events) {
+        if (event->has_privilege || event_is_tool(event))
+            continue;
+        AUTO_FREE char *old_name = TAKE(event->name);
+        event->name = event_name_with_modifier(old_name, modifier);
+        event->attr.exclude_user = modifier != 'u';
+        event->attr.exclude_kernel = modifier != 'k';
+        event->attr.exclude_hv = event->has_privilege = true;
+    }
+}
+
+struct error *event_request_finish(struct event_request *request, const struct text_list *wishes, bool is_for_sampling, struct notes *notes)
+{
+    struct event_list *events = &request->events;
+    if (request->all_user && request->all_kernel)
+        return error_new("--all-user and --all-kernel exclude each other");
+    if (request->groups_all && events->events.count)
+        event_list_join(events, 0, (u32)events->events.count, NULL);
+    if (request->cgroups.count > 1)
+        TRY(assign_cgroups(events, &request->cgroups));
+    TRY(plan_events(events, &(struct plan_request){&request->metrics, wishes, is_for_sampling}, notes));
+    if (request->cgroups.count == 1)
+        TRY(assign_cgroups(events, &request->cgroups));
+    if (request->all_user || request->all_kernel)
+        restrict_privilege(events, request->all_user ? 'u' : 'k');
+    metric_list_add_builtins(&request->metrics);
+    return NULL;
+}
+
+struct error *event_request_finish_for_counting(struct event_request *request, u32 detail, struct notes *notes)
+{
+    static const char *const wishes_by_detail[] = {
+        "cycles,instructions branches,branch-misses",
+        "L1-dcache-loads,L1-dcache-load-misses LLC-loads,LLC-load-misses",
+        "L1-icache-loads,L1-icache-load-misses dTLB-loads,dTLB-load-misses iTLB-loads,iTLB-load-misses",
+        "L1-dcache-prefetches,L1-dcache-prefetch-misses",
+    };
+    bool wants_defaults = event_request_is_empty(request);
+    if (wants_defaults)
+        TRY(event_list_parse(&request->events, "task-clock,context-switches,cpu-migrations,page-faults"));
+    SCOPED(text_list) wishes = {0};
+    for (size_t level = !wants_defaults; level <= detail && level < COUNT_OF(wishes_by_detail); level++)
+        text_list_split(&wishes, wishes_by_detail[level], " ");
+    return event_request_finish(request, &wishes, false, notes);
+}

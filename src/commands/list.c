@@ -1,0 +1,46 @@
+#include "commands/command.h"
+#include "commands/output_options.h"
+#include "render/machine.h"
+
+struct list_settings {
+    struct output_settings output;
+    bool json, names_only;
+};
+
+static const struct option list_options[] = {
+    OPTION_TABLE(struct list_settings, output, output_options),
+    OPTION('j', "json", NULL, struct list_settings, json, "The same as --format json"),
+    OPTION(0, "raw-dump", NULL, struct list_settings, names_only, "Print only the names"),
+    OPTION_END,
+};
+
+static struct error *run_list(void *options, struct invocation *invocation)
+{
+    const struct list_settings *settings = options;
+    bool is_json = settings->json || settings->output.format == OUTPUT_AS_JSON;
+    if (is_json && settings->names_only)
+        return error_new("choose one of --raw-dump and JSON");
+    SCOPED(output) output = {0};
+    TRY(output_open(&output, settings->output.path, OUTPUT_REPLACE));
+    SCOPED(catalogue) catalogue;
+    catalogue_init(&catalogue, invocation->operands.items, &invocation->notes);
+    (is_json ? catalogue_write_json : settings->names_only ? catalogue_write_names : catalogue_write_text)(&catalogue, &output);
+    return output_finish(&output);
+}
+
+const struct command list_command = {
+    .name = "list",
+    .summary = "Show the events and metrics of this machine",
+    .usage = "[OPTIONS] [KIND | PATTERN]...",
+    .description = "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), tool, pmu, vendor, tracepoint "
+                   "or metric. Any other word is a shell pattern, or a part of a name. Breakpoints (mem:ADDRESS[/LENGTH][:rwx]) and raw "
+                   "codes (rNNN) have no list.",
+    .examples = "# The built-in metrics that work here\n"
+                "cohort list metric\n"
+                "# The scheduler's tracepoints\n"
+                "cohort list 'sched:*'",
+    .operands = OPERANDS_WORDS,
+    .options = list_options,
+    .settings_size = sizeof(struct list_settings),
+    .run = run_list,
+};

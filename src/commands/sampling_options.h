@@ -1,0 +1,11 @@
+/* The options that say how to sample, shared by record, top and flame. */
+#pragma once
+
+#include "capture/sampler.h"
+#include "commands/event_options.h"
+
+/* Rows for OPTION_TABLE that fill a struct sampling_request. */
+extern const struct option sampling_options[];
+
+/* Adds the default event if none was named, and completes the request. */
+MUST_CHECK struct error *event_request_finish_for_sampling(struct event_request *request, struct notes *notes);

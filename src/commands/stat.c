@@ -1,0 +1,239 @@
+#include "base/file.h"
+#include "capture/counting.h"
+#include "commands/command.h"
+#include "commands/event_options.h"
+#include "commands/stat_view.h"
+#include "commands/target_options.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+struct stat_settings {
+    struct event_request events;
+    struct target_request target;
+    struct gate_request gate;
+    struct stat_view_settings view;
+    u32 detail, repeat, interval_limit;
+    u64 interval;
+    bool multiplexes;
+    const char *before, *after;
+    const char *stat_file;
+};
+
+static const struct option shared_options[] = {
+    OPTION_TABLE(struct stat_settings, events, event_options),
+    OPTION_WITH('d', "detailed", NULL, struct stat_settings, detail, "Add cache events; -dd adds TLB events, and -ddd prefetches", .set = option_count_uses),
+    OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes, "Run the command once for each set of events that fits, so that no total is an estimate"),
+
+    OPTION_TABLE(struct stat_settings, target, target_options),
+    OPTION_TABLE(struct stat_settings, events, cgroup_options),
+    OPTION_TABLE(struct stat_settings, gate, gate_options),
+    OPTION_WITH(0, "timeout", "MS", struct stat_settings, target.duration, "Stop after this many milliseconds", .set = option_set_milliseconds),
+    OPTION_WITH('I', "interval-print|interval", "MS", struct stat_settings, interval, "Print the counts of each interval", .set = option_set_milliseconds),
+    OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after so many intervals"),
+    OPTION('r', "repeat", "N", struct stat_settings, repeat, "Run the command N times and print the mean and its standard error; 0 goes on until Ctrl-C"),
+    OPTION(0, "pre", "COMMAND", struct stat_settings, before, "Run this shell command, unmeasured, before each run"),
+    OPTION(0, "post", "COMMAND", struct stat_settings, after, "Run this shell command, unmeasured, after each run"),
+
+    OPTION_TABLE(struct stat_settings, view, stat_view_options),
+    OPTION_END,
+};
+
+static const struct option stat_options[] = {
+    {.table = shared_options},
+    OPTION_TABLE(struct stat_settings, view, stat_output_options),
+    OPTION_END,
+};
+
+static const struct option stat_record_options[] = {
+    {.table = shared_options},
+    OPTION('o', "output", "FILE", struct stat_settings, stat_file, "The stat file, or - for standard output (default: perf.data)"),
+    OPTION_END,
+};
+
+static void stat_settings_deinit(void *options)
+{
+    struct stat_settings *settings = options;
+    event_request_deinit(&settings->events);
+    target_request_deinit(&settings->target);
+}
+
+struct stat_job {
+    struct stat_settings *settings;
+    struct invocation *invocation;
+    struct stat_setup setup;
+    struct stat_view view;
+    struct stat_writer file;
+    struct reading_list runs;
+    bool was_interrupted;
+};
+
+static void stat_job_deinit(struct stat_job *job)
+{
+    stat_view_deinit(&job->view);
+    stat_writer_deinit(&job->file);
+    reading_list_deinit(&job->runs);
+    stat_setup_deinit(&job->setup);
+}
+
+static struct error *check_settings(const struct stat_settings *settings)
+{
+    const char *rerun = settings->repeat != 1 ? "-r" : !settings->multiplexes ? "--no-multiplex" : NULL;
+    if (settings->interval_limit && !settings->interval)
+        return error_new("--interval-count needs -I");
+    if (settings->interval && settings->interval < NS_PER_MS)
+        return error_new("-I must be 1 ms or more");
+    if (rerun && !settings->target.command)
+        return error_new("%s needs a command to run again", rerun);
+    if (rerun && (settings->interval || settings->view.aggregation == AGGREGATE_BY_THREAD))
+        return error_new("%s cannot go with %s", rerun, settings->interval ? "-I" : "--per-thread");
+    return settings->stat_file && settings->repeat != 1 ? error_new("a stat file holds one run, so it cannot go with -r") : NULL;
+}
+
+static struct error *run_hook(const char *option, const char *command)
+{
+    pid_t child;
+    int status = 0;
+    if (!command)
+        return NULL;
+    int errnum = posix_spawn(&child, "/bin/sh", NULL, NULL, (char *[]){(char[]){"sh"}, (char[]){"-c"}, (char *)command, NULL}, environ);
+    if (errnum)
+        return error_from_errno(errnum, "%s: cannot run /bin/sh", option);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    return status ? error_new("%s: '%s' failed", option, command) : NULL;
+}
+
+static struct error *on_open(void *context, const struct target *target, const struct reading *sites)
+{
+    struct stat_job *job = context;
+    TRY(aggregation_check(job->setup.aggregation, sites));
+    if (job->setup.aggregation == AGGREGATE_BY_THREAD || job->file.writer)
+        FOR_EACH (thread, &target->threads) {
+            AUTO_FREE char *name = target->kind == TARGET_WORKLOAD ? text_copy(text_base_name(job->settings->target.command[0])) : file_read_value("/proc/%d/comm", thread->tid);
+            text_replace(map_entry(&job->setup.thread_names, 0, (u32)thread->tid), name);
+        }
+    return job->file.writer && job->setup.interval ? stat_writer_begin(&job->file, &job->setup, sites, job->invocation->command_line) : NULL;
+}
+
+static struct error *on_interval(void *context, const struct reading *reading)
+{
+    struct stat_job *job = context;
+    TRY(stat_view_interval(&job->view, reading));
+    return job->file.writer ? stat_writer_add(&job->file, reading, false) : NULL;
+}
+
+/* The first pass gives the run its times, and the others add their sites. */
+static struct error *count_pass(struct stat_job *job, u32 pass)
+{
+    struct stat_settings *settings = job->settings;
+    struct counting_request request = {
+        .events = &settings->events.events,
+        .target = &settings->target,
+        .gate = settings->gate,
+        .pass = pass,
+        .each_cpu = job->setup.aggregation != AGGREGATE_ALL && job->setup.aggregation != AGGREGATE_BY_THREAD,
+        .interval = settings->interval,
+        .interval_limit = settings->interval_limit,
+        .redirection.output = settings->stat_file && text_equal(settings->stat_file, "-") ? STDERR_FILENO : 0,
+        .listener = {job, on_open, on_interval},
+    };
+    TRY(run_hook("--pre", settings->before));
+    SCOPED(counting_result) result;
+    struct error *error = counting_run(&request, &result, &job->invocation->notes);
+    if (result.exit_status)
+        job->invocation->exit_status = result.exit_status;
+    TRY(error);
+    job->was_interrupted = result.was_interrupted;
+    /* A run that was cut off would spoil the mean of the whole ones. */
+    if (pass)
+        FOR_EACH (site, &result.reading)
+            vector_push(vector_last(&job->runs), *site);
+    else if (!result.was_interrupted || !job->runs.count)
+        vector_push(&job->runs, TAKE(result.reading));
+    return NULL;
+}
+
+static struct error *count_runs(struct stat_job *job, struct error **failed_hook)
+{
+    struct stat_settings *settings = job->settings;
+    u32 passes = settings->multiplexes ? 1 : plan_passes(&settings->events.events);
+    if (passes > 1)
+        notes_add(&job->invocation->notes, "The command was run %u times, once for each set of events that fits.", passes);
+    for (u64 turn = 0; !job->was_interrupted && !*failed_hook && (!settings->repeat || turn < (u64)settings->repeat * passes); turn++) {
+        TRY(count_pass(job, (u32)(turn % passes)));
+        *failed_hook = run_hook("--post", settings->after);
+    }
+    return NULL;
+}
+
+static struct error *finish_file(struct stat_job *job)
+{
+    const struct reading *run = &job->runs.items[0];
+    if (!job->setup.interval)
+        TRY(stat_writer_begin(&job->file, &job->setup, run, job->invocation->command_line));
+    TRY(stat_writer_add(&job->file, run, true));
+    return stat_writer_finish(&job->file, run);
+}
+
+static struct error *run_stat(void *options, struct invocation *invocation)
+{
+    struct stat_settings *settings = options;
+    TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    TRY(check_settings(settings));
+    TRY(event_request_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
+
+    SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
+    job.setup = (struct stat_setup){&settings->events.events, target_request_describe(&settings->target), settings->view.aggregation, .is_unscaled = !settings->view.scales, .interval = settings->interval};
+    if (job.setup.aggregation != AGGREGATE_ALL)
+        topology_init(&job.setup.topology);
+    job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics, .notes = &invocation->notes};
+    TRY(stat_view_open(&job.view));
+    if (settings->stat_file)
+        TRY(writer_open(settings->stat_file, 0, &job.file.writer));
+
+    AUTO(error) failed_hook = NULL;
+    TRY(count_runs(&job, &failed_hook));
+    TRY(stat_view_finish(&job.view, job.runs.items, job.runs.count));
+    if (settings->stat_file)
+        TRY(finish_file(&job));
+    return TAKE(failed_hook);
+}
+
+#define STAT_DEFAULTS .view = STAT_VIEW_DEFAULTS, .repeat = 1, .multiplexes = true
+
+const struct command stat_command = {
+    .name = "stat",
+    .summary = "Count events, and show the ratios that they have earned",
+    .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
+    .description = "Counts events while a command runs, or until Ctrl-C. A metric such as IPC has a value only if its events were "
+                   "measured together; otherwise it is withheld, with the reason. cohort packs the default events and those of each "
+                   "--metric into groups that fit the counters. Events given with -e stay as written.",
+    .examples = "# The default events of a command and its children\n"
+                "cohort stat -- make -j4\n"
+                "# A group, and a ratio of your own\n"
+                "cohort stat --group page-faults,minor-faults --metric 'minor=minor-faults / page-faults' -- ./program\n"
+                "# A running process, every second\n"
+                "cohort stat -M ipc,branch-miss-rate -I 1000 -p 1234",
+    .operands = OPERANDS_WORKLOAD,
+    .options = stat_options,
+    .settings_size = sizeof(struct stat_settings),
+    .defaults = &(const struct stat_settings){STAT_DEFAULTS},
+    .settings_deinit = stat_settings_deinit,
+    .run = run_stat,
+};
+
+const struct command stat_record_command = {
+    .name = "stat record",
+    .summary = "Count events, and keep the counts in a file",
+    .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]",
+    .description = "Does what stat does, and also writes the counts of each thread and CPU to a stat file, which cohort and perf both read.",
+    .examples = "# Keep the counts of every 100 ms\n"
+                "cohort stat record -I 100 -o counts.data -- ./program",
+    .operands = OPERANDS_WORKLOAD,
+    .options = stat_record_options,
+    .settings_size = sizeof(struct stat_settings),
+    .defaults = &(const struct stat_settings){STAT_DEFAULTS, .stat_file = "perf.data"},
+    .settings_deinit = stat_settings_deinit,
+    .run = run_stat,
+};

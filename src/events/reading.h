@@ -1,0 +1,39 @@
+/* What all the counters of a run read at one moment, live or from a stat file. Counts run from the start. */
+#pragma once
+
+#include "base/vector.h"
+#include "events/count.h"
+
+/* One event on one thread and CPU; either is -1 for any. */
+struct site_count {
+    u32 event;
+    i32 tid, cpu;
+    u64 id;
+    struct count count;
+};
+
+/* Every reading of a run has the same sites in the same order. Zero is the empty one. */
+struct reading {
+    VECTOR_OF(struct site_count);
+    u64 time;     /* in nanoseconds since the run began */
+    u64 duration; /* the part of that in which the events were on */
+
+    bool has_usage; /* a workload has ended, and these are its own */
+    u64 user_time, system_time, peak_memory;
+};
+
+static inline void reading_deinit(struct reading *reading)
+{
+    vector_deinit(reading);
+}
+
+struct reading_list {
+    VECTOR_OF(struct reading);
+};
+
+static inline void reading_list_deinit(struct reading_list *list)
+{
+    FOR_EACH (reading, list)
+        reading_deinit(reading);
+    vector_deinit(list);
+}

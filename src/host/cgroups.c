@@ -1,0 +1,18 @@
+#include "host/cgroups.h"
+
+#include "host/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+struct error *cgroup_open(const char *name, int *fd)
+{
+    AUTO_FREE char *root = find_mount("cgroup", "perf_event");
+    if (!root)
+        root = find_mount("cgroup2", NULL);
+    if (!root)
+        return error_new("cannot find the cgroup %s: no cgroup filesystem is mounted", name);
+    AUTO_FREE char *path = text_format("%s/%s", root, name + (name[0] == '/'));
+    *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return *fd >= 0 ? NULL : error_hint(error_from_errno(errno, "cannot open the cgroup %s", path), "Name a cgroup by its path below %s.", root);
+}

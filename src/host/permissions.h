@@ -1,0 +1,48 @@
+/* What this process may measure, and the words for why not and what to do. Errors and doctor share them. */
+#pragma once
+
+#include "base/error.h"
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+struct permissions {
+    bool has_perf_events; /* the kernel was built with them */
+    int paranoia;         /* kernel.perf_event_paranoid */
+    bool is_privileged;   /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace */
+    bool can_lock_memory; /* CAP_IPC_LOCK */
+    bool has_seccomp_filter;
+};
+
+struct permissions permissions_read(void);
+
+/* What a measurement reaches. Each value is the highest perf_event_paranoid that allows it to everyone. */
+enum reach { REACH_ALL_CPUS, REACH_KERNEL, REACH_USER_SPACE };
+
+static inline bool permissions_allow(const struct permissions *permissions, enum reach reach)
+{
+    return permissions->is_privileged || permissions->paranoia <= (int)reach;
+}
+
+/* The system call, close-on-exec. Returns the descriptor, or -1 with errno set. */
+int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd, unsigned long flags);
+
+/* Both texts are owned. */
+struct diagnosis {
+    char *cause; /* a clause in lower case */
+    char *cure;  /* whole sentences, or NULL */
+};
+
+void diagnosis_deinit(struct diagnosis *diagnosis);
+
+/* Why the kernel answered perf_event_open with that errno. `thread` is -1 for everything on a CPU. */
+struct diagnosis diagnose_refusal(const struct perf_event_attr *attr, pid_t thread, int errnum);
+
+struct diagnosis diagnose_reach(const struct permissions *permissions, enum reach reach);
+struct diagnosis diagnose_missing_pmu(void);
+
+/* The two limits on the memory of ring buffers. */
+struct diagnosis diagnose_locked_memory(void);
+
+/* Whether that errno from perf_event_open means that the machine lacks the event. */
+bool refusal_means_unsupported(const struct perf_event_attr *attr, int errnum);

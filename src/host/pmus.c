@@ -1,0 +1,76 @@
+#include "host/pmus.h"
+
+#include "host/cpus.h"
+#include "host/system.h"
+
+#include <strings.h>
+
+#define DEVICES "bus/event_source/devices"
+
+static bool read_cpus(struct pmu *pmu, const char *file)
+{
+    AUTO_FREE char *text = sysfs_read(DEVICES "/%s/%s", pmu->name, file);
+    return text && succeeded(cpu_list_parse(&pmu->cpus, text));
+}
+
+static int compare_pmus(const void *left, const void *right)
+{
+    const struct pmu *a = left, *b = right;
+    if (a->is_core != b->is_core)
+        return b->is_core - a->is_core;
+    if (a->is_core && a->cpus.count && b->cpus.count && a->cpus.items[0] != b->cpus.items[0])
+        return COMPARE(a->cpus.items[0], b->cpus.items[0]);
+    return strcmp(a->name, b->name);
+}
+
+void pmu_list_init(struct pmu_list *pmus)
+{
+    *pmus = (struct pmu_list){0};
+    AUTO_FREE char *folder = sysfs_path(DEVICES);
+    SCOPED(text_list) names = {0};
+    succeeded(file_list_folder(folder, &names));
+    FOR_EACH (name, &names) {
+        AUTO_FREE char *text = sysfs_read(DEVICES "/%s/type", *name);
+        u64 type;
+        if (!text || !succeeded(text_to_u64(text, &type)))
+            continue;
+        struct pmu *pmu = vector_push(pmus, (struct pmu){.name = text_copy(*name), .type = (u32)type});
+        pmu->is_core = read_cpus(pmu, "cpus") || text_equal(*name, "cpu");
+        if (!pmu->is_core)
+            read_cpus(pmu, "cpumask");
+        pmus->core_count += pmu->is_core;
+    }
+    vector_sort(pmus, compare_pmus);
+}
+
+void pmu_list_deinit(struct pmu_list *pmus)
+{
+    FOR_EACH (pmu, pmus) {
+        free(pmu->name);
+        id_list_deinit(&pmu->cpus);
+    }
+    vector_deinit(pmus);
+}
+
+const struct pmu *pmu_list_find(const struct pmu_list *pmus, const char *name)
+{
+    FOR_EACH (pmu, pmus)
+        if (strcasecmp(pmu->name, name) == 0)
+            return pmu;
+    return NULL;
+}
+
+char *pmu_read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix)
+{
+    return sysfs_read(DEVICES "/%s/%s/%s%s", pmu->name, folder, name, suffix);
+}
+
+void pmu_list_names(const struct pmu *pmu, const char *folder, struct text_list *names)
+{
+    AUTO_FREE char *path = sysfs_path(DEVICES "/%s/%s", pmu->name, folder);
+    SCOPED(text_list) files = {0};
+    succeeded(file_list_folder(path, &files));
+    FOR_EACH (file, &files)
+        if (!text_ends_with(*file, ".scale") && !text_ends_with(*file, ".unit") && !text_ends_with(*file, ".per-pkg") && !text_ends_with(*file, ".snapshot"))
+            text_list_add(names, *file);
+}

@@ -1,0 +1,29 @@
+/* The sources of events that the kernel lists in sysfs. A list owns its PMUs. */
+#pragma once
+
+#include "base/text.h"
+
+struct pmu {
+    char *name;
+    u32 type;
+    bool is_core;        /* it holds the counters of a CPU, or of one kind of them */
+    struct id_list cpus; /* the CPUs of that kind, or those through which an uncore PMU is read; or none */
+};
+
+struct pmu_list {
+    VECTOR_OF(struct pmu);
+    size_t core_count; /* 0 with no hardware counters; more than 1 on a hybrid CPU */
+};
+
+/* Core PMUs come first, in the order of their CPUs. */
+void pmu_list_init(struct pmu_list *pmus);
+void pmu_list_deinit(struct pmu_list *pmus);
+
+/* In any letter case; or NULL. */
+const struct pmu *pmu_list_find(const struct pmu_list *pmus, const char *name);
+
+/* The text of a file in the PMU's "events" or "format" folder, for the caller to free; or NULL. */
+char *pmu_read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix);
+
+/* Adds the names of its events or format terms. */
+void pmu_list_names(const struct pmu *pmu, const char *folder, struct text_list *names);

@@ -1,0 +1,40 @@
+#include "perfdata/reader.h"
+
+static void reader_deinit(struct reader *reader)
+{
+    vector_deinit(&reader->updates);
+}
+
+static struct error *read_contents(struct reader *reader, const char *path)
+{
+    TRY(reader_read_header(reader));
+    if (recording_has_feature(reader->recording, FEATURE_DIR_FORMAT))
+        TRY(reader_add_thread_files(reader, path));
+    TRY(reader_scan(reader));
+    return reader_apply_features(reader);
+}
+
+struct error *recording_open(const char *path, struct notes *notes, struct recording **recording)
+{
+    AUTO(recording) opened = NEW(struct recording);
+    opened->name = text_copy(text_equal(path, "-") ? "standard input" : path);
+    SCOPED(reader) reader = {.recording = opened, .notes = notes};
+
+    TRY(reader_open_input(&reader, path));
+    TRY(error_wrap(read_contents(&reader, path), "cannot read %s", opened->name));
+    *recording = TAKE(opened);
+    return NULL;
+}
+
+void recording_destroy(struct recording *recording)
+{
+    FOR_EACH (segment, &recording->segments)
+        mapped_file_deinit(&segment->file);
+    vector_deinit(&recording->segments);
+    vector_deinit(&recording->index);
+    vector_deinit(&recording->build_ids);
+    string_table_deinit(&recording->texts);
+    schema_deinit(&recording->schema);
+    free(recording->name);
+    free(recording);
+}

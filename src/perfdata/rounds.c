@@ -1,0 +1,52 @@
+#include "perfdata/rounds.h"
+
+#include "base/sort.h"
+
+struct timed_record {
+    u64 time;
+    const u8 *bytes;
+};
+
+struct error *records_visit(const struct output *bytes, struct record_sink sink)
+{
+    struct record record;
+    for (size_t offset = 0; offset < bytes->size && record_frame(&record, (const u8 *)bytes->bytes + offset, bytes->size - offset, offset); offset += record.size)
+        TRY(sink.take(sink.context, &record));
+    return NULL;
+}
+
+static struct error *hold(void *context, const struct record *record)
+{
+    struct round_sorter *sorter = context;
+    u64 time = vector_push(&sorter->waiting, (struct timed_record){schema_time_of(sorter->schema, record, 0), record->bytes})->time;
+    sorter->newest = MAX(sorter->newest, time);
+    return NULL;
+}
+
+struct error *round_sorter_add(struct round_sorter *sorter, struct output *round, struct record_sink sink)
+{
+    u64 safe = sorter->newest;
+    TRY(records_visit(round, (struct record_sink){sorter, hold}));
+    vector_sort_by_key(&sorter->waiting);
+
+    size_t ready = vector_count_up_to_key(&sorter->waiting, safe);
+    struct error *error = NULL;
+    for (size_t i = 0; i < ready && !error; i++) {
+        struct record record;
+        record_frame(&record, sorter->waiting.items[i].bytes, UINT16_MAX, 0);
+        error = sink.take(sink.context, &record);
+    }
+    vector_splice(&sorter->waiting, 0, ready, 0);
+
+    struct output emptied = sorter->previous;
+    sorter->previous = *round;
+    *round = emptied;
+    round->size = 0;
+    return error;
+}
+
+void round_sorter_deinit(struct round_sorter *sorter)
+{
+    vector_deinit(&sorter->waiting);
+    output_deinit(&sorter->previous);
+}

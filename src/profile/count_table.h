@@ -1,0 +1,54 @@
+/* Readings added up into rows, with the metrics that each row has earned: the model behind stat. It borrows the
+ * setup and the metrics. */
+#pragma once
+
+#include "base/statistics.h"
+#include "events/together.h"
+#include "perfdata/stat_file.h"
+
+/* The same event on every kind of core. */
+struct kind_total {
+    char *name;
+    u32 event;  /* the first of them */
+    u64 scaled; /* the sum of their scaled counts */
+};
+
+/* Each array has an item for each event. Counts are sums over all runs. */
+struct count_row {
+    char *label;            /* as perf has it: "CPU0", "S0-D0-C1", "python3-41"; NULL for the whole */
+    i32 tid, cpu;           /* where the row is one thread or CPU; or -1 */
+    struct cpu_place place; /* as far as the aggregation tells them apart */
+    struct id_list cpus;
+    struct count *counts;
+    struct moments *spreads; /* of each run's scaled count */
+    bool *has_site;
+    struct binding_list metrics;
+    VECTOR(struct kind_total) totals;
+};
+
+struct count_table {
+    const struct stat_setup *setup;
+    struct count_row whole;
+    MAP(struct count_row) rows; /* none for AGGREGATE_ALL */
+    u32 runs;
+    const struct reading *last;
+    u64 duration; /* the sum of the runs' */
+    struct moments durations;
+};
+
+/* `readings` are one for each run, or the one difference of an interval; they are borrowed. */
+void count_table_init(struct count_table *table, const struct stat_setup *setup, const struct metric_list *metrics, const struct reading *readings, size_t count);
+void count_table_deinit(struct count_table *table);
+
+/* What has been counted since an earlier reading of the same run, which may be empty. */
+void reading_init_difference(struct reading *difference, const struct reading *now, const struct reading *before);
+
+/* Refuses an aggregation that these sites cannot give. */
+MUST_CHECK struct error *aggregation_check(enum aggregation aggregation, const struct reading *sites);
+
+/* An event's count as it is shown: the mean of the runs, scaled unless the setup says not, before any unit. */
+double count_table_value(const struct count_table *table, const struct count_row *row, size_t event);
+
+/* Notes the events that never got a counter; and with `all`, also those that are absent or were rotated, which the
+ * formats for programs say in their own fields. */
+void count_table_explain(const struct count_table *table, bool all, struct notes *notes);

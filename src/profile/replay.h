@@ -1,0 +1,67 @@
+/* Plays records, in time order, to a listener: the one way in which any command goes through samples.
+ *
+ * It keeps the tasks up to date, decodes each sample, turns the running totals of leader sampling into
+ * differences, and counts what was lost. Records may come from a recording or from ring buffers.
+ * Not for use by two threads. */
+#pragma once
+
+#include "tasks/tasks.h"
+
+/* How much of one event a sample stands for. */
+struct charge {
+    u32 event;
+    u64 period;
+};
+
+/* A sample, and all that is known about it at its moment. Valid during the listener's call. */
+struct hit {
+    const struct record *record;
+    const struct sample *sample;
+    struct thread *thread;
+    u32 event; /* the one that took the sample */
+    /* That event alone; or with leader sampling, each member of its group, whose period may then be 0. */
+    const struct charge *charges;
+    size_t charge_count;
+    bool is_leader_sampled;
+};
+
+struct listener {
+    void *context;
+    struct error *(*on_hit)(void *context, const struct hit *hit);
+    /* For every record that is not a sample, after the tasks have taken it in. May be NULL. */
+    struct error *(*on_record)(void *context, const struct record *record);
+};
+
+struct tally {
+    u64 samples;         /* sample records read */
+    u64 strays;          /* those among them whose id names no event */
+    u64 lost_in_ring;    /* records that did not fit, as the kernel told along the way */
+    u64 lost_by_count;   /* the same losses, as the recorder read them from the events at the end */
+    u64 lost_in_counter; /* samples that the hardware dropped */
+    u64 throttles;
+};
+
+static inline u64 tally_lost(const struct tally *tally)
+{
+    return MAX(tally->lost_in_ring, tally->lost_by_count) + tally->lost_in_counter;
+}
+
+/* Adds a note for each thing in the tally that makes a profile less than whole. */
+void tally_explain(const struct tally *tally, struct notes *notes);
+
+struct replay {
+    const struct schema *schema; /* borrowed */
+    struct listener listener;
+    struct tasks tasks;
+    struct tally tally;
+
+    struct sample sample;
+    VECTOR(struct charge) charges;
+    MAP(u64) totals; /* the last value read, by id, and by thread where the event is inherited */
+};
+
+void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries, struct listener listener);
+void replay_deinit(struct replay *replay);
+
+MUST_CHECK struct error *replay_record(struct replay *replay, const struct record *record);
+MUST_CHECK struct error *replay_recording(struct replay *replay, const struct recording *recording);

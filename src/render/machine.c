@@ -1,0 +1,79 @@
+#include "render/machine.h"
+
+#include "base/escape.h"
+#include "render/json.h"
+
+enum { NAME_WIDTH = 44, TOPIC_WIDTH = 21 };
+
+void catalogue_write_text(const struct catalogue *catalogue, struct output *output)
+{
+    FOR_EACH (entry, catalogue) {
+        if (entry == catalogue->items || entry[-1].kind != entry->kind)
+            output_format(output, "%s%s:\n", entry == catalogue->items ? "" : "\n", catalogue_kinds[entry->kind]);
+        AUTO_FREE char *names = text_format("  %s%s%s", entry->name, entry->alias ? " OR " : "", entry->alias ? entry->alias : "");
+        output_padded(output, names, entry->description ? -NAME_WIDTH : 0);
+        const char *const parts[][2] = {{" ", entry->description}, {": ", entry->definition}};
+        for (size_t i = 0; i < COUNT_OF(parts) && parts[i][1]; i++) {
+            output_text(output, parts[i][0]);
+            output_escaped(output, parts[i][1]);
+        }
+        output_char(output, '\n');
+    }
+}
+
+void catalogue_write_names(const struct catalogue *catalogue, struct output *output)
+{
+    FOR_EACH (entry, catalogue) {
+        output_escaped(output, entry->name);
+        output_char(output, '\n');
+    }
+}
+
+void catalogue_write_json(const struct catalogue *catalogue, struct output *output)
+{
+    struct json json = json_begin_document(output, 2);
+    for (int wants_metrics = 0; wants_metrics < 2; wants_metrics++) {
+        json_begin_array(&json, wants_metrics ? "metrics" : "events");
+        FOR_EACH (entry, catalogue) {
+            if ((entry->kind == KIND_METRIC) != wants_metrics)
+                continue;
+            json_begin_object(&json, NULL);
+            json_text(&json, "name", entry->name);
+            json_text(&json, "kind", catalogue_kinds[entry->kind]);
+            json_text(&json, "alias", entry->alias);
+            json_text(&json, "description", entry->description);
+            json_text(&json, "definition", entry->definition);
+            json_end_object(&json);
+        }
+        json_end_array(&json);
+    }
+    json_end_object(&json);
+}
+
+void checkup_write_text(const struct checkup *checkup, struct output *output)
+{
+    bool has_colour = output_wants_colour(output);
+    FOR_EACH (finding, checkup) {
+        output_format(output, "%s%-7s%s%-*s", !has_colour ? "" : finding->is_limit ? "\033[33m" : "\033[32m", finding->is_limit ? "limit" : "ok", has_colour ? "\033[0m" : "", TOPIC_WIDTH, finding->topic);
+        output_escaped(output, finding->text);
+        if (finding->cure)
+            output_format(output, "\n%*s%s", 7 + TOPIC_WIDTH, "", finding->cure);
+        output_char(output, '\n');
+    }
+}
+
+void checkup_write_json(const struct checkup *checkup, struct output *output)
+{
+    struct json json = json_begin_document(output, 2);
+    json_begin_array(&json, "findings");
+    FOR_EACH (finding, checkup) {
+        json_begin_object(&json, NULL);
+        json_text(&json, "topic", finding->topic);
+        json_text(&json, "status", finding->is_limit ? "limit" : "ok");
+        json_text(&json, "text", finding->text);
+        json_text(&json, "cure", finding->cure);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}

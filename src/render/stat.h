@@ -1,0 +1,33 @@
+/* Tables of counts in each of stat's formats. A printer borrows its output. */
+#pragma once
+
+#include "profile/count_table.h"
+#include "render/json.h"
+
+enum stat_format {
+    STAT_TEXT,
+    STAT_JSON,       /* one document */
+    STAT_SEPARATED,  /* perf's -x */
+    STAT_JSON_LINES, /* perf's -j */
+    STAT_SIMPLEPERF, /* its --csv */
+};
+
+struct stat_style {
+    enum stat_format format;
+    const char *separator;
+    bool metrics_only;
+    bool shows_sites;
+    bool is_ungrouped; /* no commas between thousands */
+};
+
+struct stat_printer {
+    struct stat_style style;
+    struct output *output;
+    bool has_begun;
+    struct json json;
+};
+
+void stat_print_interval(struct stat_printer *printer, const struct count_table *table);
+
+/* The whole run. Only the JSON document has it after intervals, and only that takes the notes. */
+void stat_print_whole(struct stat_printer *printer, const struct count_table *table, const struct notes *notes);
