@@ -1,4 +1,5 @@
-/* Libraries that few runs need, and that would slow every start if they were linked. Once loaded, they stay. */
+/* Libraries that few runs need, and that would slow every start if they were linked. Once loaded, they stay.
+ */
 #pragma once
 
 #include "base/error.h"

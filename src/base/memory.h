@@ -17,7 +17,8 @@
 ALLOCATES void *memory_zeroed(size_t count, size_t size);
 ALLOCATES void *memory_resize(void *memory, size_t count, size_t size);
 
-/* As memory_zeroed, for a table that is read at random: a large one gets huge pages where the kernel has any. */
+/* As memory_zeroed, for a table that is read at random: a large one gets huge pages where the kernel has any.
+ */
 ALLOCATES void *memory_for_table(size_t count, size_t size);
 
 /* A copy of `size` bytes with a NUL after them. */

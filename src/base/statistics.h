@@ -27,8 +27,9 @@ struct interval {
 };
 
 /* The second mean less the first, by Welch's method. Each needs two values or more. */
-struct interval difference_of_means(const struct moments *first, const struct moments *second, double confidence);
+struct interval difference_of_means(const struct moments *first, const struct moments *second,
+                                    double confidence);
 
-/* The second mean divided by the first, by Fieller's method: its interval holds 1 just when that of the difference
- * holds 0. The ends are not finite if the first mean cannot be told from 0. */
+/* The second mean divided by the first, by Fieller's method: its interval holds 1 just when that of the
+ * difference holds 0. The ends are not finite if the first mean cannot be told from 0. */
 struct interval ratio_of_means(const struct moments *first, const struct moments *second, double confidence);

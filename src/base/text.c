@@ -219,7 +219,8 @@ struct error *error_point_at(struct error *error, const char *text, const char *
     AUTO_FREE char *message = TAKE(error->message);
     AUTO_FREE char *hint = TAKE(error->hint);
     error->message = text_format("%s (column %td)", message, place - text + 1);
-    error->hint = text_format("%s\n%*s^%s%s", shown, (int)(place - start), "", hint ? "\n" : "", hint ? hint : "");
+    error->hint =
+        text_format("%s\n%*s^%s%s", shown, (int)(place - start), "", hint ? "\n" : "", hint ? hint : "");
     return error;
 }
 

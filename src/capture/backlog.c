@@ -55,7 +55,8 @@ static void *work(void *context)
     return NULL;
 }
 
-struct error *backlog_create(const struct schema *schema, size_t limit, struct backlog_worker worker, struct backlog **backlog)
+struct error *backlog_create(const struct schema *schema, size_t limit, struct backlog_worker worker,
+                             struct backlog **backlog)
 {
     AUTO(backlog) created = NEW(struct backlog);
     *created = (struct backlog){.schema = schema, .limit = limit, .worker = worker};
@@ -89,7 +90,8 @@ static struct error *keep_or_drop(void *context, const struct record *record)
         return NULL;
     }
     thinning->dropped[event].count++;
-    return sample_decode(&thinning->schema->formats.items[event].layout, record, &thinning->dropped[event].last);
+    return sample_decode(&thinning->schema->formats.items[event].layout, record,
+                         &thinning->dropped[event].last);
 }
 
 /* Leaves a LOST_SAMPLES in place of each event's samples. */

@@ -12,8 +12,10 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-const char *const catalogue_kinds[] = {"hardware", "cache", "software", "tool", "pmu", "vendor", "tracepoint", "metric", NULL};
-static const char *const other_kind_names[KIND_COUNT] = {"hw", "hwcache", "sw", "tools", "pmus", "pfm", "tracepoints", "metrics"};
+const char *const catalogue_kinds[] = {"hardware", "cache",      "software", "tool", "pmu",
+                                       "vendor",   "tracepoint", "metric",   NULL};
+static const char *const other_kind_names[KIND_COUNT] = {"hw",   "hwcache", "sw",          "tools",
+                                                         "pmus", "pfm",     "tracepoints", "metrics"};
 
 struct search {
     struct catalogue *catalogue;
@@ -30,7 +32,8 @@ static bool is_wanted(const struct search *search, enum catalogue_kind kind, con
 {
     bool matches = !search->patterns.count;
     FOR_EACH (pattern, &search->patterns)
-        matches = matches || (name && (fnmatch(*pattern, name, FNM_CASEFOLD) == 0 || strcasestr(name, *pattern)));
+        matches =
+            matches || (name && (fnmatch(*pattern, name, FNM_CASEFOLD) == 0 || strcasestr(name, *pattern)));
     return matches && (search->kinds & BIT(kind));
 }
 
@@ -40,15 +43,19 @@ static bool is_supported(const char *name)
     return succeeded(event_list_parse(&events, name)) && event_is_supported(&events.events.items[0]);
 }
 
-static void add(struct search *search, enum catalogue_kind kind, const char *name, const char *description, const char *definition)
+static void add(struct search *search, enum catalogue_kind kind, const char *name, const char *description,
+                const char *definition)
 {
-    vector_push(search->catalogue, (struct catalogue_entry){kind, text_copy(name), NULL, text_copy(description), text_copy(definition)});
+    vector_push(search->catalogue, (struct catalogue_entry){kind, text_copy(name), NULL,
+                                                            text_copy(description), text_copy(definition)});
 }
 
 static void add_named(struct search *search, enum catalogue_kind kind, u32 type)
 {
     for (const struct named_event *row = named_events; row->name; row++) {
-        if (row->code.type != type || !(is_wanted(search, kind, row->name) || is_wanted(search, kind, row->alias)) || !is_supported(row->name))
+        if (row->code.type != type ||
+            !(is_wanted(search, kind, row->name) || is_wanted(search, kind, row->alias)) ||
+            !is_supported(row->name))
             continue;
         add(search, kind, row->name, row->description, NULL);
         vector_last(search->catalogue)->alias = text_copy(row->alias);
@@ -61,7 +68,10 @@ static void add_caches(struct search *search)
     cache_event_names(&names);
     FOR_EACH (name, &names)
         if (is_wanted(search, KIND_CACHE, *name) && is_supported(*name))
-            add(search, KIND_CACHE, *name, text_ends_with(*name, "misses") ? "Accesses of that kind that missed" : "Accesses of that kind", NULL);
+            add(search, KIND_CACHE, *name,
+                text_ends_with(*name, "misses") ? "Accesses of that kind that missed"
+                                                : "Accesses of that kind",
+                NULL);
 }
 
 static void add_pmu_events(struct search *search, const struct pmu *pmu)
@@ -74,7 +84,8 @@ static void add_pmu_events(struct search *search, const struct pmu *pmu)
             continue;
         AUTO_FREE char *terms = pmu_read(pmu, "events", *alias, "");
         AUTO_FREE char *unit = pmu_read(pmu, "events", *alias, ".unit");
-        AUTO_FREE char *description = text_format("An event of the %s PMU%s%s", pmu->name, unit ? ", in " : "", unit ? unit : "");
+        AUTO_FREE char *description =
+            text_format("An event of the %s PMU%s%s", pmu->name, unit ? ", in " : "", unit ? unit : "");
         add(search, KIND_PMU, name, description, terms);
     }
 }
@@ -104,7 +115,8 @@ static void add_metrics(struct search *search)
     FOR_EACH (metric, &metrics) {
         bool is_listed = is_wanted(search, KIND_METRIC, metric->name);
         for (size_t i = 0; i < metric->formula.operands.count; i++)
-            is_listed = is_listed && (metric_operand_is_time(metric, i) || is_supported(metric->formula.operands.items[i]));
+            is_listed = is_listed && (metric_operand_is_time(metric, i) ||
+                                      is_supported(metric->formula.operands.items[i]));
         if (is_listed)
             add(search, KIND_METRIC, metric->name, metric->builtin->description, metric->builtin->formula);
     }
@@ -124,7 +136,8 @@ static void take_word(struct search *search, const char *word)
 static void note_gap(struct notes *notes, const char *what, struct error *error)
 {
     if (error)
-        notes_add(notes, "No %s are listed: %s.%s%s", what, error->message, error->hint ? " " : "", error->hint ? error->hint : "");
+        notes_add(notes, "No %s are listed: %s.%s%s", what, error->message, error->hint ? " " : "",
+                  error->hint ? error->hint : "");
     succeeded(error);
 }
 

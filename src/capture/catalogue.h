@@ -3,7 +3,17 @@
 
 #include "base/notes.h"
 
-enum catalogue_kind { KIND_HARDWARE, KIND_CACHE, KIND_SOFTWARE, KIND_TOOL, KIND_PMU, KIND_VENDOR, KIND_TRACEPOINT, KIND_METRIC, KIND_COUNT };
+enum catalogue_kind {
+    KIND_HARDWARE,
+    KIND_CACHE,
+    KIND_SOFTWARE,
+    KIND_TOOL,
+    KIND_PMU,
+    KIND_VENDOR,
+    KIND_TRACEPOINT,
+    KIND_METRIC,
+    KIND_COUNT
+};
 
 /* As `cohort list` takes and shows them, ending in NULL. */
 extern const char *const catalogue_kinds[];

@@ -11,11 +11,13 @@
 #include <sys/resource.h>
 
 /* A cure makes it a limit. */
-static PRINTF(4) void add(struct checkup *checkup, const char *topic, const char *cure, const char *format, ...)
+static PRINTF(4) void add(struct checkup *checkup, const char *topic, const char *cure, const char *format,
+                          ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vector_push(checkup, (struct finding){topic, cure != NULL, text_format_list(format, arguments), text_copy(cure)});
+    vector_push(checkup,
+                (struct finding){topic, cure != NULL, text_format_list(format, arguments), text_copy(cure)});
     va_end(arguments);
 }
 
@@ -48,10 +50,12 @@ static void check_counters(struct checkup *checkup)
         /* Some CPUs have a counter that counts only instructions, so another event is tried first. */
         u32 count = count_free_counters(branches);
         count = count ? count : count_free_counters(instructions);
-        add(checkup, "PMU", count ? NULL : "See the other findings.", "%s%s, with %u general counters free", pmus.items[i].name, is_virtual_machine() ? " in a virtual machine" : "", count);
+        add(checkup, "PMU", count ? NULL : "See the other findings.", "%s%s, with %u general counters free",
+            pmus.items[i].name, is_virtual_machine() ? " in a virtual machine" : "", count);
     }
     if (pmus.core_count && kernel_setting("nmi_watchdog", 0))
-        add(checkup, "NMI watchdog", "To free it, have root run: sysctl kernel.nmi_watchdog=0", "it is on, and holds one counter");
+        add(checkup, "NMI watchdog", "To free it, have root run: sysctl kernel.nmi_watchdog=0",
+            "it is on, and holds one counter");
     else
         add(checkup, "NMI watchdog", NULL, "it holds no counter");
 }
@@ -60,22 +64,29 @@ static void check_permissions(struct checkup *checkup)
 {
     struct permissions permissions = permissions_read();
     if (permissions.has_perf_events)
-        add(checkup, "perf_event_paranoid", NULL, "it is %d%s", permissions.paranoia, permissions.is_privileged ? ", which does not bind this user" : "");
-    add(checkup, "capabilities", NULL, "%s CAP_PERFMON or CAP_SYS_ADMIN; %s CAP_IPC_LOCK", permissions.is_privileged ? "with" : "without", permissions.can_lock_memory ? "with" : "without");
+        add(checkup, "perf_event_paranoid", NULL, "it is %d%s", permissions.paranoia,
+            permissions.is_privileged ? ", which does not bind this user" : "");
+    add(checkup, "capabilities", NULL, "%s CAP_PERFMON or CAP_SYS_ADMIN; %s CAP_IPC_LOCK",
+        permissions.is_privileged ? "with" : "without", permissions.can_lock_memory ? "with" : "without");
     check_reach(checkup, "user space", REACH_USER_SPACE, "this user's programs can be measured");
     check_reach(checkup, "kernel", REACH_KERNEL, "their time in the kernel can be measured");
     check_reach(checkup, "whole CPUs", REACH_ALL_CPUS, "-a, -C and -G work");
     if (!permissions.has_seccomp_filter)
         add(checkup, "seccomp", NULL, "there is no filter");
     else
-        add(checkup, "seccomp", NULL, "there is a filter, as in a container; %s", kernel_accepts(placeholder_attr()) ? "it allows perf_event_open" : "see 'user space' for what it may forbid");
+        add(checkup, "seccomp", NULL, "there is a filter, as in a container; %s",
+            kernel_accepts(placeholder_attr()) ? "it allows perf_event_open"
+                                               : "see 'user space' for what it may forbid");
 
     const char *anchor;
     i64 restriction = kernel_setting("kptr_restrict", 0);
     if (kernel_code_start(&anchor))
         add(checkup, "kptr_restrict", NULL, "it is %lld, and kernel functions get their names", restriction);
     else
-        add(checkup, "kptr_restrict", "Run as root, or have root run: sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1", "it is %lld, and /proc/kallsyms hides its addresses, so kernel functions get no names", restriction);
+        add(checkup, "kptr_restrict",
+            "Run as root, or have root run: sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1",
+            "it is %lld, and /proc/kallsyms hides its addresses, so kernel functions get no names",
+            restriction);
 
     struct diagnosis memory = diagnose_locked_memory();
     if (permissions.can_lock_memory || permissions.paranoia < 0)
@@ -90,8 +101,11 @@ static void check_resources(struct checkup *checkup)
     enum { AMPLE = 16384 };
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    add(checkup, "descriptors", limit.rlim_max < AMPLE ? "For many threads, raise the hard limit with ulimit -Hn." : NULL, "up to %llu; an event needs one for each thread and CPU", (u64)limit.rlim_max);
-    add(checkup, "sample rate", NULL, "up to %lld Hz (kernel.perf_event_max_sample_rate)", kernel_setting("perf_event_max_sample_rate", 0));
+    add(checkup, "descriptors",
+        limit.rlim_max < AMPLE ? "For many threads, raise the hard limit with ulimit -Hn." : NULL,
+        "up to %llu; an event needs one for each thread and CPU", (u64)limit.rlim_max);
+    add(checkup, "sample rate", NULL, "up to %lld Hz (kernel.perf_event_max_sample_rate)",
+        kernel_setting("perf_event_max_sample_rate", 0));
 
     AUTO_FREE char *root = NULL;
     AUTO(error) error = tracefs_find(&root);

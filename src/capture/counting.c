@@ -28,7 +28,8 @@ static void add_tool_sites(struct counting *counting)
         const struct event *event = &events->events.items[i];
         if (!event_is_tool(event) || event->pass != counting->request->pass)
             continue;
-        struct site_count site = reading->count ? reading->items[0] : (struct site_count){.tid = ANY_THREAD, .cpu = ANY_CPU};
+        struct site_count site =
+            reading->count ? reading->items[0] : (struct site_count){.tid = ANY_THREAD, .cpu = ANY_CPU};
         vector_push(reading, (struct site_count){i, site.tid, site.cpu, .id = 0});
         counting->wants_cpu_time |= event->attr.config != TOOL_DURATION;
     }
@@ -79,7 +80,9 @@ static struct error *end_interval(struct counting *counting, u64 now)
 {
     const struct counting_listener *listener = &counting->request->listener;
     TRY(take_reading(counting, now));
-    return counting->request->interval && listener->on_interval ? listener->on_interval(listener->context, counting->reading) : NULL;
+    return counting->request->interval && listener->on_interval
+               ? listener->on_interval(listener->context, counting->reading)
+               : NULL;
 }
 
 static struct error *count_until_the_end(struct counting *counting, struct notes *notes)
@@ -116,14 +119,18 @@ static struct error *open_counters(struct counting *counting, struct notes *note
         event->attr.freq = 0;
         event->attr.sample_period = 0;
     }
-    struct open_request opening = {request->events, request->pass, target, request->each_cpu, .starts_off = request->gate.delay};
+    struct open_request opening = {request->events, request->pass, target, request->each_cpu,
+                                   .starts_off = request->gate.delay};
     TRY(descriptors_open(&counting->descriptors, &opening, notes));
     TRY(descriptors_read(&counting->descriptors, counting->reading));
     add_tool_sites(counting);
-    return request->listener.on_open ? request->listener.on_open(request->listener.context, target, counting->reading) : NULL;
+    return request->listener.on_open
+               ? request->listener.on_open(request->listener.context, target, counting->reading)
+               : NULL;
 }
 
-struct error *counting_run(const struct counting_request *request, struct counting_result *result, struct notes *notes)
+struct error *counting_run(const struct counting_request *request, struct counting_result *result,
+                           struct notes *notes)
 {
     *result = (struct counting_result){0};
     SCOPED(counting) counting = {.request = request, .reading = &result->reading};

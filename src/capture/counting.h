@@ -35,4 +35,5 @@ static inline void counting_result_deinit(struct counting_result *result)
     reading_deinit(&result->reading);
 }
 
-MUST_CHECK struct error *counting_run(const struct counting_request *request, struct counting_result *result, struct notes *notes);
+MUST_CHECK struct error *counting_run(const struct counting_request *request, struct counting_result *result,
+                                      struct notes *notes);

@@ -14,8 +14,8 @@ enum { SPARE_DESCRIPTORS = 8 };
 /* The kernel may swap a thread's events with its new child's, and then refuses a member that comes later. */
 enum { TRIES_FOR_EACH_THREAD = 20 };
 
-/* The first attempts to attach want no thread to start meanwhile. Later ones wait, twice as long each time, for
- * the newcomers to end. */
+/* The first attempts to attach want no thread to start meanwhile. Later ones wait, twice as long each time,
+ * for the newcomers to end. */
 enum { HASTY_ATTEMPTS = 4, ATTEMPTS = 12 };
 #define FIRST_WAIT_FOR_NEWCOMERS (8 * NS_PER_MS)
 
@@ -51,7 +51,8 @@ static bool is_present(const struct opening *opening, const struct event *event)
 static bool needs_yardstick(const struct opening *opening, u32 group)
 {
     const struct placement *placement = &opening->placements.items[group];
-    return placement->follows_threads && placement->cpus.count && placement->cpus.items[0] != ANY_CPU && event_group_can_rotate(opening->events, group);
+    return placement->follows_threads && placement->cpus.count && placement->cpus.items[0] != ANY_CPU &&
+           event_group_can_rotate(opening->events, group);
 }
 
 static size_t count_needed(const struct opening *opening)
@@ -59,8 +60,10 @@ static size_t count_needed(const struct opening *opening)
     size_t needed = 0;
     FOR_EACH (event, &opening->events->events) {
         const struct placement *placement = &opening->placements.items[event->group];
-        size_t each = (size_t)is_present(opening, event) + (!event->member && needs_yardstick(opening, event->group));
-        needed += each * placement->cpus.count * (placement->follows_threads ? opening->target->threads.count : 1);
+        size_t each =
+            (size_t)is_present(opening, event) + (!event->member && needs_yardstick(opening, event->group));
+        needed +=
+            each * placement->cpus.count * (placement->follows_threads ? opening->target->threads.count : 1);
     }
     return needed;
 }
@@ -75,11 +78,12 @@ static struct error *make_room(const struct opening *opening)
     size_t needed = count_needed(opening) + in_use.count + SPARE_DESCRIPTORS;
     if (needed <= limit.rlim_max)
         return NULL;
-    return error_hint(error_new("measuring needs %zu file descriptors, and the hard limit is %llu", needed,
-                                (u64)limit.rlim_max),
-                      "Each event needs one for every thread or CPU. Raise the limit with 'ulimit -n %zu', as root "
-                      "if need be, or measure fewer events or threads.",
-                      needed);
+    return error_hint(
+        error_new("measuring needs %zu file descriptors, and the hard limit is %llu", needed,
+                  (u64)limit.rlim_max),
+        "Each event needs one for every thread or CPU. Raise the limit with 'ulimit -n %zu', as root "
+        "if need be, or measure fewer events or threads.",
+        needed);
 }
 
 static struct error *open_yardstick(struct descriptor *leader, const struct event *event, struct site site)
@@ -100,7 +104,10 @@ static struct error *open_group(struct opening *opening, u32 group, struct site 
     FOR_EACH_MEMBER (event, opening->events, group) {
         if (!is_present(opening, event))
             continue;
-        struct descriptor opened = {.event = (u32)(event - opening->events->events.items), .thread = site.thread, .cpu = site.cpu, .yardstick_fd = -1};
+        struct descriptor opened = {.event = (u32)(event - opening->events->events.items),
+                                    .thread = site.thread,
+                                    .cpu = site.cpu,
+                                    .yardstick_fd = -1};
         opened.fd = site_open(site, &event->attr, leader ? descriptors->items[first].fd : -1);
         /* That CPU has just gone offline. */
         if (opened.fd < 0 && errno == ENODEV && !leader && site.cpu != ANY_CPU)
@@ -114,10 +121,14 @@ static struct error *open_group(struct opening *opening, u32 group, struct site 
         if (ioctl(added->fd, PERF_EVENT_IOC_ID, &added->id) != 0)
             return error_from_errno(errno, "cannot get the id of %s", event->name);
         if (event->filter && ioctl(added->fd, PERF_EVENT_IOC_SET_FILTER, event->filter) != 0)
-            return error_hint(error_new("the kernel refuses the filter '%s' for %s", event->filter, event->name),
-                              "A filter compares the fields in the tracepoint's format file, as in 'fd == 1 && count > 10'.");
+            return error_hint(
+                error_new("the kernel refuses the filter '%s' for %s", event->filter, event->name),
+                "A filter compares the fields in the tracepoint's format file, as in 'fd == 1 && count > "
+                "10'.");
     }
-    return leader && needs_yardstick(opening, group) ? open_yardstick(&descriptors->items[first], leader, site) : NULL;
+    return leader && needs_yardstick(opening, group)
+               ? open_yardstick(&descriptors->items[first], leader, site)
+               : NULL;
 }
 
 static struct error *open_groups(struct opening *opening, struct target_thread thread)
@@ -178,9 +189,9 @@ static size_t count_newcomers(const struct target *target, u64 patience)
     return newcomers;
 }
 
-/* A thread that starts while we attach has inherited all of its parent's events, some, or none, and the kernel
- * does not tell which: opening it might count it twice, and leaving it might miss it. So an attempt holds only
- * if no such thread is left by the time that counting starts. */
+/* A thread that starts while we attach has inherited all of its parent's events, some, or none, and the
+ * kernel does not tell which: opening it might count it twice, and leaving it might miss it. So an attempt
+ * holds only if no such thread is left by the time that counting starts. */
 static struct error *attach(struct opening *opening, struct notes *notes)
 {
     struct target *target = opening->target;
@@ -194,7 +205,8 @@ static struct error *attach(struct opening *opening, struct notes *notes)
         if (!newcomers)
             return NULL;
         if (attempt + 1 == ATTEMPTS) {
-            notes_add(notes, "Threads kept starting while the events were opened: up to %zu may go unmeasured.",
+            notes_add(notes,
+                      "Threads kept starting while the events were opened: up to %zu may go unmeasured.",
                       newcomers);
             return NULL;
         }
@@ -205,7 +217,8 @@ static struct error *attach(struct opening *opening, struct notes *notes)
 /* The first member that is present leads. It alone is disabled, and the others follow it. */
 static void set_start(struct opening *opening, u32 group)
 {
-    bool starts_at_exec = opening->target->kind == TARGET_WORKLOAD && opening->placements.items[group].follows_threads;
+    bool starts_at_exec =
+        opening->target->kind == TARGET_WORKLOAD && opening->placements.items[group].follows_threads;
     bool leads = true, is_pinned = false, is_exclusive = false;
     FOR_EACH_MEMBER (event, opening->events, group) {
         is_pinned |= event->attr.pinned;
@@ -215,7 +228,8 @@ static void set_start(struct opening *opening, u32 group)
         event->attr.disabled = leads;
         event->attr.pinned = leads && is_pinned;
         event->attr.exclusive = leads && is_exclusive;
-        event->attr.enable_on_exec = leads && starts_at_exec && (!opening->request->starts_off || event_is_placeholder(event));
+        event->attr.enable_on_exec =
+            leads && starts_at_exec && (!opening->request->starts_off || event_is_placeholder(event));
         leads = leads && !is_present(opening, event);
     }
 }
@@ -228,16 +242,21 @@ static void raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-struct error *descriptors_open(struct descriptors *descriptors, const struct open_request *request, struct notes *notes)
+struct error *descriptors_open(struct descriptors *descriptors, const struct open_request *request,
+                               struct notes *notes)
 {
     *descriptors = (struct descriptors){.events = request->events};
     raise_descriptor_limit();
     SCOPED(leftovers) leftovers = {0};
-    TRY(trial_run(&(struct trial_request){request->events, request->target, request->each_cpu, request->require_all}, &leftovers, notes));
+    TRY(trial_run(
+        &(struct trial_request){request->events, request->target, request->each_cpu, request->require_all},
+        &leftovers, notes));
 
-    SCOPED(opening) opening = {.descriptors = descriptors, .request = request, .events = request->events, .target = request->target};
+    SCOPED(opening) opening = {
+        .descriptors = descriptors, .request = request, .events = request->events, .target = request->target};
     for (u32 group = 0; group < request->events->groups.count; group++) {
-        TRY(placement_init(vector_extend(&opening.placements, 1), request->events, group, request->target, request->each_cpu));
+        TRY(placement_init(vector_extend(&opening.placements, 1), request->events, group, request->target,
+                           request->each_cpu));
         set_start(&opening, group);
     }
     return request->target->kind == TARGET_TASKS ? attach(&opening, notes) : open_everywhere(&opening);

@@ -12,8 +12,8 @@
 #define READ_FORMAT_BASE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
 
 struct open_request {
-    /* The caller has set the attr fields of its own job: read_format, inherit, sample_type and the like. Opening
-     * sets disabled and enable_on_exec, and whatever trial.h may change. */
+    /* The caller has set the attr fields of its own job: read_format, inherit, sample_type and the like.
+     * Opening sets disabled and enable_on_exec, and whatever trial.h may change. */
     struct event_list *events;
     u32 pass; /* only the events of this pass are opened */
 
@@ -34,8 +34,9 @@ struct descriptor {
     u64 id;                      /* the kernel's, as in samples and read values */
     u64 lost;                    /* records that found no room, as of the last read */
 
-    /* To the kernel, a thread's event on one CPU is "enabled" while the thread runs elsewhere. So beside a group
-     * that can be rotated stands one that cannot, whose running time is the true enabled time. Or -1. */
+    /* To the kernel, a thread's event on one CPU is "enabled" while the thread runs elsewhere. So beside a
+     * group that can be rotated stands one that cannot, whose running time is the true enabled time. Or -1.
+     */
     int yardstick_fd;
 };
 
@@ -47,7 +48,8 @@ struct descriptors {
 
 /* Finds by trial what the kernel accepts, then opens it on the whole target, raising the limit on descriptors
  * as needed. The notes tell of every departure from what was asked. */
-MUST_CHECK struct error *descriptors_open(struct descriptors *descriptors, const struct open_request *request, struct notes *notes);
+MUST_CHECK struct error *descriptors_open(struct descriptors *descriptors, const struct open_request *request,
+                                          struct notes *notes);
 
 enum switching {
     SWITCH_ON_AT_START, /* every group that the workload's exec is not going to start */

@@ -19,7 +19,8 @@ static bool is_switched(const struct event *event, enum switching switching)
     }
 }
 
-/* A yardstick runs inside its group's time, so that a group that always ran never seems to have been rotated. */
+/* A yardstick runs inside its group's time, so that a group that always ran never seems to have been rotated.
+ */
 struct error *descriptors_switch(const struct descriptors *descriptors, enum switching switching)
 {
     bool on = switching != SWITCH_OFF;
@@ -60,7 +61,8 @@ static u64 read_yardstick(int fd)
 }
 
 /* Reads the values that one descriptor gives: its whole group's, or its own. */
-static struct error *read_values_of(struct descriptors *descriptors, size_t first, size_t count, u64 least_enabled, struct reading *reading)
+static struct error *read_values_of(struct descriptors *descriptors, size_t first, size_t count,
+                                    u64 least_enabled, struct reading *reading)
 {
     enum { HEAD_WORDS = 3, MOST_WORDS_EACH = 3 };
     const struct descriptor *own = &descriptors->items[first];
@@ -102,7 +104,9 @@ struct error *descriptors_read(struct descriptors *descriptors, struct reading *
     for (size_t first = 0; first < descriptors->count; first += descriptors->items[first].group_size) {
         const struct descriptor *leader = &descriptors->items[first];
         u64 least_enabled = read_yardstick(leader->yardstick_fd);
-        size_t at_once = descriptors->events->events.items[leader->event].attr.read_format & PERF_FORMAT_GROUP ? leader->group_size : 1;
+        size_t at_once = descriptors->events->events.items[leader->event].attr.read_format & PERF_FORMAT_GROUP
+                             ? leader->group_size
+                             : 1;
         for (size_t i = first; i < first + leader->group_size; i += at_once)
             TRY(read_values_of(descriptors, i, at_once, least_enabled, reading));
     }

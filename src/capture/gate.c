@@ -16,7 +16,8 @@ static struct error *open_end(bool is_fifo, const char *name, int *fd)
     else if (stat(name, &status) == 0 && !S_ISFIFO(status.st_mode))
         return error_hint(error_new("%s is not a FIFO", name), "Make one with mkfifo.");
     /* Opened both ways, a FIFO neither waits for its other end nor hangs up when that closes. */
-    *fd = is_fifo ? open(name, O_RDWR | O_NONBLOCK | O_CLOEXEC) : fcntl((int)MIN(number, INT32_MAX), F_DUPFD_CLOEXEC, 0);
+    *fd = is_fifo ? open(name, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                  : fcntl((int)MIN(number, INT32_MAX), F_DUPFD_CLOEXEC, 0);
     return *fd < 0 ? error_from_errno(errno, "cannot use %s%s", is_fifo ? "" : "descriptor ", name) : NULL;
 }
 
@@ -95,7 +96,8 @@ static struct error *take_commands(struct gate *gate, struct run *run, struct no
         if (bytes[i] != '\n' && bytes[i] && length + 1 < sizeof gate->pending)
             gate->pending[length] = bytes[i];
         /* Many programs send a bare word with no end. */
-        bool is_whole = i + 1 == got && (text_ends_with(gate->pending, "able") || text_equal(gate->pending, "stop"));
+        bool is_whole =
+            i + 1 == got && (text_ends_with(gate->pending, "able") || text_equal(gate->pending, "stop"));
         if (bytes[i] == '\n' || !bytes[i] || is_whole) {
             TRY(obey(gate, run, text_trim(gate->pending), notes));
             memset(gate->pending, 0, sizeof gate->pending);
@@ -104,7 +106,8 @@ static struct error *take_commands(struct gate *gate, struct run *run, struct no
     return NULL;
 }
 
-struct error *gate_wait(struct gate *gate, struct run *run, struct pollfd *watched, size_t count, u64 deadline, struct notes *notes)
+struct error *gate_wait(struct gate *gate, struct run *run, struct pollfd *watched, size_t count,
+                        u64 deadline, struct notes *notes)
 {
     u64 due = gate->delay && gate->delay != DELAY_UNTIL_TOLD ? run->start_time + gate->delay : NO_DEADLINE;
     watched[count] = (struct pollfd){.fd = gate->control_fd, .events = POLLIN};

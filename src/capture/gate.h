@@ -24,11 +24,13 @@ MUST_CHECK struct error *gate_init(struct gate *gate, const struct gate_request 
 void gate_deinit(struct gate *gate);
 
 /* Starts the events that are due, and then the run. */
-MUST_CHECK struct error *gate_start_run(struct gate *gate, const struct descriptors *descriptors, struct run *run);
+MUST_CHECK struct error *gate_start_run(struct gate *gate, const struct descriptors *descriptors,
+                                        struct run *run);
 
-/* As run_wait, acting on the delay and on commands meanwhile. `watched` needs room for one more. It may return
- * early. */
-MUST_CHECK struct error *gate_wait(struct gate *gate, struct run *run, struct pollfd *watched, size_t count, u64 deadline, struct notes *notes);
+/* As run_wait, acting on the delay and on commands meanwhile. `watched` needs room for one more. It may
+ * return early. */
+MUST_CHECK struct error *gate_wait(struct gate *gate, struct run *run, struct pollfd *watched, size_t count,
+                                   u64 deadline, struct notes *notes);
 
 /* For how long the events have been on, by a time of monotonic_ns. */
 static inline u64 gate_time_open(const struct gate *gate, u64 now)

@@ -3,16 +3,20 @@
 #include "host/cgroups.h"
 #include "host/permissions.h"
 
-struct error *placement_init(struct placement *placement, const struct event_list *events, u32 group, const struct target *target, bool each_cpu)
+struct error *placement_init(struct placement *placement, const struct event_list *events, u32 group,
+                             const struct target *target, bool each_cpu)
 {
     const struct event *leader = &events->events.items[events->groups.items[group].leader], *bound = NULL;
     FOR_EACH_MEMBER (event, events, group)
         bound = !bound && event->cpus.count ? event : bound;
     bool is_uncore = bound && !bound->core_kind;
-    *placement = (struct placement){.follows_threads = target->kind != TARGET_CPUS && !is_uncore, .cgroup_fd = -1};
+    *placement =
+        (struct placement){.follows_threads = target->kind != TARGET_CPUS && !is_uncore, .cgroup_fd = -1};
 
     /* A task may make its mappings on any CPU, and be sampled on a chosen one later. */
-    const struct id_list *cpus = is_uncore ? &bound->cpus : event_is_placeholder(leader) && leader->attr.mmap ? &target->online : &target->cpus;
+    const struct id_list *cpus = is_uncore                                           ? &bound->cpus
+                                 : event_is_placeholder(leader) && leader->attr.mmap ? &target->online
+                                                                                     : &target->cpus;
     if (placement->follows_threads && !each_cpu && !bound && !target->cpus_chosen)
         vector_push(&placement->cpus, ANY_CPU);
     else
@@ -37,12 +41,15 @@ int site_open(struct site site, const struct perf_event_attr *attr, int leader_f
 
 char *site_describe_failure(struct site site, const struct event *event, const struct event *leader)
 {
-    AUTO_FREE char *thread = site.thread.tid == ANY_THREAD ? text_copy("all threads") : text_format("thread %d", site.thread.tid);
+    AUTO_FREE char *thread =
+        site.thread.tid == ANY_THREAD ? text_copy("all threads") : text_format("thread %d", site.thread.tid);
     AUTO_FREE char *cpu = site.cpu == ANY_CPU ? text_copy("any CPU") : text_format("CPU %d", site.cpu);
-    return text_format("cannot open %s for %s on %s, %s%s", event->name, thread, cpu, leader ? "with group leader " : "as its own leader", leader ? leader->name : "");
+    return text_format("cannot open %s for %s on %s, %s%s", event->name, thread, cpu,
+                       leader ? "with group leader " : "as its own leader", leader ? leader->name : "");
 }
 
-struct error *site_explain_refusal(struct site site, const struct event *event, const struct event *leader, int errnum)
+struct error *site_explain_refusal(struct site site, const struct event *event, const struct event *leader,
+                                   int errnum)
 {
     SCOPED(diagnosis) diagnosis = diagnose_refusal(&event->attr, site.thread.tid, errnum);
     AUTO_FREE char *failure = site_describe_failure(site, event, leader);

@@ -24,8 +24,8 @@ static void planner_deinit(struct planner *planner)
 static bool holds(const struct event_list *list, const struct event *wanted)
 {
     FOR_EACH (event, &list->events)
-        if (event->attr.type == wanted->attr.type && event->attr.config == wanted->attr.config && event->attr.config1 == wanted->attr.config1 &&
-            events_share_privilege(event, wanted))
+        if (event->attr.type == wanted->attr.type && event->attr.config == wanted->attr.config &&
+            event->attr.config1 == wanted->attr.config1 && events_share_privilege(event, wanted))
             return true;
     return false;
 }
@@ -48,7 +48,8 @@ static void add_missing(struct event_list *set, const struct event_list *more)
 }
 
 /* On each kind of core. */
-static bool union_runs(const struct planner *planner, const struct event_list *set, const struct event_list *more)
+static bool union_runs(const struct planner *planner, const struct event_list *set,
+                       const struct event_list *more)
 {
     SCOPED(event_list) both = {0};
     add_missing(&both, set);
@@ -80,7 +81,8 @@ static void place(struct planner *planner, const struct event_list *need)
 {
     bool is_hardware = needs_counters(need), can_run = !is_hardware || is_supported(planner, need);
     FOR_EACH (set, &planner->sets) {
-        if (can_run && needs_counters(set) == is_hardware && (!is_hardware || (is_supported(planner, set) && union_runs(planner, set, need)))) {
+        if (can_run && needs_counters(set) == is_hardware &&
+            (!is_hardware || (is_supported(planner, set) && union_runs(planner, set, need)))) {
             add_missing(set, need);
             return;
         }
@@ -107,16 +109,19 @@ static const char *modifiers_for(const struct event_list *written, const struct 
 {
     for (size_t i = 0; metric->builtin && i < metric->formula.operands.count; i++)
         FOR_EACH (event, &written->events)
-            if (event->attr.exclude_user != event->attr.exclude_kernel && metric_operand_match(metric, i, event))
+            if (event->attr.exclude_user != event->attr.exclude_kernel &&
+                metric_operand_match(metric, i, event))
                 return event->attr.exclude_user ? ":k" : ":u";
     return "";
 }
 
-static struct error *add_operand(const struct planner *planner, struct event_list *need, const struct metric *metric, size_t operand)
+static struct error *add_operand(const struct planner *planner, struct event_list *need,
+                                 const struct metric *metric, size_t operand)
 {
     const char *name = metric->formula.operands.items[operand];
     bool wants_cpu_clock = planner->is_for_sampling && metric->builtin && text_equal(name, "task-clock");
-    AUTO_FREE char *text = text_format("%s%s", wants_cpu_clock ? "cpu-clock" : name, modifiers_for(planner->written, metric));
+    AUTO_FREE char *text =
+        text_format("%s%s", wants_cpu_clock ? "cpu-clock" : name, modifiers_for(planner->written, metric));
     struct error *error = error_wrap(event_list_parse(need, text), "the metric %s", metric->name);
     return strpbrk(name, "/-") ? error_hint(error, "In a formula, / and - need spaces round them.") : error;
 }
@@ -134,7 +139,8 @@ static struct error *plan_metric(struct planner *planner, const struct metric *m
         return NULL;
     bool is_whole = true;
     for (size_t i = count; i--;)
-        is_whole = is_whole && (metric_operand_is_time(metric, i) || succeeded(add_operand(planner, &all, metric, i)));
+        is_whole = is_whole &&
+                   (metric_operand_is_time(metric, i) || succeeded(add_operand(planner, &all, metric, i)));
     place(planner, is_whole && needs_counters(&all) ? &all : &missing);
     return NULL;
 }
@@ -150,7 +156,8 @@ static struct error *plan_wish(struct planner *planner, const char *wish, struct
     return NULL;
 }
 
-static void explain_left_out(const struct planner *planner, const struct text_list *left_out, size_t wishes, struct notes *notes)
+static void explain_left_out(const struct planner *planner, const struct text_list *left_out, size_t wishes,
+                             struct notes *notes)
 {
     if (left_out->count == wishes && !planner->pmus.core_count) {
         SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
@@ -187,7 +194,8 @@ static bool fits_in_pass(const struct event_list *events, u32 group, u32 pass)
     const struct event *leader = &events->events.items[events->groups.items[group].leader];
     AUTO_VECTOR(struct event) together = {0};
     for (const struct event *event = events->events.items; event < leader; event++) {
-        bool is_rival = event->cpus.count == leader->cpus.count && (!leader->cpus.count || event->cpus.items[0] == leader->cpus.items[0]);
+        bool is_rival = event->cpus.count == leader->cpus.count &&
+                        (!leader->cpus.count || event->cpus.items[0] == leader->cpus.items[0]);
         if (event->pass == pass && is_rival && event_needs_counter(event) && event_is_supported(event))
             vector_push(&together, *event);
     }
@@ -221,7 +229,8 @@ u32 count_free_counters(const char *event_name)
         return 0;
     struct event copies[MOST];
     u32 count = 0;
-    while (count < MOST && (copies[count] = one.events.items[0], group_runs(copies, count + 1, &(struct event_list){0})))
+    while (count < MOST &&
+           (copies[count] = one.events.items[0], group_runs(copies, count + 1, &(struct event_list){0})))
         count++;
     return count;
 }

@@ -14,7 +14,8 @@ struct plan_request {
 };
 
 /* Adds to the user's events, and then opens every group once for each kind of core. */
-MUST_CHECK struct error *plan_events(struct event_list *events, const struct plan_request *request, struct notes *notes);
+MUST_CHECK struct error *plan_events(struct event_list *events, const struct plan_request *request,
+                                     struct notes *notes);
 
 /* Spreads the groups over as many passes as it takes for none to be rotated, and returns their number. */
 u32 plan_passes(struct event_list *events);

@@ -33,7 +33,8 @@ static void session_deinit(struct session *session)
 static struct error *write_round(void *context, struct output *round, int mark)
 {
     struct session *session = context;
-    return mark == MARK_TOTALS ? recorder_finish(session->recorder, round) : recorder_add_round(session->recorder, round);
+    return mark == MARK_TOTALS ? recorder_finish(session->recorder, round)
+                               : recorder_add_round(session->recorder, round);
 }
 
 static struct error *prepare(struct session *session)
@@ -43,7 +44,8 @@ static struct error *prepare(struct session *session)
     TRY(gate_init(&session->gate, &request->gate));
     TRY(run_create(request->target, redirection, &session->run));
     TRY(recorder_create(&request->recorder, &session->recorder));
-    TRY(sampler_open(&session->sampler, request->events, &request->sampling, &session->run->target, request->gate.delay || request->gate.control, session->notes));
+    TRY(sampler_open(&session->sampler, request->events, &request->sampling, &session->run->target,
+                     request->gate.delay || request->gate.control, session->notes));
     return recorder_begin(session->recorder, &session->sampler.schema);
 }
 
@@ -55,7 +57,8 @@ static struct error *start(struct session *session)
     TRY(writer_publish(session->recorder->writer));
     /* After the start, so that no mapping falls between the listing and the first record. */
     synthesize_start(&session->round, &session->sampler.schema, &session->run->target);
-    return backlog_create(&session->sampler.schema, BACKLOG_LIMIT, (struct backlog_worker){session, write_round}, &session->backlog);
+    return backlog_create(&session->sampler.schema, BACKLOG_LIMIT,
+                          (struct backlog_worker){session, write_round}, &session->backlog);
 }
 
 static struct error *drain_until_the_end(struct session *session)
@@ -65,7 +68,8 @@ static struct error *drain_until_the_end(struct session *session)
         sampler_drain(&session->sampler, &session->round);
         if (!backlog_add(session->backlog, &session->round, MARK_NONE))
             run_cut_short(run);
-        TRY(sampler_wait(&session->sampler, &session->gate, run, monotonic_ns() + ROUND_TIME, session->notes));
+        TRY(sampler_wait(&session->sampler, &session->gate, run, monotonic_ns() + ROUND_TIME,
+                         session->notes));
         run->was_prodded = false;
     }
     TRY(descriptors_switch(&session->sampler.descriptors, SWITCH_OFF));
@@ -76,7 +80,8 @@ static struct error *drain_until_the_end(struct session *session)
     return backlog_finish(session->backlog);
 }
 
-struct error *record_session_run(const struct record_request *request, struct record_result *result, struct notes *notes)
+struct error *record_session_run(const struct record_request *request, struct record_result *result,
+                                 struct notes *notes)
 {
     *result = (struct record_result){0};
     SCOPED(session) session = {.request = request, .notes = notes};
@@ -86,6 +91,7 @@ struct error *record_session_run(const struct record_request *request, struct re
     TRY(error);
     TRY(drain_until_the_end(&session));
     run_finish(session.run, notes);
-    *result = (struct record_result){session.run->exit_status, session.recorder->replay.tally, session.recorder->writer->size};
+    *result = (struct record_result){session.run->exit_status, session.recorder->replay.tally,
+                                     session.recorder->writer->size};
     return NULL;
 }

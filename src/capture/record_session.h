@@ -21,4 +21,5 @@ struct record_result {
     u64 bytes;
 };
 
-MUST_CHECK struct error *record_session_run(const struct record_request *request, struct record_result *result, struct notes *notes);
+MUST_CHECK struct error *record_session_run(const struct record_request *request,
+                                            struct record_result *result, struct notes *notes);

@@ -27,13 +27,15 @@ void recorder_destroy(struct recorder *recorder)
 
 static void note_binary(struct recorder *recorder, struct binary *binary)
 {
-    struct build_id_record entry = {.pid = NO_ID, .build_id = locate_live_build_id(binary), .path = binary->path};
+    struct build_id_record entry = {
+        .pid = NO_ID, .build_id = locate_live_build_id(binary), .path = binary->path};
     if (!entry.build_id.size)
         return;
     struct writer *writer = recorder->writer;
     u16 mode = binary_is_of_kernel(binary) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
     encode_build_id(description_body(&recorder->description, FEATURE_BUILD_ID), 0, &entry, mode);
-    /* Where the mapping did not carry it, it must not wait for an end that a pipe or a killed recorder lacks. */
+    /* Where the mapping did not carry it, it must not wait for an end that a pipe or a killed recorder lacks.
+     */
     if (!binary->build_id.size && writer->is_pipe)
         encode_build_id(&writer->records, RECORD_HEADER_BUILD_ID, &entry, mode);
 }
@@ -72,7 +74,8 @@ static void rewrite_values(struct recorder *recorder, const struct hit *hit, u8 
     for (size_t i = 0; i < values->count && values->count == hit->charge_count; i++) {
         u64 *total = map_entry(&recorder->totals, 0, read_values_at(values, i).id);
         *total += hit->charges[i].period;
-        size_t offset = (size_t)(values->words.bytes - hit->record->bytes) + i * values->words.count / values->count * sizeof(u64);
+        size_t offset = (size_t)(values->words.bytes - hit->record->bytes) +
+                        i * values->words.count / values->count * sizeof(u64);
         memcpy(copy + offset, total, sizeof *total);
     }
 }
@@ -98,7 +101,8 @@ static struct error *write_record(void *context, const struct record *record)
 {
     struct recorder *recorder = context;
     output_bytes(&recorder->writer->records, record->bytes, record->size);
-    for (size_t i = recorder->was_hit.count; recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
+    for (size_t i = recorder->was_hit.count;
+         recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
         mark_binary(recorder, (u32)i);
     return NULL;
 }
@@ -119,7 +123,8 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
 {
     recorder->live = recorder->sorter.schema = live;
     recorder->binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
-    replay_init(&recorder->replay, live, recorder->binaries, (struct listener){recorder, write_sample, write_record});
+    replay_init(&recorder->replay, live, recorder->binaries,
+                (struct listener){recorder, write_sample, write_record});
     TRY(plan_stored_schema(recorder));
     describe_machine(&recorder->description, recorder->settings.command_line);
     TRY(describe_events(&recorder->description, &recorder->stored));

@@ -11,7 +11,8 @@
 #define PATIENCE_AFTER_INTERRUPT (2 * NS_PER_SECOND)
 #define PATIENCE_AFTER_SIGTERM (5 * NS_PER_SECOND)
 
-struct error *run_create(const struct target_request *request, struct redirection redirection, struct run **created)
+struct error *run_create(const struct target_request *request, struct redirection redirection,
+                         struct run **created)
 {
     AUTO(run) run = NEW(struct run);
     run->duration = request->duration;
@@ -35,14 +36,16 @@ struct error *run_start(struct run *run, u64 time)
 static int poll_until(struct pollfd *watched, size_t count, u64 deadline)
 {
     u64 now = monotonic_ns(), left = deadline > now ? deadline - now : 0;
-    struct timespec timeout = {.tv_sec = (time_t)(left / NS_PER_SECOND), .tv_nsec = (long)(left % NS_PER_SECOND)};
+    struct timespec timeout = {.tv_sec = (time_t)(left / NS_PER_SECOND),
+                               .tv_nsec = (long)(left % NS_PER_SECOND)};
     return ppoll(watched, count, deadline == NO_DEADLINE ? NULL : &timeout, NULL);
 }
 
 static u64 time_limit(const struct run *run)
 {
     u64 limit;
-    return !run->duration || __builtin_add_overflow(run->start_time, run->duration, &limit) ? NO_DEADLINE : limit;
+    return !run->duration || __builtin_add_overflow(run->start_time, run->duration, &limit) ? NO_DEADLINE
+                                                                                            : limit;
 }
 
 static enum run_end find_end(struct run *run, bool signalled, u64 now)
@@ -145,7 +148,8 @@ void run_finish(struct run *run, struct notes *notes)
     /* To die of our signal is no failure of the workload's, so the status tells why the run ended instead. */
     terminate_workload(run, notes);
     if (run->interruption.signal)
-        run->exit_status = run->workload.signal ? EXIT_SIGNAL_BASE + run->interruption.signal : run->workload.exit_status;
+        run->exit_status =
+            run->workload.signal ? EXIT_SIGNAL_BASE + run->interruption.signal : run->workload.exit_status;
 }
 
 void run_destroy(struct run *run)

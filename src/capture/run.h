@@ -39,7 +39,7 @@ struct run {
     enum run_end end;
     struct stop_request interruption;
     bool was_prodded; /* by SIGUSR2; for the caller to clear */
-    int exit_status; /* for cohort to exit with: set by run_finish, and by a run_start that fails */
+    int exit_status;  /* for cohort to exit with: set by run_finish, and by a run_start that fails */
 };
 
 MUST_CHECK struct error *run_create(const struct target_request *request, struct redirection redirection,

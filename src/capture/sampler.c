@@ -9,7 +9,8 @@
 
 static size_t default_pages(const struct sampling_request *request, const struct target *target)
 {
-    static const size_t bytes[] = {[STACKS_NONE] = 512 << 10, [STACKS_BY_FRAME_POINTER] = 2 << 20, [STACKS_BY_DWARF] = 32 << 20};
+    static const size_t bytes[] = {
+        [STACKS_NONE] = 512 << 10, [STACKS_BY_FRAME_POINTER] = 2 << 20, [STACKS_BY_DWARF] = 32 << 20};
     size_t wanted = bytes[request->stacks];
     while (wanted > bytes[STACKS_NONE] && wanted * target->cpus.count > (512 << 20))
         wanted /= 2;
@@ -49,21 +50,28 @@ static int map_rings(struct sampler *sampler, size_t pages)
     return 0;
 }
 
-static struct error *map_largest_rings(struct sampler *sampler, const struct sampling_request *request, const struct target *target, struct notes *notes)
+static struct error *map_largest_rings(struct sampler *sampler, const struct sampling_request *request,
+                                       const struct target *target, struct notes *notes)
 {
-    size_t wanted = request->ring_pages ? request->ring_pages : default_pages(request, target), pages = wanted;
+    size_t wanted = request->ring_pages ? request->ring_pages : default_pages(request, target),
+           pages = wanted;
     size_t page_kib = (size_t)sysconf(_SC_PAGESIZE) / 1024;
     int errnum;
-    while (((errnum = map_rings(sampler, pages)) == EPERM || errnum == ENOMEM) && !request->ring_pages && pages > 1)
+    while (((errnum = map_rings(sampler, pages)) == EPERM || errnum == ENOMEM) && !request->ring_pages &&
+           pages > 1)
         pages /= 2;
     if (errnum && errnum != EPERM)
         return error_from_errno(errnum, "cannot map ring buffers of %zu KiB", pages * page_kib);
-    if (!errnum && (pages == wanted || (request->stacks == STACKS_BY_FRAME_POINTER && pages * page_kib >= 512)))
+    if (!errnum &&
+        (pages == wanted || (request->stacks == STACKS_BY_FRAME_POINTER && pages * page_kib >= 512)))
         return NULL;
     SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
     if (errnum)
-        return error_hint(error_new("cannot map ring buffers of %zu KiB: %s", pages * page_kib, diagnosis.cause), "%s", diagnosis.cure);
-    notes_add(notes, "The ring buffers have %zu KiB instead of %zu, so samples are more easily lost: %s.", pages * page_kib, wanted * page_kib, diagnosis.cause);
+        return error_hint(
+            error_new("cannot map ring buffers of %zu KiB: %s", pages * page_kib, diagnosis.cause), "%s",
+            diagnosis.cure);
+    notes_add(notes, "The ring buffers have %zu KiB instead of %zu, so samples are more easily lost: %s.",
+              pages * page_kib, wanted * page_kib, diagnosis.cause);
     return NULL;
 }
 
@@ -74,17 +82,25 @@ static struct error *connect_descriptors(struct sampler *sampler)
         const struct ring *ring = ring_of(sampler, descriptor->cpu);
         schema_add_id(&sampler->schema, descriptor->event, descriptor->id);
         /* A thread that has ended since has nothing more to say. */
-        if (ring->descriptor != i && ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->descriptors.items[ring->descriptor].fd) != 0 && !thread_has_ended(&descriptor->thread))
-            return error_from_errno(errno, "cannot send %s to the ring buffer of CPU %d", sampler->schema.list.events.items[descriptor->event].name, descriptor->cpu);
+        if (ring->descriptor != i &&
+            ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT,
+                  sampler->descriptors.items[ring->descriptor].fd) != 0 &&
+            !thread_has_ended(&descriptor->thread))
+            return error_from_errno(errno, "cannot send %s to the ring buffer of CPU %d",
+                                    sampler->schema.list.events.items[descriptor->event].name,
+                                    descriptor->cpu);
     }
     sampler->watched = NEW_ARRAY(struct pollfd, sampler->rings.count + 1);
     return NULL;
 }
 
-struct error *sampler_open(struct sampler *sampler, struct event_list *events, const struct sampling_request *request, struct target *target, bool starts_off, struct notes *notes)
+struct error *sampler_open(struct sampler *sampler, struct event_list *events,
+                           const struct sampling_request *request, struct target *target, bool starts_off,
+                           struct notes *notes)
 {
     TRY(prepare_for_sampling(events, request, target, starts_off, notes));
-    struct open_request opening = {.events = events, .target = target, .each_cpu = true, .require_all = true, .starts_off = starts_off};
+    struct open_request opening = {
+        .events = events, .target = target, .each_cpu = true, .require_all = true, .starts_off = starts_off};
     TRY(descriptors_open(&sampler->descriptors, &opening, notes));
     if (!sampler->descriptors.count)
         return error_new("the target has ended, or none of the events can run on its CPUs");
@@ -102,7 +118,8 @@ void sampler_deinit(struct sampler *sampler)
     free(sampler->watched);
 }
 
-struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline, struct notes *notes)
+struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline,
+                           struct notes *notes)
 {
     const struct descriptors *descriptors = &sampler->descriptors;
     for (size_t i = 0; i < sampler->rings.count; i++) {
@@ -111,7 +128,9 @@ struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct ru
         ring->descriptor += (sampler->watched[i].revents & (POLLHUP | POLLERR)) != 0;
         while (ring->descriptor < descriptors->count && descriptors->items[ring->descriptor].cpu != ring->cpu)
             ring->descriptor++;
-        sampler->watched[i] = (struct pollfd){.fd = ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1, .events = POLLIN};
+        sampler->watched[i] = (struct pollfd){
+            .fd = ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1,
+            .events = POLLIN};
     }
     return gate_wait(gate, run, sampler->watched, sampler->rings.count, deadline, notes);
 }
@@ -127,7 +146,8 @@ struct event_total {
     u64 id, lost;
 };
 
-static void put_total(struct output *records, const struct event_total *total, const struct sample_layout *layout)
+static void put_total(struct output *records, const struct event_total *total,
+                      const struct sample_layout *layout)
 {
     struct sample identity = {.pid = NO_ID, .tid = NO_ID, .id = total->id};
     bool is_group = layout->read_format & PERF_FORMAT_GROUP;

@@ -1,5 +1,5 @@
-/* Events open for sampling, and the ring buffers that the kernel fills for them: the source of records for both
- * record and top. Not for use by two threads. */
+/* Events open for sampling, and the ring buffers that the kernel fills for them: the source of records for
+ * both record and top. Not for use by two threads. */
 #pragma once
 
 #include "base/output.h"
@@ -31,16 +31,20 @@ struct sampler {
 };
 
 /* Settles the attrs of the events, and may add one that only tracks mappings. The events must outlive it. */
-MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct event_list *events, const struct sampling_request *request, struct target *target, bool starts_off, struct notes *notes);
+MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct event_list *events,
+                                      const struct sampling_request *request, struct target *target,
+                                      bool starts_off, struct notes *notes);
 void sampler_deinit(struct sampler *sampler);
 
 /* As gate_wait, and also returns when a ring is filling. */
-MUST_CHECK struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline, struct notes *notes);
+MUST_CHECK struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run,
+                                      u64 deadline, struct notes *notes);
 
 /* Appends all that the rings hold, as whole records: one round. */
 void sampler_drain(struct sampler *sampler, struct output *records);
 
-/* Appends what the events have counted so far: for each its enabled and running time, and the records it lost. */
+/* Appends what the events have counted so far: for each its enabled and running time, and the records it
+ * lost. */
 MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
 
 /* The layout of the sample id in records that the recorder makes up. */

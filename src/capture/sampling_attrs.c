@@ -11,14 +11,16 @@ struct abilities {
 
 static struct abilities probe_abilities(bool wants_group_reads)
 {
-    struct perf_event_attr base = placeholder_attr(), lost = base, build_ids = base, ksymbols = base, reads = base;
+    struct perf_event_attr base = placeholder_attr(), lost = base, build_ids = base, ksymbols = base,
+                           reads = base;
     lost.read_format = PERF_FORMAT_LOST;
     build_ids.build_id = 1;
     ksymbols.ksymbol = 1;
     reads.inherit = 1;
     reads.sample_period = 1;
     reads.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
-    return (struct abilities){kernel_accepts(lost), kernel_accepts(build_ids), kernel_accepts(ksymbols), wants_group_reads && kernel_accepts(reads)};
+    return (struct abilities){kernel_accepts(lost), kernel_accepts(build_ids), kernel_accepts(ksymbols),
+                              wants_group_reads && kernel_accepts(reads)};
 }
 
 static bool group_is_read(const struct event_list *events, u32 group)
@@ -33,13 +35,17 @@ static void set_rate(struct event *event, const struct sampling_request *request
 {
     struct perf_event_attr *attr = &event->attr;
     if (!attr->sample_period) {
-        bool takes_each = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT || event_is_placeholder(event);
+        bool takes_each = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+                          event_is_placeholder(event);
         attr->freq = !request->period && (request->frequency || !takes_each);
-        attr->sample_period = attr->freq ? (request->frequency ? request->frequency : DEFAULT_FREQUENCY) : MAX(request->period, 1);
+        attr->sample_period = attr->freq ? (request->frequency ? request->frequency : DEFAULT_FREQUENCY)
+                                         : MAX(request->period, 1);
     }
     u64 most = attr->freq ? (u64)kernel_setting("perf_event_max_sample_rate", INT32_MAX) : UINT64_MAX;
     if (attr->sample_freq > most && attr->sample_freq != FREQUENCY_MAX)
-        notes_add(notes, "Sampling is at %llu Hz, not %llu: that is the limit in kernel.perf_event_max_sample_rate.", most, attr->sample_freq);
+        notes_add(notes,
+                  "Sampling is at %llu Hz, not %llu: that is the limit in kernel.perf_event_max_sample_rate.",
+                  most, attr->sample_freq);
     attr->sample_freq = MIN(attr->sample_freq, most);
 }
 
@@ -63,7 +69,8 @@ static void set_fields(struct event *event, const struct sampling_request *reque
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 }
 
-static void set_tracking(struct perf_event_attr *attr, const struct sampling_request *request, struct abilities abilities)
+static void set_tracking(struct perf_event_attr *attr, const struct sampling_request *request,
+                         struct abilities abilities)
 {
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
     attr->mmap_data = request->with_addresses;
@@ -73,7 +80,8 @@ static void set_tracking(struct perf_event_attr *attr, const struct sampling_req
 }
 
 /* Mappings are reported only where and while an event is on. */
-static struct error *find_tracker(struct event_list *events, const struct target *target, bool starts_off, size_t *tracker)
+static struct error *find_tracker(struct event_list *events, const struct target *target, bool starts_off,
+                                  size_t *tracker)
 {
     const struct event *first = &events->events.items[0];
     *tracker = 0;
@@ -83,7 +91,8 @@ static struct error *find_tracker(struct event_list *events, const struct target
     return event_list_parse(events, "dummy:u");
 }
 
-static void prepare_group(struct event_list *events, u32 group, const struct sampling_request *request, struct notes *notes)
+static void prepare_group(struct event_list *events, u32 group, const struct sampling_request *request,
+                          struct notes *notes)
 {
     bool is_read = group_is_read(events, group);
     const struct event *leader = &events->events.items[events->groups.items[group].leader];
@@ -91,7 +100,9 @@ static void prepare_group(struct event_list *events, u32 group, const struct sam
         if (is_read && event != leader) {
             event->attr.freq = 0;
             event->attr.sample_period = 0;
-            event->attr.sample_type = leader->attr.sample_type & ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+            event->attr.sample_type =
+                leader->attr.sample_type &
+                ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
             continue;
         }
         set_rate(event, request, notes);
@@ -100,12 +111,14 @@ static void prepare_group(struct event_list *events, u32 group, const struct sam
     }
 }
 
-struct error *prepare_for_sampling(struct event_list *events, const struct sampling_request *request, const struct target *target, bool starts_off, struct notes *notes)
+struct error *prepare_for_sampling(struct event_list *events, const struct sampling_request *request,
+                                   const struct target *target, bool starts_off, struct notes *notes)
 {
     bool any_read = false;
     FOR_EACH (event, &events->events) {
         if (event_is_tool(event))
-            return error_hint(error_new("%s can be counted but not sampled", event->name), "Use it with stat.");
+            return error_hint(error_new("%s can be counted but not sampled", event->name),
+                              "Use it with stat.");
         any_read |= event->reads_group;
     }
     size_t tracker;
@@ -113,10 +126,13 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
     struct abilities abilities = probe_abilities(any_read);
     bool inherits = target->inherit && (!any_read || abilities.inherits_group_reads);
     if (target->inherit && !inherits)
-        notes_add(notes, "This kernel cannot follow new threads and children with :S (Linux 6.12 can), so they are left out. Without :S they are followed.");
+        notes_add(notes, "This kernel cannot follow new threads and children with :S (Linux 6.12 can), so "
+                         "they are left out. Without :S they are followed.");
 
     /* perf wants every event to have the same read_format, and the same fields in its sample id. */
-    u64 common = (events->events.count > 1 ? PERF_SAMPLE_IDENTIFIER : 0) | (request->with_cpu || request->with_switches || target->kind == TARGET_CPUS ? PERF_SAMPLE_CPU : 0);
+    u64 common =
+        (events->events.count > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
+        (request->with_cpu || request->with_switches || target->kind == TARGET_CPUS ? PERF_SAMPLE_CPU : 0);
     for (u32 group = 0; group < events->groups.count; group++)
         prepare_group(events, group, request, notes);
     FOR_EACH (event, &events->events) {
@@ -124,7 +140,8 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
         attr->sample_type |= common;
         attr->sample_id_all = 1;
         attr->inherit = inherits;
-        attr->read_format = READ_FORMAT_BASE | (any_read ? PERF_FORMAT_GROUP : 0) | (abilities.counts_lost ? PERF_FORMAT_LOST : 0);
+        attr->read_format = READ_FORMAT_BASE | (any_read ? PERF_FORMAT_GROUP : 0) |
+                            (abilities.counts_lost ? PERF_FORMAT_LOST : 0);
         attr->use_clockid = request->has_clock;
         attr->clockid = request->clock;
     }

@@ -3,4 +3,7 @@
 
 #include "capture/sampler.h"
 
-MUST_CHECK struct error *prepare_for_sampling(struct event_list *events, const struct sampling_request *request, const struct target *target, bool starts_off, struct notes *notes);
+MUST_CHECK struct error *prepare_for_sampling(struct event_list *events,
+                                              const struct sampling_request *request,
+                                              const struct target *target, bool starts_off,
+                                              struct notes *notes);

@@ -18,7 +18,7 @@ struct signals {
 struct stop_request {
     int signal;         /* 0 if there is no request */
     bool from_terminal; /* then the workload has had the signal too */
- bool is_prod; /* SIGUSR2 came, which is no request to stop */
+    bool is_prod;       /* SIGUSR2 came, which is no request to stop */
 };
 
 MUST_CHECK struct error *signals_init(struct signals *signals);

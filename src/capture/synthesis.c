@@ -26,18 +26,24 @@ static void add_kernel_mapping(struct synthesis *synthesis, struct mmap_record m
 
 static void add_kernel(struct synthesis *synthesis)
 {
-    /* Finding the end of the code would take the kernel tens of milliseconds. Modules are mapped over the rest. */
+    /* Finding the end of the code would take the kernel tens of milliseconds. Modules are mapped over the
+     * rest. */
     const char *anchor;
     u64 start = kernel_code_start(&anchor);
     AUTO_FREE char *name = text_format("%s%s", KERNEL_MAPPING_NAME, anchor);
-    add_kernel_mapping(synthesis, (struct mmap_record){.start = start, .length = start ? MIN(UINT64_MAX - start, 512 << 20) : 0, .offset = start, .path = name});
+    add_kernel_mapping(synthesis,
+                       (struct mmap_record){.start = start,
+                                            .length = start ? MIN(UINT64_MAX - start, 512 << 20) : 0,
+                                            .offset = start,
+                                            .path = name});
 
     AUTO_FREE char *modules = file_read_value("/proc/modules");
     for (char *rest = modules; rest;) {
         SCOPED(text_list) words = {0};
         text_list_split(&words, strsep(&rest, "\n"), " ");
         struct mmap_record module = {0};
-        if (words.count < 6 || !succeeded(text_to_u64(words.items[1], &module.length)) || !succeeded(text_to_u64(words.items[5], &module.start)) || !module.start)
+        if (words.count < 6 || !succeeded(text_to_u64(words.items[1], &module.length)) ||
+            !succeeded(text_to_u64(words.items[5], &module.start)) || !module.start)
             continue;
         AUTO_FREE char *path = text_format("[%s]", words.items[0]);
         module.path = path;
@@ -50,7 +56,10 @@ static struct build_id find_build_id(struct synthesis *synthesis, const struct m
     size_t known = synthesis->build_ids.count;
     struct build_id *id = map_entry(&synthesis->build_ids, mmap->major << 20 | mmap->minor, mmap->inode);
     AUTO(elf_file) file = NULL;
-    if (synthesis->build_ids.count > known && succeeded(elf_file_open_mapped(mmap->pid, mmap->start, mmap->start + mmap->length, mmap->path, &file)) && file->status.st_ino == mmap->inode)
+    if (synthesis->build_ids.count > known &&
+        succeeded(
+            elf_file_open_mapped(mmap->pid, mmap->start, mmap->start + mmap->length, mmap->path, &file)) &&
+        file->status.st_ino == mmap->inode)
         *id = file->build_id;
     return *id;
 }
@@ -65,7 +74,8 @@ static void add_mapping(struct synthesis *synthesis, u32 pid, char *line)
     const char *permissions = line + 1;
     if (strlen(line) < strlen(" r-xp ") || (permissions[2] != 'x' && !synthesis->with_data))
         return;
-    mmap.protection = (permissions[0] == 'r' ? PROT_READ : 0) | (permissions[1] == 'w' ? PROT_WRITE : 0) | (permissions[2] == 'x' ? PROT_EXEC : 0);
+    mmap.protection = (permissions[0] == 'r' ? PROT_READ : 0) | (permissions[1] == 'w' ? PROT_WRITE : 0) |
+                      (permissions[2] == 'x' ? PROT_EXEC : 0);
     mmap.flags = permissions[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
     mmap.offset = strtoull(permissions + 4, &line, 16);
     mmap.major = (u32)strtoul(line, &line, 16);
@@ -76,7 +86,8 @@ static void add_mapping(struct synthesis *synthesis, u32 pid, char *line)
     bool is_code = mmap.protection & PROT_EXEC;
     if (is_code && mmap.inode)
         mmap.build_id = find_build_id(synthesis, &mmap);
-    encode_mmap(synthesis->records, synthesis->layout, &mmap, PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA));
+    encode_mmap(synthesis->records, synthesis->layout, &mmap,
+                PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA));
 }
 
 static void add_process(struct synthesis *synthesis, u32 pid)
@@ -84,15 +95,18 @@ static void add_process(struct synthesis *synthesis, u32 pid)
     SCOPED(thread_list) threads = {0};
     target_list_threads(&(struct target){.pids = {&pid, 1, 1}}, &threads);
     AUTO_FREE char *maps = NULL;
-    /* The leader comes first, as the others join its process. It may have ended, and then shows no mappings. */
+    /* The leader comes first, as the others join its process. It may have ended, and then shows no mappings.
+     */
     for (int wants_leader = 1; wants_leader >= 0; wants_leader--) {
         FOR_EACH (thread, &threads) {
             u32 tid = (u32)thread->tid;
-            AUTO_FREE char *name = (tid == pid) == wants_leader ? file_read_value("/proc/%u/task/%u/comm", pid, tid) : NULL;
+            AUTO_FREE char *name =
+                (tid == pid) == wants_leader ? file_read_value("/proc/%u/task/%u/comm", pid, tid) : NULL;
             if (!name)
                 continue;
             if (tid != pid)
-                encode_fork(synthesis->records, synthesis->layout, &(struct task_record){pid, pid, tid, pid, 0}, PERF_RECORD_MISC_FORK_EXEC);
+                encode_fork(synthesis->records, synthesis->layout,
+                            &(struct task_record){pid, pid, tid, pid, 0}, PERF_RECORD_MISC_FORK_EXEC);
             encode_comm(synthesis->records, synthesis->layout, &(struct comm_record){pid, tid, name, false});
             if (!maps || !*maps) {
                 free(maps);

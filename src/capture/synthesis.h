@@ -1,5 +1,5 @@
-/* Records for what was there before the events were opened, as the kernel would have written them. They have no
- * time, and so come before all others. */
+/* Records for what was there before the events were opened, as the kernel would have written them. They have
+ * no time, and so come before all others. */
 #pragma once
 
 #include "base/output.h"

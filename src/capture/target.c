@@ -13,11 +13,16 @@ void target_request_deinit(struct target_request *request)
 
 char *target_request_describe(const struct target_request *request)
 {
-    const struct id_list *ids = request->pids.count ? &request->pids : request->tids.count ? &request->tids : &request->cpus;
+    const struct id_list *ids = request->pids.count   ? &request->pids
+                                : request->tids.count ? &request->tids
+                                                      : &request->cpus;
     SCOPED(output) text = {0};
     if (!ids->count && request->all_cpus)
         return text_copy("'system wide'");
-    output_text(&text, !ids->count ? "'" : ids == &request->pids ? "process id '" : ids == &request->tids ? "thread id '" : "'CPU(s) ");
+    output_text(&text, !ids->count             ? "'"
+                       : ids == &request->pids ? "process id '"
+                       : ids == &request->tids ? "thread id '"
+                                               : "'CPU(s) ");
     FOR_EACH (id, ids)
         output_format(&text, "%s%u", id == ids->items ? "" : ",", *id);
     for (char *const *word = request->command; !ids->count && *word; word++)

@@ -45,8 +45,14 @@ static struct perf_event_attr bare_attr(const struct event *event)
 {
     const struct perf_event_attr *attr = &event->attr;
     return (struct perf_event_attr){
-        .type = attr->type, .config = attr->config, .config1 = attr->config1, .config2 = attr->config2, .bp_type = attr->bp_type,
-        .pinned = attr->pinned, .exclude_kernel = 1, .exclude_hv = 1,
+        .type = attr->type,
+        .config = attr->config,
+        .config1 = attr->config1,
+        .config2 = attr->config2,
+        .bp_type = attr->bp_type,
+        .pinned = attr->pinned,
+        .exclude_kernel = 1,
+        .exclude_hv = 1,
         .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
     };
 }
@@ -87,7 +93,8 @@ static bool runs_here(const struct event *members, size_t count, const struct ev
     struct {
         u64 value, running;
     } read_out = {0};
-    for (u64 deadline = monotonic_ns() + PATIENCE; leader >= 0 && !read_out.running && monotonic_ns() < deadline;)
+    for (u64 deadline = monotonic_ns() + PATIENCE;
+         leader >= 0 && !read_out.running && monotonic_ns() < deadline;)
         if (read(leader, &read_out, sizeof read_out) != sizeof read_out)
             return false;
     return leader == -1 || read_out.running;
@@ -122,7 +129,8 @@ static void narrow_to_user_space(struct trial *trial, struct event *event)
     AUTO_FREE char *old_name = TAKE(event->name);
     event->name = event_name_with_modifier(old_name, 'u');
     trial->may_measure_kernel = false;
-    notes_add(trial->notes, "This user may measure only user space, so events are marked :u. 'cohort doctor' says how to get the rest.");
+    notes_add(trial->notes, "This user may measure only user space, so events are marked :u. 'cohort doctor' "
+                            "says how to get the rest.");
 }
 
 /* Settles an event's attr by opening it alone. Returns 0 or the errno. */
@@ -164,17 +172,20 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
     struct event asked = *event;
     bool reads_zero = !errnum && event->attr.exclude_kernel && event_is_of_kernel(event);
     /* A PMU that cannot leave the kernel out is as forbidden as an event that happens only there. */
-    bool needs_kernel = reads_zero || (errnum == EINVAL && event->attr.type >= PERF_TYPE_MAX && !event->has_privilege && event->attr.exclude_kernel);
+    bool needs_kernel = reads_zero || (errnum == EINVAL && event->attr.type >= PERF_TYPE_MAX &&
+                                       !event->has_privilege && event->attr.exclude_kernel);
     if (needs_kernel && is_denied_the_kernel(trial)) {
         errnum = EACCES;
         asked.attr.exclude_kernel = 0;
         event->is_forbidden = true;
     } else if (reads_zero) {
-        notes_add(trial->notes, "%s happens only in the kernel, so in user space it is always 0.", event->name);
+        notes_add(trial->notes, "%s happens only in the kernel, so in user space it is always 0.",
+                  event->name);
     }
     if (!errnum)
         return NULL;
-    if (trial->request->require_all || !(event->is_forbidden || refusal_means_unsupported(&event->attr, errnum)))
+    if (trial->request->require_all ||
+        !(event->is_forbidden || refusal_means_unsupported(&event->attr, errnum)))
         return site_explain_refusal(trial->site, &asked, leader, errnum);
 
     SCOPED(diagnosis) diagnosis = diagnose_refusal(&asked.attr, trial->site.thread.tid, errnum);
@@ -198,7 +209,8 @@ static const struct event *find_misfit(struct trial *trial, u32 group, int *errn
             return event;
         vector_push(&open, fd);
     }
-    if (!event_group_can_rotate(events, group) || (first->cpus.count && !first->core_kind) || group_runs(first, size, events))
+    if (!event_group_can_rotate(events, group) || (first->cpus.count && !first->core_kind) ||
+        group_runs(first, size, events))
         return NULL;
     size_t fitting = 1;
     while (fitting + 1 < size && group_runs(first, fitting + 1, events))
@@ -218,16 +230,21 @@ static struct error *try_together(struct trial *trial, u32 group)
     FOR_EACH_MEMBER (event, events, group)
         is_weak |= event->is_weak && !event->reads_group;
     if (is_weak && errnum != ENOSPC) {
-        notes_add(trial->notes, "The weak group of %s has no room for %s (member %u), so it was split into plain events.", leader->name, misfit->name, misfit->member);
+        notes_add(trial->notes,
+                  "The weak group of %s has no room for %s (member %u), so it was split into plain events.",
+                  leader->name, misfit->name, misfit->member);
         event_list_dissolve(events, group);
         return NULL;
     }
     if (errnum && errnum != EINVAL)
         return site_explain_refusal(trial->site, misfit, leader, errnum);
     AUTO_FREE char *failure = site_describe_failure(trial->site, misfit, leader);
-return error_hint(error_new("%s: the group does not fit with it as member %u, %s", failure, misfit->member,
-                                errnum ? "for lack of counters or because it spans two PMUs" : "and would never run, as a pinned event or the NMI watchdog holds a counter"),
-                      "Make the group smaller, add :W to let cohort split it, or ask for a --metric and let cohort plan the groups.");
+    return error_hint(
+        error_new("%s: the group does not fit with it as member %u, %s", failure, misfit->member,
+                  errnum ? "for lack of counters or because it spans two PMUs"
+                         : "and would never run, as a pinned event or the NMI watchdog holds a counter"),
+        "Make the group smaller, add :W to let cohort split it, or ask for a --metric and let cohort plan "
+        "the groups.");
 }
 
 static struct error *try_group(struct trial *trial, u32 group)
@@ -238,7 +255,8 @@ static struct error *try_group(struct trial *trial, u32 group)
     TRY(placement_init(&placement, events, group, request->target, request->each_cpu));
     if (!placement.cpus.count)
         return NULL;
-    struct target_thread thread = placement.follows_threads ? target_living_thread(request->target) : (struct target_thread){ANY_THREAD, ANY_THREAD};
+    struct target_thread thread = placement.follows_threads ? target_living_thread(request->target)
+                                                            : (struct target_thread){ANY_THREAD, ANY_THREAD};
     trial->site = (struct site){thread, placement.cpus.items[0], placement.cgroup_fd};
 
     const struct event *leader = NULL;
@@ -254,7 +272,8 @@ static struct error *try_group(struct trial *trial, u32 group)
 
 struct error *trial_run(const struct trial_request *request, struct leftovers *leftovers, struct notes *notes)
 {
-    struct trial trial = {.request = request, .leftovers = leftovers, .notes = notes, .may_measure_kernel = true};
+    struct trial trial = {
+        .request = request, .leftovers = leftovers, .notes = notes, .may_measure_kernel = true};
     for (u32 group = 0; group < request->events->groups.count; group++) {
         struct error *error = try_group(&trial, group);
         /* The thread that we tried on has ended meanwhile, but others may live. */

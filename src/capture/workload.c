@@ -12,7 +12,8 @@ static int status_for_exec_error(int errnum)
     return errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static _Noreturn void wait_and_exec(char *const *command, const struct signals *signals, struct redirection redirection, int gate)
+static _Noreturn void wait_and_exec(char *const *command, const struct signals *signals,
+                                    struct redirection redirection, int gate)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     char go;
@@ -20,7 +21,8 @@ static _Noreturn void wait_and_exec(char *const *command, const struct signals *
         _exit(EXIT_CANNOT_RUN);
 
     signals_restore(signals);
-    if ((!redirection.output || dup2(redirection.output, STDOUT_FILENO) >= 0) && (!redirection.errors || dup2(redirection.errors, STDERR_FILENO) >= 0))
+    if ((!redirection.output || dup2(redirection.output, STDOUT_FILENO) >= 0) &&
+        (!redirection.errors || dup2(redirection.errors, STDERR_FILENO) >= 0))
         execvp(command[0], command);
     int errnum = errno;
     send(gate, &errnum, sizeof errnum, MSG_NOSIGNAL);

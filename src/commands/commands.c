@@ -2,8 +2,7 @@
 
 /* Each is defined in the file of its name. */
 #define EACH_COMMAND(X) \
-    X(stat) X(stat_record) X(stat_report) X(record) X(report) X(compare) X(list) X(doctor) \
-    X(help)
+    X(stat) X(stat_record) X(stat_report) X(record) X(report) X(compare) X(list) X(doctor) X(help)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define ADDRESS(name) &name##_command,

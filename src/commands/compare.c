@@ -19,16 +19,22 @@ struct compare_settings {
 static const char *const formats[] = {"text", "markdown", "json", NULL};
 
 static const struct option compare_options[] = {
-    OPTION('r', "repeat|runs", "N", struct compare_settings, runs, "Measure each command N times (default: 10)"),
-    OPTION('w', "warmup", "N", struct compare_settings, warm_ups, "Run each command N times first, unmeasured (default: 1)"),
-    OPTION(0, "confidence", "PERCENT", struct compare_settings, confidence, "The confidence of the intervals (default: 95)"),
-    OPTION(0, "ignore-failure", NULL, struct compare_settings, ignores_failure, "Go on when a command exits with a status other than 0"),
+    OPTION('r', "repeat|runs", "N", struct compare_settings, runs,
+           "Measure each command N times (default: 10)"),
+    OPTION('w', "warmup", "N", struct compare_settings, warm_ups,
+           "Run each command N times first, unmeasured (default: 1)"),
+    OPTION(0, "confidence", "PERCENT", struct compare_settings, confidence,
+           "The confidence of the intervals (default: 95)"),
+    OPTION(0, "ignore-failure", NULL, struct compare_settings, ignores_failure,
+           "Go on when a command exits with a status other than 0"),
     OPTION_TABLE(struct compare_settings, events, event_options),
-    OPTION_WITH('d', "detailed", NULL, struct compare_settings, detail, "Add cache events; -dd adds TLB events, and -ddd prefetches", .set = option_count_uses),
+    OPTION_WITH('d', "detailed", NULL, struct compare_settings, detail,
+                "Add cache events; -dd adds TLB events, and -ddd prefetches", .set = option_count_uses),
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct compare_settings, format, formats, "text, markdown or json"),
     OPTION('o', "output", "FILE", struct compare_settings, path, "Write to this file"),
-    OPTION(0, "show-output", NULL, struct compare_settings, shows_output, "Let the commands' own output through, to standard error"),
+    OPTION(0, "show-output", NULL, struct compare_settings, shows_output,
+           "Let the commands' own output through, to standard error"),
     OPTION_END,
 };
 
@@ -61,12 +67,15 @@ static struct error *run_once(struct contest *contest, size_t command, bool is_m
         text_list_add(&words, text);
     vector_push(&words, NULL);
 
-    struct counting_request request = {.events = &settings->events.events, .target = &(struct target_request){.command = words.items}, .redirection = {contest->sink_fd, contest->sink_fd}};
+    struct counting_request request = {.events = &settings->events.events,
+                                       .target = &(struct target_request){.command = words.items},
+                                       .redirection = {contest->sink_fd, contest->sink_fd}};
     SCOPED(counting_result) result;
     AUTO(error) error = counting_run(&request, &result, &contest->invocation->notes);
     contest->was_interrupted = result.was_interrupted;
     if (!error && result.exit_status && !result.was_interrupted && !settings->ignores_failure)
-        error = error_hint(error_new("'%s' exited with status %d", text, result.exit_status), "--show-output shows what it printed, and --ignore-failure goes on regardless.");
+        error = error_hint(error_new("'%s' exited with status %d", text, result.exit_status),
+                           "--show-output shows what it printed, and --ignore-failure goes on regardless.");
     if (error || result.was_interrupted)
         contest->invocation->exit_status = result.exit_status;
     if (error || result.was_interrupted || !is_measured)
@@ -89,26 +98,34 @@ static struct error *run_rounds(struct contest *contest)
         progress_update(&progress, turn, turns);
         TRY(run_once(contest, turn % count, turn / count >= settings->warm_ups));
     }
-    return contest->comparison.quantities.count ? NULL : error_new("it was interrupted before the first measured run");
+    return contest->comparison.quantities.count
+               ? NULL
+               : error_new("it was interrupted before the first measured run");
 }
 
 static struct error *run_compare(void *options, struct invocation *invocation)
 {
-    static void (*const writers[])(const struct comparison *, struct output *) = {comparison_write_text, comparison_write_markdown, comparison_write_json};
+    static void (*const writers[])(const struct comparison *, struct output *) = {
+        comparison_write_text, comparison_write_markdown, comparison_write_json};
     struct compare_settings *settings = options;
     const struct operands *texts = &invocation->operands;
     if (texts->count < 2)
-        return error_hint(error_new("compare needs two commands or more"), "Quote each one: cohort compare './old input' './new input'");
+        return error_hint(error_new("compare needs two commands or more"),
+                          "Quote each one: cohort compare './old input' './new input'");
     if (settings->runs < 2)
         return error_new("-r must be 2 or more, or there is no spread to judge by");
     if (settings->confidence < 50 || settings->confidence > 99.99)
         return error_new("--confidence must be from 50 to 99.99");
     TRY(event_request_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
-    AUTO_CLOSE int sink = settings->shows_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 1) : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    AUTO_CLOSE int sink = settings->shows_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 1)
+                                                 : open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (sink < 0)
         return error_from_errno(errno, "cannot open /dev/null");
-    SCOPED(contest) contest = {settings, invocation, {texts->items, texts->count, .confidence = settings->confidence / 100}, .sink_fd = sink};
+    SCOPED(contest) contest = {settings,
+                               invocation,
+                               {texts->items, texts->count, .confidence = settings->confidence / 100},
+                               .sink_fd = sink};
     FOR_EACH (text, texts) {
         if (!(*text)[strspn(*text, WHITE_SPACE)])
             return error_new("command %td is empty", text - texts->items + 1);
@@ -125,8 +142,10 @@ const struct command compare_command = {
     .name = "compare",
     .summary = "Run commands in turn, and say which differences are real",
     .usage = "[OPTIONS] 'COMMAND A' 'COMMAND B'...",
-    .description = "Runs the commands in alternation and shows, for wall time, peak memory, each event and each metric, the mean, the "
-                   "standard deviation, and the change from the first command with its confidence interval. If any command needs a shell, "
+    .description = "Runs the commands in alternation and shows, for wall time, peak memory, each event and "
+                   "each metric, the mean, the "
+                   "standard deviation, and the change from the first command with its confidence interval. "
+                   "If any command needs a shell, "
                    "all run under /bin/sh.",
     .examples = "# Is the new build faster, and why?\n"
                 "cohort compare './old input' './new input'\n"

@@ -56,17 +56,26 @@ struct error *option_add_metric(const struct option *option, void *field, const 
 
 const struct option event_options[] = {
     OPTION_HEADING("Events"),
-    OPTION_WITH('e', "event", "EVENTS", struct event_request, events, "Events such as cycles:u, sched:sched_switch or mem:0x4010:w; {a,b} is a group", .set = add_events),
-    OPTION_WITH(0, "group", "EVENTS", struct event_request, events, "Measure these events together, as -e '{EVENTS}' does; with no list, all the events", .set = add_group, .claims = is_event_list),
+    OPTION_WITH('e', "event", "EVENTS", struct event_request, events,
+                "Events such as cycles:u, sched:sched_switch or mem:0x4010:w; {a,b} is a group",
+                .set = add_events),
+    OPTION_WITH(0, "group", "EVENTS", struct event_request, events,
+                "Measure these events together, as -e '{EVENTS}' does; with no list, all the events",
+                .set = add_group, .claims = is_event_list),
     METRIC_OPTION('M', struct event_request, metrics),
-    OPTION_WITH(0, "filter", "FILTER", struct event_request, events, "Let through only what matches, for the tracepoints just named", .set = add_filter),
-    OPTION(0, "all-user", NULL, struct event_request, all_user, "Measure user space only, as :u on every event does"),
-    OPTION(0, "all-kernel", NULL, struct event_request, all_kernel, "Measure the kernel only, as :k on every event does"),
+    OPTION_WITH(0, "filter", "FILTER", struct event_request, events,
+                "Let through only what matches, for the tracepoints just named", .set = add_filter),
+    OPTION(0, "all-user", NULL, struct event_request, all_user,
+           "Measure user space only, as :u on every event does"),
+    OPTION(0, "all-kernel", NULL, struct event_request, all_kernel,
+           "Measure the kernel only, as :k on every event does"),
     OPTION_END,
 };
 
 const struct option cgroup_options[] = {
-    OPTION_WITH('G', "cgroup", "CGROUPS", struct event_request, cgroups, "Measure a cgroup on all CPUs: one for all events, or one for each in order", .set = add_cgroups),
+    OPTION_WITH('G', "cgroup", "CGROUPS", struct event_request, cgroups,
+                "Measure a cgroup on all CPUs: one for all events, or one for each in order",
+                .set = add_cgroups),
     OPTION_END,
 };
 
@@ -83,7 +92,9 @@ static struct error *assign_cgroups(struct event_list *list, const struct text_l
         return error_new("-G names %zu cgroups for %zu events", cgroups->count, list->events.count);
     for (size_t i = 0; i < list->events.count; i++) {
         struct event *event = &list->events.items[i];
-        const char *name = cgroups->count == 1 ? cgroups->items[0] : i < cgroups->count ? cgroups->items[i] : "";
+        const char *name = cgroups->count == 1  ? cgroups->items[0]
+                           : i < cgroups->count ? cgroups->items[i]
+                                                : "";
         const char *leaders = event->member ? event[-1].cgroup : name;
         if (!text_equal(name, leaders ? leaders : ""))
             return error_new("-G gives %s another cgroup than the rest of its group", event->name);
@@ -105,7 +116,8 @@ static void restrict_privilege(struct event_list *list, char modifier)
     }
 }
 
-struct error *event_request_finish(struct event_request *request, const struct text_list *wishes, bool is_for_sampling, struct notes *notes)
+struct error *event_request_finish(struct event_request *request, const struct text_list *wishes,
+                                   bool is_for_sampling, struct notes *notes)
 {
     struct event_list *events = &request->events;
     if (request->all_user && request->all_kernel)
@@ -123,7 +135,8 @@ struct error *event_request_finish(struct event_request *request, const struct t
     return NULL;
 }
 
-struct error *event_request_finish_for_counting(struct event_request *request, u32 detail, struct notes *notes)
+struct error *event_request_finish_for_counting(struct event_request *request, u32 detail,
+                                                struct notes *notes)
 {
     static const char *const wishes_by_detail[] = {
         "cycles,instructions branches,branch-misses",

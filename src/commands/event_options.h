@@ -19,8 +19,10 @@ extern const struct option event_options[], cgroup_options[];
 /* Sets a struct metric_list. */
 option_setter option_add_metric;
 
-#define METRIC_OPTION(letter, type, field) \
-    OPTION_WITH(letter, "metric|metrics", "METRIC", type, field, "Show a built-in metric such as ipc, or define one as 'NAME=FORMULA'", .set = option_add_metric)
+#define METRIC_OPTION(letter, type, field)                                             \
+    OPTION_WITH(letter, "metric|metrics", "METRIC", type, field,                       \
+                "Show a built-in metric such as ipc, or define one as 'NAME=FORMULA'", \
+                .set = option_add_metric)
 
 void event_request_deinit(struct event_request *request);
 
@@ -31,7 +33,9 @@ static inline bool event_request_is_empty(const struct event_request *request)
 }
 
 /* Completes the events with the wishes and the metrics' own, and the metrics with the built-in ones. */
-MUST_CHECK struct error *event_request_finish(struct event_request *request, const struct text_list *wishes, bool is_for_sampling, struct notes *notes);
+MUST_CHECK struct error *event_request_finish(struct event_request *request, const struct text_list *wishes,
+                                              bool is_for_sampling, struct notes *notes);
 
 /* What stat and compare measure by default, and at each level of -d. */
-MUST_CHECK struct error *event_request_finish_for_counting(struct event_request *request, u32 detail, struct notes *notes);
+MUST_CHECK struct error *event_request_finish_for_counting(struct event_request *request, u32 detail,
+                                                           struct notes *notes);

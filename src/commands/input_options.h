@@ -10,8 +10,8 @@ struct input_settings {
     struct symbol_settings symbols;
 };
 
-#define INPUT_DEFAULTS \
-    { \
+#define INPUT_DEFAULTS           \
+    {                            \
         .symbols.demangle = true \
     }
 
@@ -23,5 +23,6 @@ struct input {
     struct binary_set *binaries;
 };
 
-MUST_CHECK struct error *input_open(struct input *input, const struct input_settings *settings, struct notes *notes);
+MUST_CHECK struct error *input_open(struct input *input, const struct input_settings *settings,
+                                    struct notes *notes);
 void input_deinit(struct input *input);

@@ -24,7 +24,9 @@ static struct error *run_list(void *options, struct invocation *invocation)
     TRY(output_open(&output, settings->output.path, OUTPUT_REPLACE));
     SCOPED(catalogue) catalogue;
     catalogue_init(&catalogue, invocation->operands.items, &invocation->notes);
-    (is_json ? catalogue_write_json : settings->names_only ? catalogue_write_names : catalogue_write_text)(&catalogue, &output);
+    (is_json                ? catalogue_write_json
+     : settings->names_only ? catalogue_write_names
+                            : catalogue_write_text)(&catalogue, &output);
     return output_finish(&output);
 }
 
@@ -32,8 +34,10 @@ const struct command list_command = {
     .name = "list",
     .summary = "Show the events and metrics of this machine",
     .usage = "[OPTIONS] [KIND | PATTERN]...",
-    .description = "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), tool, pmu, vendor, tracepoint "
-                   "or metric. Any other word is a shell pattern, or a part of a name. Breakpoints (mem:ADDRESS[/LENGTH][:rwx]) and raw "
+    .description = "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), "
+                   "tool, pmu, vendor, tracepoint "
+                   "or metric. Any other word is a shell pattern, or a part of a name. Breakpoints "
+                   "(mem:ADDRESS[/LENGTH][:rwx]) and raw "
                    "codes (rNNN) have no list.",
     .examples = "# The built-in metrics that work here\n"
                 "cohort list metric\n"

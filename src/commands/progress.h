@@ -1,5 +1,5 @@
-/* A progress bar on standard error. It appears only on a terminal, and only once the work has taken half a second.
- * Zero, with a label, is ready for use. */
+/* A progress bar on standard error. It appears only on a terminal, and only once the work has taken half a
+ * second. Zero, with a label, is ready for use. */
 #pragma once
 
 #include "base/integers.h"

@@ -15,15 +15,18 @@ static const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
 
     OPTION_TABLE(struct record_settings, request.sampling, sampling_options),
-    OPTION('d', "data", NULL, struct record_settings, request.sampling.with_addresses, "Keep each sample's data address"),
-    OPTION(0, "sample-cpu", NULL, struct record_settings, request.sampling.with_cpu, "Keep each sample's CPU"),
+    OPTION('d', "data", NULL, struct record_settings, request.sampling.with_addresses,
+           "Keep each sample's data address"),
+    OPTION(0, "sample-cpu", NULL, struct record_settings, request.sampling.with_cpu,
+           "Keep each sample's CPU"),
 
     OPTION_TABLE(struct record_settings, target, target_options),
     OPTION_TABLE(struct record_settings, events, cgroup_options),
     OPTION_TABLE(struct record_settings, request.gate, gate_options),
 
     OPTION_HEADING("Output"),
-    OPTION('o', "output", "FILE", struct record_settings, request.recorder.path, "The recording, or - for standard output (default: perf.data)"),
+    OPTION('o', "output", "FILE", struct record_settings, request.recorder.path,
+           "The recording, or - for standard output (default: perf.data)"),
     OPTION('q', "quiet", NULL, struct record_settings, quiet, "Print only errors and losses"),
     OPTION_END,
 };
@@ -54,7 +57,9 @@ static struct error *run_record(void *options, struct invocation *invocation)
     if (settings->quiet)
         notes->shown = notes->texts.count;
     else
-        show_status("wrote %s: %s samples, %s lost, %.3f MB", request->recorder.path, group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text, (double)result.bytes / 1e6);
+        show_status("wrote %s: %s samples, %s lost, %.3f MB", request->recorder.path,
+                    group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text,
+                    (double)result.bytes / 1e6);
     tally_explain(&result.tally, notes);
     return NULL;
 }
@@ -63,8 +68,10 @@ const struct command record_command = {
     .name = "record",
     .summary = "Sample events into a recording",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
-    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data that cohort and perf both "
-                   "read. Each member of a group samples for itself. With :S only the leader does, and reads the others' counts as it goes.",
+    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data "
+                   "that cohort and perf both "
+                   "read. Each member of a group samples for itself. With :S only the leader does, and reads "
+                   "the others' counts as it goes.",
     .examples = "# Where time and page faults go, measured together\n"
                 "cohort record --group cpu-clock,page-faults -- python3 job.py\n"
                 "# Ten seconds of a running process, with what its IPC needs\n"

@@ -20,7 +20,6 @@ static struct error *set_grouping(const struct option *option, void *field, cons
     return NULL;
 }
 
-
 static const struct option report_options[] = {
     OPTION_TABLE(struct report_settings, input, input_options),
 
@@ -29,7 +28,8 @@ static const struct option report_options[] = {
            "What makes a row: any of comm, pid, tid, dso, sym and cpu (default: comm,dso,sym)"),
     OPTION_WITH(0, "group", NULL, struct report_settings, grouping,
                 "Put events side by side even if they were not recorded as a group", .set = set_grouping),
-    OPTION_WITH(0, "no-group", NULL, struct report_settings, grouping, "Give each member of a group its own table", .set = set_grouping),
+    OPTION_WITH(0, "no-group", NULL, struct report_settings, grouping,
+                "Give each member of a group its own table", .set = set_grouping),
     OPTION(0, "group-sort-idx", "N", struct report_settings, sort_member,
            "Sort by member N, counting from 0; a group with no such member sorts by its first"),
     OPTION('n', "show-nr-samples", NULL, struct report_settings, show_samples, "Show the number of samples"),
@@ -64,7 +64,8 @@ static struct error *run_report(void *options, struct invocation *invocation)
     sort_key_list_explain(&layout.keys, &input.recording->schema, notes);
 
     AUTO(profile) profile = NULL;
-    TRY(profile_build(input.binaries, &(struct profile_settings){sort_key_list_details(&layout.keys)}, &profile));
+    TRY(profile_build(input.binaries, &(struct profile_settings){sort_key_list_details(&layout.keys)},
+                      &profile));
     profile_explain(profile, notes);
     if (!profile->replay.tally.samples)
         notes_add(notes, "%s has no samples.", input.recording->name);
@@ -89,8 +90,9 @@ const struct command report_command = {
     .name = "report",
     .summary = "Show where the samples of a recording fell",
     .usage = "[OPTIONS]",
-    .description = "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column "
-                   "for each member of a group. Percentages weigh each sample by its period.",
+    .description =
+        "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column "
+        "for each member of a group. Percentages weigh each sample by its period.",
     .examples = "# The hottest functions in perf.data\n"
                 "cohort report --stdio\n"
                 "# A group's members side by side, sorted by the second\n"

@@ -35,10 +35,14 @@ static struct error *set_ring_pages(const struct option *option, void *field, co
 
 const struct option sampling_options[] = {
     OPTION_HEADING("Sampling"),
-    OPTION_WITH('F', "freq", "HZ", struct sampling_request, frequency, "Take about this many samples a second, or max (default: 4000)", .set = set_rate),
-    OPTION_WITH('f', NULL, "HZ", struct sampling_request, frequency, "The same, as simpleperf spells it", .set = set_rate),
-    OPTION_WITH('c', "count", "PERIOD", struct sampling_request, frequency, "Take a sample every so many events", .set = set_rate),
-    OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages, "The size of each CPU's ring buffer, in pages or as in 16M", .set = set_ring_pages),
+    OPTION_WITH('F', "freq", "HZ", struct sampling_request, frequency,
+                "Take about this many samples a second, or max (default: 4000)", .set = set_rate),
+    OPTION_WITH('f', NULL, "HZ", struct sampling_request, frequency, "The same, as simpleperf spells it",
+                .set = set_rate),
+    OPTION_WITH('c', "count", "PERIOD", struct sampling_request, frequency,
+                "Take a sample every so many events", .set = set_rate),
+    OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
+                "The size of each CPU's ring buffer, in pages or as in 16M", .set = set_ring_pages),
     OPTION_END,
 };
 
@@ -47,11 +51,14 @@ struct error *event_request_finish_for_sampling(struct event_request *request, s
     if (event_request_is_empty(request)) {
         SCOPED(pmu_list) pmus;
         pmu_list_init(&pmus);
-        bool has_cycles = pmus.core_count && kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000});
+        bool has_cycles =
+            pmus.core_count &&
+            kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000});
         TRY(event_list_parse(&request->events, has_cycles ? "cycles:P" : "cpu-clock"));
         SCOPED(diagnosis) diagnosis = has_cycles ? (struct diagnosis){0} : diagnose_missing_pmu();
         if (!has_cycles)
-            notes_add(notes, "The default event is the software event cpu-clock, because %s (no PMU).", diagnosis.cause);
+            notes_add(notes, "The default event is the software event cpu-clock, because %s (no PMU).",
+                      diagnosis.cause);
     }
     return event_request_finish(request, &(struct text_list){0}, true, notes);
 }

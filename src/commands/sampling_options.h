@@ -8,4 +8,5 @@
 extern const struct option sampling_options[];
 
 /* Adds the default event if none was named, and completes the request. */
-MUST_CHECK struct error *event_request_finish_for_sampling(struct event_request *request, struct notes *notes);
+MUST_CHECK struct error *event_request_finish_for_sampling(struct event_request *request,
+                                                           struct notes *notes);

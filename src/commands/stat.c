@@ -23,18 +23,25 @@ struct stat_settings {
 
 static const struct option shared_options[] = {
     OPTION_TABLE(struct stat_settings, events, event_options),
-    OPTION_WITH('d', "detailed", NULL, struct stat_settings, detail, "Add cache events; -dd adds TLB events, and -ddd prefetches", .set = option_count_uses),
-    OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes, "Run the command once for each set of events that fits, so that no total is an estimate"),
+    OPTION_WITH('d', "detailed", NULL, struct stat_settings, detail,
+                "Add cache events; -dd adds TLB events, and -ddd prefetches", .set = option_count_uses),
+    OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes,
+           "Run the command once for each set of events that fits, so that no total is an estimate"),
 
     OPTION_TABLE(struct stat_settings, target, target_options),
     OPTION_TABLE(struct stat_settings, events, cgroup_options),
     OPTION_TABLE(struct stat_settings, gate, gate_options),
-    OPTION_WITH(0, "timeout", "MS", struct stat_settings, target.duration, "Stop after this many milliseconds", .set = option_set_milliseconds),
-    OPTION_WITH('I', "interval-print|interval", "MS", struct stat_settings, interval, "Print the counts of each interval", .set = option_set_milliseconds),
+    OPTION_WITH(0, "timeout", "MS", struct stat_settings, target.duration,
+                "Stop after this many milliseconds", .set = option_set_milliseconds),
+    OPTION_WITH('I', "interval-print|interval", "MS", struct stat_settings, interval,
+                "Print the counts of each interval", .set = option_set_milliseconds),
     OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after so many intervals"),
-    OPTION('r', "repeat", "N", struct stat_settings, repeat, "Run the command N times and print the mean and its standard error; 0 goes on until Ctrl-C"),
-    OPTION(0, "pre", "COMMAND", struct stat_settings, before, "Run this shell command, unmeasured, before each run"),
-    OPTION(0, "post", "COMMAND", struct stat_settings, after, "Run this shell command, unmeasured, after each run"),
+    OPTION('r', "repeat", "N", struct stat_settings, repeat,
+           "Run the command N times and print the mean and its standard error; 0 goes on until Ctrl-C"),
+    OPTION(0, "pre", "COMMAND", struct stat_settings, before,
+           "Run this shell command, unmeasured, before each run"),
+    OPTION(0, "post", "COMMAND", struct stat_settings, after,
+           "Run this shell command, unmeasured, after each run"),
 
     OPTION_TABLE(struct stat_settings, view, stat_view_options),
     OPTION_END,
@@ -48,7 +55,8 @@ static const struct option stat_options[] = {
 
 static const struct option stat_record_options[] = {
     {.table = shared_options},
-    OPTION('o', "output", "FILE", struct stat_settings, stat_file, "The stat file, or - for standard output (default: perf.data)"),
+    OPTION('o', "output", "FILE", struct stat_settings, stat_file,
+           "The stat file, or - for standard output (default: perf.data)"),
     OPTION_END,
 };
 
@@ -88,7 +96,9 @@ static struct error *check_settings(const struct stat_settings *settings)
         return error_new("%s needs a command to run again", rerun);
     if (rerun && (settings->interval || settings->view.aggregation == AGGREGATE_BY_THREAD))
         return error_new("%s cannot go with %s", rerun, settings->interval ? "-I" : "--per-thread");
-    return settings->stat_file && settings->repeat != 1 ? error_new("a stat file holds one run, so it cannot go with -r") : NULL;
+    return settings->stat_file && settings->repeat != 1
+               ? error_new("a stat file holds one run, so it cannot go with -r")
+               : NULL;
 }
 
 static struct error *run_hook(const char *option, const char *command)
@@ -97,7 +107,8 @@ static struct error *run_hook(const char *option, const char *command)
     int status = 0;
     if (!command)
         return NULL;
-    int errnum = posix_spawn(&child, "/bin/sh", NULL, NULL, (char *[]){(char[]){"sh"}, (char[]){"-c"}, (char *)command, NULL}, environ);
+    int errnum = posix_spawn(&child, "/bin/sh", NULL, NULL,
+                             (char *[]){(char[]){"sh"}, (char[]){"-c"}, (char *)command, NULL}, environ);
     if (errnum)
         return error_from_errno(errnum, "%s: cannot run /bin/sh", option);
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
@@ -110,10 +121,14 @@ static struct error *on_open(void *context, const struct target *target, const s
     TRY(aggregation_check(job->setup.aggregation, sites));
     if (job->setup.aggregation == AGGREGATE_BY_THREAD || job->file.writer)
         FOR_EACH (thread, &target->threads) {
-            AUTO_FREE char *name = target->kind == TARGET_WORKLOAD ? text_copy(text_base_name(job->settings->target.command[0])) : file_read_value("/proc/%d/comm", thread->tid);
+            AUTO_FREE char *name = target->kind == TARGET_WORKLOAD
+                                       ? text_copy(text_base_name(job->settings->target.command[0]))
+                                       : file_read_value("/proc/%d/comm", thread->tid);
             text_replace(map_entry(&job->setup.thread_names, 0, (u32)thread->tid), name);
         }
-    return job->file.writer && job->setup.interval ? stat_writer_begin(&job->file, &job->setup, sites, job->invocation->command_line) : NULL;
+    return job->file.writer && job->setup.interval
+               ? stat_writer_begin(&job->file, &job->setup, sites, job->invocation->command_line)
+               : NULL;
 }
 
 static struct error *on_interval(void *context, const struct reading *reading)
@@ -159,8 +174,11 @@ static struct error *count_runs(struct stat_job *job, struct error **failed_hook
     struct stat_settings *settings = job->settings;
     u32 passes = settings->multiplexes ? 1 : plan_passes(&settings->events.events);
     if (passes > 1)
-        notes_add(&job->invocation->notes, "The command was run %u times, once for each set of events that fits.", passes);
-    for (u64 turn = 0; !job->was_interrupted && !*failed_hook && (!settings->repeat || turn < (u64)settings->repeat * passes); turn++) {
+        notes_add(&job->invocation->notes,
+                  "The command was run %u times, once for each set of events that fits.", passes);
+    for (u64 turn = 0; !job->was_interrupted && !*failed_hook &&
+                       (!settings->repeat || turn < (u64)settings->repeat * passes);
+         turn++) {
         TRY(count_pass(job, (u32)(turn % passes)));
         *failed_hook = run_hook("--post", settings->after);
     }
@@ -184,10 +202,13 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     TRY(event_request_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
-    job.setup = (struct stat_setup){&settings->events.events, target_request_describe(&settings->target), settings->view.aggregation, .is_unscaled = !settings->view.scales, .interval = settings->interval};
+    job.setup = (struct stat_setup){&settings->events.events, target_request_describe(&settings->target),
+                                    settings->view.aggregation, .is_unscaled = !settings->view.scales,
+                                    .interval = settings->interval};
     if (job.setup.aggregation != AGGREGATE_ALL)
         topology_init(&job.setup.topology);
-    job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics, .notes = &invocation->notes};
+    job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,
+                                  .notes = &invocation->notes};
     TRY(stat_view_open(&job.view));
     if (settings->stat_file)
         TRY(writer_open(settings->stat_file, 0, &job.file.writer));
@@ -206,13 +227,16 @@ const struct command stat_command = {
     .name = "stat",
     .summary = "Count events, and show the ratios that they have earned",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
-    .description = "Counts events while a command runs, or until Ctrl-C. A metric such as IPC has a value only if its events were "
-                   "measured together; otherwise it is withheld, with the reason. cohort packs the default events and those of each "
+    .description = "Counts events while a command runs, or until Ctrl-C. A metric such as IPC has a value "
+                   "only if its events were "
+                   "measured together; otherwise it is withheld, with the reason. cohort packs the default "
+                   "events and those of each "
                    "--metric into groups that fit the counters. Events given with -e stay as written.",
     .examples = "# The default events of a command and its children\n"
                 "cohort stat -- make -j4\n"
                 "# A group, and a ratio of your own\n"
-                "cohort stat --group page-faults,minor-faults --metric 'minor=minor-faults / page-faults' -- ./program\n"
+                "cohort stat --group page-faults,minor-faults --metric 'minor=minor-faults / page-faults' -- "
+                "./program\n"
                 "# A running process, every second\n"
                 "cohort stat -M ipc,branch-miss-rate -I 1000 -p 1234",
     .operands = OPERANDS_WORKLOAD,
@@ -227,7 +251,8 @@ const struct command stat_record_command = {
     .name = "stat record",
     .summary = "Count events, and keep the counts in a file",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]",
-    .description = "Does what stat does, and also writes the counts of each thread and CPU to a stat file, which cohort and perf both read.",
+    .description = "Does what stat does, and also writes the counts of each thread and CPU to a stat file, "
+                   "which cohort and perf both read.",
     .examples = "# Keep the counts of every 100 ms\n"
                 "cohort stat record -I 100 -o counts.data -- ./program",
     .operands = OPERANDS_WORKLOAD,

@@ -52,11 +52,13 @@ static struct error *run_stat_report(void *options, struct invocation *invocatio
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     if (!recording_is_of_counts(input.recording))
-        return error_hint(error_new("%s holds samples, not counts", input.recording->name), "Read it with 'cohort report'. Stat files come from 'cohort stat record'.");
+        return error_hint(error_new("%s holds samples, not counts", input.recording->name),
+                          "Read it with 'cohort report'. Stat files come from 'cohort stat record'.");
     metric_list_add_builtins(&settings->metrics);
 
     SCOPED(stat_replay) replay = {0};
-    replay.view = (struct stat_view){&settings->view, &replay.setup, &settings->metrics, .notes = &invocation->notes};
+    replay.view =
+        (struct stat_view){&settings->view, &replay.setup, &settings->metrics, .notes = &invocation->notes};
     TRY(stat_view_open(&replay.view));
     return stat_file_read(input.recording, &replay.setup, (struct stat_listener){&replay, on_reading});
 }
@@ -65,7 +67,8 @@ const struct command stat_report_command = {
     .name = "stat report",
     .summary = "Show the counts of a stat file",
     .usage = "[OPTIONS]",
-    .description = "Prints what stat printed when the file was made, by cohort or by perf; or the same counts with other rows, metrics or format.",
+    .description = "Prints what stat printed when the file was made, by cohort or by perf; or the same "
+                   "counts with other rows, metrics or format.",
     .examples = "# The counts of each core, with a ratio that was not asked for at the time\n"
                 "cohort stat report -i counts.data --per-core --metric 'minor=minor-faults / page-faults'",
     .options = stat_report_options,

@@ -17,8 +17,10 @@ struct stat_view_settings {
     bool append;
 };
 
-#define STAT_VIEW_DEFAULTS \
-    { .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .log_fd = STDERR_FILENO }
+#define STAT_VIEW_DEFAULTS                                                                         \
+    {                                                                                              \
+        .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .log_fd = STDERR_FILENO \
+    }
 
 /* Both describe a struct stat_view_settings. The second is -o, which stat record has another use for. */
 extern const struct option stat_view_options[], stat_output_options[];

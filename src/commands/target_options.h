@@ -12,4 +12,5 @@ extern const struct option target_options[], gate_options[];
 option_setter option_add_ids, option_add_cpus;
 
 /* Takes the operands as the command to run, and refuses a request that names nothing to measure. */
-MUST_CHECK struct error *target_options_finish(struct target_request *request, const struct operands *operands, bool has_cgroups);
+MUST_CHECK struct error *target_options_finish(struct target_request *request,
+                                               const struct operands *operands, bool has_cgroups);

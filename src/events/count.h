@@ -15,7 +15,8 @@ static inline void count_add(struct count *sum, struct count more)
 
 static inline struct count count_since(struct count now, struct count before)
 {
-    return (struct count){now.value - before.value, now.enabled - before.enabled, now.running - before.running};
+    return (struct count){now.value - before.value, now.enabled - before.enabled,
+                          now.running - before.running};
 }
 
 static inline bool count_was_rotated(struct count count)
@@ -34,6 +35,7 @@ static inline u64 count_scaled(struct count count)
 {
     if (!count.running || !count_was_rotated(count))
         return count.value;
-    unsigned __int128 scaled = ((unsigned __int128)count.value * count.enabled + count.running / 2) / count.running;
+    unsigned __int128 scaled =
+        ((unsigned __int128)count.value * count.enabled + count.running / 2) / count.running;
     return scaled > UINT64_MAX ? UINT64_MAX : (u64)scaled;
 }

@@ -69,7 +69,8 @@ struct event event_copy(const struct event *event)
 void event_list_copy_group(struct event_list *list, const struct event_list *from, u32 group)
 {
     const struct event_group *original = &from->groups.items[group];
-    vector_push(&list->groups, (struct event_group){text_copy(original->name), text_copy(original->modifiers), (u32)list->events.count, 0});
+    vector_push(&list->groups, (struct event_group){text_copy(original->name), text_copy(original->modifiers),
+                                                    (u32)list->events.count, 0});
     FOR_EACH_MEMBER (event, from, group)
         event_list_add_member(list, event_copy(event));
 }
@@ -117,15 +118,18 @@ bool event_is_of_kernel(const struct event *event)
 {
     u64 config = event->attr.config;
     if (event->attr.type == PERF_TYPE_TRACEPOINT)
-        return !text_after(event->name, "syscalls:") && !text_after(event->name, "probe_") && !text_after(event->name, "uprobes:");
+        return !text_after(event->name, "syscalls:") && !text_after(event->name, "probe_") &&
+               !text_after(event->name, "uprobes:");
     return event->attr.type == PERF_TYPE_SOFTWARE &&
-           (config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS || config == PERF_COUNT_SW_CGROUP_SWITCHES);
+           (config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+            config == PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
 bool event_needs_counter(const struct event *event)
 {
     u32 type = event->attr.type;
-    return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT && type != EVENT_TYPE_TOOL;
+    return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT && type != PERF_TYPE_BREAKPOINT &&
+           type != EVENT_TYPE_TOOL;
 }
 
 bool event_group_can_rotate(const struct event_list *list, u32 group)

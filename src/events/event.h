@@ -27,8 +27,9 @@ struct event {
     char *core_kind;     /* on a hybrid CPU, the name of the PMU */
     struct id_list cpus; /* the only ones that it can be opened on */
     char *cgroup;
-    char *tracepoint, *filter; /* "system:event", whatever the event is called; and what it is to let through */
-    u32 pass;     /* the run that counts it, where a command is run once for each set of events that fits */
+    char *tracepoint,
+        *filter; /* "system:event", whatever the event is called; and what it is to let through */
+    u32 pass;    /* the run that counts it, where a command is run once for each set of events that fits */
 
     /* What its spelling said that an attr cannot. */
     bool is_renamed;         /* by name= */
@@ -69,8 +70,10 @@ void event_list_copy_group(struct event_list *list, const struct event_list *fro
 struct event event_copy(const struct event *event);
 
 /* Declares `event` as a pointer to each member of a group in turn. */
-#define FOR_EACH_MEMBER(event, list, group) \
-    for (struct event *event = (list)->events.items + (list)->groups.items[group].leader, *end_ = event + (list)->groups.items[group].size; event < end_; event++)
+#define FOR_EACH_MEMBER(event, list, group)                                               \
+    for (struct event *event = (list)->events.items + (list)->groups.items[group].leader, \
+                      *end_ = event + (list)->groups.items[group].size;                   \
+         event < end_; event++)
 
 void event_list_deinit(struct event_list *list);
 void event_deinit(struct event *event);
@@ -101,7 +104,8 @@ static inline bool event_is_placeholder(const struct event *event)
 /* Whether the event happens only inside the kernel, and so reads 0 when that is excluded. */
 bool event_is_of_kernel(const struct event *event);
 
-/* Whether it needs one of the few hardware counters, as software events, tracepoints and breakpoints do not. */
+/* Whether it needs one of the few hardware counters, as software events, tracepoints and breakpoints do not.
+ */
 bool event_needs_counter(const struct event *event);
 bool event_group_can_rotate(const struct event_list *list, u32 group);
 

@@ -74,7 +74,8 @@ static struct error *parse_factor(struct parser *parser)
 {
     char opener = accept(parser, "(-");
     if (!opener)
-        return isdigit((u8)*parser->next) || *parser->next == '.' ? parse_number(parser) : parse_operand(parser);
+        return isdigit((u8)*parser->next) || *parser->next == '.' ? parse_number(parser)
+                                                                  : parse_operand(parser);
     if (++parser->depth > FORMULA_STEP_LIMIT)
         return fail(parser, error_new("the formula is nested past the limit of %d", FORMULA_STEP_LIMIT));
     if (opener == '-') {
@@ -90,7 +91,8 @@ static struct error *parse_factor(struct parser *parser)
     return NULL;
 }
 
-static struct error *parse_chain(struct parser *parser, const char *operators, struct error *(*parse_link)(struct parser *))
+static struct error *parse_chain(struct parser *parser, const char *operators,
+                                 struct error *(*parse_link)(struct parser *))
 {
     TRY(parse_link(parser));
     for (char kind; (kind = accept(parser, operators));) {

@@ -1,5 +1,5 @@
-/* Arithmetic over named operands: numbers, brackets and + - * /. Event names hold dashes and slashes, so those
- * two operators need spaces round them. */
+/* Arithmetic over named operands: numbers, brackets and + - * /. Event names hold dashes and slashes, so
+ * those two operators need spaces round them. */
 #pragma once
 
 #include "base/text.h"

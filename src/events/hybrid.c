@@ -6,7 +6,8 @@
 static bool is_for_any_core(const struct event *event)
 {
     u32 type = event->attr.type;
-    return !event->core_kind && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW);
+    return !event->core_kind &&
+           (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW);
 }
 
 static struct error *bind_event(struct event *event, const struct pmu_list *pmus, const struct pmu *pmu)
@@ -16,7 +17,8 @@ static struct error *bind_event(struct event *event, const struct pmu_list *pmus
     bool is_hardware = is_for_any_core(event);
     u32 type = event->attr.type;
     AUTO_FREE char *base = event_base_name(event);
-    AUTO_FREE char *general = event_name_from_attr(&(struct perf_event_attr){.type = type, .config = event->attr.config});
+    AUTO_FREE char *general =
+        event_name_from_attr(&(struct perf_event_attr){.type = type, .config = event->attr.config});
     AUTO_FREE char *old_name = TAKE(event->name);
     event->name = text_format("%s/%s/%s", pmu->name, base, event_name_modifiers(old_name));
     event_set_pmu(event, pmus, pmu);
@@ -28,7 +30,8 @@ static struct error *bind_event(struct event *event, const struct pmu_list *pmus
     return event_apply_term(event, pmu, general, NULL);
 }
 
-static struct error *add_for_each_kind(struct event_list *split, const struct event_list *list, u32 group, const struct pmu_list *pmus)
+static struct error *add_for_each_kind(struct event_list *split, const struct event_list *list, u32 group,
+                                       const struct pmu_list *pmus)
 {
     bool has_hardware = false, has_kind = false;
     FOR_EACH_MEMBER (event, list, group) {

@@ -51,7 +51,8 @@ bool lookup_event(struct lookup *lookup, const char *name, struct event_list *fo
     struct event_code code;
     if (event_code_find(name, &code))
         return add_event(found, code.type, code.config);
-    return lookup_alias(pmus_of(lookup), name, found) || (pmus_of(lookup)->core_count && lookup_vendor_event(name, found));
+    return lookup_alias(pmus_of(lookup), name, found) ||
+           (pmus_of(lookup)->core_count && lookup_vendor_event(name, found));
 }
 
 const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct event_list *found)
@@ -62,7 +63,8 @@ const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct eve
     return pmu;
 }
 
-static struct error *lookup_tracepoints(const char *system, const char *event, const char *both, struct event_list *found)
+static struct error *lookup_tracepoints(const char *system, const char *event, const char *both,
+                                        struct event_list *found)
 {
     AUTO_FREE char *root = NULL;
     TRY(error_wrap(tracefs_find(&root), "cannot find the tracepoint %s", both));
@@ -76,13 +78,14 @@ static struct error *lookup_tracepoints(const char *system, const char *event, c
         u64 id;
         TRY(tracefs_id(root, *name, &id));
         struct event *added = add_event(found, PERF_TYPE_TRACEPOINT, id);
- added->name = text_copy(*name);
- added->tracepoint = text_copy(*name);
+        added->name = text_copy(*name);
+        added->tracepoint = text_copy(*name);
     }
     return NULL;
 }
 
-struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second, struct event_list *found)
+struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second,
+                                    struct event_list *found)
 {
     AUTO_FREE char *both = text_format("%s:%s", first, second);
     AUTO(error) error = lookup_tracepoints(first, second, both, found);

@@ -21,7 +21,8 @@ bool lookup_event(struct lookup *lookup, const char *name, struct event_list *fo
 const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct event_list *found);
 
 /* FIRST:SECOND: tracepoints, by shell patterns, or a vendor's event with its mask. */
-MUST_CHECK struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second, struct event_list *found);
+MUST_CHECK struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second,
+                                               struct event_list *found);
 
 /* The error for a name that nothing knows, with the names that are near it. */
 MUST_CHECK struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be_pmu);

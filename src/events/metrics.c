@@ -10,18 +10,30 @@ const struct builtin_metric builtin_metrics[] = {
     {"ipc", "instructions / cycles", "insn per cycle", "Instructions for each cycle", .decimals = 2},
     {"ghz", "cycles / " OPERAND_OWN_TIME, "GHz", "Cycles for each nanosecond on a CPU", .decimals = 3},
     {"cpi", "cycles / instructions", "cycles per insn", "Cycles for each instruction", .decimals = 2},
-    {"branch-miss-rate", "branch-misses / branches", "of all branches", "Share of branches mispredicted", SHARE},
-    {"cache-miss-rate", "cache-misses / cache-references", "of all cache refs", "Share of cache accesses that missed", SHARE},
-    {"l1d-miss-rate", "L1-dcache-load-misses / L1-dcache-loads", "of all L1-dcache accesses", "Share of loads that missed the L1 data cache", SHARE},
-    {"l1i-miss-rate", "L1-icache-load-misses / L1-icache-loads", "of all L1-icache accesses", "Share of fetches that missed the L1 instruction cache", SHARE},
-    {"llc-miss-rate", "LLC-load-misses / LLC-loads", "of all LL-cache accesses", "Share of loads from the last level of cache that missed", SHARE},
-    {"dtlb-miss-rate", "dTLB-load-misses / dTLB-loads", "of all dTLB cache accesses", "Share of loads that missed the data TLB", SHARE},
-    {"itlb-miss-rate", "iTLB-load-misses / iTLB-loads", "of all iTLB cache accesses", "Share of fetches that missed the instruction TLB", SHARE},
-    {"frontend-stall-share", "stalled-cycles-frontend / cycles", "frontend cycles idle", "Share of cycles stalled on fetching and decoding", SHARE},
-    {"backend-stall-share", "stalled-cycles-backend / cycles", "backend cycles idle", "Share of cycles stalled on execution and memory", SHARE},
-    {"cpus-used", "task-clock / " OPERAND_DURATION, "CPUs utilized", "CPU time for each unit of time on the wall clock", .decimals = 3},
-    {"faults-per-cpu-ms", "page-faults / task-clock * 1000000", "faults per CPU ms", "Page faults for each millisecond on a CPU", .decimals = 3},
-    {"major-fault-share", "major-faults / page-faults", "of all faults", "Share of page faults that waited for a disk", SHARE},
+    {"branch-miss-rate", "branch-misses / branches", "of all branches", "Share of branches mispredicted",
+     SHARE},
+    {"cache-miss-rate", "cache-misses / cache-references", "of all cache refs",
+     "Share of cache accesses that missed", SHARE},
+    {"l1d-miss-rate", "L1-dcache-load-misses / L1-dcache-loads", "of all L1-dcache accesses",
+     "Share of loads that missed the L1 data cache", SHARE},
+    {"l1i-miss-rate", "L1-icache-load-misses / L1-icache-loads", "of all L1-icache accesses",
+     "Share of fetches that missed the L1 instruction cache", SHARE},
+    {"llc-miss-rate", "LLC-load-misses / LLC-loads", "of all LL-cache accesses",
+     "Share of loads from the last level of cache that missed", SHARE},
+    {"dtlb-miss-rate", "dTLB-load-misses / dTLB-loads", "of all dTLB cache accesses",
+     "Share of loads that missed the data TLB", SHARE},
+    {"itlb-miss-rate", "iTLB-load-misses / iTLB-loads", "of all iTLB cache accesses",
+     "Share of fetches that missed the instruction TLB", SHARE},
+    {"frontend-stall-share", "stalled-cycles-frontend / cycles", "frontend cycles idle",
+     "Share of cycles stalled on fetching and decoding", SHARE},
+    {"backend-stall-share", "stalled-cycles-backend / cycles", "backend cycles idle",
+     "Share of cycles stalled on execution and memory", SHARE},
+    {"cpus-used", "task-clock / " OPERAND_DURATION, "CPUs utilized",
+     "CPU time for each unit of time on the wall clock", .decimals = 3},
+    {"faults-per-cpu-ms", "page-faults / task-clock * 1000000", "faults per CPU ms",
+     "Page faults for each millisecond on a CPU", .decimals = 3},
+    {"major-fault-share", "major-faults / page-faults", "of all faults",
+     "Share of page faults that waited for a disk", SHARE},
     {0},
 };
 
@@ -37,7 +49,8 @@ static void add_builtin(struct metric_list *metrics, const struct builtin_metric
 {
     if (metric_list_find(metrics, builtin->name))
         return;
-    struct metric *metric = vector_push(metrics, (struct metric){text_copy(builtin->name), .builtin = builtin, .is_requested = is_requested});
+    struct metric *metric = vector_push(
+        metrics, (struct metric){text_copy(builtin->name), .builtin = builtin, .is_requested = is_requested});
     if (!succeeded(formula_parse(&metric->formula, builtin->formula)))
         abort();
 }
@@ -108,15 +121,19 @@ bool metric_operand_is_time(const struct metric *metric, size_t operand)
 bool events_share_privilege(const struct event *a, const struct event *b)
 {
     const struct perf_event_attr *x = &a->attr, *y = &b->attr;
-    return x->exclude_user == y->exclude_user && x->exclude_kernel == y->exclude_kernel && x->exclude_hv == y->exclude_hv &&
-           x->exclude_host == y->exclude_host && x->exclude_guest == y->exclude_guest && x->exclude_idle == y->exclude_idle;
+    return x->exclude_user == y->exclude_user && x->exclude_kernel == y->exclude_kernel &&
+           x->exclude_hv == y->exclude_hv && x->exclude_host == y->exclude_host &&
+           x->exclude_guest == y->exclude_guest && x->exclude_idle == y->exclude_idle;
 }
 
 /* What an event counts, whatever it is called: its attr says, or else a name like cpu/instructions/ does. */
 static struct event_code code_of(const struct event *event)
 {
     AUTO_FREE char *base = event_base_name(event);
-    char *rest = base, *first = strsep(&rest, "/"), *inside = rest ? strsep(&rest, "/,") : event->core_kind ? first : NULL;
+    char *rest = base, *first = strsep(&rest, "/"),
+         *inside = rest               ? strsep(&rest, "/,")
+                   : event->core_kind ? first
+                                      : NULL;
     struct event_code code;
     if (inside && event_code_find(inside, &code) && code.type != PERF_TYPE_RAW)
         return code;

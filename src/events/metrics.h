@@ -1,4 +1,5 @@
-/* Metrics: formulas over events, built in or the user's own. Whether one has a value is for together.h to say. */
+/* Metrics: formulas over events, built in or the user's own. Whether one has a value is for together.h to
+ * say. */
 #pragma once
 
 #include "events/event.h"
@@ -45,7 +46,8 @@ bool metric_operand_is_time(const struct metric *metric, size_t operand);
 
 enum match {
     MATCH_NONE,
-    MATCH_LOOSE, /* the same thing counted, but with modifiers that the operand lacks, or by the other clock */
+    MATCH_LOOSE, /* the same thing counted, but with modifiers that the operand lacks, or by the other clock
+                  */
     MATCH_EXACT,
 };
 

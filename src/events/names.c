@@ -5,8 +5,14 @@
 #include <linux/hw_breakpoint.h>
 #include <strings.h>
 
-#define HARDWARE(name) {PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name}
-#define SOFTWARE(name) {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name}
+#define HARDWARE(name)                           \
+    {                                            \
+        PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name \
+    }
+#define SOFTWARE(name)                           \
+    {                                            \
+        PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name \
+    }
 
 const struct named_event named_events[] = {
     {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "Cycles of the CPU's clock"},
@@ -16,8 +22,10 @@ const struct named_event named_events[] = {
     {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), "Branches retired"},
     {"branch-misses", NULL, HARDWARE(BRANCH_MISSES), "Branches that were mispredicted"},
     {"bus-cycles", NULL, HARDWARE(BUS_CYCLES), "Cycles of the bus"},
-    {"stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND), "Cycles stalled on fetching and decoding"},
-    {"stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), "Cycles stalled on execution and memory"},
+    {"stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND),
+     "Cycles stalled on fetching and decoding"},
+    {"stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND),
+     "Cycles stalled on execution and memory"},
     {"ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES), "Cycles of a clock that ignores frequency scaling"},
     {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), "Time on a CPU, by that CPU's timer"},
     {"task-clock", NULL, SOFTWARE(TASK_CLOCK), "Time on a CPU, by the task's own clock"},
@@ -37,7 +45,8 @@ const struct named_event named_events[] = {
     {0},
 };
 
-/* A cache event is a cache, then perhaps an operation and a result. The first spellings are the usual ones. */
+/* A cache event is a cache, then perhaps an operation and a result. The first spellings are the usual ones.
+ */
 enum { SPELLINGS = 6, READ = 1, WRITE = 2, PREFETCH = 4 };
 typedef const char *const spellings[SPELLINGS];
 
@@ -52,7 +61,8 @@ static spellings caches[PERF_COUNT_HW_CACHE_MAX] = {
 };
 
 static const u8 operations_of_cache[PERF_COUNT_HW_CACHE_MAX] = {
-    READ | WRITE | PREFETCH, READ | PREFETCH, READ | WRITE | PREFETCH, READ | WRITE | PREFETCH, READ, READ, READ | WRITE | PREFETCH,
+    READ | WRITE | PREFETCH, READ | PREFETCH, READ | WRITE | PREFETCH, READ | WRITE | PREFETCH, READ, READ,
+    READ | WRITE | PREFETCH,
 };
 
 static spellings operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
@@ -61,7 +71,8 @@ static spellings operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
     {"prefetch", "prefetches", "speculative-read", "speculative-load"},
 };
 
-static spellings results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {{"refs", "Reference", "ops", "access"}, {"misses", "miss"}};
+static spellings results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {{"refs", "Reference", "ops", "access"},
+                                                            {"misses", "miss"}};
 
 /* Steps over a word of the table, and a dash after it. Returns its row, or NO_ID. */
 static u32 take_word(const char **text, const spellings *table, u32 rows)
@@ -144,7 +155,8 @@ static char *plain_name(const struct perf_event_attr *attr)
         return text_format("tracepoint %llu", config);
     case PERF_TYPE_BREAKPOINT:
         return text_format("mem:%#llx:%s%s%s", attr->bp_addr, attr->bp_type & HW_BREAKPOINT_R ? "r" : "",
-                           attr->bp_type & HW_BREAKPOINT_W ? "w" : "", attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
+                           attr->bp_type & HW_BREAKPOINT_W ? "w" : "",
+                           attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
     default:
         return text_format("type %u config %#llx", attr->type, config);
     }
@@ -154,7 +166,8 @@ char *event_name_from_attr(const struct perf_event_attr *attr)
 {
     SCOPED(output) modifiers = {0};
     if (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv)
-        output_format(&modifiers, "%s%s%s", attr->exclude_kernel ? "" : "k", attr->exclude_user ? "" : "u", attr->exclude_hv ? "" : "h");
+        output_format(&modifiers, "%s%s%s", attr->exclude_kernel ? "" : "k", attr->exclude_user ? "" : "u",
+                      attr->exclude_hv ? "" : "h");
     output_repeat(&modifiers, 'p', attr->precise_ip);
     AUTO_FREE char *name = plain_name(attr);
     return text_format("%s%s%s", name, modifiers.size ? ":" : "", output_peek(&modifiers));

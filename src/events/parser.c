@@ -34,7 +34,8 @@ static bool accept(struct parser *parser, char character)
 
 static struct error *expected(const struct parser *parser, const char *what)
 {
-    return at(parser, parser->next, error_new("expected %s%s", what, *parser->next ? "" : ", but the text ends"));
+    return at(parser, parser->next,
+              error_new("expected %s%s", what, *parser->next ? "" : ", but the text ends"));
 }
 
 /* The caller frees it. It is empty if no word comes next. */
@@ -63,7 +64,7 @@ static void apply_modifier(struct event *event, char letter)
     attr->pinned |= letter == 'D';
     attr->exclusive |= letter == 'e';
     if (letter == 'p' && attr->precise_ip < 3)
- attr->precise_ip++;
+        attr->precise_ip++;
     event->wants_most_precise |= letter == 'P';
     event->reads_group |= letter == 'S';
     event->is_weak |= letter == 'W';
@@ -82,7 +83,9 @@ static struct error *parse_modifiers(struct parser *parser, struct event_list *l
     for (unsigned precision = 0; isalnum((u8)*parser->next); parser->next++) {
         char letter = *parser->next;
         if (!strchr(MODIFIER_LETTERS, letter))
-            return at(parser, parser->next, error_hint(error_new("'%c' is not a modifier", letter), "The modifiers are u k h I G H p P S D W and e."));
+            return at(parser, parser->next,
+                      error_hint(error_new("'%c' is not a modifier", letter),
+                                 "The modifiers are u k h I G H p P S D W and e."));
         if (letter == 'p' ? ++precision > 3 : memchr(start, letter, (size_t)(parser->next - start)) != NULL)
             return at(parser, parser->next, error_new("the modifier %c comes too often", letter));
         for (size_t i = first; i < list->events.count; i++)
@@ -140,7 +143,9 @@ static struct error *parse_access(struct parser *parser, struct perf_event_attr 
         return NULL;
     const char *start = ++parser->next;
     for (attr->bp_type = 0; strspn(parser->next, "rwx"); parser->next++)
-        attr->bp_type |= *parser->next == 'r' ? HW_BREAKPOINT_R : *parser->next == 'w' ? HW_BREAKPOINT_W : HW_BREAKPOINT_X;
+        attr->bp_type |= *parser->next == 'r'   ? HW_BREAKPOINT_R
+                         : *parser->next == 'w' ? HW_BREAKPOINT_W
+                                                : HW_BREAKPOINT_X;
     if (attr->bp_type > HW_BREAKPOINT_X)
         return at(parser, start, error_new("a breakpoint cannot watch execution and data at once"));
     return NULL;
@@ -215,7 +220,8 @@ static struct error *parse_event(struct parser *parser)
             AUTO_FREE char *own = TAKE(event->name);
             const char *from = own ? suffix : start;
             bool ends_in_slash = own && text_ends_with(own, "/") && *from == ':';
-            event->name = text_format("%s%.*s", own ? own : "", (int)(parser->next - from - ends_in_slash), from + ends_in_slash);
+            event->name = text_format("%s%.*s", own ? own : "", (int)(parser->next - from - ends_in_slash),
+                                      from + ends_in_slash);
         }
         event_set_unit(event);
         event_list_add_leader(&parser->parsed, TAKE(*event));
@@ -254,7 +260,8 @@ static struct error *parse_item(struct parser *parser)
     TRY(parse_modifiers(parser, &parser->parsed, first));
     join_from(&parser->parsed, first, *name ? name : NULL);
     if (parser->next > modifiers)
-        vector_last(&parser->parsed.groups)->modifiers = memory_copy(modifiers, (size_t)(parser->next - modifiers));
+        vector_last(&parser->parsed.groups)->modifiers =
+            memory_copy(modifiers, (size_t)(parser->next - modifiers));
     return NULL;
 }
 

@@ -5,8 +5,8 @@
 
 enum { EVENT_LIMIT = 8192 };
 
-/* Appends the events and groups of a list such as "{cycles,instructions}:u,page-faults". An error points at its
- * column, and leaves the list as it was. */
+/* Appends the events and groups of a list such as "{cycles,instructions}:u,page-faults". An error points at
+ * its column, and leaves the list as it was. */
 MUST_CHECK struct error *event_list_parse(struct event_list *list, const char *text);
 
 /* The same for simpleperf's "a,b:u", which is one group. */

@@ -50,7 +50,8 @@ static struct error *scatter_bits(struct event *event, char *format, const char 
     return NULL;
 }
 
-static struct error *apply_number(struct event *event, const struct pmu *pmu, const char *term, const char *text, bool *is_known)
+static struct error *apply_number(struct event *event, const struct pmu *pmu, const char *term,
+                                  const char *text, bool *is_known)
 {
     u64 *field = config_field(&event->attr, term), value = 1;
     AUTO_FREE char *format = pmu && !field ? pmu_read(pmu, "format", term, "") : NULL;
@@ -88,7 +89,8 @@ static struct error *apply_alias(struct event *event, const struct pmu *pmu, con
         if (!value || !text_equal(value, "?"))
             TRY(apply_number(event, pmu, name, value, &is_known));
         if (!is_known)
-            return error_new("%s defines %s with the term %s, which it does not have", pmu->name, alias, name);
+            return error_new("%s defines %s with the term %s, which it does not have", pmu->name, alias,
+                             name);
     }
     AUTO_FREE char *unit = pmu_read(pmu, "events", alias, ".unit");
     AUTO_FREE char *scale = pmu_read(pmu, "events", alias, ".scale");
@@ -122,11 +124,13 @@ static struct error *refuse_term(const struct pmu *pmu, const char *term)
     AUTO_FREE char *listed = text_list_join(&terms, ", ");
     if (pmu)
         pmu_list_names(pmu, "events", &terms);
-    struct error *error = pmu ? error_new("%s has no term or event '%s'", pmu->name, term) : error_new("there is no term '%s'", term);
+    struct error *error = pmu ? error_new("%s has no term or event '%s'", pmu->name, term)
+                              : error_new("there is no term '%s'", term);
     return error_hint(error_suggest(error, term, &terms), "The terms are %s.", listed);
 }
 
-struct error *event_apply_term(struct event *event, const struct pmu *pmu, const char *term, const char *value)
+struct error *event_apply_term(struct event *event, const struct pmu *pmu, const char *term,
+                               const char *value)
 {
     if (text_equal(term, "name")) {
         text_replace(&event->name, value);
@@ -141,7 +145,8 @@ struct error *event_apply_term(struct event *event, const struct pmu *pmu, const
     if (alias)
         return apply_alias(event, pmu, alias);
     struct event_code code;
-    if (pmu && !value && event_code_find(term, &code) && (pmu->is_core || code.type == PERF_TYPE_RAW || code.type == pmu->type))
+    if (pmu && !value && event_code_find(term, &code) &&
+        (pmu->is_core || code.type == PERF_TYPE_RAW || code.type == pmu->type))
         return apply_general_name(event, pmu, code);
     return refuse_term(pmu, term);
 }

@@ -16,13 +16,15 @@ static bool same_text(const char *a, const char *b)
 
 static bool same_cpus(const struct event *a, const struct event *b)
 {
-    return a->cpus.count == b->cpus.count && (!a->cpus.count || memcmp(a->cpus.items, b->cpus.items, a->cpus.count * sizeof(u32)) == 0);
+    return a->cpus.count == b->cpus.count &&
+           (!a->cpus.count || memcmp(a->cpus.items, b->cpus.items, a->cpus.count * sizeof(u32)) == 0);
 }
 
 /* What keeps two events apart, the gravest first. */
 enum obstacle { OTHER_CGROUP, OTHER_CPUS, OTHER_PRIVILEGE, OTHER_RUN, NOT_KNOWN, ROTATED, NO_OBSTACLE };
 
-static enum obstacle obstacle_between(const struct evidence *evidence, const struct metric *metric, u32 first, u32 second)
+static enum obstacle obstacle_between(const struct evidence *evidence, const struct metric *metric, u32 first,
+                                      u32 second)
 {
     const struct event *a = event_at(evidence, first), *b = event_at(evidence, second);
     if (event_is_tool(a) || event_is_tool(b))
@@ -38,8 +40,13 @@ static enum obstacle obstacle_between(const struct evidence *evidence, const str
     if (a->group == b->group)
         return NO_OBSTACLE;
     if (evidence->counts)
-        return count_was_rotated(evidence->counts[first]) || count_was_rotated(evidence->counts[second]) ? ROTATED : NO_OBSTACLE;
-    return event_group_can_rotate(evidence->events, a->group) || event_group_can_rotate(evidence->events, b->group) ? NOT_KNOWN : NO_OBSTACLE;
+        return count_was_rotated(evidence->counts[first]) || count_was_rotated(evidence->counts[second])
+                   ? ROTATED
+                   : NO_OBSTACLE;
+    return event_group_can_rotate(evidence->events, a->group) ||
+                   event_group_can_rotate(evidence->events, b->group)
+               ? NOT_KNOWN
+               : NO_OBSTACLE;
 }
 
 static char *group_option(const struct evidence *evidence, const struct binding *binding)
@@ -47,11 +54,13 @@ static char *group_option(const struct evidence *evidence, const struct binding 
     SCOPED(output) option = {0};
     for (size_t i = 0; i < binding->metric->formula.operands.count; i++)
         if (binding->events[i] != NO_ID)
-            output_format(&option, "%s%s", option.size ? "," : "--group ", event_at(evidence, binding->events[i])->name);
+            output_format(&option, "%s%s", option.size ? "," : "--group ",
+                          event_at(evidence, binding->events[i])->name);
     return output_take(&option);
 }
 
-static char *explain_obstacle(const struct evidence *evidence, const struct binding *binding, enum obstacle obstacle, u32 first, u32 second)
+static char *explain_obstacle(const struct evidence *evidence, const struct binding *binding,
+                              enum obstacle obstacle, u32 first, u32 second)
 {
     const char *a = event_at(evidence, first)->name, *b = event_at(evidence, second)->name;
     AUTO_FREE char *option = group_option(evidence, binding);
@@ -61,14 +70,19 @@ static char *explain_obstacle(const struct evidence *evidence, const struct bind
     case OTHER_CPUS:
         return text_format("%s and %s cover different CPUs or kinds of core; use %s", a, b, option);
     case OTHER_PRIVILEGE:
-        return text_format("%s and %s have different modifiers; give both the same, or use --metric %s alone", a, b, binding->metric->name);
+        return text_format("%s and %s have different modifiers; give both the same, or use --metric %s alone",
+                           a, b, binding->metric->name);
     case OTHER_RUN:
         return text_format("%s and %s were counted in different runs; use %s", a, b, option);
     case NOT_KNOWN:
-        return text_format("%s and %s are not in one group, and the recording does not say whether they were rotated; use %s", a, b, option);
+        return text_format("%s and %s are not in one group, and the recording does not say whether they were "
+                           "rotated; use %s",
+                           a, b, option);
     case ROTATED:
-        return text_format("%s and %s are not in one group and were rotated (they ran %.2f%% and %.2f%% of the time); use %s", a, b,
-                           count_percent_running(evidence->counts[first]), count_percent_running(evidence->counts[second]), option);
+        return text_format("%s and %s are not in one group and were rotated (they ran %.2f%% and %.2f%% of "
+                           "the time); use %s",
+                           a, b, count_percent_running(evidence->counts[first]),
+                           count_percent_running(evidence->counts[second]), option);
     default:
         return NULL;
     }
@@ -79,12 +93,15 @@ static char *explain_absence(const struct evidence *evidence, const struct bindi
     u32 index = binding->events[operand];
     const char *name = binding->metric->formula.operands.items[operand];
     if (metric_operand_is_time(binding->metric, operand))
-        return evidence->duration ? NULL : text_format("it needs the time that passed, which only counting tells; use stat");
+        return evidence->duration
+                   ? NULL
+                   : text_format("it needs the time that passed, which only counting tells; use stat");
     if (index == NO_ID)
         return text_format("%s was not measured; give this --metric when measuring", name);
     const struct event *event = event_at(evidence, index);
     if (event->absence)
-        return text_format("%s is not %s: %s", event->name, event->is_forbidden ? "permitted" : "supported", event->absence);
+        return text_format("%s is not %s: %s", event->name, event->is_forbidden ? "permitted" : "supported",
+                           event->absence);
     if (!evidence->counts || evidence->counts[index].running)
         return NULL;
     if (!evidence->counts[index].enabled)
@@ -103,7 +120,9 @@ static char *judge(const struct evidence *evidence, const struct binding *bindin
     for (size_t i = 0; i < count; i++) {
         for (size_t j = i + 1; j < count; j++) {
             u32 first = binding->events[i], second = binding->events[j];
-            enum obstacle obstacle = first == NO_ID || second == NO_ID ? NO_OBSTACLE : obstacle_between(evidence, binding->metric, first, second);
+            enum obstacle obstacle = first == NO_ID || second == NO_ID
+                                         ? NO_OBSTACLE
+                                         : obstacle_between(evidence, binding->metric, first, second);
             if (obstacle != NO_OBSTACLE)
                 return explain_obstacle(evidence, binding, obstacle, first, second);
         }
@@ -112,7 +131,8 @@ static char *judge(const struct evidence *evidence, const struct binding *bindin
 }
 
 /* The events that could serve as an operand. A user's formula means the closest ones. */
-static void find_candidates(const struct evidence *evidence, const struct metric *metric, size_t operand, struct id_list *candidates)
+static void find_candidates(const struct evidence *evidence, const struct metric *metric, size_t operand,
+                            struct id_list *candidates)
 {
     enum match best = MATCH_LOOSE;
     size_t count = evidence->among ? evidence->among->count : evidence->events->events.count;
@@ -128,7 +148,8 @@ static void find_candidates(const struct evidence *evidence, const struct metric
     }
 }
 
-static u32 best_partner(const struct evidence *evidence, const struct metric *metric, size_t operand, u32 anchor)
+static u32 best_partner(const struct evidence *evidence, const struct metric *metric, size_t operand,
+                        u32 anchor)
 {
     SCOPED(id_list) candidates = {0};
     find_candidates(evidence, metric, operand, &candidates);
@@ -158,7 +179,8 @@ static bool are_rivals(const struct evidence *evidence, const struct binding *a,
     if (a->metric != b->metric)
         return false;
     const struct event *x = event_at(evidence, binding_anchor(a)), *y = event_at(evidence, binding_anchor(b));
-    return same_text(x->cgroup, y->cgroup) && same_text(x->core_kind, y->core_kind) && (!a->metric->builtin || events_share_privilege(x, y));
+    return same_text(x->cgroup, y->cgroup) && same_text(x->core_kind, y->core_kind) &&
+           (!a->metric->builtin || events_share_privilege(x, y));
 }
 
 static void offer(struct binding_list *bindings, const struct evidence *evidence, struct binding binding)
@@ -179,13 +201,17 @@ static bool is_possible(const struct evidence *evidence, const struct binding *b
 {
     for (size_t i = 0; i < binding->metric->formula.operands.count; i++) {
         u32 event = binding->events[i];
-        if (metric_operand_is_time(binding->metric, i) ? !evidence->duration : event == NO_ID || event_at(evidence, event)->absence || (evidence->counts && !evidence->counts[event].enabled))
+        if (metric_operand_is_time(binding->metric, i)
+                ? !evidence->duration
+                : event == NO_ID || event_at(evidence, event)->absence ||
+                      (evidence->counts && !evidence->counts[event].enabled))
             return false;
     }
     return true;
 }
 
-static void bind_metric(struct binding_list *bindings, const struct metric *metric, const struct evidence *evidence)
+static void bind_metric(struct binding_list *bindings, const struct metric *metric,
+                        const struct evidence *evidence)
 {
     size_t count = metric->formula.operands.count, first = 0;
     while (first < count && metric_operand_is_time(metric, first))
@@ -203,13 +229,15 @@ static void bind_metric(struct binding_list *bindings, const struct metric *metr
     FOR_EACH (anchor, &anchors) {
         binding.events[first] = *anchor;
         for (size_t i = first + 1; i < count; i++)
-            binding.events[i] = metric_operand_is_time(metric, i) ? NO_ID : best_partner(evidence, metric, i, *anchor);
+            binding.events[i] =
+                metric_operand_is_time(metric, i) ? NO_ID : best_partner(evidence, metric, i, *anchor);
         if (metric->is_requested || is_possible(evidence, &binding))
             offer(bindings, evidence, binding);
     }
 }
 
-void binding_list_init(struct binding_list *bindings, const struct metric_list *metrics, const struct evidence *evidence)
+void binding_list_init(struct binding_list *bindings, const struct metric_list *metrics,
+                       const struct evidence *evidence)
 {
     *bindings = (struct binding_list){0};
     FOR_EACH (metric, metrics)
@@ -228,7 +256,8 @@ static double operand_value(const struct evidence *evidence, const struct bindin
     u32 event = binding->events[operand];
     if (event != NO_ID) {
         struct count count = evidence->counts[event];
-        return (double)count.value * 100 / count_percent_running(count) * event_formula_scale(event_at(evidence, event));
+        return (double)count.value * 100 / count_percent_running(count) *
+               event_formula_scale(event_at(evidence, event));
     }
     bool is_duration = text_equal(binding->metric->formula.operands.items[operand], OPERAND_DURATION);
     return (double)(is_duration ? evidence->duration : evidence->counts[binding_anchor(binding)].enabled);
@@ -245,9 +274,11 @@ void binding_list_evaluate(struct binding_list *bindings, const struct evidence 
             operands[i] = operand_value(evidence, binding, i) / MAX(evidence->runs, 1);
         struct formula_result result = formula_evaluate(formula, operands);
         if (__builtin_popcount(result.zero_divisors) == 1)
-            binding->withheld = text_format("it would divide by zero, as %s counted nothing", formula->operands.items[__builtin_ctz(result.zero_divisors)]);
+            binding->withheld = text_format("it would divide by zero, as %s counted nothing",
+                                            formula->operands.items[__builtin_ctz(result.zero_divisors)]);
         else if (result.divides_by_zero || !isfinite(result.value))
-            binding->withheld = text_copy(result.divides_by_zero ? "it would divide by zero" : "its value is too large");
+            binding->withheld =
+                text_copy(result.divides_by_zero ? "it would divide by zero" : "its value is too large");
         else
             binding->value = result.value;
     }

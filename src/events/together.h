@@ -26,9 +26,11 @@ struct binding_list {
     VECTOR_OF(struct binding);
 };
 
-/* Binds each metric to the events that serve it best: once for each cgroup and kind of core, and a built-in one
- * also for each set of modifiers. A metric that was not requested is left out unless all its events are there. */
-void binding_list_init(struct binding_list *bindings, const struct metric_list *metrics, const struct evidence *evidence);
+/* Binds each metric to the events that serve it best: once for each cgroup and kind of core, and a built-in
+ * one also for each set of modifiers. A metric that was not requested is left out unless all its events are
+ * there. */
+void binding_list_init(struct binding_list *bindings, const struct metric_list *metrics,
+                       const struct evidence *evidence);
 void binding_list_deinit(struct binding_list *bindings);
 
 /* Gives each binding its value from the counts, or else a reason. */

@@ -23,7 +23,10 @@ struct libpfm {
 
 static struct error *load(struct libpfm *pfm)
 {
-    TRY(library_load("libpfm.so.4", "pfm_initialize pfm_get_os_event_encoding pfm_get_pmu_info pfm_get_event_info pfm_get_event_attr_info pfm_get_event_next", pfm, sizeof *pfm));
+    TRY(library_load("libpfm.so.4",
+                     "pfm_initialize pfm_get_os_event_encoding pfm_get_pmu_info pfm_get_event_info "
+                     "pfm_get_event_attr_info pfm_get_event_next",
+                     pfm, sizeof *pfm));
     return pfm->pfm_initialize() == PFM_SUCCESS ? NULL : error_new("libpfm does not know this CPU");
 }
 
@@ -32,7 +35,8 @@ bool vendor_event_find(const char *name, struct perf_event_attr *attr)
     struct libpfm pfm;
     struct perf_event_attr encoded = {.size = sizeof encoded};
     struct encoding encoding = {.attr = &encoded, .size = sizeof encoding};
-    if (!succeeded(load(&pfm)) || pfm.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) != PFM_SUCCESS)
+    if (!succeeded(load(&pfm)) ||
+        pfm.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) != PFM_SUCCESS)
         return false;
     attr->type = encoded.type;
     attr->config = encoded.config;
@@ -41,13 +45,15 @@ bool vendor_event_find(const char *name, struct perf_event_attr *attr)
     return true;
 }
 
-struct error *vendor_events_visit(void (*visit)(void *context, const char *name, const char *description), void *context)
+struct error *vendor_events_visit(void (*visit)(void *context, const char *name, const char *description),
+                                  void *context)
 {
     struct libpfm pfm;
     TRY(load(&pfm));
     for (pfm_pmu_t each = PFM_PMU_NONE; each < PFM_PMU_MAX; each++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
-        if (pfm.pfm_get_pmu_info(each, &pmu) != PFM_SUCCESS || !pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE)
+        if (pfm.pfm_get_pmu_info(each, &pmu) != PFM_SUCCESS || !pmu.is_present ||
+            pmu.type != PFM_PMU_TYPE_CORE)
             continue;
         for (int index = pmu.first_event; index != -1; index = pfm.pfm_get_event_next(index)) {
             pfm_event_info_t event = {.size = sizeof event};
@@ -56,7 +62,8 @@ struct error *vendor_events_visit(void (*visit)(void *context, const char *name,
             bool has_masks = false;
             for (int i = 0; i < event.nattrs; i++) {
                 pfm_event_attr_info_t mask = {.size = sizeof mask};
-                if (pfm.pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS || mask.type != PFM_ATTR_UMASK)
+                if (pfm.pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+                    mask.type != PFM_ATTR_UMASK)
                     continue;
                 AUTO_FREE char *name = text_format("%s.%s", event.name, mask.name);
                 visit(context, name, mask.desc);

@@ -8,4 +8,5 @@
 bool vendor_event_find(const char *name, struct perf_event_attr *attr);
 
 /* Calls `visit` for each such event of this CPU. The error says why there is no library to ask. */
-MUST_CHECK struct error *vendor_events_visit(void (*visit)(void *context, const char *name, const char *description), void *context);
+MUST_CHECK struct error *
+vendor_events_visit(void (*visit)(void *context, const char *name, const char *description), void *context);

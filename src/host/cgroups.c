@@ -14,5 +14,7 @@ struct error *cgroup_open(const char *name, int *fd)
         return error_new("cannot find the cgroup %s: no cgroup filesystem is mounted", name);
     AUTO_FREE char *path = text_format("%s/%s", root, name + (name[0] == '/'));
     *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return *fd >= 0 ? NULL : error_hint(error_from_errno(errno, "cannot open the cgroup %s", path), "Name a cgroup by its path below %s.", root);
+    return *fd >= 0 ? NULL
+                    : error_hint(error_from_errno(errno, "cannot open the cgroup %s", path),
+                                 "Name a cgroup by its path below %s.", root);
 }

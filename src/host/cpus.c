@@ -72,7 +72,8 @@ void topology_init(struct topology *topology)
     if (!succeeded(read_cpus(&present, "present", sysconf(_SC_NPROCESSORS_CONF))) || !present.count)
         return;
     for (u32 cpu = 0; cpu <= *vector_last(&present); cpu++)
-        vector_push(topology, (struct cpu_place){read_place(cpu, "physical_package_id"), read_place(cpu, "die_id"), read_place(cpu, "core_id")});
+        vector_push(topology, (struct cpu_place){read_place(cpu, "physical_package_id"),
+                                                 read_place(cpu, "die_id"), read_place(cpu, "core_id")});
 }
 
 void topology_deinit(struct topology *topology)

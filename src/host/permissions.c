@@ -36,7 +36,8 @@ struct permissions permissions_read(void)
     };
 }
 
-int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd, unsigned long flags)
+int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd,
+                    unsigned long flags)
 {
     struct perf_event_attr sized = *attr;
     sized.size = sizeof sized;
@@ -58,25 +59,34 @@ struct diagnosis diagnose_reach(const struct permissions *permissions, enum reac
 {
     static const char *const what[] = {"whole CPUs", "the kernel", "anything"};
     return (struct diagnosis){
-        text_format("kernel.perf_event_paranoid is %d, which forbids this user to measure %s", permissions->paranoia, what[reach]),
-        text_format("Run as root or with CAP_PERFMON, or have root run: sysctl kernel.perf_event_paranoid=%d", reach),
+        text_format("kernel.perf_event_paranoid is %d, which forbids this user to measure %s",
+                    permissions->paranoia, what[reach]),
+        text_format("Run as root or with CAP_PERFMON, or have root run: sysctl kernel.perf_event_paranoid=%d",
+                    reach),
     };
 }
 
 struct diagnosis diagnose_missing_pmu(void)
 {
     if (is_virtual_machine())
-        return diagnosis_of("this virtual machine has no hardware counters", "Turn on the hypervisor's virtual PMU, or use software events such as cpu-clock.");
-    return diagnosis_of("the kernel has found no hardware counters", "Use software events such as cpu-clock.");
+        return diagnosis_of(
+            "this virtual machine has no hardware counters",
+            "Turn on the hypervisor's virtual PMU, or use software events such as cpu-clock.");
+    return diagnosis_of("the kernel has found no hardware counters",
+                        "Use software events such as cpu-clock.");
 }
 
 struct diagnosis diagnose_locked_memory(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    AUTO_FREE char *own = limit.rlim_cur == RLIM_INFINITY ? text_copy("unlimited") : text_format("%llu KiB", (u64)limit.rlim_cur / 1024);
+    AUTO_FREE char *own = limit.rlim_cur == RLIM_INFINITY
+                              ? text_copy("unlimited")
+                              : text_format("%llu KiB", (u64)limit.rlim_cur / 1024);
     return (struct diagnosis){
-        text_format("ring buffers may lock %lld KiB for each CPU (kernel.perf_event_mlock_kb) and then the memlock limit, which is %s", kernel_setting("perf_event_mlock_kb", 0), own),
+        text_format("ring buffers may lock %lld KiB for each CPU (kernel.perf_event_mlock_kb) and then the "
+                    "memlock limit, which is %s",
+                    kernel_setting("perf_event_mlock_kb", 0), own),
         text_copy("Raise either, with sysctl or ulimit -l, or ask for fewer pages with -m."),
     };
 }
@@ -97,21 +107,27 @@ static struct diagnosis diagnose_denial(const struct perf_event_attr *attr, pid_
     if (!permissions.is_privileged && belongs_to_another_user(thread))
         return diagnosis_of("the thread belongs to another user", "Run as that user, or as root.");
     if (!permissions.is_privileged && attr->type == PERF_TYPE_TRACEPOINT)
-        return diagnosis_of("the fields of tracepoints are not open to this user", "Run as root or with CAP_PERFMON, or have root run: sysctl kernel.perf_event_paranoid=-1");
+        return diagnosis_of(
+            "the fields of tracepoints are not open to this user",
+            "Run as root or with CAP_PERFMON, or have root run: sysctl kernel.perf_event_paranoid=-1");
     if (permissions.has_seccomp_filter)
-        return diagnosis_of("a seccomp filter, as containers have, probably forbids perf_event_open",
-                            "Start the container with --cap-add PERFMON, or with a seccomp profile that allows the call.");
-    return diagnosis_of("the kernel denies it, perhaps through lockdown or a security module", permissions.is_privileged ? "See the kernel's log." : "Run as root.");
+        return diagnosis_of(
+            "a seccomp filter, as containers have, probably forbids perf_event_open",
+            "Start the container with --cap-add PERFMON, or with a seccomp profile that allows the call.");
+    return diagnosis_of("the kernel denies it, perhaps through lockdown or a security module",
+                        permissions.is_privileged ? "See the kernel's log." : "Run as root.");
 }
 
 static bool is_on_core_pmu(const struct perf_event_attr *attr)
 {
-    return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
+    return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+           attr->type == PERF_TYPE_RAW;
 }
 
 bool refusal_means_unsupported(const struct perf_event_attr *attr, int errnum)
 {
-    return errnum == ENOENT || errnum == EOPNOTSUPP || errnum == ENODEV || errnum == ENXIO || (errnum == EINVAL && is_on_core_pmu(attr));
+    return errnum == ENOENT || errnum == EOPNOTSUPP || errnum == ENODEV || errnum == ENXIO ||
+           (errnum == EINVAL && is_on_core_pmu(attr));
 }
 
 static struct diagnosis diagnose_absence(const struct perf_event_attr *attr, int errnum)
@@ -121,25 +137,33 @@ static struct diagnosis diagnose_absence(const struct perf_event_attr *attr, int
     if (is_on_core_pmu(attr) && !pmus.core_count)
         return diagnose_missing_pmu();
     if (errnum != ENOENT && attr->precise_ip)
-        return diagnosis_of("this machine cannot make it so precise", "Use fewer p modifiers, or :P for the most that there is.");
+        return diagnosis_of("this machine cannot make it so precise",
+                            "Use fewer p modifiers, or :P for the most that there is.");
     if (errnum != ENOENT && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
-        return diagnosis_of("this machine has no branch stacks for it", "Leave out -b and -j, or use a hardware event on a CPU that records branches.");
+        return diagnosis_of("this machine has no branch stacks for it",
+                            "Leave out -b and -j, or use a hardware event on a CPU that records branches.");
     if (errnum == EOPNOTSUPP && attr->sample_period)
-        return diagnosis_of("it can be counted but not sampled here", "Use it with stat, or as a member of a group with :S.");
+        return diagnosis_of("it can be counted but not sampled here",
+                            "Use it with stat, or as a member of a group with :S.");
     return diagnosis_of("this machine does not have it", "'cohort list' shows the events that it has.");
 }
 
 static struct diagnosis diagnose_invalid(const struct perf_event_attr *attr, pid_t thread)
 {
     if (attr->type == PERF_TYPE_BREAKPOINT)
-        return diagnosis_of("the CPU cannot watch that address in that way", "The address must be a multiple of the length, and x86 cannot watch reads alone: use :rw.");
+        return diagnosis_of(
+            "the CPU cannot watch that address in that way",
+            "The address must be a multiple of the length, and x86 cannot watch reads alone: use :rw.");
     if (attr->type >= PERF_TYPE_MAX && attr->sample_period)
         return diagnosis_of("its PMU will not sample it", "Use it with stat.");
     if (attr->type >= PERF_TYPE_MAX && (attr->exclude_kernel || attr->exclude_user))
-        return diagnosis_of("its PMU may not tell user space from the kernel", "Leave out the modifiers, and run as root.");
+        return diagnosis_of("its PMU may not tell user space from the kernel",
+                            "Leave out the modifiers, and run as root.");
     if (attr->type >= PERF_TYPE_MAX && thread != -1)
-        return diagnosis_of("its PMU refuses these terms, or counts only whole CPUs", "Check the terms, or add -a.");
-    return diagnosis_of("the kernel does not accept these settings", "It may be too old for one of the options or modifiers.");
+        return diagnosis_of("its PMU refuses these terms, or counts only whole CPUs",
+                            "Check the terms, or add -a.");
+    return diagnosis_of("the kernel does not accept these settings",
+                        "It may be too old for one of the options or modifiers.");
 }
 
 struct diagnosis diagnose_refusal(const struct perf_event_attr *attr, pid_t thread, int errnum)
@@ -153,9 +177,11 @@ struct diagnosis diagnose_refusal(const struct perf_event_attr *attr, pid_t thre
     case EINVAL:
         return diagnose_invalid(attr, thread);
     case ENOSYS:
-        return diagnosis_of("this kernel or sandbox has no perf events", "Use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it.");
+        return diagnosis_of("this kernel or sandbox has no perf events",
+                            "Use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it.");
     case ENOSPC:
-        return diagnosis_of("the CPU has no more breakpoint registers", "Watch fewer addresses at once; x86 has four.");
+        return diagnosis_of("the CPU has no more breakpoint registers",
+                            "Watch fewer addresses at once; x86 has four.");
     case EBUSY:
         return diagnosis_of("another program has sole use of its PMU", "Stop the other profiler.");
     case EMFILE:

@@ -25,7 +25,8 @@ static inline bool permissions_allow(const struct permissions *permissions, enum
 }
 
 /* The system call, close-on-exec. Returns the descriptor, or -1 with errno set. */
-int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd, unsigned long flags);
+int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd,
+                    unsigned long flags);
 
 /* Both texts are owned. */
 struct diagnosis {

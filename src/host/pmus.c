@@ -71,6 +71,7 @@ void pmu_list_names(const struct pmu *pmu, const char *folder, struct text_list 
     SCOPED(text_list) files = {0};
     succeeded(file_list_folder(path, &files));
     FOR_EACH (file, &files)
-        if (!text_ends_with(*file, ".scale") && !text_ends_with(*file, ".unit") && !text_ends_with(*file, ".per-pkg") && !text_ends_with(*file, ".snapshot"))
+        if (!text_ends_with(*file, ".scale") && !text_ends_with(*file, ".unit") &&
+            !text_ends_with(*file, ".per-pkg") && !text_ends_with(*file, ".snapshot"))
             text_list_add(names, *file);
 }

@@ -10,17 +10,20 @@ struct error *tracefs_find(char **root)
     AUTO_FREE char *mounted = find_mount("tracefs", NULL);
     AUTO_FREE char *debugfs = mounted ? NULL : find_mount("debugfs", NULL);
     if (!mounted && !debugfs)
-        return error_hint(error_new("tracefs is not mounted"), "As root: mount -t tracefs tracefs /sys/kernel/tracing");
+        return error_hint(error_new("tracefs is not mounted"),
+                          "As root: mount -t tracefs tracefs /sys/kernel/tracing");
 
     AUTO_FREE char *found = mounted ? TAKE(mounted) : text_format("%s/tracing", debugfs);
     AUTO_FREE char *events = text_format("%s/events", found);
     if (access(events, R_OK | X_OK) != 0)
-        return error_hint(error_from_errno(errno, "cannot read %s", events), "Run as root, or have root mount tracefs with -o gid=GROUP,mode=750.");
+        return error_hint(error_from_errno(errno, "cannot read %s", events),
+                          "Run as root, or have root mount tracefs with -o gid=GROUP,mode=750.");
     *root = TAKE(found);
     return NULL;
 }
 
-void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern, struct text_list *names)
+void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern,
+                   struct text_list *names)
 {
     AUTO_FREE char *pattern = text_format("%s/events/%s/%s/id", root, system_pattern, event_pattern);
     glob_t found = {0};
@@ -36,7 +39,8 @@ void tracefs_match(const char *root, const char *system_pattern, const char *eve
 char *tracefs_path(const char *root, const char *name, const char *file)
 {
     int length = (int)strcspn(name, ":");
-    return text_format("%s/events/%.*s/%s/%s", root, length, name, name + length + (name[length] == ':'), file);
+    return text_format("%s/events/%.*s/%s/%s", root, length, name, name + length + (name[length] == ':'),
+                       file);
 }
 
 struct error *tracefs_id(const char *root, const char *name, u64 *id)

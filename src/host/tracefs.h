@@ -7,7 +7,8 @@
 MUST_CHECK struct error *tracefs_find(char **root);
 
 /* Adds "system:event" for each tracepoint that the two shell patterns match, in sorted order. */
-void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern, struct text_list *names);
+void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern,
+                   struct text_list *names);
 
 /* The path of a file of the tracepoint "system:event", for the caller to free. */
 ALLOCATES char *tracefs_path(const char *root, const char *name, const char *file);

@@ -105,7 +105,8 @@ void describe_machine(struct description *description, char *const *command_line
         put_sized_text(description_body(description, FEATURE_ARCH), here.machine);
     }
     put_sized_text(description_body(description, FEATURE_VERSION), "cohort " COHORT_VERSION);
-    put_u64(description_body(description, FEATURE_TOTAL_MEM), (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE) / 1024);
+    put_u64(description_body(description, FEATURE_TOTAL_MEM),
+            (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE) / 1024);
     describe_cpus(description);
     describe_pmus(description);
 
@@ -119,8 +120,9 @@ void describe_machine(struct description *description, char *const *command_line
 
 u32 schema_attr_size(const struct schema *schema)
 {
-    static const u32 sizes[] = {PERF_ATTR_SIZE_VER0, PERF_ATTR_SIZE_VER1, PERF_ATTR_SIZE_VER2, PERF_ATTR_SIZE_VER3,
-                                PERF_ATTR_SIZE_VER4, PERF_ATTR_SIZE_VER5, sizeof(struct perf_event_attr)};
+    static const u32 sizes[] = {PERF_ATTR_SIZE_VER0,           PERF_ATTR_SIZE_VER1, PERF_ATTR_SIZE_VER2,
+                                PERF_ATTR_SIZE_VER3,           PERF_ATTR_SIZE_VER4, PERF_ATTR_SIZE_VER5,
+                                sizeof(struct perf_event_attr)};
     size_t version = 0;
     FOR_EACH (event, &schema->list.events)
         for (size_t i = 0; i < sizeof event->attr; i++)
@@ -166,7 +168,10 @@ static void describe_coverage(struct description *description, const struct even
     AUTO_FREE char *cpus = event->cpus.count ? cpu_list_format(&event->cpus) : NULL;
     AUTO_FREE char *pass = event->pass ? text_format("%u", event->pass) : NULL;
     const char *const pairs[][2] = {
-        {"core-kind", event->core_kind}, {"cpus", cpus}, {"cgroup", event->cgroup}, {"pass", pass},
+        {"core-kind", event->core_kind},
+        {"cpus", cpus},
+        {"cgroup", event->cgroup},
+        {"pass", pass},
         {event->is_forbidden ? "not-permitted" : "not-supported", event->absence},
         {"group-modifiers", event->member ? NULL : event_group_of(list, index)->modifiers},
     };
@@ -237,5 +242,7 @@ struct error *describe_events(struct description *description, const struct sche
             text_list_add(&tracepoints, event->tracepoint);
     }
     describe_groups(description, list);
-    return tracepoints.count ? describe_tracepoints(description_body(description, FEATURE_TRACING_DATA), &tracepoints) : NULL;
+    return tracepoints.count
+               ? describe_tracepoints(description_body(description, FEATURE_TRACING_DATA), &tracepoints)
+               : NULL;
 }

@@ -28,7 +28,7 @@ void describe_machine(struct description *description, char *const *command_line
 /* Names, groups, what only cohort knows of each event, and the formats of tracepoints. */
 MUST_CHECK struct error *describe_events(struct description *description, const struct schema *schema);
 
-/* An event's attr as files hold it, in the fewest bytes that hold every event's, since perf refuses an attr larger
- * than its own. */
+/* An event's attr as files hold it, in the fewest bytes that hold every event's, since perf refuses an attr
+ * larger than its own. */
 u32 schema_attr_size(const struct schema *schema);
 void put_attr(struct output *output, const struct event *event, u32 size);

@@ -29,7 +29,8 @@ void record_end(struct output *output, size_t start)
     set_size(output, start);
 }
 
-void record_end_with_id(struct output *output, size_t start, const struct sample_layout *layout, const struct sample *identity)
+void record_end_with_id(struct output *output, size_t start, const struct sample_layout *layout,
+                        const struct sample *identity)
 {
     record_end(output, start);
     u64 fields = layout->trailer_size ? layout->fields : 0;
@@ -69,7 +70,8 @@ static void put_file_identity(struct output *output, const struct mmap_record *m
     put_u32(output, mmap->flags);
 }
 
-void encode_mmap(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap, u16 misc)
+void encode_mmap(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap,
+                 u16 misc)
 {
     bool in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     if (!in_kernel && mmap->build_id.size)
@@ -95,7 +97,8 @@ void encode_comm(struct output *output, const struct sample_layout *layout, cons
     record_end_with_id(output, start, layout, &(struct sample){.pid = comm->pid, .tid = comm->tid});
 }
 
-void encode_fork(struct output *output, const struct sample_layout *layout, const struct task_record *task, u16 misc)
+void encode_fork(struct output *output, const struct sample_layout *layout, const struct task_record *task,
+                 u16 misc)
 {
     size_t start = record_begin(output, PERF_RECORD_FORK, misc);
     put_u32(output, task->pid);
@@ -103,7 +106,8 @@ void encode_fork(struct output *output, const struct sample_layout *layout, cons
     put_u32(output, task->tid);
     put_u32(output, task->parent_tid);
     put_u64(output, task->time);
-    record_end_with_id(output, start, layout, &(struct sample){.pid = task->pid, .tid = task->tid, .time = task->time});
+    record_end_with_id(output, start, layout,
+                       &(struct sample){.pid = task->pid, .tid = task->tid, .time = task->time});
 }
 
 void encode_build_id(struct output *output, u32 type, const struct build_id_record *entry, u16 cpu_mode)

@@ -29,12 +29,16 @@ size_t record_begin(struct output *output, u32 type, u16 misc);
 void record_end(struct output *output, size_t start);
 
 /* As record_end, for one of the kernel's types: adds the sample id that `layout` calls for. */
-void record_end_with_id(struct output *output, size_t start, const struct sample_layout *layout, const struct sample *identity);
+void record_end_with_id(struct output *output, size_t start, const struct sample_layout *layout,
+                        const struct sample *identity);
 
-/* Whole records, with a sample id that has only the task. MMAP2 is used for user space and MMAP for the kernel. */
-void encode_mmap(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap, u16 misc);
+/* Whole records, with a sample id that has only the task. MMAP2 is used for user space and MMAP for the
+ * kernel. */
+void encode_mmap(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap,
+                 u16 misc);
 void encode_comm(struct output *output, const struct sample_layout *layout, const struct comm_record *comm);
-void encode_fork(struct output *output, const struct sample_layout *layout, const struct task_record *task, u16 misc);
+void encode_fork(struct output *output, const struct sample_layout *layout, const struct task_record *task,
+                 u16 misc);
 
 /* As an entry of the build-id feature if `type` is 0, or else a record. */
 void encode_build_id(struct output *output, u32 type, const struct build_id_record *entry, u16 cpu_mode);

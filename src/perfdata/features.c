@@ -59,7 +59,8 @@ void feature_command_line(const struct recording *recording, struct text_list *w
 /* Lists of the CPUs of each socket and each core; each CPU's core and socket; and later the same for dies. */
 void feature_topology(const struct recording *recording, struct topology *topology)
 {
-    struct cursor counts = recording->features[FEATURE_NRCPUS], cursor = recording->features[FEATURE_CPU_TOPOLOGY];
+    struct cursor counts = recording->features[FEATURE_NRCPUS],
+                  cursor = recording->features[FEATURE_CPU_TOPOLOGY];
     u32 cpus = cursor_left(&counts) ? cursor_u32(&counts) : 0;
     take_texts(&cursor, NULL);
     take_texts(&cursor, NULL);

@@ -109,7 +109,8 @@ enum feature {
 enum { COHORT_FEATURE_VERSION = 1 };
 
 /* Between its attrs and its records, where no other tool looks, a file of cohort's has a first copy of its
- * features, for the case that the recorder never gets to finish: this number, the feature bits, and the sections. */
+ * features, for the case that the recorder never gets to finish: this number, the feature bits, and the
+ * sections. */
 #define PROLOGUE_MAGIC 0x313054524f484f43ULL /* "COHORT01" */
 
 /* The pid and tid of a READ record in which cohort gives an event's totals for the whole recording. */

@@ -84,7 +84,8 @@ static void set_coverage(struct event_list *list, struct event *event, const cha
         text_replace(&event->core_kind, value);
     } else if (text_equal(key, "cgroup")) {
         text_replace(&event->cgroup, value);
-    } else if (text_equal(key, "cpus") && !event->cpus.count && list->events.count * strlen(value) < CPU_LIMIT) {
+    } else if (text_equal(key, "cpus") && !event->cpus.count &&
+               list->events.count * strlen(value) < CPU_LIMIT) {
         succeeded(cpu_list_parse(&event->cpus, value));
     } else if (text_equal(key, "pass") && succeeded(text_to_u64(value, &number))) {
         event->pass = (u32)number;
@@ -102,7 +103,9 @@ static struct error *read_own_feature(struct recording *recording, struct cursor
     struct event_list *list = &recording->schema.list;
     const char *version = feature_own_value(recording, "version");
     if (version && strtoull(version, NULL, 10) > COHORT_FEATURE_VERSION)
-        return error_hint(error_new("it is in version %.20s of cohort's format, and this cohort knows %d", version, COHORT_FEATURE_VERSION), "Use a newer cohort.");
+        return error_hint(error_new("it is in version %.20s of cohort's format, and this cohort knows %d",
+                                    version, COHORT_FEATURE_VERSION),
+                          "Use a newer cohort.");
     while (cursor_left(cursor)) {
         const char *number = text_after(cursor_text(cursor), "event."), *value = cursor_text(cursor);
         char *key = NULL;
@@ -117,10 +120,8 @@ static const struct {
     enum feature feature;
     struct error *(*read)(struct recording *recording, struct cursor *cursor);
 } feature_readers[] = {
-    {FEATURE_EVENT_DESC, read_event_names},
-    {FEATURE_SIMPLEPERF_META_INFO, read_simpleperf_names},
-    {FEATURE_GROUP_DESC, read_groups},
-    {FEATURE_BUILD_ID, read_build_ids},
+    {FEATURE_EVENT_DESC, read_event_names}, {FEATURE_SIMPLEPERF_META_INFO, read_simpleperf_names},
+    {FEATURE_GROUP_DESC, read_groups},      {FEATURE_BUILD_ID, read_build_ids},
     {FEATURE_COHORT, read_own_feature},
 };
 
@@ -174,7 +175,8 @@ static void fill_in_events(struct event_list *list)
 static void note_unknown_features(struct reader *reader)
 {
     for (unsigned feature = FEATURE_PMU_CAPS + 1; feature < FEATURE_LIMIT; feature++) {
-        bool is_known = feature == FEATURE_COHORT || (feature >= FEATURE_SIMPLEPERF_FILE && feature <= FEATURE_SIMPLEPERF_FILE2);
+        bool is_known = feature == FEATURE_COHORT ||
+                        (feature >= FEATURE_SIMPLEPERF_FILE && feature <= FEATURE_SIMPLEPERF_FILE2);
         if (!is_known && recording_has_feature(reader->recording, feature)) {
             notes_add(
                 reader->notes,

@@ -129,7 +129,8 @@ static void find_features(struct reader *reader, const u64 *bits, u64 table_offs
 static void read_prologue(struct reader *reader, const struct file_header *header)
 {
     u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
-    struct cursor gap = section_cursor(&reader->recording->segments.items[0].file, (struct file_section){start, header->data.offset - start});
+    struct cursor gap = section_cursor(&reader->recording->segments.items[0].file,
+                                       (struct file_section){start, header->data.offset - start});
     bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
     for (size_t i = 0; i < COUNT_OF(bits); i++)
         bits[i] = cursor_u64(&gap);

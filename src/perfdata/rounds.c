@@ -10,7 +10,9 @@ struct timed_record {
 struct error *records_visit(const struct output *bytes, struct record_sink sink)
 {
     struct record record;
-    for (size_t offset = 0; offset < bytes->size && record_frame(&record, (const u8 *)bytes->bytes + offset, bytes->size - offset, offset); offset += record.size)
+    for (size_t offset = 0; offset < bytes->size && record_frame(&record, (const u8 *)bytes->bytes + offset,
+                                                                 bytes->size - offset, offset);
+         offset += record.size)
         TRY(sink.take(sink.context, &record));
     return NULL;
 }
@@ -18,7 +20,9 @@ struct error *records_visit(const struct output *bytes, struct record_sink sink)
 static struct error *hold(void *context, const struct record *record)
 {
     struct round_sorter *sorter = context;
-    u64 time = vector_push(&sorter->waiting, (struct timed_record){schema_time_of(sorter->schema, record, 0), record->bytes})->time;
+    u64 time = vector_push(&sorter->waiting,
+                           (struct timed_record){schema_time_of(sorter->schema, record, 0), record->bytes})
+                   ->time;
     sorter->newest = MAX(sorter->newest, time);
     return NULL;
 }

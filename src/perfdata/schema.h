@@ -58,7 +58,8 @@ static inline const struct sample_layout *schema_layout_of(const struct schema *
 }
 
 /* A record's time, or `otherwise` if its kind has none. */
-static ALWAYS_INLINE u64 schema_time_of(const struct schema *schema, const struct record *record, u64 otherwise)
+static ALWAYS_INLINE u64 schema_time_of(const struct schema *schema, const struct record *record,
+                                        u64 otherwise)
 {
     if (UNLIKELY(record->type >= RECORD_FIRST_OF_TOOLS || !schema->formats.count))
         return otherwise;

@@ -1,5 +1,5 @@
-/* Counts in a perf.data, as `stat record` keeps them: maps of the threads and CPUs, the settings, and then for
- * each reading a STAT record for each site and a STAT_ROUND. */
+/* Counts in a perf.data, as `stat record` keeps them: maps of the threads and CPUs, the settings, and then
+ * for each reading a STAT record for each site and a STAT_ROUND. */
 #pragma once
 
 #include "events/reading.h"
@@ -8,7 +8,14 @@
 #include "perfdata/writer.h"
 
 /* In the numbers that STAT_CONFIG gives them. */
-enum aggregation { AGGREGATE_BY_CPU, AGGREGATE_ALL, AGGREGATE_BY_SOCKET, AGGREGATE_BY_DIE, AGGREGATE_BY_CORE, AGGREGATE_BY_THREAD };
+enum aggregation {
+    AGGREGATE_BY_CPU,
+    AGGREGATE_ALL,
+    AGGREGATE_BY_SOCKET,
+    AGGREGATE_BY_DIE,
+    AGGREGATE_BY_CORE,
+    AGGREGATE_BY_THREAD
+};
 
 /* All that it takes to make sense of a run's readings, live or from a file. */
 struct stat_setup {
@@ -31,8 +38,10 @@ struct stat_writer {
     struct id_map thread_places;
 };
 
-MUST_CHECK struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setup *setup, const struct reading *sites, char *const *command_line);
-MUST_CHECK struct error *stat_writer_add(struct stat_writer *file, const struct reading *reading, bool is_final);
+MUST_CHECK struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setup *setup,
+                                           const struct reading *sites, char *const *command_line);
+MUST_CHECK struct error *stat_writer_add(struct stat_writer *file, const struct reading *reading,
+                                         bool is_final);
 MUST_CHECK struct error *stat_writer_finish(struct stat_writer *file, const struct reading *last);
 void stat_writer_deinit(struct stat_writer *file);
 
@@ -47,7 +56,8 @@ struct stat_listener {
 };
 
 /* Fills in the setup before the first reading is passed on. */
-MUST_CHECK struct error *stat_file_read(const struct recording *recording, struct stat_setup *setup, struct stat_listener listener);
+MUST_CHECK struct error *stat_file_read(const struct recording *recording, struct stat_setup *setup,
+                                        struct stat_listener listener);
 
 /* The fields of the records, for those who show them one by one. */
 struct stat_record {

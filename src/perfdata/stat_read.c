@@ -97,11 +97,13 @@ static void take_count(struct stat_reader *reader, struct cursor *body)
         stat.cpu = (i32)reader->cpus.items[stat.cpu];
     i32 tid = (u32)stat.thread < reader->tids.count ? (i32)reader->tids.items[stat.thread] : -1;
 
-    u32 place = id_map_intern(&reader->site_places, event, (u64)(u32)stat.thread << 32 | (u32)stat.cpu, (u32)reader->reading.count);
+    u32 place = id_map_intern(&reader->site_places, event, (u64)(u32)stat.thread << 32 | (u32)stat.cpu,
+                              (u32)reader->reading.count);
     if (place == reader->reading.count)
         vector_extend(&reader->reading, 1);
     /* perf leaves in a thread's time elsewhere, which must not be scaled. */
-    if (tid != -1 && stat.cpu != -1 && !event_group_can_rotate(reader->setup->events, reader->setup->events->events.items[event].group))
+    if (tid != -1 && stat.cpu != -1 &&
+        !event_group_can_rotate(reader->setup->events, reader->setup->events->events.items[event].group))
         stat.count.enabled = stat.count.running;
     reader->reading.items[place] = (struct site_count){event, tid, stat.cpu, stat.id, stat.count};
 }
@@ -138,9 +140,11 @@ static char *subject_of(const struct recording *recording)
     return text_format("'%s'", words.count ? command : recording->name);
 }
 
-struct error *stat_file_read(const struct recording *recording, struct stat_setup *setup, struct stat_listener listener)
+struct error *stat_file_read(const struct recording *recording, struct stat_setup *setup,
+                             struct stat_listener listener)
 {
-    *setup = (struct stat_setup){.events = &recording->schema.list, .subject = subject_of(recording), .aggregation = AGGREGATE_ALL};
+    *setup = (struct stat_setup){
+        .events = &recording->schema.list, .subject = subject_of(recording), .aggregation = AGGREGATE_ALL};
     feature_topology(recording, &setup->topology);
     SCOPED(stat_reader) reader = {.recording = recording, .setup = setup, .listener = listener};
     AUTO(record_stream) stream = recording_stream(recording);

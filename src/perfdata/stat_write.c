@@ -6,7 +6,8 @@ static u64 id_of(u64 id, size_t event)
     return id ? id : BIT(62) + event;
 }
 
-static struct error *put_thread_map(struct stat_writer *file, const struct stat_setup *setup, const struct reading *sites)
+static struct error *put_thread_map(struct stat_writer *file, const struct stat_setup *setup,
+                                    const struct reading *sites)
 {
     enum { LIMIT = (RECORD_SIZE_LIMIT - 2 * sizeof(u64)) / (sizeof(u64) + THREAD_MAP_NAME_SIZE) };
     SCOPED(id_list) tids = {0};
@@ -56,7 +57,8 @@ static void put_config(struct output *output, const struct stat_setup *setup)
     record_end(output, start);
 }
 
-struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setup *setup, const struct reading *sites, char *const *command_line)
+struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setup *setup,
+                                const struct reading *sites, char *const *command_line)
 {
     TRY(schema_init_from(&file->schema, setup->events));
     FOR_EACH (site, sites)
@@ -103,7 +105,8 @@ struct error *stat_writer_add(struct stat_writer *file, const struct reading *re
 struct error *stat_writer_finish(struct stat_writer *file, const struct reading *last)
 {
     if (last->has_usage)
-        description_set(&file->description, "usage", "%llu %llu %llu", last->user_time, last->system_time, last->peak_memory);
+        description_set(&file->description, "usage", "%llu %llu %llu", last->user_time, last->system_time,
+                        last->peak_memory);
     return writer_finish(file->writer, &file->description);
 }
 

@@ -30,9 +30,13 @@ struct error *writer_open(const char *path, int compression_level, struct writer
 {
     bool is_standard = text_equal(path, "-");
     AUTO(writer) opened = NEW(struct writer);
-    *opened = (struct writer){.path = text_copy(is_standard ? "standard output" : path), .fd = -1, .is_pipe = is_standard, .compression_level = compression_level};
+    *opened = (struct writer){.path = text_copy(is_standard ? "standard output" : path),
+                              .fd = -1,
+                              .is_pipe = is_standard,
+                              .compression_level = compression_level};
     if (is_standard && isatty(STDOUT_FILENO))
-        return error_hint(error_new("standard output is a terminal"), "Pipe the recording somewhere, or name a file with -o.");
+        return error_hint(error_new("standard output is a terminal"),
+                          "Pipe the recording somewhere, or name a file with -o.");
     if (is_standard)
         opened->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     else
@@ -100,7 +104,8 @@ static void put_feature_record(struct output *head, unsigned feature, const stru
 {
     /* The data of this one follows outside its record. */
     bool is_tracing_data = feature == FEATURE_TRACING_DATA;
-    size_t start = record_begin(head, is_tracing_data ? RECORD_HEADER_TRACING_DATA : RECORD_HEADER_FEATURE, 0);
+    size_t start =
+        record_begin(head, is_tracing_data ? RECORD_HEADER_TRACING_DATA : RECORD_HEADER_FEATURE, 0);
     put_u64(head, is_tracing_data ? round_up(body->size, sizeof(u64)) : feature);
     if (is_tracing_data)
         record_end(head, start);
@@ -110,7 +115,8 @@ static void put_feature_record(struct output *head, unsigned feature, const stru
         record_end(head, start);
 }
 
-static struct error *put_pipe_head(struct output *head, const struct schema *schema, const struct description *description)
+static struct error *put_pipe_head(struct output *head, const struct schema *schema,
+                                   const struct description *description)
 {
     /* Old versions of perf look for the ids after an attr of their own size, whatever it says. */
     enum { ATTR_SIZE = PERF_ATTR_SIZE_VER7, ROOM = RECORD_SIZE_LIMIT - RECORD_HEADER_SIZE - ATTR_SIZE };
@@ -119,7 +125,10 @@ static struct error *put_pipe_head(struct output *head, const struct schema *sch
     for (size_t i = 0; i < schema_event_count(schema); i++) {
         const struct event_format *format = &schema->formats.items[i];
         if (format->ids.count > ROOM / sizeof(u64))
-            return error_hint(error_new("a pipe has room for %zu threads and CPUs of each event, and there are %zu", ROOM / sizeof(u64), format->ids.count), "Record to a file.");
+            return error_hint(
+                error_new("a pipe has room for %zu threads and CPUs of each event, and there are %zu",
+                          ROOM / sizeof(u64), format->ids.count),
+                "Record to a file.");
         size_t start = record_begin(head, RECORD_HEADER_ATTR, 0);
         put_attr(head, &schema->list.events.items[i], ATTR_SIZE);
         output_bytes(head, format->ids.items, format->ids.count * sizeof(u64));
@@ -143,14 +152,16 @@ static void put_features(struct output *output, const struct description *descri
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
         if (!description_has(description, feature))
             continue;
-        output_bytes(output, &(struct file_section){offset, description->bodies[feature].size}, sizeof(struct file_section));
+        output_bytes(output, &(struct file_section){offset, description->bodies[feature].size},
+                     sizeof(struct file_section));
         offset += description->bodies[feature].size;
     }
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
         output_bytes(output, description->bodies[feature].bytes, description->bodies[feature].size);
 }
 
-static void put_file_head(struct writer *writer, struct output *head, const struct schema *schema, const struct description *description)
+static void put_file_head(struct writer *writer, struct output *head, const struct schema *schema,
+                          const struct description *description)
 {
     struct file_header *header = &writer->header;
     u32 attr_size = schema_attr_size(schema);
@@ -158,7 +169,8 @@ static void put_file_head(struct writer *writer, struct output *head, const stru
     FOR_EACH (format, &schema->formats)
         output_bytes(head, format->ids.items, format->ids.count * sizeof(u64));
 
-    *header = (struct file_header){FILE_MAGIC, sizeof *header, attr_size + sizeof(struct file_section), .attrs.offset = head->size};
+    *header = (struct file_header){FILE_MAGIC, sizeof *header, attr_size + sizeof(struct file_section),
+                                   .attrs.offset = head->size};
     struct file_section ids = {.offset = sizeof *header};
     for (size_t i = 0; i < schema_event_count(schema); i++) {
         ids = (struct file_section){ids.offset + ids.size, schema->formats.items[i].ids.count * sizeof(u64)};
@@ -180,13 +192,15 @@ static void describe_compression(const struct writer *writer, struct description
     enum { VERSION, ZSTD };
     if (!writer->compressor)
         return;
-    const u32 fields[] = {VERSION, ZSTD, (u32)writer->compression_level, (u32)(writer->plain_size / MAX(writer->header.data.size, 1)), INFLATION_BUFFER};
+    const u32 fields[] = {VERSION, ZSTD, (u32)writer->compression_level,
+                          (u32)(writer->plain_size / MAX(writer->header.data.size, 1)), INFLATION_BUFFER};
     struct output *body = description_body(description, FEATURE_COMPRESSED);
     body->size = 0;
     output_bytes(body, fields, sizeof fields);
 }
 
-struct error *writer_begin(struct writer *writer, const struct schema *schema, struct description *description)
+struct error *writer_begin(struct writer *writer, const struct schema *schema,
+                           struct description *description)
 {
     SCOPED(output) head = {0};
     describe_compression(writer, description);
@@ -217,7 +231,8 @@ static struct error *compress_records(struct writer *writer)
 {
     SCOPED(output) plain = TAKE(writer->records);
     for (size_t done = 0; done < plain.size; done += COMPRESSION_STEP) {
-        size_t start = record_begin(&writer->records, RECORD_COMPRESSED, 0), room = RECORD_SIZE_LIMIT - RECORD_HEADER_SIZE;
+        size_t start = record_begin(&writer->records, RECORD_COMPRESSED, 0),
+               room = RECORD_SIZE_LIMIT - RECORD_HEADER_SIZE;
         ZSTD_inBuffer in = {.src = plain.bytes + done, .size = MIN(plain.size - done, COMPRESSION_STEP)};
         ZSTD_outBuffer out = {.dst = output_reserve(&writer->records, room), .size = room};
         size_t left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);

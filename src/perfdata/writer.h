@@ -1,7 +1,8 @@
 /* Writes a perf.data, to a file or a pipe. Not for use by two threads at once.
  *
- * A file is private to its user and starts as a draft. It takes its name at writer_publish, and only then does an
- * earlier file of that name become NAME.old. From writer_begin on it can be read, however the writer ends. */
+ * A file is private to its user and starts as a draft. It takes its name at writer_publish, and only then
+ * does an earlier file of that name become NAME.old. From writer_begin on it can be read, however the writer
+ * ends. */
 #pragma once
 
 #include "perfdata/description.h"
@@ -26,10 +27,12 @@ MUST_CHECK struct error *writer_open(const char *path, int compression_level, st
 void writer_destroy(struct writer *writer);
 DEFINE_AUTO(writer)
 
-MUST_CHECK struct error *writer_begin(struct writer *writer, const struct schema *schema, struct description *description);
+MUST_CHECK struct error *writer_begin(struct writer *writer, const struct schema *schema,
+                                      struct description *description);
 MUST_CHECK struct error *writer_publish(struct writer *writer);
 
-/* Writes the waiting records. With `ends_round`, no later record will be older than those of the round before. */
+/* Writes the waiting records. With `ends_round`, no later record will be older than those of the round
+ * before. */
 MUST_CHECK struct error *writer_flush(struct writer *writer, bool ends_round);
 
 /* Writes the description once more, as it may have grown, and marks the file as whole. */

@@ -1,7 +1,8 @@
 #include "profile/comparison.h"
 
 /* Every run gives the same quantities in the same order, so `place` counts them off. */
-static struct series *next_series(struct comparison *comparison, size_t *place, size_t command, struct quantity quantity, const char *name)
+static struct series *next_series(struct comparison *comparison, size_t *place, size_t command,
+                                  struct quantity quantity, const char *name)
 {
     if (*place == comparison->quantities.count) {
         quantity.name = text_copy(name);
@@ -23,21 +24,31 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
 {
     const struct event_list *events = run->setup->events;
     size_t place = 0;
-    add_value(next_series(comparison, &place, command, (struct quantity){QUANTITY_WALL_TIME, .unit = "ns"}, "wall time"), (double)run->duration, NULL);
-    add_value(next_series(comparison, &place, command, (struct quantity){QUANTITY_PEAK_MEMORY, .unit = "bytes"}, "peak memory"), (double)run->last->peak_memory, NULL);
+    add_value(next_series(comparison, &place, command, (struct quantity){QUANTITY_WALL_TIME, .unit = "ns"},
+                          "wall time"),
+              (double)run->duration, NULL);
+    add_value(next_series(comparison, &place, command,
+                          (struct quantity){QUANTITY_PEAK_MEMORY, .unit = "bytes"}, "peak memory"),
+              (double)run->last->peak_memory, NULL);
     for (size_t i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
-        struct quantity quantity = {QUANTITY_EVENT, .unit = event_is_clock(&event->attr) ? "ns" : event->unit};
-        const char *withheld = event->absence ? (event->is_forbidden ? "not permitted" : "not supported") : run->whole.counts[i].running ? NULL : "not counted";
-        add_value(next_series(comparison, &place, command, quantity, event->name), count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
+        struct quantity quantity = {QUANTITY_EVENT,
+                                    .unit = event_is_clock(&event->attr) ? "ns" : event->unit};
+        const char *withheld = event->absence ? (event->is_forbidden ? "not permitted" : "not supported")
+                               : run->whole.counts[i].running ? NULL
+                                                              : "not counted";
+        add_value(next_series(comparison, &place, command, quantity, event->name),
+                  count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
     }
     FOR_EACH (binding, &run->whole.metrics) {
         const struct metric *metric = binding->metric;
         u32 anchor = binding_anchor(binding);
         const char *kind = anchor == NO_ID ? NULL : events->events.items[anchor].core_kind;
         AUTO_FREE char *name = text_format("%s%s%s", metric->name, kind ? " on " : "", kind ? kind : "");
-        struct quantity quantity = {QUANTITY_METRIC, .is_share = metric->builtin && metric->builtin->is_share};
-        add_value(next_series(comparison, &place, command, quantity, name), binding->value, binding->withheld);
+        struct quantity quantity = {QUANTITY_METRIC,
+                                    .is_share = metric->builtin && metric->builtin->is_share};
+        add_value(next_series(comparison, &place, command, quantity, name), binding->value,
+                  binding->withheld);
     }
 }
 
@@ -52,12 +63,15 @@ void comparison_deinit(struct comparison *comparison)
     vector_deinit(&comparison->quantities);
 }
 
-struct change comparison_change(const struct comparison *comparison, const struct quantity *quantity, size_t command)
+struct change comparison_change(const struct comparison *comparison, const struct quantity *quantity,
+                                size_t command)
 {
     const struct series *first = &quantity->series[0], *other = &quantity->series[command];
-    if (!command || first->withheld || other->withheld || first->moments.count < 2 || other->moments.count < 2)
+    if (!command || first->withheld || other->withheld || first->moments.count < 2 ||
+        other->moments.count < 2)
         return (struct change){0};
-    struct interval difference = difference_of_means(&first->moments, &other->moments, comparison->confidence);
+    struct interval difference =
+        difference_of_means(&first->moments, &other->moments, comparison->confidence);
     struct interval ratio = ratio_of_means(&first->moments, &other->moments, comparison->confidence);
     return (struct change){
         .is_known = true,

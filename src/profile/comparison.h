@@ -1,5 +1,5 @@
-/* Several commands, each run many times, side by side: the model behind compare. The first command is the one that
- * the others are held against. */
+/* Several commands, each run many times, side by side: the model behind compare. The first command is the one
+ * that the others are held against. */
 #pragma once
 
 #include "profile/count_table.h"
@@ -15,7 +15,7 @@ struct series {
 struct quantity {
     enum quantity_kind kind;
     char *name;
-    const char *unit;      /* "ns", "bytes", a PMU's, or NULL */
+    const char *unit; /* "ns", "bytes", a PMU's, or NULL */
     bool is_share;
     struct series *series; /* one for each command */
 };
@@ -37,4 +37,5 @@ struct change {
     struct interval percent; /* of the first command's mean; its ends are not finite if that may be 0 */
 };
 
-struct change comparison_change(const struct comparison *comparison, const struct quantity *quantity, size_t command);
+struct change comparison_change(const struct comparison *comparison, const struct quantity *quantity,
+                                size_t command);

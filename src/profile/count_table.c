@@ -4,7 +4,11 @@
 
 static void row_init(struct count_row *row, size_t events)
 {
-    *row = (struct count_row){.tid = -1, .cpu = -1, .counts = NEW_ARRAY(struct count, events), .spreads = NEW_ARRAY(struct moments, events), .has_site = NEW_ARRAY(bool, events)};
+    *row = (struct count_row){.tid = -1,
+                              .cpu = -1,
+                              .counts = NEW_ARRAY(struct count, events),
+                              .spreads = NEW_ARRAY(struct moments, events),
+                              .has_site = NEW_ARRAY(bool, events)};
 }
 
 static void row_deinit(struct count_row *row)
@@ -22,7 +26,8 @@ static void row_deinit(struct count_row *row)
 
 static struct cpu_place place_of(const struct stat_setup *setup, i32 cpu)
 {
-    struct cpu_place place = (u32)cpu < setup->topology.count ? setup->topology.items[cpu] : (struct cpu_place){0};
+    struct cpu_place place =
+        (u32)cpu < setup->topology.count ? setup->topology.items[cpu] : (struct cpu_place){0};
     place.core = setup->aggregation == AGGREGATE_BY_CORE ? place.core : 0;
     place.die = setup->aggregation == AGGREGATE_BY_SOCKET ? 0 : place.die;
     return place;
@@ -50,7 +55,8 @@ static struct count_row *row_of(struct count_table *table, const struct site_cou
     enum aggregation aggregation = table->setup->aggregation;
     struct cpu_place place = place_of(table->setup, site->cpu);
     bool is_single = aggregation == AGGREGATE_BY_THREAD || aggregation == AGGREGATE_BY_CPU;
-    u64 key = !is_single ? (u64)place.die << 32 | place.core : (u32)(aggregation == AGGREGATE_BY_CPU ? site->cpu : site->tid);
+    u64 key = !is_single ? (u64)place.die << 32 | place.core
+                         : (u32)(aggregation == AGGREGATE_BY_CPU ? site->cpu : site->tid);
     struct count_row *row = map_entry(&table->rows, is_single ? 0 : place.socket, key);
     if (!row->counts) {
         row_init(row, table->setup->events->events.count);
@@ -81,7 +87,8 @@ static void add_runs(struct count_table *table, const struct reading *readings, 
     AUTO_VECTOR(struct count) earlier = {0};
     for (const struct reading *reading = readings; reading < readings + count; reading++) {
         FOR_EACH (site, reading) {
-            struct count_row *rows[] = {&table->whole, table->setup->aggregation == AGGREGATE_ALL ? NULL : row_of(table, site)};
+            struct count_row *rows[] = {
+                &table->whole, table->setup->aggregation == AGGREGATE_ALL ? NULL : row_of(table, site)};
             for (size_t i = 0; i < COUNT_OF(rows) && rows[i]; i++) {
                 count_add(&rows[i]->counts[site->event], site->count);
                 rows[i]->has_site[site->event] = true;
@@ -104,7 +111,8 @@ static void add_totals(const struct count_table *table, struct count_row *row)
     const struct event_list *events = table->setup->events;
     for (u32 i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
-        if (!event->core_kind || !row->has_site[i] || string_table_intern(&seen, event->name) + 1 < seen.count)
+        if (!event->core_kind || !row->has_site[i] ||
+            string_table_intern(&seen, event->name) + 1 < seen.count)
             continue;
         AUTO_FREE char *base = event_base_name(event);
         const char *modifiers = event_name_modifiers(event->name);
@@ -116,7 +124,8 @@ static void add_totals(const struct count_table *table, struct count_row *row)
     }
 }
 
-static void finish_row(const struct count_table *table, struct count_row *row, const struct metric_list *metrics)
+static void finish_row(const struct count_table *table, struct count_row *row,
+                       const struct metric_list *metrics)
 {
     const struct event_list *events = table->setup->events;
     SCOPED(id_list) among = {0};
@@ -133,14 +142,16 @@ static void finish_row(const struct count_table *table, struct count_row *row, c
 static int compare_rows(const void *left, const void *right)
 {
     const struct count_row *a = left, *b = right;
-    const i64 x[] = {a->tid, a->cpu, a->place.socket, a->place.die, a->place.core}, y[] = {b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
+    const i64 x[] = {a->tid, a->cpu, a->place.socket, a->place.die, a->place.core},
+              y[] = {b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
     size_t i = 0;
     while (i + 1 < COUNT_OF(x) && x[i] == y[i])
         i++;
     return COMPARE(x[i], y[i]);
 }
 
-void count_table_init(struct count_table *table, const struct stat_setup *setup, const struct metric_list *metrics, const struct reading *readings, size_t count)
+void count_table_init(struct count_table *table, const struct stat_setup *setup,
+                      const struct metric_list *metrics, const struct reading *readings, size_t count)
 {
     *table = (struct count_table){.setup = setup, .runs = (u32)count, .last = &readings[count - 1]};
     row_init(&table->whole, setup->events->events.count);
@@ -160,14 +171,16 @@ void count_table_deinit(struct count_table *table)
     map_deinit(&table->rows);
 }
 
-void reading_init_difference(struct reading *difference, const struct reading *now, const struct reading *before)
+void reading_init_difference(struct reading *difference, const struct reading *now,
+                             const struct reading *before)
 {
     *difference = *now;
     difference->items = NULL;
     difference->count = difference->capacity = 0;
     difference->duration -= before->duration;
     for (size_t i = 0; i < now->count; i++)
-        vector_push(difference, now->items[i])->count = count_since(now->items[i].count, i < before->count ? before->items[i].count : (struct count){0});
+        vector_push(difference, now->items[i])->count =
+            count_since(now->items[i].count, i < before->count ? before->items[i].count : (struct count){0});
 }
 
 struct error *aggregation_check(enum aggregation aggregation, const struct reading *sites)
@@ -178,7 +191,8 @@ struct error *aggregation_check(enum aggregation aggregation, const struct readi
         any_cpu |= site->cpu != -1;
     }
     if (aggregation == AGGREGATE_BY_THREAD && !any_thread)
-        return error_hint(error_new("these are counts of whole CPUs, which cannot be split by thread"), "Name the processes with -p.");
+        return error_hint(error_new("these are counts of whole CPUs, which cannot be split by thread"),
+                          "Name the processes with -p.");
     if (aggregation != AGGREGATE_BY_THREAD && aggregation != AGGREGATE_ALL && !any_cpu)
         return error_hint(error_new("these counts were not kept apart by CPU"), "Record them with -A or -a.");
     return NULL;
@@ -196,11 +210,17 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
         const struct event *event = &events->events.items[i];
         struct count count = table->whole.counts[i];
         if (count.enabled && !count.running)
-            notes_add(notes, "%s never got a counter. A pinned event or the NMI watchdog may hold it, or the run was too short for its turn.", event->name);
+            notes_add(notes,
+                      "%s never got a counter. A pinned event or the NMI watchdog may hold it, or the run "
+                      "was too short for its turn.",
+                      event->name);
         else if (all && event->absence)
-            notes_add(notes, "%s is not %s: %s.", event->name, event->is_forbidden ? "permitted" : "supported", event->absence);
+            notes_add(notes, "%s is not %s: %s.", event->name,
+                      event->is_forbidden ? "permitted" : "supported", event->absence);
         else if (all && count_was_rotated(count))
-            notes_add(notes, "Events with a percentage shared the counters and saw only that much of the run, so their totals are %s. --no-multiplex makes them exact.",
+            notes_add(notes,
+                      "Events with a percentage shared the counters and saw only that much of the run, so "
+                      "their totals are %s. --no-multiplex makes them exact.",
                       table->setup->is_unscaled ? "too low" : "estimates");
     }
 }

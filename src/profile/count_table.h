@@ -1,5 +1,5 @@
-/* Readings added up into rows, with the metrics that each row has earned: the model behind stat. It borrows the
- * setup and the metrics. */
+/* Readings added up into rows, with the metrics that each row has earned: the model behind stat. It borrows
+ * the setup and the metrics. */
 #pragma once
 
 #include "base/statistics.h"
@@ -37,18 +37,21 @@ struct count_table {
 };
 
 /* `readings` are one for each run, or the one difference of an interval; they are borrowed. */
-void count_table_init(struct count_table *table, const struct stat_setup *setup, const struct metric_list *metrics, const struct reading *readings, size_t count);
+void count_table_init(struct count_table *table, const struct stat_setup *setup,
+                      const struct metric_list *metrics, const struct reading *readings, size_t count);
 void count_table_deinit(struct count_table *table);
 
 /* What has been counted since an earlier reading of the same run, which may be empty. */
-void reading_init_difference(struct reading *difference, const struct reading *now, const struct reading *before);
+void reading_init_difference(struct reading *difference, const struct reading *now,
+                             const struct reading *before);
 
 /* Refuses an aggregation that these sites cannot give. */
 MUST_CHECK struct error *aggregation_check(enum aggregation aggregation, const struct reading *sites);
 
-/* An event's count as it is shown: the mean of the runs, scaled unless the setup says not, before any unit. */
+/* An event's count as it is shown: the mean of the runs, scaled unless the setup says not, before any unit.
+ */
 double count_table_value(const struct count_table *table, const struct count_row *row, size_t event);
 
-/* Notes the events that never got a counter; and with `all`, also those that are absent or were rotated, which the
- * formats for programs say in their own fields. */
+/* Notes the events that never got a counter; and with `all`, also those that are absent or were rotated,
+ * which the formats for programs say in their own fields. */
 void count_table_explain(const struct count_table *table, bool all, struct notes *notes);

@@ -22,7 +22,8 @@ void places_add_location(struct places *places, struct location location)
 {
     vector_push(&places->locations, location);
     vector_push(&places->function_of, NO_ID);
-    if (id_map_intern(&places->used_binaries, 0, location.binary, (u32)places->used.count) == places->used.count) {
+    if (id_map_intern(&places->used_binaries, 0, location.binary, (u32)places->used.count) ==
+        places->used.count) {
         vector_push(&places->used, location.binary);
         binary_set_expect(places->binaries, places->binaries->items[location.binary]);
     }
@@ -49,7 +50,8 @@ u32 places_function_of(struct places *places, u32 location_id)
     const struct location *location = &places->locations.items[location_id];
     const struct symbol *symbol = binary_symbol_at(places_binary_of(places, location_id), location->offset);
     u32 fresh = (u32)places->functions.count;
-    *function = symbol ? id_map_intern(&places->functions.index, location->binary, symbol->start, fresh) : fresh;
+    *function =
+        symbol ? id_map_intern(&places->functions.index, location->binary, symbol->start, fresh) : fresh;
     if (*function == fresh)
         vector_push(&places->functions, (struct function){.symbol = symbol, .location = location_id});
     return *function;

@@ -32,11 +32,13 @@ void places_init(struct places *places, struct binary_set *binaries);
 void places_deinit(struct places *places);
 
 /* The location of an address now, for a thread in a PERF_RECORD_MISC_* mode. */
-static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread, u32 cpu_mode, u64 address)
+static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread,
+                                                 u32 cpu_mode, u64 address)
 {
     const struct mapping *mapping = NULL;
     if (cpu_mode == PERF_RECORD_MISC_USER || cpu_mode == PERF_RECORD_MISC_KERNEL)
-        mapping = address_space_find(cpu_mode == PERF_RECORD_MISC_USER ? &thread->process->space : &tasks->kernel, address);
+        mapping = address_space_find(
+            cpu_mode == PERF_RECORD_MISC_USER ? &thread->process->space : &tasks->kernel, address);
     if (UNLIKELY(!mapping))
         return (struct location){address, UNKNOWN_BINARY, cpu_mode};
     return (struct location){mapping_offset_of(mapping, address), mapping->binary, cpu_mode};

@@ -9,7 +9,8 @@ struct recent_context {
 static u32 intern_context(struct profile *profile, const struct thread *thread, u32 cpu)
 {
     unsigned details = profile->settings.details;
-    struct context context = {.comm = details & DETAIL_COMM ? thread->name : NO_ID, .pid = NO_ID, .tid = NO_ID, .cpu = cpu};
+    struct context context = {
+        .comm = details & DETAIL_COMM ? thread->name : NO_ID, .pid = NO_ID, .tid = NO_ID, .cpu = cpu};
     if (details & DETAIL_THREAD) {
         context.pid = thread->process->pid;
         context.tid = thread->tid;
@@ -39,7 +40,9 @@ void profile_settle(struct profile *profile)
         if (UNLIKELY(charge->entry == fresh)) {
             bool has_place = profile->settings.details & DETAIL_PLACE;
             u32 location = has_place ? places_intern(&profile->places, charge->location) : NO_ID;
-            vector_push(&profile->entries, (struct entry){.event = charge->event, .context = charge->context, .location = location});
+            vector_push(
+                &profile->entries,
+                (struct entry){.event = charge->event, .context = charge->context, .location = location});
         }
         __builtin_prefetch(&profile->entries.items[charge->entry]);
     }
@@ -59,16 +62,19 @@ static struct error *add_hit(void *self, const struct hit *hit)
     for (const struct charge *charge = hit->charges; charge < hit->charges + hit->charge_count; charge++) {
         if (hit->is_leader_sampled && !charge->period)
             continue;
-        u32 site = id_map_intern(&profile->sites, location_scope(location), (u64)context << 32 | charge->event, (u32)profile->sites.count);
+        u32 site = id_map_intern(&profile->sites, location_scope(location),
+                                 (u64)context << 32 | charge->event, (u32)profile->sites.count);
         id_map_prefetch(&profile->entries.index, site, location.offset);
-        profile->pending[profile->pending_count++] = (struct pending_charge){location, charge->period, charge->event, context, site, NO_ID};
+        profile->pending[profile->pending_count++] =
+            (struct pending_charge){location, charge->period, charge->event, context, site, NO_ID};
         if (profile->pending_count == PENDING_CHARGES)
             profile_settle(profile);
     }
     return NULL;
 }
 
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries, const struct profile_settings *settings)
+struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
+                               const struct profile_settings *settings)
 {
     struct profile *profile = NEW(struct profile);
     profile->events = &schema->list;
@@ -90,7 +96,8 @@ void profile_destroy(struct profile *profile)
     free(profile);
 }
 
-struct error *profile_build(struct binary_set *binaries, const struct profile_settings *settings, struct profile **profile)
+struct error *profile_build(struct binary_set *binaries, const struct profile_settings *settings,
+                            struct profile **profile)
 {
     AUTO(profile) built = profile_create(&binaries->recording->schema, binaries, settings);
     TRY(replay_recording(&built->replay, binaries->recording));

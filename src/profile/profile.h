@@ -67,7 +67,8 @@ struct profile {
 };
 
 /* An empty profile, for records to be replayed into. */
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries, const struct profile_settings *settings);
+struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
+                               const struct profile_settings *settings);
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
 
@@ -75,7 +76,8 @@ DEFINE_AUTO(profile)
 void profile_settle(struct profile *profile);
 
 /* The profile of the recording that the binaries belong to. */
-MUST_CHECK struct error *profile_build(struct binary_set *binaries, const struct profile_settings *settings, struct profile **profile);
+MUST_CHECK struct error *profile_build(struct binary_set *binaries, const struct profile_settings *settings,
+                                       struct profile **profile);
 
 static inline const struct context *profile_context(const struct profile *profile, u32 context)
 {

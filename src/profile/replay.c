@@ -5,7 +5,8 @@
 /* In LOST_SAMPLES: a BPF filter dropped them on purpose. */
 #define LOST_SAMPLES_MISC_FILTERED (1 << 15)
 
-void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries, struct listener listener)
+void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries,
+                 struct listener listener)
 {
     *replay = (struct replay){.schema = schema, .listener = listener};
     tasks_init(&replay->tasks, binaries);
@@ -23,7 +24,8 @@ static void charge_group(struct replay *replay, struct hit *hit)
     const struct schema *schema = replay->schema;
     const struct sample *sample = hit->sample;
     const struct read_values *values = &sample->tail.values;
-    u32 first = values->format & PERF_FORMAT_GROUP ? event_group_of(&schema->list, hit->event)->leader : hit->event;
+    u32 first =
+        values->format & PERF_FORMAT_GROUP ? event_group_of(&schema->list, hit->event)->leader : hit->event;
     u32 scope = schema->list.events.items[hit->event].attr.inherit ? sample->tid : 0;
 
     replay->charges.count = 0;
@@ -33,9 +35,11 @@ static void charge_group(struct replay *replay, struct hit *hit)
         u32 event = has_id ? schema_find_id(schema, read.id) : first + (u32)i;
         if (event >= schema_event_count(schema))
             continue;
-        u64 *total = map_entry(&replay->totals, scope, has_id ? read.id : sample->id * SCHEMA_EVENT_LIMIT + event);
+        u64 *total =
+            map_entry(&replay->totals, scope, has_id ? read.id : sample->id * SCHEMA_EVENT_LIMIT + event);
         /* A total that falls is that of a new thread with an old one's tid. */
-        vector_push(&replay->charges, (struct charge){event, read.value >= *total ? read.value - *total : read.value});
+        vector_push(&replay->charges,
+                    (struct charge){event, read.value >= *total ? read.value - *total : read.value});
         *total = read.value;
     }
     hit->charges = replay->charges.items;
@@ -110,11 +114,16 @@ void tally_explain(const struct tally *tally, struct notes *notes)
 {
     u64 lost = tally_lost(tally);
     if (lost)
-        notes_add(notes, "The recording lost %s samples (%.2f%%). A larger buffer (record -m) or a lower rate avoids that.",
+        notes_add(notes,
+                  "The recording lost %s samples (%.2f%%). A larger buffer (record -m) or a lower rate "
+                  "avoids that.",
                   group_digits(lost).text, 100.0 * (double)lost / ((double)lost + (double)tally->samples));
     if (tally->throttles)
-        notes_add(notes, "The kernel throttled sampling %s times, and took no samples meanwhile. A lower rate avoids that.",
+        notes_add(notes,
+                  "The kernel throttled sampling %s times, and took no samples meanwhile. A lower rate "
+                  "avoids that.",
                   group_digits(tally->throttles).text);
     if (tally->strays)
-        notes_add(notes, "%s samples belong to no event that the recording describes, and are left out.", group_digits(tally->strays).text);
+        notes_add(notes, "%s samples belong to no event that the recording describes, and are left out.",
+                  group_digits(tally->strays).text);
 }

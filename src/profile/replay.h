@@ -60,7 +60,8 @@ struct replay {
     MAP(u64) totals; /* the last value read, by id, and by thread where the event is inherited */
 };
 
-void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries, struct listener listener);
+void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries,
+                 struct listener listener);
 void replay_deinit(struct replay *replay);
 
 MUST_CHECK struct error *replay_record(struct replay *replay, const struct record *record);

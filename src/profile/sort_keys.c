@@ -34,7 +34,8 @@ static void process_label(struct profile *profile, u64 value, struct output *lab
 
 static void thread_label(struct profile *profile, u64 value, struct output *label)
 {
-    output_format(label, "%7lld:%s", low_number(value), profile_thread_name(profile, (u32)(value >> 32), (u32)value));
+    output_format(label, "%7lld:%s", low_number(value),
+                  profile_thread_name(profile, (u32)(value >> 32), (u32)value));
 }
 
 static u64 cpu_value(struct profile *profile, const struct subject *subject)
@@ -77,13 +78,15 @@ static void function_label(struct profile *profile, u64 value, struct output *la
 }
 
 #define PROCESS_KEY .details = DETAIL_THREAD, .value_of = process_value, .number_of = low_number
-#define THREAD_KEY .details = DETAIL_THREAD, .value_of = thread_value, .number_of = low_number, .write_label = thread_label
+#define THREAD_KEY \
+    .details = DETAIL_THREAD, .value_of = thread_value, .number_of = low_number, .write_label = thread_label
 
 static const struct sort_key sort_keys[] = {
     {"comm", .heading = "Command", .details = DETAIL_COMM, .value_of = comm_value, .text_of = comm_text},
     {"pid", .alias = "tgid", .heading = "    Pid", PROCESS_KEY, .write_label = process_label},
     {"tid", .heading = "    Tid:Command", THREAD_KEY},
-    {"dso", .heading = "Shared Object", .details = DETAIL_PLACE, .value_of = binary_value, .text_of = binary_text},
+    {"dso", .heading = "Shared Object", .details = DETAIL_PLACE, .value_of = binary_value,
+     .text_of = binary_text},
     {"symbol", .alias = "sym", .heading = "Symbol", .details = DETAIL_PLACE, .value_of = function_value,
      .text_of = function_text, .write_label = function_label},
     {"cpu", .heading = "CPU", .details = DETAIL_CPU, .needed_field = PERF_SAMPLE_CPU, .cure = "--sample-cpu",
@@ -125,7 +128,8 @@ static struct error *add_named_key(struct sort_key_list *list, const char *name)
         text_list_add(&known, key->name);
     }
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_hint(error_suggest(error_new("there is no sort key '%s'", name), name, &known), "The keys are %s.", all);
+    return error_hint(error_suggest(error_new("there is no sort key '%s'", name), name, &known),
+                      "The keys are %s.", all);
 }
 
 struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names)
@@ -158,7 +162,8 @@ void sort_key_list_explain(const struct sort_key_list *list, const struct schema
 {
     FOR_EACH (key, list)
         if ((*key)->needed_field & ~schema_sample_fields(schema))
-            notes_add(notes, "The samples do not say their %s. Record with %s to sort by it.", (*key)->name, (*key)->cure);
+            notes_add(notes, "The samples do not say their %s. Record with %s to sort by it.", (*key)->name,
+                      (*key)->cure);
 }
 
 void sort_key_label(const struct sort_key *key, struct profile *profile, u64 value, struct output *label)

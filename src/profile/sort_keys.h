@@ -38,7 +38,8 @@ void sort_key_list_deinit(struct sort_key_list *list);
 unsigned sort_key_list_details(const struct sort_key_list *list);
 
 /* Notes the keys that the samples have no field for. */
-void sort_key_list_explain(const struct sort_key_list *list, const struct schema *schema, struct notes *notes);
+void sort_key_list_explain(const struct sort_key_list *list, const struct schema *schema,
+                           struct notes *notes);
 
 /* Appends the text of a value's cell. */
 void sort_key_label(const struct sort_key *key, struct profile *profile, u64 value, struct output *label);

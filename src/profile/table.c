@@ -5,7 +5,8 @@ struct column {
     u32 table, member;
 };
 
-static void plan_tables(struct table_list *tables, const struct event_list *events, enum grouping grouping, struct column *columns)
+static void plan_tables(struct table_list *tables, const struct event_list *events, enum grouping grouping,
+                        struct column *columns)
 {
     u32 plain_table = NO_ID, group_table = NO_ID;
     for (u32 i = 0; i < events->events.count; i++) {
@@ -43,7 +44,8 @@ static struct row *row_of(struct table *table, const struct subject *subject, u6
     return &table->rows.items[id];
 }
 
-void table_list_init(struct table_list *tables, struct profile *profile, const struct table_settings *settings)
+void table_list_init(struct table_list *tables, struct profile *profile,
+                     const struct table_settings *settings)
 {
     *tables = (struct table_list){0};
     AUTO_FREE struct column *columns = NEW_ARRAY(struct column, profile->events->events.count);

@@ -38,7 +38,8 @@ struct table_list {
     VECTOR_OF(struct table);
 };
 
-void table_list_init(struct table_list *tables, struct profile *profile, const struct table_settings *settings);
+void table_list_init(struct table_list *tables, struct profile *profile,
+                     const struct table_settings *settings);
 void table_list_deinit(struct table_list *tables);
 
 /* Puts the heaviest rows of that member first; of the first member, if the table has no such one. */

@@ -13,7 +13,8 @@ struct scale {
 /* The same for all commands, so that their numbers can be compared at a glance. */
 static struct scale scale_of(const struct quantity *quantity)
 {
-    static const struct scale times[] = {{1e9, " s"}, {1e6, " ms"}, {1e3, " us"}}, sizes[] = {{1 << 30, " GiB"}, {1 << 20, " MiB"}, {1 << 10, " KiB"}};
+    static const struct scale times[] = {{1e9, " s"}, {1e6, " ms"}, {1e3, " us"}},
+                              sizes[] = {{1 << 30, " GiB"}, {1 << 20, " MiB"}, {1 << 10, " KiB"}};
     const char *unit = quantity->unit ? quantity->unit : "";
     const struct scale *steps = text_equal(unit, "ns") ? times : text_equal(unit, "bytes") ? sizes : NULL;
     if (!steps)
@@ -30,27 +31,40 @@ static char *format_amount(const struct quantity *quantity, double value)
     double size = fabs(quantity->series[0].moments.mean) / scale.divisor;
     if (size != 0 && size < 0.01)
         return text_format("%.3g%s", value / scale.divisor, scale.unit);
-    return text_format("%s%s", group_decimals(value / scale.divisor, size >= 1000 ? 0 : size >= 10 ? 1 : 3).text, scale.unit);
+    return text_format("%s%s",
+                       group_decimals(value / scale.divisor, size >= 1000 ? 0
+                                                             : size >= 10 ? 1
+                                                                          : 3)
+                           .text,
+                       scale.unit);
 }
 
-static char *format_change(const struct comparison *comparison, const struct quantity *quantity, size_t command)
+static char *format_change(const struct comparison *comparison, const struct quantity *quantity,
+                           size_t command)
 {
     struct change change = comparison_change(comparison, quantity, command);
     if (!change.is_clear)
         return text_copy(change.is_known ? "no clear difference" : "");
     if (!isfinite(change.percent.low))
-        return text_format("%+.4g (%+.4g to %+.4g)", change.difference.estimate, change.difference.low, change.difference.high);
-    return text_format("%+.1f%% (%+.1f%% to %+.1f%%)", change.percent.estimate, change.percent.low, change.percent.high);
+        return text_format("%+.4g (%+.4g to %+.4g)", change.difference.estimate, change.difference.low,
+                           change.difference.high);
+    return text_format("%+.1f%% (%+.1f%% to %+.1f%%)", change.percent.estimate, change.percent.low,
+                       change.percent.high);
 }
 
 enum { CELL_MEAN, CELL_DEVIATION, CELL_REMARK };
 
-static void fill_cells(struct text_list *cells, const struct comparison *comparison, const struct quantity *quantity, size_t command)
+static void fill_cells(struct text_list *cells, const struct comparison *comparison,
+                       const struct quantity *quantity, size_t command)
 {
     const struct series *series = &quantity->series[command];
     vector_push(cells, series->withheld ? text_copy("-") : format_amount(quantity, series->moments.mean));
-    vector_push(cells, series->withheld ? text_copy("-") : format_amount(quantity, moments_deviation(&series->moments)));
-    vector_push(cells, series->withheld ? text_format("%s%s", quantity->kind == QUANTITY_METRIC ? "withheld: " : "", series->withheld) : format_change(comparison, quantity, command));
+    vector_push(cells, series->withheld ? text_copy("-")
+                                        : format_amount(quantity, moments_deviation(&series->moments)));
+    vector_push(cells, series->withheld
+                           ? text_format("%s%s", quantity->kind == QUANTITY_METRIC ? "withheld: " : "",
+                                         series->withheld)
+                           : format_change(comparison, quantity, command));
 }
 
 static u64 runs_of(const struct comparison *comparison, size_t command)
@@ -64,16 +78,19 @@ void comparison_write_text(const struct comparison *comparison, struct output *o
     FOR_EACH (quantity, &comparison->quantities)
         width = MAX(width, (int)escaped_width(quantity->name));
     for (size_t command = 0; command < comparison->command_count; command++) {
-        output_format(output, "%sCommand %zu (%llu runs): ", command ? "\n" : "", command + 1, runs_of(comparison, command));
+        output_format(output, "%sCommand %zu (%llu runs): ", command ? "\n" : "", command + 1,
+                      runs_of(comparison, command));
         output_escaped(output, comparison->commands[command]);
         output_format(output, "\n  %*s %16s %14s", width, "", "mean", "deviation");
-        output_format(output, command ? "   change from command 1 (%g%% confidence)\n" : "\n", 100 * comparison->confidence);
+        output_format(output, command ? "   change from command 1 (%g%% confidence)\n" : "\n",
+                      100 * comparison->confidence);
         FOR_EACH (quantity, &comparison->quantities) {
             SCOPED(text_list) cells = {0};
             fill_cells(&cells, comparison, quantity, command);
             output_text(output, "  ");
             output_padded(output, quantity->name, -width);
-            output_format(output, " %16s %14s%s", cells.items[CELL_MEAN], cells.items[CELL_DEVIATION], *cells.items[CELL_REMARK] ? "   " : "");
+            output_format(output, " %16s %14s%s", cells.items[CELL_MEAN], cells.items[CELL_DEVIATION],
+                          *cells.items[CELL_REMARK] ? "   " : "");
             output_escaped(output, cells.items[CELL_REMARK]);
             output_char(output, '\n');
         }
@@ -95,7 +112,10 @@ static void write_markdown_cell(struct output *output, const char *text)
 
 void comparison_write_markdown(const struct comparison *comparison, struct output *output)
 {
-    output_format(output, "| quantity | command | mean | deviation | change (%g%% confidence) |\n| --- | --- | ---: | ---: | --- |\n", 100 * comparison->confidence);
+    output_format(output,
+                  "| quantity | command | mean | deviation | change (%g%% confidence) |\n| --- | --- | ---: "
+                  "| ---: | --- |\n",
+                  100 * comparison->confidence);
     FOR_EACH (quantity, &comparison->quantities) {
         for (size_t command = 0; command < comparison->command_count; command++) {
             SCOPED(text_list) cells = {0};
@@ -109,7 +129,8 @@ void comparison_write_markdown(const struct comparison *comparison, struct outpu
     }
 }
 
-static void write_json_series(struct json *json, const struct comparison *comparison, const struct quantity *quantity, size_t command)
+static void write_json_series(struct json *json, const struct comparison *comparison,
+                              const struct quantity *quantity, size_t command)
 {
     static const char *const kinds[] = {"wall time", "peak memory", "event", "metric"};
     const struct series *series = &quantity->series[command];

@@ -9,8 +9,10 @@ void catalogue_write_text(const struct catalogue *catalogue, struct output *outp
 {
     FOR_EACH (entry, catalogue) {
         if (entry == catalogue->items || entry[-1].kind != entry->kind)
-            output_format(output, "%s%s:\n", entry == catalogue->items ? "" : "\n", catalogue_kinds[entry->kind]);
-        AUTO_FREE char *names = text_format("  %s%s%s", entry->name, entry->alias ? " OR " : "", entry->alias ? entry->alias : "");
+            output_format(output, "%s%s:\n", entry == catalogue->items ? "" : "\n",
+                          catalogue_kinds[entry->kind]);
+        AUTO_FREE char *names = text_format("  %s%s%s", entry->name, entry->alias ? " OR " : "",
+                                            entry->alias ? entry->alias : "");
         output_padded(output, names, entry->description ? -NAME_WIDTH : 0);
         const char *const parts[][2] = {{" ", entry->description}, {": ", entry->definition}};
         for (size_t i = 0; i < COUNT_OF(parts) && parts[i][1]; i++) {
@@ -54,7 +56,12 @@ void checkup_write_text(const struct checkup *checkup, struct output *output)
 {
     bool has_colour = output_wants_colour(output);
     FOR_EACH (finding, checkup) {
-        output_format(output, "%s%-7s%s%-*s", !has_colour ? "" : finding->is_limit ? "\033[33m" : "\033[32m", finding->is_limit ? "limit" : "ok", has_colour ? "\033[0m" : "", TOPIC_WIDTH, finding->topic);
+        output_format(output, "%s%-7s%s%-*s",
+                      !has_colour         ? ""
+                      : finding->is_limit ? "\033[33m"
+                                          : "\033[32m",
+                      finding->is_limit ? "limit" : "ok", has_colour ? "\033[0m" : "", TOPIC_WIDTH,
+                      finding->topic);
         output_escaped(output, finding->text);
         if (finding->cure)
             output_format(output, "\n%*s%s", 7 + TOPIC_WIDTH, "", finding->cure);

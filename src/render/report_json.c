@@ -21,7 +21,8 @@ static void write_events(struct json *json, const struct table *table)
     json_end_array(json);
 }
 
-static void write_weights(struct json *json, const char *key, const struct table *table, const struct weight *weights)
+static void write_weights(struct json *json, const char *key, const struct table *table,
+                          const struct weight *weights)
 {
     json_begin_array(json, key);
     for (size_t i = 0; i < table->events.count; i++) {

@@ -50,9 +50,11 @@ static void plan_columns(struct page *page, const struct report *report)
     const struct table *table = page->table;
     vector_push(&page->columns, (struct text_column){COLUMN_PERCENT, "Overhead", .width = PERCENT_WIDTH});
     if (report->show_samples)
-        vector_push(&page->columns, (struct text_column){COLUMN_SAMPLES, "Samples", .width = count_width(table, COLUMN_SAMPLES)});
+        vector_push(&page->columns, (struct text_column){COLUMN_SAMPLES, "Samples",
+                                                         .width = count_width(table, COLUMN_SAMPLES)});
     if (report->show_period)
-        vector_push(&page->columns, (struct text_column){COLUMN_PERIOD, "Period", .width = count_width(table, COLUMN_PERIOD)});
+        vector_push(&page->columns, (struct text_column){COLUMN_PERIOD, "Period",
+                                                         .width = count_width(table, COLUMN_PERIOD)});
 
     for (size_t key = 0; key < table->keys->count; key++) {
         const char *heading = table->keys->items[key]->heading;
@@ -111,7 +113,9 @@ static void write_row(struct page *page, const struct row *row)
             if (column->kind == COLUMN_PERCENT)
                 write_percent(page, table_percent(table, i, row->self[i]));
             else
-                output_decimal(page->output, column->kind == COLUMN_SAMPLES ? row->self[i].samples : row->self[i].period, column->width);
+                output_decimal(page->output,
+                               column->kind == COLUMN_SAMPLES ? row->self[i].samples : row->self[i].period,
+                               column->width);
         }
     }
     output_char(page->output, '\n');
@@ -125,7 +129,8 @@ static void write_title(const struct table *table, struct output *output)
     const char *magnitude = " KMG";
     for (; samples > 1000 && magnitude[1]; magnitude++)
         samples /= 1000;
-    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude, table->events.count > 1 ? "s" : "");
+    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude,
+                  table->events.count > 1 ? "s" : "");
 
     if (table->is_group) {
         const char *name = event_group_of(table->profile->events, table->events.items[0])->name;
@@ -145,7 +150,8 @@ static void write_totals(const struct table *table, struct output *output)
     for (size_t i = 0; i < table->events.count; i++) {
         const struct event *event = table_event(table, i);
         struct weight total = table->totals[i];
-        output_format(output, "# Event count (approx.): %llu %s", total.period, event_is_clock(&event->attr) ? "ns" : "events");
+        output_format(output, "# Event count (approx.): %llu %s", total.period,
+                      event_is_clock(&event->attr) ? "ns" : "events");
         if (event->unit) {
             output_format(output, " (%.2f ", (double)total.period * event->scale);
             output_escaped(output, event->unit);

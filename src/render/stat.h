@@ -30,4 +30,5 @@ struct stat_printer {
 void stat_print_interval(struct stat_printer *printer, const struct count_table *table);
 
 /* The whole run. Only the JSON document has it after intervals, and only that takes the notes. */
-void stat_print_whole(struct stat_printer *printer, const struct count_table *table, const struct notes *notes);
+void stat_print_whole(struct stat_printer *printer, const struct count_table *table,
+                      const struct notes *notes);

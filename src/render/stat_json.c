@@ -7,7 +7,8 @@ static u64 mean_of(const struct count_table *table, u64 sum)
     return (sum + table->runs / 2) / table->runs;
 }
 
-static void write_event(struct json *json, const struct count_table *table, const struct count_row *row, size_t index)
+static void write_event(struct json *json, const struct count_table *table, const struct count_row *row,
+                        size_t index)
 {
     const struct event *event = &table->setup->events->events.items[index];
     struct count count = row->counts[index];
@@ -18,7 +19,8 @@ static void write_event(struct json *json, const struct count_table *table, cons
     json_text(json, "status", event->absence ? "not supported" : is_counted ? "counted" : "not counted");
     if (is_counted) {
         json_u64(json, "count", mean_of(table, count.value));
-        json_u64(json, "scaled", mean_of(table, table->setup->is_unscaled ? count.value : count_scaled(count)));
+        json_u64(json, "scaled",
+                 mean_of(table, table->setup->is_unscaled ? count.value : count_scaled(count)));
     } else {
         json_null(json, "count");
         json_null(json, "scaled");
@@ -32,7 +34,8 @@ static void write_event(struct json *json, const struct count_table *table, cons
         json_double(json, "unit_scale", event->scale);
     }
     if (event->absence) {
-        AUTO_FREE char *reason = text_format("%s%s", event->is_forbidden ? "not permitted: " : "", event->absence);
+        AUTO_FREE char *reason =
+            text_format("%s%s", event->is_forbidden ? "not permitted: " : "", event->absence);
         json_text(json, "reason", reason);
     }
     if (event->cgroup)
@@ -42,7 +45,8 @@ static void write_event(struct json *json, const struct count_table *table, cons
     json_end_object(json);
 }
 
-static void write_row(struct stat_printer *printer, const struct count_table *table, const struct count_row *row)
+static void write_row(struct stat_printer *printer, const struct count_table *table,
+                      const struct count_row *row)
 {
     struct json *json = &printer->json;
     const struct event_list *events = table->setup->events;
@@ -116,7 +120,8 @@ void stat_write_json_interval(struct stat_printer *printer, const struct count_t
     json_end_object(json);
 }
 
-void stat_write_json_whole(struct stat_printer *printer, const struct count_table *table, const struct notes *notes)
+void stat_write_json_whole(struct stat_printer *printer, const struct count_table *table,
+                           const struct notes *notes)
 {
     struct json *json = &printer->json;
     if (printer->has_begun)

@@ -7,14 +7,16 @@ struct remark remark_of(const struct binding *binding)
     const struct builtin_metric *builtin = binding->metric->builtin;
     if (!builtin)
         return (struct remark){binding, binding->metric->name, binding->value, .decimals = 3};
-    return (struct remark){binding, builtin->label, binding->value * (builtin->is_share ? 100 : 1), builtin->decimals, builtin->is_share};
+    return (struct remark){binding, builtin->label, binding->value * (builtin->is_share ? 100 : 1),
+                           builtin->decimals, builtin->is_share};
 }
 
 /* By the event's own running time, so it needs no partner. */
 static struct remark rate_of(struct count count)
 {
     static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
-    struct remark rate = {.value = (double)count.value * NS_PER_SECOND / (double)count.running, .decimals = 3};
+    struct remark rate = {.value = (double)count.value * NS_PER_SECOND / (double)count.running,
+                          .decimals = 3};
     size_t unit = 0;
     for (; rate.value >= 1000 && unit + 1 < COUNT_OF(units); unit++)
         rate.value /= 1000;
@@ -22,7 +24,8 @@ static struct remark rate_of(struct count count)
     return rate;
 }
 
-void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row, u32 event)
+void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row,
+                    u32 event)
 {
     *line = (struct stat_line){.table = table, .row = row};
     FOR_EACH (binding, &row->metrics)
@@ -52,10 +55,12 @@ void stat_line_deinit(struct stat_line *line)
 
 struct count_rows stat_rows(const struct count_table *table)
 {
-    return table->rows.count ? (struct count_rows){table->rows.items, table->rows.count} : (struct count_rows){&table->whole, 1};
+    return table->rows.count ? (struct count_rows){table->rows.items, table->rows.count}
+                             : (struct count_rows){&table->whole, 1};
 }
 
-static void visit_event(struct stat_printer *printer, const struct count_table *table, const struct count_row *row, u32 event, stat_line_writer *write)
+static void visit_event(struct stat_printer *printer, const struct count_table *table,
+                        const struct count_row *row, u32 event, stat_line_writer *write)
 {
     SCOPED(stat_line) line;
     stat_line_init(&line, table, row, event);
@@ -63,16 +68,20 @@ static void visit_event(struct stat_printer *printer, const struct count_table *
         write(printer, &line);
 }
 
-static void visit_rest(struct stat_printer *printer, const struct count_table *table, const struct count_row *row, stat_line_writer *write)
+static void visit_rest(struct stat_printer *printer, const struct count_table *table,
+                       const struct count_row *row, stat_line_writer *write)
 {
     FOR_EACH (total, &row->totals) {
         const struct event *event = &table->setup->events->events.items[total->event];
-        write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true, .value = (double)total->scaled / table->runs * event->scale, .decimals = event->scale == 1 ? 0 : 2});
+        write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true,
+                                           .value = (double)total->scaled / table->runs * event->scale,
+                                           .decimals = event->scale == 1 ? 0 : 2});
     }
     visit_event(printer, table, row, NO_ID, write);
 }
 
-void stat_visit_lines(struct stat_printer *printer, const struct count_table *table, bool by_event, stat_line_writer *write)
+void stat_visit_lines(struct stat_printer *printer, const struct count_table *table, bool by_event,
+                      stat_line_writer *write)
 {
     struct count_rows rows = stat_rows(table);
     size_t events = table->setup->events->events.count;
@@ -91,7 +100,9 @@ void stat_write_sites(struct output *output, const struct count_table *table)
     FOR_EACH (site, table->last) {
         output_text(output, "# ");
         output_escaped(output, table->setup->events->events.items[site->event].name);
-        output_format(output, ": thread %d, cpu %d: count %llu, enabled %llu, running %llu, id %llu\n", site->tid, site->cpu, site->count.value, site->count.enabled, site->count.running, site->id);
+        output_format(output, ": thread %d, cpu %d: count %llu, enabled %llu, running %llu, id %llu\n",
+                      site->tid, site->cpu, site->count.value, site->count.enabled, site->count.running,
+                      site->id);
     }
 }
 
@@ -116,7 +127,8 @@ void stat_print_interval(struct stat_printer *printer, const struct count_table 
     output_flush(printer->output);
 }
 
-void stat_print_whole(struct stat_printer *printer, const struct count_table *table, const struct notes *notes)
+void stat_print_whole(struct stat_printer *printer, const struct count_table *table,
+                      const struct notes *notes)
 {
     if (printer->style.format == STAT_JSON)
         stat_write_json_whole(printer, table, notes);

@@ -29,13 +29,15 @@ struct stat_line {
 struct remark remark_of(const struct binding *binding);
 
 /* `event` may be NO_ID, for the metrics that belong beside no event. */
-void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row, u32 event);
+void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row,
+                    u32 event);
 void stat_line_deinit(struct stat_line *line);
 
 typedef void stat_line_writer(struct stat_printer *printer, const struct stat_line *line);
 
 /* Calls `write` for every line of the table, row by row or event by event. */
-void stat_visit_lines(struct stat_printer *printer, const struct count_table *table, bool by_event, stat_line_writer *write);
+void stat_visit_lines(struct stat_printer *printer, const struct count_table *table, bool by_event,
+                      stat_line_writer *write);
 
 /* The rows to show: the table's, or the whole alone. */
 struct count_rows {
@@ -59,4 +61,5 @@ void stat_write_separated(struct stat_printer *printer, const struct count_table
 void stat_write_json_lines(struct stat_printer *printer, const struct count_table *table);
 void stat_write_simpleperf(struct stat_printer *printer, const struct count_table *table);
 void stat_write_json_interval(struct stat_printer *printer, const struct count_table *table);
-void stat_write_json_whole(struct stat_printer *printer, const struct count_table *table, const struct notes *notes);
+void stat_write_json_whole(struct stat_printer *printer, const struct count_table *table,
+                           const struct notes *notes);

@@ -1,5 +1,5 @@
-/* stat in the line formats of other tools: perf's -x and -j, and simpleperf's --csv. They have one line for each
- * event, as their readers expect, and one more only for a further metric that was asked for. */
+/* stat in the line formats of other tools: perf's -x and -j, and simpleperf's --csv. They have one line for
+ * each event, as their readers expect, and one more only for a further metric that was asked for. */
 #include "render/csv.h"
 #include "render/stat_line.h"
 
@@ -12,7 +12,8 @@ static bool is_by_event(const struct count_table *table)
 
 static bool has_own_line(const struct stat_line *line, const struct remark *remark)
 {
-    return remark->binding && remark->binding->metric->is_requested && (!line->event || remark != line->remarks.items);
+    return remark->binding && remark->binding->metric->is_requested &&
+           (!line->event || remark != line->remarks.items);
 }
 
 static bool is_withheld(const struct remark *remark)
@@ -28,12 +29,14 @@ static char *remark_unit(const struct remark *remark)
     return text_copy(remark->label);
 }
 
-static void write_separated_prefix(struct stat_printer *printer, const struct count_table *table, const struct count_row *row)
+static void write_separated_prefix(struct stat_printer *printer, const struct count_table *table,
+                                   const struct count_row *row)
 {
     struct output *output = printer->output;
     const char *separator = printer->style.separator;
     if (table->setup->interval)
-        output_format(output, "%6llu.%09llu%s", table->last->time / NS_PER_SECOND, table->last->time % NS_PER_SECOND, separator);
+        output_format(output, "%6llu.%09llu%s", table->last->time / NS_PER_SECOND,
+                      table->last->time % NS_PER_SECOND, separator);
     if (row->label) {
         csv_text(output, row->label, separator);
         output_text(output, separator);
@@ -49,7 +52,9 @@ static void write_separated_remark(struct output *output, const struct remark *r
     for (char *found = unit; (found = strstr(found, separator)); found += strlen(separator))
         memset(found, *separator == ' ' ? '_' : ' ', strlen(separator));
     if (remark && !is_withheld(remark))
-        output_format(output, remark->binding && !remark->binding->metric->builtin ? "%.*g" : "%.*f", remark->binding && !remark->binding->metric->builtin ? 9 : remark->decimals, remark->value);
+        output_format(output, remark->binding && !remark->binding->metric->builtin ? "%.*g" : "%.*f",
+                      remark->binding && !remark->binding->metric->builtin ? 9 : remark->decimals,
+                      remark->value);
     output_text(output, separator);
     csv_text(output, unit, separator);
 }
@@ -75,7 +80,8 @@ static void write_separated_count(struct output *output, const struct stat_line 
     }
     if (line->table->runs > 1)
         output_format(output, "%.2f%%%s", line->spread, separator);
-    output_format(output, "%llu%s%.2f%s", line->count.running / line->table->runs, separator, count_percent_running(line->count), separator);
+    output_format(output, "%llu%s%.2f%s", line->count.running / line->table->runs, separator,
+                  count_percent_running(line->count), separator);
 }
 
 static void write_separated_line(struct stat_printer *printer, const struct stat_line *line)
@@ -105,7 +111,8 @@ static void write_separated_metrics(struct stat_printer *printer, const struct c
     const char *separator = printer->style.separator;
     struct count_rows rows = stat_rows(table);
     if (!printer->has_begun) {
-        output_format(output, "%s%s", table->setup->interval ? "time" : "", table->setup->interval ? separator : "");
+        output_format(output, "%s%s", table->setup->interval ? "time" : "",
+                      table->setup->interval ? separator : "");
         for (int columns = (rows.items->label != NULL) + (stat_row_cpus(rows.items) > 0); columns; columns--)
             output_text(output, separator);
         FOR_EACH (binding, &rows.items->metrics) {
@@ -140,15 +147,22 @@ static void write_json_field(struct output *output, const char *key, const char 
     output_text(output, ", ");
 }
 
-static void begin_json_line(struct output *output, const struct count_table *table, const struct count_row *row)
+static void begin_json_line(struct output *output, const struct count_table *table,
+                            const struct count_row *row)
 {
-    static const char *const keys[] = {[AGGREGATE_BY_CPU] = "cpu", [AGGREGATE_BY_SOCKET] = "socket", [AGGREGATE_BY_DIE] = "die", [AGGREGATE_BY_CORE] = "core", [AGGREGATE_BY_THREAD] = "thread"};
+    static const char *const keys[] = {[AGGREGATE_BY_CPU] = "cpu",
+                                       [AGGREGATE_BY_SOCKET] = "socket",
+                                       [AGGREGATE_BY_DIE] = "die",
+                                       [AGGREGATE_BY_CORE] = "core",
+                                       [AGGREGATE_BY_THREAD] = "thread"};
     enum aggregation aggregation = table->setup->aggregation;
     output_char(output, '{');
     if (table->setup->interval)
-        output_format(output, "\"interval\" : %llu.%09llu, ", table->last->time / NS_PER_SECOND, table->last->time % NS_PER_SECOND);
+        output_format(output, "\"interval\" : %llu.%09llu, ", table->last->time / NS_PER_SECOND,
+                      table->last->time % NS_PER_SECOND);
     if (row->label)
-        write_json_field(output, keys[aggregation], row->label + (aggregation == AGGREGATE_BY_CPU ? strlen("CPU") : 0));
+        write_json_field(output, keys[aggregation],
+                         row->label + (aggregation == AGGREGATE_BY_CPU ? strlen("CPU") : 0));
     if (stat_row_cpus(row))
         output_format(output, "\"aggregate-number\" : %zu, ", stat_row_cpus(row));
 }
@@ -159,7 +173,10 @@ static void end_json_line(struct output *output, const struct remark *remark)
     if (remark && is_withheld(remark))
         output_text(output, "\"metric-value\" : null");
     else
-        output_format(output, remark && remark->value != 0 && fabs(remark->value) < 0.001 ? "\"metric-value\" : %e" : "\"metric-value\" : %f", remark ? remark->value : 0);
+        output_format(output,
+                      remark && remark->value != 0 && fabs(remark->value) < 0.001 ? "\"metric-value\" : %e"
+                                                                                  : "\"metric-value\" : %f",
+                      remark ? remark->value : 0);
     output_text(output, ", \"metric-unit\" : ");
     json_write_string(output, unit);
     output_text(output, "}\n");
@@ -179,7 +196,8 @@ static void write_json_line(struct stat_printer *printer, const struct stat_line
             write_json_field(output, "cgroup", line->event->cgroup);
         if (line->table->runs > 1)
             output_format(output, "\"variance\" : %.2f, ", line->spread);
-        output_format(output, "\"event-runtime\" : %llu, \"pcnt-running\" : %.2f, ", line->count.running / line->table->runs, count_percent_running(line->count));
+        output_format(output, "\"event-runtime\" : %llu, \"pcnt-running\" : %.2f, ",
+                      line->count.running / line->table->runs, count_percent_running(line->count));
         end_json_line(output, line->remarks.count ? line->remarks.items : NULL);
     }
     FOR_EACH (remark, &line->remarks) {
@@ -201,7 +219,8 @@ static void write_simpleperf_line(struct stat_printer *printer, const struct sta
     for (size_t i = 0; i < MAX(line->remarks.count, 1); i++) {
         const struct remark *remark = line->remarks.count ? &line->remarks.items[i] : NULL;
         bool shows_count = line->event && i == 0 && !printer->style.metrics_only;
-        if (!shows_count && !(remark && (printer->style.metrics_only ? remark->binding != NULL : has_own_line(line, remark))))
+        if (!shows_count &&
+            !(remark && (printer->style.metrics_only ? remark->binding != NULL : has_own_line(line, remark))))
             continue;
         if (line->row->label) {
             csv_text(output, line->row->label, ",");
@@ -223,5 +242,7 @@ void stat_write_simpleperf(struct stat_printer *printer, const struct count_tabl
 {
     output_text(printer->output, "Performance counter statistics,\n");
     stat_visit_lines(printer, table, false, write_simpleperf_line);
-    output_format(printer->output, "Total test time,%f,seconds,\n", (double)(table->setup->interval ? table->last->time : table->duration / table->runs) / NS_PER_SECOND);
+    output_format(printer->output, "Total test time,%f,seconds,\n",
+                  (double)(table->setup->interval ? table->last->time : table->duration / table->runs) /
+                      NS_PER_SECOND);
 }

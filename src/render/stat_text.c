@@ -4,14 +4,23 @@
 
 #include <math.h>
 
-enum { VALUE_WIDTH = 18, UNIT_WIDTH = 4, NAME_WIDTH = 25, GROUP_WIDTH = 10, REMARK_WIDTH = 38, METRIC_WIDTH = 20 };
+enum {
+    VALUE_WIDTH = 18,
+    UNIT_WIDTH = 4,
+    NAME_WIDTH = 25,
+    GROUP_WIDTH = 10,
+    REMARK_WIDTH = 38,
+    METRIC_WIDTH = 20
+};
 
 /* Starts a line with its time and its row, and returns the columns filled. */
-static size_t write_prefix(struct output *output, const struct count_table *table, const struct count_row *row)
+static size_t write_prefix(struct output *output, const struct count_table *table,
+                           const struct count_row *row)
 {
     SCOPED(output) prefix = {0};
     if (table->setup->interval)
-        output_format(&prefix, "%6llu.%09llu ", table->last->time / NS_PER_SECOND, table->last->time % NS_PER_SECOND);
+        output_format(&prefix, "%6llu.%09llu ", table->last->time / NS_PER_SECOND,
+                      table->last->time % NS_PER_SECOND);
     if (row->label)
         output_padded(&prefix, row->label, row->tid != -1 ? 24 : -11);
     if (stat_row_cpus(row))
@@ -25,7 +34,8 @@ static size_t name_width(const struct event_list *events)
 {
     size_t width = NAME_WIDTH;
     FOR_EACH (event, &events->events)
-        width = MAX(width, escaped_width(event->name) + (event->cgroup ? 1 + escaped_width(event->cgroup) : 0));
+        width =
+            MAX(width, escaped_width(event->name) + (event->cgroup ? 1 + escaped_width(event->cgroup) : 0));
     return width;
 }
 
@@ -40,7 +50,8 @@ static void write_group(struct output *output, const struct stat_line *line)
     else if (group->size > 1 && group->name)
         tag = text_format("{%s}%s", group->name, group->modifiers ? group->modifiers : "");
     else if (group->size > 1)
-        tag = text_format("{group %u}%s", event_group_number(events, index), group->modifiers ? group->modifiers : "");
+        tag = text_format("{group %u}%s", event_group_number(events, index),
+                          group->modifiers ? group->modifiers : "");
     output_padded(output, tag ? tag : "", -GROUP_WIDTH);
 }
 
@@ -54,8 +65,13 @@ static void write_remark(struct output *output, const struct remark *remark)
         output_escaped(output, remark->binding->withheld);
         return;
     }
-    bool is_small = remark->value != 0 && fabs(remark->value) < 0.01 && !(remark->binding && remark->binding->metric->builtin);
-    output_format(output, is_small ? " # %9.*e" : remark->is_share ? " # %8.*f%%" : " # %9.*f", is_small ? 2 : remark->decimals, remark->value);
+    bool is_small = remark->value != 0 && fabs(remark->value) < 0.01 &&
+                    !(remark->binding && remark->binding->metric->builtin);
+    output_format(output,
+                  is_small           ? " # %9.*e"
+                  : remark->is_share ? " # %8.*f%%"
+                                     : " # %9.*f",
+                  is_small ? 2 : remark->decimals, remark->value);
     output_char(output, ' ');
     output_escaped(output, remark->label);
     output_repeat(output, ' ', REMARK_WIDTH - MIN(output->size - start, REMARK_WIDTH));
@@ -73,7 +89,8 @@ static void write_count(struct stat_printer *printer, struct output *text, const
 {
     const struct event *event = line->event;
     if (line->status || !printer->style.is_ungrouped)
-        output_format(text, "%*s ", VALUE_WIDTH, line->status ? line->status : group_decimals(line->value, line->decimals).text);
+        output_format(text, "%*s ", VALUE_WIDTH,
+                      line->status ? line->status : group_decimals(line->value, line->decimals).text);
     else
         output_format(text, "%*.*f ", VALUE_WIDTH, line->decimals, line->value);
     output_padded(text, event->unit ? event->unit : "", -UNIT_WIDTH);
@@ -105,14 +122,17 @@ static void write_line(struct stat_printer *printer, const struct stat_line *lin
         const struct remark *remark = &line->remarks.items[next];
         text.size = 0;
         write_prefix(&text, line->table, line->row);
-        size_t indent = VALUE_WIDTH + UNIT_WIDTH + (remark->binding->withheld ? 1 : 3 + name_width(line->table->setup->events) + GROUP_WIDTH);
+        size_t indent =
+            VALUE_WIDTH + UNIT_WIDTH +
+            (remark->binding->withheld ? 1 : 3 + name_width(line->table->setup->events) + GROUP_WIDTH);
         output_repeat(&text, ' ', indent);
         write_remark(&text, remark);
         end_line(printer->output, &text);
     }
 }
 
-static void write_metric_row(struct stat_printer *printer, const struct count_table *table, const struct count_row *row, bool with_headings)
+static void write_metric_row(struct stat_printer *printer, const struct count_table *table,
+                             const struct count_row *row, bool with_headings)
 {
     SCOPED(output) headings = {0};
     SCOPED(output) values = {0};
@@ -120,7 +140,9 @@ static void write_metric_row(struct stat_printer *printer, const struct count_ta
     FOR_EACH (binding, &row->metrics) {
         struct remark remark = remark_of(binding);
         int width = (int)MAX(escaped_width(remark.label), METRIC_WIDTH) + 1;
-        AUTO_FREE char *value = binding->withheld ? text_copy("withheld") : text_format("%.*f%s", remark.decimals, remark.value, remark.is_share ? "%" : "");
+        AUTO_FREE char *value = binding->withheld ? text_copy("withheld")
+                                                  : text_format("%.*f%s", remark.decimals, remark.value,
+                                                                remark.is_share ? "%" : "");
         output_padded(&headings, remark.label, width);
         output_padded(&values, value, width);
     }
@@ -139,12 +161,16 @@ static void write_times(struct output *output, const struct count_table *table)
 {
     const struct moments *durations = &table->durations;
     if (table->runs > 1) {
-        output_format(output, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n", durations->mean / NS_PER_SECOND, moments_error(durations) / NS_PER_SECOND, moments_error_percent(durations));
+        output_format(output, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n",
+                      durations->mean / NS_PER_SECOND, moments_error(durations) / NS_PER_SECOND,
+                      moments_error_percent(durations));
         return;
     }
     output_format(output, "\n%18.9f seconds time elapsed\n\n", (double)table->duration / NS_PER_SECOND);
     if (table->last->has_usage)
-        output_format(output, "%18.9f seconds user\n%18.9f seconds sys\n\n", (double)table->last->user_time / NS_PER_SECOND, (double)table->last->system_time / NS_PER_SECOND);
+        output_format(output, "%18.9f seconds user\n%18.9f seconds sys\n\n",
+                      (double)table->last->user_time / NS_PER_SECOND,
+                      (double)table->last->system_time / NS_PER_SECOND);
 }
 
 void stat_write_text(struct stat_printer *printer, const struct count_table *table)
@@ -162,7 +188,9 @@ void stat_write_text(struct stat_printer *printer, const struct count_table *tab
     struct count_rows rows = stat_rows(table);
     if (printer->style.metrics_only)
         FOR_EACH (row, &rows)
-            write_metric_row(printer, table, row, (row == rows.items && !printer->has_begun) || (row > rows.items && row[-1].metrics.count != row->metrics.count));
+            write_metric_row(printer, table, row,
+                             (row == rows.items && !printer->has_begun) ||
+                                 (row > rows.items && row[-1].metrics.count != row->metrics.count));
     else
         stat_visit_lines(printer, table, false, write_line);
     if (!table->setup->interval)

@@ -25,8 +25,8 @@ enum binary_kind {
 struct binary {
     u32 id;
     enum binary_kind kind;
-    char *path; /* as script shows it */
-    char *name; /* as report shows it */
+    char *path;   /* as script shows it */
+    char *name;   /* as report shows it */
     u32 namesake; /* the first binary of that name, under which report shows them all */
     struct binary_set *set;
 

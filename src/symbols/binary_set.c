@@ -135,7 +135,8 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->pid = mmap->pid;
     pthread_mutex_init(&binary->lock, NULL);
     name_binary(binary, mmap);
-    binary->namesake = id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
+    binary->namesake =
+        id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
     binary->build_id = build_id_of(set, mmap, binary->path);
     return binary;
 }
@@ -203,12 +204,15 @@ void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes
         const struct binary *binary = missing.items[i].binary;
         double share = 100 * (double)samples[binary->id] / total;
         if (i < MOST_NAMED)
-            notes_add(notes, "No symbols for %s (%.2f%% of samples): %s.", binary->name, share, binary->problem->message);
+            notes_add(notes, "No symbols for %s (%.2f%% of samples): %s.", binary->name, share,
+                      binary->problem->message);
         else
             unnamed += share;
     }
     if (missing.count > MOST_NAMED)
-        notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED, unnamed);
+        notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED,
+                  unnamed);
     if (samples[UNKNOWN_BINARY])
-        notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.", 100 * (double)samples[UNKNOWN_BINARY] / total);
+        notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.",
+                  100 * (double)samples[UNKNOWN_BINARY] / total);
 }

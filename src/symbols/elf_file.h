@@ -26,8 +26,10 @@ struct elf_file {
 
 MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **file);
 
-/* The file that a living process has mapped under that path, even if it is in a container or has been deleted. */
-MUST_CHECK struct error *elf_file_open_mapped(u32 pid, u64 start, u64 end, const char *path, struct elf_file **file);
+/* The file that a living process has mapped under that path, even if it is in a container or has been
+ * deleted. */
+MUST_CHECK struct error *elf_file_open_mapped(u32 pid, u64 start, u64 end, const char *path,
+                                              struct elf_file **file);
 
 /* Takes over `image`, even on failure. `name` stands for the path. */
 MUST_CHECK struct error *elf_file_open_image(const char *name, void *image, size_t size,

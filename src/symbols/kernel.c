@@ -16,10 +16,13 @@ static char *bare_module_name(const struct binary *module)
 struct build_id kernel_running_build_id(const struct binary *binary)
 {
     AUTO_FREE char *name = bare_module_name(binary);
-    AUTO_FREE char *path = binary->kind == BINARY_KERNEL ? text_copy("/sys/kernel/notes") : text_format("/sys/module/%s/notes/.note.gnu.build-id", name);
+    AUTO_FREE char *path = binary->kind == BINARY_KERNEL
+                               ? text_copy("/sys/kernel/notes")
+                               : text_format("/sys/module/%s/notes/.note.gnu.build-id", name);
     AUTO_FREE char *notes = NULL;
     size_t size = 0;
-    return succeeded(file_read(path, &notes, &size)) ? build_id_from_notes(notes, size) : (struct build_id){0};
+    return succeeded(file_read(path, &notes, &size)) ? build_id_from_notes(notes, size)
+                                                     : (struct build_id){0};
 }
 
 static struct error *check_running(const struct binary *binary, const char *what)

@@ -130,6 +130,6 @@ rows() { "$1" report --stdio "${@:2}" 2>/dev/null | grep -Ev '^(#|$)' | tr -s ' 
 @test "tracepoints are recorded with their formats" {
     need_tracefs
     need_program perf
-    with_tracefs cohort record -q -e syscalls:sys_enter_write,sched:sched_process_exit -- dd if=/dev/zero of=/dev/null bs=7 count=5 status=none
+    with_tracefs cohort record -q -e syscalls:sys_enter_read,sched:sched_process_exit -- dd if=/dev/zero of=/dev/null bs=7 count=5 status=none
     assert_equal "$(perf script -i perf.data | grep -c 'count: 0x00000007')" 5
 }

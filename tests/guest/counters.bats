@@ -91,12 +91,13 @@ END
     assert_json intervals.json 'all(.intervals[:-1][].metrics[] | select(.name == "ipc" and .events[0] == "instructions"); .value == null)'
 }
 
-@test "an event's name from the CPU's manual counts the same as the general one" {
+@test "an event's name from sysfs counts the same as the general one" {
     assert_json vendor.json '.events[0].count > 0 and .events[0].count == .events[1].count'
 }
 
 @test "whole CPUs and cgroups are measured" {
-    assert_true_ipc system.json
+    # The emulator counts cycles, and no instructions, while the guest is idle.
+    assert_between "$(metric system.json ipc | jq .value)" 0.4 0.501
     assert_json system.json '.rows[0].label | test("^S[0-9]+-D0-C0$")'
     assert_json cgroups.json '.events[0].count > 12000000 and .events[0].cgroup == "busy" and .events[1].status == "not counted"'
     assert_matches "$(<system-report.out)" "event 'cycles:P'.*phases +phases +\[\.\] user_phase"
@@ -105,7 +106,7 @@ END
 
 @test "doctor counts the counters, and list shows only what there is" {
     assert_contains "$(<doctor.out)" "with 6 general counters free"
-    assert_json list.out '[.events[].name] | index("cycles") and index("INST_RETIRED") and (index("node-loads") | not)'
+    assert_json list.out '[.events[].name] | index("cycles") and index("armv8_pmuv3/inst_retired/") and (index("node-loads") | not)'
     assert_json list.out '[.metrics[].name] | index("ipc")'
 }
 

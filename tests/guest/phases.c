@@ -1,5 +1,5 @@
-/* phases ROUNDS TURNS MEBIBYTES: each round spins in user space, and then has the kernel clear memory. With phases
- * as long as the kernel's rotation, events that are not grouped see different halves of the work. */
+/* phases ROUNDS TURNS MEBIBYTES: each round spins in user space, and then has the kernel clear memory. With
+ * phases as long as the kernel's rotation, events that are not grouped see different halves of the work. */
 #include "../workloads/work.h"
 
 #include <fcntl.h>

@@ -10,11 +10,21 @@
 static void make_up_pmus(void)
 {
     static const char *const files[][2] = {
-        {"cpu_core/type", "4\n"}, {"cpu_core/cpus", "0-3\n"}, {"cpu_atom/type", "10\n"}, {"cpu_atom/cpus", "4-5\n"},
-        {"cpu_core/format/event", "config:0-7,32-35\n"}, {"cpu_core/format/umask", "config:8-15\n"}, {"cpu_core/format/edge", "config:18\n"},
-        {"cpu_core/format/ldlat", "config1:0-15\n"}, {"cpu_core/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3\n"},
-        {"power/type", "20\n"}, {"power/cpumask", "0\n"}, {"power/format/event", "config:0-7\n"}, {"power/events/energy-pkg", "event=0x02\n"},
-        {"power/events/energy-pkg.unit", "Joules\n"}, {"power/events/energy-pkg.scale", "2.5e-10\n"},
+        {"cpu_core/type", "4\n"},
+        {"cpu_core/cpus", "0-3\n"},
+        {"cpu_atom/type", "10\n"},
+        {"cpu_atom/cpus", "4-5\n"},
+        {"cpu_core/format/event", "config:0-7,32-35\n"},
+        {"cpu_core/format/umask", "config:8-15\n"},
+        {"cpu_core/format/edge", "config:18\n"},
+        {"cpu_core/format/ldlat", "config1:0-15\n"},
+        {"cpu_core/events/mem-loads", "event=0xcd,umask=0x1,ldlat=3\n"},
+        {"power/type", "20\n"},
+        {"power/cpumask", "0\n"},
+        {"power/format/event", "config:0-7\n"},
+        {"power/events/energy-pkg", "event=0x02\n"},
+        {"power/events/energy-pkg.unit", "Joules\n"},
+        {"power/events/energy-pkg.scale", "2.5e-10\n"},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         AUTO_FREE char *name = text_format(DEVICES "%s", files[i][0]);
@@ -39,10 +49,21 @@ TEST(names_and_aliases_give_the_kernels_numbers)
         u32 type;
         u64 config;
     } cases[] = {
-        {"cpu-cycles", 0, 0}, {" Instructions\r\n", 0, 1}, {"branch-misses", 0, 5}, {"cs", 1, 3}, {"L1-dcache-load-misses", 3, 0x10000},
-        {"l1d-write-miss", 3, 0x10100}, {"LLC-prefetches", 3, 0x202}, {"dTLB-misses", 3, 0x10003}, {"branch-loads", 3, 5}, {"r1a8", 4, 0x1a8},
-        {"cpu_core/event=0x1c0, umask=2,edge/", 4, 0x1000402c0}, {"cpu_core/mem-loads,umask=2/", 4, 0x2cd}, {"cpu_atom/cycles/", 0, 10ULL << 32},
-        {"cpu_atom/r11/", 10, 0x11}, {"ENERGY-PKG", 20, 2},
+        {"cpu-cycles", 0, 0},
+        {" Instructions\r\n", 0, 1},
+        {"branch-misses", 0, 5},
+        {"cs", 1, 3},
+        {"L1-dcache-load-misses", 3, 0x10000},
+        {"l1d-write-miss", 3, 0x10100},
+        {"LLC-prefetches", 3, 0x202},
+        {"dTLB-misses", 3, 0x10003},
+        {"branch-loads", 3, 5},
+        {"r1a8", 4, 0x1a8},
+        {"cpu_core/event=0x1c0, umask=2,edge/", 4, 0x1000402c0},
+        {"cpu_core/mem-loads,umask=2/", 4, 0x2cd},
+        {"cpu_atom/cycles/", 0, 10ULL << 32},
+        {"cpu_atom/r11/", 10, 0x11},
+        {"ENERGY-PKG", 20, 2},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct perf_event_attr attr = attr_of(cases[i].text);
@@ -69,14 +90,17 @@ TEST(terms_units_and_breakpoints)
 {
     make_up_pmus();
     SCOPED(event_list) list = {0};
-    assert_ok(event_list_parse(&list, "power/energy-pkg/,faults/freq=99,name=mine/k,mem:0x1000/2:w:u,mem:4096/period=5/"));
+    assert_ok(event_list_parse(
+        &list, "power/energy-pkg/,faults/freq=99,name=mine/k,mem:0x1000/2:w:u,mem:4096/period=5/"));
     const struct event *events = list.events.items;
     assert_string_equal(events[0].unit, "Joules");
     assert_true(events[0].scale == 2.5e-10 && events[0].cpus.count == 1);
     assert_string_equal(events[1].name, "mine");
     assert_true(events[1].attr.freq && events[1].attr.sample_freq == 99 && events[1].attr.exclude_user);
-    assert_true(events[2].attr.bp_addr == 0x1000 && events[2].attr.bp_len == 2 && events[2].attr.bp_type == HW_BREAKPOINT_W);
-    assert_true(events[3].attr.bp_addr == 0x1000 && events[3].attr.bp_type == HW_BREAKPOINT_RW && events[3].attr.sample_period == 5);
+    assert_true(events[2].attr.bp_addr == 0x1000 && events[2].attr.bp_len == 2 &&
+                events[2].attr.bp_type == HW_BREAKPOINT_W);
+    assert_true(events[3].attr.bp_addr == 0x1000 && events[3].attr.bp_type == HW_BREAKPOINT_RW &&
+                events[3].attr.sample_period == 5);
 }
 
 TEST(a_groups_modifiers_add_to_its_members)
@@ -85,26 +109,44 @@ TEST(a_groups_modifiers_add_to_its_members)
     assert_ok(event_list_parse(&list, "cs:Hpp , two{ cycles:kG, instructions }:uSW,{faults}:DP"));
     assert_ok(event_list_parse_group(&list, "cycles,instructions:u"));
     const struct event *events = list.events.items;
-    assert_true(events[0].attr.exclude_guest && events[0].attr.precise_ip == 2 && !events[0].attr.exclude_kernel);
-    assert_true(!events[1].attr.exclude_kernel && !events[1].attr.exclude_user && events[1].attr.exclude_hv && events[1].attr.exclude_host);
-    assert_true(events[2].attr.exclude_kernel && events[2].reads_group && events[2].is_weak && events[2].member == 1);
+    assert_true(events[0].attr.exclude_guest && events[0].attr.precise_ip == 2 &&
+                !events[0].attr.exclude_kernel);
+    assert_true(!events[1].attr.exclude_kernel && !events[1].attr.exclude_user && events[1].attr.exclude_hv &&
+                events[1].attr.exclude_host);
+    assert_true(events[2].attr.exclude_kernel && events[2].reads_group && events[2].is_weak &&
+                events[2].member == 1);
     assert_string_equal(event_group_of(&list, 2)->name, "two");
-    assert_true(events[3].attr.pinned && events[3].wants_most_precise && event_group_number(&list, 3) == NO_ID);
-    assert_true(!events[4].attr.exclude_kernel && events[5].attr.exclude_kernel && event_group_number(&list, 5) == 1);
+    assert_true(events[3].attr.pinned && events[3].wants_most_precise &&
+                event_group_number(&list, 3) == NO_ID);
+    assert_true(!events[4].attr.exclude_kernel && events[5].attr.exclude_kernel &&
+                event_group_number(&list, 5) == 1);
 
     event_list_dissolve(&list, 1);
-    assert_true(list.groups.count == 5 && events[2].group == 2 && events[2].member == 0 && events[5].group == 4 && events[5].member == 1);
+    assert_true(list.groups.count == 5 && events[2].group == 2 && events[2].member == 0 &&
+                events[5].group == 4 && events[5].member == 1);
 }
 
 TEST(a_mistake_is_named_with_its_column_and_changes_nothing)
 {
     make_up_pmus();
     static const char *const cases[][2] = {
-        {"", "expected an event"}, {"cycles,", "(column 8)"}, {"{cycles,{cs}}", "another group (column 9)"}, {"{cycles", "closing brace"},
-        {"cycles:uz", "'z' is not a modifier (column 9)"}, {"cycles:pppp", "too often"}, {"cycles cs", "expected a comma"},
-        {"cs,cylces:u", "Did you mean cycles"}, {"cpu_core/umask=256/", "too large for umask"}, {"cpu_core/umsak=1/", "Did you mean umask"},
-        {"cpu_cor/event=1/", "Did you mean cpu_core"}, {"cs/period=0/", "period must be"}, {"cs/period=1", "closing slash"},
-        {"mem:0x10/3", "length is 1, 2, 4 or 8"}, {"mem:0x10:wx", "at once"}, {"mem:", "an address"}, {"iTLB-stores", "there is no event"},
+        {"", "expected an event"},
+        {"cycles,", "(column 8)"},
+        {"{cycles,{cs}}", "another group (column 9)"},
+        {"{cycles", "closing brace"},
+        {"cycles:uz", "'z' is not a modifier (column 9)"},
+        {"cycles:pppp", "too often"},
+        {"cycles cs", "expected a comma"},
+        {"cs,cylces:u", "Did you mean cycles"},
+        {"cpu_core/umask=256/", "too large for umask"},
+        {"cpu_core/umsak=1/", "Did you mean umask"},
+        {"cpu_cor/event=1/", "Did you mean cpu_core"},
+        {"cs/period=0/", "period must be"},
+        {"cs/period=1", "closing slash"},
+        {"mem:0x10/3", "length is 1, 2, 4 or 8"},
+        {"mem:0x10:wx", "at once"},
+        {"mem:", "an address"},
+        {"iTLB-stores", "there is no event"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(event_list) list = {0};
@@ -121,11 +163,24 @@ TEST(a_hybrid_cpu_gets_a_group_for_each_kind_of_core)
     SCOPED(event_list) list = {0};
     assert_ok(event_list_parse(&list, "{cycles:u,faults},task-clock,{cpu_atom/instructions/,LLC-loads}"));
     assert_ok(event_list_split_by_core_kind(&list, &pmus));
-    static const char *const names[] = {"cpu_core/cycles/u", "cpu_core/faults/", "cpu_atom/cycles/u", "cpu_atom/faults/", "task-clock", "cpu_atom/instructions/", "cpu_atom/LLC-loads/"};
+    static const char *const names[] = {"cpu_core/cycles/u",  "cpu_core/faults/", "cpu_atom/cycles/u",
+                                        "cpu_atom/faults/",   "task-clock",       "cpu_atom/instructions/",
+                                        "cpu_atom/LLC-loads/"};
     assert_int_equal(list.events.count, COUNT_OF(names));
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_string_equal(list.events.items[i].name, names[i]);
     assert_int_equal(list.events.items[0].attr.config, 4ULL << 32);
     assert_int_equal(list.events.items[6].attr.config, 10ULL << 32 | 2);
-    assert_true(list.events.items[3].attr.type == PERF_TYPE_SOFTWARE && list.events.items[3].cpus.items[0] == 4 && list.groups.count == 4);
+    assert_true(list.events.items[3].attr.type == PERF_TYPE_SOFTWARE &&
+                list.events.items[3].cpus.items[0] == 4 && list.groups.count == 4);
 }
+
+#ifdef __x86_64__
+TEST(a_vendors_name_is_found_through_libpfm)
+{
+    make_up_pmus();
+    setenv("LIBPFM_FORCE_PMU", "skl", 1);
+    assert_int_equal(attr_of("br_misp_retired.conditional:u").config & 0xffff, 0x01c5);
+    assert_int_equal(attr_of("BR_MISP_RETIRED:NEAR_CALL").config & 0xffff, 0x02c5);
+}
+#endif

@@ -17,7 +17,8 @@ static char *verdict(const char *events_text, const struct count *counts, const 
     binding_list_init(&bindings, &metrics, &evidence);
     if (counts)
         binding_list_evaluate(&bindings, &evidence);
-    return bindings.items[0].withheld ? text_copy(bindings.items[0].withheld) : text_format("<%g>", counts ? bindings.items[0].value : 0);
+    return bindings.items[0].withheld ? text_copy(bindings.items[0].withheld)
+                                      : text_format("<%g>", counts ? bindings.items[0].value : 0);
 }
 
 TEST(the_rule_for_counts)
@@ -29,12 +30,18 @@ TEST(the_rule_for_counts)
     } cases[] = {
         {"instructions,cycles", {{10, 8, 8}, {20, 8, 8}}, "ipc", "<0.5>"},
         {"{instructions,cycles}", {{10, 8, 4}, {20, 8, 4}}, "IPC", "<0.5>"},
-        {"instructions,cycles", {{10, 8, 4}, {20, 8, 8}}, "ipc", "rotated (they ran 50.00% and 100.00% of the time); use --group instructions,cycles"},
+        {"instructions,cycles",
+         {{10, 8, 4}, {20, 8, 8}},
+         "ipc",
+         "rotated (they ran 50.00% and 100.00% of the time); use --group instructions,cycles"},
         {"instructions,cycles", {{10, 1000000, 999999}, {20, 8, 8}}, "ipc", "rotated"},
         {"{instructions,cycles}", {{0, 8, 0}, {0, 8, 0}}, "ipc", "never got a counter"},
         {"cycles,{instructions,cpu-cycles}", {{99, 8, 4}, {10, 8, 4}, {20, 8, 4}}, "ipc", "<0.5>"},
         {"{branch-misses:u,branches}", {{1, 8, 8}, {4, 8, 8}}, "branch-miss-rate", "different modifiers"},
-        {"branch-misses:u,branches,branches:u", {{1, 8, 8}, {9, 8, 8}, {4, 8, 8}}, "branch-miss-rate", "<0.25>"},
+        {"branch-misses:u,branches,branches:u",
+         {{1, 8, 8}, {9, 8, 8}, {4, 8, 8}},
+         "branch-miss-rate",
+         "<0.25>"},
         {"faults:u,faults", {{1, 8, 8}, {4, 8, 8}}, "mine=page-faults:u / page-faults", "<0.25>"},
         {"{faults,cycles},cs", {{1, 8, 4}, {4, 8, 4}, {1, 8, 8}}, "mine=faults / cs", "rotated"},
         {"cycles", {{12, 8, 4}}, "ghz", "<3>"},
@@ -66,7 +73,9 @@ TEST(without_times_the_kind_of_event_speaks)
 
 TEST(bad_formulas_are_refused)
 {
-    static const char *const cases[][2] = {{"a=cs +", "(column 5)"}, {"a=(cs", "closing bracket"}, {"a=cs cs", "expected one of"}, {"=cs", "needs a name"}, {"a=1", "names no event"}, {"icp", "Did you mean ipc"}};
+    static const char *const cases[][2] = {{"a=cs +", "(column 5)"},       {"a=(cs", "closing bracket"},
+                                           {"a=cs cs", "expected one of"}, {"=cs", "needs a name"},
+                                           {"a=1", "names no event"},      {"icp", "Did you mean ipc"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(metric_list) metrics = {0};
         assert_fails(metric_list_add(&metrics, cases[i][0]), cases[i][1]);
@@ -100,8 +109,10 @@ TEST(equal_commands_are_called_different_as_rarely_as_promised)
     u64 seed = 1;
     int false_alarms = 0, misses = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct moments a = simulate_runs(&seed, 1), b = simulate_runs(&seed, 1), slower = simulate_runs(&seed, 3);
-        struct interval difference = difference_of_means(&a, &b, 0.95), ratio = ratio_of_means(&a, &slower, 0.95);
+        struct moments a = simulate_runs(&seed, 1), b = simulate_runs(&seed, 1),
+                       slower = simulate_runs(&seed, 3);
+        struct interval difference = difference_of_means(&a, &b, 0.95),
+                        ratio = ratio_of_means(&a, &slower, 0.95);
         false_alarms += difference.low > 0 || difference.high < 0;
         misses += ratio.low > 3 || ratio.high < 3;
     }

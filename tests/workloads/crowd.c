@@ -1,7 +1,7 @@
-/* crowd THREADS WRITES [churn|wander]: starts THREADS, makes the file "ready", and waits for the file "go". Then
- * each thread writes `often` WRITES times. With "churn", short threads keep starting all along, and each writes as
- * often if it began after "go"; the number of writes in all is printed. With "wander", threads change CPU as they
- * write. */
+/* crowd THREADS WRITES [churn|wander]: starts THREADS, makes the file "ready", and waits for the file "go".
+ * Then each thread writes `often` WRITES times. With "churn", short threads keep starting all along, and each
+ * writes as often if it began after "go"; the number of writes in all is printed. With "wander", threads
+ * change CPU as they write. */
 #include "work.h"
 
 #include <fcntl.h>

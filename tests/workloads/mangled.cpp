@@ -1,7 +1,8 @@
 // Spends its time in a function whose name has to be demangled.
 #include "work.h"
 
-namespace shapes {
+namespace shapes
+{
 template <typename Number> struct Circle {
     NOINLINE void grow(Number milliseconds)
     {

@@ -1,5 +1,5 @@
-/* smear ROUNDS PAGES TURNS [apart]: over and over, `touch` writes PAGES fresh pages and `compute` spins for TURNS,
- * making no fault. With "apart", each has a thread of its own. */
+/* smear ROUNDS PAGES TURNS [apart]: over and over, `touch` writes PAGES fresh pages and `compute` spins for
+ * TURNS, making no fault. With "apart", each has a thread of its own. */
 #include "work.h"
 
 #include <pthread.h>

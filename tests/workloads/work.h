@@ -18,7 +18,8 @@ INLINE long number(const char *text)
 INLINE volatile char *fresh_pages(long count)
 {
     size_t size = (size_t)(count * sysconf(_SC_PAGESIZE)) + 1;
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED)
         exit(1);
     madvise(pages, size, MADV_NOHUGEPAGE);
