@@ -2,7 +2,7 @@
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(packaged REQUIRED IMPORTED_TARGET libelf libxxhash libzstd)
+pkg_check_modules(packaged REQUIRED IMPORTED_TARGET libdeflate libdw libelf liblzma libtraceevent libxxhash libzstd)
 find_library(iberty_library iberty REQUIRED)
 
 add_library(cohort_libraries INTERFACE)

@@ -98,6 +98,14 @@ static inline u64 cursor_u64(struct cursor *cursor)
     return bytes ? load_u64(bytes) : 0;
 }
 
+static inline double cursor_double(struct cursor *cursor)
+{
+    u64 bits = cursor_u64(cursor);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* LEB128, as in DWARF and protocol buffers. */
 u64 cursor_uleb(struct cursor *cursor);
 i64 cursor_sleb(struct cursor *cursor);

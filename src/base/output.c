@@ -69,6 +69,12 @@ struct error *output_finish(struct output *output)
     return output->errnum ? error_from_errno(output->errnum, "cannot write %s", output->name) : NULL;
 }
 
+struct error *output_finish_after(struct output *output, struct error *error)
+{
+    output_flush(output);
+    return error ? error : output_finish(output);
+}
+
 void output_deinit(struct output *output)
 {
     if (output->owns_fd)
@@ -197,4 +203,19 @@ struct grouped_number group_decimals(double value, int decimals)
     if (snprintf(plain, sizeof plain, "%.*f", decimals, value) >= (int)sizeof plain)
         snprintf(plain, sizeof plain, "%.3e", value);
     return insert_commas(plain);
+}
+
+void output_percent(struct output *output, double percent)
+{
+    /* Most rows of a long report are below the first digit, and printf is slow. */
+    if (percent < 0.00499)
+        output_text(output, "0.00%");
+    else
+        output_format(output, "%.2f%%", percent);
+}
+
+bool output_is_file(const struct output *output)
+{
+    struct stat status;
+    return output->name && fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode);
 }

@@ -30,6 +30,10 @@ MUST_CHECK struct error *output_open(struct output *output, const char *path, en
 void output_flush(struct output *output);
 MUST_CHECK struct error *output_finish(struct output *output);
 
+/* Finishes the output, unless the work that filled it has failed: then what there is is flushed, a replacement is
+ * dropped, and that error is returned. */
+MUST_CHECK struct error *output_finish_after(struct output *output, struct error *error);
+
 /* Drops whatever is unflushed, and an unfinished replacement. */
 void output_deinit(struct output *output);
 
@@ -38,6 +42,8 @@ const char *output_peek(struct output *output);
 ALLOCATES char *output_take(struct output *output);
 
 bool output_is_terminal(const struct output *output);
+
+bool output_is_file(const struct output *output);
 
 /* True on a terminal, unless NO_COLOR or TERM=dumb says otherwise. */
 bool output_wants_colour(const struct output *output);
@@ -78,6 +84,9 @@ VPRINTF(2) void output_format_list(struct output *output, const char *format, va
 /* Numbers without the cost of printf, right-aligned in at least `width` columns. */
 void output_decimal(struct output *output, u64 value, size_t width);
 void output_hex(struct output *output, u64 value, size_t width);
+
+/* As "%.2f%%" does, for a share from 0 to 100. */
+void output_percent(struct output *output, double percent);
 
 /* A number with commas between thousands, such as 1,234,567.89. */
 struct grouped_number {

@@ -247,3 +247,16 @@ struct error *text_to_size(const char *text, u64 default_unit, u64 *bytes)
         return error_new("'%s' is not a size such as 512K or 16M", text);
     return __builtin_mul_overflow(number, each, bytes) ? error_new("'%s' is too large", text) : NULL;
 }
+
+const char *text_without_mark(const char *text)
+{
+    const char *rest = text_after(text, "\xef\xbb\xbf");
+    return rest ? rest : text;
+}
+
+bool text_is_among(const char *text, const char *const *others, size_t count)
+{
+    while (count && !text_equal(text, others[count - 1]))
+        count--;
+    return count;
+}

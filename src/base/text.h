@@ -16,10 +16,14 @@ void text_replace(char **field, const char *text);
 
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
+bool text_is_among(const char *text, const char *const *others, size_t count);
 bool text_ends_with(const char *text, const char *suffix);
 
 /* Drops white space from both ends, in place, and returns the new start. */
 char *text_trim(char *text);
+
+/* A file's text without the byte order mark that some editors put first. */
+const char *text_without_mark(const char *text);
 
 /* What follows the last slash of a path. */
 const char *text_base_name(const char *path);

@@ -26,7 +26,7 @@ static void add_tool_sites(struct counting *counting)
     struct reading *reading = counting->reading;
     for (u32 i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
-        if (!event_is_tool(event) || event->pass != counting->request->pass)
+        if (!event_is_tool(event) || event->absence || event->pass != counting->request->pass)
             continue;
         struct site_count site =
             reading->count ? reading->items[0] : (struct site_count){.tid = ANY_THREAD, .cpu = ANY_CPU};
@@ -93,6 +93,7 @@ static struct error *count_until_the_end(struct counting *counting, struct notes
     for (u32 intervals = 0; run->end == RUN_GOES_ON;) {
         struct pollfd room;
         TRY(gate_wait(&counting->gate, run, &room, 0, due, notes));
+        run->was_prodded = false;
         u64 now = monotonic_ns();
         if (run->end != RUN_GOES_ON || now < due)
             continue;
@@ -116,6 +117,9 @@ static struct error *open_counters(struct counting *counting, struct notes *note
     FOR_EACH (event, &request->events->events) {
         event->attr.read_format = READ_FORMAT_BASE | PERF_FORMAT_GROUP;
         event->attr.inherit = target->inherit;
+        bool is_cpu_time = event_is_tool(event) && event->attr.config != TOOL_DURATION;
+        if (is_cpu_time && (request->gate.delay || request->gate.control || request->target->no_inherit))
+            text_replace(&event->absence, "the kernel's books of CPU time cannot follow -D, --control or --no-inherit");
         event->attr.freq = 0;
         event->attr.sample_period = 0;
     }
@@ -139,8 +143,27 @@ struct error *counting_run(const struct counting_request *request, struct counti
     result->exit_status = counting.run->exit_status;
     TRY(error);
     TRY(count_until_the_end(&counting, notes));
+    if (!result->reading.duration)
+        notes_add(notes, "The run ended before -D or --control turned the events on.");
     run_finish(counting.run, notes);
     result->exit_status = counting.run->exit_status;
     result->was_interrupted = counting.run->end == RUN_INTERRUPTED;
+    return NULL;
+}
+
+struct error *run_unmeasured(const char *command, struct counting_result *result)
+{
+    *result = (struct counting_result){0};
+    AUTO_FREE char *copy = text_copy(command);
+    char *words[] = {(char[]){"/bin/sh"}, (char[]){"-c"}, copy, NULL};
+    AUTO(run) run = NULL;
+    TRY(run_create(&(struct target_request){.command = words}, (struct redirection){0}, &run));
+    TRY(run_start(run, monotonic_ns()));
+    while (run->end == RUN_GOES_ON) {
+        run->was_prodded = false;
+        TRY(run_wait(run, NULL, 0, NO_DEADLINE));
+    }
+    run_finish(run, NULL);
+    *result = (struct counting_result){.exit_status = run->exit_status, .was_interrupted = run->end == RUN_INTERRUPTED};
     return NULL;
 }

@@ -37,3 +37,6 @@ static inline void counting_result_deinit(struct counting_result *result)
 
 MUST_CHECK struct error *counting_run(const struct counting_request *request, struct counting_result *result,
                                       struct notes *notes);
+
+/* Runs a shell command without measuring it, with the same care for signals. */
+MUST_CHECK struct error *run_unmeasured(const char *command, struct counting_result *result);

@@ -188,37 +188,60 @@ struct error *plan_events(struct event_list *events, const struct plan_request *
     return event_list_split_by_core_kind(events, &planner.pmus);
 }
 
-/* Tries a group and the earlier ones of a pass as one large group. Copies share their originals' strings. */
-static bool fits_in_pass(const struct event_list *events, u32 group, u32 pass)
+/* Tries the groups of a pass that compete with an event as one large group. The copies share their strings. */
+static bool pass_fits(const struct event_list *events, u32 pass, const struct event *newcomer)
 {
-    const struct event *leader = &events->events.items[events->groups.items[group].leader];
     AUTO_VECTOR(struct event) together = {0};
-    for (const struct event *event = events->events.items; event < leader; event++) {
-        bool is_rival = event->cpus.count == leader->cpus.count &&
-                        (!leader->cpus.count || event->cpus.items[0] == leader->cpus.items[0]);
+    FOR_EACH (event, &events->events) {
+        bool is_rival = event->cpus.count == newcomer->cpus.count && (!event->cpus.count || event->cpus.items[0] == newcomer->cpus.items[0]);
         if (event->pass == pass && is_rival && event_needs_counter(event) && event_is_supported(event))
             vector_push(&together, *event);
     }
-    if (!together.count)
-        return true;
-    FOR_EACH_MEMBER (event, events, group)
-        if (event_is_supported(event))
-            vector_push(&together, *event);
-    return group_runs(together.items, together.count, &(struct event_list){0});
+    return together.count < 2 || group_runs(together.items, together.count, &(struct event_list){0});
 }
 
-u32 plan_passes(struct event_list *events)
+static void set_pass(struct event_list *events, const struct id_list *groups, u32 pass)
 {
-    u32 passes = 1;
-    for (u32 group = 0; group < events->groups.count; group++) {
-        u32 pass = 0;
-        while (event_group_can_rotate(events, group) && !fits_in_pass(events, group, pass))
-            pass++;
-        FOR_EACH_MEMBER (event, events, group)
+    FOR_EACH (group, groups)
+        FOR_EACH_MEMBER (event, events, *group)
             event->pass = pass;
-        passes = MAX(passes, pass + 1);
+}
+
+/* Puts the groups of some events, as far as they have no pass yet, into the first that has room for them all. */
+static void place_together(struct event_list *events, const u32 *wanted, size_t count, u32 *passes)
+{
+    SCOPED(id_list) groups = {0};
+    const struct event *newcomer = NULL;
+    u32 pass = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct event *event = wanted[i] == NO_ID ? NULL : &events->events.items[wanted[i]];
+        if (event && event->pass == NO_ID)
+            vector_push(&groups, (newcomer = event)->group);
+        else if (event)
+            pass = event->pass;
     }
-    return passes;
+    for (; newcomer && pass <= *passes; pass++) {
+        set_pass(events, &groups, pass);
+        if (pass_fits(events, pass, newcomer) || (pass == *passes && count == 1)) {
+            *passes = MAX(*passes, pass + 1);
+            return;
+        }
+    }
+    set_pass(events, &groups, NO_ID);
+}
+
+u32 plan_passes(struct event_list *events, const struct metric_list *metrics)
+{
+    SCOPED(binding_list) bindings;
+    binding_list_init(&bindings, metrics, &(struct evidence){.events = events, .duration = 1});
+    u32 passes = 0;
+    FOR_EACH (event, &events->events)
+        event->pass = NO_ID;
+    FOR_EACH (binding, &bindings)
+        place_together(events, binding->events, binding->metric->formula.operands.count, &passes);
+    for (u32 event = 0; event < events->events.count; event++)
+        place_together(events, &event, 1, &passes);
+    return MAX(passes, 1);
 }
 
 u32 count_free_counters(const char *event_name)

@@ -17,8 +17,9 @@ struct plan_request {
 MUST_CHECK struct error *plan_events(struct event_list *events, const struct plan_request *request,
                                      struct notes *notes);
 
-/* Spreads the groups over as many passes as it takes for none to be rotated, and returns their number. */
-u32 plan_passes(struct event_list *events);
+/* Spreads the groups over as many passes as it takes for none to be rotated, and returns their number. The
+ * events of a metric share a pass where they can. */
+u32 plan_passes(struct event_list *events, const struct metric_list *metrics);
 
 /* How many events of one kind can count at once: 0 with no PMU. */
 u32 count_free_counters(const char *event_name);

@@ -3,11 +3,17 @@
 #include "base/clock.h"
 #include "capture/backlog.h"
 #include "capture/synthesis.h"
+#include "symbols/cache.h"
+
+#include <sys/resource.h>
 
 /* A record reaches the file two rounds after it was made, at the latest. */
 #define ROUND_TIME (200 * NS_PER_MS)
 
-enum mark { MARK_NONE, MARK_KEEP, MARK_TOTALS };
+/* The first rounds are short, so that the binaries of a short run are reached while it lives. */
+#define FIRST_ROUND_TIME (2 * NS_PER_MS)
+
+enum mark { MARK_NONE, MARK_KEEP, MARK_SWITCH, MARK_TOTALS };
 
 struct session {
     const struct record_request *request;
@@ -34,13 +40,14 @@ static struct error *write_round(void *context, struct output *round, int mark)
 {
     struct session *session = context;
     return mark == MARK_TOTALS ? recorder_finish(session->recorder, round)
-                               : recorder_add_round(session->recorder, round);
+                               : recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
 static struct error *prepare(struct session *session)
 {
     const struct record_request *request = session->request;
     struct redirection redirection = {.output = text_equal(request->recorder.path, "-") ? STDERR_FILENO : 0};
+    TRY(cache_limit(&(u64){0}));
     TRY(gate_init(&session->gate, &request->gate));
     TRY(run_create(request->target, redirection, &session->run));
     TRY(recorder_create(&request->recorder, &session->recorder));
@@ -64,13 +71,14 @@ static struct error *start(struct session *session)
 static struct error *drain_until_the_end(struct session *session)
 {
     struct run *run = session->run;
-    while (run->end == RUN_GOES_ON) {
+    /* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot wait. */
+    setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
+    for (u64 round_time = FIRST_ROUND_TIME; run->end == RUN_GOES_ON; round_time = MIN(round_time * 3 / 2, ROUND_TIME)) {
         sampler_drain(&session->sampler, &session->round);
-        if (!backlog_add(session->backlog, &session->round, MARK_NONE))
+        bool switches = TAKE(run->was_prodded) && session->request->recorder.switching.on_signal;
+        if (!backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE) || session->recorder->is_full)
             run_cut_short(run);
-        TRY(sampler_wait(&session->sampler, &session->gate, run, monotonic_ns() + ROUND_TIME,
-                         session->notes));
-        run->was_prodded = false;
+        TRY(sampler_wait(&session->sampler, &session->gate, run, monotonic_ns() + round_time, session->notes));
     }
     TRY(descriptors_switch(&session->sampler.descriptors, SWITCH_OFF));
     sampler_drain(&session->sampler, &session->round);
@@ -91,7 +99,15 @@ struct error *record_session_run(const struct record_request *request, struct re
     TRY(error);
     TRY(drain_until_the_end(&session));
     run_finish(session.run, notes);
-    *result = (struct record_result){session.run->exit_status, session.recorder->replay.tally,
-                                     session.recorder->writer->size};
+    const struct recorder *recorder = session.recorder;
+    const char *first = text_equal(request->recorder.path, "-") ? "to standard output" : recorder->paths.items[0];
+    *result = (struct record_result){session.run->exit_status, recorder->replay.tally, recorder->health, recorder->earlier_bytes,
+                                     recorder->paths.count > 1 ? text_format("%zu files from %s on", recorder->paths.count, first) : text_copy(first)};
+    result->tally.samples = recorder->samples;
+    if (recorder->is_full)
+        notes_add(notes, "The recording stopped when it reached --max-size.");
+    FOR_EACH (note, &recorder->keeper.notes.texts)
+        notes_add(notes, "%s", *note);
+    replay_explain_rotation(&recorder->replay, notes);
     return NULL;
 }

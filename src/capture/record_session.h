@@ -15,11 +15,20 @@ struct record_request {
     void (*on_start)(struct notes *notes);
 };
 
+#define RECORD_DEFAULTS { .sampling = SAMPLING_DEFAULTS, .recorder = {.path = "perf.data", .unwinds = true, .caches = true} }
+
 struct record_result {
     int exit_status; /* set after an error too */
     struct tally tally;
+    struct stack_health health;
     u64 bytes;
+    char *files; /* in words */
 };
+
+static inline void record_result_deinit(struct record_result *result)
+{
+    free(result->files);
+}
 
 MUST_CHECK struct error *record_session_run(const struct record_request *request,
                                             struct record_result *result, struct notes *notes);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-
-#include <linux/perf_event.h>
+#include "perfdata/schema.h"
 
 struct ring {
     i32 cpu;
@@ -17,5 +16,6 @@ struct ring {
 MUST_CHECK int ring_map(struct ring *ring, int fd, size_t pages);
 void ring_deinit(struct ring *ring);
 
-/* Appends the records that it holds, and gives their room back. */
-void ring_drain(struct ring *ring, struct output *records);
+/* Appends the records that it holds, and gives their room back. With a schema, samples lose the part of their
+ * stacks that was not in use, which is then never touched. */
+void ring_drain(struct ring *ring, const struct schema *schema, struct output *records);

@@ -6,11 +6,12 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <time.h>
 
 static size_t default_pages(const struct sampling_request *request, const struct target *target)
 {
     static const size_t bytes[] = {
-        [STACKS_NONE] = 512 << 10, [STACKS_BY_FRAME_POINTER] = 2 << 20, [STACKS_BY_DWARF] = 32 << 20};
+        [STACKS_NONE] = 512 << 10, [STACKS_BY_FRAME_POINTER] = 2 << 20, [STACKS_BY_DWARF] = 64 << 20};
     size_t wanted = bytes[request->stacks];
     while (wanted > bytes[STACKS_NONE] && wanted * target->cpus.count > (512 << 20))
         wanted /= 2;
@@ -63,7 +64,7 @@ static struct error *map_largest_rings(struct sampler *sampler, const struct sam
     if (errnum && errnum != EPERM)
         return error_from_errno(errnum, "cannot map ring buffers of %zu KiB", pages * page_kib);
     if (!errnum &&
-        (pages == wanted || (request->stacks == STACKS_BY_FRAME_POINTER && pages * page_kib >= 512)))
+        (pages == wanted || pages * page_kib >= (request->stacks == STACKS_BY_DWARF ? 4096 : 512)))
         return NULL;
     SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
     if (errnum)
@@ -99,6 +100,11 @@ struct error *sampler_open(struct sampler *sampler, struct event_list *events,
                            struct notes *notes)
 {
     TRY(prepare_for_sampling(events, request, target, starts_off, notes));
+    /* Copies of the stack fill a ring in milliseconds, so waking at its half, as is usual, would be too late. */
+    FOR_EACH (event, &events->events) {
+        event->attr.watermark = request->stacks == STACKS_BY_DWARF && !request->ring_pages;
+        event->attr.wakeup_watermark = event->attr.watermark ? (u32)(permissions_read().can_lock_memory ? 4 << 20 : 256 << 10) : 0;
+    }
     struct open_request opening = {
         .events = events, .target = target, .each_cpu = true, .require_all = true, .starts_off = starts_off};
     TRY(descriptors_open(&sampler->descriptors, &opening, notes));
@@ -137,8 +143,9 @@ struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct ru
 
 void sampler_drain(struct sampler *sampler, struct output *records)
 {
+    bool has_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
     FOR_EACH (ring, &sampler->rings)
-        ring_drain(ring, records);
+        ring_drain(ring, has_stacks ? &sampler->schema : NULL, records);
 }
 
 struct event_total {
@@ -147,9 +154,9 @@ struct event_total {
 };
 
 static void put_total(struct output *records, const struct event_total *total,
-                      const struct sample_layout *layout)
+                      const struct sample_layout *layout, u64 now)
 {
-    struct sample identity = {.pid = NO_ID, .tid = NO_ID, .id = total->id};
+    struct sample identity = {.pid = NO_ID, .tid = NO_ID, .id = total->id, .time = now};
     bool is_group = layout->read_format & PERF_FORMAT_GROUP;
     size_t start = record_begin(records, PERF_RECORD_READ, 0);
     put_u64(records, TASK_OF_TOTALS);
@@ -164,6 +171,7 @@ static void put_total(struct output *records, const struct event_total *total,
     record_end_with_id(records, start, layout, &identity);
     if (!total->lost)
         return;
+    identity.time = 0;
     start = record_begin(records, PERF_RECORD_LOST_SAMPLES, 0);
     put_u64(records, total->lost);
     record_end_with_id(records, start, layout, &identity);
@@ -171,6 +179,10 @@ static void put_total(struct output *records, const struct event_total *total,
 
 struct error *sampler_append_totals(struct sampler *sampler, struct output *records)
 {
+    const struct perf_event_attr *attr = &sampler->schema.list.events.items[0].attr;
+    struct timespec now = {0};
+    if (attr->use_clockid)
+        clock_gettime(attr->clockid, &now);
     SCOPED(reading) reading = {0};
     TRY(descriptors_read(&sampler->descriptors, &reading));
     size_t count = schema_event_count(&sampler->schema);
@@ -183,6 +195,6 @@ struct error *sampler_append_totals(struct sampler *sampler, struct output *reco
     }
     for (size_t i = 0; i < count; i++)
         if (totals[i].id)
-            put_total(records, &totals[i], &sampler->schema.formats.items[i].layout);
+            put_total(records, &totals[i], &sampler->schema.formats.items[i].layout, (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec);
     return NULL;
 }

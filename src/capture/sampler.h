@@ -7,6 +7,8 @@
 #include "capture/ring.h"
 #include "perfdata/schema.h"
 
+#include <time.h>
+
 enum stack_method { STACKS_NONE, STACKS_BY_FRAME_POINTER, STACKS_BY_DWARF };
 
 enum { DEFAULT_FREQUENCY = 4000 };
@@ -19,9 +21,13 @@ struct sampling_request {
     u32 stack_size;   /* that is copied for STACKS_BY_DWARF */
     u64 branch_types; /* PERF_SAMPLE_BRANCH_*, or 0 */
     bool with_addresses, with_cpu, with_switches, off_cpu;
-    bool has_clock;
-    i32 clock;
+    i32 clock; /* or CLOCK_OF_PERF */
 };
+
+enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };
+
+/* JIT compilers and programs' own logs go by the monotonic clock. */
+#define SAMPLING_DEFAULTS { .clock = CLOCK_MONOTONIC, .stack_size = LARGEST_STACK_COPY }
 
 struct sampler {
     struct descriptors descriptors;

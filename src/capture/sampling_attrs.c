@@ -3,6 +3,7 @@
 #include "capture/trial.h"
 #include "events/parser.h"
 #include "host/system.h"
+#include "unwind/architecture.h"
 
 /* What this kernel can do, found by asking it. */
 struct abilities {
@@ -60,13 +61,19 @@ static void set_fields(struct event *event, const struct sampling_request *reque
         attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
     if (request->with_addresses)
         attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
-    if (event_is_placeholder(event))
+    if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)
         return;
     if (request->branch_types)
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
     attr->branch_sample_type = request->branch_types;
     if (request->stacks != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (request->stacks == STACKS_BY_DWARF) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = architecture_named(NULL)->sampled;
+        attr->sample_stack_user = request->stack_size;
+        attr->exclude_callchain_user = 1;
+    }
 }
 
 static void set_tracking(struct perf_event_attr *attr, const struct sampling_request *request,
@@ -121,6 +128,8 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
                               "Use it with stat.");
         any_read |= event->reads_group;
     }
+    if (request->stacks == STACKS_BY_DWARF && !architecture_named(NULL))
+        return error_new("--call-graph dwarf works on x86-64 and AArch64 only");
     size_t tracker;
     TRY(find_tracker(events, target, starts_off, &tracker));
     struct abilities abilities = probe_abilities(any_read);
@@ -142,8 +151,8 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
         attr->inherit = inherits;
         attr->read_format = READ_FORMAT_BASE | (any_read ? PERF_FORMAT_GROUP : 0) |
                             (abilities.counts_lost ? PERF_FORMAT_LOST : 0);
-        attr->use_clockid = request->has_clock;
-        attr->clockid = request->clock;
+        attr->use_clockid = request->clock != CLOCK_OF_PERF;
+        attr->clockid = MAX(request->clock, 0);
     }
     set_tracking(&events->events.items[tracker].attr, request, abilities);
     return NULL;

@@ -4,7 +4,10 @@
 
 #include "base/output.h"
 #include "capture/target.h"
-#include "perfdata/schema.h"
+#include "tasks/tasks.h"
 
 /* The kernel's own code, its modules and its BPF programs; and the target's names and mappings. */
 void synthesize_start(struct output *records, const struct schema *schema, const struct target *target);
+
+/* All that is known of the tasks by now, for a file that takes over from another. */
+void synthesize_tasks(struct output *records, const struct sample_layout *layout, const struct tasks *tasks);

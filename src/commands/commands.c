@@ -1,8 +1,7 @@
 #include "commands/command.h"
 
-/* Each is defined in the file of its name. */
 #define EACH_COMMAND(X) \
-    X(stat) X(stat_record) X(stat_report) X(record) X(report) X(compare) X(list) X(doctor) X(help)
+    X(stat) X(stat_record) X(stat_report) X(record) X(report) X(script) X(dump) X(evlist) X(buildid_list) X(compare) X(list) X(doctor) X(help)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define ADDRESS(name) &name##_command,

@@ -34,6 +34,11 @@ void show_notes(struct notes *notes)
         show_lines("note: ", "1;33", notes->texts.items[notes->shown++], NULL);
 }
 
+void hide_notes(struct notes *notes)
+{
+    notes->shown = notes->texts.count;
+}
+
 void show_status(const char *format, ...)
 {
     va_list arguments;

@@ -8,5 +8,8 @@ void show_error(const struct error *error);
 /* Prints the notes that have not been shown yet. */
 void show_notes(struct notes *notes);
 
+/* Passes over them, for -q. */
+void hide_notes(struct notes *notes);
+
 /* A line of news, such as "wrote perf.data". */
 PRINTF(1) void show_status(const char *format, ...);

@@ -3,30 +3,76 @@
 #include "commands/messages.h"
 #include "commands/sampling_options.h"
 #include "commands/target_options.h"
+#include "events/parser.h"
+
+#include <ctype.h>
 
 struct record_settings {
     struct event_request events;
     struct target_request target;
     struct record_request request;
+    struct text_list counters;
     bool quiet;
 };
 
+static struct error *set_compression(const struct option *option, void *field, const char *value)
+{
+    enum { HIGHEST = 22 };
+    *(u32 *)field = 1;
+    TRY(value ? option_set_u32(option, field, value) : NULL);
+    return *(u32 *)field > HIGHEST ? error_new("the level is from 1 to %d", HIGHEST) : NULL;
+}
+
+static struct error *set_size(const struct option *option, void *field, const char *value)
+{
+    TRY(text_to_size(value, 1, field));
+    return *(u64 *)field ? NULL : error_new("it must be more than 0");
+}
+
+/* As in perf, the units of size are capitals, so that 1m is a minute. */
+static struct error *set_switching(const struct option *option, void *field, const char *value)
+{
+    struct switch_request *request = field;
+    request->on_signal |= !value || text_equal(value, "signal");
+    if (!value || text_equal(value, "signal"))
+        return NULL;
+    if (strpbrk(value, "BKMG"))
+        return set_size(option, &request->bytes, value);
+    if (!isalpha((u8)value[strlen(value) - !!*value]))
+        return error_new("give signal, a size such as 100M, or a time such as 30s");
+    TRY(text_to_duration(value, NS_PER_SECOND, &request->nanoseconds));
+    return request->nanoseconds ? NULL : error_new("it must be more than 0");
+}
+
+static bool takes_no_word(const char *word)
+{
+    return false;
+}
+
+static bool is_switch_word(const char *word)
+{
+    return text_equal(word, "signal") || (isdigit((u8)word[0]) && succeeded(set_switching(NULL, &(struct switch_request){0}, word)));
+}
+
 static const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
+    OPTION(0, "add-counter", "EVENTS", struct record_settings, counters, "Also read these events at each sample, as the members of a group with :S"),
 
     OPTION_TABLE(struct record_settings, request.sampling, sampling_options),
-    OPTION('d', "data", NULL, struct record_settings, request.sampling.with_addresses,
-           "Keep each sample's data address"),
-    OPTION(0, "sample-cpu", NULL, struct record_settings, request.sampling.with_cpu,
-           "Keep each sample's CPU"),
+    OPTION_TABLE(struct record_settings, request.sampling, sample_content_options),
+    OPTION(0, "no-unwind", NULL, struct record_settings, request.recorder.unwinds, "With dwarf, keep the raw stacks, to be unwound when they are read"),
 
     OPTION_TABLE(struct record_settings, target, target_options),
     OPTION_TABLE(struct record_settings, events, cgroup_options),
     OPTION_TABLE(struct record_settings, request.gate, gate_options),
 
     OPTION_HEADING("Output"),
-    OPTION('o', "output", "FILE", struct record_settings, request.recorder.path,
-           "The recording, or - for standard output (default: perf.data)"),
+    OPTION('o', "output", "FILE", struct record_settings, request.recorder.path, "The recording, or - for standard output (default: perf.data)"),
+    OPTION_WITH('z', "compression-level", "LEVEL", struct record_settings, request.recorder.compression_level, "Compress with zstd; -z3 gives a level other than 1", .set = set_compression, .claims = takes_no_word),
+    OPTION_WITH(0, "max-size", "SIZE", struct record_settings, request.recorder.size_limit, "Stop when the recording has reached a size such as 100M", .set = set_size),
+    OPTION_WITH(0, "switch-output", "WHEN", struct record_settings, request.recorder.switching, "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s", .set = set_switching, .claims = is_switch_word),
+    OPTION('N', "no-buildid-cache", NULL, struct record_settings, request.recorder.caches, "Keep no copies of the binaries in the cache"),
+    OPTION(0, "buildid-all", NULL, struct record_settings, request.recorder.all_build_ids, "List and keep every binary, and not only those with samples"),
     OPTION('q', "quiet", NULL, struct record_settings, quiet, "Print only errors and losses"),
     OPTION_END,
 };
@@ -38,28 +84,43 @@ static void record_settings_deinit(void *options)
     target_request_deinit(&settings->target);
 }
 
+static struct error *add_counters(struct event_list *events, const struct text_list *counters)
+{
+    if (!counters->count)
+        return NULL;
+    if (events->groups.count != 1)
+        return error_new("--add-counter needs one event or group to sample with");
+    AUTO_FREE char *text = text_list_join(counters, ",");
+    TRY(error_wrap(event_list_parse(events, text), "--add-counter"));
+    event_list_join(events, 0, (u32)events->events.count, NULL);
+    events->events.items[0].reads_group = true;
+    return NULL;
+}
+
 static struct error *run_record(void *options, struct invocation *invocation)
 {
     struct record_settings *settings = options;
     struct record_request *request = &settings->request;
     struct notes *notes = &invocation->notes;
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
-    TRY(event_request_finish_for_sampling(&settings->events, notes));
+    TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, notes));
+    TRY(add_counters(&settings->events.events, &settings->counters));
+    if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
+        return error_new("--no-unwind needs --call-graph dwarf");
     request->events = &settings->events.events;
     request->target = &settings->target;
     request->recorder.command_line = invocation->command_line;
-    request->on_start = settings->quiet ? NULL : show_notes;
+    request->recorder.metrics = &settings->events.metrics;
+    request->on_start = settings->quiet ? hide_notes : show_notes;
 
-    struct record_result result;
+    SCOPED(record_result) result;
     struct error *error = record_session_run(request, &result, notes);
     invocation->exit_status = result.exit_status;
     TRY(error);
-    if (settings->quiet)
-        notes->shown = notes->texts.count;
-    else
-        show_status("wrote %s: %s samples, %s lost, %.3f MB", request->recorder.path,
-                    group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text,
-                    (double)result.bytes / 1e6);
+    if (!settings->quiet) {
+        show_status("wrote %s: %s samples, %s lost, %.3f MB", result.files, group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text, (double)result.bytes / 1e6);
+        stack_health_explain(&result.health, notes);
+    }
     tally_explain(&result.tally, notes);
     return NULL;
 }
@@ -68,18 +129,18 @@ const struct command record_command = {
     .name = "record",
     .summary = "Sample events into a recording",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
-    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data "
-                   "that cohort and perf both "
-                   "read. Each member of a group samples for itself. With :S only the leader does, and reads "
-                   "the others' counts as it goes.",
+    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data that cohort and perf both "
+                   "read. Each member of a group samples for itself. With :S only the leader does, and reads the others' counts as it goes.",
     .examples = "# Where time and page faults go, measured together\n"
                 "cohort record --group cpu-clock,page-faults -- python3 job.py\n"
+                "# Complete stacks, on and off the CPU\n"
+                "cohort record --call-graph dwarf --off-cpu -- ./server\n"
                 "# Ten seconds of a running process, with what its IPC needs\n"
                 "cohort record --metric ipc -p 1234 --duration 10",
     .operands = OPERANDS_WORKLOAD,
     .options = record_options,
     .settings_size = sizeof(struct record_settings),
-    .defaults = &(const struct record_settings){.request.recorder.path = "perf.data"},
+    .defaults = &(const struct record_settings){.request = RECORD_DEFAULTS},
     .settings_deinit = record_settings_deinit,
     .run = run_record,
 };

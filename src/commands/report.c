@@ -1,106 +1,113 @@
-#include "render/report.h"
 #include "commands/command.h"
 #include "commands/input_options.h"
-
-enum report_format { FORMAT_TEXT, FORMAT_JSON };
+#include "commands/view_options.h"
+#include "perfdata/features.h"
+#include "render/dump.h"
+#include "render/header.h"
 
 struct report_settings {
     struct input_settings input;
-    struct text_list sort;
-    enum grouping grouping;
-    u32 sort_member;
-    enum report_format format;
-    const char *output;
-    bool stdio, show_samples, show_period, quiet;
+    struct view_settings view;
+    enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } format;
+    const char *path, *separator;
+    bool stdio, tui, quiet, header, header_only, dump, statistics;
 };
 
-static struct error *set_grouping(const struct option *option, void *field, const char *value)
-{
-    *(enum grouping *)field = text_equal(option->name, "group") ? GROUPING_ALL : GROUPING_NONE;
-    return NULL;
-}
+static const char *const formats[] = {"text", "csv", "json", NULL};
 
 static const struct option report_options[] = {
     OPTION_TABLE(struct report_settings, input, input_options),
-
-    OPTION_HEADING("Rows and columns"),
-    OPTION('s', "sort", "KEYS", struct report_settings, sort,
-           "What makes a row: any of comm, pid, tid, dso, sym and cpu (default: comm,dso,sym)"),
-    OPTION_WITH(0, "group", NULL, struct report_settings, grouping,
-                "Put events side by side even if they were not recorded as a group", .set = set_grouping),
-    OPTION_WITH(0, "no-group", NULL, struct report_settings, grouping,
-                "Give each member of a group its own table", .set = set_grouping),
-    OPTION(0, "group-sort-idx", "N", struct report_settings, sort_member,
-           "Sort by member N, counting from 0; a group with no such member sorts by its first"),
-    OPTION('n', "show-nr-samples", NULL, struct report_settings, show_samples, "Show the number of samples"),
-    OPTION(0, "show-total-period", NULL, struct report_settings, show_period, "Show the number of events"),
+    OPTION_TABLE(struct report_settings, view, view_options),
+    OPTION_TABLE(struct report_settings, view, recorded_view_options),
+    OPTION_TABLE(struct report_settings, input, filter_options),
 
     OPTION_HEADING("Output"),
-    OPTION(0, "stdio", NULL, struct report_settings, stdio, "Print the report as text"),
-    OPTION_CHOICE(0, "format", "FORMAT", struct report_settings, format, text_or_json, "text or json"),
-    OPTION('o', "output", "FILE", struct report_settings, output, "Write to this file"),
+    OPTION(0, "stdio", NULL, struct report_settings, stdio, "Print text, even on a terminal"),
+    OPTION_CHOICE(0, "format", "FORMAT", struct report_settings, format, formats, "text, csv or json"),
+    OPTION('t', "field-separator", "SEPARATOR", struct report_settings, separator, "Put this between the columns of the text"),
+    OPTION('o', "output", "FILE", struct report_settings, path, "Write to this file"),
     OPTION('q', "quiet", NULL, struct report_settings, quiet, "Print the rows alone"),
+    OPTION(0, "header", NULL, struct report_settings, header, "Print the recording's header first"),
+    OPTION(0, "header-only", NULL, struct report_settings, header_only, "Print nothing else"),
+    OPTION(0, "stats", NULL, struct report_settings, statistics, "Print only the number of records of each type"),
+    OPTION('D', "dump-raw-trace", NULL, struct report_settings, dump, "Print every record, as 'cohort dump' does"),
 
     OPTION_TABLE(struct report_settings, input, symbol_options),
     OPTION_END,
 };
 
-static void table_settings_deinit(struct table_settings *layout)
+static void report_settings_deinit(void *options)
 {
-    sort_key_list_deinit(&layout->keys);
+    struct report_settings *settings = options;
+    input_settings_deinit(&settings->input);
+    view_settings_deinit(&settings->view);
+}
+
+static struct error *write_tables(struct report_settings *settings, struct input *input, struct output *output, struct notes *notes)
+{
+    static void (*const writers[])(const struct report *, struct output *) = {report_write_text, report_write_csv, report_write_json};
+    const struct recording *recording = input->recording;
+    if (settings->format == FORMAT_CSV || (settings->format == FORMAT_JSON && !settings->view.has_graph))
+        settings->view.graph.kind = GRAPH_NONE;
+    feature_add_metrics(recording, &settings->view.metrics);
+    SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
+    TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
+    view.profile.start_time = recording->first_time - recording->first_time % view.profile.time_quantum;
+
+    AUTO(profile) profile = NULL;
+    TRY(input_build_profile(input, view.profile, notes, &profile));
+    SCOPED(traces) traces = {0};
+    if (view.profile.details & DETAIL_STACK)
+        traces_init(&traces, profile);
+    SCOPED(table_list) tables;
+    table_list_init(&tables, profile, &traces, &view.table);
+    writers[settings->format](&(struct report){&tables, &view.layout, &profile->replay.tally, notes}, output);
+    return NULL;
+}
+
+static struct error *write_report(struct report_settings *settings, struct input *input, struct output *output, struct notes *notes)
+{
+    if (settings->dump)
+        return dump_write(input->recording, output);
+    if (settings->header || settings->header_only)
+        header_write(input->recording, output);
+    if (settings->statistics)
+        header_write_statistics(input->recording, output);
+    return settings->header_only || settings->statistics ? NULL : write_tables(settings, input, output, notes);
 }
 
 static struct error *run_report(void *options, struct invocation *invocation)
 {
     struct report_settings *settings = options;
-    struct notes *notes = &invocation->notes;
-    if (!settings->sort.count)
-        text_list_split(&settings->sort, "comm,dso,symbol", ",");
-    SCOPED(table_settings) layout = {.grouping = settings->grouping, .sort_member = settings->sort_member};
-    TRY(sort_key_list_parse(&layout.keys, &settings->sort));
-
+    bool needs_text = settings->dump || settings->statistics || settings->header || settings->header_only || settings->separator;
+    if (needs_text && settings->format != FORMAT_TEXT)
+        return error_new("-D, -t, --stats and --header are only for --format text");
+    if (settings->separator && !*settings->separator)
+        return error_new("-t needs a separator, such as -t,");
     SCOPED(input) input = {0};
-    TRY(input_open(&input, &settings->input, notes));
-    sort_key_list_explain(&layout.keys, &input.recording->schema, notes);
-
-    AUTO(profile) profile = NULL;
-    TRY(profile_build(input.binaries, &(struct profile_settings){sort_key_list_details(&layout.keys)},
-                      &profile));
-    profile_explain(profile, notes);
-    if (!profile->replay.tally.samples)
-        notes_add(notes, "%s has no samples.", input.recording->name);
-
-    SCOPED(table_list) tables;
-    table_list_init(&tables, profile, &layout);
-    struct report report = {
-        .tables = &tables,
-        .tally = &profile->replay.tally,
-        .notes = notes,
-        .show_samples = settings->show_samples,
-        .show_period = settings->show_period,
-        .quiet = settings->quiet,
-    };
+    TRY(input_open(&input, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};
-    TRY(output_open(&output, settings->output, OUTPUT_REPLACE));
-    (settings->format == FORMAT_JSON ? report_write_json : report_write_text)(&report, &output);
-    return output_finish(&output);
+    TRY(input_open_output(&input, settings->path, &output));
+    return output_finish_after(&output, write_report(settings, &input, &output, &invocation->notes));
 }
 
 const struct command report_command = {
     .name = "report",
     .summary = "Show where the samples of a recording fell",
     .usage = "[OPTIONS]",
-    .description =
-        "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column "
-        "for each member of a group. Percentages weigh each sample by its period.",
+    .description = "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column for each member of a "
+                   "group and one for each metric that they have earned. Percentages weigh each sample by its period.",
     .examples = "# The hottest functions in perf.data\n"
-                "cohort report --stdio\n"
+                "cohort report\n"
                 "# A group's members side by side, sorted by the second\n"
                 "cohort report --group --group-sort-idx 1 --stdio\n"
+                "# The source lines with the worst cycles per instruction\n"
+                "cohort report --sort srcline,cpi --stdio\n"
                 "# Samples by thread and binary, for a script\n"
                 "cohort report -i other.data --sort tid,dso --format json",
     .options = report_options,
     .settings_size = sizeof(struct report_settings),
-    .defaults = &(const struct report_settings){.input = INPUT_DEFAULTS},
+    .defaults = &(const struct report_settings){.input = INPUT_DEFAULTS, .view = VIEW_DEFAULTS},
+    .settings_deinit = report_settings_deinit,
     .run = run_report,
 };

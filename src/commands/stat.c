@@ -5,10 +5,6 @@
 #include "commands/stat_view.h"
 #include "commands/target_options.h"
 
-#include <errno.h>
-#include <spawn.h>
-#include <sys/wait.h>
-
 struct stat_settings {
     struct event_request events;
     struct target_request target;
@@ -101,18 +97,16 @@ static struct error *check_settings(const struct stat_settings *settings)
                : NULL;
 }
 
-static struct error *run_hook(const char *option, const char *command)
+static struct error *run_hook(struct stat_job *job, const char *option, const char *command)
 {
-    pid_t child;
-    int status = 0;
     if (!command)
         return NULL;
-    int errnum = posix_spawn(&child, "/bin/sh", NULL, NULL,
-                             (char *[]){(char[]){"sh"}, (char[]){"-c"}, (char *)command, NULL}, environ);
-    if (errnum)
-        return error_from_errno(errnum, "%s: cannot run /bin/sh", option);
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-    return status ? error_new("%s: '%s' failed", option, command) : NULL;
+    SCOPED(counting_result) result;
+    TRY(error_wrap(run_unmeasured(command, &result), "%s", option));
+    job->was_interrupted |= result.was_interrupted;
+    if (result.was_interrupted)
+        job->invocation->exit_status = result.exit_status;
+    return result.exit_status && !result.was_interrupted ? error_new("%s: '%s' exited with status %d", option, command, result.exit_status) : NULL;
 }
 
 static struct error *on_open(void *context, const struct target *target, const struct reading *sites)
@@ -153,7 +147,6 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
         .redirection.output = settings->stat_file && text_equal(settings->stat_file, "-") ? STDERR_FILENO : 0,
         .listener = {job, on_open, on_interval},
     };
-    TRY(run_hook("--pre", settings->before));
     SCOPED(counting_result) result;
     struct error *error = counting_run(&request, &result, &job->invocation->notes);
     if (result.exit_status)
@@ -172,25 +165,32 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
 static struct error *count_runs(struct stat_job *job, struct error **failed_hook)
 {
     struct stat_settings *settings = job->settings;
-    u32 passes = settings->multiplexes ? 1 : plan_passes(&settings->events.events);
+    u32 passes = settings->multiplexes ? 1 : plan_passes(&settings->events.events, &settings->events.metrics);
     if (passes > 1)
         notes_add(&job->invocation->notes,
                   "The command was run %u times, once for each set of events that fits.", passes);
     for (u64 turn = 0; !job->was_interrupted && !*failed_hook &&
                        (!settings->repeat || turn < (u64)settings->repeat * passes);
          turn++) {
+        *failed_hook = run_hook(job, "--pre", settings->before);
+        if (*failed_hook || job->was_interrupted)
+            break;
         TRY(count_pass(job, (u32)(turn % passes)));
-        *failed_hook = run_hook("--post", settings->after);
+        *failed_hook = run_hook(job, "--post", settings->after);
     }
+    if (!job->runs.count)
+        return *failed_hook ? TAKE(*failed_hook) : error_new("it was interrupted before the first run");
     return NULL;
 }
 
 static struct error *finish_file(struct stat_job *job)
 {
     const struct reading *run = &job->runs.items[0];
-    if (!job->setup.interval)
+    /* As in perf's files, intervals have no final round after them. */
+    if (!job->setup.interval) {
         TRY(stat_writer_begin(&job->file, &job->setup, run, job->invocation->command_line));
-    TRY(stat_writer_add(&job->file, run, true));
+        TRY(stat_writer_add(&job->file, run, true));
+    }
     return stat_writer_finish(&job->file, run);
 }
 
@@ -212,6 +212,7 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     TRY(stat_view_open(&job.view));
     if (settings->stat_file)
         TRY(writer_open(settings->stat_file, 0, &job.file.writer));
+    describe_metrics(&job.file.description, &settings->events.metrics);
 
     AUTO(error) failed_hook = NULL;
     TRY(count_runs(&job, &failed_hook));

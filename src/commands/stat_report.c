@@ -2,6 +2,7 @@
 #include "commands/event_options.h"
 #include "commands/input_options.h"
 #include "commands/stat_view.h"
+#include "perfdata/features.h"
 
 struct stat_report_settings {
     struct input_settings input;
@@ -54,6 +55,8 @@ static struct error *run_stat_report(void *options, struct invocation *invocatio
     if (!recording_is_of_counts(input.recording))
         return error_hint(error_new("%s holds samples, not counts", input.recording->name),
                           "Read it with 'cohort report'. Stat files come from 'cohort stat record'.");
+    TRY(input_check_output(&input, settings->view.path));
+    feature_add_metrics(input.recording, &settings->metrics);
     metric_list_add_builtins(&settings->metrics);
 
     SCOPED(stat_replay) replay = {0};

@@ -48,7 +48,7 @@ const struct option stat_view_options[] = {
     OPTION('B', "big-num", NULL, struct stat_view_settings, big_numbers,
            "Put commas between thousands (default; --no-big-num does not)"),
     OPTION_WITH('v', "verbose", NULL, struct stat_view_settings, verbosity,
-                "Also print count, enabled, running and id for each thread and CPU",
+                "Also print count, enabled, running and id for each thread and CPU; with -r, of the last run",
                 .set = option_count_uses),
     OPTION('q', "quiet", NULL, struct stat_view_settings, quiet, "Print no counts"),
     OPTION(0, "log-fd", "FD", struct stat_view_settings, log_fd,
@@ -73,6 +73,8 @@ static struct error *choose_style(const struct stat_view_settings *settings, str
         return error_new("choose one of -x, -j, --csv and --format json");
     if (settings->separator && !*settings->separator)
         return error_new("-x needs a separator, such as -x,");
+    if (settings->path && settings->log_fd != STDERR_FILENO)
+        return error_new("choose one of -o and --log-fd");
     if (settings->append && !settings->path)
         return error_new("--append needs -o FILE");
     if (settings->separator && text_equal(settings->separator, "\\t"))
@@ -147,6 +149,8 @@ struct error *stat_view_finish(struct stat_view *view, const struct reading *run
     SCOPED(count_table) table;
     count_table_init(&table, view->setup, view->metrics, runs, count);
     count_table_explain(&table, view->printer.style.format == STAT_TEXT, view->notes);
+    if (view->settings->metrics_only && !table.whole.metrics.count)
+        notes_add(view->notes, "These events make no built-in metric. Ask for one with --metric.");
     if (!view->settings->quiet)
         stat_print_whole(&view->printer, &table, view->notes);
     fold_in_notes(view);

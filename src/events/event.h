@@ -15,6 +15,8 @@
 #define EVENT_TYPE_TOOL 0xfffffffeU
 enum { TOOL_DURATION = 1, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
 
+#define OFF_CPU_EVENT "offcpu-time"
+
 struct event {
     char *name; /* as perf spells it, with its modifiers: "cycles:u" */
     struct perf_event_attr attr;
@@ -37,6 +39,8 @@ struct event {
     bool wants_most_precise; /* :P */
     bool reads_group;        /* :S */
     bool is_weak;            /* :W */
+
+    bool is_off_cpu; /* it marks where a thread leaves its CPU, and stands for the time until it is back */
 
     char *absence;     /* why it could not be measured, or NULL */
     bool is_forbidden; /* it exists, but this user may not measure it */
@@ -95,10 +99,16 @@ static inline bool event_is_tool(const struct event *event)
     return event->attr.type == EVENT_TYPE_TOOL;
 }
 
+/* Whether a sample's period is in nanoseconds. */
+static inline bool event_counts_time(const struct event *event)
+{
+    return event_is_clock(&event->attr) || event->is_off_cpu || strcmp(event->name, OFF_CPU_EVENT) == 0;
+}
+
 /* The dummy event, which a recorder adds only to be told of mappings and tasks. It never samples. */
 static inline bool event_is_placeholder(const struct event *event)
 {
-    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY && !event->is_off_cpu;
 }
 
 /* Whether the event happens only inside the kernel, and so reads 0 when that is excluded. */
@@ -116,4 +126,12 @@ void event_set_unit(struct event *event);
 static inline double event_formula_scale(const struct event *event)
 {
     return event_is_clock(&event->attr) ? 1 : event->scale;
+}
+
+/* What one sample would have stood for, in an event that has none. By frequency, the kernel starts at 1. */
+static inline double event_usual_period(const struct event *event)
+{
+    if (!event->attr.freq)
+        return (double)MAX(event->attr.sample_period, 1);
+    return event_is_clock(&event->attr) ? (double)NS_PER_SECOND / (double)MAX(event->attr.sample_freq, 1) : 1;
 }

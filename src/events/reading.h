@@ -27,6 +27,9 @@ static inline void reading_deinit(struct reading *reading)
     vector_deinit(reading);
 }
 
+/* What has been counted since an earlier reading of the same run, which may be empty. */
+void reading_init_difference(struct reading *difference, const struct reading *now, const struct reading *before);
+
 struct reading_list {
     VECTOR_OF(struct reading);
 };

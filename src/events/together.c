@@ -203,11 +203,21 @@ static bool is_possible(const struct evidence *evidence, const struct binding *b
         u32 event = binding->events[i];
         if (metric_operand_is_time(binding->metric, i)
                 ? !evidence->duration
-                : event == NO_ID || event_at(evidence, event)->absence ||
-                      (evidence->counts && !evidence->counts[event].enabled))
+                : event == NO_ID || event_at(evidence, event)->absence )
             return false;
     }
     return true;
+}
+
+/* Where a metric that nobody asked for has a value, events whose modifiers find no partner are no news. */
+static bool is_needless(const struct evidence *evidence, const struct binding_list *bindings, const struct binding *binding)
+{
+    bool has_sibling = false, lacks_partner = false;
+    FOR_EACH (other, bindings)
+        has_sibling |= other != binding && other->metric == binding->metric;
+    for (size_t i = 1; !binding->metric->is_requested && i < binding->metric->formula.operands.count; i++)
+        lacks_partner |= binding->events[i] != NO_ID && !events_share_privilege(event_at(evidence, binding->events[0]), event_at(evidence, binding->events[i]));
+    return has_sibling && lacks_partner;
 }
 
 static void bind_metric(struct binding_list *bindings, const struct metric *metric,
@@ -242,6 +252,12 @@ void binding_list_init(struct binding_list *bindings, const struct metric_list *
     *bindings = (struct binding_list){0};
     FOR_EACH (metric, metrics)
         bind_metric(bindings, metric, evidence);
+    for (size_t i = bindings->count; i--;) {
+        if (is_needless(evidence, bindings, &bindings->items[i])) {
+            free(bindings->items[i].withheld);
+            vector_splice(bindings, i, 1, 0);
+        }
+    }
 }
 
 void binding_list_deinit(struct binding_list *bindings)
@@ -282,4 +298,54 @@ void binding_list_evaluate(struct binding_list *bindings, const struct evidence 
         else
             binding->value = result.value;
     }
+}
+
+/* If code alternates faster than the period, an interval begins in a row as often as the row's share makes likely. */
+static bool is_smeared(const struct row_evidence *row, const struct row_evidence *whole)
+{
+    if (!whole->intervals)
+        return false;
+    double count = (double)row->intervals, strays = count - (double)row->began_here;
+    double by_chance = count * (1 - count / (double)whole->intervals);
+    return strays > count / 10 || strays >= by_chance / 2 || by_chance - strays < 3 * sqrt(by_chance);
+}
+
+static struct estimate withhold(const char *brief, const char *reason)
+{
+    return (struct estimate){.value = NAN, .error = NAN, .withheld = reason, .brief = brief};
+}
+
+struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence, const struct row_evidence *row, const struct row_evidence *whole)
+{
+    if (binding->withheld)
+        return withhold("apart", binding->withheld);
+    const struct formula *formula = &binding->metric->formula;
+    size_t places[FORMULA_OPERAND_LIMIT] = {0};
+    double operands[FORMULA_OPERAND_LIMIT], scales[FORMULA_OPERAND_LIMIT];
+    for (size_t i = 0; i < formula->operands.count; i++) {
+        while (evidence->among->items[places[i]] != binding->events[i])
+            places[i]++;
+        scales[i] = event_counts_time(event_at(evidence, binding->events[i])) ? 1 : event_at(evidence, binding->events[i])->scale;
+        operands[i] = row->events[places[i]].period * scales[i];
+    }
+    struct formula_result result = formula_evaluate(formula, operands);
+
+    /* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance p(p-1). One
+     * more of the usual size keeps the interval honest for small numbers. */
+    double variance = 0, unseen = 0;
+    for (size_t i = 0; i < formula->operands.count; i++) {
+        struct sampled own = row->events[places[i]], all = whole->events[places[i]];
+        if ((result.divisors & BIT(i)) && (!own.samples || own.period * own.period < (LEAST_SAMPLES - 1e-6) * own.squares))
+            return withhold("few", "too few samples to divide by; record for longer, or at a higher rate");
+        double slope = result.slopes[i] * scales[i], usual = all.samples ? all.period / (double)all.samples : 0;
+        if (own.samples)
+            variance += slope * slope * (own.squares - own.period + usual * (usual - 1));
+        else
+            unseen += fabs(slope) * PERIODS_UNSEEN * (all.samples ? usual - 1 : event_usual_period(event_at(evidence, binding->events[i])) - 1);
+    }
+    if (is_smeared(row, whole))
+        return withhold("smear", "leader sampling may have smeared the counts of other code onto it; record without :S");
+    if (result.divides_by_zero || !isfinite(result.value))
+        return withhold("zero", "it would divide by zero");
+    return (struct estimate){.value = result.value, .error = ERROR_QUANTILE * sqrt(fmax(variance, 0)) + unseen, .is_bound = unseen > 0 && result.value == 0};
 }

@@ -38,3 +38,39 @@ void binding_list_evaluate(struct binding_list *bindings, const struct evidence 
 
 /* The first of its events, beside which it is shown; or NO_ID. */
 u32 binding_anchor(const struct binding *binding);
+
+/* One event's samples in one row of a profile, without those that span a gap (part 6). */
+struct sampled {
+    u64 samples;
+    double period, squares; /* the sum of the periods, and of their squares */
+};
+
+static inline void sampled_add(struct sampled *sum, struct sampled more)
+{
+    *sum = (struct sampled){sum->samples + more.samples, sum->period + more.period, sum->squares + more.squares};
+}
+
+struct row_evidence {
+    struct sampled *events; /* one for each of evidence.among */
+    u64 intervals;          /* of leader sampling that ended in the row */
+    u64 began_here;         /* those of them that also began in it */
+};
+
+/* A divisor needs this many samples, or as many as weigh like that where their periods differ. */
+enum { LEAST_SAMPLES = 20 };
+
+/* Errors are at 95% confidence: so many standard errors, and for no sample at all so many periods. */
+#define ERROR_QUANTILE 1.96
+#define PERIODS_UNSEEN 3.0
+
+struct estimate {
+    double value;
+    double error;         /* either way; or upwards only, if `is_bound` */
+    bool is_bound;        /* something that it adds up had no sample */
+    const char *withheld; /* the reason, which the binding may own; or NULL */
+    const char *brief;    /* the same in a word */
+};
+
+/* A metric for one row, by all six parts of the rule. `whole` is the sum of all rows; where it has no intervals,
+ * nothing can have been smeared. */
+struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence, const struct row_evidence *row, const struct row_evidence *whole);

@@ -14,6 +14,7 @@ void description_deinit(struct description *description)
 {
     for (size_t i = 0; i < FEATURE_LIMIT; i++)
         output_deinit(&description->bodies[i]);
+    memset(description->present, 0, sizeof description->present);
 }
 
 struct output *description_body(struct description *description, enum feature feature)
@@ -116,6 +117,14 @@ void describe_machine(struct description *description, char *const *command_line
     put_u32(description_body(description, FEATURE_CMDLINE), count);
     for (u32 i = 0; i < count; i++)
         put_sized_text(&description->bodies[FEATURE_CMDLINE], command_line[i]);
+}
+
+void describe_metrics(struct description *description, const struct metric_list *metrics)
+{
+    for (size_t i = 0; metrics && i < metrics->count && metrics->items[i].is_requested; i++) {
+        AUTO_FREE char *key = text_format("metric.%zu", i);
+        description_set(description, key, "%s", metrics->items[i].text);
+    }
 }
 
 u32 schema_attr_size(const struct schema *schema)

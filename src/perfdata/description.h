@@ -2,6 +2,7 @@
  * Zero is the empty description. */
 #pragma once
 
+#include "events/metrics.h"
 #include "perfdata/encode.h"
 #include "perfdata/schema.h"
 
@@ -27,6 +28,9 @@ void describe_machine(struct description *description, char *const *command_line
 
 /* Names, groups, what only cohort knows of each event, and the formats of tracepoints. */
 MUST_CHECK struct error *describe_events(struct description *description, const struct schema *schema);
+
+/* Those that were asked for, so that a report shows them too. `metrics` may be NULL. */
+void describe_metrics(struct description *description, const struct metric_list *metrics);
 
 /* An event's attr as files hold it, in the fewest bytes that hold every event's, since perf refuses an attr
  * larger than its own. */

@@ -110,6 +110,34 @@ void encode_fork(struct output *output, const struct sample_layout *layout, cons
                        &(struct sample){.pid = task->pid, .tid = task->tid, .time = task->time});
 }
 
+void encode_ksymbol(struct output *output, const struct sample_layout *layout, const struct ksymbol_record *ksymbol)
+{
+    size_t start = record_begin(output, PERF_RECORD_KSYMBOL, 0);
+    put_u64(output, ksymbol->address);
+    put_u32(output, ksymbol->length);
+    put_u16(output, ksymbol->type);
+    put_u16(output, ksymbol->flags);
+    put_path(output, ksymbol->name);
+    record_end_with_id(output, start, layout, &(struct sample){0});
+}
+
+void encode_trimmed_sample(struct output *output, const struct record *record, const struct sample *sample)
+{
+    const struct sample_tail *tail = &sample->tail;
+    size_t start = output->size, kept = MAX(round_up(tail->user_stack.size, sizeof(u64)), sizeof(u64));
+    if (kept >= tail->user_stack_room) {
+        output_bytes(output, record->bytes, record->size);
+        return;
+    }
+    const u8 *rest = tail->user_stack.bytes + tail->user_stack_room;
+    output_bytes(output, record->bytes, (size_t)(tail->user_stack.bytes - record->bytes) - sizeof(u64));
+    put_u64(output, kept);
+    output_bytes(output, tail->user_stack.bytes, tail->user_stack.size);
+    output_repeat(output, '\0', kept - tail->user_stack.size);
+    output_bytes(output, rest, (size_t)(record->bytes + record->size - rest));
+    set_size(output, start);
+}
+
 void encode_build_id(struct output *output, u32 type, const struct build_id_record *entry, u16 cpu_mode)
 {
     size_t start = record_begin(output, type, cpu_mode | BUILD_ID_MISC_HAS_SIZE);

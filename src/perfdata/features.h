@@ -1,6 +1,7 @@
 /* The building blocks of the feature sections that describe a recording. */
 #pragma once
 
+#include "events/metrics.h"
 #include "host/cpus.h"
 #include "perfdata/recording.h"
 
@@ -21,3 +22,6 @@ void feature_command_line(const struct recording *recording, struct text_list *w
 
 /* Leaves the topology empty where the recording has none. */
 void feature_topology(const struct recording *recording, struct topology *topology);
+
+/* Adds the metrics that were asked for when the recording was made. */
+void feature_add_metrics(const struct recording *recording, struct metric_list *metrics);

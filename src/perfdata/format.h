@@ -104,6 +104,7 @@ enum feature {
     FEATURE_SIMPLEPERF_FILE2,
 
     FEATURE_COHORT = 200, /* pairs of key and value, each ending in a NUL */
+    FEATURE_COHORT_FILES,
 };
 
 enum { COHORT_FEATURE_VERSION = 1 };
@@ -115,6 +116,9 @@ enum { COHORT_FEATURE_VERSION = 1 };
 
 /* The pid and tid of a READ record in which cohort gives an event's totals for the whole recording. */
 #define TASK_OF_TOTALS UINT64_MAX
+
+/* perf gives its summaries of time off the CPU false times from here up. */
+#define FIRST_FALSE_TIME 0xffffffff00000000ULL
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 

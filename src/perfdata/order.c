@@ -2,6 +2,19 @@
 
 enum { SMALLEST_BLOCK = 4096 };
 
+struct error *segment_visit(const struct segment *segment, struct record_sink sink)
+{
+    struct record record;
+    for (u64 offset = segment->start, released = offset; offset < segment->end && record_frame(&record, segment->file.bytes + offset, segment->end - offset, offset); offset += record.size) {
+        TRY(sink.take(sink.context, &record));
+        if (offset - released >= RELEASE_INTERVAL) {
+            mapped_file_release(&segment->file, released, offset);
+            released = offset;
+        }
+    }
+    return NULL;
+}
+
 void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time)
 {
     struct block *last = index->count ? vector_last(index) : NULL;

@@ -16,6 +16,9 @@ struct segment {
     const char *label; /* for messages: NULL for the recording's own file */
 };
 
+/* Passes on its records in the order of the file. */
+MUST_CHECK struct error *segment_visit(const struct segment *segment, struct record_sink sink);
+
 struct segment_list {
     VECTOR_OF(struct segment);
 };

@@ -1,11 +1,15 @@
 /* The steps of recording_open, which only it and they use. */
 #pragma once
 
+#include "base/output.h"
 #include "perfdata/recording.h"
 
 struct reader {
     struct recording *recording;
     struct notes *notes;
+    struct watcher watcher;
+    struct record first_sample;
+    struct output pieces; /* of a long record that simpleperf has split */
     bool is_unfinished;            /* so the records may end in rubbish */
     VECTOR(struct record) updates; /* those that name events, to apply once all events are known */
 };

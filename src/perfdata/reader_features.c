@@ -116,12 +116,21 @@ static struct error *read_own_feature(struct recording *recording, struct cursor
     return cursor_check(cursor, "cohort's own description");
 }
 
+static struct error *read_embedded(struct recording *recording, struct cursor *cursor)
+{
+    bool is_plain = cursor->next == recording->features[FEATURE_SIMPLEPERF_FILE].next;
+    recording->is_simpleperf = true;
+    return embedded_add_feature(&recording->embedded, is_plain ? FEATURE_SIMPLEPERF_FILE : FEATURE_SIMPLEPERF_FILE2, *cursor);
+}
+
 static const struct {
     enum feature feature;
     struct error *(*read)(struct recording *recording, struct cursor *cursor);
 } feature_readers[] = {
     {FEATURE_EVENT_DESC, read_event_names}, {FEATURE_SIMPLEPERF_META_INFO, read_simpleperf_names},
     {FEATURE_GROUP_DESC, read_groups},      {FEATURE_BUILD_ID, read_build_ids},
+    {FEATURE_SIMPLEPERF_FILE, read_embedded},
+    {FEATURE_SIMPLEPERF_FILE2, read_embedded},
     {FEATURE_COHORT, read_own_feature},
 };
 
@@ -147,10 +156,32 @@ static void apply_event_update(struct schema *schema, struct cursor *body)
     } else if (kind == EVENT_UPDATE_UNIT) {
         text_replace(&event->unit, cursor_text(body));
     } else if (kind == EVENT_UPDATE_SCALE) {
-        u64 bits = cursor_u64(body);
-        double scale;
-        memcpy(&scale, &bits, sizeof scale);
-        event->scale = isnormal(scale) ? scale : 1;
+        double scale = cursor_double(body);
+event->scale = isnormal(scale) ? scale : 1;
+    }
+}
+
+/* A file with no description of its groups may still have one: the ids in a sample's values name the members. */
+static void find_group_in_sample(struct schema *schema, const struct record *record)
+{
+    u32 leader = schema_event_of(schema, record), size = 0;
+    struct sample sample = {0};
+    if (leader == NO_ID || !succeeded(sample_decode(&schema->formats.items[leader].layout, record, &sample)))
+        return;
+    const struct read_values *values = &sample.tail.values;
+    while (size < values->count && schema_find_id(schema, read_values_at(values, size).id) == leader + size && event_group_of(&schema->list, leader + size)->size == 1)
+        size++;
+    if (size > 1)
+        event_list_join(&schema->list, leader, size, NULL);
+}
+
+/* simpleperf's --trace-offcpu samples at each switch, as cohort's --off-cpu does. */
+static void find_off_cpu_event(struct recording *recording)
+{
+    const char *traced = feature_meta_info(recording, "trace_offcpu");
+    FOR_EACH (event, &recording->schema.list.events) {
+        bool is_ours = text_after(event->name, OFF_CPU_EVENT) && event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config != PERF_COUNT_SW_BPF_OUTPUT;
+        event->is_off_cpu = is_ours || (traced && text_equal(traced, "true") && text_equal(event->name, "sched:sched_switch") && recording->has_switches);
     }
 }
 
@@ -175,7 +206,7 @@ static void fill_in_events(struct event_list *list)
 static void note_unknown_features(struct reader *reader)
 {
     for (unsigned feature = FEATURE_PMU_CAPS + 1; feature < FEATURE_LIMIT; feature++) {
-        bool is_known = feature == FEATURE_COHORT ||
+        bool is_known = feature == FEATURE_COHORT || feature == FEATURE_COHORT_FILES ||
                         (feature >= FEATURE_SIMPLEPERF_FILE && feature <= FEATURE_SIMPLEPERF_FILE2);
         if (!is_known && recording_has_feature(reader->recording, feature)) {
             notes_add(
@@ -206,6 +237,9 @@ struct error *reader_apply_features(struct reader *reader)
         TRY(record_check(record, &body));
     }
     fill_in_events(&recording->schema.list);
+    if (reader->first_sample.bytes)
+        find_group_in_sample(&recording->schema, &reader->first_sample);
+    find_off_cpu_event(recording);
     note_unknown_features(reader);
 
     recording->origin.hostname = feature_text(recording, FEATURE_HOSTNAME);

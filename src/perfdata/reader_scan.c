@@ -57,6 +57,19 @@ static struct error *take_build_id(struct recording *recording, const struct rec
     return NULL;
 }
 
+static struct error *take_record(struct scan *scan, const struct record *record);
+
+static struct error *take_joined_record(struct scan *scan, const struct record *end)
+{
+    struct string_table *kept = &scan->reader->recording->texts;
+    SCOPED(output) pieces = TAKE(scan->reader->pieces);
+    u32 id = string_table_intern_bytes(kept, output_peek(&pieces), pieces.size);
+    struct record joined;
+    if (!record_frame(&joined, (const u8 *)kept->items[id].bytes, pieces.size, end->offset) || joined.type == RECORD_SIMPLEPERF_SPLIT_END)
+        return error_new("the pieces that end at offset %#llx do not make a record", end->offset);
+    return take_record(scan, &joined);
+}
+
 /* Takes in a record that is not one of the kernel's. */
 static struct error *take_record(struct scan *scan, const struct record *record)
 {
@@ -87,6 +100,16 @@ static struct error *take_record(struct scan *scan, const struct record *record)
     case RECORD_EVENT_UPDATE:
         vector_push(&reader->updates, *record);
         break;
+    case RECORD_SIMPLEPERF_KERNEL_SYMBOLS:
+    case RECORD_SIMPLEPERF_BINARY:
+    case RECORD_SIMPLEPERF_SYMBOL:
+        embedded_add_record(&recording->embedded, record->type, &body);
+        break;
+    case RECORD_SIMPLEPERF_SPLIT:
+        output_bytes(&reader->pieces, body.next, cursor_left(&body));
+        break;
+    case RECORD_SIMPLEPERF_SPLIT_END:
+        return take_joined_record(scan, record);
     case RECORD_STAT_CONFIG:
         recording->has_counts = true;
         break;
@@ -123,6 +146,17 @@ static struct error *stop_early(struct scan *scan, const struct record *record)
     return NULL;
 }
 
+static inline void note_sample(struct reader *reader, const struct record *record, u64 time)
+{
+    struct recording *recording = reader->recording;
+    if (UNLIKELY(!reader->first_sample.bytes)) {
+        reader->first_sample = *record;
+        recording->first_time = time;
+    }
+    recording->first_time = MIN(recording->first_time, time);
+    recording->last_time = MAX(recording->last_time, time);
+}
+
 static struct error *scan_records(struct scan *scan, struct id_map *unknown_types)
 {
     struct recording *recording = scan->reader->recording;
@@ -134,6 +168,7 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
         if (UNLIKELY(!record_frame(&record, segment.file.bytes + offset, segment.end - offset, offset)))
             return stop_early(scan, &record);
         if (UNLIKELY(record.type != PERF_RECORD_SAMPLE)) {
+            recording->has_switches |= record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
             if (!record_type_name(record.type))
                 id_map_set(unknown_types, 0, record.type, 0);
             else if (record.type >= RECORD_FIRST_OF_TOOLS)
@@ -142,7 +177,11 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
         u64 time = schema_time_of(&recording->schema, &record,
                                   offset == segment.start ? 0 : recording->index.last_time);
         time_index_add(&recording->index, scan->segment, &record, time);
+        if (LIKELY(record.type == PERF_RECORD_SAMPLE && time < FIRST_FALSE_TIME))
+            note_sample(scan->reader, &record, time);
         if (UNLIKELY(offset - released >= RELEASE_INTERVAL)) {
+            if (scan->reader->watcher.tell)
+                scan->reader->watcher.tell(scan->reader->watcher.context, offset, segment.end);
             mapped_file_release(&segment.file, released, offset);
             released = offset;
         }

@@ -16,6 +16,11 @@ struct record {
     u16 misc;
 };
 
+struct record_sink {
+    void *context;
+    struct error *(*take)(void *context, const struct record *record);
+};
+
 u64 record_unusual_size(const u8 *bytes, size_t available);
 
 /* Reads the header at the start of `available` bytes. False if they do not hold a whole record; its size

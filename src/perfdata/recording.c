@@ -3,6 +3,7 @@
 static void reader_deinit(struct reader *reader)
 {
     vector_deinit(&reader->updates);
+    output_deinit(&reader->pieces);
 }
 
 static struct error *read_contents(struct reader *reader, const char *path)
@@ -14,11 +15,11 @@ static struct error *read_contents(struct reader *reader, const char *path)
     return reader_apply_features(reader);
 }
 
-struct error *recording_open(const char *path, struct notes *notes, struct recording **recording)
+struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes, struct recording **recording)
 {
     AUTO(recording) opened = NEW(struct recording);
     opened->name = text_copy(text_equal(path, "-") ? "standard input" : path);
-    SCOPED(reader) reader = {.recording = opened, .notes = notes};
+    SCOPED(reader) reader = {.recording = opened, .notes = notes, .watcher = watcher};
 
     TRY(reader_open_input(&reader, path));
     TRY(error_wrap(read_contents(&reader, path), "cannot read %s", opened->name));
@@ -33,6 +34,7 @@ void recording_destroy(struct recording *recording)
     vector_deinit(&recording->segments);
     vector_deinit(&recording->index);
     vector_deinit(&recording->build_ids);
+    embedded_deinit(&recording->embedded);
     string_table_deinit(&recording->texts);
     schema_deinit(&recording->schema);
     free(recording->name);

@@ -6,6 +6,7 @@
 
 #include "base/notes.h"
 #include "base/string_table.h"
+#include "perfdata/embedded.h"
 #include "perfdata/order.h"
 
 #include <time.h>
@@ -20,6 +21,9 @@ struct recording {
     char *name; /* for messages */
     bool is_pipe_form, is_simpleperf;
     bool has_counts; /* as a stat file does */
+    bool has_switches;
+    u64 first_time, last_time; /* of its samples; 0 if they have none */
+    struct embedded embedded;
     struct schema schema;
     struct origin origin;
     VECTOR(struct build_id_record) build_ids;
@@ -31,8 +35,14 @@ struct recording {
     struct string_table texts;
 };
 
+/* Is told now and then how far some long work has come. `tell` may be NULL. */
+struct watcher {
+    void *context;
+    void (*tell)(void *context, u64 done, u64 total);
+};
+
 /* The path "-" is standard input. What is amiss but can be read past goes into `notes`. */
-MUST_CHECK struct error *recording_open(const char *path, struct notes *notes, struct recording **recording);
+MUST_CHECK struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes, struct recording **recording);
 void recording_destroy(struct recording *recording);
 DEFINE_AUTO(recording)
 

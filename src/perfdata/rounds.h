@@ -13,11 +13,6 @@ struct round_sorter {
     u64 newest;
 };
 
-struct record_sink {
-    void *context;
-    struct error *(*take)(void *context, const struct record *record);
-};
-
 /* Takes over a round's bytes, and passes on the records that are now safe. An empty round passes on all. In
  * exchange, `round` gets an emptied buffer to use again. */
 MUST_CHECK struct error *round_sorter_add(struct round_sorter *sorter, struct output *round,

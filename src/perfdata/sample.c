@@ -149,10 +149,12 @@ static void decode_tail(const struct sample_layout *layout, struct cursor *curso
         tail->raw = cursor_span(cursor, cursor_u32(cursor));
     if (fields & PERF_SAMPLE_BRANCH_STACK)
         take_branches(cursor, layout->branch_format, tail);
+    tail->user_state.bytes = cursor->next;
     if (fields & PERF_SAMPLE_REGS_USER)
         tail->user_registers = take_registers(cursor, layout->user_register_mask);
     if (fields & PERF_SAMPLE_STACK_USER)
         take_user_stack(cursor, tail);
+    tail->user_state.size = (size_t)(cursor->next - tail->user_state.bytes);
     if (fields & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
         tail->weight = cursor_u64(cursor);
     if (fields & PERF_SAMPLE_DATA_SRC)

@@ -59,6 +59,19 @@ struct registers {
 
 enum { BRANCH_WORDS = 3 }; /* from, to, and the flags of a perf_branch_entry */
 
+struct branch {
+    u64 from, to;
+    char prediction; /* 'M' if it was mispredicted, 'P' if predicted, and else '-' */
+    bool in_transaction, is_abort;
+    u32 cycles, type;
+};
+
+static inline struct branch branch_at(struct words branches, size_t index)
+{
+    u64 flags = words_at(branches, index * BRANCH_WORDS + 2);
+    return (struct branch){words_at(branches, index * BRANCH_WORDS), words_at(branches, index * BRANCH_WORDS + 1), "-MPM"[flags & 3], flags & BIT(2), flags & BIT(3), flags >> 4 & UINT16_MAX, flags >> 20 & 15};
+}
+
 /* The fields of no fixed place. */
 struct sample_tail {
     struct read_values values;
@@ -69,6 +82,7 @@ struct sample_tail {
     struct words branch_counters;
     struct registers user_registers, interrupt_registers;
     struct span user_stack; /* the bytes that were in use, from the stack pointer up */
+    struct span user_state; /* the registers and the stack, as they lie in the record */
     u64 user_stack_room;    /* the bytes that the sample had room for */
     u64 weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
     struct span aux;
@@ -118,4 +132,9 @@ static inline u32 cpu_mode_of_context(u64 marker)
     default:
         return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
     }
+}
+
+static inline bool chain_is_deferred(struct words chain)
+{
+    return chain.count >= 2 && words_at(chain, chain.count - 2) == CONTEXT_USER_DEFERRED;
 }

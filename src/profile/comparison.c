@@ -1,5 +1,7 @@
 #include "profile/comparison.h"
 
+#include "events/names.h"
+
 /* Every run gives the same quantities in the same order, so `place` counts them off. */
 static struct series *next_series(struct comparison *comparison, size_t *place, size_t command,
                                   struct quantity quantity, const char *name)
@@ -37,14 +39,16 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
         const char *withheld = event->absence ? (event->is_forbidden ? "not permitted" : "not supported")
                                : run->whole.counts[i].running ? NULL
                                                               : "not counted";
-        add_value(next_series(comparison, &place, command, quantity, event->name),
-                  count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
+        struct series *series = next_series(comparison, &place, command, quantity, event->name);
+ series->is_estimate |= count_was_rotated(run->whole.counts[i]);
+ add_value(series, count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
     }
     FOR_EACH (binding, &run->whole.metrics) {
         const struct metric *metric = binding->metric;
         u32 anchor = binding_anchor(binding);
         const char *kind = anchor == NO_ID ? NULL : events->events.items[anchor].core_kind;
-        AUTO_FREE char *name = text_format("%s%s%s", metric->name, kind ? " on " : "", kind ? kind : "");
+        const char *modifiers = anchor == NO_ID || !metric->builtin ? "" : event_name_modifiers(events->events.items[anchor].name);
+        AUTO_FREE char *name = text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers, kind ? " on " : "", kind ? kind : "");
         struct quantity quantity = {QUANTITY_METRIC,
                                     .is_share = metric->builtin && metric->builtin->is_share};
         add_value(next_series(comparison, &place, command, quantity, name), binding->value,
@@ -67,7 +71,7 @@ struct change comparison_change(const struct comparison *comparison, const struc
                                 size_t command)
 {
     const struct series *first = &quantity->series[0], *other = &quantity->series[command];
-    if (!command || first->withheld || other->withheld || first->moments.count < 2 ||
+    if (!command || first->withheld || other->withheld || first->is_estimate || other->is_estimate || first->moments.count < 2 ||
         other->moments.count < 2)
         return (struct change){0};
     struct interval difference =

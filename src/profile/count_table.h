@@ -41,10 +41,6 @@ void count_table_init(struct count_table *table, const struct stat_setup *setup,
                       const struct metric_list *metrics, const struct reading *readings, size_t count);
 void count_table_deinit(struct count_table *table);
 
-/* What has been counted since an earlier reading of the same run, which may be empty. */
-void reading_init_difference(struct reading *difference, const struct reading *now,
-                             const struct reading *before);
-
 /* Refuses an aggregation that these sites cannot give. */
 MUST_CHECK struct error *aggregation_check(enum aggregation aggregation, const struct reading *sites);
 

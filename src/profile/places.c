@@ -1,20 +1,29 @@
 #include "profile/places.h"
 
 #include "base/parallel.h"
+#include "profile/replay.h"
 #include "symbols/demangle.h"
 
-void places_init(struct places *places, struct binary_set *binaries)
+/* In the scope of a function's key, beside its binary. */
+enum { KEY_SYMBOL, KEY_ADDRESS, KEY_NAME, KEY_KINDS };
+
+void places_init(struct places *places, struct binary_set *binaries, bool with_inlines, bool with_lines)
 {
-    *places = (struct places){.binaries = binaries};
+    *places = (struct places){.binaries = binaries, .with_inlines = with_inlines, .with_lines = with_lines};
 }
 
 void places_deinit(struct places *places)
 {
     map_deinit(&places->locations);
     map_deinit(&places->functions);
-    id_list_deinit(&places->function_of);
-    id_map_deinit(&places->used_binaries);
+    map_deinit(&places->frames);
+    id_list_deinit(&places->frame_lists);
+    string_table_deinit(&places->texts);
     id_list_deinit(&places->used);
+    id_list_deinit(&places->function_of);
+    vector_deinit(&places->spans);
+    id_map_deinit(&places->used_binaries);
+    vector_deinit(&places->calls);
     arena_deinit(&places->names);
 }
 
@@ -22,10 +31,9 @@ void places_add_location(struct places *places, struct location location)
 {
     vector_push(&places->locations, location);
     vector_push(&places->function_of, NO_ID);
-    if (id_map_intern(&places->used_binaries, 0, location.binary, (u32)places->used.count) ==
-        places->used.count) {
+    if (id_map_intern(&places->used_binaries, 0, location.binary, (u32)places->used.count) == places->used.count) {
         vector_push(&places->used, location.binary);
-        binary_set_expect(places->binaries, places->binaries->items[location.binary]);
+        binary_set_expect(places->binaries, places->binaries->items[location.binary], places->with_inlines || places->with_lines);
     }
 }
 
@@ -33,7 +41,8 @@ void places_add_location(struct places *places, struct location location)
 static void load_used_binary(void *context, size_t index)
 {
     const struct places *places = context;
-    binary_load(places->binaries->items[places->used.items[places->used.count - 1 - index]]);
+    struct binary *binary = places->binaries->items[places->used.items[places->used.count - 1 - index]];
+    (places->with_inlines || places->with_lines ? binary_load_source : binary_load)(binary);
 }
 
 void places_load_binaries(struct places *places)
@@ -41,20 +50,39 @@ void places_load_binaries(struct places *places)
     parallel_for(places->used.count, load_used_binary, places);
 }
 
+static u32 intern_function(struct places *places, u32 scope, u64 key, struct function function)
+{
+    u32 id = id_map_intern(&places->functions.index, scope, key, (u32)places->functions.count);
+    if (id == places->functions.count)
+        vector_push(&places->functions, function);
+    return id;
+}
+
 u32 places_function_of(struct places *places, u32 location_id)
 {
     u32 *function = &places->function_of.items[location_id];
-    if (*function != NO_ID)
-        return *function;
-
-    const struct location *location = &places->locations.items[location_id];
-    const struct symbol *symbol = binary_symbol_at(places_binary_of(places, location_id), location->offset);
-    u32 fresh = (u32)places->functions.count;
-    *function =
-        symbol ? id_map_intern(&places->functions.index, location->binary, symbol->start, fresh) : fresh;
-    if (*function == fresh)
-        vector_push(&places->functions, (struct function){.symbol = symbol, .location = location_id});
+    if (*function == NO_ID) {
+        const struct location *location = &places->locations.items[location_id];
+        const struct symbol *symbol = binary_symbol_at(places_binary_of(places, location_id), location->offset);
+        *function = intern_function(places, location->binary * KEY_KINDS + (symbol ? KEY_SYMBOL : KEY_ADDRESS), symbol ? symbol->start : location->offset,
+                                    (struct function){.symbol = symbol, .location = location_id});
+    }
     return *function;
+}
+
+static const char *readable_name(struct places *places, const char *name)
+{
+    AUTO_FREE char *made = places->binaries->settings.demangle ? demangle(name) : NULL;
+    return made ? arena_copy(&places->names, made, strlen(made)) : name;
+}
+
+static u32 named_function(struct places *places, u32 binary, const char *name, struct function function)
+{
+    u32 text = string_table_intern(&places->texts, name), known = (u32)places->functions.count;
+    u32 id = intern_function(places, binary * KEY_KINDS + KEY_NAME, text, function);
+    if (id == known)
+        places->functions.items[id].name = readable_name(places, string_table_text(&places->texts, text));
+    return id;
 }
 
 const char *places_function_name(struct places *places, u32 function_id)
@@ -62,11 +90,70 @@ const char *places_function_name(struct places *places, u32 function_id)
     struct function *function = &places->functions.items[function_id];
     if (function->name)
         return function->name;
-    AUTO_FREE char *made = NULL;
-    if (!function->symbol)
-        made = text_format("%#.16llx", places->locations.items[function->location].offset);
-    else if (places->binaries->settings.demangle)
-        made = demangle(function->symbol->name);
-    function->name = made ? arena_copy(&places->names, made, strlen(made)) : function->symbol->name;
-    return function->name;
+    if (function->symbol)
+        return function->name = readable_name(places, function->symbol->name);
+    const struct location *location = &places->locations.items[function->location];
+    AUTO_FREE char *made = location->mode == CPU_MODE_OFF_CPU ? text_copy("[off CPU]") : text_format("%#.16llx", location->offset);
+    return function->name = arena_copy(&places->names, made, strlen(made));
+}
+
+static u32 intern_frame(struct places *places, struct frame frame)
+{
+    u32 id = id_map_intern(&places->frames.index, frame.function, (u64)frame.file << 32 | frame.line, (u32)places->frames.count);
+    if (id == places->frames.count)
+        vector_push(&places->frames, frame);
+    return id;
+}
+
+static u32 frame_at(struct places *places, u32 function, const struct source_call *call, u32 distance)
+{
+    if (!places->with_lines || !call->file)
+        return intern_frame(places, (struct frame){function, NO_ID, places->with_lines ? distance : 0});
+    return intern_frame(places, (struct frame){function, string_table_intern(&places->texts, call->file), call->line});
+}
+
+static struct frame_span expand(struct places *places, u32 location_id)
+{
+    struct location location = places->locations.items[location_id];
+    struct binary *binary = places_binary_of(places, location_id);
+    u32 function = places_function_of(places, location_id);
+    const struct symbol *symbol = places->functions.items[function].symbol;
+    u64 address = binary_address_of(binary, location.offset);
+    u32 distance = symbol ? (u32)(address - symbol->start) : 0;
+    source_look_up(binary, address - ((location.mode & LOCATION_IS_RETURN) && distance), places->with_inlines && symbol, places->with_lines, &places->calls);
+
+    struct frame_span span = {(u32)places->frame_lists.count, (u32)places->calls.count, frame_at(places, function, places->calls.items, distance)};
+    FOR_EACH (call, &places->calls) {
+        struct function inlined = {.location = location_id, .kind = FUNCTION_INLINED};
+        u32 frame = frame_at(places, call->name ? named_function(places, location.binary, call->name, inlined) : function, call, distance);
+        vector_push(&places->frame_lists, frame);
+    }
+    return span;
+}
+
+struct frame_span places_frames_of(struct places *places, u32 location)
+{
+    if (location >= places->spans.count)
+        vector_extend(&places->spans, places->locations.count - places->spans.count);
+    if (!places->spans.items[location].count)
+        places->spans.items[location] = expand(places, location);
+    return places->spans.items[location];
+}
+
+u32 places_cut_frame(struct places *places, const char *name)
+{
+    u32 nowhere = places_intern(places, (struct location){.binary = UNKNOWN_BINARY});
+    return intern_frame(places, (struct frame){named_function(places, UNKNOWN_BINARY, name, (struct function){.location = nowhere, .kind = FUNCTION_CUT}), NO_ID, 0});
+}
+
+void places_write_line(struct places *places, u32 frame_id, struct output *text)
+{
+    const struct frame *frame = &places->frames.items[frame_id];
+    const struct function *function = &places->functions.items[frame->function];
+    if (frame->file != NO_ID)
+        output_format(text, "%s:%u", text_base_name(string_table_text(&places->texts, frame->file)), frame->line);
+    else if (function->symbol || function->kind != FUNCTION_REAL)
+        output_format(text, "%s+%u", places_function_name(places, frame->function), frame->line);
+    else
+        output_format(text, "%s[%llx]", places_binary_of(places, function->location)->name, places->locations.items[function->location].offset);
 }

@@ -2,52 +2,80 @@
  * however many samples and processes share it. Not for use by two threads. */
 #pragma once
 
+#include "base/output.h"
+#include "symbols/source.h"
 #include "tasks/tasks.h"
+
+/* In a mode: the address is one that a call returns to, so its source is that of the byte before. */
+enum { LOCATION_IS_RETURN = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
 
 /* One address, in a form that is the same in every process. */
 struct location {
     u64 offset; /* in the binary; the address itself where nothing is mapped */
     u32 binary;
-    u32 cpu_mode;
+    u32 mode; /* PERF_RECORD_MISC_KERNEL, _USER... */
 };
 
-/* A symbol, or a lone address that has none. */
+enum function_kind {
+    FUNCTION_REAL, /* a symbol, or a lone address that has none */
+    FUNCTION_INLINED,
+    FUNCTION_CUT, /* no code: it stands at the root of a stack that is not whole */
+};
+
 struct function {
     const struct symbol *symbol; /* or NULL */
-    const char *name;            /* NULL until places_function_name has been asked */
+    const char *name;            /* for a real one, NULL until places_function_name has been asked */
     u32 location;                /* the first that was seen in it */
+    enum function_kind kind;
+};
+
+/* A function, and where lines are wanted a line in it. */
+struct frame {
+    u32 function;
+    u32 file; /* in places.texts; NO_ID if it is not known */
+    u32 line; /* without a file, the distance from the start of the function */
+};
+
+/* A location's frames: those of inlined calls, innermost first, and last its real function's. */
+struct frame_span {
+    u32 first, count; /* in places.frame_lists */
+    u32 own;          /* the frame that its samples belong to: the real function, with the innermost line */
 };
 
 struct places {
     struct binary_set *binaries; /* borrowed */
+    bool with_inlines, with_lines;
     MAP(struct location) locations;
     MAP(struct function) functions;
-    struct id_list function_of; /* each location; NO_ID until places_function_of has been asked */
-    struct id_map used_binaries;
+    MAP(struct frame) frames;
+    struct id_list frame_lists;
+    struct string_table texts;
     struct id_list used; /* the binaries that have a location, in order of arrival */
+
+    struct id_list function_of;      /* each location; NO_ID until places_function_of has been asked */
+    VECTOR(struct frame_span) spans; /* the same for places_frames_of */
+    struct id_map used_binaries;
+    struct source_calls calls;
     struct arena names;
 };
 
-void places_init(struct places *places, struct binary_set *binaries);
+/* Debug information is opened only for what is asked here. */
+void places_init(struct places *places, struct binary_set *binaries, bool with_inlines, bool with_lines);
 void places_deinit(struct places *places);
 
-/* The location of an address now, for a thread in a PERF_RECORD_MISC_* mode. */
-static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread,
-                                                 u32 cpu_mode, u64 address)
+/* The location of an address now, for a thread in some mode. */
+static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread, u32 mode, u64 address)
 {
-    const struct mapping *mapping = NULL;
-    if (cpu_mode == PERF_RECORD_MISC_USER || cpu_mode == PERF_RECORD_MISC_KERNEL)
-        mapping = address_space_find(
-            cpu_mode == PERF_RECORD_MISC_USER ? &thread->process->space : &tasks->kernel, address);
+    const struct mapping *mapping = tasks_find_mapping(tasks, thread, mode & PERF_RECORD_MISC_CPUMODE_MASK, address);
     if (UNLIKELY(!mapping))
-        return (struct location){address, UNKNOWN_BINARY, cpu_mode};
-    return (struct location){mapping_offset_of(mapping, address), mapping->binary, cpu_mode};
+        return (struct location){address, UNKNOWN_BINARY, mode};
+    return (struct location){mapping_offset_of(mapping, address), mapping->binary, mode};
 }
 
 /* All of a location but its offset, as the scope of a key. */
 static inline u32 location_scope(struct location location)
 {
-    return location.binary * (PERF_RECORD_MISC_CPUMODE_MASK + 1) + location.cpu_mode;
+    return location.binary * 2 * LOCATION_IS_RETURN + location.mode;
 }
 
 void places_add_location(struct places *places, struct location location);
@@ -70,6 +98,18 @@ static inline struct binary *places_binary_of(const struct places *places, u32 l
 void places_load_binaries(struct places *places);
 
 u32 places_function_of(struct places *places, u32 location);
+struct frame_span places_frames_of(struct places *places, u32 location);
+
+/* The frame of a FUNCTION_CUT with that name. */
+u32 places_cut_frame(struct places *places, const char *name);
+
+static inline const struct function *places_function_in(const struct places *places, u32 frame)
+{
+    return &places->functions.items[places->frames.items[frame].function];
+}
 
 /* Demangled unless the settings say otherwise. A function with no symbol is named by its offset. */
 const char *places_function_name(struct places *places, u32 function);
+
+/* As perf shows a frame's source: "file.c:12", or else "function+34". Needs lines. */
+void places_write_line(struct places *places, u32 frame, struct output *text);

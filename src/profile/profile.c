@@ -2,109 +2,236 @@
 
 /* The context of a thread's last sample, which is nearly always that of its next. */
 struct recent_context {
-    u32 thread_version, cpu;
+    u32 thread_version, cpu, slot;
     u32 context;
 };
 
-static u32 intern_context(struct profile *profile, const struct thread *thread, u32 cpu)
+struct site {
+    struct entry entry;       /* as its entries start out */
+    struct location location; /* but for the offset */
+};
+
+static u32 intern_context(struct profile *profile, const struct thread *thread, struct context context)
 {
     unsigned details = profile->settings.details;
-    struct context context = {
-        .comm = details & DETAIL_COMM ? thread->name : NO_ID, .pid = NO_ID, .tid = NO_ID, .cpu = cpu};
-    if (details & DETAIL_THREAD) {
-        context.pid = thread->process->pid;
-        context.tid = thread->tid;
+    context.comm = details & DETAIL_COMM ? thread->name : NO_ID;
+    context.pid = details & DETAIL_THREAD ? thread->process->pid : NO_ID;
+    context.tid = details & DETAIL_THREAD ? thread->tid : NO_ID;
+    if (details & DETAIL_THREAD)
         id_map_set(&profile->last_names, context.pid, context.tid, thread->name);
-    }
     return string_table_intern_bytes(&profile->contexts, &context, sizeof context);
 }
 
-static inline u32 context_of(struct profile *profile, const struct hit *hit)
+static ALWAYS_INLINE u32 context_of(struct profile *profile, const struct hit *hit)
 {
+    const struct profile_settings *settings = &profile->settings;
     const struct thread *thread = hit->thread;
     if (UNLIKELY(thread->slot >= profile->recent.count))
         vector_extend(&profile->recent, thread->slot + 1 - profile->recent.count);
     struct recent_context *recent = &profile->recent.items[thread->slot];
-    u32 cpu = profile->settings.details & DETAIL_CPU ? hit->sample->cpu : NO_ID;
-    if (UNLIKELY(recent->thread_version != thread->version || recent->cpu != cpu))
-        *recent = (struct recent_context){thread->version, cpu, intern_context(profile, thread, cpu)};
+    u32 cpu = settings->details & DETAIL_CPU ? hit->sample->cpu : NO_ID, slot = NO_ID;
+    if (UNLIKELY(settings->details & DETAIL_TIME))
+        slot = (u32)MIN((hit->sample->time - MIN(hit->sample->time, settings->start_time)) / settings->time_quantum, NO_ID - 1);
+    if (UNLIKELY(recent->thread_version != thread->version || recent->cpu != cpu || recent->slot != slot))
+        *recent = (struct recent_context){thread->version, cpu, slot, intern_context(profile, thread, (struct context){.cpu = cpu, .slot = slot, .branch = NO_ID})};
     return recent->context;
 }
 
-void profile_settle(struct profile *profile)
+static void add_entry(struct profile *profile, const struct pending_charge *charge)
+{
+    struct site site = profile->sites.items[charge->site];
+    unsigned details = profile->settings.details;
+    site.location.offset = charge->key;
+    site.entry.stack = details & DETAIL_STACK ? (u32)charge->key : NO_ID;
+    if (details & DETAIL_STACK)
+        site.entry.location = profile->stacks.nodes.items[charge->key].location;
+    else
+        site.entry.location = details & DETAIL_PLACE ? places_intern(&profile->places, site.location) : NO_ID;
+    vector_push(&profile->entries, site.entry);
+}
+
+static void add_pending(struct profile *profile)
 {
     struct pending_charge *end = profile->pending + profile->pending_count;
     for (struct pending_charge *charge = profile->pending; charge < end; charge++) {
         u32 fresh = (u32)profile->entries.count;
-        charge->entry = id_map_intern(&profile->entries.index, charge->site, charge->location.offset, fresh);
-        if (UNLIKELY(charge->entry == fresh)) {
-            bool has_place = profile->settings.details & DETAIL_PLACE;
-            u32 location = has_place ? places_intern(&profile->places, charge->location) : NO_ID;
-            vector_push(
-                &profile->entries,
-                (struct entry){.event = charge->event, .context = charge->context, .location = location});
-        }
+        charge->entry = id_map_intern(&profile->entries.index, charge->site, charge->key, fresh);
+        if (UNLIKELY(charge->entry == fresh))
+            add_entry(profile, charge);
         __builtin_prefetch(&profile->entries.items[charge->entry]);
     }
-    for (const struct pending_charge *charge = profile->pending; charge < end; charge++)
-        weight_add(&profile->entries.items[charge->entry].weight, (struct weight){1, charge->period});
+    for (const struct pending_charge *charge = profile->pending; charge < end; charge++) {
+        struct entry *entry = &profile->entries.items[charge->entry];
+        weight_add(&entry->weight, (struct weight){1, charge->period});
+        entry->squares += (double)charge->period * (double)charge->period;
+    }
     profile->pending_count = 0;
+}
+
+/* Where a charge goes. With stacks, `location.offset` is the node and the rest of it is zero. */
+struct destination {
+    struct location location;
+    u32 context, other;
+    bool spans_gap;
+};
+
+static ALWAYS_INLINE u32 intern_site(struct profile *profile, u32 scope, u64 key, const struct destination *to, u32 event)
+{
+    u32 site = id_map_intern(&profile->sites.index, scope, key, (u32)profile->sites.count);
+    if (UNLIKELY(site == profile->sites.count))
+        vector_push(&profile->sites, (struct site){{.event = event & INT32_MAX, .spans_gap = to->spans_gap, .context = to->context, .other = to->other}, to->location});
+    return site;
+}
+
+static ALWAYS_INLINE void add_charge(struct profile *profile, const struct destination *to, struct charge charge)
+{
+    u32 site = intern_site(profile, location_scope(to->location), (u64)to->context << 32 | charge.event << 2 | (u32)(to->other != NO_ID) << 1 | to->spans_gap, to, charge.event);
+    if (UNLIKELY(to->other != NO_ID))
+        site = intern_site(profile, NO_ID, (u64)site << 32 | to->other, to, charge.event);
+    id_map_prefetch(&profile->entries.index, site, to->location.offset);
+    profile->pending[profile->pending_count++] = (struct pending_charge){to->location.offset, charge.period, site, NO_ID};
+    if (profile->pending_count == PENDING_CHARGES)
+        add_pending(profile);
+}
+
+static u32 intern_other(struct profile *profile, u32 context, struct location location)
+{
+    struct other_end other = {context, profile->settings.details & DETAIL_PLACE ? places_intern(&profile->places, location) : NO_ID};
+    u32 id = id_map_intern(&profile->others.index, other.context, other.location, (u32)profile->others.count);
+    if (id == profile->others.count)
+        vector_push(&profile->others, other);
+    return id;
+}
+
+/* A branch does not say which side of the kernel's border its ends lie on. */
+static struct location branch_end(const struct profile *profile, const struct hit *hit, u64 address)
+{
+    struct location user = location_at(&profile->replay.tasks, hit->thread, PERF_RECORD_MISC_USER, address);
+    struct location kernel = location_at(&profile->replay.tasks, hit->thread, PERF_RECORD_MISC_KERNEL, address);
+    return user.binary == UNKNOWN_BINARY && kernel.binary != UNKNOWN_BINARY && address ? kernel : user;
+}
+
+static void add_branches(struct profile *profile, const struct hit *hit, u32 context)
+{
+    struct words branches = hit->sample->tail.branches;
+    for (size_t i = 0; i < branches.count / BRANCH_WORDS; i++) {
+        struct branch branch = branch_at(branches, i);
+        struct context own = *profile_context(profile, context);
+        own.branch = branch.cycles << 8 | (u8)branch.prediction;
+        struct destination to = {branch_end(profile, hit, branch.from), intern_context(profile, hit->thread, own), intern_other(profile, context, branch_end(profile, hit, branch.to)), false};
+        add_charge(profile, &to, (struct charge){hit->event, 1});
+    }
+}
+
+/* The first interval of a counter began nowhere that we know of. */
+static u32 interval_start(struct profile *profile, const struct hit *hit, const struct destination *to)
+{
+    u32 start = id_map_find(&profile->last_ends, hit->event, hit->sample->id);
+    id_map_set(&profile->last_ends, hit->event, hit->sample->id, intern_other(profile, to->context, location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip)));
+    return start;
+}
+
+static bool is_admitted(struct profile *profile, const struct hit *hit)
+{
+    enum admission admission = filter_admit(&profile->filter, &profile->places, &profile->replay.tasks, hit);
+    for (size_t i = 0; i < hit->charge_count && admission == SET_ASIDE; i++) {
+        struct charge charge = hit->charges[i];
+        struct weight weight = {charge.period || !hit->is_leader_sampled, charge.period};
+        weight_add(&profile->set_aside[charge.event], weight);
+        if (profile->on_cpu_event != NO_ID && (charge.event == profile->on_cpu_event || charge.event == profile->replay.off_cpu_event))
+            weight_add(&profile->set_aside[profile->events.events.count - 1], weight);
+    }
+    return admission == ADMITTED;
 }
 
 static struct error *add_hit(void *self, const struct hit *hit)
 {
     struct profile *profile = self;
-    u32 context = context_of(profile, hit);
-    struct location location = {0};
-    if (profile->settings.details & DETAIL_PLACE)
-        location = location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
+    unsigned details = profile->settings.details;
+    struct destination to = {.context = context_of(profile, hit), .other = NO_ID, .spans_gap = hit->spans_gap};
+    if (UNLIKELY(hit->is_leader_sampled) && (details & DETAIL_METRICS))
+        to.other = interval_start(profile, hit, &to);
+    if (UNLIKELY(profile->filter.request) && !is_admitted(profile, hit))
+        return NULL;
+    if (UNLIKELY(details & DETAIL_BRANCH)) {
+        add_branches(profile, hit, to.context);
+        return NULL;
+    }
+    if ((details & DETAIL_STACK_ENDS) && sample_has_stack(hit->sample)) {
+        stack_read(&profile->stacks.stack, &profile->replay.tasks, hit);
+        stack_tree_count_end(&profile->stacks, &profile->places, &profile->replay.tasks, hit->thread, &profile->stacks.stack);
+    }
+    if (details & DETAIL_STACK)
+        to.location.offset = stack_tree_add(&profile->stacks, &profile->places, &profile->replay.tasks, hit);
+    else if (details & DETAIL_PLACE)
+        to.location = location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
 
     for (const struct charge *charge = hit->charges; charge < hit->charges + hit->charge_count; charge++) {
         if (hit->is_leader_sampled && !charge->period)
             continue;
-        u32 site = id_map_intern(&profile->sites, location_scope(location),
-                                 (u64)context << 32 | charge->event, (u32)profile->sites.count);
-        id_map_prefetch(&profile->entries.index, site, location.offset);
-        profile->pending[profile->pending_count++] =
-            (struct pending_charge){location, charge->period, charge->event, context, site, NO_ID};
-        if (profile->pending_count == PENDING_CHARGES)
-            profile_settle(profile);
+        add_charge(profile, &to, *charge);
+        if (UNLIKELY(profile->on_cpu_event != NO_ID) && (charge->event == profile->on_cpu_event || charge->event == profile->replay.off_cpu_event))
+            add_charge(profile, &to, (struct charge){(u32)profile->events.events.count - 1, charge->period});
     }
     return NULL;
 }
 
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
-                               const struct profile_settings *settings)
+static void copy_events(struct profile *profile, const struct event_list *events)
+{
+    profile->on_cpu_event = NO_ID;
+    for (u32 group = 0; group < events->groups.count; group++)
+        event_list_copy_group(&profile->events, events, group);
+    for (u32 i = (u32)events->events.count; i-- && profile->replay.off_cpu_event != NO_ID;)
+        if (event_is_clock(&events->events.items[i].attr))
+            profile->on_cpu_event = i;
+    if (profile->on_cpu_event != NO_ID)
+        event_list_add_leader(&profile->events, (struct event){.name = text_copy("total-time"), .attr.type = EVENT_TYPE_TOOL, .is_off_cpu = true});
+    FOR_EACH (event, &profile->events.events) {
+        if (event_counts_time(event)) {
+            text_replace(&event->unit, "msec");
+            event->scale = 1.0 / NS_PER_MS;
+        }
+    }
+}
+
+struct profile *profile_create(const struct schema *schema, struct binary_set *binaries, const struct profile_settings *settings)
 {
     struct profile *profile = NEW(struct profile);
-    profile->events = &schema->list;
     profile->settings = *settings;
+    unsigned *details = &profile->settings.details;
+    *details |= *details & (DETAIL_STACK | DETAIL_LINE | DETAIL_BRANCH) ? DETAIL_PLACE : 0;
+    profile->filter.request = settings->filter;
+    profile->stacks.stack.limit = settings->max_stack;
     replay_init(&profile->replay, schema, binaries, (struct listener){.context = profile, .on_hit = add_hit});
-    places_init(&profile->places, binaries);
+    bool has_stacks = (*details & DETAIL_STACK) && (schema_sample_fields(schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
+    places_init(&profile->places, binaries, has_stacks && binaries->settings.inlines, *details & DETAIL_LINE);
+    copy_events(profile, &schema->list);
+    profile->set_aside = NEW_ARRAY(struct weight, profile->events.events.count);
     return profile;
 }
 
 void profile_destroy(struct profile *profile)
 {
+    event_list_deinit(&profile->events);
     replay_deinit(&profile->replay);
     places_deinit(&profile->places);
+    stack_tree_deinit(&profile->stacks);
     string_table_deinit(&profile->contexts);
     map_deinit(&profile->entries);
+    map_deinit(&profile->others);
+    free(profile->set_aside);
     id_map_deinit(&profile->last_names);
+    filter_deinit(&profile->filter);
     vector_deinit(&profile->recent);
-    id_map_deinit(&profile->sites);
+    map_deinit(&profile->sites);
+    id_map_deinit(&profile->last_ends);
     free(profile);
 }
 
-struct error *profile_build(struct binary_set *binaries, const struct profile_settings *settings,
-                            struct profile **profile)
+void profile_settle(struct profile *profile)
 {
-    AUTO(profile) built = profile_create(&binaries->recording->schema, binaries, settings);
-    TRY(replay_recording(&built->replay, binaries->recording));
-    profile_settle(built);
-    places_load_binaries(&built->places);
-    *profile = TAKE(built);
-    return NULL;
+    add_pending(profile);
+    places_load_binaries(&profile->places);
 }
 
 const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid)
@@ -112,13 +239,26 @@ const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid)
     return string_table_text(&profile->replay.tasks.names, id_map_find(&profile->last_names, pid, tid));
 }
 
+struct evidence profile_evidence(const struct profile *profile, const struct id_list *among)
+{
+    return (struct evidence){.events = &profile->events, .counts = profile->replay.counts, .among = among};
+}
+
 void profile_explain(struct profile *profile, struct notes *notes)
 {
     tally_explain(&profile->replay.tally, notes);
+    replay_explain_rotation(&profile->replay, notes);
+    struct stack_health health = stack_tree_health(&profile->stacks, &profile->places);
+    stack_health_explain(&health, notes);
     if (!(profile->settings.details & DETAIL_PLACE))
         return;
     AUTO_FREE u64 *samples = NEW_ARRAY(u64, profile->places.binaries->count);
-    FOR_EACH (entry, &profile->entries)
-        samples[profile->places.locations.items[entry->location].binary] += entry->weight.samples;
+    FOR_EACH (entry, &profile->entries) {
+        const struct location *location = &profile->places.locations.items[entry->location];
+        if (location->mode == CPU_MODE_OFF_CPU)
+            notes_add(notes, "Time off the CPU has no stacks, because the recorder was not allowed to sample the kernel. As root, or with kernel.perf_event_paranoid=1, it has.");
+        else if (entry->event < schema_event_count(profile->replay.schema))
+            samples[location->binary] += entry->weight.samples;
+    }
     binary_set_explain(profile->places.binaries, samples, notes);
 }

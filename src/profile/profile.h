@@ -1,11 +1,12 @@
-/* Samples added up: one entry for each distinct event, task and place. Its size follows the variety of the
+/* Samples added up: one entry for each distinct event, task and place or stack. Its size follows the variety of the
  * samples and not their number. Tables, trees and exports are all made from it.
  *
  * It borrows the schema and the binaries. Not for use by two threads. */
 #pragma once
 
-#include "profile/places.h"
-#include "profile/replay.h"
+#include "events/together.h"
+#include "profile/filter.h"
+#include "profile/stack_tree.h"
 
 struct weight {
     u64 samples, period;
@@ -22,62 +23,80 @@ enum detail {
     DETAIL_COMM = 1 << 0,
     DETAIL_THREAD = 1 << 1,
     DETAIL_CPU = 1 << 2,
-    DETAIL_PLACE = 1 << 3,
+    DETAIL_TIME = 1 << 3,
+    DETAIL_PLACE = 1 << 4,
+    DETAIL_LINE = 1 << 5,
+    DETAIL_STACK = 1 << 6,
+    DETAIL_BRANCH = 1 << 7,  /* each branch in a sample counts once, in place of the sample */
+    DETAIL_METRICS = 1 << 8, /* what parts 5 and 6 of the together rule ask */
+    DETAIL_STACK_ENDS = 1 << 9, /* without DETAIL_STACK: only whether they are whole */
 };
 
-/* Who was running, and where. Details that the profile does not keep are NO_ID. */
+/* Who was running, where and when. Details that the profile does not keep are NO_ID. */
 struct context {
     u32 comm; /* in the names of the replay's tasks */
     u32 pid, tid, cpu;
+    u32 slot;   /* the time since the settings' start, in quanta */
+    u32 branch; /* its cycles, shifted over the letter of its prediction */
 };
 
 struct entry {
     struct weight weight;
-    u32 event;
+    double squares; /* the sum of those of its samples' periods */
+    u32 event : 31, spans_gap : 1;
     u32 context;
-    u32 location; /* NO_ID without DETAIL_PLACE */
+    u32 location; /* NO_ID without DETAIL_PLACE; the source of a branch */
+    u32 stack;    /* NO_ID without DETAIL_STACK */
+    u32 other;    /* in profile.others: where the intervals of leader sampling began, or a branch's target; or NO_ID */
+};
+
+struct other_end {
+    u32 context, location;
 };
 
 struct profile_settings {
     unsigned details;
+    const struct filter_request *filter; /* borrowed, or NULL */
+    u32 max_stack;                       /* or 0 */
+    u64 start_time, time_quantum;        /* for DETAIL_TIME */
 };
 
 /* Entries are too many for the cache, so charges wait in a batch while theirs are fetched. */
 enum { PENDING_CHARGES = 64 };
 
 struct pending_charge {
-    struct location location;
-    u64 period;
-    u32 event, context, site, entry;
+    u64 key, period;
+    u32 site, entry;
 };
 
 struct profile {
-    const struct event_list *events;
+    struct event_list events; /* the schema's; and with time off the CPU, then its sum with the time on it */
+    u32 on_cpu_event;         /* the clock that goes into that sum, or NO_ID */
     struct profile_settings settings;
     struct replay replay;
     struct places places;
+    struct stack_tree stacks;
     struct string_table contexts;
     MAP(struct entry) entries;
+    MAP(struct other_end) others;
+    struct weight *set_aside; /* of each event, by the filter */
     struct id_map last_names; /* of each thread, by pid and tid */
 
+    struct filter filter;
     VECTOR(struct recent_context) recent; /* by the slot of the thread */
-    struct id_map sites;                  /* numbers all that tells entries apart, but for the offset */
+    MAP(struct site) sites;               /* all that tells entries apart, but for the offset or the stack */
+    struct id_map last_ends;              /* of each counter's last interval, in `others` */
     struct pending_charge pending[PENDING_CHARGES];
     size_t pending_count;
 };
 
 /* An empty profile, for records to be replayed into. */
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
-                               const struct profile_settings *settings);
+struct profile *profile_create(const struct schema *schema, struct binary_set *binaries, const struct profile_settings *settings);
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
 
-/* Brings the entries up to date with the records replayed so far. */
+/* Brings the entries up to date with the records replayed so far, and loads their binaries. */
 void profile_settle(struct profile *profile);
-
-/* The profile of the recording that the binaries belong to. */
-MUST_CHECK struct error *profile_build(struct binary_set *binaries, const struct profile_settings *settings,
-                                       struct profile **profile);
 
 static inline const struct context *profile_context(const struct profile *profile, u32 context)
 {
@@ -87,5 +106,8 @@ static inline const struct context *profile_context(const struct profile *profil
 /* The name that a thread had at its last sample. Needs DETAIL_THREAD. */
 const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid);
 
-/* Adds notes on what the profile could not see: losses, and binaries with no symbols. */
+/* What the together rule may know of some of its events. */
+struct evidence profile_evidence(const struct profile *profile, const struct id_list *among);
+
+/* Adds notes on what the profile could not see: losses, cut stacks, and binaries with no symbols. */
 void profile_explain(struct profile *profile, struct notes *notes);

@@ -1,10 +1,12 @@
 /* Plays records, in time order, to a listener: the one way in which any command goes through samples.
  *
  * It keeps the tasks up to date, decodes each sample, turns the running totals of leader sampling into
- * differences, and counts what was lost. Records may come from a recording or from ring buffers.
- * Not for use by two threads. */
+ * differences, completes samples that wait for a later record, and counts what was lost. Records may come from a
+ * recording or from ring buffers. Not for use by two threads. */
 #pragma once
 
+#include "base/output.h"
+#include "events/count.h"
 #include "tasks/tasks.h"
 
 /* How much of one event a sample stands for. */
@@ -23,7 +25,12 @@ struct hit {
     const struct charge *charges;
     size_t charge_count;
     bool is_leader_sampled;
+    bool spans_gap;              /* records were lost, or a member throttled, in the time that it stands for */
+    struct words deferred_chain; /* the user part of its call chain, where that came later */
 };
+
+/* The mode of a made-up sample for time off the CPU, where no stack was taken. */
+enum { CPU_MODE_OFF_CPU = PERF_RECORD_MISC_CPUMODE_MASK };
 
 struct listener {
     void *context;
@@ -37,7 +44,7 @@ struct tally {
     u64 strays;          /* those among them whose id names no event */
     u64 lost_in_ring;    /* records that did not fit, as the kernel told along the way */
     u64 lost_by_count;   /* the same losses, as the recorder read them from the events at the end */
-    u64 lost_in_counter; /* samples that the hardware dropped */
+    u64 lost_in_counter; /* samples that the hardware or the recorder dropped */
     u64 throttles;
 };
 
@@ -49,20 +56,44 @@ static inline u64 tally_lost(const struct tally *tally)
 /* Adds a note for each thing in the tally that makes a profile less than whole. */
 void tally_explain(const struct tally *tally, struct notes *notes);
 
+/* A thread's samples that wait for a later record. */
+struct waiting {
+    struct output deferred; /* for the user part of their call chains */
+    struct output blocked;  /* for the thread to be back on a CPU */
+    u32 pid, tid;
+    u64 left_cpu_at; /* 0 while it is on one */
+};
+
 struct replay {
     const struct schema *schema; /* borrowed */
     struct listener listener;
+    bool holds_nothing; /* every sample is passed on as it comes, as a recorder needs */
     struct tasks tasks;
     struct tally tally;
+    struct count *counts; /* each event's totals, if the recording has them; or NULL */
 
     struct sample sample;
     VECTOR(struct charge) charges;
-    MAP(u64) totals; /* the last value read, by id, and by thread where the event is inherited */
+    MAP(struct running_total) totals; /* by id, and by thread where the event is inherited */
+    u32 gaps;
+    VECTOR(struct sample) throttled; /* the sample ids of throttles that have not ended */
+
+    u32 off_cpu_event; /* or NO_ID */
+    u64 last_time;
+    MAP(struct waiting) waiting; /* by tid */
 };
 
-void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries,
-                 struct listener listener);
+void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries, struct listener listener);
 void replay_deinit(struct replay *replay);
 
 MUST_CHECK struct error *replay_record(struct replay *replay, const struct record *record);
-MUST_CHECK struct error *replay_recording(struct replay *replay, const struct recording *recording);
+MUST_CHECK struct error *replay_recording(struct replay *replay, const struct recording *recording, struct watcher watcher);
+
+/* Notes the groups that were rotated, and the share of the run that each saw. */
+void replay_explain_rotation(const struct replay *replay, struct notes *notes);
+
+/* Between replay.c and replay_waiting.c. */
+MUST_CHECK struct error *replay_deliver(struct replay *replay, struct hit hit);
+bool replay_hold(struct replay *replay, const struct record *record, u32 event);
+MUST_CHECK struct error *replay_release(struct replay *replay, const struct record *record);
+MUST_CHECK struct error *replay_release_all(struct replay *replay);

@@ -22,19 +22,19 @@ static u64 thread_value(struct profile *profile, const struct subject *subject)
     return (u64)subject->context->pid << 32 | subject->context->tid;
 }
 
-static i64 low_number(u64 value)
+static i64 low_number(const struct profile *profile, u64 value)
 {
     return (i32)(u32)value;
 }
 
 static void process_label(struct profile *profile, u64 value, struct output *label)
 {
-    output_format(label, "%7lld", low_number(value));
+    output_format(label, "%7lld", low_number(profile, value));
 }
 
 static void thread_label(struct profile *profile, u64 value, struct output *label)
 {
-    output_format(label, "%7lld:%s", low_number(value),
+    output_format(label, "%7lld:%s", low_number(profile, value),
                   profile_thread_name(profile, (u32)(value >> 32), (u32)value));
 }
 
@@ -45,12 +45,38 @@ static u64 cpu_value(struct profile *profile, const struct subject *subject)
 
 static void cpu_label(struct profile *profile, u64 value, struct output *label)
 {
-    output_format(label, "%03lld", low_number(value));
+    output_format(label, "%03lld", low_number(profile, value));
+}
+
+static u64 time_value(struct profile *profile, const struct subject *subject)
+{
+    return subject->context->slot;
+}
+
+static i64 time_number(const struct profile *profile, u64 value)
+{
+    return (i64)(profile->settings.start_time + value * profile->settings.time_quantum);
+}
+
+static void time_label(struct profile *profile, u64 value, struct output *label)
+{
+    u64 time = (u64)time_number(profile, value);
+    output_format(label, "%llu.%06llu", time / NS_PER_SECOND, time % NS_PER_SECOND / NS_PER_US);
+}
+
+static u64 binary_of_frame(const struct profile *profile, u32 frame)
+{
+    return places_binary_of(&profile->places, places_function_in(&profile->places, frame)->location)->namesake;
 }
 
 static u64 binary_value(struct profile *profile, const struct subject *subject)
 {
-    return places_binary_of(&profile->places, subject->location)->namesake;
+    return binary_of_frame(profile, subject->frame);
+}
+
+static u64 target_binary_value(struct profile *profile, const struct subject *subject)
+{
+    return binary_of_frame(profile, subject->target);
 }
 
 static const char *binary_text(struct profile *profile, u64 value)
@@ -60,7 +86,12 @@ static const char *binary_text(struct profile *profile, u64 value)
 
 static u64 function_value(struct profile *profile, const struct subject *subject)
 {
-    return places_function_of(&profile->places, subject->location);
+    return profile->places.frames.items[subject->frame].function;
+}
+
+static u64 target_function_value(struct profile *profile, const struct subject *subject)
+{
+    return profile->places.frames.items[subject->target].function;
 }
 
 static const char *function_text(struct profile *profile, u64 value)
@@ -73,9 +104,53 @@ static void function_label(struct profile *profile, u64 value, struct output *la
     static const char letter_of_mode[] = "?k.Hgu??";
     const struct places *places = &profile->places;
     const struct location *location = &places->locations.items[places->functions.items[value].location];
-    output_format(label, "[%c] ", letter_of_mode[location->cpu_mode]);
+    output_format(label, "[%c] ", letter_of_mode[location->mode & PERF_RECORD_MISC_CPUMODE_MASK]);
     output_text(label, function_text(profile, value));
+    output_text(label, places->functions.items[value].kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
+
+static u64 line_value(struct profile *profile, const struct subject *subject)
+{
+    SCOPED(output) text = {0};
+    places_write_line(&profile->places, subject->frame, &text);
+    return string_table_intern(&profile->places.texts, output_peek(&text));
+}
+
+static u64 file_value(struct profile *profile, const struct subject *subject)
+{
+    struct places *places = &profile->places;
+    u32 file = places->frames.items[subject->frame].file;
+    return string_table_intern(&places->texts, file == NO_ID ? "[unknown]" : text_base_name(string_table_text(&places->texts, file)));
+}
+
+static const char *interned_text(struct profile *profile, u64 value)
+{
+    return string_table_text(&profile->places.texts, (u32)value);
+}
+
+static u64 cycles_value(struct profile *profile, const struct subject *subject)
+{
+    return subject->context->branch >> 8;
+}
+
+static void cycles_label(struct profile *profile, u64 value, struct output *label)
+{
+    output_format(label, value ? "%llu" : "-", value);
+}
+
+static u64 prediction_value(struct profile *profile, const struct subject *subject)
+{
+    return (u8)subject->context->branch;
+}
+
+static const char *prediction_text(struct profile *profile, u64 value)
+{
+    return value == 'M' ? "Y" : value == 'P' ? "N" : "N/A";
+}
+
+#define BINARY_KEY(detail, value) .details = (detail), .value_of = (value), .text_of = binary_text
+#define FUNCTION_KEY(detail, value) .details = (detail), .value_of = (value), .text_of = function_text, .write_label = function_label
+
 
 #define PROCESS_KEY .details = DETAIL_THREAD, .value_of = process_value, .number_of = low_number
 #define THREAD_KEY \
@@ -85,10 +160,17 @@ static const struct sort_key sort_keys[] = {
     {"comm", .heading = "Command", .details = DETAIL_COMM, .value_of = comm_value, .text_of = comm_text},
     {"pid", .alias = "tgid", .heading = "    Pid", PROCESS_KEY, .write_label = process_label},
     {"tid", .heading = "    Tid:Command", THREAD_KEY},
-    {"dso", .heading = "Shared Object", .details = DETAIL_PLACE, .value_of = binary_value,
-     .text_of = binary_text},
-    {"symbol", .alias = "sym", .heading = "Symbol", .details = DETAIL_PLACE, .value_of = function_value,
-     .text_of = function_text, .write_label = function_label},
+    {"dso", .heading = "Shared Object", BINARY_KEY(DETAIL_PLACE, binary_value)},
+    {"symbol", .alias = "sym", .heading = "Symbol", FUNCTION_KEY(DETAIL_PLACE, function_value)},
+    {"srcline", .heading = "Source:Line", .details = DETAIL_LINE, .value_of = line_value, .text_of = interned_text},
+    {"srcfile", .heading = "Source File", .details = DETAIL_LINE, .value_of = file_value, .text_of = interned_text},
+    {"time", .heading = "Time", .details = DETAIL_TIME, .needed_field = PERF_SAMPLE_TIME, .cure = "timestamps", .value_of = time_value, .number_of = time_number, .write_label = time_label},
+    {"dso_from", .heading = "Source Shared Object", BINARY_KEY(DETAIL_BRANCH, binary_value)},
+    {"dso_to", .heading = "Target Shared Object", BINARY_KEY(DETAIL_BRANCH, target_binary_value)},
+    {"symbol_from", .alias = "sym_from", .heading = "Source Symbol", FUNCTION_KEY(DETAIL_BRANCH, function_value)},
+    {"symbol_to", .alias = "sym_to", .heading = "Target Symbol", FUNCTION_KEY(DETAIL_BRANCH, target_function_value)},
+    {"mispredict", .heading = "Branch Mispredicted", .details = DETAIL_BRANCH, .value_of = prediction_value, .text_of = prediction_text},
+    {"cycles", .heading = "Basic Block Cycles", .details = DETAIL_BRANCH, .value_of = cycles_value, .number_of = low_number, .write_label = cycles_label},
     {"cpu", .heading = "CPU", .details = DETAIL_CPU, .needed_field = PERF_SAMPLE_CPU, .cure = "--sample-cpu",
      .value_of = cpu_value, .number_of = low_number, .write_label = cpu_label},
 };
@@ -98,6 +180,8 @@ static const struct sort_key perf_pid_keys[] = {
     {"pid", PROCESS_KEY},
     {"tid", .heading = "    Pid:Command", THREAD_KEY},
 };
+
+_Static_assert(COUNT_OF(sort_keys) <= SORT_KEY_LIMIT, "a list has each key once");
 
 static bool has_name(const struct text_list *names, const char *wanted)
 {
@@ -117,19 +201,26 @@ static void add_key(struct sort_key_list *list, const struct sort_key *key)
     vector_push(list, key);
 }
 
+const struct sort_key *sort_key_find(const char *name)
+{
+    for (const struct sort_key *key = sort_keys; key < sort_keys + COUNT_OF(sort_keys); key++)
+        if (strcasecmp(name, key->name) == 0 || (key->alias && strcasecmp(name, key->alias) == 0))
+            return key;
+    return NULL;
+}
+
 static struct error *add_named_key(struct sort_key_list *list, const char *name)
 {
-    SCOPED(text_list) known = {0};
-    for (const struct sort_key *key = sort_keys; key < sort_keys + COUNT_OF(sort_keys); key++) {
-        if (strcasecmp(name, key->name) == 0 || (key->alias && strcasecmp(name, key->alias) == 0)) {
-            add_key(list, key);
-            return NULL;
-        }
-        text_list_add(&known, key->name);
+    if (sort_key_find(name)) {
+        add_key(list, sort_key_find(name));
+        return NULL;
     }
+    SCOPED(text_list) known = {0};
+    for (size_t i = 0; i < COUNT_OF(sort_keys); i++)
+        text_list_add(&known, sort_keys[i].name);
     AUTO_FREE char *all = text_list_join(&known, ", ");
     return error_hint(error_suggest(error_new("there is no sort key '%s'", name), name, &known),
-                      "The keys are %s.", all);
+                      "The keys are %s, and the name of any metric.", all);
 }
 
 struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names)

@@ -7,7 +7,8 @@
 /* What a key looks at. */
 struct subject {
     const struct context *context;
-    u32 location;
+    u32 frame;  /* NO_ID without DETAIL_PLACE */
+    u32 target; /* the frame that a branch went to, or NO_ID */
 };
 
 struct sort_key {
@@ -22,14 +23,19 @@ struct sort_key {
     u64 (*value_of)(struct profile *profile, const struct subject *subject);
     /* A value as JSON and CSV give it. A key has one of these two. */
     const char *(*text_of)(struct profile *profile, u64 value);
-    i64 (*number_of)(u64 value);
+    i64 (*number_of)(const struct profile *profile, u64 value);
     /* A value as perf shows it, where that is more than its text. The result is not yet escaped. */
     void (*write_label)(struct profile *profile, u64 value, struct output *label);
 };
 
+enum { SORT_KEY_LIMIT = 32 };
+
 struct sort_key_list {
     VECTOR_OF(const struct sort_key *);
 };
+
+/* By its name or alias, in any letter case; or NULL. */
+const struct sort_key *sort_key_find(const char *name);
 
 /* From names as the user gave them, in any letter case. */
 MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names);

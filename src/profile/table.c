@@ -1,102 +1,281 @@
 #include "profile/table.h"
 
-/* Where an event's weights go. */
-struct column {
-    u32 table, member;
+#include <math.h>
+
+/* The row of a frame in the context that it was last asked for. */
+struct recent_row {
+    u32 context_plus_one, row;
 };
 
-static void plan_tables(struct table_list *tables, const struct event_list *events, enum grouping grouping,
-                        struct column *columns)
+void table_settings_deinit(struct table_settings *settings)
 {
-    u32 plain_table = NO_ID, group_table = NO_ID;
+    sort_key_list_deinit(&settings->keys);
+}
+
+static void plan_tables(struct table_list *tables, const struct profile *profile, enum grouping grouping)
+{
+    const struct event_list *events = &profile->events;
+    u32 plain_table = NO_ID, group_table = NO_ID, clock_table = NO_ID;
     for (u32 i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
         bool is_grouped = event_group_of(events, i)->size > 1 && grouping != GROUPING_NONE;
         u32 *table = is_grouped ? &group_table : &plain_table;
         if (is_grouped ? event->member == 0 : grouping != GROUPING_ALL)
             *table = NO_ID;
-        columns[i].table = NO_ID;
+        /* Time on the CPU, off it, and their sum always stand side by side. */
+        if (event->is_off_cpu && clock_table != NO_ID && grouping != GROUPING_NONE)
+            table = &clock_table;
         if (event_is_placeholder(event) && events->events.count > 1)
             continue;
         if (*table == NO_ID) {
             *table = (u32)tables->count;
             vector_push(tables, (struct table){.is_group = is_grouped});
         }
-        struct id_list *members = &tables->items[*table].events;
-        columns[i] = (struct column){*table, (u32)members->count};
-        vector_push(members, i);
+        vector_push(&tables->items[*table].events, i);
+        clock_table = i == profile->on_cpu_event ? *table : clock_table;
     }
 }
 
-static struct row *row_of(struct table *table, const struct subject *subject, u64 *values)
+static void *allocate(struct table *table, size_t size)
 {
-    for (size_t i = 0; i < table->keys->count; i++)
-        values[i] = table->keys->items[i]->value_of(table->profile, subject);
-    u32 id = string_table_intern_bytes(&table->row_values, values, table->keys->count * sizeof *values);
-    if (id == table->rows.count) {
-        size_t size = table->events.count * sizeof(struct weight);
-        struct row row = {
-            .values = (const void *)table->row_values.items[id].bytes,
-            .self = memset(arena_allocate(&table->weights, size), 0, size),
-        };
-        vector_push(&table->rows, row);
-    }
-    return &table->rows.items[id];
+    return memset(arena_allocate(&table->storage, size), 0, size);
 }
 
-void table_list_init(struct table_list *tables, struct profile *profile,
-                     const struct table_settings *settings)
+static u32 row_of_subject(struct table *table, const struct subject *subject)
+{
+    const struct sort_key_list *keys = &table->settings->keys;
+    u64 values[SORT_KEY_LIMIT];
+    for (size_t i = 0; i < keys->count; i++)
+        values[i] = keys->items[i]->value_of(table->profile, subject);
+    u32 id = string_table_intern_bytes(&table->row_values, values, keys->count * sizeof *values);
+    if (id < table->rows.count)
+        return id;
+
+    size_t members = table->events.count;
+    struct row *row = vector_push(&table->rows, (struct row){.values = (const void *)table->row_values.items[id].bytes, .id = id, .frame = subject->frame});
+    row->self = allocate(table, members * sizeof(struct weight));
+    if (table->settings->with_children)
+        row->children = allocate(table, members * sizeof(struct weight));
+    if (table->metrics.count) {
+        row->evidence = allocate(table, sizeof *row->evidence);
+        row->evidence->events = allocate(table, members * sizeof(struct sampled));
+        row->metrics = allocate(table, table->metrics.count * sizeof(struct estimate));
+    }
+    return id;
+}
+
+static u32 find_row(struct table *table, u32 context, u32 frame, u32 target)
+{
+    u32 row = id_map_find(&table->rows_by_subject, context, (u64)target << 32 | frame);
+    if (row == NO_ID) {
+        row = row_of_subject(table, &(struct subject){profile_context(table->profile, context), frame, target});
+        id_map_set(&table->rows_by_subject, context, (u64)target << 32 | frame, row);
+    }
+    return row;
+}
+
+u32 table_row_of_frame(struct table *table, u32 context, u32 frame)
+{
+    if (UNLIKELY(frame >= table->recent.count))
+        vector_extend(&table->recent, table->profile->places.frames.count - table->recent.count);
+    struct recent_row *recent = &table->recent.items[frame];
+    if (UNLIKELY(recent->context_plus_one != context + 1)) {
+        bool is_cut = places_function_in(&table->profile->places, frame)->kind == FUNCTION_CUT;
+        *recent = (struct recent_row){context + 1, is_cut ? NO_ID : find_row(table, context, frame, NO_ID)};
+    }
+    return recent->row;
+}
+
+static u32 frame_of(struct profile *profile, u32 location)
+{
+    return location == NO_ID ? NO_ID : places_frames_of(&profile->places, location).own;
+}
+
+static u32 member_of(const struct table *table, u32 event)
+{
+    for (u32 member = 0; member < table->events.count; member++)
+        if (table->events.items[member] == event)
+            return member;
+    return NO_ID;
+}
+
+static bool admits(const struct table *table, u32 context, u32 frame)
+{
+    const struct table_settings *settings = table->settings;
+    return !settings->admits || settings->admits(settings->context, table->profile, &(struct subject){profile_context(table->profile, context), frame, NO_ID});
+}
+
+u32 table_member_of(struct table *table, const struct trace *trace)
+{
+    return admits(table, trace->context, trace->own) ? member_of(table, trace->event) : NO_ID;
+}
+
+static void add_evidence(struct table *table, const struct entry *entry, u32 member, u32 row, struct row_evidence *whole)
+{
+    struct profile *profile = table->profile;
+    struct sampled sampled = {entry->weight.samples, (double)entry->weight.period, entry->squares};
+    struct row_evidence *evidence = table->rows.items[row].evidence;
+    sampled_add(&evidence->events[member], sampled);
+    sampled_add(&whole->events[member], sampled);
+    if (table_event(table, member)->member || !(table_event(table, member)->attr.sample_type & PERF_SAMPLE_READ))
+        return;
+    const struct other_end *start = entry->other == NO_ID ? NULL : &profile->others.items[entry->other];
+    evidence->intervals += sampled.samples;
+    whole->intervals += sampled.samples;
+    if (start && find_row(table, start->context, frame_of(profile, start->location), NO_ID) == row)
+        evidence->began_here += sampled.samples;
+}
+
+static void add_entries(struct table *table)
+{
+    struct profile *profile = table->profile;
+    bool is_of_branches = profile->settings.details & DETAIL_BRANCH;
+    struct row_evidence whole = {.events = allocate(table, table->events.count * sizeof(struct sampled))};
+    FOR_EACH (entry, &profile->entries) {
+        u32 member = member_of(table, entry->event), frame = member == NO_ID ? NO_ID : frame_of(profile, entry->location);
+        if (member == NO_ID || !entry->weight.samples || !admits(table, entry->context, frame))
+            continue;
+        u32 row = is_of_branches || frame == NO_ID ? find_row(table, entry->context, frame, is_of_branches ? frame_of(profile, profile->others.items[entry->other].location) : NO_ID)
+                                                   : table_row_of_frame(table, entry->context, frame);
+        weight_add(&table->rows.items[row].self[member], entry->weight);
+        weight_add(&table->totals[member], entry->weight);
+        if (table->metrics.count && !entry->spans_gap)
+            add_evidence(table, entry, member, row, &whole);
+    }
+    /* Counters follow threads, so only a row that is a place can be smeared. */
+    if (!(sort_key_list_details(&table->settings->keys) & (DETAIL_PLACE | DETAIL_LINE | DETAIL_TIME)))
+        whole.intervals = 0;
+    struct evidence evidence = profile_evidence(profile, &table->events);
+    FOR_EACH (row, &table->rows)
+        for (size_t i = 0; i < table->metrics.count; i++)
+            row->metrics[i] = binding_estimate(&table->metrics.items[i], &evidence, row->evidence, &whole);
+}
+
+/* A row that is on a stack twice, by recursion, counts once. */
+static void add_children(struct table *table)
+{
+    SCOPED(id_list) last_trace = {0}; /* plus one, of each row */
+    const u32 *frames = table->traces->frames.items;
+    for (u32 id = 0; id < table->traces->count; id++) {
+        const struct trace *trace = &table->traces->items[id];
+        u32 member = table_member_of(table, trace);
+        for (u32 i = 0; member != NO_ID && i <= trace->depth; i++) {
+            u32 row = table_row_of_frame(table, trace->context, i < trace->depth ? frames[trace->first + i] : trace->own);
+            if (UNLIKELY(row != NO_ID && row >= last_trace.count))
+                vector_extend(&last_trace, row + 1 - last_trace.count);
+            if (row == NO_ID || last_trace.items[row] == id + 1)
+                continue;
+            last_trace.items[row] = id + 1;
+            weight_add(&table->rows.items[row].children[member], trace->weight);
+        }
+    }
+}
+
+/* Rows that were made only to be compared with hold nothing. */
+static void drop_empty_rows(struct table *table)
+{
+    size_t kept = 0;
+    FOR_EACH (row, &table->rows) {
+        u64 samples = 0;
+        for (size_t i = 0; i < table->events.count; i++)
+            samples += (row->children ? row->children : row->self)[i].samples;
+        if (samples)
+            table->rows.items[kept++] = *row;
+    }
+    table->rows.count = kept;
+}
+
+static void fill_table(struct table *table)
+{
+    const struct table_settings *settings = table->settings;
+    table->totals = allocate(table, table->events.count * sizeof(struct weight));
+    for (size_t i = 0; i < table->events.count && !settings->is_relative; i++)
+        table->totals[i] = table->profile->set_aside[table->events.items[i]];
+    struct evidence evidence = profile_evidence(table->profile, &table->events);
+    if (settings->metrics)
+        binding_list_init(&table->metrics, settings->metrics, &evidence);
+    /* First, so that every row is there when the metrics are worked out. */
+    if (settings->with_children)
+        add_children(table);
+    add_entries(table);
+    drop_empty_rows(table);
+    table_sort(table, settings->ordering);
+}
+
+void table_list_init(struct table_list *tables, struct profile *profile, const struct traces *traces, const struct table_settings *settings)
 {
     *tables = (struct table_list){0};
-    AUTO_FREE struct column *columns = NEW_ARRAY(struct column, profile->events->events.count);
-    plan_tables(tables, profile->events, settings->grouping, columns);
+    plan_tables(tables, profile, settings->grouping);
     FOR_EACH (table, tables) {
         table->profile = profile;
-        table->keys = &settings->keys;
-        table->totals = NEW_ARRAY(struct weight, table->events.count);
+        table->settings = settings;
+        table->traces = traces;
+        fill_table(table);
     }
-
-    AUTO_FREE u64 *values = NEW_ARRAY(u64, settings->keys.count);
-    FOR_EACH (entry, &profile->entries) {
-        struct column column = columns[entry->event];
-        if (column.table >= tables->count)
-            continue;
-        struct table *table = &tables->items[column.table];
-        struct subject subject = {profile_context(profile, entry->context), entry->location};
-        weight_add(&row_of(table, &subject, values)->self[column.member], entry->weight);
-        weight_add(&table->totals[column.member], entry->weight);
-    }
-    FOR_EACH (table, tables)
-        table_sort(table, settings->sort_member);
 }
 
 void table_list_deinit(struct table_list *tables)
 {
     FOR_EACH (table, tables) {
         id_list_deinit(&table->events);
-        free(table->totals);
+        binding_list_deinit(&table->metrics);
         vector_deinit(&table->rows);
         string_table_deinit(&table->row_values);
-        arena_deinit(&table->weights);
+        id_map_deinit(&table->rows_by_subject);
+        vector_deinit(&table->recent);
+        arena_deinit(&table->storage);
     }
     vector_deinit(tables);
 }
 
-/* Ties go to the other members in order, and then to the keys, so that the order is always the same. */
+static double metric_rank(const struct table *table, const struct row *row)
+{
+    for (size_t i = 0; i < table->metrics.count; i++)
+        if (table->metrics.items[i].metric == table->ordering.metric && !row->metrics[i].withheld)
+            return row->metrics[i].value;
+    return -INFINITY;
+}
+
+static int compare_keys(const struct table *table, const struct row *a, const struct row *b, size_t count)
+{
+    int order = 0;
+    for (size_t i = 0; !order && i < count; i++) {
+        const struct sort_key *key = table->settings->keys.items[i];
+        if (a->values[i] != b->values[i])
+            order = key->text_of ? strcmp(key->text_of(table->profile, a->values[i]), key->text_of(table->profile, b->values[i])) : COMPARE(a->values[i], b->values[i]);
+    }
+    return order;
+}
+
+/* Ties go to the other members in order, and then to the rows' arrival, so that the order is always the same. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct table *table = context;
     const struct row *a = left, *b = right;
-    int order = COMPARE(b->self[table->sorted_by].period, a->self[table->sorted_by].period);
+    const struct ordering *ordering = &table->ordering;
+    const struct sort_key_list *keys = &table->settings->keys;
+    u32 member = ordering->member;
+    int order = compare_keys(table, a, b, ordering->kind == ORDER_BY_KEYS ? keys->count : keys->count && (keys->items[0]->details & DETAIL_TIME));
+    if (!order && ordering->kind == ORDER_BY_METRIC)
+        order = COMPARE(metric_rank(table, b), metric_rank(table, a));
+    if (!order && ordering->kind == ORDER_BY_SAMPLES)
+        order = COMPARE(b->self[member].samples, a->self[member].samples);
+    if (!order && a->children && ordering->kind != ORDER_BY_OWN_PERIOD)
+        order = COMPARE(b->children[member].period, a->children[member].period);
+    /* Among equals, a caller stands above what it calls. */
+    if (!order && a->children && ordering->kind == ORDER_BY_PERIOD && a->children[member].period)
+        order = COMPARE(a->self[member].period, b->self[member].period);
+    if (!order)
+        order = COMPARE(b->self[member].period, a->self[member].period);
     for (size_t i = 0; !order && i < table->events.count; i++)
-        order = COMPARE(b->self[i].period, a->self[i].period);
-    for (size_t i = 0; !order && i < table->keys->count; i++)
-        order = COMPARE(a->values[i], b->values[i]);
-    return order;
+        order = COMPARE((b->children ? b->children : b->self)[i].period, (a->children ? a->children : a->self)[i].period);
+    return order ? order : COMPARE(a->id, b->id);
 }
 
-void table_sort(struct table *table, u32 member)
+void table_sort(struct table *table, struct ordering ordering)
 {
-    table->sorted_by = member < table->events.count ? member : 0;
+    table->ordering = ordering;
+    if (ordering.member >= table->events.count)
+        table->ordering.member = 0;
     vector_sort_with(&table->rows, compare_rows, table);
 }

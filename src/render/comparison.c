@@ -43,6 +43,8 @@ static char *format_change(const struct comparison *comparison, const struct qua
                            size_t command)
 {
     struct change change = comparison_change(comparison, quantity, command);
+    if (quantity->series[command].is_estimate)
+        return text_copy("not judged: an estimate, as the event was rotated");
     if (!change.is_clear)
         return text_copy(change.is_known ? "no clear difference" : "");
     if (!isfinite(change.percent.low))
@@ -142,6 +144,7 @@ static void write_json_series(struct json *json, const struct comparison *compar
     json_double(json, "mean", series->withheld ? NAN : series->moments.mean);
     json_double(json, "deviation", series->withheld ? NAN : moments_deviation(&series->moments));
     json_text(json, "withheld", series->withheld);
+    json_bool(json, "estimate", series->is_estimate);
     if (change.is_known) {
         json_begin_object(json, "change");
         json_bool(json, "clear", change.is_clear);

@@ -1,6 +1,10 @@
 #include "render/metric.h"
 
+#include "base/escape.h"
+
 #include <math.h>
+
+#define ERROR_LEGEND "Metrics are of each row's own samples, +- their sampling error at 95% confidence"
 
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events)
 {
@@ -18,4 +22,67 @@ void json_bindings(struct json *json, const struct binding_list *bindings, const
         json_end_object(json);
     }
     json_end_array(json);
+}
+
+void json_estimates(struct json *json, const struct binding_list *bindings, const struct estimate *estimates)
+{
+    json_begin_array(json, "metrics");
+    for (size_t i = 0; i < bindings->count; i++) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", bindings->items[i].metric->name);
+        json_double(json, "value", estimates[i].value);
+        json_double(json, "error", estimates[i].error);
+        json_text(json, "withheld", estimates[i].withheld);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate)
+{
+    if (estimate->withheld) {
+        output_format(output, "(%s)", estimate->brief);
+        return;
+    }
+    const char *sign = metric->builtin && metric->builtin->is_share ? "%" : "";
+    double value = estimate->value * (*sign ? 100 : 1), error = estimate->error * (*sign ? 100 : 1);
+    /* Digits go as far as the second of the error. */
+    double finest = error > 0 ? error : fabs(value) / 100;
+    int decimals = finest > 0 ? (int)fmax(1 - floor(log10(finest)), 0) : 0;
+    if (estimate->is_bound)
+        output_format(output, "0(<%.2g%s)", error, sign);
+    else if (decimals > 6)
+        output_format(output, "%.2e+-%.1e%s", value, error, sign);
+    else
+        output_format(output, error > 0 ? "%.*f%s+-%.*f%s" : "%.*f%s", decimals, value, sign, decimals, error, sign);
+}
+
+static void add_once(struct text_list *legend, char *line)
+{
+    if (text_list_contains(legend, line))
+        free(line);
+    else
+        vector_push(legend, line);
+}
+
+void estimates_explain(struct text_list *legend, const struct binding_list *bindings, const struct estimate *estimates)
+{
+    for (size_t i = 0; i < bindings->count; i++) {
+        const struct binding *binding = &bindings->items[i];
+        if (binding->withheld)
+            add_once(legend, text_format("%s withheld: %s", binding->metric->name, binding->withheld));
+        else if (estimates[i].withheld)
+            add_once(legend, text_format("(%s) withheld: %s", estimates[i].brief, estimates[i].withheld));
+        else if (!text_list_contains(legend, ERROR_LEGEND))
+            text_list_add(legend, ERROR_LEGEND);
+    }
+}
+
+void legend_write(const struct text_list *legend, struct output *output)
+{
+    FOR_EACH (line, legend) {
+        output_text(output, "# ");
+        output_escaped(output, *line);
+        output_char(output, '\n');
+    }
 }

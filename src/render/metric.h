@@ -1,4 +1,4 @@
-/* Metrics as every JSON document spells them. */
+/* Metrics as every view spells them. */
 #pragma once
 
 #include "events/together.h"
@@ -6,3 +6,15 @@
 
 /* The array "metrics", of counts. */
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events);
+
+/* The same for one row, with an estimate for each binding. */
+void json_estimates(struct json *json, const struct binding_list *bindings, const struct estimate *estimates);
+
+/* One word: "0.52+-0.03", "0(<0.01)" for an upper bound, or why there is no value, as in "(few)". */
+void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate);
+
+/* Adds, once each, the lines that say what a row's metrics are and why any is withheld. */
+void estimates_explain(struct text_list *legend, const struct binding_list *bindings, const struct estimate *estimates);
+
+/* As lines that start with #. */
+void legend_write(const struct text_list *legend, struct output *output);

@@ -1,33 +1,33 @@
-#include "render/json.h"
+#include "render/metric.h"
 #include "render/report.h"
+#include "render/table_json.h"
 
-static void write_weight(struct json *json, struct weight weight)
+static void write_weights(struct json *json, const char *key, const struct table *table, const struct weight *weights)
 {
-    json_u64(json, "samples", weight.samples);
-    json_u64(json, "period", weight.period);
-}
-
-static void write_events(struct json *json, const struct table *table)
-{
-    json_begin_array(json, "events");
+    json_begin_array(json, key);
     for (size_t i = 0; i < table->events.count; i++) {
         json_begin_object(json, NULL);
-        json_text(json, "name", table_event(table, i)->name);
-        json_id(json, "group", event_group_number(table->profile->events, table->events.items[i]));
-        write_weight(json, table->totals[i]);
-        json_text(json, "unit", event_is_clock(&table_event(table, i)->attr) ? "ns" : NULL);
+        json_u64(json, "samples", weights[i].samples);
+        json_u64(json, "period", weights[i].period);
         json_end_object(json);
     }
     json_end_array(json);
 }
 
-static void write_weights(struct json *json, const char *key, const struct table *table,
-                          const struct weight *weights)
+static void write_calls(struct json *json, struct table *table, const struct graph_style *style, struct call_node *node, unsigned depth)
 {
-    json_begin_array(json, key);
-    for (size_t i = 0; i < table->events.count; i++) {
+    enum { DEEPEST = 100 }; /* that the usual readers of JSON still take */
+    struct places *places = &table->profile->places;
+    call_node_expand(node, table);
+    json_begin_array(json, "calls");
+    FOR_EACH (child, &node->children) {
+        if (depth == DEEPEST || !graph_shows(table, style, node, child))
+            break;
         json_begin_object(json, NULL);
-        write_weight(json, weights[i]);
+        json_text(json, "symbol", places_function_name(places, child->function));
+        json_bool(json, "inlined", places->functions.items[child->function].kind == FUNCTION_INLINED);
+        write_weights(json, "total", table, child->weights);
+        write_calls(json, table, style, child, depth + 1);
         json_end_object(json);
     }
     json_end_array(json);
@@ -35,17 +35,21 @@ static void write_weights(struct json *json, const char *key, const struct table
 
 static void write_row(struct json *json, const struct table *table, const struct row *row)
 {
-    json_begin_object(json, NULL);
-    for (size_t i = 0; i < table->keys->count; i++) {
-        const struct sort_key *key = table->keys->items[i];
-        if (key->text_of)
-            json_text(json, key->name, key->text_of(table->profile, row->values[i]));
-        else
-            json_i64(json, key->name, key->number_of(row->values[i]));
-    }
+    json_row_keys(json, table, row);
     write_weights(json, "self", table, row->self);
-    json_begin_array(json, "metrics");
-    json_end_array(json);
+    if (row->children)
+        write_weights(json, "children", table, row->children);
+    json_estimates(json, &table->metrics, row->metrics);
+}
+
+static void write_health(struct json *json, struct profile *profile)
+{
+    struct stack_health health = stack_tree_health(&profile->stacks, &profile->places);
+    if (!(profile->settings.details & (DETAIL_STACK | DETAIL_STACK_ENDS)))
+        return;
+    json_begin_object(json, "stacks");
+    for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+        json_u64(json, stack_end_name(end), health.samples[end]);
     json_end_object(json);
 }
 
@@ -54,15 +58,25 @@ void report_write_json(const struct report *report, struct output *output)
     struct json json = json_begin_document(output, 4);
     json_u64(&json, "samples", report->tally->samples);
     json_u64(&json, "lost", tally_lost(report->tally));
+    json_u64(&json, "throttles", report->tally->throttles);
+    if (report->tables->count)
+        write_health(&json, report->tables->items[0].profile);
     json_texts(&json, "notes", report->notes->texts.items, report->notes->texts.count);
     json_begin_array(&json, "tables");
     FOR_EACH (table, report->tables) {
+        SCOPED(shown_rows) rows;
+        shown_rows_init(&rows, table, report->layout);
         json_begin_object(&json, NULL);
-        write_events(&json, table);
-        json_u64(&json, "sorted_by", table->sorted_by);
+        json_sampled_events(&json, table->profile, &table->events, table->totals);
+        json_u64(&json, "sorted_by", table->ordering.member);
         json_begin_array(&json, "rows");
-        FOR_EACH (row, &table->rows)
-            write_row(&json, table, row);
+        for (size_t i = 0; i < rows.count; i++) {
+            json_begin_object(&json, NULL);
+            write_row(&json, table, &rows.items[i]);
+            if (rows.trees.items[i].weights)
+                write_calls(&json, table, &report->layout->graph, &rows.trees.items[i], 0);
+            json_end_object(&json);
+        }
         json_end_array(&json);
         json_end_object(&json);
     }

@@ -1,124 +1,75 @@
 #include "base/escape.h"
-#include "render/report.h"
+#include "render/grid.h"
+#include "render/metric.h"
 
-enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, LONGEST_RULE = 100 };
-
-enum column_kind { COLUMN_PERCENT, COLUMN_SAMPLES, COLUMN_PERIOD, COLUMN_KEY };
-
-struct text_column {
-    enum column_kind kind;
-    const char *heading;
-    size_t width; /* of a key; or of each member's number */
-    size_t key;
-};
+enum { LONGEST_RULE = 100 };
 
 struct page {
-    const struct table *table;
+    struct grid grid;
+    const struct report_layout *layout;
     struct output *output;
-    VECTOR(struct text_column) columns;
-    struct output label;
     bool has_colour;
 };
 
 static void page_deinit(struct page *page)
 {
-    vector_deinit(&page->columns);
-    output_deinit(&page->label);
-}
-
-static const char *label_of(struct page *page, const struct row *row, size_t key)
-{
-    page->label.size = 0;
-    sort_key_label(page->table->keys->items[key], page->table->profile, row->values[key], &page->label);
-    return output_peek(&page->label);
-}
-
-/* Wide enough that the largest number still has a space before it. */
-static size_t count_width(const struct table *table, enum column_kind kind)
-{
-    u64 largest = 0;
-    for (size_t i = 0; i < table->events.count; i++)
-        largest = MAX(largest, kind == COLUMN_SAMPLES ? table->totals[i].samples : table->totals[i].period);
-    size_t width = 1;
-    for (; largest; largest /= 10)
-        width++;
-    return MAX(width, COUNT_WIDTH);
-}
-
-static void plan_columns(struct page *page, const struct report *report)
-{
-    const struct table *table = page->table;
-    vector_push(&page->columns, (struct text_column){COLUMN_PERCENT, "Overhead", .width = PERCENT_WIDTH});
-    if (report->show_samples)
-        vector_push(&page->columns, (struct text_column){COLUMN_SAMPLES, "Samples",
-                                                         .width = count_width(table, COLUMN_SAMPLES)});
-    if (report->show_period)
-        vector_push(&page->columns, (struct text_column){COLUMN_PERIOD, "Period",
-                                                         .width = count_width(table, COLUMN_PERIOD)});
-
-    for (size_t key = 0; key < table->keys->count; key++) {
-        const char *heading = table->keys->items[key]->heading;
-        if (!heading)
-            continue;
-        size_t width = strlen(heading);
-        FOR_EACH (row, &table->rows) {
-            size_t needed = escaped_width(label_of(page, row, key));
-            width = MAX(width, needed);
-        }
-        vector_push(&page->columns, (struct text_column){COLUMN_KEY, heading, width, key});
-    }
-}
-
-static size_t full_width(const struct page *page, const struct text_column *column)
-{
-    return column->kind == COLUMN_KEY ? column->width : column->width * page->table->events.count;
+    grid_deinit(&page->grid);
 }
 
 static void write_headings(struct page *page)
 {
     struct output *output = page->output;
-    output_text(output, "#\n#");
-    FOR_EACH (column, &page->columns) {
-        bool is_last = column == vector_last(&page->columns);
-        int width = (int)full_width(page, column);
-        output_text(output, column == page->columns.items ? " " : "  ");
-        output_padded(output, column->heading, column->kind != COLUMN_KEY ? width : is_last ? 0 : -width);
+    const char *separator = page->layout->separator;
+    output_text(output, "#\n# ");
+    FOR_EACH (column, &page->grid.columns) {
+        bool is_first = column == page->grid.columns.items, is_last = column == vector_last(&page->grid.columns);
+        int width = separator ? 0 : (int)(column->width * column->cells);
+        for (size_t i = 0; i < (separator ? column->cells : 1); i++) {
+            output_text(output, is_first && !i ? "" : separator ? separator : "  ");
+            output_padded(output, column->heading, column->kind != COLUMN_KEY ? width : is_last ? 0 : -width);
+        }
     }
-    output_text(output, "\n#");
-    FOR_EACH (column, &page->columns) {
-        size_t width = full_width(page, column);
-        output_text(output, column == page->columns.items ? " " : "  ");
-        output_repeat(output, '.', column == vector_last(&page->columns) ? MIN(width, LONGEST_RULE) : width);
+    output_text(output, separator ? "\n" : "\n#");
+    FOR_EACH (column, &page->grid.columns) {
+        if (separator)
+            return;
+        size_t width = column->width * column->cells;
+        output_text(output, column == page->grid.columns.items ? " " : "  ");
+        output_repeat(output, '.', column == vector_last(&page->grid.columns) ? MIN(width, LONGEST_RULE) : width);
     }
     output_text(output, "\n#\n");
 }
 
-static void write_percent(struct page *page, double percent)
+/* As in perf, a separator inside a name becomes a dot. */
+static void write_separated_row(struct page *page, const struct row *row)
 {
-    const char *colour = !page->has_colour || percent < 0.5 ? NULL : percent < 5 ? "\033[32m" : "\033[31m";
-    output_format(page->output, "%s%7.2f%%%s", colour ? colour : "", percent, colour ? "\033[0m" : "");
+    const char *separator = page->layout->separator;
+    FOR_EACH (column, &page->grid.columns) {
+        for (size_t i = 0; i < column->cells; i++) {
+            SCOPED(output) cell = {0};
+            output_escaped(&cell, grid_cell(&page->grid, column, row, i));
+            for (char *found = (char *)output_peek(&cell); (found = strstr(found, separator)); found++)
+                *found = *separator == '.' ? '_' : '.';
+            output_format(page->output, "%s%s", column == page->grid.columns.items && !i ? "" : separator, cell.bytes + strspn(cell.bytes, " "));
+        }
+    }
+    output_char(page->output, '\n');
 }
 
 static void write_row(struct page *page, const struct row *row)
 {
-    const struct table *table = page->table;
-    FOR_EACH (column, &page->columns) {
-        output_text(page->output, "  ");
-        if (column->kind == COLUMN_KEY) {
-            int width = column == vector_last(&page->columns) ? 0 : (int)column->width;
-            output_padded(page->output, label_of(page, row, column->key), -width);
-            continue;
-        }
-        for (size_t i = 0; i < table->events.count; i++) {
-            if (column->kind == COLUMN_PERCENT)
-                write_percent(page, table_percent(table, i, row->self[i]));
-            else
-                output_decimal(page->output,
-                               column->kind == COLUMN_SAMPLES ? row->self[i].samples : row->self[i].period,
-                               column->width);
+    struct output *output = page->output;
+    FOR_EACH (column, &page->grid.columns) {
+        int width = column->kind != COLUMN_KEY ? (int)column->width : column == vector_last(&page->grid.columns) ? 0 : -(int)column->width;
+        output_text(output, "  ");
+        for (size_t i = 0; i < column->cells; i++) {
+            double percent = page->has_colour ? grid_percent(&page->grid, column, row, i) : 0;
+            output_text(output, percent < 0.5 ? "" : percent < 5 ? "\033[32m" : "\033[31m");
+            output_padded(output, grid_cell(&page->grid, column, row, i), width);
+            output_text(output, percent < 0.5 ? "" : "\033[0m");
         }
     }
-    output_char(page->output, '\n');
+    output_char(output, '\n');
 }
 
 static void write_title(const struct table *table, struct output *output)
@@ -129,11 +80,10 @@ static void write_title(const struct table *table, struct output *output)
     const char *magnitude = " KMG";
     for (; samples > 1000 && magnitude[1]; magnitude++)
         samples /= 1000;
-    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude,
-                  table->events.count > 1 ? "s" : "");
+    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude, table->events.count > 1 ? "s" : "");
 
     if (table->is_group) {
-        const char *name = event_group_of(table->profile->events, table->events.items[0])->name;
+        const char *name = event_group_of(&table->profile->events, table->events.items[0])->name;
         output_escaped(output, name ? name : "anon group");
         output_text(output, " { ");
     }
@@ -150,8 +100,7 @@ static void write_totals(const struct table *table, struct output *output)
     for (size_t i = 0; i < table->events.count; i++) {
         const struct event *event = table_event(table, i);
         struct weight total = table->totals[i];
-        output_format(output, "# Event count (approx.): %llu %s", total.period,
-                      event_is_clock(&event->attr) ? "ns" : "events");
+        output_format(output, "# Event count (approx.): %llu %s", total.period, event_counts_time(event) ? "ns" : "events");
         if (event->unit) {
             output_format(output, " (%.2f ", (double)total.period * event->scale);
             output_escaped(output, event->unit);
@@ -161,28 +110,41 @@ static void write_totals(const struct table *table, struct output *output)
         output_escaped(output, event->name);
         output_format(output, " in %llu sample%s", total.samples, total.samples == 1 ? "" : "s");
         if (table->events.count > 1)
-            output_format(output, ", column %zu%s", i, i == table->sorted_by ? " (sorted)" : "");
+            output_format(output, ", column %zu%s", i, i == table->ordering.member ? " (sorted)" : "");
         output_char(output, '\n');
     }
 }
 
-static void write_table(const struct report *report, const struct table *table, struct output *output)
+static void write_table(const struct report *report, struct table *table, struct output *output)
 {
-    SCOPED(page) page = {.table = table, .output = output, .has_colour = output_wants_colour(output)};
-    plan_columns(&page, report);
-    if (!report->quiet) {
+    const struct report_layout *layout = report->layout;
+    SCOPED(shown_rows) rows;
+    shown_rows_init(&rows, table, layout);
+    SCOPED(page) page = {.layout = layout, .output = output, .has_colour = output_wants_colour(output)};
+    grid_init(&page.grid, table, layout, rows.items, rows.count);
+    if (!layout->quiet) {
         write_title(table, output);
         write_totals(table, output);
+        SCOPED(text_list) legend = {0};
+        FOR_EACH (row, &rows)
+            estimates_explain(&legend, &table->metrics, row->metrics);
+        legend_write(&legend, output);
         write_headings(&page);
     }
-    FOR_EACH (row, &table->rows)
-        write_row(&page, row);
+    for (size_t i = 0; i < rows.count; i++) {
+        (layout->separator ? write_separated_row : write_row)(&page, &rows.items[i]);
+        if (rows.trees.items[i].weights)
+            graph_write(&rows.trees.items[i], table, &layout->graph, output);
+        call_node_deinit(&rows.trees.items[i]);
+    }
 }
 
 void report_write_text(const struct report *report, struct output *output)
 {
-    if (!report->quiet)
+    if (!report->layout->quiet) {
+        legend_write(&report->layout->captions, output);
         output_format(output, "# Total Lost Samples: %llu\n#\n", tally_lost(report->tally));
+    }
     FOR_EACH (table, report->tables) {
         output_text(output, table == report->tables->items ? "" : "\n\n");
         write_table(report, table, output);

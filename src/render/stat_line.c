@@ -29,7 +29,7 @@ void stat_line_init(struct stat_line *line, const struct count_table *table, con
 {
     *line = (struct stat_line){.table = table, .row = row};
     FOR_EACH (binding, &row->metrics)
-        if (binding_anchor(binding) == event)
+        if (binding_anchor(binding) == event && (binding->metric->is_requested || row->counts[event].enabled))
             vector_push(&line->remarks, remark_of(binding));
     if (event == NO_ID)
         return;

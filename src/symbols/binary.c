@@ -3,23 +3,55 @@
 #include "symbols/elf_symbols.h"
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
+#include "symbols/source.h"
 
 static struct error *load_elf(struct binary *binary)
 {
-    TRY(locate_file(binary, &binary->file));
+    if (!binary->file)
+        TRY(locate_file(binary, &binary->file));
     struct symbol_table *symbols = &binary->symbols;
-    if (!elf_symbols_add(binary->file, SHT_SYMTAB, symbols)) {
+    binary->sought_debug_file = !elf_symbols_add(binary->file, SHT_SYMTAB, symbols);
+    if (binary->sought_debug_file)
         binary->debug_file = locate_debug_file(binary);
-        if (binary->debug_file)
-            elf_symbols_add(binary->debug_file, SHT_SYMTAB, symbols);
-    }
+    if (binary->sought_debug_file && !binary->debug_file)
+        binary->debug_file = elf_file_open_mini_debug_info(binary->file);
+    if (binary->debug_file)
+        elf_symbols_add(binary->debug_file, SHT_SYMTAB, symbols);
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
     elf_symbols_add_stubs(binary->file, symbols);
     return NULL;
 }
 
-static struct error *load_symbols(struct binary *binary)
+static struct error *load_jit(struct binary *binary)
+{
+    TRY(locate_jit_file(binary, &binary->jit_file, &binary->jit_bytes));
+    if (binary->kind == BINARY_JIT_DUMP)
+        return jit_dump_parse(binary->jit_bytes, &binary->symbols, &binary->jit_loads);
+    jit_map_parse(binary->jit_bytes, &binary->symbols);
+    return NULL;
+}
+
+/* Says whether simpleperf has left any in the recording. */
+static bool load_embedded(struct binary *binary)
+{
+    const struct recording *recording = binary->set->recording;
+    const struct embedded_binary *embedded = recording ? embedded_find(&recording->embedded, binary->recorded_path) : NULL;
+    if (!embedded || !embedded->symbols.count)
+        return false;
+    FOR_EACH (symbol, &embedded->symbols)
+        symbol_table_add(&binary->symbols, symbol->address, symbol->size, arena_copy(&binary->symbols.names, symbol->name.bytes, symbol->name.size), BINDING_GLOBAL);
+    symbol_table_finish(&binary->symbols);
+    if (embedded->kind == EMBEDDED_ELF)
+        binary->bias = embedded->lowest_address - (embedded->has_offset ? embedded->lowest_offset : binary->mapped_offset);
+    else if (embedded->kind == EMBEDDED_MODULE)
+        binary->bias = embedded->has_offset ? embedded->lowest_address - embedded->lowest_offset : binary->load_address;
+    else if (embedded->kind == EMBEDDED_SYMBOL_MAP && binary->kind == BINARY_FILE)
+        binary->bias = binary->mapped_start - binary->mapped_offset;
+    return true;
+}
+
+static struct error *load_own_symbols(struct binary *binary)
 {
     switch (binary->kind) {
     case BINARY_FILE:
@@ -30,6 +62,11 @@ static struct error *load_symbols(struct binary *binary)
     case BINARY_MODULE:
         return kernel_load_module(binary);
     case BINARY_JIT:
+    case BINARY_JIT_DUMP:
+        return load_jit(binary);
+    case BINARY_KERNEL_PROGRAM:
+        symbol_table_add(&binary->symbols, 0, binary->mapped_end - binary->mapped_start, binary->path, BINDING_GLOBAL);
+        break;
     case BINARY_MEMORY:
         break;
     }
@@ -42,7 +79,10 @@ void binary_load(struct binary *binary)
         return;
     pthread_mutex_lock(&binary->lock);
     if (!binary->is_loaded) {
-        binary->problem = load_symbols(binary);
+        binary->problem = load_own_symbols(binary);
+        if ((binary->problem || binary->kind == BINARY_MEMORY) && load_embedded(binary))
+            succeeded(TAKE(binary->problem));
+        binary->has_own_dwarf = binary->file && (elf_file_section_bytes(binary->file, ".debug_info").size || elf_file_section_bytes(binary->file, ".zdebug_info").size);
         binary->is_loaded = true;
     }
     pthread_mutex_unlock(&binary->lock);
@@ -56,6 +96,14 @@ u64 binary_address_of(struct binary *binary, u64 offset)
     return elf_file_address_of(binary->file, offset);
 }
 
+u64 binary_shown_offset(struct binary *binary, u64 offset)
+{
+    binary_load(binary);
+    if (binary->kind == BINARY_MODULE || binary->kind == BINARY_KERNEL_PROGRAM)
+        return binary->mapped_start + offset;
+    return binary->kind == BINARY_FILE && binary->file && binary->file->header.e_type == ET_EXEC ? binary_address_of(binary, offset) : offset;
+}
+
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)
 {
     u64 address = binary_address_of(binary, offset);
@@ -64,7 +112,11 @@ const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)
 
 void binary_destroy(struct binary *binary)
 {
+    if (binary->source)
+        source_destroy(binary->source);
     symbol_table_deinit(&binary->symbols);
+    vector_deinit(&binary->jit_loads);
+    mapped_file_deinit(&binary->jit_file);
     elf_file_cleanup(&binary->file);
     elf_file_cleanup(&binary->debug_file);
     error_cleanup(&binary->problem);
@@ -72,5 +124,6 @@ void binary_destroy(struct binary *binary)
     free(binary->anchor);
     free(binary->name);
     free(binary->path);
+    free(binary->recorded_path);
     free(binary);
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "symbols/elf_file.h"
-#include "symbols/symbol_table.h"
+#include "symbols/jit.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,6 +18,8 @@ enum binary_kind {
     BINARY_VDSO,
     BINARY_KERNEL,
     BINARY_MODULE,
+    BINARY_KERNEL_PROGRAM, /* one piece of code that the kernel has made, such as a BPF program */
+    BINARY_JIT_DUMP,
     BINARY_JIT,    /* anonymous memory of one process that holds code */
     BINARY_MEMORY, /* anything else, such as [stack] and [unknown]: it never has symbols */
 };
@@ -33,7 +35,9 @@ struct binary {
     /* What the recording says of it; 0 where it says nothing. */
     struct build_id build_id;
     u64 inode, generation;
+    char *recorded_path;
     u32 pid;          /* the first process that mapped it */
+    u64 mapped_start, mapped_end, mapped_offset; /* and how */
     u64 load_address; /* of a module, or of the kernel's `anchor` */
     char *anchor;     /* the symbol by which a kernel that was moved at boot is found again */
 
@@ -43,6 +47,13 @@ struct binary {
     struct symbol_table symbols;
     u64 bias;              /* added to an offset to give an address, where no file's segments do that */
     struct error *problem; /* why it has no symbols, or NULL */
+    bool has_own_dwarf, sought_debug_file;
+    struct mapped_file jit_file;
+    struct span jit_bytes;
+    struct jit_loads jit_loads;
+
+    atomic_bool has_source; /* binary_load_source has been called */
+    struct source *source;  /* or NULL */
 };
 
 void binary_load(struct binary *binary);
@@ -51,9 +62,12 @@ void binary_load(struct binary *binary);
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
 
+/* An offset as perf shows it in a stack: for a program that is always loaded at one address, as that address. */
+u64 binary_shown_offset(struct binary *binary, u64 offset);
+
 static inline bool binary_is_of_kernel(const struct binary *binary)
 {
-    return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
+    return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE || binary->kind == BINARY_KERNEL_PROGRAM;
 }
 
 void binary_destroy(struct binary *binary);

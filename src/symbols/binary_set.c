@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "symbols/source.h"
 
 #include <sys/mman.h>
 #include <sys/utsname.h>
@@ -35,17 +36,19 @@ struct binary_set *binary_set_create(const struct symbol_settings *settings,
     set->settings = *settings;
     set->recording = recording;
     set->provenance = provenance_of(recording);
+    downloader_init(&set->downloader, settings->on_download);
     set->prefetcher = prefetcher_create();
     if (recording)
         list_build_ids(set);
     u64 offset;
-    binary_set_add(set, &(struct mmap_record){.path = "[unknown]"}, false, &offset);
+    binary_set_add(set, &(struct mmap_record){.path = "[unknown]"}, MAPPED_BY_PROCESS, &offset);
     return set;
 }
 
 void binary_set_destroy(struct binary_set *set)
 {
     prefetcher_destroy(set->prefetcher);
+    downloader_deinit(&set->downloader);
     FOR_EACH (binary, set)
         binary_destroy(*binary);
     vector_deinit(set);
@@ -67,9 +70,11 @@ static bool is_anonymous(const char *path)
     return !*path;
 }
 
-static enum binary_kind kind_of(const struct mmap_record *mmap, bool in_kernel)
+static enum binary_kind kind_of(const struct mmap_record *mmap, enum mapping_origin origin)
 {
-    if (in_kernel) {
+    if (origin == MADE_BY_KERNEL)
+        return BINARY_KERNEL_PROGRAM;
+    if (origin == MAPPED_BY_KERNEL) {
         /* Old versions of perf left out the closing bracket. */
         bool is_kernel =
             text_after(mmap->path, "[kernel.kallsyms") || text_after(mmap->path, "[guest.kernel");
@@ -77,6 +82,8 @@ static enum binary_kind kind_of(const struct mmap_record *mmap, bool in_kernel)
     }
     if (text_equal(mmap->path, "[vdso]"))
         return BINARY_VDSO;
+    if (jit_is_dump_path(mmap->path))
+        return BINARY_JIT_DUMP;
     if (is_anonymous(mmap->path))
         return mmap->protection & PROT_EXEC ? BINARY_JIT : BINARY_MEMORY;
     return mmap->path[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
@@ -104,13 +111,15 @@ static void name_binary(struct binary *binary, const struct mmap_record *mmap)
         binary->load_address = bracket && bracket[1] ? mmap->offset : 0;
     } else if (binary->kind == BINARY_JIT) {
         binary->path = text_format("/tmp/perf-%d.map", (int)mmap->pid);
-        binary->name = text_format("[JIT] tid %d", (int)mmap->pid);
     } else {
         binary->path = text_copy(path);
     }
+    if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
+        binary->name = text_format("[JIT] tid %d", (int)mmap->pid);
     if (binary->kind == BINARY_MODULE) {
         binary->name = module_name(path);
         binary->load_address = mmap->start;
+        binary->anchor = text_copy("__start_of_module");
     }
     if (!binary->name)
         binary->name = text_copy(binary->kind == BINARY_FILE ? text_base_name(path) : binary->path);
@@ -133,22 +142,26 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->inode = mmap->inode;
     binary->generation = mmap->generation;
     binary->pid = mmap->pid;
+    binary->mapped_start = mmap->start;
+    binary->mapped_end = mmap->start + mmap->length;
+    binary->mapped_offset = mmap->offset;
     pthread_mutex_init(&binary->lock, NULL);
     name_binary(binary, mmap);
     binary->namesake =
         id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
+    binary->recorded_path = text_copy(kind == BINARY_KERNEL ? binary->path : mmap->path);
     binary->build_id = build_id_of(set, mmap, binary->path);
     return binary;
 }
 
-struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, bool in_kernel,
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, enum mapping_origin origin,
                               u64 *offset)
 {
-    enum binary_kind kind = kind_of(mmap, in_kernel);
+    enum binary_kind kind = kind_of(mmap, origin);
     if (kind == BINARY_FILE)
         *offset = mmap->offset;
     else
-        *offset = kind == BINARY_VDSO || kind == BINARY_MODULE ? 0 : mmap->start;
+        *offset = kind == BINARY_KERNEL || kind == BINARY_JIT || kind == BINARY_MEMORY ? mmap->start : 0;
 
     /* One path can be several binaries: rebuilt while recording, or in another container. */
     SCOPED(output) key = {0};
@@ -160,6 +173,8 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
         output_bytes(&key, build_id.bytes, sizeof build_id.bytes);
         output_bytes(&key, &mmap->inode, build_id.size ? 0 : sizeof mmap->inode);
         output_text(&key, mmap->path);
+        /* simpleperf's old symbols count from the start of each mapping. */
+        output_bytes(&key, &mmap->offset, set->recording && set->recording->is_simpleperf ? sizeof mmap->offset : 0);
     }
     u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
     if (id == set->count)
@@ -172,10 +187,15 @@ static void load_early(void *binary)
     binary_load(binary);
 }
 
-void binary_set_expect(struct binary_set *set, struct binary *binary)
+static void load_source_early(void *binary)
+{
+    binary_load_source(binary);
+}
+
+void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source)
 {
     if (binary->kind != BINARY_MEMORY)
-        prefetcher_add(set->prefetcher, load_early, binary);
+        prefetcher_add(set->prefetcher, with_source ? load_source_early : load_early, binary);
 }
 
 struct ranked_binary {
@@ -212,6 +232,8 @@ void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes
     if (missing.count > MOST_NAMED)
         notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED,
                   unnamed);
+    if (set->downloader.has_failed)
+        notes_add(notes, "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");
     if (samples[UNKNOWN_BINARY])
         notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.",
                   100 * (double)samples[UNKNOWN_BINARY] / total);

@@ -4,11 +4,13 @@
 
 #include "perfdata/recording.h"
 #include "symbols/binary.h"
+#include "symbols/download.h"
 
 /* What the user said about finding symbols. Paths are NULL unless given. */
 struct symbol_settings {
     const char *symfs, *kallsyms, *vmlinux;
-    bool demangle;
+    bool demangle, inlines;
+    void (*on_download)(const char *name, u64 done, u64 total); /* NULL to ask no server; called on any thread */
 };
 
 enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };
@@ -25,6 +27,7 @@ struct binary_set {
     struct string_table listed_paths;
     VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
     struct prefetcher *prefetcher;
+    struct downloader downloader;
 };
 
 /* The binary of addresses that nothing maps. */
@@ -35,12 +38,14 @@ struct binary_set *binary_set_create(const struct symbol_settings *settings,
 void binary_set_destroy(struct binary_set *set);
 DEFINE_AUTO(binary_set)
 
+enum mapping_origin { MAPPED_BY_PROCESS, MAPPED_BY_KERNEL, MADE_BY_KERNEL };
+
 /* The binary behind a mapping, and the offset in it at which the mapping starts. */
-struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, bool in_kernel,
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, enum mapping_origin origin,
                               u64 *offset);
 
 /* Says that a binary will be needed, so that another core may start to load it. */
-void binary_set_expect(struct binary_set *set, struct binary *binary);
+void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source);
 
 /* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a
  * number for each binary. */

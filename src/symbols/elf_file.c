@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <linux/fs.h>
+#include <lzma.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
@@ -22,10 +23,8 @@ static struct elf_file *create(const char *path)
 
 static void look_for_build_id(struct elf_file *file, u64 offset, u64 size)
 {
-    size_t file_size;
-    const char *bytes = elf_rawfile(file->elf, &file_size);
-    if (!file->build_id.size && bytes && offset <= file_size && size <= file_size - offset)
-        file->build_id = build_id_from_notes(bytes + offset, size);
+    if (!file->build_id.size && offset <= file->bytes.size && size <= file->bytes.size - offset)
+        file->build_id = build_id_from_notes(file->bytes.bytes + offset, size);
 }
 
 static struct error *read_headers(struct elf_file *file)
@@ -34,6 +33,8 @@ static struct error *read_headers(struct elf_file *file)
     if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
         elf_getphdrnum(file->elf, &segment_count) < 0)
         return error_new("%s is not an ELF file", file->path);
+
+    file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
 
     /* Sections first: a debug file's segments no longer match its bytes. */
     GElf_Shdr section;
@@ -100,6 +101,22 @@ struct error *elf_file_open_vdso(struct elf_file **file)
     return elf_file_open_image("[vdso]", memory_copy(header, size), size, file);
 }
 
+struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
+{
+    enum { GREATEST_RATIO = 256, MEMORY_LIMIT = 256 << 20 };
+    struct span packed = elf_file_section_bytes(file, ".gnu_debugdata");
+    for (size_t room = packed.size * 8; room && room <= packed.size * GREATEST_RATIO; room *= 2) {
+        AUTO_FREE u8 *image = NEW_ARRAY(u8, room);
+        uint64_t limit = MEMORY_LIMIT;
+        size_t taken = 0, size = 0;
+        lzma_ret result = lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, image, &size, room);
+        struct elf_file *opened = NULL;
+        if (result != LZMA_BUF_ERROR)
+            return result == LZMA_OK && succeeded(elf_file_open_image(file->path, TAKE(image), size, &opened)) ? opened : NULL;
+    }
+    return NULL;
+}
+
 void elf_file_destroy(struct elf_file *file)
 {
     elf_end(file->elf);
@@ -144,4 +161,23 @@ u64 elf_file_address_of(const struct elf_file *file, u64 offset)
         if (offset - segment->offset < segment->size)
             return offset - segment->offset + segment->address;
     return offset;
+}
+
+bool elf_file_has_compressed_section(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED))
+            return true;
+    return false;
+}
+
+struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size)
+{
+    FOR_EACH (segment, &file->segments) {
+        struct cursor cursor = cursor_over(file->bytes.bytes, file->bytes.size, 0);
+        if (address - segment->address < segment->size && cursor_take(&cursor, address - segment->address + segment->offset))
+            return cursor_span(&cursor, size);
+    }
+    return (struct span){0};
 }

@@ -21,6 +21,7 @@ struct elf_file {
     struct stat status; /* zero for an image from memory */
     u32 generation;     /* of the inode, which tells it from an earlier file of that number; 0 if unknown */
     VECTOR(struct elf_segment) segments; /* those that are loaded */
+    struct span bytes;
     void *image;                         /* of a file that was opened from memory */
 };
 
@@ -38,6 +39,9 @@ MUST_CHECK struct error *elf_file_open_image(const char *name, void *image, size
 /* A copy of the vDSO that the running kernel gave this process. */
 MUST_CHECK struct error *elf_file_open_vdso(struct elf_file **file);
 
+/* The symbols that MiniDebugInfo keeps, compressed, in .gnu_debugdata; or NULL. */
+struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file);
+
 void elf_file_destroy(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
@@ -47,6 +51,11 @@ Elf_Scn *elf_file_section_of_type(const struct elf_file *file, u32 type, GElf_Sh
 
 /* A section's bytes as they are stored, or an empty span. */
 struct span elf_file_section_bytes(const struct elf_file *file, const char *name);
+
+bool elf_file_has_compressed_section(const struct elf_file *file);
+
+/* What is loaded at some addresses; empty unless all of that is in the file. */
+struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size);
 
 /* The address that the linker gave to a file offset. Offsets outside every segment stand for themselves. */
 u64 elf_file_address_of(const struct elf_file *file, u64 offset);

@@ -1,10 +1,9 @@
 #include "symbols/kernel.h"
 
+#include "symbols/cache.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kallsyms.h"
 #include "symbols/locate.h"
-
-#define LIVE_KALLSYMS "/proc/kallsyms"
 
 /* Without the brackets; for the caller to free. */
 static char *bare_module_name(const struct binary *module)
@@ -50,6 +49,19 @@ static struct error *add_kallsyms(struct binary *binary, const char *path)
                      path);
 }
 
+/* Those that the recording itself holds, or that were cached when it was made. Says whether there are any. */
+static bool add_kept_symbols(struct binary *binary)
+{
+    const struct recording *recording = binary->set->recording;
+    bool is_kernel = binary->kind == BINARY_KERNEL;
+    struct span text = locate_enclosure(binary, ENCLOSED_KALLSYMS);
+    if (!text.size && recording)
+        text = recording->embedded.kallsyms;
+    kallsyms_parse(text, is_kernel ? NULL : binary->name, &binary->symbols);
+    AUTO_FREE char *cached = binary->symbols.count ? NULL : cache_find(&binary->build_id, CACHED_KALLSYMS);
+    return cached ? succeeded(add_kallsyms(binary, cached)) : binary->symbols.count;
+}
+
 /* Must come before the table is finished, which may drop the anchor for an alias. */
 static u64 address_of_anchor(const struct binary *kernel)
 {
@@ -70,6 +82,10 @@ static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
             return error_new("%s has no symbols", file->path);
         *anchor = elf_symbols_address_of(file, kernel->anchor);
         kernel->file = TAKE(file);
+        return NULL;
+    }
+    if (!settings->kallsyms && add_kept_symbols(kernel)) {
+        *anchor = address_of_anchor(kernel);
         return NULL;
     }
     if (!settings->kallsyms)
@@ -114,6 +130,13 @@ struct error *kernel_load_module(struct binary *module)
 {
     const char *kallsyms = module->set->settings.kallsyms;
     module->bias = module->load_address;
+    if (!kallsyms && add_kept_symbols(module)) {
+        /* A module that was kept by cohort says where it was loaded then. */
+        u64 anchor = address_of_anchor(module);
+        module->bias = anchor ? anchor : module->bias;
+        symbol_table_finish(&module->symbols);
+        return NULL;
+    }
     if (!kallsyms) {
         AUTO_FREE char *name = bare_module_name(module);
         TRY(check_running(module, "the loaded module"));
@@ -125,4 +148,18 @@ struct error *kernel_load_module(struct binary *module)
     TRY(add_kallsyms(module, kallsyms ? kallsyms : LIVE_KALLSYMS));
     symbol_table_finish(&module->symbols);
     return NULL;
+}
+
+void kernel_write_symbols(struct binary *binary, struct output *text)
+{
+    binary_load(binary);
+    const char *module = binary->kind == BINARY_MODULE ? binary->name : "";
+    if (!binary->symbols.count)
+        return;
+    /* The anchor comes first, so that an alias of it is the name that stays. */
+    output_format(text, "%llx t %s %s\n", binary->bias + (*module ? 0 : binary->load_address), binary->anchor, module);
+    FOR_EACH (symbol, &binary->symbols) {
+        output_hex(text, symbol->start, 0);
+        output_format(text, " %c %s %s\n", "wtT"[symbol->binding], symbol->name, module);
+    }
 }

@@ -4,17 +4,23 @@
  * this machine is taken only if it can be shown to be the file that ran. */
 #pragma once
 
+#include "perfdata/enclosures.h"
 #include "symbols/binary_set.h"
 
 /* The error says why the file at the recorded path will not do. */
 MUST_CHECK struct error *locate_file(const struct binary *binary, struct elf_file **file);
 
-/* The build id of a binary that is running on this machine now; of size 0 if it has none. */
-struct build_id locate_live_build_id(const struct binary *binary);
-
 /* A separate file of debug information for a binary whose own file was found, or NULL. */
 struct elf_file *locate_debug_file(const struct binary *binary);
 
+/* The map or the dump of JIT code. `file` holds the bytes if they are not in the recording. */
+MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes);
+
+/* What the recording encloses for a binary, or an empty span. */
+struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind);
+
+/* What tells a binary from every other among enclosures, for the caller to free. */
+ALLOCATES char *binary_key(const struct binary *binary);
+
 /* An error if both build ids are known and they differ. */
-MUST_CHECK struct error *check_build_id(const struct binary *binary, const struct build_id *found,
-                                        const char *where);
+MUST_CHECK struct error *check_build_id(const struct binary *binary, const struct build_id *found, const char *where);

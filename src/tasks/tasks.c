@@ -17,6 +17,7 @@ static void forget_thread(struct tasks *tasks, struct thread *thread)
 {
     if (!--thread->process->thread_count) {
         address_space_deinit(&thread->process->space);
+        address_space_deinit(&thread->process->jit_space);
         free(thread->process);
     }
     id_map_remove(&tasks->slot_of_tid, 0, thread->tid);
@@ -51,7 +52,7 @@ static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid)
         forget_thread(tasks, earlier);
     if (pid == tid) {
         thread->process = NEW(struct process);
-        *thread->process = (struct process){.pid = pid, .version = ++tasks->last_version};
+        *thread->process = (struct process){.pid = pid, .next_jit_time = UINT64_MAX, .version = ++tasks->last_version};
     } else {
         thread->process = tasks_thread(tasks, pid, pid)->process;
     }
@@ -92,7 +93,7 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
     bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
     struct mapping mapping = {.start = mmap.start,
                               .end = mmap.start + MIN(mmap.length, UINT64_MAX - mmap.start)};
-    const struct binary *binary = binary_set_add(tasks->binaries, &mmap, in_kernel, &mapping.offset);
+    const struct binary *binary = binary_set_add(tasks->binaries, &mmap, in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
     mapping.binary = binary->id;
     /* A recorder that was not allowed to see the kernel's addresses gives it no extent. */
     if (binary->kind == BINARY_KERNEL && !mmap.length)
@@ -105,7 +106,47 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
         struct process *process = tasks_thread(tasks, mmap.pid, mmap.tid)->process;
         address_space_map(&process->space, mapping);
         process->version = ++tasks->last_version;
+        /* While recording, the dump is still being written. */
+        if (binary->kind == BINARY_JIT_DUMP && tasks->binaries->recording && process->jit_dump != binary) {
+            process->jit_dump = binary;
+            process->next_jit_load = process->next_jit_time = 0;
+        }
     }
+    return NULL;
+}
+
+static bool shares_clock_with_jit(const struct recording *recording)
+{
+    const struct perf_event_attr *attr = &recording->schema.list.events.items[0].attr;
+    return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+}
+
+void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 time)
+{
+    struct binary *dump = tasks->binaries->items[process->jit_dump->id];
+    binary_load(dump);
+    const struct jit_loads *loads = &dump->jit_loads;
+    if (!shares_clock_with_jit(tasks->binaries->recording))
+        time = UINT64_MAX;
+    for (; process->next_jit_load < loads->count && loads->items[process->next_jit_load].time <= time; process->next_jit_load++) {
+        const struct jit_load *load = &loads->items[process->next_jit_load];
+        address_space_map(&process->jit_space, (struct mapping){load->address, load->address + load->size, load->offset, dump->id});
+    }
+    process->next_jit_time = process->next_jit_load < loads->count ? loads->items[process->next_jit_load].time : UINT64_MAX;
+    process->version = ++tasks->last_version;
+}
+
+static struct error *apply_ksymbol(struct tasks *tasks, const struct record *record)
+{
+    struct ksymbol_record ksymbol;
+    TRY(record_decode_ksymbol(record, &ksymbol));
+    if (ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+        return NULL;
+    struct mmap_record mmap = {.start = ksymbol.address, .length = ksymbol.length, .path = ksymbol.name};
+    struct mapping mapping = {.start = mmap.start, .end = mmap.start + mmap.length};
+    mapping.binary = binary_set_add(tasks->binaries, &mmap, MADE_BY_KERNEL, &mapping.offset)->id;
+    address_space_map(&tasks->kernel, mapping);
+    tasks->kernel_version++;
     return NULL;
 }
 
@@ -119,7 +160,9 @@ static struct error *apply_comm(struct tasks *tasks, const struct record *record
     /* Another thread's exec ends the leader and takes its tid. */
     thread->has_exited &= !comm.is_exec;
     if (comm.is_exec) {
-        thread->process->space.count = 0;
+        thread->process->space.count = thread->process->jit_space.count = 0;
+        thread->process->jit_dump = NULL;
+        thread->process->next_jit_time = UINT64_MAX;
         thread->process->version = ++tasks->last_version;
     }
     return NULL;
@@ -185,6 +228,8 @@ struct error *tasks_apply(struct tasks *tasks, const struct record *record)
         return apply_comm(tasks, record);
     case PERF_RECORD_FORK:
         return apply_fork(tasks, record);
+    case PERF_RECORD_KSYMBOL:
+        return apply_ksymbol(tasks, record);
     case PERF_RECORD_EXIT:
         return apply_exit(tasks, record);
     default:

@@ -31,6 +31,7 @@ static void make_up_pmus(void)
         scratch_write_text(name, files[i][1]);
     }
     setenv("COHORT_SYSFS", scratch_path("sys"), 1);
+    setenv("LIBPFM_FORCE_PMU", "skl", 1);
 }
 
 static struct perf_event_attr attr_of(const char *text)
@@ -179,7 +180,6 @@ TEST(a_hybrid_cpu_gets_a_group_for_each_kind_of_core)
 TEST(a_vendors_name_is_found_through_libpfm)
 {
     make_up_pmus();
-    setenv("LIBPFM_FORCE_PMU", "skl", 1);
     assert_int_equal(attr_of("br_misp_retired.conditional:u").config & 0xffff, 0x01c5);
     assert_int_equal(attr_of("BR_MISP_RETIRED:NEAR_CALL").config & 0xffff, 0x02c5);
 }

@@ -1,0 +1,23 @@
+/* Keeps what a recording will need after its programs are gone: binaries and kernel symbols in the cache, and the
+ * names of JIT code in the recording itself. Zero is ready for use. Not for use by two threads. */
+#pragma once
+
+#include "perfdata/description.h"
+#include "symbols/binary_set.h"
+
+struct keeper {
+    bool caches;
+    VECTOR(struct kept_jit) jit_files;
+    size_t held_count;
+    struct notes notes;
+};
+
+/* Takes hold of a binary as soon as it is mapped, while its process, container and file are likely to be there. */
+void keeper_hold(struct keeper *keeper, struct binary *binary);
+
+/* For a binary that has a sample. Returns its build id, which has a size of 0 if there is none. */
+struct build_id keeper_keep(struct keeper *keeper, struct binary *binary);
+
+/* Adds the JIT maps and dumps, as they are now. */
+void keeper_enclose(struct keeper *keeper, struct description *description);
+void keeper_deinit(struct keeper *keeper);

@@ -1,0 +1,36 @@
+/* The options that shape a table of samples, shared by report and top, and what they come to. */
+#pragma once
+
+#include "commands/options.h"
+#include "render/report.h"
+
+struct view_settings {
+    struct text_list sort, fields;
+    struct metric_list metrics;
+    enum grouping grouping;
+    u32 sort_member, max_stack;
+    u64 time_quantum;
+    double percent_limit;
+    enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE } percentage;
+    bool show_samples, show_period, children, shows_metrics, branches;
+
+    struct graph_style graph;
+    bool has_graph, has_order; /* the user has chosen them */
+};
+
+#define VIEW_DEFAULTS \
+    { .children = true, .shows_metrics = true, .time_quantum = 100 * NS_PER_MS, .graph = {GRAPH_ABSOLUTE, .value = COLUMN_OVERHEAD, .threshold = 0.5} }
+
+/* Both describe a struct view_settings. The second has what only makes sense for a recording. */
+extern const struct option view_options[], recorded_view_options[];
+void view_settings_deinit(struct view_settings *settings);
+
+struct view {
+    struct profile_settings profile;
+    struct table_settings table;
+    struct report_layout layout;
+};
+
+/* `filter` may be NULL. The view borrows the metrics. */
+MUST_CHECK struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema, const struct filter_request *filter, struct notes *notes);
+void view_deinit(struct view *view);

@@ -1,0 +1,53 @@
+/* What the files that print samples share. */
+#pragma once
+
+#include "perfdata/tracepoints.h"
+#include "profile/stack_tree.h"
+#include "render/script.h"
+
+/* Text that is made once and printed many times. */
+struct snippet {
+    const char *bytes; /* NULL until it has been made */
+    size_t size;
+};
+
+struct script {
+    const struct script_style *style;
+    struct output *output;
+    struct replay replay;
+    struct places places;
+    struct filter filter;
+    struct stack stack;
+    struct tracepoints *tracepoints;
+    struct trace_field_list trace_fields;
+
+    u64 *fields;           /* of each event */
+    struct snippet *names; /* of each event */
+    MAP(struct snippet) snippets; /* by fields and location */
+    struct arena storage;
+    struct output scratch;
+
+    struct stack_tree ends;
+    VECTOR(u64) samples_by_binary;
+};
+
+/* Whether this event's samples are printed with their stacks. */
+static inline bool script_shows_stack(const struct script *script, u32 event)
+{
+    u64 fields = script->replay.schema->formats.items[event].layout.fields;
+    return !script->style->hides_stacks && (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) && (script->fields[event] & BIT(FIELD_IP));
+}
+
+/* The fields that an event's samples are printed with. */
+u64 script_fields_of(const struct script_style *style, const struct event *event);
+MUST_CHECK struct error *script_check_fields(const struct script_style *style, const struct schema *schema);
+
+/* The stack has been read, if it is to be shown. */
+void script_write_text(struct script *script, const struct hit *hit);
+void script_write_json(struct script *script, const struct hit *hit);
+
+/* Starts a line with the task, the CPU and the time. */
+void script_write_identity(struct script *script, u32 event, const struct sample *sample, const struct thread *thread);
+
+/* A record that is not a sample, if the style shows its kind. */
+MUST_CHECK struct error *script_write_record(struct script *script, const struct record *record);

@@ -1,0 +1,11 @@
+/* The parts of a table that several JSON documents share. */
+#pragma once
+
+#include "profile/table.h"
+#include "render/json.h"
+
+/* The array "events", with a total for each. */
+void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events, const struct weight *totals);
+
+/* A member for each sort key. */
+void json_row_keys(struct json *json, const struct table *table, const struct row *row);

@@ -1,0 +1,108 @@
+#include "symbols/cache.h"
+
+#include "base/file.h"
+#include "base/sort.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+char *cache_folder(void)
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (base && *base == '/')
+        return text_format("%s/cohort/v1", base);
+    return home && *home ? text_format("%s/.cache/cohort/v1", home) : NULL;
+}
+
+struct error *cache_limit(u64 *bytes)
+{
+    const char *text = getenv("COHORT_CACHE_LIMIT");
+    *bytes = CACHE_DEFAULT_LIMIT;
+    return text && *text ? error_wrap(text_to_size(text, 1, bytes), "COHORT_CACHE_LIMIT") : NULL;
+}
+
+static char *path_of(const struct build_id *id, enum cache_kind kind)
+{
+    AUTO_FREE char *folder = cache_folder();
+    return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text, kind == CACHED_BINARY ? "elf" : "kallsyms") : NULL;
+}
+
+char *cache_find(const struct build_id *id, enum cache_kind kind)
+{
+    AUTO_FREE char *path = path_of(id, kind);
+    if (!path || access(path, R_OK) != 0)
+        return NULL;
+    utimensat(AT_FDCWD, path, NULL, 0);
+    return TAKE(path);
+}
+
+static void make_folders(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+}
+
+struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes)
+{
+    u64 limit;
+    TRY(cache_limit(&limit));
+    AUTO_FREE char *path = path_of(id, kind);
+    if (!path)
+        return error_new("neither XDG_CACHE_HOME nor HOME is set");
+    if (bytes.size > limit)
+        return error_new("it is larger than the cache's limit (COHORT_CACHE_LIMIT)");
+    make_folders(path);
+
+    AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
+    int fd = mkostemp(draft, O_CLOEXEC), errnum = fd < 0 ? errno : file_write_all(fd, bytes.bytes, bytes.size);
+    if (fd >= 0 && (close(fd) != 0 || errnum || rename(draft, path) != 0)) {
+        errnum = errnum ? errnum : errno;
+        unlink(draft);
+    }
+    return errnum ? error_from_errno(errnum, "cannot write %s", path) : cache_shrink(limit);
+}
+
+struct error *cache_listing_init(struct cache_listing *listing)
+{
+    *listing = (struct cache_listing){0};
+    AUTO_FREE char *folder = cache_folder();
+    SCOPED(text_list) names = {0};
+    if (!folder || access(folder, F_OK) != 0)
+        return NULL;
+    TRY(file_list_folder(folder, &names));
+    FOR_EACH (name, &names) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, *name);
+        struct stat status;
+        if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        vector_push(listing, (struct cached_file){(u64)status.st_mtim.tv_sec * NS_PER_SECOND + (u64)status.st_mtim.tv_nsec, (u64)status.st_size, TAKE(*name)});
+        listing->size += (u64)status.st_size;
+    }
+    vector_sort_by_key(listing);
+    return NULL;
+}
+
+void cache_listing_deinit(struct cache_listing *listing)
+{
+    FOR_EACH (file, listing)
+        free(file->name);
+    vector_deinit(listing);
+}
+
+struct error *cache_shrink(u64 size)
+{
+    SCOPED(cache_listing) listing;
+    TRY(cache_listing_init(&listing));
+    AUTO_FREE char *folder = cache_folder();
+    for (size_t i = 0; i < listing.count && (listing.size > size || !size); listing.size -= listing.items[i++].size) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, listing.items[i].name);
+        if (unlink(path) != 0 && errno != ENOENT)
+            return error_from_errno(errno, "cannot remove %s", path);
+    }
+    return NULL;
+}

@@ -1,0 +1,234 @@
+#include "symbols/source.h"
+
+#include "base/sort.h"
+#include "base/string_table.h"
+#include "symbols/dwarf_image.h"
+#include "symbols/locate.h"
+
+#include <dwarf.h>
+
+enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
+
+/* Some addresses, and the index of what they belong to. */
+struct range {
+    u64 start, end;
+    u32 owner;
+};
+
+struct range_list {
+    VECTOR_OF(struct range);
+};
+
+struct inlined_call {
+    Dwarf_Die die;
+    u32 caller; /* the call that it was inlined into, or NO_ID */
+};
+
+struct subprogram {
+    Dwarf_Die die;
+    bool is_read;
+    struct range_list call_ranges; /* outer calls come before those inside them */
+};
+
+struct unit {
+    Dwarf_Die die;
+    bool was_skimmed, is_read;
+    struct range_list subprogram_ranges;
+};
+
+struct source {
+    struct dwarf_image image;
+    struct range_list unit_ranges;
+    VECTOR(struct unit) units;
+    VECTOR(struct subprogram) subprograms;
+    VECTOR(struct inlined_call) calls;
+    struct string_table paths;
+};
+
+/* Says whether there are any. The linker leaves what it has dropped at address 0. */
+static bool add_ranges(struct range_list *ranges, Dwarf_Die *die, size_t owner)
+{
+    size_t before = ranges->count;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0;)
+        if (start && start < end)
+            vector_push(ranges, (struct range){start, end, (u32)owner});
+    return ranges->count > before;
+}
+
+static u32 find_owner(const struct range_list *sorted, u64 address)
+{
+    size_t candidates = vector_count_up_to_key(sorted, address);
+    for (size_t back = 1; back <= MIN(candidates, DEEPEST_OVERLAP); back++)
+        if (address < sorted->items[candidates - back].end)
+            return sorted->items[candidates - back].owner;
+    return NO_ID;
+}
+
+/* By the units' own ranges, because clang writes no .debug_aranges. */
+static struct source *source_create(const struct elf_file *file)
+{
+    struct source *source = NEW(struct source);
+    dwarf_image_init(&source->image, file);
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL; source->image.dwarf && dwarf_get_units(source->image.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        if (add_ranges(&source->unit_ranges, &die, source->units.count))
+            vector_push(&source->units, (struct unit){.die = die});
+    vector_sort_by_key(&source->unit_ranges);
+    return source;
+}
+
+void source_destroy(struct source *source)
+{
+    FOR_EACH (unit, &source->units)
+        vector_deinit(&unit->subprogram_ranges);
+    FOR_EACH (subprogram, &source->subprograms)
+        vector_deinit(&subprogram->call_ranges);
+    vector_deinit(&source->unit_ranges);
+    vector_deinit(&source->units);
+    vector_deinit(&source->subprograms);
+    vector_deinit(&source->calls);
+    string_table_deinit(&source->paths);
+    dwarf_image_deinit(&source->image);
+    free(source);
+}
+
+void binary_load_source(struct binary *binary)
+{
+    if (atomic_load_explicit(&binary->has_source, memory_order_acquire))
+        return;
+    binary_load(binary);
+    pthread_mutex_lock(&binary->lock);
+    if (!binary->has_source && binary->file) {
+        if (!binary->has_own_dwarf && !binary->sought_debug_file)
+            binary->debug_file = locate_debug_file(binary);
+        binary->source = source_create(binary->debug_file && !binary->has_own_dwarf ? binary->debug_file : binary->file);
+    }
+    binary->has_source = true;
+    pthread_mutex_unlock(&binary->lock);
+}
+
+struct Dwarf *source_dwarf(struct binary *binary)
+{
+    binary_load_source(binary);
+    return binary->source ? binary->source->image.dwarf : NULL;
+}
+
+static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent, bool enters_functions, unsigned depth)
+{
+    Dwarf_Die die;
+    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0; status = dwarf_siblingof(&die, &die)) {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram && add_ranges(&unit->subprogram_ranges, &die, source->subprograms.count))
+            vector_push(&source->subprograms, (struct subprogram){.die = die});
+        bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module || (enters_functions && (is_type || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)))
+            index_subprograms(source, unit, &die, enters_functions, depth + 1);
+    }
+}
+
+/* Functions inside functions and types, such as lambdas, are looked for only once one turns out to be missing. */
+static struct subprogram *find_subprogram(struct source *source, struct unit *unit, u64 address)
+{
+    for (;;) {
+        u32 found = find_owner(&unit->subprogram_ranges, address);
+        if (found != NO_ID || unit->is_read)
+            return found == NO_ID ? NULL : &source->subprograms.items[found];
+        u8 type = 0;
+        Dwarf_Die split = {0};
+        dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+        unit->is_read = unit->was_skimmed;
+        unit->was_skimmed = true;
+        unit->subprogram_ranges.count = 0;
+        index_subprograms(source, unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, unit->is_read, 0);
+        vector_sort_by_key(&unit->subprogram_ranges);
+    }
+}
+
+static void index_calls(struct source *source, struct subprogram *subprogram, Dwarf_Die *parent, u32 caller, unsigned depth)
+{
+    Dwarf_Die die;
+    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0; status = dwarf_siblingof(&die, &die)) {
+        int tag = dwarf_tag(&die);
+        u32 call = (u32)source->calls.count;
+        if (tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, &die, call)) {
+            vector_push(&source->calls, (struct inlined_call){die, caller});
+            index_calls(source, subprogram, &die, call, depth + 1);
+        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+            index_calls(source, subprogram, &die, caller, depth + 1);
+        }
+    }
+}
+
+static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
+{
+    struct subprogram *subprogram = find_subprogram(source, unit, address);
+    if (!subprogram)
+        return NO_ID;
+    if (!subprogram->is_read)
+        index_calls(source, subprogram, &subprogram->die, NO_ID, 0);
+    subprogram->is_read = true;
+    for (size_t i = subprogram->call_ranges.count; i--;) {
+        const struct range *range = &subprogram->call_ranges.items[i];
+        if (address - range->start < range->end - range->start)
+            return range->owner;
+    }
+    return NO_ID;
+}
+
+static const char *full_path(struct source *source, struct unit *unit, const char *path)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = path && *path != '/' ? dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)) : NULL;
+    if (!folder || (*folder != '/' && text_after(path, folder)))
+        return path;
+    AUTO_FREE char *joined = text_format("%s/%s", folder, path);
+    return string_table_text(&source->paths, string_table_intern(&source->paths, joined));
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+    static const unsigned kinds[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute attribute;
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < COUNT_OF(kinds); i++)
+        name = dwarf_formstring(dwarf_attr_integrate(die, kinds[i], &attribute));
+    return name ? name : "??";
+}
+
+static struct source_call call_site(struct source *source, struct unit *unit, Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line = 0;
+    Dwarf_Die own_unit;
+    Dwarf_Files *files;
+    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 || !dwarf_diecu(call, &own_unit, NULL, NULL))
+        return (struct source_call){0};
+    /* A split unit's own table, if it has one, is for its types. */
+    if (dwarf_getsrcfiles(dwarf_cu_getdwarf(own_unit.cu) == source->image.dwarf ? &own_unit : &unit->die, &files, NULL) != 0)
+        return (struct source_call){0};
+    return (struct source_call){.file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL)), .line = (u32)line};
+}
+
+void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines, struct source_calls *calls)
+{
+    calls->count = 0;
+    struct source_call here = {0};
+    if (with_inlines || with_lines)
+        binary_load_source(binary);
+    struct source *source = with_inlines || with_lines ? binary->source : NULL;
+    u32 found = source ? find_owner(&source->unit_ranges, address) : NO_ID;
+    struct unit *unit = found == NO_ID ? NULL : &source->units.items[found];
+
+    Dwarf_Line *line = unit && with_lines ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    int number;
+    if (line && dwarf_lineno(line, &number) == 0)
+        here = (struct source_call){.file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL)), .line = (u32)number};
+    for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID; call = source->calls.items[call].caller) {
+        here.name = name_of(&source->calls.items[call].die);
+        vector_push(calls, here);
+        here = with_lines ? call_site(source, unit, &source->calls.items[call].die) : (struct source_call){0};
+    }
+    vector_push(calls, here);
+}

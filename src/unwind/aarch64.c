@@ -1,0 +1,23 @@
+#include "unwind/architecture.h"
+
+#include <elf.h>
+
+enum { X19 = 19, FP = 29, LR, SP, PC };
+
+static const u8 from_perf[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC};
+
+const struct architecture aarch64_architecture = {
+    .machine = EM_AARCH64,
+    .sp = SP,
+    .fp = FP,
+    .pc = PC,
+    .return_address = LR,
+    .preserved = BIT(FP + 1) - BIT(X19),
+    .sampled = BIT(PC + 1) - 1,
+    .address_mask = BIT(48) - 1,
+    .from_perf = from_perf,
+    .perf_count = COUNT_OF(from_perf),
+    .signal_return = 0xd4000001d2801168, /* mov x8, #139; svc #0 */
+    /* A siginfo, the start of a ucontext, and the address of the fault. */
+    .signal_registers_offset = 128 + 176 + 8,
+};

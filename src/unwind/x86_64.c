@@ -1,0 +1,21 @@
+#include "unwind/architecture.h"
+
+#include <elf.h>
+
+enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, NONE = UINT8_MAX };
+
+/* The seven between are the flags and the segments. */
+static const u8 from_perf[] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, NONE, NONE, NONE, NONE, NONE, NONE, NONE, R8, R9, R10, R11, R12, R13, R14, R15};
+
+const struct architecture x86_64_architecture = {
+    .machine = EM_X86_64,
+    .sp = RSP,
+    .fp = RBP,
+    .pc = RIP,
+    .return_address = RIP,
+    .preserved = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
+    .sampled = 0xff01ff,
+    .address_mask = UINT64_MAX,
+    .from_perf = from_perf,
+    .perf_count = COUNT_OF(from_perf),
+};
