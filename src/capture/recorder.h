@@ -6,7 +6,7 @@
 #include "events/metrics.h"
 #include "perfdata/rounds.h"
 #include "perfdata/writer.h"
-#include "profile/stack.h"
+#include "profile/stack_health.h"
 
 /* When to go on in a new file. */
 struct switch_request {

@@ -68,6 +68,7 @@ static void set_fields(struct event *event, const struct sampling_request *reque
     attr->branch_sample_type = request->branch_types;
     if (request->stacks != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    attr->exclude_callchain_kernel = request->stacks != STACKS_NONE && attr->exclude_kernel;
     if (request->stacks == STACKS_BY_DWARF) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = architecture_named(NULL)->sampled;

@@ -126,6 +126,7 @@ struct trial {
 static void narrow_to_user_space(struct trial *trial, struct event *event)
 {
     event->attr.exclude_kernel = event->attr.exclude_hv = 1;
+    event->attr.exclude_callchain_kernel = (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
     AUTO_FREE char *old_name = TAKE(event->name);
     event->name = event_name_with_modifier(old_name, 'u');
     trial->may_measure_kernel = false;

@@ -145,7 +145,7 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     settings.filter = input->filter;
     AUTO(profile) built = profile_create(&recording->schema, input->binaries, &settings);
     TRY(input_replay(input, &built->replay));
-    profile_settle(built);
+    profile_close(built);
     profile_explain(built, notes);
     if (!built->entries.count)
         notes_add(notes, built->replay.tally.samples ? "No sample of %s passes the filters." : "%s has no samples.", recording->name);

@@ -176,16 +176,19 @@ static struct error *parse_breakpoint(struct parser *parser, struct event_list *
 /* A colon after a name that is no event starts a tracepoint's second half, unless modifiers follow it. */
 static struct error *parse_other_name(struct parser *parser, const char *name, struct event_list *found)
 {
-    if (lookup_event(&parser->lookup, name, found))
-        return NULL;
-    if (*parser->next != ':')
-        return lookup_refuse(&parser->lookup, name, *parser->next == '/');
-    parser->next++;
+    const char *colon = parser->next;
+    parser->next += *colon == ':';
     AUTO_FREE char *second = take_word(parser);
+    bool may_be_modifiers = *colon != ':' || !second[strspn(second, MODIFIER_LETTERS)];
+    struct event_code code;
+    if ((may_be_modifiers || event_code_find(name, &code)) && lookup_event(&parser->lookup, name, found)) {
+        parser->next = colon;
+        return NULL;
+    }
+    if (*colon != ':')
+        return lookup_refuse(&parser->lookup, name, *colon == '/');
     AUTO(error) error = lookup_two_part_event(&parser->lookup, name, second, found);
-    if (error && !second[strspn(second, MODIFIER_LETTERS)])
-        return lookup_refuse(&parser->lookup, name, false);
-    return TAKE(error);
+    return error && may_be_modifiers ? lookup_refuse(&parser->lookup, name, false) : TAKE(error);
 }
 
 static struct error *parse_name(struct parser *parser, struct event_list *found, const struct pmu **pmu)

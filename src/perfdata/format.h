@@ -120,6 +120,9 @@ enum { COHORT_FEATURE_VERSION = 1 };
 /* perf gives its summaries of time off the CPU false times from here up. */
 #define FIRST_FALSE_TIME 0xffffffff00000000ULL
 
+/* In the protection of a mapping of simpleperf's: JIT code, whose symbols are at the addresses themselves. */
+#define SIMPLEPERF_PROTECTION_JIT 0x4000
+
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 
 /* The kinds of RECORD_EVENT_UPDATE. */

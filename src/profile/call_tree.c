@@ -1,23 +1,26 @@
 #include "profile/call_tree.h"
 
-/* What is left of one trace's frames, to be taken one way or the other. */
+/* Neighbouring traces that have the same frames from the root down to the one that is to be taken next. */
 struct walk {
-    u32 trace;
-    u32 next;
-    i32 left; /* negative when going towards the innermost */
-    u32 member;
+    u32 first, end;
+    u32 level;
+    u32 member : 31, goes_up : 1;
 };
 
-static void add_walk(struct call_node *node, const struct table *table, struct walk walk)
+static void add_weight(struct call_node *node, const struct table *table, const struct walk *walk)
 {
-    weight_add(&node->weights[walk.member], table->traces->items[walk.trace].weight);
-    if (walk.left)
-        vector_push(&node->walks, walk);
+    const struct weight *sums = table->traces->sums;
+    weight_add(&node->weights[walk->member], (struct weight){sums[walk->end].samples - sums[walk->first].samples, sums[walk->end].period - sums[walk->first].period});
 }
 
-static struct walk walk_from(const struct trace *trace, u32 id, u32 member, u32 place, enum tree_direction direction)
+static void start_walk(struct call_node *top, const struct trace *trace, u32 id, u32 member, u32 level, enum tree_direction direction)
 {
-    return (struct walk){id, trace->first + place, direction == TOWARDS_CALLERS ? (i32)(trace->depth - place) : -(i32)place - 1, member};
+    struct walk *last = top->walks.count ? vector_last(&top->walks) : NULL;
+    weight_add(&top->weights[member], trace->weight);
+    if (last && last->end == id && last->level == level && trace->shared > level)
+        last->end++;
+    else
+        vector_push(&top->walks, (struct walk){id, id + 1, level, member & INT32_MAX, direction == TOWARDS_CALLERS});
 }
 
 struct wanted_row {
@@ -41,17 +44,17 @@ void call_trees_init(struct call_node *tops, struct table *table, const struct r
             continue;
         struct wanted_row *own = &wanted[table_row_of_frame(table, trace->context, trace->own)];
         if (own->top && (direction != TOWARDS_CALLEES || !has_children)) {
-            add_walk(own->top, table, walk_from(trace, id, member, direction == FROM_THE_ROOT ? trace->depth - 1 : 0, direction));
+            start_walk(own->top, trace, id, member, direction == FROM_THE_ROOT ? 0 : trace->depth - 1, direction);
             own->last_trace = id + 1;
         }
         /* With recursion the way starts where it is longest. */
         for (u32 i = 0; i < trace->depth && has_children; i++) {
-            u32 place = direction == TOWARDS_CALLERS ? i : trace->depth - 1 - i;
-            u32 row = table_row_of_frame(table, trace->context, table->traces->frames.items[trace->first + place]);
+            u32 level = direction == TOWARDS_CALLERS ? trace->depth - 1 - i : i;
+            u32 row = table_row_of_frame(table, trace->context, trace_frame(table->traces, trace, level));
             if (row >= known || !wanted[row].top || wanted[row].last_trace == id + 1)
                 continue;
             wanted[row].last_trace = id + 1;
-            add_walk(wanted[row].top, table, walk_from(trace, id, member, place, direction));
+            start_walk(wanted[row].top, trace, id, member, level, direction);
         }
     }
 }
@@ -73,22 +76,33 @@ static int compare_nodes(const void *left, const void *right, void *context)
     return order ? order : COMPARE(a->function, b->function);
 }
 
+/* Going down, the traces part where they stop sharing their frames. Only the first of them can end here. */
+static void go_on(struct call_node *child, const struct traces *traces, struct walk walk)
+{
+    if (walk.goes_up) {
+        if (walk.level--)
+            vector_push(&child->walks, walk);
+        return;
+    }
+    walk.level++;
+    for (u32 first = walk.first + (traces->items[walk.first].depth == walk.level), end; first < walk.end; first = end) {
+        for (end = first + 1; end < walk.end && traces->shared[end] > walk.level;)
+            end++;
+        vector_push(&child->walks, (struct walk){first, end, walk.level, walk.member, false});
+    }
+}
+
 void call_node_expand(struct call_node *node, struct table *table)
 {
-    const struct frame *frames = table->profile->places.frames.items;
-    const u32 *path = table->traces->frames.items;
+    const struct traces *traces = table->traces;
     SCOPED(id_map) child_of = {0};
     FOR_EACH (walk, &node->walks) {
-        enum { AHEAD = 16 };
-        if (walk + AHEAD < node->walks.items + node->walks.count) {
-            __builtin_prefetch(&path[walk[AHEAD].next]);
-            __builtin_prefetch(&table->traces->items[walk[AHEAD].trace]);
-        }
-        u32 function = frames[path[walk->next]].function, child = id_map_intern(&child_of, 0, function, (u32)node->children.count);
+        u32 function = table->profile->places.frames.items[trace_frame(traces, &traces->items[walk->first], walk->level)].function;
+        u32 child = id_map_intern(&child_of, 0, function, (u32)node->children.count);
         if (child == node->children.count)
             vector_push(&node->children, (struct call_node){.function = function, .weights = NEW_ARRAY(struct weight, table->events.count)});
-        i32 step = walk->left > 0 ? 1 : -1;
-        add_walk(&node->children.items[child], table, (struct walk){walk->trace, walk->next + (u32)step, walk->left - step, walk->member});
+        add_weight(&node->children.items[child], table, walk);
+        go_on(&node->children.items[child], traces, *walk);
     }
     vector_deinit(&node->walks);
     vector_sort_with(&node->children, compare_nodes, table);

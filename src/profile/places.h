@@ -72,6 +72,25 @@ static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, cons
     return (struct location){mapping_offset_of(mapping, address), mapping->binary, mode};
 }
 
+/* The mapping of a stack's last frame, which is likely to hold its next. Zero knows none. */
+struct mapping_memo {
+    struct mapping mapping;
+    u32 cpu_mode;
+};
+
+/* As location_at, for the frames of one stack. */
+static ALWAYS_INLINE struct location location_near(struct mapping_memo *memo, const struct tasks *tasks, const struct thread *thread, u32 mode, u64 address)
+{
+    u32 cpu_mode = mode & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (UNLIKELY(memo->cpu_mode != cpu_mode || !mapping_holds(&memo->mapping, address) || thread->process->jit_space.count)) {
+        const struct mapping *mapping = tasks_find_mapping(tasks, thread, cpu_mode, address);
+        if (!mapping)
+            return (struct location){address, UNKNOWN_BINARY, mode};
+        *memo = (struct mapping_memo){*mapping, cpu_mode};
+    }
+    return (struct location){mapping_offset_of(&memo->mapping, address), memo->mapping.binary, mode};
+}
+
 /* All of a location but its offset, as the scope of a key. */
 static inline u32 location_scope(struct location location)
 {

@@ -157,12 +157,13 @@ static struct error *add_hit(void *self, const struct hit *hit)
         add_branches(profile, hit, to.context);
         return NULL;
     }
-    if ((details & DETAIL_STACK_ENDS) && sample_has_stack(hit->sample)) {
-        stack_read(&profile->stacks.stack, &profile->replay.tasks, hit);
-        stack_tree_count_end(&profile->stacks, &profile->places, &profile->replay.tasks, hit->thread, &profile->stacks.stack);
+    if (details & (DETAIL_STACK | DETAIL_STACK_ENDS)) {
+        stack_read(&profile->stack, &profile->replay.tasks, hit);
+        if (sample_has_stack(hit->sample))
+            stack_census_add(&profile->census, &profile->stack, &profile->replay.tasks, hit->thread);
     }
     if (details & DETAIL_STACK)
-        to.location.offset = stack_tree_add(&profile->stacks, &profile->places, &profile->replay.tasks, hit);
+        to.location.offset = stack_tree_add(&profile->stacks, &profile->places, &profile->replay.tasks, hit, &profile->stack);
     else if (details & DETAIL_PLACE)
         to.location = location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
 
@@ -201,7 +202,7 @@ struct profile *profile_create(const struct schema *schema, struct binary_set *b
     unsigned *details = &profile->settings.details;
     *details |= *details & (DETAIL_STACK | DETAIL_LINE | DETAIL_BRANCH) ? DETAIL_PLACE : 0;
     profile->filter.request = settings->filter;
-    profile->stacks.stack.limit = settings->max_stack;
+    profile->stack.limit = settings->max_stack;
     replay_init(&profile->replay, schema, binaries, (struct listener){.context = profile, .on_hit = add_hit});
     bool has_stacks = (*details & DETAIL_STACK) && (schema_sample_fields(schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
     places_init(&profile->places, binaries, has_stacks && binaries->settings.inlines, *details & DETAIL_LINE);
@@ -216,6 +217,8 @@ void profile_destroy(struct profile *profile)
     replay_deinit(&profile->replay);
     places_deinit(&profile->places);
     stack_tree_deinit(&profile->stacks);
+    stack_deinit(&profile->stack);
+    stack_census_deinit(&profile->census);
     string_table_deinit(&profile->contexts);
     map_deinit(&profile->entries);
     map_deinit(&profile->others);
@@ -234,6 +237,13 @@ void profile_settle(struct profile *profile)
     places_load_binaries(&profile->places);
 }
 
+void profile_close(struct profile *profile)
+{
+    profile_settle(profile);
+    id_map_deinit(&profile->entries.index);
+    id_map_deinit(&profile->stacks.nodes.index);
+}
+
 const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid)
 {
     return string_table_text(&profile->replay.tasks.names, id_map_find(&profile->last_names, pid, tid));
@@ -248,7 +258,7 @@ void profile_explain(struct profile *profile, struct notes *notes)
 {
     tally_explain(&profile->replay.tally, notes);
     replay_explain_rotation(&profile->replay, notes);
-    struct stack_health health = stack_tree_health(&profile->stacks, &profile->places);
+    struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
     stack_health_explain(&health, notes);
     if (!(profile->settings.details & DETAIL_PLACE))
         return;

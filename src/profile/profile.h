@@ -76,6 +76,7 @@ struct profile {
     struct replay replay;
     struct places places;
     struct stack_tree stacks;
+    struct stack_census census;
     struct string_table contexts;
     MAP(struct entry) entries;
     MAP(struct other_end) others;
@@ -83,6 +84,7 @@ struct profile {
     struct id_map last_names; /* of each thread, by pid and tid */
 
     struct filter filter;
+    struct stack stack;
     VECTOR(struct recent_context) recent; /* by the slot of the thread */
     MAP(struct site) sites;               /* all that tells entries apart, but for the offset or the stack */
     struct id_map last_ends;              /* of each counter's last interval, in `others` */
@@ -97,6 +99,9 @@ DEFINE_AUTO(profile)
 
 /* Brings the entries up to date with the records replayed so far, and loads their binaries. */
 void profile_settle(struct profile *profile);
+
+/* The same for the last time: it frees what only adding more would need. */
+void profile_close(struct profile *profile);
 
 static inline const struct context *profile_context(const struct profile *profile, u32 context)
 {

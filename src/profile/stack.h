@@ -32,19 +32,3 @@ static inline size_t stack_end_markers(enum stack_end end)
 {
     return 2 + (size_t)end;
 }
-
-/* How many samples' stacks ended in each way. */
-struct stack_health {
-    u64 samples[STACK_END_COUNT];
-};
-
-void stack_health_explain(const struct stack_health *health, struct notes *notes);
-
-/* A few words on how a stack ended. */
-const char *stack_end_name(enum stack_end end);
-
-/* Judges a chain of frame pointers by the location of its outermost frame. */
-enum stack_end stack_judge(struct places *places, u32 outermost);
-
-/* The kernel's usual limit on a call chain. */
-enum { STACK_KERNEL_LIMIT = 127 };

@@ -1,21 +1,22 @@
 #include "profile/traces.h"
 
+#include "base/sort.h"
+
 /* The tree of stacks again, with frames for locations. */
 struct frame_node {
     u32 caller, frame;
     u32 depth;
-    u32 first; /* of its path in traces.frames; NO_ID until that is needed */
+    u32 rank; /* its place in a walk that takes each node just before its callees */
 };
 
 struct frame_tree {
     MAP(struct frame_node) nodes;
-    struct id_map trace_ids, kinds;
+    struct id_map kinds;
 };
 
 static void frame_tree_deinit(struct frame_tree *tree)
 {
     map_deinit(&tree->nodes);
-    id_map_deinit(&tree->trace_ids);
     id_map_deinit(&tree->kinds);
 }
 
@@ -23,7 +24,7 @@ static u32 add_node(struct frame_tree *tree, u32 caller, u32 frame)
 {
     u32 node = id_map_intern(&tree->nodes.index, caller, frame, (u32)tree->nodes.count);
     if (node == tree->nodes.count)
-        vector_push(&tree->nodes, (struct frame_node){caller, frame, caller == NO_ID ? 1 : tree->nodes.items[caller].depth + 1, NO_ID});
+        vector_push(&tree->nodes, (struct frame_node){caller, frame, caller == NO_ID ? 1 : tree->nodes.items[caller].depth + 1, 0});
     return node;
 }
 
@@ -43,26 +44,77 @@ static u32 *convert_nodes(struct frame_tree *tree, struct profile *profile)
     return converted;
 }
 
-static u32 write_path(struct traces *traces, const struct frame_tree *tree, u32 innermost)
+static void rank_nodes(struct frame_tree *tree)
 {
-    u32 first = (u32)traces->frames.count;
-    vector_reserve(&traces->frames, first + tree->nodes.items[innermost].depth + 1);
-    for (u32 node = innermost; node != NO_ID; node = tree->nodes.items[node].caller)
-        traces->frames.items[traces->frames.count++] = tree->nodes.items[node].frame;
-    return first;
+    /* First the size of each subtree; then, once a node has its rank, the next one that is free below it. */
+    AUTO_FREE u32 *room = NEW_ARRAY(u32, tree->nodes.count);
+    for (size_t i = tree->nodes.count; i--;) {
+        room[i]++;
+        if (tree->nodes.items[i].caller != NO_ID)
+            room[tree->nodes.items[i].caller] += room[i];
+    }
+    u32 next_root = 0;
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        struct frame_node *node = &tree->nodes.items[i];
+        u32 *next = node->caller == NO_ID ? &next_root : &room[node->caller];
+        node->rank = *next;
+        *next += room[i];
+        room[i] = node->rank + 1;
+    }
 }
 
-static struct trace start_trace(struct traces *traces, struct frame_tree *tree, u32 node, u32 cut_frame)
+struct ranked_entry {
+    u64 key; /* its kind, over the rank of its node */
+    u32 entry, node;
+};
+
+/* `path` holds the nodes of the trace before, from the root; those that this one shares need not be visited. */
+static struct trace start_trace(struct traces *traces, const struct frame_tree *tree, struct id_list *path, u32 node, u32 cut_frame)
 {
-    struct frame_node *innermost = &tree->nodes.items[node];
-    if (cut_frame != NO_ID) {
-        struct trace trace = {.first = write_path(traces, tree, node), .depth = innermost->depth + 1};
-        vector_push(&traces->frames, cut_frame);
-        return trace;
+    u32 depth = tree->nodes.items[node].depth, is_cut = cut_frame != NO_ID;
+    struct trace trace = {.first = (u32)traces->frames.count, .depth = depth + is_cut};
+    u32 *frames = vector_splice(&traces->frames, trace.first, 0, trace.depth), *next = frames, level = depth;
+    vector_reserve(path, depth);
+    for (; level && (level > path->count || path->items[level - 1] != node); node = tree->nodes.items[node].caller) {
+        path->items[--level] = node;
+        *next++ = tree->nodes.items[node].frame;
     }
-    if (innermost->first == NO_ID)
-        innermost->first = write_path(traces, tree, node);
-    return (struct trace){.first = innermost->first, .depth = innermost->depth};
+    memcpy(next, frames - level - is_cut * (level > 0), level * sizeof *next);
+    if (is_cut)
+        frames[depth] = cut_frame;
+    trace.shared = path->count ? level + is_cut : 0;
+    path->count = depth;
+    return trace;
+}
+
+static void gather_entries(struct traces *traces, struct profile *profile, struct frame_tree *tree, const u32 *cut_frames)
+{
+    AUTO_FREE u32 *converted = convert_nodes(tree, profile);
+    AUTO_FREE u8 *ends = stack_tree_judge(&profile->stacks, &profile->places);
+    rank_nodes(tree);
+    AUTO_VECTOR(struct ranked_entry) ranked = {0};
+    for (u32 i = 0; i < profile->entries.count; i++) {
+        const struct entry *entry = &profile->entries.items[i];
+        u64 kind = id_map_intern(&tree->kinds, entry->context, (u64)entry->event * STACK_END_COUNT + ends[entry->stack], (u32)tree->kinds.count);
+        if (entry->weight.samples)
+            vector_push(&ranked, (struct ranked_entry){kind << 32 | tree->nodes.items[converted[entry->stack]].rank, i, converted[entry->stack]});
+    }
+    vector_sort_by_key(&ranked);
+
+    SCOPED(id_list) path = {0};
+    FOR_EACH (each, &ranked) {
+        const struct entry *entry = &profile->entries.items[each->entry];
+        if (each == ranked.items || each[-1].key != each->key) {
+            path.count = each > ranked.items && each[-1].key >> 32 == each->key >> 32 ? path.count : 0;
+            struct trace *trace = vector_push(traces, start_trace(traces, tree, &path, each->node, cut_frames[ends[entry->stack]]));
+            trace->event = entry->event;
+            trace->context = entry->context;
+            trace->own = places_frames_of(&profile->places, entry->location).own;
+        }
+        weight_add(&vector_last(traces)->weight, entry->weight);
+        if (!entry->spans_gap)
+            sampled_add(&vector_last(traces)->sampled, (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
+    }
 }
 
 void traces_init(struct traces *traces, struct profile *profile)
@@ -74,22 +126,13 @@ void traces_init(struct traces *traces, struct profile *profile)
         cut_frames[end] = end == STACK_WHOLE || end == STACK_UNJUDGED ? NO_ID : places_cut_frame(&profile->places, name);
     }
     SCOPED(frame_tree) tree = {0};
-    AUTO_FREE u32 *converted = convert_nodes(&tree, profile);
-    AUTO_FREE u8 *ends = stack_tree_judge(&profile->stacks, &profile->places);
-
-    FOR_EACH (entry, &profile->entries) {
-        u32 node = converted[entry->stack], end = ends[entry->stack];
-        u32 kind = id_map_intern(&tree.kinds, entry->context, (u64)entry->event * STACK_END_COUNT + end, (u32)tree.kinds.count);
-        u32 id = id_map_intern(&tree.trace_ids, kind, node, (u32)traces->count);
-        if (id == traces->count) {
-            struct trace *trace = vector_push(traces, start_trace(traces, &tree, node, cut_frames[end]));
-            trace->event = entry->event;
-            trace->context = entry->context;
-            trace->own = places_frames_of(&profile->places, entry->location).own;
-        }
-        weight_add(&traces->items[id].weight, entry->weight);
-        if (!entry->spans_gap)
-            sampled_add(&traces->items[id].sampled, (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
+    gather_entries(traces, profile, &tree, cut_frames);
+    traces->sums = NEW_ARRAY(struct weight, traces->count + 1);
+    traces->shared = NEW_ARRAY(u16, traces->count);
+    for (size_t i = 0; i < traces->count; i++) {
+        traces->shared[i] = (u16)MIN(traces->items[i].shared, UINT16_MAX);
+        traces->sums[i + 1] = traces->sums[i];
+        weight_add(&traces->sums[i + 1], traces->items[i].weight);
     }
 }
 
@@ -97,4 +140,6 @@ void traces_deinit(struct traces *traces)
 {
     vector_deinit(traces);
     id_list_deinit(&traces->frames);
+    free(traces->shared);
+    free(traces->sums);
 }

@@ -10,13 +10,23 @@ struct trace {
     u32 event, context;
     u32 own;          /* the frame that the samples belong to */
     u32 first, depth; /* its frames in `frames`, innermost first */
+    u32 shared;       /* how many outermost frames it has in common with the trace before; 0 if their event or context differ */
 };
 
+/* Those that start with the same frames lie side by side. */
 struct traces {
     VECTOR_OF(struct trace);
     struct id_list frames;
+    u16 *shared;         /* that field of each trace, packed for scanning */
+    struct weight *sums; /* of all the traces before each, and then of all */
 };
 
 /* Needs DETAIL_STACK. */
 void traces_init(struct traces *traces, struct profile *profile);
 void traces_deinit(struct traces *traces);
+
+/* A frame by its distance from the root. */
+static inline u32 trace_frame(const struct traces *traces, const struct trace *trace, u32 level)
+{
+    return traces->frames.items[trace->first + trace->depth - 1 - level];
+}

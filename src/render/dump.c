@@ -181,7 +181,7 @@ static struct error *write_record(void *context, const struct record *record)
     const struct dump *dump = context;
     struct output *output = dump->output;
     const char *name = record_type_name(record->type);
-    output_format(output, "\n%#llx [%#llx]: PERF_RECORD_%s (type %u, misc %#x)\n", record->offset, record->size, name ? name : "UNKNOWN", record->type, record->misc);
+    output_format(output, "\n0x%llx [%#llx]: PERF_RECORD_%s (type %u, misc %#x)\n", record->offset, record->size, name ? name : "UNKNOWN", record->type, record->misc);
     if (output->errnum)
         return output_finish(output);
     if (record->type != PERF_RECORD_SAMPLE)

@@ -44,7 +44,7 @@ static void write_row(struct json *json, const struct table *table, const struct
 
 static void write_health(struct json *json, struct profile *profile)
 {
-    struct stack_health health = stack_tree_health(&profile->stacks, &profile->places);
+    struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
     if (!(profile->settings.details & (DETAIL_STACK | DETAIL_STACK_ENDS)))
         return;
     json_begin_object(json, "stacks");

@@ -11,7 +11,7 @@ static void count_sample(struct script *script, const struct hit *hit, bool has_
         vector_extend(&script->samples_by_binary, binary + 1 - script->samples_by_binary.count);
     script->samples_by_binary.items[binary] += (script->fields[hit->event] & BIT(FIELD_SYM)) && hit->sample->cpu_mode != CPU_MODE_OFF_CPU;
     if (has_stack)
-        stack_tree_count_end(&script->ends, &script->places, tasks, hit->thread, &script->stack);
+        stack_census_add(&script->census, &script->stack, tasks, hit->thread);
 }
 
 static struct error *write_hit(void *context, const struct hit *hit)
@@ -83,7 +83,7 @@ void script_destroy(struct script *script)
     places_deinit(&script->places);
     filter_deinit(&script->filter);
     stack_deinit(&script->stack);
-    stack_tree_deinit(&script->ends);
+    stack_census_deinit(&script->census);
     vector_deinit(&script->trace_fields);
     vector_deinit(&script->samples_by_binary);
     map_deinit(&script->snippets);
@@ -101,7 +101,7 @@ struct replay *script_replay(struct script *script)
 
 void script_explain(struct script *script, struct notes *notes)
 {
-    struct stack_health health = stack_tree_health(&script->ends, &script->places);
+    struct stack_health health = stack_census_health(&script->census, script->places.binaries);
     tally_explain(&script->replay.tally, notes);
     stack_health_explain(&health, notes);
     vector_extend(&script->samples_by_binary, script->places.binaries->count - script->samples_by_binary.count);

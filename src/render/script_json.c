@@ -40,7 +40,7 @@ static void write_stack(struct script *script, struct json *json, const struct h
         }
     }
     json_end_array(json);
-    json_text(json, "stack_end", stack_end_name(stack_tree_last_end(&script->ends, &script->places)));
+    json_text(json, "stack_end", stack_end_name(stack_end_of(&script->stack, &script->replay.tasks, hit->thread)));
 }
 
 static void write_trace(struct script *script, struct json *json, const struct hit *hit)

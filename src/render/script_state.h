@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perfdata/tracepoints.h"
-#include "profile/stack_tree.h"
+#include "profile/stack_health.h"
 #include "render/script.h"
 
 /* Text that is made once and printed many times. */
@@ -27,7 +27,7 @@ struct script {
     struct arena storage;
     struct output scratch;
 
-    struct stack_tree ends;
+    struct stack_census census;
     VECTOR(u64) samples_by_binary;
 };
 

@@ -81,10 +81,13 @@ static void write_frames(struct script *script, struct output *text, u64 fields,
 {
     struct places *places = &script->places;
     struct frame_span span = places_frames_of(places, location);
+    /* As in perf 6.1: the address in the kernel, and the offset in any file. */
+    const struct binary *binary = places_binary_of(places, location);
+    u64 shown = places->locations.items[location].offset + (binary_is_of_kernel(binary) && binary->kind != BINARY_KERNEL ? binary->mapped_start : 0);
     for (u32 i = 0; i < span.count; i++) {
         u32 frame = places->frame_lists.items[span.first + i];
         output_char(text, '\t');
-        output_hex(text, binary_shown_offset(places_binary_of(places, location), places->locations.items[location].offset), 16);
+        output_hex(text, shown, 16);
         write_names(script, text, fields, location, places->frames.items[frame].function);
         if (HAS(SRCLINE))
             write_source(script, text, location, frame);
@@ -159,8 +162,9 @@ static void write_charge(struct script *script, const struct hit *hit, struct ch
     }
     if (script_shows_stack(script, hit->event)) {
         output_char(output, '\n');
+        struct mapping_memo memo = {0};
         FOR_EACH (step, &script->stack)
-            write_location(script, fields, AS_FRAME, location_at(tasks, hit->thread, (u32)step->mode, step->address));
+            write_location(script, fields, AS_FRAME, location_near(&memo, tasks, hit->thread, (u32)step->mode, step->address));
     } else if (HAS(IP)) {
         output_char(output, ' ');
         output_hex(output, sample->ip, 16);

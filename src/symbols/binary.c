@@ -42,7 +42,9 @@ static bool load_embedded(struct binary *binary)
     FOR_EACH (symbol, &embedded->symbols)
         symbol_table_add(&binary->symbols, symbol->address, symbol->size, arena_copy(&binary->symbols.names, symbol->name.bytes, symbol->name.size), BINDING_GLOBAL);
     symbol_table_finish(&binary->symbols);
-    if (embedded->kind == EMBEDDED_ELF)
+    if (binary->has_absolute_offsets)
+        binary->bias = 0;
+    else if (embedded->kind == EMBEDDED_ELF)
         binary->bias = embedded->lowest_address - (embedded->has_offset ? embedded->lowest_offset : binary->mapped_offset);
     else if (embedded->kind == EMBEDDED_MODULE)
         binary->bias = embedded->has_offset ? embedded->lowest_address - embedded->lowest_offset : binary->load_address;
@@ -94,14 +96,6 @@ u64 binary_address_of(struct binary *binary, u64 offset)
     if (binary_is_of_kernel(binary) || !binary->file)
         return offset + binary->bias;
     return elf_file_address_of(binary->file, offset);
-}
-
-u64 binary_shown_offset(struct binary *binary, u64 offset)
-{
-    binary_load(binary);
-    if (binary->kind == BINARY_MODULE || binary->kind == BINARY_KERNEL_PROGRAM)
-        return binary->mapped_start + offset;
-    return binary->kind == BINARY_FILE && binary->file && binary->file->header.e_type == ET_EXEC ? binary_address_of(binary, offset) : offset;
 }
 
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)

@@ -38,6 +38,7 @@ struct binary {
     char *recorded_path;
     u32 pid;          /* the first process that mapped it */
     u64 mapped_start, mapped_end, mapped_offset; /* and how */
+    bool has_absolute_offsets;
     u64 load_address; /* of a module, or of the kernel's `anchor` */
     char *anchor;     /* the symbol by which a kernel that was moved at boot is found again */
 
@@ -61,9 +62,6 @@ void binary_load(struct binary *binary);
 /* These load it first. */
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
-
-/* An offset as perf shows it in a stack: for a program that is always loaded at one address, as that address. */
-u64 binary_shown_offset(struct binary *binary, u64 offset);
 
 static inline bool binary_is_of_kernel(const struct binary *binary)
 {

@@ -145,6 +145,7 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->mapped_start = mmap->start;
     binary->mapped_end = mmap->start + mmap->length;
     binary->mapped_offset = mmap->offset;
+    binary->has_absolute_offsets = mmap->protection & SIMPLEPERF_PROTECTION_JIT;
     pthread_mutex_init(&binary->lock, NULL);
     name_binary(binary, mmap);
     binary->namesake =
@@ -159,7 +160,7 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
 {
     enum binary_kind kind = kind_of(mmap, origin);
     if (kind == BINARY_FILE)
-        *offset = mmap->offset;
+        *offset = mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : mmap->offset;
     else
         *offset = kind == BINARY_KERNEL || kind == BINARY_JIT || kind == BINARY_MEMORY ? mmap->start : 0;
 

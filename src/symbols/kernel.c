@@ -39,7 +39,7 @@ static struct error *add_kallsyms(struct binary *binary, const char *path)
     bool is_live = text_equal(path, LIVE_KALLSYMS), is_kernel = binary->kind == BINARY_KERNEL;
     AUTO_FREE char *text = NULL;
     size_t size;
-    TRY(kallsyms_read(path, is_live && is_kernel, &text, &size));
+    TRY(kallsyms_read(path, is_kernel && !binary->set->settings.kallsyms, &text, &size));
     kallsyms_parse((struct span){(const u8 *)text, size}, is_kernel ? NULL : binary->name, &binary->symbols);
     if (binary->symbols.count)
         return NULL;
@@ -59,6 +59,8 @@ static bool add_kept_symbols(struct binary *binary)
         text = recording->embedded.kallsyms;
     kallsyms_parse(text, is_kernel ? NULL : binary->name, &binary->symbols);
     AUTO_FREE char *cached = binary->symbols.count ? NULL : cache_find(&binary->build_id, CACHED_KALLSYMS);
+    if (!cached && !binary->symbols.count && is_kernel)
+        cached = locate_in_perf_cache(&binary->build_id, "kallsyms");
     return cached ? succeeded(add_kallsyms(binary, cached)) : binary->symbols.count;
 }
 

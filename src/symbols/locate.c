@@ -93,11 +93,17 @@ static struct elf_file *open_with_id(char *path, const struct build_id *id)
     return path && succeeded(elf_file_open(path, &file)) && build_id_matches(id, &file->build_id) ? TAKE(file) : NULL;
 }
 
-/* ROOT/FOLDER/.build-id/12/3456...SUFFIX */
-static struct elf_file *open_by_build_id(const struct build_id *id, const char *root, const char *folder, const char *suffix)
+static struct elf_file *open_by_build_id(const struct build_id *id, const char *root)
 {
     struct build_id_text hex = build_id_format(id);
-    return id->size && root ? open_with_id(text_format("%s%s/.build-id/%.2s/%s%s", root, folder, hex.text, hex.text + 2, suffix), id) : NULL;
+    return id->size && root ? open_with_id(text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex.text, hex.text + 2), id) : NULL;
+}
+
+char *locate_in_perf_cache(const struct build_id *id, const char *name)
+{
+    const char *home = getenv("HOME");
+    struct build_id_text hex = build_id_format(id);
+    return id->size && home ? text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2, name) : NULL;
 }
 
 struct error *locate_file(const struct binary *binary, struct elf_file **file)
@@ -110,7 +116,7 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
         return TAKE(error);
     *file = open_with_id(cache_find(id, CACHED_BINARY), id);
     *file = *file ? *file : open_mapped(binary);
-    *file = *file ? *file : open_by_build_id(id, getenv("HOME"), "/.debug", is_vdso ? "/vdso" : "/elf");
+    *file = *file ? *file : open_with_id(locate_in_perf_cache(id, is_vdso ? "vdso" : "elf"), id);
     *file = *file ? *file : open_with_id(downloader_fetch(&binary->set->downloader, id, false, binary->name), id);
     return *file ? NULL : TAKE(error);
 }
@@ -140,10 +146,10 @@ struct elf_file *locate_debug_file(const struct binary *binary)
 {
     const struct build_id *id = &binary->file->build_id;
     struct elf_file *file = open_enclosed(binary, ENCLOSED_DEBUG_FILE);
-    file = file ? file : open_by_build_id(id, binary->set->settings.symfs, DEBUG_FOLDER, ".debug");
-    file = file ? file : open_by_build_id(id, "", DEBUG_FOLDER, ".debug");
+    file = file ? file : open_by_build_id(id, binary->set->settings.symfs);
+    file = file ? file : open_by_build_id(id, "");
     file = file ? file : follow_debug_link(binary);
-    file = file ? file : open_by_build_id(id, getenv("HOME"), "/.debug", "/debug");
+    file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
     return file ? file : open_with_id(downloader_fetch(&binary->set->downloader, id, true, binary->name), id);
 }
 

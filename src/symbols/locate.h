@@ -16,6 +16,9 @@ struct elf_file *locate_debug_file(const struct binary *binary);
 /* The map or the dump of JIT code. `file` holds the bytes if they are not in the recording. */
 MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes);
 
+/* The path of a file that perf keeps for a build id under ~/.debug, for the caller to free; or NULL. */
+char *locate_in_perf_cache(const struct build_id *id, const char *name);
+
 /* What the recording encloses for a binary, or an empty span. */
 struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind);
 

@@ -23,8 +23,13 @@ void symbol_table_finish(struct symbol_table *table)
 {
     vector_sort_by_key(table);
     size_t kept = 0;
+    u64 sized_end = 0;
     for (size_t i = 0; i < table->count; i++) {
         struct symbol symbol = table->items[i];
+        /* A label inside a function does not take its place. */
+        if (!symbol.size && symbol.start < sized_end)
+            continue;
+        sized_end = symbol.size ? symbol.start + symbol.size : sized_end;
         /* Among aliases of no size, as all of the kernel's are, this makes the last one win. */
         if (!symbol.size) {
             u64 gap = i + 1 < table->count ? table->items[i + 1].start - symbol.start : LAST_SYMBOL_SIZE;

@@ -160,7 +160,8 @@ static struct error *apply_comm(struct tasks *tasks, const struct record *record
     /* Another thread's exec ends the leader and takes its tid. */
     thread->has_exited &= !comm.is_exec;
     if (comm.is_exec) {
-        thread->process->space.count = thread->process->jit_space.count = 0;
+        /* The old mappings stay until new ones cover them: the rest of execve still has its old caller. */
+        thread->process->jit_space.count = 0;
         thread->process->jit_dump = NULL;
         thread->process->next_jit_time = UINT64_MAX;
         thread->process->version = ++tasks->last_version;

@@ -135,6 +135,14 @@ static inline bool step(struct machine *machine, const struct architecture *arch
     return rule->kind == RULE_STUB ? step_from_stub(machine, architecture) : step_by_frame_pointer(machine, architecture);
 }
 
+/* The kernel cannot fault while it copies, so it stops at a page that has never been touched. */
+static enum stack_end why_copy_ends(const struct machine *machine)
+{
+    enum { SMALLEST_PAGE = 4096, USUAL_STEP = 1024 };
+    bool ends_at_page = (machine->stack_start + machine->stack.size) % SMALLEST_PAGE == 0;
+    return !machine->stack.size || (ends_at_page && machine->stack.size % USUAL_STEP) ? STACK_PAGE_ABSENT : STACK_COPY_TOO_SHORT;
+}
+
 static enum stack_end walk(struct unwinder *unwinder, const struct address_space *space)
 {
     const struct architecture *architecture = unwinder->book.architecture;
@@ -159,7 +167,7 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
         if (is_signal && !is_exact)
             ++*vector_last(&unwinder->result);
         if (!step(machine, architecture, rule))
-            return machine->ran_past_stack && failure != STACK_NO_BINARY ? STACK_COPY_TOO_SHORT : failure;
+            return machine->ran_past_stack && failure != STACK_NO_BINARY ? why_copy_ends(machine) : failure;
         if (!machine->registers[architecture->pc] && rule->kind == RULE_TABLE)
             return STACK_WHOLE;
         if (!is_signal && machine->registers[architecture->sp] < sp + !is_exact)

@@ -42,7 +42,7 @@ fail() {
     return 1
 }
 
-assert_equal() { [[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"; }
+assert_equal() { [[ $1 == "$2" ]] || fail "- expected, + got:" "$(diff -U2 <(echo "$2") <(echo "$1") | sed -n 4,40p)"; }
 assert_contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in:" "$1"; }
 refute_contains() { [[ $1 != *"$2"* ]] || fail "'$2' should not be in:" "$1"; }
 assert_matches() { [[ $1 =~ $2 ]] || fail "nothing matches '$2' in:" "$1"; }

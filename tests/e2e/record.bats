@@ -2,17 +2,7 @@
 # Recording and reporting groups, with perf as the oracle in both directions.
 # shellcheck disable=SC2016,SC2154
 
-load common
-
-record() {
-    need_events
-    cohort record -q "$@"
-}
-
-report() { cohort report --format json -o out.json "$@"; }
-
-# rows TOOL OPTION...: a report's rows, in a fixed order and spacing.
-rows() { "$1" report --stdio "${@:2}" 2>/dev/null | grep -Ev '^(#|$)' | tr -s ' ' | sed 's/ $//' | sort; }
+load profiles
 
 @test "every sample of a group is there, with the event's own total" {
     record --group "$(watch watched often),$(watch watched seldom)" -- watched 1000 7 3
@@ -36,7 +26,7 @@ rows() { "$1" report --stdio "${@:2}" 2>/dev/null | grep -Ev '^(#|$)' | tr -s ' 
             "$recorder" record -q -o perf.data -e "$events" -- smear 2000 2 30000
             for options in "-n --show-total-period --sort comm,sym" "--sort pid,dso"; do
                 # shellcheck disable=SC2086
-                assert_equal "$(rows cohort $options | grep -v plt | grep -v 0x0)" "$(rows perf -i perf.data $options | grep -v plt | grep -v 0x0)"
+                assert_equal "$(rows cohort $options)" "$(rows perf -i perf.data $options)"
             done
         done
     done

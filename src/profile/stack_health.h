@@ -1,0 +1,36 @@
+/* Whether stacks are whole, and why not. An unwinder says so itself. A chain of frame pointers is judged by its
+ * outermost frame that is in any binary: past the program's first function it often goes on into rubbish. */
+#pragma once
+
+#include "profile/stack.h"
+
+/* How many samples' stacks ended in each way. */
+struct stack_health {
+    u64 samples[STACK_END_COUNT];
+};
+
+void stack_health_explain(const struct stack_health *health, struct notes *notes);
+
+/* A few words on how a stack ended. */
+const char *stack_end_name(enum stack_end end);
+
+/* Judges a chain of frame pointers by that frame. */
+enum stack_end stack_judge(struct binary_set *binaries, struct location outermost);
+
+/* How one stack ended. It loads a binary if it has to. */
+enum stack_end stack_end_of(const struct stack *stack, const struct tasks *tasks, const struct thread *thread);
+
+enum { PENDING_ENDS = 32 };
+
+/* Counts stacks without waiting for any binary: the frames that they are judged by are kept until the end. Zero is the
+ * empty census. */
+struct stack_census {
+    struct stack_health judged;
+    struct id_map outermost; /* the number of samples, by location */
+    struct location pending[PENDING_ENDS];
+    size_t pending_count;
+};
+
+void stack_census_add(struct stack_census *census, const struct stack *stack, const struct tasks *tasks, const struct thread *thread);
+struct stack_health stack_census_health(struct stack_census *census, struct binary_set *binaries);
+void stack_census_deinit(struct stack_census *census);

@@ -1,0 +1,166 @@
+#!/usr/bin/env bats
+# Finding the names and the lines of code, wherever they are kept.
+# shellcheck disable=SC2016,SC2154
+
+load profiles
+
+sample() { record -e cpu-clock:u "$@"; }
+
+# like_addr2line PROGRAM: each sampled address of a non-PIE program has the inlined calls and lines that addr2line gives.
+like_addr2line() {
+    sample -g -F 10000 -- "./$1" nested 60
+    cohort script --format jsonl -F +srcline 2>/dev/null | jq -r 'select(.symbol == "inner") | .ip as $ip
+        | [$ip, (.stack[] | select(.ip == $ip) | "\(.symbol) \(.file | sub(".*/"; "")):\(.line)")] | join(" ")' | sort -u >ours
+    grep -q 'spin work.h:[0-9]* spin_for work.h:[0-9]* inner calls.c' ours || fail "no inlined calls in:" "$(<ours)"
+    local address rest
+    while read -r address rest; do
+        assert_equal "$rest" "$(addr2line -fis -e "${2:-$1}" "$address" | sed 's/ (discriminator.*//' | xargs)"
+    done <ours
+}
+
+@test "inlined calls and lines are addr2line's, for gcc, LTO, DWARF 4 and compressed sections" {
+    local options
+    for options in "" -flto -gdwarf-4 -gz; do
+        compile program -g -no-pie $options
+        like_addr2line program
+    done
+    objcopy --compress-debug-sections=zstd program packed
+    like_addr2line packed program
+}
+
+@test "the same for clang, and for split DWARF" {
+    compile whole -g -no-pie
+    gcc -D_GNU_SOURCE -O2 -fno-ipa-cp -g -gsplit-dwarf -c "$WORKLOADS/calls.c"
+    gcc -no-pie calls.o -o program
+    like_addr2line program whole
+    need_program clang
+    CC=clang compile program -gdwarf-4 -no-pie
+    like_addr2line program
+}
+
+@test "--sort srcline and srcfile give the hot line" {
+    sample -- calls nested
+    report --sort srcfile,srcline
+    assert_json out.json '.tables[0].rows[0] | .srcfile == "work.h" and (.srcline | test("^work.h:[0-9]+$"))'
+}
+
+@test "a stripped program is named through a debug link, a build id, MiniDebugInfo or perf's cache" {
+    compile whole -g
+    objcopy --only-keep-debug whole program.debug
+    strip whole -o program
+    sample -N -- ./program nested 30
+    assert_matches "$(hottest)" '^0x'
+
+    local id
+    id=$(readelf -n program | awk '/Build ID/ { print substr($3, 1, 2) "/" substr($3, 3) }')
+    install -D program.debug "root/usr/lib/debug/.build-id/$id.debug"
+    install -D program "root$PWD/program"
+    assert_equal "$(hottest --symfs root)" inner
+
+    objcopy --add-gnu-debuglink=program.debug program
+    assert_equal "$(hottest)" inner
+
+    objcopy --strip-debug program.debug mini && xz mini && rm program.debug
+    objcopy --add-section .gnu_debugdata=mini.xz program
+    assert_equal "$(hottest)" inner
+
+    rm program
+    install -D whole ".debug/.build-id/$id/elf"
+    assert_equal "$(hottest)" inner
+}
+
+@test "debuginfod is asked only when it is named, and only for binaries with samples" {
+    need_program debuginfod
+    mkdir served
+    compile served/whole -g
+    strip served/whole -o program
+    sample -- ./program nested 30
+    local port=$((20000 + RANDOM % 10000))
+    start debuginfod -v -p $port -d :memory: -F served 2>log
+    eventually grep -q 'recorded buildid\|fts traversed' log
+    assert_matches "$(hottest)" '^0x'
+    export DEBUGINFOD_URLS=http://127.0.0.1:$port no_proxy=127.0.0.1
+    fetched() { rm -rf "$XDG_CACHE_HOME/debuginfod_client" && [[ $(hottest) == inner ]]; }
+    eventually fetched
+    kill $!
+    wait $! || true
+    rm -rf "$XDG_CACHE_HOME/debuginfod_client"
+    run -0 cohort report --stdio
+    assert_contains "$output" "did not answer"
+}
+
+@test "Rust names of both kinds are demangled" {
+    local name
+    for name in _ZN5crate6module4work17h0123456789abcdefE:crate::module::work _RNvNtCs1234_5crate6module4work:crate::module::work; do
+        library rust.so "${name%%:*}"
+        sample -- calls libraries ./rust.so
+        assert_equal "$(hottest)" "${name#*:}"
+        assert_equal "$(hottest --no-demangle)" "${name%%:*}"
+    done
+}
+
+@test "a rebuilt program keeps its old names, or gets none" {
+    library work.so before
+    sample -o kept.data -- calls libraries ./work.so
+    XDG_CACHE_HOME=$PWD/other sample -N -o bare.data -- calls libraries ./work.so
+    library work.so after
+    assert_equal "$(hottest -i kept.data)" before
+    XDG_CACHE_HOME=$PWD/other run -0 cohort report --stdio -i bare.data
+    assert_contains "$output" "work.so is another build"
+    refute_contains "$output" "] after"
+}
+
+@test "a program in a container gets its own names, not those of the file outside" {
+    need_root "make a mount namespace"
+    mkdir place
+    cp "$(command -v smear)" place/program
+    sample --call-graph dwarf -- unshare -m sh -c 'mount -t tmpfs none place && cp "$(command -v calls)" place/program && exec place/program nested 1000'
+    assert_matches "$(commonest_stack --no-inline)" ';main;nested;outer;inner$'
+}
+
+@test "a jitdump's names survive a change of protection, and each code has its own time" {
+    sample --call-graph dwarf -- jit dump
+    rm jit-*.dump
+    report --sort dso,sym --no-children
+    assert_json out.json '.tables[0].rows | [.[0].symbol, .[1].symbol] == ["second", "first"] and (.[0].dso | startswith("[JIT]"))'
+    assert_matches "$(commonest_stack --no-inline)" '^_start;.*;main;run_compiled;second$'
+}
+
+@test "in a JIT map the newer code wins, also in perf's recordings" {
+    need_program perf
+    need_events
+    local map
+    map=/tmp/perf-$(perf record -q -N -e cpu-clock:u -o perf.data -- jit map).map
+    run hottest
+    rm "$map"
+    assert_equal "$output" second
+    rm "/tmp/perf-$(sample -- jit map).map"
+    assert_equal "$(hottest)" second
+}
+
+@test "Node.js is named through its map and through its dump" {
+    need_program node
+    local flag script='function hotSpot(n) { let x = 0; while (n--) x = (x * 31 + n) % 1009; return x }
+        for (const end = Date.now() + 500; Date.now() < end;) hotSpot(1e5); console.log(process.pid)'
+    for flag in --perf-basic-prof --perf-prof; do
+        rm -f "/tmp/perf-$(sample -g -- node $flag -e "$script").map"
+        assert_contains "$(hottest)" hotSpot
+    done
+}
+
+@test "BPF programs are named, whether loaded before or during the recording" {
+    need_root "load BPF programs"
+    touch go
+    filtered || skip "BPF programs cannot be loaded here"
+    grep -qs '[12]' /proc/sys/net/core/bpf_jit_enable || skip "this kernel does not compile BPF"
+    record -e cpu-clock -- filtered
+    assert_matches "$(hottest)" '^bpf_prog_[0-9a-f]{16}_busy_filter$'
+    rm go ready
+    start filtered
+    eventually test -e ready
+    start cohort record -q -e cpu-clock -p $!
+    eventually is_measuring $!
+    touch go
+    wait $!
+    assert_matches "$(hottest)" '^bpf_prog_[0-9a-f]{16}_busy_filter$'
+}

@@ -1,0 +1,195 @@
+#!/usr/bin/env bats
+# Reading recordings of every form: script, the raw dump, filters, and bad files.
+# shellcheck disable=SC2016,SC2154
+
+load profiles
+
+RECORDINGS=${COHORT_RECORDINGS:-$PROJECT/../shared/recordings}
+
+need_recordings() { [[ -e $RECORDINGS/expected.json ]] || skip "the public recordings are not in COHORT_RECORDINGS"; }
+
+by_perf() {
+    need_events
+    need_program perf
+    perf record -q -N "$@"
+}
+
+# same_script OPTION...: spacing aside, and the names that the two tools may choose differently.
+same_script() {
+    tidy() { tr -s ' ' | sed -E 's/^ //; /@plt|\[unknown\]|vdso|ld-linux|libc\.so/d'; }
+    assert_equal "$(cohort script "$@" 2>/dev/null | tidy)" "$(perf script -i perf.data "$@" 2>/dev/null | tidy)"
+}
+
+@test "every public recording gives its known values" {
+    need_recordings
+    local name
+    for name in $(jq -r 'keys[]' "$RECORDINGS/expected.json"); do
+        report -i "$RECORDINGS/$name" --sort dso --no-children --no-group 2>/dev/null
+        jq -e --arg name "$name" --slurpfile known "$RECORDINGS/expected.json" '
+            . as $ours | $known[0][$name] | .samples == $ours.samples
+            and all(.events // {} | to_entries[]; . as $event | any($ours.tables[].events[]; {samples, period} == $event.value and .name == $event.key))
+            and all(.user_dsos // {} | to_entries[]; .key as $dso | .value == ([$ours.tables[].rows[] | select(.dso == $dso).self[0].samples] | add))
+        ' out.json >/dev/null || fail "$name differs"
+        assert_equal "$(cohort dump "$RECORDINGS/$name" 2>/dev/null | grep -c '^0x.*PERF_RECORD_SAMPLE')" "$(jq .samples out.json)"
+        cohort script -i "$RECORDINGS/$name" >/dev/null 2>&1
+    done
+}
+
+@test "simpleperf's own symbols, counters and tracepoints are read" {
+    need_recordings
+    cd "$RECORDINGS/simpleperf"
+    assert_equal "$(hottest -i perf_with_symbols.data)" main
+    assert_contains "$(hottest -i perf_with_jit_symbol.data)" 'MainActivity$1.run'
+    assert_equal "$(cohort report -i perf_with_add_counter.data --sort sym --format json | jq -c '.tables[0].rows[] | select(.symbol == "_dl_addr") | [.self[].period]')" "[175099,140443]"
+    assert_contains "$(cohort script -i perf_with_tracepoint_event.data)" "prev_comm=sleep prev_pid=9896"
+}
+
+@test "another machine's recording gets none of this machine's names, and says what is missing" {
+    need_recordings
+    report -i "$RECORDINGS/quipper/perf.data.callgraph-3.8" --no-children
+    assert_json out.json 'all(.tables[].rows[]; .symbol | test("^0x|^0+$")) and any(.notes[]; test("No symbols for chrome \\(56\\.56% of samples\\)"))'
+    run -0 cohort report -i "$RECORDINGS/quipper/perf.data.intel_pt-4.14" --stdio
+    assert_contains "$output" "hardware trace"
+    run -0 cohort report -i "$RECORDINGS/linux-perf-data/sleep.compressed2.pipe.data" --stdio
+    assert_contains "$output" "not a whole record"
+}
+
+@test "branch stacks are counted as perf counts them" {
+    need_recordings
+    need_program perf
+    cp "$RECORDINGS/quipper/perf.data.branch-4.14" perf.data
+    assert_equal "$(rows cohort -b --sort dso_to,mispredict)" "$(rows perf -i perf.data -b --sort dso_to,mispredict)"
+    assert_equal "$(cohort script -F brstack 2>/dev/null | grep -o '0x[^ ]*/[0-9]*/' | cut -d/ -f1-6)" "$(perf script -i perf.data -F brstack 2>/dev/null | grep -o '0x[^ ]*/[0-9]*/' | cut -d/ -f1-6)"
+}
+
+@test "a pipe, a compressed file and a folder hold the same samples" {
+    local event
+    event=$(watch watched often)
+    by_perf -e "$event" -o - -- watched 500 0 3 >piped
+    by_perf -e "$event" -z -o packed -- watched 500 0 3
+    by_perf -e "$event" --threads -o folder -- watched 500 0 3
+    for input in - packed folder; do
+        report -i "$input" --sort sym < <(cat piped)
+        assert_json out.json '.samples == 1500 and .tables[0].rows[0].symbol == "write_both"'
+    done
+}
+
+@test "script prints what perf script does" {
+    by_perf -g -d --sample-cpu --switch-events -e '{cpu-clock:u,page-faults:u}' -o perf.data -- calls fork smear 3 3 10000000
+    same_script --no-inline
+    same_script -G --ns
+    same_script -G -F +pid,-period
+    same_script -F comm,pid,tid,cpu,time,event,period,addr
+    same_script -F tid,ip,sym,symoff,dso --no-inline
+    same_script -G --show-task-events --show-mmap-events --show-switch-events --show-lost-events
+    by_perf -e '{cpu-clock:u,page-faults:u}:S' -o perf.data -- smear 30 3 1000000
+    same_script
+}
+
+@test "tracepoint fields are decoded, as text and as JSON" {
+    need_tracefs
+    need_program perf
+    with_tracefs cohort record -q -e sched:sched_process_exec,syscalls:sys_enter_read -- dd if=/dev/zero of=/dev/null bs=7 count=2 status=none
+    same_script
+    cohort script --format jsonl | jq -s . >out.json
+    assert_json out.json '(.[0].trace.filename | endswith("/dd")) and .[-1].trace.count == 7'
+}
+
+@test "JSON lines are in time order, with the group's values" {
+    record -e "{$(watch watched often),$(watch watched seldom),page-faults:u}:S" -i -- watched 20 5
+    cohort script --format jsonl | jq -s . >out.json
+    assert_json out.json 'length == 20 and all(.[]; .symbol == "write_both" and (.values | length == 3 and .[0].period == 1))'
+    record -e cpu-clock:u -- calls threads a b c
+    cohort script --format jsonl | jq -s '[.[].time]' >out.json
+    assert_json out.json 'length > 100 and . == sort'
+}
+
+@test "a stat file prints its counts, and dumps in perf's words" {
+    need_events
+    cohort stat record -q -I 1000 -e "$(watch watched often)" -- watched 1300 0
+    assert_matches "$(cohort script)" 'CPU +THREAD +VAL +ENA +RUN +TIME EVENT.* 1300 .*mem:'
+    assert_matches "$(cohort report -D)" $'\\.\\.\\. aggr_mode 1\n\\.\\.\\. scale     1\n\\.\\.\\. interval  1000\n.*\\.\\.\\. id [0-9]+, cpu -1, thread 0\n\\.\\.\\. value 1300, enabled [0-9]+, running [0-9]+\n.*\\.\\.\\. time [0-9]+, type INTERVAL'
+    run -1 cohort report
+    assert_contains "$output" "cohort stat report"
+}
+
+@test "evlist, buildid-list, --stats and --header agree with perf" {
+    by_perf -e '{cpu-clock:u,page-faults:u},minor-faults:u' -o perf.data -- calls nested 20
+    local command
+    for command in evlist "evlist -g" "evlist -F" buildid-list; do
+        # shellcheck disable=SC2086
+        assert_equal "$(cohort $command)" "$(perf $command -i perf.data)"
+    done
+    assert_equal "$(cohort evlist -v | grep -o 'sample_type: [^,]*')" "$(perf evlist -v -i perf.data | grep -o 'sample_type: [^,]*')"
+    assert_equal "$(cohort report --stats | grep -E ' (SAMPLE|MMAP2|COMM) ' | xargs)" "$(perf report --stats -i perf.data | grep -E ' (SAMPLE|MMAP2|COMM) ' | xargs)"
+    assert_equal "$(cohort report --header-only | grep -E 'hostname|arch|nrcpus|first sample')" "$(perf report --header-only -i perf.data | grep -E 'hostname|arch|nrcpus|first sample')"
+}
+
+@test "filters and fields give perf's rows" {
+    by_perf --sample-cpu -e cpu-clock:u -o perf.data -- sh -c 'calls nested 60; calls threads one two; smear 9 9 9000000'
+    local options first middle
+    read -r first middle < <(perf script -i perf.data -F time | tr -d : | sed -n '20p;300p' | xargs)
+    for options in "--comms one,smear" "--dsos smear" "--symbols inner,compute --percentage relative" "-C $(first_cpu)" "--time $first,$middle" \
+        "--time 10%/2,50%-70%" "--percent-limit 10" "-F sample,sym,overhead" "--sort time,comm" "--tid $(perf script -i perf.data -F tid | tail -1 | xargs)"; do
+        # shellcheck disable=SC2086
+        assert_equal "$(rows cohort $options)" "$(rows perf -i perf.data $options)"
+    done
+    printf '\xef\xbb\xbf one \r\n\r\ntwo\r\n' >names
+    report --comms file://names --sort comm
+    assert_json out.json '[.tables[0].rows[].comm] | sort == ["one", "two"]'
+}
+
+@test "CSV and -t have a line for each row" {
+    record -e "$(watch watched often)" -- watched 9 0
+    assert_equal "$(cohort report --format csv --sort comm,sym | cut -d, -f2-)" $'group,comm,symbol,samples,period,percent\n,watched,write_both,9,9,100.0000'
+    assert_equal "$(cohort report -q -n -t _ --sort sym)" "100.00%_9_[.] write.both"
+}
+
+@test "--symfs is trusted, unless a build id contradicts it" {
+    mkdir -p "root$PWD"
+    cp "$(command -v calls)" program
+    record -N -e cpu-clock:u -- ./program nested 30
+    mv program "root$PWD"
+    assert_matches "$(hottest)" '^0x'
+    assert_equal "$(hottest --symfs root)" inner
+    cp "$(command -v smear)" "root$PWD/program"
+    run -0 cohort report --stdio --symfs root
+    assert_contains "$output" "is another build"
+}
+
+@test "--kallsyms names the kernel, whatever its line ends" {
+    need_root "read the kernel's addresses"
+    record -N -e cpu-clock:k -- smear 1 20000 0
+    sed -E 's/ ([tT]) ([^_])/ \1 my_\2/; s/$/\r/' /proc/kallsyms >kallsyms
+    report --kallsyms kallsyms --sort sym
+    assert_json out.json 'any(.tables[0].rows[]; .symbol | startswith("my_"))'
+}
+
+@test "a truncated file gives every whole record, and the offset" {
+    record -e "$(watch watched often)" -- watched 1000 0
+    local offset
+    offset=$(cohort dump | awk '/^0x.*PERF_RECORD_SAMPLE/ && ++n == 601 { print $1 }')
+    truncate -s $((offset + 9)) perf.data
+    report
+    assert_json out.json ".samples == 600 and any(.notes[]; test(\"offset $offset\")) and (.tables[0].events[0].name | startswith(\"mem:\"))"
+}
+
+@test "what is not a recording is named, with what to do" {
+    record -e cpu-clock:u -- calls nested 10
+    : >empty
+    mkdir folder
+    cohort script >text
+    gzip -k perf.data
+    printf '2ELIFREP' >swapped
+    local case offset
+    for case in "empty:it is empty" "folder:it is a folder" "text:output of perf script" "perf.data.gz:zcat" "swapped:big-endian" "missing:No such file"; do
+        run -1 cohort report -i "${case%%:*}"
+        assert_contains "$output" "${case#*:}"
+    done
+    run -1 cohort report -o perf.data
+    assert_contains "$output" "the recording itself"
+    offset=$(cohort dump | awk '/^0x.*PERF_RECORD_SAMPLE/ { print $1; exit }')
+    printf '\x01\x00' | dd of=perf.data bs=1 seek=$((offset + 6)) conv=notrunc status=none
+    run -1 cohort report
+    assert_contains "$output" "record at offset $offset is damaged"
+}

@@ -1,0 +1,14 @@
+/* Runs the target that FUZZ_TARGET names. */
+#include "targets.h"
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+    const char *name = getenv("FUZZ_TARGET");
+    const struct fuzz_target *target = fuzz_target_named(name ? name : "recording");
+    if (!target)
+        abort();
+    target->run((struct span){bytes, size});
+    return 0;
+}

@@ -1,0 +1,151 @@
+#include "targets.h"
+
+#include "events/parser.h"
+#include "perfdata/stat_file.h"
+#include "render/dump.h"
+#include "render/report.h"
+#include "render/script.h"
+#include "render/stat.h"
+#include "symbols/kallsyms.h"
+#include "unwind/rule.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+static char *text_of(struct span bytes)
+{
+    return memory_copy(bytes.size ? bytes.bytes : (const u8 *)"", bytes.size);
+}
+
+static void fuzz_events(struct span bytes)
+{
+    AUTO_FREE char *text = text_of(bytes);
+    SCOPED(event_list) events = {0};
+    succeeded(event_list_parse(&events, text));
+    succeeded(event_list_parse_group(&events, text));
+}
+
+static void fuzz_formula(struct span bytes)
+{
+    AUTO_FREE char *text = text_of(bytes);
+    SCOPED(formula) formula = {0};
+    if (succeeded(formula_parse(&formula, text)))
+        formula_evaluate(&formula, (const double[FORMULA_OPERAND_LIMIT]){1, 0, 2});
+}
+
+static void fuzz_jit(struct span bytes)
+{
+    SCOPED(symbol_table) map = {0};
+    SCOPED(symbol_table) dump = {0};
+    AUTO_FREE struct jit_loads loads = {0};
+    jit_map_parse(bytes, &map);
+    succeeded(jit_dump_parse(bytes, &dump, &loads));
+}
+
+static void fuzz_kallsyms(struct span bytes)
+{
+    SCOPED(symbol_table) table = {0};
+    kallsyms_parse(bytes, NULL, &table);
+    kallsyms_parse(bytes, "[ext4]", &table);
+    symbol_table_finish(&table);
+}
+
+static void report_on(struct binary_set *binaries, struct output *output)
+{
+    SCOPED(text_list) names = {0};
+    SCOPED(metric_list) metrics = {0};
+    text_list_split(&names, "comm,tid,dso,sym", ",");
+    metric_list_add_builtins(&metrics);
+    SCOPED(table_settings) settings = {.with_children = true, .metrics = &metrics};
+    succeeded(sort_key_list_parse(&settings.keys, &names));
+    AUTO(profile) profile = profile_create(&binaries->recording->schema, binaries, &(struct profile_settings){.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK | DETAIL_METRICS});
+    if (!succeeded(replay_recording(&profile->replay, binaries->recording, (struct watcher){0})))
+        return;
+    profile_settle(profile);
+    SCOPED(traces) traces;
+    traces_init(&traces, profile);
+    SCOPED(table_list) tables;
+    table_list_init(&tables, profile, &traces, &settings);
+    SCOPED(report_layout) layout = {.graph = {GRAPH_ABSOLUTE, FROM_THE_ROOT, COLUMN_OVERHEAD, .threshold = 5}};
+    vector_push(&layout.columns, (struct column){.kind = COLUMN_METRICS});
+    for (size_t key = 0; key < settings.keys.count; key++)
+        vector_push(&layout.columns, (struct column){COLUMN_KEY, .key = key});
+    report_write_text(&(struct report){&tables, &layout, &profile->replay.tally, NULL}, output);
+}
+
+struct counts {
+    struct stat_setup setup;
+    struct output *output;
+};
+
+static struct error *print_counts(void *context, const struct reading *reading, bool is_final)
+{
+    struct counts *counts = context;
+    SCOPED(metric_list) metrics = {0};
+    metric_list_add_builtins(&metrics);
+    SCOPED(count_table) table;
+    count_table_init(&table, &counts->setup, &metrics, reading, 1);
+    stat_print_interval(&(struct stat_printer){.output = counts->output}, &table);
+    return NULL;
+}
+
+/* Archives are recordings, so this covers them too. */
+static void fuzz_recording(struct span bytes)
+{
+    AUTO_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
+    AUTO(recording) recording = NULL;
+    if (file_write_all(fd, bytes.bytes, bytes.size) || !succeeded(recording_open(path, (struct watcher){0}, NULL, &recording)))
+        return;
+    SCOPED(output) output = {0};
+    succeeded(output_open(&output, "/dev/null", OUTPUT_APPEND));
+    succeeded(dump_write(recording, &output));
+    if (recording_is_of_counts(recording)) {
+        struct counts counts = {.output = &output};
+        succeeded(stat_file_read(recording, &counts.setup, (struct stat_listener){&counts, print_counts}));
+        stat_setup_deinit(&counts.setup);
+    }
+    /* This machine's own files would only slow it down. */
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){.symfs = "/dev/null", .kallsyms = "/dev/null", .demangle = true, .inlines = true}, recording);
+    report_on(binaries, &output);
+    AUTO(script) script = NULL;
+    const struct script_style style = {.shows_tasks = true, .shows_mappings = true, .shows_switches = true, .shows_losses = true, .is_json = bytes.size % 4 == 1};
+    if (succeeded(script_create(&style, binaries, NULL, &output, &script)))
+        succeeded(replay_recording(script_replay(script), recording, (struct watcher){0}));
+}
+
+/* The bytes are an ELF file, and also the stack that is unwound by its rules. */
+static void fuzz_unwind(struct span bytes)
+{
+    enum { START = 0x10000, TRIES = 24 };
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
+    struct mapping mapping = {START, START + bytes.size, 0, 0};
+    struct binary *binary = binary_set_add(binaries, &(struct mmap_record){.start = START, .path = "/made/up"}, MAPPED_BY_PROCESS, &mapping.offset);
+    mapping.binary = binary->id;
+    if (!succeeded(elf_file_open_image("/made/up", text_of(bytes), bytes.size, &binary->file)))
+        return;
+    SCOPED(address_space) space = {0};
+    address_space_map(&space, mapping);
+    AUTO(unwinder) unwinder = unwinder_create(binaries);
+    binary_load(binary);
+    for (size_t i = 0; i < MIN(binary->symbols.count, TRIES); i++) {
+        u64 registers[REGISTER_COUNT];
+        for (size_t each = 0; each < REGISTER_COUNT; each++)
+            registers[each] = START + (binary->symbols.items[i].start + i) % bytes.size;
+        u64 mask = architecture_named(NULL)->sampled;
+        struct registers sampled = {PERF_SAMPLE_REGS_ABI_64, mask, {(const u8 *)registers, (size_t)__builtin_popcountll(mask)}};
+        unwinder_run(unwinder, &space, &(struct sample_tail){.user_registers = sampled, .user_stack = bytes});
+    }
+}
+
+const struct fuzz_target fuzz_targets[] = {
+    {"recording", fuzz_recording}, {"events", fuzz_events}, {"formula", fuzz_formula}, {"jit", fuzz_jit}, {"kallsyms", fuzz_kallsyms}, {"unwind", fuzz_unwind}, {0},
+};
+
+const struct fuzz_target *fuzz_target_named(const char *name)
+{
+    const struct fuzz_target *target = fuzz_targets;
+    while (target->name && !text_equal(target->name, name))
+        target++;
+    return target->name ? target : NULL;
+}

@@ -1,0 +1,211 @@
+#include "../fuzz/targets.h"
+#include "base/file.h"
+#include "capture/backlog.h"
+#include "profile/stack.h"
+#include "support/recordings.h"
+#include "support/test.h"
+
+struct seen {
+    VECTOR(struct sample) samples;
+    VECTOR(u64) addresses; /* of all their stacks */
+    struct replay replay;
+    struct stack stack;
+};
+
+static void seen_deinit(struct seen *seen)
+{
+    vector_deinit(&seen->samples);
+    vector_deinit(&seen->addresses);
+    stack_deinit(&seen->stack);
+}
+
+static struct error *keep_hit(void *context, const struct hit *hit)
+{
+    struct seen *seen = context;
+    vector_push(&seen->samples, *hit->sample);
+    stack_read(&seen->stack, &seen->replay.tasks, hit);
+    FOR_EACH (step, &seen->stack)
+        vector_push(&seen->addresses, step->address);
+    return NULL;
+}
+
+static void read_back(const char *path, struct seen *seen)
+{
+    AUTO(recording) recording = NULL;
+    assert_ok(recording_open(path, (struct watcher){0}, NULL, &recording));
+    assert_int_equal(event_group_of(&recording->schema.list, 1)->size, 2);
+    assert_string_equal(recording->schema.list.events.items[1].name, "page-faults");
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
+    replay_init(&seen->replay, &recording->schema, binaries, (struct listener){.context = seen, .on_hit = keep_hit});
+    assert_ok(replay_recording(&seen->replay, recording, (struct watcher){0}));
+    replay_deinit(&seen->replay);
+}
+
+/* Stretches of rising time, as ring buffers give, with no round markers. Each sample's ip repeats its time. */
+static size_t shuffle_samples(struct output *records, u64 *seed)
+{
+    size_t count = 0;
+    for (u64 stretches = 1 + random_below(seed, 40); stretches; stretches--) {
+        u64 time = 1 + random_below(seed, 100000);
+        for (u64 left = 1 + random_below(seed, random_below(seed, 2) ? 3 : 400); left; left--, count++) {
+            time += random_below(seed, 500);
+            made_up_sample(records, &(struct sample){.id = 1 + random_below(seed, 2), .ip = time, .time = time, .pid = 7, .tid = 7, .period = count}, NULL, 0);
+        }
+    }
+    return count;
+}
+
+TEST(what_is_written_is_read_back_in_time_order_in_every_form)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS);
+    for (u64 round = 0, seed = 1; round < 40; round++) {
+        SCOPED(output) records = {0};
+        size_t count = shuffle_samples(&records, &seed);
+        SCOPED(seen) seen = {0};
+        read_back(made_up_recording(&schema, &records, round & 1, (int)(round & 2)), &seen);
+        assert_int_equal(seen.samples.count, count);
+        u64 periods = 0;
+        FOR_EACH (sample, &seen.samples) {
+            assert_int_equal(sample->ip, sample->time);
+            if (sample > seen.samples.items)
+                assert_true(sample[-1].time < sample->time || (sample[-1].time == sample->time && sample[-1].period < sample->period));
+            periods += sample->period;
+        }
+        assert_int_equal(periods, count * (count - 1) / 2);
+    }
+}
+
+TEST(a_deferred_chain_completes_every_sample_with_its_cookie)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
+    SCOPED(output) records = {0};
+    for (u64 time = 1; time <= 3; time++) {
+        const u64 chain[] = {PERF_CONTEXT_KERNEL, 0x10 + time, CONTEXT_USER_DEFERRED, time == 3 ? 0xdead : 0xc00c1e};
+        made_up_sample(&records, &(struct sample){.id = 1, .time = time, .pid = 7, .tid = time == 3 ? 8 : 7}, chain, COUNT_OF(chain));
+    }
+    size_t start = record_begin(&records, RECORD_CALLCHAIN_DEFERRED, 0);
+    const u64 body[] = {0xc00c1e, 2, 0x21, 0x22};
+    output_bytes(&records, body, sizeof body);
+    record_end_with_id(&records, start, &schema.formats.items[0].layout, &(struct sample){.id = 1, .time = 4, .pid = 7, .tid = 7});
+
+    SCOPED(seen) seen = {0};
+    read_back(made_up_recording(&schema, &records, false, 0), &seen);
+    const u64 expected[] = {0x11, 0x21, 0x22, 0x12, 0x21, 0x22, 0x13};
+    assert_int_equal(seen.addresses.count, COUNT_OF(expected));
+    assert_memory_equal(seen.addresses.items, expected, sizeof expected);
+}
+
+TEST(every_sample_field_is_found_in_its_place)
+{
+    struct perf_event_attr attr = {.sample_type = (BIT(25) - 1) & ~(u64)PERF_SAMPLE_WEIGHT, .read_format = PERF_FORMAT_ID, .sample_regs_user = 1, .sample_regs_intr = 3,
+                                   .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX | BIT(19)};
+    const u64 words[] = {1, 2, 3, 4, 5, 1, 6, 7, 8, /* read */ 9, 1, /* chain */ 1, 10, /* raw */ 4, /* branches */ 1, 11, 12, 13, 0, 14,
+                         /* registers */ 2, 15, /* stack */ 8, 16, 8, 17, 18, 19, /* registers */ 2, 20, 21, 22, 23, 24, 25, /* aux */ 8, 26};
+    SCOPED(output) bytes = {0};
+    size_t start = record_begin(&bytes, PERF_RECORD_SAMPLE, 0);
+    output_bytes(&bytes, words, sizeof words);
+    record_end(&bytes, start);
+    struct sample_layout layout;
+    struct record record;
+    struct sample sample = {0};
+    assert_ok(sample_layout_init(&layout, &attr));
+    assert_true(record_frame(&record, (const u8 *)bytes.bytes, bytes.size, 0));
+    assert_ok(sample_decode(&layout, &record, &sample));
+    assert_true(sample.period == 8 && words_at(sample.tail.branch_counters, 0) == 14 && sample.tail.weight == 17 && sample.tail.code_page_size == 25);
+    assert_int_equal(load_u64(sample.tail.aux.bytes), 26);
+    attr.sample_type |= BIT(40);
+    assert_fails(sample_layout_init(&layout, &attr), "bit 40");
+}
+
+struct slow_worker {
+    pthread_mutex_t gate;
+    u64 samples, lost, comms;
+};
+
+static struct error *count_kept(void *context, const struct record *record)
+{
+    struct slow_worker *worker = context;
+    worker->samples += record->type == PERF_RECORD_SAMPLE;
+    worker->comms += record->type == PERF_RECORD_COMM;
+    worker->lost += record->type == PERF_RECORD_LOST_SAMPLES ? load_u64(record->bytes + RECORD_HEADER_SIZE) : 0;
+    return NULL;
+}
+
+static struct error *take_slowly(void *context, struct output *round, int mark)
+{
+    struct slow_worker *worker = context;
+    pthread_mutex_lock(&worker->gate);
+    pthread_mutex_unlock(&worker->gate);
+    return records_visit(round, (struct record_sink){worker, count_kept});
+}
+
+TEST(a_stalled_disk_costs_counted_samples_and_never_a_task_record)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS);
+    struct slow_worker worker = {.gate = PTHREAD_MUTEX_INITIALIZER};
+    AUTO(backlog) backlog = NULL;
+    pthread_mutex_lock(&worker.gate);
+    assert_ok(backlog_create(&schema, 10000, (struct backlog_worker){&worker, take_slowly}, &backlog));
+    SCOPED(output) round = {0};
+    for (u64 time = 1; time <= 5000; time++) {
+        made_up_sample(&round, &(struct sample){.id = 1 + time % 2, .time = time}, NULL, 0);
+        if (time % 100)
+            continue;
+        encode_comm(&round, &schema.formats.items[0].layout, &(struct comm_record){1, 1, "name", false});
+        assert_true(backlog_add(backlog, &round, 0));
+    }
+    pthread_mutex_unlock(&worker.gate);
+    assert_ok(backlog_finish(backlog));
+    assert_true(worker.comms == 50 && worker.samples + worker.lost == 5000 && worker.lost > 4000 && worker.samples >= 200);
+}
+
+static void mutate_and_run(const char *target, struct span seed_bytes, int rounds)
+{
+    static const u8 extremes[] = {0, 1, 0x7f, 0x80, 0xff};
+    u64 seed = 1;
+    for (int round = 0; round < rounds; round++) {
+        size_t size = random_below(&seed, 8) ? seed_bytes.size : 1 + random_below(&seed, seed_bytes.size);
+        AUTO_FREE u8 *bytes = memory_copy(seed_bytes.bytes, size);
+        for (u64 changes = 1 + random_below(&seed, 6); changes; changes--)
+            bytes[random_below(&seed, size)] = random_below(&seed, 2) ? (u8)random_next(&seed) : extremes[random_below(&seed, sizeof extremes)];
+        fuzz_target_named(target)->run((struct span){bytes, size});
+    }
+}
+
+/* What it checks is that the sanitizers, and the time limit, have nothing to say. */
+TEST(mutated_input_does_no_harm)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
+    SCOPED(output) records = {0};
+    encode_comm(&records, &schema.formats.items[0].layout, &(struct comm_record){7, 7, "name", true});
+    encode_mmap(&records, &schema.formats.items[0].layout, &(struct mmap_record){7, 7, 0x1000, 0x1000, .path = "/made/up"}, PERF_RECORD_MISC_USER);
+    for (u64 time = 1; time < 30; time++)
+        made_up_sample(&records, &(struct sample){.id = 1 + time % 2, .ip = 0x1000 + time, .time = time, .pid = 7, .tid = 7, .period = 9, .cpu_mode = PERF_RECORD_MISC_USER},
+                       (const u64[]){PERF_CONTEXT_USER, 0x1000 + time, 0x1100 + time % 3}, 3);
+    for (int form = 0; form < 3; form++) {
+        AUTO_FREE char *bytes = NULL;
+        size_t size;
+        assert_ok(file_read(made_up_recording(&schema, &records, form == 1, form == 2), &bytes, &size));
+        mutate_and_run("recording", (struct span){(const u8 *)bytes, size}, 700);
+    }
+    static const char *const texts[][2] = {{"events", "g{cycles:u,faults/period=3/k}:S,mem:0x10/8:w"}, {"formula", "-(a + 1e3) / b * 2"},
+                                           {"jit", "1000 20 one\n1010 8 two\n"}, {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        mutate_and_run(texts[i][0], (struct span){(const u8 *)texts[i][1], strlen(texts[i][1])}, 300);
+}
+
+TEST(in_a_jit_map_later_lines_cover_earlier_ones)
+{
+    static const char text[] = "\xef\xbb\xbf" "100 100 wide\r\n  0x140 20 narrow one \n\nnonsense\n1f0 30 late\n300 0 empty\n";
+    SCOPED(symbol_table) table = {0};
+    jit_map_parse((struct span){(const u8 *)text, sizeof text - 1}, &table);
+    assert_string_equal(symbol_table_find(&table, 0x13f)->name, "wide");
+    assert_string_equal(symbol_table_find(&table, 0x140)->name, "narrow one");
+    assert_string_equal(symbol_table_find(&table, 0x160)->name, "wide");
+    assert_string_equal(symbol_table_find(&table, 0x1f0)->name, "late");
+    assert_null(symbol_table_find(&table, 0x300));
+}
