@@ -17,7 +17,7 @@ struct id_slot {
 struct id_map {
     struct id_slot *slots;
     size_t mask; /* the number of slots, less one */
-    size_t count;
+    size_t count, room; /* it grows when the first reaches the second */
 };
 
 void id_map_grow(struct id_map *map);
@@ -27,8 +27,8 @@ void id_map_deinit(struct id_map *map);
 
 static inline size_t id_map_hash(u32 scope, u64 key)
 {
-    u64 mixed = (key ^ (key >> 32) ^ ((u64)scope << 32)) * 0x9e3779b97f4a7c15ULL;
-    return (size_t)(((mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93ULL) >> 32);
+    unsigned __int128 product = (unsigned __int128)(key + scope * 0xd6e8feb86659fd93ULL) * 0x9e3779b97f4a7c15ULL;
+    return (size_t)(((u64)product ^ (u64)(product >> 64)) >> 24);
 }
 
 /* The key's slot, or the free one where it would go. */
@@ -41,8 +41,9 @@ static inline struct id_slot *id_map_probe(const struct id_map *map, u32 scope, 
     }
 }
 
-/* Starts to fetch the key's slot from memory, for a look-up that will come soon. */
-static inline void id_map_prefetch(const struct id_map *map, u32 scope, u64 key)
+/* Starts to fetch the key's slot from memory, for a look-up that will come soon. Left as a call, it would look to
+ * gcc like one with no effect, and be dropped. */
+static ALWAYS_INLINE void id_map_prefetch(const struct id_map *map, u32 scope, u64 key)
 {
     if (map->slots)
         __builtin_prefetch(&map->slots[id_map_hash(scope, key) & map->mask]);
@@ -57,7 +58,7 @@ static inline u32 id_map_find(const struct id_map *map, u32 scope, u64 key)
 /* The key's id. A key that is new gets the id `fresh`. */
 static ALWAYS_INLINE u32 id_map_intern(struct id_map *map, u32 scope, u64 key, u32 fresh)
 {
-    if (UNLIKELY(map->count * 8 >= map->mask * 5))
+    if (UNLIKELY(map->count >= map->room))
         id_map_grow(map);
     struct id_slot *slot = id_map_probe(map, scope, key);
     if (!slot->id_plus_one) {

@@ -81,7 +81,7 @@ static void set_tracking(struct perf_event_attr *attr, const struct sampling_req
                          struct abilities abilities)
 {
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-    attr->mmap_data = request->with_addresses;
+    attr->mmap_data = request->with_addresses || request->for_later_unwinding;
     attr->build_id = abilities.gives_build_ids;
     attr->ksymbol = abilities.reports_ksymbols;
     attr->context_switch = request->with_switches || request->off_cpu;

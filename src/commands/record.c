@@ -107,6 +107,7 @@ static struct error *run_record(void *options, struct invocation *invocation)
     TRY(add_counters(&settings->events.events, &settings->counters));
     if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
         return error_new("--no-unwind needs --call-graph dwarf");
+    request->sampling.for_later_unwinding = !request->recorder.unwinds;
     request->events = &settings->events.events;
     request->target = &settings->target;
     request->recorder.command_line = invocation->command_line;

@@ -1,5 +1,7 @@
 #include "perfdata/order.h"
 
+#include "base/sort.h"
+
 enum { SMALLEST_BLOCK = 4096 };
 
 struct error *segment_visit(const struct segment *segment, struct record_sink sink)
@@ -38,6 +40,7 @@ static int compare_blocks(const void *left, const void *right)
 void time_index_finish(struct time_index *index)
 {
     vector_sort(index, compare_blocks);
+    vector_sort_by_key(&index->barriers);
 }
 
 /* Records of rising time that are being merged. */
@@ -57,9 +60,13 @@ struct record_stream {
     const struct schema *schema;
     const struct block *next_block, *end_of_blocks;
     VECTOR(struct run) runs; /* a heap, earliest first */
-    struct record current;
     struct touched *touched;
     u64 bytes_since_release;
+
+    /* The first run goes on, regardless of the others, while its records are earlier than this. */
+    u64 free_until;
+    const u64 *next_barrier, *end_of_barriers;
+    bool is_loose;
 };
 
 struct record_stream *record_stream_create(const struct time_index *index,
@@ -72,6 +79,13 @@ struct record_stream *record_stream_create(const struct time_index *index,
     stream->end_of_blocks = index->count ? index->items + index->count : index->items;
     stream->touched = NEW_ARRAY(struct touched, segments->count);
     return stream;
+}
+
+void record_stream_loosen(struct record_stream *stream, const struct time_index *index)
+{
+    stream->is_loose = index->barriers.count && index->barriers.count < BARRIER_LIMIT;
+    stream->next_barrier = index->barriers.items;
+    stream->end_of_barriers = stream->is_loose ? index->barriers.items + index->barriers.count : stream->next_barrier;
 }
 
 static void release_pages(struct record_stream *stream)
@@ -148,35 +162,56 @@ static void open_block(struct record_stream *stream, const struct block *block)
     add_run(stream, run);
 }
 
-static inline void note_touched(struct record_stream *stream, u32 segment, const struct record *record)
+static inline void note_touched(struct record_stream *stream, u32 segment, const struct record_span *span)
 {
     if (UNLIKELY(stream->bytes_since_release >= RELEASE_INTERVAL))
         release_pages(stream);
     struct touched *touched = &stream->touched[segment];
-    touched->start = touched->end ? MIN(touched->start, record->offset) : record->offset;
-    touched->end = MAX(touched->end, record->offset + record->size);
-    stream->bytes_since_release += record->size;
+    touched->start = touched->end ? MIN(touched->start, span->next) : span->next;
+    touched->end = MAX(touched->end, span->end);
+    stream->bytes_since_release += span->end - span->next;
 }
 
-const struct record *record_stream_next(struct record_stream *stream)
+/* Makes sure that the first run is the earliest of all. */
+static inline void choose_run(struct record_stream *stream)
 {
-    while (UNLIKELY(stream->next_block != stream->end_of_blocks &&
-                    (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
+    while (UNLIKELY(stream->next_block != stream->end_of_blocks && (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
         open_block(stream, stream->next_block++);
+    if (!stream->runs.count)
+        return;
+    if (!stream->is_loose) {
+        const struct run *heap = stream->runs.items;
+        stream->free_until = stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
+        for (size_t i = 1; i < MIN(stream->runs.count, 3); i++)
+            stream->free_until = MIN(stream->free_until, heap[i].time);
+        return;
+    }
+    while (stream->next_barrier != stream->end_of_barriers && *stream->next_barrier < stream->runs.items[0].time)
+        stream->next_barrier++;
+    stream->free_until = stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : *stream->next_barrier;
+}
+
+bool record_stream_take(struct record_stream *stream, struct record_span *span)
+{
+    enum { LONGEST_SPAN = 64 << 10 };
+    choose_run(stream);
     if (UNLIKELY(!stream->runs.count))
-        return NULL;
-
+        return false;
     struct run run = stream->runs.items[0];
-    if (UNLIKELY(!frame_next(stream, &run, &stream->current)))
-        return NULL;
-    note_touched(stream, run.segment, &stream->current);
-
-    struct record following;
-    run.next += stream->current.size;
-    if (LIKELY(frame_next(stream, &run, &following)))
-        run.time = schema_time_of(stream->schema, &following, run.time);
-    else
-        run = stream->runs.items[--stream->runs.count];
-    replace_first_run(stream, run);
-    return &stream->current;
+    const u8 *bytes = stream->segments->items[run.segment].file.bytes;
+    u64 start = run.next, limit = start + LONGEST_SPAN;
+    struct record record;
+    bool goes_on = frame_next(stream, &run, &record);
+    while (goes_on) {
+        record_prefetch_following(&record);
+        run.next += record.size;
+        goes_on = record_frame(&record, bytes + run.next, run.end - run.next, run.next);
+        run.time = goes_on ? schema_time_of(stream->schema, &record, run.time) : run.time;
+        if (run.time >= stream->free_until || run.next >= limit)
+            break;
+    }
+    *span = (struct record_span){bytes, start, run.next};
+    note_touched(stream, run.segment, span);
+    replace_first_run(stream, goes_on ? run : stream->runs.items[--stream->runs.count]);
+    return true;
 }

@@ -34,7 +34,10 @@ struct block {
 struct time_index {
     VECTOR_OF(struct block);
     u64 last_time;
+    VECTOR(u64) barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
 };
+
+enum { BARRIER_LIMIT = 1 << 20 };
 
 void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time);
 
@@ -46,6 +49,8 @@ static inline void time_index_add(struct time_index *index, u32 segment, const s
         time_index_begin_block(index, segment, record->offset, time);
     vector_last(index)->end = record->offset + record->size;
     index->last_time = time;
+    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE) && record->type < RECORD_FIRST_OF_TOOLS && index->barriers.count < BARRIER_LIMIT)
+        vector_push(&index->barriers, time);
 }
 
 void time_index_finish(struct time_index *index);
@@ -56,8 +61,28 @@ struct record_stream *record_stream_create(const struct time_index *index,
 void record_stream_destroy(struct record_stream *stream);
 DEFINE_AUTO(record_stream)
 
-/* The next record, valid until the next call, or NULL at the end. Its bytes last as long as the segments. */
-const struct record *record_stream_next(struct record_stream *stream);
+/* For a reader that only adds samples up: from now on they are in order with the other records, but not with each
+ * other. That saves most of the merging. */
+void record_stream_loosen(struct record_stream *stream, const struct time_index *index);
+
+/* Neighbouring records that come next. Zero has none. */
+struct record_span {
+    const u8 *file;
+    u64 next, end;
+};
+
+/* False at the end. */
+bool record_stream_take(struct record_stream *stream, struct record_span *span);
+
+/* Gives the next record, whose bytes last as long as the segments; or false at the end. The caller keeps the span. */
+static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record_span *span, struct record *record)
+{
+    if (span->next == span->end && !record_stream_take(stream, span))
+        return false;
+    bool is_whole = record_frame(record, span->file + span->next, span->end - span->next, span->next);
+    span->next += record->size;
+    return is_whole;
+}
 
 /* How much of a file is read between two releases of its pages. */
 enum { RELEASE_INTERVAL = 4 << 20 };

@@ -167,8 +167,10 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
     for (u64 offset = segment.start; offset < segment.end; offset += record.size) {
         if (UNLIKELY(!record_frame(&record, segment.file.bytes + offset, segment.end - offset, offset)))
             return stop_early(scan, &record);
+        record_prefetch_following(&record);
         if (UNLIKELY(record.type != PERF_RECORD_SAMPLE)) {
             recording->has_switches |= record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
+            recording->has_jit_dump |= record.type == PERF_RECORD_MMAP2 && memmem(record.bytes, record.size, "/jit-", strlen("/jit-"));
             if (!record_type_name(record.type))
                 id_map_set(unknown_types, 0, record.type, 0);
             else if (record.type >= RECORD_FIRST_OF_TOOLS)

@@ -38,6 +38,17 @@ static inline bool record_frame(struct record *record, const u8 *bytes, size_t a
     return record->size >= RECORD_HEADER_SIZE && record->size <= available;
 }
 
+/* Each record tells where the next one starts, so the CPU cannot see for itself what to fetch. Past the end of the
+ * bytes this does no harm. */
+static ALWAYS_INLINE void record_prefetch_following(const struct record *record)
+{
+    enum { AHEAD = 2048, LINE = 64, LARGEST = 1024 };
+    uintptr_t ahead = (uintptr_t)record->bytes + (record->size > LARGEST ? 2 * record->size : AHEAD);
+    __builtin_prefetch((const void *)ahead);
+    for (size_t i = LINE; UNLIKELY(i < record->size) && record->size <= LARGEST; i += LINE)
+        __builtin_prefetch((const void *)(ahead + i));
+}
+
 static inline struct cursor record_body(const struct record *record)
 {
     return cursor_over(record->bytes + RECORD_HEADER_SIZE, record->size - RECORD_HEADER_SIZE,

@@ -32,6 +32,7 @@ void recording_destroy(struct recording *recording)
     FOR_EACH (segment, &recording->segments)
         mapped_file_deinit(&segment->file);
     vector_deinit(&recording->segments);
+    vector_deinit(&recording->index.barriers);
     vector_deinit(&recording->index);
     vector_deinit(&recording->build_ids);
     embedded_deinit(&recording->embedded);

@@ -37,6 +37,7 @@ struct error *sample_layout_init(struct sample_layout *layout, const struct perf
                          __builtin_ctzll(attr->read_format & ~KNOWN_READ_FORMAT));
     *layout = (struct sample_layout){
         .fields = attr->sample_type,
+        .has_tail = attr->sample_type & ~HEAD_FIELDS,
         .read_format = attr->read_format,
         .branch_format = attr->branch_sample_type,
         .user_register_mask = attr->sample_regs_user,
@@ -175,36 +176,14 @@ static void decode_tail(const struct sample_layout *layout, struct cursor *curso
         tail->aux = cursor_span(cursor, cursor_u64(cursor));
 }
 
-/* `direction` is 1 for places that count on from `base`, and -1 for those that count back. */
-static inline void decode_identity(const struct field_places *places, const u8 *base, ptrdiff_t direction,
-                                   struct sample *sample)
-{
-    sample->id = places->id ? load_u64(base + direction * places->id) : 0;
-    sample->stream_id = places->stream_id ? load_u64(base + direction * places->stream_id) : 0;
-    sample->time = places->time ? load_u64(base + direction * places->time) : 0;
-    sample->pid = places->tid ? load_u32(base + direction * places->tid) : NO_ID;
-    sample->tid = places->tid ? load_u32(base + direction * places->tid + sizeof(u32)) : NO_ID;
-    sample->cpu = places->cpu ? load_u32(base + direction * places->cpu) : NO_ID;
-}
-
-struct error *sample_decode(const struct sample_layout *layout, const struct record *record,
-                            struct sample *sample)
+struct error *sample_decode_tail(const struct sample_layout *layout, const struct record *record, struct sample *sample)
 {
     /* Only fields that the last sample had and this one lacks can be stale. */
     if (sample->fields & ~layout->fields & ~HEAD_FIELDS)
         sample->tail = (struct sample_tail){0};
     sample->fields = layout->fields;
-
     struct cursor body = record_body(record);
-    if (UNLIKELY(!cursor_take(&body, layout->head_size - (u64)RECORD_HEADER_SIZE)))
-        return record_check(record, &body);
-    decode_identity(&layout->head, record->bytes, 1, sample);
-    sample->ip = layout->ip ? load_u64(record->bytes + layout->ip) : 0;
-    sample->address = layout->address ? load_u64(record->bytes + layout->address) : 0;
-    sample->period = layout->period ? load_u64(record->bytes + layout->period) : layout->fixed_period;
-    sample->cpu_mode = record_cpu_mode(record);
-    if (!(layout->fields & ~HEAD_FIELDS))
-        return NULL;
+    cursor_take(&body, layout->head_size - (u64)RECORD_HEADER_SIZE);
     decode_tail(layout, &body, &sample->tail);
     return record_check(record, &body);
 }
@@ -216,5 +195,5 @@ void sample_decode_trailer(const struct sample_layout *layout, const struct reco
     bool has_trailer = record->type < RECORD_FIRST_OF_TOOLS &&
                        record->size >= RECORD_HEADER_SIZE + (u64)layout->trailer_size;
     *sample = (struct sample){.cpu_mode = record_cpu_mode(record)};
-    decode_identity(has_trailer ? &layout->trailer : &none, record->bytes + record->size, -1, sample);
+    sample_decode_identity(has_trailer ? &layout->trailer : &none, record->bytes + record->size, -1, sample);
 }

@@ -18,6 +18,7 @@ struct sample_layout {
     struct field_places head; /* from the start of a sample */
     u8 ip, address, period;
     u8 head_size;
+    bool has_tail;
     struct field_places trailer; /* back from the end of any other record */
     u8 trailer_size;
 };
@@ -97,8 +98,32 @@ struct sample {
     struct sample_tail tail;
 };
 
-MUST_CHECK struct error *sample_decode(const struct sample_layout *layout, const struct record *record,
-                                       struct sample *sample);
+/* `direction` is 1 for places that count on from `base`, and -1 for those that count back. */
+static inline void sample_decode_identity(const struct field_places *places, const u8 *base, ptrdiff_t direction,
+                                   struct sample *sample)
+{
+    sample->id = places->id ? load_u64(base + direction * places->id) : 0;
+    sample->stream_id = places->stream_id ? load_u64(base + direction * places->stream_id) : 0;
+    sample->time = places->time ? load_u64(base + direction * places->time) : 0;
+    sample->pid = places->tid ? load_u32(base + direction * places->tid) : NO_ID;
+    sample->tid = places->tid ? load_u32(base + direction * places->tid + sizeof(u32)) : NO_ID;
+    sample->cpu = places->cpu ? load_u32(base + direction * places->cpu) : NO_ID;
+}
+
+MUST_CHECK struct error *sample_decode_tail(const struct sample_layout *layout, const struct record *record, struct sample *sample);
+
+static ALWAYS_INLINE MUST_CHECK struct error *sample_decode(const struct sample_layout *layout, const struct record *record, struct sample *sample)
+{
+    if (layout->has_tail || sample->fields != layout->fields || record->size < layout->head_size)
+        TRY(sample_decode_tail(layout, record, sample));
+    const u8 *bytes = record->bytes;
+    sample_decode_identity(&layout->head, bytes, 1, sample);
+    sample->ip = layout->ip ? load_u64(bytes + layout->ip) : 0;
+    sample->address = layout->address ? load_u64(bytes + layout->address) : 0;
+    sample->period = layout->period ? load_u64(bytes + layout->period) : layout->fixed_period;
+    sample->cpu_mode = record_cpu_mode(record);
+    return NULL;
+}
 
 /* The same for the sample id of another record from the kernel. */
 void sample_decode_trailer(const struct sample_layout *layout, const struct record *record,

@@ -148,7 +148,8 @@ struct error *stat_file_read(const struct recording *recording, struct stat_setu
     feature_topology(recording, &setup->topology);
     SCOPED(stat_reader) reader = {.recording = recording, .setup = setup, .listener = listener};
     AUTO(record_stream) stream = recording_stream(recording);
-    for (const struct record *record; (record = record_stream_next(stream));) {
+    struct record_span span = {0};
+    for (struct record next, *record = &next; record_stream_next(stream, &span, record);) {
         struct cursor body = record_body(record);
         if (record->type == RECORD_THREAD_MAP)
             take_threads(&reader, &body);

@@ -45,11 +45,6 @@ static void load_used_binary(void *context, size_t index)
     (places->with_inlines || places->with_lines ? binary_load_source : binary_load)(binary);
 }
 
-void places_load_binaries(struct places *places)
-{
-    parallel_for(places->used.count, load_used_binary, places);
-}
-
 static u32 intern_function(struct places *places, u32 scope, u64 key, struct function function)
 {
     u32 id = id_map_intern(&places->functions.index, scope, key, (u32)places->functions.count);
@@ -58,15 +53,45 @@ static u32 intern_function(struct places *places, u32 scope, u64 key, struct fun
     return id;
 }
 
-u32 places_function_of(struct places *places, u32 location_id)
+static u32 function_with(struct places *places, u32 location_id, const struct symbol *symbol)
 {
-    u32 *function = &places->function_of.items[location_id];
-    if (*function == NO_ID) {
-        const struct location *location = &places->locations.items[location_id];
-        const struct symbol *symbol = binary_symbol_at(places_binary_of(places, location_id), location->offset);
-        *function = intern_function(places, location->binary * KEY_KINDS + (symbol ? KEY_SYMBOL : KEY_ADDRESS), symbol ? symbol->start : location->offset,
-                                    (struct function){.symbol = symbol, .location = location_id});
-    }
+    const struct location *location = &places->locations.items[location_id];
+    /* A symbol is told by where it lies in memory, which saves fetching it. */
+    return intern_function(places, location->binary * KEY_KINDS + (symbol ? KEY_SYMBOL : KEY_ADDRESS), symbol ? (uintptr_t)symbol : location->offset,
+                           (struct function){.symbol = symbol, .location = location_id});
+}
+
+enum { LOCATIONS_AT_ONCE = 4096 };
+
+struct search {
+    const struct places *places;
+    const struct symbol **symbols;
+};
+
+static void find_symbols(void *context, size_t index)
+{
+    const struct search *search = context;
+    const struct places *places = search->places;
+    for (size_t i = index * LOCATIONS_AT_ONCE; i < MIN((index + 1) * LOCATIONS_AT_ONCE, places->locations.count); i++)
+        if (places->function_of.items[i] == NO_ID)
+            search->symbols[i] = binary_symbol_at(places_binary_of(places, (u32)i), places->locations.items[i].offset);
+}
+
+void places_load_binaries(struct places *places)
+{
+    parallel_for(places->used.count, load_used_binary, places);
+    AUTO_FREE const struct symbol **symbols = NEW_ARRAY(const struct symbol *, places->locations.count);
+    parallel_for(round_up(places->locations.count, LOCATIONS_AT_ONCE) / LOCATIONS_AT_ONCE, find_symbols, &(struct search){places, symbols});
+    for (u32 i = 0; i < places->locations.count; i++)
+        if (places->function_of.items[i] == NO_ID)
+            places->function_of.items[i] = function_with(places, i, symbols[i]);
+}
+
+u32 places_function_of(struct places *places, u32 location)
+{
+    u32 *function = &places->function_of.items[location];
+    if (*function == NO_ID)
+        *function = function_with(places, location, binary_symbol_at(places_binary_of(places, location), places->locations.items[location].offset));
     return *function;
 }
 
@@ -93,8 +118,12 @@ const char *places_function_name(struct places *places, u32 function_id)
     if (function->symbol)
         return function->name = readable_name(places, function->symbol->name);
     const struct location *location = &places->locations.items[function->location];
-    AUTO_FREE char *made = location->mode == CPU_MODE_OFF_CPU ? text_copy("[off CPU]") : text_format("%#.16llx", location->offset);
-    return function->name = arena_copy(&places->names, made, strlen(made));
+    if (location->mode == CPU_MODE_OFF_CPU || !location->offset)
+        return function->name = location->mode == CPU_MODE_OFF_CPU ? "[off CPU]" : "0000000000000000";
+    char name[] = "0x0123456789abcdef";
+    for (size_t i = 0; i < 16; i++)
+        name[17 - i] = "0123456789abcdef"[location->offset >> 4 * i & 15];
+    return function->name = arena_copy(&places->names, name, sizeof name);
 }
 
 static u32 intern_frame(struct places *places, struct frame frame)
@@ -110,6 +139,18 @@ static u32 frame_at(struct places *places, u32 function, const struct source_cal
     if (!places->with_lines || !call->file)
         return intern_frame(places, (struct frame){function, NO_ID, places->with_lines ? distance : 0});
     return intern_frame(places, (struct frame){function, string_table_intern(&places->texts, call->file), call->line});
+}
+
+/* With nothing finer to tell apart, all of a function's locations have the same frames. */
+static struct frame_span span_of_function(struct places *places, u32 id)
+{
+    struct function *function = &places->functions.items[id];
+    if (!function->span.count) {
+        u32 frame = intern_frame(places, (struct frame){id, NO_ID, 0});
+        function->span = (struct frame_span){(u32)places->frame_lists.count, 1, frame};
+        vector_push(&places->frame_lists, frame);
+    }
+    return function->span;
 }
 
 static struct frame_span expand(struct places *places, u32 location_id)
@@ -133,6 +174,8 @@ static struct frame_span expand(struct places *places, u32 location_id)
 
 struct frame_span places_frames_of(struct places *places, u32 location)
 {
+    if (!places->with_inlines && !places->with_lines)
+        return span_of_function(places, places_function_of(places, location));
     if (location >= places->spans.count)
         vector_extend(&places->spans, places->locations.count - places->spans.count);
     if (!places->spans.items[location].count)

@@ -22,11 +22,18 @@ enum function_kind {
     FUNCTION_CUT, /* no code: it stands at the root of a stack that is not whole */
 };
 
+/* A location's frames: those of inlined calls, innermost first, and last its real function's. */
+struct frame_span {
+    u32 first, count; /* in places.frame_lists */
+    u32 own;          /* the frame that its samples belong to: the real function, with the innermost line */
+};
+
 struct function {
     const struct symbol *symbol; /* or NULL */
     const char *name;            /* for a real one, NULL until places_function_name has been asked */
     u32 location;                /* the first that was seen in it */
     enum function_kind kind;
+    struct frame_span span; /* of all its locations, where neither inlined calls nor lines are wanted */
 };
 
 /* A function, and where lines are wanted a line in it. */
@@ -34,12 +41,6 @@ struct frame {
     u32 function;
     u32 file; /* in places.texts; NO_ID if it is not known */
     u32 line; /* without a file, the distance from the start of the function */
-};
-
-/* A location's frames: those of inlined calls, innermost first, and last its real function's. */
-struct frame_span {
-    u32 first, count; /* in places.frame_lists */
-    u32 own;          /* the frame that its samples belong to: the real function, with the innermost line */
 };
 
 struct places {
@@ -78,7 +79,7 @@ struct mapping_memo {
     u32 cpu_mode;
 };
 
-/* As location_at, for the frames of one stack. */
+/* As location_at, for addresses of one thread while its mappings stay as they are. */
 static ALWAYS_INLINE struct location location_near(struct mapping_memo *memo, const struct tasks *tasks, const struct thread *thread, u32 mode, u64 address)
 {
     u32 cpu_mode = mode & PERF_RECORD_MISC_CPUMODE_MASK;

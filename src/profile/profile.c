@@ -1,9 +1,17 @@
 #include "profile/profile.h"
 
+enum { RECENT_SITES = 8 };
+
 /* The context of a thread's last sample, which is nearly always that of its next. */
 struct recent_context {
     u32 thread_version, cpu, slot;
     u32 context;
+    u32 process_version, kernel_version;
+    struct recent_site {
+        struct mapping mapping;
+        u64 kind; /* the event and the mode, plus one */
+        u32 site;
+    } sites[RECENT_SITES];
 };
 
 struct site {
@@ -33,21 +41,26 @@ static ALWAYS_INLINE u32 context_of(struct profile *profile, const struct hit *h
     if (UNLIKELY(settings->details & DETAIL_TIME))
         slot = (u32)MIN((hit->sample->time - MIN(hit->sample->time, settings->start_time)) / settings->time_quantum, NO_ID - 1);
     if (UNLIKELY(recent->thread_version != thread->version || recent->cpu != cpu || recent->slot != slot))
-        *recent = (struct recent_context){thread->version, cpu, slot, intern_context(profile, thread, (struct context){.cpu = cpu, .slot = slot, .branch = NO_ID})};
+        *recent = (struct recent_context){thread->version, cpu, slot, .context = intern_context(profile, thread, (struct context){.cpu = cpu, .slot = slot, .branch = NO_ID})};
     return recent->context;
 }
 
-static void add_entry(struct profile *profile, const struct pending_charge *charge)
+static inline struct location pending_location(const struct profile *profile, const struct pending_charge *charge)
 {
-    struct site site = profile->sites.items[charge->site];
-    unsigned details = profile->settings.details;
-    site.location.offset = charge->key;
-    site.entry.stack = details & DETAIL_STACK ? (u32)charge->key : NO_ID;
-    if (details & DETAIL_STACK)
-        site.entry.location = profile->stacks.nodes.items[charge->key].location;
-    else
-        site.entry.location = details & DETAIL_PLACE ? places_intern(&profile->places, site.location) : NO_ID;
-    vector_push(&profile->entries, site.entry);
+    struct location location = profile->sites.items[charge->site].location;
+    location.offset = charge->key;
+    return location;
+}
+
+static void place_entry(struct profile *profile, const struct pending_charge *charge)
+{
+    struct entry *entry = &profile->entries.items[charge->entry];
+    if (profile->settings.details & DETAIL_STACK) {
+        entry->stack = stack_tree_add(&profile->stacks, &profile->places, &charge->stack);
+        entry->location = profile->stacks.nodes.items[entry->stack].location;
+    } else if (profile->settings.details & DETAIL_PLACE) {
+        entry->location = places_intern(&profile->places, pending_location(profile, charge));
+    }
 }
 
 static void add_pending(struct profile *profile)
@@ -56,42 +69,65 @@ static void add_pending(struct profile *profile)
     for (struct pending_charge *charge = profile->pending; charge < end; charge++) {
         u32 fresh = (u32)profile->entries.count;
         charge->entry = id_map_intern(&profile->entries.index, charge->site, charge->key, fresh);
-        if (UNLIKELY(charge->entry == fresh))
-            add_entry(profile, charge);
-        __builtin_prefetch(&profile->entries.items[charge->entry]);
+        if (LIKELY(charge->entry != fresh)) {
+            __builtin_prefetch(&profile->entries.items[charge->entry]);
+            continue;
+        }
+        vector_push(&profile->entries, profile->sites.items[charge->site].entry);
+        if (profile->settings.details & DETAIL_STACK)
+            stack_tree_prefetch(&profile->stacks, &profile->places, &charge->stack);
+        else
+            id_map_prefetch(&profile->places.locations.index, location_scope(pending_location(profile, charge)), charge->key);
     }
     for (const struct pending_charge *charge = profile->pending; charge < end; charge++) {
         struct entry *entry = &profile->entries.items[charge->entry];
+        if (UNLIKELY(entry->location == NO_ID))
+            place_entry(profile, charge);
         weight_add(&entry->weight, (struct weight){1, charge->period});
         entry->squares += (double)charge->period * (double)charge->period;
     }
     profile->pending_count = 0;
 }
 
-/* Where a charge goes. With stacks, `location.offset` is the node and the rest of it is zero. */
+/* Where a charge goes. With stacks, `location.offset` is the hash of the stack and the rest of it is zero. */
 struct destination {
     struct location location;
     u32 context, other;
     bool spans_gap;
+    struct noted_stack stack;
 };
 
 static ALWAYS_INLINE u32 intern_site(struct profile *profile, u32 scope, u64 key, const struct destination *to, u32 event)
 {
     u32 site = id_map_intern(&profile->sites.index, scope, key, (u32)profile->sites.count);
     if (UNLIKELY(site == profile->sites.count))
-        vector_push(&profile->sites, (struct site){{.event = event & INT32_MAX, .spans_gap = to->spans_gap, .context = to->context, .other = to->other}, to->location});
+        vector_push(&profile->sites, (struct site){{.event = event & INT32_MAX, .spans_gap = to->spans_gap, .context = to->context, .location = NO_ID, .stack = NO_ID, .other = to->other}, to->location});
     return site;
+}
+
+static ALWAYS_INLINE void add_to_site(struct profile *profile, u32 site, u64 key, u64 period)
+{
+    id_map_prefetch(&profile->entries.index, site, key);
+    struct pending_charge *pending = &profile->pending[profile->pending_count++];
+    pending->key = key;
+    pending->period = period;
+    pending->site = site;
+    if (UNLIKELY(profile->pending_count == PENDING_CHARGES))
+        add_pending(profile);
+}
+
+static u32 site_of(struct profile *profile, const struct destination *to, u32 event)
+{
+    u32 site = intern_site(profile, location_scope(to->location), (u64)to->context << 32 | event << 2 | (u32)(to->other != NO_ID) << 1 | to->spans_gap, to, event);
+    return UNLIKELY(to->other != NO_ID) ? intern_site(profile, NO_ID, (u64)site << 32 | to->other, to, event) : site;
 }
 
 static ALWAYS_INLINE void add_charge(struct profile *profile, const struct destination *to, struct charge charge)
 {
-    u32 site = intern_site(profile, location_scope(to->location), (u64)to->context << 32 | charge.event << 2 | (u32)(to->other != NO_ID) << 1 | to->spans_gap, to, charge.event);
-    if (UNLIKELY(to->other != NO_ID))
-        site = intern_site(profile, NO_ID, (u64)site << 32 | to->other, to, charge.event);
-    id_map_prefetch(&profile->entries.index, site, to->location.offset);
-    profile->pending[profile->pending_count++] = (struct pending_charge){to->location.offset, charge.period, site, NO_ID};
-    if (profile->pending_count == PENDING_CHARGES)
-        add_pending(profile);
+    u32 site = site_of(profile, to, charge.event);
+    if (profile->settings.details & DETAIL_STACK)
+        profile->pending[profile->pending_count].stack = to->stack;
+    add_to_site(profile, site, to->location.offset, charge.period);
 }
 
 static u32 intern_other(struct profile *profile, u32 context, struct location location)
@@ -118,7 +154,7 @@ static void add_branches(struct profile *profile, const struct hit *hit, u32 con
         struct branch branch = branch_at(branches, i);
         struct context own = *profile_context(profile, context);
         own.branch = branch.cycles << 8 | (u8)branch.prediction;
-        struct destination to = {branch_end(profile, hit, branch.from), intern_context(profile, hit->thread, own), intern_other(profile, context, branch_end(profile, hit, branch.to)), false};
+        struct destination to = {branch_end(profile, hit, branch.from), intern_context(profile, hit->thread, own), intern_other(profile, context, branch_end(profile, hit, branch.to)), .spans_gap = false};
         add_charge(profile, &to, (struct charge){hit->event, 1});
     }
 }
@@ -144,6 +180,26 @@ static bool is_admitted(struct profile *profile, const struct hit *hit)
     return admission == ADMITTED;
 }
 
+static void take_stack(struct profile *profile, const struct hit *hit, struct destination *to)
+{
+    /* The notes on stacks are cleared only here, between two samples, when no charge needs them. */
+    enum { MOST_NOTED = 512 };
+    bool counts = !hit->is_leader_sampled;
+    for (size_t i = 0; i < hit->charge_count; i++)
+        counts |= hit->charges[i].period != 0;
+    stack_read(&profile->stack, &profile->replay.tasks, hit);
+    if (sample_has_stack(hit->sample))
+        stack_census_add(&profile->census, &profile->stack, &profile->replay.tasks, hit->thread);
+    if (!to || !counts || !(profile->settings.details & DETAIL_STACK))
+        return;
+    if (profile->stacks.noted.count > MOST_NOTED) {
+        add_pending(profile);
+        profile->stacks.noted.count = 0;
+    }
+    to->stack = stack_tree_note(&profile->stacks, &profile->replay.tasks, hit, &profile->stack);
+    to->location.offset = to->stack.hash;
+}
+
 static struct error *add_hit(void *self, const struct hit *hit)
 {
     struct profile *profile = self;
@@ -157,14 +213,9 @@ static struct error *add_hit(void *self, const struct hit *hit)
         add_branches(profile, hit, to.context);
         return NULL;
     }
-    if (details & (DETAIL_STACK | DETAIL_STACK_ENDS)) {
-        stack_read(&profile->stack, &profile->replay.tasks, hit);
-        if (sample_has_stack(hit->sample))
-            stack_census_add(&profile->census, &profile->stack, &profile->replay.tasks, hit->thread);
-    }
-    if (details & DETAIL_STACK)
-        to.location.offset = stack_tree_add(&profile->stacks, &profile->places, &profile->replay.tasks, hit, &profile->stack);
-    else if (details & DETAIL_PLACE)
+    if (details & (DETAIL_STACK | DETAIL_STACK_ENDS))
+        take_stack(profile, hit, &to);
+    if ((details & (DETAIL_STACK | DETAIL_PLACE)) == DETAIL_PLACE)
         to.location = location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
 
     for (const struct charge *charge = hit->charges; charge < hit->charges + hit->charge_count; charge++) {
@@ -175,6 +226,59 @@ static struct error *add_hit(void *self, const struct hit *hit)
             add_charge(profile, &to, (struct charge){(u32)profile->events.events.count - 1, charge->period});
     }
     return NULL;
+}
+
+/* The kernel, libraries and the program itself lie far apart, so the top of an address mostly tells them. */
+static inline size_t recent_site_index(const struct hit *hit)
+{
+    u64 ip = hit->sample->ip;
+    return (hit->event * 4 + (ip >> 63) * 2 + (ip >> 45 & 1)) % RECENT_SITES;
+}
+
+static __attribute__((noinline)) struct error *add_hit_and_remember(struct profile *profile, const struct hit *hit, u64 kind)
+{
+    const struct tasks *tasks = &profile->replay.tasks;
+    const struct mapping *mapping = tasks_find_mapping(tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
+    if (!mapping || hit->spans_gap || hit->thread->process->jit_space.count)
+        return add_hit(profile, hit);
+    struct destination to = {{mapping_offset_of(mapping, hit->sample->ip), mapping->binary, hit->sample->cpu_mode}, context_of(profile, hit), .other = NO_ID};
+    struct recent_context *recent = &profile->recent.items[hit->thread->slot];
+    if (recent->process_version != hit->thread->process->version || recent->kernel_version != tasks->kernel_version)
+        memset(recent->sites, 0, sizeof recent->sites);
+    recent->process_version = hit->thread->process->version;
+    recent->kernel_version = tasks->kernel_version;
+    u32 site = site_of(profile, &to, hit->event);
+    recent->sites[recent_site_index(hit)] = (struct recent_site){*mapping, kind, site};
+    add_to_site(profile, site, to.location.offset, hit->sample->period);
+    if (profile->settings.details & DETAIL_STACK_ENDS)
+        take_stack(profile, hit, &to);
+    return NULL;
+}
+
+/* Does what add_hit does, for the commonest settings: most samples fall in a mapping that their thread has just been in. */
+static struct error *add_plain_hit(void *self, const struct hit *hit)
+{
+    struct profile *profile = self;
+    const struct thread *thread = hit->thread;
+    const struct sample *sample = hit->sample;
+    u64 kind = ((u64)hit->event << 32 | sample->cpu_mode) + 1;
+    if (UNLIKELY(thread->slot >= profile->recent.count))
+        return add_hit_and_remember(profile, hit, kind);
+    const struct recent_context *recent = &profile->recent.items[thread->slot];
+    const struct recent_site *known = &recent->sites[recent_site_index(hit)];
+    if (known->kind != kind || !mapping_holds(&known->mapping, sample->ip) || hit->spans_gap || recent->thread_version != thread->version ||
+        recent->process_version != thread->process->version || recent->kernel_version != profile->replay.tasks.kernel_version)
+        return add_hit_and_remember(profile, hit, kind);
+    add_to_site(profile, known->site, mapping_offset_of(&known->mapping, sample->ip), sample->period);
+    if (profile->settings.details & DETAIL_STACK_ENDS)
+        take_stack(profile, hit, NULL);
+    return NULL;
+}
+
+static bool is_plain(const struct profile *profile, const struct schema *schema)
+{
+    unsigned telling = profile->settings.details & (DETAIL_CPU | DETAIL_TIME | DETAIL_PLACE | DETAIL_STACK | DETAIL_BRANCH);
+    return telling == DETAIL_PLACE && !profile->filter.request && profile->on_cpu_event == NO_ID && !(schema_sample_fields(schema) & PERF_SAMPLE_READ);
 }
 
 static void copy_events(struct profile *profile, const struct event_list *events)
@@ -204,9 +308,12 @@ struct profile *profile_create(const struct schema *schema, struct binary_set *b
     profile->filter.request = settings->filter;
     profile->stack.limit = settings->max_stack;
     replay_init(&profile->replay, schema, binaries, (struct listener){.context = profile, .on_hit = add_hit});
+    profile->replay.only_adds_up = true;
     bool has_stacks = (*details & DETAIL_STACK) && (schema_sample_fields(schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
     places_init(&profile->places, binaries, has_stacks && binaries->settings.inlines, *details & DETAIL_LINE);
     copy_events(profile, &schema->list);
+    if (is_plain(profile, schema))
+        profile->replay.listener.on_hit = add_plain_hit;
     profile->set_aside = NEW_ARRAY(struct weight, profile->events.events.count);
     return profile;
 }

@@ -67,6 +67,7 @@ enum { PENDING_CHARGES = 64 };
 struct pending_charge {
     u64 key, period;
     u32 site, entry;
+    struct noted_stack stack;
 };
 
 struct profile {

@@ -78,7 +78,11 @@ static ALWAYS_INLINE struct error *deliver(struct replay *replay, struct hit *hi
 {
     const struct sample *sample = hit->sample;
     struct charge own = {hit->event, sample->period};
-    hit->thread = tasks_thread(&replay->tasks, sample->pid, sample->tid);
+    if (!replay->last_thread || replay->last_thread->tid != sample->tid || replay->last_pid != sample->pid) {
+        replay->last_thread = tasks_thread(&replay->tasks, sample->pid, sample->tid);
+        replay->last_pid = sample->pid;
+    }
+    hit->thread = replay->last_thread;
     hit->charges = &own;
     hit->charge_count = 1;
     if (UNLIKELY(sample->time > hit->thread->process->next_jit_time))
@@ -170,6 +174,7 @@ static struct error *replay_other(struct replay *replay, const struct record *re
         TRY(take_totals(replay, record));
     if (replay->waiting.count || replay->off_cpu_event != NO_ID)
         TRY(replay_release(replay, record));
+    replay->last_thread = NULL;
     TRY(tasks_apply(&replay->tasks, record));
     return replay->listener.on_record ? replay->listener.on_record(replay->listener.context, record) : NULL;
 }
@@ -182,8 +187,12 @@ struct error *replay_record(struct replay *replay, const struct record *record)
 static struct error *replay_stream(struct replay *replay, const struct recording *recording, struct watcher watcher)
 {
     AUTO(record_stream) stream = recording_stream(recording);
+    /* Differences and jitdumps go by the time of each sample. */
+    if (replay->only_adds_up && !(schema_sample_fields(replay->schema) & PERF_SAMPLE_READ) && !recording->has_jit_dump)
+        record_stream_loosen(stream, &recording->index);
     u64 done = 0, told = 0;
-    for (const struct record *record; (record = record_stream_next(stream));) {
+    struct record_span span = {0};
+    for (struct record next, *record = &next; record_stream_next(stream, &span, record);) {
         TRY(LIKELY(record->type == PERF_RECORD_SAMPLE) ? replay_sample(replay, record) : replay_other(replay, record));
         done += record->size;
         if (UNLIKELY(done - told > RELEASE_INTERVAL) && watcher.tell)

@@ -68,11 +68,14 @@ struct replay {
     const struct schema *schema; /* borrowed */
     struct listener listener;
     bool holds_nothing; /* every sample is passed on as it comes, as a recorder needs */
+    bool only_adds_up;  /* the listener does not mind the order of samples among themselves */
     struct tasks tasks;
     struct tally tally;
     struct count *counts; /* each event's totals, if the recording has them; or NULL */
 
     struct sample sample;
+    struct thread *last_thread; /* of the last sample, until another record comes; or NULL */
+    u32 last_pid;
     VECTOR(struct charge) charges;
     MAP(struct running_total) totals; /* by id, and by thread where the event is inherited */
     u32 gaps;

@@ -63,6 +63,7 @@ struct error *replay_release(struct replay *replay, const struct record *record)
     if (replay->holds_nothing || record->type >= RECORD_FIRST_OF_TOOLS)
         return NULL;
     struct sample identity;
+    replay->last_thread = NULL;
     sample_decode_trailer(schema_layout_of(replay->schema, record), record, &identity);
     replay->last_time = MAX(replay->last_time, identity.time);
 

@@ -104,7 +104,7 @@ static void function_label(struct profile *profile, u64 value, struct output *la
     static const char letter_of_mode[] = "?k.Hgu??";
     const struct places *places = &profile->places;
     const struct location *location = &places->locations.items[places->functions.items[value].location];
-    output_format(label, "[%c] ", letter_of_mode[location->mode & PERF_RECORD_MISC_CPUMODE_MASK]);
+    output_bytes(label, (const char[]){'[', letter_of_mode[location->mode & PERF_RECORD_MISC_CPUMODE_MASK], ']', ' '}, 4);
     output_text(label, function_text(profile, value));
     output_text(label, places->functions.items[value].kind == FUNCTION_INLINED ? " (inlined)" : "");
 }

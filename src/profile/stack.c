@@ -8,18 +8,18 @@ static void add_chain(struct stack *stack, struct words chain, u64 mode)
 {
     vector_reserve(stack, stack->count + chain.count + 1);
     struct step *next = stack->items + stack->count;
-    size_t markers = 0;
     for (size_t i = 0; i < chain.count; i++) {
         u64 address = words_at(chain, i);
         if (UNLIKELY(address >= PERF_CONTEXT_MAX)) {
             mode = cpu_mode_of_context(address);
-            markers = address == PERF_CONTEXT_USER ? markers + 1 : 0;
             continue;
         }
         *next++ = (struct step){address, mode};
         mode |= LOCATION_IS_RETURN;
-        markers = 0;
     }
+    size_t markers = 0;
+    while (markers < chain.count && words_at(chain, chain.count - 1 - markers) == PERF_CONTEXT_USER)
+        markers++;
     stack->count = (size_t)(next - stack->items);
     if (markers >= stack_end_markers(0) && markers < stack_end_markers(STACK_END_COUNT))
         stack->end = (enum stack_end)(markers - stack_end_markers(0));

@@ -4,7 +4,6 @@ struct known_step {
     struct step step;
     struct location location;
     u64 hash;
-    u32 node; /* NO_ID until it has been looked for */
 };
 
 /* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
@@ -37,30 +36,8 @@ static struct recent_stack *recent_of(struct stack_tree *tree, const struct task
     return recent;
 }
 
-/* Looks from the innermost frame outwards for one that is known, and then adds the rest. */
-static u32 find_nodes(struct stack_tree *tree, struct places *places, struct recent_stack *recent)
+struct noted_stack stack_tree_note(struct stack_tree *tree, const struct tasks *tasks, const struct hit *hit, struct stack *stack)
 {
-    size_t depth = recent->count;
-    for (; depth; depth--) {
-        struct known_step *known = &recent->items[depth - 1];
-        if (known->node != NO_ID || (known->node = id_map_find(&tree->nodes.index, (u32)known->location.offset, known->hash)) != NO_ID)
-            break;
-        id_map_prefetch(&places->locations.index, location_scope(known->location), known->location.offset);
-    }
-    u32 node = depth ? recent->items[depth - 1].node : STACK_ROOT + recent->end;
-    for (; depth < recent->count; depth++) {
-        struct known_step *known = &recent->items[depth];
-        struct stack_node fresh = {node, places_intern(places, known->location)};
-        node = known->node = (u32)tree->nodes.count;
-        id_map_set(&tree->nodes.index, (u32)known->location.offset, known->hash, node);
-        vector_push(&tree->nodes, fresh);
-    }
-    return node;
-}
-
-u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct tasks *tasks, const struct hit *hit, struct stack *stack)
-{
-    enum { PREFETCHED = 3 };
     if (UNLIKELY(!stack->count || stack->items[0].address != hit->sample->ip))
         start_at_sample(stack, hit->sample);
     struct recent_stack *recent = recent_of(tree, tasks, hit->thread, sample_has_stack(hit->sample) ? stack->end : STACK_WHOLE);
@@ -70,17 +47,42 @@ u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct 
     size_t depth = 0, shared = MIN(recent->count, stack->count);
     while (depth < shared && recent->items[depth].step.address == (outermost - depth)->address && recent->items[depth].step.mode == (outermost - depth)->mode)
         depth++;
-    struct mapping_memo memo = {0};
-    for (u64 hash = depth ? recent->items[depth - 1].hash : recent->end; depth < stack->count; depth++) {
+    size_t first = depth - (depth > 0);
+    struct noted_stack noted = {depth ? recent->items[first].hash : recent->end, (u32)tree->noted.count, (u32)(stack->count - first), STACK_ROOT + recent->end};
+    for (struct mapping_memo memo = {0}; depth < stack->count; depth++) {
         struct step step = *(outermost - depth);
         struct location location = location_near(&memo, tasks, hit->thread, (u32)step.mode, step.address);
-        hash = hash_step(hash, location);
-        recent->items[depth] = (struct known_step){step, location, hash, NO_ID};
-        if (depth + PREFETCHED >= stack->count)
-            id_map_prefetch(&tree->nodes.index, (u32)location.offset, hash);
+        noted.hash = hash_step(noted.hash, location);
+        recent->items[depth] = (struct known_step){step, location, noted.hash};
     }
     recent->count = stack->count;
-    return find_nodes(tree, places, recent);
+    memcpy(vector_splice(&tree->noted, noted.first, 0, noted.count), recent->items + first, noted.count * sizeof *recent->items);
+    return noted;
+}
+
+void stack_tree_prefetch(const struct stack_tree *tree, const struct places *places, const struct noted_stack *stack)
+{
+    enum { USUALLY_NEW = 4 };
+    for (size_t i = stack->count - MIN(stack->count, USUALLY_NEW); i < stack->count; i++) {
+        const struct known_step *known = &tree->noted.items[stack->first + i];
+        id_map_prefetch(&tree->nodes.index, (u32)known->location.offset, known->hash);
+        id_map_prefetch(&places->locations.index, location_scope(known->location), known->location.offset);
+    }
+}
+
+/* Looks from the innermost frame outwards for one that is known, and then adds the rest. */
+u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct noted_stack *stack)
+{
+    const struct known_step *first = tree->noted.items + stack->first, *end = first + stack->count, *next = end;
+    u32 node = NO_ID;
+    while (next > first && (node = id_map_find(&tree->nodes.index, (u32)next[-1].location.offset, next[-1].hash)) == NO_ID)
+        next--;
+    for (node = node != NO_ID ? node : stack->root; next < end; next++) {
+        vector_push(&tree->nodes, (struct stack_node){node, places_intern(places, next->location)});
+        node = (u32)tree->nodes.count - 1;
+        id_map_set(&tree->nodes.index, (u32)next->location.offset, next->hash, node);
+    }
+    return node;
 }
 
 void stack_tree_deinit(struct stack_tree *tree)
@@ -88,6 +90,7 @@ void stack_tree_deinit(struct stack_tree *tree)
     FOR_EACH (recent, &tree->recent)
         vector_deinit(recent);
     vector_deinit(&tree->recent);
+    vector_deinit(&tree->noted);
     map_deinit(&tree->nodes);
 }
 

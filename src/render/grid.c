@@ -49,8 +49,9 @@ void grid_init(struct grid *grid, const struct table *table, const struct report
     *grid = (struct grid){.table = table};
     FOR_EACH (column, &layout->columns) {
         const char *heading = column->kind == COLUMN_KEY ? table->settings->keys.items[column->key]->heading : column->kind < COLUMN_METRICS ? headings[column->kind] : NULL;
+        /* Nothing lines up after the last column, so a long table need not be measured for it. */
         if (heading)
-            add_column(grid, (struct grid_column){column->kind, column->key, .heading = heading}, rows, count);
+            add_column(grid, (struct grid_column){column->kind, column->key, .heading = heading}, rows, column == vector_last(&layout->columns) && column->kind == COLUMN_KEY ? MIN(count, 256) : count);
         for (size_t i = 0; column->kind == COLUMN_METRICS && i < table->metrics.count; i++) {
             const struct binding *binding = &table->metrics.items[i];
             if (!binding->withheld && (!column->metric || column->metric == binding->metric))

@@ -33,6 +33,9 @@ static inline u64 mapping_offset_of(const struct mapping *mapping, u64 address)
 /* The mapping that holds an address, valid until the space changes; or NULL. */
 static inline const struct mapping *address_space_find(const struct address_space *space, u64 address)
 {
+    /* A chain of frame pointers is full of small numbers. */
+    if (!space->count || address < space->items[0].start)
+        return NULL;
     size_t count = vector_count_up_to_key(space, address);
-    return count && address < space->items[count - 1].end ? &space->items[count - 1] : NULL;
+    return address < space->items[count - 1].end ? &space->items[count - 1] : NULL;
 }
