@@ -10,8 +10,11 @@ void id_map_grow(struct id_map *map)
 
     map->slots = memory_for_table(slot_count, sizeof *map->slots);
     map->mask = slot_count - 1;
-    /* While it fits the cache, a collision costs more than a larger table does: it is a branch that no CPU foresees. */
-    map->room = slot_count <= (1 << 14) ? slot_count / 8 : slot_count <= (1 << 17) ? slot_count / 8 * 3 : slot_count / 8 * 5;
+    /* While it fits the cache, a collision costs more than a larger table does: it is a branch that no CPU
+     * foresees. */
+    map->room = slot_count <= (1 << 14)   ? slot_count / 8
+                : slot_count <= (1 << 17) ? slot_count / 8 * 3
+                                          : slot_count / 8 * 5;
     for (size_t i = 0; i < old_count; i++)
         if (old_slots[i].id_plus_one)
             *id_map_probe(map, old_slots[i].scope, old_slots[i].key) = old_slots[i];

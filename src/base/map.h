@@ -16,7 +16,7 @@ struct id_slot {
 /* Key to id, by open addressing. */
 struct id_map {
     struct id_slot *slots;
-    size_t mask; /* the number of slots, less one */
+    size_t mask;        /* the number of slots, less one */
     size_t count, room; /* it grows when the first reaches the second */
 };
 
@@ -27,7 +27,8 @@ void id_map_deinit(struct id_map *map);
 
 static inline size_t id_map_hash(u32 scope, u64 key)
 {
-    unsigned __int128 product = (unsigned __int128)(key + scope * 0xd6e8feb86659fd93ULL) * 0x9e3779b97f4a7c15ULL;
+    unsigned __int128 product =
+        (unsigned __int128)(key + scope * 0xd6e8feb86659fd93ULL) * 0x9e3779b97f4a7c15ULL;
     return (size_t)(((u64)product ^ (u64)(product >> 64)) >> 24);
 }
 
@@ -41,8 +42,8 @@ static inline struct id_slot *id_map_probe(const struct id_map *map, u32 scope, 
     }
 }
 
-/* Starts to fetch the key's slot from memory, for a look-up that will come soon. Left as a call, it would look to
- * gcc like one with no effect, and be dropped. */
+/* Starts to fetch the key's slot from memory, for a look-up that will come soon. Left as a call, it would
+ * look to gcc like one with no effect, and be dropped. */
 static ALWAYS_INLINE void id_map_prefetch(const struct id_map *map, u32 scope, u64 key)
 {
     if (map->slots)

@@ -30,8 +30,8 @@ MUST_CHECK struct error *output_open(struct output *output, const char *path, en
 void output_flush(struct output *output);
 MUST_CHECK struct error *output_finish(struct output *output);
 
-/* Finishes the output, unless the work that filled it has failed: then what there is is flushed, a replacement is
- * dropped, and that error is returned. */
+/* Finishes the output, unless the work that filled it has failed: then what there is is flushed, a
+ * replacement is dropped, and that error is returned. */
 MUST_CHECK struct error *output_finish_after(struct output *output, struct error *error);
 
 /* Drops whatever is unflushed, and an unfinished replacement. */

@@ -14,7 +14,10 @@ static void add_program(struct output *records, const struct sample_layout *layo
 {
     u64 addresses[MOST_FUNCTIONS] = {0};
     u32 lengths[MOST_FUNCTIONS] = {0};
-    struct bpf_prog_info info = {.nr_jited_ksyms = MOST_FUNCTIONS, .jited_ksyms = (uintptr_t)addresses, .nr_jited_func_lens = MOST_FUNCTIONS, .jited_func_lens = (uintptr_t)lengths};
+    struct bpf_prog_info info = {.nr_jited_ksyms = MOST_FUNCTIONS,
+                                 .jited_ksyms = (uintptr_t)addresses,
+                                 .nr_jited_func_lens = MOST_FUNCTIONS,
+                                 .jited_func_lens = (uintptr_t)lengths};
     union bpf_attr attr;
     memset(&attr, 0, sizeof attr);
     attr.prog_id = id;
@@ -23,9 +26,12 @@ static void add_program(struct output *records, const struct sample_layout *layo
     if (fd < 0 || ask_kernel(BPF_OBJ_GET_INFO_BY_FD, &attr) != 0)
         return;
 
-    AUTO_FREE char *name = text_format("bpf_prog_%016llx%s%.*s", (u64)__builtin_bswap64(load_u64(info.tag)), *info.name ? "_" : "", (int)sizeof info.name, info.name);
+    AUTO_FREE char *name = text_format("bpf_prog_%016llx%s%.*s", (u64)__builtin_bswap64(load_u64(info.tag)),
+                                       *info.name ? "_" : "", (int)sizeof info.name, info.name);
     for (size_t i = 0; i < MOST_FUNCTIONS && addresses[i]; i++)
-        encode_ksymbol(records, layout, &(struct ksymbol_record){addresses[i], lengths[i], PERF_RECORD_KSYMBOL_TYPE_BPF, .name = name});
+        encode_ksymbol(
+            records, layout,
+            &(struct ksymbol_record){addresses[i], lengths[i], PERF_RECORD_KSYMBOL_TYPE_BPF, .name = name});
 }
 
 void synthesize_bpf_programs(struct output *records, const struct sample_layout *layout)

@@ -119,7 +119,8 @@ static struct error *open_counters(struct counting *counting, struct notes *note
         event->attr.inherit = target->inherit;
         bool is_cpu_time = event_is_tool(event) && event->attr.config != TOOL_DURATION;
         if (is_cpu_time && (request->gate.delay || request->gate.control || request->target->no_inherit))
-            text_replace(&event->absence, "the kernel's books of CPU time cannot follow -D, --control or --no-inherit");
+            text_replace(&event->absence,
+                         "the kernel's books of CPU time cannot follow -D, --control or --no-inherit");
         event->attr.freq = 0;
         event->attr.sample_period = 0;
     }
@@ -164,6 +165,7 @@ struct error *run_unmeasured(const char *command, struct counting_result *result
         TRY(run_wait(run, NULL, 0, NO_DEADLINE));
     }
     run_finish(run, NULL);
-    *result = (struct counting_result){.exit_status = run->exit_status, .was_interrupted = run->end == RUN_INTERRUPTED};
+    *result = (struct counting_result){.exit_status = run->exit_status,
+                                       .was_interrupted = run->end == RUN_INTERRUPTED};
     return NULL;
 }

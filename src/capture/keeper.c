@@ -20,7 +20,8 @@ struct kept_jit {
 static void hold_jit(struct keeper *keeper, const struct binary *binary)
 {
     const char *name = text_base_name(binary->path);
-    AUTO_FREE char *folder = text_format("/proc/%u/root%.*s", binary->pid, (int)(name - binary->path), binary->path);
+    AUTO_FREE char *folder =
+        text_format("/proc/%u/root%.*s", binary->pid, (int)(name - binary->path), binary->path);
     AUTO_FREE char *status = text_format("/proc/%u/status", binary->pid);
     AUTO_FREE char *pids = binary->kind == BINARY_JIT ? proc_field(status, "NSpid") : NULL;
     if (keeper->jit_files.count == MOST_JITS)
@@ -31,7 +32,9 @@ static void hold_jit(struct keeper *keeper, const struct binary *binary)
     /* A map is named for the pid that its process has in its own namespace. */
     const char *inner = pids ? strrchr(pids, '\t') : NULL;
     if (fd >= 0)
-        vector_push(&keeper->jit_files, (struct kept_jit){binary, fd, inner ? text_format("perf-%s.map", inner + 1) : text_copy(name)});
+        vector_push(
+            &keeper->jit_files,
+            (struct kept_jit){binary, fd, inner ? text_format("perf-%s.map", inner + 1) : text_copy(name)});
 }
 
 void keeper_hold(struct keeper *keeper, struct binary *binary)
@@ -42,11 +45,14 @@ void keeper_hold(struct keeper *keeper, struct binary *binary)
         keeper->held_count += succeeded(locate_file(binary, &binary->file));
 }
 
-static void add_to_cache(struct keeper *keeper, const struct binary *binary, const struct build_id *id, enum cache_kind kind, struct span bytes)
+static void add_to_cache(struct keeper *keeper, const struct binary *binary, const struct build_id *id,
+                         enum cache_kind kind, struct span bytes)
 {
     AUTO(error) error = bytes.size ? cache_add(id, kind, bytes) : NULL;
     if (error && !keeper->notes.texts.count)
-        notes_add(&keeper->notes, "%s could not be kept in the cache, so the recording needs it to stay as it is: %s.", binary->name, error->message);
+        notes_add(&keeper->notes,
+                  "%s could not be kept in the cache, so the recording needs it to stay as it is: %s.",
+                  binary->name, error->message);
 }
 
 struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
@@ -55,15 +61,19 @@ struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
     if (is_elf && !binary->file)
         succeeded(locate_file(binary, &binary->file));
     bool is_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
-    struct build_id id = is_kernel ? kernel_running_build_id(binary) : binary->file ? binary->file->build_id : binary->build_id;
-    AUTO_FREE char *cached = keeper->caches ? cache_find(&id, is_kernel ? CACHED_KALLSYMS : CACHED_BINARY) : NULL;
+    struct build_id id = is_kernel      ? kernel_running_build_id(binary)
+                         : binary->file ? binary->file->build_id
+                                        : binary->build_id;
+    AUTO_FREE char *cached =
+        keeper->caches ? cache_find(&id, is_kernel ? CACHED_KALLSYMS : CACHED_BINARY) : NULL;
     if (!keeper->caches || cached || !id.size)
         return id;
     SCOPED(output) symbols = {0};
     if (is_kernel) {
         binary->build_id = id;
         kernel_write_symbols(binary, &symbols);
-        add_to_cache(keeper, binary, &id, CACHED_KALLSYMS, (struct span){(const u8 *)symbols.bytes, symbols.size});
+        add_to_cache(keeper, binary, &id, CACHED_KALLSYMS,
+                     (struct span){(const u8 *)symbols.bytes, symbols.size});
     } else if (binary->file) {
         add_to_cache(keeper, binary, &id, CACHED_BINARY, binary->file->bytes);
     }
@@ -75,7 +85,8 @@ void keeper_enclose(struct keeper *keeper, struct description *description)
     FOR_EACH (jit, &keeper->jit_files) {
         AUTO_CLOSE int fd = openat(jit->folder_fd, jit->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         struct stat status;
-        if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size || status.st_size > LARGEST_JIT_FILE)
+        if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
+            status.st_size > LARGEST_JIT_FILE)
             continue;
         /* Read, and not mapped, as its process may still be changing it. */
         AUTO_FREE u8 *bytes = NEW_ARRAY(u8, (size_t)status.st_size);

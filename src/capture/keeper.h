@@ -1,5 +1,5 @@
-/* Keeps what a recording will need after its programs are gone: binaries and kernel symbols in the cache, and the
- * names of JIT code in the recording itself. Zero is ready for use. Not for use by two threads. */
+/* Keeps what a recording will need after its programs are gone: binaries and kernel symbols in the cache, and
+ * the names of JIT code in the recording itself. Zero is ready for use. Not for use by two threads. */
 #pragma once
 
 #include "perfdata/description.h"
@@ -12,7 +12,8 @@ struct keeper {
     struct notes notes;
 };
 
-/* Takes hold of a binary as soon as it is mapped, while its process, container and file are likely to be there. */
+/* Takes hold of a binary as soon as it is mapped, while its process, container and file are likely to be
+ * there. */
 void keeper_hold(struct keeper *keeper, struct binary *binary);
 
 /* For a binary that has a sample. Returns its build id, which has a size of 0 if there is none. */

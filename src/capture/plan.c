@@ -188,12 +188,14 @@ struct error *plan_events(struct event_list *events, const struct plan_request *
     return event_list_split_by_core_kind(events, &planner.pmus);
 }
 
-/* Tries the groups of a pass that compete with an event as one large group. The copies share their strings. */
+/* Tries the groups of a pass that compete with an event as one large group. The copies share their strings.
+ */
 static bool pass_fits(const struct event_list *events, u32 pass, const struct event *newcomer)
 {
     AUTO_VECTOR(struct event) together = {0};
     FOR_EACH (event, &events->events) {
-        bool is_rival = event->cpus.count == newcomer->cpus.count && (!event->cpus.count || event->cpus.items[0] == newcomer->cpus.items[0]);
+        bool is_rival = event->cpus.count == newcomer->cpus.count &&
+                        (!event->cpus.count || event->cpus.items[0] == newcomer->cpus.items[0]);
         if (event->pass == pass && is_rival && event_needs_counter(event) && event_is_supported(event))
             vector_push(&together, *event);
     }
@@ -207,7 +209,8 @@ static void set_pass(struct event_list *events, const struct id_list *groups, u3
             event->pass = pass;
 }
 
-/* Puts the groups of some events, as far as they have no pass yet, into the first that has room for them all. */
+/* Puts the groups of some events, as far as they have no pass yet, into the first that has room for them all.
+ */
 static void place_together(struct event_list *events, const u32 *wanted, size_t count, u32 *passes)
 {
     SCOPED(id_list) groups = {0};

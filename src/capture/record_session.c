@@ -71,14 +71,18 @@ static struct error *start(struct session *session)
 static struct error *drain_until_the_end(struct session *session)
 {
     struct run *run = session->run;
-    /* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot wait. */
+    /* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot
+     * wait. */
     setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
-    for (u64 round_time = FIRST_ROUND_TIME; run->end == RUN_GOES_ON; round_time = MIN(round_time * 3 / 2, ROUND_TIME)) {
+    for (u64 round_time = FIRST_ROUND_TIME; run->end == RUN_GOES_ON;
+         round_time = MIN(round_time * 3 / 2, ROUND_TIME)) {
         sampler_drain(&session->sampler, &session->round);
         bool switches = TAKE(run->was_prodded) && session->request->recorder.switching.on_signal;
-        if (!backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE) || session->recorder->is_full)
+        if (!backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE) ||
+            session->recorder->is_full)
             run_cut_short(run);
-        TRY(sampler_wait(&session->sampler, &session->gate, run, monotonic_ns() + round_time, session->notes));
+        TRY(sampler_wait(&session->sampler, &session->gate, run, monotonic_ns() + round_time, -1,
+                         session->notes));
     }
     TRY(descriptors_switch(&session->sampler.descriptors, SWITCH_OFF));
     sampler_drain(&session->sampler, &session->round);
@@ -100,9 +104,12 @@ struct error *record_session_run(const struct record_request *request, struct re
     TRY(drain_until_the_end(&session));
     run_finish(session.run, notes);
     const struct recorder *recorder = session.recorder;
-    const char *first = text_equal(request->recorder.path, "-") ? "to standard output" : recorder->paths.items[0];
-    *result = (struct record_result){session.run->exit_status, recorder->replay.tally, recorder->health, recorder->earlier_bytes,
-                                     recorder->paths.count > 1 ? text_format("%zu files from %s on", recorder->paths.count, first) : text_copy(first)};
+    const char *first =
+        text_equal(request->recorder.path, "-") ? "to standard output" : recorder->paths.items[0];
+    *result = (struct record_result){
+        session.run->exit_status, recorder->replay.tally, recorder->health, recorder->earlier_bytes,
+        recorder->paths.count > 1 ? text_format("%zu files from %s on", recorder->paths.count, first)
+                                  : text_copy(first)};
     result->tally.samples = recorder->samples;
     if (recorder->is_full)
         notes_add(notes, "The recording stopped when it reached --max-size.");

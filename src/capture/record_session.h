@@ -15,7 +15,10 @@ struct record_request {
     void (*on_start)(struct notes *notes);
 };
 
-#define RECORD_DEFAULTS { .sampling = SAMPLING_DEFAULTS, .recorder = {.path = "perf.data", .unwinds = true, .caches = true} }
+#define RECORD_DEFAULTS                                                                                    \
+    {                                                                                                      \
+        .sampling = SAMPLING_DEFAULTS, .recorder = {.path = "perf.data", .unwinds = true, .caches = true } \
+    }
 
 struct record_result {
     int exit_status; /* set after an error too */

@@ -12,7 +12,8 @@ static char *next_path(const struct recorder *recorder)
     clock_gettime(CLOCK_REALTIME, &now);
     for (long hundredths = now.tv_nsec / 10000000;; hundredths++) {
         char stamp[32];
-        strftime(stamp, sizeof stamp, "%Y%m%d%H%M%S", localtime_r(&(time_t){now.tv_sec + hundredths / 100}, &(struct tm){0}));
+        strftime(stamp, sizeof stamp, "%Y%m%d%H%M%S",
+                 localtime_r(&(time_t){now.tv_sec + hundredths / 100}, &(struct tm){0}));
         AUTO_FREE char *path = text_format("%s.%s%02ld", recorder->settings.path, stamp, hundredths % 100);
         if (access(path, F_OK) != 0)
             return TAKE(path);
@@ -22,7 +23,8 @@ static char *next_path(const struct recorder *recorder)
 static struct error *open_file(struct recorder *recorder)
 {
     recorder->opened_at = monotonic_ns();
-    return writer_open(*vector_push(&recorder->paths, next_path(recorder)), (int)recorder->settings.compression_level, &recorder->writer);
+    return writer_open(*vector_push(&recorder->paths, next_path(recorder)),
+                       (int)recorder->settings.compression_level, &recorder->writer);
 }
 
 struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder)
@@ -97,7 +99,8 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
 {
     recorder->live = recorder->sorter.schema = live;
     recorder->binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
-    replay_init(&recorder->replay, live, recorder->binaries, (struct listener){recorder, recorder_write_sample, write_record});
+    replay_init(&recorder->replay, live, recorder->binaries,
+                (struct listener){recorder, recorder_write_sample, write_record});
     recorder->replay.holds_nothing = true;
     TRY(plan_stored_schema(recorder));
     return begin_file(recorder);
@@ -122,7 +125,8 @@ static struct error *switch_file(struct recorder *recorder)
     TRY(finish_file(recorder));
     TRY(open_file(recorder));
     TRY(begin_file(recorder));
-    synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout, &recorder->replay.tasks);
+    synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout,
+                     &recorder->replay.tasks);
     TRY(writer_flush(recorder->writer, true));
     return writer_publish(recorder->writer);
 }

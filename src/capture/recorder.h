@@ -1,5 +1,5 @@
-/* Turns rounds of live records into a recording: orders them, unwinds stacks, makes leader-sampled values readable by
- * every perf, and keeps the binaries that were hit. One thread uses it at a time. */
+/* Turns rounds of live records into a recording: orders them, unwinds stacks, makes leader-sampled values
+ * readable by every perf, and keeps the binaries that were hit. One thread uses it at a time. */
 #pragma once
 
 #include "capture/keeper.h"
@@ -53,7 +53,8 @@ struct recorder {
 };
 
 /* Opens the file, so that a bad path is found before anything runs. */
-MUST_CHECK struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder);
+MUST_CHECK struct error *recorder_create(const struct recorder_settings *settings,
+                                         struct recorder **recorder);
 void recorder_destroy(struct recorder *recorder);
 DEFINE_AUTO(recorder)
 

@@ -10,7 +10,8 @@ void recorder_mark_binary(struct recorder *recorder, u32 id)
     recorder->was_hit.items[id] = true;
     struct binary *binary = recorder->binaries->items[id];
     bool is_in_mapping = binary->build_id.size && !binary_is_of_kernel(binary);
-    struct build_id_record entry = {.pid = NO_ID, .build_id = keeper_keep(&recorder->keeper, binary), .path = binary->path};
+    struct build_id_record entry = {
+        .pid = NO_ID, .build_id = keeper_keep(&recorder->keeper, binary), .path = binary->path};
     if (!entry.build_id.size)
         return;
     u16 mode = binary_is_of_kernel(binary) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
@@ -35,7 +36,8 @@ static void rewrite_values(struct recorder *recorder, const struct hit *hit, u8 
     for (size_t i = 0; i < values->count && values->count == hit->charge_count; i++) {
         u64 *total = map_entry(&recorder->totals, 0, read_values_at(values, i).id);
         *total += hit->charges[i].period;
-        size_t offset = (size_t)(values->words.bytes - hit->record->bytes) + i * values->words.count / values->count * sizeof(u64);
+        size_t offset = (size_t)(values->words.bytes - hit->record->bytes) +
+                        i * values->words.count / values->count * sizeof(u64);
         memcpy(copy + offset, total, sizeof *total);
     }
 }
@@ -52,10 +54,12 @@ static void put_unwound(struct recorder *recorder, const struct hit *hit)
     const struct sample_tail *tail = &hit->sample->tail;
     const struct stack *stack = &recorder->stack;
     struct output *records = &recorder->writer->records;
-    size_t start = records->size, first = 0, room = (RECORD_SIZE_LIMIT - (record->size - tail->user_state.size)) / sizeof(u64);
+    size_t start = records->size, first = 0,
+           room = (RECORD_SIZE_LIMIT - (record->size - tail->user_state.size)) / sizeof(u64);
     while (first < stack->count && stack->items[first].mode != PERF_RECORD_MISC_USER)
         first++;
-    size_t extra = 1 + stack_end_markers(STACK_END_COUNT), count = MIN(stack->count - first, room - MIN(room, extra));
+    size_t extra = 1 + stack_end_markers(STACK_END_COUNT),
+           count = MIN(stack->count - first, room - MIN(room, extra));
     enum stack_end end = count < stack->count - first ? STACK_TOO_DEEP : stack->end;
     size_t markers = count ? stack_end_markers(end) : 0;
 
@@ -78,7 +82,9 @@ struct error *recorder_write_sample(void *context, const struct hit *hit)
     const struct sample *sample = hit->sample;
     struct output *records = &recorder->writer->records;
     u64 limit = recorder->settings.size_limit;
-    if (limit && recorder->earlier_bytes + recorder->writer->size + (recorder->writer->compressor ? 0 : records->size) >= limit)
+    if (limit && recorder->earlier_bytes + recorder->writer->size +
+                         (recorder->writer->compressor ? 0 : records->size) >=
+                     limit)
         recorder->is_full = true;
     if (recorder->is_full)
         return NULL;

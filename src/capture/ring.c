@@ -30,7 +30,8 @@ static void copy_out(const struct ring *ring, u64 from, size_t size, struct outp
 }
 
 /* Returns the size that the record had in the ring. */
-static size_t copy_trimmed(const struct ring *ring, u64 from, const struct schema *schema, struct output *records)
+static size_t copy_trimmed(const struct ring *ring, u64 from, const struct schema *schema,
+                           struct output *records)
 {
     size_t start = from & (ring->size - 1);
     struct record record;

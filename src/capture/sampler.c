@@ -63,8 +63,7 @@ static struct error *map_largest_rings(struct sampler *sampler, const struct sam
         pages /= 2;
     if (errnum && errnum != EPERM)
         return error_from_errno(errnum, "cannot map ring buffers of %zu KiB", pages * page_kib);
-    if (!errnum &&
-        (pages == wanted || pages * page_kib >= (request->stacks == STACKS_BY_DWARF ? 4096 : 512)))
+    if (!errnum && (pages == wanted || pages * page_kib >= (request->stacks == STACKS_BY_DWARF ? 4096 : 512)))
         return NULL;
     SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
     if (errnum)
@@ -91,7 +90,7 @@ static struct error *connect_descriptors(struct sampler *sampler)
                                     sampler->schema.list.events.items[descriptor->event].name,
                                     descriptor->cpu);
     }
-    sampler->watched = NEW_ARRAY(struct pollfd, sampler->rings.count + 1);
+    sampler->watched = NEW_ARRAY(struct pollfd, sampler->rings.count + 2);
     return NULL;
 }
 
@@ -100,10 +99,12 @@ struct error *sampler_open(struct sampler *sampler, struct event_list *events,
                            struct notes *notes)
 {
     TRY(prepare_for_sampling(events, request, target, starts_off, notes));
-    /* Copies of the stack fill a ring in milliseconds, so waking at its half, as is usual, would be too late. */
+    /* Copies of the stack fill a ring in milliseconds, so waking at its half, as is usual, would be too late.
+     */
     FOR_EACH (event, &events->events) {
         event->attr.watermark = request->stacks == STACKS_BY_DWARF && !request->ring_pages;
-        event->attr.wakeup_watermark = event->attr.watermark ? (u32)(permissions_read().can_lock_memory ? 4 << 20 : 256 << 10) : 0;
+        event->attr.wakeup_watermark =
+            event->attr.watermark ? (u32)(permissions_read().can_lock_memory ? 4 << 20 : 256 << 10) : 0;
     }
     struct open_request opening = {
         .events = events, .target = target, .each_cpu = true, .require_all = true, .starts_off = starts_off};
@@ -125,7 +126,7 @@ void sampler_deinit(struct sampler *sampler)
 }
 
 struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline,
-                           struct notes *notes)
+                           int wake_fd, struct notes *notes)
 {
     const struct descriptors *descriptors = &sampler->descriptors;
     for (size_t i = 0; i < sampler->rings.count; i++) {
@@ -138,7 +139,8 @@ struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct ru
             .fd = ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1,
             .events = POLLIN};
     }
-    return gate_wait(gate, run, sampler->watched, sampler->rings.count, deadline, notes);
+    sampler->watched[sampler->rings.count] = (struct pollfd){.fd = wake_fd, .events = POLLIN};
+    return gate_wait(gate, run, sampler->watched, sampler->rings.count + 1, deadline, notes);
 }
 
 void sampler_drain(struct sampler *sampler, struct output *records)
@@ -195,6 +197,7 @@ struct error *sampler_append_totals(struct sampler *sampler, struct output *reco
     }
     for (size_t i = 0; i < count; i++)
         if (totals[i].id)
-            put_total(records, &totals[i], &sampler->schema.formats.items[i].layout, (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec);
+            put_total(records, &totals[i], &sampler->schema.formats.items[i].layout,
+                      (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec);
     return NULL;
 }

@@ -22,18 +22,21 @@ struct sampling_request {
     u64 branch_types; /* PERF_SAMPLE_BRANCH_*, or 0 */
     bool with_addresses, with_cpu, with_switches, off_cpu;
     bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
-    i32 clock; /* or CLOCK_OF_PERF */
+    i32 clock;                /* or CLOCK_OF_PERF */
 };
 
 enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };
 
 /* JIT compilers and programs' own logs go by the monotonic clock. */
-#define SAMPLING_DEFAULTS { .clock = CLOCK_MONOTONIC, .stack_size = LARGEST_STACK_COPY }
+#define SAMPLING_DEFAULTS                                          \
+    {                                                              \
+        .clock = CLOCK_MONOTONIC, .stack_size = LARGEST_STACK_COPY \
+    }
 
 struct sampler {
     struct descriptors descriptors;
     VECTOR(struct ring) rings; /* one for each CPU */
-    struct pollfd *watched;    /* one for each ring, and room for the gate's */
+    struct pollfd *watched;    /* one for each ring, and room for two more */
     struct schema schema;      /* the events as they were opened, with their ids */
 };
 
@@ -43,9 +46,9 @@ MUST_CHECK struct error *sampler_open(struct sampler *sampler, struct event_list
                                       bool starts_off, struct notes *notes);
 void sampler_deinit(struct sampler *sampler);
 
-/* As gate_wait, and also returns when a ring is filling. */
+/* As gate_wait, and also returns when a ring is filling, or `wake_fd` can be read. That may be -1. */
 MUST_CHECK struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run,
-                                      u64 deadline, struct notes *notes);
+                                      u64 deadline, int wake_fd, struct notes *notes);
 
 /* Appends all that the rings hold, as whole records: one round. */
 void sampler_drain(struct sampler *sampler, struct output *records);

@@ -156,18 +156,32 @@ void synthesize_start(struct output *records, const struct schema *schema, const
         add_process(&synthesis, *pid);
 }
 
-static void add_space(struct output *records, const struct sample_layout *layout, const struct tasks *tasks, const struct address_space *space, u32 pid)
+static void add_space(struct output *records, const struct sample_layout *layout, const struct tasks *tasks,
+                      const struct address_space *space, u32 pid)
 {
     FOR_EACH (mapping, space) {
         const struct binary *binary = tasks->binaries->items[mapping->binary];
-        AUTO_FREE char *path = text_format("%s%s", binary->recorded_path, binary->kind == BINARY_KERNEL ? binary->anchor : "");
-        struct mmap_record mmap = {pid, pid, mapping->start, mapping->end - mapping->start, binary->kind == BINARY_KERNEL ? binary->load_address : mapping->offset,
-                                   .inode = binary->inode, .generation = binary->generation, .build_id = binary->build_id,
-                                   .protection = binary->kind == BINARY_MEMORY ? PROT_READ : PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE, .path = path};
+        AUTO_FREE char *path =
+            text_format("%s%s", binary->recorded_path, binary->kind == BINARY_KERNEL ? binary->anchor : "");
+        struct mmap_record mmap = {pid,
+                                   pid,
+                                   mapping->start,
+                                   mapping->end - mapping->start,
+                                   binary->kind == BINARY_KERNEL ? binary->load_address : mapping->offset,
+                                   .inode = binary->inode,
+                                   .generation = binary->generation,
+                                   .build_id = binary->build_id,
+                                   .protection =
+                                       binary->kind == BINARY_MEMORY ? PROT_READ : PROT_READ | PROT_EXEC,
+                                   .flags = MAP_PRIVATE,
+                                   .path = path};
         if (binary->kind == BINARY_KERNEL_PROGRAM)
-            encode_ksymbol(records, layout, &(struct ksymbol_record){mmap.start, (u32)mmap.length, PERF_RECORD_KSYMBOL_TYPE_BPF, .name = path});
+            encode_ksymbol(records, layout,
+                           &(struct ksymbol_record){mmap.start, (u32)mmap.length,
+                                                    PERF_RECORD_KSYMBOL_TYPE_BPF, .name = path});
         else
-            encode_mmap(records, layout, &mmap, space == &tasks->kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+            encode_mmap(records, layout, &mmap,
+                        space == &tasks->kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
     }
 }
 
@@ -177,10 +191,13 @@ void synthesize_tasks(struct output *records, const struct sample_layout *layout
     for (int wants_leaders = 1; wants_leaders >= 0; wants_leaders--) {
         FOR_EACH (slot, &tasks->threads) {
             const struct thread *thread = *slot;
-            if (!thread || (thread->tid == thread->process->pid) != wants_leaders || (thread->has_exited && thread->process->thread_count == 1))
+            if (!thread || (thread->tid == thread->process->pid) != wants_leaders ||
+                (thread->has_exited && thread->process->thread_count == 1))
                 continue;
             if (thread->is_named)
-                encode_comm(records, layout, &(struct comm_record){thread->process->pid, thread->tid, tasks_name_of(tasks, thread), false});
+                encode_comm(records, layout,
+                            &(struct comm_record){thread->process->pid, thread->tid,
+                                                  tasks_name_of(tasks, thread), false});
             if (wants_leaders)
                 add_space(records, layout, tasks, &thread->process->space, thread->tid);
         }

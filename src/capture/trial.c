@@ -185,8 +185,11 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
     }
     if (!errnum)
         return NULL;
-    if (errnum == ENOENT && event->cgroup && errno_of_trial((struct site){trial->site.thread, trial->site.cpu, -1}, &event->attr) == 0)
-        return error_hint(error_new("cannot open %s in the cgroup %s: the kernel gives that cgroup no events", event->name, event->cgroup), "It may have been removed, or its hierarchy may lack the perf_event controller.");
+    if (errnum == ENOENT && event->cgroup &&
+        errno_of_trial((struct site){trial->site.thread, trial->site.cpu, -1}, &event->attr) == 0)
+        return error_hint(error_new("cannot open %s in the cgroup %s: the kernel gives that cgroup no events",
+                                    event->name, event->cgroup),
+                          "It may have been removed, or its hierarchy may lack the perf_event controller.");
     if (trial->request->require_all ||
         !(event->is_forbidden || refusal_means_unsupported(&event->attr, errnum)))
         return site_explain_refusal(trial->site, &asked, leader, errnum);

@@ -9,12 +9,15 @@
 #include <sys/stat.h>
 
 const struct option input_options[] = {
-    OPTION('i', "input", "FILE", struct input_settings, path, "The recording to read, or - for standard input (default: perf.data)"),
-    OPTION('f', "force", NULL, struct input_settings, force, "Read a recording that belongs to another user. cohort always does, as it trusts no recording"),
+    OPTION('i', "input", "FILE", struct input_settings, path,
+           "The recording to read, or - for standard input (default: perf.data)"),
+    OPTION('f', "force", NULL, struct input_settings, force,
+           "Read a recording that belongs to another user. cohort always does, as it trusts no recording"),
     OPTION_END,
 };
 
-/* Commas inside the brackets of a C++ name do not end it. As in perf, file://PATH gives one name on each line. */
+/* Commas inside the brackets of a C++ name do not end it. As in perf, file://PATH gives one name on each
+ * line. */
 static struct error *add_names(const struct option *option, void *field, const char *value)
 {
     struct text_list *names = field;
@@ -36,23 +39,34 @@ static struct error *add_names(const struct option *option, void *field, const c
 
 const struct option filter_options[] = {
     OPTION_HEADING("Which samples"),
-    OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.comms, "Only threads with these names; file://PATH reads them from a file", .set = add_names),
-    OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.binaries, "Only samples in these binaries", .set = add_names),
-    OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.symbols, "Only samples in these functions", .set = add_names),
-    OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.pids, "Only these processes", .set = option_add_ids),
-    OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.tids, "Only these threads", .set = option_add_ids),
-    OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.cpus, "Only these CPUs, such as 0,2-5", .set = option_add_cpus),
-    OPTION(0, "time", "RANGES", struct input_settings, time, "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
+    OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.comms,
+                "Only threads with these names; file://PATH reads them from a file", .set = add_names),
+    OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.binaries,
+                "Only samples in these binaries", .set = add_names),
+    OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.symbols,
+                "Only samples in these functions", .set = add_names),
+    OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.pids, "Only these processes",
+                .set = option_add_ids),
+    OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.tids, "Only these threads",
+                .set = option_add_ids),
+    OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.cpus, "Only these CPUs, such as 0,2-5",
+                .set = option_add_cpus),
+    OPTION(0, "time", "RANGES", struct input_settings, time,
+           "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
     OPTION_END,
 };
 
 const struct option symbol_options[] = {
     OPTION_HEADING("Symbols"),
     OPTION(0, "symfs", "FOLDER", struct input_settings, symbols.symfs, "Look for binaries under this folder"),
-    OPTION('k', "vmlinux", "FILE", struct input_settings, symbols.vmlinux, "Take the kernel's symbols from this ELF file"),
-    OPTION(0, "kallsyms", "FILE", struct input_settings, symbols.kallsyms, "Take the kernel's symbols from this copy of /proc/kallsyms"),
-    OPTION(0, "demangle", NULL, struct input_settings, symbols.demangle, "Demangle C++ and Rust names (default; --no-demangle does not)"),
-    OPTION(0, "inline", NULL, struct input_settings, symbols.inlines, "Show inlined calls in stacks (default; --no-inline does not)"),
+    OPTION('k', "vmlinux", "FILE", struct input_settings, symbols.vmlinux,
+           "Take the kernel's symbols from this ELF file"),
+    OPTION(0, "kallsyms", "FILE", struct input_settings, symbols.kallsyms,
+           "Take the kernel's symbols from this copy of /proc/kallsyms"),
+    OPTION(0, "demangle", NULL, struct input_settings, symbols.demangle,
+           "Demangle C++ and Rust names (default; --no-demangle does not)"),
+    OPTION(0, "inline", NULL, struct input_settings, symbols.inlines,
+           "Show inlined calls in stacks (default; --no-inline does not)"),
     OPTION_END,
 };
 
@@ -63,18 +77,22 @@ void input_settings_deinit(void *settings)
 
 static struct error *check_readable(const char *option, const char *path)
 {
-    return path && access(path, R_OK) < 0 ? error_from_errno(errno, "%s: cannot read %s", option, path) : NULL;
+    return path && access(path, R_OK) < 0 ? error_from_errno(errno, "%s: cannot read %s", option, path)
+                                          : NULL;
 }
 
 static struct error *finish_filter(struct input_settings *settings, const struct recording *recording)
 {
     u64 fields = schema_sample_fields(&recording->schema);
     if (settings->filter.cpus.count && !(fields & PERF_SAMPLE_CPU))
-        return error_hint(error_new("--cpu: the samples in %s do not say their CPU", recording->name), "Record with --sample-cpu.");
+        return error_hint(error_new("--cpu: the samples in %s do not say their CPU", recording->name),
+                          "Record with --sample-cpu.");
     if (settings->time && !(fields & PERF_SAMPLE_TIME))
         return error_new("--time: the samples in %s have no times", recording->name);
     if (settings->time && !settings->filter.times.count)
-        TRY(error_wrap(time_ranges_parse(&settings->filter.times, settings->time, (struct time_range){recording->first_time, recording->last_time}), "--time %s", settings->time));
+        TRY(error_wrap(time_ranges_parse(&settings->filter.times, settings->time,
+                                         (struct time_range){recording->first_time, recording->last_time}),
+                       "--time %s", settings->time));
     return NULL;
 }
 
@@ -85,7 +103,8 @@ static void show_progress(void *progress, u64 done, u64 total)
 
 static void show_download(const char *name, u64 done, u64 total)
 {
-    struct progress bar = {.label = "Fetching from debuginfod", .next_time = isatty(STDERR_FILENO) ? 1 : UINT64_MAX};
+    struct progress bar = {.label = "Fetching from debuginfod",
+                           .next_time = isatty(STDERR_FILENO) ? 1 : UINT64_MAX};
     progress_update(&bar, done, total);
     if (done < total)
         return;
@@ -99,7 +118,9 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     TRY(check_readable("--vmlinux", settings->symbols.vmlinux));
     TRY(check_readable("--kallsyms", settings->symbols.kallsyms));
     input->progress.label = "Reading";
-    struct error *error = recording_open(settings->path ? settings->path : "perf.data", (struct watcher){&input->progress, show_progress}, notes, &input->recording);
+    struct error *error =
+        recording_open(settings->path ? settings->path : "perf.data",
+                       (struct watcher){&input->progress, show_progress}, notes, &input->recording);
     progress_deinit(&input->progress);
     TRY(error);
     TRY(finish_filter(settings, input->recording));
@@ -118,7 +139,8 @@ void input_deinit(struct input *input)
 struct error *input_check_output(const struct input *input, const char *path)
 {
     struct stat from, to;
-    if (path && stat(path, &to) == 0 && stat(input->recording->name, &from) == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+    if (path && stat(path, &to) == 0 && stat(input->recording->name, &from) == 0 &&
+        from.st_dev == to.st_dev && from.st_ino == to.st_ino)
         return error_new("%s is the recording itself, so it is not written over", path);
     return NULL;
 }
@@ -132,23 +154,28 @@ struct error *input_open_output(const struct input *input, const char *path, str
 struct error *input_replay(struct input *input, struct replay *replay)
 {
     input->progress.label = "Going through samples";
-    struct error *error = replay_recording(replay, input->recording, (struct watcher){&input->progress, show_progress});
+    struct error *error =
+        replay_recording(replay, input->recording, (struct watcher){&input->progress, show_progress});
     progress_deinit(&input->progress);
     return error;
 }
 
-struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes, struct profile **profile)
+struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes,
+                                  struct profile **profile)
 {
     const struct recording *recording = input->recording;
     if (recording_is_of_counts(recording))
-        return error_hint(error_new("%s holds counts, not samples", recording->name), "Read it with 'cohort stat report'.");
+        return error_hint(error_new("%s holds counts, not samples", recording->name),
+                          "Read it with 'cohort stat report'.");
     settings.filter = input->filter;
     AUTO(profile) built = profile_create(&recording->schema, input->binaries, &settings);
     TRY(input_replay(input, &built->replay));
     profile_close(built);
     profile_explain(built, notes);
     if (!built->entries.count)
-        notes_add(notes, built->replay.tally.samples ? "No sample of %s passes the filters." : "%s has no samples.", recording->name);
+        notes_add(notes,
+                  built->replay.tally.samples ? "No sample of %s passes the filters." : "%s has no samples.",
+                  recording->name);
     *profile = TAKE(built);
     return NULL;
 }

@@ -14,11 +14,13 @@ struct input_settings {
     const char *time;
 };
 
-#define INPUT_DEFAULTS \
-    { .symbols = {.demangle = true, .inlines = true} }
+#define INPUT_DEFAULTS                                  \
+    {                                                   \
+        .symbols = {.demangle = true, .inlines = true } \
+    }
 
-/* All describe a struct input_settings. A command with filters has input_settings_deinit as its settings_deinit, or
- * calls it; so the struct comes first in its settings. */
+/* All describe a struct input_settings. A command with filters has input_settings_deinit as its
+ * settings_deinit, or calls it; so the struct comes first in its settings. */
 extern const struct option input_options[], filter_options[], symbol_options[];
 void input_settings_deinit(void *settings);
 
@@ -29,15 +31,18 @@ struct input {
     struct progress progress;
 };
 
-MUST_CHECK struct error *input_open(struct input *input, struct input_settings *settings, struct notes *notes);
+MUST_CHECK struct error *input_open(struct input *input, struct input_settings *settings,
+                                    struct notes *notes);
 void input_deinit(struct input *input);
 
 /* Opens a file, or standard output for NULL, to write to. Refuses the recording itself. */
-MUST_CHECK struct error *input_open_output(const struct input *input, const char *path, struct output *output);
+MUST_CHECK struct error *input_open_output(const struct input *input, const char *path,
+                                           struct output *output);
 MUST_CHECK struct error *input_check_output(const struct input *input, const char *path);
 
 /* Replays the recording, with a progress bar. */
 MUST_CHECK struct error *input_replay(struct input *input, struct replay *replay);
 
 /* Builds the profile of the samples that pass the filters, and notes what it could not see. */
-MUST_CHECK struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes, struct profile **profile);
+MUST_CHECK struct error *input_build_profile(struct input *input, struct profile_settings settings,
+                                             struct notes *notes, struct profile **profile);

@@ -10,7 +10,8 @@ struct inspect_settings {
     bool groups, verbose, frequencies, with_hits;
 };
 
-static const struct option dump_options[] = {OPTION_TABLE(struct inspect_settings, input, input_options), OPTION_END};
+static const struct option dump_options[] = {OPTION_TABLE(struct inspect_settings, input, input_options),
+                                             OPTION_END};
 
 static struct error *run_dump(void *options, struct invocation *invocation)
 {
@@ -30,7 +31,8 @@ const struct command dump_command = {
     .name = "dump",
     .summary = "Print every record of a recording, field by field",
     .usage = "[-i] [FILE]",
-    .description = "Prints the header, then each record in the order of the file with its offset and size, then the number of each type. "
+    .description = "Prints the header, then each record in the order of the file with its offset and size, "
+                   "then the number of each type. "
                    "'cohort report -D' is the same.",
     .examples = "# The mappings in perf.data\n"
                 "cohort dump | grep -A12 MMAP2",
@@ -58,7 +60,11 @@ static struct error *run_evlist(void *options, struct invocation *invocation)
     if (settings->groups)
         header_write_events(input.recording, LIST_GROUPS, &output);
     if (!settings->groups || settings->verbose || settings->frequencies)
-        header_write_events(input.recording, settings->verbose ? LIST_ATTRS : settings->frequencies ? LIST_FREQUENCIES : LIST_NAMES, &output);
+        header_write_events(input.recording,
+                            settings->verbose       ? LIST_ATTRS
+                            : settings->frequencies ? LIST_FREQUENCIES
+                                                    : LIST_NAMES,
+                            &output);
     return output_finish(&output);
 }
 
@@ -76,11 +82,13 @@ const struct command evlist_command = {
 
 static const struct option buildid_options[] = {
     OPTION_TABLE(struct inspect_settings, input, input_options),
-    OPTION('H', "with-hits", NULL, struct inspect_settings, with_hits, "List only the binaries that have samples"),
+    OPTION('H', "with-hits", NULL, struct inspect_settings, with_hits,
+           "List only the binaries that have samples"),
     OPTION_END,
 };
 
-static void write_build_id(struct output *output, struct string_table *seen, const struct build_id *id, const char *path)
+static void write_build_id(struct output *output, struct string_table *seen, const struct build_id *id,
+                           const char *path)
 {
     AUTO_FREE char *line = text_format("%-40s %s", build_id_format(id).text, path);
     size_t known = seen->count;

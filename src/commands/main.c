@@ -58,7 +58,8 @@ static struct error *dispatch(char **words, struct invocation *invocation)
 
 int main(int argc, char **argv)
 {
-    /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until used. */
+    /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until
+     * used. */
     mallopt(M_TOP_PAD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);

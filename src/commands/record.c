@@ -51,28 +51,40 @@ static bool takes_no_word(const char *word)
 
 static bool is_switch_word(const char *word)
 {
-    return text_equal(word, "signal") || (isdigit((u8)word[0]) && succeeded(set_switching(NULL, &(struct switch_request){0}, word)));
+    return text_equal(word, "signal") ||
+           (isdigit((u8)word[0]) && succeeded(set_switching(NULL, &(struct switch_request){0}, word)));
 }
 
 static const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
-    OPTION(0, "add-counter", "EVENTS", struct record_settings, counters, "Also read these events at each sample, as the members of a group with :S"),
+    OPTION(0, "add-counter", "EVENTS", struct record_settings, counters,
+           "Also read these events at each sample, as the members of a group with :S"),
 
     OPTION_TABLE(struct record_settings, request.sampling, sampling_options),
     OPTION_TABLE(struct record_settings, request.sampling, sample_content_options),
-    OPTION(0, "no-unwind", NULL, struct record_settings, request.recorder.unwinds, "With dwarf, keep the raw stacks, to be unwound when they are read"),
+    OPTION(0, "no-unwind", NULL, struct record_settings, request.recorder.unwinds,
+           "With dwarf, keep the raw stacks, to be unwound when they are read"),
 
     OPTION_TABLE(struct record_settings, target, target_options),
     OPTION_TABLE(struct record_settings, events, cgroup_options),
     OPTION_TABLE(struct record_settings, request.gate, gate_options),
 
     OPTION_HEADING("Output"),
-    OPTION('o', "output", "FILE", struct record_settings, request.recorder.path, "The recording, or - for standard output (default: perf.data)"),
-    OPTION_WITH('z', "compression-level", "LEVEL", struct record_settings, request.recorder.compression_level, "Compress with zstd; -z3 gives a level other than 1", .set = set_compression, .claims = takes_no_word),
-    OPTION_WITH(0, "max-size", "SIZE", struct record_settings, request.recorder.size_limit, "Stop when the recording has reached a size such as 100M", .set = set_size),
-    OPTION_WITH(0, "switch-output", "WHEN", struct record_settings, request.recorder.switching, "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s", .set = set_switching, .claims = is_switch_word),
-    OPTION('N', "no-buildid-cache", NULL, struct record_settings, request.recorder.caches, "Keep no copies of the binaries in the cache"),
-    OPTION(0, "buildid-all", NULL, struct record_settings, request.recorder.all_build_ids, "List and keep every binary, and not only those with samples"),
+    OPTION('o', "output", "FILE", struct record_settings, request.recorder.path,
+           "The recording, or - for standard output (default: perf.data)"),
+    OPTION_WITH('z', "compression-level", "LEVEL", struct record_settings, request.recorder.compression_level,
+                "Compress with zstd; -z3 gives a level other than 1", .set = set_compression,
+                .claims = takes_no_word),
+    OPTION_WITH(0, "max-size", "SIZE", struct record_settings, request.recorder.size_limit,
+                "Stop when the recording has reached a size such as 100M", .set = set_size),
+    OPTION_WITH(
+        0, "switch-output", "WHEN", struct record_settings, request.recorder.switching,
+        "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s",
+        .set = set_switching, .claims = is_switch_word),
+    OPTION('N', "no-buildid-cache", NULL, struct record_settings, request.recorder.caches,
+           "Keep no copies of the binaries in the cache"),
+    OPTION(0, "buildid-all", NULL, struct record_settings, request.recorder.all_build_ids,
+           "List and keep every binary, and not only those with samples"),
     OPTION('q', "quiet", NULL, struct record_settings, quiet, "Print only errors and losses"),
     OPTION_END,
 };
@@ -119,7 +131,9 @@ static struct error *run_record(void *options, struct invocation *invocation)
     invocation->exit_status = result.exit_status;
     TRY(error);
     if (!settings->quiet) {
-        show_status("wrote %s: %s samples, %s lost, %.3f MB", result.files, group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text, (double)result.bytes / 1e6);
+        show_status("wrote %s: %s samples, %s lost, %.3f MB", result.files,
+                    group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text,
+                    (double)result.bytes / 1e6);
         stack_health_explain(&result.health, notes);
     }
     tally_explain(&result.tally, notes);
@@ -130,8 +144,10 @@ const struct command record_command = {
     .name = "record",
     .summary = "Sample events into a recording",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
-    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data that cohort and perf both "
-                   "read. Each member of a group samples for itself. With :S only the leader does, and reads the others' counts as it goes.",
+    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data "
+                   "that cohort and perf both "
+                   "read. Each member of a group samples for itself. With :S only the leader does, and reads "
+                   "the others' counts as it goes.",
     .examples = "# Where time and page faults go, measured together\n"
                 "cohort record --group cpu-clock,page-faults -- python3 job.py\n"
                 "# Complete stacks, on and off the CPU\n"

@@ -1,6 +1,6 @@
+#include "commands/code_options.h"
 #include "commands/command.h"
 #include "commands/input_options.h"
-#include "commands/view_options.h"
 #include "perfdata/features.h"
 #include "render/dump.h"
 #include "render/header.h"
@@ -8,9 +8,10 @@
 struct report_settings {
     struct input_settings input;
     struct view_settings view;
+    struct code_settings code;
     enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } format;
     const char *path, *separator;
-    bool stdio, tui, quiet, header, header_only, dump, statistics;
+    bool uses_tui, quiet, header, header_only, dump, statistics;
 };
 
 static const char *const formats[] = {"text", "csv", "json", NULL};
@@ -22,15 +23,19 @@ static const struct option report_options[] = {
     OPTION_TABLE(struct report_settings, input, filter_options),
 
     OPTION_HEADING("Output"),
-    OPTION(0, "stdio", NULL, struct report_settings, stdio, "Print text, even on a terminal"),
     OPTION_CHOICE(0, "format", "FORMAT", struct report_settings, format, formats, "text, csv or json"),
-    OPTION('t', "field-separator", "SEPARATOR", struct report_settings, separator, "Put this between the columns of the text"),
+    OPTION('t', "field-separator", "SEPARATOR", struct report_settings, separator,
+           "Put this between the columns of the text"),
     OPTION('o', "output", "FILE", struct report_settings, path, "Write to this file"),
     OPTION('q', "quiet", NULL, struct report_settings, quiet, "Print the rows alone"),
     OPTION(0, "header", NULL, struct report_settings, header, "Print the recording's header first"),
     OPTION(0, "header-only", NULL, struct report_settings, header_only, "Print nothing else"),
-    OPTION(0, "stats", NULL, struct report_settings, statistics, "Print only the number of records of each type"),
-    OPTION('D', "dump-raw-trace", NULL, struct report_settings, dump, "Print every record, as 'cohort dump' does"),
+    OPTION(0, "stats", NULL, struct report_settings, statistics,
+           "Print only the number of records of each type"),
+    OPTION('D', "dump-raw-trace", NULL, struct report_settings, dump,
+           "Print every record, as 'cohort dump' does"),
+    OPTION_TABLE(struct report_settings, code, code_options),
+    OPTION_TABLE(struct report_settings, code, syntax_options),
 
     OPTION_TABLE(struct report_settings, input, symbol_options),
     OPTION_END,
@@ -41,11 +46,14 @@ static void report_settings_deinit(void *options)
     struct report_settings *settings = options;
     input_settings_deinit(&settings->input);
     view_settings_deinit(&settings->view);
+    source_texts_deinit(&settings->code.texts);
 }
 
-static struct error *write_tables(struct report_settings *settings, struct input *input, struct output *output, struct notes *notes)
+static struct error *write_tables(struct report_settings *settings, struct input *input,
+                                  struct output *output, struct notes *notes)
 {
-    static void (*const writers[])(const struct report *, struct output *) = {report_write_text, report_write_csv, report_write_json};
+    static void (*const writers[])(const struct report *, struct output *) = {
+        report_write_text, report_write_csv, report_write_json};
     const struct recording *recording = input->recording;
     if (settings->format == FORMAT_CSV || (settings->format == FORMAT_JSON && !settings->view.has_graph))
         settings->view.graph.kind = GRAPH_NONE;
@@ -56,6 +64,15 @@ static struct error *write_tables(struct report_settings *settings, struct input
 
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(input, view.profile, notes, &profile));
+    if (settings->uses_tui) {
+        struct browser_settings how = code_settings_for_view(&settings->code, &view, recording, notes);
+        how.annotation.with_source = true;
+        AUTO(browser) browser = NULL;
+        TRY(browser_create(&how, &browser));
+        browser_show(browser, profile);
+        browser_run(browser, true);
+        return NULL;
+    }
     SCOPED(traces) traces = {0};
     if (view.profile.details & DETAIL_STACK)
         traces_init(&traces, profile);
@@ -65,7 +82,8 @@ static struct error *write_tables(struct report_settings *settings, struct input
     return NULL;
 }
 
-static struct error *write_report(struct report_settings *settings, struct input *input, struct output *output, struct notes *notes)
+static struct error *write_report(struct report_settings *settings, struct input *input,
+                                  struct output *output, struct notes *notes)
 {
     if (settings->dump)
         return dump_write(input->recording, output);
@@ -73,17 +91,22 @@ static struct error *write_report(struct report_settings *settings, struct input
         header_write(input->recording, output);
     if (settings->statistics)
         header_write_statistics(input->recording, output);
-    return settings->header_only || settings->statistics ? NULL : write_tables(settings, input, output, notes);
+    return settings->header_only || settings->statistics ? NULL
+                                                         : write_tables(settings, input, output, notes);
 }
 
 static struct error *run_report(void *options, struct invocation *invocation)
 {
     struct report_settings *settings = options;
-    bool needs_text = settings->dump || settings->statistics || settings->header || settings->header_only || settings->separator;
+    bool needs_text = settings->dump || settings->statistics || settings->header || settings->header_only ||
+                      settings->separator;
     if (needs_text && settings->format != FORMAT_TEXT)
         return error_new("-D, -t, --stats and --header are only for --format text");
     if (settings->separator && !*settings->separator)
         return error_new("-t needs a separator, such as -t,");
+    TRY(code_settings_choose_tui(
+        &settings->code, needs_text || settings->format != FORMAT_TEXT || settings->path || settings->quiet,
+        &settings->uses_tui));
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};
@@ -95,8 +118,10 @@ const struct command report_command = {
     .name = "report",
     .summary = "Show where the samples of a recording fell",
     .usage = "[OPTIONS]",
-    .description = "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column for each member of a "
-                   "group and one for each metric that they have earned. Percentages weigh each sample by its period.",
+    .description =
+        "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column "
+        "for each member of a "
+        "group and one for each metric that they have earned. Percentages weigh each sample by its period.",
     .examples = "# The hottest functions in perf.data\n"
                 "cohort report\n"
                 "# A group's members side by side, sorted by the second\n"
@@ -107,7 +132,8 @@ const struct command report_command = {
                 "cohort report -i other.data --sort tid,dso --format json",
     .options = report_options,
     .settings_size = sizeof(struct report_settings),
-    .defaults = &(const struct report_settings){.input = INPUT_DEFAULTS, .view = VIEW_DEFAULTS},
+    .defaults = &(
+        const struct report_settings){.input = INPUT_DEFAULTS, .view = VIEW_DEFAULTS, .code = CODE_DEFAULTS},
     .settings_deinit = report_settings_deinit,
     .run = run_report,
 };

@@ -39,8 +39,11 @@ static struct error *set_stacks(const struct option *option, void *field, const 
     SCOPED(text_list) words = {0};
     text_list_split(&words, value ? value : "fp", ",");
     const char *method = words.count ? words.items[0] : "";
-    request->stacks = text_equal(method, "fp") ? STACKS_BY_FRAME_POINTER : text_equal(method, "dwarf") ? STACKS_BY_DWARF : STACKS_NONE;
-    if ((request->stacks == STACKS_NONE && !text_equal(method, "none")) || words.count > 1U + (request->stacks == STACKS_BY_DWARF))
+    request->stacks = text_equal(method, "fp")      ? STACKS_BY_FRAME_POINTER
+                      : text_equal(method, "dwarf") ? STACKS_BY_DWARF
+                                                    : STACKS_NONE;
+    if ((request->stacks == STACKS_NONE && !text_equal(method, "none")) ||
+        words.count > 1U + (request->stacks == STACKS_BY_DWARF))
         return error_new("'%s' is not fp or dwarf[,SIZE]", value);
     u64 size = request->stack_size;
     TRY(words.count > 1 ? text_to_size(words.items[1], 1, &size) : NULL);
@@ -53,7 +56,9 @@ static struct error *set_stacks(const struct option *option, void *field, const 
 static struct error *add_branch_types(const struct option *option, void *field, const char *value)
 {
     /* In the order of their bits. */
-    static const char *const names[] = {"u", "k", "hv", "any", "any_call", "any_ret", "ind_call", "abort_tx", "in_tx", "no_tx", "cond", "stack", "ind_jmp", "call", "no_flags", "no_cycles", "save_type", NULL};
+    static const char *const names[] = {
+        "u",     "k",    "hv",    "any",     "any_call", "any_ret",  "ind_call",  "abort_tx",  "in_tx",
+        "no_tx", "cond", "stack", "ind_jmp", "call",     "no_flags", "no_cycles", "save_type", NULL};
     SCOPED(text_list) words = {0};
     text_list_split(&words, value ? value : "any", ",");
     u64 *types = field;
@@ -68,12 +73,16 @@ static struct error *add_branch_types(const struct option *option, void *field, 
 
 static struct error *set_clock(const struct option *option, void *field, const char *value)
 {
-    static const char *const names[] = {"monotonic", "mono", "monotonic_raw", "raw", "realtime", "real", "boottime", "boot", "tai", "perf", NULL};
-    static const i32 clocks[] = {CLOCK_MONOTONIC, CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_MONOTONIC_RAW, CLOCK_REALTIME, CLOCK_REALTIME, CLOCK_BOOTTIME, CLOCK_BOOTTIME, CLOCK_TAI, CLOCK_OF_PERF};
+    static const char *const names[] = {"monotonic", "mono", "monotonic_raw", "raw",  "realtime", "real",
+                                        "boottime",  "boot", "tai",           "perf", NULL};
+    static const i32 clocks[] = {CLOCK_MONOTONIC, CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_MONOTONIC_RAW,
+                                 CLOCK_REALTIME,  CLOCK_REALTIME,  CLOCK_BOOTTIME,      CLOCK_BOOTTIME,
+                                 CLOCK_TAI,       CLOCK_OF_PERF};
     if (succeeded(option_set_u32(option, field, value)))
         return NULL;
     unsigned choice;
-    TRY(option_set_choice(&(struct option){.choices = names}, &choice, value + (strncasecmp(value, "CLOCK_", strlen("CLOCK_")) ? 0 : strlen("CLOCK_"))));
+    TRY(option_set_choice(&(struct option){.choices = names}, &choice,
+                          value + (strncasecmp(value, "CLOCK_", strlen("CLOCK_")) ? 0 : strlen("CLOCK_"))));
     *(i32 *)field = clocks[choice];
     return NULL;
 }
@@ -82,30 +91,43 @@ const struct option sampling_options[] = {
     OPTION_HEADING("Sampling"),
     OPTION_WITH('F', "freq", "HZ", struct sampling_request, frequency,
                 "Take about this many samples a second, or max (default: 4000)", .set = set_rate),
-    OPTION_WITH('f', NULL, "HZ", struct sampling_request, frequency, "The same, as simpleperf spells it",
-                .set = set_rate),
     OPTION_WITH('c', "count", "PERIOD", struct sampling_request, frequency,
                 "Take a sample every so many events", .set = set_rate),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
                 "The size of each CPU's ring buffer, in pages or as in 16M", .set = set_ring_pages),
-    OPTION_WITH('g', NULL, NULL, struct sampling_request, frequency, "Take stacks by frame pointer", .set = set_stacks),
-    OPTION_WITH(0, "call-graph", "METHOD", struct sampling_request, frequency, "Take stacks by fp, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)", .set = set_stacks),
-    OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu, "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
+    OPTION_WITH('g', NULL, NULL, struct sampling_request, frequency, "Take stacks by frame pointer",
+                .set = set_stacks),
+    OPTION_WITH(0, "call-graph", "METHOD", struct sampling_request, frequency,
+                "Take stacks by fp, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
+                .set = set_stacks),
+    OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
+           "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION_END,
 };
 
 const struct option sample_content_options[] = {
+    OPTION_WITH('f', NULL, "HZ", struct sampling_request, frequency,
+                "The same as -F, as simpleperf spells it", .set = set_rate),
     OPTION('d', "data", NULL, struct sampling_request, with_addresses, "Keep each sample's data address"),
     OPTION(0, "sample-cpu", NULL, struct sampling_request, with_cpu, "Keep each sample's CPU"),
-    OPTION(0, "switch-events", NULL, struct sampling_request, with_switches, "Keep a record of each context switch"),
-    OPTION_WITH('b', "branch-any", NULL, struct sampling_request, branch_types, "Keep the last branches taken, on CPUs that record them", .set = add_branch_types),
-    OPTION_WITH('j', "branch-filter", "TYPES", struct sampling_request, branch_types, "The same for types such as any_call, any_ret, cond and ind_call, with u or k", .set = add_branch_types),
-    OPTION_WITH('k', "clockid", "CLOCK", struct sampling_request, clock, "The clock of the times: monotonic (default), monotonic_raw, realtime, boottime, tai, or perf for the kernel's own", .set = set_clock),
+    OPTION(0, "switch-events", NULL, struct sampling_request, with_switches,
+           "Keep a record of each context switch"),
+    OPTION_WITH('b', "branch-any", NULL, struct sampling_request, branch_types,
+                "Keep the last branches taken, on CPUs that record them", .set = add_branch_types),
+    OPTION_WITH('j', "branch-filter", "TYPES", struct sampling_request, branch_types,
+                "The same for types such as any_call, any_ret, cond and ind_call, with u or k",
+                .set = add_branch_types),
+    OPTION_WITH('k', "clockid", "CLOCK", struct sampling_request, clock,
+                "The clock of the times: monotonic (default), monotonic_raw, realtime, boottime, tai, or "
+                "perf for the kernel's own",
+                .set = set_clock),
     OPTION_END,
 };
 
-/* A context switch happens in the kernel. Without that, only the switch records tell of it, and they have no stack. */
-static struct error *add_off_cpu_events(struct event_list *events, struct sampling_request *sampling, struct notes *notes)
+/* A context switch happens in the kernel. Without that, only the switch records tell of it, and they have no
+ * stack. */
+static struct error *add_off_cpu_events(struct event_list *events, struct sampling_request *sampling,
+                                        struct notes *notes)
 {
     bool has_clock = false;
     FOR_EACH (event, &events->events)
@@ -114,16 +136,21 @@ static struct error *add_off_cpu_events(struct event_list *events, struct sampli
         TRY(event_list_parse(events, "cpu-clock"));
     struct permissions permissions = permissions_read();
     bool has_stacks = permissions_allow(&permissions, REACH_KERNEL);
-    TRY(event_list_parse(events, has_stacks ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk" : "dummy/period=1,name=" OFF_CPU_EVENT "/u"));
+    TRY(event_list_parse(events, has_stacks ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk"
+                                            : "dummy/period=1,name=" OFF_CPU_EVENT "/u"));
     vector_last(&events->events)->is_off_cpu = true;
     sampling->stacks = sampling->stacks == STACKS_NONE ? STACKS_BY_DWARF : sampling->stacks;
     SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
     if (!has_stacks)
-        notes_add(notes, "Time off the CPU is known for each thread, but not where it blocked: %s. For the stacks: %s", diagnosis.cause, diagnosis.cure);
+        notes_add(
+            notes,
+            "Time off the CPU is known for each thread, but not where it blocked: %s. For the stacks: %s",
+            diagnosis.cause, diagnosis.cure);
     return NULL;
 }
 
-struct error *event_request_finish_for_sampling(struct event_request *request, struct sampling_request *sampling, struct notes *notes)
+struct error *event_request_finish_for_sampling(struct event_request *request,
+                                                struct sampling_request *sampling, struct notes *notes)
 {
     if (event_request_is_empty(request) && !sampling->off_cpu) {
         SCOPED(pmu_list) pmus;

@@ -8,4 +8,6 @@
 extern const struct option sampling_options[], sample_content_options[];
 
 /* Adds the default event if none was named, and completes the request. */
-MUST_CHECK struct error *event_request_finish_for_sampling(struct event_request *request, struct sampling_request *sampling, struct notes *notes);
+MUST_CHECK struct error *event_request_finish_for_sampling(struct event_request *request,
+                                                           struct sampling_request *sampling,
+                                                           struct notes *notes);

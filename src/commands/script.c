@@ -23,31 +23,38 @@ static const struct option script_options[] = {
     OPTION_TABLE(struct script_settings, input, input_options),
     OPTION_HEADING("Output"),
     OPTION_WITH('F', "fields", "FIELDS", struct script_settings, style,
-                "Any of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, dso, srcline and brstack; or changes such as +pid,-period", .set = choose_fields),
+                "Any of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, dso, srcline "
+                "and brstack; or changes such as +pid,-period",
+                .set = choose_fields),
     OPTION('G', "hide-call-graph", NULL, struct script_settings, style.hides_stacks, "Print no stacks"),
     OPTION(0, "max-stack", "N", struct script_settings, style.max_stack, "Print only the innermost N frames"),
     OPTION(0, "ns", NULL, struct script_settings, style.shows_nanoseconds, "Print times to the nanosecond"),
     OPTION(0, "header", NULL, struct script_settings, header, "Print the recording's header first"),
     OPTION(0, "header-only", NULL, struct script_settings, header_only, "Print nothing else"),
-    OPTION(0, "show-task-events", NULL, struct script_settings, style.shows_tasks, "Also print forks, execs, renamings and exits"),
+    OPTION(0, "show-task-events", NULL, struct script_settings, style.shows_tasks,
+           "Also print forks, execs, renamings and exits"),
     OPTION(0, "show-mmap-events", NULL, struct script_settings, style.shows_mappings, "Also print mappings"),
-    OPTION(0, "show-switch-events", NULL, struct script_settings, style.shows_switches, "Also print context switches"),
+    OPTION(0, "show-switch-events", NULL, struct script_settings, style.shows_switches,
+           "Also print context switches"),
     OPTION(0, "show-lost-events", NULL, struct script_settings, style.shows_losses, "Also print losses"),
-    OPTION_CHOICE(0, "format", "FORMAT", struct script_settings, format, formats, "text, or jsonl for one JSON object on each line"),
+    OPTION_CHOICE(0, "format", "FORMAT", struct script_settings, format, formats,
+                  "text, or jsonl for one JSON object on each line"),
     OPTION('o', "output", "FILE", struct script_settings, path, "Write to this file"),
     OPTION_TABLE(struct script_settings, input, filter_options),
     OPTION_TABLE(struct script_settings, input, symbol_options),
     OPTION_END,
 };
 
-static struct error *write_script(struct script_settings *settings, struct input *input, struct output *output, struct notes *notes)
+static struct error *write_script(struct script_settings *settings, struct input *input,
+                                  struct output *output, struct notes *notes)
 {
     if (settings->header || settings->header_only)
         header_write(input->recording, output);
     if (settings->header_only)
         return NULL;
     if (recording_is_of_counts(input->recording))
-        return input->filter ? error_new("%s holds counts, which cannot be filtered", input->recording->name) : script_write_counts(input->recording, settings->style.is_json, output);
+        return input->filter ? error_new("%s holds counts, which cannot be filtered", input->recording->name)
+                             : script_write_counts(input->recording, settings->style.is_json, output);
     AUTO(script) script = NULL;
     TRY(script_create(&settings->style, input->binaries, input->filter, output, &script));
     /* A bar would get in the way of the lines, or of a pager that shows them. */
@@ -62,7 +69,8 @@ static struct error *run_script(void *options, struct invocation *invocation)
 {
     struct script_settings *settings = options;
     settings->style.is_json = settings->format == SCRIPT_JSON_LINES;
-    if (settings->style.is_json && (settings->header || settings->header_only || settings->style.choices[0].replaces))
+    if (settings->style.is_json &&
+        (settings->header || settings->header_only || settings->style.choices[0].replaces))
         return error_new("JSON lines have no header and all their fields; -F +srcline adds the source");
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
@@ -75,7 +83,8 @@ const struct command script_command = {
     .name = "script",
     .summary = "Print the samples of a recording one by one",
     .usage = "[OPTIONS]",
-    .description = "Prints each sample in time order, in the layout of perf script, which FlameGraph, inferno and speedscope take as it is. "
+    .description = "Prints each sample in time order, in the layout of perf script, which FlameGraph, "
+                   "inferno and speedscope take as it is. "
                    "For a stat file it prints the counts.",
     .examples = "# Stacks for another tool\n"
                 "cohort script | inferno-collapse-perf\n"

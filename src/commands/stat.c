@@ -106,7 +106,9 @@ static struct error *run_hook(struct stat_job *job, const char *option, const ch
     job->was_interrupted |= result.was_interrupted;
     if (result.was_interrupted)
         job->invocation->exit_status = result.exit_status;
-    return result.exit_status && !result.was_interrupted ? error_new("%s: '%s' exited with status %d", option, command, result.exit_status) : NULL;
+    return result.exit_status && !result.was_interrupted
+               ? error_new("%s: '%s' exited with status %d", option, command, result.exit_status)
+               : NULL;
 }
 
 static struct error *on_open(void *context, const struct target *target, const struct reading *sites)

@@ -24,13 +24,18 @@ static struct error *take_graph_word(struct view_settings *settings, const char 
         graph->direction = text_equal(word, "caller") ? FROM_THE_ROOT : TOWARDS_CALLERS;
         settings->has_order = true;
     } else if (text_equal(word, "percent") || text_equal(word, "period") || text_equal(word, "count")) {
-        graph->value = text_equal(word, "percent") ? COLUMN_OVERHEAD : text_equal(word, "period") ? COLUMN_PERIOD : COLUMN_SAMPLES;
+        graph->value = text_equal(word, "percent")  ? COLUMN_OVERHEAD
+                       : text_equal(word, "period") ? COLUMN_PERIOD
+                                                    : COLUMN_SAMPLES;
     } else if (strchr("0123456789.", *word)) {
         bool is_second = *has_threshold;
         *has_threshold = true;
-        return is_second ? option_set_u32(NULL, &graph->line_limit, word) : text_to_double(word, &graph->threshold);
+        return is_second ? option_set_u32(NULL, &graph->line_limit, word)
+                         : text_to_double(word, &graph->threshold);
     } else if (!text_equal(word, "function")) {
-        return error_hint(error_new("cohort has no '%s' for call graphs", word), "Give any of graph, fractal, flat, folded or none; a threshold and a limit on lines; caller or callee; and percent, period or count.");
+        return error_hint(error_new("cohort has no '%s' for call graphs", word),
+                          "Give any of graph, fractal, flat, folded or none; a threshold and a limit on "
+                          "lines; caller or callee; and percent, period or count.");
     }
     return NULL;
 }
@@ -54,28 +59,54 @@ static bool is_no_option(const char *word)
 
 static const char *const percentages[] = {"absolute", "relative", NULL};
 
-const struct option view_options[] = {
-    OPTION_HEADING("Rows and columns"),
-    OPTION('s', "sort", "KEYS", struct view_settings, sort, "What makes a row: any of comm, pid, tid, dso, sym, srcline, srcfile, cpu and time (default: comm,dso,sym); and a metric to sort by"),
-    OPTION(0, "group-sort-idx", "N", struct view_settings, sort_member, "Sort by member N, counting from 0; a group with no such member sorts by its first"),
+const struct option cell_options[] = {
+    OPTION(0, "group-sort-idx", "N", struct view_settings, sort_member,
+           "Sort by member N, counting from 0; a group with no such member sorts by its first"),
     OPTION('n', "show-nr-samples", NULL, struct view_settings, show_samples, "Show the number of samples"),
     OPTION(0, "show-total-period", NULL, struct view_settings, show_period, "Show the number of events"),
-    OPTION(0, "no-metrics", NULL, struct view_settings, shows_metrics, "Show no built-in metric that was not asked for"),
-    OPTION(0, "children", NULL, struct view_settings, children, "With stacks, also add up all that a row calls (default; --no-children does not)"),
+    OPTION(0, "no-metrics", NULL, struct view_settings, shows_metrics,
+           "Show no built-in metric that was not asked for"),
+    OPTION(0, "percent-limit", "PERCENT", struct view_settings, percent_limit,
+           "Leave out functions and calls below this share"),
+    OPTION_END,
+};
+
+const struct option view_options[] = {
+    OPTION_HEADING("Rows and columns"),
+    OPTION('s', "sort", "KEYS", struct view_settings, sort,
+           "What makes a row: any of comm, pid, tid, dso, sym, srcline, srcfile, cpu and time; and a metric "
+           "to sort by"),
+    {.table = cell_options},
+    OPTION(0, "children", NULL, struct view_settings, children,
+           "With stacks, also add up all that a row calls (default; --no-children does not)"),
     OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
-    OPTION(0, "percent-limit", "PERCENT", struct view_settings, percent_limit, "Leave out rows and calls below this share"),
+    OPTION_END,
+};
+
+const struct option grouping_options[] = {
+    OPTION_WITH(0, "group", NULL, struct view_settings, grouping,
+                "Put events side by side even if they were not recorded as a group", .set = set_grouping),
+    OPTION_WITH(0, "no-group", NULL, struct view_settings, grouping,
+                "Give each member of a group its own table", .set = set_grouping),
+    METRIC_OPTION(0, struct view_settings, metrics),
     OPTION_END,
 };
 
 const struct option recorded_view_options[] = {
-    OPTION_WITH(0, "group", NULL, struct view_settings, grouping, "Put events side by side even if they were not recorded as a group", .set = set_grouping),
-    OPTION_WITH(0, "no-group", NULL, struct view_settings, grouping, "Give each member of a group its own table", .set = set_grouping),
-    METRIC_OPTION(0, struct view_settings, metrics),
-    OPTION('F', "fields", "FIELDS", struct view_settings, fields, "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
-    OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages, "With a filter: absolute (default) for shares of all samples, or relative"),
-    OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum, "The step of --sort time (default: 100ms)", .set = option_set_seconds),
-    OPTION('b', "branch-stack", NULL, struct view_settings, branches, "Count the branches in the samples; adds the keys dso_from, dso_to, symbol_from, symbol_to, mispredict and cycles"),
-    OPTION_WITH('g', "call-graph", "STYLE", struct view_settings, sort, "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or callee, and percent, period or count", .set = set_graph, .claims = is_no_option),
+    {.table = grouping_options},
+    OPTION('F', "fields", "FIELDS", struct view_settings, fields,
+           "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
+    OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
+                  "With a filter: absolute (default) for shares of all samples, or relative"),
+    OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum,
+                "The step of --sort time (default: 100ms)", .set = option_set_seconds),
+    OPTION('b', "branch-stack", NULL, struct view_settings, branches,
+           "Count the branches in the samples; adds the keys dso_from, dso_to, symbol_from, symbol_to, "
+           "mispredict and cycles"),
+    OPTION_WITH('g', "call-graph", "STYLE", struct view_settings, sort,
+                "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
+                "callee, and percent, period or count",
+                .set = set_graph, .claims = is_no_option),
     OPTION_WITH('G', "inverted", NULL, struct view_settings, sort, "The same as -g caller", .set = set_graph),
     OPTION_END,
 };
@@ -95,7 +126,8 @@ static bool find_number_column(const char *name, enum column_kind *kind)
 }
 
 /* The first word that is not a key says what orders the rows. Keys order them if they come first in -F. */
-static void take_word(struct view *view, const struct view_settings *settings, const char *word, struct text_list *keys, bool *has_ordering)
+static void take_word(struct view *view, const struct view_settings *settings, const char *word,
+                      struct text_list *keys, bool *has_ordering)
 {
     struct ordering *ordering = &view->table.ordering;
     const struct metric *metric = sort_key_find(word) ? NULL : metric_list_find(&settings->metrics, word);
@@ -107,7 +139,10 @@ static void take_word(struct view *view, const struct view_settings *settings, c
     }
     if (!*has_ordering) {
         ordering->metric = metric;
-        ordering->kind = metric ? ORDER_BY_METRIC : kind == COLUMN_SAMPLES ? ORDER_BY_SAMPLES : kind == COLUMN_CHILDREN ? ORDER_BY_PERIOD : ORDER_BY_OWN_PERIOD;
+        ordering->kind = metric                    ? ORDER_BY_METRIC
+                         : kind == COLUMN_SAMPLES  ? ORDER_BY_SAMPLES
+                         : kind == COLUMN_CHILDREN ? ORDER_BY_PERIOD
+                                                   : ORDER_BY_OWN_PERIOD;
     }
     *has_ordering = true;
 }
@@ -126,7 +161,9 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
     FOR_EACH (word, &settings->fields)
         take_word(view, settings, *word, &keys, &has_ordering);
     if (!keys.count)
-        text_list_split(&keys, settings->branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : "comm,dso,symbol", ",");
+        text_list_split(
+            &keys, settings->branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : settings->default_keys,
+            ",");
     return sort_key_list_parse(&view->table.keys, &keys);
 }
 
@@ -134,11 +171,16 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
 static void add_key_column(struct view *view, size_t index, const struct filter_request *filter)
 {
     const char *name = view->table.keys.items[index]->name;
-    const struct text_list *only = !filter ? NULL : text_equal(name, "comm") ? &filter->comms : text_equal(name, "dso") ? &filter->binaries : text_equal(name, "symbol") ? &filter->symbols : NULL;
+    const struct text_list *only = !filter                      ? NULL
+                                   : text_equal(name, "comm")   ? &filter->comms
+                                   : text_equal(name, "dso")    ? &filter->binaries
+                                   : text_equal(name, "symbol") ? &filter->symbols
+                                                                : NULL;
     FOR_EACH (column, &view->layout.columns)
         if (column->kind == COLUMN_KEY && column->key == index)
             return;
-    if (only && only->count == 1 && view->table.keys.count > view->layout.captions.count + 1 && (only == &filter->comms || !view->table.with_children))
+    if (only && only->count == 1 && view->table.keys.count > view->layout.captions.count + 1 &&
+        (only == &filter->comms || !view->table.with_children))
         vector_push(&view->layout.captions, text_format("%s: %s", name, only->items[0]));
     else
         vector_push(&view->layout.columns, (struct column){COLUMN_KEY, .key = index});
@@ -154,14 +196,17 @@ static void add_named_column(struct view *view, const struct view_settings *sett
             add_key_column(view, i + !each->heading, NULL);
     }
     if (!key && !find_number_column(word, &kind))
-        vector_push(&view->layout.columns, (struct column){COLUMN_METRICS, .metric = metric_list_find(&settings->metrics, word)});
+        vector_push(&view->layout.columns,
+                    (struct column){COLUMN_METRICS, .metric = metric_list_find(&settings->metrics, word)});
     else if (!key && (kind != COLUMN_CHILDREN || view->table.with_children))
         vector_push(&view->layout.columns, (struct column){.kind = kind});
 }
 
-static void choose_columns(struct view *view, const struct view_settings *settings, const struct filter_request *filter)
+static void choose_columns(struct view *view, const struct view_settings *settings,
+                           const struct filter_request *filter)
 {
-    const bool is_shown[] = {view->table.with_children, true, settings->show_samples, settings->show_period, true};
+    const bool is_shown[] = {view->table.with_children, true, settings->show_samples, settings->show_period,
+                             true};
     for (enum column_kind kind = 0; kind < COUNT_OF(is_shown) && !settings->fields.count; kind++)
         if (is_shown[kind])
             vector_push(&view->layout.columns, (struct column){.kind = kind});
@@ -179,14 +224,16 @@ static void choose_metrics(struct view *view, struct view_settings *settings)
         FOR_EACH (word, lists[i])
             if (!strchr(*word, '='))
                 succeeded(metric_list_add(&settings->metrics, *word));
-    if (settings->metrics.count && settings->metrics.items[0].is_requested && settings->grouping == GROUPING_AS_RECORDED)
+    if (settings->metrics.count && settings->metrics.items[0].is_requested &&
+        settings->grouping == GROUPING_AS_RECORDED)
         view->table.grouping = GROUPING_ALL;
     if (settings->shows_metrics)
         metric_list_add_builtins(&settings->metrics);
     view->table.metrics = settings->branches ? NULL : &settings->metrics;
 }
 
-struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema, const struct filter_request *filter, struct notes *notes)
+struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
+                        const struct filter_request *filter, struct notes *notes)
 {
     u64 fields = schema_sample_fields(schema);
     bool has_stacks = (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) && !settings->branches;
@@ -195,9 +242,13 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     if (!settings->time_quantum)
         return error_new("--time-quantum must be more than 0");
     if (settings->has_graph && settings->graph.kind != GRAPH_NONE && !has_stacks)
-        notes_add(notes, "The samples have no stacks, so there are no call graphs. Record with -g to have them.");
+        notes_add(notes,
+                  "The samples have no stacks, so there are no call graphs. Record with -g to have them.");
 
-    view->table = (struct table_settings){.grouping = settings->grouping, .ordering.member = settings->sort_member, .with_children = settings->children && has_stacks, .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
+    view->table = (struct table_settings){.grouping = settings->grouping,
+                                          .ordering.member = settings->sort_member,
+                                          .with_children = settings->children && has_stacks,
+                                          .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
     choose_metrics(view, settings);
     TRY(choose_keys(view, settings));
     unsigned details = sort_key_list_details(&view->table.keys);
@@ -215,8 +266,11 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     choose_columns(view, settings, filter);
 
     details |= settings->branches ? DETAIL_BRANCH : DETAIL_METRICS;
-    details |= view->table.with_children || graph->kind != GRAPH_NONE ? DETAIL_STACK : has_stacks ? DETAIL_STACK_ENDS : 0;
-    view->profile = (struct profile_settings){details, filter, settings->max_stack, .time_quantum = settings->time_quantum};
+    details |= view->table.with_children || graph->kind != GRAPH_NONE ? DETAIL_STACK
+               : has_stacks                                           ? DETAIL_STACK_ENDS
+                                                                      : 0;
+    view->profile = (struct profile_settings){details, filter, settings->max_stack,
+                                              .time_quantum = settings->time_quantum};
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 
 struct view_settings {
     struct text_list sort, fields;
+    const char *default_keys;
     struct metric_list metrics;
     enum grouping grouping;
     u32 sort_member, max_stack;
@@ -18,11 +19,19 @@ struct view_settings {
     bool has_graph, has_order; /* the user has chosen them */
 };
 
-#define VIEW_DEFAULTS \
-    { .children = true, .shows_metrics = true, .time_quantum = 100 * NS_PER_MS, .graph = {GRAPH_ABSOLUTE, .value = COLUMN_OVERHEAD, .threshold = 0.5} }
+#define VIEW_DEFAULTS                                                               \
+    {                                                                               \
+        .default_keys = "comm,dso,symbol", .children = true, .shows_metrics = true, \
+        .time_quantum = 100 * NS_PER_MS, .graph = {                                 \
+            GRAPH_ABSOLUTE,                                                         \
+            .value = COLUMN_OVERHEAD,                                               \
+            .threshold = 0.5                                                        \
+        }                                                                           \
+    }
 
-/* Both describe a struct view_settings. The second has what only makes sense for a recording. */
-extern const struct option view_options[], recorded_view_options[];
+/* All describe a struct view_settings. The first takes in cell_options; the second, which has what only makes
+ * sense for a recording, takes in grouping_options. */
+extern const struct option view_options[], recorded_view_options[], cell_options[], grouping_options[];
 void view_settings_deinit(struct view_settings *settings);
 
 struct view {
@@ -32,5 +41,7 @@ struct view {
 };
 
 /* `filter` may be NULL. The view borrows the metrics. */
-MUST_CHECK struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema, const struct filter_request *filter, struct notes *notes);
+MUST_CHECK struct error *view_init(struct view *view, struct view_settings *settings,
+                                   const struct schema *schema, const struct filter_request *filter,
+                                   struct notes *notes);
 void view_deinit(struct view *view);

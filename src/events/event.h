@@ -108,7 +108,8 @@ static inline bool event_counts_time(const struct event *event)
 /* The dummy event, which a recorder adds only to be told of mappings and tasks. It never samples. */
 static inline bool event_is_placeholder(const struct event *event)
 {
-    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY && !event->is_off_cpu;
+    return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY &&
+           !event->is_off_cpu;
 }
 
 /* Whether the event happens only inside the kernel, and so reads 0 when that is excluded. */

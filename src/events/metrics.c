@@ -49,8 +49,9 @@ static void add_builtin(struct metric_list *metrics, const struct builtin_metric
 {
     if (metric_list_find(metrics, builtin->name))
         return;
-    struct metric *metric = vector_push(
-        metrics, (struct metric){text_copy(builtin->name), .text = text_copy(builtin->name), .builtin = builtin, .is_requested = is_requested});
+    struct metric *metric =
+        vector_push(metrics, (struct metric){text_copy(builtin->name), .text = text_copy(builtin->name),
+                                             .builtin = builtin, .is_requested = is_requested});
     if (!succeeded(formula_parse(&metric->formula, builtin->formula)))
         abort();
 }
@@ -85,7 +86,8 @@ static struct error *add_defined(struct metric_list *metrics, const char *name, 
     TRY(formula_parse(&formula, text));
     if (!formula.operands.count)
         return error_new("the formula of %s names no event", name);
-    vector_push(metrics, (struct metric){text_copy(name), formula, text_format("%s=%s", name, text), .is_requested = true});
+    vector_push(metrics, (struct metric){text_copy(name), formula, text_format("%s=%s", name, text),
+                                         .is_requested = true});
     formula = (struct formula){0};
     return NULL;
 }

@@ -25,7 +25,7 @@ extern const struct builtin_metric builtin_metrics[];
 struct metric {
     char *name;
     struct formula formula;
-    char *text; /* as --metric takes it */
+    char *text;                           /* as --metric takes it */
     const struct builtin_metric *builtin; /* NULL for the user's own */
     bool is_requested;                    /* or else it is shown only where its events happen to be there */
 };

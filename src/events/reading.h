@@ -28,7 +28,8 @@ static inline void reading_deinit(struct reading *reading)
 }
 
 /* What has been counted since an earlier reading of the same run, which may be empty. */
-void reading_init_difference(struct reading *difference, const struct reading *now, const struct reading *before);
+void reading_init_difference(struct reading *difference, const struct reading *now,
+                             const struct reading *before);
 
 struct reading_list {
     VECTOR_OF(struct reading);

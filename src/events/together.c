@@ -201,22 +201,24 @@ static bool is_possible(const struct evidence *evidence, const struct binding *b
 {
     for (size_t i = 0; i < binding->metric->formula.operands.count; i++) {
         u32 event = binding->events[i];
-        if (metric_operand_is_time(binding->metric, i)
-                ? !evidence->duration
-                : event == NO_ID || event_at(evidence, event)->absence )
+        if (metric_operand_is_time(binding->metric, i) ? !evidence->duration
+                                                       : event == NO_ID || event_at(evidence, event)->absence)
             return false;
     }
     return true;
 }
 
 /* Where a metric that nobody asked for has a value, events whose modifiers find no partner are no news. */
-static bool is_needless(const struct evidence *evidence, const struct binding_list *bindings, const struct binding *binding)
+static bool is_needless(const struct evidence *evidence, const struct binding_list *bindings,
+                        const struct binding *binding)
 {
     bool has_sibling = false, lacks_partner = false;
     FOR_EACH (other, bindings)
         has_sibling |= other != binding && other->metric == binding->metric;
     for (size_t i = 1; !binding->metric->is_requested && i < binding->metric->formula.operands.count; i++)
-        lacks_partner |= binding->events[i] != NO_ID && !events_share_privilege(event_at(evidence, binding->events[0]), event_at(evidence, binding->events[i]));
+        lacks_partner |=
+            binding->events[i] != NO_ID && !events_share_privilege(event_at(evidence, binding->events[0]),
+                                                                   event_at(evidence, binding->events[i]));
     return has_sibling && lacks_partner;
 }
 
@@ -300,7 +302,8 @@ void binding_list_evaluate(struct binding_list *bindings, const struct evidence 
     }
 }
 
-/* If code alternates faster than the period, an interval begins in a row as often as the row's share makes likely. */
+/* If code alternates faster than the period, an interval begins in a row as often as the row's share makes
+ * likely. */
 static bool is_smeared(const struct row_evidence *row, const struct row_evidence *whole)
 {
     if (!whole->intervals)
@@ -315,7 +318,8 @@ static struct estimate withhold(const char *brief, const char *reason)
     return (struct estimate){.value = NAN, .error = NAN, .withheld = reason, .brief = brief};
 }
 
-struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence, const struct row_evidence *row, const struct row_evidence *whole)
+struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence,
+                                 const struct row_evidence *row, const struct row_evidence *whole)
 {
     if (binding->withheld)
         return withhold("apart", binding->withheld);
@@ -325,27 +329,36 @@ struct estimate binding_estimate(const struct binding *binding, const struct evi
     for (size_t i = 0; i < formula->operands.count; i++) {
         while (evidence->among->items[places[i]] != binding->events[i])
             places[i]++;
-        scales[i] = event_counts_time(event_at(evidence, binding->events[i])) ? 1 : event_at(evidence, binding->events[i])->scale;
+        scales[i] = event_counts_time(event_at(evidence, binding->events[i]))
+                        ? 1
+                        : event_at(evidence, binding->events[i])->scale;
         operands[i] = row->events[places[i]].period * scales[i];
     }
     struct formula_result result = formula_evaluate(formula, operands);
 
-    /* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance p(p-1). One
-     * more of the usual size keeps the interval honest for small numbers. */
+    /* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance
+     * p(p-1). One more of the usual size keeps the interval honest for small numbers. */
     double variance = 0, unseen = 0;
     for (size_t i = 0; i < formula->operands.count; i++) {
         struct sampled own = row->events[places[i]], all = whole->events[places[i]];
-        if ((result.divisors & BIT(i)) && (!own.samples || own.period * own.period < (LEAST_SAMPLES - 1e-6) * own.squares))
+        if ((result.divisors & BIT(i)) &&
+            (!own.samples || own.period * own.period < (LEAST_SAMPLES - 1e-6) * own.squares))
             return withhold("few", "too few samples to divide by; record for longer, or at a higher rate");
-        double slope = result.slopes[i] * scales[i], usual = all.samples ? all.period / (double)all.samples : 0;
+        double slope = result.slopes[i] * scales[i],
+               usual = all.samples ? all.period / (double)all.samples : 0;
         if (own.samples)
             variance += slope * slope * (own.squares - own.period + usual * (usual - 1));
         else
-            unseen += fabs(slope) * PERIODS_UNSEEN * (all.samples ? usual - 1 : event_usual_period(event_at(evidence, binding->events[i])) - 1);
+            unseen +=
+                fabs(slope) * PERIODS_UNSEEN *
+                (all.samples ? usual - 1 : event_usual_period(event_at(evidence, binding->events[i])) - 1);
     }
     if (is_smeared(row, whole))
-        return withhold("smear", "leader sampling may have smeared the counts of other code onto it; record without :S");
+        return withhold(
+            "smear", "leader sampling may have smeared the counts of other code onto it; record without :S");
     if (result.divides_by_zero || !isfinite(result.value))
         return withhold("zero", "it would divide by zero");
-    return (struct estimate){.value = result.value, .error = ERROR_QUANTILE * sqrt(fmax(variance, 0)) + unseen, .is_bound = unseen > 0 && result.value == 0};
+    return (struct estimate){.value = result.value,
+                             .error = ERROR_QUANTILE * sqrt(fmax(variance, 0)) + unseen,
+                             .is_bound = unseen > 0 && result.value == 0};
 }

@@ -47,7 +47,8 @@ struct sampled {
 
 static inline void sampled_add(struct sampled *sum, struct sampled more)
 {
-    *sum = (struct sampled){sum->samples + more.samples, sum->period + more.period, sum->squares + more.squares};
+    *sum =
+        (struct sampled){sum->samples + more.samples, sum->period + more.period, sum->squares + more.squares};
 }
 
 struct row_evidence {
@@ -71,6 +72,7 @@ struct estimate {
     const char *brief;    /* the same in a word */
 };
 
-/* A metric for one row, by all six parts of the rule. `whole` is the sum of all rows; where it has no intervals,
- * nothing can have been smeared. */
-struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence, const struct row_evidence *row, const struct row_evidence *whole);
+/* A metric for one row, by all six parts of the rule. `whole` is the sum of all rows; where it has no
+ * intervals, nothing can have been smeared. */
+struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence,
+                                 const struct row_evidence *row, const struct row_evidence *whole);

@@ -24,7 +24,8 @@ static void read_plain(struct embedded_binary *binary, struct cursor *cursor)
         symbol.name = take_name(cursor);
         vector_push(&binary->symbols, symbol);
     }
-    binary->has_offset = (binary->kind == EMBEDDED_ELF || binary->kind == EMBEDDED_MODULE) && cursor_left(cursor) >= sizeof(u64);
+    binary->has_offset = (binary->kind == EMBEDDED_ELF || binary->kind == EMBEDDED_MODULE) &&
+                         cursor_left(cursor) >= sizeof(u64);
     binary->lowest_offset = binary->has_offset ? cursor_u64(cursor) : 0;
 }
 
@@ -41,7 +42,11 @@ static bool take_field(struct cursor *message, struct field *field)
         return false;
     u64 key = cursor_uleb(message), wire = key & 7;
     *field = (struct field){.tag = key >> 3, .number = wire == VARINT ? cursor_uleb(message) : 0};
-    field->bytes = cursor_split(message, wire == VARINT ? 0 : wire == BYTES ? cursor_uleb(message) : wire == FIXED64 ? 8 : wire == FIXED32 ? 4 : UINT64_MAX);
+    field->bytes = cursor_split(message, wire == VARINT    ? 0
+                                         : wire == BYTES   ? cursor_uleb(message)
+                                         : wire == FIXED64 ? 8
+                                         : wire == FIXED32 ? 4
+                                                           : UINT64_MAX);
     return !message->overrun;
 }
 
@@ -82,7 +87,8 @@ struct error *embedded_add_feature(struct embedded *embedded, enum feature featu
     while (cursor_left(&body)) {
         struct cursor entry = cursor_split(&body, cursor_u32(&body));
         if (cursor_left(&entry))
-            (feature == FEATURE_SIMPLEPERF_FILE ? read_plain : read_message)(vector_extend(embedded, 1), &entry);
+            (feature == FEATURE_SIMPLEPERF_FILE ? read_plain : read_message)(vector_extend(embedded, 1),
+                                                                             &entry);
         TRY(cursor_check(&entry, "a table of embedded symbols"));
     }
     return NULL;

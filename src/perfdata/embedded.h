@@ -30,7 +30,8 @@ struct embedded {
 
 void embedded_deinit(struct embedded *embedded);
 
-MUST_CHECK struct error *embedded_add_feature(struct embedded *embedded, enum feature feature, struct cursor body);
+MUST_CHECK struct error *embedded_add_feature(struct embedded *embedded, enum feature feature,
+                                              struct cursor body);
 
 /* Takes in a record that holds symbols. The caller checks the cursor over its body. */
 void embedded_add_record(struct embedded *embedded, u32 type, struct cursor *body);

@@ -4,7 +4,8 @@
 
 enum { ENCLOSURES_VERSION = 1 };
 
-void enclosure_add(struct description *description, enum enclosure_kind kind, const char *key, struct span bytes)
+void enclosure_add(struct description *description, enum enclosure_kind kind, const char *key,
+                   struct span bytes)
 {
     struct output *body = description_body(description, FEATURE_COHORT_FILES);
     if (!body->size)
@@ -17,7 +18,8 @@ void enclosure_add(struct description *description, enum enclosure_kind kind, co
 
 struct span enclosure_find(struct cursor feature, enum enclosure_kind kind, const char *key)
 {
-    for (bool is_known = cursor_left(&feature) && cursor_u32(&feature) == ENCLOSURES_VERSION; is_known && cursor_left(&feature);) {
+    for (bool is_known = cursor_left(&feature) && cursor_u32(&feature) == ENCLOSURES_VERSION;
+         is_known && cursor_left(&feature);) {
         bool found = cursor_u32(&feature) == kind;
         found &= text_equal(cursor_text(&feature), key);
         struct span bytes = cursor_span(&feature, cursor_u64(&feature));

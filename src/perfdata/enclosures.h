@@ -1,5 +1,5 @@
-/* Files that travel inside a recording, in a feature of cohort's own: the names of JIT code, and in an archive
- * binaries, debug files and sources. They are only ever read in place, never written out. */
+/* Files that travel inside a recording, in a feature of cohort's own: the names of JIT code, and in an
+ * archive binaries, debug files and sources. They are only ever read in place, never written out. */
 #pragma once
 
 #include "perfdata/description.h"
@@ -13,7 +13,8 @@ enum enclosure_kind {
     ENCLOSED_SOURCE,     /* by its path */
 };
 
-void enclosure_add(struct description *description, enum enclosure_kind kind, const char *key, struct span bytes);
+void enclosure_add(struct description *description, enum enclosure_kind kind, const char *key,
+                   struct span bytes);
 
 /* `feature` is the body of FEATURE_COHORT_FILES. An empty span if there is no such file. */
 struct span enclosure_find(struct cursor feature, enum enclosure_kind kind, const char *key);

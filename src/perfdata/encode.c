@@ -110,7 +110,8 @@ void encode_fork(struct output *output, const struct sample_layout *layout, cons
                        &(struct sample){.pid = task->pid, .tid = task->tid, .time = task->time});
 }
 
-void encode_ksymbol(struct output *output, const struct sample_layout *layout, const struct ksymbol_record *ksymbol)
+void encode_ksymbol(struct output *output, const struct sample_layout *layout,
+                    const struct ksymbol_record *ksymbol)
 {
     size_t start = record_begin(output, PERF_RECORD_KSYMBOL, 0);
     put_u64(output, ksymbol->address);

@@ -40,7 +40,8 @@ void encode_comm(struct output *output, const struct sample_layout *layout, cons
 void encode_fork(struct output *output, const struct sample_layout *layout, const struct task_record *task,
                  u16 misc);
 
-void encode_ksymbol(struct output *output, const struct sample_layout *layout, const struct ksymbol_record *ksymbol);
+void encode_ksymbol(struct output *output, const struct sample_layout *layout,
+                    const struct ksymbol_record *ksymbol);
 
 /* A copy of a sample, whose stack has only the bytes that were in use. */
 void encode_trimmed_sample(struct output *output, const struct record *record, const struct sample *sample);

@@ -7,7 +7,10 @@ enum { SMALLEST_BLOCK = 4096 };
 struct error *segment_visit(const struct segment *segment, struct record_sink sink)
 {
     struct record record;
-    for (u64 offset = segment->start, released = offset; offset < segment->end && record_frame(&record, segment->file.bytes + offset, segment->end - offset, offset); offset += record.size) {
+    for (u64 offset = segment->start, released = offset;
+         offset < segment->end &&
+         record_frame(&record, segment->file.bytes + offset, segment->end - offset, offset);
+         offset += record.size) {
         TRY(sink.take(sink.context, &record));
         if (offset - released >= RELEASE_INTERVAL) {
             mapped_file_release(&segment->file, released, offset);
@@ -85,7 +88,8 @@ void record_stream_loosen(struct record_stream *stream, const struct time_index 
 {
     stream->is_loose = index->barriers.count && index->barriers.count < BARRIER_LIMIT;
     stream->next_barrier = index->barriers.items;
-    stream->end_of_barriers = stream->is_loose ? index->barriers.items + index->barriers.count : stream->next_barrier;
+    stream->end_of_barriers =
+        stream->is_loose ? index->barriers.items + index->barriers.count : stream->next_barrier;
 }
 
 static void release_pages(struct record_stream *stream)
@@ -175,18 +179,21 @@ static inline void note_touched(struct record_stream *stream, u32 segment, const
 /* Makes sure that the first run is the earliest of all. */
 static inline void choose_run(struct record_stream *stream)
 {
-    while (UNLIKELY(stream->next_block != stream->end_of_blocks && (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
+    while (UNLIKELY(stream->next_block != stream->end_of_blocks &&
+                    (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
         open_block(stream, stream->next_block++);
     if (!stream->runs.count)
         return;
     if (!stream->is_loose) {
         const struct run *heap = stream->runs.items;
-        stream->free_until = stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
+        stream->free_until =
+            stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
         for (size_t i = 1; i < MIN(stream->runs.count, 3); i++)
             stream->free_until = MIN(stream->free_until, heap[i].time);
         return;
     }
-    while (stream->next_barrier != stream->end_of_barriers && *stream->next_barrier < stream->runs.items[0].time)
+    while (stream->next_barrier != stream->end_of_barriers &&
+           *stream->next_barrier < stream->runs.items[0].time)
         stream->next_barrier++;
     stream->free_until = stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : *stream->next_barrier;
 }

@@ -34,7 +34,8 @@ struct block {
 struct time_index {
     VECTOR_OF(struct block);
     u64 last_time;
-    VECTOR(u64) barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
+    VECTOR(u64)
+        barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
 };
 
 enum { BARRIER_LIMIT = 1 << 20 };
@@ -49,7 +50,8 @@ static inline void time_index_add(struct time_index *index, u32 segment, const s
         time_index_begin_block(index, segment, record->offset, time);
     vector_last(index)->end = record->offset + record->size;
     index->last_time = time;
-    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE) && record->type < RECORD_FIRST_OF_TOOLS && index->barriers.count < BARRIER_LIMIT)
+    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE) && record->type < RECORD_FIRST_OF_TOOLS &&
+        index->barriers.count < BARRIER_LIMIT)
         vector_push(&index->barriers, time);
 }
 
@@ -61,8 +63,8 @@ struct record_stream *record_stream_create(const struct time_index *index,
 void record_stream_destroy(struct record_stream *stream);
 DEFINE_AUTO(record_stream)
 
-/* For a reader that only adds samples up: from now on they are in order with the other records, but not with each
- * other. That saves most of the merging. */
+/* For a reader that only adds samples up: from now on they are in order with the other records, but not with
+ * each other. That saves most of the merging. */
 void record_stream_loosen(struct record_stream *stream, const struct time_index *index);
 
 /* Neighbouring records that come next. Zero has none. */
@@ -74,8 +76,10 @@ struct record_span {
 /* False at the end. */
 bool record_stream_take(struct record_stream *stream, struct record_span *span);
 
-/* Gives the next record, whose bytes last as long as the segments; or false at the end. The caller keeps the span. */
-static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record_span *span, struct record *record)
+/* Gives the next record, whose bytes last as long as the segments; or false at the end. The caller keeps the
+ * span. */
+static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record_span *span,
+                                             struct record *record)
 {
     if (span->next == span->end && !record_stream_take(stream, span))
         return false;

@@ -9,7 +9,7 @@ struct reader {
     struct notes *notes;
     struct watcher watcher;
     struct record first_sample;
-    struct output pieces; /* of a long record that simpleperf has split */
+    struct output pieces;          /* of a long record that simpleperf has split */
     bool is_unfinished;            /* so the records may end in rubbish */
     VECTOR(struct record) updates; /* those that name events, to apply once all events are known */
 };

@@ -120,17 +120,17 @@ static struct error *read_embedded(struct recording *recording, struct cursor *c
 {
     bool is_plain = cursor->next == recording->features[FEATURE_SIMPLEPERF_FILE].next;
     recording->is_simpleperf = true;
-    return embedded_add_feature(&recording->embedded, is_plain ? FEATURE_SIMPLEPERF_FILE : FEATURE_SIMPLEPERF_FILE2, *cursor);
+    return embedded_add_feature(&recording->embedded,
+                                is_plain ? FEATURE_SIMPLEPERF_FILE : FEATURE_SIMPLEPERF_FILE2, *cursor);
 }
 
 static const struct {
     enum feature feature;
     struct error *(*read)(struct recording *recording, struct cursor *cursor);
 } feature_readers[] = {
-    {FEATURE_EVENT_DESC, read_event_names}, {FEATURE_SIMPLEPERF_META_INFO, read_simpleperf_names},
-    {FEATURE_GROUP_DESC, read_groups},      {FEATURE_BUILD_ID, read_build_ids},
-    {FEATURE_SIMPLEPERF_FILE, read_embedded},
-    {FEATURE_SIMPLEPERF_FILE2, read_embedded},
+    {FEATURE_EVENT_DESC, read_event_names},   {FEATURE_SIMPLEPERF_META_INFO, read_simpleperf_names},
+    {FEATURE_GROUP_DESC, read_groups},        {FEATURE_BUILD_ID, read_build_ids},
+    {FEATURE_SIMPLEPERF_FILE, read_embedded}, {FEATURE_SIMPLEPERF_FILE2, read_embedded},
     {FEATURE_COHORT, read_own_feature},
 };
 
@@ -157,11 +157,12 @@ static void apply_event_update(struct schema *schema, struct cursor *body)
         text_replace(&event->unit, cursor_text(body));
     } else if (kind == EVENT_UPDATE_SCALE) {
         double scale = cursor_double(body);
-event->scale = isnormal(scale) ? scale : 1;
+        event->scale = isnormal(scale) ? scale : 1;
     }
 }
 
-/* A file with no description of its groups may still have one: the ids in a sample's values name the members. */
+/* A file with no description of its groups may still have one: the ids in a sample's values name the members.
+ */
 static void find_group_in_sample(struct schema *schema, const struct record *record)
 {
     u32 leader = schema_event_of(schema, record), size = 0;
@@ -169,7 +170,8 @@ static void find_group_in_sample(struct schema *schema, const struct record *rec
     if (leader == NO_ID || !succeeded(sample_decode(&schema->formats.items[leader].layout, record, &sample)))
         return;
     const struct read_values *values = &sample.tail.values;
-    while (size < values->count && schema_find_id(schema, read_values_at(values, size).id) == leader + size && event_group_of(&schema->list, leader + size)->size == 1)
+    while (size < values->count && schema_find_id(schema, read_values_at(values, size).id) == leader + size &&
+           event_group_of(&schema->list, leader + size)->size == 1)
         size++;
     if (size > 1)
         event_list_join(&schema->list, leader, size, NULL);
@@ -180,8 +182,11 @@ static void find_off_cpu_event(struct recording *recording)
 {
     const char *traced = feature_meta_info(recording, "trace_offcpu");
     FOR_EACH (event, &recording->schema.list.events) {
-        bool is_ours = text_after(event->name, OFF_CPU_EVENT) && event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config != PERF_COUNT_SW_BPF_OUTPUT;
-        event->is_off_cpu = is_ours || (traced && text_equal(traced, "true") && text_equal(event->name, "sched:sched_switch") && recording->has_switches);
+        bool is_ours = text_after(event->name, OFF_CPU_EVENT) && event->attr.type == PERF_TYPE_SOFTWARE &&
+                       event->attr.config != PERF_COUNT_SW_BPF_OUTPUT;
+        event->is_off_cpu =
+            is_ours || (traced && text_equal(traced, "true") &&
+                        text_equal(event->name, "sched:sched_switch") && recording->has_switches);
     }
 }
 

@@ -65,7 +65,8 @@ static struct error *take_joined_record(struct scan *scan, const struct record *
     SCOPED(output) pieces = TAKE(scan->reader->pieces);
     u32 id = string_table_intern_bytes(kept, output_peek(&pieces), pieces.size);
     struct record joined;
-    if (!record_frame(&joined, (const u8 *)kept->items[id].bytes, pieces.size, end->offset) || joined.type == RECORD_SIMPLEPERF_SPLIT_END)
+    if (!record_frame(&joined, (const u8 *)kept->items[id].bytes, pieces.size, end->offset) ||
+        joined.type == RECORD_SIMPLEPERF_SPLIT_END)
         return error_new("the pieces that end at offset %#llx do not make a record", end->offset);
     return take_record(scan, &joined);
 }
@@ -169,8 +170,10 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
             return stop_early(scan, &record);
         record_prefetch_following(&record);
         if (UNLIKELY(record.type != PERF_RECORD_SAMPLE)) {
-            recording->has_switches |= record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
-            recording->has_jit_dump |= record.type == PERF_RECORD_MMAP2 && memmem(record.bytes, record.size, "/jit-", strlen("/jit-"));
+            recording->has_switches |=
+                record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
+            recording->has_jit_dump |= record.type == PERF_RECORD_MMAP2 &&
+                                       memmem(record.bytes, record.size, "/jit-", strlen("/jit-"));
             if (!record_type_name(record.type))
                 id_map_set(unknown_types, 0, record.type, 0);
             else if (record.type >= RECORD_FIRST_OF_TOOLS)

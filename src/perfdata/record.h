@@ -38,8 +38,8 @@ static inline bool record_frame(struct record *record, const u8 *bytes, size_t a
     return record->size >= RECORD_HEADER_SIZE && record->size <= available;
 }
 
-/* Each record tells where the next one starts, so the CPU cannot see for itself what to fetch. Past the end of the
- * bytes this does no harm. */
+/* Each record tells where the next one starts, so the CPU cannot see for itself what to fetch. Past the end
+ * of the bytes this does no harm. */
 static ALWAYS_INLINE void record_prefetch_following(const struct record *record)
 {
     enum { AHEAD = 2048, LINE = 64, LARGEST = 1024 };

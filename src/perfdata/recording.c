@@ -15,7 +15,8 @@ static struct error *read_contents(struct reader *reader, const char *path)
     return reader_apply_features(reader);
 }
 
-struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes, struct recording **recording)
+struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes,
+                             struct recording **recording)
 {
     AUTO(recording) opened = NEW(struct recording);
     opened->name = text_copy(text_equal(path, "-") ? "standard input" : path);

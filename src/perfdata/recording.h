@@ -42,7 +42,8 @@ struct watcher {
 };
 
 /* The path "-" is standard input. What is amiss but can be read past goes into `notes`. */
-MUST_CHECK struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes, struct recording **recording);
+MUST_CHECK struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes,
+                                        struct recording **recording);
 void recording_destroy(struct recording *recording);
 DEFINE_AUTO(recording)
 

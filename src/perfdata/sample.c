@@ -176,7 +176,8 @@ static void decode_tail(const struct sample_layout *layout, struct cursor *curso
         tail->aux = cursor_span(cursor, cursor_u64(cursor));
 }
 
-struct error *sample_decode_tail(const struct sample_layout *layout, const struct record *record, struct sample *sample)
+struct error *sample_decode_tail(const struct sample_layout *layout, const struct record *record,
+                                 struct sample *sample)
 {
     /* Only fields that the last sample had and this one lacks can be stale. */
     if (sample->fields & ~layout->fields & ~HEAD_FIELDS)

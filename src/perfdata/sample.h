@@ -70,7 +70,13 @@ struct branch {
 static inline struct branch branch_at(struct words branches, size_t index)
 {
     u64 flags = words_at(branches, index * BRANCH_WORDS + 2);
-    return (struct branch){words_at(branches, index * BRANCH_WORDS), words_at(branches, index * BRANCH_WORDS + 1), "-MPM"[flags & 3], flags & BIT(2), flags & BIT(3), flags >> 4 & UINT16_MAX, flags >> 20 & 15};
+    return (struct branch){words_at(branches, index * BRANCH_WORDS),
+                           words_at(branches, index * BRANCH_WORDS + 1),
+                           "-MPM"[flags & 3],
+                           flags & BIT(2),
+                           flags & BIT(3),
+                           flags >> 4 & UINT16_MAX,
+                           flags >> 20 & 15};
 }
 
 /* The fields of no fixed place. */
@@ -99,8 +105,8 @@ struct sample {
 };
 
 /* `direction` is 1 for places that count on from `base`, and -1 for those that count back. */
-static inline void sample_decode_identity(const struct field_places *places, const u8 *base, ptrdiff_t direction,
-                                   struct sample *sample)
+static inline void sample_decode_identity(const struct field_places *places, const u8 *base,
+                                          ptrdiff_t direction, struct sample *sample)
 {
     sample->id = places->id ? load_u64(base + direction * places->id) : 0;
     sample->stream_id = places->stream_id ? load_u64(base + direction * places->stream_id) : 0;
@@ -110,9 +116,11 @@ static inline void sample_decode_identity(const struct field_places *places, con
     sample->cpu = places->cpu ? load_u32(base + direction * places->cpu) : NO_ID;
 }
 
-MUST_CHECK struct error *sample_decode_tail(const struct sample_layout *layout, const struct record *record, struct sample *sample);
+MUST_CHECK struct error *sample_decode_tail(const struct sample_layout *layout, const struct record *record,
+                                            struct sample *sample);
 
-static ALWAYS_INLINE MUST_CHECK struct error *sample_decode(const struct sample_layout *layout, const struct record *record, struct sample *sample)
+static ALWAYS_INLINE MUST_CHECK struct error *
+sample_decode(const struct sample_layout *layout, const struct record *record, struct sample *sample)
 {
     if (layout->has_tail || sample->fields != layout->fields || record->size < layout->head_size)
         TRY(sample_decode_tail(layout, record, sample));

@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <event-parse.h>
 
-/* libtraceevent trusts a sample's own offsets and lengths, which have 16 bits each, so it reads a padded copy. */
+/* libtraceevent trusts a sample's own offsets and lengths, which have 16 bits each, so it reads a padded
+ * copy. */
 enum { PADDED_SIZE = 1 << 18, FORMAT_SIZE_LIMIT = 1 << 16 };
 
 struct format {
@@ -37,7 +38,8 @@ static void take_formats(struct tracepoints *tracepoints, struct cursor *data, c
         AUTO_FREE char *start = memory_copy(text.next, MIN(cursor_left(&text), 256));
         const char *id = strstr(start, "\nID: ");
         if (id && cursor_left(&text) < FORMAT_SIZE_LIMIT)
-            *map_entry(&tracepoints->formats, 0, strtoull(id + strlen("\nID: "), NULL, 10)) = (struct format){.text = text, .system = system};
+            *map_entry(&tracepoints->formats, 0, strtoull(id + strlen("\nID: "), NULL, 10)) =
+                (struct format){.text = text, .system = system};
     }
 }
 
@@ -70,10 +72,14 @@ static void read_tracing_data(struct tracepoints *tracepoints, struct cursor dat
     take_strings(tracepoints, cursor_span(&data, cursor_u32(&data)));
 }
 
-struct tracepoints *tracepoints_create(const struct recording *recording, function_finder *find_function, void *context)
+struct tracepoints *tracepoints_create(const struct recording *recording, function_finder *find_function,
+                                       void *context)
 {
     struct tracepoints *tracepoints = NEW(struct tracepoints);
-    *tracepoints = (struct tracepoints){.handle = tep_alloc(), .padded = NEW_ARRAY(u8, PADDED_SIZE), .find_function = find_function, .context = context};
+    *tracepoints = (struct tracepoints){.handle = tep_alloc(),
+                                        .padded = NEW_ARRAY(u8, PADDED_SIZE),
+                                        .find_function = find_function,
+                                        .context = context};
     trace_seq_init(&tracepoints->printed);
     tep_set_loglevel(TEP_LOG_NONE);
     if (tracepoints->handle && recording_has_feature(recording, FEATURE_TRACING_DATA)) {
@@ -116,9 +122,13 @@ static const struct format *format_of(struct tracepoints *tracepoints, u64 id)
         AUTO_FREE char *text = memory_copy(format->text.next, cursor_left(&format->text));
         char *print_format = strstr(text, heading);
         bool is_safe = print_format && !divides_by_a_field(print_format + 1);
-        AUTO_FREE char *safe = is_safe || !print_format ? TAKE(text) : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
+        AUTO_FREE char *safe = is_safe || !print_format
+                                   ? TAKE(text)
+                                   : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
         tep_parse_format(tracepoints->handle, &format->event, safe, strlen(safe), format->system);
-        format->is_printable = is_safe && format->event && !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
+        format->is_printable =
+            is_safe && format->event &&
+            !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
     }
     return format && format->event ? format : NULL;
 }
@@ -127,9 +137,12 @@ static bool read_field(const struct tep_format_field *field, struct span raw, st
 {
     struct cursor cursor = cursor_over(raw.bytes, raw.size, 0);
     cursor_take(&cursor, (u32)field->offset);
-    *value = (struct trace_field){.name = field->name, .bytes = cursor_span(&cursor, field->size ? (u32)field->size : cursor_left(&cursor))};
+    *value = (struct trace_field){
+        .name = field->name,
+        .bytes = cursor_span(&cursor, field->size ? (u32)field->size : cursor_left(&cursor))};
     if ((field->flags & TEP_FIELD_IS_DYNAMIC) && value->bytes.size == sizeof(u32)) {
-        u32 place = load_u32(value->bytes.bytes), base = field->flags & TEP_FIELD_IS_RELATIVE ? (u32)cursor_offset(&cursor) : 0;
+        u32 place = load_u32(value->bytes.bytes),
+            base = field->flags & TEP_FIELD_IS_RELATIVE ? (u32)cursor_offset(&cursor) : 0;
         cursor = cursor_over(raw.bytes, raw.size, 0);
         cursor_take(&cursor, base + (place & UINT16_MAX));
         value->bytes = cursor_span(&cursor, place >> 16);
@@ -141,7 +154,9 @@ static bool read_field(const struct tep_format_field *field, struct span raw, st
     } else if ((field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) || !size || size > sizeof(u64)) {
         value->kind = TRACE_BYTES;
     } else {
-        value->kind = field->flags & TEP_FIELD_IS_POINTER ? TRACE_POINTER : field->flags & TEP_FIELD_IS_SIGNED ? TRACE_SIGNED : TRACE_UNSIGNED;
+        value->kind = field->flags & TEP_FIELD_IS_POINTER  ? TRACE_POINTER
+                      : field->flags & TEP_FIELD_IS_SIGNED ? TRACE_SIGNED
+                                                           : TRACE_UNSIGNED;
         memcpy(&value->number, value->bytes.bytes, size);
         u64 sign = value->kind == TRACE_SIGNED ? BIT(8 * size - 1) : 0;
         value->number = (value->number ^ sign) - sign;
@@ -155,7 +170,8 @@ static bool read_fields(const struct format *format, struct span raw, struct tra
     bool all = true;
     fields->count = 0;
     struct trace_field value;
-    for (const struct tep_format_field *field = format ? format->event->format.fields : NULL; field; field = field->next) {
+    for (const struct tep_format_field *field = format ? format->event->format.fields : NULL; field;
+         field = field->next) {
         if (read_field(field, raw, &value))
             vector_push(fields, value);
         else
@@ -164,7 +180,8 @@ static bool read_fields(const struct format *format, struct span raw, struct tra
     return all;
 }
 
-void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw, struct trace_field_list *fields)
+void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw,
+                        struct trace_field_list *fields)
 {
     read_fields(format_of(tracepoints, id), raw, fields);
 }
@@ -179,7 +196,11 @@ static void print_plainly(const struct trace_field_list *fields, struct output *
             for (size_t i = 0; i < field->bytes.size; i++)
                 output_format(text, "%02x", field->bytes.bytes[i]);
         else
-            output_format(text, field->kind == TRACE_SIGNED ? "%lld" : field->kind == TRACE_POINTER ? "%#llx" : "%llu", field->number);
+            output_format(text,
+                          field->kind == TRACE_SIGNED    ? "%lld"
+                          : field->kind == TRACE_POINTER ? "%#llx"
+                                                         : "%llu",
+                          field->number);
     }
 }
 
@@ -188,12 +209,14 @@ bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw,
     const struct format *format = format_of(tracepoints, id);
     if (!format)
         return false;
-    bool is_whole = read_fields(format, raw, &tracepoints->fields) && raw.size >= sizeof(u64) && load_u16(raw.bytes) == id;
+    bool is_whole = read_fields(format, raw, &tracepoints->fields) && raw.size >= sizeof(u64) &&
+                    load_u16(raw.bytes) == id;
     if (!is_whole || !format->is_printable) {
         print_plainly(&tracepoints->fields, text);
         return true;
     }
-    struct tep_record record = {.data = memcpy(tracepoints->padded, raw.bytes, raw.size), .size = (int)raw.size};
+    struct tep_record record = {.data = memcpy(tracepoints->padded, raw.bytes, raw.size),
+                                .size = (int)raw.size};
     trace_seq_reset(&tracepoints->printed);
     tep_print_event(tracepoints->handle, &tracepoints->printed, &record, "%s", TEP_PRINT_INFO);
     output_bytes(text, tracepoints->printed.buffer, tracepoints->printed.len);

@@ -1,4 +1,5 @@
-/* The fields of tracepoint samples, by the formats that their recording carries. Not for use by two threads. */
+/* The fields of tracepoint samples, by the formats that their recording carries. Not for use by two threads.
+ */
 #pragma once
 
 #include "base/output.h"
@@ -10,12 +11,13 @@ struct tracepoints;
 typedef const char *function_finder(void *context, u64 *address);
 
 /* Formats that are damaged are left out. The recording is borrowed. */
-struct tracepoints *tracepoints_create(const struct recording *recording, function_finder *find_function, void *context);
+struct tracepoints *tracepoints_create(const struct recording *recording, function_finder *find_function,
+                                       void *context);
 void tracepoints_destroy(struct tracepoints *tracepoints);
 DEFINE_AUTO(tracepoints)
 
-/* Appends a sample's fields as the kernel would print them, not yet escaped. `id` is the event's config. False if
- * there is no format for it. */
+/* Appends a sample's fields as the kernel would print them, not yet escaped. `id` is the event's config.
+ * False if there is no format for it. */
 bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw, struct output *text);
 
 struct trace_field {
@@ -30,4 +32,5 @@ struct trace_field_list {
 };
 
 /* Replaces the list by those of a sample's own fields that lie within it. */
-void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw, struct trace_field_list *fields);
+void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw,
+                        struct trace_field_list *fields);

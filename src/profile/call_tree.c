@@ -10,17 +10,21 @@ struct walk {
 static void add_weight(struct call_node *node, const struct table *table, const struct walk *walk)
 {
     const struct weight *sums = table->traces->sums;
-    weight_add(&node->weights[walk->member], (struct weight){sums[walk->end].samples - sums[walk->first].samples, sums[walk->end].period - sums[walk->first].period});
+    weight_add(&node->weights[walk->member],
+               (struct weight){sums[walk->end].samples - sums[walk->first].samples,
+                               sums[walk->end].period - sums[walk->first].period});
 }
 
-static void start_walk(struct call_node *top, const struct trace *trace, u32 id, u32 member, u32 level, enum tree_direction direction)
+static void start_walk(struct call_node *top, const struct trace *trace, u32 id, u32 member, u32 level,
+                       enum tree_direction direction)
 {
     struct walk *last = top->walks.count ? vector_last(&top->walks) : NULL;
     weight_add(&top->weights[member], trace->weight);
     if (last && last->end == id && last->level == level && trace->shared > level)
         last->end++;
     else
-        vector_push(&top->walks, (struct walk){id, id + 1, level, member & INT32_MAX, direction == TOWARDS_CALLERS});
+        vector_push(&top->walks,
+                    (struct walk){id, id + 1, level, member & INT32_MAX, direction == TOWARDS_CALLERS});
 }
 
 struct wanted_row {
@@ -28,12 +32,14 @@ struct wanted_row {
     u32 last_trace; /* plus one */
 };
 
-void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count, enum tree_direction direction)
+void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count,
+                     enum tree_direction direction)
 {
     size_t known = table->row_values.count;
     AUTO_FREE struct wanted_row *wanted = NEW_ARRAY(struct wanted_row, known);
     for (size_t i = 0; i < count; i++) {
-        tops[i] = (struct call_node){.function = NO_ID, .weights = NEW_ARRAY(struct weight, table->events.count)};
+        tops[i] =
+            (struct call_node){.function = NO_ID, .weights = NEW_ARRAY(struct weight, table->events.count)};
         wanted[rows[i].id].top = &tops[i];
     }
     bool has_children = table->settings->with_children;
@@ -44,7 +50,8 @@ void call_trees_init(struct call_node *tops, struct table *table, const struct r
             continue;
         struct wanted_row *own = &wanted[table_row_of_frame(table, trace->context, trace->own)];
         if (own->top && (direction != TOWARDS_CALLEES || !has_children)) {
-            start_walk(own->top, trace, id, member, direction == FROM_THE_ROOT ? 0 : trace->depth - 1, direction);
+            start_walk(own->top, trace, id, member, direction == FROM_THE_ROOT ? 0 : trace->depth - 1,
+                       direction);
             own->last_trace = id + 1;
         }
         /* With recursion the way starts where it is longest. */
@@ -85,7 +92,8 @@ static void go_on(struct call_node *child, const struct traces *traces, struct w
         return;
     }
     walk.level++;
-    for (u32 first = walk.first + (traces->items[walk.first].depth == walk.level), end; first < walk.end; first = end) {
+    for (u32 first = walk.first + (traces->items[walk.first].depth == walk.level), end; first < walk.end;
+         first = end) {
         for (end = first + 1; end < walk.end && traces->shared[end] > walk.level;)
             end++;
         vector_push(&child->walks, (struct walk){first, end, walk.level, walk.member, false});
@@ -97,10 +105,14 @@ void call_node_expand(struct call_node *node, struct table *table)
     const struct traces *traces = table->traces;
     SCOPED(id_map) child_of = {0};
     FOR_EACH (walk, &node->walks) {
-        u32 function = table->profile->places.frames.items[trace_frame(traces, &traces->items[walk->first], walk->level)].function;
+        u32 function =
+            table->profile->places.frames.items[trace_frame(traces, &traces->items[walk->first], walk->level)]
+                .function;
         u32 child = id_map_intern(&child_of, 0, function, (u32)node->children.count);
         if (child == node->children.count)
-            vector_push(&node->children, (struct call_node){.function = function, .weights = NEW_ARRAY(struct weight, table->events.count)});
+            vector_push(&node->children,
+                        (struct call_node){.function = function,
+                                           .weights = NEW_ARRAY(struct weight, table->events.count)});
         add_weight(&node->children.items[child], table, walk);
         go_on(&node->children.items[child], traces, *walk);
     }

@@ -1,5 +1,5 @@
-/* The calls that lead to a row of a table, or from it, with every member's weight on each node. A node's children
- * are worked out when they are first wanted, so a tree costs only as much as is shown. */
+/* The calls that lead to a row of a table, or from it, with every member's weight on each node. A node's
+ * children are worked out when they are first wanted, so a tree costs only as much as is shown. */
 #pragma once
 
 #include "profile/table.h"
@@ -7,7 +7,8 @@
 enum tree_direction {
     TOWARDS_CALLERS,
     TOWARDS_CALLEES,
-    /* perf's "caller" order: towards the callees, but a row's own samples show the whole way from the root. */
+    /* perf's "caller" order: towards the callees, but a row's own samples show the whole way from the root.
+     */
     FROM_THE_ROOT,
 };
 
@@ -20,7 +21,8 @@ struct call_node {
 };
 
 /* Starts the tree of each of some rows, in one pass over the traces. `tops` has room for them. */
-void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count, enum tree_direction direction);
+void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count,
+                     enum tree_direction direction);
 void call_node_deinit(struct call_node *node);
 
 /* Makes its children, the heaviest first, if that has not been done. */

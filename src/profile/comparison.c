@@ -40,15 +40,18 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
                                : run->whole.counts[i].running ? NULL
                                                               : "not counted";
         struct series *series = next_series(comparison, &place, command, quantity, event->name);
- series->is_estimate |= count_was_rotated(run->whole.counts[i]);
- add_value(series, count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
+        series->is_estimate |= count_was_rotated(run->whole.counts[i]);
+        add_value(series, count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
     }
     FOR_EACH (binding, &run->whole.metrics) {
         const struct metric *metric = binding->metric;
         u32 anchor = binding_anchor(binding);
         const char *kind = anchor == NO_ID ? NULL : events->events.items[anchor].core_kind;
-        const char *modifiers = anchor == NO_ID || !metric->builtin ? "" : event_name_modifiers(events->events.items[anchor].name);
-        AUTO_FREE char *name = text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers, kind ? " on " : "", kind ? kind : "");
+        const char *modifiers = anchor == NO_ID || !metric->builtin
+                                    ? ""
+                                    : event_name_modifiers(events->events.items[anchor].name);
+        AUTO_FREE char *name = text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers,
+                                           kind ? " on " : "", kind ? kind : "");
         struct quantity quantity = {QUANTITY_METRIC,
                                     .is_share = metric->builtin && metric->builtin->is_share};
         add_value(next_series(comparison, &place, command, quantity, name), binding->value,
@@ -71,8 +74,8 @@ struct change comparison_change(const struct comparison *comparison, const struc
                                 size_t command)
 {
     const struct series *first = &quantity->series[0], *other = &quantity->series[command];
-    if (!command || first->withheld || other->withheld || first->is_estimate || other->is_estimate || first->moments.count < 2 ||
-        other->moments.count < 2)
+    if (!command || first->withheld || other->withheld || first->is_estimate || other->is_estimate ||
+        first->moments.count < 2 || other->moments.count < 2)
         return (struct change){0};
     struct interval difference =
         difference_of_means(&first->moments, &other->moments, comparison->confidence);

@@ -10,7 +10,7 @@ enum quantity_kind { QUANTITY_WALL_TIME, QUANTITY_PEAK_MEMORY, QUANTITY_EVENT, Q
 struct series {
     struct moments moments;
     bool is_estimate; /* its event was rotated, which biases it by more than the runs' spread shows */
-    char *withheld; /* why some run had no value, or NULL */
+    char *withheld;   /* why some run had no value, or NULL */
 };
 
 struct quantity {

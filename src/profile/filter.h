@@ -26,8 +26,10 @@ struct filter {
     struct id_map verdicts;               /* by location */
 };
 
-enum admission filter_admit(struct filter *filter, struct places *places, const struct tasks *tasks, const struct hit *hit);
+enum admission filter_admit(struct filter *filter, struct places *places, const struct tasks *tasks,
+                            const struct hit *hit);
 
 /* The part of that which any record can be asked. `thread` may be NULL. */
-enum admission filter_admit_moment(const struct filter *filter, const struct tasks *tasks, const struct thread *thread, const struct sample *sample);
+enum admission filter_admit_moment(const struct filter *filter, const struct tasks *tasks,
+                                   const struct thread *thread, const struct sample *sample);
 void filter_deinit(struct filter *filter);

@@ -31,9 +31,11 @@ void places_add_location(struct places *places, struct location location)
 {
     vector_push(&places->locations, location);
     vector_push(&places->function_of, NO_ID);
-    if (id_map_intern(&places->used_binaries, 0, location.binary, (u32)places->used.count) == places->used.count) {
+    if (id_map_intern(&places->used_binaries, 0, location.binary, (u32)places->used.count) ==
+        places->used.count) {
         vector_push(&places->used, location.binary);
-        binary_set_expect(places->binaries, places->binaries->items[location.binary], places->with_inlines || places->with_lines);
+        binary_set_expect(places->binaries, places->binaries->items[location.binary],
+                          places->with_inlines || places->with_lines);
     }
 }
 
@@ -57,7 +59,8 @@ static u32 function_with(struct places *places, u32 location_id, const struct sy
 {
     const struct location *location = &places->locations.items[location_id];
     /* A symbol is told by where it lies in memory, which saves fetching it. */
-    return intern_function(places, location->binary * KEY_KINDS + (symbol ? KEY_SYMBOL : KEY_ADDRESS), symbol ? (uintptr_t)symbol : location->offset,
+    return intern_function(places, location->binary * KEY_KINDS + (symbol ? KEY_SYMBOL : KEY_ADDRESS),
+                           symbol ? (uintptr_t)symbol : location->offset,
                            (struct function){.symbol = symbol, .location = location_id});
 }
 
@@ -72,16 +75,19 @@ static void find_symbols(void *context, size_t index)
 {
     const struct search *search = context;
     const struct places *places = search->places;
-    for (size_t i = index * LOCATIONS_AT_ONCE; i < MIN((index + 1) * LOCATIONS_AT_ONCE, places->locations.count); i++)
+    for (size_t i = index * LOCATIONS_AT_ONCE;
+         i < MIN((index + 1) * LOCATIONS_AT_ONCE, places->locations.count); i++)
         if (places->function_of.items[i] == NO_ID)
-            search->symbols[i] = binary_symbol_at(places_binary_of(places, (u32)i), places->locations.items[i].offset);
+            search->symbols[i] =
+                binary_symbol_at(places_binary_of(places, (u32)i), places->locations.items[i].offset);
 }
 
 void places_load_binaries(struct places *places)
 {
     parallel_for(places->used.count, load_used_binary, places);
     AUTO_FREE const struct symbol **symbols = NEW_ARRAY(const struct symbol *, places->locations.count);
-    parallel_for(round_up(places->locations.count, LOCATIONS_AT_ONCE) / LOCATIONS_AT_ONCE, find_symbols, &(struct search){places, symbols});
+    parallel_for(round_up(places->locations.count, LOCATIONS_AT_ONCE) / LOCATIONS_AT_ONCE, find_symbols,
+                 &(struct search){places, symbols});
     for (u32 i = 0; i < places->locations.count; i++)
         if (places->function_of.items[i] == NO_ID)
             places->function_of.items[i] = function_with(places, i, symbols[i]);
@@ -91,7 +97,9 @@ u32 places_function_of(struct places *places, u32 location)
 {
     u32 *function = &places->function_of.items[location];
     if (*function == NO_ID)
-        *function = function_with(places, location, binary_symbol_at(places_binary_of(places, location), places->locations.items[location].offset));
+        *function = function_with(
+            places, location,
+            binary_symbol_at(places_binary_of(places, location), places->locations.items[location].offset));
     return *function;
 }
 
@@ -126,9 +134,17 @@ const char *places_function_name(struct places *places, u32 function_id)
     return function->name = arena_copy(&places->names, name, sizeof name);
 }
 
+bool places_function_is(struct places *places, u32 function, const char *name)
+{
+    const struct symbol *symbol = places->functions.items[function].symbol;
+    return (symbol && text_equal(symbol->name, name)) ||
+           text_equal(places_function_name(places, function), name);
+}
+
 static u32 intern_frame(struct places *places, struct frame frame)
 {
-    u32 id = id_map_intern(&places->frames.index, frame.function, (u64)frame.file << 32 | frame.line, (u32)places->frames.count);
+    u32 id = id_map_intern(&places->frames.index, frame.function, (u64)frame.file << 32 | frame.line,
+                           (u32)places->frames.count);
     if (id == places->frames.count)
         vector_push(&places->frames, frame);
     return id;
@@ -138,7 +154,8 @@ static u32 frame_at(struct places *places, u32 function, const struct source_cal
 {
     if (!places->with_lines || !call->file)
         return intern_frame(places, (struct frame){function, NO_ID, places->with_lines ? distance : 0});
-    return intern_frame(places, (struct frame){function, string_table_intern(&places->texts, call->file), call->line});
+    return intern_frame(
+        places, (struct frame){function, string_table_intern(&places->texts, call->file), call->line});
 }
 
 /* With nothing finer to tell apart, all of a function's locations have the same frames. */
@@ -161,12 +178,16 @@ static struct frame_span expand(struct places *places, u32 location_id)
     const struct symbol *symbol = places->functions.items[function].symbol;
     u64 address = binary_address_of(binary, location.offset);
     u32 distance = symbol ? (u32)(address - symbol->start) : 0;
-    source_look_up(binary, address - ((location.mode & LOCATION_IS_RETURN) && distance), places->with_inlines && symbol, places->with_lines, &places->calls);
+    source_look_up(binary, address - ((location.mode & LOCATION_IS_RETURN) && distance),
+                   places->with_inlines && symbol, places->with_lines, &places->calls);
 
-    struct frame_span span = {(u32)places->frame_lists.count, (u32)places->calls.count, frame_at(places, function, places->calls.items, distance)};
+    struct frame_span span = {(u32)places->frame_lists.count, (u32)places->calls.count,
+                              frame_at(places, function, places->calls.items, distance)};
     FOR_EACH (call, &places->calls) {
         struct function inlined = {.location = location_id, .kind = FUNCTION_INLINED};
-        u32 frame = frame_at(places, call->name ? named_function(places, location.binary, call->name, inlined) : function, call, distance);
+        u32 frame = frame_at(
+            places, call->name ? named_function(places, location.binary, call->name, inlined) : function,
+            call, distance);
         vector_push(&places->frame_lists, frame);
     }
     return span;
@@ -186,7 +207,10 @@ struct frame_span places_frames_of(struct places *places, u32 location)
 u32 places_cut_frame(struct places *places, const char *name)
 {
     u32 nowhere = places_intern(places, (struct location){.binary = UNKNOWN_BINARY});
-    return intern_frame(places, (struct frame){named_function(places, UNKNOWN_BINARY, name, (struct function){.location = nowhere, .kind = FUNCTION_CUT}), NO_ID, 0});
+    return intern_frame(
+        places, (struct frame){named_function(places, UNKNOWN_BINARY, name,
+                                              (struct function){.location = nowhere, .kind = FUNCTION_CUT}),
+                               NO_ID, 0});
 }
 
 void places_write_line(struct places *places, u32 frame_id, struct output *text)
@@ -194,9 +218,11 @@ void places_write_line(struct places *places, u32 frame_id, struct output *text)
     const struct frame *frame = &places->frames.items[frame_id];
     const struct function *function = &places->functions.items[frame->function];
     if (frame->file != NO_ID)
-        output_format(text, "%s:%u", text_base_name(string_table_text(&places->texts, frame->file)), frame->line);
+        output_format(text, "%s:%u", text_base_name(string_table_text(&places->texts, frame->file)),
+                      frame->line);
     else if (function->symbol || function->kind != FUNCTION_REAL)
         output_format(text, "%s+%u", places_function_name(places, frame->function), frame->line);
     else
-        output_format(text, "%s[%llx]", places_binary_of(places, function->location)->name, places->locations.items[function->location].offset);
+        output_format(text, "%s[%llx]", places_binary_of(places, function->location)->name,
+                      places->locations.items[function->location].offset);
 }

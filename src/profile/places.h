@@ -65,9 +65,11 @@ void places_init(struct places *places, struct binary_set *binaries, bool with_i
 void places_deinit(struct places *places);
 
 /* The location of an address now, for a thread in some mode. */
-static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread, u32 mode, u64 address)
+static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread,
+                                                 u32 mode, u64 address)
 {
-    const struct mapping *mapping = tasks_find_mapping(tasks, thread, mode & PERF_RECORD_MISC_CPUMODE_MASK, address);
+    const struct mapping *mapping =
+        tasks_find_mapping(tasks, thread, mode & PERF_RECORD_MISC_CPUMODE_MASK, address);
     if (UNLIKELY(!mapping))
         return (struct location){address, UNKNOWN_BINARY, mode};
     return (struct location){mapping_offset_of(mapping, address), mapping->binary, mode};
@@ -80,10 +82,12 @@ struct mapping_memo {
 };
 
 /* As location_at, for addresses of one thread while its mappings stay as they are. */
-static ALWAYS_INLINE struct location location_near(struct mapping_memo *memo, const struct tasks *tasks, const struct thread *thread, u32 mode, u64 address)
+static ALWAYS_INLINE struct location location_near(struct mapping_memo *memo, const struct tasks *tasks,
+                                                   const struct thread *thread, u32 mode, u64 address)
 {
     u32 cpu_mode = mode & PERF_RECORD_MISC_CPUMODE_MASK;
-    if (UNLIKELY(memo->cpu_mode != cpu_mode || !mapping_holds(&memo->mapping, address) || thread->process->jit_space.count)) {
+    if (UNLIKELY(memo->cpu_mode != cpu_mode || !mapping_holds(&memo->mapping, address) ||
+                 thread->process->jit_space.count)) {
         const struct mapping *mapping = tasks_find_mapping(tasks, thread, cpu_mode, address);
         if (!mapping)
             return (struct location){address, UNKNOWN_BINARY, mode};
@@ -130,6 +134,9 @@ static inline const struct function *places_function_in(const struct places *pla
 
 /* Demangled unless the settings say otherwise. A function with no symbol is named by its offset. */
 const char *places_function_name(struct places *places, u32 function);
+
+/* By either of its names, mangled or not. */
+bool places_function_is(struct places *places, u32 function, const char *name);
 
 /* As perf shows a frame's source: "file.c:12", or else "function+34". Needs lines. */
 void places_write_line(struct places *places, u32 frame, struct output *text);

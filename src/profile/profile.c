@@ -39,13 +39,19 @@ static ALWAYS_INLINE u32 context_of(struct profile *profile, const struct hit *h
     struct recent_context *recent = &profile->recent.items[thread->slot];
     u32 cpu = settings->details & DETAIL_CPU ? hit->sample->cpu : NO_ID, slot = NO_ID;
     if (UNLIKELY(settings->details & DETAIL_TIME))
-        slot = (u32)MIN((hit->sample->time - MIN(hit->sample->time, settings->start_time)) / settings->time_quantum, NO_ID - 1);
+        slot = (u32)MIN((hit->sample->time - MIN(hit->sample->time, settings->start_time)) /
+                            settings->time_quantum,
+                        NO_ID - 1);
     if (UNLIKELY(recent->thread_version != thread->version || recent->cpu != cpu || recent->slot != slot))
-        *recent = (struct recent_context){thread->version, cpu, slot, .context = intern_context(profile, thread, (struct context){.cpu = cpu, .slot = slot, .branch = NO_ID})};
+        *recent = (struct recent_context){
+            thread->version, cpu, slot,
+            .context =
+                intern_context(profile, thread, (struct context){.cpu = cpu, .slot = slot, .branch = NO_ID})};
     return recent->context;
 }
 
-static inline struct location pending_location(const struct profile *profile, const struct pending_charge *charge)
+static inline struct location pending_location(const struct profile *profile,
+                                               const struct pending_charge *charge)
 {
     struct location location = profile->sites.items[charge->site].location;
     location.offset = charge->key;
@@ -77,7 +83,8 @@ static void add_pending(struct profile *profile)
         if (profile->settings.details & DETAIL_STACK)
             stack_tree_prefetch(&profile->stacks, &profile->places, &charge->stack);
         else
-            id_map_prefetch(&profile->places.locations.index, location_scope(pending_location(profile, charge)), charge->key);
+            id_map_prefetch(&profile->places.locations.index,
+                            location_scope(pending_location(profile, charge)), charge->key);
     }
     for (const struct pending_charge *charge = profile->pending; charge < end; charge++) {
         struct entry *entry = &profile->entries.items[charge->entry];
@@ -97,11 +104,18 @@ struct destination {
     struct noted_stack stack;
 };
 
-static ALWAYS_INLINE u32 intern_site(struct profile *profile, u32 scope, u64 key, const struct destination *to, u32 event)
+static ALWAYS_INLINE u32 intern_site(struct profile *profile, u32 scope, u64 key,
+                                     const struct destination *to, u32 event)
 {
     u32 site = id_map_intern(&profile->sites.index, scope, key, (u32)profile->sites.count);
     if (UNLIKELY(site == profile->sites.count))
-        vector_push(&profile->sites, (struct site){{.event = event & INT32_MAX, .spans_gap = to->spans_gap, .context = to->context, .location = NO_ID, .stack = NO_ID, .other = to->other}, to->location});
+        vector_push(&profile->sites, (struct site){{.event = event & INT32_MAX,
+                                                    .spans_gap = to->spans_gap,
+                                                    .context = to->context,
+                                                    .location = NO_ID,
+                                                    .stack = NO_ID,
+                                                    .other = to->other},
+                                                   to->location});
     return site;
 }
 
@@ -118,11 +132,15 @@ static ALWAYS_INLINE void add_to_site(struct profile *profile, u32 site, u64 key
 
 static u32 site_of(struct profile *profile, const struct destination *to, u32 event)
 {
-    u32 site = intern_site(profile, location_scope(to->location), (u64)to->context << 32 | event << 2 | (u32)(to->other != NO_ID) << 1 | to->spans_gap, to, event);
-    return UNLIKELY(to->other != NO_ID) ? intern_site(profile, NO_ID, (u64)site << 32 | to->other, to, event) : site;
+    u32 site = intern_site(
+        profile, location_scope(to->location),
+        (u64)to->context << 32 | event << 2 | (u32)(to->other != NO_ID) << 1 | to->spans_gap, to, event);
+    return UNLIKELY(to->other != NO_ID) ? intern_site(profile, NO_ID, (u64)site << 32 | to->other, to, event)
+                                        : site;
 }
 
-static ALWAYS_INLINE void add_charge(struct profile *profile, const struct destination *to, struct charge charge)
+static ALWAYS_INLINE void add_charge(struct profile *profile, const struct destination *to,
+                                     struct charge charge)
 {
     u32 site = site_of(profile, to, charge.event);
     if (profile->settings.details & DETAIL_STACK)
@@ -132,7 +150,9 @@ static ALWAYS_INLINE void add_charge(struct profile *profile, const struct desti
 
 static u32 intern_other(struct profile *profile, u32 context, struct location location)
 {
-    struct other_end other = {context, profile->settings.details & DETAIL_PLACE ? places_intern(&profile->places, location) : NO_ID};
+    struct other_end other = {context, profile->settings.details & DETAIL_PLACE
+                                           ? places_intern(&profile->places, location)
+                                           : NO_ID};
     u32 id = id_map_intern(&profile->others.index, other.context, other.location, (u32)profile->others.count);
     if (id == profile->others.count)
         vector_push(&profile->others, other);
@@ -143,7 +163,8 @@ static u32 intern_other(struct profile *profile, u32 context, struct location lo
 static struct location branch_end(const struct profile *profile, const struct hit *hit, u64 address)
 {
     struct location user = location_at(&profile->replay.tasks, hit->thread, PERF_RECORD_MISC_USER, address);
-    struct location kernel = location_at(&profile->replay.tasks, hit->thread, PERF_RECORD_MISC_KERNEL, address);
+    struct location kernel =
+        location_at(&profile->replay.tasks, hit->thread, PERF_RECORD_MISC_KERNEL, address);
     return user.binary == UNKNOWN_BINARY && kernel.binary != UNKNOWN_BINARY && address ? kernel : user;
 }
 
@@ -154,7 +175,9 @@ static void add_branches(struct profile *profile, const struct hit *hit, u32 con
         struct branch branch = branch_at(branches, i);
         struct context own = *profile_context(profile, context);
         own.branch = branch.cycles << 8 | (u8)branch.prediction;
-        struct destination to = {branch_end(profile, hit, branch.from), intern_context(profile, hit->thread, own), intern_other(profile, context, branch_end(profile, hit, branch.to)), .spans_gap = false};
+        struct destination to = {
+            branch_end(profile, hit, branch.from), intern_context(profile, hit->thread, own),
+            intern_other(profile, context, branch_end(profile, hit, branch.to)), .spans_gap = false};
         add_charge(profile, &to, (struct charge){hit->event, 1});
     }
 }
@@ -163,7 +186,10 @@ static void add_branches(struct profile *profile, const struct hit *hit, u32 con
 static u32 interval_start(struct profile *profile, const struct hit *hit, const struct destination *to)
 {
     u32 start = id_map_find(&profile->last_ends, hit->event, hit->sample->id);
-    id_map_set(&profile->last_ends, hit->event, hit->sample->id, intern_other(profile, to->context, location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip)));
+    id_map_set(&profile->last_ends, hit->event, hit->sample->id,
+               intern_other(
+                   profile, to->context,
+                   location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip)));
     return start;
 }
 
@@ -174,7 +200,8 @@ static bool is_admitted(struct profile *profile, const struct hit *hit)
         struct charge charge = hit->charges[i];
         struct weight weight = {charge.period || !hit->is_leader_sampled, charge.period};
         weight_add(&profile->set_aside[charge.event], weight);
-        if (profile->on_cpu_event != NO_ID && (charge.event == profile->on_cpu_event || charge.event == profile->replay.off_cpu_event))
+        if (profile->on_cpu_event != NO_ID &&
+            (charge.event == profile->on_cpu_event || charge.event == profile->replay.off_cpu_event))
             weight_add(&profile->set_aside[profile->events.events.count - 1], weight);
     }
     return admission == ADMITTED;
@@ -204,7 +231,8 @@ static struct error *add_hit(void *self, const struct hit *hit)
 {
     struct profile *profile = self;
     unsigned details = profile->settings.details;
-    struct destination to = {.context = context_of(profile, hit), .other = NO_ID, .spans_gap = hit->spans_gap};
+    struct destination to = {
+        .context = context_of(profile, hit), .other = NO_ID, .spans_gap = hit->spans_gap};
     if (UNLIKELY(hit->is_leader_sampled) && (details & DETAIL_METRICS))
         to.other = interval_start(profile, hit, &to);
     if (UNLIKELY(profile->filter.request) && !is_admitted(profile, hit))
@@ -216,13 +244,15 @@ static struct error *add_hit(void *self, const struct hit *hit)
     if (details & (DETAIL_STACK | DETAIL_STACK_ENDS))
         take_stack(profile, hit, &to);
     if ((details & (DETAIL_STACK | DETAIL_PLACE)) == DETAIL_PLACE)
-        to.location = location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
+        to.location =
+            location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
 
     for (const struct charge *charge = hit->charges; charge < hit->charges + hit->charge_count; charge++) {
         if (hit->is_leader_sampled && !charge->period)
             continue;
         add_charge(profile, &to, *charge);
-        if (UNLIKELY(profile->on_cpu_event != NO_ID) && (charge->event == profile->on_cpu_event || charge->event == profile->replay.off_cpu_event))
+        if (UNLIKELY(profile->on_cpu_event != NO_ID) &&
+            (charge->event == profile->on_cpu_event || charge->event == profile->replay.off_cpu_event))
             add_charge(profile, &to, (struct charge){(u32)profile->events.events.count - 1, charge->period});
     }
     return NULL;
@@ -235,15 +265,21 @@ static inline size_t recent_site_index(const struct hit *hit)
     return (hit->event * 4 + (ip >> 63) * 2 + (ip >> 45 & 1)) % RECENT_SITES;
 }
 
-static __attribute__((noinline)) struct error *add_hit_and_remember(struct profile *profile, const struct hit *hit, u64 kind)
+static __attribute__((noinline)) struct error *add_hit_and_remember(struct profile *profile,
+                                                                    const struct hit *hit, u64 kind)
 {
     const struct tasks *tasks = &profile->replay.tasks;
-    const struct mapping *mapping = tasks_find_mapping(tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
+    const struct mapping *mapping =
+        tasks_find_mapping(tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
     if (!mapping || hit->spans_gap || hit->thread->process->jit_space.count)
         return add_hit(profile, hit);
-    struct destination to = {{mapping_offset_of(mapping, hit->sample->ip), mapping->binary, hit->sample->cpu_mode}, context_of(profile, hit), .other = NO_ID};
+    struct destination to = {
+        {mapping_offset_of(mapping, hit->sample->ip), mapping->binary, hit->sample->cpu_mode},
+        context_of(profile, hit),
+        .other = NO_ID};
     struct recent_context *recent = &profile->recent.items[hit->thread->slot];
-    if (recent->process_version != hit->thread->process->version || recent->kernel_version != tasks->kernel_version)
+    if (recent->process_version != hit->thread->process->version ||
+        recent->kernel_version != tasks->kernel_version)
         memset(recent->sites, 0, sizeof recent->sites);
     recent->process_version = hit->thread->process->version;
     recent->kernel_version = tasks->kernel_version;
@@ -255,7 +291,8 @@ static __attribute__((noinline)) struct error *add_hit_and_remember(struct profi
     return NULL;
 }
 
-/* Does what add_hit does, for the commonest settings: most samples fall in a mapping that their thread has just been in. */
+/* Does what add_hit does, for the commonest settings: most samples fall in a mapping that their thread has
+ * just been in. */
 static struct error *add_plain_hit(void *self, const struct hit *hit)
 {
     struct profile *profile = self;
@@ -266,8 +303,9 @@ static struct error *add_plain_hit(void *self, const struct hit *hit)
         return add_hit_and_remember(profile, hit, kind);
     const struct recent_context *recent = &profile->recent.items[thread->slot];
     const struct recent_site *known = &recent->sites[recent_site_index(hit)];
-    if (known->kind != kind || !mapping_holds(&known->mapping, sample->ip) || hit->spans_gap || recent->thread_version != thread->version ||
-        recent->process_version != thread->process->version || recent->kernel_version != profile->replay.tasks.kernel_version)
+    if (known->kind != kind || !mapping_holds(&known->mapping, sample->ip) || hit->spans_gap ||
+        recent->thread_version != thread->version || recent->process_version != thread->process->version ||
+        recent->kernel_version != profile->replay.tasks.kernel_version)
         return add_hit_and_remember(profile, hit, kind);
     add_to_site(profile, known->site, mapping_offset_of(&known->mapping, sample->ip), sample->period);
     if (profile->settings.details & DETAIL_STACK_ENDS)
@@ -277,8 +315,10 @@ static struct error *add_plain_hit(void *self, const struct hit *hit)
 
 static bool is_plain(const struct profile *profile, const struct schema *schema)
 {
-    unsigned telling = profile->settings.details & (DETAIL_CPU | DETAIL_TIME | DETAIL_PLACE | DETAIL_STACK | DETAIL_BRANCH);
-    return telling == DETAIL_PLACE && !profile->filter.request && profile->on_cpu_event == NO_ID && !(schema_sample_fields(schema) & PERF_SAMPLE_READ);
+    unsigned telling =
+        profile->settings.details & (DETAIL_CPU | DETAIL_TIME | DETAIL_PLACE | DETAIL_STACK | DETAIL_BRANCH);
+    return telling == DETAIL_PLACE && !profile->filter.request && profile->on_cpu_event == NO_ID &&
+           !(schema_sample_fields(schema) & PERF_SAMPLE_READ);
 }
 
 static void copy_events(struct profile *profile, const struct event_list *events)
@@ -290,7 +330,9 @@ static void copy_events(struct profile *profile, const struct event_list *events
         if (event_is_clock(&events->events.items[i].attr))
             profile->on_cpu_event = i;
     if (profile->on_cpu_event != NO_ID)
-        event_list_add_leader(&profile->events, (struct event){.name = text_copy("total-time"), .attr.type = EVENT_TYPE_TOOL, .is_off_cpu = true});
+        event_list_add_leader(&profile->events, (struct event){.name = text_copy("total-time"),
+                                                               .attr.type = EVENT_TYPE_TOOL,
+                                                               .is_off_cpu = true});
     FOR_EACH (event, &profile->events.events) {
         if (event_counts_time(event)) {
             text_replace(&event->unit, "msec");
@@ -299,7 +341,8 @@ static void copy_events(struct profile *profile, const struct event_list *events
     }
 }
 
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries, const struct profile_settings *settings)
+struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
+                               const struct profile_settings *settings)
 {
     struct profile *profile = NEW(struct profile);
     profile->settings = *settings;
@@ -309,7 +352,8 @@ struct profile *profile_create(const struct schema *schema, struct binary_set *b
     profile->stack.limit = settings->max_stack;
     replay_init(&profile->replay, schema, binaries, (struct listener){.context = profile, .on_hit = add_hit});
     profile->replay.only_adds_up = true;
-    bool has_stacks = (*details & DETAIL_STACK) && (schema_sample_fields(schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
+    bool has_stacks = (*details & DETAIL_STACK) &&
+                      (schema_sample_fields(schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
     places_init(&profile->places, binaries, has_stacks && binaries->settings.inlines, *details & DETAIL_LINE);
     copy_events(profile, &schema->list);
     if (is_plain(profile, schema))
@@ -373,7 +417,8 @@ void profile_explain(struct profile *profile, struct notes *notes)
     FOR_EACH (entry, &profile->entries) {
         const struct location *location = &profile->places.locations.items[entry->location];
         if (location->mode == CPU_MODE_OFF_CPU)
-            notes_add(notes, "Time off the CPU has no stacks, because the recorder was not allowed to sample the kernel. As root, or with kernel.perf_event_paranoid=1, it has.");
+            notes_add(notes, "Time off the CPU has no stacks, because the recorder was not allowed to sample "
+                             "the kernel. As root, or with kernel.perf_event_paranoid=1, it has.");
         else if (entry->event < schema_event_count(profile->replay.schema))
             samples[location->binary] += entry->weight.samples;
     }

@@ -1,5 +1,5 @@
-/* Samples added up: one entry for each distinct event, task and place or stack. Its size follows the variety of the
- * samples and not their number. Tables, trees and exports are all made from it.
+/* Samples added up: one entry for each distinct event, task and place or stack. Its size follows the variety
+ * of the samples and not their number. Tables, trees and exports are all made from it.
  *
  * It borrows the schema and the binaries. Not for use by two threads. */
 #pragma once
@@ -18,6 +18,13 @@ static inline void weight_add(struct weight *sum, struct weight more)
     sum->period += more.period;
 }
 
+static inline bool weights_have_samples(const struct weight *weights, size_t count)
+{
+    while (count && !weights[count - 1].samples)
+        count--;
+    return count;
+}
+
 /* What a profile tells apart. Leaving out what no view will show makes it smaller and quicker. */
 enum detail {
     DETAIL_COMM = 1 << 0,
@@ -27,8 +34,8 @@ enum detail {
     DETAIL_PLACE = 1 << 4,
     DETAIL_LINE = 1 << 5,
     DETAIL_STACK = 1 << 6,
-    DETAIL_BRANCH = 1 << 7,  /* each branch in a sample counts once, in place of the sample */
-    DETAIL_METRICS = 1 << 8, /* what parts 5 and 6 of the together rule ask */
+    DETAIL_BRANCH = 1 << 7,     /* each branch in a sample counts once, in place of the sample */
+    DETAIL_METRICS = 1 << 8,    /* what parts 5 and 6 of the together rule ask */
     DETAIL_STACK_ENDS = 1 << 9, /* without DETAIL_STACK: only whether they are whole */
 };
 
@@ -47,7 +54,8 @@ struct entry {
     u32 context;
     u32 location; /* NO_ID without DETAIL_PLACE; the source of a branch */
     u32 stack;    /* NO_ID without DETAIL_STACK */
-    u32 other;    /* in profile.others: where the intervals of leader sampling began, or a branch's target; or NO_ID */
+    u32 other;    /* in profile.others: where the intervals of leader sampling began, or a branch's target; or
+                     NO_ID */
 };
 
 struct other_end {
@@ -94,7 +102,8 @@ struct profile {
 };
 
 /* An empty profile, for records to be replayed into. */
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries, const struct profile_settings *settings);
+struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
+                               const struct profile_settings *settings);
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
 

@@ -11,7 +11,8 @@ struct running_total {
     u32 gaps; /* that there had been when it was read */
 };
 
-void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries, struct listener listener)
+void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries,
+                 struct listener listener)
 {
     *replay = (struct replay){.schema = schema, .listener = listener, .off_cpu_event = NO_ID};
     tasks_init(&replay->tasks, binaries);
@@ -39,7 +40,8 @@ static void charge_group(struct replay *replay, struct hit *hit)
     const struct schema *schema = replay->schema;
     const struct sample *sample = hit->sample;
     const struct read_values *values = &sample->tail.values;
-    u32 first = values->format & PERF_FORMAT_GROUP ? event_group_of(&schema->list, hit->event)->leader : hit->event;
+    u32 first =
+        values->format & PERF_FORMAT_GROUP ? event_group_of(&schema->list, hit->event)->leader : hit->event;
     u32 scope = schema->list.events.items[hit->event].attr.inherit ? sample->tid : 0;
 
     replay->charges.count = 0;
@@ -49,9 +51,12 @@ static void charge_group(struct replay *replay, struct hit *hit)
         u32 event = has_id ? schema_find_id(schema, read.id) : first + (u32)i;
         if (event >= schema_event_count(schema))
             continue;
-        struct running_total *total = map_entry(&replay->totals, scope, has_id ? read.id : sample->id * SCHEMA_EVENT_LIMIT + event);
+        struct running_total *total =
+            map_entry(&replay->totals, scope, has_id ? read.id : sample->id * SCHEMA_EVENT_LIMIT + event);
         /* A total that falls is that of a new thread with an old one's tid. */
-        vector_push(&replay->charges, (struct charge){event, read.value >= total->value ? read.value - total->value : read.value});
+        vector_push(
+            &replay->charges,
+            (struct charge){event, read.value >= total->value ? read.value - total->value : read.value});
         hit->spans_gap |= total->gaps != replay->gaps;
         *total = (struct running_total){read.value, replay->gaps};
     }
@@ -69,7 +74,8 @@ static bool is_beside_throttle(struct replay *replay, const struct sample *sampl
         if (sample->time > throttle->time + LONGEST_THROTTLE)
             vector_splice(&replay->throttled, i, 1, 0);
         else
-            found |= sample->cpu != NO_ID && throttle->cpu != NO_ID ? sample->cpu == throttle->cpu : sample->tid == throttle->tid;
+            found |= sample->cpu != NO_ID && throttle->cpu != NO_ID ? sample->cpu == throttle->cpu
+                                                                    : sample->tid == throttle->tid;
     }
     return found;
 }
@@ -109,7 +115,8 @@ static ALWAYS_INLINE struct error *replay_sample(struct replay *replay, const st
     }
     struct sample *sample = &replay->sample;
     TRY(sample_decode(&replay->schema->formats.items[event].layout, record, sample));
-    if (UNLIKELY(event == replay->off_cpu_event || chain_is_deferred(sample->tail.callchain)) && replay_hold(replay, record, event))
+    if (UNLIKELY(event == replay->off_cpu_event || chain_is_deferred(sample->tail.callchain)) &&
+        replay_hold(replay, record, event))
         return NULL;
     return deliver(replay, &(struct hit){.record = record, .sample = sample, .event = event});
 }
@@ -153,7 +160,8 @@ static struct error *take_totals(struct replay *replay, const struct record *rec
     struct cursor body = record_body(record);
     if (cursor_u64(&body) != TASK_OF_TOTALS)
         return NULL;
-    struct read_values values = read_values_decode(&body, replay->schema->formats.items[0].layout.read_format);
+    struct read_values values =
+        read_values_decode(&body, replay->schema->formats.items[0].layout.read_format);
     u32 event = values.count ? schema_find_id(replay->schema, read_values_at(&values, 0).id) : NO_ID;
     if (event == NO_ID)
         return record_check(record, &body);
@@ -181,19 +189,23 @@ static struct error *replay_other(struct replay *replay, const struct record *re
 
 struct error *replay_record(struct replay *replay, const struct record *record)
 {
-    return LIKELY(record->type == PERF_RECORD_SAMPLE) ? replay_sample(replay, record) : replay_other(replay, record);
+    return LIKELY(record->type == PERF_RECORD_SAMPLE) ? replay_sample(replay, record)
+                                                      : replay_other(replay, record);
 }
 
-static struct error *replay_stream(struct replay *replay, const struct recording *recording, struct watcher watcher)
+static struct error *replay_stream(struct replay *replay, const struct recording *recording,
+                                   struct watcher watcher)
 {
     AUTO(record_stream) stream = recording_stream(recording);
     /* Differences and jitdumps go by the time of each sample. */
-    if (replay->only_adds_up && !(schema_sample_fields(replay->schema) & PERF_SAMPLE_READ) && !recording->has_jit_dump)
+    if (replay->only_adds_up && !(schema_sample_fields(replay->schema) & PERF_SAMPLE_READ) &&
+        !recording->has_jit_dump)
         record_stream_loosen(stream, &recording->index);
     u64 done = 0, told = 0;
     struct record_span span = {0};
     for (struct record next, *record = &next; record_stream_next(stream, &span, record);) {
-        TRY(LIKELY(record->type == PERF_RECORD_SAMPLE) ? replay_sample(replay, record) : replay_other(replay, record));
+        TRY(LIKELY(record->type == PERF_RECORD_SAMPLE) ? replay_sample(replay, record)
+                                                       : replay_other(replay, record));
         done += record->size;
         if (UNLIKELY(done - told > RELEASE_INTERVAL) && watcher.tell)
             watcher.tell(watcher.context, told = done, recording->record_bytes);
@@ -202,7 +214,8 @@ static struct error *replay_stream(struct replay *replay, const struct recording
     return replay_release_all(replay);
 }
 
-struct error *replay_recording(struct replay *replay, const struct recording *recording, struct watcher watcher)
+struct error *replay_recording(struct replay *replay, const struct recording *recording,
+                               struct watcher watcher)
 {
     struct error *error = replay_stream(replay, recording, watcher);
     /* A failure of the system, such as a listener's write, is not the recording's fault. */
@@ -213,12 +226,18 @@ void tally_explain(const struct tally *tally, struct notes *notes)
 {
     u64 lost = tally_lost(tally);
     if (lost)
-        notes_add(notes, "The recording lost %s samples (%.2f%%). A lower rate avoids that, and so may a larger buffer (record -m).",
+        notes_add(notes,
+                  "The recording lost %s samples (%.2f%%). A lower rate avoids that, and so may a larger "
+                  "buffer (record -m).",
                   group_digits(lost).text, 100.0 * (double)lost / ((double)lost + (double)tally->samples));
     if (tally->throttles)
-        notes_add(notes, "The kernel throttled sampling %s times, and took no samples meanwhile. A lower rate avoids that.", group_digits(tally->throttles).text);
+        notes_add(notes,
+                  "The kernel throttled sampling %s times, and took no samples meanwhile. A lower rate "
+                  "avoids that.",
+                  group_digits(tally->throttles).text);
     if (tally->strays)
-        notes_add(notes, "%s samples belong to no event that the recording describes, and are left out.", group_digits(tally->strays).text);
+        notes_add(notes, "%s samples belong to no event that the recording describes, and are left out.",
+                  group_digits(tally->strays).text);
 }
 
 void replay_explain_rotation(const struct replay *replay, struct notes *notes)
@@ -226,6 +245,8 @@ void replay_explain_rotation(const struct replay *replay, struct notes *notes)
     const struct event_list *list = &replay->schema->list;
     FOR_EACH (group, &list->groups)
         if (replay->counts && count_was_rotated(replay->counts[group->leader]))
-            notes_add(notes, "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.", group->size > 1 ? "The group of " : "",
-                      list->events.items[group->leader].name, count_percent_running(replay->counts[group->leader]));
+            notes_add(notes,
+                      "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.",
+                      group->size > 1 ? "The group of " : "", list->events.items[group->leader].name,
+                      count_percent_running(replay->counts[group->leader]));
 }

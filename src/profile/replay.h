@@ -1,8 +1,8 @@
 /* Plays records, in time order, to a listener: the one way in which any command goes through samples.
  *
  * It keeps the tasks up to date, decodes each sample, turns the running totals of leader sampling into
- * differences, completes samples that wait for a later record, and counts what was lost. Records may come from a
- * recording or from ring buffers. Not for use by two threads. */
+ * differences, completes samples that wait for a later record, and counts what was lost. Records may come
+ * from a recording or from ring buffers. Not for use by two threads. */
 #pragma once
 
 #include "base/output.h"
@@ -25,7 +25,7 @@ struct hit {
     const struct charge *charges;
     size_t charge_count;
     bool is_leader_sampled;
-    bool spans_gap;              /* records were lost, or a member throttled, in the time that it stands for */
+    bool spans_gap; /* records were lost, or a member throttled, in the time that it stands for */
     struct words deferred_chain; /* the user part of its call chain, where that came later */
 };
 
@@ -86,11 +86,13 @@ struct replay {
     MAP(struct waiting) waiting; /* by tid */
 };
 
-void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries, struct listener listener);
+void replay_init(struct replay *replay, const struct schema *schema, struct binary_set *binaries,
+                 struct listener listener);
 void replay_deinit(struct replay *replay);
 
 MUST_CHECK struct error *replay_record(struct replay *replay, const struct record *record);
-MUST_CHECK struct error *replay_recording(struct replay *replay, const struct recording *recording, struct watcher watcher);
+MUST_CHECK struct error *replay_recording(struct replay *replay, const struct recording *recording,
+                                          struct watcher watcher);
 
 /* Notes the groups that were rotated, and the share of the run that each saw. */
 void replay_explain_rotation(const struct replay *replay, struct notes *notes);

@@ -1,5 +1,5 @@
-/* Samples that are not whole when they come: those whose user stack is deferred, and those taken as a thread leaves
- * its CPU, whose period is the time until it is back. Each is passed on exactly once. */
+/* Samples that are not whole when they come: those whose user stack is deferred, and those taken as a thread
+ * leaves its CPU, whose period is the time until it is back. Each is passed on exactly once. */
 #include "perfdata/rounds.h"
 #include "profile/replay.h"
 
@@ -51,11 +51,20 @@ static struct error *release(struct output *held, struct completion completion)
 static struct error *end_time_off(struct replay *replay, struct waiting *waiting, u64 now)
 {
     u64 since = TAKE(waiting->left_cpu_at), time_off = since && now > since ? now - since : 0;
-    bool has_stacks = replay->schema->list.events.items[replay->off_cpu_event].attr.config != PERF_COUNT_SW_DUMMY;
+    bool has_stacks =
+        replay->schema->list.events.items[replay->off_cpu_event].attr.config != PERF_COUNT_SW_DUMMY;
     if (has_stacks || !time_off)
         return release(&waiting->blocked, (struct completion){replay, .time_off = time_off});
-    struct sample sample = {.fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME, .time = since, .period = time_off, .pid = waiting->pid, .tid = waiting->tid, .cpu = NO_ID, .cpu_mode = CPU_MODE_OFF_CPU};
-    return replay_deliver(replay, (struct hit){.record = &(struct record){0}, .sample = &sample, .event = replay->off_cpu_event});
+    struct sample sample = {.fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+                            .time = since,
+                            .period = time_off,
+                            .pid = waiting->pid,
+                            .tid = waiting->tid,
+                            .cpu = NO_ID,
+                            .cpu_mode = CPU_MODE_OFF_CPU};
+    return replay_deliver(
+        replay,
+        (struct hit){.record = &(struct record){0}, .sample = &sample, .event = replay->off_cpu_event});
 }
 
 struct error *replay_release(struct replay *replay, const struct record *record)
@@ -74,7 +83,8 @@ struct error *replay_release(struct replay *replay, const struct record *record)
             return end_time_off(replay, waiting, identity.time);
         waiting->pid = identity.pid;
         waiting->tid = identity.tid;
-        waiting->left_cpu_at = tasks_thread(&replay->tasks, identity.pid, identity.tid)->has_exited ? 0 : identity.time;
+        waiting->left_cpu_at =
+            tasks_thread(&replay->tasks, identity.pid, identity.tid)->has_exited ? 0 : identity.time;
         return NULL;
     }
     struct waiting *waiting = map_find(&replay->waiting, 0, identity.tid);

@@ -66,7 +66,8 @@ static void time_label(struct profile *profile, u64 value, struct output *label)
 
 static u64 binary_of_frame(const struct profile *profile, u32 frame)
 {
-    return places_binary_of(&profile->places, places_function_in(&profile->places, frame)->location)->namesake;
+    return places_binary_of(&profile->places, places_function_in(&profile->places, frame)->location)
+        ->namesake;
 }
 
 static u64 binary_value(struct profile *profile, const struct subject *subject)
@@ -104,7 +105,9 @@ static void function_label(struct profile *profile, u64 value, struct output *la
     static const char letter_of_mode[] = "?k.Hgu??";
     const struct places *places = &profile->places;
     const struct location *location = &places->locations.items[places->functions.items[value].location];
-    output_bytes(label, (const char[]){'[', letter_of_mode[location->mode & PERF_RECORD_MISC_CPUMODE_MASK], ']', ' '}, 4);
+    output_bytes(
+        label, (const char[]){'[', letter_of_mode[location->mode & PERF_RECORD_MISC_CPUMODE_MASK], ']', ' '},
+        4);
     output_text(label, function_text(profile, value));
     output_text(label, places->functions.items[value].kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
@@ -120,7 +123,9 @@ static u64 file_value(struct profile *profile, const struct subject *subject)
 {
     struct places *places = &profile->places;
     u32 file = places->frames.items[subject->frame].file;
-    return string_table_intern(&places->texts, file == NO_ID ? "[unknown]" : text_base_name(string_table_text(&places->texts, file)));
+    return string_table_intern(&places->texts, file == NO_ID
+                                                   ? "[unknown]"
+                                                   : text_base_name(string_table_text(&places->texts, file)));
 }
 
 static const char *interned_text(struct profile *profile, u64 value)
@@ -149,8 +154,8 @@ static const char *prediction_text(struct profile *profile, u64 value)
 }
 
 #define BINARY_KEY(detail, value) .details = (detail), .value_of = (value), .text_of = binary_text
-#define FUNCTION_KEY(detail, value) .details = (detail), .value_of = (value), .text_of = function_text, .write_label = function_label
-
+#define FUNCTION_KEY(detail, value) \
+    .details = (detail), .value_of = (value), .text_of = function_text, .write_label = function_label
 
 #define PROCESS_KEY .details = DETAIL_THREAD, .value_of = process_value, .number_of = low_number
 #define THREAD_KEY \
@@ -162,15 +167,22 @@ static const struct sort_key sort_keys[] = {
     {"tid", .heading = "    Tid:Command", THREAD_KEY},
     {"dso", .heading = "Shared Object", BINARY_KEY(DETAIL_PLACE, binary_value)},
     {"symbol", .alias = "sym", .heading = "Symbol", FUNCTION_KEY(DETAIL_PLACE, function_value)},
-    {"srcline", .heading = "Source:Line", .details = DETAIL_LINE, .value_of = line_value, .text_of = interned_text},
-    {"srcfile", .heading = "Source File", .details = DETAIL_LINE, .value_of = file_value, .text_of = interned_text},
-    {"time", .heading = "Time", .details = DETAIL_TIME, .needed_field = PERF_SAMPLE_TIME, .cure = "timestamps", .value_of = time_value, .number_of = time_number, .write_label = time_label},
+    {"srcline", .heading = "Source:Line", .details = DETAIL_LINE, .value_of = line_value,
+     .text_of = interned_text},
+    {"srcfile", .heading = "Source File", .details = DETAIL_LINE, .value_of = file_value,
+     .text_of = interned_text},
+    {"time", .heading = "Time", .details = DETAIL_TIME, .needed_field = PERF_SAMPLE_TIME,
+     .cure = "timestamps", .value_of = time_value, .number_of = time_number, .write_label = time_label},
     {"dso_from", .heading = "Source Shared Object", BINARY_KEY(DETAIL_BRANCH, binary_value)},
     {"dso_to", .heading = "Target Shared Object", BINARY_KEY(DETAIL_BRANCH, target_binary_value)},
-    {"symbol_from", .alias = "sym_from", .heading = "Source Symbol", FUNCTION_KEY(DETAIL_BRANCH, function_value)},
-    {"symbol_to", .alias = "sym_to", .heading = "Target Symbol", FUNCTION_KEY(DETAIL_BRANCH, target_function_value)},
-    {"mispredict", .heading = "Branch Mispredicted", .details = DETAIL_BRANCH, .value_of = prediction_value, .text_of = prediction_text},
-    {"cycles", .heading = "Basic Block Cycles", .details = DETAIL_BRANCH, .value_of = cycles_value, .number_of = low_number, .write_label = cycles_label},
+    {"symbol_from", .alias = "sym_from", .heading = "Source Symbol",
+     FUNCTION_KEY(DETAIL_BRANCH, function_value)},
+    {"symbol_to", .alias = "sym_to", .heading = "Target Symbol",
+     FUNCTION_KEY(DETAIL_BRANCH, target_function_value)},
+    {"mispredict", .heading = "Branch Mispredicted", .details = DETAIL_BRANCH, .value_of = prediction_value,
+     .text_of = prediction_text},
+    {"cycles", .heading = "Basic Block Cycles", .details = DETAIL_BRANCH, .value_of = cycles_value,
+     .number_of = low_number, .write_label = cycles_label},
     {"cpu", .heading = "CPU", .details = DETAIL_CPU, .needed_field = PERF_SAMPLE_CPU, .cure = "--sample-cpu",
      .value_of = cpu_value, .number_of = low_number, .write_label = cpu_label},
 };

@@ -1,6 +1,5 @@
 #include "profile/stack.h"
 
-
 /* The kernel's usual limit on a call chain. */
 enum { KERNEL_CHAIN_LIMIT = 127 };
 
@@ -29,7 +28,8 @@ static void add_unwound(struct stack *stack, const struct tasks *tasks, const st
 {
     if (!stack->unwinder)
         stack->unwinder = unwinder_create(tasks->binaries);
-    const struct unwinding *unwinding = unwinder_run(stack->unwinder, &hit->thread->process->space, &hit->sample->tail);
+    const struct unwinding *unwinding =
+        unwinder_run(stack->unwinder, &hit->thread->process->space, &hit->sample->tail);
     FOR_EACH (address, unwinding)
         vector_push(stack, (struct step){*address, PERF_RECORD_MISC_USER});
     stack->end = unwinding->end;
@@ -46,7 +46,8 @@ void stack_read(struct stack *stack, const struct tasks *tasks, const struct hit
     if (hit->deferred_chain.count)
         add_chain(stack, hit->deferred_chain, PERF_RECORD_MISC_USER);
 
-    bool has_user_part = stack->count && (vector_last(stack)->mode & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    bool has_user_part =
+        stack->count && (vector_last(stack)->mode & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     if (tail->user_registers.values.count && (hit->sample->fields & PERF_SAMPLE_STACK_USER) && !has_user_part)
         add_unwound(stack, tasks, hit);
     if (stack->end == STACK_UNJUDGED && stack->count >= KERNEL_CHAIN_LIMIT)

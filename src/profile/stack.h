@@ -1,5 +1,5 @@
-/* One sample's call stack as plain addresses, however it was recorded: as a call chain, with a deferred part, or as
- * a copy of the stack that has to be unwound. Zero is ready for use, and is meant to be used again. */
+/* One sample's call stack as plain addresses, however it was recorded: as a call chain, with a deferred part,
+ * or as a copy of the stack that has to be unwound. Zero is ready for use, and is meant to be used again. */
 #pragma once
 
 #include "profile/places.h"
@@ -26,8 +26,8 @@ static inline bool sample_has_stack(const struct sample *sample)
     return sample->fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
 }
 
-/* How a recorder that has unwound a stack says why it ended, in a way that other tools pass over: the chain ends in so
- * many PERF_CONTEXT_USER markers. */
+/* How a recorder that has unwound a stack says why it ended, in a way that other tools pass over: the chain
+ * ends in so many PERF_CONTEXT_USER markers. */
 static inline size_t stack_end_markers(enum stack_end end)
 {
     return 2 + (size_t)end;

@@ -1,5 +1,6 @@
-/* Whether stacks are whole, and why not. An unwinder says so itself. A chain of frame pointers is judged by its
- * outermost frame that is in any binary: past the program's first function it often goes on into rubbish. */
+/* Whether stacks are whole, and why not. An unwinder says so itself. A chain of frame pointers is judged by
+ * its outermost frame that is in any binary: past the program's first function it often goes on into rubbish.
+ */
 #pragma once
 
 #include "profile/stack.h"
@@ -18,12 +19,13 @@ const char *stack_end_name(enum stack_end end);
 enum stack_end stack_judge(struct binary_set *binaries, struct location outermost);
 
 /* How one stack ended. It loads a binary if it has to. */
-enum stack_end stack_end_of(const struct stack *stack, const struct tasks *tasks, const struct thread *thread);
+enum stack_end stack_end_of(const struct stack *stack, const struct tasks *tasks,
+                            const struct thread *thread);
 
 enum { PENDING_ENDS = 32 };
 
-/* Counts stacks without waiting for any binary: the frames that they are judged by are kept until the end. Zero is the
- * empty census. */
+/* Counts stacks without waiting for any binary: the frames that they are judged by are kept until the end.
+ * Zero is the empty census. */
 struct stack_census {
     struct stack_health judged;
     struct id_map outermost; /* the number of samples, by location */
@@ -31,6 +33,7 @@ struct stack_census {
     size_t pending_count;
 };
 
-void stack_census_add(struct stack_census *census, const struct stack *stack, const struct tasks *tasks, const struct thread *thread);
+void stack_census_add(struct stack_census *census, const struct stack *stack, const struct tasks *tasks,
+                      const struct thread *thread);
 struct stack_health stack_census_health(struct stack_census *census, struct binary_set *binaries);
 void stack_census_deinit(struct stack_census *census);

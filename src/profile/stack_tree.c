@@ -22,33 +22,42 @@ static void start_at_sample(struct stack *stack, const struct sample *sample)
 
 static inline u64 hash_step(u64 caller, struct location location)
 {
-    unsigned __int128 product = (unsigned __int128)(caller ^ 0xa0761d6478bd642fULL ^ location_scope(location)) * (location.offset ^ 0xe7037ed1a0b428dbULL);
+    unsigned __int128 product =
+        (unsigned __int128)(caller ^ 0xa0761d6478bd642fULL ^ location_scope(location)) *
+        (location.offset ^ 0xe7037ed1a0b428dbULL);
     return (u64)(product >> 64) ^ (u64)product ^ (caller << 23 | caller >> 41);
 }
 
-static struct recent_stack *recent_of(struct stack_tree *tree, const struct tasks *tasks, const struct thread *thread, enum stack_end end)
+static struct recent_stack *recent_of(struct stack_tree *tree, const struct tasks *tasks,
+                                      const struct thread *thread, enum stack_end end)
 {
     if (UNLIKELY(thread->slot >= tree->recent.count))
         vector_extend(&tree->recent, thread->slot + 1 - tree->recent.count);
     struct recent_stack *recent = &tree->recent.items[thread->slot];
-    if (recent->process_version != thread->process->version || recent->kernel_version != tasks->kernel_version || recent->end != end)
-        *recent = (struct recent_stack){recent->items, 0, recent->capacity, thread->process->version, tasks->kernel_version, end};
+    if (recent->process_version != thread->process->version ||
+        recent->kernel_version != tasks->kernel_version || recent->end != end)
+        *recent = (struct recent_stack){recent->items,         0,  recent->capacity, thread->process->version,
+                                        tasks->kernel_version, end};
     return recent;
 }
 
-struct noted_stack stack_tree_note(struct stack_tree *tree, const struct tasks *tasks, const struct hit *hit, struct stack *stack)
+struct noted_stack stack_tree_note(struct stack_tree *tree, const struct tasks *tasks, const struct hit *hit,
+                                   struct stack *stack)
 {
     if (UNLIKELY(!stack->count || stack->items[0].address != hit->sample->ip))
         start_at_sample(stack, hit->sample);
-    struct recent_stack *recent = recent_of(tree, tasks, hit->thread, sample_has_stack(hit->sample) ? stack->end : STACK_WHOLE);
+    struct recent_stack *recent =
+        recent_of(tree, tasks, hit->thread, sample_has_stack(hit->sample) ? stack->end : STACK_WHOLE);
     vector_reserve(recent, stack->count);
 
     const struct step *outermost = vector_last(stack);
     size_t depth = 0, shared = MIN(recent->count, stack->count);
-    while (depth < shared && recent->items[depth].step.address == (outermost - depth)->address && recent->items[depth].step.mode == (outermost - depth)->mode)
+    while (depth < shared && recent->items[depth].step.address == (outermost - depth)->address &&
+           recent->items[depth].step.mode == (outermost - depth)->mode)
         depth++;
     size_t first = depth - (depth > 0);
-    struct noted_stack noted = {depth ? recent->items[first].hash : recent->end, (u32)tree->noted.count, (u32)(stack->count - first), STACK_ROOT + recent->end};
+    struct noted_stack noted = {depth ? recent->items[first].hash : recent->end, (u32)tree->noted.count,
+                                (u32)(stack->count - first), STACK_ROOT + recent->end};
     for (struct mapping_memo memo = {0}; depth < stack->count; depth++) {
         struct step step = *(outermost - depth);
         struct location location = location_near(&memo, tasks, hit->thread, (u32)step.mode, step.address);
@@ -56,11 +65,13 @@ struct noted_stack stack_tree_note(struct stack_tree *tree, const struct tasks *
         recent->items[depth] = (struct known_step){step, location, noted.hash};
     }
     recent->count = stack->count;
-    memcpy(vector_splice(&tree->noted, noted.first, 0, noted.count), recent->items + first, noted.count * sizeof *recent->items);
+    memcpy(vector_splice(&tree->noted, noted.first, 0, noted.count), recent->items + first,
+           noted.count * sizeof *recent->items);
     return noted;
 }
 
-void stack_tree_prefetch(const struct stack_tree *tree, const struct places *places, const struct noted_stack *stack)
+void stack_tree_prefetch(const struct stack_tree *tree, const struct places *places,
+                         const struct noted_stack *stack)
 {
     enum { USUALLY_NEW = 4 };
     for (size_t i = stack->count - MIN(stack->count, USUALLY_NEW); i < stack->count; i++) {
@@ -73,9 +84,11 @@ void stack_tree_prefetch(const struct stack_tree *tree, const struct places *pla
 /* Looks from the innermost frame outwards for one that is known, and then adds the rest. */
 u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct noted_stack *stack)
 {
-    const struct known_step *first = tree->noted.items + stack->first, *end = first + stack->count, *next = end;
+    const struct known_step *first = tree->noted.items + stack->first, *end = first + stack->count,
+                            *next = end;
     u32 node = NO_ID;
-    while (next > first && (node = id_map_find(&tree->nodes.index, (u32)next[-1].location.offset, next[-1].hash)) == NO_ID)
+    while (next > first &&
+           (node = id_map_find(&tree->nodes.index, (u32)next[-1].location.offset, next[-1].hash)) == NO_ID)
         next--;
     for (node = node != NO_ID ? node : stack->root; next < end; next++) {
         vector_push(&tree->nodes, (struct stack_node){node, places_intern(places, next->location)});
@@ -103,7 +116,8 @@ u8 *stack_tree_judge(const struct stack_tree *tree, struct places *places)
         if (node->caller < STACK_ROOT)
             ends[i] = ends[node->caller];
         else
-            ends[i] = node->caller == STACK_ROOT + STACK_UNJUDGED ? STILL_OPEN | STACK_NO_FRAME_POINTER : (u8)(node->caller - STACK_ROOT);
+            ends[i] = node->caller == STACK_ROOT + STACK_UNJUDGED ? STILL_OPEN | STACK_NO_FRAME_POINTER
+                                                                  : (u8)(node->caller - STACK_ROOT);
         struct location location = places->locations.items[node->location];
         if ((ends[i] & STILL_OPEN) && location.binary != UNKNOWN_BINARY)
             ends[i] = (u8)stack_judge(places->binaries, location);

@@ -52,7 +52,10 @@ static u32 row_of_subject(struct table *table, const struct subject *subject)
         return id;
 
     size_t members = table->events.count;
-    struct row *row = vector_push(&table->rows, (struct row){.values = (const void *)table->row_values.items[id].bytes, .id = id, .frame = subject->frame});
+    struct row *row =
+        vector_push(&table->rows, (struct row){.values = (const void *)table->row_values.items[id].bytes,
+                                               .id = id,
+                                               .frame = subject->frame});
     row->self = allocate(table, members * sizeof(struct weight));
     if (table->settings->with_children)
         row->children = allocate(table, members * sizeof(struct weight));
@@ -68,7 +71,8 @@ static u32 find_row(struct table *table, u32 context, u32 frame, u32 target)
 {
     u32 row = id_map_find(&table->rows_by_subject, context, (u64)target << 32 | frame);
     if (row == NO_ID) {
-        row = row_of_subject(table, &(struct subject){profile_context(table->profile, context), frame, target});
+        row =
+            row_of_subject(table, &(struct subject){profile_context(table->profile, context), frame, target});
         id_map_set(&table->rows_by_subject, context, (u64)target << 32 | frame, row);
     }
     return row;
@@ -102,7 +106,9 @@ static u32 member_of(const struct table *table, u32 event)
 static bool admits(const struct table *table, u32 context, u32 frame)
 {
     const struct table_settings *settings = table->settings;
-    return !settings->admits || settings->admits(settings->context, table->profile, &(struct subject){profile_context(table->profile, context), frame, NO_ID});
+    return !settings->admits ||
+           settings->admits(settings->context, table->profile,
+                            &(struct subject){profile_context(table->profile, context), frame, NO_ID});
 }
 
 u32 table_member_of(struct table *table, const struct trace *trace)
@@ -110,45 +116,64 @@ u32 table_member_of(struct table *table, const struct trace *trace)
     return admits(table, trace->context, trace->own) ? member_of(table, trace->event) : NO_ID;
 }
 
-static void add_evidence(struct table *table, const struct entry *entry, u32 member, u32 row, struct row_evidence *whole)
+u32 table_member_of_entry(struct table *table, const struct entry *entry)
 {
-    struct profile *profile = table->profile;
-    struct sampled sampled = {entry->weight.samples, (double)entry->weight.period, entry->squares};
-    struct row_evidence *evidence = table->rows.items[row].evidence;
-    sampled_add(&evidence->events[member], sampled);
-    sampled_add(&whole->events[member], sampled);
-    if (table_event(table, member)->member || !(table_event(table, member)->attr.sample_type & PERF_SAMPLE_READ))
+    u32 member = entry->weight.samples ? member_of(table, entry->event) : NO_ID;
+    return member != NO_ID && table->settings->admits &&
+                   !admits(table, entry->context, frame_of(table->profile, entry->location))
+               ? NO_ID
+               : member;
+}
+
+void table_add_evidence(const struct table *table, struct row_evidence *evidence, const struct entry *entry,
+                        u32 member, bool began_there)
+{
+    const struct event *event = table_event(table, member);
+    if (entry->spans_gap)
         return;
-    const struct other_end *start = entry->other == NO_ID ? NULL : &profile->others.items[entry->other];
-    evidence->intervals += sampled.samples;
-    whole->intervals += sampled.samples;
-    if (start && find_row(table, start->context, frame_of(profile, start->location), NO_ID) == row)
-        evidence->began_here += sampled.samples;
+    sampled_add(&evidence->events[member],
+                (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
+    if (!event->member && (event->attr.sample_type & PERF_SAMPLE_READ)) {
+        evidence->intervals += entry->weight.samples;
+        evidence->began_here += began_there ? entry->weight.samples : 0;
+    }
+}
+
+void table_estimate(const struct table *table, const struct row_evidence *evidence,
+                    struct estimate *estimates)
+{
+    struct evidence measured = profile_evidence(table->profile, &table->events);
+    for (size_t i = 0; i < table->metrics.count; i++)
+        estimates[i] = binding_estimate(&table->metrics.items[i], &measured, evidence, &table->whole);
 }
 
 static void add_entries(struct table *table)
 {
     struct profile *profile = table->profile;
     bool is_of_branches = profile->settings.details & DETAIL_BRANCH;
-    struct row_evidence whole = {.events = allocate(table, table->events.count * sizeof(struct sampled))};
+    table->whole.events = allocate(table, table->events.count * sizeof(struct sampled));
     FOR_EACH (entry, &profile->entries) {
-        u32 member = member_of(table, entry->event), frame = member == NO_ID ? NO_ID : frame_of(profile, entry->location);
-        if (member == NO_ID || !entry->weight.samples || !admits(table, entry->context, frame))
+        u32 member = table_member_of_entry(table, entry);
+        if (member == NO_ID)
             continue;
-        u32 row = is_of_branches || frame == NO_ID ? find_row(table, entry->context, frame, is_of_branches ? frame_of(profile, profile->others.items[entry->other].location) : NO_ID)
+        const struct other_end *other = entry->other == NO_ID ? NULL : &profile->others.items[entry->other];
+        u32 frame = frame_of(profile, entry->location),
+            other_frame = other ? frame_of(profile, other->location) : NO_ID;
+        u32 row = is_of_branches || frame == NO_ID ? find_row(table, entry->context, frame, other_frame)
                                                    : table_row_of_frame(table, entry->context, frame);
         weight_add(&table->rows.items[row].self[member], entry->weight);
         weight_add(&table->totals[member], entry->weight);
-        if (table->metrics.count && !entry->spans_gap)
-            add_evidence(table, entry, member, row, &whole);
+        if (!table->metrics.count)
+            continue;
+        bool began_there = other && find_row(table, other->context, other_frame, NO_ID) == row;
+        table_add_evidence(table, table->rows.items[row].evidence, entry, member, began_there);
+        table_add_evidence(table, &table->whole, entry, member, false);
     }
     /* Counters follow threads, so only a row that is a place can be smeared. */
     if (!(sort_key_list_details(&table->settings->keys) & (DETAIL_PLACE | DETAIL_LINE | DETAIL_TIME)))
-        whole.intervals = 0;
-    struct evidence evidence = profile_evidence(profile, &table->events);
+        table->whole.intervals = 0;
     FOR_EACH (row, &table->rows)
-        for (size_t i = 0; i < table->metrics.count; i++)
-            row->metrics[i] = binding_estimate(&table->metrics.items[i], &evidence, row->evidence, &whole);
+        table_estimate(table, row->evidence, row->metrics);
 }
 
 /* A row that is on a stack twice, by recursion, counts once. */
@@ -160,7 +185,8 @@ static void add_children(struct table *table)
         const struct trace *trace = &table->traces->items[id];
         u32 member = table_member_of(table, trace);
         for (u32 i = 0; member != NO_ID && i <= trace->depth; i++) {
-            u32 row = table_row_of_frame(table, trace->context, i < trace->depth ? frames[trace->first + i] : trace->own);
+            u32 row = table_row_of_frame(table, trace->context,
+                                         i < trace->depth ? frames[trace->first + i] : trace->own);
             if (UNLIKELY(row != NO_ID && row >= last_trace.count))
                 vector_extend(&last_trace, row + 1 - last_trace.count);
             if (row == NO_ID || last_trace.items[row] == id + 1)
@@ -175,13 +201,9 @@ static void add_children(struct table *table)
 static void drop_empty_rows(struct table *table)
 {
     size_t kept = 0;
-    FOR_EACH (row, &table->rows) {
-        u64 samples = 0;
-        for (size_t i = 0; i < table->events.count; i++)
-            samples += (row->children ? row->children : row->self)[i].samples;
-        if (samples)
+    FOR_EACH (row, &table->rows)
+        if (weights_have_samples(row->children ? row->children : row->self, table->events.count))
             table->rows.items[kept++] = *row;
-    }
     table->rows.count = kept;
 }
 
@@ -202,7 +224,8 @@ static void fill_table(struct table *table)
     table_sort(table, settings->ordering);
 }
 
-void table_list_init(struct table_list *tables, struct profile *profile, const struct traces *traces, const struct table_settings *settings)
+void table_list_init(struct table_list *tables, struct profile *profile, const struct traces *traces,
+                     const struct table_settings *settings)
 {
     *tables = (struct table_list){0};
     plan_tables(tables, profile, settings->grouping);
@@ -242,12 +265,15 @@ static int compare_keys(const struct table *table, const struct row *a, const st
     for (size_t i = 0; !order && i < count; i++) {
         const struct sort_key *key = table->settings->keys.items[i];
         if (a->values[i] != b->values[i])
-            order = key->text_of ? strcmp(key->text_of(table->profile, a->values[i]), key->text_of(table->profile, b->values[i])) : COMPARE(a->values[i], b->values[i]);
+            order = key->text_of ? strcmp(key->text_of(table->profile, a->values[i]),
+                                          key->text_of(table->profile, b->values[i]))
+                                 : COMPARE(a->values[i], b->values[i]);
     }
     return order;
 }
 
-/* Ties go to the other members in order, and then to the rows' arrival, so that the order is always the same. */
+/* Ties go to the other members in order, and then to the rows' arrival, so that the order is always the same.
+ */
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct table *table = context;
@@ -255,7 +281,10 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct ordering *ordering = &table->ordering;
     const struct sort_key_list *keys = &table->settings->keys;
     u32 member = ordering->member;
-    int order = compare_keys(table, a, b, ordering->kind == ORDER_BY_KEYS ? keys->count : keys->count && (keys->items[0]->details & DETAIL_TIME));
+    int order = compare_keys(table, a, b,
+                             ordering->kind == ORDER_BY_KEYS
+                                 ? keys->count
+                                 : keys->count && (keys->items[0]->details & DETAIL_TIME));
     if (!order && ordering->kind == ORDER_BY_METRIC)
         order = COMPARE(metric_rank(table, b), metric_rank(table, a));
     if (!order && ordering->kind == ORDER_BY_SAMPLES)
@@ -268,7 +297,8 @@ static int compare_rows(const void *left, const void *right, void *context)
     if (!order)
         order = COMPARE(b->self[member].period, a->self[member].period);
     for (size_t i = 0; !order && i < table->events.count; i++)
-        order = COMPARE((b->children ? b->children : b->self)[i].period, (a->children ? a->children : a->self)[i].period);
+        order = COMPARE((b->children ? b->children : b->self)[i].period,
+                        (a->children ? a->children : a->self)[i].period);
     return order ? order : COMPARE(a->id, b->id);
 }
 

@@ -9,11 +9,11 @@
 struct row {
     const u64 *values; /* one for each sort key */
     struct weight *self;
-    struct weight *children;    /* its own and those of all that it called; NULL unless the settings ask */
+    struct weight *children;       /* its own and those of all that it called; NULL unless the settings ask */
     struct row_evidence *evidence; /* NULL in a table with no metrics */
-    struct estimate *metrics;   /* one for each of the table's */
-    u32 id;                     /* its place before sorting */
-    u32 frame;                  /* one of those that it holds; NO_ID without DETAIL_PLACE */
+    struct estimate *metrics;      /* one for each of the table's */
+    u32 id;                        /* its place before sorting */
+    u32 frame;                     /* one of those that it holds; NO_ID without DETAIL_PLACE */
 };
 
 enum grouping {
@@ -52,6 +52,7 @@ struct table {
     bool is_group;               /* the events are those of one group, and not merely side by side */
     struct weight *totals;       /* one for each event: what percentages are of */
     struct binding_list metrics;
+    struct row_evidence whole;
     VECTOR(struct row) rows;
     struct ordering ordering; /* with a member that this table has */
 
@@ -66,7 +67,8 @@ struct table_list {
 };
 
 /* `traces` may be NULL if the settings ask for no children and no call tree is going to be made. */
-void table_list_init(struct table_list *tables, struct profile *profile, const struct traces *traces, const struct table_settings *settings);
+void table_list_init(struct table_list *tables, struct profile *profile, const struct traces *traces,
+                     const struct table_settings *settings);
 void table_list_deinit(struct table_list *tables);
 
 /* A member that the table lacks stands for its first. */
@@ -75,8 +77,17 @@ void table_sort(struct table *table, struct ordering ordering);
 /* The id of the row that a frame of a trace belongs to; or NO_ID for the marker of a cut. */
 u32 table_row_of_frame(struct table *table, u32 context, u32 frame);
 
-/* The column of a trace, or NO_ID if it is not one of the table's. */
+/* The column of a trace or an entry, or NO_ID if it is not one of the table's. */
 u32 table_member_of(struct table *table, const struct trace *trace);
+u32 table_member_of_entry(struct table *table, const struct entry *entry);
+
+/* For any part of the table, such as a row or an instruction: adds an entry to what is known of it, and works
+ * out each of the table's metrics from that. `began_there` says whether the entry's intervals began in that
+ * part. */
+void table_add_evidence(const struct table *table, struct row_evidence *evidence, const struct entry *entry,
+                        u32 member, bool began_there);
+void table_estimate(const struct table *table, const struct row_evidence *evidence,
+                    struct estimate *estimates);
 
 static inline const struct event *table_event(const struct table *table, size_t member)
 {
@@ -93,5 +104,6 @@ static inline double table_percent(const struct table *table, size_t member, str
 /* The share that a row is sorted and limited by. */
 static inline double table_row_percent(const struct table *table, const struct row *row)
 {
-    return table_percent(table, table->ordering.member, (row->children ? row->children : row->self)[table->ordering.member]);
+    return table_percent(table, table->ordering.member,
+                         (row->children ? row->children : row->self)[table->ordering.member]);
 }

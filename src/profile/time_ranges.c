@@ -7,12 +7,14 @@
 /* Digit by digit, because a double cannot hold a time to the nanosecond. */
 static struct error *parse_seconds(const char *text, u64 *time)
 {
-    size_t whole = strspn(text, "0123456789"), fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
+    size_t whole = strspn(text, "0123456789"),
+           fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
     if (!*text)
         return NULL;
     if (whole + fraction == 0 || text[whole + (text[whole] == '.') + fraction] || whole > 10 || fraction > 9)
         return error_new("'%s' is not a time in seconds, such as 1234.567890", text);
-    AUTO_FREE char *digits = text_format("%.*s%.*s%.*s", (int)whole, text, (int)fraction, fraction ? text + whole + 1 : "", (int)(9 - fraction), "000000000");
+    AUTO_FREE char *digits = text_format("%.*s%.*s%.*s", (int)whole, text, (int)fraction,
+                                         fraction ? text + whole + 1 : "", (int)(9 - fraction), "000000000");
     *time = strtoull(digits, NULL, 10);
     return NULL;
 }

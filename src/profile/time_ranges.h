@@ -1,4 +1,5 @@
-/* perf's --time: "START,STOP" in seconds, "10%/2" for the second tenth, or "0%-25%"; several may follow each other. */
+/* perf's --time: "START,STOP" in seconds, "10%/2" for the second tenth, or "0%-25%"; several may follow each
+ * other. */
 #pragma once
 
 #include "base/error.h"
@@ -13,4 +14,5 @@ struct time_ranges {
 };
 
 /* `whole` is from the first sample to the last. */
-MUST_CHECK struct error *time_ranges_parse(struct time_ranges *ranges, const char *text, struct time_range whole);
+MUST_CHECK struct error *time_ranges_parse(struct time_ranges *ranges, const char *text,
+                                           struct time_range whole);

@@ -24,7 +24,9 @@ static u32 add_node(struct frame_tree *tree, u32 caller, u32 frame)
 {
     u32 node = id_map_intern(&tree->nodes.index, caller, frame, (u32)tree->nodes.count);
     if (node == tree->nodes.count)
-        vector_push(&tree->nodes, (struct frame_node){caller, frame, caller == NO_ID ? 1 : tree->nodes.items[caller].depth + 1, 0});
+        vector_push(
+            &tree->nodes,
+            (struct frame_node){caller, frame, caller == NO_ID ? 1 : tree->nodes.items[caller].depth + 1, 0});
     return node;
 }
 
@@ -68,14 +70,17 @@ struct ranked_entry {
     u32 entry, node;
 };
 
-/* `path` holds the nodes of the trace before, from the root; those that this one shares need not be visited. */
-static struct trace start_trace(struct traces *traces, const struct frame_tree *tree, struct id_list *path, u32 node, u32 cut_frame)
+/* `path` holds the nodes of the trace before, from the root; those that this one shares need not be visited.
+ */
+static struct trace start_trace(struct traces *traces, const struct frame_tree *tree, struct id_list *path,
+                                u32 node, u32 cut_frame)
 {
     u32 depth = tree->nodes.items[node].depth, is_cut = cut_frame != NO_ID;
     struct trace trace = {.first = (u32)traces->frames.count, .depth = depth + is_cut};
     u32 *frames = vector_splice(&traces->frames, trace.first, 0, trace.depth), *next = frames, level = depth;
     vector_reserve(path, depth);
-    for (; level && (level > path->count || path->items[level - 1] != node); node = tree->nodes.items[node].caller) {
+    for (; level && (level > path->count || path->items[level - 1] != node);
+         node = tree->nodes.items[node].caller) {
         path->items[--level] = node;
         *next++ = tree->nodes.items[node].frame;
     }
@@ -87,7 +92,8 @@ static struct trace start_trace(struct traces *traces, const struct frame_tree *
     return trace;
 }
 
-static void gather_entries(struct traces *traces, struct profile *profile, struct frame_tree *tree, const u32 *cut_frames)
+static void gather_entries(struct traces *traces, struct profile *profile, struct frame_tree *tree,
+                           const u32 *cut_frames)
 {
     AUTO_FREE u32 *converted = convert_nodes(tree, profile);
     AUTO_FREE u8 *ends = stack_tree_judge(&profile->stacks, &profile->places);
@@ -95,9 +101,13 @@ static void gather_entries(struct traces *traces, struct profile *profile, struc
     AUTO_VECTOR(struct ranked_entry) ranked = {0};
     for (u32 i = 0; i < profile->entries.count; i++) {
         const struct entry *entry = &profile->entries.items[i];
-        u64 kind = id_map_intern(&tree->kinds, entry->context, (u64)entry->event * STACK_END_COUNT + ends[entry->stack], (u32)tree->kinds.count);
+        u64 kind =
+            id_map_intern(&tree->kinds, entry->context,
+                          (u64)entry->event * STACK_END_COUNT + ends[entry->stack], (u32)tree->kinds.count);
         if (entry->weight.samples)
-            vector_push(&ranked, (struct ranked_entry){kind << 32 | tree->nodes.items[converted[entry->stack]].rank, i, converted[entry->stack]});
+            vector_push(&ranked,
+                        (struct ranked_entry){kind << 32 | tree->nodes.items[converted[entry->stack]].rank, i,
+                                              converted[entry->stack]});
     }
     vector_sort_by_key(&ranked);
 
@@ -106,14 +116,17 @@ static void gather_entries(struct traces *traces, struct profile *profile, struc
         const struct entry *entry = &profile->entries.items[each->entry];
         if (each == ranked.items || each[-1].key != each->key) {
             path.count = each > ranked.items && each[-1].key >> 32 == each->key >> 32 ? path.count : 0;
-            struct trace *trace = vector_push(traces, start_trace(traces, tree, &path, each->node, cut_frames[ends[entry->stack]]));
+            struct trace *trace = vector_push(
+                traces, start_trace(traces, tree, &path, each->node, cut_frames[ends[entry->stack]]));
             trace->event = entry->event;
             trace->context = entry->context;
             trace->own = places_frames_of(&profile->places, entry->location).own;
         }
         weight_add(&vector_last(traces)->weight, entry->weight);
         if (!entry->spans_gap)
-            sampled_add(&vector_last(traces)->sampled, (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
+            sampled_add(
+                &vector_last(traces)->sampled,
+                (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
     }
 }
 
@@ -123,7 +136,8 @@ void traces_init(struct traces *traces, struct profile *profile)
     u32 cut_frames[STACK_END_COUNT];
     for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
         AUTO_FREE char *name = text_format("[cut: %s]", stack_end_name(end));
-        cut_frames[end] = end == STACK_WHOLE || end == STACK_UNJUDGED ? NO_ID : places_cut_frame(&profile->places, name);
+        cut_frames[end] =
+            end == STACK_WHOLE || end == STACK_UNJUDGED ? NO_ID : places_cut_frame(&profile->places, name);
     }
     SCOPED(frame_tree) tree = {0};
     gather_entries(traces, profile, &tree, cut_frames);

@@ -1,5 +1,6 @@
-/* A profile's stacks as frames instead of addresses: inlined calls are expanded, a cut stack is marked at its root, and
- * stacks that differ only within their functions are one. Children, call trees and flame graphs start from here. */
+/* A profile's stacks as frames instead of addresses: inlined calls are expanded, a cut stack is marked at its
+ * root, and stacks that differ only within their functions are one. Children, call trees and flame graphs
+ * start from here. */
 #pragma once
 
 #include "profile/profile.h"
@@ -10,7 +11,8 @@ struct trace {
     u32 event, context;
     u32 own;          /* the frame that the samples belong to */
     u32 first, depth; /* its frames in `frames`, innermost first */
-    u32 shared;       /* how many outermost frames it has in common with the trace before; 0 if their event or context differ */
+    u32 shared;       /* how many outermost frames it has in common with the trace before; 0 if their event or
+                         context differ */
 };
 
 /* Those that start with the same frames lie side by side. */

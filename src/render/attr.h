@@ -5,4 +5,5 @@
 #include "perfdata/schema.h"
 
 /* Writes each field that is not 0 as NAME, `equals` and its value, with `separator` between the fields. */
-void attr_write(struct output *output, const struct schema *schema, size_t event, const char *equals, const char *separator);
+void attr_write(struct output *output, const struct schema *schema, size_t event, const char *equals,
+                const char *separator);

@@ -4,8 +4,9 @@
 #include "perfdata/stat_file.h"
 #include "render/header.h"
 
-/* A record's fields as NAME:KIND. The kinds are h, w and q for 16, 32 and 64 bits; x for 64 bits in hexadecimal; s for
- * text; and a number for so many bytes. The fields after a * repeat as often as the one before it says. */
+/* A record's fields as NAME:KIND. The kinds are h, w and q for 16, 32 and 64 bits; x for 64 bits in
+ * hexadecimal; s for text; and a number for so many bytes. The fields after a * repeat as often as the one
+ * before it says. */
 #define TASK "pid:w tid:w "
 #define MAPPING TASK "addr:x len:x pgoff:x "
 #define FORK "pid:w ppid:w tid:w ptid:w time:q"
@@ -56,7 +57,8 @@ static const struct {
     {RECORD_SIMPLEPERF_SYMBOL, "addr:x len:x dso_id:q name:s"},
     {RECORD_SIMPLEPERF_EVENT_ID, "nr:q * attr:q id:q"},
     {RECORD_SIMPLEPERF_CALLCHAIN, TASK "chain_type:q time:q nr:q * ip_or_sp:x"},
-    {RECORD_SIMPLEPERF_UNWINDING_RESULT, "time:q used_time:q error_code:q error_addr:x stack_start:x stack_end:x"},
+    {RECORD_SIMPLEPERF_UNWINDING_RESULT,
+     "time:q used_time:q error_code:q error_addr:x stack_start:x stack_end:x"},
     {RECORD_SIMPLEPERF_TRACING_DATA, "size:w"},
     {RECORD_SIMPLEPERF_DEBUG, "time:q text:s"},
 };
@@ -75,7 +77,10 @@ static const char *layout_of(const struct record *record)
 static u64 write_field(const char *field, struct cursor *body, struct output *output)
 {
     const char *kind = strchr(field, ':') + 1;
-    u64 value = *kind == 'h' ? cursor_u16(body) : *kind == 'w' ? (u64)(i32)cursor_u32(body) : strchr("qx", *kind) ? cursor_u64(body) : 0;
+    u64 value = *kind == 'h'          ? cursor_u16(body)
+                : *kind == 'w'        ? (u64)(i32)cursor_u32(body)
+                : strchr("qx", *kind) ? cursor_u64(body)
+                                      : 0;
     output_format(output, "... %.*s ", (int)(kind - field), field);
     if (*kind == 's') {
         output_escaped(output, cursor_text(body));
@@ -83,7 +88,8 @@ static u64 write_field(const char *field, struct cursor *body, struct output *ou
         output_format(output, *kind == 'x' ? "%#llx" : "%lld", value);
     } else {
         struct span bytes = cursor_span(body, strtoul(kind, NULL, 10));
-        AUTO_FREE char *text = bytes.size == THREAD_MAP_NAME_SIZE ? memory_copy(bytes.bytes, bytes.size) : NULL;
+        AUTO_FREE char *text =
+            bytes.size == THREAD_MAP_NAME_SIZE ? memory_copy(bytes.bytes, bytes.size) : NULL;
         output_escaped(output, text ? text : "");
         for (size_t i = 0; !text && i < bytes.size; i++)
             output_format(output, "%02x", bytes.bytes[i]);
@@ -107,7 +113,9 @@ static void write_fields(const char *layout, struct cursor *body, struct output 
 
 static void write_stat_config(struct cursor *body, struct output *output)
 {
-    static const char *const names[] = {[STAT_CONFIG_AGGREGATION] = "aggr_mode", [STAT_CONFIG_INTERVAL] = "interval", [STAT_CONFIG_SCALE] = "scale"};
+    static const char *const names[] = {[STAT_CONFIG_AGGREGATION] = "aggr_mode",
+                                        [STAT_CONFIG_INTERVAL] = "interval",
+                                        [STAT_CONFIG_SCALE] = "scale"};
     static const int order[] = {STAT_CONFIG_AGGREGATION, STAT_CONFIG_SCALE, STAT_CONFIG_INTERVAL};
     u64 values[COUNT_OF(names)] = {0};
     for (u64 count = cursor_u64(body); count && !body->overrun; count--) {
@@ -124,16 +132,20 @@ static void write_special(const struct record *record, struct cursor *body, stru
 {
     if (record->type == RECORD_STAT) {
         struct stat_record stat = stat_record_decode(body);
-        output_format(output, "... id %llu, cpu %d, thread %d\n... value %llu, enabled %llu, running %llu\n", stat.id, stat.cpu, stat.thread, stat.count.value, stat.count.enabled, stat.count.running);
+        output_format(output, "... id %llu, cpu %d, thread %d\n... value %llu, enabled %llu, running %llu\n",
+                      stat.id, stat.cpu, stat.thread, stat.count.value, stat.count.enabled,
+                      stat.count.running);
     } else if (record->type == RECORD_STAT_ROUND) {
         u64 type = cursor_u64(body);
-        output_format(output, "... time %llu, type %s\n", cursor_u64(body), type == STAT_ROUND_FINAL ? "FINAL" : "INTERVAL");
+        output_format(output, "... time %llu, type %s\n", cursor_u64(body),
+                      type == STAT_ROUND_FINAL ? "FINAL" : "INTERVAL");
     } else if (record->type == RECORD_STAT_CONFIG) {
         write_stat_config(body, output);
     } else if (record->type == RECORD_CPU_MAP) {
         SCOPED(id_list) cpus = {0};
         cpu_map_decode(body, &cpus);
-        AUTO_FREE char *text = cpus.count == 1 && cpus.items[0] == NO_ID ? text_copy("-1") : cpu_list_format(&cpus);
+        AUTO_FREE char *text =
+            cpus.count == 1 && cpus.items[0] == NO_ID ? text_copy("-1") : cpu_list_format(&cpus);
         output_format(output, "... cpus: %s\n", text);
     } else if (record->type == RECORD_EVENT_UPDATE && !body->overrun) {
         u64 kind = load_u64(record->bytes + RECORD_HEADER_SIZE);
@@ -142,7 +154,8 @@ static void write_special(const struct record *record, struct cursor *body, stru
         else if (kind == EVENT_UPDATE_UNIT || kind == EVENT_UPDATE_NAME)
             write_field(kind == EVENT_UPDATE_UNIT ? "unit:s" : "name:s", body, output);
     } else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
-        output_format(output, "... direction: %s\n", record->misc & PERF_RECORD_MISC_SWITCH_OUT ? "OUT" : "IN");
+        output_format(output, "... direction: %s\n",
+                      record->misc & PERF_RECORD_MISC_SWITCH_OUT ? "OUT" : "IN");
     }
 }
 
@@ -155,7 +168,9 @@ static struct error *write_other(const struct dump *dump, const struct record *r
 {
     const struct sample_layout *layout = schema_layout_of(dump->schema, record);
     struct cursor whole = record_body(record);
-    size_t trailer = record->type < RECORD_FIRST_OF_TOOLS && cursor_left(&whole) >= layout->trailer_size ? layout->trailer_size : 0;
+    size_t trailer = record->type < RECORD_FIRST_OF_TOOLS && cursor_left(&whole) >= layout->trailer_size
+                         ? layout->trailer_size
+                         : 0;
     struct cursor body = cursor_split(&whole, cursor_left(&whole) - trailer);
     write_fields(layout_of(record), &body, dump->output);
     write_special(record, &body, dump->output);
@@ -171,7 +186,8 @@ static struct error *write_other(const struct dump *dump, const struct record *r
     if (trailer) {
         struct sample id;
         sample_decode_trailer(layout, record, &id);
-        output_format(dump->output, "... sample_id: pid %d, tid %d, time %llu, cpu %d, id %llu\n", (i32)id.pid, (i32)id.tid, id.time, (i32)id.cpu, id.id);
+        output_format(dump->output, "... sample_id: pid %d, tid %d, time %llu, cpu %d, id %llu\n",
+                      (i32)id.pid, (i32)id.tid, id.time, (i32)id.cpu, id.id);
     }
     return NULL;
 }
@@ -181,7 +197,8 @@ static struct error *write_record(void *context, const struct record *record)
     const struct dump *dump = context;
     struct output *output = dump->output;
     const char *name = record_type_name(record->type);
-    output_format(output, "\n0x%llx [%#llx]: PERF_RECORD_%s (type %u, misc %#x)\n", record->offset, record->size, name ? name : "UNKNOWN", record->type, record->misc);
+    output_format(output, "\n0x%llx [%#llx]: PERF_RECORD_%s (type %u, misc %#x)\n", record->offset,
+                  record->size, name ? name : "UNKNOWN", record->type, record->misc);
     if (output->errnum)
         return output_finish(output);
     if (record->type != PERF_RECORD_SAMPLE)
@@ -189,7 +206,8 @@ static struct error *write_record(void *context, const struct record *record)
 
     u32 event = schema_event_of(dump->schema, record);
     output_text(output, "... event: ");
-    output_escaped(output, event == NO_ID ? "none that the recording describes" : dump->schema->list.events.items[event].name);
+    output_escaped(output, event == NO_ID ? "none that the recording describes"
+                                          : dump->schema->list.events.items[event].name);
     output_char(output, '\n');
     struct sample sample = {0};
     if (event != NO_ID)
@@ -207,7 +225,8 @@ struct error *dump_write(const struct recording *recording, struct output *outpu
             output_escaped(output, segment->label);
             output_char(output, '\n');
         }
-        TRY(segment_visit(segment, (struct record_sink){&(struct dump){&recording->schema, output}, write_record}));
+        TRY(segment_visit(segment,
+                          (struct record_sink){&(struct dump){&recording->schema, output}, write_record}));
     }
     header_write_statistics(recording, output);
     return NULL;

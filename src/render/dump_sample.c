@@ -44,10 +44,12 @@ static void write_lists(const struct sample *sample, struct output *output)
     if (sample->fields & PERF_SAMPLE_RAW)
         dump_write_bytes("raw", tail->raw, output);
     if (sample->fields & PERF_SAMPLE_BRANCH_STACK)
-        output_format(output, "... branch stack: nr:%zu, hw_idx %lld\n", tail->branches.count / BRANCH_WORDS, tail->branch_hardware_index);
+        output_format(output, "... branch stack: nr:%zu, hw_idx %lld\n", tail->branches.count / BRANCH_WORDS,
+                      tail->branch_hardware_index);
     for (size_t i = 0; i < tail->branches.count / BRANCH_WORDS; i++) {
         struct branch branch = branch_at(tail->branches, i);
-        output_format(output, "..... %2zu: %016llx -> %016llx %u cycles %c\n", i, branch.from, branch.to, branch.cycles, branch.prediction);
+        output_format(output, "..... %2zu: %016llx -> %016llx %u cycles %c\n", i, branch.from, branch.to,
+                      branch.cycles, branch.prediction);
     }
     if (sample->fields & PERF_SAMPLE_REGS_USER)
         write_registers("user", &tail->user_registers, output);
@@ -87,6 +89,7 @@ void dump_write_sample(const struct sample *sample, struct output *output)
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (sample->fields & numbers[i].field)
-            output_format(output, numbers[i].is_hex ? "... %s: %#llx\n" : "... %s: %lld\n", numbers[i].name, numbers[i].value);
+            output_format(output, numbers[i].is_hex ? "... %s: %#llx\n" : "... %s: %lld\n", numbers[i].name,
+                          numbers[i].value);
     write_lists(sample, output);
 }

@@ -19,11 +19,14 @@ struct grid {
 };
 
 /* Makes the columns wide enough for these rows. */
-void grid_init(struct grid *grid, const struct table *table, const struct report_layout *layout, const struct row *rows, size_t count);
+void grid_init(struct grid *grid, const struct table *table, const struct report_layout *layout,
+               const struct row *rows, size_t count);
 void grid_deinit(struct grid *grid);
 
 /* A cell's text, not yet escaped or padded, valid until the next call. */
-const char *grid_cell(struct grid *grid, const struct grid_column *column, const struct row *row, size_t member);
+const char *grid_cell(struct grid *grid, const struct grid_column *column, const struct row *row,
+                      size_t member);
 
 /* The share that a cell shows, or 0 if it shows something else. */
-double grid_percent(const struct grid *grid, const struct grid_column *column, const struct row *row, size_t member);
+double grid_percent(const struct grid *grid, const struct grid_column *column, const struct row *row,
+                    size_t member);

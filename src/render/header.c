@@ -19,7 +19,8 @@ static void write_machine(const struct recording *recording, struct output *outp
     if (recording->origin.written.tv_sec && ctime_r(&recording->origin.written.tv_sec, date))
         output_format(output, "# captured on    : %s", date);
     const struct segment *data = &recording->segments.items[0];
-    output_format(output, "# data offset    : %llu\n# data size      : %llu\n", data->start, data->end - data->start);
+    output_format(output, "# data offset    : %llu\n# data size      : %llu\n", data->start,
+                  data->end - data->start);
     write_line(output, "hostname", recording->origin.hostname);
     write_line(output, "os release", recording->origin.kernel_release);
     write_line(output, "perf version", feature_text(recording, FEATURE_VERSION));
@@ -91,9 +92,13 @@ void header_write(const struct recording *recording, struct output *output)
     write_event_lines(&recording->schema, output);
     write_pmus(recording->features[FEATURE_PMU_MAPPINGS], output);
     if (recording->last_time)
-        output_format(output, "# time of first sample : %llu.%06llu\n# time of last sample : %llu.%06llu\n# sample duration : %10.3f ms\n",
-                      recording->first_time / NS_PER_SECOND, recording->first_time % NS_PER_SECOND / NS_PER_US, recording->last_time / NS_PER_SECOND,
-                      recording->last_time % NS_PER_SECOND / NS_PER_US, (double)(recording->last_time - recording->first_time) / NS_PER_MS);
+        output_format(output,
+                      "# time of first sample : %llu.%06llu\n# time of last sample : %llu.%06llu\n# sample "
+                      "duration : %10.3f ms\n",
+                      recording->first_time / NS_PER_SECOND,
+                      recording->first_time % NS_PER_SECOND / NS_PER_US, recording->last_time / NS_PER_SECOND,
+                      recording->last_time % NS_PER_SECOND / NS_PER_US,
+                      (double)(recording->last_time - recording->first_time) / NS_PER_MS);
     if (recording_has_feature(recording, FEATURE_STAT))
         output_text(output, "# contains stat data\n");
     if (recording_has_feature(recording, FEATURE_BRANCH_STACK))
@@ -119,7 +124,8 @@ void header_write_events(const struct recording *recording, enum event_listing l
         const struct event *event = &list->events.items[i];
         output_escaped(output, event->name);
         if (listing == LIST_FREQUENCIES)
-            output_format(output, ": sample_%s=%llu", event->attr.freq ? "freq" : "period", event->attr.sample_period);
+            output_format(output, ": sample_%s=%llu", event->attr.freq ? "freq" : "period",
+                          event->attr.sample_period);
         if (listing == LIST_ATTRS) {
             output_text(output, ": ");
             attr_write(output, &recording->schema, i, ": ", ", ");
@@ -164,7 +170,8 @@ void header_write_statistics(const struct recording *recording, struct output *o
     FOR_EACH (entry, &census.types) {
         const char *name = record_type_name((u32)entry->type);
         AUTO_FREE char *unknown = text_format("UNKNOWN_%llu", entry->type);
-        output_format(output, "%20s events: %10llu  (%4.1f%%)\n", name ? name : unknown, entry->count, 100.0 * (double)entry->count / (double)census.total);
+        output_format(output, "%20s events: %10llu  (%4.1f%%)\n", name ? name : unknown, entry->count,
+                      100.0 * (double)entry->count / (double)census.total);
     }
     for (size_t i = 0; i < schema_event_count(schema); i++) {
         if (!samples[i])

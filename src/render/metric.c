@@ -54,7 +54,8 @@ void estimate_write(struct output *output, const struct metric *metric, const st
     else if (decimals > 6)
         output_format(output, "%.2e+-%.1e%s", value, error, sign);
     else
-        output_format(output, error > 0 ? "%.*f%s+-%.*f%s" : "%.*f%s", decimals, value, sign, decimals, error, sign);
+        output_format(output, error > 0 ? "%.*f%s+-%.*f%s" : "%.*f%s", decimals, value, sign, decimals, error,
+                      sign);
 }
 
 static void add_once(struct text_list *legend, char *line)
@@ -65,7 +66,8 @@ static void add_once(struct text_list *legend, char *line)
         vector_push(legend, line);
 }
 
-void estimates_explain(struct text_list *legend, const struct binding_list *bindings, const struct estimate *estimates)
+void estimates_explain(struct text_list *legend, const struct binding_list *bindings,
+                       const struct estimate *estimates)
 {
     for (size_t i = 0; i < bindings->count; i++) {
         const struct binding *binding = &bindings->items[i];

@@ -14,7 +14,8 @@ void json_estimates(struct json *json, const struct binding_list *bindings, cons
 void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate);
 
 /* Adds, once each, the lines that say what a row's metrics are and why any is withheld. */
-void estimates_explain(struct text_list *legend, const struct binding_list *bindings, const struct estimate *estimates);
+void estimates_explain(struct text_list *legend, const struct binding_list *bindings,
+                       const struct estimate *estimates);
 
 /* As lines that start with #. */
 void legend_write(const struct text_list *legend, struct output *output);

@@ -3,7 +3,14 @@
 
 #include "profile/call_tree.h"
 
-enum column_kind { COLUMN_CHILDREN, COLUMN_OVERHEAD, COLUMN_SAMPLES, COLUMN_PERIOD, COLUMN_METRICS, COLUMN_KEY };
+enum column_kind {
+    COLUMN_CHILDREN,
+    COLUMN_OVERHEAD,
+    COLUMN_SAMPLES,
+    COLUMN_PERIOD,
+    COLUMN_METRICS,
+    COLUMN_KEY
+};
 
 struct column {
     enum column_kind kind;
@@ -56,7 +63,9 @@ void shown_rows_init(struct shown_rows *shown, struct table *table, const struct
 void shown_rows_deinit(struct shown_rows *shown);
 
 /* Writes the call tree of one row, below it. */
-void graph_write(struct call_node *top, struct table *table, const struct graph_style *style, struct output *output);
+void graph_write(struct call_node *top, struct table *table, const struct graph_style *style,
+                 struct output *output);
 
 /* Whether a node has the share that a style asks for: of its parent in a fractal, and else of all. */
-bool graph_shows(const struct table *table, const struct graph_style *style, const struct call_node *parent, const struct call_node *node);
+bool graph_shows(const struct table *table, const struct graph_style *style, const struct call_node *parent,
+                 const struct call_node *node);

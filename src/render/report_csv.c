@@ -2,16 +2,20 @@
 #include "render/csv.h"
 #include "render/report.h"
 
-static void write_weight(struct output *output, const struct table *table, size_t member, struct weight weight)
+static void write_weight(struct output *output, const struct table *table, size_t member,
+                         struct weight weight)
 {
-    output_format(output, ",%llu,%llu,%.4f", weight.samples, weight.period, table_percent(table, member, weight));
+    output_format(output, ",%llu,%llu,%.4f", weight.samples, weight.period,
+                  table_percent(table, member, weight));
 }
 
-static void write_metrics(struct output *output, const struct table *table, const struct row *row, const struct text_list *names)
+static void write_metrics(struct output *output, const struct table *table, const struct row *row,
+                          const struct text_list *names)
 {
     FOR_EACH (name, names) {
         size_t i = 0;
-        while (i < table->metrics.count && (!text_equal(table->metrics.items[i].metric->name, *name) || row->metrics[i].withheld))
+        while (i < table->metrics.count &&
+               (!text_equal(table->metrics.items[i].metric->name, *name) || row->metrics[i].withheld))
             i++;
         if (i < table->metrics.count)
             output_format(output, ",%.9g,%.3g", row->metrics[i].value, row->metrics[i].error);
@@ -38,7 +42,8 @@ static void write_line(struct output *output, const struct table *table, const s
         write_weight(output, table, member, row->children[member]);
 }
 
-static void write_heading(struct output *output, const struct table_settings *settings, const struct text_list *metrics)
+static void write_heading(struct output *output, const struct table_settings *settings,
+                          const struct text_list *metrics)
 {
     output_text(output, "event,group");
     FOR_EACH (key, &settings->keys)

@@ -20,25 +20,31 @@ static void drawing_deinit(struct drawing *drawing)
     id_list_deinit(&drawing->path);
 }
 
-static double share_of(const struct table *table, const struct graph_style *style, const struct call_node *parent, const struct weight *weights, size_t member)
+static double share_of(const struct table *table, const struct graph_style *style,
+                       const struct call_node *parent, const struct weight *weights, size_t member)
 {
     u64 whole = style->kind == GRAPH_FRACTAL ? parent->weights[member].period : table->totals[member].period;
     return whole ? 100.0 * (double)weights[member].period / (double)whole : 0;
 }
 
-bool graph_shows(const struct table *table, const struct graph_style *style, const struct call_node *parent, const struct call_node *node)
+bool graph_shows(const struct table *table, const struct graph_style *style, const struct call_node *parent,
+                 const struct call_node *node)
 {
     return share_of(table, style, parent, node->weights, table->ordering.member) >= style->threshold;
 }
 
-static void write_values(struct drawing *drawing, const struct call_node *parent, const struct weight *weights)
+static void write_values(struct drawing *drawing, const struct call_node *parent,
+                         const struct weight *weights)
 {
     for (size_t i = 0; i < drawing->table->events.count; i++) {
         output_text(drawing->output, i ? " " : "");
         if (drawing->style->value == COLUMN_OVERHEAD)
-            output_format(drawing->output, "%.2f%%", share_of(drawing->table, drawing->style, parent, weights, i));
+            output_format(drawing->output, "%.2f%%",
+                          share_of(drawing->table, drawing->style, parent, weights, i));
         else
-            output_decimal(drawing->output, drawing->style->value == COLUMN_SAMPLES ? weights[i].samples : weights[i].period, 0);
+            output_decimal(drawing->output,
+                           drawing->style->value == COLUMN_SAMPLES ? weights[i].samples : weights[i].period,
+                           0);
     }
 }
 
@@ -46,7 +52,8 @@ static void write_function(struct drawing *drawing, u32 function)
 {
     struct places *places = &drawing->table->profile->places;
     output_escaped(drawing->output, places_function_name(places, function));
-    output_text(drawing->output, places->functions.items[function].kind == FUNCTION_INLINED ? " (inlined)" : "");
+    output_text(drawing->output,
+                places->functions.items[function].kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
 
 static bool takes_line(struct drawing *drawing)
@@ -60,7 +67,9 @@ static void draw_children(struct drawing *drawing, struct call_node *node, unsig
     struct output *output = drawing->output, *margin = &drawing->margin;
     size_t width = margin->size, size = table->events.count * sizeof *node->weights;
     /* A chain that never forks has nothing to add but names. */
-    for (call_node_expand(node, table); node->children.count == 1 && memcmp(node->weights, node->children.items->weights, size) == 0; call_node_expand(node, table)) {
+    for (call_node_expand(node, table);
+         node->children.count == 1 && memcmp(node->weights, node->children.items->weights, size) == 0;
+         call_node_expand(node, table)) {
         if (!takes_line(drawing))
             return;
         if (node->function == NO_ID) {
@@ -74,11 +83,13 @@ static void draw_children(struct drawing *drawing, struct call_node *node, unsig
         output_char(output, '\n');
     }
     size_t shown = 0, fork = margin->size;
-    while (depth < DEEPEST && shown < node->children.count && graph_shows(table, drawing->style, node, &node->children.items[shown]))
+    while (depth < DEEPEST && shown < node->children.count &&
+           graph_shows(table, drawing->style, node, &node->children.items[shown]))
         shown++;
     for (size_t i = 0; i < shown && takes_line(drawing); i++) {
         struct call_node *child = &node->children.items[i];
-        output_format(output, "%s|\n%s%c--", output_peek(margin), output_peek(margin), i + 1 < shown ? '|' : ' ');
+        output_format(output, "%s|\n%s%c--", output_peek(margin), output_peek(margin),
+                      i + 1 < shown ? '|' : ' ');
         write_values(drawing, node, child->weights);
         output_text(output, "--");
         write_function(drawing, child->function);
@@ -109,7 +120,8 @@ static void find_chains(struct drawing *drawing, struct call_node *node, struct 
     AUTO_FREE struct weight *own = memory_copy(node->weights, table->events.count * sizeof *own);
     FOR_EACH (child, &node->children) {
         for (size_t i = 0; i < table->events.count; i++)
-            own[i] = (struct weight){own[i].samples - child->weights[i].samples, own[i].period - child->weights[i].period};
+            own[i] = (struct weight){own[i].samples - child->weights[i].samples,
+                                     own[i].period - child->weights[i].period};
         vector_push(&drawing->path, child->function);
         if (drawing->path.count <= UNWIND_DEPTH_LIMIT && graph_shows(table, drawing->style, node, child))
             find_chains(drawing, child, chains);
@@ -135,7 +147,9 @@ static void write_chains(struct drawing *drawing, struct call_node *top)
             output_repeat(drawing->output, ' ', is_folded ? 0 : INDENT);
             write_values(drawing, top, chain->weights);
             FOR_EACH (function, &chain->functions) {
-                output_text(drawing->output, !is_folded ? "\n                " : function == chain->functions.items ? " " : ";");
+                output_text(drawing->output, !is_folded                           ? "\n                "
+                                             : function == chain->functions.items ? " "
+                                                                                  : ";");
                 write_function(drawing, *function);
             }
             output_text(drawing->output, is_folded ? "\n" : "\n\n");
@@ -145,7 +159,8 @@ static void write_chains(struct drawing *drawing, struct call_node *top)
     }
 }
 
-void graph_write(struct call_node *top, struct table *table, const struct graph_style *style, struct output *output)
+void graph_write(struct call_node *top, struct table *table, const struct graph_style *style,
+                 struct output *output)
 {
     SCOPED(drawing) drawing = {.table = table, .style = style, .output = output};
     if (style->kind == GRAPH_FLAT || style->kind == GRAPH_FOLDED) {
@@ -161,7 +176,8 @@ void shown_rows_init(struct shown_rows *shown, struct table *table, const struct
 {
     *shown = (struct shown_rows){0};
     FOR_EACH (row, &table->rows)
-        if (table_row_percent(table, row) >= layout->percent_limit && (!layout->row_limit || shown->count < layout->row_limit))
+        if (table_row_percent(table, row) >= layout->percent_limit &&
+            (!layout->row_limit || shown->count < layout->row_limit))
             vector_push(shown, *row);
     vector_extend(&shown->trees, shown->count);
     if (layout->graph.kind == GRAPH_NONE)

@@ -2,7 +2,8 @@
 #include "render/report.h"
 #include "render/table_json.h"
 
-static void write_weights(struct json *json, const char *key, const struct table *table, const struct weight *weights)
+static void write_weights(struct json *json, const char *key, const struct table *table,
+                          const struct weight *weights)
 {
     json_begin_array(json, key);
     for (size_t i = 0; i < table->events.count; i++) {
@@ -14,7 +15,8 @@ static void write_weights(struct json *json, const char *key, const struct table
     json_end_array(json);
 }
 
-static void write_calls(struct json *json, struct table *table, const struct graph_style *style, struct call_node *node, unsigned depth)
+static void write_calls(struct json *json, struct table *table, const struct graph_style *style,
+                        struct call_node *node, unsigned depth)
 {
     enum { DEEPEST = 100 }; /* that the usual readers of JSON still take */
     struct places *places = &table->profile->places;

@@ -22,7 +22,8 @@ static void write_headings(struct page *page)
     const char *separator = page->layout->separator;
     output_text(output, "#\n# ");
     FOR_EACH (column, &page->grid.columns) {
-        bool is_first = column == page->grid.columns.items, is_last = column == vector_last(&page->grid.columns);
+        bool is_first = column == page->grid.columns.items,
+             is_last = column == vector_last(&page->grid.columns);
         int width = separator ? 0 : (int)(column->width * column->cells);
         for (size_t i = 0; i < (separator ? column->cells : 1); i++) {
             output_text(output, is_first && !i ? "" : separator ? separator : "  ");
@@ -35,7 +36,8 @@ static void write_headings(struct page *page)
             return;
         size_t width = column->width * column->cells;
         output_text(output, column == page->grid.columns.items ? " " : "  ");
-        output_repeat(output, '.', column == vector_last(&page->grid.columns) ? MIN(width, LONGEST_RULE) : width);
+        output_repeat(output, '.',
+                      column == vector_last(&page->grid.columns) ? MIN(width, LONGEST_RULE) : width);
     }
     output_text(output, "\n#\n");
 }
@@ -50,7 +52,8 @@ static void write_separated_row(struct page *page, const struct row *row)
             output_escaped(&cell, grid_cell(&page->grid, column, row, i));
             for (char *found = (char *)output_peek(&cell); (found = strstr(found, separator)); found++)
                 *found = *separator == '.' ? '_' : '.';
-            output_format(page->output, "%s%s", column == page->grid.columns.items && !i ? "" : separator, cell.bytes + strspn(cell.bytes, " "));
+            output_format(page->output, "%s%s", column == page->grid.columns.items && !i ? "" : separator,
+                          cell.bytes + strspn(cell.bytes, " "));
         }
     }
     output_char(page->output, '\n');
@@ -60,7 +63,9 @@ static void write_row(struct page *page, const struct row *row)
 {
     struct output *output = page->output;
     FOR_EACH (column, &page->grid.columns) {
-        int width = column->kind != COLUMN_KEY ? (int)column->width : column == vector_last(&page->grid.columns) ? 0 : -(int)column->width;
+        int width = column->kind != COLUMN_KEY                   ? (int)column->width
+                    : column == vector_last(&page->grid.columns) ? 0
+                                                                 : -(int)column->width;
         output_text(output, "  ");
         for (size_t i = 0; i < column->cells; i++) {
             double percent = page->has_colour ? grid_percent(&page->grid, column, row, i) : 0;
@@ -80,7 +85,8 @@ static void write_title(const struct table *table, struct output *output)
     const char *magnitude = " KMG";
     for (; samples > 1000 && magnitude[1]; magnitude++)
         samples /= 1000;
-    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude, table->events.count > 1 ? "s" : "");
+    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude,
+                  table->events.count > 1 ? "s" : "");
 
     if (table->is_group) {
         const char *name = event_group_of(&table->profile->events, table->events.items[0])->name;
@@ -100,7 +106,8 @@ static void write_totals(const struct table *table, struct output *output)
     for (size_t i = 0; i < table->events.count; i++) {
         const struct event *event = table_event(table, i);
         struct weight total = table->totals[i];
-        output_format(output, "# Event count (approx.): %llu %s", total.period, event_counts_time(event) ? "ns" : "events");
+        output_format(output, "# Event count (approx.): %llu %s", total.period,
+                      event_counts_time(event) ? "ns" : "events");
         if (event->unit) {
             output_format(output, " (%.2f ", (double)total.period * event->scale);
             output_escaped(output, event->unit);

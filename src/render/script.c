@@ -9,7 +9,8 @@ static void count_sample(struct script *script, const struct hit *hit, bool has_
     u32 binary = location_at(tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip).binary;
     if (UNLIKELY(binary >= script->samples_by_binary.count))
         vector_extend(&script->samples_by_binary, binary + 1 - script->samples_by_binary.count);
-    script->samples_by_binary.items[binary] += (script->fields[hit->event] & BIT(FIELD_SYM)) && hit->sample->cpu_mode != CPU_MODE_OFF_CPU;
+    script->samples_by_binary.items[binary] +=
+        (script->fields[hit->event] & BIT(FIELD_SYM)) && hit->sample->cpu_mode != CPU_MODE_OFF_CPU;
     if (has_stack)
         stack_census_add(&script->census, &script->stack, tasks, hit->thread);
 }
@@ -17,7 +18,8 @@ static void count_sample(struct script *script, const struct hit *hit, bool has_
 static struct error *write_hit(void *context, const struct hit *hit)
 {
     struct script *script = context;
-    if (script->filter.request && filter_admit(&script->filter, &script->places, &script->replay.tasks, hit) != ADMITTED)
+    if (script->filter.request &&
+        filter_admit(&script->filter, &script->places, &script->replay.tasks, hit) != ADMITTED)
         return NULL;
     bool has_stack = script_shows_stack(script, hit->event);
     if (has_stack)
@@ -37,7 +39,8 @@ static const char *find_kernel_function(void *context, u64 *address)
     struct script *script = context;
     const struct mapping *mapping = address_space_find(&script->replay.tasks.kernel, *address);
     struct binary *binary = mapping ? script->places.binaries->items[mapping->binary] : NULL;
-    const struct symbol *symbol = binary ? binary_symbol_at(binary, mapping_offset_of(mapping, *address)) : NULL;
+    const struct symbol *symbol =
+        binary ? binary_symbol_at(binary, mapping_offset_of(mapping, *address)) : NULL;
     if (symbol)
         *address -= binary_address_of(binary, mapping_offset_of(mapping, *address)) - symbol->start;
     return symbol ? symbol->name : NULL;
@@ -57,12 +60,18 @@ static void name_events(struct script *script, const struct event_list *list)
     }
 }
 
-struct error *script_create(const struct script_style *style, struct binary_set *binaries, const struct filter_request *filter, struct output *output, struct script **script)
+struct error *script_create(const struct script_style *style, struct binary_set *binaries,
+                            const struct filter_request *filter, struct output *output,
+                            struct script **script)
 {
     const struct schema *schema = &binaries->recording->schema;
     TRY(script_check_fields(style, schema));
     struct script *created = *script = NEW(struct script);
-    *created = (struct script){.style = style, .output = output, .filter.request = filter, .stack.limit = style->max_stack, .fields = NEW_ARRAY(u64, schema_event_count(schema))};
+    *created = (struct script){.style = style,
+                               .output = output,
+                               .filter.request = filter,
+                               .stack.limit = style->max_stack,
+                               .fields = NEW_ARRAY(u64, schema_event_count(schema))};
     replay_init(&created->replay, schema, binaries, (struct listener){created, write_hit, write_record});
     bool any_stack = false, any_line = false;
     for (u32 i = 0; i < schema_event_count(schema); i++) {
@@ -104,7 +113,8 @@ void script_explain(struct script *script, struct notes *notes)
     struct stack_health health = stack_census_health(&script->census, script->places.binaries);
     tally_explain(&script->replay.tally, notes);
     stack_health_explain(&health, notes);
-    vector_extend(&script->samples_by_binary, script->places.binaries->count - script->samples_by_binary.count);
+    vector_extend(&script->samples_by_binary,
+                  script->places.binaries->count - script->samples_by_binary.count);
     binary_set_explain(script->places.binaries, script->samples_by_binary.items, notes);
 }
 
@@ -151,7 +161,8 @@ static struct error *write_reading(void *context, const struct reading *reading,
             write_json_count(lines->output, name, site, reading->time);
             continue;
         }
-        output_format(lines->output, "%3d %8d %15llu %15llu %15llu %15llu ", site->cpu, site->tid, site->count.value, site->count.enabled, site->count.running, reading->time);
+        output_format(lines->output, "%3d %8d %15llu %15llu %15llu %15llu ", site->cpu, site->tid,
+                      site->count.value, site->count.enabled, site->count.running, reading->time);
         output_escaped(lines->output, name);
         output_char(lines->output, '\n');
     }
@@ -162,6 +173,7 @@ struct error *script_write_counts(const struct recording *recording, bool is_jso
 {
     SCOPED(count_lines) lines = {.output = output, .is_json = is_json};
     if (!is_json)
-        output_format(output, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN", "TIME", "EVENT");
+        output_format(output, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
+                      "TIME", "EVENT");
     return stat_file_read(recording, &lines.setup, (struct stat_listener){&lines, write_reading});
 }

@@ -6,8 +6,22 @@
 #include "profile/stack.h"
 
 enum script_field {
-    FIELD_COMM, FIELD_PID, FIELD_TID, FIELD_CPU, FIELD_TIME, FIELD_PERIOD, FIELD_EVENT, FIELD_TRACE, FIELD_ADDR,
-    FIELD_IP, FIELD_SYM, FIELD_SYMOFF, FIELD_DSO, FIELD_SRCLINE, FIELD_BRSTACK, FIELD_COUNT,
+    FIELD_COMM,
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_CPU,
+    FIELD_TIME,
+    FIELD_PERIOD,
+    FIELD_EVENT,
+    FIELD_TRACE,
+    FIELD_ADDR,
+    FIELD_IP,
+    FIELD_SYM,
+    FIELD_SYMOFF,
+    FIELD_DSO,
+    FIELD_SRCLINE,
+    FIELD_BRSTACK,
+    FIELD_COUNT,
 };
 
 /* -F may speak for one kind of event, as in trace:comm,time. */
@@ -32,7 +46,9 @@ MUST_CHECK struct error *script_style_choose(struct script_style *style, const c
 struct script;
 
 /* Borrows everything. `filter` may be NULL. Refuses a field that no event has. */
-MUST_CHECK struct error *script_create(const struct script_style *style, struct binary_set *binaries, const struct filter_request *filter, struct output *output, struct script **script);
+MUST_CHECK struct error *script_create(const struct script_style *style, struct binary_set *binaries,
+                                       const struct filter_request *filter, struct output *output,
+                                       struct script **script);
 void script_destroy(struct script *script);
 DEFINE_AUTO(script)
 
@@ -43,4 +59,5 @@ struct replay *script_replay(struct script *script);
 void script_explain(struct script *script, struct notes *notes);
 
 /* The counts of a stat file, as perf script prints them. */
-MUST_CHECK struct error *script_write_counts(const struct recording *recording, bool is_json, struct output *output);
+MUST_CHECK struct error *script_write_counts(const struct recording *recording, bool is_json,
+                                             struct output *output);

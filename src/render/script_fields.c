@@ -7,8 +7,20 @@ static const struct {
     const char *name;
     u64 needs; /* the PERF_SAMPLE_* that it comes from */
 } fields[FIELD_COUNT] = {
-    {"comm", PERF_SAMPLE_TID}, {"pid", PERF_SAMPLE_TID}, {"tid", PERF_SAMPLE_TID}, {"cpu", PERF_SAMPLE_CPU}, {"time", PERF_SAMPLE_TIME}, {"period", 0},
-    {"event", 0}, {"trace", 0}, {"addr", PERF_SAMPLE_ADDR}, {"ip", PERF_SAMPLE_IP}, {"sym", 0}, {"symoff", 0}, {"dso", 0}, {"srcline", PERF_SAMPLE_IP},
+    {"comm", PERF_SAMPLE_TID},
+    {"pid", PERF_SAMPLE_TID},
+    {"tid", PERF_SAMPLE_TID},
+    {"cpu", PERF_SAMPLE_CPU},
+    {"time", PERF_SAMPLE_TIME},
+    {"period", 0},
+    {"event", 0},
+    {"trace", 0},
+    {"addr", PERF_SAMPLE_ADDR},
+    {"ip", PERF_SAMPLE_IP},
+    {"sym", 0},
+    {"symoff", 0},
+    {"dso", 0},
+    {"srcline", PERF_SAMPLE_IP},
     {"brstack", PERF_SAMPLE_BRANCH_STACK},
 };
 
@@ -25,7 +37,8 @@ static struct error *choose_field(struct field_choice *choice, const char *word)
         return NULL;
     }
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_hint(error_suggest(error_new("there is no field '%s'", name), name, &known), "The fields are %s.", all);
+    return error_hint(error_suggest(error_new("there is no field '%s'", name), name, &known),
+                      "The fields are %s.", all);
 }
 
 struct error *script_style_choose(struct script_style *style, const char *text)
@@ -56,16 +69,20 @@ struct error *script_style_choose(struct script_style *style, const char *text)
 
 static enum event_kind kind_of(const struct event *event)
 {
-    return event->attr.type == PERF_TYPE_TRACEPOINT ? KIND_OF_TRACEPOINT : event->attr.type == PERF_TYPE_SOFTWARE ? KIND_OF_SOFTWARE : KIND_OF_HARDWARE;
+    return event->attr.type == PERF_TYPE_TRACEPOINT ? KIND_OF_TRACEPOINT
+           : event->attr.type == PERF_TYPE_SOFTWARE ? KIND_OF_SOFTWARE
+                                                    : KIND_OF_HARDWARE;
 }
 
 u64 script_fields_of(const struct script_style *style, const struct event *event)
 {
     const u64 place = BIT(FIELD_IP) | BIT(FIELD_SYM) | BIT(FIELD_SYMOFF) | BIT(FIELD_DSO);
     const struct field_choice *choice = &style->choices[kind_of(event)];
-    u64 sample_type = event->attr.sample_type, chosen = BIT(FIELD_COMM) | BIT(FIELD_TID) | BIT(FIELD_CPU) | BIT(FIELD_TIME) | BIT(FIELD_EVENT);
+    u64 sample_type = event->attr.sample_type,
+        chosen = BIT(FIELD_COMM) | BIT(FIELD_TID) | BIT(FIELD_CPU) | BIT(FIELD_TIME) | BIT(FIELD_EVENT);
     if (kind_of(event) == KIND_OF_TRACEPOINT)
-        chosen |= BIT(FIELD_TRACE) | ((sample_type & PERF_SAMPLE_CALLCHAIN) && !style->hides_stacks ? place : 0);
+        chosen |=
+            BIT(FIELD_TRACE) | ((sample_type & PERF_SAMPLE_CALLCHAIN) && !style->hides_stacks ? place : 0);
     else
         chosen |= BIT(FIELD_PERIOD) | place | (event->attr.type == PERF_TYPE_RAW ? BIT(FIELD_ADDR) : 0);
     if (style->is_json)
@@ -91,6 +108,9 @@ struct error *script_check_fields(const struct script_style *style, const struct
         return NULL;
     unsigned field = (unsigned)__builtin_ctzll(missing);
     struct error *error = error_new("-F: the samples have no field %s", fields[field].name);
-    const char *option = field == FIELD_CPU ? "--sample-cpu" : field == FIELD_ADDR ? "-d" : field == FIELD_BRSTACK ? "-b" : NULL;
+    const char *option = field == FIELD_CPU       ? "--sample-cpu"
+                         : field == FIELD_ADDR    ? "-d"
+                         : field == FIELD_BRSTACK ? "-b"
+                                                  : NULL;
     return option ? error_hint(error, "Record with %s to have it.", option) : error;
 }

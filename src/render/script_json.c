@@ -11,7 +11,8 @@ static void write_frame(struct script *script, struct json *json, u32 location, 
     const struct symbol *symbol = places->functions.items[real].symbol;
     json_text(json, "symbol", symbol ? places_function_name(places, frame.function) : NULL);
     if (symbol)
-        json_u64(json, "offset", binary_address_of(binary, places->locations.items[location].offset) - symbol->start);
+        json_u64(json, "offset",
+                 binary_address_of(binary, places->locations.items[location].offset) - symbol->start);
     json_text(json, "dso", binary->path);
     if (frame.function != real)
         json_bool(json, "inlined", true);
@@ -40,12 +41,14 @@ static void write_stack(struct script *script, struct json *json, const struct h
         }
     }
     json_end_array(json);
-    json_text(json, "stack_end", stack_end_name(stack_end_of(&script->stack, &script->replay.tasks, hit->thread)));
+    json_text(json, "stack_end",
+              stack_end_name(stack_end_of(&script->stack, &script->replay.tasks, hit->thread)));
 }
 
 static void write_trace(struct script *script, struct json *json, const struct hit *hit)
 {
-    tracepoints_fields(script->tracepoints, script->replay.schema->list.events.items[hit->event].attr.config, hit->sample->tail.raw, &script->trace_fields);
+    tracepoints_fields(script->tracepoints, script->replay.schema->list.events.items[hit->event].attr.config,
+                       hit->sample->tail.raw, &script->trace_fields);
     json_begin_object(json, "trace");
     FOR_EACH (field, &script->trace_fields) {
         SCOPED(output) text = {0};

@@ -9,7 +9,8 @@ static struct error *describe_mmap(const struct record *record, struct output *t
 {
     struct mmap_record mmap;
     TRY(record_decode_mmap(record, &mmap));
-    output_format(text, " %d/%d: [%#llx(%#llx) @ %#llx", (i32)mmap.pid, (i32)mmap.tid, mmap.start, mmap.length, mmap.offset);
+    output_format(text, " %d/%d: [%#llx(%#llx) @ %#llx", (i32)mmap.pid, (i32)mmap.tid, mmap.start,
+                  mmap.length, mmap.offset);
     if (record->type == PERF_RECORD_MMAP) {
         output_format(text, "]: %c %s", mmap.protection & PROT_EXEC ? 'x' : 'r', mmap.path);
         return NULL;
@@ -18,7 +19,9 @@ static struct error *describe_mmap(const struct record *record, struct output *t
         output_format(text, " <%s>", build_id_format(&mmap.build_id).text);
     else
         output_format(text, " %02x:%02x %llu %llu", mmap.major, mmap.minor, mmap.inode, mmap.generation);
-    output_format(text, "]: %c%c%c%c %s", mmap.protection & PROT_READ ? 'r' : '-', mmap.protection & PROT_WRITE ? 'w' : '-', mmap.protection & PROT_EXEC ? 'x' : '-', mmap.flags & MAP_SHARED ? 's' : 'p', mmap.path);
+    output_format(text, "]: %c%c%c%c %s", mmap.protection & PROT_READ ? 'r' : '-',
+                  mmap.protection & PROT_WRITE ? 'w' : '-', mmap.protection & PROT_EXEC ? 'x' : '-',
+                  mmap.flags & MAP_SHARED ? 's' : 'p', mmap.path);
     return NULL;
 }
 
@@ -34,18 +37,23 @@ static struct error *describe_task(const struct record *record, struct output *t
 {
     struct task_record task;
     TRY(record_decode_task(record, &task));
-    output_format(text, "(%d:%d):(%d:%d)", (i32)task.pid, (i32)task.tid, (i32)task.parent_pid, (i32)task.parent_tid);
+    output_format(text, "(%d:%d):(%d:%d)", (i32)task.pid, (i32)task.tid, (i32)task.parent_pid,
+                  (i32)task.parent_tid);
     return NULL;
 }
 
 static struct error *describe_switch(const struct record *record, struct output *text)
 {
     bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-    output_format(text, " %-11s", !is_out ? "IN" : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "OUT preempt" : "OUT");
+    output_format(text, " %-11s",
+                  !is_out                                              ? "IN"
+                  : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "OUT preempt"
+                                                                       : "OUT");
     struct cursor body = record_body(record);
     if (record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
         u32 pid = cursor_u32(&body);
-        output_format(text, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", (i32)pid, (i32)cursor_u32(&body));
+        output_format(text, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", (i32)pid,
+                      (i32)cursor_u32(&body));
     }
     return record_check(record, &body);
 }
@@ -81,7 +89,8 @@ static describer *describer_of(const struct script_style *style, u32 type)
     }
 }
 
-static void write_json(struct script *script, const struct record *record, const struct sample *identity, char *text)
+static void write_json(struct script *script, const struct record *record, const struct sample *identity,
+                       char *text)
 {
     struct json json = {.output = script->output};
     json_begin_object(&json, NULL);
@@ -104,9 +113,11 @@ struct error *script_write_record(struct script *script, const struct record *re
     sample_decode_trailer(schema_layout_of(schema, record), record, &identity);
     /* A COMM is about the thread that it names, which need not be the one that ran. */
     struct cursor body = record_body(record);
-    u32 pid = record->type == PERF_RECORD_COMM ? cursor_u32(&body) : identity.pid, tid = record->type == PERF_RECORD_COMM ? cursor_u32(&body) : identity.tid;
+    u32 pid = record->type == PERF_RECORD_COMM ? cursor_u32(&body) : identity.pid,
+        tid = record->type == PERF_RECORD_COMM ? cursor_u32(&body) : identity.tid;
     const struct thread *thread = tasks_thread(&script->replay.tasks, pid, tid);
-    if (script->filter.request && filter_admit_moment(&script->filter, &script->replay.tasks, thread, &identity) != ADMITTED)
+    if (script->filter.request &&
+        filter_admit_moment(&script->filter, &script->replay.tasks, thread, &identity) != ADMITTED)
         return NULL;
 
     SCOPED(output) text = {0};

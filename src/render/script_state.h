@@ -21,8 +21,8 @@ struct script {
     struct tracepoints *tracepoints;
     struct trace_field_list trace_fields;
 
-    u64 *fields;           /* of each event */
-    struct snippet *names; /* of each event */
+    u64 *fields;                  /* of each event */
+    struct snippet *names;        /* of each event */
     MAP(struct snippet) snippets; /* by fields and location */
     struct arena storage;
     struct output scratch;
@@ -35,7 +35,8 @@ struct script {
 static inline bool script_shows_stack(const struct script *script, u32 event)
 {
     u64 fields = script->replay.schema->formats.items[event].layout.fields;
-    return !script->style->hides_stacks && (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) && (script->fields[event] & BIT(FIELD_IP));
+    return !script->style->hides_stacks && (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
+           (script->fields[event] & BIT(FIELD_IP));
 }
 
 /* The fields that an event's samples are printed with. */
@@ -47,7 +48,8 @@ void script_write_text(struct script *script, const struct hit *hit);
 void script_write_json(struct script *script, const struct hit *hit);
 
 /* Starts a line with the task, the CPU and the time. */
-void script_write_identity(struct script *script, u32 event, const struct sample *sample, const struct thread *thread);
+void script_write_identity(struct script *script, u32 event, const struct sample *sample,
+                           const struct thread *thread);
 
 /* A record that is not a sample, if the style shows its kind. */
 MUST_CHECK struct error *script_write_record(struct script *script, const struct record *record);

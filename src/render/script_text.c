@@ -15,19 +15,22 @@ static void write_id(struct output *output, u32 id, int width)
 static void write_time(struct output *output, u64 time, bool in_nanoseconds)
 {
     /* With a 1 before it, which then becomes the point, the fraction keeps its leading zeros. */
-    u64 fraction = in_nanoseconds ? NS_PER_SECOND + time % NS_PER_SECOND : (NS_PER_SECOND + time % NS_PER_SECOND) / NS_PER_US;
+    u64 fraction = in_nanoseconds ? NS_PER_SECOND + time % NS_PER_SECOND
+                                  : (NS_PER_SECOND + time % NS_PER_SECOND) / NS_PER_US;
     output_decimal(output, time / NS_PER_SECOND, 5);
     output_decimal(output, fraction, 0);
     output->bytes[output->size - (in_nanoseconds ? 10 : 7)] = '.';
     output_text(output, ": ");
 }
 
-void script_write_identity(struct script *script, u32 event, const struct sample *sample, const struct thread *thread)
+void script_write_identity(struct script *script, u32 event, const struct sample *sample,
+                           const struct thread *thread)
 {
     struct output *output = script->output;
     u64 fields = script->fields[event];
     if (HAS(COMM)) {
-        output_padded(output, tasks_name_of(&script->replay.tasks, thread), script_shows_stack(script, event) ? 0 : 16);
+        output_padded(output, tasks_name_of(&script->replay.tasks, thread),
+                      script_shows_stack(script, event) ? 0 : 16);
         output_char(output, ' ');
     }
     if (HAS(PID)) {
@@ -54,9 +57,12 @@ static void write_names(struct script *script, struct output *text, u64 fields, 
         u32 real = places_function_of(places, location);
         const struct symbol *symbol = places->functions.items[real].symbol;
         output_char(text, ' ');
-        output_escaped(text, symbol ? places_function_name(places, is_inlined ? function : real) : "[unknown]");
+        output_escaped(text,
+                       symbol ? places_function_name(places, is_inlined ? function : real) : "[unknown]");
         if (symbol && HAS(SYMOFF))
-            output_format(text, "+0x%llx", binary_address_of(binary, places->locations.items[location].offset) - symbol->start);
+            output_format(text, "+0x%llx",
+                          binary_address_of(binary, places->locations.items[location].offset) -
+                              symbol->start);
     }
     if (HAS(DSO) && !is_inlined) {
         output_text(text, " (");
@@ -72,7 +78,8 @@ static void write_source(struct script *script, struct output *text, u32 locatio
     if (places->frames.items[frame].file != NO_ID)
         places_write_line(places, frame, &line);
     else
-        output_format(&line, "%s[%llx]", places_binary_of(places, location)->name, places->locations.items[location].offset);
+        output_format(&line, "%s[%llx]", places_binary_of(places, location)->name,
+                      places->locations.items[location].offset);
     output_text(text, "\n  ");
     output_escaped(text, output_peek(&line));
 }
@@ -83,7 +90,8 @@ static void write_frames(struct script *script, struct output *text, u64 fields,
     struct frame_span span = places_frames_of(places, location);
     /* As in perf 6.1: the address in the kernel, and the offset in any file. */
     const struct binary *binary = places_binary_of(places, location);
-    u64 shown = places->locations.items[location].offset + (binary_is_of_kernel(binary) && binary->kind != BINARY_KERNEL ? binary->mapped_start : 0);
+    u64 shown = places->locations.items[location].offset +
+                (binary_is_of_kernel(binary) && binary->kind != BINARY_KERNEL ? binary->mapped_start : 0);
     for (u32 i = 0; i < span.count; i++) {
         u32 frame = places->frame_lists.items[span.first + i];
         output_char(text, '\t');
@@ -98,7 +106,8 @@ static void write_frames(struct script *script, struct output *text, u64 fields,
 /* Where in a line a location's text goes. */
 enum use { AS_FRAME, AS_PLACE, AS_DATA, USES };
 
-static void make_snippet(struct script *script, struct snippet *snippet, u64 fields, enum use use, struct location place)
+static void make_snippet(struct script *script, struct snippet *snippet, u64 fields, enum use use,
+                         struct location place)
 {
     struct output *text = &script->scratch;
     u32 location = places_intern(&script->places, place);
@@ -112,11 +121,13 @@ static void make_snippet(struct script *script, struct snippet *snippet, u64 fie
     *snippet = (struct snippet){arena_copy(&script->storage, output_peek(text), text->size), text->size};
 }
 
-static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum use use, struct location place)
+static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum use use,
+                                         struct location place)
 {
     enum { STYLE_BITS = FIELD_SRCLINE - FIELD_SYM + 1 };
     u32 style = (u32)(fields >> FIELD_SYM & (BIT(STYLE_BITS) - 1)) * USES + use;
-    struct snippet *snippet = map_entry(&script->snippets, (location_scope(place) << STYLE_BITS) * USES + style, place.offset);
+    struct snippet *snippet =
+        map_entry(&script->snippets, (location_scope(place) << STYLE_BITS) * USES + style, place.offset);
     if (UNLIKELY(!snippet->bytes))
         make_snippet(script, snippet, fields, use, place);
     output_bytes(script->output, snippet->bytes, snippet->size);
@@ -125,7 +136,8 @@ static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum
 static void write_trace(struct script *script, u32 event, struct span raw)
 {
     script->scratch.size = 0;
-    if (!tracepoints_print(script->tracepoints, script->replay.schema->list.events.items[event].attr.config, raw, &script->scratch))
+    if (!tracepoints_print(script->tracepoints, script->replay.schema->list.events.items[event].attr.config,
+                           raw, &script->scratch))
         output_format(&script->scratch, "[%zu bytes with no format]", raw.size);
     output_peek(&script->scratch);
     output_escaped(script->output, text_trim(script->scratch.bytes));
@@ -133,10 +145,14 @@ static void write_trace(struct script *script, u32 event, struct span raw)
 
 static void write_branches(struct output *output, struct words branches)
 {
-    static const char *const types[16] = {"", "COND", "UNCOND", "IND", "CALL", "IND_CALL", "RET", "SYSCALL", "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ", "SERROR", "NO_TX", ""};
+    static const char *const types[16] = {"",    "COND",    "UNCOND", "IND",       "CALL",     "IND_CALL",
+                                          "RET", "SYSCALL", "SYSRET", "COND_CALL", "COND_RET", "ERET",
+                                          "IRQ", "SERROR",  "NO_TX",  ""};
     for (size_t i = 0; i < branches.count / BRANCH_WORDS; i++) {
         struct branch branch = branch_at(branches, i);
-        output_format(output, " 0x%llx/0x%llx/%c/%c/%c/%u/%s ", branch.from, branch.to, branch.prediction, branch.in_transaction ? 'X' : '-', branch.is_abort ? 'A' : '-', branch.cycles, types[branch.type]);
+        output_format(output, " 0x%llx/0x%llx/%c/%c/%c/%u/%s ", branch.from, branch.to, branch.prediction,
+                      branch.in_transaction ? 'X' : '-', branch.is_abort ? 'A' : '-', branch.cycles,
+                      types[branch.type]);
     }
 }
 
@@ -157,18 +173,22 @@ static void write_charge(struct script *script, const struct hit *hit, struct ch
         write_trace(script, hit->event, sample->tail.raw);
     if (HAS(ADDR)) {
         output_hex(output, sample->address, 16);
-        if (script->replay.schema->list.events.items[hit->event].attr.type == PERF_TYPE_SOFTWARE && !event_is_clock(&script->replay.schema->list.events.items[hit->event].attr))
-            write_location(script, fields, AS_DATA, location_at(tasks, hit->thread, PERF_RECORD_MISC_USER, sample->address));
+        if (script->replay.schema->list.events.items[hit->event].attr.type == PERF_TYPE_SOFTWARE &&
+            !event_is_clock(&script->replay.schema->list.events.items[hit->event].attr))
+            write_location(script, fields, AS_DATA,
+                           location_at(tasks, hit->thread, PERF_RECORD_MISC_USER, sample->address));
     }
     if (script_shows_stack(script, hit->event)) {
         output_char(output, '\n');
         struct mapping_memo memo = {0};
         FOR_EACH (step, &script->stack)
-            write_location(script, fields, AS_FRAME, location_near(&memo, tasks, hit->thread, (u32)step->mode, step->address));
+            write_location(script, fields, AS_FRAME,
+                           location_near(&memo, tasks, hit->thread, (u32)step->mode, step->address));
     } else if (HAS(IP)) {
         output_char(output, ' ');
         output_hex(output, sample->ip, 16);
-        write_location(script, fields, AS_PLACE, location_at(tasks, hit->thread, sample->cpu_mode, sample->ip));
+        write_location(script, fields, AS_PLACE,
+                       location_at(tasks, hit->thread, sample->cpu_mode, sample->ip));
     }
     if (HAS(BRSTACK))
         write_branches(output, sample->tail.branches);

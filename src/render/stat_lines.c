@@ -45,8 +45,8 @@ static void write_separated_prefix(struct stat_printer *printer, const struct co
         output_format(output, "%zu%s", stat_row_cpus(row), separator);
 }
 
-/* A reason loses its separators instead of being quoted, so that cut and awk still see the same columns. A cure that
- * holds one could then not be typed as it stands, and is left out. */
+/* A reason loses its separators instead of being quoted, so that cut and awk still see the same columns. A
+ * cure that holds one could then not be typed as it stands, and is left out. */
 static void write_separated_remark(struct output *output, const struct remark *remark, const char *separator)
 {
     AUTO_FREE char *unit = remark ? remark_unit(remark) : text_copy("");

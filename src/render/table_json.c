@@ -1,6 +1,7 @@
 #include "render/table_json.h"
 
-void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events, const struct weight *totals)
+void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,
+                         const struct weight *totals)
 {
     json_begin_array(json, "events");
     for (size_t i = 0; i < events->count; i++) {
@@ -29,7 +30,8 @@ void json_row_keys(struct json *json, const struct table *table, const struct ro
             json_text(json, key->name, key->text_of(table->profile, row->values[i]));
         else
             json_i64(json, key->name, key->number_of(table->profile, row->values[i]));
-        if (text_equal(key->name, "symbol") && table->profile->places.functions.items[row->values[i]].kind == FUNCTION_INLINED)
+        if (text_equal(key->name, "symbol") &&
+            table->profile->places.functions.items[row->values[i]].kind == FUNCTION_INLINED)
             json_bool(json, "inlined", true);
     }
 }

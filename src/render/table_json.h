@@ -5,7 +5,8 @@
 #include "render/json.h"
 
 /* The array "events", with a total for each. */
-void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events, const struct weight *totals);
+void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,
+                         const struct weight *totals);
 
 /* A member for each sort key. */
 void json_row_keys(struct json *json, const struct table *table, const struct row *row);

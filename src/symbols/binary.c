@@ -36,18 +36,23 @@ static struct error *load_jit(struct binary *binary)
 static bool load_embedded(struct binary *binary)
 {
     const struct recording *recording = binary->set->recording;
-    const struct embedded_binary *embedded = recording ? embedded_find(&recording->embedded, binary->recorded_path) : NULL;
+    const struct embedded_binary *embedded =
+        recording ? embedded_find(&recording->embedded, binary->recorded_path) : NULL;
     if (!embedded || !embedded->symbols.count)
         return false;
     FOR_EACH (symbol, &embedded->symbols)
-        symbol_table_add(&binary->symbols, symbol->address, symbol->size, arena_copy(&binary->symbols.names, symbol->name.bytes, symbol->name.size), BINDING_GLOBAL);
+        symbol_table_add(&binary->symbols, symbol->address, symbol->size,
+                         arena_copy(&binary->symbols.names, symbol->name.bytes, symbol->name.size),
+                         BINDING_GLOBAL);
     symbol_table_finish(&binary->symbols);
     if (binary->has_absolute_offsets)
         binary->bias = 0;
     else if (embedded->kind == EMBEDDED_ELF)
-        binary->bias = embedded->lowest_address - (embedded->has_offset ? embedded->lowest_offset : binary->mapped_offset);
+        binary->bias = embedded->lowest_address -
+                       (embedded->has_offset ? embedded->lowest_offset : binary->mapped_offset);
     else if (embedded->kind == EMBEDDED_MODULE)
-        binary->bias = embedded->has_offset ? embedded->lowest_address - embedded->lowest_offset : binary->load_address;
+        binary->bias =
+            embedded->has_offset ? embedded->lowest_address - embedded->lowest_offset : binary->load_address;
     else if (embedded->kind == EMBEDDED_SYMBOL_MAP && binary->kind == BINARY_FILE)
         binary->bias = binary->mapped_start - binary->mapped_offset;
     return true;
@@ -67,7 +72,8 @@ static struct error *load_own_symbols(struct binary *binary)
     case BINARY_JIT_DUMP:
         return load_jit(binary);
     case BINARY_KERNEL_PROGRAM:
-        symbol_table_add(&binary->symbols, 0, binary->mapped_end - binary->mapped_start, binary->path, BINDING_GLOBAL);
+        symbol_table_add(&binary->symbols, 0, binary->mapped_end - binary->mapped_start, binary->path,
+                         BINDING_GLOBAL);
         break;
     case BINARY_MEMORY:
         break;
@@ -84,7 +90,8 @@ void binary_load(struct binary *binary)
         binary->problem = load_own_symbols(binary);
         if ((binary->problem || binary->kind == BINARY_MEMORY) && load_embedded(binary))
             succeeded(TAKE(binary->problem));
-        binary->has_own_dwarf = binary->file && (elf_file_section_bytes(binary->file, ".debug_info").size || elf_file_section_bytes(binary->file, ".zdebug_info").size);
+        binary->has_own_dwarf = binary->file && (elf_file_section_bytes(binary->file, ".debug_info").size ||
+                                                 elf_file_section_bytes(binary->file, ".zdebug_info").size);
         binary->is_loaded = true;
     }
     pthread_mutex_unlock(&binary->lock);

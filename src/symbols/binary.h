@@ -36,7 +36,7 @@ struct binary {
     struct build_id build_id;
     u64 inode, generation;
     char *recorded_path;
-    u32 pid;          /* the first process that mapped it */
+    u32 pid;                                     /* the first process that mapped it */
     u64 mapped_start, mapped_end, mapped_offset; /* and how */
     bool has_absolute_offsets;
     u64 load_address; /* of a module, or of the kernel's `anchor` */
@@ -65,7 +65,8 @@ const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
 
 static inline bool binary_is_of_kernel(const struct binary *binary)
 {
-    return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE || binary->kind == BINARY_KERNEL_PROGRAM;
+    return binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE ||
+           binary->kind == BINARY_KERNEL_PROGRAM;
 }
 
 void binary_destroy(struct binary *binary);

@@ -155,8 +155,8 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     return binary;
 }
 
-struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, enum mapping_origin origin,
-                              u64 *offset)
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
+                              enum mapping_origin origin, u64 *offset)
 {
     enum binary_kind kind = kind_of(mmap, origin);
     if (kind == BINARY_FILE)
@@ -175,7 +175,8 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
         output_bytes(&key, &mmap->inode, build_id.size ? 0 : sizeof mmap->inode);
         output_text(&key, mmap->path);
         /* simpleperf's old symbols count from the start of each mapping. */
-        output_bytes(&key, &mmap->offset, set->recording && set->recording->is_simpleperf ? sizeof mmap->offset : 0);
+        output_bytes(&key, &mmap->offset,
+                     set->recording && set->recording->is_simpleperf ? sizeof mmap->offset : 0);
     }
     u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
     if (id == set->count)
@@ -234,7 +235,8 @@ void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes
         notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED,
                   unnamed);
     if (set->downloader.has_failed)
-        notes_add(notes, "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");
+        notes_add(notes,
+                  "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");
     if (samples[UNKNOWN_BINARY])
         notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.",
                   100 * (double)samples[UNKNOWN_BINARY] / total);

@@ -10,7 +10,8 @@
 struct symbol_settings {
     const char *symfs, *kallsyms, *vmlinux;
     bool demangle, inlines;
-    void (*on_download)(const char *name, u64 done, u64 total); /* NULL to ask no server; called on any thread */
+    void (*on_download)(const char *name, u64 done,
+                        u64 total); /* NULL to ask no server; called on any thread */
 };
 
 enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };
@@ -41,8 +42,8 @@ DEFINE_AUTO(binary_set)
 enum mapping_origin { MAPPED_BY_PROCESS, MAPPED_BY_KERNEL, MADE_BY_KERNEL };
 
 /* The binary behind a mapping, and the offset in it at which the mapping starts. */
-struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap, enum mapping_origin origin,
-                              u64 *offset);
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
+                              enum mapping_origin origin, u64 *offset);
 
 /* Says that a binary will be needed, so that another core may start to load it. */
 void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source);

@@ -26,7 +26,9 @@ struct error *cache_limit(u64 *bytes)
 static char *path_of(const struct build_id *id, enum cache_kind kind)
 {
     AUTO_FREE char *folder = cache_folder();
-    return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text, kind == CACHED_BINARY ? "elf" : "kallsyms") : NULL;
+    return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text,
+                                            kind == CACHED_BINARY ? "elf" : "kallsyms")
+                              : NULL;
 }
 
 char *cache_find(const struct build_id *id, enum cache_kind kind)
@@ -59,7 +61,8 @@ struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct 
     make_folders(path);
 
     AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC), errnum = fd < 0 ? errno : file_write_all(fd, bytes.bytes, bytes.size);
+    int fd = mkostemp(draft, O_CLOEXEC),
+        errnum = fd < 0 ? errno : file_write_all(fd, bytes.bytes, bytes.size);
     if (fd >= 0 && (close(fd) != 0 || errnum || rename(draft, path) != 0)) {
         errnum = errnum ? errnum : errno;
         unlink(draft);
@@ -80,7 +83,9 @@ struct error *cache_listing_init(struct cache_listing *listing)
         struct stat status;
         if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
-        vector_push(listing, (struct cached_file){(u64)status.st_mtim.tv_sec * NS_PER_SECOND + (u64)status.st_mtim.tv_nsec, (u64)status.st_size, TAKE(*name)});
+        vector_push(listing, (struct cached_file){(u64)status.st_mtim.tv_sec * NS_PER_SECOND +
+                                                      (u64)status.st_mtim.tv_nsec,
+                                                  (u64)status.st_size, TAKE(*name)});
         listing->size += (u64)status.st_size;
     }
     vector_sort_by_key(listing);
@@ -99,7 +104,8 @@ struct error *cache_shrink(u64 size)
     SCOPED(cache_listing) listing;
     TRY(cache_listing_init(&listing));
     AUTO_FREE char *folder = cache_folder();
-    for (size_t i = 0; i < listing.count && (listing.size > size || !size); listing.size -= listing.items[i++].size) {
+    for (size_t i = 0; i < listing.count && (listing.size > size || !size);
+         listing.size -= listing.items[i++].size) {
         AUTO_FREE char *path = text_format("%s/%s", folder, listing.items[i].name);
         if (unlink(path) != 0 && errno != ENOENT)
             return error_from_errno(errno, "cannot remove %s", path);

@@ -1,6 +1,7 @@
 /* Copies of binaries and kernel symbols, by build id, so that a recording outlives them. They lie under
- * $XDG_CACHE_HOME/cohort, and those used longest ago go when the cache passes its limit. A file's name is made from
- * nothing but the id, and it appears whole or not at all, so any number of cohorts may use the cache at once. */
+ * $XDG_CACHE_HOME/cohort, and those used longest ago go when the cache passes its limit. A file's name is
+ * made from nothing but the id, and it appears whole or not at all, so any number of cohorts may use the
+ * cache at once. */
 #pragma once
 
 #include "base/build_id.h"

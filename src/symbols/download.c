@@ -45,10 +45,15 @@ static int tell_progress(void *client, long done, long total)
     return 0;
 }
 
-static char *fetch(struct downloader *downloader, const struct build_id *id, bool debug_file, const char *name)
+static char *fetch(struct downloader *downloader, const struct build_id *id, bool debug_file,
+                   const char *name)
 {
     struct libdebuginfod library;
-    downloader->is_available = succeeded(library_load("libdebuginfod.so.1", "debuginfod_begin debuginfod_end debuginfod_find_debuginfo debuginfod_find_executable debuginfod_set_progressfn debuginfod_get_url", &library, sizeof library));
+    downloader->is_available =
+        succeeded(library_load("libdebuginfod.so.1",
+                               "debuginfod_begin debuginfod_end debuginfod_find_debuginfo "
+                               "debuginfod_find_executable debuginfod_set_progressfn debuginfod_get_url",
+                               &library, sizeof library));
     void *client = downloader->is_available ? library.begin() : NULL;
     if (!client)
         return NULL;
@@ -65,7 +70,8 @@ static char *fetch(struct downloader *downloader, const struct build_id *id, boo
     return fd >= 0 ? path : NULL;
 }
 
-char *downloader_fetch(struct downloader *downloader, const struct build_id *id, bool debug_file, const char *name)
+char *downloader_fetch(struct downloader *downloader, const struct build_id *id, bool debug_file,
+                       const char *name)
 {
     pthread_mutex_lock(&downloader->lock);
     char *path = downloader->is_available && id->size ? fetch(downloader, id, debug_file, name) : NULL;

@@ -1,5 +1,5 @@
-/* Files from the debuginfod servers in DEBUGINFOD_URLS. Without that variable nothing is ever asked for, and the
- * library is not even loaded. Any thread may use it; one download runs at a time. */
+/* Files from the debuginfod servers in DEBUGINFOD_URLS. Without that variable nothing is ever asked for, and
+ * the library is not even loaded. Any thread may use it; one download runs at a time. */
 #pragma once
 
 #include "base/build_id.h"
@@ -13,10 +13,11 @@ struct downloader {
     void (*report)(const char *name, u64 done, u64 total);
 };
 
-/* Call it before any other thread starts, as it may set the time-out in the environment. Without `report` nothing is
- * fetched. */
+/* Call it before any other thread starts, as it may set the time-out in the environment. Without `report`
+ * nothing is fetched. */
 void downloader_init(struct downloader *downloader, void (*report)(const char *name, u64 done, u64 total));
 void downloader_deinit(struct downloader *downloader);
 
 /* The path of the file in debuginfod's own cache, for the caller to free; or NULL. */
-char *downloader_fetch(struct downloader *downloader, const struct build_id *id, bool debug_file, const char *name);
+char *downloader_fetch(struct downloader *downloader, const struct build_id *id, bool debug_file,
+                       const char *name);

@@ -8,8 +8,10 @@
 enum { STORED, ZLIB = ELFCOMPRESS_ZLIB, ZSTD, GREATEST_RATIO = 1100, ALIGNMENT = 8 };
 
 /* The largest come first, so that the threads end together. */
-static const char *const needed_sections[] = {"debug_info", "debug_line", "debug_rnglists", "debug_ranges", "debug_str", "debug_abbrev",
-                                              "debug_line_str", "debug_str_offsets", "debug_addr", "debug_types", "debug_frame", "gnu_debugaltlink"};
+static const char *const needed_sections[] = {"debug_info",     "debug_line",        "debug_rnglists",
+                                              "debug_ranges",   "debug_str",         "debug_abbrev",
+                                              "debug_line_str", "debug_str_offsets", "debug_addr",
+                                              "debug_types",    "debug_frame",       "gnu_debugaltlink"};
 
 enum { NEEDED = COUNT_OF(needed_sections) };
 
@@ -49,10 +51,13 @@ static void inflate_part(void *parts, size_t index)
     if (is_whole) {
         memcpy(part->place, part->stored.bytes, part->size);
     } else if (part->size && part->method == ZSTD) {
-        is_whole = ZSTD_decompress(part->place, part->size, part->stored.bytes, part->stored.size) == part->size;
+        is_whole =
+            ZSTD_decompress(part->place, part->size, part->stored.bytes, part->stored.size) == part->size;
     } else if (part->size && part->method == ZLIB) {
         struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-        is_whole = inflater && libdeflate_zlib_decompress(inflater, part->stored.bytes, part->stored.size, part->place, part->size, NULL) == LIBDEFLATE_SUCCESS;
+        is_whole =
+            inflater && libdeflate_zlib_decompress(inflater, part->stored.bytes, part->stored.size,
+                                                   part->place, part->size, NULL) == LIBDEFLATE_SUCCESS;
         libdeflate_free_decompressor(inflater);
     }
     part->size = is_whole ? part->size : 0;
@@ -77,15 +82,25 @@ static void build_image(struct dwarf_image *image, const struct elf_file *file, 
 
     head->header = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_DYN, .e_machine = file->header.e_machine, .e_version = EV_CURRENT, .e_ehsize = sizeof head->header,
-        .e_shoff = offsetof(struct image_head, sections), .e_shentsize = sizeof(Elf64_Shdr), .e_shnum = 2, .e_shstrndx = 1,
+        .e_type = ET_DYN,
+        .e_machine = file->header.e_machine,
+        .e_version = EV_CURRENT,
+        .e_ehsize = sizeof head->header,
+        .e_shoff = offsetof(struct image_head, sections),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = 2,
+        .e_shstrndx = 1,
     };
-    head->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct image_head, names), .sh_size = sizeof head->names};
+    head->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                     .sh_offset = offsetof(struct image_head, names),
+                                     .sh_size = sizeof head->names};
     char *name = head->names + 1;
     for (size_t i = 0; i < NEEDED; i++) {
         if (!parts[i].size)
             continue;
-        head->sections[head->header.e_shnum++] = (Elf64_Shdr){(u32)(name - head->names), SHT_PROGBITS, .sh_offset = (u64)(parts[i].place - image->inflated), .sh_size = parts[i].size};
+        head->sections[head->header.e_shnum++] =
+            (Elf64_Shdr){(u32)(name - head->names), SHT_PROGBITS,
+                         .sh_offset = (u64)(parts[i].place - image->inflated), .sh_size = parts[i].size};
         name = stpcpy(stpcpy(name, "."), needed_sections[i]) + 1;
     }
     image->elf = elf_memory((char *)head, size);

@@ -1,5 +1,6 @@
-/* Opens a file's DWARF. libdw would inflate every compressed section, one after another, and skip those in zstd. So
- * where any is compressed, those that cohort needs are inflated side by side into an ELF image of their own. */
+/* Opens a file's DWARF. libdw would inflate every compressed section, one after another, and skip those in
+ * zstd. So where any is compressed, those that cohort needs are inflated side by side into an ELF image of
+ * their own. */
 #pragma once
 
 #include "symbols/elf_file.h"

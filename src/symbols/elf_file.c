@@ -109,10 +109,13 @@ struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
         AUTO_FREE u8 *image = NEW_ARRAY(u8, room);
         uint64_t limit = MEMORY_LIMIT;
         size_t taken = 0, size = 0;
-        lzma_ret result = lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, image, &size, room);
+        lzma_ret result =
+            lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, image, &size, room);
         struct elf_file *opened = NULL;
         if (result != LZMA_BUF_ERROR)
-            return result == LZMA_OK && succeeded(elf_file_open_image(file->path, TAKE(image), size, &opened)) ? opened : NULL;
+            return result == LZMA_OK && succeeded(elf_file_open_image(file->path, TAKE(image), size, &opened))
+                       ? opened
+                       : NULL;
     }
     return NULL;
 }
@@ -176,7 +179,8 @@ struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size
 {
     FOR_EACH (segment, &file->segments) {
         struct cursor cursor = cursor_over(file->bytes.bytes, file->bytes.size, 0);
-        if (address - segment->address < segment->size && cursor_take(&cursor, address - segment->address + segment->offset))
+        if (address - segment->address < segment->size &&
+            cursor_take(&cursor, address - segment->address + segment->offset))
             return cursor_span(&cursor, size);
     }
     return (struct span){0};

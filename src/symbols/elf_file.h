@@ -22,7 +22,7 @@ struct elf_file {
     u32 generation;     /* of the inode, which tells it from an earlier file of that number; 0 if unknown */
     VECTOR(struct elf_segment) segments; /* those that are loaded */
     struct span bytes;
-    void *image;                         /* of a file that was opened from memory */
+    void *image; /* of a file that was opened from memory */
 };
 
 MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **file);

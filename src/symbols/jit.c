@@ -22,7 +22,8 @@ static bool parse_line(char *text, struct map_line *line)
     u64 size = strtoull(after_start, &name, 16);
     line->end = line->start + size;
     line->name = text_trim(name);
-    return after_start > text && name > after_start && line->name > name && *line->name && line->end > line->start;
+    return after_start > text && name > after_start && line->name > name && *line->name &&
+           line->end > line->start;
 }
 
 /* A heap of the lines that have begun, with the latest on top. */
@@ -51,7 +52,8 @@ void jit_map_parse(struct span text, struct symbol_table *table)
 {
     AUTO_VECTOR(struct map_line) lines = {0};
     AUTO_VECTOR(struct border) borders = {0};
-    char *rest = text.size ? (char *)text_without_mark(arena_copy(&table->names, text.bytes, text.size)) : NULL;
+    char *rest =
+        text.size ? (char *)text_without_mark(arena_copy(&table->names, text.bytes, text.size)) : NULL;
     for (struct map_line line; rest;) {
         if (!parse_line(strsep(&rest, "\n"), &line))
             continue;
@@ -81,7 +83,8 @@ void jit_map_parse(struct span text, struct symbol_table *table)
 
 enum { DUMP_MAGIC = 0x4a695444, CODE_LOAD = 0, CODE_MOVE = 1, USES_CYCLE_COUNTER = 1, RECORD_HEAD_SIZE = 16 };
 
-static void take_load(struct cursor *body, u32 kind, struct jit_load *load, struct id_map *loads_by_index, const struct jit_loads *loads, struct symbol_table *table)
+static void take_load(struct cursor *body, u32 kind, struct jit_load *load, struct id_map *loads_by_index,
+                      const struct jit_loads *loads, struct symbol_table *table)
 {
     cursor_take(body, 2 * sizeof(u32) + sizeof(u64) + (kind == CODE_MOVE ? sizeof(u64) : 0));
     load->address = cursor_u64(body);

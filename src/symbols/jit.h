@@ -17,8 +17,9 @@ struct jit_loads {
     VECTOR_OF(struct jit_load);
 };
 
-/* The symbols are at offsets in the dump and borrow from it. The loads end up in time order. A dump that is cut short
- * gives what it has. */
-MUST_CHECK struct error *jit_dump_parse(struct span dump, struct symbol_table *table, struct jit_loads *loads);
+/* The symbols are at offsets in the dump and borrow from it. The loads end up in time order. A dump that is
+ * cut short gives what it has. */
+MUST_CHECK struct error *jit_dump_parse(struct span dump, struct symbol_table *table,
+                                        struct jit_loads *loads);
 
 bool jit_is_dump_path(const char *path);

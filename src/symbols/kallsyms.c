@@ -37,7 +37,8 @@ static struct span take_word(const u8 **next, const u8 *end)
         start++;
     /* Eight bytes at a time while none is a space or below. */
     const u8 *stop = start;
-    while (end - stop >= 8 && !((load_u64(stop) - 0x2121212121212121ULL) & ~load_u64(stop) & 0x8080808080808080ULL))
+    while (end - stop >= 8 &&
+           !((load_u64(stop) - 0x2121212121212121ULL) & ~load_u64(stop) & 0x8080808080808080ULL))
         stop += 8;
     while (stop != end && *stop > ' ')
         stop++;

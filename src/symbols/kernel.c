@@ -1,5 +1,6 @@
 #include "symbols/kernel.h"
 
+#include "host/system.h"
 #include "symbols/cache.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/kallsyms.h"
@@ -159,9 +160,19 @@ void kernel_write_symbols(struct binary *binary, struct output *text)
     if (!binary->symbols.count)
         return;
     /* The anchor comes first, so that an alias of it is the name that stays. */
-    output_format(text, "%llx t %s %s\n", binary->bias + (*module ? 0 : binary->load_address), binary->anchor, module);
+    output_format(text, "%llx t %s %s\n", binary->bias + (*module ? 0 : binary->load_address), binary->anchor,
+                  module);
     FOR_EACH (symbol, &binary->symbols) {
         output_hex(text, symbol->start, 0);
-        output_format(text, " %c %s %s\n", "wtT"[symbol->binding], symbol->name, module);
+        output_format(text, " %c %s %s\n", "wtT"[symbol->binding], symbol -> name, module);
     }
+}
+
+u64 kernel_running_address(const struct binary *binary, const struct symbol *symbol)
+{
+    AUTO_FREE char *name = bare_module_name(binary);
+    const char *anchor = binary->anchor;
+    u64 start = binary->kind == BINARY_MODULE ? running_module_address(name) : kernel_code_start(&anchor);
+    u64 distance = symbol->start - binary->bias - (binary->kind == BINARY_MODULE ? 0 : binary->load_address);
+    return start && text_equal(anchor, binary->anchor) ? start + distance : 0;
 }

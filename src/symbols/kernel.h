@@ -15,3 +15,6 @@ struct build_id kernel_running_build_id(const struct binary *binary);
 
 /* Its symbols as lines of kallsyms, for keeping. Nothing if it has none. */
 void kernel_write_symbols(struct binary *binary, struct output *text);
+
+/* Where one of its symbols lies in the running kernel, which may have been moved since; or 0. */
+u64 kernel_running_address(const struct binary *binary, const struct symbol *symbol);

@@ -10,20 +10,23 @@ struct error *check_build_id(const struct binary *binary, const struct build_id 
 {
     if (!binary->build_id.size || !found->size || build_id_matches(&binary->build_id, found))
         return NULL;
-    return error_new("%s is another build (%s, where the recording has %s)", where, build_id_format(found).text, build_id_format(&binary->build_id).text);
+    return error_new("%s is another build (%s, where the recording has %s)", where,
+                     build_id_format(found).text, build_id_format(&binary->build_id).text);
 }
 
 char *binary_key(const struct binary *binary)
 {
     if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
         return text_copy(binary->path);
-    return text_format("%s %llu %s", build_id_format(&binary->build_id).text, binary->build_id.size ? 0 : binary->inode, binary->path);
+    return text_format("%s %llu %s", build_id_format(&binary->build_id).text,
+                       binary->build_id.size ? 0 : binary->inode, binary->path);
 }
 
 struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind)
 {
     const struct recording *recording = binary->set->recording;
-    AUTO_FREE char *key = recording && recording_has_feature(recording, FEATURE_COHORT_FILES) ? binary_key(binary) : NULL;
+    AUTO_FREE char *key =
+        recording && recording_has_feature(recording, FEATURE_COHORT_FILES) ? binary_key(binary) : NULL;
     return key ? enclosure_find(recording->features[FEATURE_COHORT_FILES], kind, key) : (struct span){0};
 }
 
@@ -31,7 +34,10 @@ static struct elf_file *open_enclosed(const struct binary *binary, enum enclosur
 {
     struct span bytes = locate_enclosure(binary, kind);
     struct elf_file *file = NULL;
-    return bytes.size && succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size), bytes.size, &file)) ? file : NULL;
+    return bytes.size && succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size),
+                                                       bytes.size, &file))
+               ? file
+               : NULL;
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -49,9 +55,12 @@ static struct error *check_local_file(const struct binary *binary, const struct 
     const struct binary_set *set = binary->set;
     bool has_inode = binary->inode && binary->kind == BINARY_FILE;
     if (set->provenance == FROM_ELSEWHERE || (set->provenance == FROM_UNKNOWN && !has_inode))
-        return error_new("the recording has no build id for %s, and %s from another machine", binary->path, set->provenance == FROM_ELSEWHERE ? "is" : "may be");
+        return error_new("the recording has no build id for %s, and %s from another machine", binary->path,
+                         set->provenance == FROM_ELSEWHERE ? "is" : "may be");
 
-    bool is_replaced = has_inode && (binary->inode != file->status.st_ino || (binary->generation && file->generation && binary->generation != file->generation));
+    bool is_replaced =
+        has_inode && (binary->inode != file->status.st_ino ||
+                      (binary->generation && file->generation && binary->generation != file->generation));
     struct timespec written = set->recording ? set->recording->origin.written : (struct timespec){0};
     if (is_replaced || (written.tv_sec && is_later(file->status.st_mtim, written)))
         return error_new("%s has changed since it was recorded", file->path);
@@ -72,12 +81,18 @@ static struct elf_file *open_mapped(const struct binary *binary)
 {
     AUTO(elf_file) file = NULL;
     bool may_live = binary->kind == BINARY_FILE && binary->set->provenance == FROM_THIS_MACHINE;
-    return may_live && succeeded(elf_file_open_mapped(binary->pid, binary->mapped_start, binary->mapped_end, binary->path, &file)) && succeeded(check_local_file(binary, file)) ? TAKE(file) : NULL;
+    return may_live &&
+                   succeeded(elf_file_open_mapped(binary->pid, binary->mapped_start, binary->mapped_end,
+                                                  binary->path, &file)) &&
+                   succeeded(check_local_file(binary, file))
+               ? TAKE(file)
+               : NULL;
 }
 
 static struct error *open_under_symfs(const struct binary *binary, struct elf_file **file)
 {
-    AUTO_FREE char *path = text_format("%s/%s", binary->set->settings.symfs, binary->path + (binary->path[0] == '/'));
+    AUTO_FREE char *path =
+        text_format("%s/%s", binary->set->settings.symfs, binary->path + (binary->path[0] == '/'));
     AUTO(elf_file) opened = NULL;
     TRY(elf_file_open(path, &opened));
     TRY(check_build_id(binary, &opened->build_id, path));
@@ -90,20 +105,26 @@ static struct elf_file *open_with_id(char *path, const struct build_id *id)
 {
     AUTO_FREE char *owned = path;
     AUTO(elf_file) file = NULL;
-    return path && succeeded(elf_file_open(path, &file)) && build_id_matches(id, &file->build_id) ? TAKE(file) : NULL;
+    return path && succeeded(elf_file_open(path, &file)) && build_id_matches(id, &file->build_id) ? TAKE(file)
+                                                                                                  : NULL;
 }
 
 static struct elf_file *open_by_build_id(const struct build_id *id, const char *root)
 {
     struct build_id_text hex = build_id_format(id);
-    return id->size && root ? open_with_id(text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex.text, hex.text + 2), id) : NULL;
+    return id->size && root ? open_with_id(text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
+                                                       hex.text, hex.text + 2),
+                                           id)
+                            : NULL;
 }
 
 char *locate_in_perf_cache(const struct build_id *id, const char *name)
 {
     const char *home = getenv("HOME");
     struct build_id_text hex = build_id_format(id);
-    return id->size && home ? text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2, name) : NULL;
+    return id->size && home
+               ? text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2, name)
+               : NULL;
 }
 
 struct error *locate_file(const struct binary *binary, struct elf_file **file)
@@ -117,7 +138,8 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
     *file = open_with_id(cache_find(id, CACHED_BINARY), id);
     *file = *file ? *file : open_mapped(binary);
     *file = *file ? *file : open_with_id(locate_in_perf_cache(id, is_vdso ? "vdso" : "elf"), id);
-    *file = *file ? *file : open_with_id(downloader_fetch(&binary->set->downloader, id, false, binary->name), id);
+    *file =
+        *file ? *file : open_with_id(downloader_fetch(&binary->set->downloader, id, false, binary->name), id);
     return *file ? NULL : TAKE(error);
 }
 
@@ -126,17 +148,21 @@ static struct elf_file *follow_debug_link(const struct binary *binary)
 {
     struct span link = elf_file_section_bytes(binary->file, ".gnu_debuglink");
     struct cursor cursor = cursor_over(link.bytes, link.size, 0);
-    const char *name = cursor_text(&cursor), *root = binary->set->settings.symfs ? binary->set->settings.symfs : "";
+    const char *name = cursor_text(&cursor),
+               *root = binary->set->settings.symfs ? binary->set->settings.symfs : "";
     cursor_take(&cursor, -cursor_offset(&cursor) % sizeof(u32));
     u32 checksum = cursor_u32(&cursor);
     static const char *const ways[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
     for (size_t i = 0; i < COUNT_OF(ways) && !cursor.overrun; i++) {
-        AUTO_FREE char *path = text_format("%s%s%.*s%s%s", root, ways[i][0], (int)(text_base_name(binary->path) - binary->path), binary->path, ways[i][1], name);
+        AUTO_FREE char *path =
+            text_format("%s%s%.*s%s%s", root, ways[i][0], (int)(text_base_name(binary->path) - binary->path),
+                        binary->path, ways[i][1], name);
         AUTO(elf_file) file = NULL;
         if (!succeeded(elf_file_open(path, &file)) || file->status.st_ino == binary->file->status.st_ino)
             continue;
         struct span bytes = file->bytes;
-        if (file->build_id.size ? build_id_matches(&file->build_id, &binary->file->build_id) : libdeflate_crc32(0, bytes.bytes, bytes.size) == checksum)
+        if (file->build_id.size ? build_id_matches(&file->build_id, &binary->file->build_id)
+                                : libdeflate_crc32(0, bytes.bytes, bytes.size) == checksum)
             return TAKE(file);
     }
     return NULL;

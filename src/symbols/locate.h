@@ -14,7 +14,8 @@ MUST_CHECK struct error *locate_file(const struct binary *binary, struct elf_fil
 struct elf_file *locate_debug_file(const struct binary *binary);
 
 /* The map or the dump of JIT code. `file` holds the bytes if they are not in the recording. */
-MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes);
+MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file,
+                                         struct span *bytes);
 
 /* The path of a file that perf keeps for a build id under ~/.debug, for the caller to free; or NULL. */
 char *locate_in_perf_cache(const struct build_id *id, const char *name);
@@ -26,4 +27,5 @@ struct span locate_enclosure(const struct binary *binary, enum enclosure_kind ki
 ALLOCATES char *binary_key(const struct binary *binary);
 
 /* An error if both build ids are known and they differ. */
-MUST_CHECK struct error *check_build_id(const struct binary *binary, const struct build_id *found, const char *where);
+MUST_CHECK struct error *check_build_id(const struct binary *binary, const struct build_id *found,
+                                        const char *where);

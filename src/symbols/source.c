@@ -71,7 +71,8 @@ static struct source *source_create(const struct elf_file *file)
     struct source *source = NEW(struct source);
     dwarf_image_init(&source->image, file);
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; source->image.dwarf && dwarf_get_units(source->image.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+    for (Dwarf_CU *unit = NULL; source->image.dwarf && dwarf_get_units(source->image.dwarf, unit, &unit, NULL,
+                                                                       NULL, &die, NULL) == 0;)
         if (add_ranges(&source->unit_ranges, &die, source->units.count))
             vector_push(&source->units, (struct unit){.die = die});
     vector_sort_by_key(&source->unit_ranges);
@@ -102,7 +103,8 @@ void binary_load_source(struct binary *binary)
     if (!binary->has_source && binary->file) {
         if (!binary->has_own_dwarf && !binary->sought_debug_file)
             binary->debug_file = locate_debug_file(binary);
-        binary->source = source_create(binary->debug_file && !binary->has_own_dwarf ? binary->debug_file : binary->file);
+        binary->source =
+            source_create(binary->debug_file && !binary->has_own_dwarf ? binary->debug_file : binary->file);
     }
     binary->has_source = true;
     pthread_mutex_unlock(&binary->lock);
@@ -114,20 +116,25 @@ struct Dwarf *source_dwarf(struct binary *binary)
     return binary->source ? binary->source->image.dwarf : NULL;
 }
 
-static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent, bool enters_functions, unsigned depth)
+static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent,
+                              bool enters_functions, unsigned depth)
 {
     Dwarf_Die die;
-    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0; status = dwarf_siblingof(&die, &die)) {
+    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0;
+         status = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && add_ranges(&unit->subprogram_ranges, &die, source->subprograms.count))
             vector_push(&source->subprograms, (struct subprogram){.die = die});
-        bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
-        if (tag == DW_TAG_namespace || tag == DW_TAG_module || (enters_functions && (is_type || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)))
+        bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
+                       tag == DW_TAG_enumeration_type;
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+            (enters_functions && (is_type || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)))
             index_subprograms(source, unit, &die, enters_functions, depth + 1);
     }
 }
 
-/* Functions inside functions and types, such as lambdas, are looked for only once one turns out to be missing. */
+/* Functions inside functions and types, such as lambdas, are looked for only once one turns out to be
+ * missing. */
 static struct subprogram *find_subprogram(struct source *source, struct unit *unit, u64 address)
 {
     for (;;) {
@@ -140,21 +147,25 @@ static struct subprogram *find_subprogram(struct source *source, struct unit *un
         unit->is_read = unit->was_skimmed;
         unit->was_skimmed = true;
         unit->subprogram_ranges.count = 0;
-        index_subprograms(source, unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, unit->is_read, 0);
+        index_subprograms(source, unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die,
+                          unit->is_read, 0);
         vector_sort_by_key(&unit->subprogram_ranges);
     }
 }
 
-static void index_calls(struct source *source, struct subprogram *subprogram, Dwarf_Die *parent, u32 caller, unsigned depth)
+static void index_calls(struct source *source, struct subprogram *subprogram, Dwarf_Die *parent, u32 caller,
+                        unsigned depth)
 {
     Dwarf_Die die;
-    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0; status = dwarf_siblingof(&die, &die)) {
+    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0;
+         status = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
         u32 call = (u32)source->calls.count;
         if (tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, &die, call)) {
             vector_push(&source->calls, (struct inlined_call){die, caller});
             index_calls(source, subprogram, &die, call, depth + 1);
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
+                   tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
             index_calls(source, subprogram, &die, caller, depth + 1);
         }
     }
@@ -179,7 +190,8 @@ static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
 static const char *full_path(struct source *source, struct unit *unit, const char *path)
 {
     Dwarf_Attribute attribute;
-    const char *folder = path && *path != '/' ? dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)) : NULL;
+    const char *folder =
+        path && *path != '/' ? dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)) : NULL;
     if (!folder || (*folder != '/' && text_after(path, folder)))
         return path;
     AUTO_FREE char *joined = text_format("%s/%s", folder, path);
@@ -203,15 +215,19 @@ static struct source_call call_site(struct source *source, struct unit *unit, Dw
     Dwarf_Die own_unit;
     Dwarf_Files *files;
     dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 || !dwarf_diecu(call, &own_unit, NULL, NULL))
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
+        !dwarf_diecu(call, &own_unit, NULL, NULL))
         return (struct source_call){0};
     /* A split unit's own table, if it has one, is for its types. */
-    if (dwarf_getsrcfiles(dwarf_cu_getdwarf(own_unit.cu) == source->image.dwarf ? &own_unit : &unit->die, &files, NULL) != 0)
+    if (dwarf_getsrcfiles(dwarf_cu_getdwarf(own_unit.cu) == source->image.dwarf ? &own_unit : &unit->die,
+                          &files, NULL) != 0)
         return (struct source_call){0};
-    return (struct source_call){.file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL)), .line = (u32)line};
+    return (struct source_call){.file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL)),
+                                .line = (u32)line};
 }
 
-void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines, struct source_calls *calls)
+void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                    struct source_calls *calls)
 {
     calls->count = 0;
     struct source_call here = {0};
@@ -224,8 +240,10 @@ void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool 
     Dwarf_Line *line = unit && with_lines ? dwarf_getsrc_die(&unit->die, address) : NULL;
     int number;
     if (line && dwarf_lineno(line, &number) == 0)
-        here = (struct source_call){.file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL)), .line = (u32)number};
-    for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID; call = source->calls.items[call].caller) {
+        here = (struct source_call){.file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL)),
+                                    .line = (u32)number};
+    for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID;
+         call = source->calls.items[call].caller) {
         here.name = name_of(&source->calls.items[call].die);
         vector_push(calls, here);
         here = with_lines ? call_site(source, unit, &source->calls.items[call].die) : (struct source_call){0};

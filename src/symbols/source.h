@@ -1,5 +1,5 @@
-/* Source lines and inlined calls, from a binary's DWARF. Only the units that are hit are ever read. A binary's
- * debug information may be opened on any thread, but only one may look things up in it. */
+/* Source lines and inlined calls, from a binary's DWARF. Only the units that are hit are ever read. A
+ * binary's debug information may be opened on any thread, but only one may look things up in it. */
 #pragma once
 
 #include "symbols/binary.h"
@@ -18,9 +18,10 @@ struct source_calls {
 /* Loads the binary, and opens its debug information. */
 void binary_load_source(struct binary *binary);
 
-/* Replaces `calls` by the inlined calls at an address, innermost first, and then the real function, which is always
- * there. Without `with_inlines` that has the innermost line. */
-void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines, struct source_calls *calls);
+/* Replaces `calls` by the inlined calls at an address, innermost first, and then the real function, which is
+ * always there. Without `with_inlines` that has the innermost line. */
+void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                    struct source_calls *calls);
 
 /* The handle of libdw, for .debug_frame; or NULL. */
 struct Dwarf *source_dwarf(struct binary *binary);

@@ -52,7 +52,8 @@ static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid)
         forget_thread(tasks, earlier);
     if (pid == tid) {
         thread->process = NEW(struct process);
-        *thread->process = (struct process){.pid = pid, .next_jit_time = UINT64_MAX, .version = ++tasks->last_version};
+        *thread->process =
+            (struct process){.pid = pid, .next_jit_time = UINT64_MAX, .version = ++tasks->last_version};
     } else {
         thread->process = tasks_thread(tasks, pid, pid)->process;
     }
@@ -93,7 +94,8 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
     bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
     struct mapping mapping = {.start = mmap.start,
                               .end = mmap.start + MIN(mmap.length, UINT64_MAX - mmap.start)};
-    const struct binary *binary = binary_set_add(tasks->binaries, &mmap, in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
+    const struct binary *binary = binary_set_add(
+        tasks->binaries, &mmap, in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
     mapping.binary = binary->id;
     /* A recorder that was not allowed to see the kernel's addresses gives it no extent. */
     if (binary->kind == BINARY_KERNEL && !mmap.length)
@@ -128,11 +130,14 @@ void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 t
     const struct jit_loads *loads = &dump->jit_loads;
     if (!shares_clock_with_jit(tasks->binaries->recording))
         time = UINT64_MAX;
-    for (; process->next_jit_load < loads->count && loads->items[process->next_jit_load].time <= time; process->next_jit_load++) {
+    for (; process->next_jit_load < loads->count && loads->items[process->next_jit_load].time <= time;
+         process->next_jit_load++) {
         const struct jit_load *load = &loads->items[process->next_jit_load];
-        address_space_map(&process->jit_space, (struct mapping){load->address, load->address + load->size, load->offset, dump->id});
+        address_space_map(&process->jit_space, (struct mapping){load->address, load->address + load->size,
+                                                                load->offset, dump->id});
     }
-    process->next_jit_time = process->next_jit_load < loads->count ? loads->items[process->next_jit_load].time : UINT64_MAX;
+    process->next_jit_time =
+        process->next_jit_load < loads->count ? loads->items[process->next_jit_load].time : UINT64_MAX;
     process->version = ++tasks->last_version;
 }
 

@@ -14,7 +14,7 @@ struct process {
     const struct binary *jit_dump;
     size_t next_jit_load;
     u64 next_jit_time; /* UINT64_MAX if no more is to come */
-    u32 version; /* changes with the mappings, and is never that of another process */
+    u32 version;       /* changes with the mappings, and is never that of another process */
 };
 
 struct thread {
@@ -65,13 +65,15 @@ static inline struct thread *tasks_thread(struct tasks *tasks, u32 pid, u32 tid)
 void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 time);
 
 /* The mapping that holds an address for a thread in a PERF_RECORD_MISC_* mode, or NULL. */
-static ALWAYS_INLINE const struct mapping *tasks_find_mapping(const struct tasks *tasks, const struct thread *thread, u32 cpu_mode, u64 address)
+static ALWAYS_INLINE const struct mapping *
+tasks_find_mapping(const struct tasks *tasks, const struct thread *thread, u32 cpu_mode, u64 address)
 {
     if (cpu_mode != PERF_RECORD_MISC_USER)
         return cpu_mode == PERF_RECORD_MISC_KERNEL ? address_space_find(&tasks->kernel, address) : NULL;
     const struct process *process = thread->process;
     const struct mapping *mapping = address_space_find(&process->space, address);
-    if (LIKELY(!process->jit_space.count) || (mapping && tasks->binaries->items[mapping->binary]->build_id.size))
+    if (LIKELY(!process->jit_space.count) ||
+        (mapping && tasks->binaries->items[mapping->binary]->build_id.size))
         return mapping;
     const struct mapping *compiled = address_space_find(&process->jit_space, address);
     return compiled ? compiled : mapping;

@@ -4,7 +4,8 @@
 
 enum { X19 = 19, FP = 29, LR, SP, PC };
 
-static const u8 from_perf[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC};
+static const u8 from_perf[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
+                               17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC};
 
 const struct architecture aarch64_architecture = {
     .machine = EM_AARCH64,

@@ -8,15 +8,15 @@ enum { REGISTER_COUNT = 33 };
 struct architecture {
     u16 machine; /* ELF's number for it */
     u8 sp, fp, pc;
-    u8 return_address;    /* the column in unwind tables: a register of its own, or the pc */
-    u64 preserved;        /* a bit for each register that a call leaves as it was */
-    u64 sampled;          /* the registers to ask the kernel for, by perf's numbers */
-    u64 address_mask;     /* the bits of a return address that are not a signature */
-    const u8 *from_perf;  /* the DWARF number of each of perf's, or UINT8_MAX */
+    u8 return_address;   /* the column in unwind tables: a register of its own, or the pc */
+    u64 preserved;       /* a bit for each register that a call leaves as it was */
+    u64 sampled;         /* the registers to ask the kernel for, by perf's numbers */
+    u64 address_mask;    /* the bits of a return address that are not a signature */
+    const u8 *from_perf; /* the DWARF number of each of perf's, or UINT8_MAX */
     size_t perf_count;
 
-    /* The two instructions through which a signal handler returns, if they have no unwind tables; and where the interrupted
-     * registers then lie, in order, above the stack pointer. */
+    /* The two instructions through which a signal handler returns, if they have no unwind tables; and where
+     * the interrupted registers then lie, in order, above the stack pointer. */
     u64 signal_return;
     u32 signal_registers_offset;
 };

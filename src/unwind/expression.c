@@ -10,9 +10,20 @@ static bool apply_binary(u8 atom, u64 *a, u64 b)
         u8 atom;
         u64 result;
     } results[] = {
-        {DW_OP_plus, *a + b}, {DW_OP_minus, *a - b}, {DW_OP_mul, *a * b}, {DW_OP_and, *a & b}, {DW_OP_or, *a | b}, {DW_OP_xor, *a ^ b},
-        {DW_OP_shl, *a << (b & 63)}, {DW_OP_shr, *a >> (b & 63)}, {DW_OP_ge, (i64)*a >= (i64)b}, {DW_OP_gt, (i64)*a > (i64)b},
-        {DW_OP_le, (i64)*a <= (i64)b}, {DW_OP_lt, (i64)*a < (i64)b}, {DW_OP_eq, *a == b}, {DW_OP_ne, *a != b},
+        {DW_OP_plus, *a + b},
+        {DW_OP_minus, *a - b},
+        {DW_OP_mul, *a * b},
+        {DW_OP_and, *a & b},
+        {DW_OP_or, *a | b},
+        {DW_OP_xor, *a ^ b},
+        {DW_OP_shl, *a << (b & 63)},
+        {DW_OP_shr, *a >> (b & 63)},
+        {DW_OP_ge, (i64)*a >= (i64)b},
+        {DW_OP_gt, (i64)*a > (i64)b},
+        {DW_OP_le, (i64)*a <= (i64)b},
+        {DW_OP_lt, (i64)*a < (i64)b},
+        {DW_OP_eq, *a == b},
+        {DW_OP_ne, *a != b},
     };
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         if (results[i].atom == atom) {

@@ -8,7 +8,8 @@
 /* So far from a file's entry point, code with neither a table nor a name is taken to be its start. */
 enum { ENTRY_CODE_SIZE = 64 };
 
-/* A rule with all the room that it could need. It is zeroed, padding too, so that equal rules are equal bytes. */
+/* A rule with all the room that it could need. It is zeroed, padding too, so that equal rules are equal
+ * bytes. */
 union draft {
     struct rule rule;
     u8 room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct recovery)];
@@ -36,7 +37,8 @@ static bool read_cfa(struct rule_book *book, Dwarf_Frame *frame, struct rule *ru
     size_t count;
     if (dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
         return false;
-    if (count == 1 && operations->atom == DW_OP_bregx && operations->number < REGISTER_COUNT && is_small(operations->number2)) {
+    if (count == 1 && operations->atom == DW_OP_bregx && operations->number < REGISTER_COUNT &&
+        is_small(operations->number2)) {
         rule->cfa_register = (u8)operations->number;
         rule->cfa_offset = (i32)operations->number2;
     } else {
@@ -56,13 +58,16 @@ static bool read_recovery(struct rule_book *book, Dwarf_Frame *frame, u8 column,
         return !operations;
     struct recovery *recovery = &rule->recoveries[rule->count++];
     recovery->target = column;
-    if (operations[0].atom == DW_OP_call_frame_cfa && (count == 1 || (count == 2 && operations[1].atom == DW_OP_plus_uconst && is_small(operations[1].number)))) {
+    if (operations[0].atom == DW_OP_call_frame_cfa &&
+        (count == 1 ||
+         (count == 2 && operations[1].atom == DW_OP_plus_uconst && is_small(operations[1].number)))) {
         recovery->operand = count == 2 ? (i32)operations[1].number : 0;
     } else if (count == 1 && operations->atom == DW_OP_regx) {
         recovery->kind = IN_REGISTER;
         recovery->operand = (i32)MIN(operations->number, REGISTER_COUNT);
     } else {
-        recovery->kind = operations[count - 1].atom == DW_OP_stack_value ? IS_EXPRESSION : SAVED_AT_EXPRESSION;
+        recovery->kind =
+            operations[count - 1].atom == DW_OP_stack_value ? IS_EXPRESSION : SAVED_AT_EXPRESSION;
         recovery->expression = keep_expression(book, operations, count - (recovery->kind == IS_EXPRESSION));
     }
     return true;
@@ -80,7 +85,8 @@ static bool read_table(struct rule_book *book, Dwarf_CFI *table, u64 address, st
     else if (rule->count)
         rule->recoveries[0].target = architecture->return_address;
     for (u8 each = 0; each < REGISTER_COUNT && rule->kind == RULE_TABLE; each++)
-        if (each != column && each != architecture->pc && (rule->is_signal_frame || (architecture->preserved & BIT(each))))
+        if (each != column && each != architecture->pc &&
+            (rule->is_signal_frame || (architecture->preserved & BIT(each))))
             read_recovery(book, frame, each, rule);
     return true;
 }
@@ -95,7 +101,8 @@ static Dwarf_CFI *eh_frame_of(struct rule_book *book, const struct binary *binar
 }
 
 /* By its code, because a stripped vDSO gives it no symbol of any size. The address may be one short of it. */
-static bool is_signal_return(const struct architecture *architecture, const struct binary *binary, u64 address)
+static bool is_signal_return(const struct architecture *architecture, const struct binary *binary,
+                             u64 address)
 {
     u64 start = (address + 1) & ~(u64)3;
     for (u64 back = 0; architecture->signal_return && back <= (address % 4 ? 0 : 4); back += 4) {
@@ -129,7 +136,9 @@ static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset,
     if (symbol && (is_entry_point(symbol->name) || text_ends_with(symbol->name, "@plt")))
         rule->kind = is_entry_point(symbol->name) ? RULE_OUTERMOST : RULE_STUB;
     else if (!source_dwarf(binary) || !read_table(book, dwarf_getcfi(source_dwarf(binary)), address, rule))
-        rule->kind = address - binary->file->header.e_entry < ENTRY_CODE_SIZE && binary->file->header.e_entry ? RULE_OUTERMOST : RULE_NONE;
+        rule->kind = address - binary->file->header.e_entry < ENTRY_CODE_SIZE && binary->file->header.e_entry
+                         ? RULE_OUTERMOST
+                         : RULE_NONE;
 }
 
 const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary, u64 offset)
@@ -137,7 +146,8 @@ const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary
     union draft draft;
     memset(&draft, 0, sizeof draft);
     fill_rule(book, binary, offset, &draft.rule);
-    const struct rule *rule = keep(book, &draft, sizeof draft.rule + draft.rule.count * sizeof(struct recovery));
+    const struct rule *rule =
+        keep(book, &draft, sizeof draft.rule + draft.rule.count * sizeof(struct recovery));
     return *map_entry(&book->by_place, binary->id, offset) = rule;
 }
 

@@ -1,5 +1,5 @@
-/* How to get from one frame's registers to its caller's, in a compact form that is worked out once for each address.
- * Only the unwinder uses this. */
+/* How to get from one frame's registers to its caller's, in a compact form that is worked out once for each
+ * address. Only the unwinder uses this. */
 #pragma once
 
 #include "base/string_table.h"

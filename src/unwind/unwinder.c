@@ -23,7 +23,8 @@ const struct architecture *architecture_named(const char *name)
 
 bool is_entry_point(const char *name)
 {
-    static const char *const names[] = {"_start", "_dl_start_user", "clone", "__clone", "clone3", "__clone3", "thread_start", "__start_context"};
+    static const char *const names[] = {"_start", "_dl_start_user", "clone",        "__clone",
+                                        "clone3", "__clone3",       "thread_start", "__start_context"};
     return text_is_among(name, names, COUNT_OF(names));
 }
 
@@ -31,7 +32,8 @@ struct unwinder *unwinder_create(struct binary_set *binaries)
 {
     struct unwinder *unwinder = NEW(struct unwinder);
     unwinder->binaries = binaries;
-    unwinder->book.architecture = architecture_named(binaries->recording ? binaries->recording->origin.architecture : NULL);
+    unwinder->book.architecture =
+        architecture_named(binaries->recording ? binaries->recording->origin.architecture : NULL);
     return unwinder;
 }
 
@@ -42,7 +44,8 @@ void unwinder_destroy(struct unwinder *unwinder)
     free(unwinder);
 }
 
-static bool start_machine(struct machine *machine, const struct architecture *architecture, const struct sample_tail *sample)
+static bool start_machine(struct machine *machine, const struct architecture *architecture,
+                          const struct sample_tail *sample)
 {
     const struct registers *sampled = &sample->user_registers;
     machine->known = 0;
@@ -56,7 +59,8 @@ static bool start_machine(struct machine *machine, const struct architecture *ar
     }
     machine->stack = sample->user_stack;
     machine->stack_start = machine->registers[architecture->sp];
-    return sampled->abi == PERF_SAMPLE_REGS_ABI_64 && (machine->known & BIT(architecture->sp)) && (machine->known & BIT(architecture->pc));
+    return sampled->abi == PERF_SAMPLE_REGS_ABI_64 && (machine->known & BIT(architecture->sp)) &&
+           (machine->known & BIT(architecture->pc));
 }
 
 static inline bool recover(const struct recovery *recovery, struct machine *machine, u64 cfa, u64 *value)
@@ -65,22 +69,27 @@ static inline bool recover(const struct recovery *recovery, struct machine *mach
         /* An epilogue has popped it already, although the table still says where it was. */
         u64 address = cfa + (u64)(i64)recovery->operand;
         *value = machine->registers[recovery->target];
-        return address < machine->stack_start ? machine->known & BIT(recovery->target) : machine_read(machine, address, value);
+        return address < machine->stack_start ? machine->known & BIT(recovery->target)
+                                              : machine_read(machine, address, value);
     }
     if (recovery->kind == IN_REGISTER) {
         *value = machine->registers[recovery->operand % REGISTER_COUNT];
         return machine->known & BIT(recovery->operand);
     }
-    return expression_evaluate(recovery->expression, machine, cfa, value) && (recovery->kind == IS_EXPRESSION || machine_read(machine, *value, value));
+    return expression_evaluate(recovery->expression, machine, cfa, value) &&
+           (recovery->kind == IS_EXPRESSION || machine_read(machine, *value, value));
 }
 
 /* Each way of stepping leaves the caller's registers, with the return address as the pc. */
-static inline bool step_by_table(struct machine *machine, const struct architecture *architecture, const struct rule *rule)
+static inline bool step_by_table(struct machine *machine, const struct architecture *architecture,
+                                 const struct rule *rule)
 {
     u64 cfa = machine->registers[rule->cfa_register] + (u64)(i64)rule->cfa_offset, values[REGISTER_COUNT];
-    if (rule->cfa_expression.operations ? !expression_evaluate(rule->cfa_expression, machine, 0, &cfa) : !(machine->known & BIT(rule->cfa_register)))
+    if (rule->cfa_expression.operations ? !expression_evaluate(rule->cfa_expression, machine, 0, &cfa)
+                                        : !(machine->known & BIT(rule->cfa_register)))
         return false;
-    u64 known = machine->known & (architecture->preserved | (BIT(architecture->return_address) & ~BIT(architecture->pc)));
+    u64 known = machine->known &
+                (architecture->preserved | (BIT(architecture->return_address) & ~BIT(architecture->pc)));
     for (size_t i = 0; i < rule->count; i++) {
         u64 bit = BIT(rule->recoveries[i].target);
         known = recover(&rule->recoveries[i], machine, cfa, &values[i]) ? known | bit : known & ~bit;
@@ -89,7 +98,8 @@ static inline bool step_by_table(struct machine *machine, const struct architect
     for (size_t i = 0; i < rule->count; i++)
         machine->registers[rule->recoveries[i].target] = values[i];
     machine->registers[architecture->pc] = machine->registers[architecture->return_address];
-    machine->known = (known & ~BIT(architecture->return_address)) | BIT(architecture->sp) | BIT(architecture->pc);
+    machine->known =
+        (known & ~BIT(architecture->return_address)) | BIT(architecture->sp) | BIT(architecture->pc);
     return known & BIT(architecture->return_address);
 }
 
@@ -98,11 +108,13 @@ static bool step_by_frame_pointer(struct machine *machine, const struct architec
 {
     enum { LARGEST_FRAME = 1 << 20 };
     u64 *registers = machine->registers, frame = registers[architecture->fp];
-    if (!(machine->known & BIT(architecture->fp)) || frame - registers[architecture->sp] > LARGEST_FRAME || frame % sizeof(u64))
+    if (!(machine->known & BIT(architecture->fp)) || frame - registers[architecture->sp] > LARGEST_FRAME ||
+        frame % sizeof(u64))
         return false;
     registers[architecture->sp] = frame + 2 * sizeof(u64);
     machine->known = BIT(architecture->sp) | BIT(architecture->fp) | BIT(architecture->pc);
-    return machine_read(machine, frame, &registers[architecture->fp]) && machine_read(machine, frame + sizeof(u64), &registers[architecture->pc]);
+    return machine_read(machine, frame, &registers[architecture->fp]) &&
+           machine_read(machine, frame + sizeof(u64), &registers[architecture->pc]);
 }
 
 static bool step_from_stub(struct machine *machine, const struct architecture *architecture)
@@ -126,13 +138,15 @@ static bool step_from_signal(struct machine *machine, const struct architecture 
     return true;
 }
 
-static inline bool step(struct machine *machine, const struct architecture *architecture, const struct rule *rule)
+static inline bool step(struct machine *machine, const struct architecture *architecture,
+                        const struct rule *rule)
 {
     if (LIKELY(rule->kind == RULE_TABLE))
         return step_by_table(machine, architecture, rule);
     if (rule->kind == RULE_SIGNAL_RETURN)
         return step_from_signal(machine, architecture);
-    return rule->kind == RULE_STUB ? step_from_stub(machine, architecture) : step_by_frame_pointer(machine, architecture);
+    return rule->kind == RULE_STUB ? step_from_stub(machine, architecture)
+                                   : step_by_frame_pointer(machine, architecture);
 }
 
 /* The kernel cannot fault while it copies, so it stops at a page that has never been touched. */
@@ -140,7 +154,8 @@ static enum stack_end why_copy_ends(const struct machine *machine)
 {
     enum { SMALLEST_PAGE = 4096, USUAL_STEP = 1024 };
     bool ends_at_page = (machine->stack_start + machine->stack.size) % SMALLEST_PAGE == 0;
-    return !machine->stack.size || (ends_at_page && machine->stack.size % USUAL_STEP) ? STACK_PAGE_ABSENT : STACK_COPY_TOO_SHORT;
+    return !machine->stack.size || (ends_at_page && machine->stack.size % USUAL_STEP) ? STACK_PAGE_ABSENT
+                                                                                      : STACK_COPY_TOO_SHORT;
 }
 
 static enum stack_end walk(struct unwinder *unwinder, const struct address_space *space)
@@ -150,14 +165,17 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
     const struct mapping *mapping = NULL;
     enum stack_end failure = STACK_NO_RULE;
     for (bool is_exact = true; unwinder->result.count < UNWIND_DEPTH_LIMIT;) {
-        u64 address = (machine->registers[architecture->pc] & architecture->address_mask) - !is_exact, sp = machine->registers[architecture->sp];
+        u64 address = (machine->registers[architecture->pc] & architecture->address_mask) - !is_exact,
+            sp = machine->registers[architecture->sp];
         if (!mapping || !mapping_holds(mapping, address))
             mapping = address_space_find(space, address);
         /* A frame pointer that was none has led nowhere. */
         if (!mapping && unwinder->result.count)
             return failure;
         vector_push(&unwinder->result, address);
-        const struct rule *rule = rule_book_find(&unwinder->book, unwinder->binaries->items[mapping ? mapping->binary : UNKNOWN_BINARY], mapping ? mapping_offset_of(mapping, address) : 0);
+        const struct rule *rule = rule_book_find(
+            &unwinder->book, unwinder->binaries->items[mapping ? mapping->binary : UNKNOWN_BINARY],
+            mapping ? mapping_offset_of(mapping, address) : 0);
         if (rule->kind == RULE_OUTERMOST)
             return STACK_WHOLE;
 
@@ -177,10 +195,13 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
     return STACK_TOO_DEEP;
 }
 
-const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space, const struct sample_tail *sample)
+const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space,
+                                     const struct sample_tail *sample)
 {
     const struct architecture *architecture = unwinder->book.architecture;
     unwinder->result.count = 0;
-    unwinder->result.end = architecture && start_machine(&unwinder->machine, architecture, sample) ? walk(unwinder, space) : STACK_NO_RULE;
+    unwinder->result.end = architecture && start_machine(&unwinder->machine, architecture, sample)
+                               ? walk(unwinder, space)
+                               : STACK_NO_RULE;
     return &unwinder->result;
 }

@@ -1,5 +1,5 @@
-/* Registers, stack bytes and mappings in; return addresses out. It works for either architecture on any machine.
- * Not for use by two threads. */
+/* Registers, stack bytes and mappings in; return addresses out. It works for either architecture on any
+ * machine. Not for use by two threads. */
 #pragma once
 
 #include "tasks/tasks.h"
@@ -20,7 +20,8 @@ enum stack_end {
 
 enum { UNWIND_DEPTH_LIMIT = 4096 };
 
-/* The sampled address, and then for each caller an address inside its call, one short of the return address. */
+/* The sampled address, and then for each caller an address inside its call, one short of the return address.
+ */
 struct unwinding {
     VECTOR_OF(u64);
     enum stack_end end;
@@ -34,7 +35,8 @@ void unwinder_destroy(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)
 
 /* The result is valid until the next call. */
-const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space, const struct sample_tail *sample);
+const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space,
+                                     const struct sample_tail *sample);
 
 /* Whether a function is where a process or thread begins. */
 bool is_entry_point(const char *name);

@@ -5,7 +5,8 @@
 enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP, NONE = UINT8_MAX };
 
 /* The seven between are the flags and the segments. */
-static const u8 from_perf[] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, NONE, NONE, NONE, NONE, NONE, NONE, NONE, R8, R9, R10, R11, R12, R13, R14, R15};
+static const u8 from_perf[] = {RAX,  RBX,  RCX,  RDX,  RSI, RDI, RBP, RSP, RIP, NONE, NONE, NONE,
+                               NONE, NONE, NONE, NONE, R8,  R9,  R10, R11, R12, R13,  R14,  R15};
 
 const struct architecture x86_64_architecture = {
     .machine = EM_X86_64,

@@ -58,7 +58,9 @@ static void report_on(struct binary_set *binaries, struct output *output)
     metric_list_add_builtins(&metrics);
     SCOPED(table_settings) settings = {.with_children = true, .metrics = &metrics};
     succeeded(sort_key_list_parse(&settings.keys, &names));
-    AUTO(profile) profile = profile_create(&binaries->recording->schema, binaries, &(struct profile_settings){.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK | DETAIL_METRICS});
+    AUTO(profile) profile = profile_create(
+        &binaries->recording->schema, binaries,
+        &(struct profile_settings){.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK | DETAIL_METRICS});
     if (!succeeded(replay_recording(&profile->replay, binaries->recording, (struct watcher){0})))
         return;
     profile_settle(profile);
@@ -66,7 +68,8 @@ static void report_on(struct binary_set *binaries, struct output *output)
     traces_init(&traces, profile);
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, &traces, &settings);
-    SCOPED(report_layout) layout = {.graph = {GRAPH_ABSOLUTE, FROM_THE_ROOT, COLUMN_OVERHEAD, .threshold = 5}};
+    SCOPED(report_layout) layout = {
+        .graph = {GRAPH_ABSOLUTE, FROM_THE_ROOT, COLUMN_OVERHEAD, .threshold = 5}};
     vector_push(&layout.columns, (struct column){.kind = COLUMN_METRICS});
     for (size_t key = 0; key < settings.keys.count; key++)
         vector_push(&layout.columns, (struct column){COLUMN_KEY, .key = key});
@@ -95,7 +98,8 @@ static void fuzz_recording(struct span bytes)
     AUTO_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
     AUTO(recording) recording = NULL;
-    if (file_write_all(fd, bytes.bytes, bytes.size) || !succeeded(recording_open(path, (struct watcher){0}, NULL, &recording)))
+    if (file_write_all(fd, bytes.bytes, bytes.size) ||
+        !succeeded(recording_open(path, (struct watcher){0}, NULL, &recording)))
         return;
     SCOPED(output) output = {0};
     succeeded(output_open(&output, "/dev/null", OUTPUT_APPEND));
@@ -106,10 +110,17 @@ static void fuzz_recording(struct span bytes)
         stat_setup_deinit(&counts.setup);
     }
     /* This machine's own files would only slow it down. */
-    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){.symfs = "/dev/null", .kallsyms = "/dev/null", .demangle = true, .inlines = true}, recording);
+    AUTO(binary_set) binaries = binary_set_create(
+        &(struct symbol_settings){
+            .symfs = "/dev/null", .kallsyms = "/dev/null", .demangle = true, .inlines = true},
+        recording);
     report_on(binaries, &output);
     AUTO(script) script = NULL;
-    const struct script_style style = {.shows_tasks = true, .shows_mappings = true, .shows_switches = true, .shows_losses = true, .is_json = bytes.size % 4 == 1};
+    const struct script_style style = {.shows_tasks = true,
+                                       .shows_mappings = true,
+                                       .shows_switches = true,
+                                       .shows_losses = true,
+                                       .is_json = bytes.size % 4 == 1};
     if (succeeded(script_create(&style, binaries, NULL, &output, &script)))
         succeeded(replay_recording(script_replay(script), recording, (struct watcher){0}));
 }
@@ -120,7 +131,9 @@ static void fuzz_unwind(struct span bytes)
     enum { START = 0x10000, TRIES = 24 };
     AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
     struct mapping mapping = {START, START + bytes.size, 0, 0};
-    struct binary *binary = binary_set_add(binaries, &(struct mmap_record){.start = START, .path = "/made/up"}, MAPPED_BY_PROCESS, &mapping.offset);
+    struct binary *binary =
+        binary_set_add(binaries, &(struct mmap_record){.start = START, .path = "/made/up"}, MAPPED_BY_PROCESS,
+                       &mapping.offset);
     mapping.binary = binary->id;
     if (!succeeded(elf_file_open_image("/made/up", text_of(bytes), bytes.size, &binary->file)))
         return;
@@ -133,13 +146,20 @@ static void fuzz_unwind(struct span bytes)
         for (size_t each = 0; each < REGISTER_COUNT; each++)
             registers[each] = START + (binary->symbols.items[i].start + i) % bytes.size;
         u64 mask = architecture_named(NULL)->sampled;
-        struct registers sampled = {PERF_SAMPLE_REGS_ABI_64, mask, {(const u8 *)registers, (size_t)__builtin_popcountll(mask)}};
+        struct registers sampled = {
+            PERF_SAMPLE_REGS_ABI_64, mask, {(const u8 *)registers, (size_t)__builtin_popcountll(mask)}};
         unwinder_run(unwinder, &space, &(struct sample_tail){.user_registers = sampled, .user_stack = bytes});
     }
 }
 
 const struct fuzz_target fuzz_targets[] = {
-    {"recording", fuzz_recording}, {"events", fuzz_events}, {"formula", fuzz_formula}, {"jit", fuzz_jit}, {"kallsyms", fuzz_kallsyms}, {"unwind", fuzz_unwind}, {0},
+    {"recording", fuzz_recording},
+    {"events", fuzz_events},
+    {"formula", fuzz_formula},
+    {"jit", fuzz_jit},
+    {"kallsyms", fuzz_kallsyms},
+    {"unwind", fuzz_unwind},
+    {0},
 };
 
 const struct fuzz_target *fuzz_target_named(const char *name)

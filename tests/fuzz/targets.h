@@ -1,5 +1,5 @@
-/* Each target takes any bytes and must neither crash, hang nor leak. libFuzzer drives them under ./dev fuzz, and a
- * unit test drives them with seeded mutations. */
+/* Each target takes any bytes and must neither crash, hang nor leak. libFuzzer drives them under ./dev fuzz,
+ * and a unit test drives them with seeded mutations. */
 #pragma once
 
 #include "base/cursor.h"

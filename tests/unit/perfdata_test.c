@@ -36,12 +36,14 @@ static void read_back(const char *path, struct seen *seen)
     assert_int_equal(event_group_of(&recording->schema.list, 1)->size, 2);
     assert_string_equal(recording->schema.list.events.items[1].name, "page-faults");
     AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
-    replay_init(&seen->replay, &recording->schema, binaries, (struct listener){.context = seen, .on_hit = keep_hit});
+    replay_init(&seen->replay, &recording->schema, binaries,
+                (struct listener){.context = seen, .on_hit = keep_hit});
     assert_ok(replay_recording(&seen->replay, recording, (struct watcher){0}));
     replay_deinit(&seen->replay);
 }
 
-/* Stretches of rising time, as ring buffers give, with no round markers. Each sample's ip repeats its time. */
+/* Stretches of rising time, as ring buffers give, with no round markers. Each sample's ip repeats its time.
+ */
 static size_t shuffle_samples(struct output *records, u64 *seed)
 {
     size_t count = 0;
@@ -49,7 +51,14 @@ static size_t shuffle_samples(struct output *records, u64 *seed)
         u64 time = 1 + random_below(seed, 100000);
         for (u64 left = 1 + random_below(seed, random_below(seed, 2) ? 3 : 400); left; left--, count++) {
             time += random_below(seed, 500);
-            made_up_sample(records, &(struct sample){.id = 1 + random_below(seed, 2), .ip = time, .time = time, .pid = 7, .tid = 7, .period = count}, NULL, 0);
+            made_up_sample(records,
+                           &(struct sample){.id = 1 + random_below(seed, 2),
+                                            .ip = time,
+                                            .time = time,
+                                            .pid = 7,
+                                            .tid = 7,
+                                            .period = count},
+                           NULL, 0);
         }
     }
     return count;
@@ -69,7 +78,8 @@ TEST(what_is_written_is_read_back_in_time_order_in_every_form)
         FOR_EACH (sample, &seen.samples) {
             assert_int_equal(sample->ip, sample->time);
             if (sample > seen.samples.items)
-                assert_true(sample[-1].time < sample->time || (sample[-1].time == sample->time && sample[-1].period < sample->period));
+                assert_true(sample[-1].time < sample->time ||
+                            (sample[-1].time == sample->time && sample[-1].period < sample->period));
             periods += sample->period;
         }
         assert_int_equal(periods, count * (count - 1) / 2);
@@ -82,13 +92,16 @@ TEST(a_deferred_chain_completes_every_sample_with_its_cookie)
     made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
     SCOPED(output) records = {0};
     for (u64 time = 1; time <= 3; time++) {
-        const u64 chain[] = {PERF_CONTEXT_KERNEL, 0x10 + time, CONTEXT_USER_DEFERRED, time == 3 ? 0xdead : 0xc00c1e};
-        made_up_sample(&records, &(struct sample){.id = 1, .time = time, .pid = 7, .tid = time == 3 ? 8 : 7}, chain, COUNT_OF(chain));
+        const u64 chain[] = {PERF_CONTEXT_KERNEL, 0x10 + time, CONTEXT_USER_DEFERRED,
+                             time == 3 ? 0xdead : 0xc00c1e};
+        made_up_sample(&records, &(struct sample){.id = 1, .time = time, .pid = 7, .tid = time == 3 ? 8 : 7},
+                       chain, COUNT_OF(chain));
     }
     size_t start = record_begin(&records, RECORD_CALLCHAIN_DEFERRED, 0);
     const u64 body[] = {0xc00c1e, 2, 0x21, 0x22};
     output_bytes(&records, body, sizeof body);
-    record_end_with_id(&records, start, &schema.formats.items[0].layout, &(struct sample){.id = 1, .time = 4, .pid = 7, .tid = 7});
+    record_end_with_id(&records, start, &schema.formats.items[0].layout,
+                       &(struct sample){.id = 1, .time = 4, .pid = 7, .tid = 7});
 
     SCOPED(seen) seen = {0};
     read_back(made_up_recording(&schema, &records, false, 0), &seen);
@@ -99,10 +112,48 @@ TEST(a_deferred_chain_completes_every_sample_with_its_cookie)
 
 TEST(every_sample_field_is_found_in_its_place)
 {
-    struct perf_event_attr attr = {.sample_type = (BIT(25) - 1) & ~(u64)PERF_SAMPLE_WEIGHT, .read_format = PERF_FORMAT_ID, .sample_regs_user = 1, .sample_regs_intr = 3,
+    struct perf_event_attr attr = {.sample_type = (BIT(25) - 1) & ~(u64)PERF_SAMPLE_WEIGHT,
+                                   .read_format = PERF_FORMAT_ID,
+                                   .sample_regs_user = 1,
+                                   .sample_regs_intr = 3,
                                    .branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX | BIT(19)};
-    const u64 words[] = {1, 2, 3, 4, 5, 1, 6, 7, 8, /* read */ 9, 1, /* chain */ 1, 10, /* raw */ 4, /* branches */ 1, 11, 12, 13, 0, 14,
-                         /* registers */ 2, 15, /* stack */ 8, 16, 8, 17, 18, 19, /* registers */ 2, 20, 21, 22, 23, 24, 25, /* aux */ 8, 26};
+    const u64 words[] = {1,
+                         2,
+                         3,
+                         4,
+                         5,
+                         1,
+                         6,
+                         7,
+                         8,
+                         /* read */ 9,
+                         1,
+                         /* chain */ 1,
+                         10,
+                         /* raw */ 4,
+                         /* branches */ 1,
+                         11,
+                         12,
+                         13,
+                         0,
+                         14,
+                         /* registers */ 2,
+                         15,
+                         /* stack */ 8,
+                         16,
+                         8,
+                         17,
+                         18,
+                         19,
+                         /* registers */ 2,
+                         20,
+                         21,
+                         22,
+                         23,
+                         24,
+                         25,
+                         /* aux */ 8,
+                         26};
     SCOPED(output) bytes = {0};
     size_t start = record_begin(&bytes, PERF_RECORD_SAMPLE, 0);
     output_bytes(&bytes, words, sizeof words);
@@ -113,7 +164,8 @@ TEST(every_sample_field_is_found_in_its_place)
     assert_ok(sample_layout_init(&layout, &attr));
     assert_true(record_frame(&record, (const u8 *)bytes.bytes, bytes.size, 0));
     assert_ok(sample_decode(&layout, &record, &sample));
-    assert_true(sample.period == 8 && words_at(sample.tail.branch_counters, 0) == 14 && sample.tail.weight == 17 && sample.tail.code_page_size == 25);
+    assert_true(sample.period == 8 && words_at(sample.tail.branch_counters, 0) == 14 &&
+                sample.tail.weight == 17 && sample.tail.code_page_size == 25);
     assert_int_equal(load_u64(sample.tail.aux.bytes), 26);
     attr.sample_type |= BIT(40);
     assert_fails(sample_layout_init(&layout, &attr), "bit 40");
@@ -129,7 +181,8 @@ static struct error *count_kept(void *context, const struct record *record)
     struct slow_worker *worker = context;
     worker->samples += record->type == PERF_RECORD_SAMPLE;
     worker->comms += record->type == PERF_RECORD_COMM;
-    worker->lost += record->type == PERF_RECORD_LOST_SAMPLES ? load_u64(record->bytes + RECORD_HEADER_SIZE) : 0;
+    worker->lost +=
+        record->type == PERF_RECORD_LOST_SAMPLES ? load_u64(record->bytes + RECORD_HEADER_SIZE) : 0;
     return NULL;
 }
 
@@ -159,7 +212,8 @@ TEST(a_stalled_disk_costs_counted_samples_and_never_a_task_record)
     }
     pthread_mutex_unlock(&worker.gate);
     assert_ok(backlog_finish(backlog));
-    assert_true(worker.comms == 50 && worker.samples + worker.lost == 5000 && worker.lost > 4000 && worker.samples >= 200);
+    assert_true(worker.comms == 50 && worker.samples + worker.lost == 5000 && worker.lost > 4000 &&
+                worker.samples >= 200);
 }
 
 static void mutate_and_run(const char *target, struct span seed_bytes, int rounds)
@@ -170,7 +224,9 @@ static void mutate_and_run(const char *target, struct span seed_bytes, int round
         size_t size = random_below(&seed, 8) ? seed_bytes.size : 1 + random_below(&seed, seed_bytes.size);
         AUTO_FREE u8 *bytes = memory_copy(seed_bytes.bytes, size);
         for (u64 changes = 1 + random_below(&seed, 6); changes; changes--)
-            bytes[random_below(&seed, size)] = random_below(&seed, 2) ? (u8)random_next(&seed) : extremes[random_below(&seed, sizeof extremes)];
+            bytes[random_below(&seed, size)] = random_below(&seed, 2)
+                                                   ? (u8)random_next(&seed)
+                                                   : extremes[random_below(&seed, sizeof extremes)];
         fuzz_target_named(target)->run((struct span){bytes, size});
     }
 }
@@ -182,9 +238,17 @@ TEST(mutated_input_does_no_harm)
     made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
     SCOPED(output) records = {0};
     encode_comm(&records, &schema.formats.items[0].layout, &(struct comm_record){7, 7, "name", true});
-    encode_mmap(&records, &schema.formats.items[0].layout, &(struct mmap_record){7, 7, 0x1000, 0x1000, .path = "/made/up"}, PERF_RECORD_MISC_USER);
+    encode_mmap(&records, &schema.formats.items[0].layout,
+                &(struct mmap_record){7, 7, 0x1000, 0x1000, .path = "/made/up"}, PERF_RECORD_MISC_USER);
     for (u64 time = 1; time < 30; time++)
-        made_up_sample(&records, &(struct sample){.id = 1 + time % 2, .ip = 0x1000 + time, .time = time, .pid = 7, .tid = 7, .period = 9, .cpu_mode = PERF_RECORD_MISC_USER},
+        made_up_sample(&records,
+                       &(struct sample){.id = 1 + time % 2,
+                                        .ip = 0x1000 + time,
+                                        .time = time,
+                                        .pid = 7,
+                                        .tid = 7,
+                                        .period = 9,
+                                        .cpu_mode = PERF_RECORD_MISC_USER},
                        (const u64[]){PERF_CONTEXT_USER, 0x1000 + time, 0x1100 + time % 3}, 3);
     for (int form = 0; form < 3; form++) {
         AUTO_FREE char *bytes = NULL;
@@ -192,15 +256,19 @@ TEST(mutated_input_does_no_harm)
         assert_ok(file_read(made_up_recording(&schema, &records, form == 1, form == 2), &bytes, &size));
         mutate_and_run("recording", (struct span){(const u8 *)bytes, size}, 700);
     }
-    static const char *const texts[][2] = {{"events", "g{cycles:u,faults/period=3/k}:S,mem:0x10/8:w"}, {"formula", "-(a + 1e3) / b * 2"},
-                                           {"jit", "1000 20 one\n1010 8 two\n"}, {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
+    static const char *const texts[][2] = {{"events", "g{cycles:u,faults/period=3/k}:S,mem:0x10/8:w"},
+                                           {"formula", "-(a + 1e3) / b * 2"},
+                                           {"jit", "1000 20 one\n1010 8 two\n"},
+                                           {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         mutate_and_run(texts[i][0], (struct span){(const u8 *)texts[i][1], strlen(texts[i][1])}, 300);
 }
 
 TEST(in_a_jit_map_later_lines_cover_earlier_ones)
 {
-    static const char text[] = "\xef\xbb\xbf" "100 100 wide\r\n  0x140 20 narrow one \n\nnonsense\n1f0 30 late\n300 0 empty\n";
+    static const char text[] =
+        "\xef\xbb\xbf"
+        "100 100 wide\r\n  0x140 20 narrow one \n\nnonsense\n1f0 30 late\n300 0 empty\n";
     SCOPED(symbol_table) table = {0};
     jit_map_parse((struct span){(const u8 *)text, sizeof text - 1}, &table);
     assert_string_equal(symbol_table_find(&table, 0x13f)->name, "wide");

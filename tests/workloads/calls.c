@@ -1,4 +1,5 @@
-/* calls MODE [ARGUMENT...]: spends its time at the end of a stack that is known. Each mode is a function below. */
+/* calls MODE [ARGUMENT...]: spends its time at the end of a stack that is known. Each mode is a function
+ * below. */
 #include "work.h"
 
 #include <dlfcn.h>
@@ -119,7 +120,8 @@ NOINLINE static void fork_then_exec(void)
     wait(NULL);
 }
 
-/* Each library is likely to get the addresses of the one before. One named "doomed..." is unlinked while in use. */
+/* Each library is likely to get the addresses of the one before. One named "doomed..." is unlinked while in
+ * use. */
 NOINLINE static void libraries(void)
 {
     for (char **path = arguments; *path; path++) {
@@ -139,8 +141,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"nested", nested}, {"recursion", recursion}, {"clock", clock_loop}, {"plt", plt_loop}, {"signal", in_signal}, {"big", big_frame},
-                 {"sleep", spin_and_sleep}, {"threads", threads}, {"fork", fork_then_exec}, {"libraries", libraries}};
+    } modes[] = {{"nested", nested},        {"recursion", recursion}, {"clock", clock_loop},
+                 {"plt", plt_loop},         {"signal", in_signal},    {"big", big_frame},
+                 {"sleep", spin_and_sleep}, {"threads", threads},     {"fork", fork_then_exec},
+                 {"libraries", libraries}};
     arguments = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {

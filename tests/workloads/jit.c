@@ -1,5 +1,6 @@
-/* jit map|dump: runs made-up code named "first" and then, at the same address, code named "second" for twice as long.
- * It names them in /tmp/perf-PID.map or in ./jit-PID.dump, and changes the region's protection in between. */
+/* jit map|dump: runs made-up code named "first" and then, at the same address, code named "second" for twice
+ * as long. It names them in /tmp/perf-PID.map or in ./jit-PID.dump, and changes the region's protection in
+ * between. */
 #include "work.h"
 
 #include <fcntl.h>
@@ -9,8 +10,10 @@
 
 /* Counts its argument down to zero. */
 #if defined(__x86_64__)
+enum { MACHINE = 62 };
 static const uint8_t code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3};
 #else
+enum { MACHINE = 183 };
 static const uint32_t code[] = {0xa9bf7bfd, 0x910003fd, 0xf1000400, 0x54ffffe1, 0xa8c17bfd, 0xd65f03c0};
 #endif
 
@@ -26,9 +29,10 @@ static FILE *open_dump(void)
     char path[64];
     snprintf(path, sizeof path, "jit-%d.dump", getpid());
     FILE *dump = fopen(path, "w+");
-    const uint32_t header[10] = {0x4a695444, 1, sizeof header, 0, 0, (uint32_t)getpid()};
+    const uint32_t header[10] = {0x4a695444, 1, sizeof header, MACHINE, 0, (uint32_t)getpid()};
     /* The mapping is what tells a profiler where the dump is. */
-    if (!dump || fwrite(header, sizeof header, 1, dump) != 1 || mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+    if (!dump || fwrite(header, sizeof header, 1, dump) != 1 ||
+        mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
         exit(1);
     return dump;
 }
@@ -37,7 +41,8 @@ static void dump_load(FILE *dump, const char *name, uintptr_t address)
 {
     static uint64_t index;
     const uint64_t size = 7 * sizeof(uint64_t) + strlen(name) + 1 + sizeof code;
-    const uint64_t record[7] = {size << 32, now(), (uint64_t)getpid() * 0x100000001, address, address, sizeof code, index++};
+    const uint64_t record[7] = {size << 32,  now(),  (uint64_t)getpid() * 0x100000001, address, address,
+                                sizeof code, index++};
     fwrite(record, sizeof record, 1, dump);
     fwrite(name, strlen(name) + 1, 1, dump);
     fwrite(code, sizeof code, 1, dump);

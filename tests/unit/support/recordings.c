@@ -16,7 +16,8 @@ void made_up_schema(struct schema *schema, u64 fields)
     schema_add_id(schema, 1, 2);
 }
 
-const char *made_up_recording(const struct schema *schema, const struct output *records, bool as_pipe, int compression_level)
+const char *made_up_recording(const struct schema *schema, const struct output *records, bool as_pipe,
+                              int compression_level)
 {
     const char *path = scratch_path("made-up.data");
     AUTO(writer) writer = NULL;
@@ -35,7 +36,8 @@ const char *made_up_recording(const struct schema *schema, const struct output *
 void made_up_sample(struct output *records, const struct sample *sample, const u64 *chain, size_t depth)
 {
     size_t start = record_begin(records, PERF_RECORD_SAMPLE, (u16)sample->cpu_mode);
-    const u64 head[] = {sample->id, sample->ip, (u64)sample->tid << 32 | sample->pid, sample->time, sample->period};
+    const u64 head[] = {sample->id, sample->ip, (u64)sample->tid << 32 | sample->pid, sample->time,
+                        sample->period};
     output_bytes(records, head, sizeof head);
     if (chain) {
         put_u64(records, depth);

@@ -7,9 +7,11 @@
 void made_up_schema(struct schema *schema, u64 fields);
 
 /* Writes the records as a file or in pipe form, perhaps compressed, and returns the path. */
-const char *made_up_recording(const struct schema *schema, const struct output *records, bool as_pipe, int compression_level);
+const char *made_up_recording(const struct schema *schema, const struct output *records, bool as_pipe,
+                              int compression_level);
 
 /* A sample with IDENTIFIER, IP, TID, TIME and PERIOD; and a CALLCHAIN unless that is NULL. */
 void made_up_sample(struct output *records, const struct sample *sample, const u64 *chain, size_t depth);
 
-#define MADE_UP_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD)
+#define MADE_UP_FIELDS \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD)

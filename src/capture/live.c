@@ -1,0 +1,67 @@
+#include "capture/live.h"
+
+#include "base/clock.h"
+#include "capture/synthesis.h"
+
+/* Often enough for a terminal that has been resized to be drawn again soon. */
+#define ROUND_TIME (250 * NS_PER_MS)
+
+struct error *live_open(struct live *live, struct event_list *events, const struct sampling_request *sampling,
+                        const struct target_request *target, struct redirection redirection,
+                        struct notes *notes)
+{
+    TRY(gate_init(&live->gate, &(struct gate_request){0}));
+    live->sorter.schema = &live->sampler.schema;
+    TRY(run_create(target, redirection, &live->run));
+    return sampler_open(&live->sampler, events, sampling, &live->run->target, false, notes);
+}
+
+struct error *live_start(struct live *live, const struct symbol_settings *symbols,
+                         const struct profile_settings *settings)
+{
+    live->binaries = binary_set_create(symbols, NULL);
+    live->profile = profile_create(&live->sampler.schema, live->binaries, settings);
+    TRY(gate_start_run(&live->gate, &live->sampler.descriptors, live->run));
+    synthesize_start(&live->round, &live->sampler.schema, &live->run->target);
+    return NULL;
+}
+
+static struct error *take_record(void *live, const struct record *record)
+{
+    return replay_record(&((struct live *)live)->profile->replay, record);
+}
+
+static struct error *take_round(struct live *live)
+{
+    sampler_drain(&live->sampler, &live->round);
+    return round_sorter_add(&live->sorter, &live->round, (struct record_sink){live, take_record});
+}
+
+struct error *live_gather(struct live *live, u64 deadline, int wake_fd, struct notes *notes)
+{
+    u64 soon = monotonic_ns() + ROUND_TIME;
+    TRY(sampler_wait(&live->sampler, &live->gate, live->run, MIN(deadline, soon), wake_fd, notes));
+    live->run->was_prodded = false;
+    return take_round(live);
+}
+
+struct error *live_settle(struct live *live)
+{
+    TRY(take_round(live));
+    SCOPED(output) totals = {0};
+    TRY(sampler_append_totals(&live->sampler, &totals));
+    live->profile->replay.tally.lost_by_count = 0;
+    TRY(records_visit(&totals, (struct record_sink){live, take_record}));
+    profile_settle(live->profile);
+    return NULL;
+}
+
+void live_deinit(struct live *live)
+{
+    profile_cleanup(&live->profile);
+    binary_set_cleanup(&live->binaries);
+    round_sorter_deinit(&live->sorter);
+    output_deinit(&live->round);
+    sampler_deinit(&live->sampler);
+    run_cleanup(&live->run);
+}

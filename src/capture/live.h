@@ -1,0 +1,32 @@
+/* A profile that is fed from the ring buffers of a running target: the source behind top. */
+#pragma once
+
+#include "capture/sampler.h"
+#include "perfdata/rounds.h"
+#include "profile/profile.h"
+
+/* Zero is unopened. */
+struct live {
+    struct run *run;
+    struct gate gate;
+    struct sampler sampler;
+    struct round_sorter sorter;
+    struct output round;
+    struct binary_set *binaries;
+    struct profile *profile;
+};
+
+/* Afterwards sampler.schema says what the samples will hold. */
+MUST_CHECK struct error *live_open(struct live *live, struct event_list *events,
+                                   const struct sampling_request *sampling,
+                                   const struct target_request *target, struct redirection redirection,
+                                   struct notes *notes);
+MUST_CHECK struct error *live_start(struct live *live, const struct symbol_settings *symbols,
+                                    const struct profile_settings *settings);
+
+/* Takes in records until the deadline, the end of the run, or until `wake_fd` can be read. That may be -1. */
+MUST_CHECK struct error *live_gather(struct live *live, u64 deadline, int wake_fd, struct notes *notes);
+
+/* Brings the profile up to date, for showing. */
+MUST_CHECK struct error *live_settle(struct live *live);
+void live_deinit(struct live *live);

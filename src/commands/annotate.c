@@ -1,0 +1,158 @@
+#include "commands/code_options.h"
+#include "commands/command.h"
+#include "commands/event_options.h"
+#include "commands/input_options.h"
+#include "commands/output_options.h"
+#include "perfdata/features.h"
+
+struct annotate_settings {
+    struct input_settings input;
+    struct view_settings view;
+    struct code_settings code;
+    struct output_settings output;
+    const char *symbol;
+    bool ranks_lines;
+};
+
+static const struct option annotate_options[] = {
+    OPTION_TABLE(struct annotate_settings, input, input_options),
+    OPTION('s', "symbol", "SYMBOL", struct annotate_settings, symbol,
+           "The function to annotate (default: all, the hottest first)"),
+    OPTION_TABLE(struct annotate_settings, view, grouping_options),
+    OPTION_TABLE(struct annotate_settings, view, cell_options),
+    OPTION('l', "print-line", NULL, struct annotate_settings, ranks_lines,
+           "List the hottest source lines first"),
+    OPTION_TABLE(struct annotate_settings, output, output_options),
+    OPTION_TABLE(struct annotate_settings, code, code_options),
+    OPTION_TABLE(struct annotate_settings, code, syntax_options),
+    OPTION_TABLE(struct annotate_settings, input, filter_options),
+    OPTION_TABLE(struct annotate_settings, input, symbol_options),
+    OPTION_END,
+};
+
+static void annotate_settings_deinit(void *options)
+{
+    struct annotate_settings *settings = options;
+    input_settings_deinit(&settings->input);
+    view_settings_deinit(&settings->view);
+    source_texts_deinit(&settings->code.texts);
+}
+
+static struct error *refuse_symbol(const char *name, struct profile *profile)
+{
+    if (!name)
+        return error_new("no sample lies in a function that has a symbol");
+    SCOPED(text_list) known = {0};
+    for (u32 i = 0; i < profile->places.functions.count; i++)
+        if (profile->places.functions.items[i].symbol)
+            text_list_add(&known, places_function_name(&profile->places, i));
+    return error_hint(error_suggest(error_new("no function named '%s' has samples", name), name, &known),
+                      "A function that was inlined is part of its caller. 'cohort report' lists the names.");
+}
+
+static struct error *write_annotations(const struct annotate_settings *settings,
+                                       const struct browser_settings *how, struct profile *profile,
+                                       struct output *output)
+{
+    SCOPED(table_list) tables;
+    table_list_init(&tables, profile, NULL, how->table);
+    struct json json = {0};
+    bool is_json = settings->output.format == OUTPUT_AS_JSON, has_any = false;
+    FOR_EACH (table, &tables) {
+        FOR_EACH (row, &table->rows) {
+            SCOPED(annotation) annotation = {0};
+            bool is_wanted =
+                !settings->symbol ||
+                places_function_is(&profile->places, profile->places.frames.items[row->frame].function,
+                                   settings->symbol);
+            if (!is_wanted || output->errnum || table_row_percent(table, row) < how->layout->percent_limit ||
+                !annotation_init_from_row(&annotation, table, row, &how->annotation))
+                continue;
+            if (is_json && !has_any) {
+                json = json_begin_document(output, 4);
+                json_texts(&json, "notes", how->notes->texts.items, how->notes->texts.count);
+                json_begin_array(&json, "symbols");
+            }
+            has_any = true;
+            if (is_json)
+                annotation_write_json(&annotation, &how->style, &json);
+            else
+                annotation_write_text(&annotation, &how->style, output);
+        }
+    }
+    if (is_json && has_any) {
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    return has_any ? NULL : refuse_symbol(settings->symbol, profile);
+}
+
+static struct error *browse(const struct browser_settings *how, struct profile *profile, const char *symbol)
+{
+    AUTO(browser) browser = NULL;
+    TRY(browser_create(how, &browser));
+    browser_show(browser, profile);
+    if (!browser_annotate(browser, symbol))
+        return refuse_symbol(symbol, profile);
+    browser_run(browser, true);
+    return NULL;
+}
+
+static struct error *run_annotate(void *options, struct invocation *invocation)
+{
+    struct annotate_settings *settings = options;
+    if (invocation->operands.count > (settings->symbol ? 0 : 1))
+        return error_new("annotate takes one symbol");
+    settings->symbol = invocation->operands.count ? invocation->operands.items[0] : settings->symbol;
+    bool uses_tui;
+    TRY(code_settings_choose_tui(&settings->code,
+                                 settings->output.path || settings->output.format || settings->ranks_lines,
+                                 &uses_tui));
+    SCOPED(input) input = {0};
+    TRY(input_open(&input, &settings->input, &invocation->notes));
+    feature_add_metrics(input.recording, &settings->view.metrics);
+
+    text_list_split(&settings->view.sort, "dso,symbol", ",");
+    settings->view.children = false;
+    settings->view.graph.kind = GRAPH_NONE;
+    SCOPED(view) view = {0};
+    TRY(view_init(&view, &settings->view, &input.recording->schema, input.filter, &invocation->notes));
+    view.profile.details &= ~(unsigned)DETAIL_STACK_ENDS;
+    AUTO(profile) profile = NULL;
+    TRY(input_build_profile(&input, view.profile, &invocation->notes, &profile));
+
+    struct browser_settings how =
+        code_settings_for_view(&settings->code, &view, input.recording, &invocation->notes);
+    how.annotation.with_source |=
+        settings->ranks_lines || uses_tui || settings->output.format == OUTPUT_AS_JSON;
+    how.style.ranks_lines = settings->ranks_lines;
+    how.style.shows_samples = settings->view.show_samples;
+    how.style.shows_period = settings->view.show_period;
+    if (uses_tui)
+        return browse(&how, profile, settings->symbol);
+    SCOPED(output) output = {0};
+    TRY(input_open_output(&input, settings->output.path, &output));
+    return output_finish_after(&output, write_annotations(settings, &how, profile, &output));
+}
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .summary = "Show a function's samples on its source and instructions",
+    .usage = "[OPTIONS] [SYMBOL]",
+    .description = "Disassembles a function, with its source between the instructions, and gives each a cell "
+                   "for every member of the group and "
+                   "every metric that it has earned. A sample often lands an instruction or a few after the "
+                   "one that caused it.",
+    .examples = "# The hottest function, in the terminal interface\n"
+                "cohort annotate\n"
+                "# The hottest lines of one function, and then its code\n"
+                "cohort annotate --stdio -l -M intel parse_number",
+    .operands = OPERANDS_WORDS,
+    .options = annotate_options,
+    .settings_size = sizeof(struct annotate_settings),
+    .defaults = &(const struct annotate_settings){.input = INPUT_DEFAULTS,
+                                                  .view = VIEW_DEFAULTS,
+                                                  .code = CODE_DEFAULTS},
+    .settings_deinit = annotate_settings_deinit,
+    .run = run_annotate,
+};

@@ -1,0 +1,215 @@
+#include "base/clock.h"
+#include "capture/live.h"
+#include "commands/code_options.h"
+#include "commands/command.h"
+#include "commands/input_options.h"
+#include "commands/messages.h"
+#include "commands/sampling_options.h"
+#include "commands/target_options.h"
+#include "profile/decay.h"
+
+#include <fcntl.h>
+
+struct top_settings {
+    struct input_settings input;
+    struct event_request events;
+    struct target_request target;
+    struct sampling_request sampling;
+    struct view_settings view;
+    struct code_settings code;
+    u64 delay;
+    u32 entries;
+    bool hides_kernel, hides_user, zeroes;
+};
+
+static const struct option top_options[] = {
+    OPTION_TABLE(struct top_settings, events, event_options),
+    OPTION_TABLE(struct top_settings, sampling, sampling_options),
+    OPTION_TABLE(struct top_settings, target, target_options),
+    OPTION_TABLE(struct top_settings, events, cgroup_options),
+    OPTION_TABLE(struct top_settings, view, view_options),
+    OPTION_WITH('d', "delay", "SECONDS", struct top_settings, delay,
+                "The time between two updates (default: 2)", .set = option_set_seconds),
+    OPTION('E', "entries", "N", struct top_settings, entries,
+           "Show so many rows of each table (default: 20 with --stdio)"),
+    OPTION('K', "hide_kernel_symbols", NULL, struct top_settings, hides_kernel, "Leave out the kernel"),
+    OPTION('U', "hide_user_symbols", NULL, struct top_settings, hides_user, "Leave out user space"),
+    OPTION('z', "zero", NULL, struct top_settings, zeroes,
+           "Start from nothing at each update, instead of letting old samples fade"),
+    OPTION_TABLE(struct top_settings, code, code_options),
+    OPTION_TABLE(struct top_settings, input, symbol_options),
+    OPTION_END,
+};
+
+static void top_settings_deinit(void *options)
+{
+    struct top_settings *settings = options;
+    event_request_deinit(&settings->events);
+    target_request_deinit(&settings->target);
+    view_settings_deinit(&settings->view);
+    source_texts_deinit(&settings->code.texts);
+}
+
+struct top {
+    struct top_settings *settings;
+    struct notes *notes;
+    struct live live;
+    struct view view;
+    struct browser *browser; /* or NULL for text */
+    struct output output;
+    struct notes health;
+    u64 updates;
+};
+
+static void top_deinit(struct top *top)
+{
+    browser_cleanup(&top->browser);
+    view_deinit(&top->view);
+    live_deinit(&top->live);
+    output_deinit(&top->output);
+    notes_deinit(&top->health);
+}
+
+static bool is_not_hidden(const void *context, struct profile *profile, const struct subject *subject)
+{
+    const struct top_settings *settings = context;
+    const struct places *places = &profile->places;
+    bool in_kernel = (places->locations.items[places_function_in(places, subject->frame)->location].mode &
+                      PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    return in_kernel ? !settings->hides_kernel : !settings->hides_user;
+}
+
+static struct error *write_update(struct top *top)
+{
+    struct profile *profile = top->live.profile;
+    SCOPED(traces) traces = {0};
+    if (profile->settings.details & DETAIL_STACK)
+        traces_init(&traces, profile);
+    SCOPED(table_list) tables;
+    table_list_init(&tables, profile, &traces, &top->view.table);
+    output_format(&top->output, "%s# cohort top: update %llu, after %.1f s and %llu samples\n",
+                  top->updates ? "\n" : "", top->updates + 1,
+                  (double)(monotonic_ns() - top->live.run->start_time) / NS_PER_SECOND,
+                  profile->replay.tally.samples);
+    report_write_text(&(struct report){&tables, &top->view.layout, &profile->replay.tally, &top->health},
+                      &top->output);
+    output_flush(&top->output);
+    return top->output.errnum ? output_finish(&top->output) : NULL;
+}
+
+static struct error *update(struct top *top)
+{
+    TRY(live_settle(&top->live));
+    notes_deinit(&top->health);
+    top->health = (struct notes){0};
+    FOR_EACH (note, &top->notes->texts)
+        notes_add(&top->health, "%s", *note);
+    profile_explain(top->live.profile, &top->health);
+    if (top->browser)
+        browser_show(top->browser, top->live.profile);
+    else
+        TRY(write_update(top));
+    /* The tables that are on show keep their numbers, unless the profile under them is replaced. */
+    if (profile_decay(&top->live.profile, top->updates++, top->settings->zeroes) && top->browser)
+        browser_show(top->browser, top->live.profile);
+    return NULL;
+}
+
+static struct error *watch(struct top *top)
+{
+    const struct top_settings *settings = top->settings;
+    struct live *live = &top->live;
+    /* The first picture comes early. */
+    u64 due = monotonic_ns() + (top->browser ? MIN(settings->delay, 300 * NS_PER_MS) : settings->delay);
+    while (live->run->end == RUN_GOES_ON) {
+        if (top->browser && !browser_run(top->browser, false))
+            return NULL;
+        bool is_busy = top->browser && browser_is_busy(top->browser);
+        TRY(live_gather(live, is_busy ? NO_DEADLINE : due, top->browser ? STDIN_FILENO : -1, top->notes));
+        if (monotonic_ns() >= due && live->run->end == RUN_GOES_ON && !is_busy) {
+            TRY(update(top));
+            due = monotonic_ns() + settings->delay;
+        }
+    }
+    return top->browser ? NULL : update(top);
+}
+
+static struct error *plan_view(struct top *top)
+{
+    struct top_settings *settings = top->settings;
+    struct view_settings *view = &settings->view;
+    view->metrics = TAKE(settings->events.metrics);
+    view->default_keys = "dso,symbol";
+    TRY(view_init(&top->view, view, &top->live.sampler.schema, NULL, top->notes));
+    top->view.profile.start_time = monotonic_ns();
+    if (settings->hides_kernel || settings->hides_user) {
+        top->view.table.admits = is_not_hidden;
+        top->view.table.context = settings;
+        top->view.profile.details |= DETAIL_PLACE;
+    }
+    return NULL;
+}
+
+static struct error *run_top(void *options, struct invocation *invocation)
+{
+    struct top_settings *settings = options;
+    struct target_request *target = &settings->target;
+    bool uses_tui;
+    TRY(code_settings_choose_tui(&settings->code, false, &uses_tui));
+    if (settings->delay < 10 * NS_PER_MS)
+        return error_new("-d must be 0.01 seconds or more");
+    target->all_cpus |=
+        !invocation->operands.count && !target->pids.count && !target->tids.count && !target->cpus.count;
+    TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
+    settings->sampling.with_cpu = text_list_contains(&settings->view.sort, "cpu");
+    TRY(event_request_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
+
+    SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};
+    output_init(&top.output, STDOUT_FILENO, "standard output");
+    AUTO_CLOSE int sink = uses_tui ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    TRY(live_open(&top.live, &settings->events.events, &settings->sampling, target,
+                  (struct redirection){MAX(sink, 0), MAX(sink, 0)}, top.notes));
+    TRY(plan_view(&top));
+    top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : 20;
+    struct error *error = live_start(&top.live, &settings->input.symbols, &top.view.profile);
+    invocation->exit_status = top.live.run->exit_status;
+    TRY(error);
+    if (uses_tui) {
+        struct browser_settings how = code_settings_for_view(&settings->code, &top.view, NULL, &top.health);
+        TRY(browser_create(&how, &top.browser));
+        browser_show(top.browser, top.live.profile);
+    } else {
+        show_notes(top.notes);
+    }
+    TRY(watch(&top));
+    browser_cleanup(&top.browser);
+    top.browser = NULL;
+    profile_explain(top.live.profile, top.notes);
+    run_finish(top.live.run, top.notes);
+    invocation->exit_status = top.live.run->exit_status;
+    return NULL;
+}
+
+const struct command top_command = {
+    .name = "top",
+    .summary = "Show a live profile",
+    .usage = "[OPTIONS]\n[OPTIONS] -- COMMAND [ARGUMENT...]",
+    .description = "Samples the whole system, or a target, and shows the hottest functions as it goes. At "
+                   "each update an eighth of the older "
+                   "samples fades. In the terminal interface a command's own output is dropped, and updates "
+                   "pause while code or calls are open.",
+    .examples = "# The whole machine, sorted by cache misses\n"
+                "cohort top --group -e cycles,instructions,cache-misses --group-sort-idx 2\n"
+                "# The IPC of each function of one process, as text\n"
+                "cohort top --metric ipc -p 1234 --stdio",
+    .operands = OPERANDS_WORKLOAD,
+    .options = top_options,
+    .settings_size = sizeof(struct top_settings),
+    .defaults = &(const struct top_settings){.input = INPUT_DEFAULTS,
+                                             .sampling = SAMPLING_DEFAULTS,
+                                             .view = VIEW_DEFAULTS,
+                                             .code = CODE_DEFAULTS,
+                                             .delay = 2 * NS_PER_SECOND},
+    .settings_deinit = top_settings_deinit,
+    .run = run_top,
+};

@@ -1,0 +1,68 @@
+#include "symbols/source_text.h"
+
+#include "perfdata/enclosures.h"
+
+struct error *source_file_read(const char *path, char **bytes, size_t *size)
+{
+    enum { LARGEST = 64 << 20 };
+    AUTO_CLOSE int fd = -1;
+    SCOPED(mapped_file) file = {0};
+    TRY(file_open_regular(path, &fd));
+    TRY(mapped_file_init(&file, fd));
+    if (file.size > LARGEST)
+        return error_new("%s is larger than the limit of 64 MiB", path);
+    *bytes = memory_copy(file.size ? file.bytes : (const u8 *)"", *size = file.size);
+    return NULL;
+}
+
+static struct error *read_text(const struct source_texts *texts, const char *path, char **text)
+{
+    struct span enclosed = texts->recording ? enclosure_find(texts->recording->features[FEATURE_COHORT_FILES],
+                                                             ENCLOSED_SOURCE, path)
+                                            : (struct span){0};
+    if (enclosed.size) {
+        *text = memory_copy(enclosed.bytes, enclosed.size);
+        return NULL;
+    }
+    for (u32 i = 0; i < texts->stripped && *path && strchr(path + 1, '/'); i++)
+        path = strchr(path + 1, '/');
+    AUTO_FREE char *moved = texts->prefix ? text_format("%s/%s", texts->prefix, path + (*path == '/'))
+                                          : text_copy(path + (texts->stripped && *path == '/'));
+    return source_file_read(moved, text, &(size_t){0});
+}
+
+const struct source_file *source_texts_open(struct source_texts *texts, const char *path)
+{
+    u32 id = string_table_intern(&texts->paths, path);
+    if (id < texts->files.count)
+        return &texts->files.items[id];
+    struct source_file *file = vector_extend(&texts->files, 1);
+    AUTO(error) error = read_text(texts, path, &file->text);
+    file->problem = error ? text_copy(error->message) : NULL;
+    for (char *rest = file->text ? (char *)text_without_mark(file->text) : NULL; rest;) {
+        char *line = strsep(&rest, "\n");
+        if (text_ends_with(line, "\r"))
+            line[strlen(line) - 1] = '\0';
+        for (char *tab = line; (tab = strchr(tab, '\t'));)
+            *tab = ' ';
+        vector_push(&file->lines, line);
+    }
+    return file;
+}
+
+const char *source_texts_line(struct source_texts *texts, const char *path, u32 line)
+{
+    const struct source_file *file = source_texts_open(texts, path);
+    return line && line <= file->lines.count ? file->lines.items[line - 1] : NULL;
+}
+
+void source_texts_deinit(struct source_texts *texts)
+{
+    FOR_EACH (file, &texts->files) {
+        free(file->text);
+        free(file->problem);
+        vector_deinit(&file->lines);
+    }
+    vector_deinit(&texts->files);
+    string_table_deinit(&texts->paths);
+}

@@ -1,0 +1,65 @@
+/* The terminal, through ncurses. There is one screen at a time, and it is put back as it was on any exit. */
+#pragma once
+
+#include "base/error.h"
+
+#include <curses.h>
+
+/* ncurses has macros of these names. */
+#undef lines
+#undef columns
+#undef instr
+
+enum look {
+    LOOK_PLAIN,
+    LOOK_BAR,
+    LOOK_HEADING,
+    LOOK_SELECTED,
+    LOOK_HOT,
+    LOOK_WARM,
+    LOOK_QUIET,
+    LOOK_SOURCE,
+    LOOK_METRIC,
+    LOOK_COUNT
+};
+
+enum { KEY_ESCAPE = 27 };
+
+/* Whether standard input and output are a terminal that can do it. */
+bool screen_is_possible(void);
+
+MUST_CHECK struct error *screen_open(void);
+void screen_close(void);
+
+/* The next key, or ERR if none has come and `waits` is false. */
+int screen_key(bool waits);
+
+/* Draws text, escaped, in at most `width` columns; what does not fit ends in an ellipsis. Returns the columns
+ * used. */
+int screen_text(int row, int column, int width, enum look look, const char *text);
+
+/* Fills a whole row. */
+void screen_bar(int row, enum look look, const char *text);
+
+/* Draws wrapped text in a box over the middle of the screen. */
+void screen_box(const char *title, const char *text);
+
+static inline enum look look_of_percent(double percent)
+{
+    return percent >= 5 ? LOOK_HOT : percent >= 0.5 ? LOOK_WARM : percent > 0 ? LOOK_PLAIN : LOOK_QUIET;
+}
+
+/* A cursor in a list that may be longer than its window. */
+struct scroller {
+    size_t cursor, top;
+    size_t shift; /* of the last column, to the left */
+};
+
+/* Says whether the key was one that moves. */
+bool scroller_move(struct scroller *scroller, int key, size_t count, size_t height);
+
+/* Keeps the cursor in the list, and the window round the cursor. */
+void scroller_settle(struct scroller *scroller, size_t count, size_t height);
+
+/* What is left of a text after so many characters. */
+const char *text_shifted(const char *text, size_t characters);
