@@ -337,7 +337,7 @@ struct estimate binding_estimate(const struct binding *binding, const struct evi
     struct formula_result result = formula_evaluate(formula, operands);
 
     /* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance
-     * p(p-1). One more of the usual size keeps the interval honest for small numbers. */
+     * p(p-1). Two more, of the size that most events were sampled at, keep the interval honest for small numbers. */
     double variance = 0, unseen = 0;
     for (size_t i = 0; i < formula->operands.count; i++) {
         struct sampled own = row->events[places[i]], all = whole->events[places[i]];
@@ -345,9 +345,9 @@ struct estimate binding_estimate(const struct binding *binding, const struct evi
             (!own.samples || own.period * own.period < (LEAST_SAMPLES - 1e-6) * own.squares))
             return withhold("few", "too few samples to divide by; record for longer, or at a higher rate");
         double slope = result.slopes[i] * scales[i],
-               usual = all.samples ? all.period / (double)all.samples : 0;
+               usual = all.period ? all.squares / all.period : 1;
         if (own.samples)
-            variance += slope * slope * (own.squares - own.period + usual * (usual - 1));
+            variance += slope * slope * (own.squares - own.period + 2 * usual * (usual - 1));
         else
             unseen +=
                 fabs(slope) * PERIODS_UNSEEN *

@@ -247,7 +247,8 @@ static struct error *add_hit(void *self, const struct hit *hit)
         to.location =
             location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
 
-    for (const struct charge *charge = hit->charges; charge < hit->charges + hit->charge_count; charge++) {
+    for (size_t i = 0; i < hit->charge_count; i++) {
+        const struct charge *charge = &hit->charges[i];
         if (hit->is_leader_sampled && !charge->period)
             continue;
         add_charge(profile, &to, *charge);

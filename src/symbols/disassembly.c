@@ -38,6 +38,31 @@ static struct instruction classify_x86(const ZydisDecodedInstruction *decoded,
     return instruction;
 }
 
+/* Zydis names conditions after the flags, as in jnbe. Compilers and objdump say ja, and that is what people know. */
+static void respell_condition(char *text)
+{
+    static const char *const stems[] = {"j", "set", "cmov"};
+    static const char *const conditions[][2] = {{"z ", "e "},   {"nz ", "ne "}, {"nbe ", "a "},
+                                                {"nb ", "ae "}, {"nle ", "g "}, {"nl ", "ge "}};
+    for (size_t stem = 0; stem < COUNT_OF(stems); stem++) {
+        char *condition = (char *)text_after(text, stems[stem]);
+        for (size_t i = 0; condition && i < COUNT_OF(conditions); i++) {
+            const char *operands = text_after(condition, conditions[i][0]);
+            if (operands)
+                memmove(mempcpy(condition, conditions[i][1], strlen(conditions[i][1])), operands, strlen(operands) + 1);
+        }
+    }
+}
+
+/* In AT&T syntax Zydis adds the size of a memory operand even where a vector register says it. */
+static void drop_vector_suffix(char *text, ZydisMnemonic mnemonic)
+{
+    const char *name = ZydisMnemonicGetString(mnemonic);
+    char *suffix = (char *)text_after(text, name);
+    if (suffix && *suffix && suffix[1] == ' ' && strstr(suffix, "mm") && !strstr(name, "cvt"))
+        memmove(suffix, suffix + 1, strlen(suffix));
+}
+
 static void disassemble_x86(struct disassembly *disassembly, bool is_wide, enum syntax syntax,
                             struct span code, u64 address)
 {
@@ -63,10 +88,13 @@ static void disassemble_x86(struct disassembly *disassembly, bool is_wide, enum 
                 ZydisDecoderDecodeFull(&decoder, code.bytes + done, code.size - done, &decoded, operands)) &&
             ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
                                                          decoded.operand_count_visible, text, sizeof text,
-                                                         address + done, NULL)))
+                                                         address + done, NULL))) {
+            respell_condition(text);
+ drop_vector_suffix(text, decoded.mnemonic);
             add(disassembly, classify_x86(&decoded, operands, address + done), text);
-        else
+        } else {
             add_undecodable(disassembly, code.bytes + done, 1, address + done);
+        }
     }
 }
 

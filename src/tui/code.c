@@ -160,7 +160,7 @@ void code_draw(struct browser *browser)
         bool is_target =
             cells &&
             annotation->instructions.items[view->listing.items[i].instruction].address == target_here(view);
-        output_text(&text, is_target ? " \xe2\x86\x92" : " \xe2\x94\x82");
+        output_text(&text, is_target ? " \u2192" : " \u2502");
         int x = screen_text(y, 0, COLS, look, output_peek(&text));
         text.size = 0;
         listing_write_code(&view->listing, view->listing.items[i], &text);

@@ -123,7 +123,7 @@ int screen_text(int row, int column, int width, enum look look, const char *text
     if (room > 0)
         mvaddnstr(row, column, safe.bytes, (int)size);
     if (is_cut)
-        addstr("\xe2\x80\xa6");
+        addstr("\u2026");
     return used + is_cut;
 }
 
@@ -148,16 +148,18 @@ void screen_box(const char *title, const char *text)
         }
     }
     int height = MIN((int)wrapped.count, LINES - 2), top = (LINES - height) / 2, left = (COLS - width) / 2;
-    for (int row = -1; row <= height; row++)
-        mvhline(top + row, left - 2, ' ' | looks[row < 0 || row == height ? LOOK_BAR : LOOK_PLAIN],
-                width + 4);
-    screen_text(top - 1, left, width, LOOK_BAR, title);
-    screen_text(top + height, left, width, LOOK_BAR, "Press any key");
-    for (int row = 0; row < height; row++) {
-        screen_text(top + row, left - 2, 1, LOOK_BAR, " ");
-        screen_text(top + row, left, width, LOOK_PLAIN, wrapped.items[row]);
-        screen_text(top + row, left + width + 1, 1, LOOK_BAR, " ");
+    for (int row = -1; row <= height; row++) {
+        bool is_top = row < 0, is_bottom = row == height;
+        screen_text(top + row, left - 2, 1, LOOK_SOURCE, is_top ? "\u250c" : is_bottom ? "\u2514" : "\u2502");
+        for (int column = 0; column < width + 2; column++)
+            addstr(is_top || is_bottom ? "\u2500" : " ");
+        addstr(is_top ? "\u2510" : is_bottom ? "\u2518" : "\u2502");
+        if (!is_top && !is_bottom)
+            screen_text(top + row, left, width, LOOK_PLAIN, wrapped.items[row]);
     }
+    AUTO_FREE char *caption = text_format(" %s ", title);
+    screen_text(top - 1, left, width, LOOK_BAR, caption);
+    screen_text(top + height, left, width, LOOK_QUIET, " Press any key ");
 }
 
 bool scroller_move(struct scroller *scroller, int key, size_t count, size_t height)

@@ -130,9 +130,9 @@ same_script() {
     local options first middle
     read -r first middle < <(perf script -i perf.data -F time | tr -d : | sed -n '20p;300p' | xargs)
     for options in "--comms one,smear" "--dsos smear" "--symbols inner,compute --percentage relative" "-C $(first_cpu)" "--time $first,$middle" \
-        "--time 10%/2,50%-70%" "--percent-limit 10" "-F sample,sym,overhead" "--sort time,comm" "--tid $(perf script -i perf.data -F tid | tail -1 | xargs)"; do
+        "--time 10%/2,10%/4" "--time 0%-10%,50%-70%" "--percent-limit 10" "-F sample,sym,overhead" "--sort time,comm" "--tid $(perf script -i perf.data -F tid | tail -1 | xargs)"; do
         # shellcheck disable=SC2086
-        assert_equal "$(rows cohort $options)" "$(rows perf -i perf.data $options)"
+        assert_equal "$options: $(rows cohort $options)" "$options: $(rows perf -i perf.data $options)"
     done
     printf '\xef\xbb\xbf one \r\n\r\ntwo\r\n' >names
     report --comms file://names --sort comm

@@ -31,7 +31,9 @@ try report cohort report -i rotated.data --format json --sort sym
 try perf perf report -i rotated.data --stdio -n --sort sym
 try system-record cohort record -a -o system.data -- phases 2 6000000 21
 try system-report cohort report -i system.data --stdio
-mkdir -p /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup && mkdir /sys/fs/cgroup/busy /sys/fs/cgroup/idle
+mkdir -p /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup
+# Until some controller is enabled, new cgroups do not get perf_event either.
+echo +pids >/sys/fs/cgroup/cgroup.subtree_control && mkdir /sys/fs/cgroup/busy /sys/fs/cgroup/idle
 try cgroups cohort stat --format json -o cgroups.json -e instructions:u,instructions:u -G busy,idle -- \
     sh -c 'echo $$ >/sys/fs/cgroup/busy/cgroup.procs; exec phases 1 6000000 0'
 END

@@ -15,6 +15,10 @@ cohort record -q -e cpu-clock:k -o modules.data -- sh -c 'for i in 1 2 3 4 5 6 7
 try modules cohort report -i modules.data --format json --sort dso,sym
 cohort record -q --metric ipc -c 200003 -o ipc.data -- phases 4 6000000 21
 try ipc cohort report -i ipc.data --format json --sort sym
+try code cohort annotate -i ipc.data --format json user_phase
+try kernel-code cohort annotate -i ipc.data --format json __arch_clear_user
+try top cohort top --stdio -d 1000 -E 3 --metric ipc -c 200003 -- phases 2 6000000 21
+try top-group cohort top --stdio -d 1000 -E 1 --group -e cycles,instructions,cpu-clock --group-sort-idx 2 --duration 1
 F=instructions:k,instructions:k,instructions:k,instructions:k,instructions:k
 cohort record -q -c 1000003 -e instructions:u,$F,cycles:u,$F -o rotated.data -- phases 4 6000000 21
 try rotated cohort report -i rotated.data --format json --sort sym --group
@@ -59,4 +63,12 @@ ipc_of() { jq -c --arg name "$2" '.tables[0].rows[] | select(.symbol == $name).m
     assert_between "$(ipc_of throughout.out user_phase | jq .value)" 0.4 0.6
     assert_matches "$(ipc_of rotated.out user_phase)" '"value":null.*were rotated'
     assert_matches "$(ipc_of theirs.out user_phase)" '"value":null.*does not say'
+}
+
+@test "AArch64 code is annotated, there and on this machine, and top has the IPC" {
+    assert_json code.out '.symbols[0].lines | any(.text | test("^b.ne .*<user_phase\\+")) and (map(.self[0].percent) | add > 99.9)'
+    assert_equal "$(cohort annotate -i ipc.data --format json user_phase | jq -c '[.symbols[0].lines[].text]')" "$(jq -c '[.symbols[0].lines[].text]' code.out)"
+    assert_json kernel-code.out '.symbols[0].lines | any(.text | test("^sttr"))'
+    assert_matches "$(<top.out)" ' 0\.[45][0-9]*\+-[0-9.]+ .* phases +\[\.\] user_phase'
+    assert_matches "$(<top-group.out)" 'of cpu-clock in [0-9]+ samples, column 2 \(sorted\)'
 }

@@ -1,0 +1,82 @@
+#!/usr/bin/env bats
+# Metrics on rows: parts 4 to 6 of the together rule, on programs whose truth is known.
+# shellcheck disable=SC2016,SC2154
+
+load profiles
+
+# faults_of FUNCTION: its faults per CPU millisecond in out.json.
+faults_of() {
+    jq --arg name "$1" '.tables[0].rows[] | select(.symbol == $name) | .metrics[] | select(.name == "faults-per-cpu-ms")' out.json >metric.json
+}
+
+@test "with :S, code that alternates faster than the period gets no metric" {
+    record -e '{cpu-clock,page-faults}:Su' -- smear 20000 2 30000
+    report --sort sym
+    faults_of compute
+    assert_json metric.json '.value == null and (.withheld | test("without :S"))'
+    # The columns stay as perf computes them.
+    assert_json out.json '.tables[0].rows[] | select(.symbol == "compute") | .self[1].period > 1000'
+}
+
+@test "without :S the same code has 0, with a bound" {
+    record --metric faults-per-cpu-ms -- smear 20000 2 30000
+    assert_equal "$(cohort evlist -v | grep -c READ)" 0
+    report --sort sym
+    faults_of compute
+    assert_json metric.json '.value == 0 and .error > 0'
+    assert_matches "$(cohort report --stdio --sort sym)" ' 0\(<[0-9.]+\) +\[\.\] compute'
+}
+
+@test "with :S, long phases keep their metric" {
+    record -e '{cpu-clock,page-faults}:S' -- smear 2 20000 500000000
+    report --sort sym
+    faults_of compute
+    assert_json metric.json '.value != null and .value < 5'
+}
+
+@test "with :S on two threads, the faults go to the one that makes them" {
+    record -e '{cpu-clock,page-faults}:S' -- smear 100 500 3000000 apart 2>notes
+    report --sort comm
+    if ! jq -e '.tables[0].rows | any(.comm == "toucher")' out.json >/dev/null; then
+        assert_contains "$(cohort record -e '{cpu-clock,page-faults}:S' true 2>&1)" thread
+        skip "this kernel cannot follow threads with :S, and cohort says so"
+    fi
+    assert_json out.json '.tables[0].rows | (map(select(.comm == "smear"))[0].self[1].period < 1000)'
+    assert_json out.json '.tables[0].events[1].period <= 51000'
+    ((EUID != 0)) || assert_json out.json '.tables[0].rows | map(select(.comm == "toucher"))[0].self[1].period > 45000'
+}
+
+@test "a burst and then a trickle: every view weighs by period" {
+    record -g -e page-faults:u -- sh -c 'smear 1 50000 1; smear 100 1 1000000'
+    report --no-children --sort sym
+    local period samples
+    read -r period samples < <(jq -r '.tables[0].rows[] | select(.symbol == "touch") | .self[0] | "\(.period) \(.samples)"' out.json)
+    ((period > 2 * samples))
+    assert_equal "$(cohort annotate touch --format json | jq '[.symbols[0].lines[].self[0].period] | add')" "$period"
+    assert_equal "$(cohort script -G -F period,ip,sym | awk '$3 == "touch" { sum += $1 } END { print sum }')" "$period"
+    assert_equal "$(cohort export --format folded | awk '/touch [0-9]+$/ { sum += $NF } END { print sum }')" "$period"
+    assert_matches "$(cohort report --stdio -g none)" "[0-9]+ events of page-faults:u in [0-9]+ samples"
+}
+
+@test "a row with few samples has its metric withheld, and says why" {
+    record -F 100 --group cpu-clock:u,page-faults:u -- calls nested 50
+    report --sort sym
+    faults_of inner
+    assert_json metric.json '.value == null and (.withheld | test("too few samples"))'
+}
+
+@test "--sort takes a metric, and --metric a formula" {
+    record -F 20000 --group cpu-clock,page-faults -- smear 10 10000 30000000
+    report --sort sym,faults-per-cpu-ms --metric 'per-us=page-faults * 1000 / cpu-clock'
+    assert_json out.json '.tables[0].rows[0] | .symbol == "touch" and ((.metrics | map({(.name): .value}) | add) as $m | ($m["per-us"] * 1000 / $m["faults-per-cpu-ms"] - 1 | fabs) < 1e-6)'
+    assert_json out.json '[.tables[0].rows[].metrics[] | select(.name == "faults-per-cpu-ms") | .value // -1] | . == (sort | reverse)'
+    report --sort srcline
+    assert_json out.json '.tables[0].rows | any((.srcline | test("smear.c")) and .metrics[0].value > 100)'
+}
+
+@test "the five hottest functions of a real program have a metric" {
+    need_program python3
+    record -F 20000 --group cpu-clock:u,page-faults:u -- python3 -c 'for _ in range(8): d = {str(i): [i] for i in range(200000)}'
+    report --sort dso,sym
+    assert_json out.json '[.tables[0].rows[:5][].metrics[0].value | numbers] | length == 5'
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# The live profile, as text.
+# shellcheck disable=SC2016,SC2154
+
+load profiles
+
+top() {
+    need_events
+    cohort top --stdio -d 0.1 "$@" >top.txt
+}
+
+# last_rows: those of the last update.
+last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } END { printf "%s", rows }' top.txt; }
+
+@test "top sorts a group by the member asked for, and by the first where there is none" {
+    top -K --group -e cpu-clock,page-faults --group-sort-idx 1 -- smear 10 1000 100000000
+    assert_matches "$(last_rows | head -1)" '% +[0-9.]+% .* touch$'
+    top -K --group -e cpu-clock,page-faults --group-sort-idx 7 -- smear 10 1000 100000000
+    assert_matches "$(last_rows | head -1)" '0\(<[0-9.]+\) .* compute$'
+    (($(grep -c '^# cohort top: update' top.txt) > 1))
+}
+
+@test "groups of different sizes each have their table" {
+    top -K -E 1 -e '{cpu-clock,page-faults,minor-faults},{task-clock,major-faults}' --group-sort-idx 2 -- smear 10 1000 50000000
+    assert_matches "$(last_rows | awk '{ printf "%s ", $NF }')" '^touch compute $'
+}
+
+@test "old samples fade, and -z forgets them at once" {
+    top -z -K --sort comm -- sh -c 'smear 1 1 100000000; calls nested 600'
+    refute_contains "$(last_rows)" smear
+    top -K --sort comm -- sh -c 'smear 1 1 1000000000; calls nested 100'
+    assert_contains "$(last_rows)" smear
+    top -K -n -d 0.01 --sort comm -- sh -c 'calls nested 200; sleep 1'
+    refute_contains "$(last_rows)" calls
+}
+
+@test "top follows a running process with stacks, and has a command's status" {
+    need_events
+    start calls nested 100000
+    top --call-graph dwarf -p $! --duration 1
+    assert_matches "$(last_rows)" '% +0\.00% +calls +\[\.\] outer'
+    run -3 cohort top --stdio -- sh -c 'exit 3'
+}
+
+@test "-U leaves only the kernel" {
+    need_kernel_events
+    top -U -- smear 10 5000 10000000
+    assert_contains "$(last_rows)" "[k]"
+    refute_contains "$(last_rows)" "[.]"
+}

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# The terminal interface, driven through tmux.
+# shellcheck disable=SC2016,SC2154
+
+load profiles
+
+terminal() { LC_ALL=C.UTF-8 tmux -u -f /dev/null -S "$SCRATCH/tmux" "$@" 3>&-; }
+screen() { terminal capture-pane -p; }
+shows() { [[ $(screen) =~ $1 ]]; }
+lacks() { ! shows "$1"; }
+row() { screen | sed -n "$(($1 + 2))p"; }
+row_is() { [[ $(row "$1") =~ $2 ]]; }
+
+# open COMMAND: runs it in a terminal of 80 by 24, which then shows its status and whether echo is on.
+open() {
+    need_program tmux
+    terminal new-session -d -x 80 -y 24 "sh -c 'echo \$\$ >pid; exec $1'; echo status \$?; stty -a | grep -ow -- '-\\?echo'; sleep 100"
+    STARTED+=("$(terminal display-message -p '#{pid}')" "$(terminal display-message -p '#{pane_pid}')")
+}
+
+# press KEY... PATTERN: presses the keys, and waits for the screen to match.
+press() {
+    terminal send-keys "${@:1:$#-1}"
+    eventually shows "${*: -1}" || fail "$(screen)"
+}
+
+@test "a report sorts by a member, switches its numbers, searches, and says why" {
+    record --group cpu-clock:u,page-faults:u -- smear 10 2000 30000000
+    open "cohort report"
+    eventually row_is 1 compute
+    press 1 '\[page-faults:u\]'
+    row_is 1 touch
+    press p Samples
+    press p Period
+    press End w 'withheld: too few samples'
+    press x / c o m p u Enter '/compu'
+    row_is 1 compute
+    lacks touch
+    press '?' 'sort by that member'
+    press x q $'status 0\necho'
+}
+
+@test "from a row to its code, along a call, and back" {
+    record -e cpu-clock:u --call-graph dwarf -- calls nested
+    open "cohort report --no-children --no-inline"
+    eventually row_is 1 inner
+    press Enter 'outer.*nested.*main'
+    press Down a '\| outer \| calls'
+    press / i n n e r '>' Enter Enter '\| inner \| calls'
+    shows 'work.h:[0-9]+ \(spin, inlined\)'
+    press s 'Percent'
+    eventually lacks work.h
+    press q '\| outer \| calls'
+    press q r 'callees'
+    press d 'dso: calls'
+    press t 'comm: calls'
+}
+
+@test "wide and hostile names stay in their columns through a resize" {
+    record -e cpu-clock:u -- calls threads $'日本語' $'\e[2Jx'
+    open "cohort report --sort comm,sym"
+    eventually shows '日本語 +\[\.\] inner'
+    shows '\\x1b\[2Jx +\[\.\] inner'
+    terminal resize-window -x 20 -y 4
+    press '?' Keys
+    terminal resize-window -x 120 -y 30
+    press x '日本語 +\[\.\] inner'
+}
+
+@test "the terminal is put back after a signal" {
+    record -e cpu-clock:u -- calls nested
+    open "cohort annotate"
+    eventually shows '\| inner \| calls'
+    kill -TERM "$(cat pid)"
+    eventually shows $'status 143\necho'
+    assert_equal "$(terminal display-message -p '#{alternate_on}')" 0
+}
+
+@test "top updates, annotates, and ends its command when the user quits" {
+    need_events
+    open "cohort top -d 0.1 -K -- calls nested 100000"
+    eventually row_is 1 inner
+    local workload
+    workload=$(pgrep -P "$(cat pid)")
+    STARTED+=("$workload")
+    press a '\| inner \| calls'
+    press q q $'status 0\necho'
+    [[ ! -e /proc/$workload ]]
+}

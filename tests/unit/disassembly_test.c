@@ -1,0 +1,79 @@
+#include "base/text.h"
+#include "support/test.h"
+#include "symbols/disassembly.h"
+#include "symbols/elf_file.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+/* Compares where the instructions of a file's .text start. objdump prints a wait before an x87 instruction as part of it. */
+static void compare_with_objdump(const char *objdump, const char *path)
+{
+    AUTO_FREE char *command = text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
+    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c): the oracle is another program
+    assert_non_null(listing);
+    AUTO_VECTOR(u64) theirs = {0};
+    for (char line[1024], *end; fgets(line, sizeof line, listing);) {
+        u64 address = strtoull(line, &end, 16);
+        if (line[0] == ' ' && end[0] == ':' && end[1] == '\t')
+            vector_push(&theirs, address);
+    }
+    if (pclose(listing) != 0 || !theirs.count) {
+        print_message("%s or %s is not installed\n", objdump, path);
+        vector_deinit(&theirs);
+        skip();
+    }
+
+    AUTO(elf_file) file = NULL;
+    assert_ok(elf_file_open(path, &file));
+    u64 start = theirs.items[0];
+    SCOPED(disassembly) ours = {0};
+    assert_ok(disassemble(&ours, file->header.e_machine, SYNTAX_ATT, elf_file_bytes_at(file, start, *vector_last(&theirs) - start), start));
+    size_t next = 0;
+    FOR_EACH (instruction, &ours) {
+        if (file->header.e_machine == EM_X86_64)
+            assert_int_not_equal(instruction->kind, INSTRUCTION_UNDECODABLE);
+        if (instruction->address == theirs.items[next] || !text_equal(instruction[-1].text, "fwait"))
+            assert_int_equal(instruction->address, theirs.items[next++]);
+    }
+    assert_int_equal(next, theirs.count - 1);
+    assert_true(next > 100000);
+}
+
+TEST(all_of_libc_is_cut_as_objdump_cuts_it)
+{
+    Dl_info libc;
+    assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc));
+    compare_with_objdump("objdump", libc.dli_fname);
+}
+
+TEST(and_so_is_that_of_aarch64)
+{
+    compare_with_objdump("aarch64-linux-gnu-objdump", "/usr/aarch64-linux-gnu/lib/libc.so.6");
+}
+
+TEST(instructions_have_their_usual_names_and_their_targets)
+{
+    static const struct {
+        u16 machine;
+        const char *bytes;
+        size_t size;
+        const char *text;
+        u64 target;
+    } cases[] = {
+        {EM_X86_64, "\x77\x10", 2, "ja 0x1012", 0x1012},
+        {EM_X86_64, "\x0f\x94\xc0", 3, "sete %al", 0},
+        {EM_X86_64, "\xe8\xfb\xff\xff\xff", 5, "call 0x1000", 0x1000},
+        {EM_X86_64, "\x62\xe1\xfe\x48\x6f\x06", 6, "vmovdqu64 (%rsi), %zmm16", 0},
+        {EM_AARCH64, "\xff\xff\xff\x97", 4, "bl #0xffc", 0xffc},
+        {EM_AARCH64, "\x40\x00\x00\xb4", 4, "cbz x0, #0x1008", 0x1008},
+        {EM_AARCH64, "\xff\xff\xff\xff", 4, "(cannot be decoded: 0xffffffff)", 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCOPED(disassembly) code = {0};
+        assert_ok(disassemble(&code, cases[i].machine, SYNTAX_ATT, (struct span){(const u8 *)cases[i].bytes, cases[i].size}, 0x1000));
+        assert_int_equal(code.count, 1);
+        assert_string_equal(code.items[0].text, cases[i].text);
+        assert_int_equal(code.items[0].target, cases[i].target);
+    }
+}
