@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 struct arena {
     struct arena_block *newest;
     char *next;
@@ -11,6 +13,11 @@ struct arena {
 
 /* Unset memory, aligned to 8 bytes. */
 ALLOCATES void *arena_allocate(struct arena *arena, size_t size);
+
+static inline void *arena_zeroed(struct arena *arena, size_t size)
+{
+    return memset(arena_allocate(arena, size), 0, size);
+}
 
 /* A copy of `size` bytes with a NUL after them. */
 ALLOCATES void *arena_copy(struct arena *arena, const void *bytes, size_t size);

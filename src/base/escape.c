@@ -15,12 +15,14 @@ static size_t plain_length(const char *text)
 }
 
 /* The length of the non-ASCII character that starts the text, or 0 if its first byte must be escaped.
- * Line separators and the marks that reorder text are no safer on a terminal than control characters. */
+ * Line separators and the marks that reorder text are no safer on a terminal than control characters, and XML
+ * forbids U+FFFE and U+FFFF. */
 static size_t printable_length(const char *text, u32 *code_point)
 {
     size_t length = text_decode_utf8(text, code_point);
     bool control = *code_point < 0xa0 || (*code_point >= 0x2028 && *code_point <= 0x202e) ||
-                   (*code_point >= 0x2066 && *code_point <= 0x2069);
+                   (*code_point >= 0x2066 && *code_point <= 0x2069) || *code_point == 0xfffe ||
+                   *code_point == 0xffff;
     return control ? 0 : length;
 }
 
@@ -80,4 +82,16 @@ void output_padded(struct output *output, const char *text, int width)
     output_repeat(output, ' ', width > 0 ? padding : 0);
     output_escaped(output, text);
     output_repeat(output, ' ', width < 0 ? padding : 0);
+}
+
+void output_markup(struct output *output, const char *text)
+{
+    SCOPED(output) safe = {0};
+    output_escaped(&safe, text);
+    for (const char *next = output_peek(&safe); *next; next++) {
+        if (strchr("<>&\"'", *next))
+            output_format(output, "&#%d;", *next);
+        else
+            output_char(output, *next);
+    }
 }

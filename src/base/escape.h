@@ -11,3 +11,6 @@ size_t escaped_width(const char *text);
 
 /* As output_escaped, padded with spaces to `width` columns: on the left, or if negative on the right. */
 void output_padded(struct output *output, const char *text, int width);
+
+/* As output_escaped, and safe between the tags or in the quoted attributes of XML and HTML. */
+void output_markup(struct output *output, const char *text);

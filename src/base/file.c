@@ -83,11 +83,15 @@ int file_write_all(int fd, const void *bytes, size_t size)
     return 0;
 }
 
-struct error *file_open_temporary(int *fd)
+const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
+    return folder && *folder ? folder : "/tmp";
+}
+
+struct error *file_open_temporary(int *fd)
+{
+    const char *folder = temporary_folder();
     AUTO_FREE char *path = text_format("%s/cohort-XXXXXX", folder);
     *fd = mkostemp(path, O_CLOEXEC);
     if (*fd < 0)

@@ -20,7 +20,10 @@ MUST_CHECK struct error *file_list_folder(const char *path, struct text_list *na
 /* Writes every byte, through interruptions and short writes. Returns 0 or the errno. */
 MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);
 
-/* A file with no name under $TMPDIR, gone once it is closed. */
+/* $TMPDIR, or /tmp. */
+const char *temporary_folder(void);
+
+/* A file with no name there, gone once it is closed. */
 MUST_CHECK struct error *file_open_temporary(int *fd);
 
 /* A read-only view of a whole file. Zero is the empty one. */

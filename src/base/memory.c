@@ -5,12 +5,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
+void memory_exhausted(void)
+{
+    fputs("cohort: out of memory\n", stderr);
+    abort();
+}
+
 static void *or_abort(void *memory)
 {
-    if (!memory) {
-        fputs("cohort: out of memory\n", stderr);
-        abort();
-    }
+    if (!memory)
+        memory_exhausted();
     return memory;
 }
 

@@ -14,6 +14,8 @@
 #define NEW(type) NEW_ARRAY(type, 1)
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
+_Noreturn void memory_exhausted(void);
+
 ALLOCATES void *memory_zeroed(size_t count, size_t size);
 ALLOCATES void *memory_resize(void *memory, size_t count, size_t size);
 

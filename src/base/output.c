@@ -23,7 +23,13 @@ static int open_draft(struct output *output, const char *path)
     if (exists && (!S_ISREG(status.st_mode) || access(path, W_OK) < 0))
         return -1;
     AUTO_FREE char *draft = text_format("%s.%d.part", path, getpid());
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
+    AUTO_FREE char *folder = text_format("%.*s.", (int)(text_base_name(path) - path), path);
+    mode_t mode = exists ? status.st_mode & 0777 : 0666;
+    /* With no name until it is whole, it leaves nothing behind however cohort ends. */
+    int fd = access("/proc/self/fd", X_OK) == 0 ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
+    output->is_nameless = fd >= 0;
+    if (fd < 0)
+        fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd >= 0)
         output->draft = TAKE(draft);
     return fd;
@@ -57,6 +63,11 @@ void output_flush(struct output *output)
 struct error *output_finish(struct output *output)
 {
     output_flush(output);
+    if (TAKE(output->is_nameless) && !output->errnum) {
+        AUTO_FREE char *link = text_format("/proc/self/fd/%d", output->fd);
+        if (linkat(AT_FDCWD, link, AT_FDCWD, output->draft, AT_SYMLINK_FOLLOW) < 0)
+            output->errnum = errno;
+    }
     if (output->owns_fd && close(take_fd(&output->fd)) < 0 && !output->errnum)
         output->errnum = errno;
     output->owns_fd = false;

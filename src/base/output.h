@@ -12,7 +12,7 @@ struct output {
     char *name;  /* of the file, for messages; NULL while the bytes stay in memory */
     char *draft; /* where a replacement is written until it is whole */
     int fd;
-    bool owns_fd;
+    bool owns_fd, is_nameless;
     int errnum; /* of the first write that failed */
 };
 

@@ -3,6 +3,11 @@
 
 #include "base/integers.h"
 
+struct keyed_id {
+    u64 key;
+    u32 id;
+};
+
 /* Sorts items that each begin with a u64 by that number, lowest first. Equal items keep their order. */
 void sort_by_key(void *items, size_t count, size_t item_size);
 

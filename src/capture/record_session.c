@@ -46,7 +46,9 @@ static struct error *write_round(void *context, struct output *round, int mark)
 static struct error *prepare(struct session *session)
 {
     const struct record_request *request = session->request;
-    struct redirection redirection = {.output = text_equal(request->recorder.path, "-") ? STDERR_FILENO : 0};
+    struct redirection redirection = {
+        .output =
+            request->owns_standard_output || text_equal(request->recorder.path, "-") ? STDERR_FILENO : 0};
     TRY(cache_limit(&(u64){0}));
     TRY(gate_init(&session->gate, &request->gate));
     TRY(run_create(request->target, redirection, &session->run));

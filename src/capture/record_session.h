@@ -11,6 +11,8 @@ struct record_request {
     struct sampling_request sampling;
     struct recorder_settings recorder;
 
+    bool owns_standard_output; /* so that what the workload prints must go to standard error */
+
     /* Called once the recording has started, for the notes so far. */
     void (*on_start)(struct notes *notes);
 };

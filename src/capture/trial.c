@@ -190,7 +190,7 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
         return error_hint(error_new("cannot open %s in the cgroup %s: the kernel gives that cgroup no events",
                                     event->name, event->cgroup),
                           "It may have been removed, or lack the perf_event controller. In a fresh cgroup2, "
-"that comes with the first controller that cgroup.subtree_control enables.");
+                          "that comes with the first controller that cgroup.subtree_control enables.");
     if (trial->request->require_all ||
         !(event->is_forbidden || refusal_means_unsupported(&event->attr, errnum)))
         return site_explain_refusal(trial->site, &asked, leader, errnum);

@@ -6,6 +6,13 @@ static const char *const syntaxes[] = {"att", "intel", NULL};
 static const char *const percent_types[] = {"local-period", "global-period", "local-hits", "global-hits",
                                             NULL};
 
+const struct option source_options[] = {
+    OPTION(0, "prefix", "FOLDER", struct source_texts, prefix, "Look for sources under this folder"),
+    OPTION(0, "prefix-strip", "N", struct source_texts, stripped,
+           "Drop the first N folders of each source's path"),
+    OPTION_END,
+};
+
 const struct option code_options[] = {
     OPTION(0, "stdio", NULL, struct code_settings, stdio, "Print text, even on a terminal"),
     OPTION(0, "tui", NULL, struct code_settings, tui, "Use the terminal interface (default on a terminal)"),
@@ -14,9 +21,7 @@ const struct option code_options[] = {
            "Put the source between the instructions (default; --no-source does not)"),
     OPTION_CHOICE(0, "percent-type", "TYPE", struct code_settings, percent_type, percent_types,
                   "local-period (default), global-period, local-hits or global-hits"),
-    OPTION(0, "prefix", "FOLDER", struct code_settings, texts.prefix, "Look for sources under this folder"),
-    OPTION(0, "prefix-strip", "N", struct code_settings, texts.stripped,
-           "Drop the first N folders of each source's path"),
+    OPTION_TABLE(struct code_settings, texts, source_options),
     OPTION_END,
 };
 

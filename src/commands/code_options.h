@@ -21,6 +21,9 @@ struct code_settings {
 /* Both describe a struct code_settings. The second is -M, which a command that measures has for --metric. */
 extern const struct option code_options[], syntax_options[];
 
+/* Describes a struct source_texts. code_options takes it in. */
+extern const struct option source_options[];
+
 /* Whether to use the terminal interface. `needs_text` says that some other option asks for output. */
 MUST_CHECK struct error *code_settings_choose_tui(const struct code_settings *settings, bool needs_text,
                                                   bool *uses_tui);

@@ -1,9 +1,10 @@
 #include "commands/command.h"
 
-#define EACH_COMMAND(X)                                                                              \
-    X(stat)                                                                                          \
-    X(stat_record) X(stat_report) X(record) X(report) X(annotate) X(top) X(script) X(dump) X(evlist) \
-        X(buildid_list) X(compare) X(list) X(doctor) X(help)
+#define EACH_COMMAND(X)                                                                                \
+    X(stat)                                                                                            \
+    X(stat_record)                                                                                     \
+    X(stat_report) X(record) X(report) X(annotate) X(top) X(flame) X(diff) X(export) X(script) X(dump) \
+        X(evlist) X(buildid_list) X(compare) X(list) X(doctor) X(help)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define ADDRESS(name) &name##_command,

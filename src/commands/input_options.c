@@ -18,7 +18,7 @@ const struct option input_options[] = {
 
 /* Commas inside the brackets of a C++ name do not end it. As in perf, file://PATH gives one name on each
  * line. */
-static struct error *add_names(const struct option *option, void *field, const char *value)
+struct error *option_add_names(const struct option *option, void *field, const char *value)
 {
     struct text_list *names = field;
     size_t before = names->count;
@@ -40,11 +40,11 @@ static struct error *add_names(const struct option *option, void *field, const c
 const struct option filter_options[] = {
     OPTION_HEADING("Which samples"),
     OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.comms,
-                "Only threads with these names; file://PATH reads them from a file", .set = add_names),
+                "Only threads with these names; file://PATH reads them from a file", .set = option_add_names),
     OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.binaries,
-                "Only samples in these binaries", .set = add_names),
+                "Only samples in these binaries", .set = option_add_names),
     OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.symbols,
-                "Only samples in these functions", .set = add_names),
+                "Only samples in these functions", .set = option_add_names),
     OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.pids, "Only these processes",
                 .set = option_add_ids),
     OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.tids, "Only these threads",
@@ -81,15 +81,17 @@ static struct error *check_readable(const char *option, const char *path)
                                           : NULL;
 }
 
-static struct error *finish_filter(struct input_settings *settings, const struct recording *recording)
+struct error *input_focus(const struct input *input, struct input_settings *settings)
 {
+    const struct recording *recording = input->recording;
+    settings->filter.times.count = 0;
     u64 fields = schema_sample_fields(&recording->schema);
     if (settings->filter.cpus.count && !(fields & PERF_SAMPLE_CPU))
         return error_hint(error_new("--cpu: the samples in %s do not say their CPU", recording->name),
                           "Record with --sample-cpu.");
     if (settings->time && !(fields & PERF_SAMPLE_TIME))
         return error_new("--time: the samples in %s have no times", recording->name);
-    if (settings->time && !settings->filter.times.count)
+    if (settings->time)
         TRY(error_wrap(time_ranges_parse(&settings->filter.times, settings->time,
                                          (struct time_range){recording->first_time, recording->last_time}),
                        "--time %s", settings->time));
@@ -123,7 +125,7 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
                        (struct watcher){&input->progress, show_progress}, notes, &input->recording);
     progress_deinit(&input->progress);
     TRY(error);
-    TRY(finish_filter(settings, input->recording));
+    TRY(input_focus(input, settings));
     input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
     settings->symbols.on_download = show_download;
     input->binaries = binary_set_create(&settings->symbols, input->recording);

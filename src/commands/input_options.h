@@ -24,6 +24,9 @@ struct input_settings {
 extern const struct option input_options[], filter_options[], symbol_options[];
 void input_settings_deinit(void *settings);
 
+/* Adds to a struct text_list. */
+option_setter option_add_names;
+
 struct input {
     struct recording *recording;
     struct binary_set *binaries;
@@ -34,6 +37,9 @@ struct input {
 MUST_CHECK struct error *input_open(struct input *input, struct input_settings *settings,
                                     struct notes *notes);
 void input_deinit(struct input *input);
+
+/* Works out the filter's ranges of time for this recording again, where several share the settings. */
+MUST_CHECK struct error *input_focus(const struct input *input, struct input_settings *settings);
 
 /* Opens a file, or standard output for NULL, to write to. Refuses the recording itself. */
 MUST_CHECK struct error *input_open_output(const struct input *input, const char *path,

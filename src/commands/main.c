@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <signal.h>
 
 static struct error *print_version(void)
 {
@@ -56,6 +57,10 @@ static struct error *dispatch(char **words, struct invocation *invocation)
     return run_command(words, invocation);
 }
 
+static void take_no_notice(int signal)
+{
+}
+
 int main(int argc, char **argv)
 {
     /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until
@@ -63,6 +68,10 @@ int main(int argc, char **argv)
     mallopt(M_TOP_PAD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
+
+    /* A write past the limit on file size then fails like any other. A workload would inherit SIG_IGN, but
+     * not this. */
+    signal(SIGXFSZ, take_no_notice);
 
     struct invocation invocation = {.command_line = argv};
     AUTO(error) error = dispatch(argv + (argc > 0), &invocation);

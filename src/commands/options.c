@@ -79,13 +79,27 @@ struct error *option_set_milliseconds(const struct option *option, void *field, 
     return text_to_duration(value, NS_PER_MS, field);
 }
 
+/* Where two tables that a command takes in want one spelling, the first has it. */
+static void add_row(struct option_list *list, struct option row)
+{
+    FOR_EACH (earlier, list) {
+        if (row.name && earlier->name && text_equal(row.name, earlier->name))
+            return;
+        if (row.letter == earlier->letter)
+            row.letter = 0;
+    }
+    vector_push(list, row);
+}
+
 static void add_rows(struct option_list *list, const struct option *table, size_t offset)
 {
     for (const struct option *row = table; row && (row->help || row->table); row++) {
-        if (row->table)
-            add_rows(list, row->table, offset + row->offset);
+        struct option own = *row;
+        own.offset += offset;
+        if (own.table)
+            add_rows(list, own.table, own.offset);
         else
-            vector_push(list, *row)->offset += offset;
+            add_row(list, own);
     }
 }
 

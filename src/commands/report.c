@@ -78,7 +78,7 @@ static struct error *write_tables(struct report_settings *settings, struct input
         traces_init(&traces, profile);
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, &traces, &view.table);
-    writers[settings->format](&(struct report){&tables, &view.layout, &profile->replay.tally, notes}, output);
+    writers[settings->format](&(struct report){&tables, &view.layout, profile, notes}, output);
     return NULL;
 }
 

@@ -91,8 +91,7 @@ static struct error *write_update(struct top *top)
                   top->updates ? "\n" : "", top->updates + 1,
                   (double)(monotonic_ns() - top->live.run->start_time) / NS_PER_SECOND,
                   profile->replay.tally.samples);
-    report_write_text(&(struct report){&tables, &top->view.layout, &profile->replay.tally, &top->health},
-                      &top->output);
+    report_write_text(&(struct report){&tables, &top->view.layout, profile, &top->health}, &top->output);
     output_flush(&top->output);
     return top->output.errnum ? output_finish(&top->output) : NULL;
 }

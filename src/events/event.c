@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <strings.h>
+
 static void group_deinit(struct event_group *group)
 {
     free(group->name);
@@ -148,4 +150,40 @@ void event_set_unit(struct event *event)
         text_replace(&event->unit, "msec");
         event->scale = 1.0 / NS_PER_MS;
     }
+}
+
+struct error *event_list_find(const struct event_list *list, const char *name, u32 *event)
+{
+    SCOPED(text_list) known = {0};
+    u64 number = name ? NO_ID : 0;
+    if (name)
+        succeeded(text_to_u64(name, &number));
+    *event = NO_ID;
+    for (u32 i = 0; i < list->events.count; i++) {
+        const char *own = list->events.items[i].name;
+        size_t length = name ? strlen(name) : 0;
+        const char *rest = name && strncasecmp(own, name, length) == 0 ? own + length : NULL;
+        if (event_is_placeholder(&list->events.items[i]) && list->events.count > 1)
+            continue;
+        if (known.count == number || (rest && (!*rest || (strchr(":/", *rest) && *event == NO_ID))))
+            *event = i;
+        if (rest && !*rest)
+            break;
+        text_list_add(&known, own);
+    }
+    AUTO_FREE char *all = text_list_join(&known, ", ");
+    return *event == NO_ID ? error_new("the recording has no event '%s', only %s", name ? name : "0", all)
+                           : NULL;
+}
+
+/* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */
+bool events_count_alike(const struct event *a, const struct event *b)
+{
+    const struct perf_event_attr *x = &a->attr, *y = &b->attr;
+    bool is_generic =
+        x->type == PERF_TYPE_HARDWARE || x->type == PERF_TYPE_SOFTWARE || x->type == PERF_TYPE_HW_CACHE;
+    return text_equal(a->name, b->name) ||
+           (is_generic && x->type == y->type && x->config == y->config &&
+            x->exclude_user == y->exclude_user && x->exclude_kernel == y->exclude_kernel &&
+            a->is_off_cpu == b->is_off_cpu);
 }

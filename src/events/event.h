@@ -91,6 +91,13 @@ static inline const struct event_group *event_group_of(const struct event_list *
  * NO_ID. */
 u32 event_group_number(const struct event_list *list, size_t event);
 
+/* The event with that name, with or without its modifiers, or that number; for NULL, the first that samples.
+ */
+MUST_CHECK struct error *event_list_find(const struct event_list *list, const char *name, u32 *event);
+
+/* Whether the events of two recordings count the same thing. */
+bool events_count_alike(const struct event *a, const struct event *b);
+
 /* Whether the event counts nanoseconds: cpu-clock and task-clock. */
 bool event_is_clock(const struct perf_event_attr *attr);
 
@@ -103,6 +110,12 @@ static inline bool event_is_tool(const struct event *event)
 static inline bool event_counts_time(const struct event *event)
 {
     return event_is_clock(&event->attr) || event->is_off_cpu || strcmp(event->name, OFF_CPU_EVENT) == 0;
+}
+
+/* Whether its samples carry the counts of its whole group: leader sampling. */
+static inline bool event_samples_for_group(const struct event *event)
+{
+    return !event->member && (event->attr.sample_type & PERF_SAMPLE_READ);
 }
 
 /* The dummy event, which a recorder adds only to be told of mappings and tasks. It never samples. */

@@ -2,15 +2,6 @@
 
 #include <ctype.h>
 
-/* Steps work on a stack. The kind is an operator, or one of these. */
-enum { PUSH_NUMBER = 'n', PUSH_OPERAND = 'o' };
-
-struct formula_step {
-    char kind;
-    u32 operand;
-    double number;
-};
-
 struct parser {
     const char *text, *next;
     struct formula *formula;

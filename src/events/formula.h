@@ -6,6 +6,15 @@
 
 enum { FORMULA_STEP_LIMIT = 256, FORMULA_OPERAND_LIMIT = 16 };
 
+/* Steps work on a stack. The kind is an operator, or one of these. */
+enum { PUSH_NUMBER = 'n', PUSH_OPERAND = 'o' };
+
+struct formula_step {
+    char kind;
+    u32 operand;
+    double number;
+};
+
 /* Zero is the empty formula. */
 struct formula {
     struct text_list operands; /* each once, in order of first use */

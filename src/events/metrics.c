@@ -7,7 +7,8 @@
 #define SHARE .is_share = true, .decimals = 2
 
 const struct builtin_metric builtin_metrics[] = {
-    {"ipc", "instructions / cycles", "insn per cycle", "Instructions for each cycle", .decimals = 2},
+    {"ipc", "instructions / cycles", "insn per cycle", "Instructions for each cycle", .is_better_high = true,
+     .decimals = 2},
     {"ghz", "cycles / " OPERAND_OWN_TIME, "GHz", "Cycles for each nanosecond on a CPU", .decimals = 3},
     {"cpi", "cycles / instructions", "cycles per insn", "Cycles for each instruction", .decimals = 2},
     {"branch-miss-rate", "branch-misses / branches", "of all branches", "Share of branches mispredicted",

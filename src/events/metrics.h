@@ -11,6 +11,7 @@ struct builtin_metric {
     const char *label; /* follows the value in stat, in perf's words where perf has the metric */
     const char *description;
     bool is_share; /* from 0 to 1, and shown to people as a percentage */
+    bool is_better_high;
     int decimals;
 };
 

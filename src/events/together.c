@@ -318,6 +318,19 @@ static struct estimate withhold(const char *brief, const char *reason)
     return (struct estimate){.value = NAN, .error = NAN, .withheld = reason, .brief = brief};
 }
 
+/* The period that most events were sampled at. */
+static double usual_period(struct sampled whole)
+{
+    return whole.period > 0 ? whole.squares / whole.period : 1;
+}
+
+/* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance p(p-1).
+ * Two more of the usual size keep an interval honest for small numbers. */
+double sampled_variance(struct sampled own, struct sampled whole)
+{
+    return fmax(own.squares - own.period, 0) + 2 * usual_period(whole) * (usual_period(whole) - 1);
+}
+
 struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence,
                                  const struct row_evidence *row, const struct row_evidence *whole)
 {
@@ -336,28 +349,25 @@ struct estimate binding_estimate(const struct binding *binding, const struct evi
     }
     struct formula_result result = formula_evaluate(formula, operands);
 
-    /* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance
-     * p(p-1). Two more, of the size that most events were sampled at, keep the interval honest for small numbers. */
     double variance = 0, unseen = 0;
     for (size_t i = 0; i < formula->operands.count; i++) {
         struct sampled own = row->events[places[i]], all = whole->events[places[i]];
         if ((result.divisors & BIT(i)) &&
             (!own.samples || own.period * own.period < (LEAST_SAMPLES - 1e-6) * own.squares))
-            return withhold("few", "too few samples to divide by; record for longer, or at a higher rate");
-        double slope = result.slopes[i] * scales[i],
-               usual = all.period ? all.squares / all.period : 1;
+            return withhold("few", WITHHELD_FOR_FEW);
+        double slope = result.slopes[i] * scales[i];
         if (own.samples)
-            variance += slope * slope * (own.squares - own.period + 2 * usual * (usual - 1));
+            variance += slope * slope * sampled_variance(own, all);
         else
-            unseen +=
-                fabs(slope) * PERIODS_UNSEEN *
-                (all.samples ? usual - 1 : event_usual_period(event_at(evidence, binding->events[i])) - 1);
+            unseen += fabs(slope) * PERIODS_UNSEEN *
+                      ((all.samples ? usual_period(all)
+                                    : event_usual_period(event_at(evidence, binding->events[i]))) -
+                       1);
     }
     if (is_smeared(row, whole))
-        return withhold(
-            "smear", "leader sampling may have smeared the counts of other code onto it; record without :S");
+        return withhold("smear", WITHHELD_FOR_SMEAR);
     if (result.divides_by_zero || !isfinite(result.value))
-        return withhold("zero", "it would divide by zero");
+        return withhold("zero", WITHHELD_FOR_ZERO);
     return (struct estimate){.value = result.value,
                              .error = ERROR_QUANTILE * sqrt(fmax(variance, 0)) + unseen,
                              .is_bound = unseen > 0 && result.value == 0};

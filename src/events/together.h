@@ -51,6 +51,9 @@ static inline void sampled_add(struct sampled *sum, struct sampled more)
         (struct sampled){sum->samples + more.samples, sum->period + more.period, sum->squares + more.squares};
 }
 
+/* How much the sum of the periods would vary between runs that sampled the same events. */
+double sampled_variance(struct sampled own, struct sampled whole);
+
 struct row_evidence {
     struct sampled *events; /* one for each of evidence.among */
     u64 intervals;          /* of leader sampling that ended in the row */
@@ -63,6 +66,11 @@ enum { LEAST_SAMPLES = 20 };
 /* Errors are at 95% confidence: so many standard errors, and for no sample at all so many periods. */
 #define ERROR_QUANTILE 1.96
 #define PERIODS_UNSEEN 3.0
+
+#define WITHHELD_FOR_FEW "too few samples to divide by; record for longer, or at a higher rate"
+#define WITHHELD_FOR_SMEAR \
+    "leader sampling may have smeared the counts of other code onto it; record without :S"
+#define WITHHELD_FOR_ZERO "it would divide by zero"
 
 struct estimate {
     double value;

@@ -35,7 +35,7 @@ struct time_index {
     VECTOR_OF(struct block);
     u64 last_time;
     VECTOR(u64)
-        barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
+    barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
 };
 
 enum { BARRIER_LIMIT = 1 << 20 };

@@ -52,6 +52,13 @@ static inline bool recording_has_feature(const struct recording *recording, enum
     return recording->features[feature].next;
 }
 
+/* When it began, in nanoseconds since 1970, as far as the date of its file tells; or 0. */
+static inline u64 recording_start_date(const struct recording *recording)
+{
+    u64 end = (u64)recording->origin.written.tv_sec * NS_PER_SECOND + (u64)recording->origin.written.tv_nsec;
+    return end - MIN(end, recording->last_time - recording->first_time);
+}
+
 /* The records in time order. */
 static inline struct record_stream *recording_stream(const struct recording *recording)
 {

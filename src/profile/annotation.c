@@ -6,7 +6,7 @@
 
 static void *allocate(struct annotation *annotation, size_t size)
 {
-    return memset(arena_allocate(&annotation->storage, size), 0, size);
+    return arena_zeroed(&annotation->storage, size);
 }
 
 static const char *keep(struct annotation *annotation, const char *text)
@@ -72,11 +72,13 @@ static u64 address_in(struct annotation *annotation, const struct symbol *symbol
 }
 
 /* Without the code, the addresses that have samples are still worth showing. */
-static void add_sampled_addresses(struct annotation *annotation, const struct symbol *symbol)
+static void add_sampled_addresses(struct annotation *annotation, const struct symbol *symbol,
+                                  const struct id_list *entries)
 {
     AUTO_VECTOR(u64) addresses = {0};
-    FOR_EACH (entry, &annotation->table->profile->entries)
-        vector_push(&addresses, address_in(annotation, symbol, entry->location));
+    FOR_EACH (id, entries)
+        vector_push(&addresses,
+                    address_in(annotation, symbol, annotation->table->profile->entries.items[*id].location));
     vector_sort_by_key(&addresses);
     FOR_EACH (address, &addresses)
         if (*address && (address == addresses.items || address[-1] != *address))
@@ -138,15 +140,18 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
     *annotation = (struct annotation){.table = table, .binary = binary};
     annotation->name = keep_name(annotation, symbol->name);
     annotation->totals = allocate(annotation, table->events.count * sizeof(struct weight));
+    SCOPED(id_list) entries = {0};
+    table_entries_in(table, symbol, &entries);
     AUTO(error) error = add_code(annotation, symbol, settings->syntax);
     if (error) {
         vector_push(&annotation->problems, text_format("No disassembly: %s.", error->message));
-        add_sampled_addresses(annotation, symbol);
+        add_sampled_addresses(annotation, symbol, &entries);
     }
     if (settings->with_source)
         add_source(annotation, settings->texts);
 
-    FOR_EACH (entry, &table->profile->entries) {
+    FOR_EACH (id, &entries) {
+        const struct entry *entry = &table->profile->entries.items[*id];
         u64 address = entry->weight.samples ? address_in(annotation, symbol, entry->location) : 0;
         u32 member = address ? table_member_of_entry(table, entry) : NO_ID;
         if (member != NO_ID)

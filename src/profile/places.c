@@ -134,6 +134,20 @@ const char *places_function_name(struct places *places, u32 function_id)
     return function->name = arena_copy(&places->names, name, sizeof name);
 }
 
+const char *places_function_title(struct places *places, u32 function_id)
+{
+    const struct function *function = &places->functions.items[function_id];
+    const struct binary *binary = places_binary_of(places, function->location);
+    if (function->symbol || function->kind != FUNCTION_REAL ||
+        places->locations.items[function->location].mode == CPU_MODE_OFF_CPU)
+        return places_function_name(places, function_id);
+    if (binary->kind == BINARY_JIT || binary->name[0] == '[')
+        return binary->kind == BINARY_JIT ? "[JIT]" : binary->name;
+    AUTO_FREE char *title = text_format("[%s]", binary->name);
+    u32 text = string_table_intern(&places->texts, title);
+    return string_table_text(&places->texts, text);
+}
+
 bool places_function_is(struct places *places, u32 function, const char *name)
 {
     const struct symbol *symbol = places->functions.items[function].symbol;

@@ -135,6 +135,10 @@ static inline const struct function *places_function_in(const struct places *pla
 /* Demangled unless the settings say otherwise. A function with no symbol is named by its offset. */
 const char *places_function_name(struct places *places, u32 function);
 
+/* The same, but code with no symbol goes by its binary, as "[libc.so.6]", so that it is one thing in any run.
+ */
+const char *places_function_title(struct places *places, u32 function);
+
 /* By either of its names, mangled or not. */
 bool places_function_is(struct places *places, u32 function, const char *name);
 

@@ -93,6 +93,9 @@ static void add_pending(struct profile *profile)
         weight_add(&entry->weight, (struct weight){1, charge->period});
         entry->squares += (double)charge->period * (double)charge->period;
     }
+    if (profile->settings.details & DETAIL_MOMENTS)
+        for (const struct pending_charge *charge = profile->pending; charge < end; charge++)
+            vector_push(&profile->moments, (struct moment){charge->time, charge->period, charge->entry});
     profile->pending_count = 0;
 }
 
@@ -102,6 +105,7 @@ struct destination {
     u32 context, other;
     bool spans_gap;
     struct noted_stack stack;
+    u64 time;
 };
 
 static ALWAYS_INLINE u32 intern_site(struct profile *profile, u32 scope, u64 key,
@@ -143,8 +147,10 @@ static ALWAYS_INLINE void add_charge(struct profile *profile, const struct desti
                                      struct charge charge)
 {
     u32 site = site_of(profile, to, charge.event);
-    if (profile->settings.details & DETAIL_STACK)
+    if (profile->settings.details & DETAIL_STACK) {
         profile->pending[profile->pending_count].stack = to->stack;
+        profile->pending[profile->pending_count].time = to->time;
+    }
     add_to_site(profile, site, to->location.offset, charge.period);
 }
 
@@ -225,6 +231,7 @@ static void take_stack(struct profile *profile, const struct hit *hit, struct de
     }
     to->stack = stack_tree_note(&profile->stacks, &profile->replay.tasks, hit, &profile->stack);
     to->location.offset = to->stack.hash;
+    to->time = hit->sample->time;
 }
 
 static struct error *add_hit(void *self, const struct hit *hit)
@@ -374,6 +381,7 @@ void profile_destroy(struct profile *profile)
     string_table_deinit(&profile->contexts);
     map_deinit(&profile->entries);
     map_deinit(&profile->others);
+    vector_deinit(&profile->moments);
     free(profile->set_aside);
     id_map_deinit(&profile->last_names);
     filter_deinit(&profile->filter);

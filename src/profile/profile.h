@@ -37,6 +37,8 @@ enum detail {
     DETAIL_BRANCH = 1 << 7,     /* each branch in a sample counts once, in place of the sample */
     DETAIL_METRICS = 1 << 8,    /* what parts 5 and 6 of the together rule ask */
     DETAIL_STACK_ENDS = 1 << 9, /* without DETAIL_STACK: only whether they are whole */
+    DETAIL_MOMENTS =
+        1 << 10, /* with DETAIL_STACK: also a list of the samples, which grows with their number */
 };
 
 /* Who was running, where and when. Details that the profile does not keep are NO_ID. */
@@ -58,6 +60,16 @@ struct entry {
                      NO_ID */
 };
 
+static inline struct sampled entry_sampled(const struct entry *entry)
+{
+    return (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares};
+}
+
+struct moment {
+    u64 time, period;
+    u32 entry;
+};
+
 struct other_end {
     u32 context, location;
 };
@@ -73,7 +85,7 @@ struct profile_settings {
 enum { PENDING_CHARGES = 64 };
 
 struct pending_charge {
-    u64 key, period;
+    u64 key, period, time;
     u32 site, entry;
     struct noted_stack stack;
 };
@@ -89,6 +101,7 @@ struct profile {
     struct string_table contexts;
     MAP(struct entry) entries;
     MAP(struct other_end) others;
+    VECTOR(struct moment) moments;
     struct weight *set_aside; /* of each event, by the filter */
     struct id_map last_names; /* of each thread, by pid and tid */
 

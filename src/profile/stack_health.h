@@ -15,6 +15,17 @@ void stack_health_explain(const struct stack_health *health, struct notes *notes
 /* A few words on how a stack ended. */
 const char *stack_end_name(enum stack_end end);
 
+static inline bool stack_end_is_cut(enum stack_end end)
+{
+    return end != STACK_WHOLE && end != STACK_UNJUDGED;
+}
+
+/* The name of the frame that stands at the root of a cut stack, for the caller to free; or NULL. */
+static inline char *stack_end_marker(enum stack_end end)
+{
+    return stack_end_is_cut(end) ? text_format("[cut: %s]", stack_end_name(end)) : NULL;
+}
+
 /* Judges a chain of frame pointers by that frame. */
 enum stack_end stack_judge(struct binary_set *binaries, struct location outermost);
 

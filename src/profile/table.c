@@ -38,7 +38,12 @@ static void plan_tables(struct table_list *tables, const struct profile *profile
 
 static void *allocate(struct table *table, size_t size)
 {
-    return memset(arena_allocate(&table->storage, size), 0, size);
+    return arena_zeroed(&table->storage, size);
+}
+
+static bool has_evidence(const struct table *table)
+{
+    return table->metrics.count || table->settings->keeps_evidence;
 }
 
 static u32 row_of_subject(struct table *table, const struct subject *subject)
@@ -59,7 +64,7 @@ static u32 row_of_subject(struct table *table, const struct subject *subject)
     row->self = allocate(table, members * sizeof(struct weight));
     if (table->settings->with_children)
         row->children = allocate(table, members * sizeof(struct weight));
-    if (table->metrics.count) {
+    if (has_evidence(table)) {
         row->evidence = allocate(table, sizeof *row->evidence);
         row->evidence->events = allocate(table, members * sizeof(struct sampled));
         row->metrics = allocate(table, table->metrics.count * sizeof(struct estimate));
@@ -125,15 +130,29 @@ u32 table_member_of_entry(struct table *table, const struct entry *entry)
                : member;
 }
 
+void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries)
+{
+    struct profile *profile = table->profile;
+    for (u32 id = 0, count = table->earlier_entries.count ? 0 : (u32)profile->entries.count; id < count;
+         id++) {
+        const struct entry *entry = &profile->entries.items[id];
+        u32 function = entry->weight.samples ? places_function_of(&profile->places, entry->location) : NO_ID;
+        uintptr_t key = function == NO_ID ? 0 : (uintptr_t)profile->places.functions.items[function].symbol;
+        vector_push(&table->earlier_entries, id_map_find(&table->last_entry, 0, key));
+        id_map_set(&table->last_entry, 0, key, id);
+    }
+    for (u32 id = id_map_find(&table->last_entry, 0, (uintptr_t)symbol); id != NO_ID;
+         id = table->earlier_entries.items[id])
+        vector_push(entries, id);
+}
+
 void table_add_evidence(const struct table *table, struct row_evidence *evidence, const struct entry *entry,
                         u32 member, bool began_there)
 {
-    const struct event *event = table_event(table, member);
     if (entry->spans_gap)
         return;
-    sampled_add(&evidence->events[member],
-                (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
-    if (!event->member && (event->attr.sample_type & PERF_SAMPLE_READ)) {
+    sampled_add(&evidence->events[member], entry_sampled(entry));
+    if (event_samples_for_group(table_event(table, member))) {
         evidence->intervals += entry->weight.samples;
         evidence->began_here += began_there ? entry->weight.samples : 0;
     }
@@ -163,7 +182,7 @@ static void add_entries(struct table *table)
                                                    : table_row_of_frame(table, entry->context, frame);
         weight_add(&table->rows.items[row].self[member], entry->weight);
         weight_add(&table->totals[member], entry->weight);
-        if (!table->metrics.count)
+        if (!has_evidence(table))
             continue;
         bool began_there = other && find_row(table, other->context, other_frame, NO_ID) == row;
         table_add_evidence(table, table->rows.items[row].evidence, entry, member, began_there);
@@ -246,6 +265,8 @@ void table_list_deinit(struct table_list *tables)
         string_table_deinit(&table->row_values);
         id_map_deinit(&table->rows_by_subject);
         vector_deinit(&table->recent);
+        id_map_deinit(&table->last_entry);
+        id_list_deinit(&table->earlier_entries);
         arena_deinit(&table->storage);
     }
     vector_deinit(tables);

@@ -10,7 +10,7 @@ struct row {
     const u64 *values; /* one for each sort key */
     struct weight *self;
     struct weight *children;       /* its own and those of all that it called; NULL unless the settings ask */
-    struct row_evidence *evidence; /* NULL in a table with no metrics */
+    struct row_evidence *evidence; /* NULL in a table that needs none */
     struct estimate *metrics;      /* one for each of the table's */
     u32 id;                        /* its place before sorting */
     u32 frame;                     /* one of those that it holds; NO_ID without DETAIL_PLACE */
@@ -35,7 +35,8 @@ struct table_settings {
     struct ordering ordering;
     const struct metric_list *metrics; /* borrowed, or NULL */
     bool with_children;
-    bool is_relative; /* percentages are of what passed the filter, and not of all */
+    bool keeps_evidence; /* even where there is no metric */
+    bool is_relative;    /* percentages are of what passed the filter, and not of all */
 
     /* Narrows the tables further, as zooming does. May be NULL. */
     bool (*admits)(const void *context, struct profile *profile, const struct subject *subject);
@@ -59,6 +60,8 @@ struct table {
     struct string_table row_values;
     struct id_map rows_by_subject;
     VECTOR(struct recent_row) recent; /* by frame */
+    struct id_map last_entry;         /* of each symbol; made by table_entries_in */
+    struct id_list earlier_entries;
     struct arena storage;
 };
 
@@ -80,6 +83,10 @@ u32 table_row_of_frame(struct table *table, u32 context, u32 frame);
 /* The column of a trace or an entry, or NO_ID if it is not one of the table's. */
 u32 table_member_of(struct table *table, const struct trace *trace);
 u32 table_member_of_entry(struct table *table, const struct entry *entry);
+
+/* Adds the ids of the profile's entries that lie in a symbol. Those that came after the first call are not
+ * seen. */
+void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries);
 
 /* For any part of the table, such as a row or an instruction: adds an entry to what is known of it, and works
  * out each of the table's metrics from that. `began_there` says whether the entry's intervals began in that

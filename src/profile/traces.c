@@ -124,9 +124,7 @@ static void gather_entries(struct traces *traces, struct profile *profile, struc
         }
         weight_add(&vector_last(traces)->weight, entry->weight);
         if (!entry->spans_gap)
-            sampled_add(
-                &vector_last(traces)->sampled,
-                (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares});
+            sampled_add(&vector_last(traces)->sampled, entry_sampled(entry));
     }
 }
 
@@ -135,9 +133,8 @@ void traces_init(struct traces *traces, struct profile *profile)
     *traces = (struct traces){0};
     u32 cut_frames[STACK_END_COUNT];
     for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
-        AUTO_FREE char *name = text_format("[cut: %s]", stack_end_name(end));
-        cut_frames[end] =
-            end == STACK_WHOLE || end == STACK_UNJUDGED ? NO_ID : places_cut_frame(&profile->places, name);
+        AUTO_FREE char *name = stack_end_marker(end);
+        cut_frames[end] = name ? places_cut_frame(&profile->places, name) : NO_ID;
     }
     SCOPED(frame_tree) tree = {0};
     gather_entries(traces, profile, &tree, cut_frames);

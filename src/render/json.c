@@ -1,5 +1,6 @@
 #include "render/json.h"
 
+#include "base/escape.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -137,6 +138,13 @@ void json_text(struct json *json, const char *key, const char *text)
         json_write_string(json->output, text);
 }
 
+void json_shown_text(struct json *json, const char *key, const char *text)
+{
+    SCOPED(output) shown = {0};
+    output_escaped(&shown, text ? text : "");
+    json_text(json, key, text ? output_peek(&shown) : NULL);
+}
+
 void json_texts(struct json *json, const char *key, char *const *texts, size_t count)
 {
     json_begin_array(json, key);
@@ -180,4 +188,21 @@ void json_double(struct json *json, const char *key, double value)
     if (strtod(digits, NULL) != value)
         snprintf(digits, sizeof digits, "%.17g", value);
     write_word(json, key, isfinite(value) ? digits : "null");
+}
+
+void json_millionths(struct json *json, const char *key, u64 value)
+{
+    json_u64(json, key, value / 1000000);
+    if (value %= 1000000)
+        output_char(json->output, '.');
+    for (u64 unit = 100000; value; value %= unit, unit /= 10)
+        output_char(json->output, (char)('0' + value / unit));
+}
+
+void json_repeated(struct json *json, const char *key, const char *word, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        write_word(json, NULL, word);
+    json_end_array(json);
 }

@@ -26,6 +26,9 @@ struct json json_begin_document(struct output *output, unsigned broken_depth);
 
 /* NULL is null. Bytes that are not UTF-8 become U+FFFD, and the result is safe inside an HTML script. */
 void json_text(struct json *json, const char *key, const char *text);
+
+/* Spelled as a terminal would show it, for a page to show in turn. */
+void json_shown_text(struct json *json, const char *key, const char *text);
 void json_u64(struct json *json, const char *key, u64 value);
 void json_i64(struct json *json, const char *key, i64 value);
 
@@ -39,6 +42,12 @@ void json_address(struct json *json, const char *key, u64 address);
 void json_double(struct json *json, const char *key, double value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
+
+/* The value divided by a million, exactly: nanoseconds as milliseconds. */
+void json_millionths(struct json *json, const char *key, u64 value);
+
+/* An array that holds one word, which is JSON already, so many times. */
+void json_repeated(struct json *json, const char *key, const char *word, size_t count);
 
 /* An array of strings. */
 void json_texts(struct json *json, const char *key, char *const *texts, size_t count);

@@ -45,7 +45,7 @@ static inline void report_layout_deinit(struct report_layout *layout)
 struct report {
     const struct table_list *tables;
     const struct report_layout *layout;
-    const struct tally *tally;
+    struct profile *profile;
     const struct notes *notes;
 };
 

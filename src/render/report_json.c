@@ -44,26 +44,10 @@ static void write_row(struct json *json, const struct table *table, const struct
     json_estimates(json, &table->metrics, row->metrics);
 }
 
-static void write_health(struct json *json, struct profile *profile)
-{
-    struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
-    if (!(profile->settings.details & (DETAIL_STACK | DETAIL_STACK_ENDS)))
-        return;
-    json_begin_object(json, "stacks");
-    for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
-        json_u64(json, stack_end_name(end), health.samples[end]);
-    json_end_object(json);
-}
-
 void report_write_json(const struct report *report, struct output *output)
 {
     struct json json = json_begin_document(output, 4);
-    json_u64(&json, "samples", report->tally->samples);
-    json_u64(&json, "lost", tally_lost(report->tally));
-    json_u64(&json, "throttles", report->tally->throttles);
-    if (report->tables->count)
-        write_health(&json, report->tables->items[0].profile);
-    json_texts(&json, "notes", report->notes->texts.items, report->notes->texts.count);
+    json_health(&json, report->profile, report->notes);
     json_begin_array(&json, "tables");
     FOR_EACH (table, report->tables) {
         SCOPED(shown_rows) rows;

@@ -150,7 +150,7 @@ void report_write_text(const struct report *report, struct output *output)
 {
     if (!report->layout->quiet) {
         legend_write(&report->layout->captions, output);
-        output_format(output, "# Total Lost Samples: %llu\n#\n", tally_lost(report->tally));
+        output_format(output, "# Total Lost Samples: %llu\n#\n", tally_lost(&report->profile->replay.tally));
     }
     FOR_EACH (table, report->tables) {
         output_text(output, table == report->tables->items ? "" : "\n\n");

@@ -35,3 +35,18 @@ void json_row_keys(struct json *json, const struct table *table, const struct ro
             json_bool(json, "inlined", true);
     }
 }
+
+void json_health(struct json *json, struct profile *profile, const struct notes *notes)
+{
+    json_u64(json, "samples", profile->replay.tally.samples);
+    json_u64(json, "lost", tally_lost(&profile->replay.tally));
+    json_u64(json, "throttles", profile->replay.tally.throttles);
+    if (profile->settings.details & (DETAIL_STACK | DETAIL_STACK_ENDS)) {
+        struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
+        json_begin_object(json, "stacks");
+        for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+            json_u64(json, stack_end_name(end), health.samples[end]);
+        json_end_object(json);
+    }
+    json_texts(json, "notes", notes->texts.items, notes->texts.count);
+}

@@ -10,3 +10,6 @@ void json_sampled_events(struct json *json, const struct profile *profile, const
 
 /* A member for each sort key. */
 void json_row_keys(struct json *json, const struct table *table, const struct row *row);
+
+/* The members that say how many samples there were, and what the profile could not see. */
+void json_health(struct json *json, struct profile *profile, const struct notes *notes);

@@ -1,8 +1,8 @@
 #include "symbols/demangle.h"
 
-#include "base/memory.h"
-#include "base/scope.h"
+#include "base/text.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 
 /* libiberty works on the stack, in proportion to the name's length. */
@@ -20,4 +20,15 @@ char *demangle(const char *name)
     if (!readable)
         readable = cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT);
     return readable ? text_format("%s%s", readable, name + length) : NULL;
+}
+
+size_t name_stem_length(const char *name)
+{
+    static const char *const additions[] = {".constprop.", ".isra.",   ".part.",       ".lto_priv.",
+                                            ".llvm.",      ".__uniq.", ".specialized."};
+    for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
+        for (size_t i = 0; i < COUNT_OF(additions); i++)
+            if (text_after(dot, additions[i]) && isdigit((u8)*text_after(dot, additions[i])))
+                return (size_t)(dot - name);
+    return strlen(name);
 }

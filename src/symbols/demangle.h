@@ -1,6 +1,11 @@
 /* Names of C++ and Rust functions as their programmers wrote them. */
 #pragma once
 
+#include <stddef.h>
+
 /* The readable name, without parameters as perf shows it, for the caller to free; or NULL if the name is
  * not mangled. A suffix such as @plt is kept. */
 char *demangle(const char *name);
+
+/* The length of a name without what a compiler adds to its copies of a function, such as ".constprop.0". */
+size_t name_stem_length(const char *name);

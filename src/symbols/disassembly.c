@@ -38,7 +38,8 @@ static struct instruction classify_x86(const ZydisDecodedInstruction *decoded,
     return instruction;
 }
 
-/* Zydis names conditions after the flags, as in jnbe. Compilers and objdump say ja, and that is what people know. */
+/* Zydis names conditions after the flags, as in jnbe. Compilers and objdump say ja, and that is what people
+ * know. */
 static void respell_condition(char *text)
 {
     static const char *const stems[] = {"j", "set", "cmov"};
@@ -49,7 +50,8 @@ static void respell_condition(char *text)
         for (size_t i = 0; condition && i < COUNT_OF(conditions); i++) {
             const char *operands = text_after(condition, conditions[i][0]);
             if (operands)
-                memmove(mempcpy(condition, conditions[i][1], strlen(conditions[i][1])), operands, strlen(operands) + 1);
+                memmove(mempcpy(condition, conditions[i][1], strlen(conditions[i][1])), operands,
+                        strlen(operands) + 1);
         }
     }
 }
@@ -90,7 +92,7 @@ static void disassemble_x86(struct disassembly *disassembly, bool is_wide, enum 
                                                          decoded.operand_count_visible, text, sizeof text,
                                                          address + done, NULL))) {
             respell_condition(text);
- drop_vector_suffix(text, decoded.mnemonic);
+            drop_vector_suffix(text, decoded.mnemonic);
             add(disassembly, classify_x86(&decoded, operands, address + done), text);
         } else {
             add_undecodable(disassembly, code.bytes + done, 1, address + done);

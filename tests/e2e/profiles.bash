@@ -35,3 +35,10 @@ library() {
     printf '#include "work.h"\nNOINLINE static void %s(void) { spin_for(100); }\nvoid work(void) { %s(); __asm__ volatile(""); }\n' "$2" "$2" |
         gcc -D_GNU_SOURCE -O1 -shared -fPIC -I "$WORKLOADS" -x c - -o "$1"
 }
+
+# drive SCENARIO FILE [ARGUMENT]: uses a page in Chromium.
+drive() {
+    need_program chromium
+    [[ -d $PROJECT/tests/node/node_modules ]] || skip "npm ci has not been run in tests/node"
+    node "$PROJECT/tests/node/drive.js" "$@" 3>&-
+}

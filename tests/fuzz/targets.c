@@ -3,6 +3,8 @@
 #include "events/parser.h"
 #include "perfdata/stat_file.h"
 #include "render/dump.h"
+#include "render/export.h"
+#include "render/flame_page.h"
 #include "render/report.h"
 #include "render/script.h"
 #include "render/stat.h"
@@ -58,9 +60,10 @@ static void report_on(struct binary_set *binaries, struct output *output)
     metric_list_add_builtins(&metrics);
     SCOPED(table_settings) settings = {.with_children = true, .metrics = &metrics};
     succeeded(sort_key_list_parse(&settings.keys, &names));
-    AUTO(profile) profile = profile_create(
-        &binaries->recording->schema, binaries,
-        &(struct profile_settings){.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK | DETAIL_METRICS});
+    AUTO(profile) profile =
+        profile_create(&binaries->recording->schema, binaries,
+                       &(struct profile_settings){.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK |
+                                                             DETAIL_METRICS | DETAIL_MOMENTS});
     if (!succeeded(replay_recording(&profile->replay, binaries->recording, (struct watcher){0})))
         return;
     profile_settle(profile);
@@ -73,7 +76,12 @@ static void report_on(struct binary_set *binaries, struct output *output)
     vector_push(&layout.columns, (struct column){.kind = COLUMN_METRICS});
     for (size_t key = 0; key < settings.keys.count; key++)
         vector_push(&layout.columns, (struct column){COLUMN_KEY, .key = key});
-    report_write_text(&(struct report){&tables, &layout, &profile->replay.tally, NULL}, output);
+    report_write_text(&(struct report){&tables, &layout, profile, NULL}, output);
+    for (const struct export_format *format = export_formats; format->name && tables.count; format++)
+        format->write(&(struct export){profile, binaries->recording, 0}, output);
+    if (tables.count)
+        flame_page_write(&(struct flame_page){"", profile, &tables, .notes = &(struct notes){.shown = 0}},
+                         output);
 }
 
 struct counts {

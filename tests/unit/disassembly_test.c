@@ -6,10 +6,12 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-/* Compares where the instructions of a file's .text start. objdump prints a wait before an x87 instruction as part of it. */
+/* Compares where the instructions of a file's .text start. objdump prints a wait before an x87 instruction as
+ * part of it. */
 static void compare_with_objdump(const char *objdump, const char *path)
 {
-    AUTO_FREE char *command = text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
+    AUTO_FREE char *command =
+        text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
     FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c): the oracle is another program
     assert_non_null(listing);
     AUTO_VECTOR(u64) theirs = {0};
@@ -28,7 +30,8 @@ static void compare_with_objdump(const char *objdump, const char *path)
     assert_ok(elf_file_open(path, &file));
     u64 start = theirs.items[0];
     SCOPED(disassembly) ours = {0};
-    assert_ok(disassemble(&ours, file->header.e_machine, SYNTAX_ATT, elf_file_bytes_at(file, start, *vector_last(&theirs) - start), start));
+    assert_ok(disassemble(&ours, file->header.e_machine, SYNTAX_ATT,
+                          elf_file_bytes_at(file, start, *vector_last(&theirs) - start), start));
     size_t next = 0;
     FOR_EACH (instruction, &ours) {
         if (file->header.e_machine == EM_X86_64)
@@ -71,7 +74,8 @@ TEST(instructions_have_their_usual_names_and_their_targets)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(disassembly) code = {0};
-        assert_ok(disassemble(&code, cases[i].machine, SYNTAX_ATT, (struct span){(const u8 *)cases[i].bytes, cases[i].size}, 0x1000));
+        assert_ok(disassemble(&code, cases[i].machine, SYNTAX_ATT,
+                              (struct span){(const u8 *)cases[i].bytes, cases[i].size}, 0x1000));
         assert_int_equal(code.count, 1);
         assert_string_equal(code.items[0].text, cases[i].text);
         assert_int_equal(code.items[0].target, cases[i].target);

@@ -1,25 +1,9 @@
 /* The errors of a row's metrics, against simulated sampling whose truth is known. */
 #include "events/parser.h"
-#include "events/together.h"
+#include "support/sampling.h"
 #include "support/test.h"
 
 #include <math.h>
-
-/* Samples so many events, each with a chance of one in `period`. With `varies`, half have four times that period. */
-static struct sampled sample_events(u64 *seed, u64 events, u64 period, bool varies)
-{
-    struct sampled sum = {0};
-    for (int half = 0; half < 2; half++) {
-        double own = (double)(varies && half ? 4 * period : period);
-        for (double at = 0;;) {
-            at += ceil(log((double)(random_below(seed, BIT(40)) + 1) / (double)(BIT(40) + 1)) / log(1 - 1 / own));
-            if (at > (double)events / 2)
-                break;
-            sampled_add(&sum, (struct sampled){1, own, own * own});
-        }
-    }
-    return sum;
-}
 
 /* The share of the stated intervals that hold the truth. */
 static double coverage(u64 instructions, u64 cycles, bool varies)
@@ -36,10 +20,13 @@ static double coverage(u64 instructions, u64 cycles, bool varies)
     struct sampled all = sample_events(&seed, 10000000, PERIOD, varies);
     struct row_evidence whole = {.events = (struct sampled[]){all, all}};
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct row_evidence row = {.events = (struct sampled[]){sample_events(&seed, instructions, PERIOD, varies), sample_events(&seed, cycles, PERIOD, varies)}};
+        struct row_evidence row = {.events =
+                                       (struct sampled[]){sample_events(&seed, instructions, PERIOD, varies),
+                                                          sample_events(&seed, cycles, PERIOD, varies)}};
         struct estimate estimate = binding_estimate(bindings.items, &evidence, &row, &whole);
         stated += !estimate.withheld;
-        held += !estimate.withheld && fabs(estimate.value - (double)instructions / (double)cycles) <= estimate.error;
+        held += !estimate.withheld &&
+                fabs(estimate.value - (double)instructions / (double)cycles) <= estimate.error;
     }
     return stated ? (double)held / (double)stated : NAN;
 }

@@ -1,0 +1,233 @@
+#include "commands/command.h"
+#include "commands/event_options.h"
+#include "commands/input_options.h"
+#include "commands/messages.h"
+#include "commands/view_options.h"
+#include "perfdata/features.h"
+#include "render/difference.h"
+#include "render/export.h"
+#include "render/flame_svg.h"
+
+enum { EXIT_REGRESSION = 2 };
+
+struct diff_settings {
+    struct input_settings input;
+    struct view_settings view;
+    enum { AS_TEXT, AS_JSON, AS_SVG, AS_FOLDED } format;
+    const char *path;
+    double fail_above; /* negative for no gate */
+    enum { IN_SHARES, IN_COUNTS } terms;
+};
+
+static struct error *set_gate(const struct option *option, void *field, const char *value)
+{
+    AUTO_FREE char *number = memory_copy(value, strlen(value) - text_ends_with(value, "%"));
+    TRY(text_to_double(number, field));
+    return *(double *)field < 0 ? error_new("it cannot be less than 0") : NULL;
+}
+
+static struct error *set_absolute(const struct option *option, void *field, const char *value)
+{
+    *(unsigned *)field = IN_COUNTS;
+    return NULL;
+}
+
+static const char *const terms[] = {"delta-abs", "absolute", NULL};
+static const char *const formats[] = {"text", "json", "svg", "folded", NULL};
+
+static const struct option diff_options[] = {
+    OPTION_HEADING("Comparison"),
+    OPTION('s', "sort", "KEYS", struct diff_settings, view.sort,
+           "What makes a row: any of comm, dso, sym, srcline and srcfile (default: dso,sym)"),
+    OPTION_CHOICE(
+        'c', "compute", "TERMS", struct diff_settings, terms, terms,
+        "delta-abs (default) for the change in each row's share, or absolute for that in its count"),
+    OPTION_WITH(0, "absolute", NULL, struct diff_settings, terms,
+                "The same as -c absolute, for recordings of the same work", .set = set_absolute),
+    OPTION_WITH(0, "fail-above", "PERCENT", struct diff_settings, fail_above,
+                "Exit with 2 if a row has clearly grown by more than this much of itself", .set = set_gate),
+    OPTION(0, "group-sort-idx", "N", struct diff_settings, view.sort_member,
+           "Sort by, and draw, member N, counting from 0"),
+    OPTION(0, "percent-limit", "PERCENT", struct diff_settings, view.percent_limit,
+           "Leave out rows that are below this share in both"),
+    METRIC_OPTION(0, struct diff_settings, view.metrics),
+    OPTION(0, "no-metrics", NULL, struct diff_settings, view.shows_metrics,
+           "Show no built-in metric that was not asked for"),
+    OPTION_HEADING("Output"),
+    OPTION_CHOICE(0, "format", "FORMAT", struct diff_settings, format, formats,
+                  "text, json, svg for a differential flame graph, or folded stacks with two weights"),
+    OPTION(0, "output", "FILE", struct diff_settings, path, "Write to this file"),
+    OPTION_WITH('C', "comms", "NAMES", struct diff_settings, input.filter.comms,
+                "Only threads with these names", .set = option_add_names),
+    OPTION_TABLE(struct diff_settings, input, filter_options),
+    OPTION_TABLE(struct diff_settings, input, symbol_options),
+    OPTION_END,
+};
+
+static void diff_settings_deinit(void *options)
+{
+    struct diff_settings *settings = options;
+    input_settings_deinit(&settings->input);
+    view_settings_deinit(&settings->view);
+}
+
+struct diff {
+    struct input inputs[SIDE_COUNT];
+    struct profile *profiles[SIDE_COUNT];
+    struct view view;
+    struct table_list tables[SIDE_COUNT];
+    struct difference_list differences;
+};
+
+static void diff_deinit(struct diff *diff)
+{
+    difference_list_deinit(&diff->differences);
+    view_deinit(&diff->view);
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        table_list_deinit(&diff->tables[side]);
+        profile_cleanup(&diff->profiles[side]);
+        input_deinit(&diff->inputs[side]);
+    }
+}
+
+static struct error *plan_view(struct diff *diff, struct diff_settings *settings, struct notes *notes)
+{
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        feature_add_metrics(diff->inputs[side].recording, &settings->view.metrics);
+    settings->view.default_keys = "dso,symbol";
+    settings->view.grouping = GROUPING_ALL;
+    settings->view.children = false;
+    settings->view.graph.kind = GRAPH_NONE;
+    TRY(view_init(&diff->view, &settings->view, &diff->inputs[SIDE_NEW].recording->schema, NULL, notes));
+    FOR_EACH (key, &diff->view.table.keys)
+        if (!(*key)->text_of)
+            return error_new("diff matches rows by name, and a %s has none", (*key)->name);
+    if (diff->view.table.ordering.kind != ORDER_BY_PERIOD)
+        return error_new("diff sorts by the size of the change, so --sort takes only keys");
+    diff->view.table.keeps_evidence = true;
+    diff->view.profile.details = (diff->view.profile.details & ~(unsigned)DETAIL_STACK_ENDS) |
+                                 (settings->format >= AS_SVG ? DETAIL_STACK : 0);
+    return NULL;
+}
+
+/* Notes say which recording they are about. */
+static struct error *build_side(struct diff *diff, enum side side, struct diff_settings *settings,
+                                struct notes *notes)
+{
+    struct input *input = &diff->inputs[side];
+    SCOPED(notes) own = {0};
+    TRY(input_focus(input, &settings->input));
+    TRY(input_build_profile(input, diff->view.profile, &own, &diff->profiles[side]));
+    if (!diff->profiles[side]->entries.count)
+        return error_new("%s has no samples to compare", input->recording->name);
+    FOR_EACH (note, &own.texts)
+        notes_add(notes, "%s: %s", input->recording->name, *note);
+    return NULL;
+}
+
+static void write_flames(struct diff *diff, const struct diff_settings *settings, struct output *output)
+{
+    const struct difference *first = diff->differences.items;
+    SCOPED(flame) flame = {.across_builds = true};
+    AUTO_FREE u32 *old_nodes = flame_add_profile(&flame, diff->profiles[SIDE_OLD]);
+    AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, diff->profiles[SIDE_NEW]);
+    const u32 *members = first->events.items[first->sort_member].places;
+    AUTO_FREE struct sampled *old = flame_weigh(&flame, diff->profiles[SIDE_OLD], old_nodes,
+                                                first->tables[SIDE_OLD]->events.items[members[SIDE_OLD]]);
+    AUTO_FREE struct sampled *new = flame_weigh(&flame, diff->profiles[SIDE_NEW], new_nodes,
+                                                first->tables[SIDE_NEW]->events.items[members[SIDE_NEW]]);
+    AUTO_FREE char *title = text_format("From %s to %s", diff->inputs[SIDE_OLD].recording->name,
+                                        diff->inputs[SIDE_NEW].recording->name);
+    if (settings->format == AS_FOLDED)
+        folded_write(&flame, (struct sampled *[]){old, new}, SIDE_COUNT, output);
+    else
+        flame_svg_write(&(struct flame_picture){&flame, title, difference_event(first, first->sort_member),
+                                                new, old, first->is_absolute},
+                        output);
+}
+
+static bool has_regressions(const struct diff *diff, const struct diff_settings *settings)
+{
+    bool has_any = false;
+    FOR_EACH (difference, &diff->differences) {
+        FOR_EACH (row, &difference->rows) {
+            const char *name =
+                string_table_text(&difference->texts, row->names[diff->view.table.keys.count - 1]);
+            for (size_t i = 0; i < difference->events.count; i++) {
+                double growth = difference_growth(difference, row, i);
+                if (growth <= settings->fail_above ||
+                    !difference_row_reaches(difference, row, settings->view.percent_limit))
+                    continue;
+                AUTO_FREE char *amount =
+                    row->events[i].before > 0 ? text_format("by %.1f%%", growth) : text_copy("from nothing");
+                show_status("regression: %s of %s grew %s, and the limit is %g%%",
+                            difference_event(difference, i)->name, name, amount, settings->fail_above);
+                has_any = true;
+            }
+        }
+    }
+    return has_any;
+}
+
+static struct error *run_diff(void *options, struct invocation *invocation)
+{
+    struct diff_settings *settings = options;
+    struct notes *notes = &invocation->notes;
+    const struct operands *paths = &invocation->operands;
+    if (paths->count > SIDE_COUNT)
+        return error_new("diff takes two recordings");
+    SCOPED(diff) diff = {0};
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        settings->input.path = side < paths->count ? paths->items[side]
+                               : side == SIDE_OLD  ? "perf.data.old"
+                                                   : "perf.data";
+        TRY(input_open(&diff.inputs[side], &settings->input, notes));
+        TRY(input_check_output(&diff.inputs[side], settings->path));
+    }
+    TRY(plan_view(&diff, settings, notes));
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        TRY(build_side(&diff, side, settings, notes));
+    difference_pair_binaries(diff.profiles[SIDE_OLD], diff.profiles[SIDE_NEW], notes);
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        table_list_init(&diff.tables[side], diff.profiles[side], NULL, &diff.view.table);
+    TRY(difference_list_init(&diff.differences, diff.tables, settings->terms == IN_COUNTS, notes));
+
+    SCOPED(output) output = {0};
+    TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
+    struct difference_report report = {
+        &diff.differences,
+        {diff.inputs[SIDE_OLD].recording->name, diff.inputs[SIDE_NEW].recording->name},
+        settings->view.percent_limit,
+        notes};
+    if (settings->format >= AS_SVG)
+        write_flames(&diff, settings, &output);
+    else
+        (settings->format == AS_JSON ? difference_write_json : difference_write_text)(&report, &output);
+    struct error *error = output_finish(&output);
+    if (settings->fail_above >= 0 && has_regressions(&diff, settings))
+        invocation->exit_status = EXIT_REGRESSION;
+    return error;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Show what changed between two recordings",
+    .usage = "[OPTIONS] [OLD [NEW]]",
+    .description = "Matches the rows of two recordings by name, so that they may be of different builds, and "
+                   "shows how each event and metric has changed, the greatest change first. "
+                   "A change that sampling noise could explain is marked with ~. The recordings are "
+                   "perf.data.old and perf.data unless they are named.",
+    .examples = "# The last recording against the one before\n"
+                "cohort diff\n"
+                "# Fail a job if any function that matters is 10% slower\n"
+                "cohort diff --absolute --percent-limit 1 --fail-above 10 main.data branch.data\n"
+                "# A flame graph of the change\n"
+                "cohort diff --format svg --output change.svg main.data branch.data",
+    .operands = OPERANDS_WORDS,
+    .options = diff_options,
+    .settings_size = sizeof(struct diff_settings),
+    .defaults =
+        &(const struct diff_settings){.input = INPUT_DEFAULTS, .view = VIEW_DEFAULTS, .fail_above = -1},
+    .settings_deinit = diff_settings_deinit,
+    .run = run_diff,
+};

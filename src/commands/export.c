@@ -1,0 +1,79 @@
+#include "render/export.h"
+#include "commands/command.h"
+#include "commands/input_options.h"
+
+#include <strings.h>
+
+struct export_settings {
+    struct input_settings input;
+    const struct export_format *format;
+    const char *event, *path;
+    u32 max_stack;
+};
+
+static struct error *set_format(const struct option *option, void *field, const char *value)
+{
+    SCOPED(text_list) known = {0};
+    for (const struct export_format *format = export_formats; format->name; format++) {
+        if (strcasecmp(format->name, value) == 0) {
+            *(const struct export_format **)field = format;
+            return NULL;
+        }
+        text_list_add(&known, format->name);
+    }
+    AUTO_FREE char *all = text_list_join(&known, ", ");
+    return error_new("it must be one of %s", all);
+}
+
+static const struct option export_options[] = {
+    OPTION_TABLE(struct export_settings, input, input_options),
+    OPTION_WITH(0, "format", "FORMAT", struct export_settings, format,
+                "folded (default), svg, pprof or firefox", .set = set_format),
+    OPTION('e', "event", "EVENT", struct export_settings, event,
+           "The event to export, by name or number; pprof has all, and shows this one first (default: the "
+           "first)"),
+    OPTION('o', "output", "FILE", struct export_settings, path, "Write to this file"),
+    OPTION(0, "max-stack", "N", struct export_settings, max_stack, "Use only the innermost N frames"),
+    OPTION_TABLE(struct export_settings, input, filter_options),
+    OPTION_TABLE(struct export_settings, input, symbol_options),
+    OPTION_END,
+};
+
+static struct error *run_export(void *options, struct invocation *invocation)
+{
+    struct export_settings *settings = options;
+    const struct export_format *format = settings->format;
+    SCOPED(input) input = {0};
+    TRY(input_open(&input, &settings->input, &invocation->notes));
+    SCOPED(output) output = {0};
+    TRY(input_open_output(&input, settings->path, &output));
+    if (format->is_binary && output_is_terminal(&output))
+        return error_hint(error_new("%s is not text, so it is not written to a terminal", format->name),
+                          "Name a file with -o.");
+    AUTO(profile) profile = NULL;
+    struct profile_settings wanted = {DETAIL_STACK | DETAIL_COMM | format->details,
+                                      .max_stack = settings->max_stack};
+    TRY(input_build_profile(&input, wanted, &invocation->notes, &profile));
+    struct export export = {profile, input.recording, 0};
+    TRY(error_wrap(event_list_find(&profile->events, settings->event, &export.event), "--event"));
+    format->write(&export, &output);
+    return output_finish(&output);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "Write a recording in another tool's format",
+    .usage = "[OPTIONS]",
+    .description = "Writes the stacks of a recording with their names, each weighed by its period: folded, "
+                   "for FlameGraph, inferno and speedscope; an SVG flame graph; "
+                   "pprof, also for Pyroscope and Parca; or the format of the Firefox Profiler.",
+    .examples = "# A flame graph of the page faults\n"
+                "cohort export --format svg --event page-faults -o faults.svg\n"
+                "# Every member of the group, for go tool pprof\n"
+                "cohort export --format pprof -o profile.pb.gz",
+    .options = export_options,
+    .settings_size = sizeof(struct export_settings),
+    .defaults = &(const struct export_settings){.input = INPUT_DEFAULTS, .format = export_formats},
+    .settings_deinit = input_settings_deinit,
+    .run = run_export,
+};

@@ -1,0 +1,188 @@
+#include "base/file.h"
+#include "capture/record_session.h"
+#include "commands/code_options.h"
+#include "commands/command.h"
+#include "commands/input_options.h"
+#include "commands/messages.h"
+#include "commands/sampling_options.h"
+#include "commands/target_options.h"
+#include "perfdata/features.h"
+#include "render/flame_page.h"
+
+#include <errno.h>
+
+struct flame_settings {
+    struct input_settings input;
+    struct event_request events;
+    struct target_request target;
+    struct record_request request;
+    struct source_texts texts;
+    const char *path, *saved;
+};
+
+static const struct option flame_options[] = {
+    OPTION('o', "output", "FILE", struct flame_settings, path,
+           "The page, or - for standard output (default: flame.html)"),
+    OPTION_TABLE(struct flame_settings, input, input_options),
+    OPTION(0, "save", "FILE", struct flame_settings, saved, "Keep the recording that is made, in this file"),
+    OPTION_TABLE(struct flame_settings, events, event_options),
+    OPTION_TABLE(struct flame_settings, request.sampling, sampling_options),
+    OPTION_TABLE(struct flame_settings, target, target_options),
+    OPTION_TABLE(struct flame_settings, events, cgroup_options),
+    OPTION_TABLE(struct flame_settings, input, filter_options),
+    OPTION_TABLE(struct flame_settings, input, symbol_options),
+    OPTION_TABLE(struct flame_settings, texts, source_options),
+    OPTION_END,
+};
+
+static void flame_settings_deinit(void *options)
+{
+    struct flame_settings *settings = options;
+    input_settings_deinit(&settings->input);
+    event_request_deinit(&settings->events);
+    target_request_deinit(&settings->target);
+    source_texts_deinit(&settings->texts);
+}
+
+/* Of a recording that exists, -p, -t and -C choose samples. */
+static struct error *open_existing(struct flame_settings *settings, struct input *input,
+                                   struct invocation *invocation)
+{
+    const struct sampling_request *sampling = &settings->request.sampling;
+    const struct event_request *events = &settings->events;
+    struct target_request *target = &settings->target;
+    if (invocation->operands.count || settings->saved || events->events.events.count ||
+        events->cgroups.count || events->all_user || events->all_kernel || target->all_cpus ||
+        target->no_inherit || target->duration || sampling->frequency || sampling->period ||
+        sampling->ring_pages || sampling->stacks || sampling->off_cpu)
+        return error_hint(
+            error_new("flame reads %s here, so it takes no command and no option that says how to record",
+                      settings->input.path ? settings->input.path : "perf.data"),
+            "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
+    settings->input.filter.pids = TAKE(target->pids);
+    settings->input.filter.tids = TAKE(target->tids);
+    settings->input.filter.cpus = TAKE(target->cpus);
+    TRY(input_open(input, &settings->input, &invocation->notes));
+    return input_check_output(input, settings->path);
+}
+
+static struct error *record_into(const char *path, struct flame_settings *settings, struct input *input,
+                                 struct invocation *invocation)
+{
+    struct record_request *request = &settings->request;
+    request->sampling.stacks = request->sampling.stacks ? request->sampling.stacks : STACKS_BY_DWARF;
+    TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, &invocation->notes));
+    request->events = &settings->events.events;
+    request->target = &settings->target;
+    request->recorder.path = settings->input.path = path;
+    request->recorder.command_line = invocation->command_line;
+    request->recorder.metrics = &settings->events.metrics;
+    request->owns_standard_output = text_equal(settings->path, "-");
+    request->on_start = show_notes;
+    SCOPED(record_result) result;
+    struct error *error = record_session_run(request, &result, &invocation->notes);
+    invocation->exit_status = result.exit_status;
+    TRY(error);
+    TRY(input_open(input, &settings->input, &invocation->notes));
+    return input_check_output(input, settings->path);
+}
+
+static struct error *record_and_open(struct flame_settings *settings, struct input *input,
+                                     struct invocation *invocation)
+{
+    if (settings->saved)
+        return text_equal(settings->saved, "-") ? error_new("--save needs a file")
+                                                : record_into(settings->saved, settings, input, invocation);
+    AUTO_FREE char *folder = text_format("%s/cohort-XXXXXX", temporary_folder());
+    if (!mkdtemp(folder))
+        return error_from_errno(errno, "cannot make a folder in %s", temporary_folder());
+    AUTO_FREE char *path = text_format("%s/perf.data", folder);
+    struct error *error = record_into(path, settings, input, invocation);
+    unlink(path);
+    rmdir(folder);
+    return error;
+}
+
+static struct error *write_page(struct flame_settings *settings, struct input *input, const char *title,
+                                struct output *output, struct notes *notes)
+{
+    const struct recording *recording = input->recording;
+    SCOPED(view_settings) wanted = VIEW_DEFAULTS;
+    wanted.metrics = TAKE(settings->events.metrics);
+    feature_add_metrics(recording, &wanted.metrics);
+    wanted.default_keys = "dso,symbol";
+    wanted.grouping = GROUPING_ALL;
+    wanted.children = false;
+    SCOPED(view) view = {0};
+    TRY(view_init(&view, &wanted, &recording->schema, NULL, notes));
+    if (!(schema_sample_fields(&recording->schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+        notes_add(
+            notes,
+            "The samples have no stacks, so the graph is flat. Record with --call-graph dwarf to have them.");
+
+    AUTO(profile) profile = NULL;
+    struct profile_settings detail = {
+        PAGE_DETAILS, .start_time = recording->first_time,
+        .time_quantum = (recording->last_time - recording->first_time) / PAGE_TIME_SLOTS + 1};
+    TRY(input_build_profile(input, detail, notes, &profile));
+    SCOPED(table_list) tables;
+    table_list_init(&tables, profile, NULL, &view.table);
+    if (!tables.count)
+        return error_new("%s has no event that samples", recording->name);
+    settings->texts.recording = recording;
+    flame_page_write(
+        &(struct flame_page){
+            title, profile, &tables, {.with_source = true, .texts = &settings->texts}, notes},
+        output);
+    TRY(output_finish(output));
+    show_status("wrote %s: %s samples", output->name, group_digits(profile->replay.tally.samples).text);
+    return NULL;
+}
+
+static struct error *run_flame(void *options, struct invocation *invocation)
+{
+    struct flame_settings *settings = options;
+    const struct target_request *target = &settings->target;
+    bool records =
+        !settings->input.path && (invocation->operands.count || target->pids.count || target->tids.count ||
+                                  target->cpus.count || target->all_cpus || settings->events.cgroups.count);
+    SCOPED(input) input = {0};
+    SCOPED(output) output = {0};
+    /* A page that cannot be written is better known before the run. */
+    struct error *error = records ? NULL : open_existing(settings, &input, invocation);
+    error = error ? error : output_open(&output, settings->path, OUTPUT_REPLACE);
+    if (!error && records)
+        TRY(record_and_open(settings, &input, invocation));
+    if (!error) {
+        AUTO_FREE char *title = records ? target_request_describe(target) : text_copy(input.recording->name);
+        error = write_page(settings, &input, title, &output, &invocation->notes);
+    }
+    if (error)
+        invocation->exit_status = records ? EXIT_COHORT_FAILED : EXIT_FAILURE;
+    return error;
+}
+
+const struct command flame_command = {
+    .name = "flame",
+    .summary = "Make a flame graph, as one page that works offline",
+    .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] [-i FILE]",
+    .description = "Records a command or a target with dwarf stacks, or reads a recording, and writes a page "
+                   "with a flame graph, a timeline, a table of functions and their source. "
+                   "Any member of a group can give the width, and any metric the colour. With -i, the "
+                   "options -p, -t and -C choose among the samples.",
+    .examples = "# Where a program spends its time\n"
+                "cohort flame -o profile.html -- python3 job.py\n"
+                "# The same, to be coloured by instructions per cycle\n"
+                "cohort flame --metric ipc -- ./server --bench\n"
+                "# A recording that exists\n"
+                "cohort flame -i perf.data",
+    .operands = OPERANDS_WORKLOAD,
+    .options = flame_options,
+    .settings_size = sizeof(struct flame_settings),
+    .defaults = &(const struct flame_settings){.input = INPUT_DEFAULTS,
+                                               .request = RECORD_DEFAULTS,
+                                               .path = "flame.html"},
+    .settings_deinit = flame_settings_deinit,
+    .run = run_flame,
+};

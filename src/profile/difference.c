@@ -1,0 +1,259 @@
+#include "profile/difference.h"
+
+#include "symbols/demangle.h"
+
+#include <math.h>
+
+/* A row with fewer samples can show no clear change, so it does not count as a comparison. */
+enum { FEWEST_THAT_TELL = 10 };
+
+#define ALLOCATE(difference, type, count) \
+    ((type *)arena_zeroed(&(difference)->storage, (count) * sizeof(type)))
+
+static u32 name_of(struct difference *difference, const struct table *table, const struct row *row,
+                   size_t index)
+{
+    const struct sort_key *key = table->settings->keys.items[index];
+    bool is_function = text_equal(key->name, "symbol");
+    const char *text = is_function ? places_function_title(&table->profile->places, (u32)row->values[index])
+                                   : key->text_of(table->profile, row->values[index]);
+    return string_table_intern_bytes(&difference->texts, text,
+                                     is_function ? name_stem_length(text) : strlen(text));
+}
+
+static struct difference_row *row_with_names(struct difference *difference, const u32 *names, size_t count)
+{
+    u32 id = string_table_intern_bytes(&difference->keys, names, count * sizeof *names);
+    if (id < difference->rows.count)
+        return &difference->rows.items[id];
+    struct difference_row *row = vector_push(
+        &difference->rows,
+        (struct difference_row){.names = (const void *)difference->keys.items[id].bytes, .id = id});
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const struct table *table = difference->tables[side];
+        row->sides[side] =
+            (struct difference_side){ALLOCATE(difference, struct weight, table->events.count),
+                                     {.events = ALLOCATE(difference, struct sampled, table->events.count)},
+                                     ALLOCATE(difference, struct estimate, table->metrics.count)};
+    }
+    row->events = ALLOCATE(difference, struct change, difference->events.count);
+    row->metrics = ALLOCATE(difference, struct change, difference->metrics.count);
+    return row;
+}
+
+static void add_rows(struct difference *difference, enum side side)
+{
+    const struct table *table = difference->tables[side];
+    size_t key_count = table->settings->keys.count;
+    FOR_EACH (row, &table->rows) {
+        bool is_compared = false;
+        FOR_EACH (pair, &difference->events)
+            is_compared |= row->self[pair->places[side]].samples > 0;
+        if (!is_compared)
+            continue;
+        u32 names[SORT_KEY_LIMIT];
+        for (size_t i = 0; i < key_count; i++)
+            names[i] = name_of(difference, table, row, i);
+        struct difference_side *sum = &row_with_names(difference, names, key_count)->sides[side];
+        for (size_t i = 0; i < table->events.count; i++) {
+            weight_add(&sum->weights[i], row->self[i]);
+            sampled_add(&sum->evidence.events[i], row->evidence->events[i]);
+        }
+        sum->evidence.intervals += row->evidence->intervals;
+        sum->evidence.began_here += row->evidence->began_here;
+    }
+}
+
+/* Evidence leaves out the samples that span a gap or were filtered out; they are taken to be equal among
+ * themselves. */
+static struct sampled with_squares(struct weight weight, struct sampled known)
+{
+    double others = (double)(weight.samples - known.samples), period = (double)weight.period - known.period;
+    return (struct sampled){weight.samples, (double)weight.period,
+                            known.squares + (others > 0 ? period * period / others : 0)};
+}
+
+/* Without a row, the part is the whole. */
+static struct part part_of(const struct difference *difference, const struct difference_row *row,
+                           enum side side, size_t event)
+{
+    const struct table *table = difference->tables[side];
+    u32 member = difference->events.items[event].places[side];
+    struct sampled whole = with_squares(table->totals[member], table->whole.events[member]);
+    return (struct part){
+        row ? with_squares(row->sides[side].weights[member], row->sides[side].evidence.events[member])
+            : whole,
+        whole};
+}
+
+/* A share that moved only because others did counts half. */
+static double rank_of(const struct difference *difference, const struct difference_row *row)
+{
+    const struct change *change = &row->events[difference->sort_member];
+    struct part old = part_of(difference, row, SIDE_OLD, difference->sort_member),
+                new = part_of(difference, row, SIDE_NEW, difference->sort_member);
+    double step = change->after - change->before,
+           own_step = 100 * (new.own.period - old.own.period) / fmax(old.whole.period, 1);
+    return fabs(step) * (difference->is_absolute || own_step * step >= step * step / 2 ? 1 : 0.5);
+}
+
+static void judge_row(const struct difference *difference, struct difference_row *row, double quantile)
+{
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        table_estimate(difference->tables[side], &row->sides[side].evidence, row->sides[side].metrics);
+    for (size_t i = 0; i < difference->events.count; i++)
+        row->events[i] =
+            change_of_part(part_of(difference, row, SIDE_OLD, i), part_of(difference, row, SIDE_NEW, i),
+                           difference->is_absolute, quantile);
+    for (size_t i = 0; i < difference->metrics.count; i++) {
+        const u32 *places = difference->metrics.items[i].places;
+        const struct estimate *old = &row->sides[SIDE_OLD].metrics[places[SIDE_OLD]],
+                              *new = &row->sides[SIDE_NEW].metrics[places[SIDE_NEW]];
+        row->metrics[i] = old->withheld || new->withheld
+                              ? (struct change){old->withheld ? NAN : old->value,
+                                                new->withheld ? NAN : new->value, NAN, false}
+                              : change_of_estimate(old, new, quantile);
+    }
+    row->rank = rank_of(difference, row);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct difference_row *a = left, *b = right;
+    u32 member = ((const struct difference *)context)->sort_member;
+    int order = COMPARE(b->events[member].is_clear, a->events[member].is_clear);
+    order = order ? order : COMPARE(b->rank, a->rank);
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+static void fill(struct difference *difference)
+{
+    const struct binding_list *old = &difference->tables[SIDE_OLD]->metrics,
+                              *new = &difference->tables[SIDE_NEW]->metrics;
+    for (u32 i = 0, next = 0; i < new->count; i++) {
+        u32 match = next;
+        while (match < old->count && old->items[match].metric != new->items[i].metric)
+            match++;
+        if (match < old->count) {
+            vector_push(&difference->metrics, (struct pair){{match, i}});
+            next = match + 1;
+        }
+    }
+    add_rows(difference, SIDE_NEW);
+    add_rows(difference, SIDE_OLD);
+    size_t comparisons = 0;
+    FOR_EACH (row, &difference->rows)
+        for (size_t i = 0; i < difference->events.count; i++)
+            comparisons += difference_weight(difference, row, SIDE_OLD, i).samples +
+                               difference_weight(difference, row, SIDE_NEW, i).samples >=
+                           FEWEST_THAT_TELL;
+    double quantile =
+        change_quantile(comparisons + comparisons * difference->metrics.count / difference->events.count);
+    difference->totals = ALLOCATE(difference, struct change, difference->events.count);
+    for (size_t i = 0; i < difference->events.count; i++)
+        difference->totals[i] = change_of_part(part_of(difference, NULL, SIDE_OLD, i),
+                                               part_of(difference, NULL, SIDE_NEW, i), true, quantile);
+    u32 member = difference->tables[SIDE_NEW]->settings->ordering.member;
+    difference->sort_member = member < difference->events.count ? member : 0;
+    FOR_EACH (row, &difference->rows)
+        judge_row(difference, row, quantile);
+    vector_sort_with(&difference->rows, compare_rows, difference);
+}
+
+/* Each event is paired once, in order. */
+static void pair_events(struct difference *difference, struct id_map *paired)
+{
+    const struct table *old = difference->tables[SIDE_OLD], *new = difference->tables[SIDE_NEW];
+    for (u32 j = 0; j < new->events.count; j++) {
+        for (u32 i = 0; i < old->events.count && id_map_find(paired, SIDE_NEW, new->events.items[j]) == NO_ID;
+             i++) {
+            if (!events_count_alike(table_event(old, i), table_event(new, j)) ||
+                id_map_find(paired, SIDE_OLD, old->events.items[i]) != NO_ID)
+                continue;
+            id_map_set(paired, SIDE_OLD, old->events.items[i], 0);
+            id_map_set(paired, SIDE_NEW, new->events.items[j], 0);
+            vector_push(&difference->events, (struct pair){{i, j}});
+        }
+    }
+}
+
+static char *list_unpaired(const struct table_list *tables, const struct id_map *paired, enum side side)
+{
+    SCOPED(text_list) names = {0};
+    FOR_EACH (table, tables)
+        for (size_t i = 0; i < table->events.count; i++)
+            if (id_map_find(paired, side, table->events.items[i]) == NO_ID)
+                text_list_add(&names, table_event(table, i)->name);
+    return text_list_join(&names, ", ");
+}
+
+struct error *difference_list_init(struct difference_list *list, struct table_list *tables, bool is_absolute,
+                                   struct notes *notes)
+{
+    *list = (struct difference_list){0};
+    SCOPED(id_map) paired = {0};
+    FOR_EACH (new, &tables[SIDE_NEW]) {
+        FOR_EACH (old, &tables[SIDE_OLD]) {
+            struct difference difference = {{old, new}, .is_absolute = is_absolute};
+            pair_events(&difference, &paired);
+            if (difference.events.count)
+                fill(vector_push(list, difference));
+        }
+    }
+    AUTO_FREE char *only_old = list_unpaired(&tables[SIDE_OLD], &paired, SIDE_OLD);
+    AUTO_FREE char *only_new = list_unpaired(&tables[SIDE_NEW], &paired, SIDE_NEW);
+    if (!list->count)
+        return error_hint(error_new("the recordings have no event in common: the old has %s, and the new %s",
+                                    only_old, only_new),
+                          "Record both with the same -e or --group.");
+    if (*only_old)
+        notes_add(notes, "Only the old recording has %s.", only_old);
+    if (*only_new)
+        notes_add(notes, "Only the new recording has %s.", only_new);
+    return NULL;
+}
+
+void difference_list_deinit(struct difference_list *list)
+{
+    FOR_EACH (difference, list) {
+        vector_deinit(&difference->events);
+        vector_deinit(&difference->metrics);
+        vector_deinit(&difference->rows);
+        string_table_deinit(&difference->texts);
+        string_table_deinit(&difference->keys);
+        arena_deinit(&difference->storage);
+    }
+    vector_deinit(list);
+}
+
+const char *difference_row_presence(const struct difference *difference, const struct difference_row *row)
+{
+    if (!weights_have_samples(row->sides[SIDE_OLD].weights, difference->tables[SIDE_OLD]->events.count))
+        return "new";
+    return weights_have_samples(row->sides[SIDE_NEW].weights, difference->tables[SIDE_NEW]->events.count)
+               ? NULL
+               : "vanished";
+}
+
+double difference_growth(const struct difference *difference, const struct difference_row *row, size_t event)
+{
+    const struct change *change = &row->events[event];
+    if (!change->is_clear || change->after < change->before)
+        return 0;
+    struct part old = part_of(difference, row, SIDE_OLD, event),
+                new = part_of(difference, row, SIDE_NEW, event);
+    double own = new.own.period / old.own.period,
+           others = (new.whole.period - new.own.period) / (old.whole.period - old.own.period);
+    return 100 * fmax(own / (difference->is_absolute ? 1 : fmax(others, 1)) - 1, 0);
+}
+
+bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
+                            double percent)
+{
+    for (size_t i = 0; i < difference->events.count; i++)
+        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+            if (table_percent(difference->tables[side], difference->events.items[i].places[side],
+                              difference_weight(difference, row, side, i)) >= percent)
+                return true;
+    return false;
+}

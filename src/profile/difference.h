@@ -1,0 +1,76 @@
+/* The tables of two profiles, with their rows matched by name. It borrows the tables. */
+#pragma once
+
+#include "base/notes.h"
+#include "profile/change.h"
+#include "profile/table.h"
+
+enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
+
+/* The rows of one table that have the same names. */
+struct difference_side {
+    struct weight *weights; /* for each event of that table */
+    struct row_evidence evidence;
+    struct estimate *metrics; /* for each metric of that table */
+};
+
+struct difference_row {
+    const u32 *names; /* in difference.texts, for each sort key */
+    struct difference_side sides[SIDE_COUNT];
+    struct change *events, *metrics; /* for each pair; a metric that either side withholds has NAN there */
+    double rank;
+    u32 id;
+};
+
+/* The places of one event, or one metric, in the two tables. */
+struct pair {
+    u32 places[SIDE_COUNT];
+};
+
+struct difference {
+    struct table *tables[SIDE_COUNT];
+    VECTOR(struct pair) events, metrics;
+    struct change *totals;              /* of each event's count */
+    VECTOR(struct difference_row) rows; /* the greatest change first */
+    bool is_absolute;
+    u32 sort_member;
+
+    struct string_table texts, keys;
+    struct arena storage;
+};
+
+struct difference_list {
+    VECTOR_OF(struct difference);
+};
+
+/* Gives a binary that only the old profile has the name of one that only the new has, where they hold mostly
+ * the same functions: libz.so.1.2 and libz.so.1.3, or app-before and app-after. */
+void difference_pair_binaries(struct profile *old, struct profile *new, struct notes *notes);
+
+/* One for each two tables that have events in common. Their settings must keep evidence, and have keys of
+ * text. */
+MUST_CHECK struct error *difference_list_init(struct difference_list *list, struct table_list *tables,
+                                              bool is_absolute, struct notes *notes);
+void difference_list_deinit(struct difference_list *list);
+
+/* "new", "vanished", or NULL for a row that both sides have. */
+const char *difference_row_presence(const struct difference *difference, const struct difference_row *row);
+
+/* By how many percent one event of a row has clearly grown: by its count, and where shares are compared also
+ * against all other rows, whichever is less. 0 if it has not. */
+double difference_growth(const struct difference *difference, const struct difference_row *row, size_t event);
+
+/* Whether it has that share, in percent, of some event on some side. */
+bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
+                            double percent);
+
+static inline const struct event *difference_event(const struct difference *difference, size_t event)
+{
+    return table_event(difference->tables[SIDE_NEW], difference->events.items[event].places[SIDE_NEW]);
+}
+
+static inline struct weight difference_weight(const struct difference *difference,
+                                              const struct difference_row *row, enum side side, size_t event)
+{
+    return row->sides[side].weights[difference->events.items[event].places[side]];
+}

@@ -1,0 +1,28 @@
+/* Other tools' formats. One row of the table in export.c names a format, and one file writes it. */
+#pragma once
+
+#include "profile/flame.h"
+
+struct export
+{
+    struct profile *profile;
+    const struct recording *recording;
+    u32 event; /* for a format that holds one */
+};
+
+struct export_format {
+    const char *name;
+    unsigned details; /* that the profile must keep, beside stacks and names of threads */
+    bool is_binary;
+    void (*write)(const struct export *export, struct output *output);
+};
+
+/* Ends in a row with no name. */
+extern const struct export_format export_formats[];
+
+void pprof_write(const struct export *export, struct output *output);
+void firefox_write(const struct export *export, struct output *output);
+
+/* A line for each stack, with the period of each of `count` sets of weights. */
+void folded_write(const struct flame *flame, struct sampled *const *weights, size_t count,
+                  struct output *output);

@@ -1,0 +1,130 @@
+// What flame_page.c writes, and how it is unpacked. The page's scripts are joined into one, this file first.
+"use strict";
+
+/**
+ * @typedef {{id: number, name: string, isTime: boolean, scale: number, usualPeriod: number, leads: boolean}} Member
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} description
+ * @property {boolean} isShare
+ * @property {boolean} isBetterHigh
+ * @property {string | null} withheld Why its events were not measured together.
+ * @property {number[]} operands The ids of their events.
+ * @property {[string, number][]} steps On a stack: "n" pushes a number, "o" an operand, and the rest are operators.
+ * @typedef {{label: string, text: string, periods: number[], metrics: [string, string | null][]}} Line
+ * @typedef {{name: string, binary: string, problem: string | null, totals: number[], lines: (Line | null)[]}} Source
+ * @typedef {{events: Member[], metrics: Metric[], sources: Source[]}} Table
+ * @typedef {object} Data
+ * @property {string} title
+ * @property {number} slots
+ * @property {number} slotTime In nanoseconds.
+ * @property {number} samples
+ * @property {number} lost
+ * @property {number} throttles
+ * @property {Record<string, number>} stacks How many ended in each way.
+ * @property {string[]} notes
+ * @property {{leastSamples: number, quantile: number, periodsUnseen: number, few: string, smear: string, zero: string}} rule
+ * @property {Table[]} tables
+ * @property {[string, string, string, string][]} functions Name, binary, kind and colour.
+ * @property {{name: string, pid: number, tid: number}[]} threads
+ * @property {number} nodeCount
+ * @property {number} cellCount
+ * @property {string} packed Varints, gzipped, in base64: first the nodes, and then the cells in batches.
+ */
+
+/**
+ * Each node comes just before its callees, which run up to its end.
+ * @typedef {{func: Int32Array, caller: Int32Array, end: Int32Array}} Nodes
+ * A batch is the cells of one event, thread and slot of time. A cell is the samples of one stack.
+ * @typedef {{event: number, spansGap: boolean, thread: number, slot: number, first: number, end: number}} Batch
+ * @typedef {{node: Int32Array, samples: Float64Array, period: Float64Array, squares: Float64Array, began: Float64Array}} Cells
+ * @typedef {{nodes: Nodes, batches: Batch[], cells: Cells}} Stacks
+ */
+
+/** @type {Data} */
+const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+const functions = data.functions.map(([name, binary, kind, colour]) => ({ name, binary, kind, colour }));
+
+/** @param {string} base64 */
+async function openVarints(base64) {
+  const text = atob(base64);
+  const zipped = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i);
+  const stream = new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  let place = 0;
+  return () => {
+    let value = 0;
+    for (let unit = 1; ; unit *= 128) {
+      const byte = bytes[place++];
+      value += (byte & 127) * unit;
+      if (!(byte & 128)) return value;
+    }
+  };
+}
+
+/**
+ * A node is the number of open ones that end before it, and its function.
+ * @param {() => number} next
+ * @returns {Nodes}
+ */
+function unpackNodes(next) {
+  const count = data.nodeCount;
+  const nodes = {
+    func: new Int32Array(count),
+    caller: new Int32Array(count),
+    end: new Int32Array(count).fill(count),
+  };
+  for (let node = 0; node < count; node++) {
+    let caller = node - 1;
+    for (let ending = next(); ending > 0; ending--) {
+      nodes.end[caller] = node;
+      caller = nodes.caller[caller];
+    }
+    nodes.caller[node] = caller;
+    nodes.func[node] = next();
+  }
+  return nodes;
+}
+
+/**
+ * A cell starts with its number of samples, so a 0 can start a batch.
+ * @returns {Promise<Stacks>}
+ */
+async function unpackStacks() {
+  const next = await openVarints(data.packed);
+  const nodes = unpackNodes(next);
+  const column = () => new Float64Array(data.cellCount);
+  const cells = {
+    node: new Int32Array(data.cellCount),
+    samples: column(),
+    period: column(),
+    squares: column(),
+    began: column(),
+  };
+  /** @type {Batch[]} */
+  const batches = [];
+  for (let cell = 0, node = 0; cell < data.cellCount;) {
+    const samples = next();
+    if (samples === 0) {
+      batches.push({
+        event: next(),
+        spansGap: next() > 0,
+        thread: next(),
+        slot: next(),
+        first: cell,
+        end: cell,
+      });
+      node = 0;
+      continue;
+    }
+    cells.node[cell] = node += next();
+    cells.samples[cell] = samples;
+    cells.period[cell] = next();
+    cells.squares[cell] = cells.period[cell] ** 2 / samples + next();
+    cells.began[cell] = next();
+    batches[batches.length - 1].end = ++cell;
+  }
+  return { nodes, batches, cells };
+}

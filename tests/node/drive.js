@@ -1,0 +1,179 @@
+// drive.js SCENARIO FILE [ARGUMENT]: uses a page as a reader would. tests/e2e/flame.bats makes the files.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { withPage } from "./browser.js";
+
+const [scenario, file, argument] = process.argv.slice(2);
+
+const withFlame = (options, use) =>
+  withPage(file, options, async (page) => {
+    await page.waitForSelector("body[data-ready]");
+    await use(page);
+  });
+
+const current = (page) => page.textContent("#details b");
+const rowsOf = (page, panel) =>
+  page.$$eval(`${panel} tbody tr`, (rows) =>
+    rows.map((row) => Array.from(row.cells, (cell) => cell.textContent)),
+  );
+const pixel = (page, x, y) =>
+  page.$eval("#flames", (canvas, at) => canvas.getContext("2d").getImageData(at.x, at.y, 1, 1).data.join(), {
+    x,
+    y,
+  });
+
+// Follows the widest frames from the root, by keyboard.
+async function descend(page) {
+  await page.focus("#flames");
+  await page.keyboard.press("Escape");
+  const path = [];
+  for (let name; (name = await current(page)) !== path.at(-1); await page.keyboard.press("ArrowDown"))
+    path.push(name);
+  return path.join(";");
+}
+
+const scenarios = {
+  // Of smear, and then calls.
+  graph: () =>
+    withFlame({}, async (page) => {
+      await page.selectOption("#width", { index: 1 });
+      assert.match(await descend(page), /^all;smear;_start;.*;main;touch$/);
+      await page.selectOption("#width", { index: 0 });
+      await page.selectOption("#thread", {
+        label: (await page.locator("#thread option").allTextContents()).find((label) =>
+          label.startsWith("calls"),
+        ),
+      });
+      assert.match(await descend(page), /^all;calls;.*;main;nested;outer;inner/);
+      await page.selectOption("#thread", { index: 0 });
+
+      await page.click("#flames", { position: { x: 1100, y: 28 } });
+      assert.equal(await current(page), "smear");
+      await page.hover("#flames", { position: { x: 5, y: 47 } });
+      await page.keyboard.press("ArrowUp");
+      assert.equal(await current(page), "smear", "it has zoomed to the whole width");
+      await page.click("#reset");
+      await page.hover("#flames", { position: { x: 30, y: 28 } });
+      assert.equal(await current(page), "calls");
+
+      const share = (await page.textContent("#details")).match(/[\d.]+%/)[0];
+      const before = await pixel(page, 1100, 28);
+      await page.keyboard.press("/");
+      await page.keyboard.type("/^calls$/");
+      assert.equal(await page.textContent("#matched"), `${share} matched`);
+      assert.notEqual(await pixel(page, 1100, 28), before, "what does not match is dimmed");
+      await page.fill("#search", "");
+
+      await page.check("#inverted");
+      assert.match(await descend(page), /^all;spin \(inlined\);.*;main;.*;_start;(smear|calls)$/);
+      await page.uncheck("#inverted");
+
+      const timeline = await page.locator("#timeline").boundingBox();
+      await page.mouse.move(timeline.x + timeline.width - 1, timeline.y + 9);
+      await page.mouse.down();
+      await page.mouse.move(timeline.x + timeline.width * 0.95, timeline.y + 9);
+      await page.mouse.up();
+      assert.match(await descend(page), /^all;calls;/);
+      await page.focus("#timeline");
+      await page.keyboard.press("Escape");
+      assert.match(await page.textContent("#range"), /^0 ms to/);
+    }),
+
+  colours: () =>
+    withFlame({ colorScheme: "dark" }, async (page) => {
+      const background = () =>
+        page.$eval("body", (body) => body.ownerDocument.defaultView.getComputedStyle(body).backgroundColor);
+      assert.equal(await background(), "rgb(21, 24, 28)");
+      await page.click("#theme");
+      assert.equal(await background(), "rgb(255, 255, 255)");
+      await page.selectOption("#colour", "faults-per-cpu-ms");
+      const lightness = async (x) =>
+        (await pixel(page, x, 28)).split(",").reduce((sum, channel) => sum + Number(channel), 0);
+      assert.ok(
+        (await lightness(1100)) < (await lightness(100)),
+        "smear, with its faults, is darker than calls",
+      );
+      await page.focus("#timeline");
+      for (const key of ["ArrowRight", ...Array(4).fill("Shift+ArrowLeft")]) await page.keyboard.press(key);
+      assert.match(await page.textContent("#details"), /faults-per-cpu-ms: withheld \(too few samples/);
+      assert.equal(await pixel(page, 600, 9), "220,222,226,255");
+      await page.selectOption("#colour", "binary");
+      assert.match(await page.textContent("#legend"), /smear/);
+    }),
+
+  // The argument is the report's JSON, by binary and symbol.
+  table: () =>
+    withFlame({}, async (page) => {
+      const { events, rows } = JSON.parse(readFileSync(argument, "utf8")).tables[0];
+      await page.click("#tab-functions");
+      const shown = await rowsOf(page, "#functions");
+      const named = rows.filter(
+        (row) => !row.inlined && ["smear", "calls"].includes(row.dso) && !row.symbol.startsWith("0x"),
+      );
+      assert.ok(named.length > 3);
+      for (const row of named) {
+        const cells = shown.find((each) => each.at(-2) === row.symbol && each.at(-1) === row.dso);
+        const shares = events.flatMap((event, i) =>
+          [row.self[i], row.children[i]].map(
+            ({ period }) => `${((100 * period) / event.period).toFixed(2)}%`,
+          ),
+        );
+        assert.deepEqual(cells.slice(0, 4), shares, row.symbol);
+        const { value, error, withheld } = row.metrics[0];
+        const numbers = (cells[4].replaceAll(",", "").match(/[\d.]+/g) ?? []).map(Number);
+        assert.equal(cells[4] === "withheld", withheld !== null, row.symbol);
+        if (!withheld)
+          assert.ok(
+            Math.abs(numbers[0] - value) <= value / 100 && Math.abs(numbers[1] - error) <= error / 20,
+            `${cells[4]} is ${value} ± ${error}`,
+          );
+      }
+      await page.click("th:nth-child(3) button");
+      assert.equal((await rowsOf(page, "#functions"))[0].at(-2), "touch");
+      await page.click("td button:text-is('touch')");
+      assert.ok(
+        (await rowsOf(page, "#source")).some(
+          (cells) => cells[1] === "100.00%" && cells.at(-1).includes("*next_page = 1;"),
+        ),
+      );
+      await page.click("#tab-health");
+      assert.match(await page.textContent("#health"), /lost.*complete/);
+    }),
+
+  // The argument is a thread's name.
+  names: () =>
+    withFlame({}, async (page) => {
+      assert.ok(
+        (await page.locator("#thread option").allTextContents()).some((label) => label.startsWith(argument)),
+      );
+      assert.equal(await page.locator("body img, body svg").count(), 0);
+      assert.match(await page.title(), /<\/title>/);
+    }),
+
+  svg: () =>
+    withPage(file, {}, async (page) => {
+      const box = page
+        .locator("g", { has: page.locator("title", { hasText: /^touch / }) })
+        .locator("rect")
+        .first();
+      assert.ok(Number(await box.getAttribute("width")) < 1000);
+      await box.dispatchEvent("click");
+      assert.equal(Math.round(Number(await box.getAttribute("width"))), 1180);
+    }),
+
+  // Prints the total that speedscope exports again, having read folded stacks.
+  speedscope: () =>
+    withPage(
+      fileURLToPath(new URL("node_modules/speedscope/dist/release/index.html", import.meta.url)),
+      {},
+      async (page) => {
+        await page.setInputFiles("input[type=file]", file);
+        const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Export")]);
+        const { startValue, endValue } = JSON.parse(readFileSync(await download.path(), "utf8")).profiles[0];
+        console.log(endValue - startValue);
+      },
+    ),
+};
+
+await scenarios[scenario]();

@@ -1,0 +1,23 @@
+import js from "@eslint/js";
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  {
+    // These are joined into one script. tsc sees them together, and finds what is not defined.
+    files: ["src/render/page/*.js"],
+    languageOptions: { sourceType: "script" },
+    rules: {
+      "no-undef": "off",
+      "no-unused-vars": ["error", { vars: "local" }],
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+          property,
+          message: "Names must stay text.",
+        })),
+      ],
+    },
+  },
+  { files: ["tests/**"], languageOptions: { globals: { process: false, console: false, URL: false } } },
+];
