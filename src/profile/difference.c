@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A row with fewer samples can show no clear change, so it does not count as a comparison. */
-enum { FEWEST_THAT_TELL = 10 };
-
 #define ALLOCATE(difference, type, count) \
     ((type *)arena_zeroed(&(difference)->storage, (count) * sizeof(type)))
 
@@ -86,6 +83,24 @@ static struct part part_of(const struct difference *difference, const struct dif
         whole};
 }
 
+static struct part_pair pair_of(const struct difference *difference, const struct difference_row *row, size_t event)
+{
+    return (struct part_pair){part_of(difference, row, SIDE_OLD, event), part_of(difference, row, SIDE_NEW, event)};
+}
+
+/* Returns what it has taken for noise. */
+static struct tolerance judge_event(struct difference *difference, size_t event)
+{
+    AUTO_VECTOR(struct part_pair) pairs = {0};
+    FOR_EACH (row, &difference->rows)
+        vector_push(&pairs, pair_of(difference, row, event));
+    struct tolerance tolerance = tolerance_for(difference_event(difference, event), pairs.items, pairs.count, difference->events.count + difference->metrics.count);
+    for (size_t i = 0; i < pairs.count; i++)
+        difference->rows.items[i].events[event] = change_of_part(pairs.items[i], difference->is_absolute, tolerance);
+    difference->totals[event] = change_of_part(pair_of(difference, NULL, event), true, tolerance);
+    return tolerance;
+}
+
 /* A share that moved only because others did counts half. */
 static double rank_of(const struct difference *difference, const struct difference_row *row)
 {
@@ -97,14 +112,10 @@ static double rank_of(const struct difference *difference, const struct differen
     return fabs(step) * (difference->is_absolute || own_step * step >= step * step / 2 ? 1 : 0.5);
 }
 
-static void judge_row(const struct difference *difference, struct difference_row *row, double quantile)
+static void judge_metrics(const struct difference *difference, struct difference_row *row, struct tolerance tolerance)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         table_estimate(difference->tables[side], &row->sides[side].evidence, row->sides[side].metrics);
-    for (size_t i = 0; i < difference->events.count; i++)
-        row->events[i] =
-            change_of_part(part_of(difference, row, SIDE_OLD, i), part_of(difference, row, SIDE_NEW, i),
-                           difference->is_absolute, quantile);
     for (size_t i = 0; i < difference->metrics.count; i++) {
         const u32 *places = difference->metrics.items[i].places;
         const struct estimate *old = &row->sides[SIDE_OLD].metrics[places[SIDE_OLD]],
@@ -112,9 +123,8 @@ static void judge_row(const struct difference *difference, struct difference_row
         row->metrics[i] = old->withheld || new->withheld
                               ? (struct change){old->withheld ? NAN : old->value,
                                                 new->withheld ? NAN : new->value, NAN, false}
-                              : change_of_estimate(old, new, quantile);
+                              : change_of_estimate(old, new, tolerance);
     }
-    row->rank = rank_of(difference, row);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -141,22 +151,18 @@ static void fill(struct difference *difference)
     }
     add_rows(difference, SIDE_NEW);
     add_rows(difference, SIDE_OLD);
-    size_t comparisons = 0;
-    FOR_EACH (row, &difference->rows)
-        for (size_t i = 0; i < difference->events.count; i++)
-            comparisons += difference_weight(difference, row, SIDE_OLD, i).samples +
-                               difference_weight(difference, row, SIDE_NEW, i).samples >=
-                           FEWEST_THAT_TELL;
-    double quantile =
-        change_quantile(comparisons + comparisons * difference->metrics.count / difference->events.count);
     difference->totals = ALLOCATE(difference, struct change, difference->events.count);
-    for (size_t i = 0; i < difference->events.count; i++)
-        difference->totals[i] = change_of_part(part_of(difference, NULL, SIDE_OLD, i),
-                                               part_of(difference, NULL, SIDE_NEW, i), true, quantile);
+    struct tolerance widest = {0};
+    for (size_t i = 0; i < difference->events.count; i++) {
+        struct tolerance own = judge_event(difference, i);
+        widest = (struct tolerance){fmax(widest.quantile, own.quantile), fmax(widest.drift, own.drift), 0};
+    }
     u32 member = difference->tables[SIDE_NEW]->settings->ordering.member;
     difference->sort_member = member < difference->events.count ? member : 0;
-    FOR_EACH (row, &difference->rows)
-        judge_row(difference, row, quantile);
+    FOR_EACH (row, &difference->rows) {
+        judge_metrics(difference, row, widest);
+        row->rank = rank_of(difference, row);
+    }
     vector_sort_with(&difference->rows, compare_rows, difference);
 }
 

@@ -46,7 +46,7 @@ struct drawing {
     const struct flame_picture *picture;
     struct sampled total, old_total;
     const char **colours;
-    double quantile;
+    struct tolerance tolerance;
     u32 rows;
 };
 
@@ -62,6 +62,11 @@ static double width_of(const struct drawing *drawing, u32 node)
     double own = share(picture->weights[node], drawing->total);
     return (WIDTH - 2 * MARGIN) *
            (picture->old_weights ? (own + share(picture->old_weights[node], drawing->old_total)) / 2 : own);
+}
+
+static struct part_pair pair_of(const struct drawing *drawing, u32 node)
+{
+    return (struct part_pair){{drawing->picture->old_weights[node], drawing->old_total}, {drawing->picture->weights[node], drawing->total}};
 }
 
 static void write_amount(struct output *output, const struct event *event, struct sampled part,
@@ -85,9 +90,7 @@ static const char *write_numbers(const struct drawing *drawing, u32 node, struct
     write_amount(output, picture->event, picture->weights[node], drawing->total);
     if (!picture->old_weights)
         return drawing->colours[picture->flame->nodes.items[node].function];
-    struct change change = change_of_part((struct part){picture->old_weights[node], drawing->old_total},
-                                          (struct part){picture->weights[node], drawing->total},
-                                          picture->is_absolute, drawing->quantile);
+    struct change change = change_of_part(pair_of(drawing, node), picture->is_absolute, drawing->tolerance);
     output_text(output, change.is_clear ? "" : "; within noise");
     double size = fabs(change.after - change.before) / fmax(change.after, change.before);
     return !change.is_clear ? "#e2e2e2"
@@ -152,14 +155,14 @@ void flame_svg_write(const struct flame_picture *picture, struct output *output)
     if (picture->old_weights)
         drawing.old_total = flame_add_up(flame, picture->old_weights);
     AUTO_FREE u32 *walk = flame_walk(flame);
-    size_t count = 0;
+    AUTO_VECTOR(struct part_pair) pairs = {0};
     for (u32 node = 0; node < flame->nodes.count; node++) {
         if (width_of(&drawing, node) >= NARROWEST) {
             drawing.rows = MAX(drawing.rows, flame->nodes.items[node].depth + 1);
-            count++;
+if (picture->old_weights) vector_push(&pairs, pair_of(&drawing, node));
         }
     }
-    drawing.quantile = change_quantile(count);
+    drawing.tolerance = tolerance_for(picture->event, pairs.items, pairs.count, 1);
     write_heading(&drawing, output);
     AUTO_VECTOR(double) lefts = {0}; /* where the next frame of each depth starts */
     vector_push(&lefts, MARGIN);
