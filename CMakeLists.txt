@@ -31,7 +31,7 @@ set_source_files_properties(src/render/page_files.c PROPERTIES
 
 add_executable(cohort src/commands/main.c)
 target_link_libraries(cohort PRIVATE cohort_core)
-install(TARGETS cohort)
+include(cmake/install.cmake)
 
 if(COHORT_TESTS)
     enable_testing()

@@ -36,6 +36,12 @@ else()
 endif()
 target_link_libraries(fuzzer PRIVATE cohort_core)
 
+add_executable(faulty_cohort faults/inject.c ../src/commands/main.c)
+target_link_libraries(faulty_cohort PRIVATE cohort_core)
+foreach(call open mkostemp write pwrite mmap rename)
+    target_link_options(faulty_cohort PRIVATE LINKER:--wrap=${call})
+endforeach()
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
     get_filename_component(name ${source} NAME_WE)

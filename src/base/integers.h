@@ -41,6 +41,12 @@ static inline u64 round_up(u64 value, u64 multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
+/* Drops the fraction. What is out of range becomes the nearest end, where a cast would be undefined. */
+static inline u64 u64_from_double(double value)
+{
+    return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (u64)value : 0;
+}
+
 /* Loads from bytes of any alignment, whose bounds the caller has checked. */
 static inline u16 load_u16(const void *bytes)
 {

@@ -55,6 +55,14 @@ static void add_to_cache(struct keeper *keeper, const struct binary *binary, con
                   binary->name, error->message);
 }
 
+/* One that lies beside its program goes with the next build. Those of packages are large, and can be had again. */
+static void keep_debug_file(struct keeper *keeper, const struct binary *binary, const struct build_id *id)
+{
+    AUTO(elf_file) file = locate_debug_link(binary);
+    if (file && !text_after(file->path, DEBUG_FOLDER "/"))
+        add_to_cache(keeper, binary, id, CACHED_DEBUG_FILE, file->bytes);
+}
+
 struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
 {
     bool is_elf = binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO;
@@ -76,6 +84,7 @@ struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
                      (struct span){(const u8 *)symbols.bytes, symbols.size});
     } else if (binary->file) {
         add_to_cache(keeper, binary, &id, CACHED_BINARY, binary->file->bytes);
+        keep_debug_file(keeper, binary, &id);
     }
     return id;
 }
@@ -92,7 +101,7 @@ void keeper_enclose(struct keeper *keeper, struct description *description)
         AUTO_FREE u8 *bytes = NEW_ARRAY(u8, (size_t)status.st_size);
         ssize_t size = read(fd, bytes, (size_t)status.st_size);
         if (size > 0)
-            enclosure_add(description, ENCLOSED_JIT, jit->binary->path, (struct span){bytes, (size_t)size});
+            enclosure_put(description_enclosures(description), ENCLOSED_JIT, jit->binary->path, (struct span){bytes, (size_t)size});
     }
 }
 

@@ -1,6 +1,6 @@
 #include "commands/help.h"
 
-#include "base/output.h"
+#include "commands/manual.h"
 
 enum { LINE_WIDTH = 100, HELP_COLUMN = 32 };
 
@@ -50,19 +50,11 @@ static void write_wrapped(struct output *output, const char *text, size_t indent
 
 static void write_option(struct output *output, const struct option *option)
 {
-    SCOPED(output) label = {0};
-    SCOPED(text_list) names = {0};
-    text_list_split(&names, option->name ? option->name : "", "|");
-    if (option->letter)
-        output_format(&label, "  -%c", option->letter);
-    for (size_t i = 0; i < names.count; i++)
-        output_format(&label, "%s--%s", label.size ? ", " : "      ", names.items[i]);
-    if (option->value_name)
-        output_format(&label, option->claims ? " [%s]" : " %s", option->value_name);
-
-    bool fits = label.size + 2 <= HELP_COLUMN;
-    output_format(output, "%s%s", output_peek(&label), fits ? "" : "\n");
-    output_repeat(output, ' ', HELP_COLUMN - (fits ? label.size : 0));
+    AUTO_FREE char *label = option_label(option);
+    int length = (int)strlen(label) + (option->letter ? 2 : 6);
+    bool fits = length + 2 <= HELP_COLUMN;
+    output_format(output, "%*s%s", length, label, fits ? "" : "\n");
+    output_repeat(output, ' ', (size_t)(HELP_COLUMN - (fits ? length : 0)));
     write_wrapped(output, option->help, HELP_COLUMN);
 }
 
@@ -70,6 +62,7 @@ static void write_command(struct output *output, const struct command *command)
 {
     SCOPED(text_list) forms = {0};
     text_list_split(&forms, command->usage, "\n");
+ if (!forms.count) text_list_add(&forms, "");
     for (size_t i = 0; i < forms.count; i++)
         output_format(output, "%s cohort %s %s\n", i ? "      " : "Usage:", command->name, forms.items[i]);
     output_char(output, '\n');
@@ -119,13 +112,27 @@ struct error *print_help(const struct command *command)
     return output_finish(&output);
 }
 
+struct help_settings {
+    bool as_manual;
+};
+
+static const struct option help_options[] = {
+    OPTION(0, "man", NULL, struct help_settings, as_manual, "Write the manual page, in roff"),
+    OPTION_END,
+};
+
 static struct error *run_help(void *settings, struct invocation *invocation)
 {
     const struct command *command = NULL;
     char **words = invocation->operands.items;
     if (*words)
         TRY(command_find(&words, &command));
-    return print_help(command);
+    if (!((struct help_settings *)settings)->as_manual)
+        return print_help(command);
+    SCOPED(output) output;
+    output_init(&output, STDOUT_FILENO, "standard output");
+    manual_write(command, &output);
+    return output_finish(&output);
 }
 
 const struct command help_command = {
@@ -136,5 +143,7 @@ const struct command help_command = {
     .examples = "# The options of stat\n"
                 "cohort help stat",
     .operands = OPERANDS_WORDS,
-    .run = run_help,
+    .options = help_options,
+ .settings_size = sizeof(struct help_settings),
+ .run = run_help,
 };

@@ -56,13 +56,18 @@ const struct option filter_options[] = {
     OPTION_END,
 };
 
-const struct option symbol_options[] = {
+const struct option symbol_file_options[] = {
     OPTION_HEADING("Symbols"),
     OPTION(0, "symfs", "FOLDER", struct input_settings, symbols.symfs, "Look for binaries under this folder"),
     OPTION('k', "vmlinux", "FILE", struct input_settings, symbols.vmlinux,
            "Take the kernel's symbols from this ELF file"),
     OPTION(0, "kallsyms", "FILE", struct input_settings, symbols.kallsyms,
            "Take the kernel's symbols from this copy of /proc/kallsyms"),
+    OPTION_END,
+};
+
+const struct option symbol_options[] = {
+    {.table = symbol_file_options},
     OPTION(0, "demangle", NULL, struct input_settings, symbols.demangle,
            "Demangle C++ and Rust names (default; --no-demangle does not)"),
     OPTION(0, "inline", NULL, struct input_settings, symbols.inlines,

@@ -1,5 +1,7 @@
 #include "commands/options.h"
 
+#include "base/output.h"
+
 #include <strings.h>
 
 const char *const text_or_json[] = {"text", "json", NULL};
@@ -77,6 +79,20 @@ struct error *option_set_seconds(const struct option *option, void *field, const
 struct error *option_set_milliseconds(const struct option *option, void *field, const char *value)
 {
     return text_to_duration(value, NS_PER_MS, field);
+}
+
+char *option_label(const struct option *option)
+{
+    SCOPED(output) label = {0};
+    SCOPED(text_list) names = {0};
+    text_list_split(&names, option->name ? option->name : "", "|");
+    if (option->letter)
+        output_format(&label, "-%c", option->letter);
+    FOR_EACH (name, &names)
+        output_format(&label, "%s--%s", label.size ? ", " : "", *name);
+    if (option->value_name)
+        output_format(&label, option->claims ? " [%s]" : " %s", option->value_name);
+    return output_take(&label);
 }
 
 /* Where two tables that a command takes in want one spelling, the first has it. */

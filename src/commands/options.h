@@ -71,6 +71,9 @@ option_setter option_set_milliseconds; /* the same for milliseconds */
 /* Choices for the commonest --format. */
 extern const char *const text_or_json[];
 
+/* As in "-e, --event EVENTS". */
+ALLOCATES char *option_label(const struct option *option);
+
 struct option_list {
     VECTOR_OF(struct option);
 };

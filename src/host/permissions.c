@@ -85,7 +85,7 @@ struct diagnosis diagnose_locked_memory(void)
                               : text_format("%llu KiB", (u64)limit.rlim_cur / 1024);
     return (struct diagnosis){
         text_format("ring buffers may lock %lld KiB for each CPU (kernel.perf_event_mlock_kb) and then the "
-                    "memlock limit, which is %s",
+                    "memlock limit (ulimit -l), which is %s",
                     kernel_setting("perf_event_mlock_kb", 0), own),
         text_copy("Raise either, with sysctl or ulimit -l, or ask for fewer pages with -m."),
     };

@@ -1,8 +1,10 @@
-/* Files that travel inside a recording, in a feature of cohort's own: the names of JIT code, and in an
- * archive binaries, debug files and sources. They are only ever read in place, never written out. */
+/* Files that travel with a recording. A recorder puts the names of JIT code in a feature of cohort's own. An archive is
+ * any recording, unchanged, with its binaries, debug files and sources after it. They are only ever read in place: a key
+ * may look like a path, but nothing is written there. */
 #pragma once
 
 #include "perfdata/description.h"
+#include "perfdata/recording.h"
 
 /* Each is found by its kind and a key. */
 enum enclosure_kind {
@@ -11,10 +13,20 @@ enum enclosure_kind {
     ENCLOSED_KALLSYMS,   /* the same */
     ENCLOSED_JIT,        /* a map or a dump, by its path */
     ENCLOSED_SOURCE,     /* by its path */
+    ENCLOSED_RECORDS,    /* one of the files of perf record --threads, by its number from 0 */
 };
 
-void enclosure_add(struct description *description, enum enclosure_kind kind, const char *key,
-                   struct span bytes);
+void enclosure_put(struct output *output, enum enclosure_kind kind, const char *key, struct span bytes);
 
-/* `feature` is the body of FEATURE_COHORT_FILES. An empty span if there is no such file. */
-struct span enclosure_find(struct cursor feature, enum enclosure_kind kind, const char *key);
+/* For enclosure_put to add to. */
+struct output *description_enclosures(struct description *description);
+
+/* An empty span if there is no such file. `recording` may be NULL. */
+struct span enclosure_find(const struct recording *recording, enum enclosure_kind kind, const char *key);
+
+/* Enclosures go between these two. */
+void archive_begin(struct output *output, const struct recording *recording);
+void archive_end(struct output *output, const struct recording *recording);
+
+/* Tells a recording's own bytes from what an archive has added to them. */
+MUST_CHECK struct error *archive_split(struct recording *recording);

@@ -31,7 +31,7 @@ static bool looks_like_text(const u8 *bytes, size_t size)
     return true;
 }
 
-static struct error *refuse_foreign(const struct mapped_file *file)
+static struct error *refuse_foreign(const struct span *file)
 {
     if (!file->size)
         return error_hint(error_new("it is empty"),
@@ -73,14 +73,14 @@ static struct file_section take_section(struct cursor *cursor)
 }
 
 /* Overrun if the section is not all in the file. */
-static struct cursor section_cursor(const struct mapped_file *file, struct file_section section)
+static struct cursor section_cursor(const struct span *file, struct file_section section)
 {
     struct cursor whole = cursor_over(file->bytes, file->size, 0);
     cursor_take(&whole, MIN(section.offset, file->size));
     return cursor_split(&whole, section.size);
 }
 
-static struct error *read_events(struct reader *reader, const struct mapped_file *file,
+static struct error *read_events(struct reader *reader, const struct span *file,
                                  struct file_section section, u64 entry_size)
 {
     struct cursor table = section_cursor(file, section);
@@ -108,13 +108,12 @@ static struct error *read_events(struct reader *reader, const struct mapped_file
 static void find_features(struct reader *reader, const u64 *bits, u64 table_offset)
 {
     struct recording *recording = reader->recording;
-    const struct segment *segment = &recording->segments.items[0];
     struct cursor table = section_cursor(
-        &segment->file, (struct file_section){table_offset, segment->file.size - table_offset});
+        &reader->recording->bytes, (struct file_section){table_offset, reader->recording->bytes.size - table_offset});
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
         if (!(bits[feature / 64] & BIT(feature % 64)))
             continue;
-        struct cursor body = section_cursor(&segment->file, take_section(&table));
+        struct cursor body = section_cursor(&reader->recording->bytes, take_section(&table));
         if (!table.overrun && !body.overrun)
             recording->features[feature] = body;
         else
@@ -122,14 +121,14 @@ static void find_features(struct reader *reader, const u64 *bits, u64 table_offs
                 reader->notes,
                 "%s is truncated at offset %#zx, after its records. All samples are there, but event names, "
                 "groups or build ids may be missing.",
-                recording->name, segment->file.size);
+                recording->name, reader->recording->bytes.size);
     }
 }
 
 static void read_prologue(struct reader *reader, const struct file_header *header)
 {
     u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
-    struct cursor gap = section_cursor(&reader->recording->segments.items[0].file,
+    struct cursor gap = section_cursor(&reader->recording->bytes,
                                        (struct file_section){start, header->data.offset - start});
     bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
     for (size_t i = 0; i < COUNT_OF(bits); i++)
@@ -142,7 +141,7 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
 {
     struct recording *recording = reader->recording;
     struct segment *segment = &recording->segments.items[0];
-    const struct mapped_file *file = &segment->file;
+    const struct span *file = &reader->recording->bytes;
     if (header->size < offsetof(struct file_header, features))
         return error_new("its header is damaged at offset 0x8: it gives its size as %llu bytes",
                          header->size);
@@ -171,10 +170,10 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
 struct error *reader_read_header(struct reader *reader)
 {
     struct segment *segment = &reader->recording->segments.items[0];
-    struct cursor cursor = cursor_over(segment->file.bytes, segment->file.size, 0);
+    struct cursor cursor = cursor_over(reader->recording->bytes.bytes, reader->recording->bytes.size, 0);
     struct file_header header = {.magic = cursor_u64(&cursor)};
     if (header.magic != FILE_MAGIC)
-        return refuse_foreign(&segment->file);
+        return refuse_foreign(&reader->recording->bytes);
     header.size = cursor_u64(&cursor);
     TRY(cursor_check(&cursor, "its header"));
     if (header.size != PIPE_HEADER_SIZE)

@@ -1,3 +1,4 @@
+#include "perfdata/enclosures.h"
 #include "perfdata/reader.h"
 
 #include <errno.h>
@@ -89,8 +90,31 @@ struct error *reader_open_input(struct reader *reader, const char *path)
                       reader->recording->name);
 }
 
+static struct error *add_thread_file(struct reader *reader, int fd, const char *name)
+{
+    TRY(reader_add_segment(reader, fd, name));
+    vector_last(&reader->recording->segments)->is_thread_file = true;
+    return NULL;
+}
+
+static struct error *add_archived_thread_files(struct reader *reader)
+{
+    for (u32 number = 0;; number++) {
+        AUTO_FREE char *key = text_format("%u", number);
+        struct span bytes = enclosure_find(reader->recording, ENCLOSED_RECORDS, key);
+        if (!bytes.size)
+            return NULL;
+        AUTO_CLOSE int fd = -1;
+        TRY(file_open_temporary(&fd));
+        int errnum = file_write_all(fd, bytes.bytes, bytes.size);
+        TRY(errnum ? error_from_errno(errnum, "cannot keep its records in a temporary file") : add_thread_file(reader, fd, "the archive"));
+    }
+}
+
 struct error *reader_add_thread_files(struct reader *reader, const char *path)
 {
+    if (reader->recording->archived.next)
+        return add_archived_thread_files(reader);
     if (!is_folder(path))
         return error_hint(error_new("it is only the header of a recording that is a folder"),
                           "Give the folder's path.");
@@ -102,7 +126,7 @@ struct error *reader_add_thread_files(struct reader *reader, const char *path)
         AUTO_FREE char *file = text_format("%s/%s", path, *name);
         AUTO_CLOSE int fd = -1;
         TRY(file_open_regular(file, &fd));
-        TRY(reader_add_segment(reader, fd, *name));
+        TRY(add_thread_file(reader, fd, *name));
     }
     return NULL;
 }

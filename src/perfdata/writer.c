@@ -219,10 +219,13 @@ struct error *writer_publish(struct writer *writer)
         return NULL;
     AUTO_FREE char *old = text_format("%s.old", writer->path);
     struct stat status;
-    if (stat(writer->path, &status) == 0 && status.st_size && rename(writer->path, old) != 0)
+    bool has_earlier = stat(writer->path, &status) == 0 && status.st_size;
+    if (has_earlier && rename(writer->path, old) != 0)
         return error_from_errno(errno, "cannot keep the earlier %s as %s", writer->path, old);
-    if (rename(writer->draft, writer->path) != 0)
-        return error_from_errno(errno, "cannot write %s", writer->path);
+    if (rename(writer->draft, writer->path) != 0) {
+        struct error *error = error_from_errno(errno, "cannot write %s", writer->path);
+        return has_earlier && rename(old, writer->path) != 0 ? error_hint(error, "The earlier recording is now %s.", old) : error;
+    }
     free(TAKE(writer->draft));
     return NULL;
 }

@@ -221,6 +221,12 @@ const struct sort_key *sort_key_find(const char *name)
     return NULL;
 }
 
+void sort_key_names(struct text_list *names)
+{
+    for (size_t i = 0; i < COUNT_OF(sort_keys); i++)
+        text_list_add(names, sort_keys[i].name);
+}
+
 static struct error *add_named_key(struct sort_key_list *list, const char *name)
 {
     if (sort_key_find(name)) {
@@ -228,8 +234,7 @@ static struct error *add_named_key(struct sort_key_list *list, const char *name)
         return NULL;
     }
     SCOPED(text_list) known = {0};
-    for (size_t i = 0; i < COUNT_OF(sort_keys); i++)
-        text_list_add(&known, sort_keys[i].name);
+    sort_key_names(&known);
     AUTO_FREE char *all = text_list_join(&known, ", ");
     return error_hint(error_suggest(error_new("there is no sort key '%s'", name), name, &known),
                       "The keys are %s, and the name of any metric.", all);

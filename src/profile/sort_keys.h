@@ -37,6 +37,8 @@ struct sort_key_list {
 /* By its name or alias, in any letter case; or NULL. */
 const struct sort_key *sort_key_find(const char *name);
 
+void sort_key_names(struct text_list *names);
+
 /* From names as the user gave them, in any letter case. */
 MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names);
 void sort_key_list_deinit(struct sort_key_list *list);

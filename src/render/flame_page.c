@@ -88,8 +88,8 @@ static size_t pack_cells(struct packer *packer, const u32 *places)
             began += began_in_its_function(profile, entry) ? entry->weight.samples : 0;
         }
         double spread = round(sum.squares - sum.period * sum.period / (double)sum.samples);
-        const u64 words[] = {sum.samples, (u32)key - last_place, (u64)fmin(sum.period, 0x1p63),
-                             (u64)fmin(fmax(spread, 0), 0x1p63), began};
+        const u64 words[] = {sum.samples, (u32)key - last_place, u64_from_double(sum.period),
+                             u64_from_double(spread), began};
         for (size_t word = 0; word < COUNT_OF(words); word++)
             output_varint(&packer->bytes, words[word]);
         last_place = (u32)key;

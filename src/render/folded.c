@@ -37,7 +37,7 @@ void folded_write(const struct flame *flame, struct sampled *const *weights, siz
         output_bytes(output, line.bytes, line.size);
         for (size_t set = 0; set < count; set++) {
             output_char(output, ' ');
-            output_decimal(output, (u64)weights[set][walk[i]].period, 0);
+            output_decimal(output, u64_from_double(weights[set][walk[i]].period), 0);
         }
         output_char(output, '\n');
     }

@@ -239,7 +239,7 @@ void pprof_write(const struct export *export, struct output *output)
             add_type(&pprof, SAMPLE_TYPE, event);
     put_text(&pprof, &pprof.body, DEFAULT_SAMPLE_TYPE, chosen->name);
     add_type(&pprof, PERIOD_TYPE, chosen);
-    put_number(&pprof.body, PERIOD, (u64)event_usual_period(chosen));
+    put_number(&pprof.body, PERIOD, u64_from_double(event_usual_period(chosen)));
     put_number(&pprof.body, TIME, recording_start_date(export->recording));
     put_number(&pprof.body, DURATION, export->recording->last_time - export->recording->first_time);
     add_samples(&pprof);

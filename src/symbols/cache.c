@@ -25,9 +25,10 @@ struct error *cache_limit(u64 *bytes)
 
 static char *path_of(const struct build_id *id, enum cache_kind kind)
 {
+    static const char *const endings[] = {"elf", "debug", "kallsyms"};
     AUTO_FREE char *folder = cache_folder();
     return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text,
-                                            kind == CACHED_BINARY ? "elf" : "kallsyms")
+                                            endings[kind])
                               : NULL;
 }
 
@@ -64,7 +65,8 @@ struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct 
     int fd = mkostemp(draft, O_CLOEXEC),
         errnum = fd < 0 ? errno : file_write_all(fd, bytes.bytes, bytes.size);
     if (fd >= 0 && (close(fd) != 0 || errnum || rename(draft, path) != 0)) {
-        errnum = errnum ? errnum : errno;
+        /* Another cohort may have cleared the cache meanwhile. */
+        errnum = errnum ? errnum : errno == ENOENT ? 0 : errno;
         unlink(draft);
     }
     return errnum ? error_from_errno(errnum, "cannot write %s", path) : cache_shrink(limit);

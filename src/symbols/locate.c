@@ -4,8 +4,6 @@
 
 #include <libdeflate.h>
 
-#define DEBUG_FOLDER "/usr/lib/debug"
-
 struct error *check_build_id(const struct binary *binary, const struct build_id *found, const char *where)
 {
     if (!binary->build_id.size || !found->size || build_id_matches(&binary->build_id, found))
@@ -24,13 +22,11 @@ char *binary_key(const struct binary *binary)
 
 struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind)
 {
-    const struct recording *recording = binary->set->recording;
-    AUTO_FREE char *key =
-        recording && recording_has_feature(recording, FEATURE_COHORT_FILES) ? binary_key(binary) : NULL;
-    return key ? enclosure_find(recording->features[FEATURE_COHORT_FILES], kind, key) : (struct span){0};
+    AUTO_FREE char *key = binary_key(binary);
+    return enclosure_find(binary->set->recording, kind, key);
 }
 
-static struct elf_file *open_enclosed(const struct binary *binary, enum enclosure_kind kind)
+struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosure_kind kind)
 {
     struct span bytes = locate_enclosure(binary, kind);
     struct elf_file *file = NULL;
@@ -131,7 +127,7 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
 {
     const struct build_id *id = &binary->build_id;
     bool is_vdso = binary->kind == BINARY_VDSO, has_symfs = binary->set->settings.symfs && !is_vdso;
-    *file = open_enclosed(binary, ENCLOSED_BINARY);
+    *file = locate_enclosed_file(binary, ENCLOSED_BINARY);
     AUTO(error) error = *file ? NULL : has_symfs ? open_under_symfs(binary, file) : open_local(binary, file);
     if (!error || has_symfs)
         return TAKE(error);
@@ -144,7 +140,7 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
 }
 
 /* The section names a file, and gives its checksum. */
-static struct elf_file *follow_debug_link(const struct binary *binary)
+struct elf_file *locate_debug_link(const struct binary *binary)
 {
     struct span link = elf_file_section_bytes(binary->file, ".gnu_debuglink");
     struct cursor cursor = cursor_over(link.bytes, link.size, 0);
@@ -171,10 +167,11 @@ static struct elf_file *follow_debug_link(const struct binary *binary)
 struct elf_file *locate_debug_file(const struct binary *binary)
 {
     const struct build_id *id = &binary->file->build_id;
-    struct elf_file *file = open_enclosed(binary, ENCLOSED_DEBUG_FILE);
+    struct elf_file *file = locate_enclosed_file(binary, ENCLOSED_DEBUG_FILE);
     file = file ? file : open_by_build_id(id, binary->set->settings.symfs);
     file = file ? file : open_by_build_id(id, "");
-    file = file ? file : follow_debug_link(binary);
+    file = file ? file : locate_debug_link(binary);
+ file = file ? file : open_with_id(cache_find(id, CACHED_DEBUG_FILE), id);
     file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
     return file ? file : open_with_id(downloader_fetch(&binary->set->downloader, id, true, binary->name), id);
 }

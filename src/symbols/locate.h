@@ -7,11 +7,16 @@
 #include "perfdata/enclosures.h"
 #include "symbols/binary_set.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 /* The error says why the file at the recorded path will not do. */
 MUST_CHECK struct error *locate_file(const struct binary *binary, struct elf_file **file);
 
 /* A separate file of debug information for a binary whose own file was found, or NULL. */
 struct elf_file *locate_debug_file(const struct binary *binary);
+
+/* The same by its debug link alone. */
+struct elf_file *locate_debug_link(const struct binary *binary);
 
 /* The map or the dump of JIT code. `file` holds the bytes if they are not in the recording. */
 MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file,
@@ -22,6 +27,9 @@ char *locate_in_perf_cache(const struct build_id *id, const char *name);
 
 /* What the recording encloses for a binary, or an empty span. */
 struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind);
+
+/* The same as an ELF file, or NULL. */
+struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosure_kind kind);
 
 /* What tells a binary from every other among enclosures, for the caller to free. */
 ALLOCATES char *binary_key(const struct binary *binary);

@@ -2,7 +2,7 @@
 
 #include "perfdata/enclosures.h"
 
-struct error *source_file_read(const char *path, char **bytes, size_t *size)
+static struct error *read_source(const char *path, char **bytes)
 {
     enum { LARGEST = 64 << 20 };
     AUTO_CLOSE int fd = -1;
@@ -11,16 +11,14 @@ struct error *source_file_read(const char *path, char **bytes, size_t *size)
     TRY(mapped_file_init(&file, fd));
     if (file.size > LARGEST)
         return error_new("%s is larger than the limit of 64 MiB", path);
-    *bytes = memory_copy(file.size ? file.bytes : (const u8 *)"", *size = file.size);
+    *bytes = memory_copy(file.size ? file.bytes : (const u8 *)"", file.size);
     return NULL;
 }
 
 static struct error *read_text(const struct source_texts *texts, const char *path, char **text)
 {
-    struct span enclosed = texts->recording ? enclosure_find(texts->recording->features[FEATURE_COHORT_FILES],
-                                                             ENCLOSED_SOURCE, path)
-                                            : (struct span){0};
-    if (enclosed.size) {
+    struct span enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
+if (enclosed.size) {
         *text = memory_copy(enclosed.bytes, enclosed.size);
         return NULL;
     }
@@ -28,7 +26,7 @@ static struct error *read_text(const struct source_texts *texts, const char *pat
         path = strchr(path + 1, '/');
     AUTO_FREE char *moved = texts->prefix ? text_format("%s/%s", texts->prefix, path + (*path == '/'))
                                           : text_copy(path + (texts->stripped && *path == '/'));
-    return source_file_read(moved, text, &(size_t){0});
+    return read_source(moved, text);
 }
 
 const struct source_file *source_texts_open(struct source_texts *texts, const char *path)

@@ -25,6 +25,3 @@ const struct source_file *source_texts_open(struct source_texts *texts, const ch
 /* Lines count from 1. NULL if there is no such line. */
 const char *source_texts_line(struct source_texts *texts, const char *path, u32 line);
 void source_texts_deinit(struct source_texts *texts);
-
-/* The bytes of a regular file that is no larger than a source file can well be. The caller frees them. */
-MUST_CHECK struct error *source_file_read(const char *path, char **bytes, size_t *size);

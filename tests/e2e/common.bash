@@ -108,3 +108,16 @@ with_tracefs() {
 address_of() {
     nm "$COHORT_BUILD/tests/workloads/$1" | awk -v name="$2" '$3 == name { print "0x" $1 }'
 }
+
+command_names() { cohort --help | sed -n '/^Commands:/,/^$/s/^  \(.\{13\}\).*/\1/p' | sed 's/ *$//'; }
+
+terminal() { LC_ALL=C.UTF-8 tmux -u -f /dev/null -S "$SCRATCH/tmux" "$@" 3>&-; }
+screen() { terminal capture-pane -p; }
+shows() { [[ $(screen) =~ $1 ]]; }
+
+# open_terminal COMMAND: runs it in tmux, in 80 by 24.
+open_terminal() {
+    need_program tmux
+    terminal new-session -d -x 80 -y 24 "$1"
+    STARTED+=("$(terminal display-message -p '#{pid}')" "$(terminal display-message -p '#{pane_pid}')")
+}

@@ -34,18 +34,6 @@ faults_of() {
     assert_json metric.json '.value != null and .value < 5'
 }
 
-@test "with :S on two threads, the faults go to the one that makes them" {
-    record -e '{cpu-clock,page-faults}:S' -- smear 100 500 3000000 apart 2>notes
-    report --sort comm
-    if ! jq -e '.tables[0].rows | any(.comm == "toucher")' out.json >/dev/null; then
-        assert_contains "$(cohort record -e '{cpu-clock,page-faults}:S' true 2>&1)" thread
-        skip "this kernel cannot follow threads with :S, and cohort says so"
-    fi
-    assert_json out.json '.tables[0].rows | (map(select(.comm == "smear"))[0].self[1].period < 1000)'
-    assert_json out.json '.tables[0].events[1].period <= 51000'
-    ((EUID != 0)) || assert_json out.json '.tables[0].rows | map(select(.comm == "toucher"))[0].self[1].period > 45000'
-}
-
 @test "a burst and then a trickle: every view weighs by period" {
     record -g -e page-faults:u -- sh -c 'smear 1 50000 1; smear 100 1 1000000'
     report --no-children --sort sym

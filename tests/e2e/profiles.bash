@@ -33,7 +33,7 @@ compile() { "${CC:-gcc}" -D_GNU_SOURCE -O2 -fno-ipa-cp -w -pthread "$WORKLOADS/c
 # library OUTPUT NAME: a library whose `work` spins in a function of that name.
 library() {
     printf '#include "work.h"\nNOINLINE static void %s(void) { spin_for(100); }\nvoid work(void) { %s(); __asm__ volatile(""); }\n' "$2" "$2" |
-        gcc -D_GNU_SOURCE -O1 -shared -fPIC -I "$WORKLOADS" -x c - -o "$1"
+        gcc -D_GNU_SOURCE -O1 -g -shared -fPIC -I "$WORKLOADS" -x c - -o "$1"
 }
 
 # drive SCENARIO FILE [ARGUMENT]: uses a page in Chromium.

@@ -15,7 +15,7 @@ load common
 
 @test "every command has help with examples, and refuses an unknown option by name" {
     local name names
-    mapfile -t names < <(cohort --help | sed -n '/^Commands:/,/^$/s/^  \(.\{13\}\).*/\1/p' | sed 's/ *$//')
+    mapfile -t names < <(command_names)
     ((${#names[@]} > 0))
     for name in "${names[@]}"; do
         # shellcheck disable=SC2086

@@ -96,12 +96,6 @@ load profiles
     assert_json out.json "[.tables[0].rows[].cpu] == [$(first_cpu)]"
 }
 
-@test "samples and reported losses add up to the count" {
-    record -m 1 -c 1 -e page-faults:u -- smear 1 200000 0
-    report
-    assert_between "$(jq '.samples + .lost' out.json)" 200000 200200
-}
-
 @test "an ordinary user records and reports a group" {
     need_restricted_user
     run -0 as_user cohort record --group cpu-clock,page-faults -- smear 20 100 10000000

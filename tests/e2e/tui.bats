@@ -4,19 +4,12 @@
 
 load profiles
 
-terminal() { LC_ALL=C.UTF-8 tmux -u -f /dev/null -S "$SCRATCH/tmux" "$@" 3>&-; }
-screen() { terminal capture-pane -p; }
-shows() { [[ $(screen) =~ $1 ]]; }
 lacks() { ! shows "$1"; }
 row() { screen | sed -n "$(($1 + 2))p"; }
 row_is() { [[ $(row "$1") =~ $2 ]]; }
 
-# open COMMAND: runs it in a terminal of 80 by 24, which then shows its status and whether echo is on.
-open() {
-    need_program tmux
-    terminal new-session -d -x 80 -y 24 "sh -c 'echo \$\$ >pid; exec $1'; echo status \$?; stty -a | grep -ow -- '-\\?echo'; sleep 100"
-    STARTED+=("$(terminal display-message -p '#{pid}')" "$(terminal display-message -p '#{pane_pid}')")
-}
+# open COMMAND: runs it in a terminal, which then shows its status and whether echo is on.
+open() { open_terminal "sh -c 'echo \$\$ >pid; exec $1'; echo status \$?; stty -a | grep -ow -- '-\\?echo'; sleep 100"; }
 
 # press KEY... PATTERN: presses the keys, and waits for the screen to match.
 press() {

@@ -1,0 +1,21 @@
+/* A recording with all that it takes to report and annotate it on another machine. These add to an output between archive_begin and archive_end. */
+#pragma once
+
+#include "profile/annotation.h"
+
+struct archive {
+    struct output *output;
+    struct id_map binaries; /* that have been looked at */
+    u32 binary_count, source_count;
+};
+
+static inline void archive_deinit(struct archive *archive)
+{
+    id_map_deinit(&archive->binaries);
+}
+
+/* Encloses the files of each binary that a profile has a place in, unless that has been done. */
+void archive_add_binaries(struct archive *archive, struct profile *profile);
+
+/* Encloses the sources of each function that has samples of its own. */
+void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts, struct notes *notes);
