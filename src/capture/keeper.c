@@ -55,7 +55,8 @@ static void add_to_cache(struct keeper *keeper, const struct binary *binary, con
                   binary->name, error->message);
 }
 
-/* One that lies beside its program goes with the next build. Those of packages are large, and can be had again. */
+/* One that lies beside its program goes with the next build. Those of packages are large, and can be had
+ * again. */
 static void keep_debug_file(struct keeper *keeper, const struct binary *binary, const struct build_id *id)
 {
     AUTO(elf_file) file = locate_debug_link(binary);
@@ -101,7 +102,8 @@ void keeper_enclose(struct keeper *keeper, struct description *description)
         AUTO_FREE u8 *bytes = NEW_ARRAY(u8, (size_t)status.st_size);
         ssize_t size = read(fd, bytes, (size_t)status.st_size);
         if (size > 0)
-            enclosure_put(description_enclosures(description), ENCLOSED_JIT, jit->binary->path, (struct span){bytes, (size_t)size});
+            enclosure_put(description_enclosures(description), ENCLOSED_JIT, jit->binary->path,
+                          (struct span){bytes, (size_t)size});
     }
 }
 

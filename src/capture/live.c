@@ -52,6 +52,11 @@ struct error *live_settle(struct live *live)
     TRY(sampler_append_totals(&live->sampler, &totals));
     live->profile->replay.tally.lost_by_count = 0;
     TRY(records_visit(&totals, (struct record_sink){live, take_record}));
+    bool has_new_code = false;
+    FOR_EACH (binary, live->binaries)
+        has_new_code |= binary_reload_jit_map(*binary);
+    if (has_new_code)
+        places_forget_functions(&live->profile->places);
     profile_settle(live->profile);
     return NULL;
 }

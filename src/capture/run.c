@@ -139,6 +139,8 @@ void run_cut_short(struct run *run)
 void run_finish(struct run *run, struct notes *notes)
 {
     run_cut_short(run);
+    if (notes)
+        target_explain_new_cpus(&run->target, notes);
     if (!run->workload.pid || run->workload.held)
         return;
     if (ends_of_itself(run)) {

@@ -195,3 +195,13 @@ struct target_thread target_living_thread(const struct target *target)
             return *thread;
     return (struct target_thread){INT32_MAX, INT32_MAX};
 }
+
+void target_explain_new_cpus(const struct target *target, struct notes *notes)
+{
+    SCOPED(id_list) online = {0};
+    succeeded(cpus_online(&online));
+    FOR_EACH (cpu, &online)
+        if (!id_list_contains(&target->online, *cpu))
+            notes_add(notes, "CPU %u came online during the run. Samples, and counts by CPU, leave it out.",
+                      *cpu);
+}

@@ -1,6 +1,7 @@
 /* What is measured: which threads, on which CPUs. A target owns its lists. */
 #pragma once
 
+#include "base/notes.h"
 #include "base/text.h"
 
 #include <sys/types.h>
@@ -70,3 +71,7 @@ struct target_thread target_living_thread(const struct target *target);
 /* Whether every process and thread of a TARGET_TASKS has ended. */
 bool target_has_ended(const struct target *target);
 bool thread_has_ended(const struct target_thread *thread);
+
+/* Notes the CPUs that have come online since the start, as events that are opened for each CPU have missed
+ * them. */
+void target_explain_new_cpus(const struct target *target, struct notes *notes);

@@ -194,8 +194,10 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
     struct perf_event_attr without_clock = event->attr;
     without_clock.use_clockid = 0;
     if (errnum == EINVAL && event->attr.use_clockid && errno_of_trial(trial->site, &without_clock) == 0)
-        return error_hint(error_new("-k: the kernel cannot time the samples of %s by that clock", event->name),
-                          "Hardware events and breakpoints need a clock that is safe in any interrupt: use monotonic or monotonic_raw.");
+        return error_hint(
+            error_new("-k: the kernel cannot time the samples of %s by that clock", event->name),
+            "Hardware events and breakpoints need a clock that is safe in any interrupt: use monotonic or "
+            "monotonic_raw.");
     if (trial->request->require_all ||
         !(event->is_forbidden || refusal_means_unsupported(&event->attr, errnum)))
         return site_explain_refusal(trial->site, &asked, leader, errnum);

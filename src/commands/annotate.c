@@ -26,7 +26,7 @@ static const struct option annotate_options[] = {
     OPTION_TABLE(struct annotate_settings, code, code_options),
     OPTION_TABLE(struct annotate_settings, code, syntax_options),
     OPTION_TABLE(struct annotate_settings, input, filter_options),
-    OPTION_TABLE(struct annotate_settings, input, symbol_options),
+    OPTION_TABLE(struct annotate_settings, input, naming_options),
     OPTION_END,
 };
 
@@ -46,8 +46,9 @@ static struct error *refuse_symbol(const char *name, struct profile *profile)
     for (u32 i = 0; i < profile->places.functions.count; i++)
         if (profile->places.functions.items[i].symbol)
             text_list_add(&known, places_function_name(&profile->places, i));
-    return error_hint(error_suggest(error_new("no function named '%s' has samples", name), name, &known),
-                      "A function that was inlined is part of its caller. 'cohort report' lists the names.");
+    return error_hint(error_suggest(error_new("no sample lies in a function named '%s'", name), name, &known),
+                      "Its time may all be in what it calls, or it may be inlined in its callers. 'cohort "
+                      "report --no-children' lists the names.");
 }
 
 static struct error *write_annotations(const struct annotate_settings *settings,

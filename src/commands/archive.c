@@ -16,8 +16,10 @@ struct archive_settings {
 
 static const struct option archive_options[] = {
     OPTION_TABLE(struct archive_settings, input, input_options),
-    OPTION('o', "output", "FILE", struct archive_settings, path, "The archive, or - for standard output (default: the recording's name and .archive)"),
-    OPTION(0, "source", NULL, struct archive_settings, with_sources, "Put in the sources of functions that have samples (default; --no-source does not)"),
+    OPTION('o', "output", "FILE", struct archive_settings, path,
+           "The archive, or - for standard output (default: the recording's name and .archive)"),
+    OPTION(0, "source", NULL, struct archive_settings, with_sources,
+           "Put in the sources of functions that have samples (default; --no-source does not)"),
     OPTION_TABLE(struct archive_settings, texts, source_options),
     OPTION_TABLE(struct archive_settings, input, symbol_file_options),
     OPTION_END,
@@ -28,7 +30,8 @@ static void archive_settings_deinit(void *settings)
     source_texts_deinit(&((struct archive_settings *)settings)->texts);
 }
 
-static struct error *add_contents(struct archive *archive, struct archive_settings *settings, struct input *input, struct notes *notes)
+static struct error *add_contents(struct archive *archive, struct archive_settings *settings,
+                                  struct input *input, struct notes *notes)
 {
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(input, (struct profile_settings){.details = DETAIL_STACK}, notes, &profile));
@@ -50,7 +53,9 @@ static struct error *run_archive(void *options, struct invocation *invocation)
     if (invocation->operands.count > (settings->input.path ? 0 : 1))
         return error_new("archive takes one recording");
     const char *from = invocation->operands.count ? invocation->operands.items[0] : settings->input.path;
-    AUTO_FREE char *path = settings->path ? text_copy(settings->path) : text_format("%s.archive", from && !text_equal(from, "-") ? from : "perf.data");
+    AUTO_FREE char *path =
+        settings->path ? text_copy(settings->path)
+                       : text_format("%s.archive", from && !text_equal(from, "-") ? from : "perf.data");
     settings->input.path = from;
     settings->input.symbols.inlines = false;
     SCOPED(input) input = {0};
@@ -65,7 +70,8 @@ static struct error *run_archive(void *options, struct invocation *invocation)
     TRY(add_contents(&archive, settings, &input, &invocation->notes));
     archive_end(&output, input.recording);
     TRY(output_finish(&output));
-    show_status("wrote %s, with %u binaries and %u source files", output.name, archive.binary_count, archive.source_count);
+    show_status("wrote %s, with %u binaries and %u source files", output.name, archive.binary_count,
+                archive.source_count);
     return NULL;
 }
 
@@ -73,7 +79,8 @@ const struct command archive_command = {
     .name = "archive",
     .summary = "Make one file that reports and annotates anywhere",
     .usage = "[OPTIONS] [RECORDING]",
-    .description = "Writes the recording together with the binaries, debug files, kernel symbols, JIT names and sources that its samples need. "
+    .description = "Writes the recording together with the binaries, debug files, kernel symbols, JIT names "
+                   "and sources that its samples need. "
                    "Every command reads the result with -i, on any machine, with no unpacking.",
     .examples = "# Make perf.data.archive, and read it elsewhere\n"
                 "cohort archive\n"

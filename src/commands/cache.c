@@ -7,21 +7,25 @@
 
 #include <time.h>
 
-static void write_text(const struct cache_listing *listing, const char *folder, u64 limit, struct output *output)
+static void write_text(const struct cache_listing *listing, const char *folder, u64 limit,
+                       struct output *output)
 {
     FOR_EACH (file, listing) {
         char date[32];
-        strftime(date, sizeof date, "%Y-%m-%d %H:%M", localtime_r(&(time_t){(time_t)(file->last_use / NS_PER_SECOND)}, &(struct tm){0}));
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M",
+                 localtime_r(&(time_t){(time_t)(file->last_use / NS_PER_SECOND)}, &(struct tm){0}));
         output_format(output, "%s %10.1f MiB  ", date, (double)file->size / (1 << 20));
         output_escaped(output, file->name);
         output_char(output, '\n');
     }
-    output_format(output, "%zu files, %.1f MiB of at most %.1f MiB, in ", listing->count, (double)listing->size / (1 << 20), (double)limit / (1 << 20));
+    output_format(output, "%zu files, %.1f MiB of at most %.1f MiB, in ", listing->count,
+                  (double)listing->size / (1 << 20), (double)limit / (1 << 20));
     output_escaped(output, folder);
     output_char(output, '\n');
 }
 
-static void write_json(const struct cache_listing *listing, const char *folder, u64 limit, struct output *output)
+static void write_json(const struct cache_listing *listing, const char *folder, u64 limit,
+                       struct output *output)
 {
     struct json json = json_begin_document(output, 2);
     json_text(&json, "folder", folder);
@@ -59,8 +63,10 @@ const struct command cache_command = {
     .name = "cache",
     .summary = "Show the copies of binaries that recordings rely on",
     .usage = "[OPTIONS]",
-    .description = "record keeps a copy of each binary that has samples, by its build id, so that a report is still right after a rebuild. "
-                   "The copies that were used longest ago go when the cache passes COHORT_CACHE_LIMIT, which is 2G unless it is set. 'cohort cache clear' removes them all.",
+    .description = "record keeps a copy of each binary that has samples, by its build id, so that a report "
+                   "is still right after a rebuild. "
+                   "The copies that were used longest ago go when the cache passes COHORT_CACHE_LIMIT, which "
+                   "is 2G unless it is set. 'cohort cache clear' removes them all.",
     .examples = "# What is there, the oldest first\n"
                 "cohort cache",
     .options = output_options,
@@ -81,7 +87,8 @@ const struct command cache_clear_command = {
     .name = "cache clear",
     .summary = "Remove those copies",
     .usage = "",
-    .description = "Empties the cache. A recording whose binaries have changed since then loses their names, unless it has been archived.",
+    .description = "Empties the cache. A recording whose binaries have changed since then loses their names, "
+                   "unless it has been archived.",
     .examples = "# Free the room\n"
                 "cohort cache clear",
     .run = run_cache_clear,

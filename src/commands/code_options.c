@@ -52,5 +52,6 @@ struct browser_settings code_settings_for_view(struct code_settings *settings, c
         .style = {{settings->percent_type & GLOBAL_PERIOD, settings->percent_type & LOCAL_HITS},
                   .shows_source = settings->source},
         .notes = notes,
+        .is_live = !recording,
     };
 }

@@ -28,9 +28,11 @@ static void add_values(struct text_list *names, const struct option *option, con
         add_events(names, start);
     if (text_equal(kind, "KEYS"))
         sort_key_names(names);
-    for (const struct builtin_metric *metric = builtin_metrics; metric->name && (text_equal(kind, "KEYS") || text_equal(kind, "METRIC")); metric++)
+    for (const struct builtin_metric *metric = builtin_metrics;
+         metric->name && (text_equal(kind, "KEYS") || text_equal(kind, "METRIC")); metric++)
         text_list_add(names, metric->name);
-    for (const struct export_format *format = export_formats; format->name && text_equal(kind, "FORMAT") && !option->choices; format++)
+    for (const struct export_format *format = export_formats;
+         format->name && text_equal(kind, "FORMAT") && !option->choices; format++)
         text_list_add(names, format->name);
     if (text_equal(kind, "METHOD"))
         text_list_split(names, "fp dwarf", " ");
@@ -63,10 +65,12 @@ static size_t add_candidates(struct text_list *names, char **words, size_t count
     const struct command *command;
     if (count <= 2)
         add_commands(names, count == 1 || text_equal(words[0], "help") ? NULL : words[0]);
-    if (count == 1 || text_is_among("--", (const char *const *)words, count - 1) || !succeeded(command_find(&(char **){words}, &command)))
+    if (count == 1 || text_is_among("--", (const char *const *)words, count - 1) ||
+        !succeeded(command_find(&(char **){words}, &command)))
         return 0;
     bool is_attached = text_after(word, "--") && strchr(word, '=');
-    AUTO_FREE char *spelling = is_attached ? memory_copy(word, strcspn(word, "=")) : text_copy(words[count - 2]);
+    AUTO_FREE char *spelling =
+        is_attached ? memory_copy(word, strcspn(word, "=")) : text_copy(words[count - 2]);
     size_t kept = strlen(word);
     while (kept && !strchr(",{='\"", word[kept - 1]))
         kept--;
@@ -108,7 +112,8 @@ const struct command complete_command = {
     .name = "complete",
     .summary = "Complete a command line, for a shell",
     .usage = "-- WORD...",
-    .description = "Prints what the last word could become: commands, options, events, metrics and sort keys. The completions for bash and zsh ask it, and offer files where it prints nothing.",
+    .description = "Prints what the last word could become: commands, options, events, metrics and sort "
+                   "keys. The completions for bash and zsh ask it, and offer files where it prints nothing.",
     .examples = "# The events that start with page\n"
                 "cohort complete -- stat -e page",
     .operands = OPERANDS_WORDS,

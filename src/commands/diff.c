@@ -36,6 +36,7 @@ static const char *const terms[] = {"delta-abs", "absolute", NULL};
 static const char *const formats[] = {"text", "json", "svg", "folded", NULL};
 
 static const struct option diff_options[] = {
+    OPTION_TABLE(struct diff_settings, input, force_options),
     OPTION_HEADING("Comparison"),
     OPTION('s', "sort", "KEYS", struct diff_settings, view.sort,
            "What makes a row: any of comm, dso, sym, srcline and srcfile (default: dso,sym)"),
@@ -119,7 +120,8 @@ static struct error *build_side(struct diff *diff, enum side side, struct diff_s
     TRY(input_focus(input, &settings->input));
     TRY(input_build_profile(input, diff->view.profile, &own, &diff->profiles[side]));
     if (!diff->profiles[side]->entries.count)
-        return error_new("%s has no samples to compare", input->recording->name);
+        return error_new("%s has no samples to compare%s", input->recording->name,
+                         input->filter ? ", after the filters" : "");
     FOR_EACH (note, &own.texts)
         notes_add(notes, "%s: %s", input->recording->name, *note);
     return NULL;
@@ -150,6 +152,15 @@ static bool has_regressions(const struct diff *diff, const struct diff_settings 
 {
     bool has_any = false;
     FOR_EACH (difference, &diff->differences) {
+        for (size_t i = 0; i < difference->events.count; i++) {
+            const struct change *total = &difference->totals[i];
+            if (difference_total_growth(difference, i) <= settings->fail_above)
+                continue;
+            show_status("regression: the total of %s grew by %.1f%%, and the limit is %g%%",
+                        difference_event(difference, i)->name, 100 * (total->after / total->before - 1),
+                        settings->fail_above);
+            has_any = true;
+        }
         FOR_EACH (row, &difference->rows) {
             const char *name =
                 string_table_text(&difference->texts, row->names[diff->view.table.keys.count - 1]);

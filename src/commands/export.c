@@ -25,13 +25,23 @@ static struct error *set_format(const struct option *option, void *field, const 
     return error_new("it must be one of %s", all);
 }
 
+static const struct export_format *format_for_name(const char *path)
+{
+    for (const struct export_format *format = export_formats; path && format->name; format++)
+        if (text_ends_with(path, format->ending))
+            return format;
+    return export_formats;
+}
+
 static const struct option export_options[] = {
     OPTION_TABLE(struct export_settings, input, input_options),
-    OPTION_WITH(0, "format", "FORMAT", struct export_settings, format,
-                "folded (default), svg, pprof or firefox", .set = set_format),
+    OPTION_WITH(
+        0, "format", "FORMAT", struct export_settings, format,
+        "folded, svg, pprof or firefox (default: by the file's ending, .svg, .gz or .json; else folded)",
+        .set = set_format),
     OPTION('e', "event", "EVENT", struct export_settings, event,
            "The event to export, by name or number; pprof has all, and shows this one first (default: the "
-           "first)"),
+           "first with samples)"),
     OPTION('o', "output", "FILE", struct export_settings, path, "Write to this file"),
     OPTION(0, "max-stack", "N", struct export_settings, max_stack, "Use only the innermost N frames"),
     OPTION_TABLE(struct export_settings, input, filter_options),
@@ -42,7 +52,8 @@ static const struct option export_options[] = {
 static struct error *run_export(void *options, struct invocation *invocation)
 {
     struct export_settings *settings = options;
-    const struct export_format *format = settings->format;
+    const struct export_format *format =
+        settings->format ? settings->format : format_for_name(settings->path);
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};
@@ -54,8 +65,10 @@ static struct error *run_export(void *options, struct invocation *invocation)
     struct profile_settings wanted = {DETAIL_STACK | DETAIL_COMM | format->details,
                                       .max_stack = settings->max_stack};
     TRY(input_build_profile(&input, wanted, &invocation->notes, &profile));
-    struct export export = {profile, input.recording, 0};
-    TRY(error_wrap(event_list_find(&profile->events, settings->event, &export.event), "--event"));
+    struct export export = {profile, input.recording, profile_first_event(profile)};
+    TRY(settings->event
+            ? error_wrap(event_list_find(&profile->events, settings->event, &export.event), "--event")
+            : NULL);
     format->write(&export, &output);
     return output_finish(&output);
 }
@@ -73,7 +86,7 @@ const struct command export_command = {
                 "cohort export --format pprof -o profile.pb.gz",
     .options = export_options,
     .settings_size = sizeof(struct export_settings),
-    .defaults = &(const struct export_settings){.input = INPUT_DEFAULTS, .format = export_formats},
+    .defaults = &(const struct export_settings){.input = INPUT_DEFAULTS},
     .settings_deinit = input_settings_deinit,
     .run = run_export,
 };

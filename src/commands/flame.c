@@ -147,6 +147,9 @@ static struct error *run_flame(void *options, struct invocation *invocation)
     bool records =
         !settings->input.path && (invocation->operands.count || target->pids.count || target->tids.count ||
                                   target->cpus.count || target->all_cpus || settings->events.cgroups.count);
+    if (text_ends_with(settings->path, ".svg"))
+        return error_hint(error_new("flame writes HTML, and %s is the name of a picture", settings->path),
+                          "For SVG, use 'cohort export -o %s'.", settings->path);
     SCOPED(input) input = {0};
     SCOPED(output) output = {0};
     /* A page that cannot be written is better known before the run. */

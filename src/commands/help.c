@@ -62,7 +62,8 @@ static void write_command(struct output *output, const struct command *command)
 {
     SCOPED(text_list) forms = {0};
     text_list_split(&forms, command->usage, "\n");
- if (!forms.count) text_list_add(&forms, "");
+    if (!forms.count)
+        text_list_add(&forms, "");
     for (size_t i = 0; i < forms.count; i++)
         output_format(output, "%s cohort %s %s\n", i ? "      " : "Usage:", command->name, forms.items[i]);
     output_char(output, '\n');
@@ -144,6 +145,6 @@ const struct command help_command = {
                 "cohort help stat",
     .operands = OPERANDS_WORDS,
     .options = help_options,
- .settings_size = sizeof(struct help_settings),
- .run = run_help,
+    .settings_size = sizeof(struct help_settings),
+    .run = run_help,
 };

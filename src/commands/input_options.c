@@ -8,11 +8,16 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+const struct option force_options[] = {
+    OPTION('f', "force", NULL, struct input_settings, force,
+           "Read a recording that belongs to another user. cohort always does, as it trusts no recording"),
+    OPTION_END,
+};
+
 const struct option input_options[] = {
     OPTION('i', "input", "FILE", struct input_settings, path,
            "The recording to read, or - for standard input (default: perf.data)"),
-    OPTION('f', "force", NULL, struct input_settings, force,
-           "Read a recording that belongs to another user. cohort always does, as it trusts no recording"),
+    {.table = force_options},
     OPTION_END,
 };
 
@@ -37,7 +42,7 @@ struct error *option_add_names(const struct option *option, void *field, const c
     return names->count == before ? error_new("the list is empty") : NULL;
 }
 
-const struct option filter_options[] = {
+const struct option name_filter_options[] = {
     OPTION_HEADING("Which samples"),
     OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.comms,
                 "Only threads with these names; file://PATH reads them from a file", .set = option_add_names),
@@ -45,6 +50,11 @@ const struct option filter_options[] = {
                 "Only samples in these binaries", .set = option_add_names),
     OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.symbols,
                 "Only samples in these functions", .set = option_add_names),
+    OPTION_END,
+};
+
+const struct option filter_options[] = {
+    {.table = name_filter_options},
     OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.pids, "Only these processes",
                 .set = option_add_ids),
     OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.tids, "Only these threads",
@@ -66,10 +76,15 @@ const struct option symbol_file_options[] = {
     OPTION_END,
 };
 
-const struct option symbol_options[] = {
+const struct option naming_options[] = {
     {.table = symbol_file_options},
     OPTION(0, "demangle", NULL, struct input_settings, symbols.demangle,
            "Demangle C++ and Rust names (default; --no-demangle does not)"),
+    OPTION_END,
+};
+
+const struct option symbol_options[] = {
+    {.table = naming_options},
     OPTION(0, "inline", NULL, struct input_settings, symbols.inlines,
            "Show inlined calls in stacks (default; --no-inline does not)"),
     OPTION_END,

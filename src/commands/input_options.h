@@ -21,7 +21,10 @@ struct input_settings {
 
 /* All describe a struct input_settings. A command with filters has input_settings_deinit as its
  * settings_deinit, or calls it; so the struct comes first in its settings. */
-extern const struct option input_options[], filter_options[], symbol_options[], symbol_file_options[];
+extern const struct option input_options[], filter_options[], symbol_options[];
+
+/* Parts of those three, for commands that have no use for the rest. */
+extern const struct option force_options[], name_filter_options[], naming_options[], symbol_file_options[];
 void input_settings_deinit(void *settings);
 
 /* Adds to a struct text_list. */

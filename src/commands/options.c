@@ -220,6 +220,15 @@ static struct error *parse_long(struct parser *parser, const char *word)
     return parser->wants_help ? NULL : refuse_name(parser, spelling);
 }
 
+static struct error *refuse_letter(const struct parser *parser, char letter)
+{
+    struct error *error = error_new("there is no option -%c", letter);
+    FOR_EACH (option, &parser->options)
+        if (option->name && !option->letter && option->name[0] == letter)
+            return error_hint(error, "Did you mean --%.*s?", (int)strcspn(option->name, "|"), option->name);
+    return error;
+}
+
 static struct error *parse_letters(struct parser *parser, const char *word)
 {
     for (const char *letter = word + 1; *letter; letter++) {
@@ -227,7 +236,7 @@ static struct error *parse_letters(struct parser *parser, const char *word)
         const struct option *option = find_letter(parser, *letter);
         if (!option) {
             parser->wants_help = *letter == 'h';
-            return parser->wants_help ? NULL : error_new("there is no option %s", spelling);
+            return parser->wants_help ? NULL : refuse_letter(parser, *letter);
         }
         if (option->value_name)
             return apply(parser, option, spelling, letter[1] ? letter + 1 : NULL);

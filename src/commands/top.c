@@ -10,6 +10,8 @@
 
 #include <fcntl.h>
 
+enum { TEXT_ROWS = 20 };
+
 struct top_settings {
     struct input_settings input;
     struct event_request events;
@@ -23,11 +25,13 @@ struct top_settings {
 };
 
 static const struct option top_options[] = {
+    OPTION_TABLE(struct top_settings, code, syntax_options),
     OPTION_TABLE(struct top_settings, events, event_options),
     OPTION_TABLE(struct top_settings, sampling, sampling_options),
     OPTION_TABLE(struct top_settings, target, target_options),
     OPTION_TABLE(struct top_settings, events, cgroup_options),
     OPTION_TABLE(struct top_settings, view, view_options),
+    OPTION_TABLE(struct top_settings, view, grouping_options),
     OPTION_WITH('d', "delay", "SECONDS", struct top_settings, delay,
                 "The time between two updates (default: 2)", .set = option_set_seconds),
     OPTION('E', "entries", "N", struct top_settings, entries,
@@ -37,6 +41,7 @@ static const struct option top_options[] = {
     OPTION('z', "zero", NULL, struct top_settings, zeroes,
            "Start from nothing at each update, instead of letting old samples fade"),
     OPTION_TABLE(struct top_settings, code, code_options),
+    OPTION_TABLE(struct top_settings, input, name_filter_options),
     OPTION_TABLE(struct top_settings, input, symbol_options),
     OPTION_END,
 };
@@ -44,6 +49,7 @@ static const struct option top_options[] = {
 static void top_settings_deinit(void *options)
 {
     struct top_settings *settings = options;
+    input_settings_deinit(&settings->input);
     event_request_deinit(&settings->events);
     target_request_deinit(&settings->target);
     view_settings_deinit(&settings->view);
@@ -130,7 +136,11 @@ static struct error *watch(struct top *top)
             due = monotonic_ns() + settings->delay;
         }
     }
-    return top->browser ? NULL : update(top);
+    /* What has ended leaves its last profile on the terminal. */
+    browser_cleanup(&top->browser);
+    top->browser = NULL;
+    top->view.layout.row_limit = settings->entries ? settings->entries : TEXT_ROWS;
+    return update(top);
 }
 
 static struct error *plan_view(struct top *top)
@@ -139,7 +149,10 @@ static struct error *plan_view(struct top *top)
     struct view_settings *view = &settings->view;
     view->metrics = TAKE(settings->events.metrics);
     view->default_keys = "dso,symbol";
-    TRY(view_init(&top->view, view, &top->live.sampler.schema, NULL, top->notes));
+    view->percentage = PERCENTAGE_RELATIVE;
+    TRY(view_init(&top->view, view, &top->live.sampler.schema,
+                  filter_request_is_empty(&settings->input.filter) ? NULL : &settings->input.filter,
+                  top->notes));
     top->view.profile.start_time = monotonic_ns();
     if (settings->hides_kernel || settings->hides_user) {
         top->view.table.admits = is_not_hidden;
@@ -147,6 +160,14 @@ static struct error *plan_view(struct top *top)
         top->view.profile.details |= DETAIL_PLACE;
     }
     return NULL;
+}
+
+static void show_last_lines(int fd)
+{
+    char text[2048] = {0};
+    off_t start = lseek(fd, 0, SEEK_END) - (off_t)sizeof text + 1;
+    if (pread(fd, text, sizeof text - 1, MAX(start, 0)) > 0)
+        show_status("the command's standard error ended with:\n%s", text_trim(text));
 }
 
 static struct error *run_top(void *options, struct invocation *invocation)
@@ -166,10 +187,12 @@ static struct error *run_top(void *options, struct invocation *invocation)
     SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};
     output_init(&top.output, STDOUT_FILENO, "standard output");
     AUTO_CLOSE int sink = uses_tui ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    AUTO_CLOSE int complaints = -1;
+    TRY(uses_tui && target->command ? file_open_temporary(&complaints) : NULL);
     TRY(live_open(&top.live, &settings->events.events, &settings->sampling, target,
-                  (struct redirection){MAX(sink, 0), MAX(sink, 0)}, top.notes));
+                  (struct redirection){MAX(sink, 0), MAX(complaints, 0)}, top.notes));
     TRY(plan_view(&top));
-    top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : 20;
+    top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : TEXT_ROWS;
     struct error *error = live_start(&top.live, &settings->input.symbols, &top.view.profile);
     invocation->exit_status = top.live.run->exit_status;
     TRY(error);
@@ -186,6 +209,8 @@ static struct error *run_top(void *options, struct invocation *invocation)
     profile_explain(top.live.profile, top.notes);
     run_finish(top.live.run, top.notes);
     invocation->exit_status = top.live.run->exit_status;
+    if (complaints >= 0)
+        show_last_lines(complaints);
     return NULL;
 }
 
@@ -193,10 +218,11 @@ const struct command top_command = {
     .name = "top",
     .summary = "Show a live profile",
     .usage = "[OPTIONS]\n[OPTIONS] -- COMMAND [ARGUMENT...]",
-    .description = "Samples the whole system, or a target, and shows the hottest functions as it goes. At "
-                   "each update an eighth of the older "
-                   "samples fades. In the terminal interface a command's own output is dropped, and updates "
-                   "pause while code or calls are open.",
+    .description =
+        "Samples the whole system, or a target, and shows the hottest functions as it goes. At "
+        "each update an eighth of the older "
+        "samples fades. In the terminal interface a command's standard output is dropped, and updates "
+        "pause while code or calls are open.",
     .examples = "# The whole machine, sorted by cache misses\n"
                 "cohort top --group -e cycles,instructions,cache-misses --group-sort-idx 2\n"
                 "# The IPC of each function of one process, as text\n"

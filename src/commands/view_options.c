@@ -76,6 +76,8 @@ const struct option view_options[] = {
     OPTION('s', "sort", "KEYS", struct view_settings, sort,
            "What makes a row: any of comm, pid, tid, dso, sym, srcline, srcfile, cpu and time; and a metric "
            "to sort by"),
+    OPTION('F', "fields", "FIELDS", struct view_settings, fields,
+           "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
     {.table = cell_options},
     OPTION(0, "children", NULL, struct view_settings, children,
            "With stacks, also add up all that a row calls (default; --no-children does not)"),
@@ -94,8 +96,6 @@ const struct option grouping_options[] = {
 
 const struct option recorded_view_options[] = {
     {.table = grouping_options},
-    OPTION('F', "fields", "FIELDS", struct view_settings, fields,
-           "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
     OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
                   "With a filter: absolute (default) for shares of all samples, or relative"),
     OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum,
@@ -232,9 +232,22 @@ static void choose_metrics(struct view *view, struct view_settings *settings)
     view->table.metrics = settings->branches ? NULL : &settings->metrics;
 }
 
+/* As in perf, a list that starts with + adds to the default. */
+static void extend_defaults(struct text_list *words, const char *defaults)
+{
+    if (!words->count || words->items[0][0] != '+')
+        return;
+    AUTO_FREE char *given = text_list_join(words, ",");
+    text_list_deinit(words);
+    text_list_split(words, defaults, ",");
+    text_list_split(words, given + 1, ",");
+}
+
 struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
                         const struct filter_request *filter, struct notes *notes)
 {
+    extend_defaults(&settings->sort, settings->default_keys);
+    extend_defaults(&settings->fields, "overhead_children,overhead");
     u64 fields = schema_sample_fields(schema);
     bool has_stacks = (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) && !settings->branches;
     if (settings->branches && !(fields & PERF_SAMPLE_BRANCH_STACK))

@@ -155,14 +155,13 @@ void event_set_unit(struct event *event)
 struct error *event_list_find(const struct event_list *list, const char *name, u32 *event)
 {
     SCOPED(text_list) known = {0};
-    u64 number = name ? NO_ID : 0;
-    if (name)
-        succeeded(text_to_u64(name, &number));
+    u64 number = NO_ID;
+    succeeded(text_to_u64(name, &number));
     *event = NO_ID;
     for (u32 i = 0; i < list->events.count; i++) {
         const char *own = list->events.items[i].name;
-        size_t length = name ? strlen(name) : 0;
-        const char *rest = name && strncasecmp(own, name, length) == 0 ? own + length : NULL;
+        size_t length = strlen(name);
+        const char *rest = strncasecmp(own, name, length) == 0 ? own + length : NULL;
         if (event_is_placeholder(&list->events.items[i]) && list->events.count > 1)
             continue;
         if (known.count == number || (rest && (!*rest || (strchr(":/", *rest) && *event == NO_ID))))
@@ -172,8 +171,7 @@ struct error *event_list_find(const struct event_list *list, const char *name, u
         text_list_add(&known, own);
     }
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return *event == NO_ID ? error_new("the recording has no event '%s', only %s", name ? name : "0", all)
-                           : NULL;
+    return *event == NO_ID ? error_new("the recording has no event '%s', only %s", name, all) : NULL;
 }
 
 /* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */

@@ -91,7 +91,7 @@ static inline const struct event_group *event_group_of(const struct event_list *
  * NO_ID. */
 u32 event_group_number(const struct event_list *list, size_t event);
 
-/* The event with that name, with or without its modifiers, or that number; for NULL, the first that samples.
+/* The event with that name, with or without its modifiers, or that number.
  */
 MUST_CHECK struct error *event_list_find(const struct event_list *list, const char *name, u32 *event);
 

@@ -37,7 +37,8 @@ struct output *description_enclosures(struct description *description)
 
 static struct span find_in(struct cursor list, enum enclosure_kind kind, const char *key)
 {
-    for (bool is_known = cursor_left(&list) && cursor_u32(&list) == ENCLOSURES_VERSION; is_known && cursor_left(&list);) {
+    for (bool is_known = cursor_left(&list) && cursor_u32(&list) == ENCLOSURES_VERSION;
+         is_known && cursor_left(&list);) {
         bool found = cursor_u32(&list) == kind;
         found &= text_equal(cursor_text(&list), key);
         struct span bytes = cursor_span(&list, cursor_u64(&list));
@@ -69,7 +70,8 @@ void archive_begin(struct output *output, const struct recording *recording)
 
 void archive_end(struct output *output, const struct recording *recording)
 {
-    output_bytes(output, &(struct archive_trailer){recording->bytes.size, ARCHIVE_MAGIC}, sizeof(struct archive_trailer));
+    output_bytes(output, &(struct archive_trailer){recording->bytes.size, ARCHIVE_MAGIC},
+                 sizeof(struct archive_trailer));
 }
 
 struct error *archive_split(struct recording *recording)
@@ -88,5 +90,8 @@ struct error *archive_split(struct recording *recording)
     recording->archived = cursor_over(whole->file.bytes + whole->end, end - whole->end, whole->end);
     struct cursor peek = recording->archived;
     u32 version = cursor_u32(&peek);
-    return version == ENCLOSURES_VERSION ? NULL : error_new("it is an archive of version %u, and this cohort reads version %d", version, ENCLOSURES_VERSION);
+    return version == ENCLOSURES_VERSION
+               ? NULL
+               : error_new("it is an archive of version %u, and this cohort reads version %d", version,
+                           ENCLOSURES_VERSION);
 }

@@ -1,6 +1,6 @@
-/* Files that travel with a recording. A recorder puts the names of JIT code in a feature of cohort's own. An archive is
- * any recording, unchanged, with its binaries, debug files and sources after it. They are only ever read in place: a key
- * may look like a path, but nothing is written there. */
+/* Files that travel with a recording. A recorder puts the names of JIT code in a feature of cohort's own. An
+ * archive is any recording, unchanged, with its binaries, debug files and sources after it. They are only
+ * ever read in place: a key may look like a path, but nothing is written there. */
 #pragma once
 
 #include "perfdata/description.h"

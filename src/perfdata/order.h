@@ -13,8 +13,8 @@
 struct segment {
     struct mapped_file file;
     u64 start, end;
-    const char *label; /* for messages: NULL for the recording's own file */
- bool is_thread_file; /* of perf record --threads */
+    const char *label;   /* for messages: NULL for the recording's own file */
+    bool is_thread_file; /* of perf record --threads */
 };
 
 /* Passes on its records in the order of the file. */

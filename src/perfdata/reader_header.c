@@ -80,8 +80,8 @@ static struct cursor section_cursor(const struct span *file, struct file_section
     return cursor_split(&whole, section.size);
 }
 
-static struct error *read_events(struct reader *reader, const struct span *file,
-                                 struct file_section section, u64 entry_size)
+static struct error *read_events(struct reader *reader, const struct span *file, struct file_section section,
+                                 u64 entry_size)
 {
     struct cursor table = section_cursor(file, section);
     TRY(cursor_check(&table, "the table of events"));
@@ -108,8 +108,9 @@ static struct error *read_events(struct reader *reader, const struct span *file,
 static void find_features(struct reader *reader, const u64 *bits, u64 table_offset)
 {
     struct recording *recording = reader->recording;
-    struct cursor table = section_cursor(
-        &reader->recording->bytes, (struct file_section){table_offset, reader->recording->bytes.size - table_offset});
+    struct cursor table =
+        section_cursor(&reader->recording->bytes,
+                       (struct file_section){table_offset, reader->recording->bytes.size - table_offset});
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
         if (!(bits[feature / 64] & BIT(feature % 64)))
             continue;
@@ -128,8 +129,8 @@ static void find_features(struct reader *reader, const u64 *bits, u64 table_offs
 static void read_prologue(struct reader *reader, const struct file_header *header)
 {
     u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
-    struct cursor gap = section_cursor(&reader->recording->bytes,
-                                       (struct file_section){start, header->data.offset - start});
+    struct cursor gap =
+        section_cursor(&reader->recording->bytes, (struct file_section){start, header->data.offset - start});
     bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
     for (size_t i = 0; i < COUNT_OF(bits); i++)
         bits[i] = cursor_u64(&gap);

@@ -71,7 +71,7 @@ static struct error *open_path(const char *path, int *fd)
         return NULL;
     struct error *error = error_from_errno(errno, "cannot open %s", path);
     if (error->errnum == ENOENT)
-        return error_hint(error, "Make a recording with 'cohort record', or name one with -i FILE.");
+        return error_hint(error, "Make a recording with 'cohort record', or name another.");
     if (error->errnum == EACCES)
         return error_hint(error,
                           "A recording is private to the user who made it: run as that user, or chown it.");
@@ -107,7 +107,8 @@ static struct error *add_archived_thread_files(struct reader *reader)
         AUTO_CLOSE int fd = -1;
         TRY(file_open_temporary(&fd));
         int errnum = file_write_all(fd, bytes.bytes, bytes.size);
-        TRY(errnum ? error_from_errno(errnum, "cannot keep its records in a temporary file") : add_thread_file(reader, fd, "the archive"));
+        TRY(errnum ? error_from_errno(errnum, "cannot keep its records in a temporary file")
+                   : add_thread_file(reader, fd, "the archive"));
     }
 }
 

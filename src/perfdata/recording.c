@@ -10,7 +10,7 @@ static void reader_deinit(struct reader *reader)
 static struct error *read_contents(struct reader *reader, const char *path)
 {
     TRY(archive_split(reader->recording));
- TRY(reader_read_header(reader));
+    TRY(reader_read_header(reader));
     if (recording_has_feature(reader->recording, FEATURE_DIR_FORMAT))
         TRY(reader_add_thread_files(reader, path));
     TRY(reader_scan(reader));

@@ -28,9 +28,9 @@ struct recording {
     struct origin origin;
     VECTOR(struct build_id_record) build_ids;
 
-    struct span bytes; /* of its file, without what an archive has added */
- struct cursor archived; /* that addition, or nothing */
- struct cursor features[FEATURE_LIMIT]; /* `next` is NULL for those that are absent */
+    struct span bytes;                     /* of its file, without what an archive has added */
+    struct cursor archived;                /* that addition, or nothing */
+    struct cursor features[FEATURE_LIMIT]; /* `next` is NULL for those that are absent */
     struct segment_list segments;          /* the file's own records first */
     struct time_index index;
     u64 record_bytes; /* in all segments */

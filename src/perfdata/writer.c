@@ -224,7 +224,9 @@ struct error *writer_publish(struct writer *writer)
         return error_from_errno(errno, "cannot keep the earlier %s as %s", writer->path, old);
     if (rename(writer->draft, writer->path) != 0) {
         struct error *error = error_from_errno(errno, "cannot write %s", writer->path);
-        return has_earlier && rename(old, writer->path) != 0 ? error_hint(error, "The earlier recording is now %s.", old) : error;
+        return has_earlier && rename(old, writer->path) != 0
+                   ? error_hint(error, "The earlier recording is now %s.", old)
+                   : error;
     }
     free(TAKE(writer->draft));
     return NULL;

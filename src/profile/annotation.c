@@ -35,7 +35,11 @@ static void add_instruction(struct annotation *annotation, const struct instruct
     bool goes_there = instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_CALL;
     SCOPED(output) text = {0};
     output_text(&text, instruction->text);
-    if (target) {
+    const char *slot =
+        instruction->target && !goes_there ? binary_slot_name(annotation->binary, instruction->target) : NULL;
+    if (slot) {
+        output_format(&text, "  # <%s@got>", keep_name(annotation, slot));
+    } else if (target) {
         output_format(&text, "%s<%s", goes_there ? " " : "  # ", keep_name(annotation, target->name));
         output_format(&text, instruction->target == target->start ? ">" : "+0x%llx>",
                       instruction->target - target->start);
@@ -78,15 +82,45 @@ static void add_sampled_addresses(struct annotation *annotation, const struct sy
     AUTO_VECTOR(u64) addresses = {0};
     FOR_EACH (id, entries)
         vector_push(&addresses,
-                    address_in(annotation, symbol, annotation->table->profile->entries.items[*id].location));
+                    address_in(annotation, symbol, annotation->table->entries->items[*id].location));
     vector_sort_by_key(&addresses);
     FOR_EACH (address, &addresses)
         if (*address && (address == addresses.items || address[-1] != *address))
             add_instruction(annotation, &(struct instruction){.address = *address, .text = "(no code)"});
 }
 
+static void explain_sources(struct annotation *annotation, const struct source_texts *texts,
+                            const struct id_list *files)
+{
+    const struct recording *recording = annotation->binary->set->recording;
+    time_t built = annotation->binary->file ? annotation->binary->file->status.st_mtime : 0;
+    if (recording && recording->origin.written.tv_sec)
+        built = MIN(built, recording->origin.written.tv_sec);
+    const char *problem = NULL;
+    size_t missing = 0;
+    FOR_EACH (id, files) {
+        const struct source_file *file = &texts->files.items[*id];
+        problem = problem ? problem : file->problem;
+        missing += file->problem != NULL;
+        /* Headers of packages get the date of their installation. */
+        if (built && file->changed > built && !text_after(string_table_text(&texts->paths, *id), "/usr/"))
+            vector_push(&annotation->problems,
+                        text_format("%s is newer than %s, so its lines may not match the code.",
+                                    string_table_text(&texts->paths, *id), annotation->binary->name));
+    }
+    AUTO_FREE char *more = text_format(missing > 1 ? ", and %zu more" : "", missing - 1);
+    if (problem)
+        vector_push(
+            &annotation->problems,
+            text_format("No source: %s%s. If it has moved, see --prefix and --prefix-strip.", problem, more));
+    if (!files->count)
+        vector_push(&annotation->problems,
+                    text_format("No source: %s has no debug information for it.", annotation->binary->name));
+}
+
 static void add_source(struct annotation *annotation, struct source_texts *texts)
 {
+    SCOPED(id_list) files = {0};
     AUTO_FREE struct source_calls calls = {0};
     FOR_EACH (instruction, &annotation->instructions) {
         source_look_up(annotation->binary, instruction->address, true, true, &calls);
@@ -99,19 +133,13 @@ static void add_source(struct annotation *annotation, struct source_texts *texts
         instruction->line = (u32)(line - annotation->lines.items);
         if (line->file)
             continue;
-        AUTO_FREE char *problem =
-            file->problem ? text_format("No source: %s. If it has moved, see --prefix and --prefix-strip.",
-                                        file->problem)
-                          : NULL;
-        if (problem && !text_list_contains(&annotation->problems, problem))
-            text_list_add(&annotation->problems, problem);
+        if (!id_list_contains(&files, (u32)(file - texts->files.items)))
+            vector_push(&files, (u32)(file - texts->files.items));
         *line = (struct annotated_line){
             innermost->file, innermost->line, source_texts_line(texts, innermost->file, innermost->line),
             innermost->name ? keep_name(annotation, innermost->name) : NULL, make_cells(annotation)};
     }
-    if (!annotation->lines.count)
-        vector_push(&annotation->problems,
-                    text_format("No source: %s has no debug information for it.", annotation->binary->name));
+    explain_sources(annotation, texts, &files);
 }
 
 static void add_entry(struct annotation *annotation, const struct symbol *symbol, const struct entry *entry,
@@ -151,7 +179,7 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
         add_source(annotation, settings->texts);
 
     FOR_EACH (id, &entries) {
-        const struct entry *entry = &table->profile->entries.items[*id];
+        const struct entry *entry = &table->entries->items[*id];
         u64 address = entry->weight.samples ? address_in(annotation, symbol, entry->location) : 0;
         u32 member = address ? table_member_of_entry(table, entry) : NO_ID;
         if (member != NO_ID)
@@ -163,6 +191,30 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
         table_estimate(table, &line->cells.evidence, line->cells.metrics);
 }
 
+/* A location in the real function that holds most of an inlined one's own samples. */
+static u32 hottest_host(struct table *table, u32 inlined)
+{
+    struct places *places = &table->profile->places;
+    u32 best = places->functions.items[inlined].location;
+    MAP(u64) periods = {0};
+    u64 most = 0;
+    FOR_EACH (entry, table->entries) {
+        bool is_inside = false;
+        struct frame_span span = table_member_of_entry(table, entry) == table->ordering.member
+                                     ? places_frames_of(places, entry->location)
+                                     : (struct frame_span){0};
+        for (u32 i = span.first; i < span.first + span.count; i++)
+            is_inside |= places->frames.items[places->frame_lists.items[i]].function == inlined;
+        u64 period = is_inside ? *map_entry(&periods, 0, places_function_of(places, entry->location)) +=
+                                 entry->weight.period
+                               : 0;
+        best = period > most ? entry->location : best;
+        most = MAX(most, period);
+    }
+    map_deinit(&periods);
+    return best;
+}
+
 bool annotation_init_from_row(struct annotation *annotation, struct table *table, const struct row *row,
                               const struct annotation_settings *settings)
 {
@@ -170,9 +222,11 @@ bool annotation_init_from_row(struct annotation *annotation, struct table *table
     *annotation = (struct annotation){0};
     if (row->frame == NO_ID)
         return false;
-    /* An inlined function's code is in the function that it was first seen in. */
-    u32 location = places_function_in(places, row->frame)->location,
-        function = places_function_of(places, location);
+    const struct function *own = places_function_in(places, row->frame);
+    u32 location = own->kind == FUNCTION_INLINED
+                       ? hottest_host(table, places->frames.items[row->frame].function)
+                       : own->location;
+    u32 function = places_function_of(places, location);
     const struct symbol *symbol = places->functions.items[function].symbol;
     if (symbol)
         annotation_init(annotation, table, places_binary_of(places, location), symbol, settings);

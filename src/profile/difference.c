@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define SLOWER_MACHINE 1.25
+
 #define ALLOCATE(difference, type, count) \
     ((type *)arena_zeroed(&(difference)->storage, (count) * sizeof(type)))
 
@@ -83,9 +85,11 @@ static struct part part_of(const struct difference *difference, const struct dif
         whole};
 }
 
-static struct part_pair pair_of(const struct difference *difference, const struct difference_row *row, size_t event)
+static struct part_pair pair_of(const struct difference *difference, const struct difference_row *row,
+                                size_t event)
 {
-    return (struct part_pair){part_of(difference, row, SIDE_OLD, event), part_of(difference, row, SIDE_NEW, event)};
+    return (struct part_pair){part_of(difference, row, SIDE_OLD, event),
+                              part_of(difference, row, SIDE_NEW, event)};
 }
 
 /* Returns what it has taken for noise. */
@@ -94,9 +98,11 @@ static struct tolerance judge_event(struct difference *difference, size_t event)
     AUTO_VECTOR(struct part_pair) pairs = {0};
     FOR_EACH (row, &difference->rows)
         vector_push(&pairs, pair_of(difference, row, event));
-    struct tolerance tolerance = tolerance_for(difference_event(difference, event), pairs.items, pairs.count, difference->events.count + difference->metrics.count);
+    struct tolerance tolerance = tolerance_for(difference_event(difference, event), pairs.items, pairs.count,
+                                               difference->events.count + difference->metrics.count);
     for (size_t i = 0; i < pairs.count; i++)
-        difference->rows.items[i].events[event] = change_of_part(pairs.items[i], difference->is_absolute, tolerance);
+        difference->rows.items[i].events[event] =
+            change_of_part(pairs.items[i], difference->is_absolute, tolerance);
     difference->totals[event] = change_of_part(pair_of(difference, NULL, event), true, tolerance);
     return tolerance;
 }
@@ -112,7 +118,8 @@ static double rank_of(const struct difference *difference, const struct differen
     return fabs(step) * (difference->is_absolute || own_step * step >= step * step / 2 ? 1 : 0.5);
 }
 
-static void judge_metrics(const struct difference *difference, struct difference_row *row, struct tolerance tolerance)
+static void judge_metrics(const struct difference *difference, struct difference_row *row,
+                          struct tolerance tolerance)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         table_estimate(difference->tables[side], &row->sides[side].evidence, row->sides[side].metrics);
@@ -211,7 +218,8 @@ struct error *difference_list_init(struct difference_list *list, struct table_li
     if (!list->count)
         return error_hint(error_new("the recordings have no event in common: the old has %s, and the new %s",
                                     only_old, only_new),
-                          "Record both with the same -e or --group.");
+                          "Record both with the same events. Where only one has :u, its user could not "
+                          "measure the kernel: record the other with --all-user.");
     if (*only_old)
         notes_add(notes, "Only the old recording has %s.", only_old);
     if (*only_new)
@@ -244,13 +252,29 @@ const char *difference_row_presence(const struct difference *difference, const s
 double difference_growth(const struct difference *difference, const struct difference_row *row, size_t event)
 {
     const struct change *change = &row->events[event];
+    const struct change *total = &difference->totals[event];
     if (!change->is_clear || change->after < change->before)
         return 0;
     struct part old = part_of(difference, row, SIDE_OLD, event),
                 new = part_of(difference, row, SIDE_NEW, event);
+    /* Where the total has clearly fallen, a share grows by itself. The row must then have risen by more than
+     * the total's noise. */
+    if (!difference->is_absolute && total->is_clear && total->after < total->before &&
+        new.own.period - old.own.period < total->noise + change->noise / 100 * new.whole.period)
+        return 0;
     double own = new.own.period / old.own.period,
            others = (new.whole.period - new.own.period) / (old.whole.period - old.own.period);
     return 100 * fmax(own / (difference->is_absolute ? 1 : fmax(others, 1)) - 1, 0);
+}
+
+double difference_total_growth(const struct difference *difference, size_t event)
+{
+    const struct change *total = &difference->totals[event];
+    double slowing = !difference->is_absolute && event_follows_speed(difference_event(difference, event))
+                         ? SLOWER_MACHINE
+                         : 1;
+    return total->is_clear && total->before > 0 ? 100 * fmax(total->after / total->before / slowing - 1, 0)
+                                                : 0;
 }
 
 bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,

@@ -60,6 +60,10 @@ const char *difference_row_presence(const struct difference *difference, const s
  * against all other rows, whichever is less. 0 if it has not. */
 double difference_growth(const struct difference *difference, const struct difference_row *row, size_t event);
 
+/* The same for the total, which shares cannot show. As shares are for runs that may differ in speed, a
+ * quarter more time is then allowed for. */
+double difference_total_growth(const struct difference *difference, size_t event);
+
 /* Whether it has that share, in percent, of some event on some side. */
 bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
                             double percent);

@@ -93,6 +93,16 @@ void places_load_binaries(struct places *places)
             places->function_of.items[i] = function_with(places, i, symbols[i]);
 }
 
+void places_forget_functions(struct places *places)
+{
+    map_deinit(&places->functions);
+    map_deinit(&places->frames);
+    arena_deinit(&places->names);
+    places->frame_lists.count = places->spans.count = 0;
+    FOR_EACH (function, &places->function_of)
+        *function = NO_ID;
+}
+
 u32 places_function_of(struct places *places, u32 location)
 {
     u32 *function = &places->function_of.items[location];
@@ -151,8 +161,8 @@ const char *places_function_title(struct places *places, u32 function_id)
 bool places_function_is(struct places *places, u32 function, const char *name)
 {
     const struct symbol *symbol = places->functions.items[function].symbol;
-    return (symbol && text_equal(symbol->name, name)) ||
-           text_equal(places_function_name(places, function), name);
+    const char *rest = text_after(name, places_function_name(places, function));
+    return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '('));
 }
 
 static u32 intern_frame(struct places *places, struct frame frame)
@@ -216,6 +226,11 @@ struct frame_span places_frames_of(struct places *places, u32 location)
     if (!places->spans.items[location].count)
         places->spans.items[location] = expand(places, location);
     return places->spans.items[location];
+}
+
+u32 places_frame_of_function(struct places *places, u32 function)
+{
+    return intern_frame(places, (struct frame){function, NO_ID, 0});
 }
 
 u32 places_cut_frame(struct places *places, const char *name)

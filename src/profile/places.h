@@ -121,8 +121,14 @@ static inline struct binary *places_binary_of(const struct places *places, u32 l
 /* Loads every binary that has a location, on all cores. Without this they load one by one when needed. */
 void places_load_binaries(struct places *places);
 
+/* Forgets every function and frame, after some binary's symbols have changed. Locations stay. */
+void places_forget_functions(struct places *places);
+
 u32 places_function_of(struct places *places, u32 location);
 struct frame_span places_frames_of(struct places *places, u32 location);
+
+/* A frame that stands for all of a function. */
+u32 places_frame_of_function(struct places *places, u32 function);
 
 /* The frame of a FUNCTION_CUT with that name. */
 u32 places_cut_frame(struct places *places, const char *name);
@@ -139,7 +145,7 @@ const char *places_function_name(struct places *places, u32 function);
  */
 const char *places_function_title(struct places *places, u32 function);
 
-/* By either of its names, mangled or not. */
+/* By either of its names, mangled or not; parameters are passed over. */
 bool places_function_is(struct places *places, u32 function, const char *name);
 
 /* As perf shows a frame's source: "file.c:12", or else "function+34". Needs lines. */

@@ -74,7 +74,7 @@ static void add_pending(struct profile *profile)
     struct pending_charge *end = profile->pending + profile->pending_count;
     for (struct pending_charge *charge = profile->pending; charge < end; charge++) {
         u32 fresh = (u32)profile->entries.count;
-        charge->entry = id_map_intern(&profile->entries.index, charge->site, charge->key, fresh);
+        charge->entry = id_map_intern(&profile->entry_index, charge->site, charge->key, fresh);
         if (LIKELY(charge->entry != fresh)) {
             __builtin_prefetch(&profile->entries.items[charge->entry]);
             continue;
@@ -125,7 +125,7 @@ static ALWAYS_INLINE u32 intern_site(struct profile *profile, u32 scope, u64 key
 
 static ALWAYS_INLINE void add_to_site(struct profile *profile, u32 site, u64 key, u64 period)
 {
-    id_map_prefetch(&profile->entries.index, site, key);
+    id_map_prefetch(&profile->entry_index, site, key);
     struct pending_charge *pending = &profile->pending[profile->pending_count++];
     pending->key = key;
     pending->period = period;
@@ -379,7 +379,8 @@ void profile_destroy(struct profile *profile)
     stack_deinit(&profile->stack);
     stack_census_deinit(&profile->census);
     string_table_deinit(&profile->contexts);
-    map_deinit(&profile->entries);
+    vector_deinit(&profile->entries);
+    id_map_deinit(&profile->entry_index);
     map_deinit(&profile->others);
     vector_deinit(&profile->moments);
     free(profile->set_aside);
@@ -400,8 +401,16 @@ void profile_settle(struct profile *profile)
 void profile_close(struct profile *profile)
 {
     profile_settle(profile);
-    id_map_deinit(&profile->entries.index);
+    id_map_deinit(&profile->entry_index);
     id_map_deinit(&profile->stacks.nodes.index);
+}
+
+u32 profile_first_event(const struct profile *profile)
+{
+    u32 first = NO_ID;
+    FOR_EACH (entry, &profile->entries)
+        first = entry->weight.samples ? MIN(first, (u32)entry->event) : first;
+    return first == NO_ID ? 0 : first;
 }
 
 const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid)

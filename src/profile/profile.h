@@ -65,6 +65,10 @@ static inline struct sampled entry_sampled(const struct entry *entry)
     return (struct sampled){entry->weight.samples, (double)entry->weight.period, entry->squares};
 }
 
+struct entry_list {
+    VECTOR_OF(struct entry);
+};
+
 struct moment {
     u64 time, period;
     u32 entry;
@@ -99,7 +103,8 @@ struct profile {
     struct stack_tree stacks;
     struct stack_census census;
     struct string_table contexts;
-    MAP(struct entry) entries;
+    struct entry_list entries;
+    struct id_map entry_index;
     MAP(struct other_end) others;
     VECTOR(struct moment) moments;
     struct weight *set_aside; /* of each event, by the filter */
@@ -130,6 +135,18 @@ static inline const struct context *profile_context(const struct profile *profil
 {
     return (const void *)profile->contexts.items[context].bytes;
 }
+
+/* With leader sampling: as near as the profile can tell whether its intervals began under the same callers.
+ */
+static inline bool entry_began_in_its_function(struct profile *profile, const struct entry *entry)
+{
+    return entry->other != NO_ID &&
+           places_function_of(&profile->places, profile->others.items[entry->other].location) ==
+               places_function_of(&profile->places, entry->location);
+}
+
+/* The first event that has samples, or else 0. */
+u32 profile_first_event(const struct profile *profile);
 
 /* The name that a thread had at its last sample. Needs DETAIL_THREAD. */
 const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid);

@@ -30,6 +30,12 @@ static void add_unwound(struct stack *stack, const struct tasks *tasks, const st
         stack->unwinder = unwinder_create(tasks->binaries);
     const struct unwinding *unwinding =
         unwinder_run(stack->unwinder, &hit->thread->process->space, &hit->sample->tail);
+    /* Inside exec, the registers are still those of a program that has gone. */
+    if (stack->count && unwinding->count && !hit->sample->tail.user_stack.size &&
+        !address_space_find(&hit->thread->process->space, unwinding->items[0])) {
+        stack->end = STACK_WHOLE;
+        return;
+    }
     FOR_EACH (address, unwinding)
         vector_push(stack, (struct step){*address, PERF_RECORD_MISC_USER});
     stack->end = unwinding->end;

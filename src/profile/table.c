@@ -46,6 +46,13 @@ static bool has_evidence(const struct table *table)
     return table->metrics.count || table->settings->keeps_evidence;
 }
 
+static struct row_evidence *make_evidence(struct table *table)
+{
+    struct row_evidence *evidence = allocate(table, sizeof *evidence);
+    evidence->events = allocate(table, table->events.count * sizeof(struct sampled));
+    return evidence;
+}
+
 static u32 row_of_subject(struct table *table, const struct subject *subject)
 {
     const struct sort_key_list *keys = &table->settings->keys;
@@ -65,9 +72,12 @@ static u32 row_of_subject(struct table *table, const struct subject *subject)
     if (table->settings->with_children)
         row->children = allocate(table, members * sizeof(struct weight));
     if (has_evidence(table)) {
-        row->evidence = allocate(table, sizeof *row->evidence);
-        row->evidence->events = allocate(table, members * sizeof(struct sampled));
+        row->evidence = make_evidence(table);
         row->metrics = allocate(table, table->metrics.count * sizeof(struct estimate));
+    }
+    if (row->children && table->metrics.count) {
+        row->children_evidence = make_evidence(table);
+        row->children_metrics = allocate(table, table->metrics.count * sizeof(struct estimate));
     }
     return id;
 }
@@ -133,9 +143,9 @@ u32 table_member_of_entry(struct table *table, const struct entry *entry)
 void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries)
 {
     struct profile *profile = table->profile;
-    for (u32 id = 0, count = table->earlier_entries.count ? 0 : (u32)profile->entries.count; id < count;
+    for (u32 id = 0, count = table->earlier_entries.count ? 0 : (u32)table->entries->count; id < count;
          id++) {
-        const struct entry *entry = &profile->entries.items[id];
+        const struct entry *entry = &table->entries->items[id];
         u32 function = entry->weight.samples ? places_function_of(&profile->places, entry->location) : NO_ID;
         uintptr_t key = function == NO_ID ? 0 : (uintptr_t)profile->places.functions.items[function].symbol;
         vector_push(&table->earlier_entries, id_map_find(&table->last_entry, 0, key));
@@ -171,7 +181,7 @@ static void add_entries(struct table *table)
     struct profile *profile = table->profile;
     bool is_of_branches = profile->settings.details & DETAIL_BRANCH;
     table->whole.events = allocate(table, table->events.count * sizeof(struct sampled));
-    FOR_EACH (entry, &profile->entries) {
+    FOR_EACH (entry, table->entries) {
         u32 member = table_member_of_entry(table, entry);
         if (member == NO_ID)
             continue;
@@ -191,8 +201,24 @@ static void add_entries(struct table *table)
     /* Counters follow threads, so only a row that is a place can be smeared. */
     if (!(sort_key_list_details(&table->settings->keys) & (DETAIL_PLACE | DETAIL_LINE | DETAIL_TIME)))
         table->whole.intervals = 0;
-    FOR_EACH (row, &table->rows)
+    FOR_EACH (row, &table->rows) {
         table_estimate(table, row->evidence, row->metrics);
+        if (row->children_evidence)
+            table_estimate(table, row->children_evidence, row->children_metrics);
+    }
+}
+
+static inline void add_trace(const struct table *table, struct row *row, const struct trace *trace,
+                             u32 member)
+{
+    weight_add(&row->children[member], trace->weight);
+    if (!row->children_evidence)
+        return;
+    sampled_add(&row->children_evidence->events[member], trace->sampled);
+    if (event_samples_for_group(table_event(table, member))) {
+        row->children_evidence->intervals += trace->sampled.samples;
+        row->children_evidence->began_here += trace->began_here;
+    }
 }
 
 /* A row that is on a stack twice, by recursion, counts once. */
@@ -211,7 +237,7 @@ static void add_children(struct table *table)
             if (row == NO_ID || last_trace.items[row] == id + 1)
                 continue;
             last_trace.items[row] = id + 1;
-            weight_add(&table->rows.items[row].children[member], trace->weight);
+            add_trace(table, &table->rows.items[row], trace, member);
         }
     }
 }
@@ -252,6 +278,7 @@ void table_list_init(struct table_list *tables, struct profile *profile, const s
         table->profile = profile;
         table->settings = settings;
         table->traces = traces;
+        table->entries = settings->entries ? settings->entries : &profile->entries;
         fill_table(table);
     }
 }
@@ -275,8 +302,8 @@ void table_list_deinit(struct table_list *tables)
 static double metric_rank(const struct table *table, const struct row *row)
 {
     for (size_t i = 0; i < table->metrics.count; i++)
-        if (table->metrics.items[i].metric == table->ordering.metric && !row->metrics[i].withheld)
-            return row->metrics[i].value;
+        if (table->metrics.items[i].metric == table->ordering.metric && !row_metrics(row)[i].withheld)
+            return row_metrics(row)[i].value;
     return -INFINITY;
 }
 

@@ -12,8 +12,10 @@ struct row {
     struct weight *children;       /* its own and those of all that it called; NULL unless the settings ask */
     struct row_evidence *evidence; /* NULL in a table that needs none */
     struct estimate *metrics;      /* one for each of the table's */
-    u32 id;                        /* its place before sorting */
-    u32 frame;                     /* one of those that it holds; NO_ID without DETAIL_PLACE */
+    struct row_evidence *children_evidence; /* these two are the same for `children` */
+    struct estimate *children_metrics;
+    u32 id;    /* its place before sorting */
+    u32 frame; /* one of those that it holds; NO_ID without DETAIL_PLACE */
 };
 
 enum grouping {
@@ -34,6 +36,7 @@ struct table_settings {
     enum grouping grouping;
     struct ordering ordering;
     const struct metric_list *metrics; /* borrowed, or NULL */
+    const struct entry_list *entries;  /* a copy of the profile's, where those go on changing; or NULL */
     bool with_children;
     bool keeps_evidence; /* even where there is no metric */
     bool is_relative;    /* percentages are of what passed the filter, and not of all */
@@ -48,6 +51,7 @@ void table_settings_deinit(struct table_settings *settings);
 struct table {
     struct profile *profile;
     const struct table_settings *settings;
+    const struct entry_list *entries;
     const struct traces *traces; /* empty without DETAIL_STACK */
     struct id_list events;       /* of the profile, in the order of the columns */
     bool is_group;               /* the events are those of one group, and not merely side by side */
@@ -84,8 +88,7 @@ u32 table_row_of_frame(struct table *table, u32 context, u32 frame);
 u32 table_member_of(struct table *table, const struct trace *trace);
 u32 table_member_of_entry(struct table *table, const struct entry *entry);
 
-/* Adds the ids of the profile's entries that lie in a symbol. Those that came after the first call are not
- * seen. */
+/* Adds the ids of the entries that lie in a symbol. */
 void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries);
 
 /* For any part of the table, such as a row or an instruction: adds an entry to what is known of it, and works
@@ -106,6 +109,12 @@ static inline double table_percent(const struct table *table, size_t member, str
 {
     u64 total = table->totals[member].period;
     return total ? 100.0 * (double)weight.period / (double)total : 0;
+}
+
+/* Those that a row is shown with and sorted by. */
+static inline const struct estimate *row_metrics(const struct row *row)
+{
+    return row->children_metrics ? row->children_metrics : row->metrics;
 }
 
 /* The share that a row is sorted and limited by. */

@@ -123,8 +123,11 @@ static void gather_entries(struct traces *traces, struct profile *profile, struc
             trace->own = places_frames_of(&profile->places, entry->location).own;
         }
         weight_add(&vector_last(traces)->weight, entry->weight);
-        if (!entry->spans_gap)
-            sampled_add(&vector_last(traces)->sampled, entry_sampled(entry));
+        if (entry->spans_gap)
+            continue;
+        sampled_add(&vector_last(traces)->sampled, entry_sampled(entry));
+        vector_last(traces)->began_here +=
+            entry_began_in_its_function(profile, entry) ? entry->weight.samples : 0;
     }
 }
 

@@ -8,6 +8,7 @@
 struct trace {
     struct weight weight;
     struct sampled sampled; /* the same, without what spans a gap */
+    u64 began_here;         /* those of them whose interval began in the function where it ended */
     u32 event, context;
     u32 own;          /* the frame that the samples belong to */
     u32 first, depth; /* its frames in `frames`, innermost first */

@@ -3,8 +3,9 @@
 #include "base/escape.h"
 #include "render/metric.h"
 #include "render/table_json.h"
+#include "symbols/demangle.h"
 
-enum { PERCENT_WIDTH = 8, SAMPLES_WIDTH = 8, PERIOD_WIDTH = 13 };
+enum { PERCENT_WIDTH = 8, SAMPLES_WIDTH = 8, PERIOD_WIDTH = 13, LONGEST_INLINED = 24 };
 
 static bool has_samples(const struct annotation *annotation, const struct cells *cells)
 {
@@ -101,8 +102,9 @@ void listing_write_code(const struct listing *listing, struct listing_line line,
         return;
     }
     const struct annotated_line *source = &annotation->lines.items[line.source];
+    AUTO_FREE char *inlined = name_shortened(source->inlined ? source->inlined : "", LONGEST_INLINED);
     AUTO_FREE char *text = text_format("%s:%u%s%s%s  %s", text_base_name(source->file), source->number,
-                                       source->inlined ? " (" : "", source->inlined ? source->inlined : "",
+                                       source->inlined ? " (" : "", inlined,
                                        source->inlined ? ", inlined)" : "", source->text ? source->text : "");
     output_escaped(output, text_trim(text));
 }
@@ -191,7 +193,7 @@ static void write_json_cells(const struct annotation *annotation, const struct a
         json_end_object(json);
     }
     json_end_array(json);
-    json_estimates(json, &annotation->table->metrics, cells->metrics);
+    json_estimates(json, "metrics", &annotation->table->metrics, cells->metrics);
 }
 
 void annotation_write_json(const struct annotation *annotation, const struct annotation_style *style,

@@ -34,7 +34,8 @@ void archive_add_binaries(struct archive *archive, struct profile *profile)
     }
 }
 
-void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts, struct notes *notes)
+void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts,
+                         struct notes *notes)
 {
     /* Annotating opens just the files that will be wanted. */
     SCOPED(table_settings) settings = {.grouping = GROUPING_ALL};
@@ -44,8 +45,10 @@ void archive_add_sources(struct archive *archive, struct profile *profile, struc
     FOR_EACH (table, &tables) {
         FOR_EACH (row, &table->rows) {
             SCOPED(annotation) annotation = {0};
-            if (places_binary_of(&profile->places, places_function_in(&profile->places, row->frame)->location)->source)
-                annotation_init_from_row(&annotation, table, row, &(struct annotation_settings){.with_source = true, .texts = texts});
+            if (places_binary_of(&profile->places, places_function_in(&profile->places, row->frame)->location)
+                    ->source)
+                annotation_init_from_row(&annotation, table, row,
+                                         &(struct annotation_settings){.with_source = true, .texts = texts});
         }
     }
     const char *problem = NULL;
@@ -55,10 +58,12 @@ void archive_add_sources(struct archive *archive, struct profile *profile, struc
         FOR_EACH (line, &file->lines)
             output_format(&text, line == file->lines.items ? "%s" : "\n%s", *line);
         if (!file->problem)
-            enclosure_put(archive->output, ENCLOSED_SOURCE, string_table_text(&texts->paths, i), (struct span){(const u8 *)text.bytes, text.size});
+            enclosure_put(archive->output, ENCLOSED_SOURCE, string_table_text(&texts->paths, i),
+                          (struct span){(const u8 *)text.bytes, text.size});
         archive->source_count += !file->problem;
         problem = problem ? problem : file->problem;
     }
     if (problem)
-        notes_add(notes, "Sources that are not here are left out (%zu of them): %s.", texts->files.count - archive->source_count, problem);
+        notes_add(notes, "Sources that are not here are left out (%zu of them): %s.",
+                  texts->files.count - archive->source_count, problem);
 }

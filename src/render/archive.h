@@ -1,4 +1,5 @@
-/* A recording with all that it takes to report and annotate it on another machine. These add to an output between archive_begin and archive_end. */
+/* A recording with all that it takes to report and annotate it on another machine. These add to an output
+ * between archive_begin and archive_end. */
 #pragma once
 
 #include "profile/annotation.h"
@@ -18,4 +19,5 @@ static inline void archive_deinit(struct archive *archive)
 void archive_add_binaries(struct archive *archive, struct profile *profile);
 
 /* Encloses the sources of each function that has samples of its own. */
-void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts, struct notes *notes);
+void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts,
+                         struct notes *notes);

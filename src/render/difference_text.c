@@ -37,15 +37,19 @@ static char *step_text(const struct difference *difference, const struct event *
 static void add_headings(struct sheet *sheet, const struct difference *difference)
 {
     const struct table *table = difference->tables[SIDE_NEW];
-    for (size_t i = 0; i < difference->events.count; i++)
-        text_list_split(&sheet->cells, "Old New Change", " ");
+    for (size_t i = 0; i < difference->events.count; i++) {
+        vector_push(&sheet->cells, difference->events.count > 1
+                                       ? text_format("Old %s", difference_event(difference, i)->name)
+                                       : text_copy("Old"));
+        text_list_split(&sheet->cells, "New Change", " ");
+    }
     FOR_EACH (index, &sheet->shown_metrics) {
         vector_push(
             &sheet->cells,
             text_format(
-                "old %s",
+                "Old %s",
                 table->metrics.items[difference->metrics.items[*index].places[SIDE_NEW]].metric->name));
-        text_list_add(&sheet->cells, "new");
+        text_list_add(&sheet->cells, "New");
     }
     sheet->first_key = sheet->cells.count;
     FOR_EACH (key, &table->settings->keys)
@@ -124,6 +128,21 @@ static void describe_totals(const struct difference *difference, struct text_lis
                         i == difference->sort_member && difference->events.count > 1 ? " (sorted)" : "",
                         before, after, step, verdict));
     }
+    const struct change *total = &difference->totals[difference->sort_member], *largest = NULL;
+    FOR_EACH (row, &difference->rows)
+        largest = !largest || row->events[difference->sort_member].before > largest->before
+                      ? &row->events[difference->sort_member]
+                      : largest;
+    if (largest && largest->before > 0)
+        vector_push(
+            legend,
+            text_format(
+                "Noise is %.0f%% of the largest row, and more of smaller ones; more samples lessen it",
+                100 * largest->noise / largest->before));
+    if (total->is_clear && !difference->is_absolute)
+        text_list_add(
+            legend,
+            "Shares do not show the change in the total; if both runs did the same work, use --absolute");
 }
 
 static void write_difference(const struct difference_report *report, const struct difference *difference,

@@ -22,9 +22,9 @@ static void write_svg(const struct export *export, struct output *output)
 }
 
 const struct export_format export_formats[] = {
-    {"folded", .write = write_folded},
-    {"svg", .write = write_svg},
-    {"pprof", DETAIL_THREAD | DETAIL_LINE, .is_binary = true, .write = pprof_write},
-    {"firefox", DETAIL_THREAD | DETAIL_MOMENTS, .write = firefox_write},
+    {"folded", ".folded", .write = write_folded},
+    {"svg", ".svg", .write = write_svg},
+    {"pprof", ".gz", DETAIL_THREAD | DETAIL_LINE, .is_binary = true, .write = pprof_write},
+    {"firefox", ".json", DETAIL_THREAD | DETAIL_MOMENTS, .write = firefox_write},
     {0},
 };

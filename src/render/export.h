@@ -12,7 +12,8 @@ struct export
 
 struct export_format {
     const char *name;
-    unsigned details; /* that the profile must keep, beside stacks and names of threads */
+    const char *ending; /* of a file's name, which chooses it where nothing else does */
+    unsigned details;   /* that the profile must keep, beside stacks and names of threads */
     bool is_binary;
     void (*write)(const struct export *export, struct output *output);
 };

@@ -53,13 +53,6 @@ static void pack_batch(struct packer *packer, const struct entry *entry)
         output_varint(&packer->bytes, words[i]);
 }
 
-static bool began_in_its_function(struct profile *profile, const struct entry *entry)
-{
-    return entry->other != NO_ID &&
-           places_function_of(&profile->places, profile->others.items[entry->other].location) ==
-               places_function_of(&profile->places, entry->location);
-}
-
 /* Returns their number. */
 static size_t pack_cells(struct packer *packer, const u32 *places)
 {
@@ -85,7 +78,7 @@ static size_t pack_cells(struct packer *packer, const u32 *places)
         for (; i < sorted.count && sorted.items[i].key == key; i++) {
             const struct entry *entry = &profile->entries.items[sorted.items[i].id];
             sampled_add(&sum, entry_sampled(entry));
-            began += began_in_its_function(profile, entry) ? entry->weight.samples : 0;
+            began += entry_began_in_its_function(profile, entry) ? entry->weight.samples : 0;
         }
         double spread = round(sum.squares - sum.period * sum.period / (double)sum.samples);
         const u64 words[] = {sum.samples, (u32)key - last_place, u64_from_double(sum.period),
@@ -214,7 +207,8 @@ static void write_data(const struct flame_page *page, struct output *output)
     FOR_EACH (table, page->tables)
         write_table(page, table, &json);
     json_end_array(&json);
-    write_functions(&packer, page->tables->items[0].events.items[0], &json);
+    json_u64(&json, "firstEvent", profile_first_event(profile));
+    write_functions(&packer, profile_first_event(profile), &json);
     write_packed(&packer, &json);
     json_end_object(&json);
 }

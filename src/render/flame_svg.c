@@ -66,7 +66,8 @@ static double width_of(const struct drawing *drawing, u32 node)
 
 static struct part_pair pair_of(const struct drawing *drawing, u32 node)
 {
-    return (struct part_pair){{drawing->picture->old_weights[node], drawing->old_total}, {drawing->picture->weights[node], drawing->total}};
+    return (struct part_pair){{drawing->picture->old_weights[node], drawing->old_total},
+                              {drawing->picture->weights[node], drawing->total}};
 }
 
 static void write_amount(struct output *output, const struct event *event, struct sampled part,
@@ -159,7 +160,8 @@ void flame_svg_write(const struct flame_picture *picture, struct output *output)
     for (u32 node = 0; node < flame->nodes.count; node++) {
         if (width_of(&drawing, node) >= NARROWEST) {
             drawing.rows = MAX(drawing.rows, flame->nodes.items[node].depth + 1);
-if (picture->old_weights) vector_push(&pairs, pair_of(&drawing, node));
+            if (picture->old_weights)
+                vector_push(&pairs, pair_of(&drawing, node));
         }
     }
     drawing.tolerance = tolerance_for(picture->event, pairs.items, pairs.count, 1);

@@ -24,7 +24,7 @@ const char *grid_cell(struct grid *grid, const struct grid_column *column, const
         sort_key_label(table->settings->keys.items[column->index], table->profile, row->values[column->index],
                        cell);
     else if (column->kind == COLUMN_METRICS)
-        estimate_write(cell, table->metrics.items[column->index].metric, &row->metrics[column->index]);
+        estimate_write(cell, table->metrics.items[column->index].metric, &row_metrics(row)[column->index]);
     else if (column->kind == COLUMN_SAMPLES || column->kind == COLUMN_PERIOD)
         output_decimal(
             cell, column->kind == COLUMN_SAMPLES ? row->self[member].samples : row->self[member].period, 0);
@@ -40,6 +40,8 @@ static void add_column(struct grid *grid, struct grid_column column, const struc
     column.width = !is_number                     ? escaped_width(column.heading)
                    : column.kind < COLUMN_SAMPLES ? PERCENT_WIDTH
                                                   : COUNT_WIDTH;
+    if (grid->is_tight && column.kind != COLUMN_KEY)
+        column.width = MIN(column.width, PERCENT_WIDTH);
     /* A number keeps a space before it, as the members' stand close together. */
     for (size_t row = 0; row < count && column.kind >= COLUMN_SAMPLES; row++) {
         for (size_t member = 0; member < column.cells; member++) {
@@ -55,7 +57,7 @@ void grid_init(struct grid *grid, const struct table *table, const struct report
 {
     const char *const headings[] = {"Children", table->settings->with_children ? "Self" : "Overhead",
                                     "Samples", "Period"};
-    *grid = (struct grid){.table = table};
+    *grid = (struct grid){.table = table, .is_tight = layout->is_tight};
     FOR_EACH (column, &layout->columns) {
         const char *heading = column->kind == COLUMN_KEY ? table->settings->keys.items[column->key]->heading
                               : column->kind < COLUMN_METRICS ? headings[column->kind]

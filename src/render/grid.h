@@ -16,6 +16,7 @@ struct grid {
     const struct table *table;
     VECTOR(struct grid_column) columns;
     struct output cell;
+    bool is_tight;
 };
 
 /* Makes the columns wide enough for these rows. */

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define ERROR_LEGEND "Metrics are of each row's own samples, +- their sampling error at 95% confidence"
+#define ERROR_LEGEND "Metrics are +- their sampling error at 95% confidence"
 
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events)
 {
@@ -24,9 +24,10 @@ void json_bindings(struct json *json, const struct binding_list *bindings, const
     json_end_array(json);
 }
 
-void json_estimates(struct json *json, const struct binding_list *bindings, const struct estimate *estimates)
+void json_estimates(struct json *json, const char *key, const struct binding_list *bindings,
+                    const struct estimate *estimates)
 {
-    json_begin_array(json, "metrics");
+    json_begin_array(json, key);
     for (size_t i = 0; i < bindings->count; i++) {
         json_begin_object(json, NULL);
         json_text(json, "name", bindings->items[i].metric->name);

@@ -8,7 +8,8 @@
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events);
 
 /* The same for one row, with an estimate for each binding. */
-void json_estimates(struct json *json, const struct binding_list *bindings, const struct estimate *estimates);
+void json_estimates(struct json *json, const char *key, const struct binding_list *bindings,
+                    const struct estimate *estimates);
 
 /* One word: "0.52+-0.03", "0(<0.01)" for an upper bound, or why there is no value, as in "(few)". */
 void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate);

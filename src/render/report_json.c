@@ -41,7 +41,9 @@ static void write_row(struct json *json, const struct table *table, const struct
     write_weights(json, "self", table, row->self);
     if (row->children)
         write_weights(json, "children", table, row->children);
-    json_estimates(json, &table->metrics, row->metrics);
+    json_estimates(json, "metrics", &table->metrics, row->metrics);
+    if (row->children)
+        json_estimates(json, "children_metrics", &table->metrics, row->children_metrics);
 }
 
 void report_write_json(const struct report *report, struct output *output)

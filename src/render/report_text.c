@@ -117,7 +117,9 @@ static void write_totals(const struct table *table, struct output *output)
         output_escaped(output, event->name);
         output_format(output, " in %llu sample%s", total.samples, total.samples == 1 ? "" : "s");
         if (table->events.count > 1)
-            output_format(output, ", column %zu%s", i, i == table->ordering.member ? " (sorted)" : "");
+            output_format(output, ", column %zu%s", i,
+                          i == table->ordering.member && table->ordering.kind < ORDER_BY_KEYS ? " (sorted)"
+                                                                                              : "");
         output_char(output, '\n');
     }
 }
@@ -134,7 +136,11 @@ static void write_table(const struct report *report, struct table *table, struct
         write_totals(table, output);
         SCOPED(text_list) legend = {0};
         FOR_EACH (row, &rows)
-            estimates_explain(&legend, &table->metrics, row->metrics);
+            estimates_explain(&legend, &table->metrics, row_metrics(row));
+        if (legend.count && table->settings->with_children)
+            text_list_add(
+                &legend,
+                "Metrics take in all that a row calls; --no-children gives those of its own samples");
         legend_write(&legend, output);
         write_headings(&page);
     }

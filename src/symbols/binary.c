@@ -111,8 +111,36 @@ const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)
     return symbol_table_find(&binary->symbols, address);
 }
 
+const char *binary_slot_name(struct binary *binary, u64 address)
+{
+    GElf_Shdr got;
+    if (!binary->file || !elf_file_section_named(binary->file, ".got", &got) ||
+        address - got.sh_addr >= got.sh_size)
+        return NULL;
+    if (!binary->slots)
+        slot_names_read(binary->slots = NEW(struct slot_names), binary->file, &binary->symbols, true);
+    const char *const *name = map_find(&binary->slots->by_address, 0, address);
+    return name ? *name : NULL;
+}
+
+bool binary_reload_jit_map(struct binary *binary)
+{
+    struct stat status;
+    if (binary->kind != BINARY_JIT || !binary->is_loaded || stat(binary->path, &status) != 0 ||
+        (size_t)status.st_size <= binary->jit_file.size)
+        return false;
+    symbol_table_deinit(&binary->symbols);
+    mapped_file_deinit(&binary->jit_file);
+    succeeded(TAKE(binary->problem));
+    binary->problem = load_jit(binary);
+    return true;
+}
+
 void binary_destroy(struct binary *binary)
 {
+    if (binary->slots)
+        slot_names_deinit(binary->slots);
+    free(binary->slots);
     if (binary->source)
         source_destroy(binary->source);
     symbol_table_deinit(&binary->symbols);

@@ -7,7 +7,7 @@
  * the address itself. Symbols are at `addresses`, those that the linker gave. */
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/elf_symbols.h"
 #include "symbols/jit.h"
 
 #include <pthread.h>
@@ -52,6 +52,7 @@ struct binary {
     struct mapped_file jit_file;
     struct span jit_bytes;
     struct jit_loads jit_loads;
+    struct slot_names *slots; /* NULL until binary_slot_name has been asked */
 
     atomic_bool has_source; /* binary_load_source has been called */
     struct source *source;  /* or NULL */
@@ -62,6 +63,13 @@ void binary_load(struct binary *binary);
 /* These load it first. */
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
+
+/* The name of what a slot of its global offset table points to, or NULL. For one thread only. */
+const char *binary_slot_name(struct binary *binary, u64 address);
+
+/* Reads a JIT's map again if it has grown, and says so. All its earlier symbols are then gone. No other
+ * thread may be using it. */
+bool binary_reload_jit_map(struct binary *binary);
 
 static inline bool binary_is_of_kernel(const struct binary *binary)
 {

@@ -27,8 +27,7 @@ static char *path_of(const struct build_id *id, enum cache_kind kind)
 {
     static const char *const endings[] = {"elf", "debug", "kallsyms"};
     AUTO_FREE char *folder = cache_folder();
-    return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text,
-                                            endings[kind])
+    return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text, endings[kind])
                               : NULL;
 }
 

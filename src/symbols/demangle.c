@@ -1,5 +1,6 @@
 #include "symbols/demangle.h"
 
+#include "base/output.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -31,4 +32,31 @@ size_t name_stem_length(const char *name)
             if (text_after(dot, additions[i]) && isdigit((u8)*text_after(dot, additions[i])))
                 return (size_t)(dot - name);
     return strlen(name);
+}
+
+/* What starts with a bracket, as Rust's <T as Trait>::f does, is a name itself. */
+static char *without_depth(const char *name, unsigned hidden)
+{
+    SCOPED(output) kept = {0};
+    unsigned depth = 0;
+    for (const char *next = name; *next; next++) {
+        bool opens = *next == '<' && next > name && (isalnum((u8)next[-1]) || next[-1] == '_') &&
+                     (next - name < 8 || !text_after(next - 8, "operator"));
+        depth -= *next == '>' && depth && next[-1] != '-';
+        if (depth < hidden)
+            output_char(&kept, *next);
+        if (opens && ++depth == hidden)
+            output_text(&kept, "\u2026");
+    }
+    return output_take(&kept);
+}
+
+char *name_shortened(const char *name, size_t length)
+{
+    char *shorter = text_copy(name);
+    for (unsigned hidden = 3; hidden && strlen(shorter) > length; hidden--) {
+        free(shorter);
+        shorter = without_depth(name, hidden);
+    }
+    return shorter;
 }

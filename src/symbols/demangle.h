@@ -1,7 +1,7 @@
 /* Names of C++ and Rust functions as their programmers wrote them. */
 #pragma once
 
-#include <stddef.h>
+#include "base/memory.h"
 
 /* The readable name, without parameters as perf shows it, for the caller to free; or NULL if the name is
  * not mangled. A suffix such as @plt is kept. */
@@ -9,3 +9,7 @@ char *demangle(const char *name);
 
 /* The length of a name without what a compiler adds to its copies of a function, such as ".constprop.0". */
 size_t name_stem_length(const char *name);
+
+/* A copy in which the arguments of templates, the deepest first, are an ellipsis until it has at most so many
+ * bytes or there are none left. */
+ALLOCATES char *name_shortened(const char *name, size_t length);

@@ -3,101 +3,20 @@
 #include "base/library.h"
 #include "base/text.h"
 
-#include <Zydis/Zydis.h>
 #include <capstone/capstone.h>
 #include <elf.h>
 
-static void add(struct disassembly *disassembly, struct instruction instruction, const char *text)
+void disassembly_add(struct disassembly *disassembly, struct instruction instruction, const char *text)
 {
     instruction.text = arena_copy(&disassembly->texts, text, strlen(text));
     vector_push(disassembly, instruction);
 }
 
-static void add_undecodable(struct disassembly *disassembly, const u8 *bytes, u32 size, u64 address)
+void disassembly_add_undecodable(struct disassembly *disassembly, const u8 *bytes, u32 size, u64 address)
 {
     AUTO_FREE char *text = text_format("(cannot be decoded: 0x%0*x)", 2 * (int)size,
                                        size == sizeof(u32) ? load_u32(bytes) : *bytes);
-    add(disassembly, (struct instruction){address, size, INSTRUCTION_UNDECODABLE, 0, NULL}, text);
-}
-
-static struct instruction classify_x86(const ZydisDecodedInstruction *decoded,
-                                       const ZydisDecodedOperand *operands, u64 address)
-{
-    struct instruction instruction = {.address = address, .size = decoded->length};
-    for (size_t i = 0; i < decoded->operand_count_visible; i++) {
-        bool is_direct = operands[i].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operands[i].imm.is_relative;
-        ZyanU64 target;
-        if ((is_direct ||
-             (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY && operands[i].mem.base == ZYDIS_REGISTER_RIP)) &&
-            ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(decoded, &operands[i], address, &target)))
-            instruction.target = target;
-        if (is_direct)
-            instruction.kind =
-                decoded->meta.category == ZYDIS_CATEGORY_CALL ? INSTRUCTION_CALL : INSTRUCTION_JUMP;
-    }
-    return instruction;
-}
-
-/* Zydis names conditions after the flags, as in jnbe. Compilers and objdump say ja, and that is what people
- * know. */
-static void respell_condition(char *text)
-{
-    static const char *const stems[] = {"j", "set", "cmov"};
-    static const char *const conditions[][2] = {{"z ", "e "},   {"nz ", "ne "}, {"nbe ", "a "},
-                                                {"nb ", "ae "}, {"nle ", "g "}, {"nl ", "ge "}};
-    for (size_t stem = 0; stem < COUNT_OF(stems); stem++) {
-        char *condition = (char *)text_after(text, stems[stem]);
-        for (size_t i = 0; condition && i < COUNT_OF(conditions); i++) {
-            const char *operands = text_after(condition, conditions[i][0]);
-            if (operands)
-                memmove(mempcpy(condition, conditions[i][1], strlen(conditions[i][1])), operands,
-                        strlen(operands) + 1);
-        }
-    }
-}
-
-/* In AT&T syntax Zydis adds the size of a memory operand even where a vector register says it. */
-static void drop_vector_suffix(char *text, ZydisMnemonic mnemonic)
-{
-    const char *name = ZydisMnemonicGetString(mnemonic);
-    char *suffix = (char *)text_after(text, name);
-    if (suffix && *suffix && suffix[1] == ' ' && strstr(suffix, "mm") && !strstr(name, "cvt"))
-        memmove(suffix, suffix + 1, strlen(suffix));
-}
-
-static void disassemble_x86(struct disassembly *disassembly, bool is_wide, enum syntax syntax,
-                            struct span code, u64 address)
-{
-    ZydisDecoder decoder;
-    ZydisFormatter formatter;
-    ZydisDecoderInit(&decoder, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    ZydisFormatterInit(&formatter,
-                       syntax == SYNTAX_INTEL ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE);
-    static const ZydisFormatterProperty paddings[] = {
-        ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_FORMATTER_PROP_ADDR_PADDING_RELATIVE,
-        ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_FORMATTER_PROP_IMM_PADDING};
-    for (size_t i = 0; i < COUNT_OF(paddings); i++)
-        ZydisFormatterSetProperty(&formatter, paddings[i], ZYDIS_PADDING_DISABLED);
-
-    for (size_t done = 0; done < code.size; done += vector_last(disassembly)->size) {
-        ZydisDecodedInstruction decoded;
-        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        char text[256];
-        if (ZYAN_SUCCESS(
-                ZydisDecoderDecodeFull(&decoder, code.bytes + done, code.size - done, &decoded, operands)) &&
-            ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded, operands,
-                                                         decoded.operand_count_visible, text, sizeof text,
-                                                         address + done, NULL))) {
-            respell_condition(text);
-            drop_vector_suffix(text, decoded.mnemonic);
-            add(disassembly, classify_x86(&decoded, operands, address + done), text);
-        } else {
-            add_undecodable(disassembly, code.bytes + done, 1, address + done);
-        }
-    }
+    disassembly_add(disassembly, (struct instruction){address, size, INSTRUCTION_UNDECODABLE, 0, NULL}, text);
 }
 
 static struct instruction classify_aarch64(u32 word, u64 address)
@@ -139,12 +58,13 @@ static struct error *disassemble_aarch64(struct disassembly *disassembly, struct
     for (size_t done = 0; done < code.size; done += vector_last(disassembly)->size) {
         cs_insn *decoded;
         if (!capstone.cs_disasm(handle, code.bytes + done, code.size - done, address + done, 1, &decoded)) {
-            add_undecodable(disassembly, code.bytes + done, code.size - done < sizeof(u32) ? 1 : sizeof(u32),
-                            address + done);
+            disassembly_add_undecodable(disassembly, code.bytes + done,
+                                        code.size - done < sizeof(u32) ? 1 : sizeof(u32), address + done);
             continue;
         }
         AUTO_FREE char *text = text_format("%s %s", decoded->mnemonic, decoded->op_str);
-        add(disassembly, classify_aarch64(load_u32(code.bytes + done), address + done), text_trim(text));
+        disassembly_add(disassembly, classify_aarch64(load_u32(code.bytes + done), address + done),
+                        text_trim(text));
         capstone.cs_free(decoded, 1);
     }
     capstone.cs_close(&handle);

@@ -25,3 +25,9 @@ struct disassembly {
 MUST_CHECK struct error *disassemble(struct disassembly *disassembly, u16 machine, enum syntax syntax,
                                      struct span code, u64 address);
 void disassembly_deinit(struct disassembly *disassembly);
+
+/* Between disassembly.c and disassembly_x86.c. */
+void disassembly_add(struct disassembly *disassembly, struct instruction instruction, const char *text);
+void disassembly_add_undecodable(struct disassembly *disassembly, const u8 *bytes, u32 size, u64 address);
+void disassemble_x86(struct disassembly *disassembly, bool is_wide, enum syntax syntax, struct span code,
+                     u64 address);

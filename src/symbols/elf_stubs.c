@@ -1,17 +1,7 @@
 /* Names PLT stubs. Linkers lay them out in different ways, but each stub jumps through a slot of the global
  * offset table, and a relocation says what goes in that slot. */
-#include "base/map.h"
 #include "base/sort.h"
 #include "symbols/elf_symbols.h"
-
-struct slot_names {
-    MAP(const char *) by_address;
-};
-
-static void slot_names_deinit(struct slot_names *names)
-{
-    map_deinit(&names->by_address);
-}
 
 static bool fills_a_slot(unsigned type)
 {
@@ -19,8 +9,8 @@ static bool fills_a_slot(unsigned type)
            type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT || type == R_AARCH64_IRELATIVE;
 }
 
-static void read_relocations(const struct elf_file *file, const struct symbol_table *table,
-                             struct slot_names *names)
+void slot_names_read(struct slot_names *names, const struct elf_file *file, const struct symbol_table *table,
+                     bool with_own)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
@@ -30,13 +20,15 @@ static void read_relocations(const struct elf_file *file, const struct symbol_ta
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-            if (!fills_a_slot((unsigned)GELF_R_TYPE(relocation.r_info)))
+            unsigned type = (unsigned)GELF_R_TYPE(relocation.r_info);
+            if (!fills_a_slot(type) &&
+                !(with_own && (type == R_X86_64_RELATIVE || type == R_AARCH64_RELATIVE)))
                 continue;
             GElf_Sym entry;
             const char *name = elf_symbols_at(&symbols, GELF_R_SYM(relocation.r_info), &entry);
-            /* An indirect function has no symbol here, only the address of its resolver. */
+            /* A function of this binary has no symbol here: only its address, or that of its resolver. */
             const struct symbol *resolver = *name ? NULL : symbol_table_find(table, (u64)relocation.r_addend);
-            if (*name || resolver)
+            if (*name || (resolver && resolver->start == (u64)relocation.r_addend))
                 *map_entry(&names->by_address, 0, relocation.r_offset) = resolver ? resolver->name : name;
         }
     }
@@ -103,7 +95,7 @@ void elf_symbols_add_stubs(const struct elf_file *file, struct symbol_table *tab
     if (file->header.e_machine != EM_X86_64 && file->header.e_machine != EM_AARCH64)
         return;
     SCOPED(slot_names) names = {0};
-    read_relocations(file, table, &names);
+    slot_names_read(&names, file, table, false);
 
     size_t sorted_count = table->count;
     for (size_t i = 0; i < COUNT_OF(sections); i++)

@@ -77,7 +77,8 @@ static u64 address_of_anchor(const struct binary *kernel)
 static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
 {
     const struct symbol_settings *settings = &kernel->set->settings;
-    AUTO(elf_file) file = settings->vmlinux || settings->kallsyms ? NULL : locate_enclosed_file(kernel, ENCLOSED_BINARY);
+    AUTO(elf_file) file =
+        settings->vmlinux || settings->kallsyms ? NULL : locate_enclosed_file(kernel, ENCLOSED_BINARY);
     if (file || (settings->vmlinux && !settings->kallsyms)) {
         TRY(file ? NULL : elf_file_open(settings->vmlinux, &file));
         TRY(check_build_id(kernel, &file->build_id, file->path));

@@ -171,7 +171,7 @@ struct elf_file *locate_debug_file(const struct binary *binary)
     file = file ? file : open_by_build_id(id, binary->set->settings.symfs);
     file = file ? file : open_by_build_id(id, "");
     file = file ? file : locate_debug_link(binary);
- file = file ? file : open_with_id(cache_find(id, CACHED_DEBUG_FILE), id);
+    file = file ? file : open_with_id(cache_find(id, CACHED_DEBUG_FILE), id);
     file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
     return file ? file : open_with_id(downloader_fetch(&binary->set->downloader, id, true, binary->name), id);
 }

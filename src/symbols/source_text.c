@@ -2,7 +2,9 @@
 
 #include "perfdata/enclosures.h"
 
-static struct error *read_source(const char *path, char **bytes)
+#include <sys/stat.h>
+
+static struct error *read_source(const char *path, struct source_file *source)
 {
     enum { LARGEST = 64 << 20 };
     AUTO_CLOSE int fd = -1;
@@ -11,22 +13,24 @@ static struct error *read_source(const char *path, char **bytes)
     TRY(mapped_file_init(&file, fd));
     if (file.size > LARGEST)
         return error_new("%s is larger than the limit of 64 MiB", path);
-    *bytes = memory_copy(file.size ? file.bytes : (const u8 *)"", file.size);
+    struct stat status;
+    source->changed = fstat(fd, &status) == 0 ? status.st_mtime : 0;
+    source->text = memory_copy(file.size ? file.bytes : (const u8 *)"", file.size);
     return NULL;
 }
 
-static struct error *read_text(const struct source_texts *texts, const char *path, char **text)
+static struct error *read_text(const struct source_texts *texts, const char *path, struct source_file *source)
 {
     struct span enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
-if (enclosed.size) {
-        *text = memory_copy(enclosed.bytes, enclosed.size);
+    if (enclosed.size) {
+        source->text = memory_copy(enclosed.bytes, enclosed.size);
         return NULL;
     }
     for (u32 i = 0; i < texts->stripped && *path && strchr(path + 1, '/'); i++)
         path = strchr(path + 1, '/');
     AUTO_FREE char *moved = texts->prefix ? text_format("%s/%s", texts->prefix, path + (*path == '/'))
                                           : text_copy(path + (texts->stripped && *path == '/'));
-    return read_source(moved, text);
+    return read_source(moved, source);
 }
 
 const struct source_file *source_texts_open(struct source_texts *texts, const char *path)
@@ -35,7 +39,7 @@ const struct source_file *source_texts_open(struct source_texts *texts, const ch
     if (id < texts->files.count)
         return &texts->files.items[id];
     struct source_file *file = vector_extend(&texts->files, 1);
-    AUTO(error) error = read_text(texts, path, &file->text);
+    AUTO(error) error = read_text(texts, path, file);
     file->problem = error ? text_copy(error->message) : NULL;
     for (char *rest = file->text ? (char *)text_without_mark(file->text) : NULL; rest;) {
         char *line = strsep(&rest, "\n");

@@ -16,7 +16,8 @@ struct source_texts {
 struct source_file {
     char *text; /* with a NUL at the end of each line */
     VECTOR(const char *) lines;
-    char *problem; /* why it could not be read, or NULL */
+    time_t changed; /* 0 for one from an archive */
+    char *problem;  /* why it could not be read, or NULL */
 };
 
 /* Valid until the next call. Its lines last as long as `texts`. */

@@ -7,7 +7,7 @@ static const char help[] = "Up Down PgUp PgDn Home End   move; < > scroll long n
                            "p      show percent, samples or period\n"
                            "w      the metrics here, and why any is withheld\n"
                            "i      what the profile could not see\n"
-                           "q Esc  back, zoom out, or quit\n"
+                           "Esc    back, or zoom out; q leaves the code, and quits the table\n"
                            "In the table:\n"
                            "Enter +   open or close calls; E opens the hottest path, C closes all\n"
                            "r      turn the calls round: callers or callees\n"
@@ -45,11 +45,22 @@ void browser_destroy(struct browser *browser)
 void browser_show(struct browser *browser, struct profile *profile)
 {
     browser->profile = profile;
+    if (browser->settings.is_live) {
+        browser->rows.entries.count = 0;
+        FOR_EACH (entry, &profile->entries)
+            vector_push(&browser->rows.entries, *entry);
+        browser->rows.settings.entries = &browser->rows.entries;
+    }
+    bool is_first = !browser->rows.tables.count;
     traces_deinit(&browser->rows.traces);
     browser->rows.traces = (struct traces){0};
     if (profile->settings.details & DETAIL_STACK)
         traces_init(&browser->rows.traces, profile);
     rows_rebuild(browser);
+    for (size_t i = 1; is_first && i < browser->rows.tables.count && !current_table(browser)->rows.count; i++)
+        if (browser->rows.tables.items[i].rows.count)
+            browser->rows.current = i;
+    rows_relayout(browser);
 }
 
 bool browser_is_busy(const struct browser *browser)
@@ -82,6 +93,7 @@ void browser_tell(struct browser *browser, const char *title, char *text)
     text_replace(&browser->box_title, title);
     free(browser->box_text);
     browser->box_text = text;
+    browser->box_top = 0;
 }
 
 void browser_explain_metrics(struct browser *browser, const struct estimate *estimates)
@@ -151,7 +163,9 @@ static bool take_key(struct browser *browser, int key)
     browser->status = NULL;
     if (key == KEY_RESIZE)
         return true;
-    if (browser->box_text) {
+    if (browser->box_text && (key == KEY_DOWN || key == KEY_UP)) {
+        browser->box_top = key == KEY_DOWN ? browser->box_top + 1 : browser->box_top - (browser->box_top > 0);
+    } else if (browser->box_text) {
         browser_tell(browser, NULL, NULL);
     } else if (browser->is_asking) {
         take_answer_key(browser, key);
@@ -192,12 +206,14 @@ static void draw(struct browser *browser)
         output_format(&footer, " %s", browser->status);
     else
         output_text(&footer, browser->code ? " ? help  Tab next hot  Enter follow  w why  q back"
-                                           : " ? help  Enter calls  a annotate  / search  w why  q quit");
+                             : browser->rows.traces.count
+                                 ? " ? help  Enter calls  a annotate  / search  w why  q quit"
+                                 : " ? help  Enter annotate  / search  w why  q quit");
     if (notes && !browser->is_asking && !browser->status)
         output_format(&footer, "  i %zu note%s", notes, notes > 1 ? "s" : "");
     screen_bar(LINES - 1, LOOK_BAR, output_peek(&footer));
     if (browser->box_text)
-        screen_box(browser->box_title, browser->box_text);
+        screen_box(browser->box_title, browser->box_text, &browser->box_top);
     refresh();
 }
 

@@ -12,6 +12,7 @@ struct browser_settings {
     struct annotation_settings annotation;
     struct annotation_style style;
     const struct notes *notes;
+    bool is_live; /* the profile goes on changing after it has been shown */
 };
 
 struct browser;

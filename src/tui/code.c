@@ -54,6 +54,19 @@ static void push_view(struct browser *browser, struct code_view *view)
     browser->status = view->annotation.problems.count ? view->annotation.problems.items[0] : NULL;
 }
 
+static void go_to_inlined(struct code_view *view, const char *name)
+{
+    size_t hottest = SIZE_MAX;
+    for (size_t i = 0; i < view->listing.count; i++) {
+        u32 source = view->listing.items[i].source;
+        const char *inlined = source == NO_ID ? NULL : view->annotation.lines.items[source].inlined;
+        if (inlined && text_equal(inlined, name) && (hottest == SIZE_MAX || is_hotter(view, i, hottest)))
+            hottest = i;
+    }
+    if (hottest != SIZE_MAX)
+        go_to(view, hottest);
+}
+
 bool code_open_row(struct browser *browser, const struct row *row)
 {
     AUTO_FREE struct code_view *view = NEW(struct code_view);
@@ -61,6 +74,9 @@ bool code_open_row(struct browser *browser, const struct row *row)
                                   &browser->settings.annotation))
         return false;
     push_view(browser, TAKE(view));
+    const struct function *function = places_function_in(&browser->profile->places, row->frame);
+    if (function->kind == FUNCTION_INLINED)
+        go_to_inlined(browser->code, function->name);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* The view of a table's rows, with their call trees folded under them. */
 #include "base/escape.h"
+#include "symbols/demangle.h"
 #include "tui/state.h"
 
 enum { MEASURED_ROWS = 200, LEAST_LAST_WIDTH = 28, LEAST_KEY_WIDTH = 7 };
@@ -29,6 +30,7 @@ void rows_deinit(struct rows_view *view)
     traces_deinit(&view->traces);
     report_layout_deinit(&view->layout);
     vector_deinit(&view->zooms);
+    vector_deinit(&view->entries);
     vector_deinit(&view->shown);
     free(view->filter);
 }
@@ -98,6 +100,7 @@ void rows_relayout(struct browser *browser)
         copy->kind = column->kind == COLUMN_OVERHEAD ? browser->shown_number : column->kind;
     }
     grid_deinit(&view->grid);
+    view->layout.is_tight = true;
     grid_init(&view->grid, table, &view->layout, table->rows.items, MIN(table->rows.count, MEASURED_ROWS));
     list_lines(browser);
 }
@@ -121,6 +124,15 @@ static int draw_right(int y, int x, size_t width, enum look look, const char *te
     return screen_text(y, x, (int)width, look, output_peek(&padded));
 }
 
+/* Where it does not fit, it loses the arguments of its templates first, unless the user is scrolling through
+ * it. */
+static int draw_name(const struct browser *browser, int y, int x, enum look look, const char *name)
+{
+    size_t shift = browser->rows.scroller.shift;
+    AUTO_FREE char *shorter = name_shortened(name, shift ? SIZE_MAX : (size_t)MAX(COLS - x, 0));
+    return screen_text(y, x, COLS, look, text_shifted(shorter, shift));
+}
+
 /* Without a row it draws the headings. */
 static void draw_row(struct browser *browser, int y, const struct row *row, enum look fixed)
 {
@@ -135,17 +147,19 @@ static void draw_row(struct browser *browser, int y, const struct row *row, enum
         if (column->kind == COLUMN_KEY) {
             const char *text = row ? grid_cell(&view->grid, column, row, 0) : column->heading;
             int width = is_last ? COLS : MIN((int)column->width, room);
-            screen_text(y, x + 1, width, fixed,
-                        is_last && row ? text_shifted(text, view->scroller.shift) : text);
+            if (is_last)
+                draw_name(browser, y, x + 1, fixed, text);
+            else
+                screen_text(y, x + 1, width, fixed, text);
             x += width ? width + 2 : 0;
             continue;
         }
         for (size_t i = 0; row && i < column->cells; i++) {
             bool is_share = column->kind < COLUMN_SAMPLES;
             enum look own = is_share ? look_of_percent(grid_percent(&view->grid, column, row, i))
-                            : column->kind != COLUMN_METRICS       ? LOOK_PLAIN
-                            : row->metrics[column->index].withheld ? LOOK_QUIET
-                                                                   : LOOK_METRIC;
+                            : column->kind != COLUMN_METRICS           ? LOOK_PLAIN
+                            : row_metrics(row)[column->index].withheld ? LOOK_QUIET
+                                                                       : LOOK_METRIC;
             draw_right(y, x + (int)(i * column->width), column->width, fixed ? fixed : own,
                        grid_cell(&view->grid, column, row, i));
         }
@@ -167,13 +181,12 @@ static void draw_node(struct browser *browser, int y, const struct shown_line *l
         AUTO_FREE char *text =
             browser->shown_number == COLUMN_OVERHEAD
                 ? text_format("%6.2f%% ", percent)
-                : text_format("%llu ", browser->shown_number == COLUMN_SAMPLES ? node->weights[i].samples
-                                                                               : node->weights[i].period);
+                : text_format("%*llu ", browser->shown_number == COLUMN_SAMPLES ? 7 : 12,
+                              browser->shown_number == COLUMN_SAMPLES ? node->weights[i].samples
+                                                                      : node->weights[i].period);
         x += screen_text(y, x, COLS, fixed ? fixed : look_of_percent(percent), text);
     }
-    x +=
-        screen_text(y, x, COLS, fixed,
-                    text_shifted(places_function_name(places, node->function), browser->rows.scroller.shift));
+    x += draw_name(browser, y, x, fixed, places_function_name(places, node->function));
     screen_text(y, x, COLS, fixed ? fixed : LOOK_QUIET,
                 places->functions.items[node->function].kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
@@ -275,17 +288,14 @@ static bool take_row_key(struct browser *browser, struct shown_line line, int ke
         toggle_calls(browser, line, key == 'E');
     } else if (key == 'a' || key == '\n' || key == KEY_RIGHT) {
         struct row place = {
-            .frame = line.node ? places_frames_of(
-                                     &browser->profile->places,
-                                     browser->profile->places.functions.items[line.node->function].location)
-                                     .own
+            .frame = line.node ? places_frame_of_function(&browser->profile->places, line.node->function)
                                : line.row->frame};
         if (!code_open_row(browser, &place))
             browser->status = "This has no symbol, so there is no code to show.";
     } else if (key == 't' || key == 'd') {
         zoom_in(browser, line.row, key == 't');
     } else if (key == 'w') {
-        browser_explain_metrics(browser, line.node ? NULL : line.row->metrics);
+        browser_explain_metrics(browser, line.node ? NULL : row_metrics(line.row));
     } else {
         return false;
     }

@@ -133,7 +133,7 @@ void screen_bar(int row, enum look look, const char *text)
     screen_text(row, 0, COLS, look, text);
 }
 
-void screen_box(const char *title, const char *text)
+void screen_box(const char *title, const char *text, size_t *first)
 {
     int width = MIN(COLS - 4, 76), used;
     SCOPED(text_list) wrapped = {0};
@@ -148,6 +148,7 @@ void screen_box(const char *title, const char *text)
         }
     }
     int height = MIN((int)wrapped.count, LINES - 2), top = (LINES - height) / 2, left = (COLS - width) / 2;
+    *first = MIN(*first, wrapped.count - (size_t)MAX(height, 0));
     for (int row = -1; row <= height; row++) {
         bool is_top = row < 0, is_bottom = row == height;
         screen_text(top + row, left - 2, 1, LOOK_SOURCE, is_top ? "\u250c" : is_bottom ? "\u2514" : "\u2502");
@@ -155,11 +156,13 @@ void screen_box(const char *title, const char *text)
             addstr(is_top || is_bottom ? "\u2500" : " ");
         addstr(is_top ? "\u2510" : is_bottom ? "\u2518" : "\u2502");
         if (!is_top && !is_bottom)
-            screen_text(top + row, left, width, LOOK_PLAIN, wrapped.items[row]);
+            screen_text(top + row, left, width, LOOK_PLAIN, wrapped.items[*first + (size_t)row]);
     }
     AUTO_FREE char *caption = text_format(" %s ", title);
     screen_text(top - 1, left, width, LOOK_BAR, caption);
-    screen_text(top + height, left, width, LOOK_QUIET, " Press any key ");
+    screen_text(top + height, left, width, LOOK_QUIET,
+                height < (int)wrapped.count ? " Up and Down scroll; any other key closes "
+                                            : " Press any key ");
 }
 
 bool scroller_move(struct scroller *scroller, int key, size_t count, size_t height)
@@ -191,7 +194,8 @@ void scroller_settle(struct scroller *scroller, size_t count, size_t height)
 
 const char *text_shifted(const char *text, size_t characters)
 {
-    for (u32 character; characters && *text; characters--)
+    enum { LEAST_LEFT = 24 };
+    for (u32 character; characters && strlen(text) > LEAST_LEFT; characters--)
         text += MAX(text_decode_utf8(text, &character), 1);
     return text;
 }

@@ -41,8 +41,9 @@ int screen_text(int row, int column, int width, enum look look, const char *text
 /* Fills a whole row. */
 void screen_bar(int row, enum look look, const char *text);
 
-/* Draws wrapped text in a box over the middle of the screen. */
-void screen_box(const char *title, const char *text);
+/* Draws wrapped text in a box over the middle of the screen, from the line `first`, which it keeps in range.
+ */
+void screen_box(const char *title, const char *text, size_t *first);
 
 static inline enum look look_of_percent(double percent)
 {

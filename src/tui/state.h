@@ -20,6 +20,7 @@ struct zoom {
 struct rows_view {
     struct table_settings settings;
     struct report_layout layout;
+    struct entry_list entries; /* of a live profile, as they were when it was shown */
     struct traces traces;
     struct table_list tables;
     size_t current;
@@ -49,6 +50,7 @@ struct browser {
     enum column_kind shown_number;
 
     char *box_title, *box_text;
+    size_t box_top; /* how many of its lines have been scrolled away */
     bool is_asking;
     struct output answer;
     const char *status; /* until the next key */

@@ -61,6 +61,8 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     assert_matches "$output" "No source: .*old/work.h.*--prefix.*work.h:[0-9]+"
     run -0 cohort annotate --stdio inner --prefix "$PWD/new" --prefix-strip "$(tr -cd / <<<"$PWD/old" | wc -c)"
     assert_contains "$output" "for (long i = 0; i < turns; i++)"
+    touch -d tomorrow new/work.h
+    assert_contains "$(cohort annotate --stdio inner --prefix new --prefix-strip 99)" "work.h is newer than program"
     rm program
     run -1 cohort annotate --stdio inner
     assert_contains "$output" "cannot open $PWD/program"
@@ -80,4 +82,11 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     record -e cpu-clock:k -- smear 10 10000 1
     annotate "$(hottest)"
     assert_json code.json '.symbols[0].lines | length > 2 and all(.text != "(no code)")'
+}
+
+@test "a call through the global offset table is named" {
+    [[ $(uname -m) == x86_64 ]] || skip "the instruction is of x86-64"
+    compile program -fno-plt
+    record -e cpu-clock:u -- ./program nested
+    assert_matches "$(cohort annotate --stdio 'inner(long)')" 'call \*0x[0-9a-f]+\(%rip\)  # <clock_gettime@got>'
 }

@@ -61,3 +61,10 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     run -1 cohort diff --comms nobody old.data old.data
     assert_contains "$output" "old.data has no samples to compare"
 }
+
+@test "a program that does twice as much everywhere fails the gate, though no share has moved" {
+    record_writes old.data shares 3000 1000
+    record_writes new.data shares 6000 2000
+    run -2 cohort diff --fail-above 50 old.data new.data
+    assert_matches "$output" 'no clear change in any row.*use --absolute.*the total of writes grew by 100\.0%'
+}

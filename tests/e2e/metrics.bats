@@ -68,3 +68,10 @@ faults_of() {
     report --sort dso,sym
     assert_json out.json '[.tables[0].rows[:5][].metrics[0].value | numbers] | length == 5'
 }
+
+@test "a caller's metric takes in what it calls, beside that of its own samples" {
+    record --call-graph dwarf --group cpu-clock:u,page-faults/period=1/u -- smear 10 500 30000000
+    report --sort sym
+    assert_json out.json '.tables[0].rows[] | select(.symbol == "main") | .metrics[0].value == null and (.children_metrics[0].value - 1e6 * .children[1].period / .children[0].period | fabs < 1e-6)'
+    assert_matches "$(cohort report --stdio -g none --sort sym)" '[0-9]\+-[0-9.]+ +\[\.\] main'
+}

@@ -48,3 +48,15 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     assert_contains "$(last_rows)" "[k]"
     refute_contains "$(last_rows)" "[.]"
 }
+
+@test "top takes filters, and names JIT code that comes after its first look at the map" {
+    top --comms calls --sort comm -- sh -c 'smear 1 1 100000000; calls nested 50'
+    assert_matches "$(last_rows)" '^ +100\.00% +calls$'
+    need_program node
+    top -z -K -E 1 -- sh -c 'echo $$ >pid; exec node --perf-basic-prof --no-turbo-inlining -e "$0"' '
+        function early() { let x = 0; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
+        function late() { let x = 1; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
+        for (const work of [early, late]) for (const end = Date.now() + 700; Date.now() < end; ) work();'
+    rm -f "/tmp/perf-$(<pid).map"
+    assert_matches "$(<top.txt)" 'early.*late'
+}

@@ -71,12 +71,19 @@ press() {
 
 @test "top updates, annotates, and ends its command when the user quits" {
     need_events
-    open "cohort top -d 0.1 -K -- calls nested 100000"
+    open "cohort top -d 0.1 -z -K -- calls nested 100000"
     eventually row_is 1 inner
     local workload
     workload=$(pgrep -P "$(cat pid)")
     STARTED+=("$workload")
-    press a '\| inner \| calls'
+    press a '^ (9[0-9]|100)\.[0-9]+% of [^ ]+ \| inner \| calls'
     press q q $'status 0\necho'
     [[ ! -e /proc/$workload ]]
+}
+
+@test "a command that ends leaves its profile and its complaints on the terminal" {
+    need_events
+    printf '%s\n' 'calls nested 100; echo oops >&2; exit 7' >job
+    open "cohort top -K -E 2 -- sh job"
+    eventually shows 'inner.*oops.*status 7'
 }

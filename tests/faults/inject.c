@@ -1,8 +1,9 @@
-/* Linked into a second build of cohort, with --wrap for each call below. The environment then says what goes wrong:
+/* Linked into a second build of cohort, with --wrap for each call below. The environment then says what goes
+ * wrong:
  *
- *     FAULT=open:7     the seventh call of that kind fails, and the file "fault" is made if there was a seventh
- *     FAULT=write:7+   it and all later ones do
- *     FAULT=slow:7     the seventh write takes until the file "go" is there
+ *     FAULT=open:7     the seventh call of that kind fails, and the file "fault" is made if there was a
+ * seventh FAULT=write:7+   it and all later ones do FAULT=slow:7     the seventh write takes until the file
+ * "go" is there
  *
  * The kinds are open, write, mmap and rename. Standard error and workloads are left alone. */
 #include <errno.h>

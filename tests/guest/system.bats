@@ -20,6 +20,7 @@ WORK='calls nested 200; echo $$ >/sys/fs/cgroup/mine/cgroup.procs; exec phases 1
 try cgroup cohort record -N -F 500 -e cpu-clock:u -G mine -o cgroup.data -- sh -c "$WORK"
 try top cohort top --stdio -d 1000 -F 500 -e cpu-clock:u -G mine -- sh -c "$WORK"
 
+echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
 echo 250 >/proc/sys/kernel/perf_event_max_sample_rate
 try throttled cohort record -N -e cpu-clock:u -c 100000 -o throttled.data -- calls nested 200
 for name in before during cgroup throttled; do

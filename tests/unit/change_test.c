@@ -10,7 +10,8 @@ static void sample_program(u64 *seed, double slowing, double scatter, struct par
     struct sampled whole = {0};
     for (u64 i = 0; i < FUNCTIONS; i++) {
         double luck = 1 + scatter * ((double)random_below(seed, 2001) / 1000 - 1);
-        parts[i].own = sample_events(seed, (u64)((i ? 1 : slowing) * luck * 3e6 / (double)(i + 1)), PERIOD, false);
+        parts[i].own =
+            sample_events(seed, (u64)((i ? 1 : slowing) * luck * 3e6 / (double)(i + 1)), PERIOD, false);
         sampled_add(&whole, parts[i].own);
     }
     for (size_t i = 0; i < FUNCTIONS; i++)
@@ -29,7 +30,8 @@ static int count_alarms(double slowing, double scatter, bool is_absolute, size_t
         sample_program(&seed, slowing, scatter, after);
         for (size_t i = 0; i < FUNCTIONS; i++)
             pairs[i] = (struct part_pair){before[i], after[i]};
-        struct tolerance tolerance = tolerance_for(&(struct event){.name = (char[]){"cycles"}}, pairs, FUNCTIONS, 1);
+        struct tolerance tolerance =
+            tolerance_for(&(struct event){.name = (char[]){"cycles"}}, pairs, FUNCTIONS, 1);
         bool is_clear = false;
         for (size_t i = 0; i < watched; i++)
             is_clear |= change_of_part(pairs[i], is_absolute, tolerance).is_clear;

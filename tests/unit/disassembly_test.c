@@ -6,19 +6,25 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-/* Compares where the instructions of a file's .text start. objdump prints a wait before an x87 instruction as
- * part of it. */
+struct listed {
+    u64 address;
+    char word[24];
+};
+
+/* Compares where the instructions of a file's .text start, and their names, of which some have aliases.
+ * objdump prints a wait before an x87 instruction as part of it. */
 static void compare_with_objdump(const char *objdump, const char *path)
 {
     AUTO_FREE char *command =
         text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
     FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c): the oracle is another program
     assert_non_null(listing);
-    AUTO_VECTOR(u64) theirs = {0};
+    AUTO_VECTOR(struct listed) theirs = {0};
     for (char line[1024], *end; fgets(line, sizeof line, listing);) {
         u64 address = strtoull(line, &end, 16);
         if (line[0] == ' ' && end[0] == ':' && end[1] == '\t')
-            vector_push(&theirs, address);
+            snprintf(vector_push(&theirs, (struct listed){.address = address})->word,
+                     sizeof theirs.items->word, "%.*s", (int)strcspn(end + 2, " \t\n"), end + 2);
     }
     if (pclose(listing) != 0 || !theirs.count) {
         print_message("%s or %s is not installed\n", objdump, path);
@@ -28,19 +34,23 @@ static void compare_with_objdump(const char *objdump, const char *path)
 
     AUTO(elf_file) file = NULL;
     assert_ok(elf_file_open(path, &file));
-    u64 start = theirs.items[0];
+    u64 start = theirs.items[0].address;
     SCOPED(disassembly) ours = {0};
     assert_ok(disassemble(&ours, file->header.e_machine, SYNTAX_ATT,
-                          elf_file_bytes_at(file, start, *vector_last(&theirs) - start), start));
-    size_t next = 0;
+                          elf_file_bytes_at(file, start, vector_last(&theirs)->address - start), start));
+    size_t next = 0, alike = 0;
     FOR_EACH (instruction, &ours) {
         if (file->header.e_machine == EM_X86_64)
             assert_int_not_equal(instruction->kind, INSTRUCTION_UNDECODABLE);
-        if (instruction->address == theirs.items[next] || !text_equal(instruction[-1].text, "fwait"))
-            assert_int_equal(instruction->address, theirs.items[next++]);
+        if (instruction->address != theirs.items[next].address && text_equal(instruction[-1].text, "fwait"))
+            continue;
+        assert_int_equal(instruction->address, theirs.items[next].address);
+        const char *rest = text_after(instruction->text, theirs.items[next++].word);
+        alike += rest && (!*rest || *rest == ' ');
     }
     assert_int_equal(next, theirs.count - 1);
     assert_true(next > 100000);
+    assert_in_range(100 * alike / next, file->header.e_machine == EM_X86_64 ? 98 : 90, 100);
 }
 
 TEST(all_of_libc_is_cut_as_objdump_cuts_it)
@@ -65,6 +75,11 @@ TEST(instructions_have_their_usual_names_and_their_targets)
         u64 target;
     } cases[] = {
         {EM_X86_64, "\x77\x10", 2, "ja 0x1012", 0x1012},
+        {EM_X86_64, "\xff\x50\x30", 3, "call *0x30(%rax)", 0},
+        {EM_X86_64, "\x0f\x1f\x00", 3, "nopl (%rax)", 0},
+        {EM_X86_64, "\x0f\xb6\x07", 3, "movzbl (%rdi), %eax", 0},
+        {EM_X86_64, "\xf0\x83\x07\x01", 4, "lock addl $0x1, (%rdi)", 0},
+        {EM_X86_64, "\xb8\x00\x00\x00\x80", 5, "mov $0x80000000, %eax", 0},
         {EM_X86_64, "\x0f\x94\xc0", 3, "sete %al", 0},
         {EM_X86_64, "\xe8\xfb\xff\xff\xff", 5, "call 0x1000", 0x1000},
         {EM_X86_64, "\x62\xe1\xfe\x48\x6f\x06", 6, "vmovdqu64 (%rsi), %zmm16", 0},

@@ -25,6 +25,7 @@
  * @property {string[]} notes
  * @property {{leastSamples: number, quantile: number, periodsUnseen: number, few: string, smear: string, zero: string}} rule
  * @property {Table[]} tables
+ * @property {number} firstEvent The id of the first that has samples.
  * @property {[string, string, string, string][]} functions Name, binary, kind and colour.
  * @property {{name: string, pid: number, tid: number}[]} threads
  * @property {number} nodeCount

@@ -24,7 +24,7 @@ function threadChoices() {
 }
 
 /**
- * Plain text matches in any letter case; /text/ is a regular expression, once it is a valid one.
+ * Plain text matches in any letter case; /text/ is a regular expression. Null if there is nothing to look for.
  * @param {string} query
  */
 function findFunctions(query) {
@@ -35,7 +35,7 @@ function findFunctions(query) {
       pattern ? pattern.test(name) : name.toLowerCase().includes(query.toLowerCase()),
     );
   } catch {
-    return functions.map(() => false);
+    return null;
   }
 }
 
@@ -63,6 +63,10 @@ class Page {
 
     for (const { label } of this.widths) this.width.add(new Option(label));
     for (const { label } of this.threads) this.thread.add(new Option(label));
+    this.width.selectedIndex = Math.max(
+      this.widths.findIndex(({ table, member }) => table.events[member].id === data.firstEvent),
+      0,
+    );
     this.listen();
     this.pick();
   }
@@ -128,7 +132,9 @@ class Page {
     };
     const share =
       matches && percentText(picked.periodThrough(matches, member), picked.whole[member * FIELDS + PERIOD]);
-    byId("matched", HTMLOutputElement).value = share ? `${share} matched` : "";
+    byId("matched", HTMLOutputElement).value = share
+      ? `${share} matched`
+      : this.search.value && "That is no valid pattern.";
     this.tab = tab;
     for (const each of TABS) {
       byId(each, HTMLElement).hidden = each !== tab;
