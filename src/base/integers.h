@@ -29,6 +29,9 @@ typedef __s64 i64;
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* Tells the compiler and the analyser what they cannot see for themselves. UBSan checks it. */
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 /* For the few functions that run for each record, and that the compiler would leave as calls. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 

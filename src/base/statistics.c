@@ -32,11 +32,12 @@ double student_quantile(double confidence, double degrees_of_freedom)
     double n = fmin(fmax(degrees_of_freedom, 1), 1000), step = 1e-3 / sqrt(n), angle = 0;
     int sign;
     double left = confidence * sqrt(M_PI) / 2 * exp(lgamma_r(n / 2, &sign) - lgamma_r((n + 1) / 2, &sign));
-    for (; angle + step < M_PI_2; angle += step) {
+    while (angle + step < M_PI_2) {
         double area = step * pow(cos(angle + step / 2), n - 1);
         if (area >= left)
             return sqrt(n) * tan(angle + step * left / area);
         left -= area;
+        angle += step;
     }
     return sqrt(n) * tan(angle);
 }

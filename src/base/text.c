@@ -240,7 +240,7 @@ struct error *text_to_size(const char *text, u64 default_unit, u64 *bytes)
     AUTO_FREE char *copy = text_copy(text);
     char *digits = text_trim(copy), *suffix = digits + strspn(digits, "0123456789");
     const char *unit = *suffix && !suffix[1] ? strchr(units, *suffix & ~0x20) : NULL;
-    u64 number, each = unit ? BIT(10 * (unit - units)) : default_unit;
+    u64 number = 0, each = unit ? BIT(10 * (unit - units)) : default_unit;
     if (unit)
         *suffix = '\0';
     if (!succeeded(text_to_u64(digits, &number)))

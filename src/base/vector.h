@@ -29,6 +29,7 @@
     ({                                                        \
         __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__); \
         vector_reserve(vector, (vector)->count + 1);          \
+        ASSUME((vector)->items);                              \
         (vector)->items[(vector)->count] = pushed_;           \
         &(vector)->items[(vector)->count++];                  \
     })

@@ -95,7 +95,7 @@ static struct error *count_until_the_end(struct counting *counting, struct notes
         TRY(gate_wait(&counting->gate, run, &room, 0, due, notes));
         run->was_prodded = false;
         u64 now = monotonic_ns();
-        if (run->end != RUN_GOES_ON || now < due)
+        if (run->end != RUN_GOES_ON || now < due || !request->interval)
             continue;
         if (++intervals == request->interval_limit) {
             run_cut_short(run);

@@ -50,6 +50,7 @@ static bool is_present(const struct opening *opening, const struct event *event)
 
 static bool needs_yardstick(const struct opening *opening, u32 group)
 {
+    ASSUME(opening->placements.items);
     const struct placement *placement = &opening->placements.items[group];
     return placement->follows_threads && placement->cpus.count && placement->cpus.items[0] != ANY_CPU &&
            event_group_can_rotate(opening->events, group);
@@ -59,6 +60,7 @@ static size_t count_needed(const struct opening *opening)
 {
     size_t needed = 0;
     FOR_EACH (event, &opening->events->events) {
+        ASSUME(opening->placements.items);
         const struct placement *placement = &opening->placements.items[event->group];
         size_t each =
             (size_t)is_present(opening, event) + (!event->member && needs_yardstick(opening, event->group));

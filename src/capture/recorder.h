@@ -68,4 +68,4 @@ MUST_CHECK struct error *recorder_finish(struct recorder *recorder, const struct
 
 /* Between recorder.c and recorder_samples.c. */
 MUST_CHECK struct error *recorder_write_sample(void *recorder, const struct hit *hit);
-void recorder_mark_binary(struct recorder *recorder, u32 binary);
+void recorder_mark_binary(struct recorder *recorder, u32 id);

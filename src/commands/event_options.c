@@ -95,8 +95,7 @@ static struct error *assign_cgroups(struct event_list *list, const struct text_l
         const char *name = cgroups->count == 1  ? cgroups->items[0]
                            : i < cgroups->count ? cgroups->items[i]
                                                 : "";
-        const char *leaders = event->member ? event[-1].cgroup : name;
-        if (!text_equal(name, leaders ? leaders : ""))
+        if (event->member && !text_equal(name, event[-1].cgroup ? event[-1].cgroup : ""))
             return error_new("-G gives %s another cgroup than the rest of its group", event->name);
         text_replace(&event->cgroup, name);
     }

@@ -157,7 +157,7 @@ static struct error *run_flame(void *options, struct invocation *invocation)
     error = error ? error : output_open(&output, settings->path, OUTPUT_REPLACE);
     if (!error && records)
         TRY(record_and_open(settings, &input, invocation));
-    if (!error) {
+    if (!error && input.recording) {
         AUTO_FREE char *title = records ? target_request_describe(target) : text_copy(input.recording->name);
         error = write_page(settings, &input, title, &output, &invocation->notes);
     }

@@ -133,9 +133,9 @@ static char *cache_event_name(u8 cache, u8 operation, u8 result)
 
 void cache_event_names(struct text_list *names)
 {
-    for (u8 cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++)
-        for (u8 operation = 0; operation < PERF_COUNT_HW_CACHE_OP_MAX; operation++)
-            for (u8 result = 0; result < PERF_COUNT_HW_CACHE_RESULT_MAX; result++)
+    for (u8 cache = 0; cache < (u8)PERF_COUNT_HW_CACHE_MAX; cache++)
+        for (u8 operation = 0; operation < (u8)PERF_COUNT_HW_CACHE_OP_MAX; operation++)
+            for (u8 result = 0; result < (u8)PERF_COUNT_HW_CACHE_RESULT_MAX; result++)
                 if (operations_of_cache[cache] & BIT(operation))
                     vector_push(names, cache_event_name(cache, operation, result));
 }

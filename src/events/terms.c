@@ -53,6 +53,7 @@ static struct error *scatter_bits(struct event *event, char *format, const char 
 static struct error *apply_number(struct event *event, const struct pmu *pmu, const char *term,
                                   const char *text, bool *is_known)
 {
+    ASSUME(event);
     u64 *field = config_field(&event->attr, term), value = 1;
     AUTO_FREE char *format = pmu && !field ? pmu_read(pmu, "format", term, "") : NULL;
     bool is_frequency = text_equal(term, "freq"), is_rate = is_frequency || text_equal(term, "period");

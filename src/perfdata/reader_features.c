@@ -110,7 +110,7 @@ static struct error *read_own_feature(struct recording *recording, struct cursor
         const char *number = text_after(cursor_text(cursor), "event."), *value = cursor_text(cursor);
         char *key = NULL;
         u64 event = number ? strtoull(number, &key, 10) : NO_ID;
-        if (event < list->events.count && *key == '.')
+        if (key && event < list->events.count && *key == '.')
             set_coverage(list, &list->events.items[event], key + 1, value);
     }
     return cursor_check(cursor, "cohort's own description");

@@ -108,7 +108,7 @@ static void explain_sources(struct annotation *annotation, const struct source_t
                         text_format("%s is newer than %s, so its lines may not match the code.",
                                     string_table_text(&texts->paths, *id), annotation->binary->name));
     }
-    AUTO_FREE char *more = text_format(missing > 1 ? ", and %zu more" : "", missing - 1);
+    AUTO_FREE char *more = missing > 1 ? text_format(", and %zu more", missing - 1) : text_copy("");
     if (problem)
         vector_push(
             &annotation->problems,

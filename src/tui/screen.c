@@ -47,7 +47,7 @@ static void choose_looks(void)
     const char *no_colour = getenv("NO_COLOR");
     bool has_colour =
         !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (short look = 0; look < LOOK_COUNT; look++) {
+    for (short look = 0; look < (short)LOOK_COUNT; look++) {
         looks[look] = choices[look].plain;
         if (has_colour && choices[look].colour &&
             init_pair(look, choices[look].colour, look == LOOK_BAR ? COLOR_WHITE : -1) == OK)

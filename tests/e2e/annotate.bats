@@ -58,7 +58,7 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     record -N -e cpu-clock:u -- ./program nested
     mv old new
     run -0 cohort annotate --stdio inner
-    assert_matches "$output" "No source: .*old/work.h.*--prefix.*work.h:[0-9]+"
+    assert_matches "$output" "No source: .*old/calls.c.*and 1 more.*--prefix.*work.h:[0-9]+"
     run -0 cohort annotate --stdio inner --prefix "$PWD/new" --prefix-strip "$(tr -cd / <<<"$PWD/old" | wc -c)"
     assert_contains "$output" "for (long i = 0; i < turns; i++)"
     touch -d tomorrow new/work.h

@@ -6,7 +6,7 @@
 load profiles
 
 # record_writes FILE PROGRAM COUNT...
-record_writes() { record -g -o "$1" -c 2 -e "mem:0x$(nm "$(command -v "$2")" | awk '$3 == "written" { print $1 }')/8:w/name=writes/u" -- "${@:2}"; }
+record_writes() { record -g -o "$1" -c 2 -e "mem:0x$(nm "$(command -v "$2")" | awk '$3 == "written" { print $1 }')/8:w/name=writes/u" -- taskset -c "$(first_cpu)" "${@:2}"; }
 diff_json() { cohort diff --format json --output diff.json "$@"; }
 
 @test "two recordings of one program show no clear change" {

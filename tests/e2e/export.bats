@@ -71,7 +71,7 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
     local command
     for command in "export --format "{folded,svg,pprof,firefox}" -o" "flame -o" "diff perf.data perf.data --output" "report -o" "annotate -o"; do
         echo earlier >result
-        run -1 bash -c "ulimit -f 1; cohort $command result"
+        run -1 bash -c "ulimit -f 0; cohort $command result"
         assert_contains "$output" "cannot write result: File too large"
         assert_equal "$(cat result*)" earlier
     done

@@ -77,7 +77,8 @@ build_app() {
         assert_equal "$(views "$form.data.archive")" "$(<"$form.before")"
     done
     assert_contains "$(<own.before)" "for (long i = 0; i < turns; i++)"
-    assert_equal "$(stat -c %a again) $(ls -A | grep -c -e app -e cache)" "600 0"
+    assert_equal "$(stat -c %a again)" 600
+    [[ ! -e app && ! -e .cache ]]
 }
 
 @test "an archive has the kernel's names, for a user who may not see them" {

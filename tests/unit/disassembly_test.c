@@ -30,6 +30,7 @@ static void compare_with_objdump(const char *objdump, const char *path)
         print_message("%s or %s is not installed\n", objdump, path);
         vector_deinit(&theirs);
         skip();
+        return;
     }
 
     AUTO(elf_file) file = NULL;
@@ -50,7 +51,7 @@ static void compare_with_objdump(const char *objdump, const char *path)
     }
     assert_int_equal(next, theirs.count - 1);
     assert_true(next > 100000);
-    assert_in_range(100 * alike / next, file->header.e_machine == EM_X86_64 ? 98 : 90, 100);
+    assert_in_range(100 * alike / MAX(next, 1), file->header.e_machine == EM_X86_64 ? 98 : 90, 100);
 }
 
 TEST(all_of_libc_is_cut_as_objdump_cuts_it)

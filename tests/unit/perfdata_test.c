@@ -164,6 +164,8 @@ TEST(every_sample_field_is_found_in_its_place)
     assert_ok(sample_layout_init(&layout, &attr));
     assert_true(record_frame(&record, (const u8 *)bytes.bytes, bytes.size, 0));
     assert_ok(sample_decode(&layout, &record, &sample));
+    assert_non_null(sample.tail.branch_counters.bytes);
+    ASSUME(sample.tail.branch_counters.bytes);
     assert_true(sample.period == 8 && words_at(sample.tail.branch_counters, 0) == 14 &&
                 sample.tail.weight == 17 && sample.tail.code_page_size == 25);
     assert_int_equal(load_u64(sample.tail.aux.bytes), 26);
