@@ -3,6 +3,7 @@ project(cohort VERSION 0.1.0 DESCRIPTION "A Linux profiler built on event groups
 
 option(COHORT_TESTS "Build the tests, which need cmocka, bats and a C++ compiler" OFF)
 option(COHORT_WERROR "Treat compiler warnings as errors" OFF)
+option(COHORT_COVERAGE "Count the lines that run, for gcov" OFF)
 set(COHORT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -60,6 +60,17 @@ void output_flush(struct output *output)
     output->size = 0;
 }
 
+void output_pass_on(struct output *output, const void *bytes, size_t size)
+{
+    if (!output->name || size < FILE_BUFFER_SIZE) {
+        output_bytes(output, bytes, size);
+        return;
+    }
+    output_flush(output);
+    if (!output->errnum)
+        output->errnum = file_write_all(output->fd, bytes, size);
+}
+
 struct error *output_finish(struct output *output)
 {
     output_flush(output);

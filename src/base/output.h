@@ -28,6 +28,9 @@ void output_init(struct output *output, int fd, const char *name);
 /* A path of NULL or "-" means standard output. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path, enum output_mode mode);
 void output_flush(struct output *output);
+
+/* As output_bytes, for so many that copying them would cost more than a write of their own. */
+void output_pass_on(struct output *output, const void *bytes, size_t size);
 MUST_CHECK struct error *output_finish(struct output *output);
 
 /* Finishes the output, unless the work that filled it has failed: then what there is is flushed, a

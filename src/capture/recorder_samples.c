@@ -61,7 +61,7 @@ static void put_unwound(struct recorder *recorder, const struct hit *hit)
     size_t extra = 1 + stack_end_markers(STACK_END_COUNT),
            count = MIN(stack->count - first, room - MIN(room, extra));
     enum stack_end end = count < stack->count - first ? STACK_TOO_DEEP : stack->end;
-    size_t markers = count ? stack_end_markers(end) : 0;
+    size_t markers = count || (end == STACK_WHOLE && room >= extra) ? stack_end_markers(end) : 0;
 
     put_range(records, record->bytes, tail->callchain.bytes - sizeof(u64));
     put_u64(records, tail->callchain.count + (count > 0) + count + markers);
@@ -73,7 +73,7 @@ static void put_unwound(struct recorder *recorder, const struct hit *hit)
     put_range(records, tail->callchain.bytes + tail->callchain.count * sizeof(u64), tail->user_state.bytes);
     put_range(records, tail->user_state.bytes + tail->user_state.size, record->bytes + record->size);
     record_end(records, start);
-    recorder->health.samples[end] += count > 0;
+    recorder->health.samples[end] += markers > 0;
 }
 
 struct error *recorder_write_sample(void *context, const struct hit *hit)

@@ -173,13 +173,10 @@ struct error *input_open_output(const struct input *input, const char *path, str
     return output_open(output, path, OUTPUT_REPLACE);
 }
 
-struct error *input_replay(struct input *input, struct replay *replay)
+struct watcher input_watch_samples(struct input *input)
 {
     input->progress.label = "Going through samples";
-    struct error *error =
-        replay_recording(replay, input->recording, (struct watcher){&input->progress, show_progress});
-    progress_deinit(&input->progress);
-    return error;
+    return (struct watcher){&input->progress, show_progress};
 }
 
 struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes,
@@ -191,7 +188,9 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
                           "Read it with 'cohort stat report'.");
     settings.filter = input->filter;
     AUTO(profile) built = profile_create(&recording->schema, input->binaries, &settings);
-    TRY(input_replay(input, &built->replay));
+    struct error *error = replay_recording(&built->replay, recording, input_watch_samples(input));
+    progress_deinit(&input->progress);
+    TRY(error);
     profile_close(built);
     profile_explain(built, notes);
     if (!built->entries.count)

@@ -49,8 +49,8 @@ MUST_CHECK struct error *input_open_output(const struct input *input, const char
                                            struct output *output);
 MUST_CHECK struct error *input_check_output(const struct input *input, const char *path);
 
-/* Replays the recording, with a progress bar. */
-MUST_CHECK struct error *input_replay(struct input *input, struct replay *replay);
+/* Starts a progress bar, which progress_deinit ends. */
+struct watcher input_watch_samples(struct input *input);
 
 /* Builds the profile of the samples that pass the filters, and notes what it could not see. */
 MUST_CHECK struct error *input_build_profile(struct input *input, struct profile_settings settings,

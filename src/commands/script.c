@@ -55,14 +55,14 @@ static struct error *write_script(struct script_settings *settings, struct input
     if (recording_is_of_counts(input->recording))
         return input->filter ? error_new("%s holds counts, which cannot be filtered", input->recording->name)
                              : script_write_counts(input->recording, settings->style.is_json, output);
-    AUTO(script) script = NULL;
-    TRY(script_create(&settings->style, input->binaries, input->filter, output, &script));
     /* A bar would get in the way of the lines, or of a pager that shows them. */
     if (!output->owns_fd && !output_is_file(output))
         input->progress.next_time = UINT64_MAX;
-    TRY(input_replay(input, script_replay(script)));
-    script_explain(script, notes);
-    return NULL;
+    struct error *error = script_write(&(struct script_request){&settings->style, input->binaries,
+                                                                input->filter, input_watch_samples(input)},
+                                       output, notes);
+    progress_deinit(&input->progress);
+    return error;
 }
 
 static struct error *run_script(void *options, struct invocation *invocation)

@@ -174,6 +174,8 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
                 record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
             recording->has_jit_dump |= record.type == PERF_RECORD_MMAP2 &&
                                        memmem(record.bytes, record.size, "/jit-", strlen("/jit-"));
+            recording->mapping_count += record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2 ||
+                                        record.type == PERF_RECORD_KSYMBOL;
             if (!record_type_name(record.type))
                 id_map_set(unknown_types, 0, record.type, 0);
             else if (record.type >= RECORD_FIRST_OF_TOOLS)

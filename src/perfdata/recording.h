@@ -33,7 +33,8 @@ struct recording {
     struct cursor features[FEATURE_LIMIT]; /* `next` is NULL for those that are absent */
     struct segment_list segments;          /* the file's own records first */
     struct time_index index;
-    u64 record_bytes; /* in all segments */
+    u64 mapping_count; /* of records that may name a binary */
+    u64 record_bytes;  /* in all segments */
     struct string_table texts;
 };
 

@@ -1,7 +1,11 @@
 #include "perfdata/tracepoints.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <event-parse.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 /* libtraceevent trusts a sample's own offsets and lengths, which have 16 bits each, so it reads a padded
  * copy. */
@@ -113,22 +117,45 @@ static bool divides_by_a_field(const char *print_format)
     return false;
 }
 
-static const struct format *format_of(struct tracepoints *tracepoints, u64 id)
+/* libtraceevent's parser crashes on some damaged formats, so a child tries each first. */
+static bool can_be_parsed(struct tep_handle *handle, const char *text)
+{
+    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM};
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        for (size_t i = 0; i < COUNT_OF(signals); i++)
+            signal(signals[i], SIG_DFL);
+        alarm(2);
+        tep_parse_format(handle, &(struct tep_event *){NULL}, text, strlen(text), "");
+        _exit(0);
+    }
+    /* Without a child, or a status, the format gets the benefit of the doubt. */
+    int status = 0;
+    return child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status == 0;
+}
+
+/* Without a print format that is safe, the fields are still known. */
+static void parse_format(struct tep_handle *handle, struct format *format)
 {
     static const char heading[] = "\nprint fmt:";
+    AUTO_FREE char *text = memory_copy(format->text.next, cursor_left(&format->text));
+    const char *print_format = strstr(text, heading);
+    if (!print_format)
+        return;
+    bool is_safe = !divides_by_a_field(print_format + 1) && can_be_parsed(handle, text);
+    AUTO_FREE char *safe = is_safe ? TAKE(text) : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
+    if (is_safe || can_be_parsed(handle, safe))
+        tep_parse_format(handle, &format->event, safe, strlen(safe), format->system);
+    format->is_printable = is_safe && format->event && !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
+}
+
+static const struct format *format_of(struct tracepoints *tracepoints, u64 id)
+{
     struct format *format = map_find(&tracepoints->formats, 0, id);
     if (format && !format->is_parsed) {
         format->is_parsed = true;
-        AUTO_FREE char *text = memory_copy(format->text.next, cursor_left(&format->text));
-        char *print_format = strstr(text, heading);
-        bool is_safe = print_format && !divides_by_a_field(print_format + 1);
-        AUTO_FREE char *safe = is_safe || !print_format
-                                   ? TAKE(text)
-                                   : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
-        tep_parse_format(tracepoints->handle, &format->event, safe, strlen(safe), format->system);
-        format->is_printable =
-            is_safe && format->event &&
-            !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
+        parse_format(tracepoints->handle, format);
     }
     return format && format->event ? format : NULL;
 }

@@ -161,8 +161,9 @@ const char *places_function_title(struct places *places, u32 function_id)
 bool places_function_is(struct places *places, u32 function, const char *name)
 {
     const struct symbol *symbol = places->functions.items[function].symbol;
-    const char *rest = text_after(name, places_function_name(places, function));
-    return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '('));
+    const char *own = places_function_name(places, function), *rest = text_after(name, own);
+    size_t stem = name_stem_length(own);
+    return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '(')) || (strncmp(own, name, stem) == 0 && !name[stem]);
 }
 
 static u32 intern_frame(struct places *places, struct frame frame)

@@ -145,7 +145,7 @@ const char *places_function_name(struct places *places, u32 function);
  */
 const char *places_function_title(struct places *places, u32 function);
 
-/* By either of its names, mangled or not; parameters are passed over. */
+/* By either of its names, mangled or not; parameters, and endings such as .constprop.0, are passed over. */
 bool places_function_is(struct places *places, u32 function, const char *name);
 
 /* As perf shows a frame's source: "file.c:12", or else "function+34". Needs lines. */

@@ -10,6 +10,12 @@ struct stack_health {
     u64 samples[STACK_END_COUNT];
 };
 
+static inline void stack_health_add(struct stack_health *sum, struct stack_health more)
+{
+    for (size_t end = 0; end < STACK_END_COUNT; end++)
+        sum->samples[end] += more.samples[end];
+}
+
 void stack_health_explain(const struct stack_health *health, struct notes *notes);
 
 /* A few words on how a stack ended. */

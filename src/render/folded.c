@@ -30,6 +30,7 @@ void folded_write(const struct flame *flame, struct sampled *const *weights, siz
         starts.count = node->depth + 1;
         line.size = *vector_last(&starts);
         output_text(&line, node->depth ? ";" : "");
+        ASSUME(names.items);
         output_text(&line, names.items[node->function]);
         vector_push(&starts, line.size);
         if (!weights[0][walk[i]].samples && !weights[count - 1][walk[i]].samples)

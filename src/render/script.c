@@ -1,6 +1,4 @@
 #include "base/escape.h"
-#include "perfdata/stat_file.h"
-#include "render/json.h"
 #include "render/script_state.h"
 
 static void count_sample(struct script *script, const struct hit *hit, bool has_stack)
@@ -15,23 +13,40 @@ static void count_sample(struct script *script, const struct hit *hit, bool has_
         stack_census_add(&script->census, &script->stack, tasks, hit->thread);
 }
 
-static struct error *write_hit(void *context, const struct hit *hit)
+static void write_hit(struct script *script, const struct hit *hit)
 {
-    struct script *script = context;
     if (script->filter.request &&
         filter_admit(&script->filter, &script->places, &script->replay.tasks, hit) != ADMITTED)
-        return NULL;
+        return;
     bool has_stack = script_shows_stack(script, hit->event);
     if (has_stack)
         stack_read(&script->stack, &script->replay.tasks, hit);
     count_sample(script, hit, has_stack);
     (script->style->is_json ? script_write_json : script_write_text)(script, hit);
-    return UNLIKELY(script->output->errnum) ? output_finish(script->output) : NULL;
 }
 
-static struct error *write_record(void *script, const struct record *record)
+static struct error *end_step(struct script *script)
 {
-    return script_write_record(script, record);
+    runner_end_step(script->runner);
+    return UNLIKELY(script->runner->is_stopped) ? error_new("the output has failed") : NULL;
+}
+
+static struct error *take_hit(void *context, const struct hit *hit)
+{
+    struct script *script = context;
+    if (script->runner->has_turn)
+        write_hit(script, hit);
+    return end_step(script);
+}
+
+/* Every thread writes it, so that one that is damaged stops them all alike. */
+static struct error *take_record(void *context, const struct record *record)
+{
+    struct script *script = context;
+    TRY(script_write_record(script, record));
+    if (!script->runner->has_turn)
+        script->output->size = 0;
+    return end_step(script);
 }
 
 static const char *find_kernel_function(void *context, u64 *address)
@@ -60,19 +75,19 @@ static void name_events(struct script *script, const struct event_list *list)
     }
 }
 
-struct error *script_create(const struct script_style *style, struct binary_set *binaries,
-                            const struct filter_request *filter, struct output *output,
-                            struct script **script)
+static struct script *script_create(const struct script_request *request, struct runner *runner)
 {
+    struct binary_set *binaries = request->binaries;
+    const struct script_style *style = request->style;
     const struct schema *schema = &binaries->recording->schema;
-    TRY(script_check_fields(style, schema));
-    struct script *created = *script = NEW(struct script);
-    *created = (struct script){.style = style,
-                               .output = output,
-                               .filter.request = filter,
+    struct script *created = NEW(struct script);
+    *created = (struct script){.runner = runner,
+                               .style = style,
+                               .output = &runner->text,
+                               .filter.request = request->filter,
                                .stack.limit = style->max_stack,
                                .fields = NEW_ARRAY(u64, schema_event_count(schema))};
-    replay_init(&created->replay, schema, binaries, (struct listener){created, write_hit, write_record});
+    replay_init(&created->replay, schema, binaries, (struct listener){created, take_hit, take_record});
     bool any_stack = false, any_line = false;
     for (u32 i = 0; i < schema_event_count(schema); i++) {
         created->fields[i] = script_fields_of(style, &schema->list.events.items[i]);
@@ -82,11 +97,13 @@ struct error *script_create(const struct script_style *style, struct binary_set 
     places_init(&created->places, binaries, any_stack && binaries->settings.inlines, any_line);
     created->tracepoints = tracepoints_create(binaries->recording, find_kernel_function, created);
     name_events(created, &schema->list);
-    return NULL;
+    return created;
 }
 
-void script_destroy(struct script *script)
+static void script_destroy(struct script *script)
 {
+    for (size_t i = 0; i < PRINTED_STACKS; i++)
+        vector_deinit(&script->printed[i]);
     tracepoints_destroy(script->tracepoints);
     replay_deinit(&script->replay);
     places_deinit(&script->places);
@@ -103,77 +120,53 @@ void script_destroy(struct script *script)
     free(script);
 }
 
-struct replay *script_replay(struct script *script)
-{
-    return &script->replay;
-}
+/* Each has its own copy of the text of every frame, and all go through every record. */
+enum { MOST_SCRIPTS = 4 };
 
-void script_explain(struct script *script, struct notes *notes)
-{
-    struct stack_health health = stack_census_health(&script->census, script->places.binaries);
-    tally_explain(&script->replay.tally, notes);
-    stack_health_explain(&health, notes);
-    vector_extend(&script->samples_by_binary,
-                  script->places.binaries->count - script->samples_by_binary.count);
-    binary_set_explain(script->places.binaries, script->samples_by_binary.items, notes);
-}
-
-struct count_lines {
-    struct stat_setup setup;
-    struct reading before;
-    struct output *output;
-    bool is_json;
+struct team {
+    const struct script_request *request;
+    struct script *scripts[MOST_SCRIPTS];
 };
 
-static void count_lines_deinit(struct count_lines *lines)
+static void team_deinit(struct team *team)
 {
-    stat_setup_deinit(&lines->setup);
-    reading_deinit(&lines->before);
+    for (size_t i = 0; i < MOST_SCRIPTS && team->scripts[i]; i++)
+        script_destroy(team->scripts[i]);
 }
 
-static void write_json_count(struct output *output, const char *name, const struct site_count *site, u64 time)
+static struct error *run_script(void *context, struct runner *runner)
 {
-    struct json json = {.output = output};
-    json_begin_object(&json, NULL);
-    json_u64(&json, "version", JSON_VERSION);
-    json_text(&json, "event", name);
-    json_id(&json, "cpu", (u32)site->cpu);
-    json_id(&json, "tid", (u32)site->tid);
-    json_u64(&json, "time", time);
-    json_u64(&json, "count", site->count.value);
-    json_u64(&json, "enabled", site->count.enabled);
-    json_u64(&json, "running", site->count.running);
-    json_end_object(&json);
+    struct team *team = context;
+    struct script *script = team->scripts[runner->index] = script_create(team->request, runner);
+    return replay_recording(&script->replay, team->request->binaries->recording,
+                            runner->index ? (struct watcher){0} : team->request->watcher);
 }
 
-static struct error *write_reading(void *context, const struct reading *reading, bool is_final)
+static void explain(const struct team *team, struct notes *notes)
 {
-    struct count_lines *lines = context;
-    if (is_final && lines->before.count && reading->time == lines->before.time)
-        return NULL;
-    SCOPED(reading) difference;
-    reading_init_difference(&difference, reading, &lines->before);
-    reading_deinit(&lines->before);
-    reading_init_difference(&lines->before, reading, &(struct reading){0});
-    FOR_EACH (site, &difference) {
-        const char *name = lines->setup.events->events.items[site->event].name;
-        if (lines->is_json) {
-            write_json_count(lines->output, name, site, reading->time);
-            continue;
-        }
-        output_format(lines->output, "%3d %8d %15llu %15llu %15llu %15llu ", site->cpu, site->tid,
-                      site->count.value, site->count.enabled, site->count.running, reading->time);
-        output_escaped(lines->output, name);
-        output_char(lines->output, '\n');
+    struct binary_set *binaries = team->request->binaries;
+    struct stack_health health = {0};
+    AUTO_FREE u64 *samples = NEW_ARRAY(u64, binaries->count);
+    for (size_t i = 0; i < MOST_SCRIPTS && team->scripts[i]; i++) {
+        struct script *script = team->scripts[i];
+        stack_health_add(&health, stack_census_health(&script->census, binaries));
+        for (size_t binary = 0; binary < script->samples_by_binary.count; binary++)
+            samples[binary] += script->samples_by_binary.items[binary];
     }
-    return NULL;
+    tally_explain(&team->scripts[0]->replay.tally, notes);
+    stack_health_explain(&health, notes);
+    binary_set_explain(binaries, samples, notes);
 }
 
-struct error *script_write_counts(const struct recording *recording, bool is_json, struct output *output)
+struct error *script_write(const struct script_request *request, struct output *output, struct notes *notes)
 {
-    SCOPED(count_lines) lines = {.output = output, .is_json = is_json};
-    if (!is_json)
-        output_format(output, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
-                      "TIME", "EVENT");
-    return stat_file_read(recording, &lines.setup, (struct stat_listener){&lines, write_reading});
+    const struct recording *recording = request->binaries->recording;
+    TRY(script_check_fields(request->style, &recording->schema));
+    SCOPED(team) team = {.request = request};
+    /* libtraceevent keeps global state. */
+    AUTO(error) error = relay_run(recording_has_feature(recording, FEATURE_TRACING_DATA) ? 1 : MOST_SCRIPTS,
+                                  output, run_script, &team);
+    TRY(output->errnum ? output_finish(output) : TAKE(error));
+    explain(&team, notes);
+    return NULL;
 }

@@ -43,20 +43,17 @@ struct script_style {
 /* Takes in one -F. */
 MUST_CHECK struct error *script_style_choose(struct script_style *style, const char *text);
 
-struct script;
+struct script_request {
+    const struct script_style *style;
+    struct binary_set *binaries;         /* of the recording */
+    const struct filter_request *filter; /* or NULL */
+    struct watcher watcher;
+};
 
-/* Borrows everything. `filter` may be NULL. Refuses a field that no event has. */
-MUST_CHECK struct error *script_create(const struct script_style *style, struct binary_set *binaries,
-                                       const struct filter_request *filter, struct output *output,
-                                       struct script **script);
-void script_destroy(struct script *script);
-DEFINE_AUTO(script)
-
-/* Records that are played to this are printed. */
-struct replay *script_replay(struct script *script);
-
-/* Notes what could not be seen. */
-void script_explain(struct script *script, struct notes *notes);
+/* Prints the samples, on several threads, and notes what could not be seen. Refuses a field that no event
+ * has. */
+MUST_CHECK struct error *script_write(const struct script_request *request, struct output *output,
+                                      struct notes *notes);
 
 /* The counts of a stat file, as perf script prints them. */
 MUST_CHECK struct error *script_write_counts(const struct recording *recording, bool is_json,

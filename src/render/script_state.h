@@ -1,6 +1,7 @@
 /* What the files that print samples share. */
 #pragma once
 
+#include "base/relay.h"
 #include "perfdata/tracepoints.h"
 #include "profile/stack_health.h"
 #include "render/script.h"
@@ -11,7 +12,25 @@ struct snippet {
     size_t size;
 };
 
+/* A stack that has been printed in this turn. The next of its thread mostly ends in the same lines. */
+struct printed_stack {
+    VECTOR_OF(struct printed_step); /* outermost first */
+    u64 turn, fields;
+    u32 process_version, kernel_version;
+    size_t end; /* of its text */
+};
+
+struct printed_step {
+    struct step step;
+    size_t length; /* of its lines and those of all its callers */
+};
+
+enum { PRINTED_STACKS = 8 };
+
+/* Each thread has one. */
 struct script {
+    struct runner *runner;
+    struct printed_stack printed[PRINTED_STACKS]; /* by the slot of the thread */
     const struct script_style *style;
     struct output *output;
     struct replay replay;

@@ -133,6 +133,55 @@ static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum
     output_bytes(script->output, snippet->bytes, snippet->size);
 }
 
+/* How many outermost frames are those of the thread's last stack, whose text is still at hand. */
+static size_t count_printed(const struct script *script, struct printed_stack *printed, const struct hit *hit,
+                            u64 fields)
+{
+    struct printed_stack now = {printed->items,
+                                0,
+                                printed->capacity,
+                                script->runner->steps / STEPS_IN_TURN,
+                                fields,
+                                hit->thread->process->version,
+                                script->replay.tasks.kernel_version,
+                                0};
+    if (printed->turn != now.turn || printed->fields != fields ||
+        printed->process_version != now.process_version || printed->kernel_version != now.kernel_version)
+        *printed = now;
+    const struct step *end = script->stack.items + script->stack.count;
+    size_t shared = 0, most = MIN(printed->count, script->stack.count);
+    while (shared < most && printed->items[shared].step.address == (end - 1 - shared)->address &&
+           printed->items[shared].step.mode == (end - 1 - shared)->mode)
+        shared++;
+    return shared;
+}
+
+static void write_stack(struct script *script, const struct hit *hit, u64 fields)
+{
+    struct output *output = script->output;
+    struct printed_stack *printed = &script->printed[hit->thread->slot % PRINTED_STACKS];
+    size_t count = script->stack.count, shared = count ? count_printed(script, printed, hit, fields) : 0;
+    vector_reserve(printed, count);
+    struct mapping_memo memo = {0};
+    for (size_t i = 0; i < count - shared; i++) {
+        struct step step = script->stack.items[i];
+        printed->items[count - 1 - i] = (struct printed_step){step, output->size};
+        write_location(
+            script, fields, AS_FRAME,
+            location_near(&memo, &script->replay.tasks, hit->thread, (u32)step.mode, step.address));
+    }
+    if (shared) {
+        size_t length = printed->items[shared - 1].length;
+        char *place = output_reserve(output, length);
+        memcpy(place, output->bytes + printed->end - length, length);
+        output->size += length;
+    }
+    for (size_t level = shared; level < count; level++)
+        printed->items[level].length = output->size - printed->items[level].length;
+    printed->count = count;
+    printed->end = output->size;
+}
+
 static void write_trace(struct script *script, u32 event, struct span raw)
 {
     script->scratch.size = 0;
@@ -180,10 +229,7 @@ static void write_charge(struct script *script, const struct hit *hit, struct ch
     }
     if (script_shows_stack(script, hit->event)) {
         output_char(output, '\n');
-        struct mapping_memo memo = {0};
-        FOR_EACH (step, &script->stack)
-            write_location(script, fields, AS_FRAME,
-                           location_near(&memo, tasks, hit->thread, (u32)step->mode, step->address));
+        write_stack(script, hit, fields);
     } else if (HAS(IP)) {
         output_char(output, ' ');
         output_hex(output, sample->ip, 16);

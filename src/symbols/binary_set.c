@@ -38,8 +38,11 @@ struct binary_set *binary_set_create(const struct symbol_settings *settings,
     set->provenance = provenance_of(recording);
     downloader_init(&set->downloader, settings->on_download);
     set->prefetcher = prefetcher_create();
-    if (recording)
+    pthread_mutex_init(&set->lock, NULL);
+    if (recording) {
         list_build_ids(set);
+        vector_reserve(set, recording->mapping_count + 1);
+    }
     u64 offset;
     binary_set_add(set, &(struct mmap_record){.path = "[unknown]"}, MAPPED_BY_PROCESS, &offset);
     return set;
@@ -57,6 +60,7 @@ void binary_set_destroy(struct binary_set *set)
     string_table_deinit(&set->names);
     id_map_deinit(&set->first_of_name);
     string_table_deinit(&set->keys);
+    pthread_mutex_destroy(&set->lock);
     free(set);
 }
 
@@ -146,7 +150,7 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->mapped_end = mmap->start + mmap->length;
     binary->mapped_offset = mmap->offset;
     binary->has_absolute_offsets = mmap->protection & SIMPLEPERF_PROTECTION_JIT;
-    pthread_mutex_init(&binary->lock, NULL);
+    binary->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     name_binary(binary, mmap);
     binary->namesake =
         id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
@@ -178,9 +182,11 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
         output_bytes(&key, &mmap->offset,
                      set->recording && set->recording->is_simpleperf ? sizeof mmap->offset : 0);
     }
+    pthread_mutex_lock(&set->lock);
     u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
     if (id == set->count)
         vector_push(set, create_binary(set, kind, mmap));
+    pthread_mutex_unlock(&set->lock);
     return set->items[id];
 }
 

@@ -1,5 +1,6 @@
 /* All the binaries of one recording or live session, each once however many processes map it.
- * One thread adds to the set; binaries may load on others meanwhile. */
+ * Binaries may load on any thread. Several threads may add to the set of a recording, as its items never
+ * move; if each goes through the records in order, the ids are the same as with one. */
 #pragma once
 
 #include "perfdata/recording.h"
@@ -22,6 +23,7 @@ struct binary_set {
     const struct recording *recording; /* borrowed; NULL for a live session */
     enum provenance provenance;
 
+    pthread_mutex_t lock;     /* for adding */
     struct string_table keys; /* the id of a key is that of its binary */
     struct string_table names;
     struct id_map first_of_name;

@@ -226,15 +226,11 @@ static struct source_call call_site(struct source *source, struct unit *unit, Dw
                                 .line = (u32)line};
 }
 
-void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+static void look_up(struct source *source, u64 address, bool with_inlines, bool with_lines,
                     struct source_calls *calls)
 {
-    calls->count = 0;
     struct source_call here = {0};
-    if (with_inlines || with_lines)
-        binary_load_source(binary);
-    struct source *source = with_inlines || with_lines ? binary->source : NULL;
-    u32 found = source ? find_owner(&source->unit_ranges, address) : NO_ID;
+    u32 found = find_owner(&source->unit_ranges, address);
     struct unit *unit = found == NO_ID ? NULL : &source->units.items[found];
 
     Dwarf_Line *line = unit && with_lines ? dwarf_getsrc_die(&unit->die, address) : NULL;
@@ -249,4 +245,19 @@ void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool 
         here = with_lines ? call_site(source, unit, &source->calls.items[call].die) : (struct source_call){0};
     }
     vector_push(calls, here);
+}
+
+void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                    struct source_calls *calls)
+{
+    calls->count = 0;
+    if (with_inlines || with_lines)
+        binary_load_source(binary);
+    if (!(with_inlines || with_lines) || !binary->source) {
+        vector_extend(calls, 1);
+        return;
+    }
+    pthread_mutex_lock(&binary->lock);
+    look_up(binary->source, address, with_inlines, with_lines, calls);
+    pthread_mutex_unlock(&binary->lock);
 }

@@ -1,5 +1,5 @@
-/* Source lines and inlined calls, from a binary's DWARF. Only the units that are hit are ever read. A
- * binary's debug information may be opened on any thread, but only one may look things up in it. */
+/* Source lines and inlined calls, from a binary's DWARF. Only the units that are hit are ever read. Any
+ * thread may ask. */
 #pragma once
 
 #include "symbols/binary.h"

@@ -145,7 +145,9 @@ const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary
 {
     union draft draft;
     memset(&draft, 0, sizeof draft);
+    pthread_mutex_lock(&binary->lock);
     fill_rule(book, binary, offset, &draft.rule);
+    pthread_mutex_unlock(&binary->lock);
     const struct rule *rule =
         keep(book, &draft, sizeof draft.rule + draft.rule.count * sizeof(struct recovery));
     return *map_entry(&book->by_place, binary->id, offset) = rule;

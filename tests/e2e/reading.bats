@@ -193,3 +193,28 @@ same_script() {
     run -1 cohort report
     assert_contains "$output" "record at offset $offset is damaged"
 }
+
+@test "output is the same on any number of threads" {
+    record -o plain.data -F 20000 --group cpu-clock:u,page-faults:u -g -- sh -c 'for _ in 1 2 3 4 5 6; do calls threads a b & smear 20 300 1000000; wait; done'
+    record -o raw.data -e '{cpu-clock,page-faults}:Su' --call-graph dwarf,4096 --no-unwind -- sh -c 'calls recursion 9; calls signal'
+    local file command threads
+    for file in plain.data raw.data; do
+        for command in "script --show-mmap-events" "script --format jsonl" "report --stdio" "report --format json --no-children" \
+            "report --stdio --no-children -g none -s tid,dso,srcline" "annotate --stdio" "export --format pprof" "flame -o -"; do
+            for threads in 1 2 5; do
+                # shellcheck disable=SC2086
+                COHORT_THREADS=$threads cohort $command -i $file >$threads.out 2>$threads.err
+            done
+            [[ -s 1.out ]]
+            cmp 1.out 2.out && cmp 1.out 5.out && cmp 1.err 5.err || fail "$command, of $file"
+        done
+    done
+}
+
+@test "a tracepoint's format that crashes libtraceevent costs only its text" {
+    need_tracefs
+    with_tracefs cohort record -q -e sched:sched_switch -- sleep 0.01
+    sed -i 's/"X" }, {/"X" },"{/' perf.data
+    assert_contains "$(cohort script)" "bytes with no format"
+    assert_contains "$(cohort script --format jsonl)" '"trace":{"prev_comm":"sleep"'
+}

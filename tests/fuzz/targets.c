@@ -123,14 +123,12 @@ static void fuzz_recording(struct span bytes)
             .symfs = "/dev/null", .kallsyms = "/dev/null", .demangle = true, .inlines = true},
         recording);
     report_on(binaries, &output);
-    AUTO(script) script = NULL;
     const struct script_style style = {.shows_tasks = true,
                                        .shows_mappings = true,
                                        .shows_switches = true,
                                        .shows_losses = true,
                                        .is_json = bytes.size % 4 == 1};
-    if (succeeded(script_create(&style, binaries, NULL, &output, &script)))
-        succeeded(replay_recording(script_replay(script), recording, (struct watcher){0}));
+    succeeded(script_write(&(struct script_request){&style, binaries, .filter = NULL}, &output, NULL));
 }
 
 /* The bytes are an ELF file, and also the stack that is unwound by its rules. */

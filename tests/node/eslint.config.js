@@ -19,5 +19,8 @@ export default [
       ],
     },
   },
-  { files: ["tests/**"], languageOptions: { globals: { process: false, console: false, URL: false } } },
+  {
+    files: ["tests/**", "bench/**"],
+    languageOptions: { globals: { process: false, console: false, URL: false } },
+  },
 ];

@@ -1,0 +1,133 @@
+"""Measures cohort under load: load.py BUILD_FOLDER [CASE...]. It prints figures, and judges none."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Callable
+
+from timing import FOLDER, measure, prepared, run_once
+
+PYTHON_JOB = ["/usr/bin/python3.11", str(FOLDER / "jobs/python_job.py")]
+NODE_JOB = ["node", "--no-deprecation", str(FOLDER / "jobs/node_job.cjs")]
+
+
+def cohort(arguments: str, *workload: str) -> list[str]:
+    return ["cohort", *arguments.split(), *(["--", *workload] if workload else [])]
+
+
+def report(arguments: str = "") -> Any:
+    command = cohort(f"report --format json {arguments}")
+    return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+
+
+def show_run(arguments: str, *workload: str) -> None:
+    """The workload alone, under stat and under record, and then the report."""
+    print(f"  alone  {measure(['env', *workload], '.')}")
+    print(f"  stat   {measure(cohort('stat ' + arguments.removeprefix('-g'), *workload), '.')}")
+    print(f"  record {run_once(cohort('record ' + arguments, *workload), '.')}")
+    read = report("--sort tid --no-children --no-group")
+    print(
+        f"  report {measure(cohort('report --stdio -g none'), '.')}: {read['samples']} samples of",
+        f"{len(read['tables'])} events in {len(read['tables'][0]['rows'])} threads, {read['lost']} lost",
+    )
+
+
+def threads() -> None:
+    Path("go").touch()
+    show_run("-g -e cpu-clock", "crowd", "2000", "3000000")
+
+
+def processes() -> None:
+    show_run("-g -e cpu-clock", "sh", "-c", "seq 10000 | xargs -P2 -n1 true")
+
+
+def events() -> None:
+    names = [f"{kind}/name=e{i},freq=1000/" for i, kind in enumerate(["cpu-clock", "page-faults"] * 25)]
+    show_run("-e " + ",".join(names), "smear", "20", "5000", "100000000")
+
+
+def size() -> None:
+    """As the benchmark's recordings, at a higher rate: once as large as they are, and once ten times so."""
+    kinds = [
+        ("-e {cpu-clock/period=10000/,page-faults/period=5/}", PYTHON_JOB, 6.5, "--group"),
+        ("-e cpu-clock -c 12000 -g", NODE_JOB, 5, "-g none --no-inline"),
+    ]
+    for recorded, job, seconds, shown in kinds:
+        for times in (1, 10):
+            run_once(cohort(f"record {recorded}", *job, str(seconds * times)), ".")
+            print(
+                f"  {report('--sort comm --no-children')['samples']:9} samples,",
+                f"{os.path.getsize('perf.data') / 1e6:5.0f} MB:",
+                f"report {shown} {measure(cohort(f'report --stdio {shown}'), '.')},",
+                f"script {measure(cohort('script --no-inline'), '.')}",
+            )
+            os.remove("perf.data")
+
+
+def slowdown() -> None:
+    """By the workload's own clock, so that a tool's start and end do not count. The ways take turns."""
+    rounds = 15
+    ways = ["stat -o /dev/null", "record -e cpu-clock", "record -e cpu-clock -g"]
+    ways.append("record -e cpu-clock --call-graph dwarf")
+    tools = {"cohort": "cohort", "perf": prepared("peer-perf")}
+    commands = {("", ""): ["env"]}
+    commands |= {(way, name): [tool, *way.split()] for way in ways for name, tool in tools.items()}
+    seconds: dict[tuple[str, str], list[float]] = {key: [] for key in commands}
+    for _ in range(rounds):
+        for key, command in commands.items():
+            printed = subprocess.check_output([*command, "steady", "300000000"], stderr=subprocess.DEVNULL)
+            seconds[key].append(float(printed))
+            for name in ("perf.data", "perf.data.old"):
+                Path(name).unlink(missing_ok=True)
+    alone = statistics.median(seconds["", ""])
+    for way in ways:
+        slowed = {name: statistics.median(seconds[way, name]) / alone - 1 for name in tools}
+        print(f"  {way:40}", *(f"{name} {share:+6.1%}" for name, share in slowed.items()))
+
+
+def losses() -> None:
+    for name, tool in (("cohort", "cohort"), ("perf", prepared("peer-perf"))):
+        run_once([tool, *"record -e cpu-clock --call-graph dwarf -F 20000 --".split(), *PYTHON_JOB, "5"], ".")
+        read = report("--sort comm --no-children")
+        print(
+            f"  {name:6} lost {read['lost'] / (read['lost'] + read['samples']):.2%} of its samples,",
+            f"and wrote {os.path.getsize('perf.data') / read['samples']:.0f} bytes for each of the rest",
+        )
+
+
+def top() -> None:
+    """Ten minutes of one busy CPU, on which processes come and go."""
+    churn = "while :; do gcc -fsyntax-only -w /usr/include/stdlib.h; done"
+    command = cohort("top --stdio --duration 602", "sh", "-c", churn)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        for minutes in range(2, 11, 2):
+            time.sleep(120)
+            fields = Path(f"/proc/{process.pid}/stat").read_text().split()
+            used = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK") / (60 * minutes)
+            resident = int(fields[23]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+            print(f"  after {minutes:2} minutes: {used:.1%} of a core, {resident:.0f} MiB", flush=True)
+
+
+CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, losses, top]
+
+
+def main() -> None:
+    cases = {case.__name__: case for case in CASES}
+    if len(sys.argv) < 2 or set(sys.argv[2:]) - cases.keys():
+        sys.exit(f"{__doc__}\nCases: {' '.join(cases)}")
+    build = os.path.abspath(sys.argv[1])
+    os.environ["PATH"] = f"{build}:{build}/tests/workloads:{os.environ['PATH']}"
+    for name in sys.argv[2:] or cases:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            print(name, flush=True)
+            cases[name]()
+
+
+if __name__ == "__main__":
+    main()

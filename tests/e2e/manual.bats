@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# The commands in the README and the worked example.
+
+load common
+
+# run_page FILE: runs its blocks of shell, but for those that build or install cohort.
+run_page() {
+    need_events
+    sed -n '/^```sh$/,/^```$/p' "$PROJECT/$1" | grep -Ev '^(```|\./dev |sudo |cmake )' >page.sh
+    (($(grep -c '^cohort ' page.sh) >= 4))
+    run -0 bash -e page.sh
+}
+
+@test "the README's commands work" {
+    need_program python3
+    run_page README.md
+    assert_contains "$output" faults-per-cpu-ms
+    [[ -s flame.html ]]
+}
+
+@test "the first investigation finds what it says" {
+    run_page docs/first-investigation.md
+    assert_matches "$output" '100\.00 .* words.c:7 +text\[i\]'
+    assert_matches "$output" '0\(<[0-9.]+\) +\[\.\] count[.a-z0-9]*'
+    assert_matches "$output" ' -[0-9,]+ .* words +fill'
+}
+
+@test "the demo runs" {
+    need_events
+    need_program /usr/bin/python3
+    run -0 "$PROJECT/scripts/demo" "$COHORT_BUILD/cohort"
+    assert_contains "$output" "of page-faults"
+}
+
+@test "every link between the pages leads somewhere" {
+    local page link count=0
+    for page in "$PROJECT/README.md" "$PROJECT"/docs/*.md; do
+        while read -r link; do
+            [[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
+            count=$((count + 1))
+        done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page")
+    done
+    ((count > 10))
+}
