@@ -4,6 +4,7 @@
 #include "commands/messages.h"
 #include "commands/target_options.h"
 #include "perfdata/stat_file.h"
+#include "profile/build.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -187,11 +188,10 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
         return error_hint(error_new("%s holds counts, not samples", recording->name),
                           "Read it with 'cohort stat report'.");
     settings.filter = input->filter;
-    AUTO(profile) built = profile_create(&recording->schema, input->binaries, &settings);
-    struct error *error = replay_recording(&built->replay, recording, input_watch_samples(input));
+    AUTO(profile) built = NULL;
+    struct error *error = profile_build(input->binaries, &settings, input_watch_samples(input), &built);
     progress_deinit(&input->progress);
     TRY(error);
-    profile_close(built);
     profile_explain(built, notes);
     if (!built->entries.count)
         notes_add(notes,

@@ -2,8 +2,6 @@
 
 #include "base/sort.h"
 
-enum { SMALLEST_BLOCK = 4096 };
-
 struct error *segment_visit(const struct segment *segment, struct record_sink sink)
 {
     struct record record;
@@ -34,6 +32,25 @@ void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u
             .start = offset, .earliest = time, .first_time = time, .segment = segment, .is_rising = true});
 }
 
+u64 time_index_add_following(struct time_index *index, const struct segment *segment, size_t place)
+{
+    struct block *block = vector_last(index);
+    u64 offset = block->end, limit = block->start + LARGEST_BLOCK, latest = index->last_time;
+    for (struct record record;
+         offset < limit && record_frame(&record, segment->file.bytes + offset, segment->end - offset, offset);
+         offset += record.size) {
+        u64 time = record.type == PERF_RECORD_SAMPLE && place + sizeof time <= record.size
+                       ? load_u64(record.bytes + place)
+                       : FIRST_FALSE_TIME;
+        if (time < latest || time >= FIRST_FALSE_TIME)
+            break;
+        record_prefetch_following(&record);
+        latest = time;
+    }
+    block->latest = MAX(block->latest, index->last_time = latest);
+    return block->end = offset;
+}
+
 static int compare_blocks(const void *left, const void *right)
 {
     const struct block *a = left, *b = right;
@@ -46,10 +63,25 @@ void time_index_finish(struct time_index *index)
     vector_sort_by_key(&index->barriers);
 }
 
+u64 time_index_middle(const struct time_index *index)
+{
+    u64 left = 0, passed = 0;
+    FOR_EACH (block, index)
+        left += block->end - block->start;
+    FOR_EACH (block, index) {
+        if (passed >= left)
+            return block->earliest;
+        passed += block->end - block->start;
+        left -= block->end - block->start;
+    }
+    return 0;
+}
+
 /* Records of rising time that are being merged. */
 struct run {
     u64 time; /* of the record at `next` */
     u64 next, end;
+    u64 latest; /* no record in it is later */
     u32 segment;
 };
 
@@ -70,6 +102,7 @@ struct record_stream {
     u64 free_until;
     const u64 *next_barrier, *end_of_barriers;
     bool is_loose;
+    struct time_window window;
 };
 
 struct record_stream *record_stream_create(const struct time_index *index,
@@ -90,6 +123,11 @@ void record_stream_loosen(struct record_stream *stream, const struct time_index 
     stream->next_barrier = index->barriers.items;
     stream->end_of_barriers =
         stream->is_loose ? index->barriers.items + index->barriers.count : stream->next_barrier;
+}
+
+void record_stream_narrow(struct record_stream *stream, struct time_window window)
+{
+    stream->window = window;
 }
 
 static void release_pages(struct record_stream *stream)
@@ -151,7 +189,9 @@ static inline bool frame_next(const struct record_stream *stream, const struct r
 
 static void open_block(struct record_stream *stream, const struct block *block)
 {
-    struct run run = {block->first_time, block->start, block->end, block->segment}, rest = run;
+    if (block->latest < stream->window.start && !block->has_others)
+        return;
+    struct run run = {block->first_time, block->start, block->end, block->latest, block->segment}, rest = run;
     for (struct record record; !block->is_rising && frame_next(stream, &rest, &record);
          rest.next += record.size) {
         u64 time = schema_time_of(stream->schema, &record, rest.time);
@@ -198,26 +238,40 @@ static inline void choose_run(struct record_stream *stream)
     stream->free_until = stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : *stream->next_barrier;
 }
 
-bool record_stream_take(struct record_stream *stream, struct record_span *span)
+/* Moves a run past its records that are earlier than a time, and at least past one. Says whether it has more.
+ */
+static inline bool advance(const struct record_stream *stream, struct run *run, u64 until)
 {
-    enum { LONGEST_SPAN = 64 << 10 };
-    choose_run(stream);
-    if (UNLIKELY(!stream->runs.count))
+    if (run->latest < until) {
+        run->next = run->end;
         return false;
-    struct run run = stream->runs.items[0];
-    const u8 *bytes = stream->segments->items[run.segment].file.bytes;
-    u64 start = run.next, limit = start + LONGEST_SPAN;
+    }
+    const u8 *bytes = stream->segments->items[run->segment].file.bytes;
     struct record record;
-    bool goes_on = frame_next(stream, &run, &record);
+    bool goes_on = frame_next(stream, run, &record);
     while (goes_on) {
         record_prefetch_following(&record);
-        run.next += record.size;
-        goes_on = record_frame(&record, bytes + run.next, run.end - run.next, run.next);
-        run.time = goes_on ? schema_time_of(stream->schema, &record, run.time) : run.time;
-        if (run.time >= stream->free_until || run.next >= limit)
+        run->next += record.size;
+        goes_on = record_frame(&record, bytes + run->next, run->end - run->next, run->next);
+        run->time = goes_on ? schema_time_of(stream->schema, &record, run->time) : run->time;
+        if (run->time >= until)
             break;
     }
-    *span = (struct record_span){bytes, start, run.next};
+    return goes_on;
+}
+
+bool record_stream_take(struct record_stream *stream, struct record_span *span)
+{
+    struct time_window window = stream->window;
+    choose_run(stream);
+    if (UNLIKELY(!stream->runs.count || (window.end && stream->runs.items[0].time >= window.end)))
+        return false;
+    struct run run = stream->runs.items[0];
+    *span = (struct record_span){stream->segments->items[run.segment].file.bytes, run.next,
+                                 .is_early = run.time < window.start};
+    u64 border = span->is_early ? window.start : window.end ? window.end : UINT64_MAX;
+    bool goes_on = advance(stream, &run, MIN(stream->free_until, border));
+    span->end = run.next;
     note_touched(stream, run.segment, span);
     replace_first_run(stream, goes_on ? run : stream->runs.items[--stream->runs.count]);
     return true;

@@ -2,7 +2,7 @@
  *
  * A file is long stretches of rising time, one for each visit to a ring buffer. A first pass notes them as
  * blocks, and a stream then merges the blocks, opening each when the time reaches it. Round markers are not
- * needed. The index costs at most 40 bytes for each 4 KiB of records, and pages are released as they are
+ * needed. The index costs at most 48 bytes for each 4 KiB of records, and pages are released as they are
  * passed. A record with no time stays behind the one before it, and ties keep the order of the file. */
 #pragma once
 
@@ -26,11 +26,14 @@ struct segment_list {
 
 struct block {
     u64 start, end;
-    u64 earliest; /* the lowest time in it */
+    u64 earliest, latest; /* the lowest time in it, and the highest */
     u64 first_time;
     u32 segment;
     bool is_rising;
+    bool has_others; /* records that are no samples */
 };
+
+enum { SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 64 << 10 };
 
 struct time_index {
     VECTOR_OF(struct block);
@@ -47,16 +50,27 @@ void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u
 static inline void time_index_add(struct time_index *index, u32 segment, const struct record *record,
                                   u64 time)
 {
-    if (UNLIKELY(time < index->last_time || !index->count || vector_last(index)->segment != segment))
+    if (UNLIKELY(time < index->last_time || !index->count || vector_last(index)->segment != segment ||
+                 record->offset - vector_last(index)->start >= LARGEST_BLOCK))
         time_index_begin_block(index, segment, record->offset, time);
-    vector_last(index)->end = record->offset + record->size;
+    struct block *block = vector_last(index);
+    block->end = record->offset + record->size;
+    block->latest = MAX(block->latest, time);
+    block->has_others |= record->type != PERF_RECORD_SAMPLE;
     index->last_time = time;
     if (UNLIKELY(record->type != PERF_RECORD_SAMPLE) && record->type < RECORD_FIRST_OF_TOOLS &&
         index->barriers.count < BARRIER_LIMIT)
         vector_push(&index->barriers, time);
 }
 
+/* Having just been given a sample, goes on over those that follow it in rising time, as most do, up to the
+ * end of the block. `place` is where every sample has its time. Returns the offset of the next record. */
+u64 time_index_add_following(struct time_index *index, const struct segment *segment, size_t place);
+
 void time_index_finish(struct time_index *index);
+
+/* A time with about half of the records' bytes before it. */
+u64 time_index_middle(const struct time_index *index);
 
 /* Borrows all three. Any number of streams may read one index, each on its own thread. */
 struct record_stream *record_stream_create(const struct time_index *index,
@@ -68,10 +82,20 @@ DEFINE_AUTO(record_stream)
  * each other. That saves most of the merging. */
 void record_stream_loosen(struct record_stream *stream, const struct time_index *index);
 
+/* An end of 0 is none. */
+struct time_window {
+    u64 start, end;
+};
+
+/* The stream stops at the window's end. Before its start it may leave samples out, and the spans there are
+ * early. */
+void record_stream_narrow(struct record_stream *stream, struct time_window window);
+
 /* Neighbouring records that come next. Zero has none. */
 struct record_span {
     const u8 *file;
     u64 next, end;
+    bool is_early;
 };
 
 /* False at the end. */
@@ -85,6 +109,7 @@ static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struc
     if (span->next == span->end && !record_stream_take(stream, span))
         return false;
     bool is_whole = record_frame(record, span->file + span->next, span->end - span->next, span->next);
+    record_prefetch_following(record);
     span->next += record->size;
     return is_whole;
 }

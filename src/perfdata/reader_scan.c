@@ -165,7 +165,7 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
     struct record record;
     u64 released = segment.start;
 
-    for (u64 offset = segment.start; offset < segment.end; offset += record.size) {
+    for (u64 offset = segment.start; offset < segment.end;) {
         if (UNLIKELY(!record_frame(&record, segment.file.bytes + offset, segment.end - offset, offset)))
             return stop_early(scan, &record);
         record_prefetch_following(&record);
@@ -174,6 +174,7 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
                 record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
             recording->has_jit_dump |= record.type == PERF_RECORD_MMAP2 &&
                                        memmem(record.bytes, record.size, "/jit-", strlen("/jit-"));
+            recording->has_deferred_chains |= record.type == RECORD_CALLCHAIN_DEFERRED;
             recording->mapping_count += record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2 ||
                                         record.type == PERF_RECORD_KSYMBOL;
             if (!record_type_name(record.type))
@@ -184,8 +185,15 @@ static struct error *scan_records(struct scan *scan, struct id_map *unknown_type
         u64 time = schema_time_of(&recording->schema, &record,
                                   offset == segment.start ? 0 : recording->index.last_time);
         time_index_add(&recording->index, scan->segment, &record, time);
-        if (LIKELY(record.type == PERF_RECORD_SAMPLE && time < FIRST_FALSE_TIME))
+        offset += record.size;
+        if (LIKELY(record.type == PERF_RECORD_SAMPLE && time < FIRST_FALSE_TIME)) {
             note_sample(scan->reader, &record, time);
+            if (time && !recording->schema.layouts_differ && recording->schema.formats.count &&
+                recording->schema.formats.items[0].layout.head.time)
+                offset = time_index_add_following(&recording->index, &segment,
+                                                  recording->schema.formats.items[0].layout.head.time);
+            recording->last_time = MAX(recording->last_time, recording->index.last_time);
+        }
         if (UNLIKELY(offset - released >= RELEASE_INTERVAL)) {
             if (scan->reader->watcher.tell)
                 scan->reader->watcher.tell(scan->reader->watcher.context, offset, segment.end);

@@ -21,7 +21,7 @@ struct recording {
     char *name; /* for messages */
     bool is_pipe_form, is_simpleperf;
     bool has_counts; /* as a stat file does */
-    bool has_switches, has_jit_dump;
+    bool has_switches, has_jit_dump, has_deferred_chains;
     u64 first_time, last_time; /* of its samples; 0 if they have none */
     struct embedded embedded;
     struct schema schema;

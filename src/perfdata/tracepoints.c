@@ -144,10 +144,12 @@ static void parse_format(struct tep_handle *handle, struct format *format)
     if (!print_format)
         return;
     bool is_safe = !divides_by_a_field(print_format + 1) && can_be_parsed(handle, text);
-    AUTO_FREE char *safe = is_safe ? TAKE(text) : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
+    AUTO_FREE char *safe =
+        is_safe ? TAKE(text) : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
     if (is_safe || can_be_parsed(handle, safe))
         tep_parse_format(handle, &format->event, safe, strlen(safe), format->system);
-    format->is_printable = is_safe && format->event && !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
+    format->is_printable = is_safe && format->event &&
+                           !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
 }
 
 static const struct format *format_of(struct tracepoints *tracepoints, u64 id)

@@ -39,6 +39,20 @@ void places_add_location(struct places *places, struct location location)
     }
 }
 
+u32 *places_intern_all(struct places *places, const struct places *other)
+{
+    enum { AHEAD = 16 };
+    const struct location *locations = other->locations.items;
+    u32 *ids = NEW_ARRAY(u32, other->locations.count);
+    for (size_t i = 0; i < other->locations.count; i++) {
+        if (i + AHEAD < other->locations.count)
+            id_map_prefetch(&places->locations.index, location_scope(locations[i + AHEAD]),
+                            locations[i + AHEAD].offset);
+        ids[i] = places_intern(places, locations[i]);
+    }
+    return ids;
+}
+
 /* Last first, as the prefetcher started from the other end. */
 static void load_used_binary(void *context, size_t index)
 {
@@ -163,7 +177,8 @@ bool places_function_is(struct places *places, u32 function, const char *name)
     const struct symbol *symbol = places->functions.items[function].symbol;
     const char *own = places_function_name(places, function), *rest = text_after(name, own);
     size_t stem = name_stem_length(own);
-    return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '(')) || (strncmp(own, name, stem) == 0 && !name[stem]);
+    return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '(')) ||
+           (strncmp(own, name, stem) == 0 && !name[stem]);
 }
 
 static u32 intern_frame(struct places *places, struct frame frame)

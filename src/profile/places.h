@@ -113,6 +113,10 @@ static inline u32 places_intern(struct places *places, struct location location)
     return id;
 }
 
+/* Takes in the locations of other places of the same binaries. The caller frees the result: the id that each
+ * has here. */
+ALLOCATES u32 *places_intern_all(struct places *places, const struct places *other);
+
 static inline struct binary *places_binary_of(const struct places *places, u32 location)
 {
     return places->binaries->items[places->locations.items[location].binary];

@@ -392,15 +392,19 @@ void profile_destroy(struct profile *profile)
     free(profile);
 }
 
+void profile_flush(struct profile *profile)
+{
+    add_pending(profile);
+}
+
 void profile_settle(struct profile *profile)
 {
     add_pending(profile);
     places_load_binaries(&profile->places);
 }
 
-void profile_close(struct profile *profile)
+void profile_stop_adding(struct profile *profile)
 {
-    profile_settle(profile);
     id_map_deinit(&profile->entry_index);
     id_map_deinit(&profile->stacks.nodes.index);
 }

@@ -125,11 +125,14 @@ struct profile *profile_create(const struct schema *schema, struct binary_set *b
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
 
-/* Brings the entries up to date with the records replayed so far, and loads their binaries. */
+/* Brings the entries up to date with the records replayed so far. */
+void profile_flush(struct profile *profile);
+
+/* The same, and loads their binaries. */
 void profile_settle(struct profile *profile);
 
-/* The same for the last time: it frees what only adding more would need. */
-void profile_close(struct profile *profile);
+/* Frees what only adding more would need. */
+void profile_stop_adding(struct profile *profile);
 
 static inline const struct context *profile_context(const struct profile *profile, u32 context)
 {

@@ -201,14 +201,18 @@ static struct error *replay_stream(struct replay *replay, const struct recording
     if (replay->only_adds_up && !(schema_sample_fields(replay->schema) & PERF_SAMPLE_READ) &&
         !recording->has_jit_dump)
         record_stream_loosen(stream, &recording->index);
+    record_stream_narrow(stream, replay->window);
     u64 done = 0, told = 0;
     struct record_span span = {0};
     for (struct record next, *record = &next; record_stream_next(stream, &span, record);) {
-        TRY(LIKELY(record->type == PERF_RECORD_SAMPLE) ? replay_sample(replay, record)
-                                                       : replay_other(replay, record));
-        done += record->size;
+        if (UNLIKELY(record->type != PERF_RECORD_SAMPLE))
+            TRY(replay_other(replay, record));
+        else if (LIKELY(!span.is_early))
+            TRY(replay_sample(replay, record));
+        done += span.is_early ? 0 : record->size;
         if (UNLIKELY(done - told > RELEASE_INTERVAL) && watcher.tell)
-            watcher.tell(watcher.context, told = done, recording->record_bytes);
+            watcher.tell(watcher.context, told = done,
+                         replay->window.start ? recording->record_bytes / 2 : recording->record_bytes);
     }
     replay->last_time = MAX(replay->last_time, recording->last_time);
     return replay_release_all(replay);

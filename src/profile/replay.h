@@ -67,8 +67,9 @@ struct waiting {
 struct replay {
     const struct schema *schema; /* borrowed */
     struct listener listener;
-    bool holds_nothing; /* every sample is passed on as it comes, as a recorder needs */
-    bool only_adds_up;  /* the listener does not mind the order of samples among themselves */
+    bool holds_nothing;        /* every sample is passed on as it comes, as a recorder needs */
+    bool only_adds_up;         /* the listener does not mind the order of samples among themselves */
+    struct time_window window; /* replay_recording passes on only the samples in it */
     struct tasks tasks;
     struct tally tally;
     struct count *counts; /* each event's totals, if the recording has them; or NULL */

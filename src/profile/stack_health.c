@@ -94,13 +94,17 @@ enum stack_end stack_end_of(const struct stack *stack, const struct tasks *tasks
                                         : stack->end;
 }
 
+static inline void count_frame(struct stack_census *census, struct location frame, u32 samples)
+{
+    id_map_intern(&census->outermost, frame.binary, frame.offset, 0);
+    id_map_probe(&census->outermost, frame.binary, frame.offset)->id_plus_one += samples;
+}
+
 static void add_pending(struct stack_census *census)
 {
     for (const struct location *each = census->pending; each < census->pending + census->pending_count;
-         each++) {
-        id_map_intern(&census->outermost, each->binary, each->offset, 0);
-        id_map_probe(&census->outermost, each->binary, each->offset)->id_plus_one++;
-    }
+         each++)
+        count_frame(census, *each, 1);
     census->pending_count = 0;
 }
 
@@ -117,6 +121,17 @@ void stack_census_add(struct stack_census *census, const struct stack *stack, co
     census->pending[census->pending_count++] = location;
     if (census->pending_count == PENDING_ENDS)
         add_pending(census);
+}
+
+void stack_census_take_in(struct stack_census *census, struct stack_census *other)
+{
+    add_pending(other);
+    stack_health_add(&census->judged, other->judged);
+    for (size_t i = 0; other->outermost.count && i <= other->outermost.mask; i++)
+        if (other->outermost.slots[i].id_plus_one)
+            count_frame(census,
+                        (struct location){other->outermost.slots[i].key, other->outermost.slots[i].scope, 0},
+                        other->outermost.slots[i].id_plus_one - 1);
 }
 
 struct stack_health stack_census_health(struct stack_census *census, struct binary_set *binaries)

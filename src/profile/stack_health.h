@@ -52,5 +52,6 @@ struct stack_census {
 
 void stack_census_add(struct stack_census *census, const struct stack *stack, const struct tasks *tasks,
                       const struct thread *thread);
+void stack_census_take_in(struct stack_census *census, struct stack_census *other);
 struct stack_health stack_census_health(struct stack_census *census, struct binary_set *binaries);
 void stack_census_deinit(struct stack_census *census);

@@ -1,7 +1,5 @@
 #include "profile/table.h"
 
-#include <math.h>
-
 /* The row of a frame in the context that it was last asked for. */
 struct recent_row {
     u32 context_plus_one, row;
@@ -208,40 +206,6 @@ static void add_entries(struct table *table)
     }
 }
 
-static inline void add_trace(const struct table *table, struct row *row, const struct trace *trace,
-                             u32 member)
-{
-    weight_add(&row->children[member], trace->weight);
-    if (!row->children_evidence)
-        return;
-    sampled_add(&row->children_evidence->events[member], trace->sampled);
-    if (event_samples_for_group(table_event(table, member))) {
-        row->children_evidence->intervals += trace->sampled.samples;
-        row->children_evidence->began_here += trace->began_here;
-    }
-}
-
-/* A row that is on a stack twice, by recursion, counts once. */
-static void add_children(struct table *table)
-{
-    SCOPED(id_list) last_trace = {0}; /* plus one, of each row */
-    const u32 *frames = table->traces->frames.items;
-    for (u32 id = 0; id < table->traces->count; id++) {
-        const struct trace *trace = &table->traces->items[id];
-        u32 member = table_member_of(table, trace);
-        for (u32 i = 0; member != NO_ID && i <= trace->depth; i++) {
-            u32 row = table_row_of_frame(table, trace->context,
-                                         i < trace->depth ? frames[trace->first + i] : trace->own);
-            if (UNLIKELY(row != NO_ID && row >= last_trace.count))
-                vector_extend(&last_trace, row + 1 - last_trace.count);
-            if (row == NO_ID || last_trace.items[row] == id + 1)
-                continue;
-            last_trace.items[row] = id + 1;
-            add_trace(table, &table->rows.items[row], trace, member);
-        }
-    }
-}
-
 /* Rows that were made only to be compared with hold nothing. */
 static void drop_empty_rows(struct table *table)
 {
@@ -263,7 +227,7 @@ static void fill_table(struct table *table)
         binding_list_init(&table->metrics, settings->metrics, &evidence);
     /* First, so that every row is there when the metrics are worked out. */
     if (settings->with_children)
-        add_children(table);
+        table_add_children(table);
     add_entries(table);
     drop_empty_rows(table);
     table_sort(table, settings->ordering);
@@ -297,63 +261,4 @@ void table_list_deinit(struct table_list *tables)
         arena_deinit(&table->storage);
     }
     vector_deinit(tables);
-}
-
-static double metric_rank(const struct table *table, const struct row *row)
-{
-    for (size_t i = 0; i < table->metrics.count; i++)
-        if (table->metrics.items[i].metric == table->ordering.metric && !row_metrics(row)[i].withheld)
-            return row_metrics(row)[i].value;
-    return -INFINITY;
-}
-
-static int compare_keys(const struct table *table, const struct row *a, const struct row *b, size_t count)
-{
-    int order = 0;
-    for (size_t i = 0; !order && i < count; i++) {
-        const struct sort_key *key = table->settings->keys.items[i];
-        if (a->values[i] != b->values[i])
-            order = key->text_of ? strcmp(key->text_of(table->profile, a->values[i]),
-                                          key->text_of(table->profile, b->values[i]))
-                                 : COMPARE(a->values[i], b->values[i]);
-    }
-    return order;
-}
-
-/* Ties go to the other members in order, and then to the rows' arrival, so that the order is always the same.
- */
-static int compare_rows(const void *left, const void *right, void *context)
-{
-    const struct table *table = context;
-    const struct row *a = left, *b = right;
-    const struct ordering *ordering = &table->ordering;
-    const struct sort_key_list *keys = &table->settings->keys;
-    u32 member = ordering->member;
-    int order = compare_keys(table, a, b,
-                             ordering->kind == ORDER_BY_KEYS
-                                 ? keys->count
-                                 : keys->count && (keys->items[0]->details & DETAIL_TIME));
-    if (!order && ordering->kind == ORDER_BY_METRIC)
-        order = COMPARE(metric_rank(table, b), metric_rank(table, a));
-    if (!order && ordering->kind == ORDER_BY_SAMPLES)
-        order = COMPARE(b->self[member].samples, a->self[member].samples);
-    if (!order && a->children && ordering->kind != ORDER_BY_OWN_PERIOD)
-        order = COMPARE(b->children[member].period, a->children[member].period);
-    /* Among equals, a caller stands above what it calls. */
-    if (!order && a->children && ordering->kind == ORDER_BY_PERIOD && a->children[member].period)
-        order = COMPARE(a->self[member].period, b->self[member].period);
-    if (!order)
-        order = COMPARE(b->self[member].period, a->self[member].period);
-    for (size_t i = 0; !order && i < table->events.count; i++)
-        order = COMPARE((b->children ? b->children : b->self)[i].period,
-                        (a->children ? a->children : a->self)[i].period);
-    return order ? order : COMPARE(a->id, b->id);
-}
-
-void table_sort(struct table *table, struct ordering ordering)
-{
-    table->ordering = ordering;
-    if (ordering.member >= table->events.count)
-        table->ordering.member = 0;
-    vector_sort_with(&table->rows, compare_rows, table);
 }

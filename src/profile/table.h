@@ -123,3 +123,6 @@ static inline double table_row_percent(const struct table *table, const struct r
     return table_percent(table, table->ordering.member,
                          (row->children ? row->children : row->self)[table->ordering.member]);
 }
+
+/* Between table.c and table_children.c. */
+void table_add_children(struct table *table);

@@ -1,34 +1,10 @@
 #include "symbols/kallsyms.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-
-struct error *kallsyms_read(const char *path, bool code_only, char **text, size_t *size)
-{
-    enum { CHUNK = 1 << 16, SIZE_LIMIT = 1 << 30 };
-    static const char end_of_code[] = " _etext\n";
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_from_errno(errno, "cannot open %s", path);
-
-    AUTO_VECTOR(char) buffer = {0};
-    for (bool done = false; !done;) {
-        if (buffer.count > SIZE_LIMIT)
-            return error_new("%s is larger than the limit of 1 GiB for kernel symbols", path);
-        vector_reserve(&buffer, buffer.count + CHUNK);
-        char *fresh = buffer.items + buffer.count;
-        ssize_t got = read(fd, fresh, CHUNK);
-        if (got < 0 && errno != EINTR)
-            return error_from_errno(errno, "cannot read %s", path);
-        buffer.count += (size_t)MAX(got, 0);
-        done = got == 0 ||
-               (got > 0 && code_only && memmem(fresh, (size_t)got, end_of_code, strlen(end_of_code)));
-    }
-    *size = buffer.count;
-    *text = TAKE(buffer.items);
-    return NULL;
-}
 
 static struct span take_word(const u8 **next, const u8 *end)
 {
@@ -49,14 +25,16 @@ static struct span take_word(const u8 **next, const u8 *end)
 /* 0 unless the whole word is a hexadecimal address. */
 static u64 parse_address(struct span word)
 {
-    u64 address = 0;
-    bool is_valid = word.size <= 2 * sizeof address;
+    /* Each digit's value plus one. */
+    static const u8 digits[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+                                   12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+    u64 address = 0, all = 0;
     for (size_t i = 0; i < word.size; i++) {
-        unsigned digit = word.bytes[i] - (unsigned)'0', letter = (word.bytes[i] | 0x20U) - 'a';
-        is_valid &= (digit < 10) | (letter < 6);
-        address = address << 4 | (digit < 10 ? digit : letter + 10);
+        u64 digit = digits[word.bytes[i]] - 1ULL;
+        all |= digit;
+        address = address << 4 | digit;
     }
-    return is_valid ? address : 0;
+    return all < 16 && word.size <= 2 * sizeof address ? address : 0;
 }
 
 /* The kernel writes a module's dashes as underscores. */
@@ -94,4 +72,31 @@ void kallsyms_parse(struct span text, const char *module, struct symbol_table *t
             parse_line(line, line + length, module ? module : "", table);
         start += length + 1;
     }
+}
+
+/* Through one small buffer, since fresh pages for all of it would cost as much as parsing does. */
+struct error *kallsyms_read(const char *path, const char *module, bool code_only, struct symbol_table *table)
+{
+    enum { CHUNK = 1 << 16, SIZE_LIMIT = 1 << 30 };
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno(errno, "cannot open %s", path);
+    AUTO_FREE u8 *buffer = NEW_ARRAY(u8, CHUNK);
+    for (size_t kept = 0, total = 0; total <= SIZE_LIMIT;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer + kept, CHUNK - kept));
+        if (got < 0)
+            return error_from_errno(errno, "cannot read %s", path);
+        size_t size = kept + (size_t)got, known = table->count;
+        const u8 *newline = got ? memrchr(buffer, '\n', size) : NULL;
+        size_t whole = newline ? (size_t)(newline + 1 - buffer) : got && size < CHUNK ? 0 : size;
+        kallsyms_parse((struct span){buffer, whole}, module, table);
+        for (; code_only && known < table->count; known++)
+            got = table->items[known].name[1] == 'e' && text_equal(table->items[known].name, "_etext") ? 0
+                                                                                                       : got;
+        if (!got)
+            return NULL;
+        memmove(buffer, buffer + whole, kept = size - whole);
+        total += (size_t)got;
+    }
+    return error_new("%s is larger than the limit of 1 GiB for kernel symbols", path);
 }

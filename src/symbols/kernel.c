@@ -38,10 +38,8 @@ static struct error *check_running(const struct binary *binary, const char *what
 static struct error *add_kallsyms(struct binary *binary, const char *path)
 {
     bool is_live = text_equal(path, LIVE_KALLSYMS), is_kernel = binary->kind == BINARY_KERNEL;
-    AUTO_FREE char *text = NULL;
-    size_t size;
-    TRY(kallsyms_read(path, is_kernel && !binary->set->settings.kallsyms, &text, &size));
-    kallsyms_parse((struct span){(const u8 *)text, size}, is_kernel ? NULL : binary->name, &binary->symbols);
+    TRY(kallsyms_read(path, is_kernel ? NULL : binary->name, is_kernel && !binary->set->settings.kallsyms,
+                      &binary->symbols));
     if (binary->symbols.count)
         return NULL;
     if (!is_live || !is_kernel)

@@ -7,13 +7,21 @@ enum {
     DEEPEST_NESTING = 8,     /* how many symbols a search steps back over, to find one that encloses them */
 };
 
+static inline size_t count_underscores(const char *name)
+{
+    size_t count = 0;
+    while (name[count] == '_')
+        count++;
+    return count;
+}
+
 static bool is_better_name(const struct symbol *a, const struct symbol *b)
 {
     if (!a->size != !b->size)
         return a->size;
     if (a->binding != b->binding)
         return a->binding > b->binding;
-    size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+    size_t a_underscores = count_underscores(a->name), b_underscores = count_underscores(b->name);
     if (a_underscores != b_underscores)
         return a_underscores < b_underscores;
     return strlen(a->name) > strlen(b->name);

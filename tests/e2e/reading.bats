@@ -195,10 +195,13 @@ same_script() {
 }
 
 @test "output is the same on any number of threads" {
+    need_program perf
     record -o plain.data -F 20000 --group cpu-clock:u,page-faults:u -g -- sh -c 'for _ in 1 2 3 4 5 6; do calls threads a b & smear 20 300 1000000; wait; done'
+    record -o large.data -c 1 -e page-faults:u -- sh -c 'for _ in 1 2 3 4 5 6; do smear 1 20000 0 & calls threads a b; wait; done'
+    assert_equal "$(rows cohort -i large.data -n --sort pid,dso,sym)" "$(rows perf -i large.data -n --sort pid,dso,sym)"
     record -o raw.data -e '{cpu-clock,page-faults}:Su' --call-graph dwarf,4096 --no-unwind -- sh -c 'calls recursion 9; calls signal'
     local file command threads
-    for file in plain.data raw.data; do
+    for file in plain.data large.data raw.data; do
         for command in "script --show-mmap-events" "script --format jsonl" "report --stdio" "report --format json --no-children" \
             "report --stdio --no-children -g none -s tid,dso,srcline" "annotate --stdio" "export --format pprof" "flame -o -"; do
             for threads in 1 2 5; do
@@ -214,7 +217,7 @@ same_script() {
 @test "a tracepoint's format that crashes libtraceevent costs only its text" {
     need_tracefs
     with_tracefs cohort record -q -e sched:sched_switch -- sleep 0.01
-    sed -i 's/"X" }, {/"X" },"{/' perf.data
-    assert_contains "$(cohort script)" "bytes with no format"
+    perl -pi -e 's/(?<=print fmt: )(.*)/sprintf "%-*s", length $1, q{"%s", __print_flags(REC->nothing, "|", { 1, "X" })}/e' perf.data
+    assert_contains "$(cohort script)" "prev_comm=sleep"
     assert_contains "$(cohort script --format jsonl)" '"trace":{"prev_comm":"sleep"'
 }

@@ -53,7 +53,7 @@ start_recording() {
         wait "$RECORDER" || true
         is_gone "$WORKLOAD"
         report
-        assert_json out.json '.samples >= 50 and .notes == [] and .tables[0].events[0].enabled > 0'
+        assert_json out.json '.samples >= 50 and (.notes | any(test("unfinished")) | not) and .tables[0].events[0].enabled > 0'
     done
 }
 
