@@ -56,9 +56,3 @@ void sampler_drain(struct sampler *sampler, struct output *records);
 /* Appends what the events have counted so far: for each its enabled and running time, and the records it
  * lost. */
 MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
-
-/* The layout of the sample id in records that the recorder makes up. */
-static inline const struct sample_layout *sampler_layout(const struct sampler *sampler)
-{
-    return &sampler->schema.formats.items[0].layout;
-}

@@ -151,7 +151,7 @@ static inline bool entry_began_in_its_function(struct profile *profile, const st
 /* The first event that has samples, or else 0. */
 u32 profile_first_event(const struct profile *profile);
 
-/* The name that a thread had at its last sample. Needs DETAIL_THREAD. */
+/* The last name of a thread that has samples. Needs DETAIL_THREAD. */
 const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid);
 
 /* What the together rule may know of some of its events. */

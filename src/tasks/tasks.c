@@ -63,6 +63,7 @@ static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid)
     char name[16];
     snprintf(name, sizeof name, tid ? ":%d" : "swapper", (int)tid);
     rename_thread(tasks, thread, name);
+    thread->first_version = thread->version;
 
     if (!tasks->free_slots.count) {
         vector_push(&tasks->free_slots, (u32)tasks->threads.count);

@@ -19,9 +19,10 @@ struct process {
 
 struct thread {
     u32 tid;
-    u32 name;    /* in tasks.names */
-    u32 slot;    /* a small number that no other living thread has, for tables kept beside this one */
-    u32 version; /* changes with the name, and is never that of another thread */
+    u32 name;          /* in tasks.names */
+    u32 slot;          /* a small number that no other living thread has, for tables kept beside this one */
+    u32 version;       /* changes with the name, and is never that of another thread */
+    u32 first_version; /* above every version of the threads that had its slot before */
     bool is_named, has_exited;
     struct process *process;
 };

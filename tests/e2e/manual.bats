@@ -6,7 +6,7 @@ load common
 # run_page FILE: runs its blocks of shell, but for those that build or install cohort.
 run_page() {
     need_events
-    sed -n '/^```sh$/,/^```$/p' "$PROJECT/$1" | grep -Ev '^(```|\./dev |sudo |cmake )' >page.sh
+    awk '/^```/ { inside = /sh$/; next } inside && !/^(\.\/dev|sudo|cmake) /' "$PROJECT/$1" >page.sh
     (($(grep -c '^cohort ' page.sh) >= 4))
     run -0 bash -e page.sh
 }

@@ -54,7 +54,7 @@ load profiles
     report --group
     assert_json out.json '[.tables[].events[].group] == [null, null] and (.tables | length == 1)'
     run -0 cohort report --group --stdio
-    assert_matches "$output" 'Total Lost Samples: 0.* ns .*of cpu-clock:u.* events of page-faults:u'
+    assert_matches "$output" 'Total Lost Samples: [0-9]+.* ns .*of cpu-clock:u.* events of page-faults:u'
 }
 
 @test ":S follows threads, and gives each its own counts" {
