@@ -57,15 +57,16 @@ static struct error *write_annotations(const struct annotate_settings *settings,
 {
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, how->table);
+    SCOPED(id_list) named = {0};
+    if (settings->symbol)
+        places_find_functions(&profile->places, settings->symbol, &named);
     struct json json = {0};
     bool is_json = settings->output.format == OUTPUT_AS_JSON, has_any = false;
     FOR_EACH (table, &tables) {
         FOR_EACH (row, &table->rows) {
             SCOPED(annotation) annotation = {0};
-            bool is_wanted =
-                !settings->symbol ||
-                places_function_is(&profile->places, profile->places.frames.items[row->frame].function,
-                                   settings->symbol);
+            bool is_wanted = !settings->symbol ||
+                             id_list_contains(&named, profile->places.frames.items[row->frame].function);
             if (!is_wanted || output->errnum || table_row_percent(table, row) < how->layout->percent_limit ||
                 !annotation_init_from_row(&annotation, table, row, &how->annotation))
                 continue;

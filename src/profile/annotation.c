@@ -20,6 +20,14 @@ static const char *keep_name(struct annotation *annotation, const char *name)
     return keep(annotation, readable ? readable : name);
 }
 
+static void add_target_name(const struct annotation *annotation, const char *name, struct output *text)
+{
+    enum { LONGEST_TARGET = 60 };
+    AUTO_FREE char *readable = annotation->binary->set->settings.demangle ? demangle(name) : NULL;
+    AUTO_FREE char *shorter = name_shortened(readable ? readable : name, LONGEST_TARGET);
+    output_text(text, shorter);
+}
+
 static struct cells make_cells(struct annotation *annotation)
 {
     const struct table *table = annotation->table;
@@ -38,9 +46,12 @@ static void add_instruction(struct annotation *annotation, const struct instruct
     const char *slot =
         instruction->target && !goes_there ? binary_slot_name(annotation->binary, instruction->target) : NULL;
     if (slot) {
-        output_format(&text, "  # <%s@got>", keep_name(annotation, slot));
+        output_text(&text, "  # <");
+        add_target_name(annotation, slot, &text);
+        output_text(&text, "@got>");
     } else if (target) {
-        output_format(&text, "%s<%s", goes_there ? " " : "  # ", keep_name(annotation, target->name));
+        output_text(&text, goes_there ? " <" : "  # <");
+        add_target_name(annotation, target->name, &text);
         output_format(&text, instruction->target == target->start ? ">" : "+0x%llx>",
                       instruction->target - target->start);
     }

@@ -172,13 +172,25 @@ const char *places_function_title(struct places *places, u32 function_id)
     return string_table_text(&places->texts, text);
 }
 
-bool places_function_is(struct places *places, u32 function, const char *name)
+static bool has_whole_name(struct places *places, u32 function, const char *name)
 {
     const struct symbol *symbol = places->functions.items[function].symbol;
     const char *own = places_function_name(places, function), *rest = text_after(name, own);
     size_t stem = name_stem_length(own);
     return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '(')) ||
            (strncmp(own, name, stem) == 0 && !name[stem]);
+}
+
+void places_find_functions(struct places *places, const char *name, struct id_list *functions)
+{
+    for (u32 i = 0; i < places->functions.count; i++)
+        if (has_whole_name(places, i, name))
+            vector_push(functions, i);
+    if (functions->count)
+        return;
+    for (u32 i = 0; i < places->functions.count; i++)
+        if (name_is_short_for(name, places_function_name(places, i)))
+            vector_push(functions, i);
 }
 
 static u32 intern_frame(struct places *places, struct frame frame)

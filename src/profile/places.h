@@ -149,8 +149,9 @@ const char *places_function_name(struct places *places, u32 function);
  */
 const char *places_function_title(struct places *places, u32 function);
 
-/* By either of its names, mangled or not; parameters, and endings such as .constprop.0, are passed over. */
-bool places_function_is(struct places *places, u32 function, const char *name);
+/* Adds the functions met so far that have the name, mangled or not; parameters, and endings such as
+ * .constprop.0, are passed over. If there is none, it adds those for which the name is short. */
+void places_find_functions(struct places *places, const char *name, struct id_list *functions);
 
 /* As perf shows a frame's source: "file.c:12", or else "function+34". Needs lines. */
 void places_write_line(struct places *places, u32 frame, struct output *text);

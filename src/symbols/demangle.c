@@ -35,18 +35,19 @@ size_t name_stem_length(const char *name)
 }
 
 /* What starts with a bracket, as Rust's <T as Trait>::f does, is a name itself. */
-static char *without_depth(const char *name, unsigned hidden)
+static char *without_depth(const char *name, unsigned hidden, const char *stand_in)
 {
     SCOPED(output) kept = {0};
     unsigned depth = 0;
     for (const char *next = name; *next; next++) {
         bool opens = *next == '<' && next > name && (isalnum((u8)next[-1]) || next[-1] == '_') &&
                      (next - name < 8 || !text_after(next - 8, "operator"));
-        depth -= *next == '>' && depth && next[-1] != '-';
+        depth += opens;
         if (depth < hidden)
             output_char(&kept, *next);
-        if (opens && ++depth == hidden)
-            output_text(&kept, "\u2026");
+        else if (opens && depth == hidden)
+            output_text(&kept, stand_in);
+        depth -= *next == '>' && depth && next[-1] != '-';
     }
     return output_take(&kept);
 }
@@ -56,7 +57,16 @@ char *name_shortened(const char *name, size_t length)
     char *shorter = text_copy(name);
     for (unsigned hidden = 3; hidden && strlen(shorter) > length; hidden--) {
         free(shorter);
-        shorter = without_depth(name, hidden);
+        shorter = without_depth(name, hidden, "<\u2026>");
     }
     return shorter;
+}
+
+bool name_is_short_for(const char *part, const char *name)
+{
+    AUTO_FREE char *bare = without_depth(name, 1, "");
+    size_t length = name_stem_length(bare), wanted = strlen(part);
+    if (wanted > length || strncmp(bare + length - wanted, part, wanted) != 0)
+        return false;
+    return wanted == length || bare[length - wanted - 1] == ':';
 }

@@ -74,10 +74,13 @@ bool browser_is_busy(const struct browser *browser)
 bool browser_annotate(struct browser *browser, const char *name)
 {
     struct places *places = &browser->profile->places;
+    SCOPED(id_list) named = {0};
+    if (name)
+        places_find_functions(places, name, &named);
     for (size_t i = 0; i < browser->rows.tables.count; i++) {
         browser->rows.current = i;
         FOR_EACH (row, &current_table(browser)->rows) {
-            if ((!name || places_function_is(places, places->frames.items[row->frame].function, name)) &&
+            if ((!name || id_list_contains(&named, places->frames.items[row->frame].function)) &&
                 code_open_row(browser, row)) {
                 rows_relayout(browser);
                 return true;

@@ -90,3 +90,13 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     record -e cpu-clock:u -- ./program nested
     assert_matches "$(cohort annotate --stdio 'inner(long)')" 'call \*0x[0-9a-f]+\(%rip\)  # <clock_gettime@got>'
 }
+
+@test "a C++ function is found by the end of its name, without its templates" {
+    local name
+    record -e cpu-clock:u -- mangled
+    for name in grow Circle::grow shapes::Circle::grow 'shapes::Circle<long>::grow'; do
+        cohort annotate --format json "$name" >out.json
+        assert_json out.json '[.symbols[].symbol] == ["shapes::Circle<long>::grow"]'
+    done
+    run -1 cohort annotate --stdio row
+}

@@ -65,7 +65,7 @@ assert_whole() {
 @test "a stack that is larger than its copy is marked as cut, with the cure" {
     record -e cpu-clock:u --call-graph dwarf,8192 -- calls big
     run -0 cohort report --stdio
-    assert_matches "$output" '\[cut: stack copy too short\].*(9[0-9]|100)\.[0-9]+% ran past the copy of the stack \(--call-graph dwarf,65528'
+    assert_matches "$output" '\[cut: stack copy too short\].*(9[0-9]|100)\.[0-9]+% ran past the copy of the stack .*--call-graph dwarf copies 64 KB'
     dwarf -- calls big
     assert_whole 99
 }
