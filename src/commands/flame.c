@@ -104,6 +104,13 @@ static struct error *record_and_open(struct flame_settings *settings, struct inp
     return error;
 }
 
+/* A command needs no quotes when it stands alone. */
+static char *describe(const struct target_request *target)
+{
+    AUTO_FREE char *text = target_request_describe(target);
+    return *text == '\'' ? text_format("%.*s", (int)strlen(text) - 2, text + 1) : TAKE(text);
+}
+
 static struct error *write_page(struct flame_settings *settings, struct input *input, const char *title,
                                 struct output *output, struct notes *notes)
 {
@@ -158,7 +165,7 @@ static struct error *run_flame(void *options, struct invocation *invocation)
     if (!error && records)
         TRY(record_and_open(settings, &input, invocation));
     if (!error && input.recording) {
-        AUTO_FREE char *title = records ? target_request_describe(target) : text_copy(input.recording->name);
+        AUTO_FREE char *title = records ? describe(target) : text_copy(input.recording->name);
         error = write_page(settings, &input, title, &output, &invocation->notes);
     }
     if (error)

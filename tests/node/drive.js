@@ -149,6 +149,11 @@ const scenarios = {
       );
       assert.equal(await page.locator("body img, body svg").count(), 0);
       assert.match(await page.title(), /<\/title>/);
+      const fitted = (name, room) => page.evaluate(`fittedName(${JSON.stringify(name)}, ${room})`);
+      assert.equal(await fitted("std::map<a::b, c<d> >::find", 15), "std::map::find");
+      assert.equal(await fitted("std::map<a::b, c<d> >::operator<", 10), "operator<");
+      assert.equal(await fitted("<a::B as c::D>::next", 12), "next");
+      assert.equal(await fitted("compute_everything", 8), "compute…");
     }),
 
   svg: () =>

@@ -122,9 +122,8 @@ class Graph {
     pen.globalAlpha = isDimmed ? 0.7 : 1;
     const room = Math.floor((width - 6) / letterWidth);
     if (room >= 3) {
-      const name = functionName(frame.func);
       pen.fillStyle = isDimmed ? pen.strokeStyle : ink;
-      pen.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name, left + 3, top + 13, width - 5);
+      pen.fillText(fittedName(functionName(frame.func), room), left + 3, top + 13, width - 5);
     }
     pen.globalAlpha = 1;
     if (frame === this.current && frame.parent)

@@ -20,7 +20,7 @@ function threadChoices() {
     label: `${name} (${pid}/${tid})`,
     hasThread: (/** @type {number} */ thread) => thread === id,
   }));
-  return [{ label: `all ${data.threads.length}`, hasThread: () => true }, ...shared, ...single];
+  return [{ label: `all (${data.threads.length})`, hasThread: () => true }, ...shared, ...single];
 }
 
 /**

@@ -108,3 +108,18 @@ function shareCell(part, whole) {
   cell.style.background = `linear-gradient(to left, var(--heat) ${text}, transparent 0)`;
   return cell;
 }
+
+/**
+ * A name that is too long loses its templates' arguments, then its outer scopes, and only then its end.
+ * @param {string} name
+ * @param {number} room in letters
+ */
+function fittedName(name, room) {
+  if (name.length <= room) return name;
+  for (let longer = ""; longer !== name;)
+    [longer, name] = [name, name.replace(/(?<=\w)(?<!operator)<[^<>]*>/g, "")];
+  const scopes = name.split(/::(?![^<]*>)/);
+  while (scopes.length > 1 && scopes.join("::").length > room) scopes.shift();
+  name = scopes.join("::");
+  return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+}
