@@ -123,6 +123,10 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
         if (!file->image)
             mapped_file_release(&(struct mapped_file){bytes.bytes, bytes.size}, 0, bytes.size);
     }
+    struct elf_file readable = {.elf = image->elf};
+    image->line_sections = (struct line_sections){elf_file_section_bytes(&readable, ".debug_line"),
+                                                  elf_file_section_bytes(&readable, ".debug_line_str"),
+                                                  elf_file_section_bytes(&readable, ".debug_str")};
     image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 

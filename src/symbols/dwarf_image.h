@@ -4,6 +4,7 @@
 #pragma once
 
 #include "symbols/elf_file.h"
+#include "symbols/line_table.h"
 
 #include <elfutils/libdw.h>
 
@@ -12,6 +13,7 @@ struct dwarf_image {
     Dwarf *dwarf; /* NULL if the file has none */
     Elf *elf;
     u8 *inflated;
+    struct line_sections line_sections;
 };
 
 void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file);

@@ -1,7 +1,6 @@
 #include "symbols/source.h"
 
 #include "base/sort.h"
-#include "base/string_table.h"
 #include "symbols/dwarf_image.h"
 #include "symbols/locate.h"
 
@@ -32,8 +31,9 @@ struct subprogram {
 
 struct unit {
     Dwarf_Die die;
-    bool was_skimmed, is_read;
+    bool was_skimmed, is_read, has_lines;
     struct range_list subprogram_ranges;
+    struct line_table lines;
 };
 
 struct source {
@@ -42,7 +42,6 @@ struct source {
     VECTOR(struct unit) units;
     VECTOR(struct subprogram) subprograms;
     VECTOR(struct inlined_call) calls;
-    struct string_table paths;
 };
 
 /* Says whether there are any. The linker leaves what it has dropped at address 0. */
@@ -81,15 +80,16 @@ static struct source *source_create(const struct elf_file *file)
 
 void source_destroy(struct source *source)
 {
-    FOR_EACH (unit, &source->units)
+    FOR_EACH (unit, &source->units) {
         vector_deinit(&unit->subprogram_ranges);
+        line_table_deinit(&unit->lines);
+    }
     FOR_EACH (subprogram, &source->subprograms)
         vector_deinit(&subprogram->call_ranges);
     vector_deinit(&source->unit_ranges);
     vector_deinit(&source->units);
     vector_deinit(&source->subprograms);
     vector_deinit(&source->calls);
-    string_table_deinit(&source->paths);
     dwarf_image_deinit(&source->image);
     free(source);
 }
@@ -187,15 +187,16 @@ static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
     return NO_ID;
 }
 
-static const char *full_path(struct source *source, struct unit *unit, const char *path)
+static struct line_table *lines_of(struct source *source, struct unit *unit)
 {
     Dwarf_Attribute attribute;
-    const char *folder =
-        path && *path != '/' ? dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)) : NULL;
-    if (!folder || (*folder != '/' && text_after(path, folder)))
-        return path;
-    AUTO_FREE char *joined = text_format("%s/%s", folder, path);
-    return string_table_text(&source->paths, string_table_intern(&source->paths, joined));
+    Dwarf_Word offset;
+    if (!unit->has_lines &&
+        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
+        line_table_init(&unit->lines, &source->image.line_sections, offset,
+                        dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)));
+    unit->has_lines = true;
+    return &unit->lines;
 }
 
 static const char *name_of(Dwarf_Die *die)
@@ -208,22 +209,15 @@ static const char *name_of(Dwarf_Die *die)
     return name ? name : "??";
 }
 
+/* The calls of a split unit too count their files in the table of its skeleton. */
 static struct source_call call_site(struct source *source, struct unit *unit, Dwarf_Die *call)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word file, line = 0;
-    Dwarf_Die own_unit;
-    Dwarf_Files *files;
     dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0 ||
-        !dwarf_diecu(call, &own_unit, NULL, NULL))
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0)
         return (struct source_call){0};
-    /* A split unit's own table, if it has one, is for its types. */
-    if (dwarf_getsrcfiles(dwarf_cu_getdwarf(own_unit.cu) == source->image.dwarf ? &own_unit : &unit->die,
-                          &files, NULL) != 0)
-        return (struct source_call){0};
-    return (struct source_call){.file = full_path(source, unit, dwarf_filesrc(files, file, NULL, NULL)),
-                                .line = (u32)line};
+    return (struct source_call){.file = line_table_path(lines_of(source, unit), file), .line = (u32)line};
 }
 
 static void look_up(struct source *source, u64 address, bool with_inlines, bool with_lines,
@@ -233,11 +227,9 @@ static void look_up(struct source *source, u64 address, bool with_inlines, bool 
     u32 found = find_owner(&source->unit_ranges, address);
     struct unit *unit = found == NO_ID ? NULL : &source->units.items[found];
 
-    Dwarf_Line *line = unit && with_lines ? dwarf_getsrc_die(&unit->die, address) : NULL;
-    int number;
-    if (line && dwarf_lineno(line, &number) == 0)
-        here = (struct source_call){.file = full_path(source, unit, dwarf_linesrc(line, NULL, NULL)),
-                                    .line = (u32)number};
+    const struct line_row *row = unit && with_lines ? line_table_find(lines_of(source, unit), address) : NULL;
+    if (row)
+        here = (struct source_call){.file = line_table_path(&unit->lines, row->file), .line = row->line};
     for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID;
          call = source->calls.items[call].caller) {
         here.name = name_of(&source->calls.items[call].die);

@@ -9,6 +9,7 @@
 #include "render/script.h"
 #include "render/stat.h"
 #include "symbols/kallsyms.h"
+#include "symbols/line_table.h"
 #include "unwind/rule.h"
 
 #include <fcntl.h>
@@ -50,6 +51,16 @@ static void fuzz_kallsyms(struct span bytes)
     kallsyms_parse(bytes, NULL, &table);
     kallsyms_parse(bytes, "[ext4]", &table);
     symbol_table_finish(&table);
+}
+
+static void fuzz_lines(struct span bytes)
+{
+    SCOPED(line_table) table;
+    line_table_init(&table, &(struct line_sections){bytes, bytes, bytes}, 0, "folder");
+    FOR_EACH (row, &table.rows) {
+        line_table_find(&table, row->address + 1);
+        line_table_path(&table, row->file);
+    }
 }
 
 static void report_on(struct binary_set *binaries, struct output *output)
@@ -159,13 +170,8 @@ static void fuzz_unwind(struct span bytes)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-    {"recording", fuzz_recording},
-    {"events", fuzz_events},
-    {"formula", fuzz_formula},
-    {"jit", fuzz_jit},
-    {"kallsyms", fuzz_kallsyms},
-    {"unwind", fuzz_unwind},
-    {0},
+    {"recording", fuzz_recording}, {"events", fuzz_events}, {"formula", fuzz_formula}, {"jit", fuzz_jit},
+    {"kallsyms", fuzz_kallsyms},   {"lines", fuzz_lines},   {"unwind", fuzz_unwind},   {0},
 };
 
 const struct fuzz_target *fuzz_target_named(const char *name)
