@@ -13,11 +13,10 @@ struct part {
     struct error *error;
 };
 
-/* Stacks would cost as much to join as they save. Differences, and samples that wait for a later record,
- * reach over a cut. */
+/* Differences, and samples that wait for a later record, reach over a cut. Moments have an order. */
 static u64 find_cut(const struct recording *recording, const struct profile *profile)
 {
-    bool can_be_cut = !(profile->settings.details & (DETAIL_STACK | DETAIL_BRANCH)) &&
+    bool can_be_cut = !(profile->settings.details & (DETAIL_MOMENTS | DETAIL_BRANCH)) &&
                       !(schema_sample_fields(&recording->schema) & PERF_SAMPLE_READ) &&
                       profile->replay.off_cpu_event == NO_ID && !recording->has_deferred_chains;
     return can_be_cut && recording->record_bytes >= SMALLEST_TO_CUT ? time_index_middle(&recording->index)
@@ -41,7 +40,7 @@ static u32 same_name(struct profile *profile, const struct profile *earlier, u32
 }
 
 /* The later part has gone through every record that is no sample, so its tasks and its losses are those of
- * the whole. An entry that both have stays twice, which no sum can tell. */
+ * the whole. An entry or a stack that both have stays twice, which no sum can tell. */
 static void take_in(struct profile *profile, struct profile *earlier)
 {
     SCOPED(id_list) contexts = {0};
@@ -55,10 +54,12 @@ static void take_in(struct profile *profile, struct profile *earlier)
                           same_name(profile, earlier, last_name));
     }
     AUTO_FREE u32 *locations = places_intern_all(&profile->places, &earlier->places);
+    u32 first_node = stack_tree_take_in(&profile->stacks, &earlier->stacks, locations);
     FOR_EACH (entry, &earlier->entries) {
         ASSUME(contexts.items);
         entry->context = contexts.items[entry->context];
         entry->location = entry->location == NO_ID ? NO_ID : locations[entry->location];
+        entry->stack += entry->stack == NO_ID ? 0 : first_node;
         vector_push(&profile->entries, *entry);
     }
     for (size_t i = 0; i < profile->events.events.count; i++)

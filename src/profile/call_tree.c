@@ -43,11 +43,16 @@ void call_trees_init(struct call_node *tops, struct table *table, const struct r
         wanted[rows[i].id].top = &tops[i];
     }
     bool has_children = table->settings->with_children;
+    SCOPED(id_list) path = {0}; /* the row of each frame of the trace at hand, as far as is known */
     for (u32 id = 0; id < table->traces->count; id++) {
         const struct trace *trace = &table->traces->items[id];
         u32 member = table_member_of(table, trace);
+        path.count = MIN(path.count, trace->shared);
         if (member == NO_ID)
             continue;
+        while (has_children && path.count < trace->depth)
+            vector_push(&path, table_row_of_frame(table, trace->context,
+                                                  trace_frame(table->traces, trace, (u32)path.count)));
         struct wanted_row *own = &wanted[table_row_of_frame(table, trace->context, trace->own)];
         if (own->top && (direction != TOWARDS_CALLEES || !has_children)) {
             start_walk(own->top, trace, id, member, direction == FROM_THE_ROOT ? 0 : trace->depth - 1,
@@ -55,9 +60,9 @@ void call_trees_init(struct call_node *tops, struct table *table, const struct r
             own->last_trace = id + 1;
         }
         /* With recursion the way starts where it is longest. */
-        for (u32 i = 0; i < trace->depth && has_children; i++) {
+        for (u32 i = 0; i < path.count; i++) {
             u32 level = direction == TOWARDS_CALLERS ? trace->depth - 1 - i : i;
-            u32 row = table_row_of_frame(table, trace->context, trace_frame(table->traces, trace, level));
+            u32 row = path.items[level];
             if (row >= known || !wanted[row].top || wanted[row].last_trace == id + 1)
                 continue;
             wanted[row].last_trace = id + 1;

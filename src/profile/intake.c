@@ -213,6 +213,14 @@ static bool is_admitted(struct profile *profile, const struct hit *hit)
     return admission == ADMITTED;
 }
 
+static void count_stack(struct profile *profile, const struct hit *hit)
+{
+    if (!sample_has_stack(hit->sample))
+        return;
+    stack_read(&profile->stack, &profile->replay.tasks, hit);
+    stack_census_add(&profile->census, &profile->stack, &profile->replay.tasks, hit->thread);
+}
+
 static void take_stack(struct profile *profile, const struct hit *hit, struct destination *to)
 {
     /* The notes on stacks are cleared only here, between two samples, when no charge needs them. */
@@ -220,11 +228,9 @@ static void take_stack(struct profile *profile, const struct hit *hit, struct de
     bool counts = !hit->is_leader_sampled;
     for (size_t i = 0; i < hit->charge_count; i++)
         counts |= hit->charges[i].period != 0;
-    stack_read(&profile->stack, &profile->replay.tasks, hit);
-    if (sample_has_stack(hit->sample))
-        stack_census_add(&profile->census, &profile->stack, &profile->replay.tasks, hit->thread);
-    if (!to || !counts || !(profile->settings.details & DETAIL_STACK))
+    if (!counts)
         return;
+    stack_read(&profile->stack, &profile->replay.tasks, hit);
     if (profile->stacks.noted.count > MOST_NOTED) {
         profile_flush(profile);
         profile->stacks.noted.count = 0;
@@ -248,8 +254,10 @@ static struct error *add_hit(void *self, const struct hit *hit)
         add_branches(profile, hit, to.context);
         return NULL;
     }
-    if (details & (DETAIL_STACK | DETAIL_STACK_ENDS))
+    if (details & DETAIL_STACK)
         take_stack(profile, hit, &to);
+    else if (details & DETAIL_STACK_ENDS)
+        count_stack(profile, hit);
     if ((details & (DETAIL_STACK | DETAIL_PLACE)) == DETAIL_PLACE)
         to.location =
             location_at(&profile->replay.tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip);
@@ -295,7 +303,7 @@ static __attribute__((noinline)) struct error *add_hit_and_remember(struct profi
     recent->sites[recent_site_index(hit)] = (struct recent_site){*mapping, kind, site};
     add_to_site(profile, site, to.location.offset, hit->sample->period);
     if (profile->settings.details & DETAIL_STACK_ENDS)
-        take_stack(profile, hit, &to);
+        count_stack(profile, hit);
     return NULL;
 }
 
@@ -317,7 +325,7 @@ static struct error *add_plain_hit(void *self, const struct hit *hit)
         return add_hit_and_remember(profile, hit, kind);
     add_to_site(profile, known->site, mapping_offset_of(&known->mapping, sample->ip), sample->period);
     if (profile->settings.details & DETAIL_STACK_ENDS)
-        take_stack(profile, hit, NULL);
+        count_stack(profile, hit);
     return NULL;
 }
 

@@ -92,11 +92,24 @@ struct evidence profile_evidence(const struct profile *profile, const struct id_
     return (struct evidence){.events = &profile->events, .counts = profile->replay.counts, .among = among};
 }
 
+struct stack_health profile_stack_health(struct profile *profile)
+{
+    struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
+    AUTO_FREE u8 *ends = stack_tree_judge(&profile->stacks, &profile->places);
+    for (size_t i = 0; profile->stacks.nodes.count && i < profile->entries.count; i++) {
+        const struct entry *entry = &profile->entries.items[i];
+        const struct perf_event_attr *attr = &profile->events.events.items[entry->event].attr;
+        if (attr->sample_period && (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+            health.samples[ends[entry->stack]] += entry->weight.samples;
+    }
+    return health;
+}
+
 void profile_explain(struct profile *profile, struct notes *notes)
 {
     tally_explain(&profile->replay.tally, notes);
     replay_explain_rotation(&profile->replay, notes);
-    struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
+    struct stack_health health = profile_stack_health(profile);
     stack_health_explain(&health, notes);
     if (!(profile->settings.details & DETAIL_PLACE))
         return;

@@ -101,7 +101,7 @@ struct profile {
     struct replay replay;
     struct places places;
     struct stack_tree stacks;
-    struct stack_census census;
+    struct stack_census census; /* only without DETAIL_STACK */
     struct string_table contexts;
     struct entry_list entries;
     struct id_map entry_index;
@@ -156,6 +156,9 @@ const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid)
 
 /* What the together rule may know of some of its events. */
 struct evidence profile_evidence(const struct profile *profile, const struct id_list *among);
+
+/* How many samples' stacks end in each way. Needs DETAIL_STACK or DETAIL_STACK_ENDS. */
+struct stack_health profile_stack_health(struct profile *profile);
 
 /* Adds notes on what the profile could not see: losses, cut stacks, and binaries with no symbols. */
 void profile_explain(struct profile *profile, struct notes *notes);

@@ -98,6 +98,15 @@ u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct 
     return node;
 }
 
+u32 stack_tree_take_in(struct stack_tree *tree, const struct stack_tree *other, const u32 *locations)
+{
+    u32 first = (u32)tree->nodes.count;
+    FOR_EACH (node, &other->nodes)
+        vector_push(&tree->nodes, (struct stack_node){node->caller + (node->caller < STACK_ROOT ? first : 0),
+                                                      locations[node->location]});
+    return first;
+}
+
 void stack_tree_deinit(struct stack_tree *tree)
 {
     FOR_EACH (recent, &tree->recent)

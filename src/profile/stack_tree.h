@@ -38,5 +38,9 @@ void stack_tree_prefetch(const struct stack_tree *tree, const struct places *pla
 u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct noted_stack *stack);
 void stack_tree_deinit(struct stack_tree *tree);
 
+/* Appends another tree's nodes, given the id that each of its locations has here, and returns the number of
+ * the first. No stack may be added afterwards. */
+u32 stack_tree_take_in(struct stack_tree *tree, const struct stack_tree *other, const u32 *locations);
+
 /* For each node, the enum stack_end of the stack that it is the innermost frame of. The caller frees them. */
 ALLOCATES u8 *stack_tree_judge(const struct stack_tree *tree, struct places *places);

@@ -5,6 +5,7 @@
 /* The tree of stacks again, with frames for locations. */
 struct frame_node {
     u32 caller, frame;
+    u32 first_callee; /* or 0. Most have no other, so only the others are in the index. */
     u32 depth;
     u32 rank; /* its place in a walk that takes each node just before its callees */
 };
@@ -22,11 +23,16 @@ static void frame_tree_deinit(struct frame_tree *tree)
 
 static u32 add_node(struct frame_tree *tree, u32 caller, u32 frame)
 {
-    u32 node = id_map_intern(&tree->nodes.index, caller, frame, (u32)tree->nodes.count);
-    if (node == tree->nodes.count)
-        vector_push(
-            &tree->nodes,
-            (struct frame_node){caller, frame, caller == NO_ID ? 1 : tree->nodes.items[caller].depth + 1, 0});
+    u32 fresh = (u32)tree->nodes.count, node;
+    struct frame_node *above = caller == NO_ID ? NULL : &tree->nodes.items[caller];
+    if (above && !above->first_callee)
+        node = above->first_callee = fresh;
+    else if (above && tree->nodes.items[above->first_callee].frame == frame)
+        node = above->first_callee;
+    else
+        node = id_map_intern(&tree->nodes.index, caller, frame, fresh);
+    if (node == fresh)
+        vector_push(&tree->nodes, (struct frame_node){caller, frame, .depth = above ? above->depth + 1 : 1});
     return node;
 }
 
@@ -75,19 +81,21 @@ struct ranked_entry {
 static struct trace start_trace(struct traces *traces, const struct frame_tree *tree, struct id_list *path,
                                 u32 node, u32 cut_frame)
 {
-    u32 depth = tree->nodes.items[node].depth, is_cut = cut_frame != NO_ID;
-    struct trace trace = {.first = (u32)traces->frames.count, .depth = depth + is_cut};
-    u32 *frames = vector_splice(&traces->frames, trace.first, 0, trace.depth), *next = frames, level = depth;
+    u32 depth = tree->nodes.items[node].depth, is_cut = cut_frame != NO_ID, level = depth;
     vector_reserve(path, depth);
     for (; level && (level > path->count || path->items[level - 1] != node);
-         node = tree->nodes.items[node].caller) {
+         node = tree->nodes.items[node].caller)
         path->items[--level] = node;
-        *next++ = tree->nodes.items[node].frame;
-    }
-    memcpy(next, frames - level - is_cut * (level > 0), level * sizeof *next);
-    if (is_cut)
-        frames[depth] = cut_frame;
-    trace.shared = path->count ? level + is_cut : 0;
+    struct trace trace = {.first = (u32)traces->frames.count,
+                          .depth = depth + is_cut,
+                          .shared = path->count ? level + is_cut : 0,
+                          .lender = (u32)traces->count - 1};
+    while (trace.shared && traces->items[trace.lender].shared >= trace.shared)
+        trace.lender = traces->items[trace.lender].lender;
+    if (is_cut && !trace.shared)
+        vector_push(&traces->frames, cut_frame);
+    for (; level < depth; level++)
+        vector_push(&traces->frames, tree->nodes.items[path->items[level]].frame);
     path->count = depth;
     return trace;
 }

@@ -10,10 +10,12 @@ struct trace {
     struct sampled sampled; /* the same, without what spans a gap */
     u64 began_here;         /* those of them whose interval began in the function where it ended */
     u32 event, context;
-    u32 own;          /* the frame that the samples belong to */
-    u32 first, depth; /* its frames in `frames`, innermost first */
-    u32 shared;       /* how many outermost frames it has in common with the trace before; 0 if their event or
-                         context differ */
+    u32 own; /* the frame that the samples belong to */
+    u32 depth;
+    u32 shared; /* how many outermost frames it has in common with the trace before; 0 if their event or
+                   context differ */
+    u32 first;  /* the others, in `frames`, outermost first */
+    u32 lender; /* the nearest earlier trace that shares fewer, and so has some of the shared ones */
 };
 
 /* Those that start with the same frames lie side by side. */
@@ -31,5 +33,7 @@ void traces_deinit(struct traces *traces);
 /* A frame by its distance from the root. */
 static inline u32 trace_frame(const struct traces *traces, const struct trace *trace, u32 level)
 {
-    return traces->frames.items[trace->first + trace->depth - 1 - level];
+    while (level < trace->shared)
+        trace = &traces->items[trace->lender];
+    return traces->frames.items[trace->first + level - trace->shared];
 }

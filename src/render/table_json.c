@@ -42,7 +42,7 @@ void json_health(struct json *json, struct profile *profile, const struct notes 
     json_u64(json, "lost", tally_lost(&profile->replay.tally));
     json_u64(json, "throttles", profile->replay.tally.throttles);
     if (profile->settings.details & (DETAIL_STACK | DETAIL_STACK_ENDS)) {
-        struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
+        struct stack_health health = profile_stack_health(profile);
         json_begin_object(json, "stacks");
         for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
             json_u64(json, stack_end_name(end), health.samples[end]);

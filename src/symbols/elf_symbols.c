@@ -56,8 +56,10 @@ bool elf_symbols_add(const struct elf_file *file, u32 section_type, struct symbo
         bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
         if (is_function && file->header.e_machine == EM_ARM)
             entry.st_value &= ~(u64)1; /* the bit that marks Thumb code */
-        if (is_function || type == STT_OBJECT || (type == STT_NOTYPE && is_code_label(file, &entry, name)))
-            symbol_table_add(table, entry.st_value, entry.st_size, name, binding_of(&entry));
+        if (!is_function && type != STT_OBJECT && (type != STT_NOTYPE || !is_code_label(file, &entry, name)))
+            continue;
+        symbol_table_add(table, entry.st_value, entry.st_size, name, binding_of(&entry));
+        vector_last(table)->is_dynamic = section_type == SHT_DYNSYM;
     }
     return symbols.count > 0;
 }

@@ -21,6 +21,8 @@ static bool is_better_name(const struct symbol *a, const struct symbol *b)
         return a->size;
     if (a->binding != b->binding)
         return a->binding > b->binding;
+    if (a->is_dynamic != b->is_dynamic)
+        return b->is_dynamic;
     size_t a_underscores = count_underscores(a->name), b_underscores = count_underscores(b->name);
     if (a_underscores != b_underscores)
         return a_underscores < b_underscores;

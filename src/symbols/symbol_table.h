@@ -13,6 +13,7 @@ struct symbol {
     const char *name; /* mangled; borrowed from a file, or from the table's `names` */
     u32 size;         /* 0 while the table is being filled means "up to the next symbol" */
     u8 binding;
+    bool is_dynamic; /* so that a full table, if there is one, has it too */
 };
 
 struct symbol_table {
@@ -23,7 +24,7 @@ struct symbol_table {
 static inline void symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name,
                                     enum symbol_binding binding)
 {
-    vector_push(table, (struct symbol){start, name, (u32)MIN(size, UINT32_MAX), (u8)binding});
+    vector_push(table, (struct symbol){start, name, (u32)MIN(size, UINT32_MAX), (u8)binding, false});
 }
 
 /* Sorts, gives symbols of no size their extent, and keeps the one name of each address that perf would. */
