@@ -18,9 +18,9 @@ like_addr2line() {
     done <ours
 }
 
-@test "inlined calls and lines are addr2line's, for gcc, LTO, DWARF 4 and compressed sections" {
+@test "inlined calls and lines are addr2line's, for gcc, LTO, other kinds of DWARF and compressed sections" {
     local options
-    for options in "" -flto -gdwarf-4 -gz; do
+    for options in "" -flto -gdwarf-4 -gdwarf-3 -gdwarf64 -gz; do
         compile program -g -no-pie $options
         like_addr2line program
     done

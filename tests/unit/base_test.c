@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "base/string_table.h"
 #include "support/test.h"
 
@@ -23,6 +24,29 @@ TEST(id_map_agrees_with_an_array)
             id_map_remove(&map, scope, key << 40);
         else
             id_map_set(&map, scope, key << 40, step);
+    }
+}
+
+TEST(sorting_keeps_equal_keys_in_order_whatever_was_sorted_already)
+{
+    u64 seed = 1;
+    for (u32 round = 0; round < 60; round++) {
+        u32 count = (u32)random_below(&seed, round % 10 ? 300 : 20000);
+        u32 sorted = count - (u32)random_below(&seed, count / (1 + round % 12) + 1);
+        AUTO_VECTOR(struct keyed_id) items = {0};
+        u64 sum = 0;
+        for (u32 i = 0; i < count; i++) {
+            u64 key = (i < sorted ? i / 2 : random_below(&seed, count)) << round % 40;
+            vector_push(&items, (struct keyed_id){key, i});
+            sum += key * i;
+        }
+        vector_sort_by_key(&items);
+        FOR_EACH (item, &items) {
+            assert_true(item == items.items || item[-1].key < item->key ||
+                        (item[-1].key == item->key && item[-1].id < item->id));
+            sum -= item->key * item->id;
+        }
+        assert_int_equal(sum, 0);
     }
 }
 
