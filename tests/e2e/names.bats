@@ -20,7 +20,7 @@ like_addr2line() {
 
 @test "inlined calls and lines are addr2line's, for gcc, LTO, other kinds of DWARF and compressed sections" {
     local options
-    for options in "" -flto -gdwarf-4 -gdwarf-3 -gdwarf64 -gz; do
+    for options in "" -flto -gdwarf-4 -gdwarf-3 -gz; do
         compile program -g -no-pie $options
         like_addr2line program
     done
@@ -28,8 +28,10 @@ like_addr2line() {
     like_addr2line packed program
 }
 
-@test "the same for clang, and for split DWARF" {
+@test "the same for clang, and for split and 64-bit DWARF" {
     compile whole -g -no-pie
+    compile program -g -gdwarf64 -no-pie
+    like_addr2line program whole
     gcc -D_GNU_SOURCE -O2 -fno-ipa-cp -g -gsplit-dwarf -c "$WORKLOADS/calls.c"
     gcc -no-pie calls.o -o program
     like_addr2line program whole

@@ -21,13 +21,19 @@ assert_whole() {
     assert_equal "$(perf script -i perf.data --no-inline -F ip,sym | grep -c ' outer$')" "$(cohort script --no-inline -F ip,sym 2>/dev/null | grep -c ' outer$')"
 }
 
+# stacks_in_inner TOOL. The others are left out because perf cannot always leave the vDSO or a PLT stub.
+stacks_in_inner() {
+    "$1" script -i perf.data --no-inline -F ip,sym 2>/dev/null | awk -v RS= '$2 == "inner"' | grep -E ' main$|descend|inner'
+}
+
 @test "raw stacks unwind alike in perf and cohort, whoever recorded them" {
     need_program perf
     need_events
     local recorder
     for recorder in "cohort record --no-unwind" "perf record"; do
         $recorder -q -o perf.data -e cpu-clock:u --call-graph dwarf -- calls recursion 5
-        assert_equal "$(cohort script --no-inline -F ip,sym 2>/dev/null | grep -E ' main$|descend|inner')" "$(perf script -i perf.data --no-inline -F ip,sym | grep -E ' main$|descend|inner')"
+        stacks_in_inner perf >theirs
+        assert_equal "$(stacks_in_inner cohort)" "$(<theirs)"
     done
 }
 
