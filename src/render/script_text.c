@@ -133,6 +133,19 @@ static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum
     output_bytes(script->output, snippet->bytes, snippet->size);
 }
 
+/* Code without frame pointers yields unmapped addresses without end, which are not worth remembering. */
+static ALWAYS_INLINE void write_step(struct script *script, u64 fields, struct location place)
+{
+    if (LIKELY(place.binary != UNKNOWN_BINARY) || HAS(SRCLINE)) {
+        write_location(script, fields, AS_FRAME, place);
+        return;
+    }
+    output_char(script->output, '\t');
+    output_hex(script->output, place.offset, 16);
+    write_location(script, fields, AS_DATA, (struct location){.binary = UNKNOWN_BINARY});
+    output_char(script->output, '\n');
+}
+
 /* How many outermost frames are those of the thread's last stack, whose text is still at hand. */
 static size_t count_printed(const struct script *script, struct printed_stack *printed, const struct hit *hit,
                             u64 fields)
@@ -166,9 +179,8 @@ static void write_stack(struct script *script, const struct hit *hit, u64 fields
     for (size_t i = 0; i < count - shared; i++) {
         struct step step = script->stack.items[i];
         printed->items[count - 1 - i] = (struct printed_step){step, output->size};
-        write_location(
-            script, fields, AS_FRAME,
-            location_near(&memo, &script->replay.tasks, hit->thread, (u32)step.mode, step.address));
+        write_step(script, fields,
+                   location_near(&memo, &script->replay.tasks, hit->thread, (u32)step.mode, step.address));
     }
     if (shared) {
         size_t length = printed->items[shared - 1].length;
