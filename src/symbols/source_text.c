@@ -4,6 +4,16 @@
 
 #include <sys/stat.h>
 
+/* As compilers count lines, one ends in LF, CRLF or CR. A tab or a NUL becomes a space. */
+static char *plain_copy(const u8 *bytes, size_t size)
+{
+    char *text = NEW_ARRAY(char, size + 1), *next = text;
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i] != '\n' || !i || bytes[i - 1] != '\r')
+            *next++ = (char)(bytes[i] == '\r' ? '\n' : bytes[i] == '\t' || !bytes[i] ? ' ' : bytes[i]);
+    return text;
+}
+
 static struct error *read_source(const char *path, struct source_file *source)
 {
     enum { LARGEST = 64 << 20 };
@@ -15,7 +25,7 @@ static struct error *read_source(const char *path, struct source_file *source)
         return error_new("%s is larger than the limit of 64 MiB", path);
     struct stat status;
     source->changed = fstat(fd, &status) == 0 ? status.st_mtime : 0;
-    source->text = memory_copy(file.size ? file.bytes : (const u8 *)"", file.size);
+    source->text = plain_copy(file.bytes, file.size);
     return NULL;
 }
 
@@ -23,7 +33,7 @@ static struct error *read_text(const struct source_texts *texts, const char *pat
 {
     struct span enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
     if (enclosed.size) {
-        source->text = memory_copy(enclosed.bytes, enclosed.size);
+        source->text = plain_copy(enclosed.bytes, enclosed.size);
         return NULL;
     }
     for (u32 i = 0; i < texts->stripped && *path && strchr(path + 1, '/'); i++)
@@ -41,14 +51,8 @@ const struct source_file *source_texts_open(struct source_texts *texts, const ch
     struct source_file *file = vector_extend(&texts->files, 1);
     AUTO(error) error = read_text(texts, path, file);
     file->problem = error ? text_copy(error->message) : NULL;
-    for (char *rest = file->text ? (char *)text_without_mark(file->text) : NULL; rest;) {
-        char *line = strsep(&rest, "\n");
-        if (text_ends_with(line, "\r"))
-            line[strlen(line) - 1] = '\0';
-        for (char *tab = line; (tab = strchr(tab, '\t'));)
-            *tab = ' ';
-        vector_push(&file->lines, line);
-    }
+    for (char *rest = file->text ? (char *)text_without_mark(file->text) : NULL; rest;)
+        vector_push(&file->lines, strsep(&rest, "\n"));
     return file;
 }
 

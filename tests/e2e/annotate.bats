@@ -61,6 +61,11 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     assert_matches "$output" "No source: .*old/calls.c.*and 1 more.*--prefix.*work.h:[0-9]+"
     run -0 cohort annotate --stdio inner --prefix "$PWD/new" --prefix-strip "$(tr -cd / <<<"$PWD/old" | wc -c)"
     assert_contains "$output" "for (long i = 0; i < turns; i++)"
+    local change
+    for change in 's/\n/\r\n/g' 's/\r\n/\r/g' 's/What the/\x00/'; do
+        sed -zi "$change" new/work.h
+        assert_contains "$(cohort annotate --stdio inner --prefix new --prefix-strip 99)" "i < turns; i++)"$'\n'
+    done
     touch -d tomorrow new/work.h
     assert_contains "$(cohort annotate --stdio inner --prefix new --prefix-strip 99)" "work.h is newer than program"
     rm program
