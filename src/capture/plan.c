@@ -98,7 +98,7 @@ static bool is_served(const struct event_list *events, const struct metric *metr
 {
     FOR_EACH (event, &events->events) {
         enum match match = metric_operand_match(metric, operand, event);
-        if (match == MATCH_EXACT || (match == MATCH_LOOSE && metric->builtin))
+        if (match >= MATCH_NAMED || (match == MATCH_LOOSE && metric->builtin))
             return true;
     }
     return false;

@@ -102,9 +102,13 @@ static struct error *assign_cgroups(struct event_list *list, const struct text_l
     return NULL;
 }
 
-static void restrict_privilege(struct event_list *list, char modifier)
+static struct error *restrict_privilege(struct event_list *list, char modifier)
 {
     FOR_EACH (event, &list->events) {
+        if (event->has_privilege &&
+            !(modifier == 'u' ? event->attr.exclude_kernel : event->attr.exclude_user))
+            return error_new("--all-%s contradicts the modifiers of %s", modifier == 'u' ? "user" : "kernel",
+                             event->name);
         if (event->has_privilege || event_is_tool(event))
             continue;
         AUTO_FREE char *old_name = TAKE(event->name);
@@ -113,6 +117,7 @@ static void restrict_privilege(struct event_list *list, char modifier)
         event->attr.exclude_kernel = modifier != 'k';
         event->attr.exclude_hv = event->has_privilege = true;
     }
+    return NULL;
 }
 
 struct error *event_request_finish(struct event_request *request, const struct text_list *wishes,
@@ -129,7 +134,7 @@ struct error *event_request_finish(struct event_request *request, const struct t
     if (request->cgroups.count == 1)
         TRY(assign_cgroups(events, &request->cgroups));
     if (request->all_user || request->all_kernel)
-        restrict_privilege(events, request->all_user ? 'u' : 'k');
+        TRY(restrict_privilege(events, request->all_user ? 'u' : 'k'));
     metric_list_add_builtins(&request->metrics);
     return NULL;
 }

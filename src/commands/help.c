@@ -4,27 +4,33 @@
 
 enum { LINE_WIDTH = 100, HELP_COLUMN = 32 };
 
+static const struct command *command_named(const char *name)
+{
+    const struct command *const *each = commands;
+    while (*each && !text_equal((*each)->name, name))
+        each++;
+    return *each;
+}
+
+const struct command *command_below(const struct command *command, const char *word)
+{
+    AUTO_FREE char *name = text_format("%s %s", command->name, word);
+    return command_named(name);
+}
+
 struct error *command_find(char ***words, const struct command **command)
 {
-    const char *first = (*words)[0], *second = (*words)[1];
-    AUTO_FREE char *both = text_format("%s %s", first, second ? second : "");
+    const char *first = *(*words)++;
+    *command = command_named(first);
+    if (*command && **words && command_below(*command, **words))
+        *command = command_below(*command, *(*words)++);
+    if (*command)
+        return NULL;
     SCOPED(text_list) known = {0};
-    *command = NULL;
-    for (const struct command *const *each = commands; *each; each++) {
-        if (text_equal((*each)->name, both)) {
-            *command = *each;
-            *words += 2;
-            return NULL;
-        }
-        if (text_equal((*each)->name, first))
-            *command = *each;
+    for (const struct command *const *each = commands; *each; each++)
         text_list_add(&known, (*each)->name);
-    }
-    if (!*command)
-        return error_hint(error_suggest(error_new("there is no command '%s'", first), first, &known),
-                          "'cohort --help' lists the commands.");
-    *words += 1;
-    return NULL;
+    return error_hint(error_suggest(error_new("there is no command '%s'", first), first, &known),
+                      "'cohort --help' lists the commands.");
 }
 
 /* Fills lines from `indent` on. The first of them is already that long. */

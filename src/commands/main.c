@@ -1,6 +1,8 @@
 #include "base/output.h"
+#include "capture/workload.h"
 #include "commands/help.h"
 #include "commands/messages.h"
+#include "events/parser.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -14,38 +16,76 @@ static struct error *print_version(void)
     return output_finish(&output);
 }
 
-static struct error *parse_and_run(const struct command *command, char **words, void *settings,
-                                   struct invocation *invocation)
+/* Where the first operand stands among the words, if no "--" came before it; or NULL. */
+static char **bare_operand(char **words, const struct operands *operands)
 {
-    struct operands *operands = &invocation->operands;
-    struct error *error =
-        options_parse(command->options, words, command->operands == OPERANDS_WORKLOAD, settings, operands);
-    if (!error && operands->wants_help)
-        return print_help(command);
-    if (!error && operands->count && command->operands == OPERANDS_NONE)
-        error = error_new("%s takes only options, and '%s' is not one", command->name, operands->items[0]);
-    if (error)
-        return error->hint ? error
-                           : error_hint(error, "'cohort %s --help' lists the options.", command->name);
-    return command->run(settings, invocation);
+    while (operands->count && *words != operands->items[0] && !text_equal(*words, "--"))
+        words++;
+    return operands->count && *words == operands->items[0] ? words : NULL;
 }
 
-static struct error *run_command(char **words, struct invocation *invocation)
+static struct error *parse(const struct command *command, char **words, void *settings,
+                           struct operands *operands)
 {
-    const struct command *command;
-    TRY(command_find(&words, &command));
+    struct error *error =
+        options_parse(command->options, words, command->operands == OPERANDS_WORKLOAD, settings, operands);
+    if (!error && !operands->wants_help && operands->count && command->operands == OPERANDS_NONE)
+        error = error_new("%s takes only options, and '%s' is not one", command->name, operands->items[0]);
+    return error && !error->hint ? error_hint(error, "'cohort %s --help' lists the options.", command->name)
+                                 : error;
+}
 
-    AUTO_FREE void *settings = memory_zeroed(1, command->settings_size);
-    if (command->defaults)
-        memcpy(settings, command->defaults, command->settings_size);
-    struct error *error = parse_and_run(command, words, settings, invocation);
+static void *settings_create(const struct command *command)
+{
+    return command->defaults ? memory_copy(command->defaults, command->settings_size)
+                             : memory_zeroed(1, command->settings_size);
+}
+
+static void settings_destroy(const struct command *command, void *settings)
+{
     options_release(command->options, settings);
     if (command->settings_deinit)
         command->settings_deinit(settings);
+    free(settings);
+}
+
+/* A misspelt event after --group is taken for the program to run. */
+static struct error *explain_missing_program(struct error *error, char **words, char **program)
+{
+    SCOPED(event_list) events = {0};
+    AUTO(error) as_events = program && program > words && text_equal(program[-1], "--group")
+                                ? event_list_parse_group(&events, *program)
+                                : NULL;
+    return as_events && as_events->hint ? error_hint(error, "Nor is it an event. %s", as_events->hint)
+                                        : error;
+}
+
+static struct error *run_command(const struct command *command, char **words, struct invocation *invocation)
+{
+    struct operands *operands = &invocation->operands;
+    void *settings = settings_create(command);
+    struct error *error = parse(command, words, settings, operands);
+    char **operand = error ? NULL : bare_operand(words, operands);
+
+    /* As in perf, the second word of "stat record" may come after options. */
+    const struct command *longer = operand ? command_below(command, *operand) : NULL;
+    if (longer) {
+        AUTO_VECTOR(char *) others = {0};
+        for (char **word = words; word == words || word[-1]; word++)
+            if (word != operand)
+                vector_push(&others, *word);
+        settings_destroy(command, settings);
+        operands_deinit(operands);
+        return run_command(longer, others.items, invocation);
+    }
+    if (!error)
+        error = operands->wants_help ? print_help(command) : command->run(settings, invocation);
+    settings_destroy(command, settings);
 
     if (error && !invocation->exit_status && command->operands >= OPERANDS_COMMANDS)
         invocation->exit_status = EXIT_COHORT_FAILED;
-    return error;
+    return error && invocation->exit_status == EXIT_NOT_FOUND ? explain_missing_program(error, words, operand)
+                                                              : error;
 }
 
 static struct error *dispatch(char **words, struct invocation *invocation)
@@ -54,7 +94,9 @@ static struct error *dispatch(char **words, struct invocation *invocation)
         return print_help(NULL);
     if (text_equal(*words, "--version") || text_equal(*words, "version"))
         return print_version();
-    return run_command(words, invocation);
+    const struct command *command;
+    TRY(command_find(&words, &command));
+    return run_command(command, words, invocation);
 }
 
 static void take_no_notice(int signal)

@@ -133,6 +133,20 @@ void option_list_deinit(struct option_list *list)
 void operands_deinit(struct operands *operands)
 {
     vector_deinit(operands);
+    option_list_deinit(&operands->given);
+}
+
+struct error *options_refuse(const struct operands *operands, const struct option *table, const char *where)
+{
+    SCOPED(option_list) refused;
+    option_list_init(&refused, table);
+    FOR_EACH (given, &operands->given) {
+        AUTO_FREE char *label = option_label(&(struct option){given->letter, given->name, .help = NULL});
+        FOR_EACH (option, &refused)
+            if (option->help == given->help)
+                return error_new("%s has no effect %s", label, where);
+    }
+    return NULL;
 }
 
 void options_release(const struct option *table, void *settings)
@@ -148,6 +162,7 @@ struct parser {
     struct option_list options;
     char **words; /* those not yet taken */
     char *settings;
+    struct option_list *given;
     bool wants_help;
 };
 
@@ -186,6 +201,7 @@ static struct error *apply(struct parser *parser, const struct option *option, c
         value = *parser->words++;
     if (option->value_name && !value && !option->claims)
         return error_new("%s needs a value: %s %s", spelling, spelling, option->value_name);
+    vector_push(parser->given, *option);
     return error_wrap(option->set(option, parser->settings + option->offset, value), "%s", spelling);
 }
 
@@ -224,7 +240,7 @@ static struct error *refuse_letter(const struct parser *parser, char letter)
 {
     struct error *error = error_new("there is no option -%c", letter);
     FOR_EACH (option, &parser->options)
-        if (option->name && !option->letter && option->name[0] == letter)
+        if (option->name && !option->letter && option->name[0] == letter && !is_negative(option->name))
             return error_hint(error, "Did you mean --%.*s?", (int)strcspn(option->name, "|"), option->name);
     return error;
 }
@@ -248,7 +264,7 @@ static struct error *parse_letters(struct parser *parser, const char *word)
 struct error *options_parse(const struct option *table, char **words, bool stop_at_operand, void *settings,
                             struct operands *operands)
 {
-    SCOPED(parser) parser = {.words = words, .settings = settings};
+    SCOPED(parser) parser = {.words = words, .settings = settings, .given = &operands->given};
     option_list_init(&parser.options, table);
 
     for (bool ended = false; *parser.words && !parser.wants_help;) {

@@ -85,7 +85,8 @@ void option_list_deinit(struct option_list *list);
 /* The words that are not options. `items` ends in NULL, as exec needs; the words belong to argv. */
 struct operands {
     VECTOR_OF(char *);
-    bool wants_help; /* -h or --help came, and parsing stopped there */
+    struct option_list given; /* the options that came with them */
+    bool wants_help;          /* -h or --help came, and parsing stopped there */
 };
 
 void operands_deinit(struct operands *operands);
@@ -94,6 +95,10 @@ void operands_deinit(struct operands *operands);
  * starts a command with options of its own. */
 MUST_CHECK struct error *options_parse(const struct option *table, char **words, bool stop_at_operand,
                                        void *settings, struct operands *operands);
+
+/* An error if an option of the table was given, which says that it "has no effect" and then `where`. */
+MUST_CHECK struct error *options_refuse(const struct operands *operands, const struct option *table,
+                                        const char *where);
 
 /* Frees the text lists that option_add_texts filled. */
 void options_release(const struct option *table, void *settings);

@@ -104,6 +104,11 @@ static struct error *run_report(void *options, struct invocation *invocation)
         return error_new("-D, -t, --stats and --header are only for --format text");
     if (settings->separator && !*settings->separator)
         return error_new("-t needs a separator, such as -t,");
+    const struct option *const only_for_rows[] = {view_options, recorded_view_options, filter_options};
+    for (size_t i = 0;
+         i < COUNT_OF(only_for_rows) && (settings->dump || settings->statistics || settings->header_only);
+         i++)
+        TRY(options_refuse(&invocation->operands, only_for_rows[i], "with -D, --stats or --header-only"));
     TRY(code_settings_choose_tui(
         &settings->code, needs_text || settings->format != FORMAT_TEXT || settings->path || settings->quiet,
         &settings->uses_tui));

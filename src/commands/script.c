@@ -19,9 +19,7 @@ static struct error *choose_fields(const struct option *option, void *field, con
 
 static const char *const formats[] = {"text", "jsonl", NULL};
 
-static const struct option script_options[] = {
-    OPTION_TABLE(struct script_settings, input, input_options),
-    OPTION_HEADING("Output"),
+static const struct option sample_options[] = {
     OPTION_WITH('F', "fields", "FIELDS", struct script_settings, style,
                 "Any of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, dso, srcline "
                 "and brstack; or changes such as +pid,-period",
@@ -29,14 +27,21 @@ static const struct option script_options[] = {
     OPTION('G', "hide-call-graph", NULL, struct script_settings, style.hides_stacks, "Print no stacks"),
     OPTION(0, "max-stack", "N", struct script_settings, style.max_stack, "Print only the innermost N frames"),
     OPTION(0, "ns", NULL, struct script_settings, style.shows_nanoseconds, "Print times to the nanosecond"),
-    OPTION(0, "header", NULL, struct script_settings, header, "Print the recording's header first"),
-    OPTION(0, "header-only", NULL, struct script_settings, header_only, "Print nothing else"),
     OPTION(0, "show-task-events", NULL, struct script_settings, style.shows_tasks,
            "Also print forks, execs, renamings and exits"),
     OPTION(0, "show-mmap-events", NULL, struct script_settings, style.shows_mappings, "Also print mappings"),
     OPTION(0, "show-switch-events", NULL, struct script_settings, style.shows_switches,
            "Also print context switches"),
     OPTION(0, "show-lost-events", NULL, struct script_settings, style.shows_losses, "Also print losses"),
+    OPTION_END,
+};
+
+static const struct option script_options[] = {
+    OPTION_TABLE(struct script_settings, input, input_options),
+    OPTION_HEADING("Output"),
+    {.table = sample_options},
+    OPTION(0, "header", NULL, struct script_settings, header, "Print the recording's header first"),
+    OPTION(0, "header-only", NULL, struct script_settings, header_only, "Print nothing else"),
     OPTION_CHOICE(0, "format", "FORMAT", struct script_settings, format, formats,
                   "text, or jsonl for one JSON object on each line"),
     OPTION('o', "output", "FILE", struct script_settings, path, "Write to this file"),
@@ -53,8 +58,7 @@ static struct error *write_script(struct script_settings *settings, struct input
     if (settings->header_only)
         return NULL;
     if (recording_is_of_counts(input->recording))
-        return input->filter ? error_new("%s holds counts, which cannot be filtered", input->recording->name)
-                             : script_write_counts(input->recording, settings->style.is_json, output);
+        return script_write_counts(input->recording, settings->style.is_json, output);
     /* A bar would get in the way of the lines, or of a pager that shows them. */
     if (!output->owns_fd && !output_is_file(output))
         input->progress.next_time = UINT64_MAX;
@@ -74,6 +78,10 @@ static struct error *run_script(void *options, struct invocation *invocation)
         return error_new("JSON lines have no header and all their fields; -F +srcline adds the source");
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
+    if (recording_is_of_counts(input.recording)) {
+        TRY(options_refuse(&invocation->operands, sample_options, "on a file of counts"));
+        TRY(options_refuse(&invocation->operands, filter_options, "on a file of counts"));
+    }
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, settings->path, &output));
     return output_finish_after(&output, write_script(settings, &input, &output, &invocation->notes));

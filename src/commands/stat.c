@@ -11,7 +11,7 @@ struct stat_settings {
     struct gate_request gate;
     struct stat_view_settings view;
     u32 detail, repeat, interval_limit;
-    u64 interval;
+    u64 interval, timeout;
     bool multiplexes;
     const char *before, *after;
     const char *stat_file;
@@ -27,8 +27,8 @@ static const struct option shared_options[] = {
     OPTION_TABLE(struct stat_settings, target, target_options),
     OPTION_TABLE(struct stat_settings, events, cgroup_options),
     OPTION_TABLE(struct stat_settings, gate, gate_options),
-    OPTION_WITH(0, "timeout", "MS", struct stat_settings, target.duration,
-                "Stop after this many milliseconds", .set = option_set_milliseconds),
+    OPTION_WITH(0, "timeout", "MS", struct stat_settings, timeout, "Stop after this many milliseconds",
+                .set = option_set_milliseconds),
     OPTION_WITH('I', "interval-print|interval", "MS", struct stat_settings, interval,
                 "Print the counts of each interval", .set = option_set_milliseconds),
     OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after so many intervals"),
@@ -201,6 +201,8 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     struct stat_settings *settings = options;
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
     TRY(check_settings(settings));
+    if (settings->timeout && (!settings->target.duration || settings->timeout < settings->target.duration))
+        settings->target.duration = settings->timeout;
     TRY(event_request_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};

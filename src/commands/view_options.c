@@ -267,6 +267,8 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     unsigned details = sort_key_list_details(&view->table.keys);
     if ((details & DETAIL_BRANCH) && !settings->branches)
         return error_new("the sort keys of branches need -b");
+    if (settings->time_quantum != USUAL_TIME_QUANTUM && !(details & DETAIL_TIME))
+        return error_new("--time-quantum needs --sort time");
     sort_key_list_explain(&view->table.keys, schema, notes);
 
     struct graph_style *graph = &view->layout.graph;

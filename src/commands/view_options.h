@@ -19,10 +19,12 @@ struct view_settings {
     bool has_graph, has_order; /* the user has chosen them */
 };
 
+#define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
+
 #define VIEW_DEFAULTS                                                               \
     {                                                                               \
         .default_keys = "comm,dso,symbol", .children = true, .shows_metrics = true, \
-        .time_quantum = 100 * NS_PER_MS, .graph = {                                 \
+        .time_quantum = USUAL_TIME_QUANTUM, .graph = {                              \
             GRAPH_ABSOLUTE,                                                         \
             .value = COLUMN_OVERHEAD,                                               \
             .threshold = 0.5                                                        \

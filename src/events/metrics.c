@@ -168,15 +168,14 @@ static enum match match_thing(const struct metric *metric, const char *wanted_ba
 enum match metric_operand_match(const struct metric *metric, size_t operand, const struct event *event)
 {
     char *name = metric->formula.operands.items[operand];
-    if (text_equal(name, event->name))
-        return MATCH_EXACT;
+    bool is_named = text_equal(name, event->name);
     AUTO_FREE char *base = event_base_name(&(struct event){.name = name});
-    enum match match = match_thing(metric, base, event);
+    enum match match = is_named ? MATCH_EXACT : match_thing(metric, base, event);
 
     const char *modifiers = event_name_modifiers(name);
     bool is_plain = !strpbrk(modifiers, "ukh");
     bool wants_user = is_plain || strchr(modifiers, 'u'), wants_kernel = is_plain || strchr(modifiers, 'k');
     if (wants_user != event->attr.exclude_user && wants_kernel != event->attr.exclude_kernel)
         return match;
-    return is_plain ? MIN(match, MATCH_LOOSE) : MATCH_NONE;
+    return is_named ? MATCH_NAMED : is_plain ? MIN(match, MATCH_LOOSE) : MATCH_NONE;
 }

@@ -50,6 +50,7 @@ enum match {
     MATCH_NONE,
     MATCH_LOOSE, /* the same thing counted, but with modifiers that the operand lacks, or by the other clock
                   */
+    MATCH_NAMED, /* it has the operand's very name, but modifiers that this does not show, as its group's */
     MATCH_EXACT,
 };
 

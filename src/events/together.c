@@ -112,6 +112,7 @@ static char *explain_absence(const struct evidence *evidence, const struct bindi
 static char *judge(const struct evidence *evidence, const struct binding *binding)
 {
     size_t count = binding->metric->formula.operands.count;
+    char *const *names = binding->metric->formula.operands.items;
     for (size_t i = 0; i < count; i++) {
         char *reason = explain_absence(evidence, binding, i);
         if (reason)
@@ -120,6 +121,9 @@ static char *judge(const struct evidence *evidence, const struct binding *bindin
     for (size_t i = 0; i < count; i++) {
         for (size_t j = i + 1; j < count; j++) {
             u32 first = binding->events[i], second = binding->events[j];
+            if (first == second && first != NO_ID)
+                return text_format("%s and %s would both mean the one event %s; measure each of them",
+                                   names[i], names[j], event_at(evidence, first)->name);
             enum obstacle obstacle = first == NO_ID || second == NO_ID
                                          ? NO_OBSTACLE
                                          : obstacle_between(evidence, binding->metric, first, second);
@@ -156,7 +160,9 @@ static u32 best_partner(const struct evidence *evidence, const struct metric *me
     u32 best = NO_ID, best_score = 0;
     FOR_EACH (candidate, &candidates) {
         bool is_grouped = event_at(evidence, anchor)->group == event_at(evidence, *candidate)->group;
-        u32 score = 1 + 2 * obstacle_between(evidence, metric, anchor, *candidate) + is_grouped;
+        u32 score = *candidate == anchor
+                        ? 1
+                        : 2 + 2 * obstacle_between(evidence, metric, anchor, *candidate) + is_grouped;
         if (score > best_score) {
             best = *candidate;
             best_score = score;
@@ -208,14 +214,14 @@ static bool is_possible(const struct evidence *evidence, const struct binding *b
     return true;
 }
 
-/* Where a metric that nobody asked for has a value, events whose modifiers find no partner are no news. */
+/* Where a built-in metric has a value, events whose modifiers find no partner are no news. */
 static bool is_needless(const struct evidence *evidence, const struct binding_list *bindings,
                         const struct binding *binding)
 {
     bool has_sibling = false, lacks_partner = false;
     FOR_EACH (other, bindings)
         has_sibling |= other != binding && other->metric == binding->metric;
-    for (size_t i = 1; !binding->metric->is_requested && i < binding->metric->formula.operands.count; i++)
+    for (size_t i = 1; binding->metric->builtin && i < binding->metric->formula.operands.count; i++)
         lacks_partner |=
             binding->events[i] != NO_ID && !events_share_privilege(event_at(evidence, binding->events[0]),
                                                                    event_at(evidence, binding->events[i]));

@@ -141,7 +141,7 @@ struct type_count {
 struct census {
     const struct schema *schema;
     MAP(struct type_count) types;
-    u64 *samples; /* of each event */
+    u64 *samples, *lost; /* of each event */
     u64 total;
 };
 
@@ -151,9 +151,15 @@ static struct error *count_record(void *context, const struct record *record)
     struct type_count *entry = map_entry(&census->types, 0, record->type);
     *entry = (struct type_count){record->type, entry->count + 1};
     census->total++;
-    u32 event = record->type == PERF_RECORD_SAMPLE ? schema_event_of(census->schema, record) : NO_ID;
-    if (event != NO_ID)
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    u32 event = is_sample || record->type == PERF_RECORD_LOST_SAMPLES
+                    ? schema_event_of(census->schema, record)
+                    : NO_ID;
+    struct lost_record lost;
+    if (event != NO_ID && is_sample)
         census->samples[event]++;
+    else if (event != NO_ID && succeeded(record_decode_lost(record, &lost)))
+        census->lost[event] += lost.count;
     return NULL;
 }
 
@@ -161,7 +167,8 @@ void header_write_statistics(const struct recording *recording, struct output *o
 {
     const struct schema *schema = &recording->schema;
     AUTO_FREE u64 *samples = NEW_ARRAY(u64, schema_event_count(schema));
-    struct census census = {.schema = schema, .samples = samples};
+    AUTO_FREE u64 *lost = NEW_ARRAY(u64, schema_event_count(schema));
+    struct census census = {.schema = schema, .samples = samples, .lost = lost};
     FOR_EACH (segment, &recording->segments)
         succeeded(segment_visit(segment, (struct record_sink){&census, count_record}));
     vector_sort(&census.types, compare_u64);
@@ -174,10 +181,12 @@ void header_write_statistics(const struct recording *recording, struct output *o
                       100.0 * (double)entry->count / (double)census.total);
     }
     for (size_t i = 0; i < schema_event_count(schema); i++) {
-        if (!samples[i])
+        if (!samples[i] && !lost[i])
             continue;
         output_escaped(output, schema->list.events.items[i].name);
         output_format(output, " stats:\n%20s events: %10llu\n", "SAMPLE", samples[i]);
+        if (lost[i])
+            output_format(output, "%20s events: %10llu\n", "LOST_SAMPLES", lost[i]);
     }
     map_deinit(&census.types);
 }

@@ -221,3 +221,12 @@ same_script() {
     assert_contains "$(cohort script)" "prev_comm=sleep"
     assert_contains "$(cohort script --format jsonl)" '"trace":{"prev_comm":"sleep"'
 }
+
+@test "an option that could have no effect is refused" {
+    record -e cpu-clock:u -- true
+    run -1 cohort report --stats --comms true
+    assert_contains "$output" "--comms has no effect"
+    run -1 cohort report -D --sort sym
+    run -1 cohort report --time-quantum 1ms
+    run -0 cohort report --stats --stdio
+}

@@ -23,6 +23,7 @@ start_recording() {
     report
     assert_json out.json '.lost == 0 or (.notes | any(test("lost")))'
     assert_between "$(jq '.samples + .lost' out.json)" 1000000 1002000
+    assert_between "$(cohort report --stats | awk '/^ *(SAMPLE|LOST_SAMPLES) events: *[0-9]+$/ { sum += $3 } END { print sum }')" 1000000 1002000
 }
 
 @test "a tiny memlock limit gives smaller buffers and a note, or an error that names both limits" {

@@ -238,3 +238,36 @@ attach() {
     COHORT_SYSFS=sys count -e cpu_core/cycles/u,cpu_atom/instructions/u -M ipc -- taskset -c 0,1 sh -c 'taskset -c 0 true; taskset -c 1 true'
     assert_json out.json '.metrics[0].withheld | test("kinds of core")'
 }
+
+@test "a formula never divides an event by itself unawares" {
+    need_kernel_events
+    count -e '{faults,minor-faults}:k' -e faults -M 'share=faults:k / faults' -- true
+    assert_json out.json '(.metrics[0].value - .events[0].count / .events[2].count | fabs) < 1e-6 and .metrics[0].value < 1'
+    count -e '{faults,minor-faults}:k' -M 'share=faults:k / faults' -- true
+    assert_json out.json '.metrics[0].withheld | test("both mean the one event")'
+    run -125 cohort stat -e faults --all-user -M 'share=faults:k / faults' -- true
+    assert_contains "$output" "--all-user contradicts the modifiers of faults:k"
+}
+
+@test "a clock says that its modifiers leave its count whole" {
+    need_events
+    count -e task-clock:u -- true
+    assert_json out.json '.notes | any(test("both user and system time"))'
+}
+
+@test "the earlier of --timeout and --duration holds" {
+    need_events
+    run -0 count --timeout 50 --duration 1000 -- sleep 1000
+    run -0 count --duration 0.05 --timeout 1000000 -- sleep 1000
+}
+
+@test "record may follow options, and a slip after --group is explained" {
+    need_events
+    cohort stat -e faults:u record -o counts.data true
+    assert_contains "$(cohort stat -x, report -i counts.data 2>&1)" ",faults:u,"
+    run -127 cohort stat -- record
+    run -127 cohort stat --group page-fault true
+    assert_contains "$output" page-faults
+    run -1 cohort script -i counts.data -F comm
+    assert_contains "$output" "--fields has no effect"
+}
