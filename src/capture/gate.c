@@ -48,6 +48,8 @@ void gate_deinit(struct gate *gate)
 
 struct error *gate_start_run(struct gate *gate, const struct descriptors *descriptors, struct run *run)
 {
+    if (run->duration && gate->delay != DELAY_UNTIL_TOLD && gate->delay >= run->duration)
+        return error_new("the run would end before the delay of -D is over");
     gate->descriptors = descriptors;
     gate->is_open = !gate->delay;
     gate->opened_at = monotonic_ns();

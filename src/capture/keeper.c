@@ -75,7 +75,14 @@ struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
                                         : binary->build_id;
     AUTO_FREE char *cached =
         keeper->caches ? cache_find(&id, is_kernel ? CACHED_KALLSYMS : CACHED_BINARY) : NULL;
-    if (!keeper->caches || cached || !id.size)
+    if (keeper->caches && binary->file && !id.size && !keeper->notes.texts.count)
+        notes_add(&keeper->notes,
+                  "%s has no build id to be kept by, so the recording needs it to stay as it is. Link it "
+                  "with -Wl,--build-id.",
+                  binary->name);
+    bool has_more =
+        cached && !is_kernel && binary->file && binary->file->bytes.size > cache_size_of(&id, CACHED_BINARY);
+    if (!keeper->caches || (cached && !has_more) || !id.size)
         return id;
     SCOPED(output) symbols = {0};
     if (is_kernel) {

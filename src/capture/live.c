@@ -49,8 +49,8 @@ struct error *live_settle(struct live *live)
 {
     TRY(take_round(live));
     SCOPED(output) totals = {0};
+    TRY(sampler_append_losses(&live->sampler, &totals));
     TRY(sampler_append_totals(&live->sampler, &totals));
-    live->profile->replay.tally.lost_by_count = 0;
     TRY(records_visit(&totals, (struct record_sink){live, take_record}));
     bool has_new_code = false;
     FOR_EACH (binary, live->binaries)

@@ -6,6 +6,7 @@
 #include "symbols/cache.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 /* A record reaches the file two rounds after it was made, at the latest. */
 #define ROUND_TIME (200 * NS_PER_MS)
@@ -24,6 +25,8 @@ struct session {
     struct recorder *recorder; /* the backlog's thread has it while that runs */
     struct backlog *backlog;
     struct output round;
+    u64 next_loss_check;
+    struct gate known_gate; /* as it was when it was last looked at */
 };
 
 static void session_deinit(struct session *session)
@@ -43,12 +46,20 @@ static struct error *write_round(void *context, struct output *round, int mark)
                                : recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
+static bool is_standard_output(const char *path)
+{
+    struct stat own, standard;
+    return text_equal(path, "-") ||
+           (stat(path, &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 && !S_ISCHR(own.st_mode) &&
+            own.st_dev == standard.st_dev && own.st_ino == standard.st_ino);
+}
+
 static struct error *prepare(struct session *session)
 {
     const struct record_request *request = session->request;
     struct redirection redirection = {
         .output =
-            request->owns_standard_output || text_equal(request->recorder.path, "-") ? STDERR_FILENO : 0};
+            request->owns_standard_output || is_standard_output(request->recorder.path) ? STDERR_FILENO : 0};
     TRY(cache_limit(&(u64){0}));
     TRY(gate_init(&session->gate, &request->gate));
     TRY(run_create(request->target, redirection, &session->run));
@@ -64,10 +75,62 @@ static struct error *start(struct session *session)
         session->request->on_start(session->notes);
     TRY(gate_start_run(&session->gate, &session->sampler.descriptors, session->run));
     TRY(writer_publish(session->recorder->writer));
+    session->next_loss_check = monotonic_ns() + ROUND_TIME;
     /* After the start, so that no mapping falls between the listing and the first record. */
     synthesize_start(&session->round, &session->sampler.schema, &session->run->target);
     return backlog_create(&session->sampler.schema, BACKLOG_LIMIT,
                           (struct backlog_worker){session, write_round}, &session->backlog);
+}
+
+/* With thousands of descriptors it takes a while, and so is done less often. */
+static struct error *check_losses(struct session *session, bool is_due)
+{
+    u64 start = monotonic_ns();
+    if (!is_due && start < session->next_loss_check)
+        return NULL;
+    TRY(sampler_append_losses(&session->sampler, &session->round));
+    session->next_loss_check = start + MAX(ROUND_TIME, 200 * (monotonic_ns() - start));
+    return NULL;
+}
+
+/* Time off the CPU lies between two switches, of which one may fall outside what is measured. So totals mark
+ * where measuring stops, and where it starts the threads that already wait get a switch. */
+static struct error *mark_edges(struct session *session)
+{
+    struct gate before = session->known_gate, now = session->known_gate = session->gate;
+    const struct run *run = session->run;
+    if (!session->request->sampling.off_cpu)
+        return NULL;
+    if (now.earlier_time_open != before.earlier_time_open)
+        TRY(sampler_append_totals(&session->sampler, &session->round));
+    bool is_at_exec = run->target.kind == TARGET_WORKLOAD && now.opened_at == run->start_time;
+    if (!now.is_open || now.opened_at == before.opened_at || is_at_exec)
+        return NULL;
+    u64 time = sampler_now(&session->sampler);
+    if (!time || run->target.kind == TARGET_CPUS) {
+        notes_add(session->notes,
+                  "With -a, -C, -G or -k perf, a wait that began before the measuring is left out.");
+        return NULL;
+    }
+    SCOPED(thread_list) threads = {0};
+    run_list_threads(run, &threads);
+    synthesize_waits(&session->round, &session->sampler.schema, &threads, time);
+    return NULL;
+}
+
+/* Nothing is saved by waiting for ever on a pipe's reader, so another signal ends us. */
+static struct error *finish_writing(struct session *session, bool is_pipe)
+{
+    sigset_t stops, before;
+    sigemptyset(&stops);
+    if (is_pipe) {
+        sigaddset(&stops, SIGINT);
+        sigaddset(&stops, SIGTERM);
+    }
+    pthread_sigmask(SIG_UNBLOCK, &stops, &before);
+    struct error *error = backlog_finish(session->backlog);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
 }
 
 static struct error *drain_until_the_end(struct session *session)
@@ -78,8 +141,10 @@ static struct error *drain_until_the_end(struct session *session)
     setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
     for (u64 round_time = FIRST_ROUND_TIME; run->end == RUN_GOES_ON;
          round_time = MIN(round_time * 3 / 2, ROUND_TIME)) {
-        sampler_drain(&session->sampler, &session->round);
         bool switches = TAKE(run->was_prodded) && session->request->recorder.switching.on_signal;
+        TRY(mark_edges(session));
+        TRY(check_losses(session, switches));
+        sampler_drain(&session->sampler, &session->round);
         if (!backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE) ||
             session->recorder->is_full)
             run_cut_short(run);
@@ -88,10 +153,12 @@ static struct error *drain_until_the_end(struct session *session)
     }
     TRY(descriptors_switch(&session->sampler.descriptors, SWITCH_OFF));
     sampler_drain(&session->sampler, &session->round);
+    TRY(mark_edges(session));
+    TRY(check_losses(session, true));
     backlog_add(session->backlog, &session->round, MARK_KEEP);
     TRY(sampler_append_totals(&session->sampler, &session->round));
     backlog_add(session->backlog, &session->round, MARK_TOTALS);
-    return backlog_finish(session->backlog);
+    return finish_writing(session, is_standard_output(session->request->recorder.path));
 }
 
 struct error *record_session_run(const struct record_request *request, struct record_result *result,

@@ -65,7 +65,13 @@ void recorder_destroy(struct recorder *recorder)
 static struct error *write_record(void *context, const struct record *record)
 {
     struct recorder *recorder = context;
-    output_bytes(&recorder->writer->records, record->bytes, record->size);
+    struct output *records = &recorder->writer->records;
+    size_t lost_at = records->size + RECORD_HEADER_SIZE + sizeof(u64);
+    output_bytes(records, record->bytes, record->size);
+    /* The kernel may be telling of a loss that an earlier file has counted. Each file has its own counts. */
+    if (record->type == PERF_RECORD_LOST && recorder->paths.count > 1 &&
+        (recorder->live->formats.items[0].layout.read_format & PERF_FORMAT_LOST))
+        memset(records->bytes + lost_at, 0, sizeof(u64));
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 
 struct ring {
     i32 cpu;
+    bool is_for_tracker;
     size_t descriptor; /* the index of one that writes to it */
     struct perf_event_mmap_page *control;
     const u8 *data;

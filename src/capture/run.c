@@ -128,6 +128,19 @@ static void terminate_workload(struct run *run, struct notes *notes)
     await_workload(run, PATIENCE_AFTER_SIGTERM);
 }
 
+void run_list_threads(const struct run *run, struct thread_list *threads)
+{
+    if (run->target.kind != TARGET_WORKLOAD) {
+        target_list_threads(&run->target, threads);
+        return;
+    }
+    SCOPED(id_list) family = {0};
+    vector_push(&family, (u32)run->workload.pid);
+    if (run->target.inherit)
+        process_list_add_descendants(&family);
+    target_list_threads(&(struct target){.pids = family}, threads);
+}
+
 void run_cut_short(struct run *run)
 {
     if (run->end == RUN_GOES_ON) {

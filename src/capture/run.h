@@ -62,3 +62,6 @@ void run_finish(struct run *run, struct notes *notes);
 /* Finishes the run if that has not been done. */
 void run_destroy(struct run *run);
 DEFINE_AUTO(run)
+
+/* The threads that are being measured by now, of a target that is not whole CPUs. */
+void run_list_threads(const struct run *run, struct thread_list *threads);

@@ -2,7 +2,6 @@
 
 #include "capture/sampling_attrs.h"
 #include "host/permissions.h"
-#include "perfdata/encode.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -18,12 +17,19 @@ static size_t default_pages(const struct sampling_request *request, const struct
     return MAX(wanted / (size_t)sysconf(_SC_PAGESIZE), 1);
 }
 
-static struct ring *ring_of(const struct sampler *sampler, i32 cpu)
+static struct ring *find_ring(const struct sampler *sampler, i32 cpu, bool is_for_tracker)
 {
     FOR_EACH (ring, &sampler->rings)
-        if (ring->cpu == cpu)
+        if (ring->cpu == cpu && ring->is_for_tracker == is_for_tracker)
             return ring;
     return NULL;
+}
+
+/* A tracker that has no ring of its own shares that of the samples. */
+static struct ring *ring_of(const struct sampler *sampler, const struct descriptor *descriptor)
+{
+    struct ring *own = find_ring(sampler, descriptor->cpu, descriptor->event == sampler->tracker.event);
+    return own ? own : find_ring(sampler, descriptor->cpu, false);
 }
 
 static void unmap_rings(struct sampler *sampler)
@@ -34,21 +40,32 @@ static void unmap_rings(struct sampler *sampler)
 }
 
 /* Returns 0 or the errno. */
+static int add_ring(struct sampler *sampler, size_t descriptor, bool is_for_tracker, size_t pages)
+{
+    struct ring ring = {sampler->descriptors.items[descriptor].cpu, is_for_tracker, .descriptor = descriptor};
+    if (find_ring(sampler, ring.cpu, is_for_tracker))
+        return 0;
+    int errnum = ring_map(&ring, sampler->descriptors.items[descriptor].fd, pages);
+    if (!errnum)
+        vector_push(&sampler->rings, ring);
+    return errnum;
+}
+
+/* Returns 0 or the errno. */
 static int map_rings(struct sampler *sampler, size_t pages)
 {
-    for (size_t i = 0; i < sampler->descriptors.count; i++) {
-        const struct descriptor *descriptor = &sampler->descriptors.items[i];
-        if (ring_of(sampler, descriptor->cpu))
-            continue;
-        struct ring ring = {.cpu = descriptor->cpu, .descriptor = i};
-        int errnum = ring_map(&ring, descriptor->fd, pages);
-        if (errnum) {
-            unmap_rings(sampler);
-            return errnum;
-        }
-        vector_push(&sampler->rings, ring);
-    }
-    return 0;
+    size_t tracker_pages = MAX((256 << 10) / (size_t)sysconf(_SC_PAGESIZE), 1);
+    int errnum = 0;
+    for (size_t i = 0; i < sampler->descriptors.count && !errnum; i++)
+        if (sampler->descriptors.items[i].event != sampler->tracker.event)
+            errnum = add_ring(sampler, i, false, pages);
+    for (size_t i = 0; i < sampler->descriptors.count && !errnum; i++)
+        if (sampler->descriptors.items[i].event == sampler->tracker.event &&
+            add_ring(sampler, i, true, tracker_pages) != 0)
+            errnum = add_ring(sampler, i, false, pages);
+    if (errnum)
+        unmap_rings(sampler);
+    return errnum;
 }
 
 static struct error *map_largest_rings(struct sampler *sampler, const struct sampling_request *request,
@@ -79,18 +96,28 @@ static struct error *connect_descriptors(struct sampler *sampler)
 {
     for (size_t i = 0; i < sampler->descriptors.count; i++) {
         const struct descriptor *descriptor = &sampler->descriptors.items[i];
-        const struct ring *ring = ring_of(sampler, descriptor->cpu);
-        schema_add_id(&sampler->schema, descriptor->event, descriptor->id);
+        const struct ring *ring = ring_of(sampler, descriptor);
+        schema_add_id(&sampler->schema, sampler_event_in_schema(sampler, descriptor->event), descriptor->id);
         /* A thread that has ended since has nothing more to say. */
         if (ring->descriptor != i &&
             ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT,
                   sampler->descriptors.items[ring->descriptor].fd) != 0 &&
             !thread_has_ended(&descriptor->thread))
             return error_from_errno(errno, "cannot send %s to the ring buffer of CPU %d",
-                                    sampler->schema.list.events.items[descriptor->event].name,
+                                    sampler->descriptors.events->events.items[descriptor->event].name,
                                     descriptor->cpu);
     }
     sampler->watched = NEW_ARRAY(struct pollfd, sampler->rings.count + 2);
+    return NULL;
+}
+
+static struct error *make_schema(struct sampler *sampler, struct event_list events)
+{
+    events.groups.count -= sampler->tracker.is_hidden;
+    TRY(schema_init_from(&sampler->schema, &events));
+    if (sampler->tracker.is_hidden)
+        copy_tracking(&sampler->schema.list.events.items[0].attr, &vector_last(&events.events)->attr);
+    sampler->told_lost = NEW_ARRAY(u64, schema_event_count(&sampler->schema));
     return NULL;
 }
 
@@ -98,11 +125,12 @@ struct error *sampler_open(struct sampler *sampler, struct event_list *events,
                            const struct sampling_request *request, struct target *target, bool starts_off,
                            struct notes *notes)
 {
-    TRY(prepare_for_sampling(events, request, target, starts_off, notes));
+    TRY(prepare_for_sampling(events, request, target, starts_off, &sampler->tracker, notes));
     /* Copies of the stack fill a ring in milliseconds, so waking at its half, as is usual, would be too late.
      */
     FOR_EACH (event, &events->events) {
-        event->attr.watermark = request->stacks == STACKS_BY_DWARF && !request->ring_pages;
+        event->attr.watermark =
+            request->stacks == STACKS_BY_DWARF && !request->ring_pages && !event_is_placeholder(event);
         event->attr.wakeup_watermark =
             event->attr.watermark ? (u32)(permissions_read().can_lock_memory ? 4 << 20 : 256 << 10) : 0;
     }
@@ -111,7 +139,7 @@ struct error *sampler_open(struct sampler *sampler, struct event_list *events,
     TRY(descriptors_open(&sampler->descriptors, &opening, notes));
     if (!sampler->descriptors.count)
         return error_new("the target has ended, or none of the events can run on its CPUs");
-    TRY(schema_init_from(&sampler->schema, events));
+    TRY(make_schema(sampler, *events));
     TRY(map_largest_rings(sampler, request, target, notes));
     return connect_descriptors(sampler);
 }
@@ -123,6 +151,7 @@ void sampler_deinit(struct sampler *sampler)
     descriptors_deinit(&sampler->descriptors);
     schema_deinit(&sampler->schema);
     free(sampler->watched);
+    free(sampler->told_lost);
 }
 
 struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct run *run, u64 deadline,
@@ -133,7 +162,8 @@ struct error *sampler_wait(struct sampler *sampler, struct gate *gate, struct ru
         /* Any descriptor of a ring wakes for it, until its thread ends and it hangs up. */
         struct ring *ring = &sampler->rings.items[i];
         ring->descriptor += (sampler->watched[i].revents & (POLLHUP | POLLERR)) != 0;
-        while (ring->descriptor < descriptors->count && descriptors->items[ring->descriptor].cpu != ring->cpu)
+        while (ring->descriptor < descriptors->count &&
+               ring_of(sampler, &descriptors->items[ring->descriptor]) != ring)
             ring->descriptor++;
         sampler->watched[i] = (struct pollfd){
             .fd = ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1,
@@ -150,54 +180,11 @@ void sampler_drain(struct sampler *sampler, struct output *records)
         ring_drain(ring, has_stacks ? &sampler->schema : NULL, records);
 }
 
-struct event_total {
-    struct count count;
-    u64 id, lost;
-};
-
-static void put_total(struct output *records, const struct event_total *total,
-                      const struct sample_layout *layout, u64 now)
-{
-    struct sample identity = {.pid = NO_ID, .tid = NO_ID, .id = total->id, .time = now};
-    bool is_group = layout->read_format & PERF_FORMAT_GROUP;
-    size_t start = record_begin(records, PERF_RECORD_READ, 0);
-    put_u64(records, TASK_OF_TOTALS);
-    put_u64(records, is_group ? 1 : total->count.value);
-    put_u64(records, total->count.enabled);
-    put_u64(records, total->count.running);
-    if (is_group)
-        put_u64(records, total->count.value);
-    put_u64(records, total->id);
-    if (layout->read_format & PERF_FORMAT_LOST)
-        put_u64(records, total->lost);
-    record_end_with_id(records, start, layout, &identity);
-    if (!total->lost)
-        return;
-    identity.time = 0;
-    start = record_begin(records, PERF_RECORD_LOST_SAMPLES, 0);
-    put_u64(records, total->lost);
-    record_end_with_id(records, start, layout, &identity);
-}
-
-struct error *sampler_append_totals(struct sampler *sampler, struct output *records)
+u64 sampler_now(const struct sampler *sampler)
 {
     const struct perf_event_attr *attr = &sampler->schema.list.events.items[0].attr;
     struct timespec now = {0};
     if (attr->use_clockid)
         clock_gettime(attr->clockid, &now);
-    SCOPED(reading) reading = {0};
-    TRY(descriptors_read(&sampler->descriptors, &reading));
-    size_t count = schema_event_count(&sampler->schema);
-    AUTO_FREE struct event_total *totals = NEW_ARRAY(struct event_total, count);
-    for (size_t i = 0; i < reading.count; i++) {
-        struct event_total *total = &totals[reading.items[i].event];
-        count_add(&total->count, reading.items[i].count);
-        total->id = reading.items[i].id;
-        total->lost += sampler->descriptors.items[i].lost;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (totals[i].id)
-            put_total(records, &totals[i], &sampler->schema.formats.items[i].layout,
-                      (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec);
-    return NULL;
+    return (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec;
 }

@@ -33,11 +33,19 @@ enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };
         .clock = CLOCK_MONOTONIC, .stack_size = LARGEST_STACK_COPY \
     }
 
+/* The last event of the list, which is there only to be told of tasks and mappings. */
+struct tracker {
+    u32 event;      /* NO_ID if the first event does that too */
+    bool is_hidden; /* the schema lacks it, and its records pass for the first event's */
+};
+
 struct sampler {
     struct descriptors descriptors;
-    VECTOR(struct ring) rings; /* one for each CPU */
+    struct tracker tracker;
+    VECTOR(struct ring) rings; /* one for each CPU; and another for the tracker, if there is memory for it */
     struct pollfd *watched;    /* one for each ring, and room for two more */
     struct schema schema;      /* the events as they were opened, with their ids */
+    u64 *told_lost;            /* for each event of the schema */
 };
 
 /* Settles the attrs of the events, and may add one that only tracks mappings. The events must outlive it. */
@@ -53,6 +61,17 @@ MUST_CHECK struct error *sampler_wait(struct sampler *sampler, struct gate *gate
 /* Appends all that the rings hold, as whole records: one round. */
 void sampler_drain(struct sampler *sampler, struct output *records);
 
-/* Appends what the events have counted so far: for each its enabled and running time, and the records it
- * lost. */
+/* Appends a record for each event that has lost some since the last call. The kernel itself tells of a loss
+ * only when the same ring gets another record, which may be never. */
+MUST_CHECK struct error *sampler_append_losses(struct sampler *sampler, struct output *records);
+
+/* Appends what the events have counted so far, with their enabled and running times. */
 MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
+
+/* The time by the clock of the samples; or 0 if that is the kernel's own, which we cannot read. */
+u64 sampler_now(const struct sampler *sampler);
+
+static inline u32 sampler_event_in_schema(const struct sampler *sampler, u32 event)
+{
+    return event == sampler->tracker.event && sampler->tracker.is_hidden ? 0 : event;
+}

@@ -77,26 +77,52 @@ static void set_fields(struct event *event, const struct sampling_request *reque
     }
 }
 
-static void set_tracking(struct perf_event_attr *attr, const struct sampling_request *request,
-                         struct abilities abilities)
+void copy_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker)
 {
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-    attr->mmap_data = request->with_addresses || request->for_later_unwinding;
-    attr->build_id = abilities.gives_build_ids;
-    attr->ksymbol = abilities.reports_ksymbols;
-    attr->context_switch = request->with_switches || request->off_cpu;
+    attr->mmap_data = tracker->mmap_data;
+    attr->build_id = tracker->build_id;
+    attr->ksymbol = tracker->ksymbol;
 }
 
-/* Mappings are reported only where and while an event is on. */
-static struct error *find_tracker(struct event_list *events, const struct target *target, bool starts_off,
-                                  size_t *tracker)
+static bool has_descriptors_to_spare(const struct event_list *events, const struct target *target)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           2 * target->threads.count * target->cpus.count * (events->events.count + 1) <= limit.rlim_max;
+}
+
+/* Mappings are reported only where and while an event is on. If the first event is on always and everywhere,
+ * a tracker is wanted only for its ring, which no flood of samples can fill. */
+static struct error *add_tracker(struct event_list *events, const struct target *target, bool starts_off,
+                                 struct tracker *tracker)
 {
     const struct event *first = &events->events.items[0];
-    *tracker = 0;
-    if (!starts_off && !target->cpus_chosen && !first->cpus.count && !first->cgroup)
+    bool is_needed = starts_off || target->cpus_chosen || first->cpus.count || first->cgroup;
+    *tracker = (struct tracker){NO_ID, false};
+    if (!is_needed && !has_descriptors_to_spare(events, target))
         return NULL;
-    *tracker = events->events.count;
+    *tracker = (struct tracker){(u32)events->events.count, .is_hidden = !is_needed};
     return event_list_parse(events, "dummy:u");
+}
+
+static void set_reports(struct event_list *events, struct tracker tracker,
+                        const struct sampling_request *request, struct abilities abilities)
+{
+    struct event *first = events->events.items, *own = first + (tracker.event == NO_ID ? 0 : tracker.event);
+    copy_tracking(&own->attr, &(struct perf_event_attr){.mmap_data = request->with_addresses ||
+                                                                     request->for_later_unwinding,
+                                                        .build_id = abilities.gives_build_ids,
+                                                        .ksymbol = abilities.reports_ksymbols});
+    if (tracker.is_hidden)
+        own->attr.sample_type =
+            first->attr.sample_type &
+            (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+    /* Switches are many, and those that measure time off the CPU must stop when the measuring does. */
+    struct event *switches = tracker.is_hidden ? first : own;
+    FOR_EACH (event, &events->events)
+        switches = event->is_off_cpu ? event : switches;
+    switches->attr.context_switch = request->with_switches || request->off_cpu;
 }
 
 static void prepare_group(struct event_list *events, u32 group, const struct sampling_request *request,
@@ -120,7 +146,8 @@ static void prepare_group(struct event_list *events, u32 group, const struct sam
 }
 
 struct error *prepare_for_sampling(struct event_list *events, const struct sampling_request *request,
-                                   const struct target *target, bool starts_off, struct notes *notes)
+                                   const struct target *target, bool starts_off, struct tracker *tracker,
+                                   struct notes *notes)
 {
     bool any_read = false;
     FOR_EACH (event, &events->events) {
@@ -131,8 +158,7 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
     }
     if (request->stacks == STACKS_BY_DWARF && !architecture_named(NULL))
         return error_new("--call-graph dwarf works on x86-64 and AArch64 only");
-    size_t tracker;
-    TRY(find_tracker(events, target, starts_off, &tracker));
+    TRY(add_tracker(events, target, starts_off, tracker));
     struct abilities abilities = probe_abilities(any_read);
     bool inherits = target->inherit && (!any_read || abilities.inherits_group_reads);
     if (target->inherit && !inherits)
@@ -141,7 +167,7 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
 
     /* perf wants every event to have the same read_format, and the same fields in its sample id. */
     u64 common =
-        (events->events.count > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
+        (events->events.count - tracker->is_hidden > 1 ? PERF_SAMPLE_IDENTIFIER : 0) |
         (request->with_cpu || request->with_switches || target->kind == TARGET_CPUS ? PERF_SAMPLE_CPU : 0);
     for (u32 group = 0; group < events->groups.count; group++)
         prepare_group(events, group, request, notes);
@@ -155,6 +181,6 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
         attr->use_clockid = request->clock != CLOCK_OF_PERF;
         attr->clockid = MAX(request->clock, 0);
     }
-    set_tracking(&events->events.items[tracker].attr, request, abilities);
+    set_reports(events, *tracker, request, abilities);
     return NULL;
 }

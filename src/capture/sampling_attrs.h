@@ -6,4 +6,7 @@
 MUST_CHECK struct error *prepare_for_sampling(struct event_list *events,
                                               const struct sampling_request *request,
                                               const struct target *target, bool starts_off,
-                                              struct notes *notes);
+                                              struct tracker *tracker, struct notes *notes);
+
+/* Makes an attr ask for the records of tasks and mappings that another one does. */
+void copy_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker);

@@ -203,3 +203,17 @@ void synthesize_tasks(struct output *records, const struct sample_layout *layout
         }
     }
 }
+
+void synthesize_waits(struct output *records, const struct schema *schema, const struct thread_list *threads,
+                      u64 time)
+{
+    FOR_EACH (thread, threads) {
+        AUTO_FREE char *path = text_format("/proc/%d/task/%d/status", thread->pid, thread->tid);
+        AUTO_FREE char *state = proc_field(path, "State");
+        if (!state || strchr("RZX", *state))
+            continue;
+        size_t start = record_begin(records, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT);
+        record_end_with_id(records, start, &schema->formats.items[0].layout,
+                           &(struct sample){.pid = (u32)thread->pid, .tid = (u32)thread->tid, .time = time});
+    }
+}

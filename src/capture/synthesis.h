@@ -11,3 +11,7 @@ void synthesize_start(struct output *records, const struct schema *schema, const
 
 /* All that is known of the tasks by now, for a file that takes over from another. */
 void synthesize_tasks(struct output *records, const struct sample_layout *layout, const struct tasks *tasks);
+
+/* A switch off the CPU at that time, for each of the threads that is not running. */
+void synthesize_waits(struct output *records, const struct schema *schema, const struct thread_list *threads,
+                      u64 time);

@@ -183,10 +183,6 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
         notes_add(trial->notes, "%s happens only in the kernel, so in user space it is always 0.",
                   event->name);
     }
-    if (event_is_clock(&event->attr) && !event->attr.sample_period &&
-        event->attr.exclude_user != event->attr.exclude_kernel)
-        notes_add(trial->notes,
-                  "The count of a clock takes in both user and system time, whatever its modifiers.");
     if (!errnum)
         return NULL;
     if (errnum == ENOENT && event->cgroup &&

@@ -80,7 +80,7 @@ bool workload_reap(struct workload *workload)
     return collect(workload, WNOHANG);
 }
 
-static void add_children(struct id_list *family, u32 pid)
+static void add_children_of(struct id_list *family, u32 pid)
 {
     AUTO_FREE char *folder = text_format("/proc/%u/task", pid);
     SCOPED(text_list) threads = {0};
@@ -99,6 +99,12 @@ static void add_children(struct id_list *family, u32 pid)
     }
 }
 
+void process_list_add_descendants(struct id_list *pids)
+{
+    for (size_t i = 0; i < pids->count; i++)
+        add_children_of(pids, pids->items[i]);
+}
+
 void workload_signal(const struct workload *workload, int signal)
 {
     if (workload->ended)
@@ -106,8 +112,7 @@ void workload_signal(const struct workload *workload, int signal)
     /* All are found before any is signalled, because the children of the dead are no longer ours to find. */
     SCOPED(id_list) family = {0};
     vector_push(&family, (u32)workload->pid);
-    for (size_t i = 0; i < family.count; i++)
-        add_children(&family, family.items[i]);
+    process_list_add_descendants(&family);
     FOR_EACH (pid, &family) {
         kill((pid_t)*pid, signal);
         kill((pid_t)*pid, SIGCONT);

@@ -2,6 +2,7 @@
  * it first. It is sent SIGTERM if the thread that made it dies. Commands use it through run.h. */
 #pragma once
 
+#include "base/vector.h"
 #include "capture/signals.h"
 
 #include <sys/resource.h>
@@ -34,6 +35,8 @@ MUST_CHECK struct error *workload_release(struct workload *workload);
 
 /* Collects its status if it has ended, and says whether it has. Never blocks. */
 bool workload_reap(struct workload *workload);
+
+void process_list_add_descendants(struct id_list *pids);
 
 /* Signals it and its descendants, and wakes any that are stopped. */
 void workload_signal(const struct workload *workload, int signal);

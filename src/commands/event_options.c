@@ -88,7 +88,7 @@ void event_request_deinit(struct event_request *request)
 
 static struct error *assign_cgroups(struct event_list *list, const struct text_list *cgroups)
 {
-    if (cgroups->count > list->events.count)
+    if (cgroups->count > MAX(list->events.count, 1))
         return error_new("-G names %zu cgroups for %zu events", cgroups->count, list->events.count);
     for (size_t i = 0; i < list->events.count; i++) {
         struct event *event = &list->events.items[i];

@@ -23,6 +23,7 @@ struct flame_settings {
 static const struct option flame_options[] = {
     OPTION('o', "output", "FILE", struct flame_settings, path,
            "The page, or - for standard output (default: flame.html)"),
+    OPTION_TABLE(struct flame_settings, request.sampling, simpleperf_rate_options),
     OPTION_TABLE(struct flame_settings, input, input_options),
     OPTION(0, "save", "FILE", struct flame_settings, saved, "Keep the recording that is made, in this file"),
     OPTION_TABLE(struct flame_settings, events, event_options),

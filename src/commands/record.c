@@ -6,6 +6,7 @@
 #include "events/parser.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 struct record_settings {
     struct event_request events;
@@ -129,6 +130,8 @@ static struct error *run_record(void *options, struct invocation *invocation)
     SCOPED(record_result) result;
     struct error *error = record_session_run(request, &result, notes);
     invocation->exit_status = result.exit_status;
+    if (error && error->errnum == EPIPE)
+        error->errnum = 0; /* for here it is news: samples have been lost */
     TRY(error);
     if (!settings->quiet) {
         show_status("wrote %s: %s samples, %s lost, %.3f MB", result.files,

@@ -105,9 +105,14 @@ const struct option sampling_options[] = {
     OPTION_END,
 };
 
-const struct option sample_content_options[] = {
+const struct option simpleperf_rate_options[] = {
     OPTION_WITH('f', NULL, "HZ", struct sampling_request, frequency,
                 "The same as -F, as simpleperf spells it", .set = set_rate),
+    OPTION_END,
+};
+
+const struct option sample_content_options[] = {
+    {.table = simpleperf_rate_options},
     OPTION('d', "data", NULL, struct sampling_request, with_addresses, "Keep each sample's data address"),
     OPTION(0, "sample-cpu", NULL, struct sampling_request, with_cpu, "Keep each sample's CPU"),
     OPTION(0, "switch-events", NULL, struct sampling_request, with_switches,

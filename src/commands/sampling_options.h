@@ -5,7 +5,7 @@
 #include "commands/event_options.h"
 
 /* Rows for OPTION_TABLE that fill a struct sampling_request. The second has what only a recording can use. */
-extern const struct option sampling_options[], sample_content_options[];
+extern const struct option sampling_options[], sample_content_options[], simpleperf_rate_options[];
 
 /* Adds the default event if none was named, and completes the request. */
 MUST_CHECK struct error *event_request_finish_for_sampling(struct event_request *request,

@@ -8,12 +8,13 @@
 
 /* Each is found by its kind and a key. */
 enum enclosure_kind {
-    ENCLOSED_BINARY,     /* by the binary's key */
-    ENCLOSED_DEBUG_FILE, /* the same */
-    ENCLOSED_KALLSYMS,   /* the same */
-    ENCLOSED_JIT,        /* a map or a dump, by its path */
-    ENCLOSED_SOURCE,     /* by its path */
-    ENCLOSED_RECORDS,    /* one of the files of perf record --threads, by its number from 0 */
+    ENCLOSED_BINARY,       /* by the binary's key */
+    ENCLOSED_DEBUG_FILE,   /* the same */
+    ENCLOSED_KALLSYMS,     /* the same */
+    ENCLOSED_JIT,          /* a map or a dump, by its path */
+    ENCLOSED_SOURCE,       /* by its path */
+    ENCLOSED_RECORDS,      /* one of the files of perf record --threads, by its number from 0 */
+    ENCLOSED_NEWER_SOURCE, /* by its path: one that had changed since its binary was built */
 };
 
 void enclosure_put(struct output *output, enum enclosure_kind kind, const char *key, struct span bytes);

@@ -67,3 +67,10 @@ static inline struct record_stream *recording_stream(const struct recording *rec
 {
     return record_stream_create(&recording->index, &recording->segments, &recording->schema);
 }
+
+/* As a jitdump is. */
+static inline bool recording_is_by_monotonic_clock(const struct recording *recording)
+{
+    const struct perf_event_attr *attr = &recording->schema.list.events.items[0].attr;
+    return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
+}

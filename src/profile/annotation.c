@@ -100,7 +100,7 @@ static void add_sampled_addresses(struct annotation *annotation, const struct sy
             add_instruction(annotation, &(struct instruction){.address = *address, .text = "(no code)"});
 }
 
-static void explain_sources(struct annotation *annotation, const struct source_texts *texts,
+static void explain_sources(struct annotation *annotation, struct source_texts *texts,
                             const struct id_list *files)
 {
     const struct recording *recording = annotation->binary->set->recording;
@@ -110,11 +110,15 @@ static void explain_sources(struct annotation *annotation, const struct source_t
     const char *problem = NULL;
     size_t missing = 0;
     FOR_EACH (id, files) {
-        const struct source_file *file = &texts->files.items[*id];
+        struct source_file *file = &texts->files.items[*id];
         problem = problem ? problem : file->problem;
         missing += file->problem != NULL;
         /* Headers of packages get the date of their installation. */
-        if (built && file->changed > built && !text_after(string_table_text(&texts->paths, *id), "/usr/"))
+        bool is_newer = file->changed ? built && file->changed > built &&
+                                            !text_after(string_table_text(&texts->paths, *id), "/usr/")
+                                      : file->is_newer;
+        file->is_newer |= is_newer;
+        if (is_newer)
             vector_push(&annotation->problems,
                         text_format("%s is newer than %s, so its lines may not match the code.",
                                     string_table_text(&texts->paths, *id), annotation->binary->name));

@@ -210,5 +210,8 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
                       "Events with a percentage shared the counters and saw only that much of the run, so "
                       "their totals are %s. --no-multiplex makes them exact.",
                       table->setup->is_unscaled ? "too low" : "estimates");
+        if (all && event_is_clock(&event->attr) && event->attr.exclude_user != event->attr.exclude_kernel)
+            notes_add(notes,
+                      "The count of a clock takes in both user and system time, whatever its modifiers.");
     }
 }

@@ -99,7 +99,8 @@ struct stack_health profile_stack_health(struct profile *profile)
     for (size_t i = 0; profile->stacks.nodes.count && i < profile->entries.count; i++) {
         const struct entry *entry = &profile->entries.items[i];
         const struct perf_event_attr *attr = &profile->events.events.items[entry->event].attr;
-        if (attr->sample_period && (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+        if (attr->sample_period && (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
+            profile->places.locations.items[entry->location].mode != CPU_MODE_OFF_CPU)
             health.samples[ends[entry->stack]] += entry->weight.samples;
     }
     return health;
@@ -117,8 +118,9 @@ void profile_explain(struct profile *profile, struct notes *notes)
     FOR_EACH (entry, &profile->entries) {
         const struct location *location = &profile->places.locations.items[entry->location];
         if (location->mode == CPU_MODE_OFF_CPU)
-            notes_add(notes, "Time off the CPU has no stacks, because the recorder was not allowed to sample "
-                             "the kernel. As root, or with kernel.perf_event_paranoid=1, it has.");
+            notes_add(notes, "[off CPU] is time with no stack: the wait began before the measuring did, its "
+                             "sample was lost, or the recorder was not allowed to sample the kernel (as "
+                             "root, or with kernel.perf_event_paranoid=1, it is).");
         else if (entry->event < schema_event_count(profile->replay.schema))
             samples[location->binary] += entry->weight.samples;
     }

@@ -43,7 +43,7 @@ struct tally {
     u64 samples;         /* sample records read */
     u64 strays;          /* those among them whose id names no event */
     u64 lost_in_ring;    /* records that did not fit, as the kernel told along the way */
-    u64 lost_by_count;   /* the same losses, as the recorder read them from the events at the end */
+    u64 lost_by_count;   /* the same losses, as the recorder read them from the events */
     u64 lost_in_counter; /* samples that the hardware or the recorder dropped */
     u64 throttles;
 };

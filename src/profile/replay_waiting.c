@@ -51,9 +51,7 @@ static struct error *release(struct output *held, struct completion completion)
 static struct error *end_time_off(struct replay *replay, struct waiting *waiting, u64 now)
 {
     u64 since = TAKE(waiting->left_cpu_at), time_off = since && now > since ? now - since : 0;
-    bool has_stacks =
-        replay->schema->list.events.items[replay->off_cpu_event].attr.config != PERF_COUNT_SW_DUMMY;
-    if (has_stacks || !time_off)
+    if (waiting->blocked.size || !time_off)
         return release(&waiting->blocked, (struct completion){replay, .time_off = time_off});
     struct sample sample = {.fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
                             .time = since,
@@ -76,6 +74,9 @@ struct error *replay_release(struct replay *replay, const struct record *record)
     sample_decode_trailer(schema_layout_of(replay->schema, record), record, &identity);
     replay->last_time = MAX(replay->last_time, identity.time);
 
+    /* The recorder writes totals where it stops measuring. */
+    if (record->type == PERF_RECORD_READ && identity.tid == NO_ID)
+        return replay_release_all(replay);
     bool is_switch = record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
     if (is_switch && replay->off_cpu_event != NO_ID && identity.tid && identity.tid != NO_ID) {
         struct waiting *waiting = map_entry(&replay->waiting, 0, identity.tid);

@@ -28,6 +28,11 @@ enum stack_end stack_judge(struct binary_set *binaries, struct location outermos
         return STACK_NO_FRAME_POINTER;
     bool is_in_libc = text_after(binary->name, "libc.so") || text_after(binary->name, "libc-") ||
                       text_after(binary->name, "libpthread");
+    /* In a stripped glibc, the caller of main lies just before this function, which has its name. */
+    enum { INTO_NEXT = 128 };
+    const struct symbol *next = is_in_libc ? binary_symbol_at(binary, outermost.offset + INTO_NEXT) : NULL;
+    if (next && text_after(next->name, "__libc_start_main"))
+        return STACK_WHOLE;
     return is_in_libc || (binary->problem && binary->kind != BINARY_JIT) ? STACK_UNJUDGED
                                                                          : STACK_NO_FRAME_POINTER;
 }

@@ -58,7 +58,8 @@ void archive_add_sources(struct archive *archive, struct profile *profile, struc
         FOR_EACH (line, &file->lines)
             output_format(&text, line == file->lines.items ? "%s" : "\n%s", *line);
         if (!file->problem)
-            enclosure_put(archive->output, ENCLOSED_SOURCE, string_table_text(&texts->paths, i),
+            enclosure_put(archive->output, file->is_newer ? ENCLOSED_NEWER_SOURCE : ENCLOSED_SOURCE,
+                          string_table_text(&texts->paths, i),
                           (struct span){(const u8 *)text.bytes, text.size});
         archive->source_count += !file->problem;
         problem = problem ? problem : file->problem;

@@ -222,6 +222,10 @@ void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes
         if (!samples[i] || binary->kind == BINARY_MEMORY)
             continue;
         binary_load(binary);
+        if (binary->kind == BINARY_JIT_DUMP && set->recording &&
+            !recording_is_by_monotonic_clock(set->recording))
+            notes_add(notes, "The samples are not timed by the clock of the jitdump, so code that was "
+                             "replaced has the name of what came last. Record with -k monotonic.");
         if (binary->problem)
             vector_push(&missing, (struct ranked_binary){~samples[i], binary});
     }

@@ -40,6 +40,13 @@ char *cache_find(const struct build_id *id, enum cache_kind kind)
     return TAKE(path);
 }
 
+u64 cache_size_of(const struct build_id *id, enum cache_kind kind)
+{
+    AUTO_FREE char *path = path_of(id, kind);
+    struct stat status;
+    return path && stat(path, &status) == 0 ? (u64)status.st_size : 0;
+}
+
 static void make_folders(char *path)
 {
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {

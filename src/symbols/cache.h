@@ -21,6 +21,9 @@ MUST_CHECK struct error *cache_limit(u64 *bytes);
 /* The path of a copy, which now counts as used; or NULL. The caller frees it. */
 char *cache_find(const struct build_id *id, enum cache_kind kind);
 
+/* 0 if there is no such copy. */
+u64 cache_size_of(const struct build_id *id, enum cache_kind kind);
+
 MUST_CHECK struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes);
 
 struct cached_file {

@@ -123,12 +123,27 @@ char *locate_in_perf_cache(const struct build_id *id, const char *name)
                : NULL;
 }
 
+/* Stripping keeps the build id, so the larger of two copies has more to tell. */
+static void prefer_cached(struct elf_file **file)
+{
+    const struct build_id *id = &(*file)->build_id;
+    struct elf_file *cached = cache_size_of(id, CACHED_BINARY) > (*file)->bytes.size
+                                  ? open_with_id(cache_find(id, CACHED_BINARY), id)
+                                  : NULL;
+    if (cached) {
+        elf_file_destroy(*file);
+        *file = cached;
+    }
+}
+
 struct error *locate_file(const struct binary *binary, struct elf_file **file)
 {
     const struct build_id *id = &binary->build_id;
     bool is_vdso = binary->kind == BINARY_VDSO, has_symfs = binary->set->settings.symfs && !is_vdso;
     *file = locate_enclosed_file(binary, ENCLOSED_BINARY);
     AUTO(error) error = *file ? NULL : has_symfs ? open_under_symfs(binary, file) : open_local(binary, file);
+    if (!error && !has_symfs && !(*file)->image)
+        prefer_cached(file);
     if (!error || has_symfs)
         return TAKE(error);
     *file = open_with_id(cache_find(id, CACHED_BINARY), id);

@@ -31,7 +31,10 @@ static struct error *read_source(const char *path, struct source_file *source)
 
 static struct error *read_text(const struct source_texts *texts, const char *path, struct source_file *source)
 {
-    struct span enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
+    struct span enclosed = enclosure_find(texts->recording, ENCLOSED_NEWER_SOURCE, path);
+    source->is_newer = enclosed.size;
+    if (!enclosed.size)
+        enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
     if (enclosed.size) {
         source->text = plain_copy(enclosed.bytes, enclosed.size);
         return NULL;

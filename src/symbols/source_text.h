@@ -17,6 +17,7 @@ struct source_file {
     char *text; /* with a NUL at the end of each line */
     VECTOR(const char *) lines;
     time_t changed; /* 0 for one from an archive */
+    bool is_newer;  /* than a binary that was built from it */
     char *problem;  /* why it could not be read, or NULL */
 };
 

@@ -118,18 +118,12 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
     return NULL;
 }
 
-static bool shares_clock_with_jit(const struct recording *recording)
-{
-    const struct perf_event_attr *attr = &recording->schema.list.events.items[0].attr;
-    return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
-}
-
 void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 time)
 {
     struct binary *dump = tasks->binaries->items[process->jit_dump->id];
     binary_load(dump);
     const struct jit_loads *loads = &dump->jit_loads;
-    if (!shares_clock_with_jit(tasks->binaries->recording))
+    if (!recording_is_by_monotonic_clock(tasks->binaries->recording))
         time = UINT64_MAX;
     for (; process->next_jit_load < loads->count && loads->items[process->next_jit_load].time <= time;
          process->next_jit_load++) {

@@ -106,3 +106,23 @@ build_app() {
     ln -sf /dev/zero app/program
     assert_contains "$(cohort report 2>&1)" "not a regular file"
 }
+
+@test "of two copies with one build id, the one that is not stripped wins" {
+    compile program -g
+    strip program -o stripped
+    record -e cpu-clock:u -- ./stripped nested 20
+    record -e cpu-clock:u -- ./program nested
+    strip program
+    assert_equal "$(hottest)" inner
+    compile program -Wl,--build-id=none
+    assert_contains "$(cohort record -e cpu-clock:u -- ./program nested 20 2>&1)" "program has no build id"
+}
+
+@test "an archive remembers that a source had changed" {
+    build_app
+    record -e cpu-clock:u -- app/program nested
+    touch -d tomorrow app/work.h
+    cohort archive
+    rm -r app
+    assert_contains "$(cohort annotate -i perf.data.archive --stdio inner)" "work.h is newer than program"
+}

@@ -126,6 +126,8 @@ like_addr2line() {
     report --sort dso,sym --no-children
     assert_json out.json '.tables[0].rows | [.[0].symbol, .[1].symbol] == ["second", "first"] and (.[0].dso | startswith("[JIT]"))'
     assert_matches "$(commonest_stack --no-inline)" '^_start;.*;main;run_compiled;second$'
+    sample -k realtime -- jit dump
+    assert_contains "$(cohort report 2>&1)" "not timed by the clock of the jitdump"
 }
 
 @test "in a JIT map the newer code wins, also in perf's recordings" {

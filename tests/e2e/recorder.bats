@@ -149,3 +149,38 @@ start_recording() {
     with_tracefs cohort record -q -e syscalls:sys_enter_read --filter 'count == 7' -- dd if=/dev/zero of=/dev/null bs=7 count=5 status=none
     assert_equal "$(cohort script | wc -l)" 5
 }
+
+# A workload that floods the ring of one CPU while its recorder is stopped, and then does something else.
+FLOOD='kill -STOP $PPID; smear 1 20000 0'
+
+@test "a flood of samples does not push out the records of tasks and mappings" {
+    record -m 1 -c 1 -e page-faults:u -- taskset -c "$(first_cpu)" sh -c "$FLOOD"'; smear 1 9 0; kill -CONT $PPID'
+    assert_equal "$(cohort script --show-task-events | grep -c 'COMM exec: smear')" 2
+    report --sort dso
+    assert_json out.json '.lost > 10000 and all(.tables[0].rows[]; .dso != "[unknown]")'
+    assert_equal "$(cohort evlist)" page-faults:u
+}
+
+@test "losses are in the file before a SIGKILL, and each is in just one file of --switch-output" {
+    need_events
+    local file sum=0
+    run -137 cohort record -m 1 -c 1 -e page-faults:u -- sh -c "$FLOOD"'; kill -CONT $PPID
+        until cohort report --stats | grep -q LOST_SAMPLES; do sleep 0.1; done; kill -KILL $PPID'
+    report
+    assert_json out.json '.lost > 19000'
+    record -m 1 -c 1 -e page-faults:u --switch-output=0.2s -o part -- sh -c "$FLOOD"'; kill -CONT $PPID; sleep 0.7; smear 1 9 0'
+    for file in part.*; do
+        report -i "$file"
+        sum=$((sum + $(jq '.samples + .lost' out.json)))
+    done
+    assert_between $sum 20000 21000
+}
+
+@test "a recording to /dev/stdout keeps the workload's output out, and a delay must fit the run" {
+    need_events
+    cohort record -q -e "$(watch watched often)" -o /dev/stdout -- sh -c 'echo hello; watched 7 0' | cat >perf.data
+    report
+    assert_json out.json '.samples == 7'
+    run -125 cohort record -D 500 --duration 0.3 -- sleep 1
+    assert_contains "$output" "before the delay"
+}

@@ -126,6 +126,23 @@ off_cpu() { jq -c --arg name "$1" '.tables[0].rows[] | select(.symbol == $name) 
     assert_equal "$(off_cpu spin_and_sleep | jq '.[0] + .[1] - .[2] | fabs < 0.001')" true
 }
 
+@test "time off the CPU is that of the measured stretch, also for a thread that already waits" {
+    need_events
+    total_off() { report --sort comm && jq '.tables[0].events[1].period / 1e6' out.json; }
+    start sleep 100
+    local sleeper=$!
+    eventually grep -q nanosleep "/proc/$sleeper/wchan"
+    record --off-cpu -p $sleeper --duration 0.3
+    assert_between "$(total_off)" 200 5000
+    mkfifo control ack
+    record --off-cpu -D -1 --control fifo:control,ack -- bash -c '
+        tell() { echo "$1" >control; read -r _ <ack; }
+        sleep 100 & start=$EPOCHREALTIME; tell enable; read -rt 0.3 _ <>ack; tell disable
+        echo "$start $EPOCHREALTIME" >stretch; sleep 1; kill $!'
+    report --sort comm
+    assert_between "$(jq '.tables[0].rows[] | select(.comm == "sleep") | .self[1].period / 1e9' out.json)" 0.1 "$(awk '{ print $2 - $1 + 0.5 }' stretch)"
+}
+
 @test "an ordinary user gets the time off the CPU, and is told what more there is" {
     need_restricted_user
     run -0 as_user cohort record --off-cpu -- calls sleep 100 400

@@ -251,8 +251,7 @@ attach() {
 
 @test "a clock says that its modifiers leave its count whole" {
     need_events
-    count -e task-clock:u -- true
-    assert_json out.json '.notes | any(test("both user and system time"))'
+    assert_contains "$(cohort stat -e task-clock:u -- true 2>&1)" "both user and system time"
 }
 
 @test "the earlier of --timeout and --duration holds" {

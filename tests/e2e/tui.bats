@@ -25,7 +25,7 @@ press() {
     row_is 1 touch
     press p Samples
     press p Period
-    press End w 'withheld: too few samples'
+    press w 'withheld: too few samples|at 95% confidence'
     press x / c o m p u Enter '/compu'
     row_is 1 compute
     lacks touch

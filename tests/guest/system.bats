@@ -18,6 +18,7 @@ mkdir -p /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup
 echo +pids >/sys/fs/cgroup/cgroup.subtree_control && mkdir /sys/fs/cgroup/mine
 WORK='calls nested 200; echo $$ >/sys/fs/cgroup/mine/cgroup.procs; exec phases 1 30000000 0'
 try cgroup cohort record -N -F 500 -e cpu-clock:u -G mine -o cgroup.data -- sh -c "$WORK"
+try waits cohort record -N --off-cpu -g -F 100 -G mine -o waits.data -- true
 try top cohort top --stdio -d 1000 -F 500 -e cpu-clock:u -G mine -- sh -c "$WORK"
 
 echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
@@ -45,6 +46,7 @@ END
     assert_json cgroup.json '.tables[0].rows | .[0].symbol == "user_phase" and all(.symbol != "inner")'
     assert_contains "$(<top.out)" user_phase
     refute_contains "$(<top.out)" inner
+    assert_equal "$(<waits.status)" 0
 }
 
 @test "throttling is counted, stored and reported" {
