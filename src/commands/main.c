@@ -71,9 +71,10 @@ static struct error *run_command(const struct command *command, char **words, st
     const struct command *longer = operand ? command_below(command, *operand) : NULL;
     if (longer) {
         AUTO_VECTOR(char *) others = {0};
-        for (char **word = words; word == words || word[-1]; word++)
-            if (word != operand)
-                vector_push(&others, *word);
+        for (size_t i = 0; words[i]; i++)
+            if (words + i != operand)
+                vector_push(&others, words[i]);
+        vector_push(&others, NULL);
         settings_destroy(command, settings);
         operands_deinit(operands);
         return run_command(longer, others.items, invocation);

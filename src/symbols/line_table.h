@@ -32,4 +32,4 @@ void line_table_deinit(struct line_table *table);
 const struct line_row *line_table_find(const struct line_table *table, u64 address);
 
 /* The path of a file by its number, which lasts as long as the table; or NULL. */
-const char *line_table_path(struct line_table *table, u64 file);
+const char *line_table_path(struct line_table *table, u64 number);

@@ -12,3 +12,13 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
     target->run((struct span){bytes, size});
     return 0;
 }
+
+/* libtraceevent leaks a few bytes on some formats that it refuses. */
+const char *
+__lsan_default_suppressions(void); // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+const char *
+__lsan_default_suppressions(void) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+{
+    return "leak:libtraceevent\n";
+}
