@@ -75,7 +75,6 @@ static struct error *start(struct session *session)
         session->request->on_start(session->notes);
     TRY(gate_start_run(&session->gate, &session->sampler.descriptors, session->run));
     TRY(writer_publish(session->recorder->writer));
-    session->next_loss_check = monotonic_ns() + ROUND_TIME;
     /* After the start, so that no mapping falls between the listing and the first record. */
     synthesize_start(&session->round, &session->sampler.schema, &session->run->target);
     return backlog_create(&session->sampler.schema, BACKLOG_LIMIT,
@@ -89,7 +88,8 @@ static struct error *check_losses(struct session *session, bool is_due)
     if (!is_due && start < session->next_loss_check)
         return NULL;
     TRY(sampler_append_losses(&session->sampler, &session->round));
-    session->next_loss_check = start + MAX(ROUND_TIME, 200 * (monotonic_ns() - start));
+    u64 pause = switch_is_wanted(session->request->recorder.switching) ? 0 : ROUND_TIME;
+    session->next_loss_check = start + MAX(pause, 200 * (monotonic_ns() - start));
     return NULL;
 }
 

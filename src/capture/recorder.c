@@ -68,8 +68,8 @@ static struct error *write_record(void *context, const struct record *record)
     struct output *records = &recorder->writer->records;
     size_t lost_at = records->size + RECORD_HEADER_SIZE + sizeof(u64);
     output_bytes(records, record->bytes, record->size);
-    /* The kernel may be telling of a loss that an earlier file has counted. Each file has its own counts. */
-    if (record->type == PERF_RECORD_LOST && recorder->paths.count > 1 &&
+    /* The kernel may tell of a loss in another file than the one that has it from the events' counts. */
+    if (record->type == PERF_RECORD_LOST && switch_is_wanted(recorder->settings.switching) &&
         (recorder->live->formats.items[0].layout.read_format & PERF_FORMAT_LOST))
         memset(records->bytes + lost_at, 0, sizeof(u64));
     return NULL;

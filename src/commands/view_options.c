@@ -113,6 +113,8 @@ const struct option recorded_view_options[] = {
 
 void view_settings_deinit(struct view_settings *settings)
 {
+    text_list_deinit(&settings->sort);
+    text_list_deinit(&settings->fields);
     metric_list_deinit(&settings->metrics);
 }
 
