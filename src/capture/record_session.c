@@ -25,6 +25,7 @@ struct session {
     struct recorder *recorder; /* the backlog's thread has it while that runs */
     struct backlog *backlog;
     struct output round;
+    bool writes_to_pipe;
     u64 next_loss_check;
     struct gate known_gate; /* as it was when it was last looked at */
 };
@@ -64,6 +65,7 @@ static struct error *prepare(struct session *session)
     TRY(gate_init(&session->gate, &request->gate));
     TRY(run_create(request->target, redirection, &session->run));
     TRY(recorder_create(&request->recorder, &session->recorder));
+    session->writes_to_pipe = session->recorder->writer->is_pipe;
     TRY(sampler_open(&session->sampler, request->events, &request->sampling, &session->run->target,
                      request->gate.delay || request->gate.control, session->notes));
     return recorder_begin(session->recorder, &session->sampler.schema);
@@ -119,11 +121,11 @@ static struct error *mark_edges(struct session *session)
 }
 
 /* Nothing is saved by waiting for ever on a pipe's reader, so another signal ends us. */
-static struct error *finish_writing(struct session *session, bool is_pipe)
+static struct error *finish_writing(struct session *session)
 {
     sigset_t stops, before;
     sigemptyset(&stops);
-    if (is_pipe) {
+    if (session->writes_to_pipe) {
         sigaddset(&stops, SIGINT);
         sigaddset(&stops, SIGTERM);
     }
@@ -158,7 +160,7 @@ static struct error *drain_until_the_end(struct session *session)
     backlog_add(session->backlog, &session->round, MARK_KEEP);
     TRY(sampler_append_totals(&session->sampler, &session->round));
     backlog_add(session->backlog, &session->round, MARK_TOTALS);
-    return finish_writing(session, is_standard_output(session->request->recorder.path));
+    return finish_writing(session);
 }
 
 struct error *record_session_run(const struct record_request *request, struct record_result *result,
