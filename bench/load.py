@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -72,8 +73,8 @@ def size() -> None:
 def slowdown() -> None:
     """By the workload's own clock, so that a tool's start and end do not count. The ways take turns."""
     rounds = 15
-    ways = ["stat -o /dev/null", "record -e cpu-clock", "record -e cpu-clock -g"]
-    ways.append("record -e cpu-clock --call-graph dwarf")
+    ways = ["stat -o /dev/null"]
+    ways += [f"record -o perf.data -e cpu-clock {stacks}" for stacks in ("", "-g", "--call-graph dwarf")]
     tools = {"cohort": "cohort", "perf": prepared("peer-perf")}
     commands = {("", ""): ["env"]}
     commands |= {(way, name): [tool, *way.split()] for way in ways for name, tool in tools.items()}
@@ -87,15 +88,18 @@ def slowdown() -> None:
     alone = statistics.median(seconds["", ""])
     for way in ways:
         slowed = {name: statistics.median(seconds[way, name]) / alone - 1 for name in tools}
-        print(f"  {way:40}", *(f"{name} {share:+6.1%}" for name, share in slowed.items()))
+        print(f"  {way:52}", *(f"{name} {share:+6.1%}" for name, share in slowed.items()))
 
 
 def losses() -> None:
     for name, tool in (("cohort", "cohort"), ("perf", prepared("peer-perf"))):
         run_once([tool, *"record -e cpu-clock --call-graph dwarf -F 20000 --".split(), *PYTHON_JOB, "5"], ".")
         read = report("--sort comm --no-children")
+        told = subprocess.check_output(cohort("script --show-lost-events -F tid"), stderr=subprocess.DEVNULL)
+        in_rings = sum(map(int, re.findall(rb"PERF_RECORD_LOST lost (\d+)", told)))
+        taken = read["lost"] + read["samples"]
         print(
-            f"  {name:6} lost {read['lost'] / (read['lost'] + read['samples']):.2%} of its samples,",
+            f"  {name:6} lost {read['lost'] / taken:.2%} of its samples, {in_rings / taken:.2%} to full rings,",
             f"and wrote {os.path.getsize('perf.data') / read['samples']:.0f} bytes for each of the rest",
         )
 

@@ -13,7 +13,7 @@ import tempfile
 from functools import partial
 from typing import NamedTuple, Optional
 
-from timing import measure, prepared, start
+from timing import measure_in_turn, prepared, start
 
 
 class Case(NamedTuple):
@@ -74,7 +74,7 @@ def run_case(name: str, cohort: str, perf: str) -> bool:
         ours = [cohort, *case.arguments.format(scratch=scratch).split()]
         theirs = [peer, *(case.samply or case.arguments).format(scratch=scratch).split()]
         is_same = agree(answer(ours, scratch), answer(theirs, scratch))
-        own, other = measure(ours, scratch), measure(theirs, scratch)
+        own, other = measure_in_turn([ours, theirs], scratch)
     checks = {
         "answers differ": not is_same,
         "slow": other.seconds < case.floor * own.seconds,

@@ -44,9 +44,21 @@ def run_once(command: list[str], scratch: str) -> Cost:
     return Cost(time.perf_counter() - begin, usage.ru_maxrss / 1024)
 
 
+def measure_in_turn(commands: list[list[str]], scratch: str) -> list[Cost]:
+    """For each the median time, and the peak memory, which never reads less than this interpreter's own.
+
+    They take turns, so that a busy spell of the machine falls on all of them.
+    """
+    costs: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(RUNS):
+        for command, own in zip(commands, costs):
+            if sum(cost.seconds for cost in own) < SECONDS_PER_COMMAND:
+                own.append(run_once(command, scratch))
+    return [
+        Cost(statistics.median(cost.seconds for cost in own), max(cost.mebibytes for cost in own))
+        for own in costs
+    ]
+
+
 def measure(command: list[str], scratch: str) -> Cost:
-    """The median time and the peak memory, which never reads less than this interpreter's own."""
-    costs: list[Cost] = []
-    while len(costs) < RUNS and sum(cost.seconds for cost in costs) < SECONDS_PER_COMMAND:
-        costs.append(run_once(command, scratch))
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+    return measure_in_turn([command], scratch)[0]

@@ -13,10 +13,10 @@ struct part {
     struct error *error;
 };
 
-/* Differences, and samples that wait for a later record, reach over a cut. Moments have an order. */
+/* Differences, and samples that wait for a later record, reach over a cut. */
 static u64 find_cut(const struct recording *recording, const struct profile *profile)
 {
-    bool can_be_cut = !(profile->settings.details & (DETAIL_MOMENTS | DETAIL_BRANCH)) &&
+    bool can_be_cut = !(profile->settings.details & DETAIL_BRANCH) &&
                       !(schema_sample_fields(&recording->schema) & PERF_SAMPLE_READ) &&
                       profile->replay.off_cpu_event == NO_ID && !recording->has_deferred_chains;
     return can_be_cut && recording->record_bytes >= SMALLEST_TO_CUT ? time_index_middle(&recording->index)
@@ -54,6 +54,9 @@ static void take_in(struct profile *profile, struct profile *earlier)
                           same_name(profile, earlier, last_name));
     }
     AUTO_FREE u32 *locations = places_intern_all(&profile->places, &earlier->places);
+    FOR_EACH (moment, &earlier->moments)
+        vector_push(&profile->moments, (struct moment){moment->time, moment->period,
+                                                       moment->entry + (u32)profile->entries.count});
     u32 first_node = stack_tree_take_in(&profile->stacks, &earlier->stacks, locations);
     FOR_EACH (entry, &earlier->entries) {
         ASSUME(contexts.items);

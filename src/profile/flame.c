@@ -45,11 +45,16 @@ static u32 add_function(struct flame *flame, const char *name, const struct bina
 
 static u32 add_node(struct flame *flame, u32 caller, u32 function)
 {
-    u32 id = id_map_intern(&flame->nodes.index, caller, function, (u32)flame->nodes.count);
-    if (id == flame->nodes.count)
-        vector_push(&flame->nodes,
-                    (struct flame_node){caller, function,
-                                        caller == NO_ID ? 0 : flame->nodes.items[caller].depth + 1});
+    u32 fresh = (u32)flame->nodes.count, id;
+    struct flame_node *above = caller == NO_ID ? NULL : &flame->nodes.items[caller];
+    if (above && !above->first_callee)
+        id = above->first_callee = fresh;
+    else if (above && flame->nodes.items[above->first_callee].function == function)
+        id = above->first_callee;
+    else
+        id = id_map_intern(&flame->nodes.index, caller, function, fresh);
+    if (id == fresh)
+        vector_push(&flame->nodes, (struct flame_node){caller, function, above ? above->depth + 1 : 0, 0});
     return id;
 }
 

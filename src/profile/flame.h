@@ -15,7 +15,8 @@ struct flame_function {
 struct flame_node {
     u32 caller; /* a lower node, or NO_ID */
     u32 function;
-    u32 depth; /* 0 for a root */
+    u32 depth;        /* 0 for a root */
+    u32 first_callee; /* or 0. Most have no other, so only the others are in the index. */
 };
 
 struct flame {

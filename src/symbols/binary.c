@@ -150,6 +150,7 @@ void binary_destroy(struct binary *binary)
     elf_file_cleanup(&binary->debug_file);
     error_cleanup(&binary->problem);
     pthread_mutex_destroy(&binary->lock);
+    pthread_mutex_destroy(&binary->source_lock);
     free(binary->anchor);
     free(binary->name);
     free(binary->path);

@@ -42,7 +42,8 @@ struct binary {
     u64 load_address; /* of a module, or of the kernel's `anchor` */
     char *anchor;     /* the symbol by which a kernel that was moved at boot is found again */
 
-    pthread_mutex_t lock; /* recursive; for loading, and for any use of libelf or libdw on its files */
+    pthread_mutex_t lock;        /* recursive; for loading, and for any use of libelf or libdw on its files */
+    pthread_mutex_t source_lock; /* recursive, and taken second; for `source`, which has handles of its own */
     atomic_bool is_loaded;
     struct elf_file *file, *debug_file; /* either may be NULL */
     struct symbol_table symbols;

@@ -150,7 +150,7 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->mapped_end = mmap->start + mmap->length;
     binary->mapped_offset = mmap->offset;
     binary->has_absolute_offsets = mmap->protection & SIMPLEPERF_PROTECTION_JIT;
-    binary->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    binary->lock = binary->source_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     name_binary(binary, mmap);
     binary->namesake =
         id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);

@@ -8,21 +8,13 @@
 enum { STORED, ZLIB = ELFCOMPRESS_ZLIB, ZSTD, GREATEST_RATIO = 1100, ALIGNMENT = 8 };
 
 /* The largest come first, so that the threads end together. */
-static const char *const needed_sections[] = {"debug_info",     "debug_line",        "debug_rnglists",
-                                              "debug_ranges",   "debug_str",         "debug_abbrev",
-                                              "debug_line_str", "debug_str_offsets", "debug_addr",
-                                              "debug_types",    "debug_frame",       "gnu_debugaltlink"};
+static const char *const needed_sections[] = {
+    "debug_info",        "debug_rnglists", "debug_ranges", "debug_str",   "debug_abbrev",    "debug_line_str",
+    "debug_str_offsets", "debug_addr",     "debug_types",  "debug_frame", "gnu_debugaltlink"};
 
 enum { NEEDED = COUNT_OF(needed_sections) };
 
-struct part {
-    struct span stored;
-    u32 method;
-    u64 size; /* once inflated; 0 if the section is missing or damaged */
-    u8 *place;
-};
-
-static struct part find_part(const struct elf_file *file, const char *name)
+static struct packed_section find_part(const struct elf_file *file, const char *name)
 {
     AUTO_FREE char *usual = text_format(".%s", name);
     AUTO_FREE char *old = text_format(".z%s", name);
@@ -30,7 +22,7 @@ static struct part find_part(const struct elf_file *file, const char *name)
     bool is_old = !elf_file_section_named(file, usual, &header);
     struct span bytes = elf_file_section_bytes(file, is_old ? old : usual);
     struct cursor cursor = cursor_over(bytes.bytes, bytes.size, 0);
-    struct part part = {.size = bytes.size};
+    struct packed_section part = {.size = bytes.size};
     if (is_old) {
         part.method = cursor_take(&cursor, strlen("ZLIB")) ? ZLIB : STORED;
         part.size = __builtin_bswap64(cursor_u64(&cursor));
@@ -41,12 +33,12 @@ static struct part find_part(const struct elf_file *file, const char *name)
         cursor_take(&cursor, is_wide ? sizeof(u64) : sizeof(u32));
     }
     part.stored = cursor_span(&cursor, cursor_left(&cursor));
-    return part.size / GREATEST_RATIO > part.stored.size ? (struct part){0} : part;
+    return part.size / GREATEST_RATIO > part.stored.size ? (struct packed_section){0} : part;
 }
 
 static void inflate_part(void *parts, size_t index)
 {
-    struct part *part = (struct part *)parts + index;
+    struct packed_section *part = (struct packed_section *)parts + index;
     bool is_whole = part->size && part->method == STORED && part->size == part->stored.size;
     if (is_whole) {
         memcpy(part->place, part->stored.bytes, part->size);
@@ -69,7 +61,7 @@ struct image_head {
     char names[512];
 };
 
-static void build_image(struct dwarf_image *image, const struct elf_file *file, struct part *parts)
+static void build_image(struct dwarf_image *image, const struct elf_file *file, struct packed_section *parts)
 {
     size_t size = sizeof(struct image_head);
     for (size_t i = 0; i < NEEDED; i++)
@@ -110,13 +102,13 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
 {
     struct span bytes = file->bytes;
     struct elf_file own = {.elf = elf_memory((char *)bytes.bytes, bytes.size), .header = file->header};
-    struct part parts[NEEDED];
+    struct packed_section parts[NEEDED];
     bool is_compressed = false;
     for (size_t i = 0; i < NEEDED; i++) {
         parts[i] = find_part(&own, needed_sections[i]);
         is_compressed |= parts[i].method != STORED;
     }
-    *image = (struct dwarf_image){.elf = own.elf};
+    *image = (struct dwarf_image){.elf = own.elf, .lines = find_part(&own, "debug_line")};
     if (is_compressed || elf_file_has_compressed_section(&own)) {
         build_image(image, file, parts);
         elf_end(own.elf);
@@ -124,7 +116,7 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
             mapped_file_release(&(struct mapped_file){bytes.bytes, bytes.size}, 0, bytes.size);
     }
     struct elf_file readable = {.elf = image->elf};
-    image->line_sections = (struct line_sections){elf_file_section_bytes(&readable, ".debug_line"),
+    image->line_sections = (struct line_sections){{0},
                                                   elf_file_section_bytes(&readable, ".debug_line_str"),
                                                   elf_file_section_bytes(&readable, ".debug_str")};
     image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
@@ -135,4 +127,16 @@ void dwarf_image_deinit(struct dwarf_image *image)
     dwarf_end(image->dwarf);
     elf_end(image->elf);
     free(image->inflated);
+    free(image->lines.place);
+}
+
+const struct line_sections *dwarf_image_lines(struct dwarf_image *image)
+{
+    struct packed_section *lines = &image->lines;
+    if (lines->method != STORED && !lines->place) {
+        lines->place = NEW_ARRAY(u8, lines->size);
+        inflate_part(lines, 0);
+    }
+    image->line_sections.lines = lines->place ? (struct span){lines->place, lines->size} : lines->stored;
+    return &image->line_sections;
 }

@@ -20,7 +20,8 @@ struct range_list {
 
 struct inlined_call {
     Dwarf_Die die;
-    u32 caller; /* the call that it was inlined into, or NO_ID */
+    const char *name; /* NULL until it is wanted */
+    u32 caller;       /* the call that it was inlined into, or NO_ID */
 };
 
 struct subprogram {
@@ -100,14 +101,19 @@ void binary_load_source(struct binary *binary)
         return;
     binary_load(binary);
     pthread_mutex_lock(&binary->lock);
-    if (!binary->has_source && binary->file) {
-        if (!binary->has_own_dwarf && !binary->sought_debug_file)
-            binary->debug_file = locate_debug_file(binary);
+    if (binary->file && !binary->has_own_dwarf && !binary->sought_debug_file) {
+        binary->debug_file = locate_debug_file(binary);
+        binary->sought_debug_file = true;
+    }
+    pthread_mutex_unlock(&binary->lock);
+
+    /* Inflating takes long, and the binary's unwind tables stay free for other threads meanwhile. */
+    pthread_mutex_lock(&binary->source_lock);
+    if (!binary->has_source && binary->file)
         binary->source =
             source_create(binary->debug_file && !binary->has_own_dwarf ? binary->debug_file : binary->file);
-    }
     binary->has_source = true;
-    pthread_mutex_unlock(&binary->lock);
+    pthread_mutex_unlock(&binary->source_lock);
 }
 
 struct Dwarf *source_dwarf(struct binary *binary)
@@ -162,7 +168,7 @@ static void index_calls(struct source *source, struct subprogram *subprogram, Dw
         int tag = dwarf_tag(&die);
         u32 call = (u32)source->calls.count;
         if (tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, &die, call)) {
-            vector_push(&source->calls, (struct inlined_call){die, caller});
+            vector_push(&source->calls, (struct inlined_call){die, NULL, caller});
             index_calls(source, subprogram, &die, call, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
                    tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
@@ -193,7 +199,7 @@ static struct line_table *lines_of(struct source *source, struct unit *unit)
     Dwarf_Word offset;
     if (!unit->has_lines &&
         dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
-        line_table_init(&unit->lines, &source->image.line_sections, offset,
+        line_table_init(&unit->lines, dwarf_image_lines(&source->image), offset,
                         dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)));
     unit->has_lines = true;
     return &unit->lines;
@@ -232,9 +238,10 @@ static void look_up(struct source *source, u64 address, bool with_inlines, bool 
         here = (struct source_call){.file = line_table_path(&unit->lines, row->file), .line = row->line};
     for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID;
          call = source->calls.items[call].caller) {
-        here.name = name_of(&source->calls.items[call].die);
+        struct inlined_call *own = &source->calls.items[call];
+        here.name = own->name = own->name ? own->name : name_of(&own->die);
         vector_push(calls, here);
-        here = with_lines ? call_site(source, unit, &source->calls.items[call].die) : (struct source_call){0};
+        here = with_lines ? call_site(source, unit, &own->die) : (struct source_call){0};
     }
     vector_push(calls, here);
 }
@@ -249,7 +256,7 @@ void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool 
         vector_extend(calls, 1);
         return;
     }
-    pthread_mutex_lock(&binary->lock);
+    pthread_mutex_lock(&binary->source_lock);
     look_up(binary->source, address, with_inlines, with_lines, calls);
-    pthread_mutex_unlock(&binary->lock);
+    pthread_mutex_unlock(&binary->source_lock);
 }

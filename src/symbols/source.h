@@ -23,6 +23,6 @@ void binary_load_source(struct binary *binary);
 void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
                     struct source_calls *calls);
 
-/* The handle of libdw, for .debug_frame; or NULL. */
+/* The handle of libdw, for .debug_frame, to be used under the binary's source_lock; or NULL. */
 struct Dwarf *source_dwarf(struct binary *binary);
 void source_destroy(struct source *source);

@@ -113,6 +113,15 @@ static bool is_signal_return(const struct architecture *architecture, const stru
     return false;
 }
 
+static bool read_debug_frame(struct rule_book *book, struct binary *binary, u64 address, struct rule *rule)
+{
+    Dwarf *dwarf = source_dwarf(binary);
+    pthread_mutex_lock(&binary->source_lock);
+    bool found = dwarf && read_table(book, dwarf_getcfi(dwarf), address, rule);
+    pthread_mutex_unlock(&binary->source_lock);
+    return found;
+}
+
 static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset, struct rule *rule)
 {
     const struct architecture *architecture = book->architecture;
@@ -135,7 +144,7 @@ static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset,
     const struct symbol *symbol = binary_symbol_at(binary, offset);
     if (symbol && (is_entry_point(symbol->name) || text_ends_with(symbol->name, "@plt")))
         rule->kind = is_entry_point(symbol->name) ? RULE_OUTERMOST : RULE_STUB;
-    else if (!source_dwarf(binary) || !read_table(book, dwarf_getcfi(source_dwarf(binary)), address, rule))
+    else if (!read_debug_frame(book, binary, address, rule))
         rule->kind = address - binary->file->header.e_entry < ENTRY_CODE_SIZE && binary->file->header.e_entry
                          ? RULE_OUTERMOST
                          : RULE_NONE;
