@@ -1,4 +1,5 @@
 #include "base/output.h"
+#include "base/parallel.h"
 #include "capture/workload.h"
 #include "commands/help.h"
 #include "commands/messages.h"
@@ -111,6 +112,8 @@ int main(int argc, char **argv)
     mallopt(M_TOP_PAD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    /* Threads come and go, and what they have freed in heaps of their own would lie idle. */
+    mallopt(M_ARENA_MAX, (int)MAX(parallel_width() / 2, 1));
 
     /* A write past the limit on file size then fails like any other. A workload would inherit SIG_IGN, but
      * not this. */

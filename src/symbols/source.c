@@ -193,12 +193,25 @@ static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
     return NO_ID;
 }
 
+/* As a plain number, for libdw refuses an offset into a section that it has not been given. */
+static bool find_line_program(Dwarf_Die *unit, Dwarf_Word *offset)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die same;
+    u8 offset_size = 0;
+    if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute) || !dwarf_diecu(unit, &same, NULL, &offset_size))
+        return false;
+    attribute.code = DW_AT_const_value;
+    if (attribute.form == DW_FORM_sec_offset)
+        attribute.form = offset_size == sizeof(u64) ? DW_FORM_data8 : DW_FORM_data4;
+    return dwarf_formudata(&attribute, offset) == 0;
+}
+
 static struct line_table *lines_of(struct source *source, struct unit *unit)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
-    if (!unit->has_lines &&
-        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0)
+    if (!unit->has_lines && find_line_program(&unit->die, &offset))
         line_table_init(&unit->lines, dwarf_image_lines(&source->image), offset,
                         dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)));
     unit->has_lines = true;
