@@ -99,7 +99,8 @@ def losses() -> None:
         in_rings = sum(map(int, re.findall(rb"PERF_RECORD_LOST lost (\d+)", told)))
         taken = read["lost"] + read["samples"]
         print(
-            f"  {name:6} lost {read['lost'] / taken:.2%} of its samples, {in_rings / taken:.2%} to full rings,",
+            f"  {name:6} lost {read['lost'] / taken:.2%} of its samples,",
+            f"{in_rings / taken:.2%} to full rings,",
             f"and wrote {os.path.getsize('perf.data') / read['samples']:.0f} bytes for each of the rest",
         )
 
