@@ -2,6 +2,8 @@
 
 #include "events/names.h"
 
+#include <math.h>
+
 /* Every run gives the same quantities in the same order, so `place` counts them off. */
 static struct series *next_series(struct comparison *comparison, size_t *place, size_t command,
                                   struct quantity quantity, const char *name)
@@ -52,8 +54,8 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
                                     : event_name_modifiers(events->events.items[anchor].name);
         AUTO_FREE char *name = text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers,
                                            kind ? " on " : "", kind ? kind : "");
-        struct quantity quantity = {QUANTITY_METRIC,
-                                    .is_share = metric->builtin && metric->builtin->is_share};
+        struct quantity quantity = {QUANTITY_METRIC, .is_share = metric->builtin && metric->builtin->is_share,
+                                    .can_be_negative = !metric->builtin};
         add_value(next_series(comparison, &place, command, quantity, name), binding->value,
                   binding->withheld);
     }
@@ -70,17 +72,19 @@ void comparison_deinit(struct comparison *comparison)
     vector_deinit(&comparison->quantities);
 }
 
-struct change comparison_change(const struct comparison *comparison, const struct quantity *quantity,
-                                size_t command)
+struct shift comparison_shift(const struct comparison *comparison, const struct quantity *quantity,
+                              size_t command)
 {
     const struct series *first = &quantity->series[0], *other = &quantity->series[command];
     if (!command || first->withheld || other->withheld || first->is_estimate || other->is_estimate ||
         first->moments.count < 2 || other->moments.count < 2)
-        return (struct change){0};
+        return (struct shift){0};
     struct interval difference =
         difference_of_means(&first->moments, &other->moments, comparison->confidence);
     struct interval ratio = ratio_of_means(&first->moments, &other->moments, comparison->confidence);
-    return (struct change){
+    if (!quantity->can_be_negative && isfinite(ratio.low))
+        ratio.low = fmax(ratio.low, 0);
+    return (struct shift){
         .is_known = true,
         .is_clear = difference.low > 0 || difference.high < 0,
         .difference = difference,

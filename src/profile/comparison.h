@@ -18,6 +18,7 @@ struct quantity {
     char *name;
     const char *unit; /* "ns", "bytes", a PMU's, or NULL */
     bool is_share;
+    bool can_be_negative;  /* as a formula of the user's can */
     struct series *series; /* one for each command */
 };
 
@@ -31,12 +32,13 @@ struct comparison {
 void comparison_add_run(struct comparison *comparison, size_t command, const struct count_table *run);
 void comparison_deinit(struct comparison *comparison);
 
-struct change {
+/* How far a command's mean lies from that of the first. */
+struct shift {
     bool is_known; /* both commands have the quantity, from two runs or more */
     bool is_clear; /* its interval does not hold 0 */
     struct interval difference;
     struct interval percent; /* of the first command's mean; its ends are not finite if that may be 0 */
 };
 
-struct change comparison_change(const struct comparison *comparison, const struct quantity *quantity,
-                                size_t command);
+struct shift comparison_shift(const struct comparison *comparison, const struct quantity *quantity,
+                              size_t command);

@@ -42,16 +42,16 @@ static char *format_amount(const struct quantity *quantity, double value)
 static char *format_change(const struct comparison *comparison, const struct quantity *quantity,
                            size_t command)
 {
-    struct change change = comparison_change(comparison, quantity, command);
+    struct shift shift = comparison_shift(comparison, quantity, command);
     if (quantity->series[command].is_estimate)
         return text_copy("not judged: an estimate, as the event was rotated");
-    if (!change.is_clear)
-        return text_copy(change.is_known ? "no clear difference" : "");
-    if (!isfinite(change.percent.low))
-        return text_format("%+.4g (%+.4g to %+.4g)", change.difference.estimate, change.difference.low,
-                           change.difference.high);
-    return text_format("%+.1f%% (%+.1f%% to %+.1f%%)", change.percent.estimate, change.percent.low,
-                       change.percent.high);
+    if (!shift.is_clear)
+        return text_copy(shift.is_known ? "no clear difference" : "");
+    if (!isfinite(shift.percent.low))
+        return text_format("%+.4g (%+.4g to %+.4g)", shift.difference.estimate, shift.difference.low,
+                           shift.difference.high);
+    return text_format("%+.1f%% (%+.1f%% to %+.1f%%)", shift.percent.estimate, shift.percent.low,
+                       shift.percent.high);
 }
 
 enum { CELL_MEAN, CELL_DEVIATION, CELL_REMARK };
@@ -136,7 +136,7 @@ static void write_json_series(struct json *json, const struct comparison *compar
 {
     static const char *const kinds[] = {"wall time", "peak memory", "event", "metric"};
     const struct series *series = &quantity->series[command];
-    struct change change = comparison_change(comparison, quantity, command);
+    struct shift shift = comparison_shift(comparison, quantity, command);
     json_begin_object(json, NULL);
     json_text(json, "name", quantity->name);
     json_text(json, "kind", kinds[quantity->kind]);
@@ -145,13 +145,13 @@ static void write_json_series(struct json *json, const struct comparison *compar
     json_double(json, "deviation", series->withheld ? NAN : moments_deviation(&series->moments));
     json_text(json, "withheld", series->withheld);
     json_bool(json, "estimate", series->is_estimate);
-    if (change.is_known) {
+    if (shift.is_known) {
         json_begin_object(json, "change");
-        json_bool(json, "clear", change.is_clear);
-        json_double(json, "difference", change.difference.estimate);
-        json_double(json, "percent", change.percent.estimate);
-        json_double(json, "percent_low", change.percent.low);
-        json_double(json, "percent_high", change.percent.high);
+        json_bool(json, "clear", shift.is_clear);
+        json_double(json, "difference", shift.difference.estimate);
+        json_double(json, "percent", shift.percent.estimate);
+        json_double(json, "percent_low", shift.percent.low);
+        json_double(json, "percent_high", shift.percent.high);
         json_end_object(json);
     } else {
         json_null(json, "change");

@@ -21,7 +21,9 @@ run_page() {
 @test "the first investigation finds what it says" {
     run_page docs/first-investigation.md
     assert_matches "$output" '100\.00 .* words.c:7 +text\[i\]'
-    assert_matches "$output" '0\(<[0-9.]+\) +\[\.\] count[.a-z0-9]*'
+    # Not always none: a page that the kernel moves while it is being read faults again.
+    assert_matches "$output" '% +[0-4]\.[0-9]+% +[^ ]+ +\[\.\] count'
+    assert_matches "$output" '% +(9[5-9]|100)\.[0-9]+% +[0-9]+\+-[0-9]+ +\[\.\] fill'
     assert_matches "$output" ' -[0-9,]+ .* words +fill'
 }
 

@@ -115,3 +115,12 @@ load common
     run -3 cohort compare true "sh -c 'exit 3'"
     assert_contains "$output" "exited with status 3"
 }
+
+@test "a count never falls by more than all of it" {
+    need_events
+    # After the warm-up the second has 16, 81 and 256, whose interval reaches below 0.
+    # shellcheck disable=SC2016
+    cohort compare -r 3 --format json -o out.json -e "$(watch watched often)" 'watched 1000 0' \
+        'echo >>runs; n=$(wc -l <runs); watched $((n * n * n * n)) 0'
+    assert_json out.json '.commands[1].quantities[2].change | .clear and .percent_low == -100 and .percent_high < -50'
+}

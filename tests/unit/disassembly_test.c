@@ -11,24 +11,35 @@ struct listed {
     char word[24];
 };
 
+struct listing {
+    VECTOR_OF(struct listed);
+};
+
+/* Empty if objdump or the file is missing. */
+static struct listing list_with_objdump(const char *objdump, const char *path)
+{
+    AUTO_FREE char *command =
+        text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
+    FILE *output = popen(command, "r"); // NOLINT(cert-env33-c): the oracle is another program
+    assert_non_null(output);
+    struct listing listing = {0};
+    for (char line[1024], *end; fgets(line, sizeof line, output);) {
+        u64 address = strtoull(line, &end, 16);
+        if (line[0] == ' ' && end[0] == ':' && end[1] == '\t')
+            snprintf(vector_push(&listing, (struct listed){.address = address})->word,
+                     sizeof listing.items->word, "%.*s", (int)strcspn(end + 2, " \t\n"), end + 2);
+    }
+    assert_int_equal(pclose(output) == 0, listing.count > 0);
+    return listing;
+}
+
 /* Compares where the instructions of a file's .text start, and their names, of which some have aliases.
  * objdump prints a wait before an x87 instruction as part of it. */
 static void compare_with_objdump(const char *objdump, const char *path)
 {
-    AUTO_FREE char *command =
-        text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
-    FILE *listing = popen(command, "r"); // NOLINT(cert-env33-c): the oracle is another program
-    assert_non_null(listing);
-    AUTO_VECTOR(struct listed) theirs = {0};
-    for (char line[1024], *end; fgets(line, sizeof line, listing);) {
-        u64 address = strtoull(line, &end, 16);
-        if (line[0] == ' ' && end[0] == ':' && end[1] == '\t')
-            snprintf(vector_push(&theirs, (struct listed){.address = address})->word,
-                     sizeof theirs.items->word, "%.*s", (int)strcspn(end + 2, " \t\n"), end + 2);
-    }
-    if (pclose(listing) != 0 || !theirs.count) {
+    struct listing theirs = list_with_objdump(objdump, path);
+    if (!theirs.count) {
         print_message("%s or %s is not installed\n", objdump, path);
-        vector_deinit(&theirs);
         skip();
         return;
     }
@@ -52,6 +63,7 @@ static void compare_with_objdump(const char *objdump, const char *path)
     assert_int_equal(next, theirs.count - 1);
     assert_true(next > 100000);
     assert_in_range(100 * alike / MAX(next, 1), file->header.e_machine == EM_X86_64 ? 98 : 90, 100);
+    vector_deinit(&theirs);
 }
 
 TEST(all_of_libc_is_cut_as_objdump_cuts_it)
