@@ -8,11 +8,12 @@ load common
     need_events
     need_program perf
     local options
-    for options in "" "-r 2" "-I 1000"; do
+    # perf prints no interval for a command that has ended before it looks.
+    for options in true "-r 2 true" "-I 2000 sleep 0.4"; do
         # shellcheck disable=SC2086
-        columns() { "$1" stat -x';' $options -e task-clock:u,faults:u true 2>&1 | awk -F';' '!/^#/ { print NF, $(NF > 7 && !/%/ ? 4 : 3) }'; }
+        columns() { "$1" stat -x';' -e task-clock:u,faults:u $options 2>&1 | awk -F';' '!/^#/ { print NF, $(NF > 7 && !/%/ ? 4 : 3) }'; }
         # shellcheck disable=SC2086
-        keys() { "$1" stat -j $options -e task-clock:u,faults:u true 2>&1 | grep '^{' | jq -c keys_unsorted; }
+        keys() { "$1" stat -j -e task-clock:u,faults:u $options 2>&1 | grep '^{' | jq -c keys_unsorted; }
         assert_equal "$(columns cohort)" "$(columns perf)"
         assert_equal "$(keys cohort)" "$(keys perf)"
     done
