@@ -11,9 +11,6 @@
 /* For the files that a command opens while it measures. */
 enum { SPARE_DESCRIPTORS = 8 };
 
-/* The kernel may swap a thread's events with its new child's, and then refuses a member that comes later. */
-enum { TRIES_FOR_EACH_THREAD = 20 };
-
 /* The first attempts to attach want no thread to start meanwhile. Later ones wait, twice as long each time,
  * for the newcomers to end. */
 enum { HASTY_ATTEMPTS = 4, ATTEMPTS = 12 };
@@ -43,6 +40,13 @@ static void close_from(struct descriptors *descriptors, size_t first)
     }
 }
 
+static void close_all(struct descriptors *descriptors)
+{
+    close_from(descriptors, 0);
+    while (descriptors->anchors.count)
+        close(descriptors->anchors.items[--descriptors->anchors.count]);
+}
+
 static bool is_present(const struct opening *opening, const struct event *event)
 {
     return !event->absence && !event_is_tool(event) && event->pass == opening->request->pass;
@@ -56,9 +60,28 @@ static bool needs_yardstick(const struct opening *opening, u32 group)
            event_group_can_rotate(opening->events, group);
 }
 
+/* The kernel saves work by swapping a thread's events with those of a child that has inherited them all.
+ * After a swap it refuses a member that is opened later. And a child that starts just as the events are
+ * switched misses the switch, and can hand its events to the thread, for good. One event that is not
+ * inherited rules out swaps. */
+static bool needs_anchors(const struct opening *opening)
+{
+    const struct target *target = opening->target;
+    return target->inherit && (target->kind == TARGET_TASKS || opening->request->starts_off);
+}
+
+/* Where this is refused, so is the first event, whose error says why. */
+static void open_anchor(struct descriptors *descriptors, struct target_thread thread)
+{
+    struct perf_event_attr attr = placeholder_attr();
+    int fd = site_open((struct site){thread, ANY_CPU, -1}, &attr, -1);
+    if (fd >= 0)
+        vector_push(&descriptors->anchors, fd);
+}
+
 static size_t count_needed(const struct opening *opening)
 {
-    size_t needed = 0;
+    size_t needed = needs_anchors(opening) ? opening->target->threads.count : 0;
     FOR_EACH (event, &opening->events->events) {
         ASSUME(opening->placements.items);
         const struct placement *placement = &opening->placements.items[event->group];
@@ -135,6 +158,8 @@ static struct error *open_group(struct opening *opening, u32 group, struct site 
 
 static struct error *open_groups(struct opening *opening, struct target_thread thread)
 {
+    if (thread.tid != ANY_THREAD && needs_anchors(opening))
+        open_anchor(opening->descriptors, thread);
     for (u32 group = 0; group < opening->placements.count; group++) {
         const struct placement *placement = &opening->placements.items[group];
         if (placement->follows_threads != (thread.tid != ANY_THREAD))
@@ -149,16 +174,11 @@ static struct error *open_groups(struct opening *opening, struct target_thread t
 static struct error *open_running_thread(struct opening *opening, struct target_thread thread)
 {
     size_t first = opening->descriptors->count;
-    for (int tries = 1;; tries++) {
-        AUTO(error) error = open_groups(opening, thread);
-        if (!error)
-            return NULL;
-        close_from(opening->descriptors, first);
-        if (error->errnum == ESRCH || thread_has_ended(&thread))
-            return NULL;
-        if (error->errnum != EINVAL || tries == TRIES_FOR_EACH_THREAD)
-            return TAKE(error);
-    }
+    AUTO(error) error = open_groups(opening, thread);
+    if (!error)
+        return NULL;
+    close_from(opening->descriptors, first);
+    return error->errnum == ESRCH || thread_has_ended(&thread) ? NULL : TAKE(error);
 }
 
 static struct error *open_everywhere(struct opening *opening)
@@ -212,7 +232,7 @@ static struct error *attach(struct opening *opening, struct notes *notes)
                       newcomers);
             return NULL;
         }
-        close_from(opening->descriptors, 0);
+        close_all(opening->descriptors);
     }
 }
 
@@ -266,6 +286,7 @@ struct error *descriptors_open(struct descriptors *descriptors, const struct ope
 
 void descriptors_deinit(struct descriptors *descriptors)
 {
-    close_from(descriptors, 0);
+    close_all(descriptors);
+    vector_deinit(&descriptors->anchors);
     vector_deinit(descriptors);
 }

@@ -44,6 +44,7 @@ struct descriptor {
 struct descriptors {
     VECTOR_OF(struct descriptor);
     const struct event_list *events;
+    VECTOR(int) anchors; /* which count nothing, but keep each thread's events with it */
 };
 
 /* Finds by trial what the kernel accepts, then opens it on the whole target, raising the limit on descriptors

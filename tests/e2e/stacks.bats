@@ -62,8 +62,11 @@ stacks_in_inner() {
     assert_whole 99
     dwarf -- calls signal
     assert_matches "$(commonest_stack --no-inline)" ';main;in_signal;.*;handler;outer;inner$'
-    dwarf -F 20000 -- calls plt
-    assert_whole 99
+    # A timer may never strike that one instruction, and a breakpoint always does.
+    local stub
+    stub=$(objdump -d "$(command -v calls)" | awk '/<pthread_getspecific@plt>:/ { print "0x" $1 }')
+    record --call-graph dwarf -c 100 -e "mem:$stub:x:u" -- calls plt
+    assert_whole 100
     cohort script --format jsonl --no-inline 2>/dev/null | jq -s 'map(select(.symbol == "pthread_getspecific@plt").stack[1].symbol) | unique' >out.json
     assert_json out.json '. == ["plt_loop"]'
 }

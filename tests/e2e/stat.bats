@@ -133,7 +133,8 @@ attach() {
     start crowd 100 10
     eventually test -e ready
     run -125 prlimit --nofile=64:64 cohort stat -e faults,task-clock -p $!
-    assert_matches "$output" "needs 2[0-9]{2} file descriptors, and the hard limit is 64"
+    # For each thread, two events and the one that keeps them from being swapped with a child's.
+    assert_matches "$output" "needs 3[0-9]{2} file descriptors, and the hard limit is 64"
 }
 
 @test "-t counts one thread" {

@@ -55,9 +55,8 @@ NOINLINE static void clock_loop(void)
 
 NOINLINE static void plt_loop(void)
 {
-    for (long end = cpu_milliseconds() + 300; cpu_milliseconds() < end;)
-        for (int i = 0; i < 100000; i++)
-            __asm__ volatile("" : : "r"(pthread_getspecific(0)) : "memory");
+    for (int i = 0; i < 10000; i++)
+        __asm__ volatile("" : : "r"(pthread_getspecific(0)) : "memory");
 }
 
 static void handler(int signal)
