@@ -185,9 +185,8 @@ off_cpu() { jq -c --arg name "$1" '.tables[0].rows[] | select(.symbol == $name) 
 
 @test "a reused pid starts afresh" {
     need_root "choose pids"
-    unshare -pf --mount-proc true || skip "there are no pid namespaces here"
-    unshare -pf --mount-proc cohort record -q -e cpu-clock:u -- \
-        sh -c 'echo 499 >/proc/sys/kernel/ns_last_pid; calls nested; echo 499 >/proc/sys/kernel/ns_last_pid; mangled; true'
+    unshare -pf --mount-proc with_pid 500 true || skip "there are no pid namespaces here, or pids cannot be chosen"
+    unshare -pf --mount-proc cohort record -q -e cpu-clock:u -- sh -c 'with_pid 500 calls nested && with_pid 500 mangled'
     report --sort pid,comm,sym
     assert_json out.json '[.tables[0].rows[:2][] | [.pid, .comm, .symbol]] == [[500, "mangled", "shapes::Circle<long>::grow"], [500, "calls", "inner"]]'
 }
