@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -53,10 +52,10 @@ def events() -> None:
 
 
 def size() -> None:
-    """As the benchmark's recordings, at a higher rate: once as large as they are, and once ten times so."""
+    """The benchmark's group.data and stacks.data: recorded for as long, and for ten times as long."""
     kinds = [
-        ("-e {cpu-clock/period=10000/,page-faults/period=5/}", PYTHON_JOB, 6.5, "--group"),
-        ("-e cpu-clock -c 12000 -g", NODE_JOB, 5, "-g none --no-inline"),
+        ("-e {cpu-clock/period=40000/,page-faults/period=20/}", PYTHON_JOB, 25, "--group"),
+        ("-e cpu-clock -c 50000 -g", NODE_JOB, 20, "-g none --no-inline"),
     ]
     for recorded, job, seconds, shown in kinds:
         for times in (1, 10):
@@ -71,8 +70,11 @@ def size() -> None:
 
 
 def slowdown() -> None:
-    """By the workload's own clock, so that a tool's start and end do not count. The ways take turns."""
-    rounds = 15
+    """By the workload's own clock, so that a tool's start and end do not count.
+
+    The ways take turns, and the fastest run of each counts, since a busy machine only ever adds time.
+    """
+    rounds = 31
     ways = ["stat -o /dev/null"]
     ways += [f"record -o perf.data -e cpu-clock {stacks}" for stacks in ("", "-g", "--call-graph dwarf")]
     tools = {"cohort": "cohort", "perf": prepared("peer-perf")}
@@ -85,9 +87,9 @@ def slowdown() -> None:
             seconds[key].append(float(printed))
             for name in ("perf.data", "perf.data.old"):
                 Path(name).unlink(missing_ok=True)
-    alone = statistics.median(seconds["", ""])
+    alone = min(seconds["", ""])
     for way in ways:
-        slowed = {name: statistics.median(seconds[way, name]) / alone - 1 for name in tools}
+        slowed = {name: min(seconds[way, name]) / alone - 1 for name in tools}
         print(f"  {way:52}", *(f"{name} {share:+6.1%}" for name, share in slowed.items()))
 
 

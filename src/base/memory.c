@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/integers.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,8 +34,9 @@ void *memory_for_table(size_t count, size_t size)
 {
     enum { HUGE_PAGE = 2 << 20 };
     size_t total;
-    if (__builtin_mul_overflow(count, size, &total) || !total || total % HUGE_PAGE)
+    if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE || total > SIZE_MAX / 2)
         return memory_zeroed(count, size);
+    total = round_up(total, HUGE_PAGE);
     void *table = or_abort(aligned_alloc(HUGE_PAGE, total));
     madvise(table, total, MADV_HUGEPAGE);
     return memset(table, 0, total);

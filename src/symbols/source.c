@@ -159,22 +159,39 @@ static struct subprogram *find_subprogram(struct source *source, struct unit *un
     }
 }
 
-static void index_calls(struct source *source, struct subprogram *subprogram, Dwarf_Die *parent, u32 caller,
-                        unsigned depth)
+/* Moves on to an entry's sibling, as dwarf_siblingof does, or else gives in `end` the mark that ends their
+ * list. On entry `end` is that of its own children, if they have been walked: libdw would walk them again,
+ * and so once for each level of inlining above them. */
+static bool next_sibling(Dwarf_Die *die, u8 **end)
+{
+    Dwarf_Die next = {0};
+    bool is_known =
+        *end && dwarf_die_addr_die(dwarf_cu_getdwarf(die->cu), *end + 1, &next) && next.cu == die->cu;
+    int status = is_known ? !*(u8 *)next.addr : dwarf_siblingof(die, &next);
+    *end = status == 1 ? next.addr : NULL;
+    *die = next;
+    return status == 0;
+}
+
+/* Returns the mark that ends the parent's children, or NULL. */
+static u8 *index_calls(struct source *source, struct subprogram *subprogram, Dwarf_Die *parent, u32 caller,
+                       unsigned depth)
 {
     Dwarf_Die die;
-    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0;
-         status = dwarf_siblingof(&die, &die)) {
+    u8 *end = NULL;
+    for (bool goes_on = depth < DEEPEST_SCOPE && dwarf_child(parent, &die) == 0; goes_on;
+         goes_on = next_sibling(&die, &end)) {
         int tag = dwarf_tag(&die);
         u32 call = (u32)source->calls.count;
         if (tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, &die, call)) {
             vector_push(&source->calls, (struct inlined_call){die, NULL, caller});
-            index_calls(source, subprogram, &die, call, depth + 1);
+            end = index_calls(source, subprogram, &die, call, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
                    tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-            index_calls(source, subprogram, &die, caller, depth + 1);
+            end = index_calls(source, subprogram, &die, caller, depth + 1);
         }
     }
+    return end;
 }
 
 static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
