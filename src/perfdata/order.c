@@ -18,6 +18,12 @@ struct error *segment_visit(const struct segment *segment, struct record_sink si
     return NULL;
 }
 
+void time_index_deinit(struct time_index *index)
+{
+    vector_deinit(&index->barriers);
+    vector_deinit(index);
+}
+
 void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time)
 {
     struct block *last = index->count ? vector_last(index) : NULL;

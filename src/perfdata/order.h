@@ -44,6 +44,7 @@ struct time_index {
 
 enum { BARRIER_LIMIT = 1 << 20 };
 
+void time_index_deinit(struct time_index *index);
 void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time);
 
 /* Notes the next record of the first pass. */

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/output.h"
-#include "perfdata/recording.h"
+#include "perfdata/survey.h"
 
 struct reader {
     struct recording *recording;
     struct notes *notes;
     struct watcher watcher;
-    struct record first_sample;
+    struct survey survey;
     struct output pieces;          /* of a long record that simpleperf has split */
     bool is_unfinished;            /* so the records may end in rubbish */
     VECTOR(struct record) updates; /* those that name events, to apply once all events are known */

@@ -242,8 +242,8 @@ struct error *reader_apply_features(struct reader *reader)
         TRY(record_check(record, &body));
     }
     fill_in_events(&recording->schema.list);
-    if (reader->first_sample.bytes)
-        find_group_in_sample(&recording->schema, &reader->first_sample);
+    if (reader->survey.first_sample.bytes)
+        find_group_in_sample(&recording->schema, &reader->survey.first_sample);
     find_off_cpu_event(recording);
     note_unknown_features(reader);
 

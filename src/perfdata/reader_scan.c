@@ -147,56 +147,33 @@ static struct error *stop_early(struct scan *scan, const struct record *record)
     return NULL;
 }
 
-static inline void note_sample(struct reader *reader, const struct record *record, u64 time)
-{
-    struct recording *recording = reader->recording;
-    if (UNLIKELY(!reader->first_sample.bytes)) {
-        reader->first_sample = *record;
-        recording->first_time = time;
-    }
-    recording->first_time = MIN(recording->first_time, time);
-    recording->last_time = MAX(recording->last_time, time);
-}
-
 static struct error *scan_records(struct scan *scan, struct id_map *unknown_types)
 {
-    struct recording *recording = scan->reader->recording;
-    const struct segment segment = recording->segments.items[scan->segment];
+    struct reader *reader = scan->reader;
+    const struct segment segment = reader->recording->segments.items[scan->segment];
+    const struct terrain terrain = {&reader->recording->schema, segment, scan->segment, reader->watcher};
     struct record record;
     u64 released = segment.start;
+    bool has_met_sample = false;
 
     for (u64 offset = segment.start; offset < segment.end;) {
         if (UNLIKELY(!record_frame(&record, segment.file.bytes + offset, segment.end - offset, offset)))
             return stop_early(scan, &record);
-        record_prefetch_following(&record);
         if (UNLIKELY(record.type != PERF_RECORD_SAMPLE)) {
-            recording->has_switches |=
-                record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE;
-            recording->has_jit_dump |= record.type == PERF_RECORD_MMAP2 &&
-                                       memmem(record.bytes, record.size, "/jit-", strlen("/jit-"));
-            recording->has_deferred_chains |= record.type == RECORD_CALLCHAIN_DEFERRED;
-            recording->mapping_count += record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2 ||
-                                        record.type == PERF_RECORD_KSYMBOL;
             if (!record_type_name(record.type))
                 id_map_set(unknown_types, 0, record.type, 0);
             else if (record.type >= RECORD_FIRST_OF_TOOLS)
                 TRY(take_record(scan, &record));
         }
-        u64 time = schema_time_of(&recording->schema, &record,
-                                  offset == segment.start ? 0 : recording->index.last_time);
-        time_index_add(&recording->index, scan->segment, &record, time);
-        offset += record.size;
-        if (LIKELY(record.type == PERF_RECORD_SAMPLE && time < FIRST_FALSE_TIME)) {
-            note_sample(scan->reader, &record, time);
-            if (time && !recording->schema.layouts_differ && recording->schema.formats.count &&
-                recording->schema.formats.items[0].layout.head.time)
-                offset = time_index_add_following(&recording->index, &segment,
-                                                  recording->schema.formats.items[0].layout.head.time);
-            recording->last_time = MAX(recording->last_time, recording->index.last_time);
+        offset = survey_add(&reader->survey, &terrain, &record);
+        /* What describes a recording mostly comes before its samples. */
+        if (UNLIKELY(!has_met_sample) && record.type == PERF_RECORD_SAMPLE) {
+            has_met_sample = true;
+            offset = survey_add_rest(&reader->survey, &terrain, offset);
         }
         if (UNLIKELY(offset - released >= RELEASE_INTERVAL)) {
-            if (scan->reader->watcher.tell)
-                scan->reader->watcher.tell(scan->reader->watcher.context, offset, segment.end);
+            if (reader->watcher.tell)
+                reader->watcher.tell(reader->watcher.context, offset, segment.end);
             mapped_file_release(&segment.file, released, offset);
             released = offset;
         }
@@ -240,6 +217,6 @@ struct error *reader_scan(struct reader *reader)
         TRY(scan_segment(reader, i, i < stored_count, &unknown_types));
     if (unknown_types.count)
         note_unknown_types(reader, &unknown_types);
-    time_index_finish(&recording->index);
+    survey_finish(&reader->survey, recording);
     return NULL;
 }

@@ -3,6 +3,7 @@
 
 static void reader_deinit(struct reader *reader)
 {
+    survey_deinit(&reader->survey);
     vector_deinit(&reader->updates);
     output_deinit(&reader->pieces);
 }
@@ -35,8 +36,7 @@ void recording_destroy(struct recording *recording)
     FOR_EACH (segment, &recording->segments)
         mapped_file_deinit(&segment->file);
     vector_deinit(&recording->segments);
-    vector_deinit(&recording->index.barriers);
-    vector_deinit(&recording->index);
+    time_index_deinit(&recording->index);
     vector_deinit(&recording->build_ids);
     embedded_deinit(&recording->embedded);
     string_table_deinit(&recording->texts);

@@ -64,6 +64,20 @@ static size_t shuffle_samples(struct output *records, u64 *seed)
     return count;
 }
 
+static void assert_all_in_order(const struct seen *seen, size_t count)
+{
+    assert_int_equal(seen->samples.count, count);
+    u64 periods = 0;
+    FOR_EACH (sample, &seen->samples) {
+        assert_int_equal(sample->ip, sample->time);
+        if (sample > seen->samples.items)
+            assert_true(sample[-1].time < sample->time ||
+                        (sample[-1].time == sample->time && sample[-1].period < sample->period));
+        periods += sample->period;
+    }
+    assert_int_equal(periods, count * (count - 1) / 2);
+}
+
 TEST(what_is_written_is_read_back_in_time_order_in_every_form)
 {
     SCOPED(schema) schema;
@@ -73,16 +87,45 @@ TEST(what_is_written_is_read_back_in_time_order_in_every_form)
         size_t count = shuffle_samples(&records, &seed);
         SCOPED(seen) seen = {0};
         read_back(made_up_recording(&schema, &records, round & 1, (int)(round & 2)), &seen);
-        assert_int_equal(seen.samples.count, count);
-        u64 periods = 0;
-        FOR_EACH (sample, &seen.samples) {
-            assert_int_equal(sample->ip, sample->time);
-            if (sample > seen.samples.items)
-                assert_true(sample[-1].time < sample->time ||
-                            (sample[-1].time == sample->time && sample[-1].period < sample->period));
-            periods += sample->period;
+        assert_all_in_order(&seen, count);
+    }
+}
+
+/* A large file is surveyed in parts, whose starts are guessed. */
+TEST(neither_decoys_nor_records_of_tools_mislead_the_survey_of_a_large_file)
+{
+    enum { COUNT = 3000, WORDS = 128, WORDS_OF_DECOY = 8 };
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
+    u64 chain[WORDS];
+    for (u64 round = 0, seed = 1; round < 12; round++) {
+        u64 decoys_from = random_below(&seed, 2 * COUNT), tool_at = random_below(&seed, 2 * COUNT);
+        u64 earliest = UINT64_MAX, latest = 0;
+        SCOPED(output) records = {0};
+        for (u64 i = 0, time = 0; i < COUNT; i++) {
+            time = i % 300 ? time + random_below(&seed, 500) : 1 + random_below(&seed, 100000);
+            earliest = MIN(earliest, time);
+            latest = MAX(latest, time);
+            for (size_t word = 0; word < WORDS; word++)
+                chain[word] = i >= decoys_from && word % WORDS_OF_DECOY == 0
+                                  ? WORDS_OF_DECOY * sizeof(u64) << 48 | PERF_RECORD_SAMPLE
+                                  : BIT(40);
+            made_up_sample(
+                &records,
+                &(struct sample){.id = 1, .ip = time, .time = time, .pid = 7, .tid = 7, .period = i}, chain,
+                WORDS);
+            if (i == tool_at)
+                record_end(&records, record_begin(&records, RECORD_STAT_CONFIG, 0));
         }
-        assert_int_equal(periods, count * (count - 1) / 2);
+        const char *path = made_up_recording(&schema, &records, round & 1, (int)(round & 2));
+        SCOPED(seen) seen = {0};
+        read_back(path, &seen);
+        assert_all_in_order(&seen, COUNT);
+        AUTO(recording) recording = NULL;
+        assert_ok(recording_open(path, (struct watcher){0}, NULL, &recording));
+        assert_int_equal(recording->first_time, earliest);
+        assert_int_equal(recording->last_time, latest);
+        assert_int_equal(recording->has_counts, tool_at < COUNT);
     }
 }
 
