@@ -68,7 +68,9 @@ static ALWAYS_INLINE u64 schema_time_of(const struct schema *schema, const struc
     if (!(record->type == PERF_RECORD_SAMPLE ? layout->head.time : layout->trailer.time))
         return otherwise;
     u64 time = record_field(record, layout->head.time, layout->trailer.time);
-    return time == UINT64_MAX ? otherwise : time;
+    /* A recorder's own counts of losses lie all over a file, and would otherwise all be fetched first. */
+    bool is_count = record->type == PERF_RECORD_LOST_SAMPLES && !time;
+    return time == UINT64_MAX || is_count ? otherwise : time;
 }
 
 /* The PERF_SAMPLE_* fields that any event's samples have. */

@@ -129,6 +129,32 @@ TEST(neither_decoys_nor_records_of_tools_mislead_the_survey_of_a_large_file)
     }
 }
 
+/* Fetching them all first would touch pages throughout the file, and memory would grow with its size. */
+TEST(a_count_of_losses_without_a_time_stays_in_its_place)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS);
+    SCOPED(output) records = {0};
+    made_up_sample(&records, &(struct sample){.id = 1, .time = 5}, NULL, 0);
+    size_t start = record_begin(&records, PERF_RECORD_LOST_SAMPLES, 0);
+    put_u64(&records, 3);
+    record_end_with_id(&records, start, &schema.formats.items[0].layout, &(struct sample){.id = 1});
+    made_up_sample(&records, &(struct sample){.id = 1, .time = 6}, NULL, 0);
+
+    AUTO(recording) recording = NULL;
+    assert_ok(recording_open(made_up_recording(&schema, &records, false, 0), (struct watcher){0}, NULL,
+                             &recording));
+    AUTO(record_stream) stream = recording_stream(recording);
+    struct record_span span = {0};
+    SCOPED(id_list) types = {0};
+    for (struct record record; record_stream_next(stream, &span, &record);)
+        if (record.type < RECORD_FIRST_OF_TOOLS)
+            vector_push(&types, record.type);
+    const u32 expected[] = {PERF_RECORD_SAMPLE, PERF_RECORD_LOST_SAMPLES, PERF_RECORD_SAMPLE};
+    assert_int_equal(types.count, COUNT_OF(expected));
+    assert_memory_equal(types.items, expected, sizeof expected);
+}
+
 TEST(a_deferred_chain_completes_every_sample_with_its_cookie)
 {
     SCOPED(schema) schema;
