@@ -38,14 +38,23 @@ void tasks_deinit(struct tasks *tasks)
     address_space_deinit(&tasks->kernel);
 }
 
-static void rename_thread(struct tasks *tasks, struct thread *thread, const char *name)
+/* Names are never forgotten, so only a thread that inherits none is given its number as one. */
+static void name_new_thread(struct tasks *tasks, struct thread *thread, const struct thread *parent)
 {
+    thread->first_version = thread->version = ++tasks->last_version;
+    thread->is_named = parent && parent->is_named;
+    if (thread->is_named) {
+        thread->name = parent->name;
+        return;
+    }
+    char name[16];
+    snprintf(name, sizeof name, thread->tid ? ":%d" : "swapper", (int)thread->tid);
     thread->name = string_table_intern(&tasks->names, name);
-    thread->version = ++tasks->last_version;
 }
 
-/* A thread that is its own process starts one with nothing mapped; any other joins its leader's. */
-static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid)
+/* A thread that is its own process starts one with nothing mapped; any other joins its leader's. The parent
+ * is NO_ID if it is not known. */
+static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid, u32 parent_tid)
 {
     struct thread *thread = NEW(struct thread), *earlier = find_thread(tasks, tid);
     if (earlier)
@@ -59,11 +68,7 @@ static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid)
     }
     thread->process->thread_count++;
     thread->tid = tid;
-
-    char name[16];
-    snprintf(name, sizeof name, tid ? ":%d" : "swapper", (int)tid);
-    rename_thread(tasks, thread, name);
-    thread->first_version = thread->version;
+    name_new_thread(tasks, thread, parent_tid == NO_ID ? NULL : find_thread(tasks, parent_tid));
 
     if (!tasks->free_slots.count) {
         vector_push(&tasks->free_slots, (u32)tasks->threads.count);
@@ -81,7 +86,7 @@ struct thread *tasks_adopt_thread(struct tasks *tasks, u32 pid, u32 tid)
     struct thread *known = find_thread(tasks, tid);
     if (known && pid == NO_ID && tid != NO_ID)
         return known;
-    return create_thread(tasks, pid, tid);
+    return create_thread(tasks, pid, tid, NO_ID);
 }
 
 static struct error *apply_mmap(struct tasks *tasks, const struct record *record)
@@ -155,7 +160,8 @@ static struct error *apply_comm(struct tasks *tasks, const struct record *record
     struct comm_record comm;
     TRY(record_decode_comm(record, &comm));
     struct thread *thread = tasks_thread(tasks, comm.pid, comm.tid);
-    rename_thread(tasks, thread, comm.name);
+    thread->name = string_table_intern(&tasks->names, comm.name);
+    thread->version = ++tasks->last_version;
     thread->is_named = true;
     /* Another thread's exec ends the leader and takes its tid. */
     thread->has_exited &= !comm.is_exec;
@@ -176,15 +182,9 @@ static struct error *apply_fork(struct tasks *tasks, const struct record *record
     /* The recorder describes a task that was already running with a FORK, and then lists its mappings. */
     bool was_running = record->misc & PERF_RECORD_MISC_FORK_EXEC;
 
-    struct thread *child = create_thread(tasks, fork.pid, fork.tid);
+    struct thread *child = create_thread(tasks, fork.pid, fork.tid, fork.parent_tid);
     const struct thread *parent = find_thread(tasks, fork.parent_tid);
-    if (!parent || parent == child)
-        return NULL;
-    if (parent->is_named) {
-        child->name = parent->name;
-        child->is_named = true;
-    }
-    if (fork.pid == fork.tid && !was_running)
+    if (parent && parent != child && fork.pid == fork.tid && !was_running)
         address_space_copy(&child->process->space, &parent->process->space);
     return NULL;
 }

@@ -1,0 +1,30 @@
+#include "perfdata/rounds.h"
+#include "support/recordings.h"
+#include "support/test.h"
+#include "tasks/tasks.h"
+
+static struct error *apply(void *tasks, const struct record *record)
+{
+    return tasks_apply(tasks, record);
+}
+
+/* top would otherwise grow with every process that it has ever seen. */
+TEST(children_that_inherit_a_name_add_none)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS);
+    const struct sample_layout *layout = &schema.formats.items[0].layout;
+    SCOPED(output) records = {0};
+    encode_comm(&records, layout, &(struct comm_record){7, 7, "shell", false});
+    for (u32 pid = 100; pid < 1100; pid++)
+        encode_fork(&records, layout, &(struct task_record){pid, 7, pid, 7, 0}, 0);
+    encode_fork(&records, layout, &(struct task_record){9, 8, 9, 8, 0}, 0);
+
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
+    SCOPED(tasks) tasks;
+    tasks_init(&tasks, binaries);
+    assert_ok(records_visit(&records, (struct record_sink){&tasks, apply}));
+    assert_string_equal(string_table_text(&tasks.names, tasks_thread(&tasks, 1099, 1099)->name), "shell");
+    assert_string_equal(string_table_text(&tasks.names, tasks_thread(&tasks, 9, 9)->name), ":9");
+    assert_in_range(tasks.names.count, 2, 4);
+}
