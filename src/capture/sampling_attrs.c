@@ -68,7 +68,6 @@ static void set_fields(struct event *event, const struct sampling_request *reque
     attr->branch_sample_type = request->branch_types;
     if (request->stacks != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    attr->exclude_callchain_kernel = request->stacks != STACKS_NONE && attr->exclude_kernel;
     if (request->stacks == STACKS_BY_DWARF) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = architecture_named(NULL)->sampled;
@@ -174,6 +173,8 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
     FOR_EACH (event, &events->events) {
         struct perf_event_attr *attr = &event->attr;
         attr->sample_type |= common;
+        /* Recent kernels refuse an ordinary user any event that could have kernel frames. */
+        attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && attr->exclude_kernel;
         attr->sample_id_all = 1;
         attr->inherit = inherits;
         attr->read_format = READ_FORMAT_BASE | (any_read ? PERF_FORMAT_GROUP : 0) |

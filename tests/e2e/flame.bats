@@ -27,9 +27,13 @@ flame() {
     for events in '{cpu-clock,page-faults}:u' '{cpu-clock,page-faults}:S'; do
         flame -F 10000 -e "$events" --save perf.data -- "${PROGRAMS[@]}"
         report --sort dso,sym
-        [[ $events != *S ]] || jq -e '.tables[0].rows | max_by(.self[1].period) | .symbol == "touch"' out.json >/dev/null || continue
         drive table page.html out.json
     done
+}
+
+@test "the page's table sorts, and leads to the source" {
+    flame -F 10000 -e '{cpu-clock,page-faults}:u' -- "${PROGRAMS[@]}"
+    drive source page.html
 }
 
 @test "names stay text in the page" {

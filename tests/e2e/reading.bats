@@ -75,7 +75,7 @@ same_script() {
 }
 
 @test "script prints what perf script does" {
-    by_perf -g -d --sample-cpu --switch-events -e '{cpu-clock:u,page-faults:u}' -o perf.data -- calls fork smear 3 3 10000000
+    by_perf -g --user-callchains -d --sample-cpu --switch-events -e '{cpu-clock:u,page-faults:u}' -o perf.data -- calls fork smear 3 3 10000000
     same_script --no-inline
     same_script -G --ns
     same_script -G -F +pid,-period

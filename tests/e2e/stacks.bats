@@ -30,10 +30,21 @@ stacks_in_inner() {
     need_program perf
     need_events
     local recorder
-    for recorder in "cohort record --no-unwind" "perf record"; do
+    for recorder in "cohort record --no-unwind" "perf record --user-callchains"; do
         $recorder -q -o perf.data -e cpu-clock:u --call-graph dwarf -- calls recursion 5
         stacks_in_inner perf >theirs
         assert_equal "$(stacks_in_inner cohort)" "$(<theirs)"
+    done
+}
+
+@test "an ordinary user gets stacks with every way of asking for user space" {
+    need_events
+    local events stacks
+    for events in '{cpu-clock,page-faults}:Su' '{cpu-clock,page-faults}:S' '{cpu-clock:u,page-faults:u}'; do
+        for stacks in fp dwarf; do
+            as_user cohort record -q -e "$events" --call-graph $stacks -- calls nested
+            assert_contains "$(cohort script -F ip,sym --no-inline)" " main"
+        done
     done
 }
 

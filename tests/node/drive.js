@@ -129,6 +129,11 @@ const scenarios = {
             `${cells[4]} is ${value} ± ${error}`,
           );
       }
+    }),
+
+  source: () =>
+    withFlame({}, async (page) => {
+      await page.click("#tab-functions");
       await page.click("th:nth-child(3) button");
       assert.equal((await rowsOf(page, "#functions"))[0].at(-2), "touch");
       await page.click("td button:text-is('touch')");
