@@ -158,15 +158,26 @@ static enum stack_end why_copy_ends(const struct machine *machine)
                                                                                       : STACK_COPY_TOO_SHORT;
 }
 
+/* Each frame tells where the next one lies, so the CPU would wait for the lines of the copy one by one. */
+static ALWAYS_INLINE void prefetch_stack(const struct machine *machine, u64 sp, size_t *fetched)
+{
+    enum { AHEAD = 1024, LINE = 64 };
+    size_t wanted = MIN(sp - machine->stack_start + AHEAD, machine->stack.size);
+    for (*fetched = MAX(*fetched, wanted - MIN(wanted, AHEAD)); *fetched < wanted; *fetched += LINE)
+        __builtin_prefetch(machine->stack.bytes + *fetched);
+}
+
 static enum stack_end walk(struct unwinder *unwinder, const struct address_space *space)
 {
     const struct architecture *architecture = unwinder->book.architecture;
     struct machine *machine = &unwinder->machine;
     const struct mapping *mapping = NULL;
     enum stack_end failure = STACK_NO_RULE;
+    size_t fetched = 0;
     for (bool is_exact = true; unwinder->result.count < UNWIND_DEPTH_LIMIT;) {
         u64 address = (machine->registers[architecture->pc] & architecture->address_mask) - !is_exact,
             sp = machine->registers[architecture->sp];
+        prefetch_stack(machine, sp, &fetched);
         if (!mapping || !mapping_holds(mapping, address))
             mapping = address_space_find(space, address);
         /* A frame pointer that was none has led nowhere. */
