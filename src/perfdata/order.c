@@ -230,18 +230,18 @@ static inline void choose_run(struct record_stream *stream)
         open_block(stream, stream->next_block++);
     if (!stream->runs.count)
         return;
-    if (!stream->is_loose) {
-        const struct run *heap = stream->runs.items;
-        stream->free_until =
-            stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
-        for (size_t i = 1; i < MIN(stream->runs.count, 3); i++)
-            stream->free_until = MIN(stream->free_until, heap[i].time);
-        return;
+    const struct run *heap = stream->runs.items;
+    u64 until = stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
+    for (size_t i = 1; i < MIN(stream->runs.count, 3); i++)
+        until = MIN(until, heap[i].time);
+    /* Samples may also overtake each other, up to the next record that is none. */
+    if (stream->is_loose) {
+        while (stream->next_barrier != stream->end_of_barriers && *stream->next_barrier < heap[0].time)
+            stream->next_barrier++;
+        until =
+            stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : MAX(until, *stream->next_barrier);
     }
-    while (stream->next_barrier != stream->end_of_barriers &&
-           *stream->next_barrier < stream->runs.items[0].time)
-        stream->next_barrier++;
-    stream->free_until = stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : *stream->next_barrier;
+    stream->free_until = until;
 }
 
 /* Moves a run past its records that are earlier than a time, and at least past one. Says whether it has more.
