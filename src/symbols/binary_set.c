@@ -60,6 +60,7 @@ void binary_set_destroy(struct binary_set *set)
     string_table_deinit(&set->names);
     id_map_deinit(&set->first_of_name);
     string_table_deinit(&set->keys);
+    id_map_deinit(&set->last_of_mark);
     pthread_mutex_destroy(&set->lock);
     free(set);
 }
@@ -159,15 +160,14 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     return binary;
 }
 
-struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
-                              enum mapping_origin origin, u64 *offset)
+static bool is_of_simpleperf(const struct binary_set *set)
 {
-    enum binary_kind kind = kind_of(mmap, origin);
-    if (kind == BINARY_FILE)
-        *offset = mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : mmap->offset;
-    else
-        *offset = kind == BINARY_KERNEL || kind == BINARY_JIT || kind == BINARY_MEMORY ? mmap->start : 0;
+    return set->recording && set->recording->is_simpleperf;
+}
 
+static struct binary *intern_binary(struct binary_set *set, const struct mmap_record *mmap,
+                                    enum binary_kind kind)
+{
     /* One path can be several binaries: rebuilt while recording, or in another container. */
     SCOPED(output) key = {0};
     output_char(&key, (char)kind);
@@ -179,15 +179,45 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
         output_bytes(&key, &mmap->inode, build_id.size ? 0 : sizeof mmap->inode);
         output_text(&key, mmap->path);
         /* simpleperf's old symbols count from the start of each mapping. */
-        output_bytes(&key, &mmap->offset,
-                     set->recording && set->recording->is_simpleperf ? sizeof mmap->offset : 0);
+        output_bytes(&key, &mmap->offset, is_of_simpleperf(set) ? sizeof mmap->offset : 0);
     }
-    pthread_mutex_lock(&set->lock);
     u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
     if (id == set->count)
         vector_push(set, create_binary(set, kind, mmap));
-    pthread_mutex_unlock(&set->lock);
     return set->items[id];
+}
+
+/* Every process of a build maps the same few files. */
+static struct binary *find_binary(struct binary_set *set, const struct mmap_record *mmap,
+                                  enum mapping_origin origin)
+{
+    if (origin != MAPPED_BY_PROCESS || is_of_simpleperf(set))
+        return intern_binary(set, mmap, kind_of(mmap, origin));
+    const struct build_id *build_id = &mmap->build_id;
+    u64 mark = build_id->size ? load_u64(build_id->bytes) : mmap->inode;
+    u32 last = id_map_find(&set->last_of_mark, build_id->size, mark);
+    struct binary *binary = last == NO_ID ? NULL : set->items[last];
+    if (binary && text_equal(binary->recorded_path, mmap->path) &&
+        (!build_id->size || memcmp(binary->build_id.bytes, build_id->bytes, build_id->size) == 0))
+        return binary;
+    binary = intern_binary(set, mmap, kind_of(mmap, origin));
+    if (binary->kind == BINARY_FILE)
+        id_map_set(&set->last_of_mark, build_id->size, mark, binary->id);
+    return binary;
+}
+
+struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
+                              enum mapping_origin origin, u64 *offset)
+{
+    pthread_mutex_lock(&set->lock);
+    struct binary *binary = find_binary(set, mmap, origin);
+    pthread_mutex_unlock(&set->lock);
+    enum binary_kind kind = binary->kind;
+    if (kind == BINARY_FILE)
+        *offset = mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : mmap->offset;
+    else
+        *offset = kind == BINARY_KERNEL || kind == BINARY_JIT || kind == BINARY_MEMORY ? mmap->start : 0;
+    return binary;
 }
 
 static void load_early(void *binary)

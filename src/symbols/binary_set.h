@@ -23,8 +23,9 @@ struct binary_set {
     const struct recording *recording; /* borrowed; NULL for a live session */
     enum provenance provenance;
 
-    pthread_mutex_t lock;     /* for adding */
-    struct string_table keys; /* the id of a key is that of its binary */
+    pthread_mutex_t lock;       /* for adding */
+    struct string_table keys;   /* the id of a key is that of its binary */
+    struct id_map last_of_mark; /* the file that was last mapped with an inode, or the start of a build id */
     struct string_table names;
     struct id_map first_of_name;
     struct string_table listed_paths;

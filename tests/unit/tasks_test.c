@@ -28,3 +28,32 @@ TEST(children_that_inherit_a_name_add_none)
     assert_string_equal(string_table_text(&tasks.names, tasks_thread(&tasks, 9, 9)->name), ":9");
     assert_in_range(tasks.names.count, 2, 4);
 }
+
+static u32 binary_of(struct binary_set *binaries, const char *path, u64 inode, const char *build_id)
+{
+    u64 offset;
+    struct mmap_record mmap = {
+        .path = path, .inode = inode, .build_id = build_id_from(build_id, strlen(build_id))};
+    return binary_set_add(binaries, &mmap, MAPPED_BY_PROCESS, &offset)->id;
+}
+
+TEST(files_that_are_nearly_alike_stay_apart_however_they_alternate)
+{
+    static const struct {
+        const char *path;
+        u64 inode;
+        const char *build_id;
+    } files[] = {{"/a", 5, ""},
+                 {"/b", 5, ""},
+                 {"/a", 6, ""},
+                 {"/a", 0, ""},
+                 {"/a", 0, "same start, one end."},
+                 {"/a", 0, "same start, another."},
+                 {"/b", 0, "same start, another."}};
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
+    for (size_t round = 0; round < 2; round++)
+        for (size_t i = 0; i < 2 * COUNT_OF(files); i++)
+            assert_int_equal(
+                binary_of(binaries, files[i / 2].path, files[i / 2].inode, files[i / 2].build_id),
+                UNKNOWN_BINARY + 1 + i / 2);
+}
