@@ -30,6 +30,7 @@ static void replay_part(void *parts, size_t index)
     replay->window = part->window;
     part->error = replay_recording(replay, replay->tasks.binaries->recording, part->watcher);
     profile_flush(part->profile);
+    stack_census_health(&part->profile->census, replay->tasks.binaries);
 }
 
 static u32 same_name(struct profile *profile, const struct profile *earlier, u32 name)
@@ -67,7 +68,7 @@ static void take_in(struct profile *profile, struct profile *earlier)
     }
     for (size_t i = 0; i < profile->events.events.count; i++)
         weight_add(&profile->set_aside[i], earlier->set_aside[i]);
-    stack_census_take_in(&profile->census, &earlier->census);
+    stack_health_add(&profile->census.judged, earlier->census.judged);
     profile->replay.tally.samples += earlier->replay.tally.samples;
     profile->replay.tally.strays += earlier->replay.tally.strays;
 }

@@ -215,10 +215,8 @@ static bool is_admitted(struct profile *profile, const struct hit *hit)
 
 static void count_stack(struct profile *profile, const struct hit *hit)
 {
-    if (!sample_has_stack(hit->sample))
-        return;
-    stack_read(&profile->stack, &profile->replay.tasks, hit);
-    stack_census_add(&profile->census, &profile->stack, &profile->replay.tasks, hit->thread);
+    if (sample_has_stack(hit->sample))
+        stack_census_add_hit(&profile->census, &profile->stack, &profile->replay.tasks, hit);
 }
 
 static void take_stack(struct profile *profile, const struct hit *hit, struct destination *to)

@@ -1,8 +1,5 @@
 #include "profile/stack.h"
 
-/* The kernel's usual limit on a call chain. */
-enum { KERNEL_CHAIN_LIMIT = 127 };
-
 static void add_chain(struct stack *stack, struct words chain, u64 mode)
 {
     vector_reserve(stack, stack->count + chain.count + 1);

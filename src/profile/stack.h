@@ -6,6 +6,9 @@
 #include "profile/replay.h"
 #include "unwind/unwinder.h"
 
+/* The kernel's usual limit on a call chain. */
+enum { KERNEL_CHAIN_LIMIT = 127 };
+
 struct step {
     u64 address;
     u64 mode; /* as a location's */
@@ -24,6 +27,14 @@ void stack_deinit(struct stack *stack);
 static inline bool sample_has_stack(const struct sample *sample)
 {
     return sample->fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+/* Whether stack_read would give just the frames of the sample's call chain. */
+static inline bool stack_is_just_chain(const struct stack *stack, const struct hit *hit)
+{
+    struct words chain = hit->sample->tail.callchain;
+    return !(hit->sample->fields & PERF_SAMPLE_STACK_USER) && !chain_is_deferred(chain) &&
+           chain.count < KERNEL_CHAIN_LIMIT && (!stack->limit || chain.count <= stack->limit);
 }
 
 /* How a recorder that has unwound a stack says why it ended, in a way that other tools pass over: the chain

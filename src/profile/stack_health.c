@@ -99,44 +99,56 @@ enum stack_end stack_end_of(const struct stack *stack, const struct tasks *tasks
                                         : stack->end;
 }
 
-static inline void count_frame(struct stack_census *census, struct location frame, u32 samples)
-{
-    id_map_intern(&census->outermost, frame.binary, frame.offset, 0);
-    id_map_probe(&census->outermost, frame.binary, frame.offset)->id_plus_one += samples;
-}
-
 static void add_pending(struct stack_census *census)
 {
     for (const struct location *each = census->pending; each < census->pending + census->pending_count;
-         each++)
-        count_frame(census, *each, 1);
+         each++) {
+        id_map_intern(&census->outermost, each->binary, each->offset, 0);
+        id_map_probe(&census->outermost, each->binary, each->offset)->id_plus_one++;
+    }
     census->pending_count = 0;
+}
+
+static inline void add_chain_end(struct stack_census *census, struct location end)
+{
+    if (end.binary == UNKNOWN_BINARY) {
+        census->judged.samples[STACK_NO_FRAME_POINTER]++;
+        return;
+    }
+    id_map_prefetch(&census->outermost, end.binary, end.offset);
+    census->pending[census->pending_count++] = end;
+    if (census->pending_count == PENDING_ENDS)
+        add_pending(census);
 }
 
 void stack_census_add(struct stack_census *census, const struct stack *stack, const struct tasks *tasks,
                       const struct thread *thread)
 {
-    struct location location = stack->end == STACK_UNJUDGED ? outermost_frame(stack, tasks, thread)
-                                                            : (struct location){.binary = UNKNOWN_BINARY};
-    if (location.binary == UNKNOWN_BINARY) {
-        census->judged.samples[stack->end == STACK_UNJUDGED ? STACK_NO_FRAME_POINTER : stack->end]++;
-        return;
-    }
-    id_map_prefetch(&census->outermost, location.binary, location.offset);
-    census->pending[census->pending_count++] = location;
-    if (census->pending_count == PENDING_ENDS)
-        add_pending(census);
+    if (stack->end == STACK_UNJUDGED)
+        add_chain_end(census, outermost_frame(stack, tasks, thread));
+    else
+        census->judged.samples[stack->end]++;
 }
 
-void stack_census_take_in(struct stack_census *census, struct stack_census *other)
+void stack_census_add_hit(struct stack_census *census, struct stack *scratch, const struct tasks *tasks,
+                          const struct hit *hit)
 {
-    add_pending(other);
-    stack_health_add(&census->judged, other->judged);
-    for (size_t i = 0; other->outermost.count && i <= other->outermost.mask; i++)
-        if (other->outermost.slots[i].id_plus_one)
-            count_frame(census,
-                        (struct location){other->outermost.slots[i].key, other->outermost.slots[i].scope, 0},
-                        other->outermost.slots[i].id_plus_one - 1);
+    if (census->memo_version != hit->thread->process->version)
+        census->memo = (struct mapping_memo){0};
+    census->memo_version = hit->thread->process->version;
+    /* The outermost frame of most chains is user code, within a word or two of their end. */
+    struct words chain = hit->sample->tail.callchain;
+    for (size_t i = stack_is_just_chain(scratch, hit) ? chain.count : 0;
+         i-- && words_at(chain, i) < PERF_CONTEXT_MAX;) {
+        struct location end =
+            location_near(&census->memo, tasks, hit->thread, PERF_RECORD_MISC_USER, words_at(chain, i));
+        if (end.binary != UNKNOWN_BINARY) {
+            add_chain_end(census, end);
+            return;
+        }
+    }
+    stack_read(scratch, tasks, hit);
+    stack_census_add(census, scratch, tasks, hit->thread);
 }
 
 struct stack_health stack_census_health(struct stack_census *census, struct binary_set *binaries)

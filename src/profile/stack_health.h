@@ -46,12 +46,19 @@ enum { PENDING_ENDS = 32 };
 struct stack_census {
     struct stack_health judged;
     struct id_map outermost; /* the number of samples, by location */
+    struct mapping_memo memo;
+    u32 memo_version; /* that of the process whose mapping the memo holds */
     struct location pending[PENDING_ENDS];
     size_t pending_count;
 };
 
 void stack_census_add(struct stack_census *census, const struct stack *stack, const struct tasks *tasks,
                       const struct thread *thread);
-void stack_census_take_in(struct stack_census *census, struct stack_census *other);
+
+/* The same for a stack that nobody else wants, and that is read into `scratch` only if it has to be. */
+void stack_census_add_hit(struct stack_census *census, struct stack *scratch, const struct tasks *tasks,
+                          const struct hit *hit);
+
+/* Judges what has been kept, and so loads its binaries. */
 struct stack_health stack_census_health(struct stack_census *census, struct binary_set *binaries);
 void stack_census_deinit(struct stack_census *census);

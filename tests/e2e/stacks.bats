@@ -99,6 +99,20 @@ stacks_in_inner() {
     assert_json out.json '.stacks["too deep"] > .samples * 0.9'
 }
 
+@test "a report that shows no stacks judges them as one that shows them does" {
+    local job limit
+    for job in "calls nested" "calls recursion 300" "dd if=/dev/zero of=/dev/null count=300000 status=none"; do
+        # shellcheck disable=SC2086
+        record -e cpu-clock -g -- $job
+        for limit in 127 3; do
+            report --max-stack $limit
+            mv out.json shown.json
+            report --max-stack $limit --no-children -g none
+            assert_json out.json ".stacks == $(jq -c .stacks shown.json) and ([.stacks[]] | add) == .samples and .samples > 20"
+        done
+    done
+}
+
 @test "children count recursion once, and agree with perf" {
     record -e '{cpu-clock:u,page-faults:u}' -g -- calls recursion 10
     report --sort sym --no-inline
