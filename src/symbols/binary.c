@@ -20,6 +20,10 @@ static struct error *load_elf(struct binary *binary)
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
     elf_symbols_add_stubs(binary->file, symbols);
+    /* Of the tables that have just been read, only a few names are wanted again. */
+    elf_file_release(binary->file);
+    if (binary->debug_file)
+        elf_file_release(binary->debug_file);
     return NULL;
 }
 

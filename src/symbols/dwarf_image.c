@@ -112,8 +112,7 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
     if (is_compressed || elf_file_has_compressed_section(&own)) {
         build_image(image, file, parts);
         elf_end(own.elf);
-        if (!file->image)
-            mapped_file_release(&(struct mapped_file){bytes.bytes, bytes.size}, 0, bytes.size);
+        elf_file_release(file);
     }
     struct elf_file readable = {.elf = image->elf};
     image->line_sections = (struct line_sections){{0},

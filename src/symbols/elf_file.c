@@ -120,6 +120,12 @@ struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
     return NULL;
 }
 
+void elf_file_release(const struct elf_file *file)
+{
+    if (!file->image)
+        mapped_file_release(&(struct mapped_file){file->bytes.bytes, file->bytes.size}, 0, file->bytes.size);
+}
+
 void elf_file_destroy(struct elf_file *file)
 {
     elf_end(file->elf);

@@ -42,6 +42,8 @@ MUST_CHECK struct error *elf_file_open_vdso(struct elf_file **file);
 /* The symbols that MiniDebugInfo keeps, compressed, in .gnu_debugdata; or NULL. */
 struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file);
 
+/* Stops the pages that have been read from counting as our memory. They can still be read. */
+void elf_file_release(const struct elf_file *file);
 void elf_file_destroy(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
