@@ -2,15 +2,41 @@
 
 #include "base/integers.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void memory_exhausted(void)
 {
     fputs("cohort: out of memory\n", stderr);
     abort();
+}
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void heap_tune(size_t threads)
+{
+    /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until
+     * used. */
+    enum { STEP = 32 << 20 };
+    mallopt(M_TOP_PAD, STEP);
+    mallopt(M_TRIM_THRESHOLD, 2 * STEP);
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    /* Threads come and go, and what they have freed in heaps of their own would lie idle. */
+    mallopt(M_ARENA_MAX, (int)MAX(threads / 2, 1));
+
+    /* Faults are a tenth of a short report, so the first step gets huge pages, but for its start, which is
+     * all that a small job touches. */
+    uintptr_t start = (uintptr_t)sbrk(0);
+    void *volatile first_block = malloc(HUGE_PAGE / 4);
+    uintptr_t end = (uintptr_t)sbrk(0);
+    free(first_block);
+    start = round_up(start + HUGE_PAGE / 2, HUGE_PAGE);
+    if (start < end)
+        madvise((void *)start, end - start, MADV_HUGEPAGE);
 }
 
 static void *or_abort(void *memory)
@@ -32,7 +58,6 @@ void *memory_resize(void *memory, size_t count, size_t size)
 
 void *memory_for_table(size_t count, size_t size)
 {
-    enum { HUGE_PAGE = 2 << 20 };
     size_t total;
     if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE || total > SIZE_MAX / 2)
         return memory_zeroed(count, size);

@@ -30,3 +30,6 @@ ALLOCATES void *memory_copy(const void *bytes, size_t size);
 char *text_copy(const char *text);
 ALLOCATES PRINTF(1) char *text_format(const char *format, ...);
 ALLOCATES VPRINTF(1) char *text_format_list(const char *format, va_list arguments);
+
+/* Sets malloc up for a program with so many threads at work. Call it first. */
+void heap_tune(size_t threads);

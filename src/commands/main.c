@@ -6,7 +6,6 @@
 #include "events/parser.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 
 static struct error *print_version(void)
@@ -107,13 +106,7 @@ static void take_no_notice(int signal)
 
 int main(int argc, char **argv)
 {
-    /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until
-     * used. */
-    mallopt(M_TOP_PAD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    /* Threads come and go, and what they have freed in heaps of their own would lie idle. */
-    mallopt(M_ARENA_MAX, (int)MAX(parallel_width() / 2, 1));
+    heap_tune(parallel_width());
 
     /* A write past the limit on file size then fails like any other. A workload would inherit SIG_IGN, but
      * not this. */
