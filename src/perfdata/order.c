@@ -104,8 +104,6 @@ struct record_stream {
     struct touched *touched;
     u64 bytes_since_release;
 
-    /* The first run goes on, regardless of the others, while its records are earlier than this. */
-    u64 free_until;
     const u64 *next_barrier, *end_of_barriers;
     bool is_loose;
     struct time_window window;
@@ -212,24 +210,25 @@ static void open_block(struct record_stream *stream, const struct block *block)
     add_run(stream, run);
 }
 
-static inline void note_touched(struct record_stream *stream, u32 segment, const struct record_span *span)
+static inline void note_touched(struct record_stream *stream, u32 segment, u64 start, u64 end)
 {
     if (UNLIKELY(stream->bytes_since_release >= RELEASE_INTERVAL))
         release_pages(stream);
     struct touched *touched = &stream->touched[segment];
-    touched->start = touched->end ? MIN(touched->start, span->next) : span->next;
-    touched->end = MAX(touched->end, span->end);
-    stream->bytes_since_release += span->end - span->next;
+    touched->start = touched->end ? MIN(touched->start, start) : start;
+    touched->end = MAX(touched->end, end);
+    stream->bytes_since_release += end - start;
 }
 
-/* Makes sure that the first run is the earliest of all. */
-static inline void choose_run(struct record_stream *stream)
+/* Makes sure that the first run is the earliest of all. It may go on, regardless of the others, while its
+ * records are earlier than the result. */
+static inline u64 choose_run(struct record_stream *stream)
 {
     while (UNLIKELY(stream->next_block != stream->end_of_blocks &&
                     (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
         open_block(stream, stream->next_block++);
     if (!stream->runs.count)
-        return;
+        return 0;
     const struct run *heap = stream->runs.items;
     u64 until = stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
     for (size_t i = 1; i < MIN(stream->runs.count, 3); i++)
@@ -241,44 +240,37 @@ static inline void choose_run(struct record_stream *stream)
         until =
             stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : MAX(until, *stream->next_barrier);
     }
-    stream->free_until = until;
+    return until;
 }
 
-/* Moves a run past its records that are earlier than a time, and at least past one. Says whether it has more.
- */
-static inline bool advance(const struct record_stream *stream, struct run *run, u64 until)
+/* Moves the first run on to where its span was left. */
+static inline void take_back(struct record_stream *stream, const struct record_span *span)
 {
-    if (run->latest < until) {
-        run->next = run->end;
-        return false;
-    }
-    const u8 *bytes = stream->segments->items[run->segment].file.bytes;
-    struct record record;
-    bool goes_on = frame_next(stream, run, &record);
-    while (goes_on) {
-        record_prefetch_following(&record);
-        run->next += record.size;
-        goes_on = record_frame(&record, bytes + run->next, run->end - run->next, run->next);
-        run->time = goes_on ? schema_time_of(stream->schema, &record, run->time) : run->time;
-        if (run->time >= until)
-            break;
-    }
-    return goes_on;
+    struct run run = stream->runs.items[0];
+    note_touched(stream, run.segment, run.next, span->next);
+    run.next = span->next;
+    run.time = span->time;
+    replace_first_run(stream, run.next != run.end ? run : stream->runs.items[--stream->runs.count]);
 }
 
 bool record_stream_take(struct record_stream *stream, struct record_span *span)
 {
+    if (span->file)
+        take_back(stream, span);
+    *span = (struct record_span){0};
+    u64 until = choose_run(stream);
     struct time_window window = stream->window;
-    choose_run(stream);
-    if (UNLIKELY(!stream->runs.count || (window.end && stream->runs.items[0].time >= window.end)))
+    const struct run *run = stream->runs.items;
+    if (UNLIKELY(!stream->runs.count || (window.end && run->time >= window.end)))
         return false;
-    struct run run = stream->runs.items[0];
-    *span = (struct record_span){stream->segments->items[run.segment].file.bytes, run.next,
-                                 .is_early = run.time < window.start};
-    u64 border = span->is_early ? window.start : window.end ? window.end : UINT64_MAX;
-    bool goes_on = advance(stream, &run, MIN(stream->free_until, border));
-    span->end = run.next;
-    note_touched(stream, run.segment, span);
-    replace_first_run(stream, goes_on ? run : stream->runs.items[--stream->runs.count]);
+    bool is_early = run->time < window.start;
+    until = MIN(until, is_early ? window.start : window.end ? window.end : UINT64_MAX);
+    *span = (struct record_span){.file = stream->segments->items[run->segment].file.bytes,
+                                 .next = run->next,
+                                 .end = run->end,
+                                 .time = run->time,
+                                 .until = until,
+                                 .schema = run->latest < until ? NULL : stream->schema,
+                                 .is_early = is_early};
     return true;
 }

@@ -92,27 +92,42 @@ struct time_window {
  * early. */
 void record_stream_narrow(struct record_stream *stream, struct time_window window);
 
-/* Neighbouring records that come next. Zero has none. */
+/* Neighbouring records that come next: the first of them, and then those that are earlier than `until`. Zero
+ * has none. */
 struct record_span {
     const u8 *file;
     u64 next, end;
+    u64 time, until;             /* the first is that of the record that was last looked at */
+    const struct schema *schema; /* to find the times; NULL if all are known to be early enough */
     bool is_early;
 };
 
-/* False at the end. */
+/* Takes back what is left of the span, and gives the next. False at the end. */
 bool record_stream_take(struct record_stream *stream, struct record_span *span);
+
+static ALWAYS_INLINE bool record_span_frame(const struct record_span *span, struct record *record)
+{
+    return record_frame(record, span->file + span->next, span->end - span->next, span->next);
+}
+
+static ALWAYS_INLINE bool record_span_goes_on(struct record_span *span, struct record *record)
+{
+    if (span->next == span->end || !record_span_frame(span, record))
+        return false;
+    return !span->schema || (span->time = schema_time_of(span->schema, record, span->time)) < span->until;
+}
 
 /* Gives the next record, whose bytes last as long as the segments; or false at the end. The caller keeps the
  * span. */
 static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record_span *span,
                                              struct record *record)
 {
-    if (span->next == span->end && !record_stream_take(stream, span))
+    if (UNLIKELY(!record_span_goes_on(span, record)) &&
+        !(record_stream_take(stream, span) && record_span_frame(span, record)))
         return false;
-    bool is_whole = record_frame(record, span->file + span->next, span->end - span->next, span->next);
     record_prefetch_following(record);
     span->next += record->size;
-    return is_whole;
+    return true;
 }
 
 /* How much of a file is read between two releases of its pages. */
