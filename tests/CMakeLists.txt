@@ -56,3 +56,6 @@ foreach(script IN LISTS end_to_end_tests)
     add_test(NAME e2e/${name} COMMAND ${bats_program} --print-output-on-failure ${script})
     set_tests_properties(e2e/${name} PROPERTIES ENVIRONMENT "COHORT_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 300)
 endforeach()
+
+# It relies on the locked memory that the kernel grants each user, which any other recorder would use up.
+set_tests_properties(e2e/recorder PROPERTIES RUN_SERIAL ON)
