@@ -46,7 +46,11 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     run -1 cohort annotate --stdio -d libc.so.6 inner
     run -1 cohort annotate --stdio innre
     assert_contains "$output" "Did you mean inner?"
-    [[ $(uname -m) == x86_64 ]] || return 0
+}
+
+@test "x86 code is in AT&T syntax, or with -M in Intel's" {
+    need_x86
+    record -e cpu-clock:u -- calls nested
     assert_contains "$(cohort annotate --stdio inner)" "push %rbp"
     assert_contains "$(cohort annotate --stdio -M intel inner)" "push rbp"
 }
@@ -74,7 +78,7 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
 }
 
 @test "a byte that is no instruction is said to be so" {
-    [[ $(uname -m) == x86_64 ]] || skip "the program is for x86-64"
+    need_x86
     echo 'int main(void) { for (volatile long i = 0; i < 50000000; i++) __asm__ volatile("jmp 1f; .byte 0x06; 1:"); }' | gcc -x c - -o program
     record -e cpu-clock:u -- ./program
     annotate main
@@ -90,7 +94,7 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
 }
 
 @test "a call through the global offset table is named" {
-    [[ $(uname -m) == x86_64 ]] || skip "the instruction is of x86-64"
+    need_x86
     compile program -fno-plt
     record -e cpu-clock:u -- ./program nested
     assert_matches "$(cohort annotate --stdio 'inner(long)')" 'call \*0x[0-9a-f]+\(%rip\)  # <clock_gettime@got>'

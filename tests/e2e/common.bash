@@ -3,6 +3,8 @@
 
 bats_require_minimum_version 1.5.0
 
+load ../e2e/checks
+
 PROJECT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 COHORT_BUILD=${COHORT_BUILD:-$PROJECT/build}
 
@@ -14,11 +16,24 @@ setup() {
     export PATH=$COHORT_BUILD:$COHORT_BUILD/tests/workloads:$PATH
     export HOME=$SCRATCH XDG_CACHE_HOME=$SCRATCH/.cache LC_ALL=C DEBUGINFOD_URLS=
     STARTED=()
+    collect_sanitizer_reports
 }
 
 teardown() {
     ((${#STARTED[@]} == 0)) || kill -KILL "${STARTED[@]}" 2>/dev/null || true
-    cd / && rm -rf "$SCRATCH"
+    local reports
+    reports=$(find "$SANITIZER_REPORTS" -type f -exec cat {} +)
+    cd / && rm -rf "$SCRATCH" "$SANITIZER_REPORTS"
+    [[ -z $reports ]] || fail "$reports"
+}
+
+# A sanitizer's exit status is lost in $(...) and in pipes, so its reports go to files, which fail the test at its end.
+# Beside ASan, gcc's UBSan ignores log_path; it aborts instead, and ASan reports that.
+collect_sanitizer_reports() {
+    SANITIZER_REPORTS=$(mktemp -d)
+    chmod 777 "$SANITIZER_REPORTS"
+    local log=log_path=$SANITIZER_REPORTS/report
+    export ASAN_OPTIONS=$log:handle_abort=1 UBSAN_OPTIONS=$log:abort_on_error=1 TSAN_OPTIONS=$log
 }
 
 # start COMMAND...: runs it in the background until the test ends. Its pid is $!.
@@ -37,24 +52,6 @@ eventually() {
     fail "never came true: $*"
 }
 
-fail() {
-    printf '%s\n' "$@" >&2
-    return 1
-}
-
-assert_equal() { [[ $1 == "$2" ]] || fail "- expected, + got:" "$(diff -U2 <(echo "$2") <(echo "$1") | sed -n 4,40p)"; }
-assert_contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in:" "$1"; }
-refute_contains() { [[ $1 != *"$2"* ]] || fail "'$2' should not be in:" "$1"; }
-assert_matches() { [[ $1 =~ $2 ]] || fail "nothing matches '$2' in:" "$1"; }
-
-# assert_between VALUE LOW HIGH
-assert_between() {
-    jq -en "$1 | numbers | . >= $2 and . <= $3" >/dev/null || fail "$1 is not between $2 and $3"
-}
-
-# assert_json FILE FILTER: the jq filter gives true.
-assert_json() { jq -e "$2" "$1" >/dev/null || fail "not true: $2" "of: $(head -c 4000 "$1")"; }
-
 # count_of FILE EVENT: an event's count in stat's JSON, whether or not it had to be narrowed to user space.
 count_of() { jq --arg name "$2" '[.events[] | select(.name == $name or .name == $name + ":u")][0].count' "$1"; }
 
@@ -64,20 +61,37 @@ watch() { echo "mem:$(address_of "$1" "$2")/8:w:u"; }
 first_cpu() { awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status; }
 
 has_pmu() { compgen -G '/sys/bus/event_source/devices/*/cpus' >/dev/null || [[ -e /sys/bus/event_source/devices/cpu ]]; }
-need_no_pmu() { ! has_pmu || skip "this machine has a PMU"; }
+lacks_pmu() { ! has_pmu; }
+need_no_pmu() { need "this machine has a PMU" lacks_pmu; }
+need_x86() { need "this machine is not x86-64" test "$(uname -m)" = x86_64; }
 
 # is_measuring PID: that cohort has opened its events, and waits.
 is_measuring() { [[ $(readlink "/proc/$1"/fd/*) == *perf_event* ]] && grep -q poll "/proc/$1/wchan"; }
 
 paranoia() { cat /proc/sys/kernel/perf_event_paranoid; }
 
-need_root() { ((EUID == 0)) || skip "only root may $1"; }
-need_program() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
-need_events() { ((EUID == 0 || $(paranoia) <= 2)) || skip "perf_event_paranoid forbids this user all events"; }
-need_kernel_events() { ((EUID == 0 || $(paranoia) <= 1)) || skip "this user may not measure the kernel"; }
+is_installed() { command -v "$1" >/dev/null; }
+is_allowed_at() { ((EUID == 0 || $(paranoia) <= $1)); }
+
+need_program() { need "$1 is not installed" is_installed "$1"; }
+need_events() { need "perf_event_paranoid forbids this user all events" is_allowed_at 2; }
+
+need_kernel_events() {
+    need_events
+    need "this user may not measure the kernel" is_allowed_at 1
+}
+
+# need_root WHAT_FOR
+need_root() {
+    need "only root may $1" test "$EUID" = 0
+    need_kernel_events
+}
 
 # For tests of what happens to a user who may measure user space only.
-need_restricted_user() { (($(paranoia) == 2)) || skip "perf_event_paranoid is not 2"; }
+need_restricted_user() {
+    need "perf_event_paranoid is not 2" test "$(paranoia)" = 2
+    need_events
+}
 
 # as_user COMMAND...: runs it without privilege, with copies of the programs that such a user can reach.
 as_user() {
@@ -95,7 +109,7 @@ as_user() {
 
 need_tracefs() {
     need_root "use tracepoints"
-    with_tracefs true 2>/dev/null || skip "tracefs cannot be mounted here"
+    need "tracefs cannot be mounted here" with_tracefs true
 }
 
 # with_tracefs COMMAND...: runs it with tracefs mounted in a namespace of its own.

@@ -15,6 +15,7 @@ sum_folded() { awk '{ sum += $NF } END { printf "%.0f\n", sum }'; }
 pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
 
 @test "folded stacks have the report's totals, for any member and filter" {
+    need_browser
     record_group
     cohort export -o stacks.txt
     assert_equal "$(sum_folded <stacks.txt)" "$TIME"
@@ -57,6 +58,7 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
 }
 
 @test "the SVG is well formed, keeps names as text, and zooms" {
+    need_browser
     need_program python3
     record_group
     cohort export --format svg -o graph.svg

@@ -12,6 +12,7 @@ flame() {
 }
 
 @test "the graph zooms, searches, inverts, and follows the chosen member, thread and time" {
+    need_browser
     flame --group cpu-clock:u,page-faults:u -- "${PROGRAMS[@]}"
     assert_equal "$(ls)" page.html
     drive graph page.html

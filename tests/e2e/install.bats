@@ -9,16 +9,18 @@ install_here() { cmake --install "$COHORT_BUILD" --prefix "$SCRATCH/usr" >/dev/n
 @test "each command has a manual page with all its options, and groff finds no fault" {
     need_program man
     install_here
-    local name page option
+    local name page option count=0
     while read -r name; do
         page=$(MANWIDTH=200 man --warnings -l "usr/share/man/man1/cohort-${name// /-}.1" 2>>warnings)
         # shellcheck disable=SC2086
         for option in $(cohort $name --help | grep -oE '^  (-., |    )--[a-z_-]+' | grep -oE -- '--.*'); do
             assert_contains "$page" "$option"
+            count=$((count + 1))
         done
     done < <(command_names)
+    ((count > 100))
     assert_contains "$(man --warnings -l usr/share/man/man1/cohort.1 2>>warnings)" COHORT_CACHE_LIMIT
-    assert_equal "$(<warnings)" ""
+    assert_empty "$(<warnings)"
 }
 
 @test "completion knows commands, options, events, metrics and keys" {
@@ -30,7 +32,8 @@ install_here() { cmake --install "$COHORT_BUILD" --prefix "$SCRATCH/usr" >/dev/n
     assert_equal "$(cohort complete -- report --sort=comm,srcl)" --sort=comm,srcline
     assert_equal "$(cohort complete -- top --metric ip)" ipc
     assert_equal "$(cohort complete -- export --format p)" pprof
-    assert_equal "$(cohort complete -- stat -- ls --al)" ""
+    run -0 cohort complete -- stat -- ls --al
+    assert_empty "$output"
 }
 
 @test "bash and zsh complete an event when Tab is pressed" {

@@ -57,7 +57,7 @@ faults_of() {
     record -F 20000 --group cpu-clock,page-faults -- smear 10 10000 30000000
     report --sort sym,faults-per-cpu-ms --metric 'per-us=page-faults * 1000 / cpu-clock'
     assert_json out.json '.tables[0].rows[0] | .symbol == "touch" and ((.metrics | map({(.name): .value}) | add) as $m | ($m["per-us"] * 1000 / $m["faults-per-cpu-ms"] - 1 | fabs) < 1e-6)'
-    assert_json out.json '[.tables[0].rows[].metrics[] | select(.name == "faults-per-cpu-ms") | .value // -1] | . == (sort | reverse)'
+    assert_json out.json '[.tables[0].rows[].metrics[] | select(.name == "faults-per-cpu-ms") | .value // -1] | length > 1 and . == (sort | reverse)'
     report --sort srcline
     assert_json out.json '.tables[0].rows | any((.srcline | test("smear.c")) and .metrics[0].value > 100)'
 }

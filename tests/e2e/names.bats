@@ -29,13 +29,13 @@ like_addr2line() {
 }
 
 @test "the same for clang, and for split and 64-bit DWARF" {
+    need_program clang
     compile whole -g -no-pie
     compile program -g -gdwarf64 -no-pie
     like_addr2line program whole
     gcc -D_GNU_SOURCE -O2 -fno-ipa-cp -g -gsplit-dwarf -c "$WORKLOADS/calls.c"
     gcc -no-pie calls.o -o program
     like_addr2line program whole
-    need_program clang
     CC=clang compile program -gdwarf-4 -no-pie
     like_addr2line program
 }
@@ -146,6 +146,7 @@ like_addr2line() {
     need_program node
     local flag script='function hotSpot(n) { let x = 0; while (n--) x = (x * 31 + n) % 1009; return x }
         for (const end = Date.now() + 500; Date.now() < end;) hotSpot(1e5); console.log(process.pid)'
+    need_events
     for flag in --perf-basic-prof --perf-prof; do
         rm -f "/tmp/perf-$(sample -g -- node $flag -e "$script").map"
         assert_contains "$(hottest)" hotSpot
@@ -155,8 +156,7 @@ like_addr2line() {
 @test "BPF programs are named, whether loaded before or during the recording" {
     need_root "load BPF programs"
     touch go
-    filtered || skip "BPF programs cannot be loaded here"
-    grep -qs '[12]' /proc/sys/net/core/bpf_jit_enable || skip "this kernel does not compile BPF"
+    { filtered && grep -qs '[12]' /proc/sys/net/core/bpf_jit_enable; } || skip "this kernel does not load and compile BPF programs"
     record -e cpu-clock -- filtered
     assert_matches "$(hottest)" '^bpf_prog_[0-9a-f]{16}_busy_filter$'
     rm go ready

@@ -28,7 +28,10 @@ rows() {
 }
 
 # compile OUTPUT OPTION...: builds the workload `calls` in some other way, with $CC.
-compile() { "${CC:-gcc}" -D_GNU_SOURCE -O2 -fno-ipa-cp -w -pthread "$WORKLOADS/calls.c" -o "$@" 2>&1 | grep -v -e warning -e 'in function' || test -e "$1"; }
+compile() {
+    local messages
+    messages=$("${CC:-gcc}" -D_GNU_SOURCE -O2 -fno-ipa-cp -w -pthread "$WORKLOADS/calls.c" -o "$@" 2>&1) || fail "$messages"
+}
 
 # library OUTPUT NAME: a library whose `work` spins in a function of that name.
 library() {
@@ -36,9 +39,13 @@ library() {
         gcc -D_GNU_SOURCE -O1 -g -shared -fPIC -I "$WORKLOADS" -x c - -o "$1"
 }
 
+need_browser() {
+    need_program chromium
+    need "npm ci has not been run in tests/node" test -d "$PROJECT/tests/node/node_modules"
+}
+
 # drive SCENARIO FILE [ARGUMENT]: uses a page in Chromium.
 drive() {
-    need_program chromium
-    [[ -d $PROJECT/tests/node/node_modules ]] || skip "npm ci has not been run in tests/node"
+    need_browser
     node "$PROJECT/tests/node/drive.js" "$@" 3>&-
 }

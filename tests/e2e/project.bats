@@ -7,10 +7,10 @@ load common
     local layer allowed=
     for layer in base host events perfdata symbols tasks unwind profile capture render tui commands; do
         allowed+=${allowed:+|}$layer
-        [[ -d $PROJECT/src/$layer ]] || continue
-        assert_equal "$(grep -r '^#include "' "$PROJECT/src/$layer" | grep -Ev "#include \"($allowed)/")" ""
+        run -0 grep -r '^#include "' "$PROJECT/src/$layer"
+        assert_empty "$(grep -Ev "#include \"($allowed)/" <<<"$output")"
     done
-    assert_equal "$(find "$PROJECT/src" -mindepth 1 -maxdepth 1 | grep -Ev "/($allowed)\$")" ""
+    assert_empty "$(find "$PROJECT/src" -mindepth 1 -maxdepth 1 | grep -Ev "/($allowed)\$")"
 }
 
 @test "every command has help with examples, and refuses an unknown option by name" {

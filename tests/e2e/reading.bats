@@ -22,14 +22,17 @@ same_script() {
 
 @test "every public recording gives its known values" {
     need_recordings
-    local name
-    for name in $(jq -r 'keys[]' "$RECORDINGS/expected.json"); do
+    local name names
+    mapfile -t names < <(jq -r 'keys[]' "$RECORDINGS/expected.json")
+    ((${#names[@]} > 20))
+    for name in "${names[@]}"; do
         report -i "$RECORDINGS/$name" --sort dso --no-children --no-group 2>/dev/null
-        jq -e --arg name "$name" --slurpfile known "$RECORDINGS/expected.json" '
+        jq --arg name "$name" --slurpfile known "$RECORDINGS/expected.json" '
             . as $ours | $known[0][$name] | .samples == $ours.samples
             and all(.events // {} | to_entries[]; . as $event | any($ours.tables[].events[]; {samples, period} == $event.value and .name == $event.key))
             and all(.user_dsos // {} | to_entries[]; .key as $dso | .value == ([$ours.tables[].rows[] | select(.dso == $dso).self[0].samples] | add))
-        ' out.json >/dev/null || fail "$name differs"
+        ' out.json >agrees
+        assert_equal "$name $(<agrees)" "$name true"
         assert_equal "$(cohort dump "$RECORDINGS/$name" 2>/dev/null | grep -c '^0x.*PERF_RECORD_SAMPLE')" "$(jq .samples out.json)"
         cohort script -i "$RECORDINGS/$name" >/dev/null 2>&1
     done
@@ -132,7 +135,7 @@ same_script() {
     for options in "--comms one,smear" "--dsos smear" "--symbols inner,compute --percentage relative" "-C $(first_cpu)" "--time $first,$middle" \
         "--time 10%/2,10%/4" "--time 0%-10%,50%-70%" "--percent-limit 10" "-F sample,sym,overhead" "--sort time,comm" "--tid $(perf script -i perf.data -F tid | tail -1 | xargs)"; do
         # shellcheck disable=SC2086
-        assert_equal "$options: $(rows cohort $options)" "$options: $(rows perf -i perf.data $options)"
+        assert_equal "$(rows cohort $options)" "$(rows perf -i perf.data $options)" || fail "with $options"
     done
     printf '\xef\xbb\xbf one \r\n\r\ntwo\r\n' >names
     report --comms file://names --sort comm

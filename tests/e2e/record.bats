@@ -59,11 +59,12 @@ load profiles
 
 @test ":S follows threads, and gives each its own counts" {
     need_events
-    run -0 cohort record -e '{cpu-clock,page-faults}:S' -- smear 100 200 3000000 apart
-    [[ $output != *"cannot follow"* ]] || skip "this kernel cannot inherit leader sampling, and cohort said so"
+    need_program perf
+    need "kernels before 6.12 cannot inherit leader sampling" sort -VC <<<"6.12"$'\n'"$(uname -r)"
+    record -e '{cpu-clock,page-faults}:S' -- smear 100 200 3000000 apart
     report --sort comm
     assert_json out.json '(.tables[0].rows | map({(.comm): .self[1].period}) | add) | .toucher > 10000 and .toucher <= 20010 and .smear < 200'
-    ! command -v perf >/dev/null || assert_equal "$(rows cohort --sort comm --show-total-period)" "$(rows perf -i perf.data --sort comm --show-total-period)"
+    assert_equal "$(rows cohort --sort comm --show-total-period)" "$(rows perf -i perf.data --sort comm --show-total-period)"
 }
 
 @test "-p captures the names and mappings of a running process" {
@@ -78,10 +79,13 @@ load profiles
     assert_json out.json '[.tables[0].rows[] | [.comm, .dso, .symbol, .self[0].samples]] == [range(3) | ["crowd", "crowd", "write_all", 50]]'
 }
 
-@test "C++ names are demangled, and kernel functions named" {
+@test "C++ names are demangled" {
     record -e cpu-clock -- mangled
     report --sort sym
     assert_json out.json '.tables[0].rows[0].symbol == "shapes::Circle<long>::grow"'
+}
+
+@test "kernel functions are named" {
     need_root "read the kernel's addresses"
     record -e cpu-clock:k -- smear 1 50000 0
     report --sort dso,sym

@@ -68,6 +68,7 @@ start_recording() {
 }
 
 @test "the earlier recording moves aside only once the new one has started, and files are private" {
+    need_events
     (umask 0 && record -e cpu-clock:u -- true)
     assert_equal "$(stat -c %a perf.data)" 600
     cp perf.data first
@@ -80,11 +81,11 @@ start_recording() {
 }
 
 @test "-o - keeps the workload's output out of the stream, and -z shrinks a file that perf reads" {
+    need_program perf
     record -o - -e "$(watch watched often)" -- sh -c 'echo noise; watched 3000 0' >plain 2>errors
     assert_equal "$(<errors)" noise
     record -z -e "$(watch watched often)" -- watched 3000 0
     (($(stat -c %s perf.data) * 2 < $(stat -c %s plain)))
-    need_program perf
     assert_equal "$(perf script -i perf.data -F ip | wc -l) $(perf script -i - -F ip <plain | wc -l)" "3000 3000"
 }
 
@@ -135,9 +136,16 @@ start_recording() {
     assert_matches "$(cohort evlist -v)" 'sample_freq[^,]*: 500,.*READ.*exclude_kernel: 1'
     assert_contains "$(cohort script --show-switch-events)" "PERF_RECORD_SWITCH OUT"
     assert_contains "$(cohort buildid-list)" "[vdso]"
+}
+
+@test "-b is refused without a PMU" {
     need_no_pmu
+    need_events
     run -125 cohort record -b -e cpu-clock:u -- true
     assert_contains "$output" branch
+}
+
+@test "--all-kernel leaves out user space" {
     need_kernel_events
     record --all-kernel -e cpu-clock -- smear 10 5000 1000000
     report --sort dso

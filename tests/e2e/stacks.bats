@@ -13,12 +13,12 @@ assert_whole() {
 }
 
 @test "unwound stacks reach _start, are small, and are what perf reads" {
+    need_program perf
     dwarf -- calls nested
     assert_matches "$(commonest_stack --no-inline)" '^_start;.*;main;nested;outer;inner$'
     assert_whole 99
     assert_between "$(($(stat -c %s perf.data) / $(jq .samples out.json)))" 50 400
-    need_program perf
-    assert_equal "$(perf script -i perf.data --no-inline -F ip,sym | grep -c ' outer$')" "$(cohort script --no-inline -F ip,sym 2>/dev/null | grep -c ' outer$')"
+    assert_equal "$(cohort script --no-inline -F ip,sym 2>/dev/null | grep ' outer$' | xargs)" "$(perf script -i perf.data --no-inline -F ip,sym | grep ' outer$' | xargs)"
 }
 
 # stacks_in_inner TOOL. The others are left out because perf cannot always leave the vDSO or a PLT stub.
@@ -38,7 +38,7 @@ stacks_in_inner() {
 }
 
 @test "an ordinary user gets stacks with every way of asking for user space" {
-    need_events
+    need "perf_event_paranoid forbids an ordinary user all events" test "$(paranoia)" -le 2
     local events stacks
     for events in '{cpu-clock,page-faults}:Su' '{cpu-clock,page-faults}:S' '{cpu-clock:u,page-faults:u}'; do
         for stacks in fp dwarf; do
@@ -49,16 +49,16 @@ stacks_in_inner() {
 }
 
 @test "every compiler, linker and kind of program gives the same stack" {
-    local way count=0
+    local way program compiler linker kind
+    for program in clang ld.gold ld.lld ld.mold; do
+        need_program $program
+    done
     for way in gcc:bfd:-pie gcc:gold:-no-pie gcc:mold:-pie gcc:bfd:-static clang:lld:-pie clang:lld:-no-pie clang:mold:-static clang:bfd:-pie; do
-        IFS=: read -r CC linker kind <<<"$way"
-        command -v "$CC" >/dev/null && command -v "ld.$linker" >/dev/null || continue
-        compile program "-fuse-ld=$linker" "$kind" -fomit-frame-pointer
+        IFS=: read -r compiler linker kind <<<"$way"
+        CC=$compiler compile program "-fuse-ld=$linker" "$kind" -fomit-frame-pointer
         dwarf -- ./program nested 30
         assert_matches "$way $(commonest_stack)" ' _start;.*;main;nested;outer;inner$'
-        count=$((count + 1))
     done
-    ((count >= 3))
 }
 
 @test ".debug_frame serves where there is no .eh_frame" {
@@ -114,10 +114,10 @@ stacks_in_inner() {
 }
 
 @test "children count recursion once, and agree with perf" {
+    need_program perf
     record -e '{cpu-clock:u,page-faults:u}' -g -- calls recursion 10
     report --sort sym --no-inline
     assert_json out.json '.tables[0] | .events[0].period as $all | .rows[] | select(.symbol == "descend") | .children[0].period | . > $all * 0.9 and . <= $all'
-    need_program perf
     local own='descend|inner|recursion| main'
     assert_equal "$(rows cohort -g none --no-inline --sort sym | grep -E "$own")" "$(rows perf -i perf.data -g none --no-inline --sort sym | grep -E "$own")"
 }
@@ -128,7 +128,7 @@ stacks_in_inner() {
     local style
     graph() { "$1" report -i perf.data --stdio --no-inline --no-children --sort comm,sym -g "$style" 2>/dev/null | awk '/\[\.\]/ { shown = /inner/; next } shown' | tr -d ' ' | grep -v '^|*$'; }
     for style in graph,5,callee graph,5,caller fractal,5,callee flat,5,callee folded,5,caller,count; do
-        assert_equal "$style $(graph cohort)" "$style $(graph perf)"
+        assert_equal "$(graph cohort)" "$(graph perf)" || fail "with -g $style"
     done
 }
 
@@ -188,7 +188,7 @@ off_cpu() { jq -c --arg name "$1" '.tables[0].rows[] | select(.symbol == $name) 
 @test "threads that outlive their first one keep their stacks, and any name stays text" {
     dwarf -- calls threads 'a b;"c"' '</script>' $'\e[31m\xff' '=1+1'
     assert_whole 99
-    assert_json out.json '[.tables[0].rows[].comm] | index("</script>") and index("\u001b[31m\ufffd") and index("a b;\"c\"")'
+    assert_json out.json '[.tables[0].rows[].comm] | index("</script>") and index("\u001b[31m\ufffd") and index("a b;\"c\"") != null'
     local command
     for command in "report --stdio" "report --format csv" script dump; do
         # shellcheck disable=SC2086

@@ -71,6 +71,7 @@ count() {
 }
 
 @test "the workload's status is ours, with full results" {
+    need_events
     run -3 count -e page-faults -- sh -c 'exit 3'
     assert_json out.json '.events[0].count > 0'
     run -139 count -e page-faults -- sh -c 'ulimit -c 0; kill -SEGV $$'
@@ -162,6 +163,7 @@ attach() {
 }
 
 @test "--duration and --timeout end the run and the workload" {
+    need_events
     run -0 count --duration 0.1 -- sh -c 'echo $$ >pid; exec sleep 100'
     assert_json out.json '.duration >= 1e8 and .duration < 5e10'
     run ! kill -0 "$(<pid)"

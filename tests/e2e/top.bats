@@ -31,7 +31,7 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     top -K --sort comm -- sh -c 'smear 1 1 1000000000; calls nested 100'
     assert_contains "$(last_rows)" smear
     top -K -n -d 0.01 --sort comm -- sh -c 'calls nested 200; sleep 1'
-    refute_contains "$(last_rows)" calls
+    refute_contains "$(tac top.txt | sed '/^# cohort top/q')" calls
 }
 
 @test "top follows a running process with stacks, and has a command's status" {
@@ -50,9 +50,9 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
 }
 
 @test "top takes filters, and names JIT code that comes after its first look at the map" {
+    need_program node
     top --comms calls --sort comm -- sh -c 'smear 1 1 100000000; calls nested 50'
     assert_matches "$(last_rows)" '^ +100\.00% +calls$'
-    need_program node
     top -z -K -E 1 -- sh -c 'echo $$ >pid; exec node --perf-basic-prof --no-turbo-inlining -e "$0"' '
         function early() { let x = 0; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
         function late() { let x = 1; for (let i = 0; i < 1e6; i++) x ^= i; return x; }

@@ -109,7 +109,7 @@ END
 @test "doctor counts the counters, and list shows only what there is" {
     assert_contains "$(<doctor.out)" "with 6 general counters free"
     assert_json list.out '[.events[].name] | index("cycles") and index("armv8_pmuv3/inst_retired/") and (index("node-loads") | not)'
-    assert_json list.out '[.metrics[].name] | index("ipc")'
+    assert_json list.out 'any(.metrics[]; .name == "ipc")'
 }
 
 @test "rotated groups sample and report correctly" {
