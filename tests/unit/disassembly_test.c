@@ -15,11 +15,9 @@ struct listing {
     VECTOR_OF(struct listed);
 };
 
-/* Empty if objdump or the file is missing. */
 static struct listing list_with_objdump(const char *objdump, const char *path)
 {
-    AUTO_FREE char *command =
-        text_format("%s -d -z -j .text --no-show-raw-insn '%s' 2>/dev/null", objdump, path);
+    AUTO_FREE char *command = text_format("%s -d -z -j .text --no-show-raw-insn '%s'", objdump, path);
     FILE *output = popen(command, "r"); // NOLINT(cert-env33-c): the oracle is another program
     assert_non_null(output);
     struct listing listing = {0};
@@ -29,7 +27,9 @@ static struct listing list_with_objdump(const char *objdump, const char *path)
             snprintf(vector_push(&listing, (struct listed){.address = address})->word,
                      sizeof listing.items->word, "%.*s", (int)strcspn(end + 2, " \t\n"), end + 2);
     }
-    assert_int_equal(pclose(output) == 0, listing.count > 0);
+    assert_int_equal(pclose(output), 0);
+    assert_true(listing.count > 0);
+    ASSUME(listing.items);
     return listing;
 }
 
@@ -38,12 +38,6 @@ static struct listing list_with_objdump(const char *objdump, const char *path)
 static void compare_with_objdump(const char *objdump, const char *path)
 {
     struct listing theirs = list_with_objdump(objdump, path);
-    if (!theirs.count) {
-        print_message("%s or %s is not installed\n", objdump, path);
-        skip();
-        return;
-    }
-
     AUTO(elf_file) file = NULL;
     assert_ok(elf_file_open(path, &file));
     u64 start = theirs.items[0].address;
@@ -73,9 +67,11 @@ TEST(all_of_libc_is_cut_as_objdump_cuts_it)
     compare_with_objdump("objdump", libc.dli_fname);
 }
 
-TEST(and_so_is_that_of_aarch64)
+#define AARCH64_LIBC "/usr/aarch64-linux-gnu/lib/libc.so.6"
+
+TEST_NEEDING(and_so_is_that_of_aarch64, AARCH64_LIBC)
 {
-    compare_with_objdump("aarch64-linux-gnu-objdump", "/usr/aarch64-linux-gnu/lib/libc.so.6");
+    compare_with_objdump("aarch64-linux-gnu-objdump", AARCH64_LIBC);
 }
 
 TEST(instructions_have_their_usual_names_and_their_targets)

@@ -6,12 +6,27 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static VECTOR(struct CMUnitTest) tests;
 
-void test_register(const char *name, CMUnitTestFunction run)
+static void skip_for_missing_file(void **path)
 {
-    vector_push(&tests, (struct CMUnitTest){.name = name, .test_func = run});
+    print_message("%s is not installed\n", (const char *)*path);
+    const char *ci = getenv("CI");
+    if (ci && text_equal(ci, "true"))
+        fail_msg("no unit test may skip under %s", "CI");
+    _skip(__FILE__, __LINE__);
+}
+
+void test_register(const char *name, CMUnitTestFunction run, const char *needed_path)
+{
+    struct CMUnitTest test = {.name = name, .test_func = run};
+    if (needed_path && access(needed_path, F_OK) != 0) {
+        test.test_func = skip_for_missing_file;
+        test.initial_state = (void *)needed_path;
+    }
+    vector_push(&tests, test);
 }
 
 /* An argument is a pattern for the names of the tests to run. */

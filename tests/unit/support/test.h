@@ -9,15 +9,21 @@
 #include <cmocka.h>
 
 /* Defines a test and registers it with the main function in test.c, so that none can be forgotten. */
-#define TEST(name)                                                 \
+#define TEST(name) TEST_NEEDING(name, NULL)
+
+/* A test that is skipped where a file is missing. Under CI=true, where everything is installed, it fails. */
+#define TEST_NEEDING(name, path)                                   \
     static void name(void **state);                                \
     __attribute__((constructor)) static void register_##name(void) \
     {                                                              \
-        test_register(#name, name);                                \
+        test_register(#name, name, path);                          \
     }                                                              \
     static void name(void **state)
 
-void test_register(const char *name, CMUnitTestFunction run);
+/* That is the only way to skip, so no test skips after it has begun to assert. */
+#undef skip
+
+void test_register(const char *name, CMUnitTestFunction run, const char *needed_path);
 
 #define assert_ok(call) check_ok(call, __FILE__, __LINE__)
 
