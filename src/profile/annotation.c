@@ -157,16 +157,27 @@ static void add_source(struct annotation *annotation, struct source_texts *texts
     explain_sources(annotation, texts, &files);
 }
 
+/* Without the code, only the addresses that have samples are known to be instructions. */
+static const struct annotated_instruction *instruction_at(const struct annotation *annotation, u64 address)
+{
+    u32 index = annotation_find(annotation, address);
+    if (index == NO_ID)
+        return NULL;
+    const struct annotated_instruction *instruction = &annotation->instructions.items[index];
+    return annotation->has_code || instruction->address == address ? instruction : NULL;
+}
+
 static void add_entry(struct annotation *annotation, const struct symbol *symbol, const struct entry *entry,
                       u32 member, u64 address)
 {
     const struct table *table = annotation->table;
-    const struct annotated_instruction *all = annotation->instructions.items,
-                                       *own = &all[annotation_find(annotation, address)];
+    const struct annotated_instruction *own = instruction_at(annotation, address);
+    if (!own)
+        return;
     u64 start = entry->other == NO_ID
                     ? 0
                     : address_in(annotation, symbol, table->profile->others.items[entry->other].location);
-    const struct annotated_instruction *began = start ? &all[annotation_find(annotation, start)] : NULL;
+    const struct annotated_instruction *began = start ? instruction_at(annotation, start) : NULL;
     struct cells *places[] = {(struct cells *)&own->cells,
                               own->line == NO_ID ? NULL : &annotation->lines.items[own->line].cells};
     const bool began_there[] = {began == own, began && began->line == own->line};
@@ -186,6 +197,7 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
     SCOPED(id_list) entries = {0};
     table_entries_in(table, symbol, &entries);
     AUTO(error) error = add_code(annotation, symbol, settings->syntax);
+    annotation->has_code = !error;
     if (error) {
         vector_push(&annotation->problems, text_format("No disassembly: %s.", error->message));
         add_sampled_addresses(annotation, symbol, &entries);

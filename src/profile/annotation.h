@@ -39,6 +39,7 @@ struct annotation {
     struct table *table;
     const char *name;
     struct binary *binary;
+    bool has_code; /* or else the instructions are just the addresses that have samples */
     VECTOR(struct annotated_instruction) instructions;
     MAP(struct annotated_line) lines; /* each once */
     struct weight *totals;
