@@ -107,6 +107,7 @@ struct record_stream {
     const u64 *next_barrier, *end_of_barriers;
     bool is_loose;
     struct time_window window;
+    bool goes_past_window;
 };
 
 struct record_stream *record_stream_create(const struct time_index *index,
@@ -129,9 +130,10 @@ void record_stream_loosen(struct record_stream *stream, const struct time_index 
         stream->is_loose ? index->barriers.items + index->barriers.count : stream->next_barrier;
 }
 
-void record_stream_narrow(struct record_stream *stream, struct time_window window)
+void record_stream_narrow(struct record_stream *stream, struct time_window window, bool goes_on)
 {
     stream->window = window;
+    stream->goes_past_window = goes_on;
 }
 
 static void release_pages(struct record_stream *stream)
@@ -191,9 +193,15 @@ static inline bool frame_next(const struct record_stream *stream, const struct r
     return record_frame(record, bytes + run->next, run->end - run->next, run->next);
 }
 
+static bool is_past(struct time_window window, u64 time)
+{
+    return window.end && time >= window.end;
+}
+
 static void open_block(struct record_stream *stream, const struct block *block)
 {
-    if (block->latest < stream->window.start && !block->has_others)
+    bool is_outside = block->latest < stream->window.start || is_past(stream->window, block->earliest);
+    if (is_outside && !block->has_others)
         return;
     struct run run = {block->first_time, block->start, block->end, block->latest, block->segment}, rest = run;
     for (struct record record; !block->is_rising && frame_next(stream, &rest, &record);
@@ -261,16 +269,22 @@ bool record_stream_take(struct record_stream *stream, struct record_span *span)
     u64 until = choose_run(stream);
     struct time_window window = stream->window;
     const struct run *run = stream->runs.items;
-    if (UNLIKELY(!stream->runs.count || (window.end && run->time >= window.end)))
+    if (UNLIKELY(!stream->runs.count))
+        return false;
+    bool is_late = is_past(window, run->time);
+    if (UNLIKELY(is_late && !stream->goes_past_window))
         return false;
     bool is_early = run->time < window.start;
-    until = MIN(until, is_early ? window.start : window.end ? window.end : UINT64_MAX);
+    if (is_early)
+        until = MIN(until, window.start);
+    else if (window.end && !is_late)
+        until = MIN(until, window.end);
     *span = (struct record_span){.file = stream->segments->items[run->segment].file.bytes,
                                  .next = run->next,
                                  .end = run->end,
                                  .time = run->time,
                                  .until = until,
                                  .schema = run->latest < until ? NULL : stream->schema,
-                                 .is_early = is_early};
+                                 .is_outside = is_early || is_late};
     return true;
 }

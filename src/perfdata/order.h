@@ -88,9 +88,9 @@ struct time_window {
     u64 start, end;
 };
 
-/* The stream stops at the window's end. Before its start it may leave samples out, and the spans there are
- * early. */
-void record_stream_narrow(struct record_stream *stream, struct time_window window);
+/* Outside the window the stream may leave samples out, and its spans say that they are outside. It stops at
+ * the window's end unless it `goes_on`. */
+void record_stream_narrow(struct record_stream *stream, struct time_window window, bool goes_on);
 
 /* Neighbouring records that come next: the first of them, and then those that are earlier than `until`. Zero
  * has none. */
@@ -99,7 +99,7 @@ struct record_span {
     u64 next, end;
     u64 time, until;             /* the first is that of the record that was last looked at */
     const struct schema *schema; /* to find the times; NULL if all are known to be early enough */
-    bool is_early;
+    bool is_outside;
 };
 
 /* Takes back what is left of the span, and gives the next. False at the end. */

@@ -201,15 +201,16 @@ static struct error *replay_stream(struct replay *replay, const struct recording
     if (replay->only_adds_up && !(schema_sample_fields(replay->schema) & PERF_SAMPLE_READ) &&
         !recording->has_jit_dump)
         record_stream_loosen(stream, &recording->index);
-    record_stream_narrow(stream, replay->window);
+    /* A listener may want a later record, such as the new name of a thread that has no more samples. */
+    record_stream_narrow(stream, replay->window, replay->listener.on_record);
     u64 done = 0, told = 0;
     struct record_span span = {0};
     for (struct record next, *record = &next; record_stream_next(stream, &span, record);) {
         if (UNLIKELY(record->type != PERF_RECORD_SAMPLE))
             TRY(replay_other(replay, record));
-        else if (LIKELY(!span.is_early))
+        else if (LIKELY(!span.is_outside))
             TRY(replay_sample(replay, record));
-        done += span.is_early ? 0 : record->size;
+        done += span.is_outside ? 0 : record->size;
         if (UNLIKELY(done - told > RELEASE_INTERVAL) && watcher.tell)
             watcher.tell(watcher.context, told = done,
                          replay->window.start ? recording->record_bytes / 2 : recording->record_bytes);
