@@ -6,8 +6,10 @@ static const struct foreign_format {
     const char *magic, *what, *cure;
 } foreign_formats[] = {
     {"2ELIFREP", "a recording from a big-endian machine", "cohort reads only little-endian recordings."},
-    {"PERFFILE", "a recording in the format that perf gave up in Linux 3.4",
-     "Record again with a newer perf."},
+    {"PERFFILE", "a recording in version 1 of the format (PERFFILE), which perf wrote before Linux 3.4",
+     "cohort reads version 2 (PERFILE2). Read this one with perf, or record again."},
+    {"ELIFFREP", "a recording in version 1 of the format (PERFFILE), from a big-endian machine",
+     "cohort reads version 2 (PERFILE2). Read this one with perf, or record again."},
     {"\x1f\x8b", "compressed with gzip", "Unpack it first, or pipe it in: zcat FILE | cohort report -i -"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd",
      "Unpack it first, or pipe it in: zstdcat FILE | cohort report -i -"},
