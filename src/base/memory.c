@@ -9,9 +9,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static void (*on_exhaustion)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
+{
+    on_exhaustion = handler;
+}
+
 void memory_exhausted(void)
 {
-    fputs("cohort: out of memory\n", stderr);
+    if (on_exhaustion)
+        on_exhaustion();
     abort();
 }
 
@@ -39,7 +47,7 @@ void heap_tune(size_t threads)
         madvise((void *)start, end - start, MADV_HUGEPAGE);
 }
 
-static void *or_abort(void *memory)
+static void *or_end(void *memory)
 {
     if (!memory)
         memory_exhausted();
@@ -48,12 +56,12 @@ static void *or_abort(void *memory)
 
 void *memory_zeroed(size_t count, size_t size)
 {
-    return or_abort(calloc(count ? count : 1, size ? size : 1));
+    return or_end(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *memory_resize(void *memory, size_t count, size_t size)
 {
-    return or_abort(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return or_end(reallocarray(memory, count ? count : 1, size ? size : 1));
 }
 
 void *memory_for_table(size_t count, size_t size)
@@ -62,7 +70,7 @@ void *memory_for_table(size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE || total > SIZE_MAX / 2)
         return memory_zeroed(count, size);
     total = round_up(total, HUGE_PAGE);
-    void *table = or_abort(aligned_alloc(HUGE_PAGE, total));
+    void *table = or_end(aligned_alloc(HUGE_PAGE, total));
     madvise(table, total, MADV_HUGEPAGE);
     return memset(table, 0, total);
 }
@@ -84,7 +92,7 @@ char *text_copy(const char *text)
 char *text_format_list(const char *format, va_list arguments)
 {
     char *text = NULL;
-    return or_abort(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return or_end(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *text_format(const char *format, ...)

@@ -1,6 +1,6 @@
-/* Allocation that cannot fail: running out of memory ends the process with a message. That is the one exit
- * below the commands, and it is safe because sizes from untrusted input are checked against the bytes that
- * are really there before they get here. Everything returned is released with free. */
+/* Allocation that cannot fail: when memory runs out, the handler that main has set ends the process. Sizes
+ * from untrusted input are checked against the bytes that are really there before they get here. Everything
+ * returned is released with free. Any thread may call. */
 #pragma once
 
 #include <stdarg.h>
@@ -14,6 +14,11 @@
 #define NEW(type) NEW_ARRAY(type, 1)
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
+/* Sets what memory_exhausted calls, before any thread starts. It must neither allocate nor return. Without
+ * one, the process aborts. */
+void memory_on_exhaustion(void (*handler)(void));
+
+/* Also for an allocation that has failed inside a library. */
 _Noreturn void memory_exhausted(void);
 
 ALLOCATES void *memory_zeroed(size_t count, size_t size);

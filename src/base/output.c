@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include "base/destination.h"
+#include "base/draft.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -14,41 +16,34 @@ void output_init(struct output *output, int fd, const char *name)
     *output = (struct output){.fd = fd, .name = text_copy(name)};
 }
 
-/* Starts a draft beside the file. Devices, pipes and links must not be replaced, and a folder that takes no
- * new file may still hold a writable one: for those the result is -1, and they are written in place. */
-static int open_draft(struct output *output, const char *path)
+static struct error *open_replacement(struct output *output, const struct destination *file)
 {
-    struct stat status;
-    bool exists = lstat(path, &status) == 0;
-    if (exists && (!S_ISREG(status.st_mode) || access(path, W_OK) < 0))
-        return -1;
-    AUTO_FREE char *draft = text_format("%s.%d.part", path, getpid());
-    AUTO_FREE char *folder = text_format("%.*s.", (int)(text_base_name(path) - path), path);
-    mode_t mode = exists ? status.st_mode & 0777 : 0666;
-    /* With no name until it is whole, it leaves nothing behind however cohort ends. */
-    int fd = access("/proc/self/fd", X_OK) == 0 ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode) : -1;
-    output->is_nameless = fd >= 0;
-    if (fd < 0)
-        fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd >= 0)
-        output->draft = TAKE(draft);
-    return fd;
+    if (!file->exists)
+        return draft_create(file->path, 0666, &output->draft, &output->fd);
+    if (access(file->path, W_OK) != 0)
+        return error_from_errno(errno, "cannot write %s", file->name);
+    AUTO(error) error = draft_create(file->path, file->status.st_mode & 0777, &output->draft, &output->fd);
+    /* A folder that takes no new file may still hold a writable one. */
+    if (error && (error->errnum == EACCES || error->errnum == EPERM || error->errnum == EROFS))
+        return destination_open(file, O_TRUNC, &output->fd);
+    return TAKE(error);
 }
 
 struct error *output_open(struct output *output, const char *path, enum output_mode mode)
 {
     if (!path || text_equal(path, "-")) {
         output_init(output, STDOUT_FILENO, "standard output");
-        return NULL;
+        return descriptor_check_writable(output->fd, output->name);
     }
     output_init(output, -1, path);
-    if (mode == OUTPUT_REPLACE)
-        output->fd = open_draft(output, path);
-    if (output->fd < 0)
-        output->fd =
-            open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (mode == OUTPUT_APPEND ? O_APPEND : O_TRUNC), 0666);
-    output->owns_fd = output->fd >= 0;
-    return output->owns_fd ? NULL : error_from_errno(errno, "cannot write %s", path);
+    SCOPED(destination) destination = {0};
+    TRY(destination_init(&destination, path));
+    if (mode == OUTPUT_REPLACE && destination.kind == DESTINATION_FILE)
+        TRY(open_replacement(output, &destination));
+    else
+        TRY(destination_open(&destination, mode == OUTPUT_APPEND ? O_APPEND : O_TRUNC, &output->fd));
+    output->owns_fd = true;
+    return NULL;
 }
 
 void output_flush(struct output *output)
@@ -74,20 +69,12 @@ void output_pass_on(struct output *output, const void *bytes, size_t size)
 struct error *output_finish(struct output *output)
 {
     output_flush(output);
-    if (TAKE(output->is_nameless) && !output->errnum) {
-        AUTO_FREE char *link = text_format("/proc/self/fd/%d", output->fd);
-        if (linkat(AT_FDCWD, link, AT_FDCWD, output->draft, AT_SYMLINK_FOLLOW) < 0)
-            output->errnum = errno;
-    }
+    AUTO(draft) draft = TAKE(output->draft);
+    if (draft && !output->errnum)
+        TRY(draft_publish(draft));
     if (output->owns_fd && close(take_fd(&output->fd)) < 0 && !output->errnum)
         output->errnum = errno;
     output->owns_fd = false;
-    if (output->draft && !output->errnum) {
-        if (rename(output->draft, output->name) < 0)
-            output->errnum = errno;
-        else
-            free(TAKE(output->draft));
-    }
     return output->errnum ? error_from_errno(output->errnum, "cannot write %s", output->name) : NULL;
 }
 
@@ -101,9 +88,7 @@ void output_deinit(struct output *output)
 {
     if (output->owns_fd)
         close(output->fd);
-    if (output->draft)
-        unlink(output->draft);
-    free(output->draft);
+    draft_cleanup(&output->draft);
     free(output->name);
     free(output->bytes);
     *output = (struct output){0};

@@ -9,10 +9,10 @@
 struct output {
     char *bytes;
     size_t size, capacity;
-    char *name;  /* of the file, for messages; NULL while the bytes stay in memory */
-    char *draft; /* where a replacement is written until it is whole */
+    char *name;          /* of the file, for messages; NULL while the bytes stay in memory */
+    struct draft *draft; /* of a replacement, until it is whole */
     int fd;
-    bool owns_fd, is_nameless;
+    bool owns_fd;
     int errnum; /* of the first write that failed */
 };
 
@@ -25,7 +25,8 @@ enum output_mode {
 /* Borrows standard output, standard error or another open descriptor. */
 void output_init(struct output *output, int fd, const char *name);
 
-/* A path of NULL or "-" means standard output. */
+/* A path of NULL or "-" means standard output. Links are followed, and what is no regular file is
+ * written in place, whatever the mode. */
 MUST_CHECK struct error *output_open(struct output *output, const char *path, enum output_mode mode);
 void output_flush(struct output *output);
 

@@ -1,12 +1,13 @@
+#include "base/destination.h"
 #include "base/output.h"
 #include "base/parallel.h"
 #include "capture/workload.h"
 #include "commands/help.h"
 #include "commands/messages.h"
+#include "commands/sudden_end.h"
 #include "events/parser.h"
 
 #include <errno.h>
-#include <signal.h>
 
 static struct error *print_version(void)
 {
@@ -62,6 +63,8 @@ static struct error *explain_missing_program(struct error *error, char **words, 
 
 static struct error *run_command(const struct command *command, char **words, struct invocation *invocation)
 {
+    bool runs_workload = command->operands >= OPERANDS_COMMANDS;
+    sudden_end_set_status(runs_workload ? EXIT_COHORT_FAILED : EXIT_FAILURE);
     struct operands *operands = &invocation->operands;
     void *settings = settings_create(command);
     struct error *error = parse(command, words, settings, operands);
@@ -83,7 +86,7 @@ static struct error *run_command(const struct command *command, char **words, st
         error = operands->wants_help ? print_help(command) : command->run(settings, invocation);
     settings_destroy(command, settings);
 
-    if (error && !invocation->exit_status && command->operands >= OPERANDS_COMMANDS)
+    if (error && !invocation->exit_status && runs_workload)
         invocation->exit_status = EXIT_COHORT_FAILED;
     return error && invocation->exit_status == EXIT_NOT_FOUND ? explain_missing_program(error, words, operand)
                                                               : error;
@@ -100,20 +103,15 @@ static struct error *dispatch(char **words, struct invocation *invocation)
     return run_command(command, words, invocation);
 }
 
-static void take_no_notice(int signal)
-{
-}
-
 int main(int argc, char **argv)
 {
+    sudden_end_prepare();
     heap_tune(parallel_width());
 
-    /* A write past the limit on file size then fails like any other. A workload would inherit SIG_IGN, but
-     * not this. */
-    signal(SIGXFSZ, take_no_notice);
-
     struct invocation invocation = {.command_line = argv};
-    AUTO(error) error = dispatch(argv + (argc > 0), &invocation);
+    AUTO(error) error = standard_descriptors_reserve();
+    if (!error)
+        error = dispatch(argv + (argc > 0), &invocation);
 
     show_notes(&invocation.notes);
     /* A reader that has seen enough, as in `cohort script | head`, is no news. */

@@ -1,5 +1,6 @@
 #include "commands/stat_view.h"
 
+#include "base/destination.h"
 #include "base/escape.h"
 
 #include <errno.h>
@@ -94,7 +95,10 @@ struct error *stat_view_open(struct stat_view *view)
     if (!settings->path) {
         output_init(&view->output, (int)settings->log_fd,
                     settings->log_fd == STDERR_FILENO ? "standard error" : "to the --log-fd");
-        return NULL;
+        /* Were it closed, a file of ours might take its number. */
+        return settings->log_fd == STDERR_FILENO
+                   ? NULL
+                   : descriptor_check_writable(view->output.fd, view->output.name);
     }
     TRY(output_open(&view->output, settings->path,
                     settings->append        ? OUTPUT_APPEND

@@ -1,48 +1,47 @@
 #include "perfdata/writer.h"
 
+#include "base/destination.h"
+#include "base/draft.h"
 #include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <zstd.h>
 
 /* So much always fits one COMPRESSED record, and the buffer that perf is told to inflate it into. */
 enum { COMPRESSION_STEP = 60000, INFLATION_BUFFER = 1 << 20 };
 
-static struct error *open_file(struct writer *writer)
+char *writer_old_path(const char *path)
 {
-    struct stat status;
-    bool exists = stat(writer->path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        writer->is_pipe = true;
-        writer->fd = open(writer->path, O_WRONLY | O_CLOEXEC);
-    } else {
-        AUTO_FREE char *draft = text_format("%s.XXXXXX", writer->path);
-        writer->fd = mkostemp(draft, O_CLOEXEC);
-        writer->draft = writer->fd >= 0 ? TAKE(draft) : NULL;
+    SCOPED(destination) destination = {0};
+    bool is_file = succeeded(destination_init(&destination, path)) && destination.kind == DESTINATION_FILE;
+    return text_format("%s.old", is_file ? destination.path : path);
+}
+
+static struct error *open_destination(struct writer *writer, const struct destination *destination)
+{
+    if (destination->kind == DESTINATION_FILE) {
+        writer->old_path = writer_old_path(destination->path);
+        return draft_create(destination->path, S_IRUSR | S_IWUSR, &writer->draft, &writer->fd);
     }
-    return writer->fd < 0 ? error_from_errno(errno, "cannot write %s", writer->path) : NULL;
+    writer->is_pipe = true;
+    TRY(destination_open(destination, O_TRUNC, &writer->fd));
+    if (isatty(writer->fd))
+        return error_hint(error_new("%s is a terminal", destination->name),
+                          "Pipe the recording somewhere, or name a file with -o.");
+    return NULL;
 }
 
 struct error *writer_open(const char *path, int compression_level, struct writer **writer)
 {
-    bool is_standard = text_equal(path, "-");
+    SCOPED(destination) destination = {0};
+    TRY(destination_init(&destination, path));
     AUTO(writer) opened = NEW(struct writer);
-    *opened = (struct writer){.path = text_copy(is_standard ? "standard output" : path),
-                              .fd = -1,
-                              .is_pipe = is_standard,
-                              .compression_level = compression_level};
-    if (is_standard && isatty(STDOUT_FILENO))
-        return error_hint(error_new("standard output is a terminal"),
-                          "Pipe the recording somewhere, or name a file with -o.");
-    if (is_standard)
-        opened->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    else
-        TRY(open_file(opened));
+    *opened = (struct writer){
+        .path = text_copy(destination.name), .fd = -1, .compression_level = compression_level};
+    TRY(open_destination(opened, &destination));
     if (compression_level && !(opened->compressor = ZSTD_createCCtx()))
-        return error_new("there is no memory to compress with");
+        memory_exhausted();
     if (compression_level)
         ZSTD_CCtx_setParameter(opened->compressor, ZSTD_c_compressionLevel, compression_level);
     *writer = TAKE(opened);
@@ -51,12 +50,11 @@ struct error *writer_open(const char *path, int compression_level, struct writer
 
 void writer_destroy(struct writer *writer)
 {
-    if (writer->draft)
-        unlink(writer->draft);
+    draft_cleanup(&writer->draft);
     scope_close(&writer->fd);
     ZSTD_freeCCtx(writer->compressor);
     output_deinit(&writer->records);
-    free(writer->draft);
+    free(writer->old_path);
     free(writer->path);
     free(writer);
 }
@@ -217,18 +215,8 @@ struct error *writer_publish(struct writer *writer)
 {
     if (!writer->draft)
         return NULL;
-    AUTO_FREE char *old = text_format("%s.old", writer->path);
-    struct stat status;
-    bool has_earlier = stat(writer->path, &status) == 0 && status.st_size;
-    if (has_earlier && rename(writer->path, old) != 0)
-        return error_from_errno(errno, "cannot keep the earlier %s as %s", writer->path, old);
-    if (rename(writer->draft, writer->path) != 0) {
-        struct error *error = error_from_errno(errno, "cannot write %s", writer->path);
-        return has_earlier && rename(old, writer->path) != 0
-                   ? error_hint(error, "The earlier recording is now %s.", old)
-                   : error;
-    }
-    free(TAKE(writer->draft));
+    TRY(draft_publish_keeping(writer->draft, writer->old_path));
+    draft_destroy(TAKE(writer->draft));
     return NULL;
 }
 
@@ -276,7 +264,8 @@ struct error *writer_finish(struct writer *writer, struct description *descripti
     SCOPED(output) tail = {0};
     put_features(&tail, description, writer->size);
     TRY(write_out(writer, &tail));
-    if (pwrite(writer->fd, header, sizeof *header, 0) != sizeof *header || close(take_fd(&writer->fd)) != 0)
+    if (pwrite(writer->fd, header, sizeof *header, 0) != sizeof *header)
         return error_from_errno(errno, "cannot write %s", writer->path);
-    return writer_publish(writer);
+    TRY(writer_publish(writer));
+    return close(take_fd(&writer->fd)) == 0 ? NULL : error_from_errno(errno, "cannot write %s", writer->path);
 }

@@ -8,7 +8,9 @@
 #include "perfdata/description.h"
 
 struct writer {
-    char *path, *draft; /* the draft is NULL once it is published, and for what is not a regular file */
+    char *path;
+    struct draft *draft; /* NULL once it is published, and for what is not a regular file */
+    char *old_path;      /* where the draft will move an earlier file */
     int fd;
     bool is_pipe;
     u64 size; /* of all that has been written */
@@ -20,8 +22,12 @@ struct writer {
     u64 plain_size;
 };
 
-/* The path "-" is standard output. A level of 0 leaves the records as they are. */
+/* The path "-" is standard output. Links are followed; a descriptor, device or FIFO gets the pipe form. A
+ * level of 0 leaves the records as they are. */
 MUST_CHECK struct error *writer_open(const char *path, int compression_level, struct writer **writer);
+
+/* Where the recording that a new one at `path` has replaced is kept. The caller frees it. */
+ALLOCATES char *writer_old_path(const char *path);
 
 /* Removes a draft that was never published. */
 void writer_destroy(struct writer *writer);
