@@ -18,6 +18,18 @@ size_t parallel_width(void)
     return MIN(width, MOST_THREADS);
 }
 
+static u64 smallest_to_cut = 2 << 20;
+
+bool parallel_is_worth_cutting(u64 size)
+{
+    return size >= smallest_to_cut;
+}
+
+void parallel_set_smallest_to_cut(u64 size)
+{
+    smallest_to_cut = size;
+}
+
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, previous;

@@ -9,6 +9,13 @@
 /* The number of threads worth running at once; at least 1. */
 size_t parallel_width(void);
 
+/* Whether an input of so many bytes repays being cut into parts. It does not depend on the number of cores.
+ */
+bool parallel_is_worth_cutting(u64 size);
+
+/* For tests and fuzzers, whose inputs are small. Call it while no other thread runs. */
+void parallel_set_smallest_to_cut(u64 size);
+
 /* Calls work(context, i) for each i below count, in any order and on any thread, and waits for them all. */
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
 

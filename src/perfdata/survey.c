@@ -99,7 +99,7 @@ static u64 guess_sample(const struct terrain *terrain, u64 from)
     return best;
 }
 
-enum { PARTS = 4, SMALLEST_TO_SHARE = 2 << 20 };
+enum { PARTS = 4 };
 
 struct part {
     _Alignas(64) struct survey survey;
@@ -127,7 +127,7 @@ static void survey_part(void *parts, size_t index)
 u64 survey_add_rest(struct survey *survey, const struct terrain *terrain, u64 offset)
 {
     u64 size = terrain->segment.end - offset;
-    if (size < SMALLEST_TO_SHARE)
+    if (!parallel_is_worth_cutting(size))
         return offset;
     struct part parts[PARTS];
     for (size_t i = 0; i < PARTS; i++) {

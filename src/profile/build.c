@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 
-enum { SMALLEST_TO_CUT = 2 << 20, PARTS = 2 };
+enum { PARTS = 2 };
 
 struct part {
     struct profile *profile;
@@ -19,8 +19,9 @@ static u64 find_cut(const struct recording *recording, const struct profile *pro
     bool can_be_cut = !(profile->settings.details & DETAIL_BRANCH) &&
                       !(schema_sample_fields(&recording->schema) & PERF_SAMPLE_READ) &&
                       profile->replay.off_cpu_event == NO_ID && !recording->has_deferred_chains;
-    return can_be_cut && recording->record_bytes >= SMALLEST_TO_CUT ? time_index_middle(&recording->index)
-                                                                    : 0;
+    return can_be_cut && parallel_is_worth_cutting(recording->record_bytes)
+               ? time_index_middle(&recording->index)
+               : 0;
 }
 
 static void replay_part(void *parts, size_t index)

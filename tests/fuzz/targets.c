@@ -1,7 +1,9 @@
 #include "targets.h"
 
+#include "base/parallel.h"
 #include "events/parser.h"
 #include "perfdata/stat_file.h"
+#include "profile/build.h"
 #include "render/dump.h"
 #include "render/export.h"
 #include "render/flame_page.h"
@@ -71,13 +73,11 @@ static void report_on(struct binary_set *binaries, struct output *output)
     metric_list_add_builtins(&metrics);
     SCOPED(table_settings) settings = {.with_children = true, .metrics = &metrics};
     succeeded(sort_key_list_parse(&settings.keys, &names));
-    AUTO(profile) profile =
-        profile_create(&binaries->recording->schema, binaries,
-                       &(struct profile_settings){.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK |
-                                                             DETAIL_METRICS | DETAIL_MOMENTS});
-    if (!succeeded(replay_recording(&profile->replay, binaries->recording, (struct watcher){0})))
+    const struct profile_settings wanted = {.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK |
+                                                       DETAIL_METRICS | DETAIL_MOMENTS};
+    AUTO(profile) profile = NULL;
+    if (!succeeded(profile_build(binaries, &wanted, (struct watcher){0}, &profile)))
         return;
-    profile_settle(profile);
     SCOPED(traces) traces;
     traces_init(&traces, profile);
     SCOPED(table_list) tables;
@@ -114,6 +114,9 @@ static struct error *print_counts(void *context, const struct reading *reading, 
 /* Archives are recordings, so this covers them too. */
 static void fuzz_recording(struct span bytes)
 {
+    /* Inputs are small, and would otherwise never be surveyed or built in parts. */
+    enum { A_FEW_RECORDS = 256 };
+    parallel_set_smallest_to_cut(A_FEW_RECORDS);
     AUTO_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
     AUTO(recording) recording = NULL;

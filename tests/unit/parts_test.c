@@ -1,0 +1,58 @@
+/* A recording that is surveyed and built in parts, on several threads, gives what was put into it. */
+#include "base/parallel.h"
+#include "profile/build.h"
+#include "support/recordings.h"
+#include "support/test.h"
+
+enum { SAMPLES = 60000, THREADS = 3, FIRST_TID = 7, PERIOD = 5 };
+
+/* The threads take turns, with one sample in each nanosecond. */
+static const char *write_large_recording(void)
+{
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
+    SCOPED(output) records = {0};
+    for (u32 i = 0; i < SAMPLES; i++) {
+        u32 tid = FIRST_TID + i % THREADS;
+        struct sample sample = {.id = 1,
+                                .ip = 0x1000,
+                                .time = 1 + i,
+                                .pid = FIRST_TID,
+                                .tid = tid,
+                                .period = PERIOD,
+                                .cpu_mode = PERF_RECORD_MISC_USER};
+        made_up_sample(&records, &sample, (const u64[]){PERF_CONTEXT_USER, 0x1000, 0x2000}, 3);
+    }
+    assert_true(parallel_is_worth_cutting(records.size));
+    return made_up_recording(&schema, &records, false, 0);
+}
+
+TEST(the_parts_of_a_large_recording_hold_each_sample_once)
+{
+    assert_int_equal(setenv("COHORT_THREADS", "4", true), 0);
+    AUTO(recording) recording = NULL;
+    assert_ok(recording_open(write_large_recording(), (struct watcher){0}, NULL, &recording));
+    assert_int_equal(recording->first_time, 1);
+    assert_int_equal(recording->last_time, SAMPLES);
+
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
+    const struct profile_settings settings = {.details = DETAIL_THREAD | DETAIL_STACK | DETAIL_MOMENTS};
+    AUTO(profile) profile = NULL;
+    assert_ok(profile_build(binaries, &settings, (struct watcher){0}, &profile));
+    assert_int_equal(profile->replay.tally.samples, SAMPLES);
+
+    /* Each part has its own entry for each thread, which shows that there were parts. */
+    assert_true(profile->entries.count > THREADS);
+    u64 periods[THREADS] = {0};
+    FOR_EACH (entry, &profile->entries)
+        periods[profile_context(profile, entry->context)->tid - FIRST_TID] += entry->weight.period;
+    for (size_t i = 0; i < THREADS; i++)
+        assert_int_equal(periods[i], SAMPLES / THREADS * PERIOD);
+
+    assert_int_equal(profile->moments.count, SAMPLES);
+    FOR_EACH (moment, &profile->moments) {
+        const struct entry *entry = &profile->entries.items[moment->entry];
+        assert_int_equal(profile_context(profile, entry->context)->tid,
+                         FIRST_TID + (moment->time - 1) % THREADS);
+    }
+}
