@@ -21,7 +21,8 @@ static _Noreturn void wait_and_exec(char *const *command, const struct signals *
         _exit(EXIT_CANNOT_RUN);
 
     signals_restore(signals);
-    if ((!redirection.output || dup2(redirection.output, STDOUT_FILENO) >= 0) &&
+    if ((!redirection.input || dup2(redirection.input, STDIN_FILENO) >= 0) &&
+        (!redirection.output || dup2(redirection.output, STDOUT_FILENO) >= 0) &&
         (!redirection.errors || dup2(redirection.errors, STDERR_FILENO) >= 0))
         execvp(command[0], command);
     int errnum = errno;

@@ -21,9 +21,11 @@ struct workload {
     struct rusage usage;
 };
 
-/* Descriptors to become a workload's standard output and error; 0 leaves it ours. */
+/* Descriptors to become a workload's standard output, error and input; 0 leaves it ours. */
 struct redirection {
-    int output, errors;
+    int output;
+    int errors;
+    int input;
 };
 
 /* The command starts with the signal state from before `signals`. */

@@ -67,9 +67,10 @@ static struct error *run_once(struct contest *contest, size_t command, bool is_m
         text_list_add(&words, text);
     vector_push(&words, NULL);
 
-    struct counting_request request = {.events = &settings->events.events,
-                                       .target = &(struct target_request){.command = words.items},
-                                       .redirection = {contest->sink_fd, contest->sink_fd}};
+    struct counting_request request = {
+        .events = &settings->events.events,
+        .target = &(struct target_request){.command = words.items},
+        .redirection = {.output = contest->sink_fd, .errors = contest->sink_fd}};
     SCOPED(counting_result) result;
     AUTO(error) error = counting_run(&request, &result, &contest->invocation->notes);
     contest->was_interrupted = result.was_interrupted;

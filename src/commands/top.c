@@ -190,7 +190,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
     AUTO_CLOSE int complaints = -1;
     TRY(uses_tui && target->command ? file_open_temporary(&complaints) : NULL);
     TRY(live_open(&top.live, &settings->events.events, &settings->sampling, target,
-                  (struct redirection){MAX(sink, 0), MAX(complaints, 0)}, top.notes));
+                  (struct redirection){.output = MAX(sink, 0), .errors = MAX(complaints, 0)}, top.notes));
     TRY(plan_view(&top));
     top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : TEXT_ROWS;
     struct error *error = live_start(&top.live, &settings->input.symbols, &top.view.profile);
