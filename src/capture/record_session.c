@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/backlog.h"
 #include "capture/synthesis.h"
+#include "perfdata/ending.h"
 #include "symbols/cache.h"
 
 #include <sys/resource.h>
@@ -26,6 +27,7 @@ struct session {
     struct backlog *backlog;
     struct output round;
     bool writes_to_pipe;
+    struct ending ending; /* set before the totals are handed to the backlog's thread */
     u64 next_loss_check;
     struct gate known_gate; /* as it was when it was last looked at */
 };
@@ -43,6 +45,9 @@ static void session_deinit(struct session *session)
 static struct error *write_round(void *context, struct output *round, int mark)
 {
     struct session *session = context;
+    if (mark == MARK_TOTALS)
+        describe_ending(&session->recorder->description,
+                        session->recorder->is_full ? (struct ending){ENDING_FULL, 0} : session->ending);
     return mark == MARK_TOTALS ? recorder_finish(session->recorder, round)
                                : recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
@@ -135,6 +140,17 @@ static struct error *finish_writing(struct session *session)
     return error;
 }
 
+static struct ending ending_of(const struct run *run)
+{
+    const struct workload *workload = &run->workload;
+    if (!workload->pid)
+        return (struct ending){ENDING_UNKNOWN, 0};
+    if (run->end != RUN_WORKLOAD_ENDED)
+        return (struct ending){ENDING_STOPPED, 0};
+    return workload->signal ? (struct ending){ENDING_SIGNAL, workload->signal}
+                            : (struct ending){ENDING_EXIT, workload->exit_status};
+}
+
 static struct error *drain_until_the_end(struct session *session)
 {
     struct run *run = session->run;
@@ -159,6 +175,7 @@ static struct error *drain_until_the_end(struct session *session)
     TRY(check_losses(session, true));
     backlog_add(session->backlog, &session->round, MARK_KEEP);
     TRY(sampler_append_totals(&session->sampler, &session->round));
+    session->ending = ending_of(run);
     backlog_add(session->backlog, &session->round, MARK_TOTALS);
     return finish_writing(session);
 }

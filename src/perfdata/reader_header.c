@@ -164,6 +164,7 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
         return NULL;
     }
     reader->is_unfinished = true;
+    recording->is_cut_short = true;
     notes_add(reader->notes, "%s %s at offset %#zx. Every whole record before that is read.", recording->name,
               header->data.size ? "is truncated" : "is unfinished, as if its recorder was killed,",
               file->size);

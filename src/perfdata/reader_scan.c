@@ -139,6 +139,7 @@ static struct error *stop_early(struct scan *scan, const struct record *record)
             record->offset, record->size, left);
 
     segment->end = record->offset;
+    recording->is_cut_short = true;
     notes_add(scan->reader->notes,
               "%s%s%s is truncated or ends in something else: the %llu bytes from offset %#llx on are not a "
               "whole record.",

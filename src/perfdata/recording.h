@@ -20,7 +20,8 @@ struct origin {
 struct recording {
     char *name; /* for messages */
     bool is_pipe_form, is_simpleperf;
-    bool has_counts; /* as a stat file does */
+    bool is_cut_short; /* records are missing from its end */
+    bool has_counts;   /* as a stat file does */
     bool has_switches, has_jit_dump, has_deferred_chains;
     u64 first_time, last_time; /* of its samples; 0 if they have none */
     struct embedded embedded;
