@@ -23,11 +23,17 @@ struct output *description_body(struct description *description, enum feature fe
     return &description->bodies[feature];
 }
 
-void description_set(struct description *description, const char *key, const char *format, ...)
+struct output *description_own_feature(struct description *description)
 {
     struct output *body = description_body(description, FEATURE_COHORT);
     if (!body->size)
         output_format(body, "version%c%d%c", 0, COHORT_FEATURE_VERSION, 0);
+    return body;
+}
+
+void description_set(struct description *description, const char *key, const char *format, ...)
+{
+    struct output *body = description_own_feature(description);
     put_text(body, key, 1);
     va_list arguments;
     va_start(arguments, format);

@@ -21,6 +21,9 @@ static inline bool description_has(const struct description *description, unsign
 /* Marks the feature as present, and returns its body for appending. */
 struct output *description_body(struct description *description, enum feature feature);
 
+/* The same for cohort's own feature, which starts with its version. */
+struct output *description_own_feature(struct description *description);
+
 /* Adds a key to cohort's own feature. docs/formats.md lists them. */
 PRINTF(3) void description_set(struct description *description, const char *key, const char *format, ...);
 

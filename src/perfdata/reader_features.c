@@ -1,4 +1,5 @@
 #include "events/names.h"
+#include "perfdata/carried_features.h"
 #include "perfdata/features.h"
 #include "perfdata/reader.h"
 
@@ -223,6 +224,23 @@ static void note_unknown_features(struct reader *reader)
     }
 }
 
+static struct error *take_carried_features(struct reader *reader)
+{
+    struct recording *recording = reader->recording;
+    SCOPED(carried_features) carried = {0};
+    FOR_EACH (record, &reader->updates)
+        TRY(carried_features_take(&carried, record, recording));
+    if (carried.has_begun && !carried.has_ended && !recording->is_cut_short) {
+        recording->is_cut_short = true;
+        notes_add(
+            reader->notes,
+            "%s is unfinished, as if its recorder was killed, at offset %#zx. Every whole record before "
+            "that is read.",
+            recording->name, recording->bytes.size);
+    }
+    return NULL;
+}
+
 struct error *reader_apply_features(struct reader *reader)
 {
     struct recording *recording = reader->recording;
@@ -230,6 +248,9 @@ struct error *reader_apply_features(struct reader *reader)
         return error_new("it describes no event before it ends at offset %#zx",
                          recording->segments.items[0].file.size);
 
+    /* perf inject may copy the records of a pipe into a file, which has a table of its own. */
+    if (recording->is_pipe_form)
+        TRY(take_carried_features(reader));
     for (size_t i = 0; i < COUNT_OF(feature_readers); i++) {
         struct cursor cursor = recording->features[feature_readers[i].feature];
         if (cursor_left(&cursor))

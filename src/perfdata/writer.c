@@ -3,10 +3,12 @@
 #include "base/destination.h"
 #include "base/draft.h"
 #include "base/file.h"
+#include "perfdata/carried_features.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* So much always fits one COMPRESSED record, and the buffer that perf is told to inflate it into. */
 enum { COMPRESSION_STEP = 60000, INFLATION_BUFFER = 1 << 20 };
@@ -113,6 +115,40 @@ static void put_feature_record(struct output *head, unsigned feature, const stru
         record_end(head, start);
 }
 
+/* perf stops at a feature that it does not know in a pipe, and tracing data has a record of its own. */
+static bool fits_feature_record(const struct description *description, unsigned feature)
+{
+    enum { ROOM = RECORD_SIZE_LIMIT - RECORD_HEADER_SIZE - 2 * sizeof(u64) };
+    return feature >= FEATURE_HOSTNAME && feature <= FEATURE_PMU_CAPS &&
+           description->bodies[feature].size <= ROOM;
+}
+
+static u64 any_event_id(const struct schema *schema)
+{
+    FOR_EACH (format, &schema->formats)
+        if (format->ids.count)
+            return format->ids.items[0];
+    return 0;
+}
+
+/* As in a file, the description comes twice: for the case that the recorder is killed, and as it has grown.
+ */
+static void put_carried_features(const struct writer *writer, struct output *output,
+                                 const struct description *description, bool is_end)
+{
+    if (!writer->carrier_id)
+        return;
+    for (unsigned feature = FEATURE_TRACING_DATA + 1; feature < FEATURE_LIMIT; feature++) {
+        const struct output *body = &description->bodies[feature];
+        /* An empty FEATURE record is perf's mark for the last of them. */
+        bool is_in_head = !is_end && body->size && fits_feature_record(description, feature);
+        if (description_has(description, feature) && !is_in_head)
+            carried_feature_put(output, writer->carrier_id, feature, body);
+    }
+    if (is_end)
+        carried_features_put_end(output, writer->carrier_id);
+}
+
 static struct error *put_pipe_head(struct output *head, const struct schema *schema,
                                    const struct description *description)
 {
@@ -132,9 +168,8 @@ static struct error *put_pipe_head(struct output *head, const struct schema *sch
         output_bytes(head, format->ids.items, format->ids.count * sizeof(u64));
         record_end(head, start);
     }
-    /* perf stops at a feature that it does not know in a pipe, so cohort's own stays out. */
-    for (unsigned feature = FEATURE_HOSTNAME; feature <= FEATURE_PMU_CAPS; feature++)
-        if (description_has(description, feature) && description->bodies[feature].size <= ROOM)
+    for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
+        if (description_has(description, feature) && fits_feature_record(description, feature))
             put_feature_record(head, feature, &description->bodies[feature]);
     put_feature_record(head, FEATURE_PMU_CAPS + 1, &(struct output){0});
     if (description_has(description, FEATURE_TRACING_DATA))
@@ -202,10 +237,15 @@ struct error *writer_begin(struct writer *writer, const struct schema *schema,
 {
     SCOPED(output) head = {0};
     describe_compression(writer, description);
-    if (writer->is_pipe)
+    if (writer->is_pipe) {
+        /* Even with no other key, its version tells a reader to expect the mark at the end. */
+        description_own_feature(description);
+        writer->carrier_id = any_event_id(schema);
         TRY(put_pipe_head(&head, schema, description));
-    else
+        put_carried_features(writer, &head, description, false);
+    } else {
         put_file_head(writer, &head, schema, description);
+    }
     if (writer->is_pipe || description_has(description, FEATURE_STAT))
         put_event_updates(&head, schema, writer->is_pipe);
     return write_out(writer, &head);
@@ -229,6 +269,8 @@ static struct error *compress_records(struct writer *writer)
         ZSTD_inBuffer in = {.src = plain.bytes + done, .size = MIN(plain.size - done, COMPRESSION_STEP)};
         ZSTD_outBuffer out = {.dst = output_reserve(&writer->records, room), .size = room};
         size_t left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
+        if (ZSTD_getErrorCode(left) == ZSTD_error_memory_allocation)
+            memory_exhausted();
         if (left)
             return error_new("cannot compress for %s: %s", writer->path, ZSTD_getErrorName(left));
         /* Padding would become part of the stream. */
@@ -254,14 +296,16 @@ struct error *writer_flush(struct writer *writer, bool ends_round)
 struct error *writer_finish(struct writer *writer, struct description *description)
 {
     TRY(writer_flush(writer, false));
-    if (writer->is_pipe)
-        return NULL;
     struct file_header *header = &writer->header;
     header->data.size = writer->size - header->data.offset;
     describe_compression(writer, description);
-    memcpy(header->features, description->present, sizeof header->features);
 
     SCOPED(output) tail = {0};
+    if (writer->is_pipe) {
+        put_carried_features(writer, &tail, description, true);
+        return write_out(writer, &tail);
+    }
+    memcpy(header->features, description->present, sizeof header->features);
     put_features(&tail, description, writer->size);
     TRY(write_out(writer, &tail));
     if (pwrite(writer->fd, header, sizeof *header, 0) != sizeof *header)

@@ -13,7 +13,8 @@ struct writer {
     char *old_path;      /* where the draft will move an earlier file */
     int fd;
     bool is_pipe;
-    u64 size; /* of all that has been written */
+    u64 carrier_id; /* of a pipe: the event id that its carried features name, or 0 if it has no ids */
+    u64 size;       /* of all that has been written */
     struct file_header header;
     struct output records; /* whole records, waiting for writer_flush: append to it */
 
