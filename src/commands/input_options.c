@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "commands/messages.h"
+#include "commands/standard_input.h"
 #include "commands/target_options.h"
 #include "perfdata/stat_file.h"
 #include "profile/build.h"
@@ -17,7 +18,8 @@ const struct option force_options[] = {
 
 const struct option input_options[] = {
     OPTION('i', "input", "FILE", struct input_settings, path,
-           "The recording to read, or - for standard input (default: perf.data)"),
+           "The recording to read, or - for standard input (default: a recording that is piped in, or else "
+           "perf.data)"),
     {.table = force_options},
     OPTION_END,
 };
@@ -135,15 +137,25 @@ static void show_download(const char *name, u64 done, u64 total)
     show_status("fetched a file for %s from debuginfod", name);
 }
 
+static const char *default_path(void)
+{
+    enum standard_input found = standard_input_examine();
+    /* Not among the notes, which are about the recording and go into JSON and pages. */
+    if (found == STANDARD_INPUT_EMPTY_PIPE)
+        show_status("reading perf.data, as no recording has come on standard input; -i - waits for one");
+    return found == STANDARD_INPUT_RECORDING ? "-" : "perf.data";
+}
+
 struct error *input_open(struct input *input, struct input_settings *settings, struct notes *notes)
 {
     TRY(check_readable("--symfs", settings->symbols.symfs));
     TRY(check_readable("--vmlinux", settings->symbols.vmlinux));
     TRY(check_readable("--kallsyms", settings->symbols.kallsyms));
+    const char *path = settings->path ? settings->path : default_path();
+    input->is_standard_input = text_equal(path, "-");
     input->progress.label = "Reading";
     struct error *error =
-        recording_open(settings->path ? settings->path : "perf.data",
-                       (struct watcher){&input->progress, show_progress}, notes, &input->recording);
+        recording_open(path, (struct watcher){&input->progress, show_progress}, notes, &input->recording);
     progress_deinit(&input->progress);
     TRY(error);
     TRY(input_focus(input, settings));
@@ -161,9 +173,12 @@ void input_deinit(struct input *input)
 
 struct error *input_check_output(const struct input *input, const char *path)
 {
-    struct stat from, to;
-    if (path && stat(path, &to) == 0 && stat(input->recording->name, &from) == 0 &&
-        from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+    struct stat from;
+    struct stat to;
+    if (!path || text_equal(path, "-") || stat(path, &to) != 0)
+        return NULL;
+    int result = input->is_standard_input ? fstat(STDIN_FILENO, &from) : stat(input->recording->name, &from);
+    if (result == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
         return error_new("%s is the recording itself, so it is not written over", path);
     return NULL;
 }

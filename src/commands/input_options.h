@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 
 struct input_settings {
-    const char *path; /* NULL for perf.data */
+    const char *path; /* NULL for a recording on standard input, or else perf.data */
     bool force;
     struct symbol_settings symbols;
     struct filter_request filter;
@@ -35,6 +35,7 @@ struct input {
     struct binary_set *binaries;
     const struct filter_request *filter; /* NULL if it lets everything through */
     struct progress progress;
+    bool is_standard_input;
 };
 
 MUST_CHECK struct error *input_open(struct input *input, struct input_settings *settings,
