@@ -3,6 +3,7 @@
  * returned is released with free. Any thread may call. */
 #pragma once
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stddef.h>
 
@@ -19,7 +20,18 @@
 void memory_on_exhaustion(void (*handler)(void));
 
 /* Also for an allocation that has failed inside a library. */
-_Noreturn void memory_exhausted(void);
+__attribute__((noreturn)) void memory_exhausted(void);
+
+/* Yields what a library's function returns, where NULL or false may mean bad input as well as no memory.
+ * Taking the second for the first would leave out names or frames in silence. */
+#define UNLESS_EXHAUSTED(call)            \
+    ({                                    \
+        errno = 0;                        \
+        __auto_type outcome_ = (call);    \
+        if (!outcome_ && errno == ENOMEM) \
+            memory_exhausted();           \
+        outcome_;                         \
+    })
 
 ALLOCATES void *memory_zeroed(size_t count, size_t size);
 ALLOCATES void *memory_resize(void *memory, size_t count, size_t size);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { BUFFER_SIZE = 1 << 18, FREE_ALLOWANCE = 64 << 20 };
 
@@ -11,7 +12,9 @@ static struct error *start(struct inflater *inflater)
     TRY(file_open_temporary(&inflater->fd));
     inflater->buffer = NEW_ARRAY(u8, BUFFER_SIZE);
     inflater->stream = ZSTD_createDCtx();
-    return inflater->stream ? NULL : error_new("there is no memory to decompress it");
+    if (!inflater->stream)
+        memory_exhausted();
+    return NULL;
 }
 
 struct error *inflater_add(struct inflater *inflater, const struct record *record)
@@ -28,6 +31,8 @@ struct error *inflater_add(struct inflater *inflater, const struct record *recor
     for (bool filled = false; filled || in.pos < in.size;) {
         ZSTD_outBuffer out = {.dst = inflater->buffer, .size = BUFFER_SIZE};
         size_t result = ZSTD_decompressStream(inflater->stream, &out, &in);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            memory_exhausted();
         if (ZSTD_isError(result))
             return error_new("the compressed record at offset %#llx is damaged: %s", record->offset,
                              ZSTD_getErrorName(result));

@@ -80,7 +80,7 @@ struct tracepoints *tracepoints_create(const struct recording *recording, functi
                                        void *context)
 {
     struct tracepoints *tracepoints = NEW(struct tracepoints);
-    *tracepoints = (struct tracepoints){.handle = tep_alloc(),
+    *tracepoints = (struct tracepoints){.handle = UNLESS_EXHAUSTED(tep_alloc()),
                                         .padded = NEW_ARRAY(u8, PADDED_SIZE),
                                         .find_function = find_function,
                                         .context = context};

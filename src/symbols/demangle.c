@@ -17,9 +17,9 @@ char *demangle(const char *name)
     AUTO_FREE char *mangled = memory_copy(name, length);
 
     /* Legacy Rust names are valid C++ names too, so Rust must be asked first. */
-    AUTO_FREE char *readable = rust_demangle(mangled, DMGL_NO_OPTS);
+    AUTO_FREE char *readable = UNLESS_EXHAUSTED(rust_demangle(mangled, DMGL_NO_OPTS));
     if (!readable)
-        readable = cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT);
+        readable = UNLESS_EXHAUSTED(cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT));
     return readable ? text_format("%s%s", readable, name + length) : NULL;
 }
 

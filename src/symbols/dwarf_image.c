@@ -43,10 +43,10 @@ static void inflate_part(void *parts, size_t index)
     if (is_whole) {
         memcpy(part->place, part->stored.bytes, part->size);
     } else if (part->size && part->method == ZSTD) {
-        is_whole =
-            ZSTD_decompress(part->place, part->size, part->stored.bytes, part->stored.size) == part->size;
+        is_whole = UNLESS_EXHAUSTED(
+            ZSTD_decompress(part->place, part->size, part->stored.bytes, part->stored.size) == part->size);
     } else if (part->size && part->method == ZLIB) {
-        struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+        struct libdeflate_decompressor *inflater = UNLESS_EXHAUSTED(libdeflate_alloc_decompressor());
         is_whole =
             inflater && libdeflate_zlib_decompress(inflater, part->stored.bytes, part->stored.size,
                                                    part->place, part->size, NULL) == LIBDEFLATE_SUCCESS;
@@ -95,13 +95,14 @@ static void build_image(struct dwarf_image *image, const struct elf_file *file, 
                          .sh_offset = (u64)(parts[i].place - image->inflated), .sh_size = parts[i].size};
         name = stpcpy(stpcpy(name, "."), needed_sections[i]) + 1;
     }
-    image->elf = elf_memory((char *)head, size);
+    image->elf = UNLESS_EXHAUSTED(elf_memory((char *)head, size));
 }
 
 void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
 {
     struct span bytes = file->bytes;
-    struct elf_file own = {.elf = elf_memory((char *)bytes.bytes, bytes.size), .header = file->header};
+    struct elf_file own = {.elf = UNLESS_EXHAUSTED(elf_memory((char *)bytes.bytes, bytes.size)),
+                           .header = file->header};
     struct packed_section parts[NEEDED];
     bool is_compressed = false;
     for (size_t i = 0; i < NEEDED; i++) {
@@ -118,7 +119,9 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
     image->line_sections = (struct line_sections){{0},
                                                   elf_file_section_bytes(&readable, ".debug_line_str"),
                                                   elf_file_section_bytes(&readable, ".debug_str")};
-    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    image->dwarf = UNLESS_EXHAUSTED(dwarf_begin_elf(image->elf, DWARF_C_READ, NULL));
+    if (image->dwarf)
+        dwarf_new_oom_handler(image->dwarf, memory_exhausted);
 }
 
 void dwarf_image_deinit(struct dwarf_image *image)

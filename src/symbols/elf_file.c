@@ -34,7 +34,7 @@ static struct error *read_headers(struct elf_file *file)
         elf_getphdrnum(file->elf, &segment_count) < 0)
         return error_new("%s is not an ELF file", file->path);
 
-    file->bytes.bytes = (const u8 *)elf_rawfile(file->elf, &file->bytes.size);
+    file->bytes.bytes = (const u8 *)UNLESS_EXHAUSTED(elf_rawfile(file->elf, &file->bytes.size));
 
     /* Sections first: a debug file's segments no longer match its bytes. */
     GElf_Shdr section;
@@ -62,7 +62,7 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
     long generation = 0;
     if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
         opened->generation = (u32)generation;
-    opened->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    opened->elf = UNLESS_EXHAUSTED(elf_begin(fd, ELF_C_READ_MMAP, NULL));
     /* The file is mapped, so thousands of binaries need no descriptors. */
     if (opened->elf)
         elf_cntl(opened->elf, ELF_C_FDDONE);
@@ -86,7 +86,7 @@ struct error *elf_file_open_image(const char *name, void *image, size_t size, st
 {
     AUTO(elf_file) opened = create(name);
     opened->image = image;
-    opened->elf = elf_memory(image, size);
+    opened->elf = UNLESS_EXHAUSTED(elf_memory(image, size));
     TRY(read_headers(opened));
     *file = TAKE(opened);
     return NULL;
@@ -111,6 +111,8 @@ struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
         size_t taken = 0, size = 0;
         lzma_ret result =
             lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, image, &size, room);
+        if (result == LZMA_MEM_ERROR)
+            memory_exhausted();
         struct elf_file *opened = NULL;
         if (result != LZMA_BUF_ERROR)
             return result == LZMA_OK && succeeded(elf_file_open_image(file->path, TAKE(image), size, &opened))

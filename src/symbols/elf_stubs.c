@@ -17,7 +17,7 @@ void slot_names_read(struct slot_names *names, const struct elf_file *file, cons
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
             continue;
         struct elf_symbols symbols = elf_symbols_in(file, elf_getscn(file->elf, header.sh_link));
-        Elf_Data *data = elf_getdata(section, NULL);
+        Elf_Data *data = UNLESS_EXHAUSTED(elf_getdata(section, NULL));
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
             unsigned type = (unsigned)GELF_R_TYPE(relocation.r_info);

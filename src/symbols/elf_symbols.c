@@ -5,8 +5,8 @@ struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header))
         return (struct elf_symbols){0};
-    Elf_Data *entries = elf_getdata(section, NULL);
-    const Elf_Data *names = elf_getdata(elf_getscn(file->elf, header.sh_link), NULL);
+    Elf_Data *entries = UNLESS_EXHAUSTED(elf_getdata(section, NULL));
+    const Elf_Data *names = UNLESS_EXHAUSTED(elf_getdata(elf_getscn(file->elf, header.sh_link), NULL));
     if (!entries || !names || !names->d_buf || !names->d_size || ((char *)names->d_buf)[names->d_size - 1])
         return (struct elf_symbols){0};
     size_t count = entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);

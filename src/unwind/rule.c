@@ -77,7 +77,8 @@ static bool read_table(struct rule_book *book, Dwarf_CFI *table, u64 address, st
 {
     const struct architecture *architecture = book->architecture;
     AUTO_FREE Dwarf_Frame *frame = NULL;
-    if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0 || !read_cfa(book, frame, rule))
+    if (!table || !UNLESS_EXHAUSTED(dwarf_cfi_addrframe(table, address, &frame) == 0) ||
+        !read_cfa(book, frame, rule))
         return false;
     int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
     if (column < 0 || column >= REGISTER_COUNT || !read_recovery(book, frame, (u8)column, rule))
@@ -96,7 +97,7 @@ static Dwarf_CFI *eh_frame_of(struct rule_book *book, const struct binary *binar
     size_t known = book->tables.count;
     Dwarf_CFI **table = map_entry(&book->tables, 0, binary->id);
     if (book->tables.count > known)
-        *table = dwarf_getcfi_elf(binary->file->elf);
+        *table = UNLESS_EXHAUSTED(dwarf_getcfi_elf(binary->file->elf));
     return *table;
 }
 
