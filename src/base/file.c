@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/undo.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -93,11 +95,15 @@ struct error *file_open_temporary(int *fd)
 {
     const char *folder = temporary_folder();
     AUTO_FREE char *path = text_format("%s/cohort-XXXXXX", folder);
+    undo_lock();
     *fd = mkostemp(path, O_CLOEXEC);
+    int errnum = errno;
+    if (*fd >= 0)
+        unlink(path);
+    undo_unlock();
     if (*fd < 0)
-        return error_hint(error_from_errno(errno, "cannot make a temporary file in %s", folder),
+        return error_hint(error_from_errno(errnum, "cannot make a temporary file in %s", folder),
                           "Set TMPDIR to a folder that you may write to.");
-    unlink(path);
     return NULL;
 }
 

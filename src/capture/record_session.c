@@ -1,13 +1,13 @@
 #include "capture/record_session.h"
 
 #include "base/clock.h"
+#include "base/destination.h"
 #include "capture/backlog.h"
 #include "capture/synthesis.h"
 #include "perfdata/ending.h"
 #include "symbols/cache.h"
 
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 /* A record reaches the file two rounds after it was made, at the latest. */
 #define ROUND_TIME (200 * NS_PER_MS)
@@ -52,24 +52,18 @@ static struct error *write_round(void *context, struct output *round, int mark)
                                : recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
-static bool is_standard_output(const char *path)
-{
-    struct stat own, standard;
-    return text_equal(path, "-") ||
-           (stat(path, &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 && !S_ISCHR(own.st_mode) &&
-            own.st_dev == standard.st_dev && own.st_ino == standard.st_ino);
-}
-
 static struct error *prepare(struct session *session)
 {
     const struct record_request *request = session->request;
-    struct redirection redirection = {
-        .output =
-            request->owns_standard_output || is_standard_output(request->recorder.path) ? STDERR_FILENO : 0};
+    struct redirection redirection = {.output = request->owns_standard_output ||
+                                                        destination_is_standard_output(request->recorder.path)
+                                                    ? STDERR_FILENO
+                                                    : 0};
     TRY(cache_limit(&(u64){0}));
     TRY(gate_init(&session->gate, &request->gate));
-    TRY(run_create(request->target, redirection, &session->run));
+    /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */
     TRY(recorder_create(&request->recorder, &session->recorder));
+    TRY(run_create(request->target, redirection, &session->run));
     session->writes_to_pipe = session->recorder->writer->is_pipe;
     TRY(sampler_open(&session->sampler, request->events, &request->sampling, &session->run->target,
                      request->gate.delay || request->gate.control, session->notes));

@@ -1,6 +1,7 @@
 #include "capture/recorder.h"
 
 #include "base/clock.h"
+#include "base/destination.h"
 #include "capture/synthesis.h"
 
 /* As perf names the files of --switch-output: with the time to a hundredth of a second. */
@@ -27,13 +28,24 @@ static struct error *open_file(struct recorder *recorder)
                        (int)recorder->settings.compression_level, &recorder->writer);
 }
 
+/* The files are named after the path, which for /dev/stdout or /dev/null would put them in /dev. */
+static struct error *check_switching_path(const char *path)
+{
+    SCOPED(destination) destination = {0};
+    if (!succeeded(destination_init(&destination, path)))
+        return NULL; /* opening the first file will tell */
+    if (destination.kind == DESTINATION_FILE || S_ISDIR(destination.status.st_mode))
+        return NULL;
+    return error_new("--switch-output makes files, so it cannot go with -o %s", path);
+}
+
 struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder)
 {
     AUTO(recorder) created = NEW(struct recorder);
     created->settings = *settings;
     created->keeper.caches = settings->caches;
-    if (switch_is_wanted(settings->switching) && text_equal(settings->path, "-"))
-        return error_new("--switch-output makes files, so it cannot go with -o -");
+    if (switch_is_wanted(settings->switching))
+        TRY(check_switching_path(settings->path));
     TRY(open_file(created));
     *recorder = TAKE(created);
     return NULL;

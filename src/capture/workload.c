@@ -30,6 +30,14 @@ static _Noreturn void wait_and_exec(char *const *command, const struct signals *
     _exit(status_for_exec_error(errnum));
 }
 
+/* The SIGTERM that our death brings would not reach a workload that is stopped. */
+static void terminate_and_wake(void *context)
+{
+    const struct workload *workload = context;
+    kill(workload->pid, SIGTERM);
+    kill(workload->pid, SIGCONT);
+}
+
 struct error *workload_init(struct workload *workload, char *const *command, const struct signals *signals,
                             struct redirection redirection)
 {
@@ -48,6 +56,8 @@ struct error *workload_init(struct workload *workload, char *const *command, con
         wait_and_exec(command, signals, redirection, theirs);
     }
     *workload = (struct workload){.pid = pid, .name = command[0], .held = true, .gate = take_fd(&ours)};
+    workload->termination = (struct undo){.run = terminate_and_wake, .context = workload};
+    undo_add(&workload->termination);
     return NULL;
 }
 
@@ -56,6 +66,7 @@ static bool collect(struct workload *workload, int flags)
     int status;
     if (!workload->ended &&
         TEMP_FAILURE_RETRY(wait4(workload->pid, &status, flags, &workload->usage)) == workload->pid) {
+        undo_remove(&workload->termination);
         workload->ended = true;
         workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         workload->exit_status = workload->signal ? EXIT_SIGNAL_BASE + workload->signal : WEXITSTATUS(status);
@@ -127,6 +138,7 @@ void workload_deinit(struct workload *workload)
     if (workload->pid) {
         workload_signal(workload, SIGKILL);
         collect(workload, 0);
+        undo_remove(&workload->termination);
     }
     *workload = (struct workload){0};
 }

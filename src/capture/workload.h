@@ -2,6 +2,7 @@
  * it first. It is sent SIGTERM if the thread that made it dies. Commands use it through run.h. */
 #pragma once
 
+#include "base/undo.h"
 #include "base/vector.h"
 #include "capture/signals.h"
 
@@ -19,6 +20,7 @@ struct workload {
     int exit_status; /* once it has ended, as a shell would give it */
     int signal;      /* the one that killed it, or 0 */
     struct rusage usage;
+    struct undo termination; /* listed while it lives, so the struct must not move */
 };
 
 /* Descriptors to become a workload's standard output, error and input; 0 leaves it ours. */

@@ -4,6 +4,7 @@
 #include "commands/messages.h"
 #include "commands/view_options.h"
 #include "perfdata/features.h"
+#include "perfdata/writer.h"
 #include "render/difference.h"
 #include "render/export.h"
 #include "render/flame_svg.h"
@@ -188,10 +189,10 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     if (paths->count > SIDE_COUNT)
         return error_new("diff takes two recordings");
     SCOPED(diff) diff = {0};
+    AUTO_FREE char *old_path = writer_old_path("perf.data");
+    const char *const default_paths[SIDE_COUNT] = {[SIDE_OLD] = old_path, [SIDE_NEW] = NULL};
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        settings->input.path = side < paths->count ? paths->items[side]
-                               : side == SIDE_OLD  ? "perf.data.old"
-                                                   : "perf.data";
+        settings->input.path = side < paths->count ? paths->items[side] : default_paths[side];
         TRY(input_open(&diff.inputs[side], &settings->input, notes));
         TRY(input_check_output(&diff.inputs[side], settings->path));
     }

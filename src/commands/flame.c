@@ -1,10 +1,13 @@
+#include "base/destination.h"
 #include "base/file.h"
+#include "base/undo.h"
 #include "capture/record_session.h"
 #include "commands/code_options.h"
 #include "commands/command.h"
 #include "commands/input_options.h"
 #include "commands/messages.h"
 #include "commands/sampling_options.h"
+#include "commands/sudden_end.h"
 #include "commands/target_options.h"
 #include "perfdata/features.h"
 #include "render/flame_page.h"
@@ -79,7 +82,7 @@ static struct error *record_into(const char *path, struct flame_settings *settin
     request->recorder.path = settings->input.path = path;
     request->recorder.command_line = invocation->command_line;
     request->recorder.metrics = &settings->events.metrics;
-    request->owns_standard_output = text_equal(settings->path, "-");
+    request->owns_standard_output = destination_is_standard_output(settings->path);
     request->on_start = show_notes;
     SCOPED(record_result) result;
     struct error *error = record_session_run(request, &result, &invocation->notes);
@@ -89,20 +92,61 @@ static struct error *record_into(const char *path, struct flame_settings *settin
     return input_check_output(input, settings->path);
 }
 
+/* It is read back, which a pipe or a device cannot be. */
+static struct error *check_saved_path(const char *path)
+{
+    SCOPED(destination) destination = {0};
+    TRY(destination_init(&destination, path));
+    return destination.kind == DESTINATION_FILE ? NULL : error_new("--save needs a file");
+}
+
+/* Where a recording that is not saved lies until it has been opened. */
+struct scratch_folder {
+    char *folder;
+    char *file;
+    struct undo removal;
+};
+
+static void scratch_folder_remove(void *context)
+{
+    const struct scratch_folder *scratch = context;
+    if (scratch->file)
+        unlink(scratch->file);
+    rmdir(scratch->folder);
+}
+
+static struct error *scratch_folder_init(struct scratch_folder *scratch)
+{
+    scratch->folder = text_format("%s/cohort-XXXXXX", temporary_folder());
+    if (!mkdtemp(scratch->folder))
+        return error_from_errno(errno, "cannot make a folder in %s", temporary_folder());
+    scratch->removal = (struct undo){.run = scratch_folder_remove, .context = scratch};
+    undo_add(&scratch->removal);
+    scratch->file = text_format("%s/perf.data", scratch->folder);
+    return NULL;
+}
+
+static void scratch_folder_deinit(struct scratch_folder *scratch)
+{
+    if (scratch->file)
+        scratch_folder_remove(scratch);
+    undo_remove(&scratch->removal);
+    free(scratch->file);
+    free(scratch->folder);
+}
+
 static struct error *record_and_open(struct flame_settings *settings, struct input *input,
                                      struct invocation *invocation)
 {
-    if (settings->saved)
-        return text_equal(settings->saved, "-") ? error_new("--save needs a file")
-                                                : record_into(settings->saved, settings, input, invocation);
-    AUTO_FREE char *folder = text_format("%s/cohort-XXXXXX", temporary_folder());
-    if (!mkdtemp(folder))
-        return error_from_errno(errno, "cannot make a folder in %s", temporary_folder());
-    AUTO_FREE char *path = text_format("%s/perf.data", folder);
-    struct error *error = record_into(path, settings, input, invocation);
-    unlink(path);
-    rmdir(folder);
-    return error;
+    if (settings->saved) {
+        TRY(check_saved_path(settings->saved));
+        return record_into(settings->saved, settings, input, invocation);
+    }
+    SCOPED(scratch_folder) scratch = {0};
+    undo_lock();
+    struct error *error = scratch_folder_init(&scratch);
+    undo_unlock();
+    return error ? error : record_into(scratch.file, settings, input, invocation);
 }
 
 /* A command needs no quotes when it stands alone. */
@@ -155,6 +199,7 @@ static struct error *run_flame(void *options, struct invocation *invocation)
     bool records =
         !settings->input.path && (invocation->operands.count || target->pids.count || target->tids.count ||
                                   target->cpus.count || target->all_cpus || settings->events.cgroups.count);
+    sudden_end_set_status(records ? EXIT_COHORT_FAILED : EXIT_FAILURE);
     if (text_ends_with(settings->path, ".svg"))
         return error_hint(error_new("flame writes HTML, and %s is the name of a picture", settings->path),
                           "For SVG, use 'cohort export -o %s'.", settings->path);

@@ -1,3 +1,4 @@
+#include "base/destination.h"
 #include "base/file.h"
 #include "capture/counting.h"
 #include "commands/command.h"
@@ -146,7 +147,8 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
         .each_cpu = job->setup.aggregation != AGGREGATE_ALL && job->setup.aggregation != AGGREGATE_BY_THREAD,
         .interval = settings->interval,
         .interval_limit = settings->interval_limit,
-        .redirection.output = settings->stat_file && text_equal(settings->stat_file, "-") ? STDERR_FILENO : 0,
+        .redirection.output =
+            settings->stat_file && destination_is_standard_output(settings->stat_file) ? STDERR_FILENO : 0,
         .listener = {job, on_open, on_interval},
     };
     SCOPED(counting_result) result;
@@ -220,9 +222,11 @@ static struct error *run_stat(void *options, struct invocation *invocation)
 
     AUTO(error) failed_hook = NULL;
     TRY(count_runs(&job, &failed_hook));
-    TRY(stat_view_finish(&job.view, job.runs.items, job.runs.count));
+    /* Counts that cannot be printed are still worth keeping. */
+    AUTO(error) unprinted = stat_view_finish(&job.view, job.runs.items, job.runs.count);
     if (settings->stat_file)
         TRY(finish_file(&job));
+    TRY(TAKE(unprinted));
     return TAKE(failed_hook);
 }
 
