@@ -48,6 +48,7 @@ foreach(source IN LISTS unit_tests)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME unit/${name} COMMAND ${name})
+    set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/*.bats)

@@ -64,5 +64,5 @@ is_whole_or_untouched() {
     FAULT=slow:2 "$COHORT_BUILD/tests/faulty_cohort" record -q -m 128 -d -c 1 -e page-faults:u -- sh -c 'for _ in $(seq 50); do smear 1 2000 0; sleep 0.02; done; touch go'
     [[ -e fault ]]
     report
-    assert_json out.json '.samples > 100000 and .lost < .samples / 2'
+    assert_json out.json '.samples > 100000 and (.lost | numbers) < .samples / 2'
 }

@@ -39,7 +39,8 @@ flame() {
 
 @test "names stay text in the page" {
     record -o '<title>.data' -e cpu-clock:u -g -- calls threads '</script><img>' '<svg onload=1>'
-    mkdir '<' && mv '<title>.data' '</title>'
+    mkdir '<'
+    mv '<title>.data' '</title>'
     cohort flame -i '</title>' -o page.html
     drive names page.html '</script><img>'
 }

@@ -69,7 +69,7 @@ build_app() {
         views "$form.data" >"$form.before"
         cohort archive "$form.data"
     done
-    assert_equal "$(perf script -i own.data.archive -G -F tid | wc -l)" "$(cohort script -i own.data -G -F tid | wc -l)"
+    assert_equal "$(perf script -i own.data.archive -G -F tid | xargs)" "$(cohort script -i own.data -G -F tid | xargs)"
     rm -r app ./*.data
     cohort archive own.data.archive -o again
     assert_equal "$(views again)" "$(<own.before)"

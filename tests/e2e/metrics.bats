@@ -20,7 +20,7 @@ faults_of() {
 
 @test "without :S the same code has 0, with a bound" {
     record --metric faults-per-cpu-ms -- smear 20000 2 30000
-    assert_equal "$(cohort evlist -v | grep -c READ)" 0
+    refute_contains "$(cohort evlist -v)" READ
     report --sort sym
     faults_of compute
     assert_json metric.json '.value == 0 and .error > 0'

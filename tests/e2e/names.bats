@@ -62,7 +62,9 @@ like_addr2line() {
     objcopy --add-gnu-debuglink=program.debug program
     assert_equal "$(hottest)" inner
 
-    objcopy --strip-debug program.debug mini && xz mini && rm program.debug
+    objcopy --strip-debug program.debug mini
+    xz mini
+    rm program.debug
     objcopy --add-section .gnu_debugdata=mini.xz program
     assert_equal "$(hottest)" inner
 

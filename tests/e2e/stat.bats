@@ -159,14 +159,14 @@ attach() {
     touch go
     count -A -v -e "$(watch crowd often)" -- crowd 2 1000 wander
     assert_json out.json '([.rows[].events[0].scaled] | add) == 2000 and .events[0].scaled == 2000'
-    assert_json out.json 'all(.sites[]; .enabled == .running and .id > 0) and (.notes | map(select(test("shared"))) == [])'
+    assert_json out.json 'all(.sites[]; .running >= 0 and .enabled == .running and .id > 0) and (.notes | map(select(test("shared"))) == [])'
 }
 
 @test "--duration and --timeout end the run and the workload" {
     need_events
     run -0 count --duration 0.1 -- sh -c 'echo $$ >pid; exec sleep 100'
     assert_json out.json '.duration >= 1e8 and .duration < 5e10'
-    run ! kill -0 "$(<pid)"
+    [[ -s pid && ! -e /proc/$(<pid) ]]
     run -0 count --timeout 100 -- sleep 100
 }
 

@@ -110,7 +110,7 @@ load common
         'echo a >>order; watched 100 5' 'echo b >>order; watched 150 5'
     assert_equal "$(xargs <order)" "a b a b a b a b"
     assert_json out.json '.commands[1].quantities | [.[].kind] == ["wall time", "peak memory", "event", "event"]
-        and (.[2] | .mean == 150 and .change.clear and .change.percent == 50) and (.[3].change.clear | not)'
+        and (.[2] | .mean == 150 and .change.clear and .change.percent == 50) and .[3].change.clear == false'
     run -0 cohort compare -r 2 --format markdown -e "$(watch watched often)" 'watched 1 0 | cat' 'watched 1 0'
     assert_matches "$output" 'watched 1 0 \\\| cat.*no clear difference'
     run -3 cohort compare true "sh -c 'exit 3'"
@@ -123,5 +123,5 @@ load common
     # shellcheck disable=SC2016
     cohort compare -r 3 --format json -o out.json -e "$(watch watched often)" 'watched 1000 0' \
         'echo >>runs; n=$(wc -l <runs); watched $((n * n * n * n)) 0'
-    assert_json out.json '.commands[1].quantities[2].change | .clear and .percent_low == -100 and .percent_high < -50'
+    assert_json out.json '.commands[1].quantities[2].change | .clear and .percent_low == -100 and (.percent_high | . > -100 and . < -50)'
 }

@@ -48,7 +48,7 @@ END
 
 @test "a rotated group gives the true ratio, and scaled totals" {
     assert_true_ipc grouped.json
-    assert_json grouped.json '.events[0] | .running < .enabled and .scaled > .count'
+    assert_json grouped.json '.events[0] | .running > 0 and .running < .enabled and .count > 0 and .scaled > .count'
 }
 
 @test "events that both ran throughout need no group" {
@@ -83,7 +83,7 @@ END
 
 @test "--no-multiplex makes every total exact, and keeps different runs apart" {
     assert_json passes.json 'all(.events[]; .running == .enabled and .running > 0)'
-    assert_json passes.json '[.events[] | select(.name == "instructions:u") | .count] | length == 6 and max - min < 1000'
+    assert_json passes.json '[.events[] | select(.name == "instructions:u") | .count] | length == 6 and min > 0 and max - min < 1000'
     assert_true_ipc passes.json
 }
 
