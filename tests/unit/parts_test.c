@@ -1,12 +1,14 @@
 /* A recording that is surveyed and built in parts, on several threads, gives what was put into it. */
 #include "base/parallel.h"
+#include "base/text.h"
 #include "profile/build.h"
 #include "support/recordings.h"
+#include "support/samples.h"
 #include "support/test.h"
 
-enum { SAMPLES = 60000, THREADS = 3, FIRST_TID = 7, PERIOD = 5 };
+enum { SAMPLES = 60000, THREADS = 3, FIRST_TID = 7, PERIOD = 5, SMALL = 1024 };
 
-/* The threads take turns, with one sample in each nanosecond. */
+/* The threads take turns, with one sample in each nanosecond. Only the last record is a switch. */
 static const char *write_large_recording(void)
 {
     SCOPED(schema) schema;
@@ -23,6 +25,9 @@ static const char *write_large_recording(void)
                                 .cpu_mode = PERF_RECORD_MISC_USER};
         made_up_sample(&records, &sample, (const u64[]){PERF_CONTEXT_USER, 0x1000, 0x2000}, 3);
     }
+    size_t start = record_begin(&records, PERF_RECORD_SWITCH, 0);
+    record_end_with_id(&records, start, &schema.formats.items[0].layout,
+                       &(struct sample){.id = 1, .pid = FIRST_TID, .tid = FIRST_TID, .time = SAMPLES});
     assert_true(parallel_is_worth_cutting(records.size));
     return made_up_recording(&schema, &records, false, 0);
 }
@@ -34,6 +39,7 @@ TEST(the_parts_of_a_large_recording_hold_each_sample_once)
     assert_ok(recording_open(write_large_recording(), (struct watcher){0}, NULL, &recording));
     assert_int_equal(recording->first_time, 1);
     assert_int_equal(recording->last_time, SAMPLES);
+    assert_true(recording->has_switches);
 
     AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
     const struct profile_settings settings = {.details = DETAIL_THREAD | DETAIL_STACK | DETAIL_MOMENTS};
@@ -54,5 +60,26 @@ TEST(the_parts_of_a_large_recording_hold_each_sample_once)
         const struct entry *entry = &profile->entries.items[moment->entry];
         assert_int_equal(profile_context(profile, entry->context)->tid,
                          FIRST_TID + (moment->time - 1) % THREADS);
+    }
+}
+
+TEST(each_view_is_the_same_from_parts_as_from_the_whole)
+{
+    AUTO(samples) samples = samples_create("cpu-clock");
+    /* The early threads have no names, so only the early part meets them. Stacks differ in weight, since rows
+     * that tie stand in order of arrival. */
+    samples_add(samples, "main;parse;read", .tid = 101, .times = 2000, .period = 3);
+    samples_add(samples, "main;parse", .tid = 102, .times = 1000);
+    samples_name_thread(samples, 103, "writer");
+    samples_add(samples, "main;print;write", .tid = 103, .times = 3000, .period = 5);
+    samples_add(samples, "main;parse;read", .times = 2000);
+    static const char *const views[] = {"report --stdio -n --sort comm,sym", "export --format folded",
+                                        "report --stdio --comms writer -g none"};
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        parallel_set_smallest_to_cut(UINT64_MAX);
+        AUTO_FREE char *whole = text_copy(samples_show(samples, views[i]));
+        assert_contains(whole, "write");
+        parallel_set_smallest_to_cut(SMALL);
+        assert_string_equal(samples_show(samples, views[i]), whole);
     }
 }

@@ -57,3 +57,22 @@ TEST(files_that_are_nearly_alike_stay_apart_however_they_alternate)
                 binary_of(binaries, files[i / 2].path, files[i / 2].inode, files[i / 2].build_id),
                 UNKNOWN_BINARY + 1 + i / 2);
 }
+
+TEST(a_mapping_inside_another_leaves_its_head_and_its_tail)
+{
+    SCOPED(address_space) space = {0};
+    address_space_map(&space, (struct mapping){.start = 0x1000, .end = 0x5000, .offset = 0x100, .binary = 1});
+    address_space_map(&space, (struct mapping){.start = 0x2000, .end = 0x3000, .offset = 0, .binary = 2});
+    static const struct {
+        u64 address, offset;
+        u32 binary;
+    } cases[] = {
+        {0x1fff, 0x10ff, 1}, {0x2000, 0, 2}, {0x2fff, 0xfff, 2}, {0x3000, 0x2100, 1}, {0x4fff, 0x40ff, 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct mapping *mapping = address_space_find(&space, cases[i].address);
+        assert_non_null(mapping);
+        assert_int_equal(mapping->binary, cases[i].binary);
+        assert_int_equal(mapping_offset_of(mapping, cases[i].address), cases[i].offset);
+    }
+    assert_null(address_space_find(&space, 0x5000));
+}

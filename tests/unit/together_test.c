@@ -57,6 +57,40 @@ TEST(the_rule_for_counts)
     }
 }
 
+/* Why ipc is withheld once `change` has been made to cycles, although both events ran throughout. */
+static char *reason_after(void (*change)(struct event *cycles))
+{
+    SCOPED(event_list) events = {0};
+    SCOPED(metric_list) metrics = {0};
+    assert_ok(event_list_parse(&events, "instructions,cycles"));
+    assert_ok(metric_list_add(&metrics, "ipc"));
+    change(&events.events.items[1]);
+    struct evidence evidence = {
+        .events = &events, .counts = (const struct count[]){{10, 8, 8}, {20, 8, 8}}, .duration = 1000};
+    SCOPED(binding_list) bindings;
+    binding_list_init(&bindings, &metrics, &evidence);
+    assert_non_null(bindings.items[0].withheld);
+    return text_copy(bindings.items[0].withheld);
+}
+
+static void move_to_second_run(struct event *event)
+{
+    event->pass = 1;
+}
+
+static void move_to_cgroup(struct event *event)
+{
+    event->cgroup = text_copy("other");
+}
+
+TEST(events_of_different_runs_or_cgroups_give_no_metric)
+{
+    AUTO_FREE char *of_runs = reason_after(move_to_second_run);
+    assert_contains(of_runs, "different runs");
+    AUTO_FREE char *of_cgroups = reason_after(move_to_cgroup);
+    assert_contains(of_cgroups, "different cgroups");
+}
+
 TEST(without_times_the_kind_of_event_speaks)
 {
     static const char *const cases[][3] = {
