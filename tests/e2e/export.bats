@@ -78,3 +78,10 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
         assert_equal "$(cat result*)" earlier
     done
 }
+
+@test "a format that is not text is not written to a terminal" {
+    record -e cpu-clock:u -- calls nested 20
+    open_terminal 'cohort export --format pprof; echo status $?; sleep 100'
+    eventually shows 'status [0-9]'
+    assert_matches "$(screen)" 'pprof is not text.*status 1'
+}

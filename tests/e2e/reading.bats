@@ -233,3 +233,13 @@ same_script() {
     run -1 cohort report --time-quantum 1ms
     run -0 cohort report --stats --stdio
 }
+
+@test "--time takes in both its ends, and --pid just that process" {
+    record -e "$(watch watched often)" -- sh -c 'watched 10 0; watched 3 0'
+    local times
+    times=$(cohort script --ns -F time | tr -d ' :' | sed -n '2p;6p' | paste -sd,)
+    report --time "$times" --sort sym
+    assert_json out.json '[.tables[0].rows[].self[0].samples] == [5]'
+    report --pid "$(cohort script -F pid | tail -1 | xargs)" --sort sym
+    assert_json out.json '[.tables[0].rows[].self[0].samples] == [3]'
+}

@@ -121,3 +121,14 @@ load profiles
     with_tracefs cohort record -q -e syscalls:sys_enter_read,sched:sched_process_exit -- dd if=/dev/zero of=/dev/null bs=7 count=5 status=none
     assert_equal "$(perf script -i perf.data | grep -c 'count: 0x00000007')" 5
 }
+
+@test "with -d, the data of a running process has its mappings too" {
+    need_events
+    start sleep 100
+    local sleeper=$!
+    eventually grep -q nanosleep "/proc/$sleeper/wchan"
+    record -d -e page-faults:u -p $sleeper --duration 0.01
+    assert_matches "$(cohort script --show-mmap-events)" 'rw-p \[stack\]'
+    record -e page-faults:u -p $sleeper --duration 0.01
+    refute_contains "$(cohort script --show-mmap-events)" '[stack]'
+}

@@ -215,3 +215,23 @@ off_cpu() { jq -c --arg name "$1" '.tables[0].rows[] | select(.symbol == $name) 
     report --sort pid,comm,sym
     assert_json out.json '[.tables[0].rows[:2][] | [.pid, .comm, .symbol]] == [[500, "mangled", "shapes::Circle<long>::grow"], [500, "calls", "inner"]]'
 }
+
+@test "a handler on a stack of its own, above its thread's, leads to the interrupted function" {
+    gcc -D_GNU_SOURCE -O1 -I "$WORKLOADS" -x c - -o program <<'END'
+#include "work.h"
+#include <signal.h>
+static void handler(int signal) { spin_for(100); _exit(0); }
+static int *volatile nowhere;
+NOINLINE static void interrupted(void) { *nowhere = 0; }
+int main(void)
+{
+    char stack[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    interrupted();
+    return 1;
+}
+END
+    dwarf -- ./program
+    assert_matches "$(commonest_stack --no-inline)" 'interrupted;[^;]+;handler'
+}

@@ -125,3 +125,12 @@ load common
         'echo >>runs; n=$(wc -l <runs); watched $((n * n * n * n)) 0'
     assert_json out.json '.commands[1].quantities[2].change | .clear and .percent_low == -100 and (.percent_high | . > -100 and . < -50)'
 }
+
+@test "a clock is printed in its unit" {
+    need_events
+    cohort stat record -q -e task-clock:u -- calls nested 20
+    cohort stat report --format json -o out.json
+    local milliseconds
+    milliseconds=$(cohort stat report -x, 2>&1 | awk -F, '$2 == "msec" { print $1 }')
+    assert_between "$milliseconds * 1e6 - $(count_of out.json task-clock)" -1e4 1e4
+}

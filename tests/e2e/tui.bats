@@ -47,6 +47,19 @@ press() {
     press q r 'callees'
     press d 'dso: calls'
     press t 'comm: calls'
+    terminal send-keys Left
+    eventually lacks 'comm: calls'
+    shows 'dso: calls'
+}
+
+@test "after a jump within a function, Left goes back and stays in the code" {
+    record -e cpu-clock:u -- calls nested
+    open "cohort report"
+    eventually row_is 1 inner
+    press a '\| inner \| calls'
+    # Only the code has a search of its own that can fail so.
+    press / '<' i n n e r + Enter Enter Left / n o n e s u c h Enter 'Nothing matches'
+    shows '\| inner \| calls'
 }
 
 @test "wide and hostile names stay in their columns through a resize" {

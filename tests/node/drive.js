@@ -136,6 +136,9 @@ const scenarios = {
       await page.click("#tab-functions");
       await page.click("th:nth-child(3) button");
       assert.equal((await rowsOf(page, "#functions"))[0].at(-2), "touch");
+      await page.click("th:nth-child(3) button");
+      assert.notEqual((await rowsOf(page, "#functions"))[0].at(-2), "touch");
+      await page.click("th:nth-child(3) button");
       await page.click("td button:text-is('touch')");
       assert.ok(
         (await rowsOf(page, "#source")).some(
