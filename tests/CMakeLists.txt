@@ -38,7 +38,7 @@ target_link_libraries(fuzzer PRIVATE cohort_core)
 
 add_executable(faulty_cohort faults/inject.c ../src/commands/main.c)
 target_link_libraries(faulty_cohort PRIVATE cohort_core)
-foreach(call open mkostemp write pwrite mmap rename)
+foreach(call open mkostemp write pwrite mmap rename calloc reallocarray realloc)
     target_link_options(faulty_cohort PRIVATE LINKER:--wrap=${call})
 endforeach()
 

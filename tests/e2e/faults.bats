@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Each open, write, mapping and rename fails in turn: see tests/faults/inject.c.
+# Each open, write, mapping and rename fails in turn, and memory runs out: see tests/faults/inject.c.
 # shellcheck disable=SC2016,SC2154
 
 load profiles
@@ -14,6 +14,7 @@ with_each_fault() {
             FAULT=$kind:$number run "$COHORT_BUILD/tests/faulty_cohort" "${@:2}"
             [[ -e fault ]] || break
             ((status == 0)) || assert_contains "$kind:$number $output" "cohort: error: "
+            assert_empty "$(find . -name '*.part')"
             "$1" || fail "after the fault $kind:$number, with status $status:" "$output"
             runs=$((runs + 1))
         done
@@ -65,4 +66,78 @@ is_whole_or_untouched() {
     [[ -e fault ]]
     report
     assert_json out.json '.samples > 100000 and (.lost | numbers) < .samples / 2'
+}
+
+faulty() { "$COHORT_BUILD/tests/faulty_cohort" "$@"; }
+is_stopped() { grep -q '^State:.*stopped' "/proc/$(<pid)/status"; }
+has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$(<pid)/status"; }
+
+# with_ever_more_memory STATUS ARGUMENT...: memory runs out at ever later allocations, until the command gets by.
+with_ever_more_memory() {
+    local number runs=0
+    for ((number = 20; ; number += number / 2)); do
+        rm -f fault result.old
+        echo earlier >result
+        FAULT=memory:$number+ run faulty "${@:2}"
+        [[ -e fault ]] || break
+        assert_equal "$number: $status ${lines[-1]}" "$number: $1 cohort: error: out of memory"
+        assert_equal "$(cat result.old 2>/dev/null || cat result)" earlier
+        assert_empty "$(find . -name 'cohort-*')"
+        runs=$((runs + 1))
+    done
+    assert_equal "$status" 0
+    ((runs > 2))
+}
+
+@test "a command that runs out of memory says so, with its own status, and leaves the earlier file" {
+    record -g -e "$(watch watched often)" -- watched 50 0
+    export TMPDIR=$SCRATCH
+    with_ever_more_memory 1 report -o result
+    with_ever_more_memory 1 flame -o result
+    with_ever_more_memory 125 stat -e page-faults:u -o result true
+    with_ever_more_memory 125 record -N -e cpu-clock:u -o result true
+    with_ever_more_memory 125 flame -e cpu-clock:u -o result true
+}
+
+@test "memory may run out on another thread" {
+    need_events
+    FAULT=worker:1+ run -125 faulty record -e cpu-clock:u -- calls nested 50
+    assert_equal "${lines[-1]}" "cohort: error: out of memory"
+}
+
+@test "a demangler that runs out of memory is not taken to have met a plain name" {
+    record -e cpu-clock:u -- mangled
+    FAULT=library:1+ run -1 faulty report
+    assert_equal "${lines[-1]}" "cohort: error: out of memory"
+}
+
+@test "running out of memory restores the terminal, and ends a workload that is stopped" {
+    need_events
+    need_program tmux
+    echo 'echo $$ >pid; kill -STOP $$' >workload
+    open_terminal "FAULT=starve:1+ $COHORT_BUILD/tests/faulty_cohort top -d 0.05 -e cpu-clock:u -- sh workload; echo status \$?; stty -a | grep -ow -- '-\\?echo'; sleep 100"
+    eventually shows cpu-clock
+    eventually test -s pid
+    STARTED+=("$(<pid)")
+    eventually is_stopped
+    touch go
+    eventually shows echo
+    assert_matches "$(screen)" $'cohort: error: out of memory\nstatus 125\necho'
+    eventually has_ended
+}
+
+@test "where a draft needs a name, it takes the file's when whole, and no signal leaves it behind" {
+    need_events
+    export FAULT=nameless:1+
+    faulty stat -e page-faults:u -o result -- sh -c 'ls *.part >seen'
+    assert_matches "$(<seen)" '^cohort-[0-9]+-[0-9]+.part$'
+    assert_contains "$(<result)" page-faults
+    cp result earlier
+    ulimit -c 0
+    for signal in QUIT USR1 ALRM VTALRM XCPU PWR SYS RTMIN RTMAX; do
+        run env --default-signal "$COHORT_BUILD/tests/faulty_cohort" stat -e page-faults:u -o result -- bash -c "kill -$signal \$PPID; exec sleep 100"
+        assert_equal "$signal $status" "$signal $((128 + $(kill -l "$signal")))"
+        assert_empty "$(find . -name '*.part')"
+    done
+    cmp result earlier
 }

@@ -1,11 +1,13 @@
 /* Linked into a second build of cohort, with --wrap for each call below. The environment then says what goes
  * wrong:
  *
- *     FAULT=open:7     the seventh call of that kind fails, and the file "fault" is made if there was a
- * seventh FAULT=write:7+   it and all later ones do FAULT=slow:7     the seventh write takes until the file
- * "go" is there
+ *     FAULT=open:7      the seventh call of that kind fails, and the file "fault" is made if there was one
+ *     FAULT=write:7+    it and all later ones do
+ *     FAULT=slow:7      the seventh write takes until the file "go" is there
  *
- * The kinds are open, write, mmap and rename. Standard error and workloads are left alone. */
+ * The kinds are open, write, mmap and rename; nameless, for O_TMPFILE; memory, for cohort's allocations;
+ * worker, for those on other threads than the first; starve, for those made once "go" is there; and library,
+ * for those of libiberty. Standard error and workloads are left alone. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -31,10 +33,15 @@ __attribute__((constructor)) static void read_environment(void)
     fault = getenv("FAULT");
 }
 
+static bool is_chosen(const char *kind)
+{
+    return fault && strncmp(fault, kind, strlen(kind)) == 0 && getpid() == own_pid;
+}
+
 static bool fails(const char *kind, int errnum)
 {
     static atomic_long calls;
-    if (!fault || strncmp(fault, kind, strlen(kind)) != 0 || getpid() != own_pid)
+    if (!is_chosen(kind))
         return false;
     char *end;
     long first = strtol(fault + strlen(kind) + 1, &end, 10), call = ++calls;
@@ -51,6 +58,8 @@ WRAPS(int, open, const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
+    if ((flags & O_TMPFILE) == O_TMPFILE && fails("nameless", EOPNOTSUPP))
+        return -1;
     return fails("open", EMFILE) ? -1 : __real_open(path, flags, mode);
 }
 
@@ -82,4 +91,29 @@ WRAPS(void *, mmap, void *address, size_t size, int protection, int flags, int f
 WRAPS(int, rename, const char *from, const char *to)
 {
     return fails("rename", EIO) ? -1 : __real_rename(from, to);
+}
+
+static bool allocation_fails(void)
+{
+    if (is_chosen("worker"))
+        return gettid() != own_pid && fails("worker", ENOMEM);
+    if (is_chosen("starve"))
+        return access("go", F_OK) == 0 && fails("starve", ENOMEM);
+    return fails("memory", ENOMEM);
+}
+
+WRAPS(void *, calloc, size_t count, size_t size)
+{
+    return allocation_fails() ? NULL : __real_calloc(count, size);
+}
+
+WRAPS(void *, reallocarray, void *memory, size_t count, size_t size)
+{
+    return allocation_fails() ? NULL : __real_reallocarray(memory, count, size);
+}
+
+/* cohort itself never calls this one. */
+WRAPS(void *, realloc, void *memory, size_t size)
+{
+    return fails("library", ENOMEM) ? NULL : __real_realloc(memory, size);
 }
