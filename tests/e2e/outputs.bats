@@ -15,7 +15,7 @@ WRITERS=(
     'report -i samples --format json -o OUT|{'
     'script -i samples --format jsonl -o OUT|{'
     'annotate -i samples --format json -o OUT|{'
-    'diff samples samples --format json -o OUT|{'
+    'diff samples samples --format json --output OUT|{'
     'export -i samples -o OUT|watched'
     'flame -i samples -o OUT|<!doctype'
     'archive -i samples --no-source -o OUT|PERFILE2'
@@ -117,7 +117,7 @@ check_closed_output() {
     record -e "$(watch watched often)" -- watched 5 0
     record -e "$(watch watched often)" -- watched 9 0
     assert_equal "$(echo perf.data* far/*)" "perf.data far/data far/data.old"
-    cohort diff --format json -o out.json
+    cohort diff --format json --output out.json
     assert_json out.json '.tables[0].events[0] | [.old.samples, .new.samples] == [5, 9]'
 }
 

@@ -21,7 +21,7 @@ samples() { cohort report --format json "$@" | jq .samples; }
     assert_equal "$(pipe_out | samples)" 7
     assert_equal "$(pipe_out | tee copy | samples)" 7
     assert_equal "$(pipe_out | samples -i perf.data)" 3
-    pipe_out | cohort diff perf.data --format json -o out.json
+    pipe_out | cohort diff perf.data --format json --output out.json
     assert_json out.json '.tables[0].events[0] | [.old.samples, .new.samples] == [3, 7]'
 }
 
@@ -106,8 +106,10 @@ samples() { cohort report --format json "$@" | jq .samples; }
 
 @test "a pipe whose recorder was killed says so, and has its metrics" {
     need_events
-    run -137 sh -c 'exec cohort record -q -N -o - --metric "mine=page-faults:u / cpu-clock:u" -- sh -c "
-        until cohort report -i piped 2>/dev/null | grep -q mine; do :; done; kill -KILL \$PPID" >piped'
+    start sh -c 'exec cohort record -q -N -o - --metric "mine=page-faults:u / cpu-clock:u" -- calls nested 100000 >piped'
+    eventually sh -c 'cohort report -i piped 2>/dev/null | grep -q inner'
+    kill -KILL "$!"
+    wait "$!" || true
     report -i piped
     assert_json out.json '.notes | any(test("is unfinished|is truncated"))'
     assert_json out.json '.tables[0].rows | all(.metrics | any(.name == "mine"))'
