@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "base/undo.h"
 
 #include <langinfo.h>
 #include <locale.h>
@@ -13,6 +14,13 @@ static attr_t looks[LOOK_COUNT];
 static const int fatal_signals[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGABRT,
                                     SIGSEGV, SIGBUS, SIGFPE,  SIGILL};
 static struct sigaction earlier_actions[COUNT_OF(fatal_signals)];
+
+static void restore_terminal(void *context)
+{
+    endwin();
+}
+
+static struct undo restoration = {.run = restore_terminal};
 
 bool screen_is_possible(void)
 {
@@ -68,6 +76,7 @@ struct error *screen_open(void)
         return error_hint(error_new("the terminal '%s' is not known", getenv("TERM")),
                           "Set TERM, or use --stdio.");
     }
+    undo_add(&restoration);
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
@@ -82,6 +91,7 @@ void screen_close(void)
     if (!terminal)
         return;
     endwin();
+    undo_remove(&restoration);
     delscreen(TAKE(terminal));
     restore_actions();
 }
