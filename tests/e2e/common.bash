@@ -16,6 +16,8 @@ setup() {
     export PATH=$COHORT_BUILD:$COHORT_BUILD/tests/workloads:$PATH
     export HOME=$SCRATCH XDG_CACHE_HOME=$SCRATCH/.cache LC_ALL=C DEBUGINFOD_URLS=
     STARTED=()
+    # cohort looks for a recording there, and tells of an empty pipe.
+    exec </dev/null
     collect_sanitizer_reports
 }
 
