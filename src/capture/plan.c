@@ -225,7 +225,8 @@ static void place_together(struct event_list *events, const u32 *wanted, size_t 
     }
     for (; newcomer && pass <= *passes; pass++) {
         set_pass(events, &groups, pass);
-        if (pass_fits(events, pass, newcomer) || (pass == *passes && count == 1)) {
+        bool fits = pass_fits(events, pass, newcomer) && breakpoints_fit(events, pass);
+        if (fits || (pass == *passes && count == 1)) {
             *passes = MAX(*passes, pass + 1);
             return;
         }

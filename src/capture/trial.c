@@ -115,6 +115,21 @@ bool group_runs(const struct event *members, size_t count, const struct event_li
     return runs;
 }
 
+bool breakpoints_fit(const struct event_list *events, u32 pass)
+{
+    SCOPED(leftovers) open = {0};
+    FOR_EACH (event, &events->events) {
+        if (event->pass != pass || event->attr.type != PERF_TYPE_BREAKPOINT)
+            continue;
+        int fd = open_for_trial(own_site, bare_attr(event), -1);
+        if (fd >= 0)
+            vector_push(&open, fd);
+        else if (errno == ENOSPC)
+            return false;
+    }
+    return true;
+}
+
 struct trial {
     const struct trial_request *request;
     struct leftovers *leftovers;

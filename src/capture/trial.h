@@ -33,3 +33,6 @@ bool event_is_supported(const struct event *event);
 /* Whether a group gets onto the counters, beside the pinned events of `others`. A group can open and yet
  * never run, as when the NMI watchdog holds a counter. */
 bool group_runs(const struct event *members, size_t count, const struct event_list *others);
+
+/* Whether the CPU has a register for each breakpoint of a pass. */
+bool breakpoints_fit(const struct event_list *events, u32 pass);
