@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <sys/signalfd.h>
 
+/* The signal mask belongs to the process, and so does the knowledge of who has changed it. */
+static struct signals *outermost;
+
 static bool is_ignored(int signal)
 {
     struct sigaction action;
@@ -11,6 +14,10 @@ static bool is_ignored(int signal)
 
 struct error *signals_init(struct signals *signals)
 {
+    if (outermost) {
+        *signals = *outermost;
+        return NULL;
+    }
     sigset_t taken;
     sigemptyset(&taken);
     sigaddset(&taken, SIGINT);
@@ -29,7 +36,7 @@ struct error *signals_init(struct signals *signals)
     sigprocmask(SIG_BLOCK, &taken, &signals->original_mask);
     /* Where SIGCHLD is ignored, the kernel throws the workload's status away. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &signals->original_child_action);
-    signals->active = true;
+    outermost = signals;
     return NULL;
 }
 
@@ -44,7 +51,15 @@ struct stop_request signals_take(const struct signals *signals)
             request.from_terminal = info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
         }
     }
+    if (request.signal)
+        outermost->last_stop = request.signal;
     return request;
+}
+
+int signals_stop_so_far(const struct signals *signals)
+{
+    signals_take(signals);
+    return outermost->last_stop;
 }
 
 void signals_restore(const struct signals *signals)
@@ -55,11 +70,14 @@ void signals_restore(const struct signals *signals)
 
 void signals_deinit(struct signals *signals)
 {
-    if (!signals->active)
+    if (signals != outermost) {
+        *signals = (struct signals){0};
         return;
+    }
     /* What is still pending would strike as soon as it is unblocked. */
     signals_take(signals);
     signals_restore(signals);
     close(signals->fd);
+    outermost = NULL;
     *signals = (struct signals){0};
 }

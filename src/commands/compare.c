@@ -1,4 +1,4 @@
-#include "capture/counting.h"
+#include "capture/repetition.h"
 #include "commands/command.h"
 #include "commands/event_options.h"
 #include "commands/progress.h"
@@ -49,7 +49,6 @@ struct contest {
     struct comparison comparison;
     bool needs_shell; /* then all get one, so that its cost cancels out */
     int sink_fd;
-    bool was_interrupted;
 };
 
 static void contest_deinit(struct contest *contest)
@@ -57,7 +56,8 @@ static void contest_deinit(struct contest *contest)
     comparison_deinit(&contest->comparison);
 }
 
-static struct error *run_once(struct contest *contest, size_t command, bool is_measured)
+static struct error *run_once(struct contest *contest, struct repetition *repetition, size_t command,
+                              bool is_measured)
 {
     struct compare_settings *settings = contest->settings;
     const char *text = contest->comparison.commands[command];
@@ -72,8 +72,7 @@ static struct error *run_once(struct contest *contest, size_t command, bool is_m
         .target = &(struct target_request){.command = words.items},
         .redirection = {.output = contest->sink_fd, .errors = contest->sink_fd}};
     SCOPED(counting_result) result;
-    AUTO(error) error = counting_run(&request, &result, &contest->invocation->notes);
-    contest->was_interrupted = result.was_interrupted;
+    AUTO(error) error = repetition_count(repetition, request, &result, &contest->invocation->notes);
     if (!error && result.exit_status && !result.was_interrupted && !settings->ignores_failure)
         error = error_hint(error_new("'%s' exited with status %d", text, result.exit_status),
                            "--show-output shows what it printed, and --ignore-failure goes on regardless.");
@@ -94,14 +93,23 @@ static struct error *run_rounds(struct contest *contest)
 {
     const struct compare_settings *settings = contest->settings;
     u64 count = contest->comparison.command_count, turns = count * ((u64)settings->warm_ups + settings->runs);
+    SCOPED(repetition) repetition = {0};
+    TRY(repetition_init(&repetition));
     SCOPED(progress) progress = {.label = "Comparing"};
-    for (u64 turn = 0; turn < turns && !contest->was_interrupted; turn++) {
+    for (u64 turn = 0; turn < turns && !repetition_stop_status(&repetition); turn++) {
         progress_update(&progress, turn, turns);
-        TRY(run_once(contest, turn % count, turn / count >= settings->warm_ups));
+        TRY(run_once(contest, &repetition, turn % count, turn / count >= settings->warm_ups));
     }
-    return contest->comparison.quantities.count
-               ? NULL
-               : error_new("it was interrupted before the first measured run");
+    struct invocation *invocation = contest->invocation;
+    int stop_status = repetition_stop_status(&repetition);
+    if (!stop_status)
+        return NULL;
+    if (!invocation->exit_status)
+        invocation->exit_status = stop_status;
+    if (!contest->comparison.quantities.count)
+        return error_new("it was interrupted before the first measured run");
+    notes_add(&invocation->notes, "The comparison was interrupted. Only the runs that were whole are in it.");
+    return NULL;
 }
 
 static struct error *run_compare(void *options, struct invocation *invocation)
@@ -146,7 +154,7 @@ const struct command compare_command = {
     .description = "Runs the commands in alternation and shows, for wall time, peak memory, each event and "
                    "each metric, the mean, the "
                    "standard deviation, and the change from the first command with its confidence interval. "
-                   "If any command needs a shell, "
+                   "Every run gets the same standard input. If any command needs a shell, "
                    "all run under /bin/sh.",
     .examples = "# Is the new build faster, and why?\n"
                 "cohort compare './old input' './new input'\n"

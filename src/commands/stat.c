@@ -1,6 +1,6 @@
 #include "base/destination.h"
 #include "base/file.h"
-#include "capture/counting.h"
+#include "capture/repetition.h"
 #include "commands/command.h"
 #include "commands/event_options.h"
 #include "commands/stat_view.h"
@@ -70,7 +70,10 @@ struct stat_job {
     struct stat_setup setup;
     struct stat_view view;
     struct stat_writer file;
-    struct reading_list runs;
+    struct repetition *repetition; /* NULL if the command runs only once */
+    u32 passes;
+    struct reading_list runs; /* those that were whole */
+    struct reading current;   /* the passes so far of the run that is under way */
     bool was_interrupted;
 };
 
@@ -79,6 +82,7 @@ static void stat_job_deinit(struct stat_job *job)
     stat_view_deinit(&job->view);
     stat_writer_deinit(&job->file);
     reading_list_deinit(&job->runs);
+    reading_deinit(&job->current);
     stat_setup_deinit(&job->setup);
 }
 
@@ -152,36 +156,80 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
         .listener = {job, on_open, on_interval},
     };
     SCOPED(counting_result) result;
-    struct error *error = counting_run(&request, &result, &job->invocation->notes);
+    struct notes *notes = &job->invocation->notes;
+    struct error *error = job->repetition ? repetition_count(job->repetition, request, &result, notes)
+                                          : counting_run(&request, &result, notes);
     if (result.exit_status)
         job->invocation->exit_status = result.exit_status;
     TRY(error);
     job->was_interrupted = result.was_interrupted;
-    /* A run that was cut off would spoil the mean of the whole ones. */
-    if (pass)
+    if (pass == 0)
+        job->current = TAKE(result.reading);
+    else
         FOR_EACH (site, &result.reading)
-            vector_push(vector_last(&job->runs), *site);
-    else if (!result.was_interrupted || !job->runs.count)
-        vector_push(&job->runs, TAKE(result.reading));
+            vector_push(&job->current, *site);
+    if (pass + 1 == job->passes && !result.was_interrupted)
+        vector_push(&job->runs, TAKE(job->current));
     return NULL;
+}
+
+static bool is_told_to_stop(struct stat_job *job)
+{
+    return job->was_interrupted || (job->repetition && repetition_stop_status(job->repetition));
+}
+
+static struct error *count_passes(struct stat_job *job, struct error **failed_hook)
+{
+    struct stat_settings *settings = job->settings;
+    u64 turns = settings->repeat ? (u64)settings->repeat * job->passes : UINT64_MAX;
+    for (u64 turn = 0; turn < turns && !*failed_hook && !is_told_to_stop(job); turn++) {
+        *failed_hook = run_hook(job, "--pre", settings->before);
+        if (*failed_hook || is_told_to_stop(job))
+            break;
+        TRY(count_pass(job, (u32)(turn % job->passes)));
+        *failed_hook = run_hook(job, "--post", settings->after);
+    }
+    return NULL;
+}
+
+static struct error *repeat_passes(struct stat_job *job, struct error **failed_hook)
+{
+    SCOPED(repetition) repetition = {0};
+    TRY(repetition_init(&repetition));
+    job->repetition = &repetition;
+    struct error *error = count_passes(job, failed_hook);
+    job->repetition = NULL;
+    if (!error && !job->invocation->exit_status)
+        job->invocation->exit_status = repetition_stop_status(&repetition);
+    return error;
+}
+
+/* A run that was cut off would spoil the mean of the whole ones, so it is shown only if there is no other. */
+static void settle_unfinished_run(struct stat_job *job, bool repeats)
+{
+    struct notes *notes = &job->invocation->notes;
+    if (!job->current.count && !job->current.time)
+        return;
+    if (job->runs.count) {
+        notes_add(notes, "Run %zu was cut off, and is left out.", job->runs.count + 1);
+        return;
+    }
+    if (repeats)
+        notes_add(notes, "The first run was cut off, so the counts are of only a part of it.");
+    vector_push(&job->runs, TAKE(job->current));
 }
 
 static struct error *count_runs(struct stat_job *job, struct error **failed_hook)
 {
     struct stat_settings *settings = job->settings;
-    u32 passes = settings->multiplexes ? 1 : plan_passes(&settings->events.events, &settings->events.metrics);
-    if (passes > 1)
+    job->passes =
+        settings->multiplexes ? 1 : plan_passes(&settings->events.events, &settings->events.metrics);
+    if (job->passes > 1)
         notes_add(&job->invocation->notes,
-                  "The command was run %u times, once for each set of events that fits.", passes);
-    for (u64 turn = 0; !job->was_interrupted && !*failed_hook &&
-                       (!settings->repeat || turn < (u64)settings->repeat * passes);
-         turn++) {
-        *failed_hook = run_hook(job, "--pre", settings->before);
-        if (*failed_hook || job->was_interrupted)
-            break;
-        TRY(count_pass(job, (u32)(turn % passes)));
-        *failed_hook = run_hook(job, "--post", settings->after);
-    }
+                  "The command was run %u times, once for each set of events that fits.", job->passes);
+    bool repeats = settings->repeat != 1 || job->passes > 1;
+    TRY(repeats ? repeat_passes(job, failed_hook) : count_passes(job, failed_hook));
+    settle_unfinished_run(job, repeats);
     if (!job->runs.count)
         return *failed_hook ? TAKE(*failed_hook) : error_new("it was interrupted before the first run");
     return NULL;
