@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static void (*on_exhaustion)(void);
@@ -25,12 +26,20 @@ void memory_exhausted(void)
 
 enum { HUGE_PAGE = 2 << 20 };
 
+static bool is_limited_below(int resource, rlim_t size)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < size;
+}
+
 void heap_tune(size_t threads)
 {
     /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until
      * used. */
     enum { STEP = 32 << 20 };
-    mallopt(M_TOP_PAD, STEP);
+    /* They do count against ulimit -v and -d, where a whole step would be refused long before the limit. */
+    if (!is_limited_below(RLIMIT_AS, 32ULL * STEP) && !is_limited_below(RLIMIT_DATA, 32ULL * STEP))
+        mallopt(M_TOP_PAD, STEP);
     mallopt(M_TRIM_THRESHOLD, 2 * STEP);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     /* Threads come and go, and what they have freed in heaps of their own would lie idle. */

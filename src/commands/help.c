@@ -14,8 +14,13 @@ static const struct command *command_named(const char *name)
 
 const struct command *command_below(const struct command *command, const char *word)
 {
-    AUTO_FREE char *name = text_format("%s %s", command->name, word);
-    return command_named(name);
+    /* Without allocating, since the status for running out of memory depends on the command. */
+    for (const struct command *const *each = commands; *each; each++) {
+        const char *rest = text_after((*each)->name, command->name);
+        if (rest && rest[0] == ' ' && text_equal(rest + 1, word))
+            return *each;
+    }
+    return NULL;
 }
 
 struct error *command_find(char ***words, const struct command **command)

@@ -23,8 +23,21 @@ static _Noreturn void end_without_memory(void)
     _exit(failure_status);
 }
 
-static void end_by_signal(int number)
+/* libdw's hash tables do not survive a failed malloc: they write through its NULL, or fail an assertion. */
+static bool follows_failed_allocation(const siginfo_t *cause)
 {
+    enum { FIRST_ADDRESS_IN_USE = 1 << 16 };
+    if (errno != ENOMEM)
+        return false;
+    if (cause->si_signo == SIGSEGV)
+        return cause->si_code == SEGV_MAPERR && (uintptr_t)cause->si_addr < FIRST_ADDRESS_IN_USE;
+    return cause->si_signo == SIGABRT && cause->si_code == SI_TKILL && cause->si_pid == getpid();
+}
+
+static void end_by_signal(int number, siginfo_t *cause, void *context)
+{
+    if (follows_failed_allocation(cause))
+        end_without_memory();
     undo_run_all();
     sigset_t only_this;
     sigemptyset(&only_this);
@@ -36,16 +49,17 @@ static void end_by_signal(int number)
     _exit(EXIT_SIGNAL_BASE + number);
 }
 
-static void take_no_notice(int number)
+static void take_no_notice(int number, siginfo_t *cause, void *context)
 {
 }
 
 /* A workload would inherit SIG_IGN, but exec turns a handler back into the default. */
-static void handle_if_default(int number, void (*handler)(int))
+static void handle_if_default(int number, void (*handler)(int, siginfo_t *, void *))
 {
     struct sigaction earlier;
     if (sigaction(number, NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
-        sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+        sigaction(number, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART},
+                  NULL);
 }
 
 static bool ends_process_by_default(int number)

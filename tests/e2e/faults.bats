@@ -75,7 +75,7 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$(<pid)/status"; }
 # with_ever_more_memory STATUS ARGUMENT...: memory runs out at ever later allocations, until the command gets by.
 with_ever_more_memory() {
     local number runs=0
-    for ((number = 20; ; number += number / 2)); do
+    for ((number = 1; ; number += number / 2 + 1)); do
         rm -f fault result.old
         echo earlier >result
         FAULT=memory:$number+ run faulty "${@:2}"
@@ -93,10 +93,22 @@ with_ever_more_memory() {
     record -g -e "$(watch watched often)" -- watched 50 0
     export TMPDIR=$SCRATCH
     with_ever_more_memory 1 report -o result
-    with_ever_more_memory 1 flame -o result
+    FAULT=memory:100+ run -1 faulty flame
+    assert_equal "$output" "cohort: error: out of memory"
     with_ever_more_memory 125 stat -e page-faults:u -o result true
     with_ever_more_memory 125 record -N -e cpu-clock:u -o result true
     with_ever_more_memory 125 flame -e cpu-clock:u -o result true
+}
+
+@test "a crash on what a failed allocation gave is running out of memory, and no other crash is" {
+    record -e "$(watch watched often)" -- watched 5 0
+    ulimit -c 0
+    # The sanitizers would take these signals for themselves.
+    local own=:handle_segv=0:handle_abort=0
+    export ASAN_OPTIONS+=$own TSAN_OPTIONS+=$own UBSAN_OPTIONS+=$own
+    FAULT=unchecked:1 run -1 faulty report
+    assert_equal "$output" "cohort: error: out of memory"
+    FAULT=crash:1 run -139 faulty report
 }
 
 @test "memory may run out on another thread" {

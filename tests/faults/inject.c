@@ -7,12 +7,14 @@
  *
  * The kinds are open, write, mmap and rename; nameless, for O_TMPFILE; memory, for cohort's allocations;
  * worker, for those on other threads than the first; starve, for those made once "go" is there; and library,
- * for those of libiberty. Standard error and workloads are left alone. */
+ * for those of libiberty. At a mapping, unchecked crashes as after a failed allocation, and crash without
+ * one. Standard error and workloads are left alone. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -83,8 +85,16 @@ WRAPS(ssize_t, pwrite, int fd, const void *bytes, size_t size, off_t offset)
     return fails("write", ENOSPC) ? -1 : __real_pwrite(fd, bytes, size, offset);
 }
 
+static void write_through_null(void)
+{
+    volatile uintptr_t first_field = sizeof(long);
+    *(volatile long *)first_field = 0;
+}
+
 WRAPS(void *, mmap, void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
+    if (fails("unchecked", ENOMEM) || fails("crash", 0))
+        write_through_null();
     return fails("mmap", ENOMEM) ? MAP_FAILED : __real_mmap(address, size, protection, flags, fd, offset);
 }
 
