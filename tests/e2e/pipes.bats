@@ -122,3 +122,16 @@ samples() { cohort report --format json "$@" | jq .samples; }
         assert_contains "$output" "version 1 of the format (PERFFILE)"
     done
 }
+
+@test "a carried feature of a later version, or a damaged one, is refused" {
+    need_events
+    pipe_out >piped
+    local kind row
+    kind=$(grep -abo COHORTFT piped | awk -F: 'NR == 1 { print $1 }')
+    for row in '16|version 2 of cohort' '32|is damaged'; do
+        cp piped changed
+        printf '\2' | dd of=changed bs=1 seek=$((kind + ${row%|*})) conv=notrunc status=none
+        run -1 cohort report -i changed
+        assert_contains "$output" "${row#*|}"
+    done
+}
