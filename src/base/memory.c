@@ -26,10 +26,14 @@ void memory_exhausted(void)
 
 enum { HUGE_PAGE = 2 << 20 };
 
-static bool is_limited_below(int resource, rlim_t size)
+/* The lower of ulimit -v and ulimit -d. */
+static rlim_t memory_limit(void)
 {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < size;
+    struct rlimit address_space = {.rlim_cur = RLIM_INFINITY};
+    struct rlimit data = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &address_space);
+    getrlimit(RLIMIT_DATA, &data);
+    return MIN(address_space.rlim_cur, data.rlim_cur);
 }
 
 void heap_tune(size_t threads)
@@ -37,8 +41,8 @@ void heap_tune(size_t threads)
     /* Each small step of the heap is a system call that stops the other threads too. Pages cost nothing until
      * used. */
     enum { STEP = 32 << 20 };
-    /* They do count against ulimit -v and -d, where a whole step would be refused long before the limit. */
-    if (!is_limited_below(RLIMIT_AS, 32ULL * STEP) && !is_limited_below(RLIMIT_DATA, 32ULL * STEP))
+    /* They do count against a limit, and a whole step would be refused long before a small one is reached. */
+    if (memory_limit() / STEP >= 32)
         mallopt(M_TOP_PAD, STEP);
     mallopt(M_TRIM_THRESHOLD, 2 * STEP);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
