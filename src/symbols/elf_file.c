@@ -62,7 +62,11 @@ struct error *elf_file_open(const char *path, struct elf_file **file)
     long generation = 0;
     if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
         opened->generation = (u32)generation;
-    opened->elf = UNLESS_EXHAUSTED(elf_begin(fd, ELF_C_READ_MMAP, NULL));
+    errno = 0;
+    opened->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    /* libelf goes on where it could not map the file, which would then pass for a missing one. */
+    if (errno == ENOMEM && !elf_rawfile(opened->elf, NULL))
+        memory_exhausted();
     /* The file is mapped, so thousands of binaries need no descriptors. */
     if (opened->elf)
         elf_cntl(opened->elf, ELF_C_FDDONE);
