@@ -1,5 +1,6 @@
 #include "symbols/cache.h"
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/sort.h"
 
@@ -56,6 +57,15 @@ static void make_folders(char *path)
     }
 }
 
+static struct error *write_whole(const char *path, struct span bytes)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO(draft) draft = NULL;
+    TRY(draft_create(path, S_IRUSR | S_IWUSR, &draft, &fd));
+    int errnum = file_write_all(fd, bytes.bytes, bytes.size);
+    return errnum ? error_from_errno(errnum, "cannot write %s", path) : draft_publish(draft);
+}
+
 struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes)
 {
     u64 limit;
@@ -66,16 +76,13 @@ struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct 
     if (bytes.size > limit)
         return error_new("it is larger than the cache's limit (COHORT_CACHE_LIMIT)");
     make_folders(path);
+    AUTO_FREE char *folder = cache_folder();
 
-    AUTO_FREE char *draft = text_format("%s.XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC),
-        errnum = fd < 0 ? errno : file_write_all(fd, bytes.bytes, bytes.size);
-    if (fd >= 0 && (close(fd) != 0 || errnum || rename(draft, path) != 0)) {
-        /* Another cohort may have cleared the cache meanwhile. */
-        errnum = errnum ? errnum : errno == ENOENT ? 0 : errno;
-        unlink(draft);
-    }
-    return errnum ? error_from_errno(errnum, "cannot write %s", path) : cache_shrink(limit);
+    AUTO(error) error = write_whole(path, bytes);
+    /* Another cohort may have cleared the cache while the draft had a name. */
+    if (error && (error->errnum != ENOENT || access(folder, F_OK) != 0))
+        return TAKE(error);
+    return cache_shrink(limit);
 }
 
 struct error *cache_listing_init(struct cache_listing *listing)
