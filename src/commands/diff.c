@@ -47,7 +47,9 @@ static const struct option diff_options[] = {
     OPTION_WITH(0, "absolute", NULL, struct diff_settings, terms,
                 "The same as -c absolute, for recordings of the same work", .set = set_absolute),
     OPTION_WITH(0, "fail-above", "PERCENT", struct diff_settings, fail_above,
-                "Exit with 2 if a row has clearly grown by more than this much of itself", .set = set_gate),
+                "Exit with 2 if a row has clearly grown by more than this much of itself, and with 1 if the "
+                "recordings cannot tell",
+                .set = set_gate),
     OPTION(0, "group-sort-idx", "N", struct diff_settings, view.sort_member,
            "Sort by, and draw, member N, counting from 0"),
     OPTION(0, "percent-limit", "PERCENT", struct diff_settings, view.percent_limit,
@@ -79,10 +81,12 @@ struct diff {
     struct view view;
     struct table_list tables[SIDE_COUNT];
     struct difference_list differences;
+    struct doubts doubts;
 };
 
 static void diff_deinit(struct diff *diff)
 {
+    doubts_deinit(&diff->doubts);
     difference_list_deinit(&diff->differences);
     view_deinit(&diff->view);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
@@ -128,17 +132,31 @@ static struct error *build_side(struct diff *diff, enum side side, struct diff_s
     return NULL;
 }
 
+/* Each node's own weight in the event that is drawn. The caller frees them. */
+static struct sampled *weigh_side(const struct diff *diff, enum side side, struct flame *flame,
+                                  const u32 *nodes)
+{
+    const struct difference *first = diff->differences.items;
+    u32 member = first->events.items[first->sort_member].places[side];
+    struct sampled *weights =
+        flame_weigh(flame, diff->profiles[side], nodes, first->tables[side]->events.items[member]);
+    struct sampled whole = {0};
+    for (size_t i = 0; i < flame->nodes.count; i++)
+        sampled_add(&whole, weights[i]);
+    struct count count = difference_count(first, side, first->sort_member);
+    for (size_t i = 0; i < flame->nodes.count; i++)
+        weights[i] = part_without_rotation((struct part){weights[i], whole}, count).own;
+    return weights;
+}
+
 static void write_flames(struct diff *diff, const struct diff_settings *settings, struct output *output)
 {
     const struct difference *first = diff->differences.items;
     SCOPED(flame) flame = {.across_builds = true};
     AUTO_FREE u32 *old_nodes = flame_add_profile(&flame, diff->profiles[SIDE_OLD]);
     AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, diff->profiles[SIDE_NEW]);
-    const u32 *members = first->events.items[first->sort_member].places;
-    AUTO_FREE struct sampled *old = flame_weigh(&flame, diff->profiles[SIDE_OLD], old_nodes,
-                                                first->tables[SIDE_OLD]->events.items[members[SIDE_OLD]]);
-    AUTO_FREE struct sampled *new = flame_weigh(&flame, diff->profiles[SIDE_NEW], new_nodes,
-                                                first->tables[SIDE_NEW]->events.items[members[SIDE_NEW]]);
+    AUTO_FREE struct sampled *old = weigh_side(diff, SIDE_OLD, &flame, old_nodes);
+    AUTO_FREE struct sampled *new = weigh_side(diff, SIDE_NEW, &flame, new_nodes);
     AUTO_FREE char *title = text_format("From %s to %s", diff->inputs[SIDE_OLD].recording->name,
                                         diff->inputs[SIDE_NEW].recording->name);
     if (settings->format == AS_FOLDED)
@@ -181,6 +199,22 @@ static bool has_regressions(const struct diff *diff, const struct diff_settings 
     return has_any;
 }
 
+/* What is missing from the new recording can hide growth, but cannot make any. */
+static struct error *apply_gate(const struct diff *diff, const struct diff_settings *settings,
+                                int *exit_status)
+{
+    bool is_growth_real = !diff->doubts.of[SIDE_OLD].count && !diff->doubts.of_both.count;
+    if (is_growth_real && has_regressions(diff, settings)) {
+        *exit_status = EXIT_REGRESSION;
+        return NULL;
+    }
+    AUTO_FREE char *causes = doubts_text(&diff->doubts);
+    return causes ? error_hint(
+                        error_new("--fail-above cannot judge: %s", causes),
+                        "Record the whole of both runs, with the same events, at a rate that loses nothing.")
+                  : NULL;
+}
+
 static struct error *run_diff(void *options, struct invocation *invocation)
 {
     struct diff_settings *settings = options;
@@ -203,6 +237,11 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         table_list_init(&diff.tables[side], diff.profiles[side], NULL, &diff.view.table);
     TRY(difference_list_init(&diff.differences, diff.tables, settings->terms == IN_COUNTS, notes));
+    const struct recording *recordings[] = {diff.inputs[SIDE_OLD].recording, diff.inputs[SIDE_NEW].recording};
+    doubts_init(&diff.doubts, &diff.differences, recordings);
+    AUTO_FREE char *causes = doubts_text(&diff.doubts);
+    if (causes)
+        notes_add(notes, "The comparison may mislead: %s.", causes);
 
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
@@ -215,10 +254,10 @@ static struct error *run_diff(void *options, struct invocation *invocation)
         write_flames(&diff, settings, &output);
     else
         (settings->format == AS_JSON ? difference_write_json : difference_write_text)(&report, &output);
-    struct error *error = output_finish(&output);
-    if (settings->fail_above >= 0 && has_regressions(&diff, settings))
-        invocation->exit_status = EXIT_REGRESSION;
-    return error;
+    AUTO(error) output_error = output_finish(&output);
+    if (settings->fail_above >= 0)
+        TRY(apply_gate(&diff, settings, &invocation->exit_status));
+    return TAKE(output_error);
 }
 
 const struct command diff_command = {

@@ -14,6 +14,26 @@
 
 enum { FEWEST_TO_COMPARE = 10, FEWEST_IN_WITNESS = 40, FEWEST_WITNESSES = 8 };
 
+double rotation_scale(struct count count)
+{
+    return count.running && count_was_rotated(count) ? (double)count.enabled / (double)count.running : 1;
+}
+
+/* Rotation samples the run a tick at a time, and all the events of a tick may fall in one function. So the
+ * ticks that were not seen add the variance of samples whose period is a tick's worth of events. */
+struct part part_without_rotation(struct part part, struct count count)
+{
+    double scale = rotation_scale(count);
+    double ticks_seen = fmax((double)count.running / USUAL_TICK, 1);
+    double tick_period = part.whole.period * scale / ticks_seen;
+    struct sampled *both[] = {&part.own, &part.whole};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        both[i]->period *= scale;
+        both[i]->squares = both[i]->squares * scale * scale + (1 - 1 / scale) * tick_period * both[i]->period;
+    }
+    return part;
+}
+
 struct witness {
     double log_ratio, variance;
 };

@@ -12,6 +12,16 @@ struct part_pair {
     struct part before, after;
 };
 
+/* The kernel rotates counters, and ends throttles, at each tick of its clock. */
+#define USUAL_TICK (4.0 * NS_PER_MS)
+
+/* By how much the samples of an event with these times fall short of the whole run; 1 if it was not rotated,
+ * or never ran. */
+double rotation_scale(struct count count);
+
+/* What the part would have been if its event had run all the time, and how much less sure that is. */
+struct part part_without_rotation(struct part part, struct count count);
+
 /* Whether its count depends on how busy the machine is. */
 static inline bool event_follows_speed(const struct event *event)
 {

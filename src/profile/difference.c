@@ -72,6 +72,17 @@ static struct sampled with_squares(struct weight weight, struct sampled known)
                             known.squares + (others > 0 ? period * period / others : 0)};
 }
 
+static struct count count_of_member(const struct table *table, size_t member)
+{
+    const struct count *counts = table->profile->replay.counts;
+    return counts ? counts[table->events.items[member]] : (struct count){0};
+}
+
+struct count difference_count(const struct difference *difference, enum side side, size_t event)
+{
+    return count_of_member(difference->tables[side], difference->events.items[event].places[side]);
+}
+
 /* Without a row, the part is the whole. */
 static struct part part_of(const struct difference *difference, const struct difference_row *row,
                            enum side side, size_t event)
@@ -79,10 +90,10 @@ static struct part part_of(const struct difference *difference, const struct dif
     const struct table *table = difference->tables[side];
     u32 member = difference->events.items[event].places[side];
     struct sampled whole = with_squares(table->totals[member], table->whole.events[member]);
-    return (struct part){
+    struct sampled own =
         row ? with_squares(row->sides[side].weights[member], row->sides[side].evidence.events[member])
-            : whole,
-        whole};
+            : whole;
+    return part_without_rotation((struct part){own, whole}, count_of_member(table, member));
 }
 
 static struct part_pair pair_of(const struct difference *difference, const struct difference_row *row,
@@ -118,11 +129,25 @@ static double rank_of(const struct difference *difference, const struct differen
     return fabs(step) * (difference->is_absolute || own_step * step >= step * step / 2 ? 1 : 0.5);
 }
 
+/* The events of a metric were rotated together, which a ratio does not show, but a sum does. */
+static void estimate_metrics(const struct table *table, struct difference_side *side)
+{
+    AUTO_FREE struct sampled *scaled = NEW_ARRAY(struct sampled, table->events.count);
+    for (size_t i = 0; i < table->events.count; i++) {
+        struct sampled seen = side->evidence.events[i];
+        double scale = rotation_scale(count_of_member(table, i));
+        scaled[i] = (struct sampled){seen.samples, seen.period * scale, seen.squares * scale * scale};
+    }
+    struct row_evidence evidence = side->evidence;
+    evidence.events = scaled;
+    table_estimate(table, &evidence, side->metrics);
+}
+
 static void judge_metrics(const struct difference *difference, struct difference_row *row,
                           struct tolerance tolerance)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        table_estimate(difference->tables[side], &row->sides[side].evidence, row->sides[side].metrics);
+        estimate_metrics(difference->tables[side], &row->sides[side]);
     for (size_t i = 0; i < difference->metrics.count; i++) {
         const u32 *places = difference->metrics.items[i].places;
         const struct estimate *old = &row->sides[SIDE_OLD].metrics[places[SIDE_OLD]],
@@ -200,6 +225,20 @@ static char *list_unpaired(const struct table_list *tables, const struct id_map 
     return text_list_join(&names, ", ");
 }
 
+static void explain_scaling(const struct difference *difference, struct notes *notes)
+{
+    for (size_t i = 0; i < difference->events.count; i++) {
+        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            double scale = rotation_scale(difference_count(difference, side, i));
+            if (scale > 1)
+                notes_add(notes,
+                          "The %s counts of %s are multiplied by %.2f to stand for the whole run, and their "
+                          "noise is wider.",
+                          side == SIDE_OLD ? "old" : "new", difference_event(difference, i)->name, scale);
+        }
+    }
+}
+
 struct error *difference_list_init(struct difference_list *list, struct table_list *tables, bool is_absolute,
                                    struct notes *notes)
 {
@@ -213,15 +252,17 @@ struct error *difference_list_init(struct difference_list *list, struct table_li
                 fill(vector_push(list, difference));
         }
     }
-    AUTO_FREE char *only_old = list_unpaired(&tables[SIDE_OLD], &paired, SIDE_OLD);
+    list->only_old = list_unpaired(&tables[SIDE_OLD], &paired, SIDE_OLD);
     AUTO_FREE char *only_new = list_unpaired(&tables[SIDE_NEW], &paired, SIDE_NEW);
     if (!list->count)
         return error_hint(error_new("the recordings have no event in common: the old has %s, and the new %s",
-                                    only_old, only_new),
+                                    list->only_old, only_new),
                           "Record both with the same events. Where only one has :u, its user could not "
                           "measure the kernel: record the other with --all-user.");
-    if (*only_old)
-        notes_add(notes, "Only the old recording has %s.", only_old);
+    FOR_EACH (difference, list)
+        explain_scaling(difference, notes);
+    if (*list->only_old)
+        notes_add(notes, "Only the old recording has %s.", list->only_old);
     if (*only_new)
         notes_add(notes, "Only the new recording has %s.", only_new);
     return NULL;
@@ -237,6 +278,7 @@ void difference_list_deinit(struct difference_list *list)
         string_table_deinit(&difference->keys);
         arena_deinit(&difference->storage);
     }
+    free(list->only_old);
     vector_deinit(list);
 }
 

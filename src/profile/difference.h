@@ -1,7 +1,9 @@
-/* The tables of two profiles, with their rows matched by name. It borrows the tables. */
+/* The tables of two profiles, with their rows matched by name. It borrows the tables. The changes of an event
+ * that was rotated are of its counts scaled up to the whole run; weights stay as they were recorded. */
 #pragma once
 
 #include "base/notes.h"
+#include "perfdata/recording.h"
 #include "profile/change.h"
 #include "profile/table.h"
 
@@ -41,6 +43,7 @@ struct difference {
 
 struct difference_list {
     VECTOR_OF(struct difference);
+    char *only_old; /* the names of the events that the new side lacks; empty if it lacks none */
 };
 
 /* Gives a binary that only the old profile has the name of one that only the new has, where they hold mostly
@@ -67,6 +70,23 @@ double difference_total_growth(const struct difference *difference, size_t event
 /* Whether it has that share, in percent, of some event on some side. */
 bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
                             double percent);
+
+/* The count and the times of an event on one side; all 0 where the recording does not have them. */
+struct count difference_count(const struct difference *difference, enum side side, size_t event);
+
+/* Why the differences may not be those of the two programs. Each is a clause in lower case. */
+struct doubts {
+    struct text_list of[SIDE_COUNT]; /* that side holds less than its whole run */
+    struct text_list of_both;        /* the two are not alike */
+};
+
+/* `recordings` has one for each side. */
+void doubts_init(struct doubts *doubts, const struct difference_list *list,
+                 const struct recording *const *recordings);
+void doubts_deinit(struct doubts *doubts);
+
+/* All of them in one line, for the caller to free; or NULL if there are none. */
+char *doubts_text(const struct doubts *doubts);
 
 static inline const struct event *difference_event(const struct difference *difference, size_t event)
 {

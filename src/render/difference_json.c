@@ -27,6 +27,8 @@ static void write_events(struct json *json, const struct difference *difference,
             json_u64(json, "samples", weight.samples);
             json_u64(json, "period", weight.period);
             json_double(json, "percent", table_percent(difference->tables[side], member, weight));
+            if (!row)
+                json_double(json, "scale", rotation_scale(difference_count(difference, side, i)));
             json_end_object(json);
         }
         write_verdict(json, row ? &row->events[i] : &difference->totals[i]);

@@ -68,3 +68,102 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     run -2 cohort diff --fail-above 50 old.data new.data
     assert_matches "$output" 'no clear change in any row.*use --absolute.*the total of writes grew by 100\.0%'
 }
+
+# tamper FILE HOW NUMBER: makes a recording look as if it had been made under strain.
+tamper() { python3 "$PROJECT/tests/e2e/tamper.py" "$@"; }
+
+# assert_cannot_judge CAUSE OLD NEW: neither way of comparing passes the gate, and without one there is a note.
+assert_cannot_judge() {
+    run -1 cohort diff --fail-above 10 "${@:2}"
+    assert_matches "$output" "cannot judge: .*$1"
+    run -1 cohort diff --fail-above 10 --absolute "${@:2}"
+    run -0 cohort diff "${@:2}"
+    assert_matches "$output" "may mislead: .*$1"
+}
+
+@test "a rotated recording is scaled up: it is no regression, and hides none" {
+    need_program python3
+    record_writes whole.data shares 6000 2000
+    record_writes half.data shares 3000 1000
+    tamper half.data running 0.5
+    run -0 cohort diff --absolute --fail-above 10 half.data whole.data
+    assert_contains "$output" "The old counts of writes are multiplied by 2.00"
+    run -0 cohort diff --fail-above 10 half.data whole.data
+    diff_json --absolute --metric 'twice=2 * writes' half.data whole.data
+    assert_json diff.json '.tables[0].events[0] | [.old.period, .old.scale, .new.scale, .change] == [4000, 2, 1, 0]'
+    assert_json diff.json '[.tables[0].rows[] | .self[0].change, .metrics[0].change] == [0, 0, 0, 0]'
+    assert_matches "$(cohort diff --format folded half.data whole.data)" ';first 6000 6000.*;second 2000 2000'
+    cp whole.data double.data
+    tamper double.data running 0.5
+    run -2 cohort diff --absolute --fail-above 50 whole.data double.data
+    assert_contains "$output" "writes of first grew by 100.0%"
+    tamper double.data running 0
+    assert_cannot_judge "writes never had a counter in double.data" whole.data double.data
+}
+
+@test "the gate does not judge a truncated or unfinished recording, unless what there is has grown" {
+    need_program python3
+    record_writes whole.data shares 6000 2000
+    head -c $(($(stat -c %s whole.data) / 2)) whole.data >cut.data
+    assert_cannot_judge "cut.data is truncated" whole.data cut.data
+    assert_cannot_judge "cut.data is truncated" cut.data whole.data
+    record_writes small.data shares 600 200
+    run -2 cohort diff --absolute --fail-above 10 small.data cut.data
+    cp whole.data killed.data
+    tamper killed.data unfinished 0
+    assert_cannot_judge "killed.data is truncated, or was never finished" whole.data killed.data
+
+    record_writes - shares 6000 2000 >piped.data
+    run -0 cohort diff --fail-above 10 whole.data piped.data
+    tamper piped.data unfinished 0
+    assert_cannot_judge "piped.data is truncated, or was never finished" whole.data piped.data
+}
+
+@test "the gate does not judge a recording that lost more than one sample in a hundred, or was throttled" {
+    need_program python3
+    record_writes whole.data shares 6000 2000
+    for how in lost throttled; do
+        cp whole.data $how.data
+        tamper $how.data running 1
+        tamper $how.data $how 10
+        run -0 cohort diff --fail-above 10 whole.data $how.data
+        tamper $how.data $how 990
+    done
+    assert_cannot_judge "lost.data lost 20.0% of its samples" whole.data lost.data
+    assert_cannot_judge "throttled the sampling of throttled.data 1,000 times" whole.data throttled.data
+}
+
+# record_ending FILE SHELL_COMMAND [OPTION...]: the same work, and then that command.
+record_ending() {
+    need_events
+    cohort record -q -o "$1" -c 2 -e "$(watch shares written)" "${@:3}" -- sh -c "shares 6000; $2" || true
+}
+
+@test "the gate does not judge a run that crashed, or two that ended in different ways" {
+    record_ending good.data true
+    record_ending killed.data 'kill -KILL $$'
+    record_ending failed.data 'exit 3'
+    record_ending stopped.data 'kill -TERM $PPID; exec sleep 100'
+    record_ending ended.data 'kill -TERM $$'
+    record_ending full.data 'exec sleep 100' --max-size 40K
+    assert_cannot_judge "the workload of killed.data was killed by signal 9" good.data killed.data
+    assert_cannot_judge "good.data exited with status 0, and that of failed.data exited with status 3" good.data failed.data
+    assert_cannot_judge "that of stopped.data was stopped" good.data stopped.data
+    assert_cannot_judge "full.data stopped at --max-size" good.data full.data
+    run -0 cohort diff --fail-above 1000 failed.data failed.data
+    run -0 cohort diff --fail-above 1000 stopped.data ended.data
+}
+
+@test "the gate takes different rates, but not a new recording that lacks an event" {
+    record_writes often.data shares 6000 2000
+    record -o seldom.data -c 20 -e "mem:$(address_of shares written)/8:w/name=writes/u,page-faults:u" -- shares 6000 2000
+    run -0 cohort diff --absolute --fail-above 10 often.data seldom.data
+    assert_cannot_judge "often.data lacks page-faults:u" seldom.data often.data
+}
+
+@test "the gate does not judge events of one name that cover different code" {
+    need_kernel_events
+    record -o user.data -c 1 -e page-faults/name=faults/u -- shares 1
+    record -o all.data -c 1 -e page-faults/name=faults/ -- shares 1
+    assert_cannot_judge "faults takes in the kernel in only one" all.data user.data
+}

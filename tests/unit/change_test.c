@@ -52,6 +52,32 @@ TEST(a_hot_function_that_is_a_quarter_slower_is_seen)
     assert_in_range(count_alarms(1.25, 0, true, 1), TRIALS * 85 / 100, TRIALS);
 }
 
+/* One function of two, sampled every PERIOD, for as long as its event ran. */
+static struct part rotated_half(double period, struct count count)
+{
+    double seen = period * (double)count.running / (double)count.enabled;
+    struct sampled own = {(u64)(seen / PERIOD), seen, seen * PERIOD};
+    struct sampled whole = own;
+    sampled_add(&whole, own);
+    return part_without_rotation((struct part){own, whole}, count);
+}
+
+TEST(rotation_is_made_up_for_and_widens_the_noise)
+{
+    const struct count always = {.enabled = 10 * NS_PER_SECOND, .running = 10 * NS_PER_SECOND};
+    const struct count quarter = {.enabled = always.enabled, .running = always.enabled / 4};
+    const struct tolerance tolerance = {.quantile = 3};
+    struct part whole_run = rotated_half(1e9, always);
+    struct change plain = change_of_part((struct part_pair){whole_run, whole_run}, true, tolerance);
+    struct change same =
+        change_of_part((struct part_pair){rotated_half(1e9, quarter), whole_run}, true, tolerance);
+    assert_int_equal((u64)same.before, 1000000000);
+    assert_false(same.is_clear);
+    assert_true(same.noise > 10 * plain.noise);
+    assert_true(change_of_part((struct part_pair){whole_run, rotated_half(1.5e9, quarter)}, true, tolerance)
+                    .is_clear);
+}
+
 TEST(runs_that_scatter_widen_the_noise)
 {
     assert_in_range(count_alarms(1, 0.2, false, FUNCTIONS), 0, TRIALS * 5 / 100);
