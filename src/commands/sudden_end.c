@@ -58,7 +58,7 @@ static void handle_if_default(int number, void (*handler)(int, siginfo_t *, void
 {
     struct sigaction earlier;
     if (sigaction(number, NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
-        sigaction(number, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART},
+        sigaction(number, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO},
                   NULL);
 }
 

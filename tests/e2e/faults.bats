@@ -69,6 +69,7 @@ is_whole_or_untouched() {
 }
 
 faulty() { "$COHORT_BUILD/tests/faulty_cohort" "$@"; }
+lacks_thread_sanitizer() { ! grep -q __tsan_init "$COHORT_BUILD/cohort"; }
 is_stopped() { grep -q '^State:.*stopped' "/proc/$(<pid)/status"; }
 has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$(<pid)/status"; }
 
@@ -101,11 +102,12 @@ with_ever_more_memory() {
 }
 
 @test "a crash on what a failed allocation gave is running out of memory, and no other crash is" {
+    need "ThreadSanitizer hides errno from signal handlers" lacks_thread_sanitizer
     record -e "$(watch watched often)" -- watched 5 0
     ulimit -c 0
     # The sanitizers would take these signals for themselves.
     local own=:handle_segv=0:handle_abort=0
-    export ASAN_OPTIONS+=$own TSAN_OPTIONS+=$own UBSAN_OPTIONS+=$own
+    export ASAN_OPTIONS+=$own UBSAN_OPTIONS+=$own
     FAULT=unchecked:1 run -1 faulty report
     assert_equal "$output" "cohort: error: out of memory"
     FAULT=crash:1 run -139 faulty report

@@ -54,11 +54,11 @@ samples() { cohort report --format json "$@" | jq .samples; }
     assert_equal "$(samples <&7 2>errors)" 3
     assert_contains "$(<errors)" "reading perf.data, as no recording has come on standard input; -i - waits for one"
     # Each of these goes on until the report has been made.
-    local writer until_done='until [ -s out.json ]; do'
+    local writer until_done='until [ -e over ]; do'
     for writer in "$until_done sleep 0.05; done" "$until_done :; done" \
         "cohort record -q -N -e cpu-clock:u -o other sh -c '$until_done sleep 0.05; done' -o -"; do
-        rm -f out.json
-        sh -c "$writer" | timeout 60 cohort report --format json -o out.json
+        rm -f out.json over
+        sh -c "$writer" | { timeout 60 cohort report --format json -o out.json || true; touch over; }
         assert_json out.json '.samples == 3'
     done
 }
