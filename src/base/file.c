@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 struct error *file_open_regular(const char *path, int *fd)
@@ -105,35 +104,4 @@ struct error *file_open_temporary(int *fd)
         return error_hint(error_from_errno(errnum, "cannot make a temporary file in %s", folder),
                           "Set TMPDIR to a folder that you may write to.");
     return NULL;
-}
-
-struct error *mapped_file_init(struct mapped_file *file, int fd)
-{
-    *file = (struct mapped_file){0};
-    struct stat status;
-    if (fstat(fd, &status) < 0)
-        return error_from_errno(errno, "cannot tell the file's size");
-    if (status.st_size == 0)
-        return NULL;
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (bytes == MAP_FAILED)
-        return error_from_errno(errno, "cannot map the file");
-    *file = (struct mapped_file){bytes, (size_t)status.st_size};
-    return NULL;
-}
-
-void mapped_file_release(const struct mapped_file *file, size_t start, size_t end)
-{
-    size_t page = (size_t)getpagesize();
-    start -= start % page;
-    end = MIN(end, file->size);
-    if (start < end)
-        madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
-}
-
-void mapped_file_deinit(struct mapped_file *file)
-{
-    if (file->bytes)
-        munmap((void *)file->bytes, file->size);
-    *file = (struct mapped_file){0};
 }

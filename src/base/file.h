@@ -25,16 +25,3 @@ const char *temporary_folder(void);
 
 /* A file with no name there, gone once it is closed. */
 MUST_CHECK struct error *file_open_temporary(int *fd);
-
-/* A read-only view of a whole file. Zero is the empty one. */
-struct mapped_file {
-    const u8 *bytes;
-    size_t size;
-};
-
-/* The descriptor stays the caller's, and may be closed at once. */
-MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd);
-
-/* Stops the pages between two offsets from counting as our memory. They can still be read. */
-void mapped_file_release(const struct mapped_file *file, size_t start, size_t end);
-void mapped_file_deinit(struct mapped_file *file);

@@ -35,6 +35,7 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     sigset_t all, previous;
     sigfillset(&all);
     /* A fault whose signal is blocked kills the process without running its handler. */
+    sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     int errnum = pthread_create(thread, NULL, run, argument);

@@ -1,7 +1,6 @@
 #include "capture/keeper.h"
 
 #include "host/system.h"
-#include "symbols/cache.h"
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
 
@@ -37,68 +36,139 @@ static void hold_jit(struct keeper *keeper, const struct binary *binary)
             (struct kept_jit){binary, fd, inner ? text_format("perf-%s.map", inner + 1) : text_copy(name)});
 }
 
-void keeper_hold(struct keeper *keeper, struct binary *binary)
+/* A binary with no build id, which only its dates tell from what may overwrite it. */
+struct dated_binary {
+    const struct binary *binary;
+    u64 mapped_at;
+};
+
+static u64 nanoseconds_of(struct timespec time)
+{
+    return (u64)time.tv_sec * NS_PER_SECOND + (u64)time.tv_nsec;
+}
+
+/* chmod moves only one of the dates, and a date in the future only the other. */
+static bool was_written_after(const struct stat *status, u64 date)
+{
+    return nanoseconds_of(status->st_mtim) > date && nanoseconds_of(status->st_ctim) > date;
+}
+
+static void hold_file(struct keeper *keeper, struct binary *binary, u64 mapped_at)
+{
+    if (keeper->held_count < MOST_HELD)
+        keeper->held_count += succeeded(locate_file(binary, &binary->file));
+    if (binary->build_id.size)
+        return;
+    if (binary->file && was_written_after(&binary->file->status, mapped_at)) {
+        elf_file_destroy(TAKE(binary->file));
+        binary->problem = error_new("%s has changed since it ran", binary->path);
+        binary->is_loaded = true;
+    }
+    if (!binary->file || !binary->file->build_id.size)
+        vector_push(&keeper->dated, (struct dated_binary){binary, mapped_at});
+}
+
+void keeper_hold(struct keeper *keeper, struct binary *binary, u64 mapped_at)
 {
     if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
         hold_jit(keeper, binary);
-    else if (binary->kind == BINARY_FILE && keeper->held_count < MOST_HELD)
-        keeper->held_count += succeeded(locate_file(binary, &binary->file));
+    else if (binary->kind == BINARY_FILE)
+        hold_file(keeper, binary, mapped_at);
 }
 
-static void add_to_cache(struct keeper *keeper, const struct binary *binary, const struct build_id *id,
-                         enum cache_kind kind, struct span bytes)
+/* Takes over the error, which may be NULL. */
+static void note_unkept(struct keeper *keeper, const struct binary *binary, struct error *cause)
 {
-    AUTO(error) error = bytes.size ? cache_add(id, kind, bytes) : NULL;
+    AUTO(error) error = cause;
     if (error && !keeper->notes.texts.count)
         notes_add(&keeper->notes,
                   "%s could not be kept in the cache, so the recording needs it to stay as it is: %s.",
                   binary->name, error->message);
 }
 
-/* One that lies beside its program goes with the next build. Those of packages are large, and can be had
- * again. */
-static void keep_debug_file(struct keeper *keeper, const struct binary *binary, const struct build_id *id)
+/* What lies under a build id is not trusted: it may be damaged, or of another file. */
+static struct error *cache_file(const struct elf_file *file, const struct build_id *id, enum cache_kind kind)
 {
-    AUTO(elf_file) file = locate_debug_link(binary);
-    if (file && !text_after(file->path, DEBUG_FOLDER "/"))
-        add_to_cache(keeper, binary, id, CACHED_DEBUG_FILE, file->bytes);
+    AUTO(elf_file) cached = locate_cached_file(id, kind);
+    if (cached && (cached->bytes.size > file->bytes.size ? layout_has_same_code(cached, file, false)
+                                                         : layout_is_copy(cached, file)))
+        return NULL;
+    return cache_add(id, kind, file->bytes, &file->mapping);
 }
 
-struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
+/* A debug file that lies beside its program goes with the next build. Those of packages are large, and can be
+ * had again. */
+static struct error *cache_files(const struct binary *binary)
 {
-    bool is_elf = binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO;
-    if (is_elf && !binary->file)
-        succeeded(locate_file(binary, &binary->file));
-    bool is_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
-    struct build_id id = is_kernel      ? kernel_running_build_id(binary)
-                         : binary->file ? binary->file->build_id
-                                        : binary->build_id;
-    AUTO_FREE char *cached =
-        keeper->caches ? cache_find(&id, is_kernel ? CACHED_KALLSYMS : CACHED_BINARY) : NULL;
-    if (keeper->caches && binary->file && !id.size && !keeper->notes.texts.count)
+    const struct build_id *id = &binary->file->build_id;
+    TRY(cache_file(binary->file, id, CACHED_BINARY));
+    AUTO(elf_file) debug_file = locate_debug_link(binary);
+    return debug_file && !text_after(debug_file->path, DEBUG_FOLDER "/")
+               ? cache_file(debug_file, id, CACHED_DEBUG_FILE)
+               : NULL;
+}
+
+static struct build_id keep_kernel_symbols(struct keeper *keeper, struct binary *binary)
+{
+    struct build_id id = kernel_running_build_id(binary);
+    AUTO_FREE char *cached = keeper->caches ? cache_find(&id, CACHED_KALLSYMS) : NULL;
+    if (!keeper->caches || cached || !id.size)
+        return id;
+    binary->build_id = id;
+    SCOPED(output) symbols = {0};
+    kernel_write_symbols(binary, &symbols);
+    struct span bytes = {(const u8 *)symbols.bytes, symbols.size};
+    if (bytes.size)
+        note_unkept(keeper, binary, cache_add(&id, CACHED_KALLSYMS, bytes, &(struct mapped_file){0}));
+    return id;
+}
+
+static struct build_id keep_file(struct keeper *keeper, struct binary *binary)
+{
+    AUTO(error) error = binary->file || binary->problem ? NULL : locate_file(binary, &binary->file);
+    if (!binary->file) {
+        const struct error *cause = error ? error : binary->problem;
+        if (keeper->caches && binary->build_id.size && !keeper->notes.texts.count)
+            notes_add(&keeper->notes, "%s was changed or removed before it could be kept in the cache: %s.",
+                      binary->name, cause->message);
+        return binary->build_id;
+    }
+    if (keeper->caches && binary->file->build_id.size)
+        note_unkept(keeper, binary, cache_files(binary));
+    else if (keeper->caches && !keeper->notes.texts.count)
         notes_add(&keeper->notes,
                   "%s has no build id to be kept by, so the recording needs it to stay as it is. Link it "
                   "with -Wl,--build-id.",
                   binary->name);
-    bool has_more =
-        cached && !is_kernel && binary->file && binary->file->bytes.size > cache_size_of(&id, CACHED_BINARY);
-    if (!keeper->caches || (cached && !has_more) || !id.size)
-        return id;
-    SCOPED(output) symbols = {0};
-    if (is_kernel) {
-        binary->build_id = id;
-        kernel_write_symbols(binary, &symbols);
-        add_to_cache(keeper, binary, &id, CACHED_KALLSYMS,
-                     (struct span){(const u8 *)symbols.bytes, symbols.size});
-    } else if (binary->file) {
-        add_to_cache(keeper, binary, &id, CACHED_BINARY, binary->file->bytes);
-        keep_debug_file(keeper, binary, &id);
+    return binary->file->build_id;
+}
+
+struct build_id keeper_keep(struct keeper *keeper, struct binary *binary)
+{
+    if (binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE)
+        return keep_kernel_symbols(keeper, binary);
+    if (binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO)
+        return keep_file(keeper, binary);
+    return binary->build_id;
+}
+
+/* A reader sees only whether a file is newer than the whole recording. */
+static void mark_overwritten(const struct keeper *keeper, struct description *description)
+{
+    static const u8 mark = 1;
+    FOR_EACH (dated, &keeper->dated) {
+        struct stat status;
+        if (stat(dated->binary->path, &status) != 0 || !was_written_after(&status, dated->mapped_at))
+            continue;
+        AUTO_FREE char *key = binary_key(dated->binary);
+        enclosure_put(description_enclosures(description), ENCLOSED_OVERWRITTEN, key,
+                      (struct span){&mark, sizeof mark});
     }
-    return id;
 }
 
 void keeper_enclose(struct keeper *keeper, struct description *description)
 {
+    mark_overwritten(keeper, description);
     FOR_EACH (jit, &keeper->jit_files) {
         AUTO_CLOSE int fd = openat(jit->folder_fd, jit->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         struct stat status;
@@ -121,5 +191,6 @@ void keeper_deinit(struct keeper *keeper)
         free(jit->name);
     }
     vector_deinit(&keeper->jit_files);
+    vector_deinit(&keeper->dated);
     notes_deinit(&keeper->notes);
 }

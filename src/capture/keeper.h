@@ -8,17 +8,19 @@
 struct keeper {
     bool caches;
     VECTOR(struct kept_jit) jit_files;
+    VECTOR(struct dated_binary) dated;
     size_t held_count;
     struct notes notes;
 };
 
 /* Takes hold of a binary as soon as it is mapped, while its process, container and file are likely to be
- * there. */
-void keeper_hold(struct keeper *keeper, struct binary *binary);
+ * there. `mapped_at` is in nanoseconds since 1970. */
+void keeper_hold(struct keeper *keeper, struct binary *binary, u64 mapped_at);
 
 /* For a binary that has a sample. Returns its build id, which has a size of 0 if there is none. */
 struct build_id keeper_keep(struct keeper *keeper, struct binary *binary);
 
-/* Adds the JIT maps and dumps, as they are now. */
+/* Adds the JIT maps and dumps, as they are now, and marks the binaries with no build id that have been
+ * overwritten. */
 void keeper_enclose(struct keeper *keeper, struct description *description);
 void keeper_deinit(struct keeper *keeper);

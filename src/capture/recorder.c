@@ -117,6 +117,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
 {
     recorder->live = recorder->sorter.schema = live;
     recorder->binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
+    recorder->binaries->reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
     replay_init(&recorder->replay, live, recorder->binaries,
                 (struct listener){recorder, recorder_write_sample, write_record});
     recorder->replay.holds_nothing = true;
@@ -149,6 +150,23 @@ static struct error *switch_file(struct recorder *recorder)
     return writer_publish(recorder->writer);
 }
 
+static u64 time_by(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (u64)now.tv_sec * NS_PER_SECOND + (u64)now.tv_nsec;
+}
+
+/* In nanoseconds since 1970. It is now for a record with no time, or one by a clock that cannot be read. */
+static u64 date_of(const struct recorder *recorder, const struct record *record)
+{
+    const struct perf_event_attr *attr = &recorder->live->list.events.items[0].attr;
+    u64 time = schema_time_of(recorder->live, record, 0);
+    u64 now = time && attr->use_clockid ? time_by(attr->clockid) : 0;
+    u64 age = now - MIN(now, time);
+    return time_by(CLOCK_REALTIME) - age;
+}
+
 /* Ahead of the ordering, which would delay it by a round. */
 static struct error *hold_binary(void *context, const struct record *record)
 {
@@ -161,7 +179,7 @@ static struct error *hold_binary(void *context, const struct record *record)
     u64 offset;
     struct binary *binary = binary_set_add(recorder->binaries, &mmap, MAPPED_BY_PROCESS, &offset);
     if (binary->id == known)
-        keeper_hold(&recorder->keeper, binary);
+        keeper_hold(&recorder->keeper, binary, date_of(recorder, record));
     return NULL;
 }
 

@@ -1,4 +1,5 @@
 #include "base/destination.h"
+#include "base/mapped_file.h"
 #include "base/output.h"
 #include "base/parallel.h"
 #include "capture/workload.h"
@@ -113,6 +114,8 @@ int main(int argc, char **argv)
     if (!error)
         error = dispatch(argv + (argc > 0), &invocation);
 
+    if (!error)
+        mapped_files_explain(&invocation.notes);
     show_notes(&invocation.notes);
     /* A reader that has seen enough, as in `cohort script | head`, is no news. */
     if (error && error->errnum != EPIPE)

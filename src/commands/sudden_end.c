@@ -1,9 +1,11 @@
 #include "commands/sudden_end.h"
 
 #include "base/file.h"
+#include "base/mapped_file.h"
 #include "base/undo.h"
 #include "capture/workload.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -14,12 +16,16 @@ void sudden_end_set_status(int status)
     failure_status = status;
 }
 
+static void say(const char *text)
+{
+    __attribute__((unused)) int errnum = file_write_all(STDERR_FILENO, text, strlen(text));
+}
+
 /* Any other thread that comes here waits in undo_run_all, so the message is given once. */
 static _Noreturn void end_without_memory(void)
 {
-    static const char message[] = "cohort: error: out of memory\n";
     undo_run_all();
-    __attribute__((unused)) int errnum = file_write_all(STDERR_FILENO, message, sizeof message - 1);
+    say("cohort: error: out of memory\n");
     _exit(failure_status);
 }
 
@@ -47,6 +53,43 @@ static void end_by_signal(int number, siginfo_t *cause, void *context)
     raise(number);
     /* The first process of a container outlives its own signal. */
     _exit(EXIT_SIGNAL_BASE + number);
+}
+
+/* What handled them before: end_by_signal, or a sanitizer. */
+static struct sigaction earlier_bus_action;
+static struct sigaction earlier_segv_action;
+
+/* Bytes that change after they were checked can lead any reader astray. The change is then the cause. */
+static void take_fault(int number, siginfo_t *info, void *context)
+{
+    int errnum = errno;
+    bool is_absorbed =
+        number == SIGBUS && info->si_code == BUS_ADRERR && mapped_files_absorb_fault(info->si_addr);
+    errno = errnum;
+    if (is_absorbed)
+        return;
+    bool is_from_kernel = info->si_code > 0;
+    const char *changed = is_from_kernel ? mapped_files_find_changed() : NULL;
+    if (changed) {
+        undo_run_all();
+        say("cohort: error: ");
+        for (const char *next = changed; *next; next++)
+            say((char[]){(u8)*next < ' ' ? '?' : *next, '\0'});
+        say(" changed while it was being read\n");
+        _exit(failure_status);
+    }
+    /* A fault comes again by itself. */
+    sigaction(number, number == SIGBUS ? &earlier_bus_action : &earlier_segv_action, NULL);
+    if (!is_from_kernel)
+        raise(number);
+    errno = errnum;
+}
+
+static void survive_changing_files(void)
+{
+    struct sigaction action = {.sa_sigaction = take_fault, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    sigaction(SIGBUS, &action, &earlier_bus_action);
+    sigaction(SIGSEGV, &action, &earlier_segv_action);
 }
 
 static void take_no_notice(int number, siginfo_t *cause, void *context)
@@ -79,4 +122,5 @@ void sudden_end_prepare(void)
     for (int number = 1; number <= SIGRTMAX; number++)
         if (ends_process_by_default(number))
             handle_if_default(number, end_by_signal);
+    survive_changing_files();
 }

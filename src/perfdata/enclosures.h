@@ -15,6 +15,7 @@ enum enclosure_kind {
     ENCLOSED_SOURCE,       /* by its path */
     ENCLOSED_RECORDS,      /* one of the files of perf record --threads, by its number from 0 */
     ENCLOSED_NEWER_SOURCE, /* by its path: one that had changed since its binary was built */
+    ENCLOSED_OVERWRITTEN, /* by the key of a binary with no build id: a mark that it changed during the run */
 };
 
 void enclosure_put(struct output *output, enum enclosure_kind kind, const char *key, struct span bytes);

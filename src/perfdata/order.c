@@ -2,6 +2,18 @@
 
 #include "base/sort.h"
 
+struct error *segments_check(const struct segment_list *segments, struct error *error)
+{
+    FOR_EACH (segment, segments) {
+        if (mapped_file_has_changed(&segment->file)) {
+            error_cleanup(&error);
+            return error_hint(error_new("it changed while it was being read"),
+                              "Run the command again once nothing overwrites the recording.");
+        }
+    }
+    return error;
+}
+
 struct error *segment_visit(const struct segment *segment, struct record_sink sink)
 {
     struct record record;
@@ -106,6 +118,7 @@ struct record_stream {
 
     const u64 *next_barrier, *end_of_barriers;
     bool is_loose;
+    bool is_cut_off; /* by a file that has changed */
     struct time_window window;
     bool goes_past_window;
 };
@@ -203,6 +216,7 @@ static void open_block(struct record_stream *stream, const struct block *block)
     bool is_outside = block->latest < stream->window.start || is_past(stream->window, block->earliest);
     if (is_outside && !block->has_others)
         return;
+    stream->is_cut_off |= mapped_file_has_changed(&stream->segments->items[block->segment].file);
     struct run run = {block->first_time, block->start, block->end, block->latest, block->segment}, rest = run;
     for (struct record record; !block->is_rising && frame_next(stream, &rest, &record);
          rest.next += record.size) {
@@ -267,6 +281,8 @@ bool record_stream_take(struct record_stream *stream, struct record_span *span)
         take_back(stream, span);
     *span = (struct record_span){0};
     u64 until = choose_run(stream);
+    if (UNLIKELY(stream->is_cut_off))
+        return false;
     struct time_window window = stream->window;
     const struct run *run = stream->runs.items;
     if (UNLIKELY(!stream->runs.count))

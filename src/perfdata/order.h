@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/mapped_file.h"
 #include "perfdata/schema.h"
 
 /* A range of a mapped file that holds nothing but whole records. */
@@ -23,6 +24,10 @@ MUST_CHECK struct error *segment_visit(const struct segment *segment, struct rec
 struct segment_list {
     VECTOR_OF(struct segment);
 };
+
+/* Passes `error` on, which may be NULL, unless one of the files has changed: that is then the error. Reading
+ * ends early in such a file, so every pass over the records ends with this. */
+MUST_CHECK struct error *segments_check(const struct segment_list *segments, struct error *error);
 
 struct block {
     u64 start, end;

@@ -42,7 +42,7 @@ struct error *reader_add_segment(struct reader *reader, int fd, const char *labe
         recording->origin.written = status.st_mtim;
 
     struct segment segment = {0};
-    TRY(mapped_file_init(&segment.file, copy >= 0 ? copy : fd));
+    TRY(mapped_file_init(&segment.file, copy >= 0 ? copy : fd, recording->name));
     segment.end = segment.file.size;
     if (label)
         segment.label = string_table_text(&recording->texts, string_table_intern(&recording->texts, label));

@@ -26,7 +26,8 @@ struct error *recording_open(const char *path, struct watcher watcher, struct no
     SCOPED(reader) reader = {.recording = opened, .notes = notes, .watcher = watcher};
 
     TRY(reader_open_input(&reader, path));
-    TRY(error_wrap(read_contents(&reader, path), "cannot read %s", opened->name));
+    struct error *error = read_contents(&reader, path);
+    TRY(error_wrap(segments_check(&opened->segments, error), "cannot read %s", opened->name));
     *recording = TAKE(opened);
     return NULL;
 }

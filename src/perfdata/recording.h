@@ -51,6 +51,12 @@ MUST_CHECK struct error *recording_open(const char *path, struct watcher watcher
 void recording_destroy(struct recording *recording);
 DEFINE_AUTO(recording)
 
+/* An error if its file has changed since it was opened. */
+MUST_CHECK static inline struct error *recording_check(const struct recording *recording)
+{
+    return error_wrap(segments_check(&recording->segments, NULL), "cannot read %s", recording->name);
+}
+
 static inline bool recording_has_feature(const struct recording *recording, enum feature feature)
 {
     return recording->features[feature].next;

@@ -163,6 +163,7 @@ struct error *stat_file_read(const struct recording *recording, struct stat_setu
             TRY(take_round(&reader, &body));
         TRY(error_wrap(record_check(record, &body), "cannot read %s", recording->name));
     }
+    TRY(recording_check(recording));
     if (!reader.has_final && !reader.reading.time)
         return error_new("%s has no counts: its run never got as far as a reading", recording->name);
     take_usage(&reader);

@@ -51,7 +51,7 @@ static void add_instruction(struct annotation *annotation, const struct instruct
         output_text(&text, "@got>");
     } else if (target) {
         output_text(&text, goes_there ? " <" : "  # <");
-        add_target_name(annotation, target->name, &text);
+        add_target_name(annotation, binary_symbol_name(annotation->binary, target), &text);
         output_format(&text, instruction->target == target->start ? ">" : "+0x%llx>",
                       instruction->target - target->start);
     }
@@ -192,7 +192,7 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
                      const struct symbol *symbol, const struct annotation_settings *settings)
 {
     *annotation = (struct annotation){.table = table, .binary = binary};
-    annotation->name = keep_name(annotation, symbol->name);
+    annotation->name = keep_name(annotation, binary_symbol_name(annotation->binary, symbol));
     annotation->totals = allocate(annotation, table->events.count * sizeof(struct weight));
     SCOPED(id_list) entries = {0};
     table_entries_in(table, symbol, &entries);

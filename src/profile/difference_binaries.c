@@ -21,8 +21,10 @@ static void inventory_init(struct inventory *inventory, struct places *places, s
 {
     *inventory = (struct inventory){0};
     FOR_EACH (function, &places->functions) {
-        const struct binary *binary = places_binary_of(places, function->location);
-        const char *name = function->symbol ? function->symbol->name : binary->kind == BINARY_JIT ? "" : NULL;
+        struct binary *binary = places_binary_of(places, function->location);
+        const char *name = function->symbol             ? binary_symbol_name(binary, function->symbol)
+                           : binary->kind == BINARY_JIT ? ""
+                                                        : NULL;
         struct keyed_name key = {string_table_intern(&inventory->binaries, binary->name),
                                  name ? string_table_intern_bytes(names, name, name_stem_length(name))
                                       : NO_ID};

@@ -148,7 +148,9 @@ const char *places_function_name(struct places *places, u32 function_id)
     if (function->name)
         return function->name;
     if (function->symbol)
-        return function->name = readable_name(places, function->symbol->name);
+        return function->name =
+                   readable_name(places, binary_symbol_name(places_binary_of(places, function->location),
+                                                            function->symbol));
     const struct location *location = &places->locations.items[function->location];
     if (location->mode == CPU_MODE_OFF_CPU || !location->offset)
         return function->name = location->mode == CPU_MODE_OFF_CPU ? "[off CPU]" : "0000000000000000";
@@ -177,8 +179,9 @@ static bool has_whole_name(struct places *places, u32 function, const char *name
     const struct symbol *symbol = places->functions.items[function].symbol;
     const char *own = places_function_name(places, function), *rest = text_after(name, own);
     size_t stem = name_stem_length(own);
-    return (symbol && text_equal(symbol->name, name)) || (rest && (!*rest || *rest == '(')) ||
-           (strncmp(own, name, stem) == 0 && !name[stem]);
+    struct binary *binary = places_binary_of(places, places->functions.items[function].location);
+    return (symbol && text_equal(binary_symbol_name(binary, symbol), name)) ||
+           (rest && (!*rest || *rest == '(')) || (strncmp(own, name, stem) == 0 && !name[stem]);
 }
 
 void places_find_functions(struct places *places, const char *name, struct id_list *functions)

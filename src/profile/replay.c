@@ -222,7 +222,7 @@ static struct error *replay_stream(struct replay *replay, const struct recording
 struct error *replay_recording(struct replay *replay, const struct recording *recording,
                                struct watcher watcher)
 {
-    struct error *error = replay_stream(replay, recording, watcher);
+    struct error *error = segments_check(&recording->segments, replay_stream(replay, recording, watcher));
     /* A failure of the system, such as a listener's write, is not the recording's fault. */
     return error && error->errnum ? error : error_wrap(error, "cannot read %s", recording->name);
 }

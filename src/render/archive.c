@@ -23,6 +23,17 @@ static void add_binary(struct archive *archive, struct binary *binary)
         has_any |= files[kind].size > 0;
     }
     archive->binary_count += has_any;
+    if (has_any && (binary_has_changed(binary) || elf_file_has_changed(binary->debug_file)))
+        archive->changed = binary;
+}
+
+struct error *archive_check(const struct archive *archive, const struct recording *recording)
+{
+    TRY(recording_check(recording));
+    return archive->changed ? error_hint(error_new("%s changed while it was being put in the archive",
+                                                   archive->changed->path),
+                                         "Run the command again.")
+                            : NULL;
 }
 
 void archive_add_binaries(struct archive *archive, struct profile *profile)

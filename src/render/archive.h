@@ -8,12 +8,16 @@ struct archive {
     struct output *output;
     struct id_map binaries; /* that have been looked at */
     u32 binary_count, source_count;
+    const struct binary *changed; /* one whose file changed while it was copied, or NULL */
 };
 
 static inline void archive_deinit(struct archive *archive)
 {
     id_map_deinit(&archive->binaries);
 }
+
+/* An error if anything changed while it was being copied. */
+MUST_CHECK struct error *archive_check(const struct archive *archive, const struct recording *recording);
 
 /* Encloses the files of each binary that a profile has a place in, unless that has been done. */
 void archive_add_binaries(struct archive *archive, struct profile *profile);

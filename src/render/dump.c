@@ -229,5 +229,5 @@ struct error *dump_write(const struct recording *recording, struct output *outpu
                           (struct record_sink){&(struct dump){&recording->schema, output}, write_record}));
     }
     header_write_statistics(recording, output);
-    return NULL;
+    return recording_check(recording);
 }

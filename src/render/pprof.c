@@ -98,7 +98,8 @@ static u32 add_function(struct pprof *pprof, const struct frame *frame)
         return id;
     put_number(&pprof->part, ID, id);
     put_text(pprof, &pprof->part, FUNCTION_NAME, name);
-    put_text(pprof, &pprof->part, FUNCTION_SYMBOL, symbol ? symbol->name : "");
+    struct binary *binary = places_binary_of(places, places->functions.items[frame->function].location);
+    put_text(pprof, &pprof->part, FUNCTION_SYMBOL, symbol ? binary_symbol_name(binary, symbol) : "");
     put_text(pprof, &pprof->part, FUNCTION_FILE,
              frame->file == NO_ID ? "" : string_table_text(&places->texts, frame->file));
     put_part(&pprof->body, FUNCTION, &pprof->part);

@@ -58,7 +58,7 @@ static const char *find_kernel_function(void *context, u64 *address)
         binary ? binary_symbol_at(binary, mapping_offset_of(mapping, *address)) : NULL;
     if (symbol)
         *address -= binary_address_of(binary, mapping_offset_of(mapping, *address)) - symbol->start;
-    return symbol ? symbol->name : NULL;
+    return symbol ? binary_symbol_name(binary, symbol) : NULL;
 }
 
 static void name_events(struct script *script, const struct event_list *list)

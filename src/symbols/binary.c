@@ -15,6 +15,7 @@ static struct error *load_elf(struct binary *binary)
         binary->debug_file = locate_debug_file(binary);
     if (binary->sought_debug_file && !binary->debug_file)
         binary->debug_file = elf_file_open_mini_debug_info(binary->file);
+    binary->symbol_file = binary->debug_file;
     if (binary->debug_file)
         elf_symbols_add(binary->debug_file, SHT_SYMTAB, symbols);
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
@@ -85,6 +86,28 @@ static struct error *load_own_symbols(struct binary *binary)
     return NULL;
 }
 
+static bool is_in_recording(const struct binary *binary)
+{
+    return binary->jit_bytes.size && !binary->jit_file.size;
+}
+
+bool binary_has_changed(const struct binary *binary)
+{
+    if (is_in_recording(binary))
+        return mapped_file_has_changed(&binary->set->recording->segments.items[0].file);
+    /* A debug file that was found later, for its lines alone, is left to the reader of those. */
+    return elf_file_has_changed(binary->file) || mapped_file_has_changed(&binary->jit_file) ||
+           elf_file_has_changed(binary->symbol_file);
+}
+
+static void drop_symbols(struct binary *binary)
+{
+    binary->symbols.count = 0;
+    binary->jit_loads.count = 0;
+    error_cleanup(&binary->problem);
+    binary->problem = error_new("%s changed while it was being read", binary->path);
+}
+
 void binary_load(struct binary *binary)
 {
     if (atomic_load_explicit(&binary->is_loaded, memory_order_acquire))
@@ -92,6 +115,8 @@ void binary_load(struct binary *binary)
     pthread_mutex_lock(&binary->lock);
     if (!binary->is_loaded) {
         binary->problem = load_own_symbols(binary);
+        if (binary_has_changed(binary))
+            drop_symbols(binary);
         if ((binary->problem || binary->kind == BINARY_MEMORY) && load_embedded(binary))
             succeeded(TAKE(binary->problem));
         binary->has_own_dwarf = binary->file && (elf_file_section_bytes(binary->file, ".debug_info").size ||
@@ -106,6 +131,8 @@ u64 binary_address_of(struct binary *binary, u64 offset)
     binary_load(binary);
     if (binary_is_of_kernel(binary) || !binary->file)
         return offset + binary->bias;
+    if (binary->build_id.size && atomic_load_explicit(&binary->has_code_mapping, memory_order_acquire))
+        offset += layout_shift(binary->file, &binary->code_mapping);
     return elf_file_address_of(binary->file, offset);
 }
 
@@ -115,28 +142,59 @@ const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)
     return symbol_table_find(&binary->symbols, address);
 }
 
+static bool is_in_shared_file(const struct elf_file *file, const char *name)
+{
+    return file && !file->is_private && (uintptr_t)name - (uintptr_t)file->bytes.bytes < file->bytes.size;
+}
+
+/* Most names are never read, so they stay in their files until they are wanted. */
+static const char *lasting_name(struct binary *binary, const char *name)
+{
+    if (!is_in_shared_file(binary->file, name) && !is_in_shared_file(binary->symbol_file, name) &&
+        binary->kind != BINARY_JIT_DUMP)
+        return name;
+    if (binary_has_changed(binary))
+        return NULL;
+    AUTO_FREE char *copy = text_copy(name);
+    if (binary_has_changed(binary))
+        return NULL;
+    pthread_mutex_lock(&binary->names_lock);
+    u32 id = string_table_intern(&binary->copied_names, copy);
+    const char *kept = string_table_text(&binary->copied_names, id);
+    pthread_mutex_unlock(&binary->names_lock);
+    return kept;
+}
+
+const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol)
+{
+    const char *name = lasting_name(binary, symbol->name);
+    return name ? name : "[unknown]";
+}
+
 const char *binary_slot_name(struct binary *binary, u64 address)
 {
     GElf_Shdr got;
-    if (!binary->file || !elf_file_section_named(binary->file, ".got", &got) ||
+    if (!binary->file || binary_has_changed(binary) || !elf_file_section_named(binary->file, ".got", &got) ||
         address - got.sh_addr >= got.sh_size)
         return NULL;
     if (!binary->slots)
         slot_names_read(binary->slots = NEW(struct slot_names), binary->file, &binary->symbols, true);
     const char *const *name = map_find(&binary->slots->by_address, 0, address);
-    return name ? *name : NULL;
+    return name ? lasting_name(binary, *name) : NULL;
 }
 
 bool binary_reload_jit_map(struct binary *binary)
 {
     struct stat status;
     if (binary->kind != BINARY_JIT || !binary->is_loaded || stat(binary->path, &status) != 0 ||
-        (size_t)status.st_size <= binary->jit_file.size)
+        ((size_t)status.st_size <= binary->jit_file.size && !binary_has_changed(binary)))
         return false;
     symbol_table_deinit(&binary->symbols);
     mapped_file_deinit(&binary->jit_file);
     succeeded(TAKE(binary->problem));
     binary->problem = load_jit(binary);
+    if (binary_has_changed(binary))
+        drop_symbols(binary);
     return true;
 }
 
@@ -153,6 +211,8 @@ void binary_destroy(struct binary *binary)
     elf_file_cleanup(&binary->file);
     elf_file_cleanup(&binary->debug_file);
     error_cleanup(&binary->problem);
+    string_table_deinit(&binary->copied_names);
+    pthread_mutex_destroy(&binary->names_lock);
     pthread_mutex_destroy(&binary->lock);
     pthread_mutex_destroy(&binary->source_lock);
     free(binary->anchor);

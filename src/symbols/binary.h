@@ -7,8 +7,10 @@
  * the address itself. Symbols are at `addresses`, those that the linker gave. */
 #pragma once
 
+#include "base/string_table.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/jit.h"
+#include "symbols/layout.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -38,6 +40,8 @@ struct binary {
     char *recorded_path;
     u32 pid;                                     /* the first process that mapped it */
     u64 mapped_start, mapped_end, mapped_offset; /* and how */
+    atomic_bool has_code_mapping;
+    struct code_mapping code_mapping; /* the first that could be executed, once there is one */
     bool has_absolute_offsets;
     u64 load_address; /* of a module, or of the kernel's `anchor` */
     char *anchor;     /* the symbol by which a kernel that was moved at boot is found again */
@@ -46,7 +50,10 @@ struct binary {
     pthread_mutex_t source_lock; /* recursive, and taken second; for `source`, which has handles of its own */
     atomic_bool is_loaded;
     struct elf_file *file, *debug_file; /* either may be NULL */
-    struct symbol_table symbols;
+    const struct elf_file *symbol_file; /* the debug file, if symbols were read from it */
+    struct symbol_table symbols;        /* their names are read through binary_symbol_name */
+    pthread_mutex_t names_lock;         /* taken last; for the next */
+    struct string_table copied_names;
     u64 bias;              /* added to an offset to give an address, where no file's segments do that */
     struct error *problem; /* why it has no symbols, or NULL */
     bool has_own_dwarf, sought_debug_file;
@@ -65,11 +72,17 @@ void binary_load(struct binary *binary);
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
 
+/* Whether a file that its symbols or its code come from has changed since it was opened. */
+bool binary_has_changed(const struct binary *binary);
+
+/* The mangled name, which lasts as long as the binary; or "[unknown]" if its file has changed. */
+const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol);
+
 /* The name of what a slot of its global offset table points to, or NULL. For one thread only. */
 const char *binary_slot_name(struct binary *binary, u64 address);
 
-/* Reads a JIT's map again if it has grown, and says so. All its earlier symbols are then gone. No other
- * thread may be using it. */
+/* Reads a JIT's map again if it has grown or changed, and says so. All its earlier symbols are then gone. No
+ * other thread may be using it. */
 bool binary_reload_jit_map(struct binary *binary);
 
 static inline bool binary_is_of_kernel(const struct binary *binary)

@@ -152,6 +152,7 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->mapped_offset = mmap->offset;
     binary->has_absolute_offsets = mmap->protection & SIMPLEPERF_PROTECTION_JIT;
     binary->lock = binary->source_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_init(&binary->names_lock, NULL);
     name_binary(binary, mmap);
     binary->namesake =
         id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
@@ -206,15 +207,29 @@ static struct binary *find_binary(struct binary_set *set, const struct mmap_reco
     return binary;
 }
 
+/* One path and build id may be mapped in two layouts. Offsets are all given in the first. */
+static u64 offset_in_first_layout(struct binary *binary, const struct mmap_record *mmap)
+{
+    if (!(mmap->protection & PROT_EXEC) || !binary->build_id.size)
+        return mmap->offset;
+    struct code_mapping mapping = {mmap->start, mmap->length, mmap->offset};
+    if (!binary->has_code_mapping) {
+        binary->code_mapping = mapping;
+        binary->has_code_mapping = true;
+    }
+    return layout_offset_like(&binary->code_mapping, &mapping);
+}
+
 struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
                               enum mapping_origin origin, u64 *offset)
 {
     pthread_mutex_lock(&set->lock);
     struct binary *binary = find_binary(set, mmap, origin);
-    pthread_mutex_unlock(&set->lock);
     enum binary_kind kind = binary->kind;
+    u64 file_offset = kind == BINARY_FILE ? offset_in_first_layout(binary, mmap) : 0;
+    pthread_mutex_unlock(&set->lock);
     if (kind == BINARY_FILE)
-        *offset = mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : mmap->offset;
+        *offset = mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : file_offset;
     else
         *offset = kind == BINARY_KERNEL || kind == BINARY_JIT || kind == BINARY_MEMORY ? mmap->start : 0;
     return binary;
@@ -274,6 +289,7 @@ void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes
     if (missing.count > MOST_NAMED)
         notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED,
                   unnamed);
+    mapped_files_explain(notes);
     if (set->downloader.has_failed)
         notes_add(notes,
                   "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");

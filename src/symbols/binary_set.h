@@ -32,6 +32,8 @@ struct binary_set {
     VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
     struct prefetcher *prefetcher;
     struct downloader downloader;
+    bool reads_only_build_ids;  /* so that its files need no private copies */
+    atomic_size_t copied_bytes; /* in those copies */
 };
 
 /* The binary of addresses that nothing maps. */

@@ -57,16 +57,19 @@ static void make_folders(char *path)
     }
 }
 
-static struct error *write_whole(const char *path, struct span bytes)
+static struct error *write_whole(const char *path, struct span bytes, const struct mapped_file *source)
 {
     AUTO_CLOSE int fd = -1;
     AUTO(draft) draft = NULL;
     TRY(draft_create(path, S_IRUSR | S_IWUSR, &draft, &fd));
     int errnum = file_write_all(fd, bytes.bytes, bytes.size);
+    if (mapped_file_has_changed(source))
+        return error_new("it changed while it was being copied");
     return errnum ? error_from_errno(errnum, "cannot write %s", path) : draft_publish(draft);
 }
 
-struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes)
+struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes,
+                        const struct mapped_file *source)
 {
     u64 limit;
     TRY(cache_limit(&limit));
@@ -78,7 +81,7 @@ struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct 
     make_folders(path);
     AUTO_FREE char *folder = cache_folder();
 
-    AUTO(error) error = write_whole(path, bytes);
+    AUTO(error) error = write_whole(path, bytes, source);
     /* Another cohort may have cleared the cache while the draft had a name. */
     if (error && (error->errnum != ENOENT || access(folder, F_OK) != 0))
         return TAKE(error);

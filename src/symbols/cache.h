@@ -6,6 +6,7 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "base/mapped_file.h"
 #include "base/vector.h"
 
 #define CACHE_DEFAULT_LIMIT (2ULL << 30)
@@ -24,7 +25,9 @@ char *cache_find(const struct build_id *id, enum cache_kind kind);
 /* 0 if there is no such copy. */
 u64 cache_size_of(const struct build_id *id, enum cache_kind kind);
 
-MUST_CHECK struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes);
+/* `source` is the file that the bytes are in, or an empty one. Nothing is added if it changes meanwhile. */
+MUST_CHECK struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes,
+                                   const struct mapped_file *source);
 
 struct cached_file {
     u64 last_use; /* in nanoseconds since 1970 */

@@ -61,5 +61,7 @@ struct error *binary_read_code(struct binary *binary, const struct symbol *symbo
         *machine = load_u16(binary->jit_bytes.bytes + MACHINE_IN_JIT_DUMP);
     }
     output_bytes(code, bytes.bytes, bytes.size);
+    if (binary_has_changed(binary))
+        return error_new("%s changed while it was being read", binary->path);
     return bytes.size ? NULL : error_new("the recording has its name, but its code is not here");
 }

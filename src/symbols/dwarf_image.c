@@ -124,6 +124,20 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
         dwarf_new_oom_handler(image->dwarf, memory_exhausted);
 }
 
+void dwarf_image_init_empty(struct dwarf_image *image)
+{
+    /* libdw refuses a file with no section, so there is a table of frames that ends at once. */
+    static const u8 end_of_table[sizeof(u32)];
+    struct packed_section parts[NEEDED] = {0};
+    for (size_t i = 0; i < NEEDED; i++)
+        if (text_equal(needed_sections[i], "debug_frame"))
+            parts[i] = (struct packed_section){.stored = {end_of_table, sizeof end_of_table},
+                                               .size = sizeof end_of_table};
+    *image = (struct dwarf_image){0};
+    build_image(image, &(struct elf_file){0}, parts);
+    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+}
+
 void dwarf_image_deinit(struct dwarf_image *image)
 {
     dwarf_end(image->dwarf);

@@ -25,6 +25,9 @@ struct dwarf_image {
 };
 
 void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file);
+
+/* One in which nothing is found. */
+void dwarf_image_init_empty(struct dwarf_image *image);
 void dwarf_image_deinit(struct dwarf_image *image);
 
 /* Inflates the line programs if that has not been done. Inlined calls alone never need them. */

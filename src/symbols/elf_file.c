@@ -53,26 +53,72 @@ static struct error *read_headers(struct elf_file *file)
     return NULL;
 }
 
-struct error *elf_file_open(const char *path, struct elf_file **file)
+static bool holds(const struct elf_file *file, u64 offset, u64 size)
 {
-    AUTO_CLOSE int fd = -1;
-    TRY(file_open_regular(path, &fd));
+    return offset <= file->bytes.size && size <= file->bytes.size - offset;
+}
+
+bool elf_file_is_whole(const struct elf_file *file)
+{
+    const GElf_Ehdr *header = &file->header;
+    if (!header->e_shoff || !header->e_shnum) {
+        FOR_EACH (segment, &file->segments)
+            if (!holds(file, segment->offset, segment->size))
+                return false;
+        return true;
+    }
+    GElf_Shdr section;
+    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));)
+        if (!gelf_getshdr(each, &section) ||
+            (section.sh_type != SHT_NOBITS && !holds(file, section.sh_offset, section.sh_size)))
+            return false;
+    /* Bytes of another file, in the place of the table of sections, have no table of names. */
+    return holds(file, header->e_shoff, (u64)header->e_shnum * header->e_shentsize) &&
+           (header->e_shstrndx == SHN_UNDEF || elf_file_section_of_type(file, SHT_STRTAB, &section));
+}
+
+/* The file is mapped, so thousands of binaries need no descriptors. */
+static struct error *open_descriptor(int fd, const char *path, struct elf_file **file)
+{
     AUTO(elf_file) opened = create(path);
     fstat(fd, &opened->status);
     long generation = 0;
     if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
         opened->generation = (u32)generation;
-    errno = 0;
-    opened->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    /* libelf goes on where it could not map the file, which would then pass for a missing one. */
-    if (errno == ENOMEM && !elf_rawfile(opened->elf, NULL))
+    AUTO(error) error = mapped_file_init(&opened->mapping, fd, path);
+    /* It would otherwise pass for a missing file. */
+    if (error && error->errnum == ENOMEM)
         memory_exhausted();
-    /* The file is mapped, so thousands of binaries need no descriptors. */
-    if (opened->elf)
-        elf_cntl(opened->elf, ELF_C_FDDONE);
+    TRY(error_wrap(TAKE(error), "cannot read %s", path));
+    if (!opened->mapping.size)
+        return error_new("%s has been truncated: it is empty", path);
+    opened->elf = UNLESS_EXHAUSTED(elf_memory((char *)opened->mapping.bytes, opened->mapping.size));
     TRY(read_headers(opened));
+    if (!elf_file_is_whole(opened))
+        return error_new("%s is truncated or damaged", path);
     *file = TAKE(opened);
     return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **file)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open_regular(path, &fd));
+    return open_descriptor(fd, path, file);
+}
+
+struct elf_file *elf_file_copy(const struct elf_file *file)
+{
+    AUTO_CLOSE int fd = -1;
+    if (!succeeded(file_open_temporary(&fd)))
+        return NULL;
+    int errnum = file_write_all(fd, file->bytes.bytes, file->bytes.size);
+    elf_file_release(file);
+    struct elf_file *copy = NULL;
+    if (errnum || elf_file_has_changed(file) || !succeeded(open_descriptor(fd, file->path, &copy)))
+        return NULL;
+    copy->is_private = true;
+    return copy;
 }
 
 struct error *elf_file_open_mapped(u32 pid, u64 start, u64 end, const char *path, struct elf_file **file)
@@ -90,6 +136,7 @@ struct error *elf_file_open_image(const char *name, void *image, size_t size, st
 {
     AUTO(elf_file) opened = create(name);
     opened->image = image;
+    opened->is_private = true;
     opened->elf = UNLESS_EXHAUSTED(elf_memory(image, size));
     TRY(read_headers(opened));
     *file = TAKE(opened);
@@ -128,13 +175,13 @@ struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
 
 void elf_file_release(const struct elf_file *file)
 {
-    if (!file->image)
-        mapped_file_release(&(struct mapped_file){file->bytes.bytes, file->bytes.size}, 0, file->bytes.size);
+    mapped_file_release(&file->mapping, 0, file->mapping.size);
 }
 
 void elf_file_destroy(struct elf_file *file)
 {
     elf_end(file->elf);
+    mapped_file_deinit(&file->mapping);
     vector_deinit(&file->segments);
     free(file->image);
     free(file->path);

@@ -4,6 +4,7 @@
 #include "base/build_id.h"
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/mapped_file.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -22,9 +23,12 @@ struct elf_file {
     u32 generation;     /* of the inode, which tells it from an earlier file of that number; 0 if unknown */
     VECTOR(struct elf_segment) segments; /* those that are loaded */
     struct span bytes;
-    void *image; /* of a file that was opened from memory */
+    void *image;                /* of a file that was opened from memory */
+    struct mapped_file mapping; /* of any other */
+    bool is_private;            /* an image, or a copy that no other process can change */
 };
 
+/* A file that is cut short is refused. */
 MUST_CHECK struct error *elf_file_open(const char *path, struct elf_file **file);
 
 /* The file that a living process has mapped under that path, even if it is in a container or has been
@@ -41,6 +45,18 @@ MUST_CHECK struct error *elf_file_open_vdso(struct elf_file **file);
 
 /* The symbols that MiniDebugInfo keeps, compressed, in .gnu_debugdata; or NULL. */
 struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file);
+
+/* Whether all that its headers promise is there. */
+bool elf_file_is_whole(const struct elf_file *file);
+
+/* The file may be NULL. What has been taken from one that has changed must be dropped. */
+static inline bool elf_file_has_changed(const struct elf_file *file)
+{
+    return file && !file->is_private && mapped_file_has_changed(&file->mapping);
+}
+
+/* The same bytes in a nameless temporary file; or NULL if there is no room, or the file has changed. */
+struct elf_file *elf_file_copy(const struct elf_file *file);
 
 /* Stops the pages that have been read from counting as our memory. They can still be read. */
 void elf_file_release(const struct elf_file *file);

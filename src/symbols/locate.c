@@ -1,7 +1,6 @@
 #include "symbols/locate.h"
 
-#include "symbols/cache.h"
-
+#include <fcntl.h>
 #include <libdeflate.h>
 
 struct error *check_build_id(const struct binary *binary, const struct build_id *found, const char *where)
@@ -29,11 +28,13 @@ struct span locate_enclosure(const struct binary *binary, enum enclosure_kind ki
 struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosure_kind kind)
 {
     struct span bytes = locate_enclosure(binary, kind);
-    struct elf_file *file = NULL;
-    return bytes.size && succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size),
-                                                       bytes.size, &file))
-               ? file
-               : NULL;
+    AUTO(elf_file) file = NULL;
+    if (!bytes.size || !succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size),
+                                                      bytes.size, &file)))
+        return NULL;
+    bool is_sound = succeeded(recording_check(binary->set->recording)) && elf_file_is_whole(file) &&
+                    succeeded(check_build_id(binary, &file->build_id, binary->path));
+    return is_sound ? TAKE(file) : NULL;
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -58,7 +59,8 @@ static struct error *check_local_file(const struct binary *binary, const struct 
         has_inode && (binary->inode != file->status.st_ino ||
                       (binary->generation && file->generation && binary->generation != file->generation));
     struct timespec written = set->recording ? set->recording->origin.written : (struct timespec){0};
-    if (is_replaced || (written.tv_sec && is_later(file->status.st_mtim, written)))
+    bool was_overwritten = locate_enclosure(binary, ENCLOSED_OVERWRITTEN).size;
+    if (is_replaced || was_overwritten || (written.tv_sec && is_later(file->status.st_mtim, written)))
         return error_new("%s has changed since it was recorded", file->path);
     return NULL;
 }
@@ -123,31 +125,94 @@ char *locate_in_perf_cache(const struct build_id *id, const char *name)
                : NULL;
 }
 
-/* Stripping keeps the build id, so the larger of two copies has more to tell. */
-static void prefer_cached(struct elf_file **file)
+struct elf_file *locate_cached_file(const struct build_id *id, enum cache_kind kind)
 {
-    const struct build_id *id = &(*file)->build_id;
-    struct elf_file *cached = cache_size_of(id, CACHED_BINARY) > (*file)->bytes.size
-                                  ? open_with_id(cache_find(id, CACHED_BINARY), id)
-                                  : NULL;
-    if (cached) {
-        elf_file_destroy(*file);
-        *file = cached;
-    }
+    return open_with_id(cache_find(id, kind), id);
+}
+
+/* The stand-in keeps the path and the dates of the original. */
+static void replace_file(struct elf_file **file, struct elf_file *stand_in)
+{
+    free(stand_in->path);
+    stand_in->path = TAKE((*file)->path);
+    stand_in->status = (*file)->status;
+    stand_in->generation = (*file)->generation;
+    elf_file_destroy(*file);
+    *file = stand_in;
+}
+
+/* Packages replace their files by renaming, which leaves a mapping as it was. */
+static bool is_of_package(const char *path)
+{
+    static const char *const folders[] = {"/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/", "/nix/store/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (text_after(path, folders[i]))
+            return !text_after(path, "/usr/local/");
+    return false;
+}
+
+static bool was_made_after(const char *path, struct timespec time)
+{
+    struct statx status;
+    return statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 && (status.stx_mask & STATX_BTIME) &&
+           is_later((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec}, time);
+}
+
+/* Stripping keeps the build id, so the larger of two copies has more to tell. And cohort never writes into a
+ * file of the cache, so an equal one is safer to map. Says whether it took one. */
+static bool prefer_cached(const struct binary *binary, struct elf_file **file)
+{
+    const struct elf_file *local = *file;
+    u64 size = cache_size_of(&local->build_id, CACHED_BINARY);
+    bool is_larger = size > local->bytes.size;
+    if (!is_larger && (size < local->bytes.size || is_of_package(binary->path)))
+        return false;
+    AUTO(elf_file) cached = locate_cached_file(&local->build_id, CACHED_BINARY);
+    /* With no build id in the recording, offsets are taken as they are, so the layout must be the same. */
+    if (!cached || !layout_has_same_code(cached, local, !binary->build_id.size))
+        return false;
+    if (!is_larger && !(was_made_after(cached->path, local->status.st_mtim) && layout_is_copy(cached, local)))
+        return false;
+    replace_file(file, TAKE(cached));
+    return true;
+}
+
+/* A build may overwrite the file at any time. A live session needs it for long, and so spends more on copies
+ * than a report does. Beyond the limits a change is only noticed. */
+static void make_private(const struct binary *binary, struct elf_file **file)
+{
+    enum { MIB = 1 << 20 };
+    struct binary_set *set = binary->set;
+    size_t largest = set->recording ? 2 * MIB : 256 * MIB;
+    size_t most_in_all = set->recording ? 8 * MIB : 1024 * MIB;
+    size_t size = (*file)->bytes.size;
+    if ((*file)->is_private || set->reads_only_build_ids || is_of_package((*file)->path) || size > largest ||
+        atomic_fetch_add(&set->copied_bytes, size) + size > most_in_all)
+        return;
+    struct elf_file *copy = elf_file_copy(*file);
+    if (copy)
+        replace_file(file, copy);
 }
 
 struct error *locate_file(const struct binary *binary, struct elf_file **file)
 {
     const struct build_id *id = &binary->build_id;
-    bool is_vdso = binary->kind == BINARY_VDSO, has_symfs = binary->set->settings.symfs && !is_vdso;
+    bool is_vdso = binary->kind == BINARY_VDSO;
+    bool has_symfs = binary->set->settings.symfs && !is_vdso;
     *file = locate_enclosed_file(binary, ENCLOSED_BINARY);
-    AUTO(error) error = *file ? NULL : has_symfs ? open_under_symfs(binary, file) : open_local(binary, file);
-    if (!error && !has_symfs && !(*file)->image)
-        prefer_cached(file);
+    if (*file)
+        return NULL;
+    AUTO(error) error = has_symfs ? open_under_symfs(binary, file) : open_local(binary, file);
+    if (!error && !is_vdso && (has_symfs || !prefer_cached(binary, file)))
+        make_private(binary, file);
     if (!error || has_symfs)
         return TAKE(error);
-    *file = open_with_id(cache_find(id, CACHED_BINARY), id);
-    *file = *file ? *file : open_mapped(binary);
+    *file = locate_cached_file(id, CACHED_BINARY);
+    if (!*file) {
+        *file = open_mapped(binary);
+        if (*file && !is_of_package(binary->path))
+            make_private(binary, file);
+    }
     *file = *file ? *file : open_with_id(locate_in_perf_cache(id, is_vdso ? "vdso" : "elf"), id);
     *file =
         *file ? *file : open_with_id(downloader_fetch(&binary->set->downloader, id, false, binary->name), id);
@@ -185,10 +250,20 @@ struct elf_file *locate_debug_file(const struct binary *binary)
     struct elf_file *file = locate_enclosed_file(binary, ENCLOSED_DEBUG_FILE);
     file = file ? file : open_by_build_id(id, binary->set->settings.symfs);
     file = file ? file : open_by_build_id(id, "");
-    file = file ? file : locate_debug_link(binary);
-    file = file ? file : open_with_id(cache_find(id, CACHED_DEBUG_FILE), id);
+    if (!file) {
+        file = locate_debug_link(binary);
+        if (file)
+            make_private(binary, &file);
+    }
+    file = file ? file : locate_cached_file(id, CACHED_DEBUG_FILE);
     file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
     return file ? file : open_with_id(downloader_fetch(&binary->set->downloader, id, true, binary->name), id);
+}
+
+struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id)
+{
+    struct elf_file *file = open_by_build_id(id, "");
+    return file || path[0] != '/' ? file : open_with_id(text_copy(path), id);
 }
 
 struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes)
@@ -202,7 +277,7 @@ struct error *locate_jit_file(const struct binary *binary, struct mapped_file *f
     AUTO_FREE char *path = text_format("%s%s", set->settings.symfs ? set->settings.symfs : "", binary->path);
     AUTO_CLOSE int fd = -1;
     TRY(file_open_regular(path, &fd));
-    TRY(mapped_file_init(file, fd));
+    TRY(mapped_file_init(file, fd, path));
     *bytes = (struct span){file->bytes, file->size};
     return NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "perfdata/enclosures.h"
 #include "symbols/binary_set.h"
+#include "symbols/cache.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -17,6 +18,12 @@ struct elf_file *locate_debug_file(const struct binary *binary);
 
 /* The same by its debug link alone. */
 struct elf_file *locate_debug_link(const struct binary *binary);
+
+/* The file in which dwz has put what several debug files share, or NULL. */
+struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id);
+
+/* A sound copy in the cache, which now counts as used; or NULL. */
+struct elf_file *locate_cached_file(const struct build_id *id, enum cache_kind kind);
 
 /* The map or the dump of JIT code. `file` holds the bytes if they are not in the recording. */
 MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file,

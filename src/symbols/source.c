@@ -5,6 +5,7 @@
 #include "symbols/locate.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 
 enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
 
@@ -32,13 +33,18 @@ struct subprogram {
 
 struct unit {
     Dwarf_Die die;
+    Dwarf_Die split; /* its part in a .dwo file, if it has one */
     bool was_skimmed, is_read, has_lines;
     struct range_list subprogram_ranges;
     struct line_table lines;
 };
 
 struct source {
+    const struct elf_file *file;
     struct dwarf_image image;
+    struct elf_file *shared_file; /* of dwz, or NULL */
+    struct dwarf_image shared_image;
+    struct string_table texts; /* copies of those that have been handed out */
     struct range_list unit_ranges;
     VECTOR(struct unit) units;
     VECTOR(struct subprogram) subprograms;
@@ -65,11 +71,40 @@ static u32 find_owner(const struct range_list *sorted, u64 address)
     return NO_ID;
 }
 
+/* libdw would map the file where no change is seen, and take it whatever its build id. */
+static void open_shared_file(struct source *source)
+{
+    const char *path;
+    const void *id_bytes;
+    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(source->image.dwarf, &path, &id_bytes);
+    if (id_size <= 0)
+        return;
+    struct build_id id = build_id_from(id_bytes, (size_t)id_size);
+    source->shared_file = locate_shared_debug_file(path, &id);
+    if (source->shared_file)
+        dwarf_image_init(&source->shared_image, source->shared_file);
+    if (!source->shared_image.dwarf) {
+        dwarf_image_deinit(&source->shared_image);
+        dwarf_image_init_empty(&source->shared_image);
+    }
+    dwarf_setalt(source->image.dwarf, source->shared_image.dwarf);
+}
+
+static bool has_changed(const struct source *source)
+{
+    return elf_file_has_changed(source->file) || elf_file_has_changed(source->shared_file);
+}
+
 /* By the units' own ranges, because clang writes no .debug_aranges. */
 static struct source *source_create(const struct elf_file *file)
 {
     struct source *source = NEW(struct source);
+    source->file = file;
+    if (has_changed(source))
+        return source;
     dwarf_image_init(&source->image, file);
+    if (source->image.dwarf)
+        open_shared_file(source);
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; source->image.dwarf && dwarf_get_units(source->image.dwarf, unit, &unit, NULL,
                                                                        NULL, &die, NULL) == 0;)
@@ -92,6 +127,9 @@ void source_destroy(struct source *source)
     vector_deinit(&source->subprograms);
     vector_deinit(&source->calls);
     dwarf_image_deinit(&source->image);
+    dwarf_image_deinit(&source->shared_image);
+    elf_file_cleanup(&source->shared_file);
+    string_table_deinit(&source->texts);
     free(source);
 }
 
@@ -119,7 +157,7 @@ void binary_load_source(struct binary *binary)
 struct Dwarf *source_dwarf(struct binary *binary)
 {
     binary_load_source(binary);
-    return binary->source ? binary->source->image.dwarf : NULL;
+    return binary->source && !has_changed(binary->source) ? binary->source->image.dwarf : NULL;
 }
 
 static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent,
@@ -139,6 +177,23 @@ static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Di
     }
 }
 
+/* libdw finds and maps a .dwo file by itself, so the mapping is made a copy before anything is kept. */
+static void open_split_unit(struct unit *unit)
+{
+    u8 type = 0;
+    Dwarf_Die split = {0};
+    foreign_mapping_begin();
+    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    bool is_split = type == DW_UT_skeleton && split.addr;
+    size_t size = 0;
+    char *bytes = is_split ? elf_rawfile(dwarf_getelf(dwarf_cu_getdwarf(split.cu)), &size) : NULL;
+    /* Where libelf could not map the file, it has read it into the heap. */
+    bool is_mapped = bytes && (uintptr_t)bytes % (size_t)getpagesize() == 0;
+    bool is_steady = !is_mapped || foreign_mapping_detach(bytes, size);
+    if (foreign_mapping_end() && is_split && is_steady)
+        unit->split = split;
+}
+
 /* Functions inside functions and types, such as lambdas, are looked for only once one turns out to be
  * missing. */
 static struct subprogram *find_subprogram(struct source *source, struct unit *unit, u64 address)
@@ -147,14 +202,12 @@ static struct subprogram *find_subprogram(struct source *source, struct unit *un
         u32 found = find_owner(&unit->subprogram_ranges, address);
         if (found != NO_ID || unit->is_read)
             return found == NO_ID ? NULL : &source->subprograms.items[found];
-        u8 type = 0;
-        Dwarf_Die split = {0};
-        dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+        if (!unit->was_skimmed)
+            open_split_unit(unit);
         unit->is_read = unit->was_skimmed;
         unit->was_skimmed = true;
         unit->subprogram_ranges.count = 0;
-        index_subprograms(source, unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die,
-                          unit->is_read, 0);
+        index_subprograms(source, unit, unit->split.addr ? &unit->split : &unit->die, unit->is_read, 0);
         vector_sort_by_key(&unit->subprogram_ranges);
     }
 }
@@ -235,14 +288,15 @@ static struct line_table *lines_of(struct source *source, struct unit *unit)
     return &unit->lines;
 }
 
-static const char *name_of(Dwarf_Die *die)
+static const char *name_of(struct source *source, Dwarf_Die *die)
 {
     static const unsigned kinds[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     Dwarf_Attribute attribute;
     const char *name = NULL;
     for (size_t i = 0; !name && i < COUNT_OF(kinds); i++)
         name = dwarf_formstring(dwarf_attr_integrate(die, kinds[i], &attribute));
-    return name ? name : "??";
+    u32 id = string_table_intern(&source->texts, name ? name : "??");
+    return string_table_text(&source->texts, id);
 }
 
 /* The calls of a split unit too count their files in the table of its skeleton. */
@@ -269,7 +323,7 @@ static void look_up(struct source *source, u64 address, bool with_inlines, bool 
     for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID;
          call = source->calls.items[call].caller) {
         struct inlined_call *own = &source->calls.items[call];
-        here.name = own->name = own->name ? own->name : name_of(&own->die);
+        here.name = own->name = own->name ? own->name : name_of(source, &own->die);
         vector_push(calls, here);
         here = with_lines ? call_site(source, unit, &own->die) : (struct source_call){0};
     }
@@ -287,6 +341,11 @@ void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool 
         return;
     }
     pthread_mutex_lock(&binary->source_lock);
-    look_up(binary->source, address, with_inlines, with_lines, calls);
+    if (!has_changed(binary->source))
+        look_up(binary->source, address, with_inlines, with_lines, calls);
+    if (has_changed(binary->source)) {
+        calls->count = 0;
+        vector_extend(calls, 1);
+    }
     pthread_mutex_unlock(&binary->source_lock);
 }

@@ -20,12 +20,15 @@ static struct error *read_source(const char *path, struct source_file *source)
     AUTO_CLOSE int fd = -1;
     SCOPED(mapped_file) file = {0};
     TRY(file_open_regular(path, &fd));
-    TRY(mapped_file_init(&file, fd));
+    TRY(mapped_file_init(&file, fd, path));
     if (file.size > LARGEST)
         return error_new("%s is larger than the limit of 64 MiB", path);
     struct stat status;
     source->changed = fstat(fd, &status) == 0 ? status.st_mtime : 0;
-    source->text = plain_copy(file.bytes, file.size);
+    AUTO_FREE char *text = plain_copy(file.bytes, file.size);
+    if (mapped_file_has_changed(&file))
+        return error_new("%s changed while it was being read", path);
+    source->text = TAKE(text);
     return NULL;
 }
 
@@ -36,6 +39,7 @@ static struct error *read_text(const struct source_texts *texts, const char *pat
     if (!enclosed.size)
         enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
     if (enclosed.size) {
+        TRY(recording_check(texts->recording));
         source->text = plain_copy(enclosed.bytes, enclosed.size);
         return NULL;
     }

@@ -11,8 +11,8 @@
 
 static SCREEN *terminal;
 static attr_t looks[LOOK_COUNT];
-static const int fatal_signals[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGABRT,
-                                    SIGSEGV, SIGBUS, SIGFPE,  SIGILL};
+/* Faults are left to the owner of the process, which may survive them, and else runs `restoration`. */
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGFPE, SIGILL};
 static struct sigaction earlier_actions[COUNT_OF(fatal_signals)];
 
 static void restore_terminal(void *context)

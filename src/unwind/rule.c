@@ -132,7 +132,8 @@ static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset,
         return;
     }
     u64 address = binary_address_of(binary, offset);
-    if (!binary->file || binary->file->header.e_machine != architecture->machine) {
+    if (!binary->file || binary->file->header.e_machine != architecture->machine ||
+        binary_has_changed(binary)) {
         rule->kind = RULE_NO_BINARY;
         return;
     }
@@ -143,8 +144,9 @@ static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset,
     if (read_table(book, eh_frame_of(book, binary), address, rule))
         return;
     const struct symbol *symbol = binary_symbol_at(binary, offset);
-    if (symbol && (is_entry_point(symbol->name) || text_ends_with(symbol->name, "@plt")))
-        rule->kind = is_entry_point(symbol->name) ? RULE_OUTERMOST : RULE_STUB;
+    const char *name = symbol ? binary_symbol_name(binary, symbol) : "";
+    if (is_entry_point(name) || text_ends_with(name, "@plt"))
+        rule->kind = is_entry_point(name) ? RULE_OUTERMOST : RULE_STUB;
     else if (!read_debug_frame(book, binary, address, rule))
         rule->kind = address - binary->file->header.e_entry < ENTRY_CODE_SIZE && binary->file->header.e_entry
                          ? RULE_OUTERMOST
@@ -157,6 +159,10 @@ const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary
     memset(&draft, 0, sizeof draft);
     pthread_mutex_lock(&binary->lock);
     fill_rule(book, binary, offset, &draft.rule);
+    if (binary->kind == BINARY_FILE && binary_has_changed(binary)) {
+        memset(&draft, 0, sizeof draft);
+        draft.rule.kind = RULE_NO_BINARY;
+    }
     pthread_mutex_unlock(&binary->lock);
     const struct rule *rule =
         keep(book, &draft, sizeof draft.rule + draft.rule.count * sizeof(struct recovery));

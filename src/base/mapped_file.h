@@ -1,0 +1,44 @@
+/* A read-only view of a whole file, which may shrink or be overwritten while it is mapped.
+ *
+ * The bytes of such a file cannot be trusted. So whoever takes something from a mapping copies it, and then
+ * asks mapped_file_has_changed. Reading a page that is gone raises SIGBUS: the owner of the process passes
+ * that to mapped_files_absorb_fault, after which the page reads as zeros. Any thread may read and ask. */
+#pragma once
+
+#include "base/error.h"
+#include "base/notes.h"
+
+/* Zero is the empty one. */
+struct mapped_file {
+    const u8 *bytes;
+    size_t size;
+    struct mapping_watch *watch;
+};
+
+/* The descriptor stays the caller's, and may be closed at once. `name` is for messages. */
+MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd, const char *name);
+void mapped_file_deinit(struct mapped_file *file);
+
+/* Whether the file has lost its last page, as under cp and the shell's >, or has other bytes near its start.
+ * Growing, being touched, renamed or deleted are no change. It makes no system call, and stays true. */
+bool mapped_file_has_changed(const struct mapped_file *file);
+
+/* Stops the pages between two offsets from counting as our memory. They can still be read. */
+void mapped_file_release(const struct mapped_file *file, size_t start, size_t end);
+
+/* Notes each file that has been found changed, also if it is no longer mapped. */
+void mapped_files_explain(struct notes *notes);
+
+/* These two bracket a call in which a library maps a file by itself. The second says whether every page that
+ * this thread read in between was there. */
+void foreign_mapping_begin(void);
+bool foreign_mapping_end(void);
+
+/* Replaces a library's mapping of a whole file by a copy, at the same address. Says whether it could. */
+bool foreign_mapping_detach(void *bytes, size_t size);
+
+/* For a handler of SIGBUS. Says whether the address is in a mapped file, and can now be read. */
+bool mapped_files_absorb_fault(const void *address);
+
+/* For a handler of a crash: the name of a mapped file that has changed, or NULL. */
+const char *mapped_files_find_changed(void);
