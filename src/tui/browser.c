@@ -230,8 +230,7 @@ bool browser_run(struct browser *browser, bool waits)
                 return true;
             key = screen_key(true);
         }
-        /* A terminal that has gone gives nothing but errors. */
-        if (key == ERR ? !isatty(STDIN_FILENO) : !take_key(browser, key))
+        if (key == KEY_TERMINAL_GONE || (key != ERR && !take_key(browser, key)))
             return false;
     }
 }

@@ -32,5 +32,5 @@ bool browser_is_busy(const struct browser *browser);
 bool browser_annotate(struct browser *browser, const char *name);
 
 /* Acts on the keys that have come, and draws. With `waits` it goes on until the user quits. False once they
- * have. */
+ * have, or once the terminal has gone. */
 bool browser_run(struct browser *browser, bool waits);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/undo.h"
 
+#include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
@@ -41,6 +42,16 @@ static void leave_and_die(int signal)
     raise(signal);
 }
 
+/* A signal that is ignored, as under nohup, is not fatal. */
+static void catch_fatal_signals(void)
+{
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+        sigaction(fatal_signals[i], NULL, &earlier_actions[i]);
+        if (earlier_actions[i].sa_handler != SIG_IGN)
+            sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = leave_and_die}, NULL);
+    }
+}
+
 static void choose_looks(void)
 {
     static const struct {
@@ -68,8 +79,7 @@ struct error *screen_open(void)
     /* Names are UTF-8, and so is any terminal, whatever the locale says. */
     if (!setlocale(LC_CTYPE, "") || !text_equal(nl_langinfo(CODESET), "UTF-8"))
         setlocale(LC_CTYPE, "C.UTF-8");
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = leave_and_die}, &earlier_actions[i]);
+    catch_fatal_signals();
     terminal = newterm(NULL, stdout, stdin);
     if (!terminal) {
         restore_actions();
@@ -99,7 +109,12 @@ void screen_close(void)
 int screen_key(bool waits)
 {
     nodelay(stdscr, !waits);
+    errno = 0;
     int key = getch();
+    /* A terminal that has hung up is no terminal any more. One that we have lost to another job refuses to be
+     * read. */
+    if (key == ERR && (errno == EIO || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)))
+        return KEY_TERMINAL_GONE;
     return key == KEY_ENTER || key == '\r' ? '\n' : key == 127 || key == '\b' ? KEY_BACKSPACE : key;
 }
 

@@ -23,7 +23,7 @@ enum look {
     LOOK_COUNT
 };
 
-enum { KEY_ESCAPE = 27 };
+enum { KEY_ESCAPE = 27, KEY_TERMINAL_GONE = ERR - 1 };
 
 /* Whether standard input and output are a terminal that can do it. */
 bool screen_is_possible(void);
@@ -31,7 +31,7 @@ bool screen_is_possible(void);
 MUST_CHECK struct error *screen_open(void);
 void screen_close(void);
 
-/* The next key, or ERR if none has come and `waits` is false. */
+/* The next key; ERR if none has come; or KEY_TERMINAL_GONE if none ever will. */
 int screen_key(bool waits);
 
 /* Draws text, escaped, in at most `width` columns; what does not fit ends in an ellipsis. Returns the columns
