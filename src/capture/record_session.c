@@ -148,9 +148,6 @@ static struct ending ending_of(const struct run *run)
 static struct error *drain_until_the_end(struct session *session)
 {
     struct run *run = session->run;
-    /* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot
-     * wait. */
-    setpriority(PRIO_PROCESS, (id_t)gettid(), -20);
     for (u64 round_time = FIRST_ROUND_TIME; run->end == RUN_GOES_ON;
          round_time = MIN(round_time * 3 / 2, ROUND_TIME)) {
         bool switches = TAKE(run->was_prodded) && session->request->recorder.switching.on_signal;
@@ -174,6 +171,19 @@ static struct error *drain_until_the_end(struct session *session)
     return finish_writing(session);
 }
 
+/* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot wait.
+ * What it does afterwards, and any thread that it then starts, has the user's priority again. */
+static struct error *drain_with_priority(struct session *session)
+{
+    enum { HIGHEST_PRIORITY = -20 };
+    id_t thread = (id_t)gettid();
+    int usual_priority = getpriority(PRIO_PROCESS, thread);
+    setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);
+    struct error *error = drain_until_the_end(session);
+    setpriority(PRIO_PROCESS, thread, usual_priority);
+    return error;
+}
+
 struct error *record_session_run(const struct record_request *request, struct record_result *result,
                                  struct notes *notes)
 {
@@ -183,7 +193,7 @@ struct error *record_session_run(const struct record_request *request, struct re
     struct error *error = start(&session);
     result->exit_status = session.run->exit_status;
     TRY(error);
-    TRY(drain_until_the_end(&session));
+    TRY(drain_with_priority(&session));
     run_finish(session.run, notes);
     const struct recorder *recorder = session.recorder;
     const char *first =
