@@ -1,6 +1,7 @@
 #include "commands/input_options.h"
 
 #include "base/file.h"
+#include "base/name_list.h"
 #include "commands/messages.h"
 #include "commands/standard_input.h"
 #include "commands/target_options.h"
@@ -24,8 +25,7 @@ const struct option input_options[] = {
     OPTION_END,
 };
 
-/* Commas inside the brackets of a C++ name do not end it. As in perf, file://PATH gives one name on each
- * line. */
+/* As in perf, file://PATH gives one name on each line. */
 struct error *option_add_names(const struct option *option, void *field, const char *value)
 {
     struct text_list *names = field;
@@ -35,12 +35,7 @@ struct error *option_add_names(const struct option *option, void *field, const c
         TRY(file_read(text_after(value, "file://"), &text, NULL));
         text_list_split(names, text_without_mark(text), "\r\n");
     } else {
-        int depth = 0;
-        for (char *next = text = text_copy(value); *next; next++) {
-            depth += (*next == '<' || *next == '(') - (*next == '>' || *next == ')');
-            *next = *next == ',' && depth <= 0 ? '\n' : *next;
-        }
-        text_list_split(names, text, "\n");
+        name_list_split(names, value);
     }
     return names->count == before ? error_new("the list is empty") : NULL;
 }
