@@ -2,6 +2,8 @@
 
 #include "capture/trial.h"
 #include "events/hybrid.h"
+#include "events/identity.h"
+#include "events/names.h"
 #include "events/parser.h"
 #include "events/together.h"
 #include "host/permissions.h"
@@ -21,11 +23,19 @@ static void planner_deinit(struct planner *planner)
     pmu_list_deinit(&planner->pmus);
 }
 
+static bool has_general_name(const struct event *event)
+{
+    AUTO_FREE char *base = event_base_name(event);
+    return event_code_find(base, &(struct event_code){0});
+}
+
+/* A formula finds an event by its name. Only general names, such as faults and page-faults, stand for each
+ * other. */
 static bool holds(const struct event_list *list, const struct event *wanted)
 {
     FOR_EACH (event, &list->events)
-        if (event->attr.type == wanted->attr.type && event->attr.config == wanted->attr.config &&
-            event->attr.config1 == wanted->attr.config1 && events_share_privilege(event, wanted))
+        if (events_agree(event, wanted, ASPECT_ALL) &&
+            (text_equal(event->name, wanted->name) || has_general_name(wanted)))
             return true;
     return false;
 }
@@ -104,15 +114,27 @@ static bool is_served(const struct event_list *events, const struct metric *metr
     return false;
 }
 
-/* A built-in metric takes the modifiers of the events that the user gave it. */
-static const char *modifiers_for(const struct event_list *written, const struct metric *metric)
+/* The modifiers that say where an event counts, with their colon; or an empty text. The caller frees it. */
+static char *privilege_of(const struct event *event)
 {
+    const struct perf_event_attr *attr = &event->attr;
+    bool has_levels = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv;
+    AUTO_FREE char *letters = text_format(
+        "%s%s%s%s%s%s", has_levels && !attr->exclude_user ? "u" : "",
+        has_levels && !attr->exclude_kernel ? "k" : "", has_levels && !attr->exclude_hv ? "h" : "",
+        attr->exclude_host ? "G" : "", attr->exclude_guest ? "H" : "", attr->exclude_idle ? "I" : "");
+    return text_format("%s%s", *letters ? ":" : "", letters);
+}
+
+/* A built-in metric takes the modifiers of the events that the user gave it. The caller frees them. */
+static char *modifiers_for(const struct event_list *written, const struct metric *metric)
+{
+    const struct event plain = {0};
     for (size_t i = 0; metric->builtin && i < metric->formula.operands.count; i++)
         FOR_EACH (event, &written->events)
-            if (event->attr.exclude_user != event->attr.exclude_kernel &&
-                metric_operand_match(metric, i, event))
-                return event->attr.exclude_user ? ":k" : ":u";
-    return "";
+            if (!events_agree(event, &plain, ASPECT_PRIVILEGE) && metric_operand_match(metric, i, event))
+                return privilege_of(event);
+    return text_copy("");
 }
 
 static struct error *add_operand(const struct planner *planner, struct event_list *need,
@@ -120,8 +142,8 @@ static struct error *add_operand(const struct planner *planner, struct event_lis
 {
     const char *name = metric->formula.operands.items[operand];
     bool wants_cpu_clock = planner->is_for_sampling && metric->builtin && text_equal(name, "task-clock");
-    AUTO_FREE char *text =
-        text_format("%s%s", wants_cpu_clock ? "cpu-clock" : name, modifiers_for(planner->written, metric));
+    AUTO_FREE char *modifiers = modifiers_for(planner->written, metric);
+    AUTO_FREE char *text = text_format("%s%s", wants_cpu_clock ? "cpu-clock" : name, modifiers);
     struct error *error = error_wrap(event_list_parse(need, text), "the metric %s", metric->name);
     return strpbrk(name, "/-") ? error_hint(error, "In a formula, / and - need spaces round them.") : error;
 }
@@ -168,6 +190,20 @@ static void explain_left_out(const struct planner *planner, const struct text_li
     }
 }
 
+/* Adds a set's events to the first group, if that is the only one and they can run in it. */
+static bool join_only_group(const struct planner *planner, const struct event_list *set)
+{
+    struct event_list *events = planner->written;
+    if (events->groups.count != 1)
+        return false;
+    if (needs_counters(set) && !(is_supported(planner, set) && union_runs(planner, events, set)))
+        return false;
+    FOR_EACH (event, &set->events)
+        if (!holds(events, event))
+            event_list_add_member(events, event_copy(event))->is_weak = false;
+    return true;
+}
+
 struct error *plan_events(struct event_list *events, const struct plan_request *request, struct notes *notes)
 {
     SCOPED(planner) planner = {.written = events, .is_for_sampling = request->is_for_sampling};
@@ -184,7 +220,8 @@ struct error *plan_events(struct event_list *events, const struct plan_request *
             TRY(plan_metric(&planner, metric));
 
     FOR_EACH (set, &planner.sets)
-        event_list_copy_group(events, set, 0);
+        if (!request->wants_one_group || !join_only_group(&planner, set))
+            event_list_copy_group(events, set, 0);
     return event_list_split_by_core_kind(events, &planner.pmus);
 }
 
@@ -194,8 +231,7 @@ static bool pass_fits(const struct event_list *events, u32 pass, const struct ev
 {
     AUTO_VECTOR(struct event) together = {0};
     FOR_EACH (event, &events->events) {
-        bool is_rival = event->cpus.count == newcomer->cpus.count &&
-                        (!event->cpus.count || event->cpus.items[0] == newcomer->cpus.items[0]);
+        bool is_rival = events_agree(event, newcomer, ASPECT_CPUS);
         if (event->pass == pass && is_rival && event_needs_counter(event) && event_is_supported(event))
             vector_push(&together, *event);
     }

@@ -11,6 +11,7 @@ struct plan_request {
      * lacks them. */
     const struct text_list *wishes;
     bool is_for_sampling;
+    bool wants_one_group; /* what is added joins the user's one group, for as long as that fits */
 };
 
 /* Adds to the user's events, and then opens every group once for each kind of core. */

@@ -1,6 +1,7 @@
 #include "events/event.h"
 
 #include "base/text.h"
+#include "events/identity.h"
 
 #include <strings.h>
 
@@ -177,11 +178,7 @@ struct error *event_list_find(const struct event_list *list, const char *name, u
 /* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */
 bool events_count_alike(const struct event *a, const struct event *b)
 {
-    const struct perf_event_attr *x = &a->attr, *y = &b->attr;
-    bool is_generic =
-        x->type == PERF_TYPE_HARDWARE || x->type == PERF_TYPE_SOFTWARE || x->type == PERF_TYPE_HW_CACHE;
-    return text_equal(a->name, b->name) ||
-           (is_generic && x->type == y->type && x->config == y->config &&
-            x->exclude_user == y->exclude_user && x->exclude_kernel == y->exclude_kernel &&
-            a->is_off_cpu == b->is_off_cpu);
+    u32 type = a->attr.type;
+    bool is_generic = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE;
+    return text_equal(a->name, b->name) || (is_generic && events_agree(a, b, ASPECT_SOURCE | ASPECT_LEVELS));
 }

@@ -77,18 +77,29 @@ static struct error *add_named(struct metric_list *metrics, const char *name)
                       "'cohort list metric' shows the built-in ones. Define your own as 'NAME=FORMULA'.");
 }
 
+static void metric_deinit(struct metric *metric)
+{
+    free(metric->name);
+    free(metric->text);
+    formula_deinit(&metric->formula);
+}
+
 static struct error *add_defined(struct metric_list *metrics, const char *name, const char *text)
 {
     if (!*name)
         return error_new("a metric needs a name before its =");
-    if (metric_list_find(metrics, name))
+    const struct metric *earlier = metric_list_find(metrics, name);
+    if (earlier && !earlier->builtin)
         return error_new("the metric %s is given twice", name);
     SCOPED(formula) formula = {0};
     TRY(formula_parse(&formula, text));
     if (!formula.operands.count)
         return error_new("the formula of %s names no event", name);
-    vector_push(metrics, (struct metric){text_copy(name), formula, text_format("%s=%s", name, text),
-                                         .is_requested = true});
+    /* The user's own definition wins over a built-in metric of that name, whichever came first. */
+    struct metric *metric = earlier ? &metrics->items[earlier - metrics->items] : vector_extend(metrics, 1);
+    metric_deinit(metric);
+    *metric =
+        (struct metric){text_copy(name), formula, text_format("%s=%s", name, text), .is_requested = true};
     formula = (struct formula){0};
     return NULL;
 }
@@ -108,11 +119,8 @@ struct error *metric_list_add(struct metric_list *metrics, const char *text)
 
 void metric_list_deinit(struct metric_list *metrics)
 {
-    FOR_EACH (metric, metrics) {
-        free(metric->name);
-        free(metric->text);
-        formula_deinit(&metric->formula);
-    }
+    FOR_EACH (metric, metrics)
+        metric_deinit(metric);
     vector_deinit(metrics);
 }
 
@@ -122,29 +130,32 @@ bool metric_operand_is_time(const struct metric *metric, size_t operand)
     return text_equal(name, OPERAND_DURATION) || (metric->builtin && text_equal(name, OPERAND_OWN_TIME));
 }
 
-bool events_share_privilege(const struct event *a, const struct event *b)
+/* Whether the terms that follow an event's name say only how to sample it, unlike a mask or a threshold. */
+static bool only_sets_rate(const char *terms)
 {
-    const struct perf_event_attr *x = &a->attr, *y = &b->attr;
-    return x->exclude_user == y->exclude_user && x->exclude_kernel == y->exclude_kernel &&
-           x->exclude_hv == y->exclude_hv && x->exclude_host == y->exclude_host &&
-           x->exclude_guest == y->exclude_guest && x->exclude_idle == y->exclude_idle;
+    SCOPED(text_list) each = {0};
+    text_list_split(&each, terms ? terms : "", ",/");
+    FOR_EACH (term, &each)
+        if (!text_after(*term, "period=") && !text_after(*term, "freq="))
+            return false;
+    return true;
 }
 
-/* What an event counts, whatever it is called: its attr says, or else a name like cpu/instructions/ does. */
-static struct event_code code_of(const struct event *event)
+/* What an event counts, whatever it is called: its attr says, or else a name like cpu/instructions/ does.
+ * False if no general name stands for that. */
+static bool find_code_of(const struct event *event, struct event_code *code)
 {
     AUTO_FREE char *base = event_base_name(event);
-    char *rest = base, *first = strsep(&rest, "/"),
-         *inside = rest               ? strsep(&rest, "/,")
-                   : event->core_kind ? first
-                                      : NULL;
-    struct event_code code;
-    if (inside && event_code_find(inside, &code) && code.type != PERF_TYPE_RAW)
-        return code;
-    code = (struct event_code){event->attr.type, event->attr.config};
-    if (code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE)
-        code.config &= PERF_HW_EVENT_MASK;
-    return code;
+    char *rest = base;
+    if (!event->core_kind)
+        strsep(&rest, "/");
+    const char *inside = strsep(&rest, "/,");
+    if (inside && event_code_find(inside, code) && code->type != PERF_TYPE_RAW)
+        return only_sets_rate(rest);
+    *code = (struct event_code){event->attr.type, event->attr.config};
+    if (code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE)
+        code->config &= PERF_HW_EVENT_MASK;
+    return !event->attr.config1 && !event->attr.config2;
 }
 
 static bool is_clock(struct event_code code)
@@ -155,14 +166,43 @@ static bool is_clock(struct event_code code)
 static enum match match_thing(const struct metric *metric, const char *wanted_base, const struct event *event)
 {
     AUTO_FREE char *base = event_base_name(event);
-    struct event_code wanted, counted = code_of(event);
+    struct event_code wanted;
+    struct event_code counted;
     if (strcasecmp(base, wanted_base) == 0)
         return MATCH_EXACT;
-    if (!event_code_find(wanted_base, &wanted))
+    if (!event_code_find(wanted_base, &wanted) || !find_code_of(event, &counted))
         return MATCH_NONE;
     if (wanted.type == counted.type && wanted.config == counted.config)
         return MATCH_EXACT;
     return metric->builtin && is_clock(wanted) && is_clock(counted) ? MATCH_LOOSE : MATCH_NONE;
+}
+
+/* The best match that the modifiers h, G, H and I allow. perf leaves guests out unasked, so only an event's
+ * name shows that it was given :H. */
+static enum match match_context(const char *wanted, const struct event *event)
+{
+    const char *written = event_name_modifiers(event->name);
+    const struct {
+        char letter;
+        bool holds;
+        bool was_given;
+    } modifiers[] = {
+        {'h', !event->attr.exclude_hv, strchr(written, 'h') != NULL},
+        {'G', !event->attr.exclude_guest && (event->attr.exclude_host || strchr(wanted, 'H')),
+         event->attr.exclude_host},
+        {'H', !event->attr.exclude_host && (event->attr.exclude_guest || strchr(wanted, 'G')),
+         strchr(written, 'H') != NULL},
+        {'I', event->attr.exclude_idle, event->attr.exclude_idle},
+    };
+    enum match best = MATCH_EXACT;
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++) {
+        bool is_wanted = strchr(wanted, modifiers[i].letter);
+        if (is_wanted && !modifiers[i].holds)
+            return MATCH_NONE;
+        if (!is_wanted && modifiers[i].was_given)
+            best = MATCH_LOOSE;
+    }
+    return best;
 }
 
 enum match metric_operand_match(const struct metric *metric, size_t operand, const struct event *event)
@@ -175,7 +215,8 @@ enum match metric_operand_match(const struct metric *metric, size_t operand, con
     const char *modifiers = event_name_modifiers(name);
     bool is_plain = !strpbrk(modifiers, "ukh");
     bool wants_user = is_plain || strchr(modifiers, 'u'), wants_kernel = is_plain || strchr(modifiers, 'k');
-    if (wants_user != event->attr.exclude_user && wants_kernel != event->attr.exclude_kernel)
-        return match;
-    return is_named ? MATCH_NAMED : is_plain ? MIN(match, MATCH_LOOSE) : MATCH_NONE;
+    enum match allowed = match_context(modifiers, event);
+    if (wants_user == event->attr.exclude_user || wants_kernel == event->attr.exclude_kernel)
+        allowed = MIN(allowed, is_plain ? MATCH_LOOSE : MATCH_NONE);
+    return is_named ? MAX(allowed, MATCH_NAMED) : MIN(match, allowed);
 }

@@ -56,6 +56,3 @@ enum match {
 
 /* How well an event serves as an operand. */
 enum match metric_operand_match(const struct metric *metric, size_t operand, const struct event *event);
-
-/* Whether two events exclude the same privilege levels, guests and hosts. */
-bool events_share_privilege(const struct event *a, const struct event *b);

@@ -1,23 +1,13 @@
 #include "events/together.h"
 
 #include "base/output.h"
+#include "events/identity.h"
 
 #include <math.h>
 
 static const struct event *event_at(const struct evidence *evidence, u32 event)
 {
     return &evidence->events->events.items[event];
-}
-
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? text_equal(a, b) : a == b;
-}
-
-static bool same_cpus(const struct event *a, const struct event *b)
-{
-    return a->cpus.count == b->cpus.count &&
-           (!a->cpus.count || memcmp(a->cpus.items, b->cpus.items, a->cpus.count * sizeof(u32)) == 0);
 }
 
 /* What keeps two events apart, the gravest first. */
@@ -29,11 +19,11 @@ static enum obstacle obstacle_between(const struct evidence *evidence, const str
     const struct event *a = event_at(evidence, first), *b = event_at(evidence, second);
     if (event_is_tool(a) || event_is_tool(b))
         return a->pass == b->pass ? NO_OBSTACLE : OTHER_RUN;
-    if (!same_text(a->cgroup, b->cgroup))
+    if (!events_agree(a, b, ASPECT_CGROUP))
         return OTHER_CGROUP;
-    if (!same_text(a->core_kind, b->core_kind) || !same_cpus(a, b))
+    if (!events_agree(a, b, ASPECT_CPUS))
         return OTHER_CPUS;
-    if (metric->builtin && !events_share_privilege(a, b))
+    if (metric->builtin && !events_agree(a, b, ASPECT_PRIVILEGE))
         return OTHER_PRIVILEGE;
     if (a->pass != b->pass)
         return OTHER_RUN;
@@ -185,8 +175,7 @@ static bool are_rivals(const struct evidence *evidence, const struct binding *a,
     if (a->metric != b->metric)
         return false;
     const struct event *x = event_at(evidence, binding_anchor(a)), *y = event_at(evidence, binding_anchor(b));
-    return same_text(x->cgroup, y->cgroup) && same_text(x->core_kind, y->core_kind) &&
-           (!a->metric->builtin || events_share_privilege(x, y));
+    return events_agree(x, y, ASPECT_CGROUP | ASPECT_CPUS | (a->metric->builtin ? ASPECT_PRIVILEGE : 0));
 }
 
 static void offer(struct binding_list *bindings, const struct evidence *evidence, struct binding binding)
@@ -222,9 +211,9 @@ static bool is_needless(const struct evidence *evidence, const struct binding_li
     FOR_EACH (other, bindings)
         has_sibling |= other != binding && other->metric == binding->metric;
     for (size_t i = 1; binding->metric->builtin && i < binding->metric->formula.operands.count; i++)
-        lacks_partner |=
-            binding->events[i] != NO_ID && !events_share_privilege(event_at(evidence, binding->events[0]),
-                                                                   event_at(evidence, binding->events[i]));
+        lacks_partner |= binding->events[i] != NO_ID &&
+                         !events_agree(event_at(evidence, binding->events[0]),
+                                       event_at(evidence, binding->events[i]), ASPECT_PRIVILEGE);
     return has_sibling && lacks_partner;
 }
 

@@ -1,0 +1,21 @@
+/* Whether two events are the same. This is the one place that knows all that defines an event; a caller says
+ * which aspects matter to its question. Any thread may use it. */
+#pragma once
+
+#include "events/event.h"
+
+enum event_aspect {
+    ASPECT_SOURCE =
+        1 << 0, /* what is counted: the PMU, its configs, a breakpoint's fields, a tracepoint's filter */
+    ASPECT_LEVELS = 1 << 1,  /* :u and :k */
+    ASPECT_CONTEXT = 1 << 2, /* :h, :G, :H and :I, whose defaults differ between profilers */
+    ASPECT_CPUS = 1 << 3,    /* the kind of core, and the CPUs that it can be opened on */
+    ASPECT_CGROUP = 1 << 4,
+    ASPECT_METHOD = 1 << 5, /* how it is measured: period or frequency, precision, :S, :D and :e */
+
+    ASPECT_PRIVILEGE = ASPECT_LEVELS | ASPECT_CONTEXT,
+    ASPECT_ALL = ASPECT_SOURCE | ASPECT_PRIVILEGE | ASPECT_CPUS | ASPECT_CGROUP | ASPECT_METHOD,
+};
+
+/* Whether the events are the same in each of those aspects. Their names and their groups play no part. */
+bool events_agree(const struct event *a, const struct event *b, unsigned aspects);
