@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
+#include <strings.h>
 
 const char *text_after(const char *text, const char *prefix)
 {
@@ -68,7 +69,7 @@ struct error *text_to_duration(const char *text, u64 default_unit, u64 *nanoseco
     const char *unit = text_trim(end);
 
     for (size_t i = 0; end != copy && amount >= 0 && i < COUNT_OF(units); i++) {
-        if (!text_equal(unit, units[i].name))
+        if (strcasecmp(unit, units[i].name) != 0)
             continue;
         double total = round(amount * (double)units[i].nanoseconds);
         if (total >= 0x1p63)

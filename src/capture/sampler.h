@@ -18,8 +18,9 @@ struct sampling_request {
     u64 frequency, period; /* at most one is set */
     u64 ring_pages;        /* for each CPU; 0 lets cohort choose */
     enum stack_method stacks;
-    u32 stack_size;   /* that is copied for STACKS_BY_DWARF */
-    u64 branch_types; /* PERF_SAMPLE_BRANCH_*, or 0 */
+    bool declines_stacks; /* STACKS_NONE was asked for, and is no mere default */
+    u32 stack_size;       /* that is copied for STACKS_BY_DWARF */
+    u64 branch_types;     /* PERF_SAMPLE_BRANCH_*, or 0 */
     bool with_addresses, with_cpu, with_switches, off_cpu;
     bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
     i32 clock;                /* or CLOCK_OF_PERF */

@@ -82,6 +82,7 @@ const struct option cgroup_options[] = {
 void event_request_deinit(struct event_request *request)
 {
     event_list_deinit(&request->events);
+    event_list_deinit(&request->counters);
     metric_list_deinit(&request->metrics);
     text_list_deinit(&request->cgroups);
 }
@@ -105,6 +106,9 @@ static struct error *assign_cgroups(struct event_list *list, const struct text_l
 static struct error *restrict_privilege(struct event_list *list, char modifier)
 {
     FOR_EACH (event, &list->events) {
+        /* It marks context switches, which happen only in the kernel, and measures no time on a CPU. */
+        if (event->is_off_cpu)
+            continue;
         if (event->has_privilege &&
             !(modifier == 'u' ? event->attr.exclude_kernel : event->attr.exclude_user))
             return error_new("--all-%s contradicts the modifiers of %s", modifier == 'u' ? "user" : "kernel",
@@ -120,22 +124,56 @@ static struct error *restrict_privilege(struct event_list *list, char modifier)
     return NULL;
 }
 
-struct error *event_request_finish(struct event_request *request, const struct text_list *wishes,
-                                   bool is_for_sampling, struct notes *notes)
+/* Moves the counters into the one group that there is, whose leader then reads them at each sample. */
+static struct error *attach_counters(struct event_request *request)
 {
     struct event_list *events = &request->events;
-    if (request->all_user && request->all_kernel)
-        return error_new("--all-user and --all-kernel exclude each other");
-    if (request->groups_all && events->events.count)
+    if (!request->counters.events.count)
+        return NULL;
+    if (events->groups.count != 1)
+        return error_new("--add-counter needs one event or group to sample with");
+    if (events->events.count + request->counters.events.count > EVENT_LIMIT)
+        return error_new("--add-counter: that is past the limit of %d events", EVENT_LIMIT);
+    SCOPED(event_list) counters = TAKE(request->counters);
+    FOR_EACH (counter, &counters.events) {
+        text_replace(&counter->cgroup, events->events.items[0].cgroup);
+        event_list_add_member(events, TAKE(*counter));
+    }
+    events->events.items[0].reads_group = true;
+    return NULL;
+}
+
+struct error *event_request_plan(struct event_request *request, const struct text_list *wishes,
+                                 bool is_for_sampling, struct notes *notes)
+{
+    struct event_list *events = &request->events;
+    bool has_written_events = events->events.count > 0;
+    if (request->groups_all && has_written_events)
         event_list_join(events, 0, (u32)events->events.count, NULL);
     if (request->cgroups.count > 1)
         TRY(assign_cgroups(events, &request->cgroups));
-    TRY(plan_events(events, &(struct plan_request){&request->metrics, wishes, is_for_sampling}, notes));
-    if (request->cgroups.count == 1)
-        TRY(assign_cgroups(events, &request->cgroups));
-    if (request->all_user || request->all_kernel)
-        TRY(restrict_privilege(events, request->all_user ? 'u' : 'k'));
+    /* Counters can serve a metric, so the planner sees them, unless it is to choose their leader. */
+    if (has_written_events)
+        TRY(attach_counters(request));
+    struct plan_request plan = {
+        .metrics = &request->metrics,
+        .wishes = wishes,
+        .is_for_sampling = is_for_sampling,
+        .wants_one_group = request->groups_all && request->cgroups.count <= 1,
+    };
+    TRY(plan_events(events, &plan, notes));
     metric_list_add_builtins(&request->metrics);
+    return attach_counters(request);
+}
+
+struct error *event_request_apply_to_all(struct event_request *request)
+{
+    if (request->all_user && request->all_kernel)
+        return error_new("--all-user and --all-kernel exclude each other");
+    if (request->cgroups.count == 1)
+        TRY(assign_cgroups(&request->events, &request->cgroups));
+    if (request->all_user || request->all_kernel)
+        TRY(restrict_privilege(&request->events, request->all_user ? 'u' : 'k'));
     return NULL;
 }
 
@@ -154,5 +192,6 @@ struct error *event_request_finish_for_counting(struct event_request *request, u
     SCOPED(text_list) wishes = {0};
     for (size_t level = !wants_defaults; level <= detail && level < COUNT_OF(wishes_by_detail); level++)
         text_list_split(&wishes, wishes_by_detail[level], " ");
-    return event_request_finish(request, &wishes, false, notes);
+    TRY(event_request_plan(request, &wishes, false, notes));
+    return event_request_apply_to_all(request);
 }

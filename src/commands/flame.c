@@ -74,7 +74,7 @@ static struct error *record_into(const char *path, struct flame_settings *settin
                                  struct invocation *invocation)
 {
     struct record_request *request = &settings->request;
-    request->sampling.stacks = request->sampling.stacks ? request->sampling.stacks : STACKS_BY_DWARF;
+    sampling_request_default_to_dwarf(&request->sampling);
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
     TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, &invocation->notes));
     request->events = &settings->events.events;

@@ -245,6 +245,15 @@ static struct error *refuse_letter(const struct parser *parser, char letter)
     return error;
 }
 
+/* An optional value may follow an equals sign, as in -z=3. A required one may itself be that sign, as in -x=.
+ */
+static const char *value_after_letter(const struct option *option, const char *rest)
+{
+    if (option->claims && *rest == '=')
+        return rest + 1;
+    return *rest ? rest : NULL;
+}
+
 static struct error *parse_letters(struct parser *parser, const char *word)
 {
     for (const char *letter = word + 1; *letter; letter++) {
@@ -255,7 +264,7 @@ static struct error *parse_letters(struct parser *parser, const char *word)
             return parser->wants_help ? NULL : refuse_letter(parser, *letter);
         }
         if (option->value_name)
-            return apply(parser, option, spelling, letter[1] ? letter + 1 : NULL);
+            return apply(parser, option, spelling, value_after_letter(option, letter + 1));
         TRY(apply(parser, option, spelling, NULL));
     }
     return NULL;

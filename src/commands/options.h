@@ -2,6 +2,7 @@
  * and --help both read those rows. Values borrow from argv.
  *
  * Spellings follow perf: -abc, -eVALUE, -e VALUE, --name VALUE, --name=VALUE, and --no-name for any flag.
+ * An optional value may also be given as -z=VALUE.
  * Long names are never abbreviated, so that a new option cannot change what a script means. */
 #pragma once
 

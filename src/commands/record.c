@@ -12,7 +12,6 @@ struct record_settings {
     struct event_request events;
     struct target_request target;
     struct record_request request;
-    struct text_list counters;
     bool quiet;
 };
 
@@ -30,19 +29,26 @@ static struct error *set_size(const struct option *option, void *field, const ch
     return *(u64 *)field ? NULL : error_new("it must be more than 0");
 }
 
-/* As in perf, the units of size are capitals, so that 1m is a minute. */
+/* As in perf, 1m is a minute and 1M a mebibyte. The other units may have either letter case. */
 static struct error *set_switching(const struct option *option, void *field, const char *value)
 {
     struct switch_request *request = field;
     request->on_signal |= !value || text_equal(value, "signal");
     if (!value || text_equal(value, "signal"))
         return NULL;
-    if (strpbrk(value, "BKMG"))
+    size_t length = strlen(value);
+    char last = length ? value[length - 1] : ' ';
+    if (strchr("bBkKMgG", last))
         return set_size(option, &request->bytes, value);
-    if (!isalpha((u8)value[strlen(value) - !!*value]))
+    if (!isalpha((u8)last))
         return error_new("give signal, a size such as 100M, or a time such as 30s");
     TRY(text_to_duration(value, NS_PER_SECOND, &request->nanoseconds));
     return request->nanoseconds ? NULL : error_new("it must be more than 0");
+}
+
+static struct error *add_counters(const struct option *option, void *field, const char *value)
+{
+    return event_list_parse(field, value);
 }
 
 static bool takes_no_word(const char *word)
@@ -58,8 +64,9 @@ static bool is_switch_word(const char *word)
 
 static const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
-    OPTION(0, "add-counter", "EVENTS", struct record_settings, counters,
-           "Also read these events at each sample, as the members of a group with :S"),
+    OPTION_WITH(0, "add-counter", "EVENTS", struct record_settings, events.counters,
+                "Also read these events at each sample, as the members of a group with :S",
+                .set = add_counters),
 
     OPTION_TABLE(struct record_settings, request.sampling, sampling_options),
     OPTION_TABLE(struct record_settings, request.sampling, sample_content_options),
@@ -97,19 +104,6 @@ static void record_settings_deinit(void *options)
     target_request_deinit(&settings->target);
 }
 
-static struct error *add_counters(struct event_list *events, const struct text_list *counters)
-{
-    if (!counters->count)
-        return NULL;
-    if (events->groups.count != 1)
-        return error_new("--add-counter needs one event or group to sample with");
-    AUTO_FREE char *text = text_list_join(counters, ",");
-    TRY(error_wrap(event_list_parse(events, text), "--add-counter"));
-    event_list_join(events, 0, (u32)events->events.count, NULL);
-    events->events.items[0].reads_group = true;
-    return NULL;
-}
-
 static struct error *run_record(void *options, struct invocation *invocation)
 {
     struct record_settings *settings = options;
@@ -117,7 +111,6 @@ static struct error *run_record(void *options, struct invocation *invocation)
     struct notes *notes = &invocation->notes;
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
     TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, notes));
-    TRY(add_counters(&settings->events.events, &settings->counters));
     if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
         return error_new("--no-unwind needs --call-graph dwarf");
     request->sampling.for_later_unwinding = !request->recorder.unwinds;

@@ -33,24 +33,49 @@ static struct error *set_ring_pages(const struct option *option, void *field, co
     return NULL;
 }
 
-static struct error *set_stacks(const struct option *option, void *field, const char *value)
+/* As in perf, -g asks for stacks and leaves the method to any --call-graph, before it or after. */
+static struct error *want_stacks(const struct option *option, void *field, const char *value)
 {
     struct sampling_request *request = field;
-    SCOPED(text_list) words = {0};
-    text_list_split(&words, value ? value : "fp", ",");
-    const char *method = words.count ? words.items[0] : "";
-    request->stacks = text_equal(method, "fp")      ? STACKS_BY_FRAME_POINTER
-                      : text_equal(method, "dwarf") ? STACKS_BY_DWARF
-                                                    : STACKS_NONE;
-    if ((request->stacks == STACKS_NONE && !text_equal(method, "none")) ||
-        words.count > 1U + (request->stacks == STACKS_BY_DWARF))
-        return error_new("'%s' is not fp or dwarf[,SIZE]", value);
-    u64 size = request->stack_size;
-    TRY(words.count > 1 ? text_to_size(words.items[1], 1, &size) : NULL);
+    if (request->stacks == STACKS_NONE)
+        request->stacks = STACKS_BY_FRAME_POINTER;
+    return NULL;
+}
+
+static struct error *set_stack_size(struct sampling_request *request, const char *text)
+{
+    u64 size;
+    TRY(text_to_size(text, 1, &size));
     if (!size || size > LARGEST_STACK_COPY + sizeof(u64))
         return error_new("the kernel copies from 8 to %d bytes of a stack", LARGEST_STACK_COPY);
     request->stack_size = (u32)MIN(round_up(size, sizeof(u64)), LARGEST_STACK_COPY);
     return NULL;
+}
+
+/* The last --call-graph decides both the method and the size. */
+static struct error *set_stack_method(const struct option *option, void *field, const char *value)
+{
+    struct sampling_request *request = field;
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, value, ",");
+    const char *method = words.count ? words.items[0] : "";
+    request->stack_size = LARGEST_STACK_COPY;
+    request->declines_stacks = text_equal(method, "none");
+    if (request->declines_stacks && words.count == 1)
+        request->stacks = STACKS_NONE;
+    else if (text_equal(method, "fp") && words.count == 1)
+        request->stacks = STACKS_BY_FRAME_POINTER;
+    else if (text_equal(method, "dwarf") && words.count <= 2)
+        request->stacks = STACKS_BY_DWARF;
+    else
+        return error_new("'%s' is not fp or dwarf[,SIZE]", value);
+    return words.count == 2 ? set_stack_size(request, words.items[1]) : NULL;
+}
+
+void sampling_request_default_to_dwarf(struct sampling_request *request)
+{
+    if (request->stacks == STACKS_NONE && !request->declines_stacks)
+        request->stacks = STACKS_BY_DWARF;
 }
 
 static struct error *add_branch_types(const struct option *option, void *field, const char *value)
@@ -67,8 +92,7 @@ static struct error *add_branch_types(const struct option *option, void *field, 
         TRY(option_set_choice(&(struct option){.choices = names}, &bit, *word));
         *types |= BIT(bit);
     }
-    *types |= *types & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL ? 0 : PERF_SAMPLE_BRANCH_ANY;
-    return NULL;
+    return words.count ? NULL : error_new("the list is empty");
 }
 
 static struct error *set_clock(const struct option *option, void *field, const char *value)
@@ -95,11 +119,11 @@ const struct option sampling_options[] = {
                 "Take a sample every so many events", .set = set_rate),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
                 "The size of each CPU's ring buffer, in pages or as in 16M", .set = set_ring_pages),
-    OPTION_WITH('g', NULL, NULL, struct sampling_request, frequency, "Take stacks by frame pointer",
-                .set = set_stacks),
+    OPTION_WITH('g', NULL, NULL, struct sampling_request, frequency,
+                "Take stacks: by frame pointer, unless --call-graph gives a method", .set = want_stacks),
     OPTION_WITH(0, "call-graph", "METHOD", struct sampling_request, frequency,
                 "Take stacks by fp, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
-                .set = set_stacks),
+                .set = set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION_END,
@@ -144,7 +168,7 @@ static struct error *add_off_cpu_events(struct event_list *events, struct sampli
     TRY(event_list_parse(events, has_stacks ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk"
                                             : "dummy/period=1,name=" OFF_CPU_EVENT "/u"));
     vector_last(&events->events)->is_off_cpu = true;
-    sampling->stacks = sampling->stacks == STACKS_NONE ? STACKS_BY_DWARF : sampling->stacks;
+    sampling_request_default_to_dwarf(sampling);
     SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
     if (!has_stacks)
         notes_add(
@@ -154,25 +178,32 @@ static struct error *add_off_cpu_events(struct event_list *events, struct sampli
     return NULL;
 }
 
+static struct error *add_default_event(struct event_list *events, const struct sampling_request *sampling,
+                                       struct notes *notes)
+{
+    if (sampling->off_cpu)
+        return event_list_parse(events, "cpu-clock");
+    SCOPED(pmu_list) pmus;
+    pmu_list_init(&pmus);
+    if (pmus.core_count &&
+        kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000}))
+        return event_list_parse(events, "cycles:P");
+    SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
+    notes_add(notes, "The default event is the software event cpu-clock, because %s (no PMU).",
+              diagnosis.cause);
+    return event_list_parse(events, "cpu-clock");
+}
+
 struct error *event_request_finish_for_sampling(struct event_request *request,
                                                 struct sampling_request *sampling, struct notes *notes)
 {
-    if (event_request_is_empty(request) && !sampling->off_cpu) {
-        SCOPED(pmu_list) pmus;
-        pmu_list_init(&pmus);
-        bool has_cycles =
-            pmus.core_count &&
-            kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000});
-        TRY(event_list_parse(&request->events, has_cycles ? "cycles:P" : "cpu-clock"));
-        SCOPED(diagnosis) diagnosis = has_cycles ? (struct diagnosis){0} : diagnose_missing_pmu();
-        if (!has_cycles)
-            notes_add(notes, "The default event is the software event cpu-clock, because %s (no PMU).",
-                      diagnosis.cause);
-    }
-    TRY(event_request_finish(request, &(struct text_list){0}, true, notes));
-    size_t planned = request->events.events.count;
-    TRY(sampling->off_cpu ? add_off_cpu_events(&request->events, sampling, notes) : NULL);
-    for (size_t i = planned; i < request->events.events.count && request->cgroups.count == 1; i++)
-        text_replace(&request->events.events.items[i].cgroup, request->cgroups.items[0]);
-    return NULL;
+    bool names_kind_of_branch = sampling->branch_types & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL;
+    if (sampling->branch_types && !names_kind_of_branch)
+        sampling->branch_types |= PERF_SAMPLE_BRANCH_ANY;
+    if (event_request_is_empty(request))
+        TRY(add_default_event(&request->events, sampling, notes));
+    TRY(event_request_plan(request, &(struct text_list){0}, true, notes));
+    if (sampling->off_cpu)
+        TRY(add_off_cpu_events(&request->events, sampling, notes));
+    return event_request_apply_to_all(request);
 }

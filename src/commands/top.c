@@ -170,6 +170,17 @@ static void show_last_lines(int fd)
         show_status("the command's standard error ended with:\n%s", text_trim(text));
 }
 
+/* Whether a list of keys has the CPU, in any spelling. A list that adds to the default starts with +. */
+static bool names_cpu(const struct text_list *keys)
+{
+    FOR_EACH (key, keys) {
+        const char *name = **key == '+' ? *key + 1 : *key;
+        if (sort_key_find(name) == sort_key_find("cpu"))
+            return true;
+    }
+    return false;
+}
+
 static struct error *run_top(void *options, struct invocation *invocation)
 {
     struct top_settings *settings = options;
@@ -181,7 +192,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
     target->all_cpus |=
         !invocation->operands.count && !target->pids.count && !target->tids.count && !target->cpus.count;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
-    settings->sampling.with_cpu = text_list_contains(&settings->view.sort, "cpu");
+    settings->sampling.with_cpu = names_cpu(&settings->view.sort) || names_cpu(&settings->view.fields);
     TRY(event_request_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
 
     SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};
