@@ -2,12 +2,14 @@
 
 #include "base/clock.h"
 #include "capture/cpu_time.h"
+#include "capture/exec_watch.h"
 
 struct counting {
     const struct counting_request *request;
     struct run *run;
     struct gate gate;
     struct descriptors descriptors;
+    struct exec_watch execs;
     struct reading *reading;
     bool wants_cpu_time;
     struct cpu_time cpu_time_before;
@@ -15,6 +17,7 @@ struct counting {
 
 static void counting_deinit(struct counting *counting)
 {
+    exec_watch_deinit(&counting->execs);
     descriptors_deinit(&counting->descriptors);
     gate_deinit(&counting->gate);
     run_cleanup(&counting->run);
@@ -91,8 +94,8 @@ static struct error *count_until_the_end(struct counting *counting, struct notes
     struct run *run = counting->run;
     u64 due = request->interval ? run->start_time + request->interval : NO_DEADLINE;
     for (u32 intervals = 0; run->end == RUN_GOES_ON;) {
-        struct pollfd room;
-        TRY(gate_wait(&counting->gate, run, &room, 0, due, notes));
+        TRY(gate_wait(&counting->gate, run, counting->execs.watched, counting->execs.count, due, notes));
+        TRY(exec_watch_drain(&counting->execs));
         run->was_prodded = false;
         u64 now = monotonic_ns();
         if (run->end != RUN_GOES_ON || now < due || !request->interval)
@@ -127,6 +130,7 @@ static struct error *open_counters(struct counting *counting, struct notes *note
     struct open_request opening = {request->events, request->pass, target, request->each_cpu,
                                    .starts_off = request->gate.delay};
     TRY(descriptors_open(&counting->descriptors, &opening, notes));
+    TRY(exec_watch_open(&counting->execs, target));
     TRY(descriptors_read(&counting->descriptors, counting->reading));
     add_tool_sites(counting);
     return request->listener.on_open
@@ -144,6 +148,7 @@ struct error *counting_run(const struct counting_request *request, struct counti
     result->exit_status = counting.run->exit_status;
     TRY(error);
     TRY(count_until_the_end(&counting, notes));
+    TRY(exec_watch_finish(&counting.execs, notes));
     if (!result->reading.duration)
         notes_add(notes, "The run ended before -D or --control turned the events on.");
     run_finish(counting.run, notes);

@@ -8,9 +8,6 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
-/* For the files that a command opens while it measures. */
-enum { SPARE_DESCRIPTORS = 8 };
-
 /* The first attempts to attach want no thread to start meanwhile. Later ones wait, twice as long each time,
  * for the newcomers to end. */
 enum { HASTY_ATTEMPTS = 4, ATTEMPTS = 12 };

@@ -11,6 +11,9 @@
 /* The least read_format that descriptors_read needs. */
 #define READ_FORMAT_BASE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
 
+/* For the files that a command opens while it measures. */
+enum { SPARE_DESCRIPTORS = 8 };
+
 struct open_request {
     /* The caller has set the attr fields of its own job: read_format, inherit, sample_type and the like.
      * Opening sets disabled and enable_on_exec, and whatever trial.h may change. */

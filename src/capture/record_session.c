@@ -208,5 +208,7 @@ struct error *record_session_run(const struct record_request *request, struct re
     FOR_EACH (note, &recorder->keeper.notes.texts)
         notes_add(notes, "%s", *note);
     replay_explain_rotation(&recorder->replay, notes);
+    if (session.run->target.kind != TARGET_CPUS)
+        dropped_tasks_explain(&recorder->replay.dropped, notes);
     return NULL;
 }

@@ -218,6 +218,8 @@ static struct error *run_top(void *options, struct invocation *invocation)
     browser_cleanup(&top.browser);
     top.browser = NULL;
     profile_explain(top.live.profile, top.notes);
+    if (top.live.run->target.kind != TARGET_CPUS)
+        dropped_tasks_explain(&top.live.profile->replay.dropped, top.notes);
     run_finish(top.live.run, top.notes);
     invocation->exit_status = top.live.run->exit_status;
     if (complaints >= 0)

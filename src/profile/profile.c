@@ -110,6 +110,7 @@ void profile_explain(struct profile *profile, struct notes *notes)
 {
     tally_explain(&profile->replay.tally, notes);
     replay_explain_rotation(&profile->replay, notes);
+    replay_explain_dropped(&profile->replay, notes);
     struct stack_health health = profile_stack_health(profile);
     stack_health_explain(&health, notes);
     if (!(profile->settings.details & DETAIL_PLACE))

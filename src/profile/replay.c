@@ -24,6 +24,7 @@ void replay_init(struct replay *replay, const struct schema *schema, struct bina
 void replay_deinit(struct replay *replay)
 {
     tasks_deinit(&replay->tasks);
+    dropped_tasks_deinit(&replay->dropped);
     vector_deinit(&replay->charges);
     vector_deinit(&replay->throttled);
     map_deinit(&replay->totals);
@@ -184,6 +185,7 @@ static struct error *replay_other(struct replay *replay, const struct record *re
         TRY(replay_release(replay, record));
     replay->last_thread = NULL;
     TRY(tasks_apply(&replay->tasks, record));
+    TRY(dropped_tasks_apply(&replay->dropped, record));
     return replay->listener.on_record ? replay->listener.on_record(replay->listener.context, record) : NULL;
 }
 
@@ -254,4 +256,17 @@ void replay_explain_rotation(const struct replay *replay, struct notes *notes)
                       "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.",
                       group->size > 1 ? "The group of " : "", list->events.items[group->leader].name,
                       count_percent_running(replay->counts[group->leader]));
+}
+
+/* Events on whole CPUs never start at an exec, and their samples always say which CPU it was. */
+static bool follows_tasks(const struct perf_event_attr *attr)
+{
+    return attr->enable_on_exec || !(attr->sample_type & PERF_SAMPLE_CPU);
+}
+
+void replay_explain_dropped(const struct replay *replay, struct notes *notes)
+{
+    FOR_EACH (event, &replay->schema->list.events)
+        if (event->attr.mmap && follows_tasks(&event->attr))
+            dropped_tasks_explain(&replay->dropped, notes);
 }

@@ -7,6 +7,7 @@
 
 #include "base/output.h"
 #include "events/count.h"
+#include "tasks/dropped.h"
 #include "tasks/tasks.h"
 
 /* How much of one event a sample stands for. */
@@ -71,6 +72,7 @@ struct replay {
     bool only_adds_up;         /* the listener does not mind the order of samples among themselves */
     struct time_window window; /* replay_recording passes on only the samples in it */
     struct tasks tasks;
+    struct dropped_tasks dropped;
     struct tally tally;
     struct count *counts; /* each event's totals, if the recording has them; or NULL */
 
@@ -97,6 +99,10 @@ MUST_CHECK struct error *replay_recording(struct replay *replay, const struct re
 
 /* Notes the groups that were rotated, and the share of the run that each saw. */
 void replay_explain_rotation(const struct replay *replay, struct notes *notes);
+
+/* Notes the programs at whose exec the kernel dropped the events, where the schema shows that they followed
+ * tasks. */
+void replay_explain_dropped(const struct replay *replay, struct notes *notes);
 
 /* Between replay.c and replay_waiting.c. */
 MUST_CHECK struct error *replay_deliver(struct replay *replay, struct hit hit);

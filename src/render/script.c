@@ -154,6 +154,7 @@ static void explain(const struct team *team, struct notes *notes)
             samples[binary] += script->samples_by_binary.items[binary];
     }
     tally_explain(&team->scripts[0]->replay.tally, notes);
+    replay_explain_dropped(&team->scripts[0]->replay, notes);
     stack_health_explain(&health, notes);
     binary_set_explain(binaries, samples, notes);
 }
