@@ -51,6 +51,8 @@ foreach(source IN LISTS unit_tests)
     set_tests_properties(unit/${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
+target_link_options(plan_test PRIVATE LINKER:--wrap=perf_event_open)
+
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/*.bats)
 foreach(script IN LISTS end_to_end_tests)
     get_filename_component(name ${script} NAME_WE)
