@@ -60,3 +60,11 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     rm -f "/tmp/perf-$(<pid).map"
     assert_matches "$(<top.txt)" 'early.*late'
 }
+
+@test "top as text needs no standard input, and ends when its reader goes" {
+    need_events
+    top -K -- calls nested 100 <&-
+    assert_contains "$(last_rows)" inner
+    run -0 timeout 60 sh -c 'cohort top --stdio -d 0.1 -- sleep 100 | head -1'
+    assert_contains "$output" "# cohort top: update 1"
+}

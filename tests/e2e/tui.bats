@@ -100,3 +100,15 @@ press() {
     open "cohort top -K -E 2 -- sh job"
     eventually shows 'inner.*oops.*status 7'
 }
+
+@test "a screen ends when its terminal goes, even with SIGHUP ignored" {
+    need_program tmux
+    record -- calls nested 100
+    for command in report annotate "top -d 0.1 -K -- calls nested 100000"; do
+        rm -f ended
+        open_terminal "trap '' HUP; cohort $command; touch ended"
+        eventually shows inner
+        terminal kill-server
+        eventually test -e ended
+    done
+}

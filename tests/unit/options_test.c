@@ -1,3 +1,4 @@
+#include "base/name_list.h"
 #include "commands/options.h"
 #include "support/test.h"
 
@@ -105,4 +106,39 @@ TEST(mistakes_are_named)
     assert_fails(parse(&parsed, "--count x"), "--count: 'x' is not a whole number");
     assert_fails(parse(&parsed, "--all=1"), "--all takes no value");
     assert_fails(parse(&parsed, "--format xml"), "'xml' is not one of text, json");
+}
+
+TEST(any_two_names_come_apart_whatever_their_language)
+{
+    static const char *const names[] = {
+        "plain",
+        "P::operator->",
+        "operator<",
+        "operator>",
+        "operator<<",
+        "operator>>=",
+        "operator<=>",
+        "A::operator,",
+        "A::operator,(int, int)",
+        "A::operator()(int, char)",
+        "operator< <int, char>",
+        "two<int, char>",
+        "f<(a>b), c>",
+        "g<-1, 2>",
+        "main::{lambda(int, int)#1}",
+        "<fn(u8, u8) -> u8 as T<A, B>>::f",
+        "main.F[go.shape.int,<-chan int]",
+        "[kernel.kallsyms]",
+        "cut (short",
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        for (size_t j = 0; j < COUNT_OF(names); j++) {
+            AUTO_FREE char *text = text_format("%s,%s", names[i], names[j]);
+            SCOPED(text_list) split = {0};
+            name_list_split(&split, text);
+            assert_string_equal(split.items[0], names[i]);
+            assert_int_equal(split.count, 2);
+            assert_string_equal(split.items[1], names[j]);
+        }
+    }
 }
