@@ -158,3 +158,18 @@ script_across() {
     rm app app.debug
     assert_equal "$(hottest)" early
 }
+
+@test "a shared file of dwz that another build has replaced gives no names" {
+    need_program dwz
+    local name
+    for name in touch_page wrong_name; do
+        program "$name" early late "-Dtouch_page=$name"
+        program twin other_early other_late "-Dtouch_page=$name"
+        dwz -m "$PWD/$name.dwz" "$name" twin
+    done
+    record_faults -g -- ./touch_page
+    inlined() { cohort script -F ip,sym | grep -B1 ' late$' | awk '/inlined/ { print $2 }' | uniq -c | xargs; }
+    assert_equal "$(inlined)" "100 touch_page"
+    cp wrong_name.dwz touch_page.dwz
+    assert_equal "$(inlined)" "100 ??"
+}
