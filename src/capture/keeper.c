@@ -128,7 +128,7 @@ static struct build_id keep_file(struct keeper *keeper, struct binary *binary)
     AUTO(error) error = binary->file || binary->problem ? NULL : locate_file(binary, &binary->file);
     if (!binary->file) {
         const struct error *cause = error ? error : binary->problem;
-        if (keeper->caches && binary->build_id.size && !keeper->notes.texts.count)
+        if (cause && keeper->caches && binary->build_id.size && !keeper->notes.texts.count)
             notes_add(&keeper->notes, "%s was changed or removed before it could be kept in the cache: %s.",
                       binary->name, cause->message);
         return binary->build_id;

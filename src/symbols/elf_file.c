@@ -115,9 +115,10 @@ struct elf_file *elf_file_copy(const struct elf_file *file)
     int errnum = file_write_all(fd, file->bytes.bytes, file->bytes.size);
     elf_file_release(file);
     struct elf_file *copy = NULL;
-    if (errnum || elf_file_has_changed(file) || !succeeded(open_descriptor(fd, file->path, &copy)))
-        return NULL;
-    copy->is_private = true;
+    if (!errnum && !elf_file_has_changed(file))
+        succeeded(open_descriptor(fd, file->path, &copy));
+    if (copy)
+        copy->is_private = true;
     return copy;
 }
 
