@@ -42,6 +42,18 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size)
     return copy;
 }
 
+void arena_take_over(struct arena *arena, struct arena *other)
+{
+    if (!other->newest)
+        return;
+    struct arena_block *oldest = other->newest;
+    while (oldest->older)
+        oldest = oldest->older;
+    oldest->older = arena->newest;
+    *arena = *other;
+    *other = (struct arena){0};
+}
+
 void arena_deinit(struct arena *arena)
 {
     while (arena->newest) {

@@ -22,4 +22,6 @@ static inline void *arena_zeroed(struct arena *arena, size_t size)
 /* A copy of `size` bytes with a NUL after them. */
 ALLOCATES void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 
+/* Makes another arena's allocations part of this one, and leaves that one empty. */
+void arena_take_over(struct arena *arena, struct arena *other);
 void arena_deinit(struct arena *arena);

@@ -75,6 +75,23 @@ static inline void id_map_set(struct id_map *map, u32 scope, u64 key, u32 id)
         id_map_probe(map, scope, key)->id_plus_one = id + 1;
 }
 
+/* For a map that counts: raises the key's id, which starts at 0, by one. */
+static inline void id_map_increment(struct id_map *map, u32 scope, u64 key)
+{
+    id_map_intern(map, scope, key, 0);
+    id_map_probe(map, scope, key)->id_plus_one++;
+}
+
+static inline u32 id_slot_id(const struct id_slot *slot)
+{
+    return slot->id_plus_one - 1;
+}
+
+/* Declares `slot` as a pointer to each slot that is in use, in no useful order. */
+#define FOR_EACH_SLOT(slot, map)                                                                        \
+    for (const struct id_slot *slot = (map)->slots; slot && slot <= (map)->slots + (map)->mask; slot++) \
+        if (slot->id_plus_one)
+
 /* Key to value. It is also a vector of its values in order of arrival, so walking it is deterministic. */
 #define MAP(type)            \
     struct {                 \
@@ -94,6 +111,15 @@ static inline void id_map_set(struct id_map *map, u32 scope, u64 key, u32 id)
     ({                                                                                \
         u32 entry_ = id_map_intern(&(map)->index, (scope), (key), (u32)(map)->count); \
         entry_ == (map)->count ? vector_extend(map, 1) : &(map)->items[entry_];       \
+    })
+
+/* The place of the key's value among the items. A key that is new gets this value. */
+#define map_intern(map, scope, key, ...)                                                 \
+    ({                                                                                   \
+        u32 interned_ = id_map_intern(&(map)->index, (scope), (key), (u32)(map)->count); \
+        if (UNLIKELY(interned_ == (map)->count))                                         \
+            vector_push(map, __VA_ARGS__);                                               \
+        interned_;                                                                       \
     })
 
 #define map_deinit(map) (id_map_deinit(&(map)->index), vector_deinit(map))

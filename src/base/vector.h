@@ -44,6 +44,11 @@
         (vector)->items + (vector)->count - more_;                                      \
     })
 
+/* Appends zeroed items until there is one at `index`. */
+#define vector_cover(vector, index)                 \
+    ((void)(UNLIKELY((index) >= (vector)->count) && \
+            vector_extend(vector, (size_t)(index) + 1 - (vector)->count)))
+
 /* Replaces `removed` items at `index` by `added` unset ones, and yields a pointer to that place. */
 #define vector_splice(vector, index, removed, added)                              \
     ({                                                                            \
@@ -53,6 +58,15 @@
                 ((vector)->count - at_ - removed_) * sizeof(*(vector)->items));   \
         (vector)->count = (vector)->count - removed_ + added_;                    \
         (vector)->items + at_;                                                    \
+    })
+
+/* Makes a vector hold copies of another's items. */
+#define vector_assign(vector, other)                                                            \
+    ({                                                                                          \
+        vector_reserve(vector, (other)->count);                                                 \
+        (vector)->count = (other)->count;                                                       \
+        if ((other)->count)                                                                     \
+            memcpy((vector)->items, (other)->items, (other)->count * sizeof(*(vector)->items)); \
     })
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])

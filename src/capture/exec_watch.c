@@ -83,15 +83,15 @@ struct error *exec_watch_open(struct exec_watch *watch, const struct target *tar
     return NULL;
 }
 
-static struct error *take_record(void *dropped, const struct record *record)
+static struct error *take_record(void *context, const struct record *record)
 {
-    return dropped_tasks_apply(dropped, record);
+    struct exec_watch *watch = context;
+    return dropped_programs_take_record(&watch->dropped, &watch->execs, record);
 }
 
 static struct error *sort_round(struct exec_watch *watch)
 {
-    return round_sorter_add(&watch->sorter, &watch->round,
-                            (struct record_sink){&watch->dropped, take_record});
+    return round_sorter_add(&watch->sorter, &watch->round, (struct record_sink){watch, take_record});
 }
 
 struct error *exec_watch_drain(struct exec_watch *watch)
@@ -109,7 +109,7 @@ struct error *exec_watch_finish(struct exec_watch *watch, struct notes *notes)
 {
     TRY(exec_watch_drain(watch));
     TRY(sort_round(watch));
-    dropped_tasks_explain(&watch->dropped, notes);
+    dropped_programs_explain(&watch->dropped, notes);
     return NULL;
 }
 
@@ -119,5 +119,5 @@ void exec_watch_deinit(struct exec_watch *watch)
     round_sorter_deinit(&watch->sorter);
     output_deinit(&watch->round);
     schema_deinit(&watch->schema);
-    dropped_tasks_deinit(&watch->dropped);
+    vector_deinit(&watch->execs);
 }

@@ -24,7 +24,8 @@ struct exec_watch {
     struct schema schema;
     struct round_sorter sorter;
     struct output round;
-    struct dropped_tasks dropped;
+    struct unfinished_execs execs;
+    struct dropped_programs dropped;
 };
 
 /* Where descriptors or locked memory are short it watches less, or nothing: the counters come first. */

@@ -20,21 +20,19 @@ struct error *live_start(struct live *live, const struct symbol_settings *symbol
                          const struct profile_settings *settings)
 {
     live->binaries = binary_set_create(symbols, NULL);
-    live->profile = profile_create(&live->sampler.schema, live->binaries, settings);
+    struct replay_settings replay_settings = profile_replay_settings(settings);
+    replay_settings.follows_tasks = live->run->target.kind != TARGET_CPUS;
+    live->replay = replay_create(&live->sampler.schema, live->binaries, replay_settings);
+    live->builder = profile_builder_create(live->replay, live->binaries, settings);
     TRY(gate_start_run(&live->gate, &live->sampler.descriptors, live->run));
     synthesize_start(&live->round, &live->sampler.schema, &live->run->target);
     return NULL;
 }
 
-static struct error *take_record(void *live, const struct record *record)
-{
-    return replay_record(&((struct live *)live)->profile->replay, record);
-}
-
 static struct error *take_round(struct live *live)
 {
     sampler_drain(&live->sampler, &live->round);
-    return round_sorter_add(&live->sorter, &live->round, (struct record_sink){live, take_record});
+    return round_sorter_add(&live->sorter, &live->round, replay_sink(live->replay));
 }
 
 struct error *live_gather(struct live *live, u64 deadline, int wake_fd, struct notes *notes)
@@ -45,25 +43,26 @@ struct error *live_gather(struct live *live, u64 deadline, int wake_fd, struct n
     return take_round(live);
 }
 
-struct error *live_settle(struct live *live)
+struct error *live_snapshot(struct live *live, struct profile **profile)
 {
     TRY(take_round(live));
     SCOPED(output) totals = {0};
     TRY(sampler_append_losses(&live->sampler, &totals));
     TRY(sampler_append_totals(&live->sampler, &totals));
-    TRY(records_visit(&totals, (struct record_sink){live, take_record}));
+    TRY(records_visit(&totals, replay_sink(live->replay)));
     bool has_new_code = false;
     FOR_EACH (binary, live->binaries)
         has_new_code |= binary_reload_jit_map(*binary);
     if (has_new_code)
-        places_forget_functions(&live->profile->places);
-    profile_settle(live->profile);
+        profile_builder_forget_code(live->builder);
+    *profile = profile_builder_snapshot(live->builder);
     return NULL;
 }
 
 void live_deinit(struct live *live)
 {
-    profile_cleanup(&live->profile);
+    profile_builder_cleanup(&live->builder);
+    replay_cleanup(&live->replay);
     binary_set_cleanup(&live->binaries);
     round_sorter_deinit(&live->sorter);
     output_deinit(&live->round);

@@ -3,7 +3,7 @@
 
 #include "capture/sampler.h"
 #include "perfdata/rounds.h"
-#include "profile/profile.h"
+#include "profile/build/builder.h"
 
 /* Zero is unopened. */
 struct live {
@@ -13,7 +13,8 @@ struct live {
     struct round_sorter sorter;
     struct output round;
     struct binary_set *binaries;
-    struct profile *profile;
+    struct replay *replay;
+    struct profile_builder *builder;
 };
 
 /* Afterwards sampler.schema says what the samples will hold. */
@@ -27,6 +28,7 @@ MUST_CHECK struct error *live_start(struct live *live, const struct symbol_setti
 /* Takes in records until the deadline, the end of the run, or until `wake_fd` can be read. That may be -1. */
 MUST_CHECK struct error *live_gather(struct live *live, u64 deadline, int wake_fd, struct notes *notes);
 
-/* Brings the profile up to date, for showing. */
-MUST_CHECK struct error *live_settle(struct live *live);
+/* Makes a profile of the samples so far. Once it has been called, no earlier profile may be used, as the
+ * symbols of JIT code may have been read again. */
+MUST_CHECK struct error *live_snapshot(struct live *live, struct profile **profile);
 void live_deinit(struct live *live);

@@ -67,7 +67,8 @@ static struct error *prepare(struct session *session)
     session->writes_to_pipe = session->recorder->writer->is_pipe;
     TRY(sampler_open(&session->sampler, request->events, &request->sampling, &session->run->target,
                      request->gate.delay || request->gate.control, session->notes));
-    return recorder_begin(session->recorder, &session->sampler.schema);
+    return recorder_begin(session->recorder, &session->sampler.schema,
+                          session->run->target.kind != TARGET_CPUS);
 }
 
 static struct error *start(struct session *session)
@@ -198,17 +199,16 @@ struct error *record_session_run(const struct record_request *request, struct re
     const struct recorder *recorder = session.recorder;
     const char *first =
         text_equal(request->recorder.path, "-") ? "to standard output" : recorder->paths.items[0];
-    *result = (struct record_result){
-        session.run->exit_status, recorder->replay.tally, recorder->health, recorder->earlier_bytes,
-        recorder->paths.count > 1 ? text_format("%zu files from %s on", recorder->paths.count, first)
-                                  : text_copy(first)};
-    result->tally.samples = recorder->samples;
+    *result = (struct record_result){session.run->exit_status, replay_summary(recorder->replay)->counts,
+                                     recorder->health, recorder->earlier_bytes,
+                                     recorder->paths.count > 1
+                                         ? text_format("%zu files from %s on", recorder->paths.count, first)
+                                         : text_copy(first)};
+    result->counts.samples = recorder->samples;
     if (recorder->is_full)
         notes_add(notes, "The recording stopped when it reached --max-size.");
     FOR_EACH (note, &recorder->keeper.notes.texts)
         notes_add(notes, "%s", *note);
-    replay_explain_rotation(&recorder->replay, notes);
-    if (session.run->target.kind != TARGET_CPUS)
-        dropped_tasks_explain(&recorder->replay.dropped, notes);
+    stream_summary_explain(replay_summary(recorder->replay), &recorder->live->list, notes);
     return NULL;
 }

@@ -24,7 +24,7 @@ struct record_request {
 
 struct record_result {
     int exit_status; /* set after an error too */
-    struct tally tally;
+    struct sample_counts counts;
     struct stack_health health;
     u64 bytes;
     char *files; /* in words */

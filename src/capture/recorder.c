@@ -64,8 +64,7 @@ static void forget_file(struct recorder *recorder)
 void recorder_destroy(struct recorder *recorder)
 {
     forget_file(recorder);
-    stack_deinit(&recorder->stack);
-    replay_deinit(&recorder->replay);
+    replay_cleanup(&recorder->replay);
     keeper_deinit(&recorder->keeper);
     binary_set_cleanup(&recorder->binaries);
     round_sorter_deinit(&recorder->sorter);
@@ -74,7 +73,7 @@ void recorder_destroy(struct recorder *recorder)
     free(recorder);
 }
 
-static struct error *write_record(void *context, const struct record *record)
+static struct error *write_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct recorder *recorder = context;
     struct output *records = &recorder->writer->records;
@@ -113,14 +112,14 @@ static struct error *begin_file(struct recorder *recorder)
     return writer_begin(recorder->writer, &recorder->stored, &recorder->description);
 }
 
-struct error *recorder_begin(struct recorder *recorder, const struct schema *live)
+struct error *recorder_begin(struct recorder *recorder, const struct schema *live, bool follows_tasks)
 {
     recorder->live = recorder->sorter.schema = live;
     recorder->binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
     recorder->binaries->reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
-    replay_init(&recorder->replay, live, recorder->binaries,
-                (struct listener){recorder, recorder_write_sample, write_record});
-    recorder->replay.holds_nothing = true;
+    struct replay_settings settings = {.holds_nothing = true, .follows_tasks = follows_tasks};
+    recorder->replay = replay_create(live, recorder->binaries, settings);
+    replay_add_consumer(recorder->replay, (struct consumer){recorder, recorder_write_sample, write_record});
     TRY(plan_stored_schema(recorder));
     return begin_file(recorder);
 }
@@ -145,7 +144,7 @@ static struct error *switch_file(struct recorder *recorder)
     TRY(open_file(recorder));
     TRY(begin_file(recorder));
     synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout,
-                     &recorder->replay.tasks);
+                     replay_tasks(recorder->replay));
     TRY(writer_flush(recorder->writer, true));
     return writer_publish(recorder->writer);
 }
@@ -183,15 +182,10 @@ static struct error *hold_binary(void *context, const struct record *record)
     return NULL;
 }
 
-static struct error *take_record(void *context, const struct record *record)
-{
-    return replay_record(&((struct recorder *)context)->replay, record);
-}
-
 static struct error *write_round(struct recorder *recorder, struct output *round)
 {
     TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
-    TRY(round_sorter_add(&recorder->sorter, round, (struct record_sink){recorder, take_record}));
+    TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
     return writer_flush(recorder->writer, true);
 }
 
@@ -209,7 +203,7 @@ struct error *recorder_finish(struct recorder *recorder, const struct output *to
     SCOPED(output) nothing = {0};
     TRY(write_round(recorder, &nothing));
     size_t size = recorder->writer->records.size;
-    TRY(records_visit(totals, (struct record_sink){recorder, take_record}));
+    TRY(records_visit(totals, replay_sink(recorder->replay)));
     /* They are of the whole run, and so not of the last of several files. */
     if (recorder->paths.count > 1)
         recorder->writer->records.size = size;

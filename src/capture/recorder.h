@@ -6,7 +6,8 @@
 #include "events/metrics.h"
 #include "perfdata/rounds.h"
 #include "perfdata/writer.h"
-#include "profile/stack_health.h"
+#include "replay/replay.h"
+#include "replay/stack_health.h"
 
 /* When to go on in a new file. */
 struct switch_request {
@@ -37,8 +38,7 @@ struct recorder {
     struct round_sorter sorter;
     struct binary_set *binaries;
     struct keeper keeper;
-    struct replay replay;
-    struct stack stack;
+    struct replay *replay;
     struct stack_health health; /* of the stacks that it has unwound */
     u64 samples, earlier_bytes; /* written to all files; and to those that are finished */
     struct text_list paths;
@@ -58,7 +58,8 @@ MUST_CHECK struct error *recorder_create(const struct recorder_settings *setting
 void recorder_destroy(struct recorder *recorder);
 DEFINE_AUTO(recorder)
 
-MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct schema *live);
+MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct schema *live,
+                                        bool follows_tasks);
 
 /* Goes on in a new file afterwards, if `switches` or the settings say so. */
 MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches);
@@ -67,5 +68,5 @@ MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct ou
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, const struct output *totals);
 
 /* Between recorder.c and recorder_samples.c. */
-MUST_CHECK struct error *recorder_write_sample(void *recorder, const struct hit *hit);
+MUST_CHECK struct error *recorder_write_sample(void *recorder, const struct stream_sample *sample);
 void recorder_mark_binary(struct recorder *recorder, u32 id);

@@ -21,22 +21,23 @@ void recorder_mark_binary(struct recorder *recorder, u32 id)
         encode_build_id(&recorder->writer->records, RECORD_HEADER_BUILD_ID, &entry, mode);
 }
 
-static inline void mark_address(struct recorder *recorder, const struct hit *hit, u32 mode, u64 address)
+static inline void mark_address(struct recorder *recorder, const struct stream_sample *sample, u32 mode,
+                                u64 address)
 {
-    u32 binary = location_at(&recorder->replay.tasks, hit->thread, mode, address).binary;
+    u32 binary = location_at(sample->tasks, sample->thread, mode, address).binary;
     if (UNLIKELY(binary >= recorder->was_hit.count || !recorder->was_hit.items[binary]))
         recorder_mark_binary(recorder, binary);
 }
 
 /* Inherited events give totals for each thread, of which perf up to 6.12 takes wrong differences. So the file
  * gets one running total for each id. */
-static void rewrite_values(struct recorder *recorder, const struct hit *hit, u8 *copy)
+static void rewrite_values(struct recorder *recorder, const struct stream_sample *sample, u8 *copy)
 {
-    const struct read_values *values = &hit->sample->tail.values;
-    for (size_t i = 0; i < values->count && values->count == hit->charge_count; i++) {
+    const struct read_values *values = &sample->data->tail.values;
+    for (size_t i = 0; i < values->count && values->count == sample->charge_count; i++) {
         u64 *total = map_entry(&recorder->totals, 0, read_values_at(values, i).id);
-        *total += hit->charges[i].period;
-        size_t offset = (size_t)(values->words.bytes - hit->record->bytes) +
+        *total += sample->charges[i].period;
+        size_t offset = (size_t)(values->words.bytes - sample->record->bytes) +
                         i * values->words.count / values->count * sizeof(u64);
         memcpy(copy + offset, total, sizeof *total);
     }
@@ -48,11 +49,11 @@ static void put_range(struct output *records, const u8 *start, const u8 *end)
 }
 
 /* The kernel's part of the chain stays, the unwound part follows it, and the registers and the stack go. */
-static void put_unwound(struct recorder *recorder, const struct hit *hit)
+static void put_unwound(struct recorder *recorder, const struct stream_sample *sample)
 {
-    const struct record *record = hit->record;
-    const struct sample_tail *tail = &hit->sample->tail;
-    const struct stack *stack = &recorder->stack;
+    const struct record *record = sample->record;
+    const struct sample_tail *tail = &sample->data->tail;
+    const struct stack *stack = sample_stack(sample);
     struct output *records = &recorder->writer->records;
     size_t start = records->size, first = 0,
            room = (RECORD_SIZE_LIMIT - (record->size - tail->user_state.size)) / sizeof(u64);
@@ -76,10 +77,10 @@ static void put_unwound(struct recorder *recorder, const struct hit *hit)
     recorder->health.samples[end] += markers > 0;
 }
 
-struct error *recorder_write_sample(void *context, const struct hit *hit)
+struct error *recorder_write_sample(void *context, const struct stream_sample *sample)
 {
     struct recorder *recorder = context;
-    const struct sample *sample = hit->sample;
+    const struct sample *data = sample->data;
     struct output *records = &recorder->writer->records;
     u64 limit = recorder->settings.size_limit;
     if (limit && recorder->earlier_bytes + recorder->writer->size +
@@ -89,21 +90,20 @@ struct error *recorder_write_sample(void *context, const struct hit *hit)
     if (recorder->is_full)
         return NULL;
     recorder->samples++;
-    recorder->first_time = recorder->first_time ? recorder->first_time : sample->time;
-    recorder->last_time = sample->time;
+    recorder->first_time = recorder->first_time ? recorder->first_time : data->time;
+    recorder->last_time = data->time;
 
-    mark_address(recorder, hit, sample->cpu_mode, sample->ip);
-    if (sample_has_stack(sample))
-        stack_read(&recorder->stack, &recorder->replay.tasks, hit);
-    for (size_t i = 0; sample_has_stack(sample) && i < recorder->stack.count; i++)
-        mark_address(recorder, hit, (u32)recorder->stack.items[i].mode, recorder->stack.items[i].address);
+    mark_address(recorder, sample, data->cpu_mode, data->ip);
+    const struct stack *stack = sample_stack(sample);
+    FOR_EACH (address, stack)
+        mark_address(recorder, sample, address->mode, address->address);
 
     size_t start = records->size;
-    if (recorder->settings.unwinds && (sample->fields & PERF_SAMPLE_STACK_USER))
-        put_unwound(recorder, hit);
+    if (recorder->settings.unwinds && (data->fields & PERF_SAMPLE_STACK_USER))
+        put_unwound(recorder, sample);
     else
-        output_bytes(records, hit->record->bytes, hit->record->size);
-    if (hit->is_leader_sampled)
-        rewrite_values(recorder, hit, (u8 *)records->bytes + start);
+        output_bytes(records, sample->record->bytes, sample->record->size);
+    if (sample->is_leader_sampled)
+        rewrite_values(recorder, sample, (u8 *)records->bytes + start);
     return NULL;
 }

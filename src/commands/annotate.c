@@ -38,37 +38,37 @@ static void annotate_settings_deinit(void *options)
     source_texts_deinit(&settings->code.texts);
 }
 
-static struct error *refuse_symbol(const char *name, struct profile *profile)
+static struct error *refuse_symbol(const char *name, const struct profile *profile)
 {
     if (!name)
         return error_new("no sample lies in a function that has a symbol");
     SCOPED(text_list) known = {0};
-    for (u32 i = 0; i < profile->places.functions.count; i++)
-        if (profile->places.functions.items[i].symbol)
-            text_list_add(&known, places_function_name(&profile->places, i));
+    FOR_EACH (function, &profile_code(profile)->functions)
+        if (function->symbol)
+            text_list_add(&known, function->name);
     return error_hint(error_suggest(error_new("no sample lies in a function named '%s'", name), name, &known),
                       "Its time may all be in what it calls, or it may be inlined in its callers. 'cohort "
                       "report --no-children' lists the names.");
 }
 
 static struct error *write_annotations(const struct annotate_settings *settings,
-                                       const struct browser_settings *how, struct profile *profile,
+                                       const struct browser_settings *how, const struct profile *profile,
                                        struct output *output)
 {
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, how->table);
     SCOPED(id_list) named = {0};
     if (settings->symbol)
-        places_find_functions(&profile->places, settings->symbol, &named);
+        code_find_functions(profile_code(profile), settings->symbol, &named);
     struct json json = {0};
     bool is_json = settings->output.format == OUTPUT_AS_JSON, has_any = false;
     FOR_EACH (table, &tables) {
         FOR_EACH (row, &table->rows) {
             SCOPED(annotation) annotation = {0};
-            bool is_wanted = !settings->symbol ||
-                             id_list_contains(&named, profile->places.frames.items[row->frame].function);
+            bool is_wanted =
+                !settings->symbol || id_list_contains(&named, code_frame(table->code, row->frame).function);
             if (!is_wanted || output->errnum || table_row_percent(table, row) < how->layout->percent_limit ||
-                !annotation_init_from_row(&annotation, table, row, &how->annotation))
+                !annotation_init_for_row(&annotation, table, row, &how->annotation))
                 continue;
             if (is_json && !has_any) {
                 json = json_begin_document(output, 4);
@@ -89,7 +89,8 @@ static struct error *write_annotations(const struct annotate_settings *settings,
     return has_any ? NULL : refuse_symbol(settings->symbol, profile);
 }
 
-static struct error *browse(const struct browser_settings *how, struct profile *profile, const char *symbol)
+static struct error *browse(const struct browser_settings *how, const struct profile *profile,
+                            const char *symbol)
 {
     AUTO(browser) browser = NULL;
     TRY(browser_create(how, &browser));
@@ -119,7 +120,7 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
     settings->view.graph.kind = GRAPH_NONE;
     SCOPED(view) view = {0};
     TRY(view_init(&view, &settings->view, &input.recording->schema, input.filter, &invocation->notes));
-    view.profile.details &= ~(unsigned)DETAIL_STACK_ENDS;
+    view.profile.stacks = STACKS_IGNORED;
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(&input, view.profile, &invocation->notes, &profile));
 

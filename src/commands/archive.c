@@ -34,14 +34,14 @@ static struct error *add_contents(struct archive *archive, struct archive_settin
                                   struct input *input, struct notes *notes)
 {
     AUTO(profile) profile = NULL;
-    TRY(input_build_profile(input, (struct profile_settings){.details = DETAIL_STACK}, notes, &profile));
+    TRY(input_build_profile(input, (struct profile_settings){.stacks = STACKS_KEPT}, notes, &profile));
     archive_add_binaries(archive, profile);
-    settings->texts.recording = input->recording;
+    struct annotation_settings annotating = source_annotation_settings(&settings->texts, input->recording);
     if (settings->with_sources)
-        archive_add_sources(archive, profile, &settings->texts, notes);
+        archive_add_sources(archive, profile, &annotating, notes);
     if (schema_sample_fields(&input->recording->schema) & PERF_SAMPLE_BRANCH_STACK) {
         AUTO(profile) branches = NULL;
-        TRY(input_build_profile(input, (struct profile_settings){.details = DETAIL_BRANCH}, NULL, &branches));
+        TRY(input_build_profile(input, (struct profile_settings){.counts_branches = true}, NULL, &branches));
         archive_add_binaries(archive, branches);
     }
     return NULL;
@@ -57,7 +57,7 @@ static struct error *run_archive(void *options, struct invocation *invocation)
         settings->path ? text_copy(settings->path)
                        : text_format("%s.archive", from && !text_equal(from, "-") ? from : "perf.data");
     settings->input.path = from;
-    settings->input.symbols.inlines = false;
+    settings->input.naming.with_inlines = false;
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     umask(S_IRWXG | S_IRWXO);

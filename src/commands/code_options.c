@@ -40,18 +40,27 @@ struct error *code_settings_choose_tui(const struct code_settings *settings, boo
     return NULL;
 }
 
+struct annotation_settings source_annotation_settings(struct source_texts *texts,
+                                                      const struct recording *recording)
+{
+    texts->recording = recording;
+    return (struct annotation_settings){
+        .with_source = true, .texts = texts, .recorded_at = recording ? recording->origin.written.tv_sec : 0};
+}
+
 struct browser_settings code_settings_for_view(struct code_settings *settings, const struct view *view,
                                                const struct recording *recording, const struct notes *notes)
 {
-    settings->texts.recording = recording;
+    struct annotation_settings annotation = source_annotation_settings(&settings->texts, recording);
+    annotation.syntax = settings->syntax;
+    annotation.with_source = settings->source;
     return (struct browser_settings){
         .title = recording ? recording->name : "live",
         .table = &view->table,
         .layout = &view->layout,
-        .annotation = {settings->syntax, settings->source, &settings->texts},
+        .annotation = annotation,
         .style = {{settings->percent_type & GLOBAL_PERIOD, settings->percent_type & LOCAL_HITS},
                   .shows_source = settings->source},
         .notes = notes,
-        .is_live = !recording,
     };
 }

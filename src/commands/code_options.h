@@ -31,3 +31,7 @@ MUST_CHECK struct error *code_settings_choose_tui(const struct code_settings *se
 /* The browser's settings for a view. `recording` may be NULL. */
 struct browser_settings code_settings_for_view(struct code_settings *settings, const struct view *view,
                                                const struct recording *recording, const struct notes *notes);
+
+/* For annotating with the sources of a recording, which is NULL for a live profile. */
+struct annotation_settings source_annotation_settings(struct source_texts *texts,
+                                                      const struct recording *recording);

@@ -2,7 +2,7 @@
 #include "capture/catalogue.h"
 #include "commands/help.h"
 #include "events/metrics.h"
-#include "profile/sort_keys.h"
+#include "profile/dimension.h"
 #include "render/export.h"
 
 static void add_events(struct text_list *names, const char *start)
@@ -27,7 +27,7 @@ static void add_values(struct text_list *names, const struct option *option, con
     if (text_after(kind, "EVENT"))
         add_events(names, start);
     if (text_equal(kind, "KEYS"))
-        sort_key_names(names);
+        dimension_list_names(names);
     for (const struct builtin_metric *metric = builtin_metrics;
          metric->name && (text_equal(kind, "KEYS") || text_equal(kind, "METRIC")); metric++)
         text_list_add(names, metric->name);

@@ -61,7 +61,7 @@ static const struct option diff_options[] = {
     OPTION_CHOICE(0, "format", "FORMAT", struct diff_settings, format, formats,
                   "text, json, svg for a differential flame graph, or folded stacks with two weights"),
     OPTION(0, "output", "FILE", struct diff_settings, path, "Write to this file"),
-    OPTION_WITH('C', "comms", "NAMES", struct diff_settings, input.filter.comms,
+    OPTION_WITH('C', "comms", "NAMES", struct diff_settings, input.filter.of[DIMENSION_COMM].texts,
                 "Only threads with these names", .set = option_add_names),
     OPTION_TABLE(struct diff_settings, input, filter_options),
     OPTION_TABLE(struct diff_settings, input, symbol_options),
@@ -78,6 +78,7 @@ static void diff_settings_deinit(void *options)
 struct diff {
     struct input inputs[SIDE_COUNT];
     struct profile *profiles[SIDE_COUNT];
+    struct binary_aliases aliases; /* of the old side */
     struct view view;
     struct table_list tables[SIDE_COUNT];
     struct difference_list differences;
@@ -89,6 +90,7 @@ static void diff_deinit(struct diff *diff)
     doubts_deinit(&diff->doubts);
     difference_list_deinit(&diff->differences);
     view_deinit(&diff->view);
+    binary_aliases_deinit(&diff->aliases);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         table_list_deinit(&diff->tables[side]);
         profile_cleanup(&diff->profiles[side]);
@@ -105,14 +107,13 @@ static struct error *plan_view(struct diff *diff, struct diff_settings *settings
     settings->view.children = false;
     settings->view.graph.kind = GRAPH_NONE;
     TRY(view_init(&diff->view, &settings->view, &diff->inputs[SIDE_NEW].recording->schema, NULL, notes));
-    FOR_EACH (key, &diff->view.table.keys)
-        if (!(*key)->text_of)
-            return error_new("diff matches rows by name, and a %s has none", (*key)->name);
+    FOR_EACH_KEY (key, &diff->view.table.keys)
+        if (key->dimension->form != VALUE_TEXT)
+            return error_new("diff matches rows by name, and a %s has none", key->dimension->name);
     if (diff->view.table.ordering.kind != ORDER_BY_PERIOD)
         return error_new("diff sorts by the size of the change, so --sort takes only keys");
     diff->view.table.keeps_evidence = true;
-    diff->view.profile.details = (diff->view.profile.details & ~(unsigned)DETAIL_STACK_ENDS) |
-                                 (settings->format >= AS_SVG ? DETAIL_STACK : 0);
+    diff->view.profile.stacks = settings->format >= AS_SVG ? STACKS_KEPT : STACKS_IGNORED;
     return NULL;
 }
 
@@ -124,7 +125,7 @@ static struct error *build_side(struct diff *diff, enum side side, struct diff_s
     SCOPED(notes) own = {0};
     TRY(input_focus(input, &settings->input));
     TRY(input_build_profile(input, diff->view.profile, &own, &diff->profiles[side]));
-    if (!diff->profiles[side]->entries.count)
+    if (!profile_entries(diff->profiles[side])->count)
         return error_new("%s has no samples to compare%s", input->recording->name,
                          input->filter ? ", after the filters" : "");
     FOR_EACH (note, &own.texts)
@@ -141,10 +142,10 @@ static struct sampled *weigh_side(const struct diff *diff, enum side side, struc
     struct sampled *weights =
         flame_weigh(flame, diff->profiles[side], nodes, first->tables[side]->events.items[member]);
     struct sampled whole = {0};
-    for (size_t i = 0; i < flame->nodes.count; i++)
+    for (size_t i = 0; i < flame->tree.count; i++)
         sampled_add(&whole, weights[i]);
     struct count count = difference_count(first, side, first->sort_member);
-    for (size_t i = 0; i < flame->nodes.count; i++)
+    for (size_t i = 0; i < flame->tree.count; i++)
         weights[i] = part_without_rotation((struct part){weights[i], whole}, count).own;
     return weights;
 }
@@ -153,8 +154,8 @@ static void write_flames(struct diff *diff, const struct diff_settings *settings
 {
     const struct difference *first = diff->differences.items;
     SCOPED(flame) flame = {.across_builds = true};
-    AUTO_FREE u32 *old_nodes = flame_add_profile(&flame, diff->profiles[SIDE_OLD]);
-    AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, diff->profiles[SIDE_NEW]);
+    AUTO_FREE u32 *old_nodes = flame_add_profile(&flame, diff->profiles[SIDE_OLD], &diff->aliases);
+    AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, diff->profiles[SIDE_NEW], NULL);
     AUTO_FREE struct sampled *old = weigh_side(diff, SIDE_OLD, &flame, old_nodes);
     AUTO_FREE struct sampled *new = weigh_side(diff, SIDE_NEW, &flame, new_nodes);
     AUTO_FREE char *title = text_format("From %s to %s", diff->inputs[SIDE_OLD].recording->name,
@@ -233,10 +234,11 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     TRY(plan_view(&diff, settings, notes));
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         TRY(build_side(&diff, side, settings, notes));
-    difference_pair_binaries(diff.profiles[SIDE_OLD], diff.profiles[SIDE_NEW], notes);
+    binary_aliases_init(&diff.aliases, diff.profiles[SIDE_OLD], diff.profiles[SIDE_NEW], notes);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         table_list_init(&diff.tables[side], diff.profiles[side], NULL, &diff.view.table);
-    TRY(difference_list_init(&diff.differences, diff.tables, settings->terms == IN_COUNTS, notes));
+    TRY(difference_list_init(&diff.differences, diff.tables, &diff.aliases, settings->terms == IN_COUNTS,
+                             notes));
     const struct recording *recordings[] = {diff.inputs[SIDE_OLD].recording, diff.inputs[SIDE_NEW].recording};
     doubts_init(&diff.doubts, &diff.differences, recordings);
     AUTO_FREE char *causes = doubts_text(&diff.doubts);

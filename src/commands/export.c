@@ -62,14 +62,13 @@ static struct error *run_export(void *options, struct invocation *invocation)
         return error_hint(error_new("%s is not text, so it is not written to a terminal", format->name),
                           "Name a file with -o.");
     AUTO(profile) profile = NULL;
-    struct profile_settings wanted = {DETAIL_STACK | DETAIL_COMM | format->details,
-                                      .max_stack = settings->max_stack};
+    struct profile_settings wanted = export_profile_settings(format);
+    wanted.max_stack = settings->max_stack;
     TRY(input_build_profile(&input, wanted, &invocation->notes, &profile));
-    struct export export = {profile, input.recording, profile_first_event(profile)};
-    TRY(settings->event
-            ? error_wrap(event_list_find(&profile->events, settings->event, &export.event), "--event")
-            : NULL);
-    format->write(&export, &output);
+    struct export_source source = {profile, input.recording, profile_first_event(profile)};
+    if (settings->event)
+        TRY(error_wrap(event_list_find(profile_events(profile), settings->event, &source.event), "--event"));
+    format->write(&source, &output);
     return output_finish(&output);
 }
 

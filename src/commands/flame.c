@@ -63,9 +63,9 @@ static struct error *open_existing(struct flame_settings *settings, struct input
             error_new("flame reads %s here, so it takes no command and no option that says how to record",
                       settings->input.path ? settings->input.path : "perf.data"),
             "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
-    settings->input.filter.pids = TAKE(target->pids);
-    settings->input.filter.tids = TAKE(target->tids);
-    settings->input.filter.cpus = TAKE(target->cpus);
+    settings->input.filter.of[DIMENSION_PID].numbers = TAKE(target->pids);
+    settings->input.filter.of[DIMENSION_TID].numbers = TAKE(target->tids);
+    settings->input.filter.of[DIMENSION_CPU].numbers = TAKE(target->cpus);
     TRY(input_open(input, &settings->input, &invocation->notes));
     return input_check_output(input, settings->path);
 }
@@ -168,27 +168,24 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     wanted.children = false;
     SCOPED(view) view = {0};
     TRY(view_init(&view, &wanted, &recording->schema, NULL, notes));
-    if (!(schema_sample_fields(&recording->schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+    if (!fields_have_stack(schema_sample_fields(&recording->schema)))
         notes_add(
             notes,
             "The samples have no stacks, so the graph is flat. Record with --call-graph dwarf to have them.");
 
     AUTO(profile) profile = NULL;
-    struct profile_settings detail = {
-        PAGE_DETAILS, .start_time = recording->first_time,
-        .time_quantum = (recording->last_time - recording->first_time) / PAGE_TIME_SLOTS + 1};
-    TRY(input_build_profile(input, detail, notes, &profile));
+    TRY(input_build_profile(input, flame_page_profile_settings(recording->first_time, recording->last_time),
+                            notes, &profile));
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, &view.table);
     if (!tables.count)
         return error_new("%s has no event that samples", recording->name);
-    settings->texts.recording = recording;
-    flame_page_write(
-        &(struct flame_page){
-            title, profile, &tables, {.with_source = true, .texts = &settings->texts}, notes},
-        output);
+    flame_page_write(&(struct flame_page){title, profile, &tables,
+                                          source_annotation_settings(&settings->texts, recording), notes},
+                     output);
     TRY(output_finish(output));
-    show_status("wrote %s: %s samples", output->name, group_digits(profile->replay.tally.samples).text);
+    show_status("wrote %s: %s samples", output->name,
+                group_digits(profile_sample_counts(profile)->samples).text);
     return NULL;
 }
 

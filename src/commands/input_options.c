@@ -6,7 +6,7 @@
 #include "commands/standard_input.h"
 #include "commands/target_options.h"
 #include "perfdata/stat_file.h"
-#include "profile/build.h"
+#include "profile/build/parts.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -42,23 +42,23 @@ struct error *option_add_names(const struct option *option, void *field, const c
 
 const struct option name_filter_options[] = {
     OPTION_HEADING("Which samples"),
-    OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.comms,
+    OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.of[DIMENSION_COMM].texts,
                 "Only threads with these names; file://PATH reads them from a file", .set = option_add_names),
-    OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.binaries,
+    OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.of[DIMENSION_DSO].texts,
                 "Only samples in these binaries", .set = option_add_names),
-    OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.symbols,
+    OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.of[DIMENSION_SYMBOL].texts,
                 "Only samples in these functions", .set = option_add_names),
     OPTION_END,
 };
 
 const struct option filter_options[] = {
     {.table = name_filter_options},
-    OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.pids, "Only these processes",
-                .set = option_add_ids),
-    OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.tids, "Only these threads",
-                .set = option_add_ids),
-    OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.cpus, "Only these CPUs, such as 0,2-5",
-                .set = option_add_cpus),
+    OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.of[DIMENSION_PID].numbers,
+                "Only these processes", .set = option_add_ids),
+    OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.of[DIMENSION_TID].numbers,
+                "Only these threads", .set = option_add_ids),
+    OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.of[DIMENSION_CPU].numbers,
+                "Only these CPUs, such as 0,2-5", .set = option_add_cpus),
     OPTION(0, "time", "RANGES", struct input_settings, time,
            "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
     OPTION_END,
@@ -76,14 +76,14 @@ const struct option symbol_file_options[] = {
 
 const struct option naming_options[] = {
     {.table = symbol_file_options},
-    OPTION(0, "demangle", NULL, struct input_settings, symbols.demangle,
+    OPTION(0, "demangle", NULL, struct input_settings, naming.demangles,
            "Demangle C++ and Rust names (default; --no-demangle does not)"),
     OPTION_END,
 };
 
 const struct option symbol_options[] = {
     {.table = naming_options},
-    OPTION(0, "inline", NULL, struct input_settings, symbols.inlines,
+    OPTION(0, "inline", NULL, struct input_settings, naming.with_inlines,
            "Show inlined calls in stacks (default; --no-inline does not)"),
     OPTION_END,
 };
@@ -104,7 +104,7 @@ struct error *input_focus(const struct input *input, struct input_settings *sett
     const struct recording *recording = input->recording;
     settings->filter.times.count = 0;
     u64 fields = schema_sample_fields(&recording->schema);
-    if (settings->filter.cpus.count && !(fields & PERF_SAMPLE_CPU))
+    if (settings->filter.of[DIMENSION_CPU].numbers.count && !(fields & PERF_SAMPLE_CPU))
         return error_hint(error_new("--cpu: the samples in %s do not say their CPU", recording->name),
                           "Record with --sample-cpu.");
     if (settings->time && !(fields & PERF_SAMPLE_TIME))
@@ -155,6 +155,7 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     TRY(error);
     TRY(input_focus(input, settings));
     input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
+    input->naming = settings->naming;
     settings->symbols.on_download = show_download;
     input->binaries = binary_set_create(&settings->symbols, input->recording);
     return NULL;
@@ -198,14 +199,18 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
         return error_hint(error_new("%s holds counts, not samples", recording->name),
                           "Read it with 'cohort stat report'.");
     settings.filter = input->filter;
+    settings.demangles = input->naming.demangles;
+    settings.shows_inlined_calls = input->naming.with_inlines;
     AUTO(profile) built = NULL;
-    struct error *error = profile_build(input->binaries, &settings, input_watch_samples(input), &built);
+    struct error *error =
+        profile_build(recording, input->binaries, &settings, input_watch_samples(input), &built);
     progress_deinit(&input->progress);
     TRY(error);
     profile_explain(built, notes);
-    if (!built->entries.count)
+    if (!profile_entries(built)->count)
         notes_add(notes,
-                  built->replay.tally.samples ? "No sample of %s passes the filters." : "%s has no samples.",
+                  profile_sample_counts(built)->samples ? "No sample of %s passes the filters."
+                                                        : "%s has no samples.",
                   recording->name);
     *profile = TAKE(built);
     return NULL;

@@ -4,19 +4,21 @@
 
 #include "commands/options.h"
 #include "commands/progress.h"
+#include "profile/filter.h"
 #include "profile/profile.h"
 
 struct input_settings {
     const char *path; /* NULL for a recording on standard input, or else perf.data */
     bool force;
     struct symbol_settings symbols;
+    struct naming naming;
     struct filter_request filter;
     const char *time;
 };
 
-#define INPUT_DEFAULTS                                  \
-    {                                                   \
-        .symbols = {.demangle = true, .inlines = true } \
+#define INPUT_DEFAULTS                                       \
+    {                                                        \
+        .naming = {.demangles = true, .with_inlines = true } \
     }
 
 /* All describe a struct input_settings. A command with filters has input_settings_deinit as its
@@ -33,6 +35,7 @@ option_setter option_add_names;
 struct input {
     struct recording *recording;
     struct binary_set *binaries;
+    struct naming naming;                /* that the user allows */
     const struct filter_request *filter; /* NULL if it lets everything through */
     struct progress progress;
     bool is_standard_input;

@@ -114,9 +114,12 @@ static struct error *run_buildid_list(void *options, struct invocation *invocati
 
     /* Without a table, the ids are in the mappings. */
     AUTO(profile) profile = NULL;
-    TRY(input_build_profile(&input, (struct profile_settings){.details = DETAIL_PLACE}, NULL, &profile));
+    struct profile_settings by_binary = {0};
+    profile_settings_want(&by_binary, DIMENSION_DSO);
+    TRY(input_build_profile(&input, by_binary, NULL, &profile));
     FOR_EACH (binary, input.binaries)
-        if (!settings->with_hits || id_list_contains(&profile->places.used, (*binary)->id))
+        if (!settings->with_hits ||
+            id_list_contains(&profile_code(profile)->locations->used_binaries, (*binary)->id))
             write_build_id(&output, &seen, &(*binary)->build_id, (*binary)->path);
     return output_finish(&output);
 }

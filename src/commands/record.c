@@ -128,11 +128,11 @@ static struct error *run_record(void *options, struct invocation *invocation)
     TRY(error);
     if (!settings->quiet) {
         show_status("wrote %s: %s samples, %s lost, %.3f MB", result.files,
-                    group_digits(result.tally.samples).text, group_digits(tally_lost(&result.tally)).text,
-                    (double)result.bytes / 1e6);
+                    group_digits(result.counts.samples).text,
+                    group_digits(sample_counts_lost(&result.counts)).text, (double)result.bytes / 1e6);
         stack_health_explain(&result.health, notes);
     }
-    tally_explain(&result.tally, notes);
+    sample_counts_explain(&result.counts, notes);
     return NULL;
 }
 

@@ -60,7 +60,8 @@ static struct error *write_tables(struct report_settings *settings, struct input
     feature_add_metrics(recording, &settings->view.metrics);
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
-    view.profile.start_time = recording->first_time - recording->first_time % view.profile.time_quantum;
+    struct time_steps *steps = &view.profile.time_steps;
+    steps->start = recording->first_time - recording->first_time % steps->length;
 
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(input, view.profile, notes, &profile));
@@ -73,11 +74,10 @@ static struct error *write_tables(struct report_settings *settings, struct input
         browser_run(browser, true);
         return NULL;
     }
-    SCOPED(traces) traces = {0};
-    if (view.profile.details & DETAIL_STACK)
-        traces_init(&traces, profile);
+    SCOPED(weighted_stacks) stacks;
+    weighted_stacks_init(&stacks, profile);
     SCOPED(table_list) tables;
-    table_list_init(&tables, profile, &traces, &view.table);
+    table_list_init(&tables, profile, &stacks, &view.table);
     writers[settings->format](&(struct report){&tables, &view.layout, profile, notes}, output);
     return NULL;
 }

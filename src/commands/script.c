@@ -62,9 +62,13 @@ static struct error *write_script(struct script_settings *settings, struct input
     /* A bar would get in the way of the lines, or of a pager that shows them. */
     if (!output->owns_fd && !output_is_file(output))
         input->progress.next_time = UINT64_MAX;
-    struct error *error = script_write(&(struct script_request){&settings->style, input->binaries,
-                                                                input->filter, input_watch_samples(input)},
-                                       output, notes);
+    struct script_request request = {.style = &settings->style,
+                                     .recording = input->recording,
+                                     .binaries = input->binaries,
+                                     .naming = input->naming,
+                                     .filter = input->filter,
+                                     .watcher = input_watch_samples(input)};
+    struct error *error = script_write(&request, output, notes);
     progress_deinit(&input->progress);
     return error;
 }

@@ -6,7 +6,6 @@
 #include "commands/messages.h"
 #include "commands/sampling_options.h"
 #include "commands/target_options.h"
-#include "profile/decay.h"
 
 #include <fcntl.h>
 
@@ -61,6 +60,7 @@ struct top {
     struct notes *notes;
     struct live live;
     struct view view;
+    struct profile *profile; /* the one that is on show */
     struct browser *browser; /* or NULL for text */
     struct output output;
     struct notes health;
@@ -70,33 +70,32 @@ struct top {
 static void top_deinit(struct top *top)
 {
     browser_cleanup(&top->browser);
+    profile_cleanup(&top->profile);
     view_deinit(&top->view);
     live_deinit(&top->live);
     output_deinit(&top->output);
     notes_deinit(&top->health);
 }
 
-static bool is_not_hidden(const void *context, struct profile *profile, const struct subject *subject)
+static bool is_not_hidden(const void *context, const struct profile *profile, struct subject subject)
 {
     const struct top_settings *settings = context;
-    const struct places *places = &profile->places;
-    bool in_kernel = (places->locations.items[places_function_in(places, subject->frame)->location].mode &
-                      PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    bool in_kernel =
+        code_function_in(profile_code(profile), subject.frame)->cpu_mode == PERF_RECORD_MISC_KERNEL;
     return in_kernel ? !settings->hides_kernel : !settings->hides_user;
 }
 
 static struct error *write_update(struct top *top)
 {
-    struct profile *profile = top->live.profile;
-    SCOPED(traces) traces = {0};
-    if (profile->settings.details & DETAIL_STACK)
-        traces_init(&traces, profile);
+    const struct profile *profile = top->profile;
+    SCOPED(weighted_stacks) stacks;
+    weighted_stacks_init(&stacks, profile);
     SCOPED(table_list) tables;
-    table_list_init(&tables, profile, &traces, &top->view.table);
+    table_list_init(&tables, profile, &stacks, &top->view.table);
     output_format(&top->output, "%s# cohort top: update %llu, after %.1f s and %llu samples\n",
                   top->updates ? "\n" : "", top->updates + 1,
                   (double)(monotonic_ns() - top->live.run->start_time) / NS_PER_SECOND,
-                  profile->replay.tally.samples);
+                  profile_sample_counts(profile)->samples);
     report_write_text(&(struct report){&tables, &top->view.layout, profile, &top->health}, &top->output);
     output_flush(&top->output);
     return top->output.errnum ? output_finish(&top->output) : NULL;
@@ -104,19 +103,19 @@ static struct error *write_update(struct top *top)
 
 static struct error *update(struct top *top)
 {
-    TRY(live_settle(&top->live));
+    AUTO(profile) earlier = TAKE(top->profile);
+    TRY(live_snapshot(&top->live, &top->profile));
     notes_deinit(&top->health);
     top->health = (struct notes){0};
     FOR_EACH (note, &top->notes->texts)
         notes_add(&top->health, "%s", *note);
-    profile_explain(top->live.profile, &top->health);
+    profile_explain(top->profile, &top->health);
     if (top->browser)
-        browser_show(top->browser, top->live.profile);
+        browser_show(top->browser, top->profile);
     else
         TRY(write_update(top));
-    /* The tables that are on show keep their numbers, unless the profile under them is replaced. */
-    if (profile_decay(&top->live.profile, top->updates++, top->settings->zeroes) && top->browser)
-        browser_show(top->browser, top->live.profile);
+    profile_builder_decay(top->live.builder, top->settings->zeroes);
+    top->updates++;
     return NULL;
 }
 
@@ -153,11 +152,13 @@ static struct error *plan_view(struct top *top)
     TRY(view_init(&top->view, view, &top->live.sampler.schema,
                   filter_request_is_empty(&settings->input.filter) ? NULL : &settings->input.filter,
                   top->notes));
-    top->view.profile.start_time = monotonic_ns();
+    top->view.profile.time_steps.start = monotonic_ns();
+    top->view.profile.demangles = settings->input.naming.demangles;
+    top->view.profile.shows_inlined_calls = settings->input.naming.with_inlines;
     if (settings->hides_kernel || settings->hides_user) {
         top->view.table.admits = is_not_hidden;
         top->view.table.context = settings;
-        top->view.profile.details |= DETAIL_PLACE;
+        profile_settings_want(&top->view.profile, DIMENSION_SYMBOL);
     }
     return NULL;
 }
@@ -175,7 +176,7 @@ static bool names_cpu(const struct text_list *keys)
 {
     FOR_EACH (key, keys) {
         const char *name = **key == '+' ? *key + 1 : *key;
-        if (sort_key_find(name) == sort_key_find("cpu"))
+        if (dimension_named(name) == dimension_of(DIMENSION_CPU))
             return true;
     }
     return false;
@@ -210,16 +211,15 @@ static struct error *run_top(void *options, struct invocation *invocation)
     if (uses_tui) {
         struct browser_settings how = code_settings_for_view(&settings->code, &top.view, NULL, &top.health);
         TRY(browser_create(&how, &top.browser));
-        browser_show(top.browser, top.live.profile);
+        top.profile = profile_builder_snapshot(top.live.builder);
+        browser_show(top.browser, top.profile);
     } else {
         show_notes(top.notes);
     }
     TRY(watch(&top));
     browser_cleanup(&top.browser);
     top.browser = NULL;
-    profile_explain(top.live.profile, top.notes);
-    if (top.live.run->target.kind != TARGET_CPUS)
-        dropped_tasks_explain(&top.live.profile->replay.dropped, top.notes);
+    profile_explain(top.profile, top.notes);
     run_finish(top.live.run, top.notes);
     invocation->exit_status = top.live.run->exit_status;
     if (complaints >= 0)

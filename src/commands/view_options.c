@@ -132,7 +132,7 @@ static void take_word(struct view *view, const struct view_settings *settings, c
                       struct text_list *keys, bool *has_ordering)
 {
     struct ordering *ordering = &view->table.ordering;
-    const struct metric *metric = sort_key_find(word) ? NULL : metric_list_find(&settings->metrics, word);
+    const struct metric *metric = dimension_named(word) ? NULL : metric_list_find(&settings->metrics, word);
     enum column_kind kind;
     bool is_number = find_number_column(word, &kind);
     if (!metric && !is_number) {
@@ -155,7 +155,7 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
     bool has_ordering = false;
     FOR_EACH (word, &settings->sort)
         take_word(view, settings, *word, &keys, &has_ordering);
-    if (!settings->sort.count && settings->fields.count && sort_key_find(settings->fields.items[0])) {
+    if (!settings->sort.count && settings->fields.count && dimension_named(settings->fields.items[0])) {
         view->table.ordering.kind = ORDER_BY_KEYS;
         has_ordering = true;
     }
@@ -169,39 +169,54 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
     return sort_key_list_parse(&view->table.keys, &keys);
 }
 
-/* As in perf, a column that a filter leaves only one value for becomes a caption. */
-static void add_key_column(struct view *view, size_t index, const struct filter_request *filter)
+static bool has_key_column(const struct view *view, size_t key)
 {
-    const char *name = view->table.keys.items[index]->name;
-    const struct text_list *only = !filter                      ? NULL
-                                   : text_equal(name, "comm")   ? &filter->comms
-                                   : text_equal(name, "dso")    ? &filter->binaries
-                                   : text_equal(name, "symbol") ? &filter->symbols
-                                                                : NULL;
     FOR_EACH (column, &view->layout.columns)
-        if (column->kind == COLUMN_KEY && column->key == index)
-            return;
-    if (only && only->count == 1 && view->table.keys.count > view->layout.captions.count + 1 &&
-        (only == &filter->comms || !view->table.with_children))
-        vector_push(&view->layout.captions, text_format("%s: %s", name, only->items[0]));
+        if (column->kind == COLUMN_KEY && column->key == key)
+            return true;
+    return false;
+}
+
+/* The one text that a filter leaves a key; or NULL. Callers have other code than the samples that passed. */
+static const char *only_value_of(const struct view *view, size_t key, const struct filter_request *filter)
+{
+    const struct dimension *dimension = view->table.keys.items[key].dimension;
+    const struct wanted_values *wanted = filter ? filter_request_for(filter, dimension) : NULL;
+    if (!wanted || wanted->texts.count != 1 || (view->table.with_children && !dimension_is_taken(dimension)))
+        return NULL;
+    return wanted->texts.items[0];
+}
+
+/* As in perf, a column that a filter leaves only one value for becomes a caption, unless it is the last. */
+static void add_key_column(struct view *view, size_t key, const struct filter_request *filter)
+{
+    if (has_key_column(view, key))
+        return;
+    const char *only = only_value_of(view, key, filter);
+    if (only && view->table.keys.count > view->layout.captions.count + 1)
+        vector_push(&view->layout.captions,
+                    text_format("%s: %s", view->table.keys.items[key].dimension->name, only));
     else
-        vector_push(&view->layout.columns, (struct column){COLUMN_KEY, .key = index});
+        vector_push(&view->layout.columns, (struct column){COLUMN_KEY, .key = key});
 }
 
 static void add_named_column(struct view *view, const struct view_settings *settings, const char *word)
 {
-    const struct sort_key *key = sort_key_find(word);
+    const struct sort_key_list *keys = &view->table.keys;
+    const struct dimension *dimension = dimension_named(word);
     enum column_kind kind;
-    for (size_t i = 0; key && i < view->table.keys.count; i++) {
-        const struct sort_key *each = view->table.keys.items[i];
-        if (text_equal(each->name, key->name) || (!each->heading && text_equal(key->name, "pid")))
-            add_key_column(view, i + !each->heading, NULL);
-    }
-    if (!key && !find_number_column(word, &kind))
+    if (dimension) {
+        u32 key = sort_key_list_find(keys, dimension);
+        /* perf's pid is shown by the column of the thread. */
+        add_key_column(view,
+                       keys->items[key].heading ? key : sort_key_list_find(keys, dimension_of(DIMENSION_TID)),
+                       NULL);
+    } else if (!find_number_column(word, &kind)) {
         vector_push(&view->layout.columns,
                     (struct column){COLUMN_METRICS, .metric = metric_list_find(&settings->metrics, word)});
-    else if (!key && (kind != COLUMN_CHILDREN || view->table.with_children))
+    } else if (kind != COLUMN_CHILDREN || view->table.with_children) {
         vector_push(&view->layout.columns, (struct column){.kind = kind});
+    }
 }
 
 static void choose_columns(struct view *view, const struct view_settings *settings,
@@ -245,13 +260,40 @@ static void extend_defaults(struct text_list *words, const char *defaults)
     text_list_split(words, given + 1, ",");
 }
 
+static struct error *check_keys(const struct sort_key_list *keys, const struct view_settings *settings)
+{
+    FOR_EACH_KEY (key, keys)
+        if (dimension_needs_branches(key->dimension) && !settings->branches)
+            return error_new("the sort keys of branches need -b");
+    bool has_time = sort_key_list_find(keys, dimension_of(DIMENSION_TIME)) != NO_ID;
+    if (settings->time_quantum != USUAL_TIME_QUANTUM && !has_time)
+        return error_new("--time-quantum needs --sort time");
+    return NULL;
+}
+
+static void plan_profile(struct view *view, const struct view_settings *settings,
+                         const struct filter_request *filter, bool has_stacks)
+{
+    view->profile = (struct profile_settings){.counts_branches = settings->branches,
+                                              .follows_intervals = !settings->branches,
+                                              .filter = filter,
+                                              .max_stack = settings->max_stack,
+                                              .time_steps.length = settings->time_quantum};
+    if (view->table.with_children || view->layout.graph.kind != GRAPH_NONE)
+        view->profile.stacks = STACKS_KEPT;
+    else if (has_stacks)
+        view->profile.stacks = STACKS_JUDGED;
+    FOR_EACH_KEY (key, &view->table.keys)
+        dimension_list_add(&view->profile.dimensions, key->dimension);
+}
+
 struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
                         const struct filter_request *filter, struct notes *notes)
 {
     extend_defaults(&settings->sort, settings->default_keys);
     extend_defaults(&settings->fields, "overhead_children,overhead");
     u64 fields = schema_sample_fields(schema);
-    bool has_stacks = (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) && !settings->branches;
+    bool has_stacks = fields_have_stack(fields) && !settings->branches;
     if (settings->branches && !(fields & PERF_SAMPLE_BRANCH_STACK))
         return error_hint(error_new("-b: the samples have no branch stacks"), "Record with -b to have them.");
     if (!settings->time_quantum)
@@ -266,12 +308,8 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
                                           .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
     choose_metrics(view, settings);
     TRY(choose_keys(view, settings));
-    unsigned details = sort_key_list_details(&view->table.keys);
-    if ((details & DETAIL_BRANCH) && !settings->branches)
-        return error_new("the sort keys of branches need -b");
-    if (settings->time_quantum != USUAL_TIME_QUANTUM && !(details & DETAIL_TIME))
-        return error_new("--time-quantum needs --sort time");
-    sort_key_list_explain(&view->table.keys, schema, notes);
+    TRY(check_keys(&view->table.keys, settings));
+    sort_key_list_explain(&view->table.keys, fields, notes);
 
     struct graph_style *graph = &view->layout.graph;
     *graph = settings->graph;
@@ -282,17 +320,11 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     view->layout.percent_limit = settings->percent_limit;
     choose_columns(view, settings, filter);
 
-    details |= settings->branches ? DETAIL_BRANCH : DETAIL_METRICS;
-    details |= view->table.with_children || graph->kind != GRAPH_NONE ? DETAIL_STACK
-               : has_stacks                                           ? DETAIL_STACK_ENDS
-                                                                      : 0;
-    view->profile = (struct profile_settings){details, filter, settings->max_stack,
-                                              .time_quantum = settings->time_quantum};
+    plan_profile(view, settings, filter, has_stacks);
     return NULL;
 }
 
 void view_deinit(struct view *view)
 {
-    table_settings_deinit(&view->table);
     report_layout_deinit(&view->layout);
 }

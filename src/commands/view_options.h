@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/options.h"
+#include "profile/filter.h"
 #include "render/report.h"
 
 struct view_settings {

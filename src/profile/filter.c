@@ -1,70 +1,149 @@
 #include "profile/filter.h"
 
+static bool is_wanted(const struct wanted_values *values)
+{
+    return values->texts.count || values->numbers.count;
+}
+
 void filter_request_deinit(struct filter_request *request)
 {
-    text_list_deinit(&request->comms);
-    text_list_deinit(&request->binaries);
-    text_list_deinit(&request->symbols);
-    id_list_deinit(&request->pids);
-    id_list_deinit(&request->tids);
-    id_list_deinit(&request->cpus);
+    for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++) {
+        text_list_deinit(&request->of[id].texts);
+        id_list_deinit(&request->of[id].numbers);
+    }
     vector_deinit(&request->times);
 }
 
 bool filter_request_is_empty(const struct filter_request *request)
 {
-    return !(request->comms.count || request->binaries.count || request->symbols.count ||
-             request->pids.count || request->tids.count || request->cpus.count || request->times.count);
+    for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++)
+        if (is_wanted(&request->of[id]))
+            return false;
+    return !request->times.count;
 }
 
-static bool lets_id(const struct id_list *list, u32 id)
+const struct wanted_values *filter_request_for(const struct filter_request *request,
+                                               const struct dimension *dimension)
 {
-    return !list->count || id_list_contains(list, id);
+    for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++)
+        if (dimension_of(id) == dimension && is_wanted(&request->of[id]))
+            return &request->of[id];
+    return NULL;
 }
 
-static bool lets_text(const struct text_list *list, const char *text)
+struct condition {
+    const struct dimension *dimension;
+    const struct wanted_values *wanted;
+};
+
+struct filter {
+    const struct time_ranges *times;
+    VECTOR(struct condition) on_sample;
+    VECTOR(struct condition) on_code;
+    struct code_finder finder;
+    VECTOR(bool) location_passes; /* by its id in the finder */
+};
+
+struct filter *filter_create(const struct filter_request *request, struct binary_set *binaries,
+                             bool demangles)
 {
-    return !list->count || text_list_contains(list, text);
+    if (!request)
+        return NULL;
+    struct filter *filter = NEW(struct filter);
+    filter->times = &request->times;
+    struct naming naming = {.demangles = demangles};
+    for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++) {
+        struct condition condition = {dimension_of(id), &request->of[id]};
+        if (!is_wanted(condition.wanted))
+            continue;
+        if (dimension_is_taken(condition.dimension))
+            vector_push(&filter->on_sample, condition);
+        else
+            vector_push(&filter->on_code, condition);
+        if (condition.dimension->source == FROM_LINE)
+            naming.with_lines = true;
+    }
+    code_finder_init(&filter->finder, binaries, naming);
+    return filter;
 }
 
-enum admission filter_admit_moment(const struct filter *filter, const struct tasks *tasks,
-                                   const struct thread *thread, const struct sample *sample)
+void filter_destroy(struct filter *filter)
 {
-    const struct filter_request *request = filter->request;
-    bool is_in_time = !request->times.count;
-    FOR_EACH (range, &request->times)
-        is_in_time |= sample->time >= range->start && sample->time <= range->end;
-    if (!is_in_time || !lets_id(&request->cpus, sample->cpu))
+    vector_deinit(&filter->on_sample);
+    vector_deinit(&filter->on_code);
+    code_finder_deinit(&filter->finder);
+    vector_deinit(&filter->location_passes);
+    free(filter);
+}
+
+void filter_forget(struct filter *filter)
+{
+    struct binary_set *binaries = filter->finder.source.binaries;
+    struct naming naming = code_finder_table(&filter->finder)->naming;
+    code_finder_deinit(&filter->finder);
+    code_finder_init(&filter->finder, binaries, naming);
+    filter->location_passes.count = 0;
+}
+
+static bool is_in_time(const struct time_ranges *ranges, u64 time)
+{
+    FOR_EACH (range, ranges)
+        if (time >= range->start && time <= range->end)
+            return true;
+    return !ranges->count;
+}
+
+static bool input_passes(const struct condition *condition, const struct dimension_input *input)
+{
+    struct taken_value value = condition->dimension->take(input);
+    if (value.text)
+        return text_list_contains(&condition->wanted->texts, value.text);
+    return id_list_contains(&condition->wanted->numbers,
+                            (u32)dimension_number(condition->dimension, value.number));
+}
+
+enum admission filter_admit_task(const struct filter *filter, const struct dimension_input *input)
+{
+    if (!is_in_time(filter->times, input->sample->time))
         return IGNORED;
-    bool is_wanted = lets_id(&request->pids, sample->pid) && lets_id(&request->tids, sample->tid) &&
-                     (!thread || lets_text(&request->comms, tasks_name_of(tasks, thread)));
-    return is_wanted ? ADMITTED : SET_ASIDE;
+    enum admission admission = ADMITTED;
+    FOR_EACH (condition, &filter->on_sample) {
+        if (input_passes(condition, input))
+            continue;
+        if (condition->dimension->narrows_totals)
+            return IGNORED;
+        admission = SET_ASIDE;
+    }
+    return admission;
 }
 
-static bool lets_location(const struct filter_request *request, struct places *places, u32 location)
+static bool frame_passes(const struct condition *condition, const struct code_table *code, u32 frame)
 {
-    const struct binary *binary = places_binary_of(places, location);
-    return (lets_text(&request->binaries, binary->name) || lets_text(&request->binaries, binary->path)) &&
-           (!request->symbols.count ||
-            lets_text(&request->symbols, places_function_name(places, places_function_of(places, location))));
+    const struct dimension *dimension = condition->dimension;
+    const struct text_list *wanted = &condition->wanted->texts;
+    u64 value = dimension->of_frame(code, frame);
+    if (text_list_contains(wanted, dimension_text(dimension, &(struct value_names){.code = code}, value)))
+        return true;
+    return dimension->other_name_of && text_list_contains(wanted, dimension->other_name_of(code, frame));
 }
 
-enum admission filter_admit(struct filter *filter, struct places *places, const struct tasks *tasks,
-                            const struct hit *hit)
+static bool location_passes(const struct filter *filter, u32 location)
 {
-    enum admission admission = filter_admit_moment(filter, tasks, hit->thread, hit->sample);
-    if (admission != ADMITTED || (!filter->request->binaries.count && !filter->request->symbols.count))
+    const struct code_table *code = code_finder_table(&filter->finder);
+    FOR_EACH (condition, &filter->on_code)
+        if (!frame_passes(condition, code, code_own_frame(code, location)))
+            return false;
+    return true;
+}
+
+enum admission filter_admit(struct filter *filter, const struct stream_sample *sample)
+{
+    struct dimension_input input = {.sample = sample->data, .tasks = sample->tasks, .thread = sample->thread};
+    enum admission admission = filter_admit_task(filter, &input);
+    if (admission != ADMITTED || !filter->on_code.count)
         return admission;
-    u32 location =
-        places_intern(places, location_at(tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip));
-    u32 verdict = id_map_find(&filter->verdicts, 0, location);
-    if (verdict == NO_ID)
-        id_map_set(&filter->verdicts, 0, location,
-                   verdict = lets_location(filter->request, places, location));
-    return verdict ? ADMITTED : SET_ASIDE;
-}
-
-void filter_deinit(struct filter *filter)
-{
-    id_map_deinit(&filter->verdicts);
+    u32 location = code_finder_look_up(&filter->finder, sample_location(sample));
+    if (location == filter->location_passes.count)
+        vector_push(&filter->location_passes, location_passes(filter, location));
+    return filter->location_passes.items[location] ? ADMITTED : SET_ASIDE;
 }

@@ -1,35 +1,47 @@
-/* Which samples a view is about. Zero, with a request, is ready for use. Not for use by two threads. */
+/* Which samples a view is about. A filter borrows its request. Not for use by two threads. */
 #pragma once
 
-#include "profile/places.h"
-#include "profile/replay.h"
+#include "profile/code/code_finder.h"
+#include "profile/dimension.h"
 #include "profile/time_ranges.h"
+#include "replay/stream.h"
 
-/* An empty list lets everything through. */
+/* The values of one dimension that pass. With none, all do. */
+struct wanted_values {
+    struct text_list texts;
+    struct id_list numbers;
+};
+
 struct filter_request {
-    struct text_list comms, binaries, symbols;
-    struct id_list pids, tids, cpus;
+    struct wanted_values of[DIMENSION_ID_COUNT];
     struct time_ranges times;
 };
 
 void filter_request_deinit(struct filter_request *request);
 bool filter_request_is_empty(const struct filter_request *request);
 
+/* What the request wants of a dimension; or NULL if it lets every value pass. */
+const struct wanted_values *filter_request_for(const struct filter_request *request,
+                                               const struct dimension *dimension);
+
 enum admission {
     ADMITTED,
-    SET_ASIDE, /* by task or place: as in perf, it still counts towards the totals */
-    IGNORED,   /* by time or CPU */
+    SET_ASIDE, /* as in perf, it still counts towards the totals */
+    IGNORED,
 };
 
-struct filter {
-    const struct filter_request *request; /* borrowed */
-    struct id_map verdicts;               /* by location */
-};
+struct filter;
 
-enum admission filter_admit(struct filter *filter, struct places *places, const struct tasks *tasks,
-                            const struct hit *hit);
+/* For a request of NULL the result is NULL. */
+struct filter *filter_create(const struct filter_request *request, struct binary_set *binaries,
+                             bool demangles);
+void filter_destroy(struct filter *filter);
+DEFINE_AUTO(filter)
 
-/* The part of that which any record can be asked. `thread` may be NULL. */
-enum admission filter_admit_moment(const struct filter *filter, const struct tasks *tasks,
-                                   const struct thread *thread, const struct sample *sample);
-void filter_deinit(struct filter *filter);
+enum admission filter_admit(struct filter *filter, const struct stream_sample *sample);
+
+/* The part of that which needs no address, and so can be asked of any record. */
+enum admission filter_admit_task(const struct filter *filter, const struct dimension_input *input);
+
+/* Forgets what it has looked up, as some binary's symbols have changed. */
+void filter_forget(struct filter *filter);

@@ -1,20 +1,22 @@
 #include "profile/profile.h"
 
-#include "profile/intake.h"
+#include "profile/code/symbolizer.h"
+#include "replay/marker.h"
 
-static void copy_events(struct profile *profile, const struct event_list *events)
+struct profile {
+    struct profile_settings settings;
+    struct stream_events events;
+    struct stream_summary summary;
+    struct sums sums;
+    struct code_table code;
+    struct value_names value_names;
+    u8 *stack_ends; /* by node: the enum stack_end of the stack whose innermost frame it is */
+    struct stack_health health;
+};
+
+static void show_times_in_milliseconds(struct event_list *list)
 {
-    profile->on_cpu_event = NO_ID;
-    for (u32 group = 0; group < events->groups.count; group++)
-        event_list_copy_group(&profile->events, events, group);
-    for (u32 i = (u32)events->events.count; i-- && profile->replay.off_cpu_event != NO_ID;)
-        if (event_is_clock(&events->events.items[i].attr))
-            profile->on_cpu_event = i;
-    if (profile->on_cpu_event != NO_ID)
-        event_list_add_leader(&profile->events, (struct event){.name = text_copy("total-time"),
-                                                               .attr.type = EVENT_TYPE_TOOL,
-                                                               .is_off_cpu = true});
-    FOR_EACH (event, &profile->events.events) {
+    FOR_EACH (event, &list->events) {
         if (event_counts_time(event)) {
             text_replace(&event->unit, "msec");
             event->scale = 1.0 / NS_PER_MS;
@@ -22,108 +24,273 @@ static void copy_events(struct profile *profile, const struct event_list *events
     }
 }
 
-struct profile *profile_create(const struct schema *schema, struct binary_set *binaries,
-                               const struct profile_settings *settings)
+/* An unwinder has said how its stacks ended. Any other is judged by its outermost frame that is in a binary,
+ * and until there is one it has met code without frame pointers. */
+static u8 *judge_stacks(const struct sums *sums)
+{
+    enum { NOT_YET_JUDGED = 0x80 };
+    const struct stack_tree *stacks = &sums->stacks;
+    u8 *ends = NEW_ARRAY(u8, stacks->count);
+    for (size_t i = 0; i < stacks->count; i++) {
+        struct stack_node node = stacks->items[i];
+        if (is_stack_node(node.caller))
+            ends[i] = ends[node.caller];
+        else if (node.caller == STACK_ROOT + STACK_UNJUDGED)
+            ends[i] = NOT_YET_JUDGED | STACK_NO_FRAME_POINTER;
+        else
+            ends[i] = (u8)(node.caller - STACK_ROOT);
+        if (!(ends[i] & NOT_YET_JUDGED))
+            continue;
+        struct location location = sums->locations.items[node.item];
+        if (location.binary != UNKNOWN_BINARY)
+            ends[i] = (u8)stack_judge(location_table_binary(&sums->locations, node.item), location.offset);
+    }
+    for (size_t i = 0; i < stacks->count; i++)
+        ends[i] &= (u8)~NOT_YET_JUDGED;
+    return ends;
+}
+
+/* The other members of a leader's group, derived events and markers only borrow a stack, or have none. */
+static bool has_own_stack(const struct profile *profile, const struct entry *entry)
+{
+    const struct perf_event_attr *attr = &profile_event(profile, entry->event)->attr;
+    return attr->sample_period && fields_have_stack(attr->sample_type) &&
+           code_location(&profile->code, entry->location).mode != CPU_MODE_MARKER;
+}
+
+static struct stack_health count_stack_ends(const struct profile *profile)
+{
+    struct stack_health health = profile->sums.judged;
+    if (profile->settings.stacks != STACKS_KEPT)
+        return health;
+    FOR_EACH (entry, &profile->sums.entries)
+        if (has_own_stack(profile, entry))
+            health.samples[profile->stack_ends[entry->stack]] += entry->weight.samples;
+    return health;
+}
+
+struct profile *profile_assemble(struct profile_parts parts)
 {
     struct profile *profile = NEW(struct profile);
-    profile->settings = *settings;
-    unsigned *details = &profile->settings.details;
-    *details |= *details & (DETAIL_STACK | DETAIL_LINE | DETAIL_BRANCH) ? DETAIL_PLACE : 0;
-    profile->filter.request = settings->filter;
-    profile->stack.limit = settings->max_stack;
-    replay_init(&profile->replay, schema, binaries, (struct listener){0});
-    profile->replay.only_adds_up = true;
-    bool has_stacks = (*details & DETAIL_STACK) &&
-                      (schema_sample_fields(schema) & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER));
-    places_init(&profile->places, binaries, has_stacks && binaries->settings.inlines, *details & DETAIL_LINE);
-    copy_events(profile, &schema->list);
-    profile->replay.listener = intake_listener(profile);
-    profile->set_aside = NEW_ARRAY(struct weight, profile->events.events.count);
+    *profile = (struct profile){.settings = *parts.settings, .sums = parts.sums, .code = parts.code};
+    profile->settings.filter = NULL;
+    stream_events_copy(&profile->events, parts.events);
+    show_times_in_milliseconds(&profile->events.list);
+    stream_summary_copy(&profile->summary, parts.summary);
+
+    struct sums *sums = &profile->sums;
+    sums_seal(sums);
+    profile->code.locations = &sums->locations;
+    profile->value_names =
+        (struct value_names){&profile->code, &sums->contexts.texts, &sums->contexts.thread_names};
+    profile->stack_ends = judge_stacks(sums);
+    profile->health = count_stack_ends(profile);
     return profile;
 }
 
 void profile_destroy(struct profile *profile)
 {
-    event_list_deinit(&profile->events);
-    replay_deinit(&profile->replay);
-    places_deinit(&profile->places);
-    stack_tree_deinit(&profile->stacks);
-    stack_deinit(&profile->stack);
-    stack_census_deinit(&profile->census);
-    string_table_deinit(&profile->contexts);
-    vector_deinit(&profile->entries);
-    id_map_deinit(&profile->entry_index);
-    map_deinit(&profile->others);
-    vector_deinit(&profile->moments);
-    free(profile->set_aside);
-    id_map_deinit(&profile->last_names);
-    filter_deinit(&profile->filter);
-    intake_deinit(profile);
+    stream_events_deinit(&profile->events);
+    stream_summary_deinit(&profile->summary);
+    code_table_deinit(&profile->code);
+    sums_deinit(&profile->sums);
+    free(profile->stack_ends);
     free(profile);
 }
 
-void profile_settle(struct profile *profile)
+static bool have_same_events(const struct event_list *a, const struct event_list *b)
 {
-    profile_flush(profile);
-    places_load_binaries(&profile->places);
+    if (a->events.count != b->events.count)
+        return false;
+    for (size_t i = 0; i < a->events.count; i++) {
+        const struct event *own = &a->events.items[i];
+        const struct event *other = &b->events.items[i];
+        if (!events_count_alike(own, other) || own->group != other->group)
+            return false;
+    }
+    return true;
 }
 
-void profile_stop_adding(struct profile *profile)
+static bool keep_the_same(const struct profile_settings *a, const struct profile_settings *b)
 {
-    id_map_deinit(&profile->entry_index);
-    id_map_deinit(&profile->stacks.nodes.index);
+    return a->stacks == b->stacks && a->counts_branches == b->counts_branches &&
+           a->follows_intervals == b->follows_intervals && a->lists_samples == b->lists_samples &&
+           a->dimensions.count == b->dimensions.count &&
+           memcmp(a->dimensions.items, b->dimensions.items,
+                  a->dimensions.count * sizeof *a->dimensions.items) == 0;
+}
+
+static struct error *check_mergeable(const struct profile *a, const struct profile *b)
+{
+    if (!have_same_events(profile_events(a), profile_events(b)))
+        return error_new("cannot merge profiles whose events or groups differ");
+    if (!keep_the_same(&a->settings, &b->settings))
+        return error_new("cannot merge profiles that tell their samples apart in different ways");
+    return NULL;
+}
+
+struct error *profile_merge(const struct profile *const *profiles, size_t count, struct profile **merged)
+{
+    const struct profile *first = profiles[0];
+    for (size_t i = 1; i < count; i++)
+        TRY(check_mergeable(first, profiles[i]));
+
+    SCOPED(stream_summary) summary;
+    stream_summary_copy(&summary, &first->summary);
+    for (size_t i = 1; i < count; i++)
+        stream_summary_add(&summary, &profiles[i]->summary);
+
+    struct sums sums;
+    sums_init(&sums, &first->settings.dimensions, profile_events(first)->events.count);
+    for (size_t i = 0; i < count; i++)
+        sums_merge(&sums, &profiles[i]->sums);
+
+    SCOPED(symbolizer) symbolizer;
+    struct naming naming = first->code.naming;
+    naming.goes_by_name = true;
+    symbolizer_init(&symbolizer, &sums.locations, naming);
+    symbolizer_catch_up(&symbolizer);
+    if (first->settings.stacks == STACKS_KEPT)
+        symbolizer_add_cut_frames(&symbolizer);
+    *merged = profile_assemble(
+        (struct profile_parts){&first->settings, &first->events, &summary, sums, TAKE(symbolizer.code)});
+    return NULL;
+}
+
+const struct profile_settings *profile_settings(const struct profile *profile)
+{
+    return &profile->settings;
+}
+
+const struct event_list *profile_events(const struct profile *profile)
+{
+    return &profile->events.list;
+}
+
+u32 profile_event_shown_beside(const struct profile *profile, u32 event)
+{
+    return profile->events.shown_beside.items[event];
 }
 
 u32 profile_first_event(const struct profile *profile)
 {
     u32 first = NO_ID;
-    FOR_EACH (entry, &profile->entries)
-        first = entry->weight.samples ? MIN(first, (u32)entry->event) : first;
+    FOR_EACH (entry, &profile->sums.entries)
+        if (entry->weight.samples)
+            first = MIN(first, (u32)entry->event);
     return first == NO_ID ? 0 : first;
 }
 
-const char *profile_thread_name(const struct profile *profile, u32 pid, u32 tid)
+struct weight profile_set_aside(const struct profile *profile, u32 event)
 {
-    return string_table_text(&profile->replay.tasks.names, id_map_find(&profile->last_names, pid, tid));
+    return profile->sums.set_aside.items[event];
+}
+
+const struct sample_counts *profile_sample_counts(const struct profile *profile)
+{
+    return &profile->summary.counts;
+}
+
+const struct count *profile_totals(const struct profile *profile)
+{
+    return profile->summary.totals.items;
 }
 
 struct evidence profile_evidence(const struct profile *profile, const struct id_list *among)
 {
-    return (struct evidence){.events = &profile->events, .counts = profile->replay.counts, .among = among};
+    return (struct evidence){
+        .events = profile_events(profile), .counts = profile_totals(profile), .among = among};
 }
 
-struct stack_health profile_stack_health(struct profile *profile)
+const struct entry_list *profile_entries(const struct profile *profile)
 {
-    struct stack_health health = stack_census_health(&profile->census, profile->places.binaries);
-    AUTO_FREE u8 *ends = stack_tree_judge(&profile->stacks, &profile->places);
-    for (size_t i = 0; profile->stacks.nodes.count && i < profile->entries.count; i++) {
-        const struct entry *entry = &profile->entries.items[i];
-        const struct perf_event_attr *attr = &profile->events.events.items[entry->event].attr;
-        if (attr->sample_period && (attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
-            profile->places.locations.items[entry->location].mode != CPU_MODE_OFF_CPU)
-            health.samples[ends[entry->stack]] += entry->weight.samples;
-    }
-    return health;
+    return &profile->sums.entries;
 }
 
-void profile_explain(struct profile *profile, struct notes *notes)
+const struct timed_sample_list *profile_samples(const struct profile *profile)
 {
-    tally_explain(&profile->replay.tally, notes);
-    replay_explain_rotation(&profile->replay, notes);
-    replay_explain_dropped(&profile->replay, notes);
-    struct stack_health health = profile_stack_health(profile);
-    stack_health_explain(&health, notes);
-    if (!(profile->settings.details & DETAIL_PLACE))
-        return;
-    AUTO_FREE u64 *samples = NEW_ARRAY(u64, profile->places.binaries->count);
-    FOR_EACH (entry, &profile->entries) {
-        const struct location *location = &profile->places.locations.items[entry->location];
-        if (location->mode == CPU_MODE_OFF_CPU)
-            notes_add(notes, "[off CPU] is time with no stack: the wait began before the measuring did, its "
-                             "sample was lost, or the recorder was not allowed to sample the kernel (as "
-                             "root, or with kernel.perf_event_paranoid=1, it is).");
-        else if (entry->event < schema_event_count(profile->replay.schema))
-            samples[location->binary] += entry->weight.samples;
+    return &profile->sums.samples;
+}
+
+const struct far_end *profile_far_end(const struct profile *profile, const struct entry *entry)
+{
+    return entry->far_end == NO_ID ? NULL : &profile->sums.far_ends.items[entry->far_end];
+}
+
+bool profile_began_in_same_function(const struct profile *profile, const struct entry *entry)
+{
+    const struct far_end *start = profile_far_end(profile, entry);
+    const struct code_table *code = &profile->code;
+    return start && code_function_at(code, start->location) == code_function_at(code, entry->location);
+}
+
+const struct code_table *profile_code(const struct profile *profile)
+{
+    return &profile->code;
+}
+
+const struct stack_tree *profile_stacks(const struct profile *profile)
+{
+    return &profile->sums.stacks;
+}
+
+enum stack_end profile_stack_end(const struct profile *profile, u32 stack)
+{
+    return profile->stack_ends[stack];
+}
+
+struct stack_health profile_stack_health(const struct profile *profile)
+{
+    return profile->health;
+}
+
+u64 profile_value(const struct profile *profile, const struct dimension *dimension, struct subject subject)
+{
+    const struct context_table *contexts = &profile->sums.contexts;
+    if (dimension_is_taken(dimension))
+        return context_table_value(contexts, subject.context,
+                                   dimension_list_find(&contexts->dimensions, dimension));
+    u32 frame = dimension->frame == OF_BRANCH_TARGET ? subject.branch_target : subject.frame;
+    return dimension->of_frame(&profile->code, frame);
+}
+
+const struct value_names *profile_value_names(const struct profile *profile)
+{
+    return &profile->value_names;
+}
+
+u64 profile_context_value(const struct profile *profile, u32 context, enum dimension_id id)
+{
+    return profile_value(profile, dimension_of(id), (struct subject){context, NO_ID, NO_ID});
+}
+
+const char *profile_context_text(const struct profile *profile, u32 context, enum dimension_id id)
+{
+    return dimension_text(dimension_of(id), &profile->value_names,
+                          profile_context_value(profile, context, id));
+}
+
+static void explain_code(const struct profile *profile, struct notes *notes)
+{
+    const struct location_table *locations = &profile->sums.locations;
+    AUTO_FREE u64 *samples = NEW_ARRAY(u64, locations->binaries.count);
+    FOR_EACH (entry, &profile->sums.entries) {
+        struct location location = locations->items[entry->location];
+        const struct marker *marker = marker_at(location);
+        bool is_derived = event_is_tool(profile_event(profile, entry->event));
+        if (marker)
+            notes_add(notes, "%s", marker->explanation);
+        else if (!is_derived)
+            samples[location.binary] += entry->weight.samples;
     }
-    binary_set_explain(profile->places.binaries, samples, notes);
+    binaries_explain(locations->binaries.items, samples, locations->binaries.count, notes);
+}
+
+void profile_explain(const struct profile *profile, struct notes *notes)
+{
+    sample_counts_explain(&profile->summary.counts, notes);
+    stream_summary_explain(&profile->summary, profile_events(profile), notes);
+    stack_health_explain(&profile->health, notes);
+    if (profile_settings_need_code(&profile->settings))
+        explain_code(profile, notes);
 }

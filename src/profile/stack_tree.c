@@ -1,137 +1,128 @@
 #include "profile/stack_tree.h"
 
-struct known_step {
-    struct step step;
-    struct location location;
-    u64 hash;
-};
+#include "base/sort.h"
 
-/* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
-struct recent_stack {
-    VECTOR_OF(struct known_step);
-    u32 process_version, kernel_version;
-    enum stack_end end;
-};
-
-/* A precise sample's chain starts a few instructions later than the sample itself. */
-static void start_at_sample(struct stack *stack, const struct sample *sample)
+u32 stack_tree_append_all(struct stack_tree *tree, const struct stack_tree *other, const u32 *items)
 {
-    struct step own = {sample->ip, sample->cpu_mode};
-    *vector_splice(stack, 0, stack->count && stack->items[0].mode == own.mode, 1) = own;
+    u32 first = (u32)tree->count;
+    vector_reserve(tree, tree->count + other->count);
+    FOR_EACH (node, other)
+        stack_tree_append(tree, is_stack_node(node->caller) ? first + node->caller : node->caller,
+                          items[node->item]);
+    return first;
 }
 
-static inline u64 hash_step(u64 caller, struct location location)
+void stack_index_deinit(struct stack_index *index)
 {
-    unsigned __int128 product =
-        (unsigned __int128)(caller ^ 0xa0761d6478bd642fULL ^ location_scope(location)) *
-        (location.offset ^ 0xe7037ed1a0b428dbULL);
-    return (u64)(product >> 64) ^ (u64)product ^ (caller << 23 | caller >> 41);
+    id_list_deinit(&index->first_callees);
+    id_map_deinit(&index->other_callees);
 }
 
-static struct recent_stack *recent_of(struct stack_tree *tree, const struct tasks *tasks,
-                                      const struct thread *thread, enum stack_end end)
+/* Returns `fresh` for a callee that is new, and remembers it. */
+static u32 find_callee(const struct stack_tree *tree, struct stack_index *index, u32 caller, u32 item,
+                       u32 fresh)
 {
-    if (UNLIKELY(thread->slot >= tree->recent.count))
-        vector_extend(&tree->recent, thread->slot + 1 - tree->recent.count);
-    struct recent_stack *recent = &tree->recent.items[thread->slot];
-    if (recent->process_version != thread->process->version ||
-        recent->kernel_version != tasks->kernel_version || recent->end != end)
-        *recent = (struct recent_stack){recent->items,         0,  recent->capacity, thread->process->version,
-                                        tasks->kernel_version, end};
-    return recent;
-}
-
-struct noted_stack stack_tree_note(struct stack_tree *tree, const struct tasks *tasks, const struct hit *hit,
-                                   struct stack *stack)
-{
-    if (UNLIKELY(!stack->count || stack->items[0].address != hit->sample->ip))
-        start_at_sample(stack, hit->sample);
-    struct recent_stack *recent =
-        recent_of(tree, tasks, hit->thread, sample_has_stack(hit->sample) ? stack->end : STACK_WHOLE);
-    vector_reserve(recent, stack->count);
-
-    const struct step *outermost = vector_last(stack);
-    size_t depth = 0, shared = MIN(recent->count, stack->count);
-    while (depth < shared && recent->items[depth].step.address == (outermost - depth)->address &&
-           recent->items[depth].step.mode == (outermost - depth)->mode)
-        depth++;
-    size_t first = depth - (depth > 0);
-    struct noted_stack noted = {depth ? recent->items[first].hash : recent->end, (u32)tree->noted.count,
-                                (u32)(stack->count - first), STACK_ROOT + recent->end};
-    for (struct mapping_memo memo = {0}; depth < stack->count; depth++) {
-        struct step step = *(outermost - depth);
-        struct location location = location_near(&memo, tasks, hit->thread, (u32)step.mode, step.address);
-        noted.hash = hash_step(noted.hash, location);
-        recent->items[depth] = (struct known_step){step, location, noted.hash};
+    if (is_stack_node(caller)) {
+        u32 *first = &index->first_callees.items[caller];
+        if (!*first)
+            *first = fresh;
+        if (*first == fresh || tree->items[*first].item == item)
+            return *first;
     }
-    recent->count = stack->count;
-    memcpy(vector_splice(&tree->noted, noted.first, 0, noted.count), recent->items + first,
-           noted.count * sizeof *recent->items);
-    return noted;
+    return id_map_intern(&index->other_callees, caller, item, fresh);
 }
 
-void stack_tree_prefetch(const struct stack_tree *tree, const struct places *places,
-                         const struct noted_stack *stack)
+u32 stack_tree_intern(struct stack_tree *tree, struct stack_index *index, u32 caller, u32 item)
 {
-    enum { USUALLY_NEW = 4 };
-    for (size_t i = stack->count - MIN(stack->count, USUALLY_NEW); i < stack->count; i++) {
-        const struct known_step *known = &tree->noted.items[stack->first + i];
-        id_map_prefetch(&tree->nodes.index, (u32)known->location.offset, known->hash);
-        id_map_prefetch(&places->locations.index, location_scope(known->location), known->location.offset);
-    }
-}
-
-/* Looks from the innermost frame outwards for one that is known, and then adds the rest. */
-u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct noted_stack *stack)
-{
-    const struct known_step *first = tree->noted.items + stack->first, *end = first + stack->count,
-                            *next = end;
-    u32 node = NO_ID;
-    while (next > first &&
-           (node = id_map_find(&tree->nodes.index, (u32)next[-1].location.offset, next[-1].hash)) == NO_ID)
-        next--;
-    for (node = node != NO_ID ? node : stack->root; next < end; next++) {
-        vector_push(&tree->nodes, (struct stack_node){node, places_intern(places, next->location)});
-        node = (u32)tree->nodes.count - 1;
-        id_map_set(&tree->nodes.index, (u32)next->location.offset, next->hash, node);
+    u32 fresh = (u32)tree->count;
+    u32 node = find_callee(tree, index, caller, item, fresh);
+    if (node == fresh) {
+        stack_tree_append(tree, caller, item);
+        vector_push(&index->first_callees, 0);
     }
     return node;
 }
 
-u32 stack_tree_take_in(struct stack_tree *tree, const struct stack_tree *other, const u32 *locations)
+u32 *stack_tree_depths(const struct stack_tree *tree)
 {
-    u32 first = (u32)tree->nodes.count;
-    FOR_EACH (node, &other->nodes)
-        vector_push(&tree->nodes, (struct stack_node){node->caller + (node->caller < STACK_ROOT ? first : 0),
-                                                      locations[node->location]});
-    return first;
+    u32 *depths = NEW_ARRAY(u32, tree->count);
+    for (size_t i = 0; i < tree->count; i++)
+        if (is_stack_node(tree->items[i].caller))
+            depths[i] = depths[tree->items[i].caller] + 1;
+    return depths;
 }
 
-void stack_tree_deinit(struct stack_tree *tree)
+u32 *stack_tree_sizes(const struct stack_tree *tree)
 {
-    FOR_EACH (recent, &tree->recent)
-        vector_deinit(recent);
-    vector_deinit(&tree->recent);
-    vector_deinit(&tree->noted);
-    map_deinit(&tree->nodes);
-}
-
-u8 *stack_tree_judge(const struct stack_tree *tree, struct places *places)
-{
-    enum { STILL_OPEN = 0x80 };
-    u8 *ends = NEW_ARRAY(u8, tree->nodes.count);
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        const struct stack_node *node = &tree->nodes.items[i];
-        if (node->caller < STACK_ROOT)
-            ends[i] = ends[node->caller];
-        else
-            ends[i] = node->caller == STACK_ROOT + STACK_UNJUDGED ? STILL_OPEN | STACK_NO_FRAME_POINTER
-                                                                  : (u8)(node->caller - STACK_ROOT);
-        struct location location = places->locations.items[node->location];
-        if ((ends[i] & STILL_OPEN) && location.binary != UNKNOWN_BINARY)
-            ends[i] = (u8)stack_judge(places->binaries, location);
+    u32 *sizes = NEW_ARRAY(u32, tree->count);
+    for (size_t i = tree->count; i--;) {
+        sizes[i]++;
+        if (is_stack_node(tree->items[i].caller))
+            sizes[tree->items[i].caller] += sizes[i];
     }
-    for (size_t i = 0; i < tree->nodes.count; i++)
-        ends[i] &= STILL_OPEN - 1;
-    return ends;
+    return sizes;
+}
+
+/* All nodes, each after its caller, and the callees of one node by rank. */
+static struct keyed_id *sort_by_depth_and_rank(const struct stack_tree *tree, const u32 *item_ranks,
+                                               size_t rank_count)
+{
+    AUTO_FREE u32 *depths = stack_tree_depths(tree);
+    struct keyed_id *sorted = NEW_ARRAY(struct keyed_id, tree->count);
+    for (u32 i = 0; i < tree->count; i++)
+        sorted[i] = (struct keyed_id){depths[i] * rank_count + item_ranks[tree->items[i].item], i};
+    sort_by_key(sorted, tree->count, sizeof *sorted);
+    return sorted;
+}
+
+u32 *stack_tree_preorder(const struct stack_tree *tree, const u32 *item_ranks, size_t rank_count)
+{
+    AUTO_FREE struct keyed_id *sorted =
+        item_ranks ? sort_by_depth_and_rank(tree, item_ranks, rank_count) : NULL;
+    /* Once a node has its place, its size gives way to the next place that is free below it. */
+    AUTO_FREE u32 *size_or_free = stack_tree_sizes(tree);
+    u32 *places = NEW_ARRAY(u32, tree->count);
+    u32 free_for_roots = 0;
+    for (u32 i = 0; i < tree->count; i++) {
+        u32 node = sorted ? sorted[i].id : i;
+        u32 caller = tree->items[node].caller;
+        u32 *next_free = is_stack_node(caller) ? &size_or_free[caller] : &free_for_roots;
+        places[node] = *next_free;
+        *next_free += size_or_free[node];
+        size_or_free[node] = places[node] + 1;
+    }
+    return places;
+}
+
+/* What a node became, below the root that it was last wanted for. */
+struct translated_node {
+    u32 root;
+    u32 node_plus_one;
+};
+
+void stack_translator_deinit(struct stack_translator *translator)
+{
+    free(translator->translated);
+    id_list_deinit(&translator->path);
+}
+
+u32 stack_translate(struct stack_translator *translator, u32 stack, u32 root)
+{
+    const struct stack_node *nodes = translator->from->items;
+    if (!translator->translated)
+        translator->translated = NEW_ARRAY(struct translated_node, translator->from->count);
+    struct translated_node *translated = translator->translated;
+    struct id_list *path = &translator->path;
+
+    while (is_stack_node(stack) && (!translated[stack].node_plus_one || translated[stack].root != root)) {
+        vector_push(path, stack);
+        stack = nodes[stack].caller;
+    }
+    u32 node = is_stack_node(stack) ? translated[stack].node_plus_one - 1 : root;
+    while (path->count) {
+        stack = path->items[--path->count];
+        node = translator->extend(translator->context, node, nodes[stack].item);
+        translated[stack] = (struct translated_node){root, node + 1};
+    }
+    return node;
 }

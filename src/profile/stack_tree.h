@@ -1,46 +1,72 @@
-/* The distinct stacks of a profile, as one tree of locations: a stack is the node of its innermost frame.
- * Zero is the empty tree. Not for use by two threads.
- *
- * A node is found by a 64-bit hash of its whole way from the root, together with its own offset. So a stack
- * that has been seen before takes one look, however deep it is, and the looks for many stacks can wait for
- * memory together. */
+/* Stacks as one tree, in which a stack is the node of its innermost frame. What a frame is, is the owner's to
+ * say: a profile has a tree of locations, which views translate into trees of frames or of names. Zero is the
+ * empty tree. Any thread may read it while none adds to it. */
 #pragma once
 
-#include "profile/stack_health.h"
+#include "base/map.h"
+
+/* A caller from STACK_ROOT up is no node. It is NO_ID, or another such number that says how a stack ended. */
+enum { STACK_ROOT_KINDS = 16 };
+#define STACK_ROOT (NO_ID - STACK_ROOT_KINDS)
+
+static inline bool is_stack_node(u32 caller)
+{
+    return caller < STACK_ROOT;
+}
 
 struct stack_node {
-    u32 caller; /* a lower node; or for an outermost frame, STACK_ROOT plus the way in which the stack ended
-                 */
-    u32 location;
+    u32 caller; /* always a lower node */
+    u32 item;
 };
-
-#define STACK_ROOT (NO_ID - STACK_END_COUNT)
 
 struct stack_tree {
-    MAP(struct stack_node) nodes;
-    VECTOR(struct recent_stack) recent; /* by the slot of the thread */
-    VECTOR(struct known_step) noted;
+    VECTOR_OF(struct stack_node);
 };
 
-/* A stack that has been noted, but not yet looked for in the tree. */
-struct noted_stack {
-    u64 hash;
-    u32 first, count; /* in `noted`: its frames from the last one that its thread's stack before had too */
-    u32 root;         /* the caller of its outermost frame */
+static inline void stack_tree_deinit(struct stack_tree *tree)
+{
+    vector_deinit(tree);
+}
+
+static inline u32 stack_tree_append(struct stack_tree *tree, u32 caller, u32 item)
+{
+    vector_push(tree, (struct stack_node){caller, item});
+    return (u32)tree->count - 1;
+}
+
+/* Appends another tree's nodes, given what each of its items is here, and returns the number of the first. */
+u32 stack_tree_append_all(struct stack_tree *tree, const struct stack_tree *other, const u32 *items);
+
+/* Finds a node by its caller and its item, while a tree is built. Zero goes with the empty tree. */
+struct stack_index {
+    struct id_list first_callees; /* by node; or 0. Most nodes have no other, and so need no hashing. */
+    struct id_map other_callees;
 };
 
-/* Notes a sample's stack, whose innermost frame is made the sample's own address. Each stack must be added in
- * the order of noting, unless one with the same hash has been. Then the notes may be cleared. */
-struct noted_stack stack_tree_note(struct stack_tree *tree, const struct tasks *tasks, const struct hit *hit,
-                                   struct stack *stack);
-void stack_tree_prefetch(const struct stack_tree *tree, const struct places *places,
-                         const struct noted_stack *stack);
-u32 stack_tree_add(struct stack_tree *tree, struct places *places, const struct noted_stack *stack);
-void stack_tree_deinit(struct stack_tree *tree);
+void stack_index_deinit(struct stack_index *index);
+u32 stack_tree_intern(struct stack_tree *tree, struct stack_index *index, u32 caller, u32 item);
 
-/* Appends another tree's nodes, given the id that each of its locations has here, and returns the number of
- * the first. No stack may be added afterwards. */
-u32 stack_tree_take_in(struct stack_tree *tree, const struct stack_tree *other, const u32 *locations);
+/* These give a number for each node, and the caller frees them. */
+ALLOCATES u32 *stack_tree_depths(const struct stack_tree *tree); /* 0 for an outermost frame */
+ALLOCATES u32 *stack_tree_sizes(const struct stack_tree *tree);  /* of the subtree, with the node itself */
 
-/* For each node, the enum stack_end of the stack that it is the innermost frame of. The caller frees them. */
-ALLOCATES u8 *stack_tree_judge(const struct stack_tree *tree, struct places *places);
+/* The place of each node in a walk that takes it just before its callees. These go by `item_ranks`, which has
+ * a number below `rank_count` for each item; or if that is NULL, by their age. */
+ALLOCATES u32 *stack_tree_preorder(const struct stack_tree *tree, const u32 *item_ranks, size_t rank_count);
+
+/* Translates the stacks of one tree into another, and each node only once while the root stays the same. */
+struct stack_translator {
+    const struct stack_tree *from;
+    void *context;
+
+    /* Adds what an item becomes, below a node of the other tree, and returns the innermost new node. */
+    u32 (*extend)(void *context, u32 caller, u32 item);
+
+    struct translated_node *translated; /* starts as NULL */
+    struct id_list path;
+};
+
+void stack_translator_deinit(struct stack_translator *translator);
+
+/* Returns the stack's node in the other tree, where it goes below `root`. That may be NO_ID. */
+u32 stack_translate(struct stack_translator *translator, u32 stack, u32 root);

@@ -1,8 +1,8 @@
 /* An annotated function as lines of text, for a file or the terminal interface; or as JSON. */
 #pragma once
 
-#include "profile/annotation.h"
 #include "render/json.h"
+#include "views/annotation.h"
 
 struct annotation_style {
     struct percent_type percent;

@@ -2,6 +2,7 @@
 
 #include "symbols/kernel.h"
 #include "symbols/locate.h"
+#include "symbols/source.h"
 
 static void add_binary(struct archive *archive, struct binary *binary)
 {
@@ -36,32 +37,38 @@ struct error *archive_check(const struct archive *archive, const struct recordin
                             : NULL;
 }
 
-void archive_add_binaries(struct archive *archive, struct profile *profile)
+void archive_add_binaries(struct archive *archive, const struct profile *profile)
 {
-    FOR_EACH (id, &profile->places.used) {
+    const struct location_table *locations = profile_code(profile)->locations;
+    FOR_EACH (number, &locations->used_binaries) {
+        struct binary *binary = locations->binaries.items[*number];
         u32 fresh = (u32)archive->binaries.count;
-        if (id_map_intern(&archive->binaries, 0, *id, fresh) == fresh)
-            add_binary(archive, profile->places.binaries->items[*id]);
+        if (id_map_intern(&archive->binaries, 0, binary->id, fresh) == fresh)
+            add_binary(archive, binary);
     }
 }
 
-void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts,
-                         struct notes *notes)
+/* Annotating opens just the files that will be wanted. */
+static void open_sources(const struct profile *profile, const struct annotation_settings *annotating)
 {
-    /* Annotating opens just the files that will be wanted. */
-    SCOPED(table_settings) settings = {.grouping = GROUPING_ALL};
-    vector_push(&settings.keys, sort_key_find("symbol"));
+    struct table_settings settings = {.grouping = GROUPING_ALL};
+    sort_key_list_add(&settings.keys, dimension_of(DIMENSION_SYMBOL));
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, &settings);
     FOR_EACH (table, &tables) {
         FOR_EACH (row, &table->rows) {
             SCOPED(annotation) annotation = {0};
-            if (places_binary_of(&profile->places, places_function_in(&profile->places, row->frame)->location)
-                    ->source)
-                annotation_init_from_row(&annotation, table, row,
-                                         &(struct annotation_settings){.with_source = true, .texts = texts});
+            if (code_binary_of(table->code, code_function_in(table->code, row->frame))->source)
+                annotation_init_for_row(&annotation, table, row, annotating);
         }
     }
+}
+
+void archive_add_sources(struct archive *archive, const struct profile *profile,
+                         const struct annotation_settings *annotating, struct notes *notes)
+{
+    open_sources(profile, annotating);
+    const struct source_texts *texts = annotating->texts;
     const char *problem = NULL;
     for (u32 i = 0; i < texts->files.count; i++) {
         const struct source_file *file = &texts->files.items[i];

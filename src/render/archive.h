@@ -2,7 +2,7 @@
  * between archive_begin and archive_end. */
 #pragma once
 
-#include "profile/annotation.h"
+#include "views/annotation.h"
 
 struct archive {
     struct output *output;
@@ -20,8 +20,8 @@ static inline void archive_deinit(struct archive *archive)
 MUST_CHECK struct error *archive_check(const struct archive *archive, const struct recording *recording);
 
 /* Encloses the files of each binary that a profile has a place in, unless that has been done. */
-void archive_add_binaries(struct archive *archive, struct profile *profile);
+void archive_add_binaries(struct archive *archive, const struct profile *profile);
 
 /* Encloses the sources of each function that has samples of its own. */
-void archive_add_sources(struct archive *archive, struct profile *profile, struct source_texts *texts,
-                         struct notes *notes);
+void archive_add_sources(struct archive *archive, const struct profile *profile,
+                         const struct annotation_settings *annotating, struct notes *notes);

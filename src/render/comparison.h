@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/comparison.h"
+#include "views/comparison.h"
 
 void comparison_write_text(const struct comparison *comparison, struct output *output);
 void comparison_write_markdown(const struct comparison *comparison, struct output *output);

@@ -1,7 +1,7 @@
 /* What changed between two recordings, as text or as JSON. */
 #pragma once
 
-#include "profile/difference.h"
+#include "views/difference.h"
 
 struct difference_report {
     const struct difference_list *tables;

@@ -66,7 +66,7 @@ static void write_row(struct json *json, const struct difference *difference,
     const char *presence = difference_row_presence(difference, row);
     json_begin_object(json, NULL);
     for (size_t i = 0; i < keys->count; i++)
-        json_text(json, keys->items[i]->name, string_table_text(&difference->texts, row->names[i]));
+        json_text(json, keys->items[i].dimension->name, string_table_text(&difference->texts, row->names[i]));
     json_text(json, "presence", presence ? presence : "both");
     write_events(json, difference, row);
     write_metrics(json, difference, row);

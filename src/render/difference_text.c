@@ -52,8 +52,8 @@ static void add_headings(struct sheet *sheet, const struct difference *differenc
         text_list_add(&sheet->cells, "New");
     }
     sheet->first_key = sheet->cells.count;
-    FOR_EACH (key, &table->settings->keys)
-        text_list_add(&sheet->cells, (*key)->heading);
+    FOR_EACH_KEY (key, &table->settings->keys)
+        text_list_add(&sheet->cells, key->heading);
     sheet->columns = sheet->cells.count;
 }
 

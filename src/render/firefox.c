@@ -14,24 +14,31 @@ struct subset {
 };
 
 struct firefox {
-    const struct export *export;
+    const struct export_source *export;
     struct flame flame;
     u32 *node_of_entry;
-    struct subset nodes, functions, binaries; /* the last of all threads */
+    struct subset nodes;
+    struct subset functions;
+    MAP(const struct binary *) libraries; /* of all threads */
     struct json json;
 };
 
-struct thread_moments {
-    VECTOR_OF(const struct moment *);
+struct thread_samples {
+    VECTOR_OF(const struct timed_sample *);
+    u64 thread; /* as DIMENSION_TID has it */
 };
+
+static void subset_deinit(struct subset *subset)
+{
+    vector_deinit(subset);
+    free(subset->places);
+}
 
 static void firefox_deinit(struct firefox *firefox)
 {
-    struct subset *subsets[] = {&firefox->nodes, &firefox->functions, &firefox->binaries};
-    for (size_t i = 0; i < COUNT_OF(subsets); i++) {
-        vector_deinit(subsets[i]);
-        free(subsets[i]->places);
-    }
+    subset_deinit(&firefox->nodes);
+    subset_deinit(&firefox->functions);
+    map_deinit(&firefox->libraries);
     flame_deinit(&firefox->flame);
     free(firefox->node_of_entry);
 }
@@ -54,11 +61,11 @@ static void subset_clear(struct subset *subset)
 /* A caller must come before what it calls. */
 static u32 add_stack(struct firefox *firefox, u32 id)
 {
-    const struct flame_node *node = &firefox->flame.nodes.items[id];
+    const struct stack_node *node = &firefox->flame.tree.items[id];
     if (!firefox->nodes.places[id]) {
-        if (node->caller != NO_ID)
+        if (is_stack_node(node->caller))
             add_stack(firefox, node->caller);
-        subset_add(&firefox->functions, node->function);
+        subset_add(&firefox->functions, node->item);
     }
     return subset_add(&firefox->nodes, id);
 }
@@ -90,37 +97,38 @@ static void begin_table(struct json *json, const char *key, size_t length, const
         json_repeated(json, words.items[column], words.items[column + 1], length);
 }
 
-static void write_samples(struct firefox *firefox, const struct thread_moments *moments)
+static void write_samples(struct firefox *firefox, const struct thread_samples *samples)
 {
     struct json *json = &firefox->json;
-    const struct export *export = firefox->export;
-    bool is_time = event_counts_time(&export->profile->events.events.items[export->event]);
-    begin_table(json, "samples", moments->count, "");
+    const struct export_source *export = firefox->export;
+    bool is_time = event_counts_time(profile_event(export->profile, export->event));
+    begin_table(json, "samples", samples->count, "");
     json_text(json, "weightType", is_time ? "tracing-ms" : "samples");
-    COLUMN(json, "stack", moments->count,
-           json_u64(json, NULL, add_stack(firefox, firefox->node_of_entry[moments->items[i]->entry])));
-    COLUMN(json, "time", moments->count,
+    COLUMN(json, "stack", samples->count,
+           json_u64(json, NULL, add_stack(firefox, firefox->node_of_entry[samples->items[i]->entry])));
+    COLUMN(json, "time", samples->count,
            json_millionths(json, NULL,
-                           moments->items[i]->time -
-                               MIN(moments->items[i]->time, export->recording->first_time)));
-    COLUMN(json, "weight", moments->count,
-           (is_time ? json_millionths : json_u64)(json, NULL, moments->items[i]->period));
-    if (event_is_clock(&export->profile->events.events.items[export->event].attr))
-        COLUMN(json, "threadCPUDelta", moments->count, json_u64(json, NULL, moments->items[i]->period));
+                           samples->items[i]->time -
+                               MIN(samples->items[i]->time, export->recording->first_time)));
+    COLUMN(json, "weight", samples->count,
+           (is_time ? json_millionths : json_u64)(json, NULL, samples->items[i]->period));
+    if (event_is_clock(&profile_event(export->profile, export->event)->attr))
+        COLUMN(json, "threadCPUDelta", samples->count, json_u64(json, NULL, samples->items[i]->period));
     json_end_object(json);
 }
 
 static void write_stacks(struct firefox *firefox)
 {
     struct json *json = &firefox->json;
-    const struct flame_node *all = firefox->flame.nodes.items;
+    const struct stack_node *all = firefox->flame.tree.items;
     const struct subset *nodes = &firefox->nodes;
     begin_table(json, "stackTable", nodes->count, "subcategory=0");
     COLUMN(json, "prefix", nodes->count,
            json_id(json, NULL,
-                   all[nodes->items[i]].depth ? nodes->places[all[nodes->items[i]].caller] - 1 : NO_ID));
+                   is_stack_node(all[nodes->items[i]].caller) ? nodes->places[all[nodes->items[i]].caller] - 1
+                                                              : NO_ID));
     COLUMN(json, "frame", nodes->count,
-           json_u64(json, NULL, firefox->functions.places[all[nodes->items[i]].function] - 1));
+           json_u64(json, NULL, firefox->functions.places[all[nodes->items[i]].item] - 1));
     COLUMN(json, "category", nodes->count,
            json_u64(json, NULL, category_of(flame_function_of(&firefox->flame, nodes->items[i])->binary)));
     json_end_object(json);
@@ -130,7 +138,6 @@ static void write_stacks(struct firefox *firefox)
 static void write_functions(struct firefox *firefox)
 {
     struct json *json = &firefox->json;
-    struct binary *const *all_binaries = firefox->export->profile->places.binaries->items;
     const struct flame_function *all = firefox->flame.functions.items;
     const u32 *ids = firefox->functions.items;
     size_t count = firefox->functions.count;
@@ -141,47 +148,44 @@ static void write_functions(struct firefox *firefox)
     COLUMN(json, "category", count, json_u64(json, NULL, category_of(all[ids[i]].binary)));
     json_end_object(json);
 
-    MAP(u32) resources = {0};
+    MAP(const struct binary *) resources = {0};
     begin_table(json, "funcTable", count,
                 "isJS=false relevantForJS=false fileName=null lineNumber=null columnNumber=null");
     COLUMN(json, "name", count, json_u64(json, NULL, i));
     json_begin_array(json, "resource");
     for (size_t i = 0; i < count; i++) {
         const struct binary *binary = all[ids[i]].binary;
-        u32 *resource = binary ? map_entry(&resources, 0, binary->id) : NULL;
-        if (resource)
-            *resource = binary->id;
-        json_i64(json, NULL, resource ? resource - resources.items : -1);
+        json_i64(json, NULL, binary ? (i64)map_intern(&resources, 0, (uintptr_t)binary, binary) : -1);
     }
     json_end_array(json);
     json_end_object(json);
 
     begin_table(json, "resourceTable", resources.count, "host=null type=1");
     COLUMN(json, "lib", resources.count,
-           json_u64(json, NULL, subset_add(&firefox->binaries, resources.items[i])));
+           json_u64(json, NULL,
+                    map_intern(&firefox->libraries, 0, (uintptr_t)resources.items[i], resources.items[i])));
     COLUMN(json, "name", resources.count, json_u64(json, NULL, count + i));
     json_end_object(json);
-    COLUMN(
-        json, "stringArray", count + resources.count,
-        json_text(json, NULL, i < count ? all[ids[i]].name : all_binaries[resources.items[i - count]]->name));
+    COLUMN(json, "stringArray", count + resources.count,
+           json_text(json, NULL, i < count ? all[ids[i]].name : resources.items[i - count]->name));
     map_deinit(&resources);
 }
 
-static void write_thread(struct firefox *firefox, const struct thread_moments *moments)
+static void write_thread(struct firefox *firefox, const struct thread_samples *samples)
 {
     struct json *json = &firefox->json;
-    const struct profile *profile = firefox->export->profile;
-    const struct context *context =
-        profile_context(profile, profile->entries.items[moments->items[0]->entry].context);
-    bool has_main_thread = id_map_find(&profile->last_names, context->pid, context->pid) != NO_ID;
-    AUTO_FREE char *pid = text_format("%d", (i32)context->pid);
+    const struct value_names *names = profile_value_names(firefox->export->profile);
+    u32 pid = thread_value_pid(samples->thread);
+    u32 tid = thread_value_tid(samples->thread);
+    const char *name = thread_value_name(names, samples->thread);
+    const char *name_of_main_thread = thread_value_name(names, thread_value(pid, pid));
+    AUTO_FREE char *pid_text = text_format("%d", (i32)pid);
     json_begin_object(json, NULL);
-    json_text(json, "name", profile_thread_name(profile, context->pid, context->tid));
-    json_text(json, "processName",
-              profile_thread_name(profile, context->pid, has_main_thread ? context->pid : context->tid));
-    json_text(json, "pid", pid);
-    json_i64(json, "tid", (i32)context->tid);
-    json_bool(json, "isMainThread", context->pid == context->tid);
+    json_text(json, "name", name);
+    json_text(json, "processName", name_of_main_thread ? name_of_main_thread : name);
+    json_text(json, "pid", pid_text);
+    json_i64(json, "tid", (i32)tid);
+    json_bool(json, "isMainThread", pid == tid);
     json_text(json, "processType", "default");
     json_u64(json, "processStartupTime", 0);
     json_null(json, "processShutdownTime");
@@ -192,7 +196,7 @@ static void write_thread(struct firefox *firefox, const struct thread_moments *m
     json_end_object(json);
     begin_table(json, "nativeSymbols", 0, "address=0 functionSize=0 libIndex=0 name=0");
     json_end_object(json);
-    write_samples(firefox, moments);
+    write_samples(firefox, samples);
     write_stacks(firefox);
     write_functions(firefox);
     json_end_object(json);
@@ -202,17 +206,24 @@ static void write_thread(struct firefox *firefox, const struct thread_moments *m
 
 static void write_threads(struct firefox *firefox)
 {
-    struct profile *profile = firefox->export->profile;
-    vector_sort_by_key(&profile->moments);
-    MAP(struct thread_moments) threads = {0};
-    FOR_EACH (moment, &profile->moments) {
-        const struct entry *entry = &profile->entries.items[moment->entry];
-        const struct context *context = profile_context(profile, entry->context);
-        struct thread_moments *own =
-            entry->event == firefox->export->event ? map_entry(&threads, context->pid, context->tid) : NULL;
-        if (own)
-            vector_push(own, moment);
+    const struct profile *profile = firefox->export->profile;
+    const struct entry *entries = profile_entries(profile)->items;
+    const struct timed_sample_list *all = profile_samples(profile);
+    AUTO_VECTOR(struct keyed_id) in_time = {0};
+    for (u32 i = 0; i < all->count; i++)
+        if (entries[all->items[i].entry].event == firefox->export->event)
+            vector_push(&in_time, (struct keyed_id){all->items[i].time, i});
+    vector_sort_by_key(&in_time);
+
+    MAP(struct thread_samples) threads = {0};
+    FOR_EACH (each, &in_time) {
+        const struct timed_sample *sample = &all->items[each->id];
+        u64 thread = profile_context_value(profile, entries[sample->entry].context, DIMENSION_TID);
+        struct thread_samples *own = map_entry(&threads, 0, thread);
+        own->thread = thread;
+        vector_push(own, sample);
     }
+    vector_deinit(&in_time);
     json_begin_array(&firefox->json, "threads");
     FOR_EACH (thread, &threads) {
         write_thread(firefox, thread);
@@ -226,8 +237,8 @@ static void write_libraries(struct firefox *firefox)
 {
     struct json *json = &firefox->json;
     json_begin_array(json, "libs");
-    FOR_EACH (id, &firefox->binaries) {
-        const struct binary *binary = firefox->export->profile->places.binaries->items[*id];
+    FOR_EACH (library, &firefox->libraries) {
+        const struct binary *binary = *library;
         json_begin_object(json, NULL);
         json_text(json, "name", binary->name);
         json_text(json, "debugName", binary->name);
@@ -241,11 +252,11 @@ static void write_libraries(struct firefox *firefox)
     json_end_array(json);
 }
 
-static void write_meta(const struct export *export, struct json *json)
+static void write_meta(const struct export_source *export, struct json *json)
 {
     static const char *const categories[CATEGORY_COUNT][2] = {
         {"Other", "grey"}, {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}};
-    const struct event *event = &export->profile->events.events.items[export->event];
+    const struct event *event = profile_event(export->profile, export->event);
     AUTO_FREE char *product = text_format("%s of %s", event->name, export->recording->name);
     json_begin_object(json, "meta");
     json_u64(json, "preprocessedProfileVersion", FORMAT_VERSION);
@@ -281,13 +292,12 @@ static void write_meta(const struct export *export, struct json *json)
     json_end_object(json);
 }
 
-void firefox_write(const struct export *export, struct output *output)
+void firefox_write(const struct export_source *export, struct output *output)
 {
     SCOPED(firefox) firefox = {export, .json.output = output};
-    firefox.node_of_entry = flame_add_profile(&firefox.flame, export->profile);
-    firefox.nodes.places = NEW_ARRAY(u32, firefox.flame.nodes.count);
+    firefox.node_of_entry = flame_add_profile(&firefox.flame, export->profile, NULL);
+    firefox.nodes.places = NEW_ARRAY(u32, firefox.flame.tree.count);
     firefox.functions.places = NEW_ARRAY(u32, firefox.flame.functions.count);
-    firefox.binaries.places = NEW_ARRAY(u32, export->profile->places.binaries->count);
     json_begin_object(&firefox.json, NULL);
     write_meta(export, &firefox.json);
     write_threads(&firefox);

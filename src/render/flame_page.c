@@ -9,11 +9,26 @@
 
 #include <math.h>
 
+/* The steps of the timeline. */
+enum { TIME_SLOTS = 120 };
+
+struct profile_settings flame_page_profile_settings(u64 first_time, u64 last_time)
+{
+    struct profile_settings settings = {
+        .stacks = STACKS_KEPT,
+        .follows_intervals = true,
+        .time_steps = {first_time, (last_time - first_time) / TIME_SLOTS + 1}};
+    profile_settings_want(&settings, DIMENSION_COMM);
+    profile_settings_want(&settings, DIMENSION_TID);
+    profile_settings_want(&settings, DIMENSION_TIME);
+    return settings;
+}
+
 struct packer {
-    struct profile *profile;
+    const struct profile *profile;
     struct flame flame;
     u32 *node_of_entry;
-    struct string_table threads; /* contexts without their time */
+    MAP(u32) threads; /* by name and id: a context of each */
     struct output bytes;
 };
 
@@ -21,96 +36,122 @@ static void packer_deinit(struct packer *packer)
 {
     flame_deinit(&packer->flame);
     free(packer->node_of_entry);
-    string_table_deinit(&packer->threads);
+    map_deinit(&packer->threads);
     output_deinit(&packer->bytes);
 }
 
-/* The caller frees the result: each node's place in the walk. */
-static u32 *pack_nodes(struct packer *packer)
+static void pack_nodes(struct packer *packer, const struct flame_walk *walk)
 {
-    const struct flame *flame = &packer->flame;
-    AUTO_FREE u32 *walk = flame_walk(flame);
-    u32 *places = NEW_ARRAY(u32, flame->nodes.count), deepest = 0;
-    for (u32 i = 0; i < flame->nodes.count; i++) {
-        const struct flame_node *node = &flame->nodes.items[walk[i]];
-        places[walk[i]] = i;
-        output_varint(&packer->bytes, deepest - node->depth);
-        output_varint(&packer->bytes, node->function);
-        deepest = node->depth + 1;
+    const struct stack_tree *tree = &packer->flame.tree;
+    u32 deepest = 0; /* that the next node can be */
+    for (u32 i = 0; i < tree->count; i++) {
+        u32 node = walk->nodes[i];
+        output_varint(&packer->bytes, deepest - walk->depths[node]);
+        output_varint(&packer->bytes, tree->items[node].item);
+        deepest = walk->depths[node] + 1;
     }
-    return places;
 }
 
-static void pack_batch(struct packer *packer, const struct entry *entry)
+static u64 slot_of(const struct profile *profile, u32 context)
 {
-    struct context thread = *profile_context(packer->profile, entry->context);
-    u32 slot = thread.slot;
-    thread.slot = 0;
-    const u64 words[] = {0, entry->event, entry->spans_gap,
-                         string_table_intern_bytes(&packer->threads, &thread, sizeof thread),
-                         MIN(slot, PAGE_TIME_SLOTS - 1)};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        output_varint(&packer->bytes, words[i]);
+    struct time_steps steps = profile_settings(profile)->time_steps;
+    u64 slot = (profile_context_value(profile, context, DIMENSION_TIME) - steps.start) / steps.length;
+    return MIN(slot, TIME_SLOTS - 1);
+}
+
+/* A batch is the cells of one event, thread and slot. It starts with a 0, which no cell does. */
+static void pack_batch_head(struct packer *packer, const struct entry *entry)
+{
+    const struct profile *profile = packer->profile;
+    u32 name = (u32)profile_context_value(profile, entry->context, DIMENSION_COMM);
+    u64 thread = profile_context_value(profile, entry->context, DIMENSION_TID);
+    output_varint(&packer->bytes, 0);
+    output_varint(&packer->bytes, entry->event);
+    output_varint(&packer->bytes, entry->spans_gap);
+    output_varint(&packer->bytes, map_intern(&packer->threads, name, thread, entry->context));
+    output_varint(&packer->bytes, slot_of(profile, entry->context));
+}
+
+/* Entries that share a key are one cell. Returns how many do, from the first on. */
+static size_t pack_cell(struct packer *packer, const struct keyed_id *sorted, size_t left, u32 distance)
+{
+    const struct entry *entries = profile_entries(packer->profile)->items;
+    struct sampled sum = {0};
+    u64 began_here = 0;
+    size_t count = 0;
+    for (; count < left && sorted[count].key == sorted[0].key; count++) {
+        const struct entry *entry = &entries[sorted[count].id];
+        sampled_add(&sum, entry_sampled(entry));
+        if (profile_began_in_same_function(packer->profile, entry))
+            began_here += entry->weight.samples;
+    }
+    double spread = round(sum.squares - sum.period * sum.period / (double)sum.samples);
+    output_varint(&packer->bytes, sum.samples);
+    output_varint(&packer->bytes, distance);
+    output_varint(&packer->bytes, u64_from_double(sum.period));
+    output_varint(&packer->bytes, u64_from_double(spread));
+    output_varint(&packer->bytes, began_here);
+    return count;
 }
 
 /* Returns their number. */
-static size_t pack_cells(struct packer *packer, const u32 *places)
+static size_t pack_cells(struct packer *packer, const struct flame_walk *walk)
 {
-    struct profile *profile = packer->profile;
+    const struct entry_list *entries = profile_entries(packer->profile);
     SCOPED(id_map) batches = {0};
-    AUTO_VECTOR(struct keyed_id) sorted = {0};
-    for (u32 i = 0; i < profile->entries.count; i++) {
-        const struct entry *entry = &profile->entries.items[i];
-        u64 batch = id_map_intern(&batches, entry->context, (u64)entry->event * 2 + entry->spans_gap,
-                                  (u32)batches.count);
-        vector_push(&sorted, (struct keyed_id){batch << 32 | places[packer->node_of_entry[i]], i});
+    AUTO_VECTOR(struct keyed_id) sorted = {0}; /* by batch, and then by the place of the node */
+    for (u32 i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        u64 kind = (u64)entry->event << 1 | entry->spans_gap;
+        u64 batch = id_map_intern(&batches, entry->context, kind, (u32)batches.count);
+        vector_push(&sorted, (struct keyed_id){batch << 32 | walk->places[packer->node_of_entry[i]], i});
     }
     vector_sort_by_key(&sorted);
-    size_t count = 0;
+
+    size_t cell_count = 0;
+    u32 last_batch = NO_ID;
     u32 last_place = 0;
-    for (size_t i = 0; i < sorted.count; count++) {
-        u64 key = sorted.items[i].key, began = 0;
-        if (!i || sorted.items[i - 1].key >> 32 != key >> 32) {
-            pack_batch(packer, &profile->entries.items[sorted.items[i].id]);
+    for (size_t i = 0; i < sorted.count; cell_count++) {
+        u32 batch = (u32)(sorted.items[i].key >> 32);
+        u32 place = (u32)sorted.items[i].key;
+        if (batch != last_batch) {
+            pack_batch_head(packer, &entries->items[sorted.items[i].id]);
             last_place = 0;
         }
-        struct sampled sum = {0};
-        for (; i < sorted.count && sorted.items[i].key == key; i++) {
-            const struct entry *entry = &profile->entries.items[sorted.items[i].id];
-            sampled_add(&sum, entry_sampled(entry));
-            began += entry_began_in_its_function(profile, entry) ? entry->weight.samples : 0;
-        }
-        double spread = round(sum.squares - sum.period * sum.period / (double)sum.samples);
-        const u64 words[] = {sum.samples, (u32)key - last_place, u64_from_double(sum.period),
-                             u64_from_double(spread), began};
-        for (size_t word = 0; word < COUNT_OF(words); word++)
-            output_varint(&packer->bytes, words[word]);
-        last_place = (u32)key;
+        i += pack_cell(packer, &sorted.items[i], sorted.count - i, place - last_place);
+        last_batch = batch;
+        last_place = place;
     }
-    return count;
+    return cell_count;
+}
+
+static void write_threads(const struct packer *packer, struct json *json)
+{
+    json_begin_array(json, "threads");
+    FOR_EACH (context, &packer->threads) {
+        u64 thread = profile_context_value(packer->profile, *context, DIMENSION_TID);
+        json_begin_object(json, NULL);
+        json_shown_text(json, "name", profile_context_text(packer->profile, *context, DIMENSION_COMM));
+        json_i64(json, "pid", (i32)thread_value_pid(thread));
+        json_i64(json, "tid", (i32)thread_value_tid(thread));
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static void write_packed(struct packer *packer, struct json *json)
 {
-    AUTO_FREE u32 *places = pack_nodes(packer);
-    json_u64(json, "nodeCount", packer->flame.nodes.count);
-    json_u64(json, "cellCount", pack_cells(packer, places));
+    SCOPED(flame_walk) walk;
+    flame_walk_init(&walk, &packer->flame);
+    pack_nodes(packer, &walk);
+    json_u64(json, "nodeCount", packer->flame.tree.count);
+    json_u64(json, "cellCount", pack_cells(packer, &walk));
     SCOPED(output) zipped = {0};
     SCOPED(output) text = {0};
     output_gzipped(&zipped, packer->bytes.bytes, packer->bytes.size);
     output_base64(&text, zipped.bytes, zipped.size);
     json_text(json, "packed", output_peek(&text));
-
-    json_begin_array(json, "threads");
-    FOR_EACH (thread, &packer->threads) {
-        const struct context *context = (const void *)thread->bytes;
-        json_begin_object(json, NULL);
-        json_shown_text(json, "name", string_table_text(&packer->profile->replay.tasks.names, context->comm));
-        json_i64(json, "pid", (i32)context->pid);
-        json_i64(json, "tid", (i32)context->tid);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    write_threads(packer, json);
 }
 
 static void write_functions(const struct packer *packer, u32 event, struct json *json)
@@ -193,14 +234,14 @@ static void write_rule(struct json *json)
 
 static void write_data(const struct flame_page *page, struct output *output)
 {
-    struct profile *profile = page->profile;
+    const struct profile *profile = page->profile;
     SCOPED(packer) packer = {profile, .flame.with_commands = true};
-    packer.node_of_entry = flame_add_profile(&packer.flame, profile);
+    packer.node_of_entry = flame_add_profile(&packer.flame, profile, NULL);
     struct json json = {.output = output};
     json_begin_object(&json, NULL);
     json_shown_text(&json, "title", page->title);
-    json_u64(&json, "slots", PAGE_TIME_SLOTS);
-    json_u64(&json, "slotTime", profile->settings.time_quantum);
+    json_u64(&json, "slots", TIME_SLOTS);
+    json_u64(&json, "slotTime", profile_settings(profile)->time_steps.length);
     json_health(&json, profile, page->notes);
     write_rule(&json);
     json_begin_array(&json, "tables");

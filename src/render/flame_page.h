@@ -2,18 +2,16 @@
  * describes the data, which is no interface: page and data always travel together. */
 #pragma once
 
-#include "profile/annotation.h"
-#include "profile/flame.h"
 #include "render/json.h"
+#include "views/annotation.h"
+#include "views/flame.h"
 
-/* The steps of the timeline. */
-enum { PAGE_TIME_SLOTS = 120 };
-
-#define PAGE_DETAILS (DETAIL_STACK | DETAIL_COMM | DETAIL_THREAD | DETAIL_TIME | DETAIL_METRICS)
+/* What a profile must keep for the page, given the times of its first and last samples. */
+struct profile_settings flame_page_profile_settings(u64 first_time, u64 last_time);
 
 struct flame_page {
     const char *title;
-    struct profile *profile;
+    const struct profile *profile;
     struct table_list *tables; /* by binary and symbol */
     struct annotation_settings annotation;
     const struct notes *notes;

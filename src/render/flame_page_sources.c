@@ -95,7 +95,7 @@ static void write_function(struct table *table, const struct row *row,
                            const struct annotation_settings *settings, struct json *json)
 {
     SCOPED(annotation) annotation = {0};
-    if (!annotation_init_from_row(&annotation, table, row, settings))
+    if (!annotation_init_for_row(&annotation, table, row, settings))
         return;
     json_begin_object(json, NULL);
     json_shown_text(json, "name", annotation.name);

@@ -1,8 +1,8 @@
 #include "render/flame_svg.h"
 
 #include "base/escape.h"
-#include "profile/change.h"
 #include "render/page_files.h"
+#include "views/change.h"
 
 #include <math.h>
 
@@ -20,9 +20,9 @@ const char **flame_colours(const struct flame *flame, const struct sampled *weig
     static const char *const palette[] = {"#f0b64d", "#7cc5ee", "#59c0a4", "#f3ea6e",
                                           "#dba1c1", "#e48e4d", "#6d9fd1"};
     MAP(struct binary_weight) binaries = {0};
-    for (u32 node = 0; node < flame->nodes.count; node++)
+    for (u32 node = 0; node < flame->tree.count; node++)
         if (flame_function_of(flame, node)->binary)
-            map_entry(&binaries, 0, flame_function_of(flame, node)->binary->namesake)->period +=
+            map_entry(&binaries, 0, flame_function_of(flame, node)->binary_name)->period +=
                 weights[node].period;
     for (size_t i = 0; i < MIN(COUNT_OF(palette), binaries.count); i++) {
         struct binary_weight *heaviest = NULL;
@@ -34,8 +34,7 @@ const char **flame_colours(const struct flame *flame, const struct sampled *weig
     }
     const char **colours = NEW_ARRAY(const char *, flame->functions.count);
     for (size_t i = 0; i < flame->functions.count; i++) {
-        const struct binary *binary = flame->functions.items[i].binary;
-        const struct binary_weight *weight = binary ? map_find(&binaries, 0, binary->namesake) : NULL;
+        const struct binary_weight *weight = map_find(&binaries, 0, flame->functions.items[i].binary_name);
         colours[i] = weight && weight->colour ? weight->colour : "#cccccc";
     }
     map_deinit(&binaries);
@@ -46,6 +45,7 @@ struct drawing {
     const struct flame_picture *picture;
     struct sampled total, old_total;
     const char **colours;
+    const u32 *depths;
     struct tolerance tolerance;
     u32 rows;
 };
@@ -90,7 +90,7 @@ static const char *write_numbers(const struct drawing *drawing, u32 node, struct
     }
     write_amount(output, picture->event, picture->weights[node], drawing->total);
     if (!picture->old_weights)
-        return drawing->colours[picture->flame->nodes.items[node].function];
+        return drawing->colours[picture->flame->tree.items[node].item];
     struct change change = change_of_part(pair_of(drawing, node), picture->is_absolute, drawing->tolerance);
     output_text(output, change.is_clear ? "" : "; within noise");
     double size = fabs(change.after - change.before) / fmax(change.after, change.before);
@@ -113,7 +113,7 @@ static void write_label(const char *name, double width, struct output *output)
 static void write_frame(const struct drawing *drawing, u32 node, double left, struct output *output)
 {
     const struct flame_function *function = flame_function_of(drawing->picture->flame, node);
-    u32 top = TOP + (drawing->rows - 1 - drawing->picture->flame->nodes.items[node].depth) * ROW;
+    u32 top = TOP + (drawing->rows - 1 - drawing->depths[node]) * ROW;
     double width = width_of(drawing, node);
     output_text(output, "<g><title>");
     output_markup(output, function->name);
@@ -155,11 +155,13 @@ void flame_svg_write(const struct flame_picture *picture, struct output *output)
     struct drawing drawing = {picture, .total = flame_add_up(flame, picture->weights), .colours = colours};
     if (picture->old_weights)
         drawing.old_total = flame_add_up(flame, picture->old_weights);
-    AUTO_FREE u32 *walk = flame_walk(flame);
+    SCOPED(flame_walk) walk;
+    flame_walk_init(&walk, flame);
+    drawing.depths = walk.depths;
     AUTO_VECTOR(struct part_pair) pairs = {0};
-    for (u32 node = 0; node < flame->nodes.count; node++) {
+    for (u32 node = 0; node < flame->tree.count; node++) {
         if (width_of(&drawing, node) >= NARROWEST) {
-            drawing.rows = MAX(drawing.rows, flame->nodes.items[node].depth + 1);
+            drawing.rows = MAX(drawing.rows, walk.depths[node] + 1);
             if (picture->old_weights)
                 vector_push(&pairs, pair_of(&drawing, node));
         }
@@ -168,11 +170,12 @@ void flame_svg_write(const struct flame_picture *picture, struct output *output)
     write_heading(&drawing, output);
     AUTO_VECTOR(double) lefts = {0}; /* where the next frame of each depth starts */
     vector_push(&lefts, MARGIN);
-    for (size_t i = 0; i < flame->nodes.count; i++) {
-        lefts.count = flame->nodes.items[walk[i]].depth + 1;
-        double left = *vector_last(&lefts), width = width_of(&drawing, walk[i]);
+    for (size_t i = 0; i < flame->tree.count; i++) {
+        u32 node = walk.nodes[i];
+        lefts.count = walk.depths[node] + 1;
+        double left = *vector_last(&lefts), width = width_of(&drawing, node);
         if (width >= NARROWEST)
-            write_frame(&drawing, walk[i], left, output);
+            write_frame(&drawing, node, left, output);
         *vector_last(&lefts) += width;
         vector_push(&lefts, left);
     }

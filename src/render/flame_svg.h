@@ -1,7 +1,7 @@
 /* A flame graph as one SVG picture, which zooms on a click wherever scripts may run. */
 #pragma once
 
-#include "profile/flame.h"
+#include "views/flame.h"
 
 struct flame_picture {
     const struct flame *flame;

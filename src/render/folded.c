@@ -21,24 +21,26 @@ void folded_write(const struct flame *flame, struct sampled *const *weights, siz
     SCOPED(text_list) names = {0};
     FOR_EACH (function, &flame->functions)
         vector_push(&names, folded_name(function->name));
-    AUTO_FREE u32 *walk = flame_walk(flame);
+    SCOPED(flame_walk) walk;
+    flame_walk_init(&walk, flame);
     SCOPED(output) line = {0};
     AUTO_VECTOR(size_t) starts = {0}; /* of each depth in the line */
     vector_push(&starts, 0);
-    for (size_t i = 0; i < flame->nodes.count && !output->errnum; i++) {
-        const struct flame_node *node = &flame->nodes.items[walk[i]];
-        starts.count = node->depth + 1;
+    for (size_t i = 0; i < flame->tree.count && !output->errnum; i++) {
+        u32 node = walk.nodes[i];
+        starts.count = walk.depths[node] + 1;
         line.size = *vector_last(&starts);
-        output_text(&line, node->depth ? ";" : "");
+        if (walk.depths[node])
+            output_char(&line, ';');
         ASSUME(names.items);
-        output_text(&line, names.items[node->function]);
+        output_text(&line, names.items[flame->tree.items[node].item]);
         vector_push(&starts, line.size);
-        if (!weights[0][walk[i]].samples && !weights[count - 1][walk[i]].samples)
+        if (!weights[0][node].samples && !weights[count - 1][node].samples)
             continue;
         output_bytes(output, line.bytes, line.size);
         for (size_t set = 0; set < count; set++) {
             output_char(output, ' ');
-            output_decimal(output, u64_from_double(weights[set][walk[i]].period), 0);
+            output_decimal(output, u64_from_double(weights[set][node].period), 0);
         }
         output_char(output, '\n');
     }

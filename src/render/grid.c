@@ -21,8 +21,8 @@ const char *grid_cell(struct grid *grid, const struct grid_column *column, const
     struct output *cell = &grid->cell;
     cell->size = 0;
     if (column->kind == COLUMN_KEY)
-        sort_key_label(table->settings->keys.items[column->index], table->profile, row->values[column->index],
-                       cell);
+        dimension_write_label(table_dimension(table, column->index), profile_value_names(table->profile),
+                              row->values[column->index], cell);
     else if (column->kind == COLUMN_METRICS)
         estimate_write(cell, table->metrics.items[column->index].metric, &row_metrics(row)[column->index]);
     else if (column->kind == COLUMN_SAMPLES || column->kind == COLUMN_PERIOD)
@@ -59,7 +59,7 @@ void grid_init(struct grid *grid, const struct table *table, const struct report
                                     "Samples", "Period"};
     *grid = (struct grid){.table = table, .is_tight = layout->is_tight};
     FOR_EACH (column, &layout->columns) {
-        const char *heading = column->kind == COLUMN_KEY ? table->settings->keys.items[column->key]->heading
+        const char *heading = column->kind == COLUMN_KEY ? table->settings->keys.items[column->key].heading
                               : column->kind < COLUMN_METRICS ? headings[column->kind]
                                                               : NULL;
         /* Nothing lines up after the last column, so a long table need not be measured for it. */

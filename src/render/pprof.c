@@ -38,11 +38,13 @@ enum { FUNCTION_NAME = 2, FUNCTION_SYMBOL, FUNCTION_FILE };
 
 struct used_binary {
     const struct binary *binary;
+    u32 number; /* as in its locations */
     u64 limit;
 };
 
 struct pprof {
-    struct profile *profile;
+    const struct profile *profile;
+    const struct code_table *code;
     struct output body, message, part; /* each is built to go into the one before */
     struct string_table strings;
     struct id_map functions;
@@ -87,31 +89,30 @@ static void add_type(struct pprof *pprof, u64 field, const struct event *event)
     put_part(&pprof->body, field, &pprof->message);
 }
 
-static u32 add_function(struct pprof *pprof, const struct frame *frame)
+static u32 add_function(struct pprof *pprof, struct frame frame)
 {
-    struct places *places = &pprof->profile->places;
-    const struct symbol *symbol = places->functions.items[frame->function].symbol;
-    const char *name = places_function_title(places, frame->function);
+    const struct function *function = code_function(pprof->code, frame.function);
+    const char *name = code_function_title(pprof->code, function);
     u32 fresh = (u32)pprof->functions.count + 1;
-    u32 id = id_map_intern(&pprof->functions, string_table_intern(&pprof->strings, name), frame->file, fresh);
+    u32 id = id_map_intern(&pprof->functions, string_table_intern(&pprof->strings, name), frame.path, fresh);
     if (id != fresh)
         return id;
     put_number(&pprof->part, ID, id);
     put_text(pprof, &pprof->part, FUNCTION_NAME, name);
-    struct binary *binary = places_binary_of(places, places->functions.items[frame->function].location);
-    put_text(pprof, &pprof->part, FUNCTION_SYMBOL, symbol ? binary_symbol_name(binary, symbol) : "");
+    put_text(pprof, &pprof->part, FUNCTION_SYMBOL,
+             function->symbol ? code_mangled_name(pprof->code, function) : "");
     put_text(pprof, &pprof->part, FUNCTION_FILE,
-             frame->file == NO_ID ? "" : string_table_text(&places->texts, frame->file));
+             frame.path == NO_ID ? "" : code_text(pprof->code, frame.path));
     put_part(&pprof->body, FUNCTION, &pprof->part);
     return id;
 }
 
 static void put_line(struct pprof *pprof, u32 frame_id)
 {
-    const struct frame *frame = &pprof->profile->places.frames.items[frame_id];
+    struct frame frame = code_frame(pprof->code, frame_id);
     u32 function = add_function(pprof, frame);
     put_number(&pprof->part, LINE_FUNCTION, function);
-    put_number(&pprof->part, LINE_NUMBER, frame->file == NO_ID ? 0 : frame->line);
+    put_number(&pprof->part, LINE_NUMBER, frame.path == NO_ID ? 0 : frame.line);
     put_part(&pprof->message, LOCATION_LINE, &pprof->part);
 }
 
@@ -122,40 +123,46 @@ static u64 location_id(u32 location)
     return (u64)location + 1 + STACK_END_COUNT;
 }
 
+static void add_location(struct pprof *pprof, u32 id)
+{
+    struct location location = code_location(pprof->code, id);
+    struct used_binary *used = map_entry(&pprof->binaries, 0, location.binary);
+    u64 limit = location.offset < UINT64_MAX ? location.offset + 1 : UINT64_MAX;
+    *used = (struct used_binary){code_binary_at(pprof->code, id), location.binary, MAX(used->limit, limit)};
+    put_number(&pprof->message, ID, location_id(id));
+    put_number(&pprof->message, LOCATION_MAPPING, location.binary + 1);
+    put_number(&pprof->message, LOCATION_ADDRESS, location.offset);
+    struct frame_list frames = code_frames_at(pprof->code, id);
+    for (u32 i = 0; i < frames.count; i++)
+        put_line(pprof, frames.items[i]);
+    put_part(&pprof->body, LOCATION, &pprof->message);
+}
+
 static void add_locations(struct pprof *pprof)
 {
-    struct places *places = &pprof->profile->places;
-    for (u32 i = 0; i < places->locations.count; i++) {
-        struct used_binary *used = map_entry(&pprof->binaries, 0, places->locations.items[i].binary);
-        u64 offset = places->locations.items[i].offset;
-        *used = (struct used_binary){places_binary_of(places, i),
-                                     MAX(used->limit, offset + (offset < UINT64_MAX))};
-        put_number(&pprof->message, ID, location_id(i));
-        put_number(&pprof->message, LOCATION_MAPPING, used->binary->id + 1);
-        put_number(&pprof->message, LOCATION_ADDRESS, offset);
-        struct frame_span span = places_frames_of(places, i);
-        for (u32 frame = span.first; frame < span.first + span.count; frame++)
-            put_line(pprof, places->frame_lists.items[frame]);
-        put_part(&pprof->body, LOCATION, &pprof->message);
-    }
+    for (u32 id = 0; id < pprof->code->locations->count; id++)
+        add_location(pprof, id);
     for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
-        AUTO_FREE char *marker = stack_end_marker(end);
-        if (!marker)
+        if (!stack_end_is_cut(end))
             continue;
         put_number(&pprof->message, ID, end + 1);
-        put_line(pprof, places_cut_frame(places, marker));
+        put_line(pprof, code_cut_frame(pprof->code, end));
         put_part(&pprof->body, LOCATION, &pprof->message);
     }
+}
+
+static bool is_program(const struct binary *binary)
+{
+    return binary->kind == BINARY_FILE && !strstr(binary->name, ".so");
 }
 
 /* pprof takes the first mapping for the program. */
 static int compare_binaries(const void *left, const void *right)
 {
-    const struct binary *a = ((const struct used_binary *)left)->binary,
-                        *b = ((const struct used_binary *)right)->binary;
-    int order = COMPARE(a->kind != BINARY_FILE || strstr(a->name, ".so"),
-                        b->kind != BINARY_FILE || strstr(b->name, ".so"));
-    return order ? order : COMPARE(b->id, a->id);
+    const struct used_binary *a = left;
+    const struct used_binary *b = right;
+    int order = COMPARE(is_program(b->binary), is_program(a->binary));
+    return order ? order : COMPARE(b->number, a->number);
 }
 
 static void add_mappings(struct pprof *pprof)
@@ -163,7 +170,7 @@ static void add_mappings(struct pprof *pprof)
     vector_sort(&pprof->binaries, compare_binaries);
     FOR_EACH (used, &pprof->binaries) {
         const struct binary *binary = used->binary;
-        put_number(&pprof->message, ID, binary->id + 1);
+        put_number(&pprof->message, ID, used->number + 1);
         put_number(&pprof->message, MAPPING_LIMIT, used->limit);
         put_text(pprof, &pprof->message, MAPPING_PATH, binary->path);
         put_text(pprof, &pprof->message, MAPPING_BUILD_ID,
@@ -175,67 +182,69 @@ static void add_mappings(struct pprof *pprof)
     }
 }
 
-static void put_labels(struct pprof *pprof, const struct context *context)
+static void put_label(struct pprof *pprof, const char *key, u64 field, u64 value)
 {
-    const struct {
-        const char *key;
-        u32 number;
-    } labels[] = {
-        {"thread", string_table_intern(&pprof->strings, string_table_text(&pprof->profile->replay.tasks.names,
-                                                                          context->comm))},
-        {"pid", context->pid},
-        {"tid", context->tid}};
-    for (size_t i = 0; i < COUNT_OF(labels); i++) {
-        put_text(pprof, &pprof->part, LABEL_KEY, labels[i].key);
-        put_number(&pprof->part, i ? LABEL_NUMBER : LABEL_TEXT, labels[i].number);
-        put_part(&pprof->message, SAMPLE_LABEL, &pprof->part);
-    }
+    put_text(pprof, &pprof->part, LABEL_KEY, key);
+    put_number(&pprof->part, field, value);
+    put_part(&pprof->message, SAMPLE_LABEL, &pprof->part);
 }
 
-static void add_sample(struct pprof *pprof, const struct entry *entry, enum stack_end end, const u64 *periods)
+static void put_labels(struct pprof *pprof, u32 context)
 {
-    const struct profile *profile = pprof->profile;
-    for (u32 node = entry->stack; node < STACK_ROOT; node = profile->stacks.nodes.items[node].caller)
-        output_varint(&pprof->part, location_id(profile->stacks.nodes.items[node].location));
+    const char *name = profile_context_text(pprof->profile, context, DIMENSION_COMM);
+    u64 thread = profile_context_value(pprof->profile, context, DIMENSION_TID);
+    put_label(pprof, "thread", LABEL_TEXT, string_table_intern(&pprof->strings, name));
+    put_label(pprof, "pid", LABEL_NUMBER, thread_value_pid(thread));
+    put_label(pprof, "tid", LABEL_NUMBER, thread_value_tid(thread));
+}
+
+static void add_sample(struct pprof *pprof, const struct entry *entry, const u64 *periods)
+{
+    const struct stack_node *nodes = profile_stacks(pprof->profile)->items;
+    for (u32 node = entry->stack; is_stack_node(node); node = nodes[node].caller)
+        output_varint(&pprof->part, location_id(nodes[node].item));
+    enum stack_end end = profile_stack_end(pprof->profile, entry->stack);
     if (stack_end_is_cut(end))
         output_varint(&pprof->part, end + 1);
     put_part(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
-    for (size_t i = 0; i < profile->events.events.count; i++)
-        if (!event_is_placeholder(&profile->events.events.items[i]))
+
+    const struct event_list *list = profile_events(pprof->profile);
+    for (size_t i = 0; i < list->events.count; i++)
+        if (!event_is_placeholder(&list->events.items[i]))
             output_varint(&pprof->part, periods[i]);
     put_part(&pprof->message, SAMPLE_VALUES, &pprof->part);
-    put_labels(pprof, profile_context(profile, entry->context));
+    put_labels(pprof, entry->context);
     put_part(&pprof->body, SAMPLE, &pprof->message);
 }
 
 /* One sample holds every event's period for its stack and thread. */
 static void add_samples(struct pprof *pprof)
 {
-    struct profile *profile = pprof->profile;
-    AUTO_FREE u8 *ends = stack_tree_judge(&profile->stacks, &profile->places);
-    AUTO_FREE u64 *periods = NEW_ARRAY(u64, profile->events.events.count);
+    const struct entry_list *entries = profile_entries(pprof->profile);
     AUTO_VECTOR(struct keyed_id) sorted = {0};
-    for (u32 i = 0; i < profile->entries.count; i++)
+    for (u32 i = 0; i < entries->count; i++)
         vector_push(&sorted,
-                    (struct keyed_id){
-                        (u64)profile->entries.items[i].context << 32 | profile->entries.items[i].stack, i});
+                    (struct keyed_id){(u64)entries->items[i].context << 32 | entries->items[i].stack, i});
     vector_sort_by_key(&sorted);
+
+    size_t event_count = profile_events(pprof->profile)->events.count;
+    AUTO_FREE u64 *periods = NEW_ARRAY(u64, event_count);
     FOR_EACH (each, &sorted) {
-        const struct entry *entry = &profile->entries.items[each->id];
+        const struct entry *entry = &entries->items[each->id];
         periods[entry->event] += entry->weight.period;
         if (each == vector_last(&sorted) || each[1].key != each->key) {
-            add_sample(pprof, entry, ends[entry->stack], periods);
-            memset(periods, 0, profile->events.events.count * sizeof *periods);
+            add_sample(pprof, entry, periods);
+            memset(periods, 0, event_count * sizeof *periods);
         }
     }
 }
 
-void pprof_write(const struct export *export, struct output *output)
+void pprof_write(const struct export_source *export, struct output *output)
 {
-    SCOPED(pprof) pprof = {.profile = export->profile};
-    const struct event *chosen = &export->profile->events.events.items[export->event];
+    SCOPED(pprof) pprof = {.profile = export->profile, .code = profile_code(export->profile)};
+    const struct event *chosen = profile_event(export->profile, export->event);
     string_table_intern(&pprof.strings, "");
-    FOR_EACH (event, &export->profile->events.events)
+    FOR_EACH (event, &profile_events(export->profile)->events)
         if (!event_is_placeholder(event))
             add_type(&pprof, SAMPLE_TYPE, event);
     put_text(&pprof, &pprof.body, DEFAULT_SAMPLE_TYPE, chosen->name);

@@ -1,7 +1,7 @@
 /* A report's tables as text in perf's layout, as CSV, or as JSON. */
 #pragma once
 
-#include "profile/call_tree.h"
+#include "views/call_tree.h"
 
 enum column_kind {
     COLUMN_CHILDREN,
@@ -46,7 +46,7 @@ static inline void report_layout_deinit(struct report_layout *layout)
 struct report {
     const struct table_list *tables;
     const struct report_layout *layout;
-    struct profile *profile;
+    const struct profile *profile;
     const struct notes *notes;
 };
 

@@ -27,15 +27,16 @@ static void write_metrics(struct output *output, const struct table *table, cons
 static void write_line(struct output *output, const struct table *table, const struct row *row, size_t member)
 {
     const struct sort_key_list *keys = &table->settings->keys;
-    u32 group = event_group_number(&table->profile->events, table->events.items[member]);
+    u32 group = event_group_number(profile_events(table->profile), table->events.items[member]);
     csv_text(output, table_event(table, member)->name, ",");
     output_format(output, group == NO_ID ? "," : ",%u", group);
     for (size_t i = 0; i < keys->count; i++) {
         output_char(output, ',');
-        if (keys->items[i]->text_of)
-            csv_text(output, keys->items[i]->text_of(table->profile, row->values[i]), ",");
+        const struct dimension *dimension = table_dimension(table, i);
+        if (dimension->form == VALUE_TEXT)
+            csv_text(output, table_text(table, row, i), ",");
         else
-            output_format(output, "%lld", keys->items[i]->number_of(table->profile, row->values[i]));
+            dimension_write_plain(dimension, profile_value_names(table->profile), row->values[i], output);
     }
     write_weight(output, table, member, row->self[member]);
     if (row->children)
@@ -46,8 +47,8 @@ static void write_heading(struct output *output, const struct table_settings *se
                           const struct text_list *metrics)
 {
     output_text(output, "event,group");
-    FOR_EACH (key, &settings->keys)
-        output_format(output, ",%s", (*key)->name);
+    FOR_EACH_KEY (key, &settings->keys)
+        output_format(output, ",%s", key->dimension->name);
     output_text(output, ",samples,period,percent");
     output_text(output, settings->with_children ? ",children_samples,children_period,children_percent" : "");
     FOR_EACH (name, metrics) {

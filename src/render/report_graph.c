@@ -48,12 +48,12 @@ static void write_values(struct drawing *drawing, const struct call_node *parent
     }
 }
 
-static void write_function(struct drawing *drawing, u32 function)
+static void write_function(struct drawing *drawing, u32 id)
 {
-    struct places *places = &drawing->table->profile->places;
-    output_escaped(drawing->output, places_function_name(places, function));
-    output_text(drawing->output,
-                places->functions.items[function].kind == FUNCTION_INLINED ? " (inlined)" : "");
+    const struct function *function = code_function(drawing->table->code, id);
+    output_escaped(drawing->output, function->name);
+    if (function->kind == FUNCTION_INLINED)
+        output_text(drawing->output, " (inlined)");
 }
 
 static bool takes_line(struct drawing *drawing)

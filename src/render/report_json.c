@@ -19,15 +19,15 @@ static void write_calls(struct json *json, struct table *table, const struct gra
                         struct call_node *node, unsigned depth)
 {
     enum { DEEPEST = 100 }; /* that the usual readers of JSON still take */
-    struct places *places = &table->profile->places;
     call_node_expand(node, table);
     json_begin_array(json, "calls");
     FOR_EACH (child, &node->children) {
         if (depth == DEEPEST || !graph_shows(table, style, node, child))
             break;
         json_begin_object(json, NULL);
-        json_text(json, "symbol", places_function_name(places, child->function));
-        json_bool(json, "inlined", places->functions.items[child->function].kind == FUNCTION_INLINED);
+        const struct function *function = code_function(table->code, child->function);
+        json_text(json, "symbol", function->name);
+        json_bool(json, "inlined", function->kind == FUNCTION_INLINED);
         write_weights(json, "total", table, child->weights);
         write_calls(json, table, style, child, depth + 1);
         json_end_object(json);

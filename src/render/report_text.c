@@ -89,7 +89,7 @@ static void write_title(const struct table *table, struct output *output)
                   table->events.count > 1 ? "s" : "");
 
     if (table->is_group) {
-        const char *name = event_group_of(&table->profile->events, table->events.items[0])->name;
+        const char *name = event_group_of(profile_events(table->profile), table->events.items[0])->name;
         output_escaped(output, name ? name : "anon group");
         output_text(output, " { ");
     }
@@ -156,7 +156,8 @@ void report_write_text(const struct report *report, struct output *output)
 {
     if (!report->layout->quiet) {
         legend_write(&report->layout->captions, output);
-        output_format(output, "# Total Lost Samples: %llu\n#\n", tally_lost(&report->profile->replay.tally));
+        output_format(output, "# Total Lost Samples: %llu\n#\n",
+                      sample_counts_lost(profile_sample_counts(report->profile)));
     }
     FOR_EACH (table, report->tables) {
         output_text(output, table == report->tables->items ? "" : "\n\n");

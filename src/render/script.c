@@ -1,28 +1,26 @@
 #include "base/escape.h"
 #include "render/script_state.h"
+#include "replay/marker.h"
 
-static void count_sample(struct script *script, const struct hit *hit, bool has_stack)
+static void count_sample(struct script *script, const struct stream_sample *sample)
 {
-    const struct tasks *tasks = &script->replay.tasks;
-    u32 binary = location_at(tasks, hit->thread, hit->sample->cpu_mode, hit->sample->ip).binary;
-    if (UNLIKELY(binary >= script->samples_by_binary.count))
-        vector_extend(&script->samples_by_binary, binary + 1 - script->samples_by_binary.count);
-    script->samples_by_binary.items[binary] +=
-        (script->fields[hit->event] & BIT(FIELD_SYM)) && hit->sample->cpu_mode != CPU_MODE_OFF_CPU;
-    if (has_stack)
-        stack_census_add(&script->census, &script->stack, tasks, hit->thread);
+    struct location location = sample_location(sample);
+    vector_cover(&script->samples_by_binary, location.binary);
+    if ((script->fields[sample->event] & BIT(FIELD_SYM)) && location.mode != CPU_MODE_MARKER)
+        script->samples_by_binary.items[location.binary]++;
+    if (script_shows_stack(script, sample->event))
+        stack_counter_add(&script->stack_counter, sample);
 }
 
-static void write_hit(struct script *script, const struct hit *hit)
+static void write_sample(struct script *script, const struct stream_sample *sample)
 {
-    if (script->filter.request &&
-        filter_admit(&script->filter, &script->places, &script->replay.tasks, hit) != ADMITTED)
+    if (script->filter && filter_admit(script->filter, sample) != ADMITTED)
         return;
-    bool has_stack = script_shows_stack(script, hit->event);
-    if (has_stack)
-        stack_read(&script->stack, &script->replay.tasks, hit);
-    count_sample(script, hit, has_stack);
-    (script->style->is_json ? script_write_json : script_write_text)(script, hit);
+    count_sample(script, sample);
+    if (script->style->is_json)
+        script_write_json(script, sample);
+    else
+        script_write_text(script, sample);
 }
 
 static struct error *end_step(struct script *script)
@@ -31,19 +29,19 @@ static struct error *end_step(struct script *script)
     return UNLIKELY(script->runner->is_stopped) ? error_new("the output has failed") : NULL;
 }
 
-static struct error *take_hit(void *context, const struct hit *hit)
+static struct error *take_sample(void *context, const struct stream_sample *sample)
 {
     struct script *script = context;
     if (script->runner->has_turn)
-        write_hit(script, hit);
+        write_sample(script, sample);
     return end_step(script);
 }
 
 /* Every thread writes it, so that one that is damaged stops them all alike. */
-static struct error *take_record(void *context, const struct record *record)
+static struct error *take_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct script *script = context;
-    TRY(script_write_record(script, record));
+    TRY(script_write_record(script, tasks, record));
     if (!script->runner->has_turn)
         script->output->size = 0;
     return end_step(script);
@@ -52,8 +50,9 @@ static struct error *take_record(void *context, const struct record *record)
 static const char *find_kernel_function(void *context, u64 *address)
 {
     struct script *script = context;
-    const struct mapping *mapping = address_space_find(&script->replay.tasks.kernel, *address);
-    struct binary *binary = mapping ? script->places.binaries->items[mapping->binary] : NULL;
+    const struct tasks *tasks = replay_tasks(script->replay);
+    const struct mapping *mapping = address_space_find(&tasks->kernel, *address);
+    struct binary *binary = mapping ? tasks->binaries->items[mapping->binary] : NULL;
     const struct symbol *symbol =
         binary ? binary_symbol_at(binary, mapping_offset_of(mapping, *address)) : NULL;
     if (symbol)
@@ -75,29 +74,40 @@ static void name_events(struct script *script, const struct event_list *list)
     }
 }
 
+/* Looks up no more than some event shows. */
+static struct naming naming_for(const struct script *script, struct naming allowed)
+{
+    struct naming naming = {.demangles = allowed.demangles};
+    for (u32 event = 0; event < schema_event_count(script->schema); event++) {
+        if (allowed.with_inlines && script_shows_stack(script, event))
+            naming.with_inlines = true;
+        if (script->fields[event] & BIT(FIELD_SRCLINE))
+            naming.with_lines = true;
+    }
+    return naming;
+}
+
 static struct script *script_create(const struct script_request *request, struct runner *runner)
 {
-    struct binary_set *binaries = request->binaries;
     const struct script_style *style = request->style;
-    const struct schema *schema = &binaries->recording->schema;
-    struct script *created = NEW(struct script);
-    *created = (struct script){.runner = runner,
-                               .style = style,
-                               .output = &runner->text,
-                               .filter.request = request->filter,
-                               .stack.limit = style->max_stack,
-                               .fields = NEW_ARRAY(u64, schema_event_count(schema))};
-    replay_init(&created->replay, schema, binaries, (struct listener){created, take_hit, take_record});
-    bool any_stack = false, any_line = false;
-    for (u32 i = 0; i < schema_event_count(schema); i++) {
-        created->fields[i] = script_fields_of(style, &schema->list.events.items[i]);
-        any_stack |= script_shows_stack(created, i);
-        any_line |= (created->fields[i] & BIT(FIELD_SRCLINE)) != 0;
-    }
-    places_init(&created->places, binaries, any_stack && binaries->settings.inlines, any_line);
-    created->tracepoints = tracepoints_create(binaries->recording, find_kernel_function, created);
-    name_events(created, &schema->list);
-    return created;
+    const struct schema *schema = &request->recording->schema;
+    struct script *script = NEW(struct script);
+    *script = (struct script){.runner = runner,
+                              .style = style,
+                              .output = &runner->text,
+                              .schema = schema,
+                              .fields = NEW_ARRAY(u64, schema_event_count(schema))};
+    for (u32 i = 0; i < schema_event_count(schema); i++)
+        script->fields[i] = script_fields_of(style, &schema->list.events.items[i]);
+    name_events(script, &schema->list);
+    script->filter = filter_create(request->filter, request->binaries, request->naming.demangles);
+    code_finder_init(&script->finder, request->binaries, naming_for(script, request->naming));
+    script->code = code_finder_table(&script->finder);
+    script->tracepoints = tracepoints_create(request->recording, find_kernel_function, script);
+    script->replay = replay_create_for(request->recording, request->binaries,
+                                       (struct replay_settings){.max_stack = style->max_stack});
+    replay_add_consumer(script->replay, (struct consumer){script, take_sample, take_record});
+    return script;
 }
 
 static void script_destroy(struct script *script)
@@ -105,11 +115,10 @@ static void script_destroy(struct script *script)
     for (size_t i = 0; i < PRINTED_STACKS; i++)
         vector_deinit(&script->printed[i]);
     tracepoints_destroy(script->tracepoints);
-    replay_deinit(&script->replay);
-    places_deinit(&script->places);
-    filter_deinit(&script->filter);
-    stack_deinit(&script->stack);
-    stack_census_deinit(&script->census);
+    replay_destroy(script->replay);
+    code_finder_deinit(&script->finder);
+    filter_cleanup(&script->filter);
+    stack_counter_deinit(&script->stack_counter);
     vector_deinit(&script->trace_fields);
     vector_deinit(&script->samples_by_binary);
     map_deinit(&script->snippets);
@@ -138,7 +147,7 @@ static struct error *run_script(void *context, struct runner *runner)
 {
     struct team *team = context;
     struct script *script = team->scripts[runner->index] = script_create(team->request, runner);
-    return replay_recording(&script->replay, team->request->binaries->recording,
+    return replay_recording(script->replay, team->request->recording, (struct time_window){0},
                             runner->index ? (struct watcher){0} : team->request->watcher);
 }
 
@@ -149,19 +158,20 @@ static void explain(const struct team *team, struct notes *notes)
     AUTO_FREE u64 *samples = NEW_ARRAY(u64, binaries->count);
     for (size_t i = 0; i < MOST_SCRIPTS && team->scripts[i]; i++) {
         struct script *script = team->scripts[i];
-        stack_health_add(&health, stack_census_health(&script->census, binaries));
+        stack_health_add(&health, stack_counter_judge(&script->stack_counter, binaries));
         for (size_t binary = 0; binary < script->samples_by_binary.count; binary++)
             samples[binary] += script->samples_by_binary.items[binary];
     }
-    tally_explain(&team->scripts[0]->replay.tally, notes);
-    replay_explain_dropped(&team->scripts[0]->replay, notes);
+    const struct stream_summary *summary = replay_summary(team->scripts[0]->replay);
+    sample_counts_explain(&summary->counts, notes);
+    dropped_programs_explain(&summary->dropped, notes);
     stack_health_explain(&health, notes);
-    binary_set_explain(binaries, samples, notes);
+    binaries_explain(binaries->items, samples, binaries->count, notes);
 }
 
 struct error *script_write(const struct script_request *request, struct output *output, struct notes *notes)
 {
-    const struct recording *recording = request->binaries->recording;
+    const struct recording *recording = request->recording;
     TRY(script_check_fields(request->style, &recording->schema));
     SCOPED(team) team = {.request = request};
     /* libtraceevent keeps global state. */

@@ -3,7 +3,7 @@
 
 #include "base/output.h"
 #include "profile/filter.h"
-#include "profile/stack.h"
+#include "replay/stack.h"
 
 enum script_field {
     FIELD_COMM,
@@ -45,7 +45,9 @@ MUST_CHECK struct error *script_style_choose(struct script_style *style, const c
 
 struct script_request {
     const struct script_style *style;
-    struct binary_set *binaries;         /* of the recording */
+    const struct recording *recording;
+    struct binary_set *binaries;
+    struct naming naming;                /* its lines follow from the style */
     const struct filter_request *filter; /* or NULL */
     struct watcher watcher;
 };

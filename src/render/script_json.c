@@ -2,53 +2,46 @@
 #include "render/json.h"
 #include "render/script_state.h"
 
-static void write_frame(struct script *script, struct json *json, u32 location, u32 frame_id)
+static void write_frame(const struct code_table *code, struct json *json, u32 location, u32 frame_id)
 {
-    struct places *places = &script->places;
-    struct binary *binary = places_binary_of(places, location);
-    struct frame frame = places->frames.items[frame_id];
-    u32 real = places_function_of(places, location);
-    const struct symbol *symbol = places->functions.items[real].symbol;
-    json_text(json, "symbol", symbol ? places_function_name(places, frame.function) : NULL);
+    struct frame frame = code_frame(code, frame_id);
+    const struct function *function = code_function(code, frame.function);
+    const struct symbol *symbol = code_symbol_at(code, location);
+    json_text(json, "symbol", symbol ? function->name : NULL);
     if (symbol)
-        json_u64(json, "offset",
-                 binary_address_of(binary, places->locations.items[location].offset) - symbol->start);
-    json_text(json, "dso", binary->path);
-    if (frame.function != real)
+        json_u64(json, "offset", code_address_at(code, location) - symbol->start);
+    json_text(json, "dso", code_binary_at(code, location)->path);
+    if (function->kind == FUNCTION_INLINED)
         json_bool(json, "inlined", true);
-    if (frame.file != NO_ID) {
-        json_text(json, "file", string_table_text(&places->texts, frame.file));
+    if (frame.path != NO_ID) {
+        json_text(json, "file", code_text(code, frame.path));
         json_u64(json, "line", frame.line);
     }
 }
 
-static u32 locate(struct script *script, const struct hit *hit, u32 mode, u64 address)
+static void write_stack(struct script *script, struct json *json, const struct stream_sample *sample)
 {
-    return places_intern(&script->places, location_at(&script->replay.tasks, hit->thread, mode, address));
-}
-
-static void write_stack(struct script *script, struct json *json, const struct hit *hit)
-{
+    const struct stack *stack = sample_stack(sample);
     json_begin_array(json, "stack");
-    FOR_EACH (step, &script->stack) {
-        u32 location = locate(script, hit, (u32)step->mode, step->address);
-        struct frame_span span = places_frames_of(&script->places, location);
-        for (u32 i = 0; i < span.count; i++) {
+    FOR_EACH (address, stack) {
+        u32 location = code_finder_look_up(
+            &script->finder, location_at(sample->tasks, sample->thread, address->mode, address->address));
+        struct frame_list frames = code_frames_at(script->code, location);
+        for (u32 i = 0; i < frames.count; i++) {
             json_begin_object(json, NULL);
-            json_address(json, "ip", step->address);
-            write_frame(script, json, location, script->places.frame_lists.items[span.first + i]);
+            json_address(json, "ip", address->address);
+            write_frame(script->code, json, location, frames.items[i]);
             json_end_object(json);
         }
     }
     json_end_array(json);
-    json_text(json, "stack_end",
-              stack_end_name(stack_end_of(&script->stack, &script->replay.tasks, hit->thread)));
+    json_text(json, "stack_end", stack_end_name(sample_stack_end(sample)));
 }
 
-static void write_trace(struct script *script, struct json *json, const struct hit *hit)
+static void write_trace(struct script *script, struct json *json, const struct stream_sample *sample)
 {
-    tracepoints_fields(script->tracepoints, script->replay.schema->list.events.items[hit->event].attr.config,
-                       hit->sample->tail.raw, &script->trace_fields);
+    tracepoints_fields(script->tracepoints, script->schema->list.events.items[sample->event].attr.config,
+                       sample->data->tail.raw, &script->trace_fields);
     json_begin_object(json, "trace");
     FOR_EACH (field, &script->trace_fields) {
         SCOPED(output) text = {0};
@@ -79,46 +72,47 @@ static void write_branches(struct json *json, struct words branches)
     json_end_array(json);
 }
 
-static void write_values(struct json *json, const struct event_list *events, const struct hit *hit)
+static void write_values(struct json *json, const struct event_list *events,
+                         const struct stream_sample *sample)
 {
-    json_text(json, "event", events->events.items[hit->event].name);
-    json_id(json, "group", event_group_number(events, hit->event));
-    json_u64(json, "period", hit->charge_count ? hit->charges[0].period : 0);
+    json_text(json, "event", events->events.items[sample->event].name);
+    json_id(json, "group", event_group_number(events, sample->event));
+    json_u64(json, "period", sample->charge_count ? sample->charges[0].period : 0);
     json_begin_array(json, "values");
-    for (size_t i = 0; i < hit->charge_count; i++) {
+    for (size_t i = 0; i < sample->charge_count; i++) {
         json_begin_object(json, NULL);
-        json_text(json, "event", events->events.items[hit->charges[i].event].name);
-        json_u64(json, "period", hit->charges[i].period);
+        json_text(json, "event", events->events.items[sample->charges[i].event].name);
+        json_u64(json, "period", sample->charges[i].period);
         json_end_object(json);
     }
     json_end_array(json);
 }
 
-void script_write_json(struct script *script, const struct hit *hit)
+void script_write_json(struct script *script, const struct stream_sample *sample)
 {
-    const struct sample *sample = hit->sample;
-    u64 fields = script->fields[hit->event];
+    const struct sample *data = sample->data;
+    u64 fields = script->fields[sample->event];
     struct json json = {.output = script->output};
     json_begin_object(&json, NULL);
     json_u64(&json, "version", JSON_VERSION);
-    json_text(&json, "comm", tasks_name_of(&script->replay.tasks, hit->thread));
-    json_id(&json, "pid", sample->pid);
-    json_id(&json, "tid", sample->tid);
-    json_id(&json, "cpu", sample->cpu);
-    json_u64(&json, "time", sample->time);
-    write_values(&json, &script->replay.schema->list, hit);
+    json_text(&json, "comm", tasks_name_of(sample->tasks, sample->thread));
+    json_id(&json, "pid", data->pid);
+    json_id(&json, "tid", data->tid);
+    json_id(&json, "cpu", data->cpu);
+    json_u64(&json, "time", data->time);
+    write_values(&json, &script->schema->list, sample);
     if (fields & BIT(FIELD_IP)) {
-        u32 location = locate(script, hit, sample->cpu_mode, sample->ip);
-        json_address(&json, "ip", sample->ip);
-        write_frame(script, &json, location, places_frames_of(&script->places, location).own);
+        u32 location = code_finder_look_up(&script->finder, sample_location(sample));
+        json_address(&json, "ip", data->ip);
+        write_frame(script->code, &json, location, code_own_frame(script->code, location));
     }
-    if (sample->fields & PERF_SAMPLE_ADDR)
-        json_address(&json, "addr", sample->address);
-    if (script_shows_stack(script, hit->event))
-        write_stack(script, &json, hit);
+    if (data->fields & PERF_SAMPLE_ADDR)
+        json_address(&json, "addr", data->address);
+    if (script_shows_stack(script, sample->event))
+        write_stack(script, &json, sample);
     if (fields & BIT(FIELD_TRACE))
-        write_trace(script, &json, hit);
-    if (sample->fields & PERF_SAMPLE_BRANCH_STACK)
-        write_branches(&json, sample->tail.branches);
+        write_trace(script, &json, sample);
+    if (data->fields & PERF_SAMPLE_BRANCH_STACK)
+        write_branches(&json, data->tail.branches);
     json_end_object(&json);
 }

@@ -103,21 +103,29 @@ static void write_json(struct script *script, const struct record *record, const
     json_end_object(&json);
 }
 
-struct error *script_write_record(struct script *script, const struct record *record)
+/* A COMM is about the thread that it names, which need not be the one that ran. */
+static const struct thread *thread_of_record(struct tasks *tasks, const struct record *record,
+                                             const struct sample *identity)
+{
+    if (record->type != PERF_RECORD_COMM)
+        return tasks_thread(tasks, identity->pid, identity->tid);
+    struct cursor body = record_body(record);
+    u32 pid = cursor_u32(&body);
+    u32 tid = cursor_u32(&body);
+    return tasks_thread(tasks, pid, tid);
+}
+
+struct error *script_write_record(struct script *script, struct tasks *tasks, const struct record *record)
 {
     describer *describe = describer_of(script->style, record->type);
     if (!describe)
         return NULL;
-    const struct schema *schema = script->replay.schema;
+    const struct schema *schema = script->schema;
     struct sample identity;
     sample_decode_trailer(schema_layout_of(schema, record), record, &identity);
-    /* A COMM is about the thread that it names, which need not be the one that ran. */
-    struct cursor body = record_body(record);
-    u32 pid = record->type == PERF_RECORD_COMM ? cursor_u32(&body) : identity.pid,
-        tid = record->type == PERF_RECORD_COMM ? cursor_u32(&body) : identity.tid;
-    const struct thread *thread = tasks_thread(&script->replay.tasks, pid, tid);
-    if (script->filter.request &&
-        filter_admit_moment(&script->filter, &script->replay.tasks, thread, &identity) != ADMITTED)
+    const struct thread *thread = thread_of_record(tasks, record, &identity);
+    struct dimension_input input = {.sample = &identity, .tasks = tasks, .thread = thread};
+    if (script->filter && filter_admit_task(script->filter, &input) != ADMITTED)
         return NULL;
 
     SCOPED(output) text = {0};

@@ -3,8 +3,9 @@
 
 #include "base/relay.h"
 #include "perfdata/tracepoints.h"
-#include "profile/stack_health.h"
 #include "render/script.h"
+#include "replay/replay.h"
+#include "replay/stack_health.h"
 
 /* Text that is made once and printed many times. */
 struct snippet {
@@ -14,14 +15,14 @@ struct snippet {
 
 /* A stack that has been printed in this turn. The next of its thread mostly ends in the same lines. */
 struct printed_stack {
-    VECTOR_OF(struct printed_step); /* outermost first */
+    VECTOR_OF(struct printed_frame); /* outermost first */
     u64 turn, fields;
     u32 process_version, kernel_version;
     size_t end; /* of its text */
 };
 
-struct printed_step {
-    struct step step;
+struct printed_frame {
+    struct stack_address address;
     size_t length; /* of its lines and those of all its callers */
 };
 
@@ -33,10 +34,11 @@ struct script {
     struct printed_stack printed[PRINTED_STACKS]; /* by the slot of the thread */
     const struct script_style *style;
     struct output *output;
-    struct replay replay;
-    struct places places;
-    struct filter filter;
-    struct stack stack;
+    const struct schema *schema;
+    struct replay *replay;
+    struct code_finder finder;
+    const struct code_table *code; /* the finder's */
+    struct filter *filter;         /* or NULL */
     struct tracepoints *tracepoints;
     struct trace_field_list trace_fields;
 
@@ -46,15 +48,15 @@ struct script {
     struct arena storage;
     struct output scratch;
 
-    struct stack_census census;
+    struct stack_counter stack_counter;
     VECTOR(u64) samples_by_binary;
 };
 
 /* Whether this event's samples are printed with their stacks. */
 static inline bool script_shows_stack(const struct script *script, u32 event)
 {
-    u64 fields = script->replay.schema->formats.items[event].layout.fields;
-    return !script->style->hides_stacks && (fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) &&
+    u64 fields = script->schema->formats.items[event].layout.fields;
+    return !script->style->hides_stacks && fields_have_stack(fields) &&
            (script->fields[event] & BIT(FIELD_IP));
 }
 
@@ -62,13 +64,13 @@ static inline bool script_shows_stack(const struct script *script, u32 event)
 u64 script_fields_of(const struct script_style *style, const struct event *event);
 MUST_CHECK struct error *script_check_fields(const struct script_style *style, const struct schema *schema);
 
-/* The stack has been read, if it is to be shown. */
-void script_write_text(struct script *script, const struct hit *hit);
-void script_write_json(struct script *script, const struct hit *hit);
+void script_write_text(struct script *script, const struct stream_sample *sample);
+void script_write_json(struct script *script, const struct stream_sample *sample);
 
 /* Starts a line with the task, the CPU and the time. */
 void script_write_identity(struct script *script, u32 event, const struct sample *sample,
                            const struct thread *thread);
 
 /* A record that is not a sample, if the style shows its kind. */
-MUST_CHECK struct error *script_write_record(struct script *script, const struct record *record);
+MUST_CHECK struct error *script_write_record(struct script *script, struct tasks *tasks,
+                                             const struct record *record);

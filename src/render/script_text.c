@@ -29,7 +29,7 @@ void script_write_identity(struct script *script, u32 event, const struct sample
     struct output *output = script->output;
     u64 fields = script->fields[event];
     if (HAS(COMM)) {
-        output_padded(output, tasks_name_of(&script->replay.tasks, thread),
+        output_padded(output, tasks_name_of(replay_tasks(script->replay), thread),
                       script_shows_stack(script, event) ? 0 : 16);
         output_char(output, ' ');
     }
@@ -48,58 +48,53 @@ void script_write_identity(struct script *script, u32 event, const struct sample
 }
 
 /* The offset is from the start of the real function, also for one that was inlined into it. */
-static void write_names(struct script *script, struct output *text, u64 fields, u32 location, u32 function)
+static void write_names(const struct code_table *code, struct output *text, u64 fields, u32 location,
+                        const struct function *function)
 {
-    struct places *places = &script->places;
-    struct binary *binary = places_binary_of(places, location);
-    bool is_inlined = function != NO_ID && places->functions.items[function].kind == FUNCTION_INLINED;
     if (HAS(SYM)) {
-        u32 real = places_function_of(places, location);
-        const struct symbol *symbol = places->functions.items[real].symbol;
+        const struct symbol *symbol = code_symbol_at(code, location);
         output_char(text, ' ');
-        output_escaped(text,
-                       symbol ? places_function_name(places, is_inlined ? function : real) : "[unknown]");
+        output_escaped(text, symbol ? function->name : "[unknown]");
         if (symbol && HAS(SYMOFF))
-            output_format(text, "+0x%llx",
-                          binary_address_of(binary, places->locations.items[location].offset) -
-                              symbol->start);
+            output_format(text, "+0x%llx", code_address_at(code, location) - symbol->start);
     }
-    if (HAS(DSO) && !is_inlined) {
+    if (HAS(DSO) && function->kind != FUNCTION_INLINED) {
         output_text(text, " (");
-        output_escaped(text, binary->path);
+        output_escaped(text, code_binary_at(code, location)->path);
         output_char(text, ')');
     }
 }
 
-static void write_source(struct script *script, struct output *text, u32 location, u32 frame)
+static void write_source(const struct code_table *code, struct output *text, u32 location, struct frame frame)
 {
-    struct places *places = &script->places;
-    SCOPED(output) line = {0};
-    if (places->frames.items[frame].file != NO_ID)
-        places_write_line(places, frame, &line);
-    else
-        output_format(&line, "%s[%llx]", places_binary_of(places, location)->name,
-                      places->locations.items[location].offset);
     output_text(text, "\n  ");
-    output_escaped(text, output_peek(&line));
+    if (frame.path != NO_ID) {
+        output_escaped(text, code_text(code, frame.place));
+        return;
+    }
+    output_escaped(text, code_binary_at(code, location)->name);
+    output_format(text, "[%llx]", code_location(code, location).offset);
 }
 
-static void write_frames(struct script *script, struct output *text, u64 fields, u32 location)
+/* As in perf 6.1: the address in the kernel, and the offset in any file. */
+static u64 shown_address(const struct code_table *code, u32 location)
 {
-    struct places *places = &script->places;
-    struct frame_span span = places_frames_of(places, location);
-    /* As in perf 6.1: the address in the kernel, and the offset in any file. */
-    const struct binary *binary = places_binary_of(places, location);
-    u64 shown = places->locations.items[location].offset +
-                (binary_is_of_kernel(binary) && binary->kind != BINARY_KERNEL ? binary->mapped_start : 0);
-    for (u32 i = 0; i < span.count; i++) {
-        u32 frame = places->frame_lists.items[span.first + i];
+    const struct binary *binary = code_binary_at(code, location);
+    bool counts_from_mapping = binary_is_of_kernel(binary) && binary->kind != BINARY_KERNEL;
+    return code_location(code, location).offset + (counts_from_mapping ? binary->mapped_start : 0);
+}
+
+static void write_frames(const struct code_table *code, struct output *text, u64 fields, u32 location)
+{
+    struct frame_list frames = code_frames_at(code, location);
+    for (u32 i = 0; i < frames.count; i++) {
+        struct frame frame = code_frame(code, frames.items[i]);
         output_char(text, '\t');
-        output_hex(text, shown, 16);
-        write_names(script, text, fields, location, places->frames.items[frame].function);
+        output_hex(text, shown_address(code, location), 16);
+        write_names(code, text, fields, location, code_function(code, frame.function));
         if (HAS(SRCLINE))
-            write_source(script, text, location, frame);
-        output_text(text, i + 1 < span.count ? " (inlined)\n" : "\n");
+            write_source(code, text, location, frame);
+        output_text(text, i + 1 < frames.count ? " (inlined)\n" : "\n");
     }
 }
 
@@ -110,14 +105,15 @@ static void make_snippet(struct script *script, struct snippet *snippet, u64 fie
                          struct location place)
 {
     struct output *text = &script->scratch;
-    u32 location = places_intern(&script->places, place);
+    const struct code_table *code = script->code;
+    u32 location = code_finder_look_up(&script->finder, place);
     text->size = 0;
     if (use == AS_FRAME)
-        write_frames(script, text, fields, location);
+        write_frames(code, text, fields, location);
     else
-        write_names(script, text, fields, location, NO_ID);
+        write_names(code, text, fields, location, code_function(code, code_function_at(code, location)));
     if (use == AS_PLACE && HAS(SRCLINE))
-        write_source(script, text, location, places_frames_of(&script->places, location).own);
+        write_source(code, text, location, code_frame(code, code_own_frame(code, location)));
     *snippet = (struct snippet){arena_copy(&script->storage, output_peek(text), text->size), text->size};
 }
 
@@ -134,7 +130,7 @@ static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum
 }
 
 /* Code without frame pointers yields unmapped addresses without end, which are not worth remembering. */
-static ALWAYS_INLINE void write_step(struct script *script, u64 fields, struct location place)
+static ALWAYS_INLINE void write_frame(struct script *script, u64 fields, struct location place)
 {
     if (LIKELY(place.binary != UNKNOWN_BINARY) || HAS(SRCLINE)) {
         write_location(script, fields, AS_FRAME, place);
@@ -146,59 +142,70 @@ static ALWAYS_INLINE void write_step(struct script *script, u64 fields, struct l
     output_char(script->output, '\n');
 }
 
-/* How many outermost frames are those of the thread's last stack, whose text is still at hand. */
-static size_t count_printed(const struct script *script, struct printed_stack *printed, const struct hit *hit,
-                            u64 fields)
+/* The last stack of the sample's thread; or an empty one, if its text is not at hand or would now differ. */
+static struct printed_stack *printed_stack_of(struct script *script, const struct stream_sample *sample,
+                                              u64 fields)
 {
-    struct printed_stack now = {printed->items,
-                                0,
-                                printed->capacity,
-                                script->runner->steps / STEPS_IN_TURN,
-                                fields,
-                                hit->thread->process->version,
-                                script->replay.tasks.kernel_version,
-                                0};
-    if (printed->turn != now.turn || printed->fields != fields ||
-        printed->process_version != now.process_version || printed->kernel_version != now.kernel_version)
-        *printed = now;
-    const struct step *end = script->stack.items + script->stack.count;
-    size_t shared = 0, most = MIN(printed->count, script->stack.count);
-    while (shared < most && printed->items[shared].step.address == (end - 1 - shared)->address &&
-           printed->items[shared].step.mode == (end - 1 - shared)->mode)
+    struct printed_stack *printed = &script->printed[sample->thread->slot % PRINTED_STACKS];
+    u64 turn = script->runner->steps / STEPS_IN_TURN;
+    u32 process_version = sample->thread->process->version;
+    u32 kernel_version = sample->tasks->kernel_version;
+    if (printed->turn != turn || printed->fields != fields || printed->process_version != process_version ||
+        printed->kernel_version != kernel_version)
+        printed->count = 0;
+    printed->turn = turn;
+    printed->fields = fields;
+    printed->process_version = process_version;
+    printed->kernel_version = kernel_version;
+    return printed;
+}
+
+static size_t count_shared_frames(const struct printed_stack *printed, const struct stack *stack)
+{
+    size_t most = MIN(printed->count, stack->count);
+    size_t shared = 0;
+    while (shared < most &&
+           stack_address_equal(printed->items[shared].address, stack->items[stack->count - 1 - shared]))
         shared++;
     return shared;
 }
 
-static void write_stack(struct script *script, const struct hit *hit, u64 fields)
+static void repeat_text(struct output *output, size_t end, size_t length)
+{
+    char *place = output_reserve(output, length);
+    memcpy(place, output->bytes + end - length, length);
+    output->size += length;
+}
+
+static void write_stack(struct script *script, const struct stream_sample *sample, u64 fields)
 {
     struct output *output = script->output;
-    struct printed_stack *printed = &script->printed[hit->thread->slot % PRINTED_STACKS];
-    size_t count = script->stack.count, shared = count ? count_printed(script, printed, hit, fields) : 0;
-    vector_reserve(printed, count);
-    struct mapping_memo memo = {0};
-    for (size_t i = 0; i < count - shared; i++) {
-        struct step step = script->stack.items[i];
-        printed->items[count - 1 - i] = (struct printed_step){step, output->size};
-        write_step(script, fields,
-                   location_near(&memo, &script->replay.tasks, hit->thread, (u32)step.mode, step.address));
+    const struct stack *stack = sample_stack(sample);
+    struct printed_stack *printed = printed_stack_of(script, sample, fields);
+    size_t shared = count_shared_frames(printed, stack);
+    vector_reserve(printed, stack->count);
+
+    /* A new frame's `length` holds where its lines start, until the end of the stack is known. */
+    struct mapping_cache cache = {0};
+    for (size_t i = 0; i < stack->count - shared; i++) {
+        struct stack_address address = stack->items[i];
+        printed->items[stack->count - 1 - i] = (struct printed_frame){address, output->size};
+        write_frame(script, fields,
+                    location_near(&cache, sample->tasks, sample->thread, address.mode, address.address));
     }
-    if (shared) {
-        size_t length = printed->items[shared - 1].length;
-        char *place = output_reserve(output, length);
-        memcpy(place, output->bytes + printed->end - length, length);
-        output->size += length;
-    }
-    for (size_t level = shared; level < count; level++)
-        printed->items[level].length = output->size - printed->items[level].length;
-    printed->count = count;
+    if (shared)
+        repeat_text(output, printed->end, printed->items[shared - 1].length);
+    for (size_t depth = shared; depth < stack->count; depth++)
+        printed->items[depth].length = output->size - printed->items[depth].length;
+    printed->count = stack->count;
     printed->end = output->size;
 }
 
 static void write_trace(struct script *script, u32 event, struct span raw)
 {
     script->scratch.size = 0;
-    if (!tracepoints_print(script->tracepoints, script->replay.schema->list.events.items[event].attr.config,
-                           raw, &script->scratch))
+    if (!tracepoints_print(script->tracepoints, script->schema->list.events.items[event].attr.config, raw,
+                           &script->scratch))
         output_format(&script->scratch, "[%zu bytes with no format]", raw.size);
     output_peek(&script->scratch);
     output_escaped(script->output, text_trim(script->scratch.bytes));
@@ -217,13 +224,23 @@ static void write_branches(struct output *output, struct words branches)
     }
 }
 
-static void write_charge(struct script *script, const struct hit *hit, struct charge charge)
+/* Only the addresses of software events, such as faults, are named. */
+static void write_data_address(struct script *script, const struct stream_sample *sample, u64 fields)
 {
-    const struct tasks *tasks = &script->replay.tasks;
-    const struct sample *sample = hit->sample;
+    const struct perf_event_attr *attr = &script->schema->list.events.items[sample->event].attr;
+    u64 address = sample->data->address;
+    output_hex(script->output, address, 16);
+    if (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr))
+        write_location(script, fields, AS_DATA,
+                       location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address));
+}
+
+static void write_charge(struct script *script, const struct stream_sample *sample, struct charge charge)
+{
+    const struct sample *data = sample->data;
     struct output *output = script->output;
-    u64 fields = script->fields[hit->event];
-    script_write_identity(script, hit->event, sample, hit->thread);
+    u64 fields = script->fields[sample->event];
+    script_write_identity(script, sample->event, data, sample->thread);
     if (HAS(PERIOD)) {
         output_decimal(output, charge.period, 10);
         output_char(output, ' ');
@@ -231,31 +248,25 @@ static void write_charge(struct script *script, const struct hit *hit, struct ch
     if (HAS(EVENT))
         output_bytes(output, script->names[charge.event].bytes, script->names[charge.event].size);
     if (HAS(TRACE))
-        write_trace(script, hit->event, sample->tail.raw);
-    if (HAS(ADDR)) {
-        output_hex(output, sample->address, 16);
-        if (script->replay.schema->list.events.items[hit->event].attr.type == PERF_TYPE_SOFTWARE &&
-            !event_is_clock(&script->replay.schema->list.events.items[hit->event].attr))
-            write_location(script, fields, AS_DATA,
-                           location_at(tasks, hit->thread, PERF_RECORD_MISC_USER, sample->address));
-    }
-    if (script_shows_stack(script, hit->event)) {
+        write_trace(script, sample->event, data->tail.raw);
+    if (HAS(ADDR))
+        write_data_address(script, sample, fields);
+    if (script_shows_stack(script, sample->event)) {
         output_char(output, '\n');
-        write_stack(script, hit, fields);
+        write_stack(script, sample, fields);
     } else if (HAS(IP)) {
         output_char(output, ' ');
-        output_hex(output, sample->ip, 16);
-        write_location(script, fields, AS_PLACE,
-                       location_at(tasks, hit->thread, sample->cpu_mode, sample->ip));
+        output_hex(output, data->ip, 16);
+        write_location(script, fields, AS_PLACE, sample_location(sample));
     }
     if (HAS(BRSTACK))
-        write_branches(output, sample->tail.branches);
+        write_branches(output, data->tail.branches);
     output_char(output, '\n');
 }
 
-void script_write_text(struct script *script, const struct hit *hit)
+void script_write_text(struct script *script, const struct stream_sample *sample)
 {
-    for (size_t i = 0; i < hit->charge_count; i++)
-        if (hit->charges[i].period || !hit->is_leader_sampled)
-            write_charge(script, hit, hit->charges[i]);
+    for (size_t i = 0; i < sample->charge_count; i++)
+        if (charge_counts(sample, sample->charges[i]))
+            write_charge(script, sample, sample->charges[i]);
 }

@@ -1,8 +1,8 @@
 /* Tables of counts in each of stat's formats. A printer borrows its output. */
 #pragma once
 
-#include "profile/count_table.h"
 #include "render/json.h"
+#include "views/count_table.h"
 
 enum stat_format {
     STAT_TEXT,

@@ -3,18 +3,19 @@
 void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,
                          const struct weight *totals)
 {
+    const struct count *counts = profile_totals(profile);
     json_begin_array(json, "events");
     for (size_t i = 0; i < events->count; i++) {
-        const struct event *event = &profile->events.events.items[events->items[i]];
+        const struct event *event = profile_event(profile, events->items[i]);
         json_begin_object(json, NULL);
         json_text(json, "name", event->name);
-        json_id(json, "group", event_group_number(&profile->events, events->items[i]));
+        json_id(json, "group", event_group_number(profile_events(profile), events->items[i]));
         json_u64(json, "samples", totals[i].samples);
         json_u64(json, "period", totals[i].period);
         json_text(json, "unit", event_counts_time(event) ? "ns" : NULL);
-        if (profile->replay.counts) {
-            json_u64(json, "enabled", profile->replay.counts[events->items[i]].enabled);
-            json_u64(json, "running", profile->replay.counts[events->items[i]].running);
+        if (counts) {
+            json_u64(json, "enabled", counts[events->items[i]].enabled);
+            json_u64(json, "running", counts[events->items[i]].running);
         }
         json_end_object(json);
     }
@@ -23,25 +24,28 @@ void json_sampled_events(struct json *json, const struct profile *profile, const
 
 void json_row_keys(struct json *json, const struct table *table, const struct row *row)
 {
-    const struct sort_key_list *keys = &table->settings->keys;
-    for (size_t i = 0; i < keys->count; i++) {
-        const struct sort_key *key = keys->items[i];
-        if (key->text_of)
-            json_text(json, key->name, key->text_of(table->profile, row->values[i]));
+    for (size_t i = 0; i < table->settings->keys.count; i++) {
+        const struct dimension *dimension = table_dimension(table, i);
+        u64 value = row->values[i];
+        if (dimension->form == VALUE_TEXT)
+            json_text(json, dimension->name, table_text(table, row, i));
+        else if (dimension->form == VALUE_NUMBER)
+            json_i64(json, dimension->name, dimension_number(dimension, value));
         else
-            json_i64(json, key->name, key->number_of(table->profile, row->values[i]));
-        if (text_equal(key->name, "symbol") &&
-            table->profile->places.functions.items[row->values[i]].kind == FUNCTION_INLINED)
+            json_address(json, dimension->name, value);
+        bool is_function = dimension == dimension_of(DIMENSION_SYMBOL);
+        if (is_function && code_function(table->code, (u32)value)->kind == FUNCTION_INLINED)
             json_bool(json, "inlined", true);
     }
 }
 
-void json_health(struct json *json, struct profile *profile, const struct notes *notes)
+void json_health(struct json *json, const struct profile *profile, const struct notes *notes)
 {
-    json_u64(json, "samples", profile->replay.tally.samples);
-    json_u64(json, "lost", tally_lost(&profile->replay.tally));
-    json_u64(json, "throttles", profile->replay.tally.throttles);
-    if (profile->settings.details & (DETAIL_STACK | DETAIL_STACK_ENDS)) {
+    const struct sample_counts *counts = profile_sample_counts(profile);
+    json_u64(json, "samples", counts->samples);
+    json_u64(json, "lost", sample_counts_lost(counts));
+    json_u64(json, "throttles", counts->throttles);
+    if (profile_settings(profile)->stacks != STACKS_IGNORED) {
         struct stack_health health = profile_stack_health(profile);
         json_begin_object(json, "stacks");
         for (enum stack_end end = 0; end < STACK_END_COUNT; end++)

@@ -1,8 +1,8 @@
 /* The parts of a table that several JSON documents share. */
 #pragma once
 
-#include "profile/table.h"
 #include "render/json.h"
+#include "views/table.h"
 
 /* The array "events", with a total for each. */
 void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,
@@ -12,4 +12,4 @@ void json_sampled_events(struct json *json, const struct profile *profile, const
 void json_row_keys(struct json *json, const struct table *table, const struct row *row);
 
 /* The members that say how many samples there were, and what the profile could not see. */
-void json_health(struct json *json, struct profile *profile, const struct notes *notes);
+void json_health(struct json *json, const struct profile *profile, const struct notes *notes);

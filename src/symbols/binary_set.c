@@ -254,32 +254,36 @@ void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_
 struct ranked_binary {
     u64 rank;
     const struct binary *binary;
+    u64 samples;
 };
 
-void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes *notes)
+void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes)
 {
     enum { MOST_NAMED = 8 };
     AUTO_VECTOR(struct ranked_binary) missing = {0};
     double total = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        struct binary *binary = set->items[i];
+    bool download_failed = false;
+    for (size_t i = 0; i < count; i++) {
+        struct binary *binary = binaries[i];
         total += (double)samples[i];
         if (!samples[i] || binary->kind == BINARY_MEMORY)
             continue;
         binary_load(binary);
+        const struct binary_set *set = binary->set;
+        download_failed |= set->downloader.has_failed;
         if (binary->kind == BINARY_JIT_DUMP && set->recording &&
             !recording_is_by_monotonic_clock(set->recording))
             notes_add(notes, "The samples are not timed by the clock of the jitdump, so code that was "
                              "replaced has the name of what came last. Record with -k monotonic.");
         if (binary->problem)
-            vector_push(&missing, (struct ranked_binary){~samples[i], binary});
+            vector_push(&missing, (struct ranked_binary){~samples[i], binary, samples[i]});
     }
     vector_sort_by_key(&missing);
 
     double unnamed = 0;
     for (size_t i = 0; i < missing.count; i++) {
         const struct binary *binary = missing.items[i].binary;
-        double share = 100 * (double)samples[binary->id] / total;
+        double share = 100 * (double)missing.items[i].samples / total;
         if (i < MOST_NAMED)
             notes_add(notes, "No symbols for %s (%.2f%% of samples): %s.", binary->name, share,
                       binary->problem->message);
@@ -290,10 +294,10 @@ void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes
         notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED,
                   unnamed);
     mapped_files_explain(notes);
-    if (set->downloader.has_failed)
+    if (download_failed)
         notes_add(notes,
                   "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");
-    if (samples[UNKNOWN_BINARY])
+    if (count && samples[UNKNOWN_BINARY])
         notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.",
                   100 * (double)samples[UNKNOWN_BINARY] / total);
 }

@@ -10,7 +10,6 @@
 /* What the user said about finding symbols. Paths are NULL unless given. */
 struct symbol_settings {
     const char *symfs, *kallsyms, *vmlinux;
-    bool demangle, inlines;
     void (*on_download)(const char *name, u64 done,
                         u64 total); /* NULL to ask no server; called on any thread */
 };
@@ -53,6 +52,6 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
 /* Says that a binary will be needed, so that another core may start to load it. */
 void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source);
 
-/* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a
- * number for each binary. */
-void binary_set_explain(struct binary_set *set, const u64 *samples, struct notes *notes);
+/* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a number
+ * for each binary. The first stands for UNKNOWN_BINARY, and one with no samples may be NULL. */
+void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes);

@@ -18,15 +18,24 @@ struct unfinished_exec {
     char name[TASK_NAME_SIZE];
 };
 
-struct dropped_tasks {
-    VECTOR(struct unfinished_exec) execs;
-    struct text_list names; /* of the first few programs, in quotes */
-    bool has_more_names;
+struct unfinished_execs {
+    VECTOR_OF(struct unfinished_exec);
+};
+
+enum { MOST_DROPPED_NAMES = 5 };
+
+/* A plain value, which may be copied. */
+struct dropped_programs {
+    char names[MOST_DROPPED_NAMES][TASK_NAME_SIZE]; /* of the first few */
+    size_t count;
+    bool has_more;
 };
 
 /* Takes in a record of any type. They must come in time order. */
-MUST_CHECK struct error *dropped_tasks_apply(struct dropped_tasks *dropped, const struct record *record);
+MUST_CHECK struct error *dropped_programs_take_record(struct dropped_programs *dropped,
+                                                      struct unfinished_execs *execs,
+                                                      const struct record *record);
+void dropped_programs_add(struct dropped_programs *sum, const struct dropped_programs *more);
 
 /* Adds a note if any task was dropped. */
-void dropped_tasks_explain(const struct dropped_tasks *dropped, struct notes *notes);
-void dropped_tasks_deinit(struct dropped_tasks *dropped);
+void dropped_programs_explain(const struct dropped_programs *dropped, struct notes *notes);

@@ -42,20 +42,12 @@ void browser_destroy(struct browser *browser)
     free(browser);
 }
 
-void browser_show(struct browser *browser, struct profile *profile)
+void browser_show(struct browser *browser, const struct profile *profile)
 {
     browser->profile = profile;
-    if (browser->settings.is_live) {
-        browser->rows.entries.count = 0;
-        FOR_EACH (entry, &profile->entries)
-            vector_push(&browser->rows.entries, *entry);
-        browser->rows.settings.entries = &browser->rows.entries;
-    }
     bool is_first = !browser->rows.tables.count;
-    traces_deinit(&browser->rows.traces);
-    browser->rows.traces = (struct traces){0};
-    if (profile->settings.details & DETAIL_STACK)
-        traces_init(&browser->rows.traces, profile);
+    weighted_stacks_deinit(&browser->rows.stacks);
+    weighted_stacks_init(&browser->rows.stacks, profile);
     rows_rebuild(browser);
     for (size_t i = 1; is_first && i < browser->rows.tables.count && !current_table(browser)->rows.count; i++)
         if (browser->rows.tables.items[i].rows.count)
@@ -73,15 +65,15 @@ bool browser_is_busy(const struct browser *browser)
 
 bool browser_annotate(struct browser *browser, const char *name)
 {
-    struct places *places = &browser->profile->places;
+    const struct code_table *code = profile_code(browser->profile);
     SCOPED(id_list) named = {0};
     if (name)
-        places_find_functions(places, name, &named);
+        code_find_functions(code, name, &named);
     for (size_t i = 0; i < browser->rows.tables.count; i++) {
         browser->rows.current = i;
         FOR_EACH (row, &current_table(browser)->rows) {
-            if ((!name || id_list_contains(&named, places->frames.items[row->frame].function)) &&
-                code_open_row(browser, row)) {
+            u32 function = code_frame(code, row->frame).function;
+            if ((!name || id_list_contains(&named, function)) && code_open_function(browser, function)) {
                 rows_relayout(browser);
                 return true;
             }
@@ -209,7 +201,7 @@ static void draw(struct browser *browser)
         output_format(&footer, " %s", browser->status);
     else
         output_text(&footer, browser->code ? " ? help  Tab next hot  Enter follow  w why  q back"
-                             : browser->rows.traces.count
+                             : browser->rows.stacks.count
                                  ? " ? help  Enter calls  a annotate  / search  w why  q quit"
                                  : " ? help  Enter annotate  / search  w why  q quit");
     if (notes && !browser->is_asking && !browser->status)

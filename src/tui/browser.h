@@ -12,7 +12,6 @@ struct browser_settings {
     struct annotation_settings annotation;
     struct annotation_style style;
     const struct notes *notes;
-    bool is_live; /* the profile goes on changing after it has been shown */
 };
 
 struct browser;
@@ -22,10 +21,10 @@ MUST_CHECK struct error *browser_create(const struct browser_settings *settings,
 void browser_destroy(struct browser *browser);
 DEFINE_AUTO(browser)
 
-/* Shows a profile, or the same one again after it has changed. */
-void browser_show(struct browser *browser, struct profile *profile);
+/* Shows a profile, in place of any earlier one, which is then no longer borrowed. */
+void browser_show(struct browser *browser, const struct profile *profile);
 
-/* Whether the user is looking at something that a change of the profile would take away. */
+/* Whether the user is looking at something that another profile would take away. */
 bool browser_is_busy(const struct browser *browser);
 
 /* Opens the code of the first row whose function has that name; for NULL, of the first that has code. */

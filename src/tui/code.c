@@ -67,14 +67,14 @@ static void go_to_inlined(struct code_view *view, const char *name)
         go_to(view, hottest);
 }
 
-bool code_open_row(struct browser *browser, const struct row *row)
+bool code_open_function(struct browser *browser, u32 id)
 {
+    struct table *table = current_table(browser);
     AUTO_FREE struct code_view *view = NEW(struct code_view);
-    if (!annotation_init_from_row(&view->annotation, current_table(browser), row,
-                                  &browser->settings.annotation))
+    if (!annotation_init_for_function(&view->annotation, table, id, &browser->settings.annotation))
         return false;
     push_view(browser, TAKE(view));
-    const struct function *function = places_function_in(&browser->profile->places, row->frame);
+    const struct function *function = code_function(table->code, id);
     if (function->kind == FUNCTION_INLINED)
         go_to_inlined(browser->code, function->name);
     return true;

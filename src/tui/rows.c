@@ -3,14 +3,29 @@
 
 enum { MEASURED_ROWS = 200 };
 
-static bool admits(const void *context, struct profile *profile, const struct subject *subject)
+static bool zoom_admits(const struct zoom *zoom, const struct profile *profile, struct subject subject)
+{
+    u64 value = profile_value(profile, zoom->dimension, subject);
+    if (!zoom->text)
+        return value == zoom->number;
+    return text_equal(dimension_text(zoom->dimension, profile_value_names(profile), value), zoom->text);
+}
+
+static bool admits(const void *context, const struct profile *profile, struct subject subject)
 {
     const struct browser *browser = context;
     const struct table_settings *given = browser->settings.table;
     FOR_EACH (zoom, &browser->rows.zooms)
-        if (zoom->key->value_of(profile, subject) != zoom->value)
+        if (!zoom_admits(zoom, profile, subject))
             return false;
     return !given->admits || given->admits(given->context, profile, subject);
+}
+
+static void zoom_out(struct rows_view *view)
+{
+    struct zoom *zoom = &view->zooms.items[--view->zooms.count];
+    free(zoom->text);
+    free(zoom->label);
 }
 
 static void close_trees(struct rows_view *view)
@@ -25,10 +40,11 @@ void rows_deinit(struct rows_view *view)
     close_trees(view);
     grid_deinit(&view->grid);
     table_list_deinit(&view->tables);
-    traces_deinit(&view->traces);
+    weighted_stacks_deinit(&view->stacks);
     report_layout_deinit(&view->layout);
+    while (view->zooms.count)
+        zoom_out(view);
     vector_deinit(&view->zooms);
-    vector_deinit(&view->entries);
     vector_deinit(&view->shown);
     free(view->filter);
 }
@@ -40,7 +56,7 @@ void rows_rebuild(struct browser *browser)
     table_list_deinit(&view->tables);
     view->settings.admits = view->zooms.count ? admits : browser->settings.table->admits;
     view->settings.context = view->zooms.count ? browser : browser->settings.table->context;
-    table_list_init(&view->tables, browser->profile, &view->traces, &view->settings);
+    table_list_init(&view->tables, browser->profile, &view->stacks, &view->settings);
     rows_relayout(browser);
 }
 
@@ -58,8 +74,7 @@ static bool passes_filter(struct table *table, const struct row *row, const char
 {
     const struct sort_key_list *keys = &table->settings->keys;
     for (size_t i = 0; filter && i < keys->count; i++)
-        if (keys->items[i]->text_of &&
-            strcasestr(keys->items[i]->text_of(table->profile, row->values[i]), filter))
+        if (table_dimension(table, i)->form == VALUE_TEXT && strcasestr(table_text(table, row, i), filter))
             return true;
     return !filter;
 }
@@ -120,45 +135,67 @@ static void toggle_calls(struct browser *browser, struct shown_line line, bool f
     list_lines(browser);
 }
 
-static void zoom_in(struct browser *browser, const struct row *row, bool to_thread)
+/* Zooming in twice on one dimension zooms out again. */
+static void toggle_zoom(struct browser *browser, const struct dimension *dimension, u64 value)
 {
     struct rows_view *view = &browser->rows;
-    const struct sort_key_list *keys = &view->settings.keys;
-    struct zoom zoom = {0};
-    for (size_t i = 0; to_thread && i < keys->count; i++)
-        if (text_equal(keys->items[i]->name, "tid") ||
-            (text_equal(keys->items[i]->name, "comm") && !zoom.key))
-            zoom = (struct zoom){keys->items[i], row->values[i]};
-    if (!to_thread && row->frame != NO_ID)
-        zoom = (struct zoom){
-            sort_key_find("dso"),
-            sort_key_find("dso")->value_of(browser->profile, &(struct subject){.frame = row->frame})};
-    if (!zoom.key) {
-        browser->status =
-            to_thread ? "Sort by comm or tid to zoom to a thread." : "These rows have no binary.";
-        return;
+    if (view->zooms.count && vector_last(&view->zooms)->dimension == dimension) {
+        zoom_out(view);
+    } else {
+        const struct value_names *names = profile_value_names(browser->profile);
+        SCOPED(output) label = {0};
+        dimension_write_label(dimension, names, value, &label);
+        char *text =
+            dimension->form == VALUE_TEXT ? text_copy(dimension_text(dimension, names, value)) : NULL;
+        vector_push(&view->zooms, (struct zoom){dimension, value, text, output_take(&label)});
     }
-    if (view->zooms.count && vector_last(&view->zooms)->key == zoom.key)
-        view->zooms.count--;
-    else
-        vector_push(&view->zooms, zoom);
     view->scroller.cursor = 0;
     rows_rebuild(browser);
+}
+
+static void zoom_to_thread(struct browser *browser, const struct row *row)
+{
+    const struct sort_key_list *keys = &browser->rows.settings.keys;
+    u32 key = sort_key_list_find(keys, dimension_of(DIMENSION_TID));
+    if (key == NO_ID)
+        key = sort_key_list_find(keys, dimension_of(DIMENSION_COMM));
+    if (key == NO_ID)
+        browser->status = "Sort by comm or tid to zoom to a thread.";
+    else
+        toggle_zoom(browser, keys->items[key].dimension, row->values[key]);
+}
+
+static void zoom_to_binary(struct browser *browser, const struct row *row)
+{
+    const struct dimension *dso = dimension_of(DIMENSION_DSO);
+    if (row->frame == NO_ID)
+        browser->status = "These rows have no binary.";
+    else
+        toggle_zoom(browser, dso, dso->of_frame(profile_code(browser->profile), row->frame));
+}
+
+static void open_code(struct browser *browser, struct shown_line line)
+{
+    u32 function = NO_ID;
+    if (line.node)
+        function = line.node->function;
+    else if (line.row->frame != NO_ID)
+        function = code_frame(profile_code(browser->profile), line.row->frame).function;
+    if (function == NO_ID || !code_open_function(browser, function))
+        browser->status = "This has no symbol, so there is no code to show.";
 }
 
 static bool take_row_key(struct browser *browser, struct shown_line line, int key)
 {
     bool opens = key == '\n' || key == KEY_RIGHT || key == '+' || key == 'e' || key == 'E';
-    if (opens && browser->rows.traces.count) {
+    if (opens && browser->rows.stacks.count) {
         toggle_calls(browser, line, key == 'E');
     } else if (key == 'a' || key == '\n' || key == KEY_RIGHT) {
-        struct row place = {
-            .frame = line.node ? places_frame_of_function(&browser->profile->places, line.node->function)
-                               : line.row->frame};
-        if (!code_open_row(browser, &place))
-            browser->status = "This has no symbol, so there is no code to show.";
-    } else if (key == 't' || key == 'd') {
-        zoom_in(browser, line.row, key == 't');
+        open_code(browser, line);
+    } else if (key == 't') {
+        zoom_to_thread(browser, line.row);
+    } else if (key == 'd') {
+        zoom_to_binary(browser, line.row);
     } else if (key == 'w') {
         browser_explain_metrics(browser, line.node ? NULL : row_metrics(line.row));
     } else {
@@ -176,7 +213,7 @@ bool rows_take_key(struct browser *browser, int key)
     if (goes_back && view->filter) {
         text_replace(&view->filter, NULL);
     } else if (goes_back && view->zooms.count) {
-        view->zooms.count--;
+        zoom_out(view);
         rows_rebuild(browser);
     } else if (key == '\t' || key == KEY_BTAB) {
         view->current = (view->current + (key == '\t' ? 1 : view->tables.count - 1)) % view->tables.count;

@@ -39,7 +39,7 @@ static void draw_row(struct browser *browser, int y, const struct row *row, enum
     struct rows_view *view = &browser->rows;
     const struct call_node *tree = row ? map_find(&view->trees, (u32)view->current, row->id) : NULL;
     int room = key_room(&view->grid), x = screen_text(y, 0, 1, fixed,
-                                                      !row || !view->traces.count ? " "
+                                                      !row || !view->stacks.count ? " "
                                                       : tree && tree->is_open     ? "-"
                                                                                   : "+");
     FOR_EACH (column, &view->grid.columns) {
@@ -72,8 +72,8 @@ static void draw_row(struct browser *browser, int y, const struct row *row, enum
 static void draw_node(struct browser *browser, int y, const struct shown_line *line, enum look fixed)
 {
     const struct table *table = current_table(browser);
-    struct places *places = &browser->profile->places;
     const struct call_node *node = line->node;
+    const struct function *function = code_function(table->code, node->function);
     int x = 3 + MIN(2 * (int)line->depth, COLS / 3);
     x += screen_text(y, x, 2, fixed, !call_node_has_children(node) ? "  " : node->is_open ? "- " : "+ ");
     for (size_t i = 0; i < table->events.count; i++) {
@@ -86,9 +86,9 @@ static void draw_node(struct browser *browser, int y, const struct shown_line *l
                                                                       : node->weights[i].period);
         x += screen_text(y, x, COLS, fixed ? fixed : look_of_percent(percent), text);
     }
-    x += draw_name(browser, y, x, fixed, places_function_name(places, node->function));
+    x += draw_name(browser, y, x, fixed, function->name);
     screen_text(y, x, COLS, fixed ? fixed : LOOK_QUIET,
-                places->functions.items[node->function].kind == FUNCTION_INLINED ? " (inlined)" : "");
+                function->kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
 
 static void draw_title(struct browser *browser)
@@ -104,16 +104,15 @@ static void draw_title(struct browser *browser)
     }
     if (view->tables.count > 1)
         output_format(&title, " (%zu of %zu)", view->current + 1, view->tables.count);
-    FOR_EACH (zoom, &view->zooms) {
-        output_format(&title, " | %s: ", zoom->key->name);
-        sort_key_label(zoom->key, browser->profile, zoom->value, &title);
-    }
+    FOR_EACH (zoom, &view->zooms)
+        output_format(&title, " | %s: %s", zoom->dimension->name, zoom->label);
     if (view->filter)
         output_format(&title, " | /%s", view->filter);
-    if (view->traces.count)
+    if (view->stacks.count)
         output_text(&title, view->direction == TOWARDS_CALLERS ? " | callers" : " | callees");
     output_format(&title, " | %s samples, %s lost | %s", group_digits(samples).text,
-                  group_digits(tally_lost(&browser->profile->replay.tally)).text, browser->settings.title);
+                  group_digits(sample_counts_lost(profile_sample_counts(browser->profile))).text,
+                  browser->settings.title);
     screen_bar(0, LOOK_BAR, output_peek(&title));
 }
 

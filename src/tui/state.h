@@ -12,16 +12,18 @@ struct shown_line {
     u32 depth;
 };
 
+/* A text is kept as such, since its number may be another in the next profile. */
 struct zoom {
-    const struct sort_key *key;
-    u64 value;
+    const struct dimension *dimension;
+    u64 number;
+    char *text; /* NULL for a dimension of numbers */
+    char *label;
 };
 
 struct rows_view {
     struct table_settings settings;
     struct report_layout layout;
-    struct entry_list entries; /* of a live profile, as they were when it was shown */
-    struct traces traces;
+    struct weighted_stacks stacks;
     struct table_list tables;
     size_t current;
     struct grid grid;
@@ -44,7 +46,7 @@ struct code_view {
 
 struct browser {
     struct browser_settings settings;
-    struct profile *profile;
+    const struct profile *profile;
     struct rows_view rows;
     struct code_view *code; /* NULL while the rows are shown */
     enum column_kind shown_number;
@@ -78,7 +80,7 @@ void rows_draw(struct browser *browser);
 bool rows_take_key(struct browser *browser, int key);
 void rows_deinit(struct rows_view *view);
 
-bool code_open_row(struct browser *browser, const struct row *row);
+bool code_open_function(struct browser *browser, u32 function);
 void code_relayout(struct browser *browser);
 void code_search(struct browser *browser);
 void code_draw(struct browser *browser);

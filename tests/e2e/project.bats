@@ -5,7 +5,7 @@ load common
 
 @test "each layer includes only those above it" {
     local layer allowed=
-    for layer in base host events perfdata symbols tasks unwind profile capture render tui commands; do
+    for layer in base host events perfdata symbols tasks unwind replay profile views capture render tui commands; do
         allowed+=${allowed:+|}$layer
         run -0 grep -r '^#include "' "$PROJECT/src/$layer"
         assert_empty "$(grep -Ev "#include \"($allowed)/" <<<"$output")"

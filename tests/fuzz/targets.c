@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "events/parser.h"
 #include "perfdata/stat_file.h"
-#include "profile/build.h"
+#include "profile/build/parts.h"
 #include "render/dump.h"
 #include "render/export.h"
 #include "render/flame_page.h"
@@ -65,23 +65,25 @@ static void fuzz_lines(struct span bytes)
     }
 }
 
-static void report_on(struct binary_set *binaries, struct output *output)
+static void report_on(const struct recording *recording, struct binary_set *binaries, struct output *output)
 {
     SCOPED(text_list) names = {0};
     SCOPED(metric_list) metrics = {0};
     text_list_split(&names, "comm,tid,dso,sym", ",");
     metric_list_add_builtins(&metrics);
-    SCOPED(table_settings) settings = {.with_children = true, .metrics = &metrics};
+    struct table_settings settings = {.with_children = true, .metrics = &metrics};
     succeeded(sort_key_list_parse(&settings.keys, &names));
-    const struct profile_settings wanted = {.details = DETAIL_COMM | DETAIL_THREAD | DETAIL_STACK |
-                                                       DETAIL_METRICS | DETAIL_MOMENTS};
+    struct profile_settings wanted = flame_page_profile_settings(recording->first_time, recording->last_time);
+    wanted.lists_samples = true;
+    wanted.demangles = true;
+    wanted.shows_inlined_calls = true;
     AUTO(profile) profile = NULL;
-    if (!succeeded(profile_build(binaries, &wanted, (struct watcher){0}, &profile)))
+    if (!succeeded(profile_build(recording, binaries, &wanted, (struct watcher){0}, &profile)))
         return;
-    SCOPED(traces) traces;
-    traces_init(&traces, profile);
+    SCOPED(weighted_stacks) stacks;
+    weighted_stacks_init(&stacks, profile);
     SCOPED(table_list) tables;
-    table_list_init(&tables, profile, &traces, &settings);
+    table_list_init(&tables, profile, &stacks, &settings);
     SCOPED(report_layout) layout = {
         .graph = {GRAPH_ABSOLUTE, FROM_THE_ROOT, COLUMN_OVERHEAD, .threshold = 5}};
     vector_push(&layout.columns, (struct column){.kind = COLUMN_METRICS});
@@ -89,7 +91,7 @@ static void report_on(struct binary_set *binaries, struct output *output)
         vector_push(&layout.columns, (struct column){COLUMN_KEY, .key = key});
     report_write_text(&(struct report){&tables, &layout, profile, NULL}, output);
     for (const struct export_format *format = export_formats; format->name && tables.count; format++)
-        format->write(&(struct export){profile, binaries->recording, 0}, output);
+        format->write(&(struct export_source){profile, recording, 0}, output);
     if (tables.count)
         flame_page_write(&(struct flame_page){"", profile, &tables, .notes = &(struct notes){.shown = 0}},
                          output);
@@ -133,16 +135,16 @@ static void fuzz_recording(struct span bytes)
     }
     /* This machine's own files would only slow it down. */
     AUTO(binary_set) binaries = binary_set_create(
-        &(struct symbol_settings){
-            .symfs = "/dev/null", .kallsyms = "/dev/null", .demangle = true, .inlines = true},
-        recording);
-    report_on(binaries, &output);
+        &(struct symbol_settings){.symfs = "/dev/null", .kallsyms = "/dev/null"}, recording);
+    report_on(recording, binaries, &output);
     const struct script_style style = {.shows_tasks = true,
                                        .shows_mappings = true,
                                        .shows_switches = true,
                                        .shows_losses = true,
                                        .is_json = bytes.size % 4 == 1};
-    succeeded(script_write(&(struct script_request){&style, binaries, .filter = NULL}, &output, NULL));
+    succeeded(script_write(&(struct script_request){&style, recording, binaries,
+                                                    .naming = {.demangles = true, .with_inlines = true}},
+                           &output, NULL));
 }
 
 /* The bytes are an ELF file, and also the stack that is unwound by its rules. */

@@ -1,7 +1,7 @@
 /* A recording that is surveyed and built in parts, on several threads, gives what was put into it. */
 #include "base/parallel.h"
 #include "base/text.h"
-#include "profile/build.h"
+#include "profile/build/parts.h"
 #include "support/recordings.h"
 #include "support/samples.h"
 #include "support/test.h"
@@ -42,24 +42,26 @@ TEST(the_parts_of_a_large_recording_hold_each_sample_once)
     assert_true(recording->has_switches);
 
     AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
-    const struct profile_settings settings = {.details = DETAIL_THREAD | DETAIL_STACK | DETAIL_MOMENTS};
+    struct profile_settings settings = {.stacks = STACKS_KEPT, .lists_samples = true};
+    profile_settings_want(&settings, DIMENSION_TID);
     AUTO(profile) profile = NULL;
-    assert_ok(profile_build(binaries, &settings, (struct watcher){0}, &profile));
-    assert_int_equal(profile->replay.tally.samples, SAMPLES);
+    assert_ok(profile_build(recording, binaries, &settings, (struct watcher){0}, &profile));
+    assert_int_equal(profile_sample_counts(profile)->samples, SAMPLES);
 
     /* Each part has its own entry for each thread, which shows that there were parts. */
-    assert_true(profile->entries.count > THREADS);
+    assert_true(profile_entries(profile)->count > THREADS);
     u64 periods[THREADS] = {0};
-    FOR_EACH (entry, &profile->entries)
-        periods[profile_context(profile, entry->context)->tid - FIRST_TID] += entry->weight.period;
+    FOR_EACH (entry, profile_entries(profile))
+        periods[thread_value_tid(profile_context_value(profile, entry->context, DIMENSION_TID)) -
+                FIRST_TID] += entry->weight.period;
     for (size_t i = 0; i < THREADS; i++)
         assert_int_equal(periods[i], SAMPLES / THREADS * PERIOD);
 
-    assert_int_equal(profile->moments.count, SAMPLES);
-    FOR_EACH (moment, &profile->moments) {
-        const struct entry *entry = &profile->entries.items[moment->entry];
-        assert_int_equal(profile_context(profile, entry->context)->tid,
-                         FIRST_TID + (moment->time - 1) % THREADS);
+    assert_int_equal(profile_samples(profile)->count, SAMPLES);
+    FOR_EACH (sample, profile_samples(profile)) {
+        const struct entry *entry = &profile_entries(profile)->items[sample->entry];
+        assert_int_equal(thread_value_tid(profile_context_value(profile, entry->context, DIMENSION_TID)),
+                         FIRST_TID + (sample->time - 1) % THREADS);
     }
 }
 

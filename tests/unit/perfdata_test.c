@@ -1,31 +1,29 @@
 #include "../fuzz/targets.h"
 #include "base/file.h"
 #include "capture/backlog.h"
-#include "profile/stack.h"
+#include "replay/replay.h"
+#include "replay/stack.h"
 #include "support/recordings.h"
 #include "support/test.h"
 
 struct seen {
     VECTOR(struct sample) samples;
     VECTOR(u64) addresses; /* of all their stacks */
-    struct replay replay;
-    struct stack stack;
 };
 
 static void seen_deinit(struct seen *seen)
 {
     vector_deinit(&seen->samples);
     vector_deinit(&seen->addresses);
-    stack_deinit(&seen->stack);
 }
 
-static struct error *keep_hit(void *context, const struct hit *hit)
+static struct error *keep_sample(void *context, const struct stream_sample *sample)
 {
     struct seen *seen = context;
-    vector_push(&seen->samples, *hit->sample);
-    stack_read(&seen->stack, &seen->replay.tasks, hit);
-    FOR_EACH (step, &seen->stack)
-        vector_push(&seen->addresses, step->address);
+    vector_push(&seen->samples, *sample->data);
+    const struct stack *stack = sample_stack(sample);
+    FOR_EACH (frame, stack)
+        vector_push(&seen->addresses, frame->address);
     return NULL;
 }
 
@@ -36,10 +34,9 @@ static void read_back(const char *path, struct seen *seen)
     assert_int_equal(event_group_of(&recording->schema.list, 1)->size, 2);
     assert_string_equal(recording->schema.list.events.items[1].name, "page-faults");
     AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
-    replay_init(&seen->replay, &recording->schema, binaries,
-                (struct listener){.context = seen, .on_hit = keep_hit});
-    assert_ok(replay_recording(&seen->replay, recording, (struct watcher){0}));
-    replay_deinit(&seen->replay);
+    AUTO(replay) replay = replay_create_for(recording, binaries, (struct replay_settings){0});
+    replay_add_consumer(replay, (struct consumer){.context = seen, .take_sample = keep_sample});
+    assert_ok(replay_recording(replay, recording, (struct time_window){0}, (struct watcher){0}));
 }
 
 /* Stretches of rising time, as ring buffers give, with no round markers. Each sample's ip repeats its time.

@@ -178,6 +178,13 @@ static void write_jit_files(struct samples *samples)
     scratch_write("root/jit-100.dump", output_peek(&samples->jit_dump), samples->jit_dump.size);
 }
 
+const char *samples_write(struct samples *samples, const char **symfs)
+{
+    write_jit_files(samples);
+    *symfs = scratch_path("root");
+    return made_up_recording(&samples->schema, &samples->records, false, 0);
+}
+
 static void run_command(char **words)
 {
     const struct command *command = NULL;
@@ -194,11 +201,10 @@ static void run_command(char **words)
 
 static const char *show(struct samples *samples, const char *command_line, bool with_comments)
 {
-    write_jit_files(samples);
+    const char *symfs;
+    const char *recording = samples_write(samples, &symfs);
     const char *result = scratch_path("shown");
-    const char *more[] = {"-i",      made_up_recording(&samples->schema, &samples->records, false, 0),
-                          "--symfs", scratch_path("root"),
-                          "-o",      result};
+    const char *more[] = {"-i", recording, "--symfs", symfs, "-o", result};
     SCOPED(text_list) words = {0};
     text_list_split(&words, command_line, " ");
     for (size_t i = 0; i < COUNT_OF(more); i++)

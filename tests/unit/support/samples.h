@@ -35,6 +35,10 @@ void samples_lose(struct samples *samples, u64 count);
 /* Gives a function x86-64 code, before its first sample. The others have only their names. */
 void samples_give_code(struct samples *samples, const char *function, const void *code, size_t size);
 
+/* Writes the samples so far as a recording, and returns its path; with `symfs` their functions are found.
+ * Both paths are the same for all samples, so open one recording before writing the next. */
+const char *samples_write(struct samples *samples, const char **symfs);
+
 /* Runs a command such as "report --sort sym" on the samples so far. The result is its output without empty
  * lines, and with one space for each run of them; it lasts until the next call. */
 const char *samples_show(struct samples *samples, const char *command_line);

@@ -1,0 +1,113 @@
+#include "profile/build/accumulator.h"
+
+void accumulator_init(struct accumulator *accumulator, struct sums *sums, struct location_source source,
+                      const struct profile_settings *settings)
+{
+    *accumulator = (struct accumulator){.sums = sums,
+                                        .source = source,
+                                        .keeps_locations = profile_settings_need_code(settings),
+                                        .keeps_stacks = settings->stacks == STACKS_KEPT,
+                                        .lists_samples = settings->lists_samples};
+}
+
+void accumulator_deinit(struct accumulator *accumulator)
+{
+    stack_interner_deinit(&accumulator->stacks);
+    map_deinit(&accumulator->kinds);
+    id_map_deinit(&accumulator->entries);
+}
+
+u32 accumulator_intern_kind(struct accumulator *accumulator, const struct entry_kind *kind)
+{
+    enum { SPANS_GAP = 1, HAS_FAR_END = 2, FLAG_BITS = 2 };
+    u32 flags = (kind->spans_gap ? SPANS_GAP : 0) | (kind->far_end != NO_ID ? HAS_FAR_END : 0);
+    u32 scope = location_scope((struct location){.binary = kind->binary, .mode = kind->mode});
+    u64 key = (u64)kind->context << 32 | kind->event << FLAG_BITS | flags;
+    u32 id = map_intern(&accumulator->kinds, scope, key, *kind);
+    if (LIKELY(kind->far_end == NO_ID))
+        return id;
+    /* That key had no room for the far end, so its id stands for the rest in a second one. */
+    return map_intern(&accumulator->kinds, NO_ID, (u64)id << 32 | kind->far_end, *kind);
+}
+
+struct noted_stack accumulator_note_stack(struct accumulator *accumulator, const struct stream_sample *sample)
+{
+    /* Only here, between two samples, does no charge need the notes. */
+    if (stack_interner_is_full(&accumulator->stacks)) {
+        accumulator_flush(accumulator);
+        stack_interner_clear_notes(&accumulator->stacks);
+    }
+    return stack_interner_note(&accumulator->stacks, sample);
+}
+
+static inline struct location location_of(const struct accumulator *accumulator,
+                                          const struct waiting_charge *charge)
+{
+    const struct entry_kind *kind = &accumulator->kinds.items[charge->kind];
+    return (struct location){charge->key, kind->binary, kind->mode};
+}
+
+/* It is placed later, once what that needs has been fetched. */
+static void start_entry(struct accumulator *accumulator, const struct waiting_charge *charge)
+{
+    struct sums *sums = accumulator->sums;
+    const struct entry_kind *kind = &accumulator->kinds.items[charge->kind];
+    vector_push(&sums->entries, (struct entry){.event = kind->event & INT32_MAX,
+                                               .spans_gap = kind->spans_gap,
+                                               .context = kind->context,
+                                               .location = NO_ID,
+                                               .stack = NO_ID,
+                                               .far_end = kind->far_end});
+    if (accumulator->keeps_stacks)
+        stack_interner_prefetch(&accumulator->stacks, sums, &charge->stack);
+    else
+        location_table_prefetch(&sums->locations, location_of(accumulator, charge));
+}
+
+static void place_entry(struct accumulator *accumulator, struct entry *entry,
+                        const struct waiting_charge *charge)
+{
+    struct sums *sums = accumulator->sums;
+    if (accumulator->keeps_stacks) {
+        entry->stack = stack_interner_add(&accumulator->stacks, sums, &accumulator->source, &charge->stack);
+        entry->location = sums->stacks.items[entry->stack].item;
+    } else if (accumulator->keeps_locations) {
+        entry->location =
+            location_table_intern(&sums->locations, &accumulator->source, location_of(accumulator, charge));
+    }
+}
+
+static inline void find_entry(struct accumulator *accumulator, struct waiting_charge *charge)
+{
+    const struct entry_list *entries = &accumulator->sums->entries;
+    u32 fresh = (u32)entries->count;
+    charge->entry = id_map_intern(&accumulator->entries, charge->kind, charge->key, fresh);
+    if (LIKELY(charge->entry != fresh))
+        __builtin_prefetch(&entries->items[charge->entry]);
+    else
+        start_entry(accumulator, charge);
+}
+
+static inline void charge_entry(struct accumulator *accumulator, const struct waiting_charge *charge)
+{
+    struct entry *entry = &accumulator->sums->entries.items[charge->entry];
+    if (UNLIKELY(entry->location == NO_ID))
+        place_entry(accumulator, entry, charge);
+    weight_add(&entry->weight, (struct weight){1, charge->period});
+    entry->squares += (double)charge->period * (double)charge->period;
+}
+
+void accumulator_flush(struct accumulator *accumulator)
+{
+    struct waiting_charge *batch = accumulator->batch;
+    size_t count = TAKE(accumulator->batch_count);
+    for (size_t i = 0; i < count; i++)
+        find_entry(accumulator, &batch[i]);
+    for (size_t i = 0; i < count; i++)
+        charge_entry(accumulator, &batch[i]);
+    if (!accumulator->lists_samples)
+        return;
+    for (size_t i = 0; i < count; i++)
+        vector_push(&accumulator->sums->samples,
+                    (struct timed_sample){batch[i].time, batch[i].period, batch[i].entry});
+}

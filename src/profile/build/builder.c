@@ -1,0 +1,489 @@
+#include "profile/build/builder.h"
+
+#include "profile/build/accumulator.h"
+#include "profile/code/symbolizer.h"
+#include "profile/filter.h"
+
+enum { RECENT_MAPPINGS = 8 };
+
+/* A mapping that a thread has had a sample in, and the kind of that sample's entry. */
+struct recent_mapping {
+    struct mapping mapping;
+    u64 tag; /* see tag_of; 0 for none */
+    u32 kind;
+};
+
+/* What a thread's last sample had, as its next nearly always has the same. */
+struct recent_thread {
+    u32 thread_version;
+    u32 context;
+    u32 process_version;
+    u32 kernel_version;
+    struct recent_mapping mappings[RECENT_MAPPINGS];
+};
+
+struct profile_builder {
+    const struct replay *replay;
+    struct profile_settings settings;
+    struct location_source source;
+    struct naming naming;
+    struct filter *filter;     /* or NULL */
+    struct id_list per_sample; /* the places in a context of the dimensions that each sample may change */
+    bool names_threads;
+    struct sample_counts absorbed;
+    u64 decays;
+
+    /* These start afresh together. */
+    struct sums sums;
+    struct accumulator accumulator;
+    struct stack_counter stack_counter;
+    struct symbolizer symbolizer;
+    VECTOR(struct recent_thread) recent; /* by the slot of the thread */
+    struct id_map interval_starts;       /* by event and counter: the far end of its next interval */
+};
+
+/* Contexts. */
+
+static struct dimension_input input_of(const struct profile_builder *builder,
+                                       const struct stream_sample *sample)
+{
+    return (struct dimension_input){.sample = sample->data,
+                                    .tasks = sample->tasks,
+                                    .thread = sample->thread,
+                                    .time_steps = builder->settings.time_steps};
+}
+
+static bool sample_keeps_context(struct profile_builder *builder, const struct stream_sample *sample,
+                                 u32 context)
+{
+    struct context_table *contexts = &builder->sums.contexts;
+    struct dimension_input input = input_of(builder, sample);
+    FOR_EACH (place, &builder->per_sample)
+        if (context_table_take(contexts, *place, &input) != context_table_value(contexts, context, *place))
+            return false;
+    return true;
+}
+
+static void renew_context(struct profile_builder *builder, const struct stream_sample *sample,
+                          struct recent_thread *recent)
+{
+    struct context_table *contexts = &builder->sums.contexts;
+    if (builder->names_threads && recent->thread_version != sample->thread->version)
+        context_table_name_thread(contexts, sample->tasks, sample->thread);
+    struct dimension_input input = input_of(builder, sample);
+    *recent =
+        (struct recent_thread){sample->thread->version, .context = context_table_intern(contexts, &input)};
+}
+
+static ALWAYS_INLINE u32 context_of(struct profile_builder *builder, const struct stream_sample *sample)
+{
+    vector_cover(&builder->recent, sample->thread->slot);
+    struct recent_thread *recent = &builder->recent.items[sample->thread->slot];
+    bool is_same = recent->thread_version == sample->thread->version &&
+                   (!builder->per_sample.count || sample_keeps_context(builder, sample, recent->context));
+    if (UNLIKELY(!is_same))
+        renew_context(builder, sample, recent);
+    return recent->context;
+}
+
+/* As in perf, a thread is listed under its last name, even if it has no samples under that one. */
+static struct error *follow_renaming(void *context, struct tasks *tasks, const struct record *record)
+{
+    struct profile_builder *builder = context;
+    if (record->type != PERF_RECORD_COMM)
+        return NULL;
+    struct comm_record comm;
+    TRY(record_decode_comm(record, &comm));
+    const struct thread *thread = tasks_thread(tasks, comm.pid, comm.tid);
+    bool has_samples = thread->slot < builder->recent.count &&
+                       builder->recent.items[thread->slot].thread_version >= thread->first_version;
+    if (has_samples)
+        context_table_name_thread(&builder->sums.contexts, tasks, thread);
+    return NULL;
+}
+
+/* Any sample. */
+
+static u32 intern_far_end(struct profile_builder *builder, u32 context, struct location location)
+{
+    struct far_end end = {context, NO_ID};
+    if (builder->accumulator.keeps_locations)
+        end.location = location_table_intern(&builder->sums.locations, &builder->source, location);
+    return sums_intern_far_end(&builder->sums, end);
+}
+
+/* Where the interval that a leader's sample ends began; NO_ID for a counter's first. */
+static u32 pass_interval(struct profile_builder *builder, const struct stream_sample *sample, u32 context)
+{
+    u32 start = id_map_find(&builder->interval_starts, sample->event, sample->data->id);
+    u32 end = intern_far_end(builder, context, sample_location(sample));
+    id_map_set(&builder->interval_starts, sample->event, sample->data->id, end);
+    return start;
+}
+
+static bool passes_filter(struct profile_builder *builder, const struct stream_sample *sample)
+{
+    enum admission admission = filter_admit(builder->filter, sample);
+    if (admission != SET_ASIDE)
+        return admission == ADMITTED;
+    for (size_t i = 0; i < sample->charge_count; i++) {
+        struct charge charge = sample->charges[i];
+        if (charge_counts(sample, charge))
+            weight_add(&builder->sums.set_aside.items[charge.event], (struct weight){1, charge.period});
+    }
+    return false;
+}
+
+/* A branch does not say which side of the kernel's border its ends lie on. */
+static struct location locate_branch_end(const struct stream_sample *sample, u64 address)
+{
+    struct location user = location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address);
+    if (user.binary != UNKNOWN_BINARY || !address)
+        return user;
+    struct location kernel = location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_KERNEL, address);
+    return kernel.binary != UNKNOWN_BINARY ? kernel : user;
+}
+
+static void add_branches(struct profile_builder *builder, const struct stream_sample *sample, u32 context)
+{
+    struct words branches = sample->data->tail.branches;
+    for (size_t i = 0; i < branches.count / BRANCH_WORDS; i++) {
+        struct branch branch = branch_at(branches, i);
+        struct dimension_input input = input_of(builder, sample);
+        input.branch = &branch;
+        struct location from = locate_branch_end(sample, branch.from);
+        struct entry_kind kind = {.event = sample->event,
+                                  .context = context_table_intern(&builder->sums.contexts, &input),
+                                  .far_end =
+                                      intern_far_end(builder, context, locate_branch_end(sample, branch.to)),
+                                  .binary = from.binary,
+                                  .mode = from.mode};
+        accumulator_add(&builder->accumulator, accumulator_intern_kind(&builder->accumulator, &kind),
+                        from.offset, 1);
+    }
+}
+
+static bool any_charge_counts(const struct stream_sample *sample)
+{
+    for (size_t i = 0; i < sample->charge_count; i++)
+        if (charge_counts(sample, sample->charges[i]))
+            return true;
+    return false;
+}
+
+static void add_at_stack(struct accumulator *accumulator, const struct stream_sample *sample,
+                         struct entry_kind kind)
+{
+    if (!any_charge_counts(sample))
+        return;
+    struct noted_stack stack = accumulator_note_stack(accumulator, sample);
+    for (size_t i = 0; i < sample->charge_count; i++) {
+        struct charge charge = sample->charges[i];
+        kind.event = charge.event;
+        if (charge_counts(sample, charge))
+            accumulator_add_at_stack(accumulator, accumulator_intern_kind(accumulator, &kind), &stack,
+                                     charge.period, sample->data->time);
+    }
+}
+
+static void add_at_location(struct accumulator *accumulator, const struct stream_sample *sample,
+                            struct entry_kind kind)
+{
+    struct location location = accumulator->keeps_locations ? sample_location(sample) : (struct location){0};
+    kind.binary = location.binary;
+    kind.mode = location.mode;
+    for (size_t i = 0; i < sample->charge_count; i++) {
+        struct charge charge = sample->charges[i];
+        kind.event = charge.event;
+        if (charge_counts(sample, charge))
+            accumulator_add(accumulator, accumulator_intern_kind(accumulator, &kind), location.offset,
+                            charge.period);
+    }
+}
+
+static inline void judge_stack(struct profile_builder *builder, const struct stream_sample *sample)
+{
+    if (builder->settings.stacks == STACKS_JUDGED && sample_has_stack(sample))
+        stack_counter_add(&builder->stack_counter, sample);
+}
+
+static struct error *add_sample(void *context, const struct stream_sample *sample)
+{
+    struct profile_builder *builder = context;
+    struct entry_kind kind = {
+        .context = context_of(builder, sample), .far_end = NO_ID, .spans_gap = sample->spans_gap};
+    /* Before the filter, as the next interval starts here even if this one is left out. */
+    if (UNLIKELY(sample->is_leader_sampled) && builder->settings.follows_intervals)
+        kind.far_end = pass_interval(builder, sample, kind.context);
+    if (UNLIKELY(builder->filter) && !passes_filter(builder, sample))
+        return NULL;
+
+    if (UNLIKELY(builder->settings.counts_branches)) {
+        add_branches(builder, sample, kind.context);
+    } else if (builder->settings.stacks == STACKS_KEPT) {
+        add_at_stack(&builder->accumulator, sample, kind);
+    } else {
+        add_at_location(&builder->accumulator, sample, kind);
+        judge_stack(builder, sample);
+    }
+    return NULL;
+}
+
+/* The short way for a flat profile. Most samples fall in a mapping that their thread has just been in, and
+ * then have the same kind of entry as that sample had. */
+
+static bool has_short_way(const struct profile_builder *builder)
+{
+    const struct profile_settings *settings = &builder->settings;
+    return builder->accumulator.keeps_locations && settings->stacks != STACKS_KEPT &&
+           !settings->counts_branches && !builder->filter && !builder->per_sample.count;
+}
+
+static inline bool is_plain(const struct stream_sample *sample)
+{
+    return sample->charge_count == 1 && !sample->is_leader_sampled && !sample->spans_gap;
+}
+
+static inline u64 tag_of(const struct stream_sample *sample)
+{
+    return ((u64)sample->event << 32 | sample->data->cpu_mode) + 1;
+}
+
+/* The kernel, libraries and the program itself lie far apart, so the top of an address mostly tells them. */
+static inline size_t recent_mapping_index(const struct stream_sample *sample)
+{
+    u64 region = (sample->data->ip >> 63) * 2 + (sample->data->ip >> 45 & 1);
+    return (sample->event * 4 + region) % RECENT_MAPPINGS;
+}
+
+static inline bool has_same_mappings(const struct recent_thread *recent, const struct stream_sample *sample)
+{
+    return recent->process_version == sample->thread->process->version &&
+           recent->kernel_version == sample->tasks->kernel_version;
+}
+
+static ALWAYS_INLINE const struct recent_mapping *find_recent_mapping(const struct profile_builder *builder,
+                                                                      const struct stream_sample *sample)
+{
+    if (UNLIKELY(sample->thread->slot >= builder->recent.count))
+        return NULL;
+    const struct recent_thread *recent = &builder->recent.items[sample->thread->slot];
+    const struct recent_mapping *known = &recent->mappings[recent_mapping_index(sample)];
+    bool is_valid = recent->thread_version == sample->thread->version && has_same_mappings(recent, sample);
+    bool fits = known->tag == tag_of(sample) && mapping_holds(&known->mapping, sample->data->ip);
+    return is_valid && fits ? known : NULL;
+}
+
+/* NULL for an address that nothing maps, or that code from a jitdump might lie over. */
+static __attribute__((noinline)) const struct recent_mapping *
+remember_mapping(struct profile_builder *builder, const struct stream_sample *sample)
+{
+    const struct sample *data = sample->data;
+    const struct mapping *mapping =
+        tasks_find_mapping(sample->tasks, sample->thread, data->cpu_mode, data->ip);
+    if (!mapping || sample->thread->process->jit_space.count)
+        return NULL;
+    struct entry_kind kind = {.event = sample->event,
+                              .context = context_of(builder, sample),
+                              .far_end = NO_ID,
+                              .binary = mapping->binary,
+                              .mode = data->cpu_mode};
+    struct recent_thread *recent = &builder->recent.items[sample->thread->slot];
+    if (!has_same_mappings(recent, sample)) {
+        memset(recent->mappings, 0, sizeof recent->mappings);
+        recent->process_version = sample->thread->process->version;
+        recent->kernel_version = sample->tasks->kernel_version;
+    }
+    struct recent_mapping *known = &recent->mappings[recent_mapping_index(sample)];
+    *known = (struct recent_mapping){*mapping, tag_of(sample),
+                                     accumulator_intern_kind(&builder->accumulator, &kind)};
+    return known;
+}
+
+static struct error *add_sample_the_short_way(void *context, const struct stream_sample *sample)
+{
+    struct profile_builder *builder = context;
+    if (UNLIKELY(!is_plain(sample)))
+        return add_sample(builder, sample);
+    const struct recent_mapping *known = find_recent_mapping(builder, sample);
+    if (UNLIKELY(!known))
+        known = remember_mapping(builder, sample);
+    if (UNLIKELY(!known))
+        return add_sample(builder, sample);
+    const struct sample *data = sample->data;
+    accumulator_add(&builder->accumulator, known->kind, mapping_offset_of(&known->mapping, data->ip),
+                    data->period);
+    judge_stack(builder, sample);
+    return NULL;
+}
+
+/* The life of a builder. */
+
+struct replay_settings profile_replay_settings(const struct profile_settings *settings)
+{
+    return (struct replay_settings){.max_stack = settings->max_stack, .adds_up = true};
+}
+
+static struct naming naming_for(const struct profile_settings *settings, const struct event_list *events)
+{
+    bool has_stacks = false;
+    FOR_EACH (event, &events->events)
+        if (fields_have_stack(event->attr.sample_type))
+            has_stacks = true;
+    return (struct naming){.demangles = settings->demangles,
+                           .with_inlines =
+                               settings->shows_inlined_calls && settings->stacks == STACKS_KEPT && has_stacks,
+                           .with_lines = dimension_list_has_source(&settings->dimensions, FROM_LINE)};
+}
+
+static void start_sums(struct profile_builder *builder)
+{
+    size_t event_count = replay_events(builder->replay)->list.events.count;
+    sums_init(&builder->sums, &builder->settings.dimensions, event_count);
+    accumulator_init(&builder->accumulator, &builder->sums, builder->source, &builder->settings);
+    builder->stack_counter = (struct stack_counter){0};
+    symbolizer_init(&builder->symbolizer, &builder->sums.locations, builder->naming);
+}
+
+static void drop_adding_state(struct profile_builder *builder)
+{
+    accumulator_deinit(&builder->accumulator);
+    stack_counter_deinit(&builder->stack_counter);
+    vector_deinit(&builder->recent);
+    id_map_deinit(&builder->interval_starts);
+}
+
+static void drop_sums(struct profile_builder *builder)
+{
+    drop_adding_state(builder);
+    symbolizer_deinit(&builder->symbolizer);
+    sums_deinit(&builder->sums);
+}
+
+struct profile_builder *profile_builder_create(struct replay *replay, struct binary_set *binaries,
+                                               const struct profile_settings *settings)
+{
+    struct profile_builder *builder = NEW(struct profile_builder);
+    builder->replay = replay;
+    builder->settings = *settings;
+    builder->naming = naming_for(settings, &replay_events(replay)->list);
+    builder->source = (struct location_source){binaries, naming_needs_debug_information(builder->naming)};
+    builder->filter = filter_create(settings->filter, binaries, settings->demangles);
+    builder->names_threads = dimension_list_find(&settings->dimensions, dimension_of(DIMENSION_TID)) != NO_ID;
+    start_sums(builder);
+
+    const struct dimension_list *taken = &builder->sums.contexts.dimensions;
+    for (u32 place = 0; place < taken->count; place++)
+        if (taken->items[place]->source == FROM_SAMPLE)
+            vector_push(&builder->per_sample, place);
+    replay_add_consumer(
+        replay,
+        (struct consumer){.context = builder,
+                          .take_sample = has_short_way(builder) ? add_sample_the_short_way : add_sample,
+                          .take_record = builder->names_threads ? follow_renaming : NULL});
+    return builder;
+}
+
+void profile_builder_destroy(struct profile_builder *builder)
+{
+    drop_sums(builder);
+    filter_cleanup(&builder->filter);
+    id_list_deinit(&builder->per_sample);
+    free(builder);
+}
+
+static void update_sums(struct profile_builder *builder)
+{
+    accumulator_flush(&builder->accumulator);
+    builder->sums.judged = stack_counter_judge(&builder->stack_counter, builder->source.binaries);
+}
+
+void profile_builder_stop(struct profile_builder *builder)
+{
+    update_sums(builder);
+    drop_adding_state(builder);
+}
+
+/* This builder's replay has seen every side-band record, so its losses and totals are those of the whole. */
+void profile_builder_absorb(struct profile_builder *builder, struct profile_builder *earlier)
+{
+    sums_seal(&earlier->sums);
+    sums_merge(&builder->sums, &earlier->sums);
+    const struct sample_counts *counts = &replay_summary(earlier->replay)->counts;
+    builder->absorbed.samples += counts->samples + earlier->absorbed.samples;
+    builder->absorbed.strays += counts->strays + earlier->absorbed.strays;
+}
+
+static void look_up_code(struct profile_builder *builder)
+{
+    symbolizer_catch_up(&builder->symbolizer);
+    if (builder->settings.stacks == STACKS_KEPT)
+        symbolizer_add_cut_frames(&builder->symbolizer);
+}
+
+static struct profile *assemble(const struct profile_builder *builder, struct sums sums,
+                                struct code_table code)
+{
+    struct stream_summary summary = *replay_summary(builder->replay);
+    sample_counts_add(&summary.counts, &builder->absorbed);
+    return profile_assemble(
+        (struct profile_parts){&builder->settings, replay_events(builder->replay), &summary, sums, code});
+}
+
+struct profile *profile_builder_finish(struct profile_builder *builder)
+{
+    sums_seal(&builder->sums);
+    look_up_code(builder);
+    return assemble(builder, TAKE(builder->sums), TAKE(builder->symbolizer.code));
+}
+
+struct profile *profile_builder_snapshot(struct profile_builder *builder)
+{
+    update_sums(builder);
+    look_up_code(builder);
+    struct sums sums;
+    sums_init(&sums, &builder->settings.dimensions, builder->sums.set_aside.count);
+    sums_merge(&sums, &builder->sums);
+    struct code_table code;
+    code_table_copy(&code, &builder->symbolizer.code, &sums.locations);
+    return assemble(builder, sums, code);
+}
+
+/* The rounding takes turns, so that a lone sample lasts as long on average as one among many. */
+static void fade(struct entry *entry, u64 turn)
+{
+    enum { PARTS = 8 };
+    u64 samples = (entry->weight.samples * (PARTS - 1) + turn % PARTS) / PARTS;
+    double kept = samples ? (double)samples / (double)entry->weight.samples : 0;
+    entry->weight = (struct weight){samples, (u64)((double)entry->weight.period * kept)};
+    entry->squares *= kept;
+}
+
+void profile_builder_decay(struct profile_builder *builder, bool drops_all)
+{
+    enum { MOST_EMPTY_ENTRIES = 40000 };
+    struct entry_list *entries = &builder->sums.entries;
+    size_t living = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        struct entry *entry = &entries->items[i];
+        if (drops_all)
+            entry->weight.samples = 0;
+        fade(entry, builder->decays + i);
+        if (entry->weight.samples)
+            living++;
+    }
+    builder->decays++;
+    if (entries->count <= MOST_EMPTY_ENTRIES + 2 * living)
+        return;
+    drop_sums(builder);
+    start_sums(builder);
+    if (builder->filter)
+        filter_forget(builder->filter);
+}
+
+void profile_builder_forget_code(struct profile_builder *builder)
+{
+    symbolizer_forget(&builder->symbolizer);
+    if (builder->filter)
+        filter_forget(builder->filter);
+}

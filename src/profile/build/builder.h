@@ -1,0 +1,42 @@
+/* Takes the stream of a replay and adds it up. Nothing can be asked of a builder but a finished profile.
+ *
+ * It borrows the replay, the binaries and the filter's request. Only the replay's thread may use it while
+ * records come. */
+#pragma once
+
+#include "profile/profile.h"
+#include "replay/replay.h"
+
+struct profile_builder;
+
+/* What the replay should be made with. */
+struct replay_settings profile_replay_settings(const struct profile_settings *settings);
+
+/* The builder becomes a consumer of the replay, which must get no record once the builder is gone. */
+struct profile_builder *profile_builder_create(struct replay *replay, struct binary_set *binaries,
+                                               const struct profile_settings *settings);
+void profile_builder_destroy(struct profile_builder *builder);
+DEFINE_AUTO(profile_builder)
+
+/* Says that the replay has ended. It does the work that is left, and frees what only adding would need. */
+void profile_builder_stop(struct profile_builder *builder);
+
+/* Takes in what another builder has added up from an earlier window of the same recording. Both must have
+ * stopped, and the other can then only be destroyed. */
+void profile_builder_absorb(struct profile_builder *builder, struct profile_builder *earlier);
+
+/* Makes the profile of a builder that has stopped, which can then only be destroyed. */
+struct profile *profile_builder_finish(struct profile_builder *builder);
+
+/* The rest is for a live profile. */
+
+/* Makes a profile of the samples so far, and goes on. */
+struct profile *profile_builder_snapshot(struct profile_builder *builder);
+
+/* Drops an eighth of each entry's samples, or with `drops_all` every one. Once most entries have none left it
+ * starts afresh, so that its memory stays bounded however many processes come and go. */
+void profile_builder_decay(struct profile_builder *builder, bool drops_all);
+
+/* Forgets the names of code, as some binary's symbols have changed. Earlier snapshots must not be used again.
+ */
+void profile_builder_forget_code(struct profile_builder *builder);

@@ -1,0 +1,156 @@
+#include "profile/build/stack_interner.h"
+
+struct hashed_frame {
+    struct stack_address address;
+    struct location location;
+    u64 hash; /* of the way from the root down to it */
+};
+
+/* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
+struct recent_stack {
+    VECTOR_OF(struct hashed_frame);
+    u32 process_version;
+    u32 kernel_version;
+    enum stack_end end;
+};
+
+void stack_interner_deinit(struct stack_interner *interner)
+{
+    id_map_deinit(&interner->nodes);
+    FOR_EACH (recent, &interner->recent)
+        vector_deinit(recent);
+    vector_deinit(&interner->recent);
+    vector_deinit(&interner->noted);
+    vector_deinit(&interner->scratch);
+}
+
+/* A precise sample's chain starts a few instructions later than the sample itself. */
+static const struct stack *stack_from_own_address(struct stack_interner *interner,
+                                                  const struct stream_sample *sample)
+{
+    const struct stack *stack = sample_stack(sample);
+    struct stack_address own = {sample->data->ip, sample->data->cpu_mode};
+    if (LIKELY(stack->count && stack->items[0].address == own.address))
+        return stack;
+    struct stack *mended = &interner->scratch;
+    vector_assign(mended, stack);
+    mended->end = stack->end;
+    size_t replaced = stack->count && stack->items[0].mode == own.mode ? 1 : 0;
+    *vector_splice(mended, 0, replaced, 1) = own;
+    return mended;
+}
+
+static inline u64 hash_frame(u64 caller, struct location location)
+{
+    unsigned __int128 product =
+        (unsigned __int128)(caller ^ 0xa0761d6478bd642fULL ^ location_scope(location)) *
+        (location.offset ^ 0xe7037ed1a0b428dbULL);
+    return (u64)(product >> 64) ^ (u64)product ^ (caller << 23 | caller >> 41);
+}
+
+/* It is emptied if the same addresses might now mean something else. */
+static struct recent_stack *recent_stack_of(struct stack_interner *interner,
+                                            const struct stream_sample *sample, enum stack_end end)
+{
+    vector_cover(&interner->recent, sample->thread->slot);
+    struct recent_stack *recent = &interner->recent.items[sample->thread->slot];
+    u32 process_version = sample->thread->process->version;
+    u32 kernel_version = sample->tasks->kernel_version;
+    if (recent->process_version != process_version || recent->kernel_version != kernel_version ||
+        recent->end != end) {
+        recent->count = 0;
+        recent->process_version = process_version;
+        recent->kernel_version = kernel_version;
+        recent->end = end;
+    }
+    return recent;
+}
+
+static inline struct stack_address address_at_depth(const struct stack *stack, size_t depth)
+{
+    return stack->items[stack->count - 1 - depth];
+}
+
+static size_t count_shared_frames(const struct recent_stack *recent, const struct stack *stack)
+{
+    size_t most = MIN(recent->count, stack->count);
+    size_t shared = 0;
+    while (shared < most &&
+           stack_address_equal(recent->items[shared].address, address_at_depth(stack, shared)))
+        shared++;
+    return shared;
+}
+
+/* Makes the stack the recent one, given how many frames the two share. */
+static void hash_new_frames(struct recent_stack *recent, const struct stream_sample *sample,
+                            const struct stack *stack, size_t shared)
+{
+    vector_reserve(recent, stack->count);
+    u64 hash = shared ? recent->items[shared - 1].hash : recent->end;
+    struct mapping_cache cache = {0};
+    for (size_t depth = shared; depth < stack->count; depth++) {
+        struct stack_address address = address_at_depth(stack, depth);
+        struct location location =
+            location_near(&cache, sample->tasks, sample->thread, address.mode, address.address);
+        hash = hash_frame(hash, location);
+        recent->items[depth] = (struct hashed_frame){address, location, hash};
+    }
+    recent->count = stack->count;
+}
+
+struct noted_stack stack_interner_note(struct stack_interner *interner, const struct stream_sample *sample)
+{
+    const struct stack *stack = stack_from_own_address(interner, sample);
+    enum stack_end end = sample_has_stack(sample) ? stack->end : STACK_WHOLE;
+    struct recent_stack *recent = recent_stack_of(interner, sample, end);
+    size_t shared = count_shared_frames(recent, stack);
+    hash_new_frames(recent, sample, stack, shared);
+
+    /* The last shared frame is noted too, as the new ones hang from it. */
+    size_t first = shared ? shared - 1 : 0;
+    struct noted_stack noted = {.hash = vector_last(recent)->hash,
+                                .first = (u32)interner->noted.count,
+                                .count = (u32)(recent->count - first),
+                                .root = STACK_ROOT + end};
+    memcpy(vector_splice(&interner->noted, noted.first, 0, noted.count), recent->items + first,
+           noted.count * sizeof *recent->items);
+    return noted;
+}
+
+static inline u32 scope_of(const struct hashed_frame *frame)
+{
+    return (u32)frame->location.offset;
+}
+
+void stack_interner_prefetch(const struct stack_interner *interner, const struct sums *sums,
+                             const struct noted_stack *stack)
+{
+    enum { USUALLY_NEW = 4 };
+    const struct hashed_frame *frames = interner->noted.items + stack->first;
+    for (size_t i = stack->count - MIN(stack->count, USUALLY_NEW); i < stack->count; i++) {
+        id_map_prefetch(&interner->nodes, scope_of(&frames[i]), frames[i].hash);
+        location_table_prefetch(&sums->locations, frames[i].location);
+    }
+}
+
+/* Looks from the innermost frame outwards for one that is known, and then adds the rest. */
+u32 stack_interner_add(struct stack_interner *interner, struct sums *sums,
+                       const struct location_source *source, const struct noted_stack *stack)
+{
+    const struct hashed_frame *frames = interner->noted.items + stack->first;
+    size_t known = stack->count;
+    u32 node = stack->root;
+    for (; known; known--) {
+        u32 found = id_map_find(&interner->nodes, scope_of(&frames[known - 1]), frames[known - 1].hash);
+        if (found != NO_ID) {
+            node = found;
+            break;
+        }
+    }
+    for (size_t i = known; i < stack->count; i++) {
+        u32 location = location_table_intern(&sums->locations, source, frames[i].location);
+        node = stack_tree_append(&sums->stacks, node, location);
+        id_map_set(&interner->nodes, scope_of(&frames[i]), frames[i].hash, node);
+    }
+    return node;
+}

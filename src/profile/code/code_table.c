@@ -1,0 +1,69 @@
+#include "profile/code/code_table.h"
+
+#include "symbols/demangle.h"
+
+void code_table_copy(struct code_table *copy, const struct code_table *code,
+                     const struct location_table *locations)
+{
+    *copy = (struct code_table){.locations = locations, .naming = code->naming};
+    vector_assign(&copy->functions, &code->functions);
+    vector_assign(&copy->function_of, &code->function_of);
+    vector_assign(&copy->frames, &code->frames);
+    vector_assign(&copy->frames_of, &code->frames_of);
+    vector_assign(&copy->frame_lists, &code->frame_lists);
+    vector_assign(&copy->binary_names, &code->binary_names);
+    memcpy(copy->cut_frames, code->cut_frames, sizeof code->cut_frames);
+    FOR_EACH (text, &code->texts)
+        string_table_intern(&copy->texts, text->bytes);
+    FOR_EACH (function, &copy->functions)
+        function->name = arena_copy(&copy->names, function->name, strlen(function->name));
+}
+
+void code_table_deinit(struct code_table *code)
+{
+    vector_deinit(&code->functions);
+    id_list_deinit(&code->function_of);
+    vector_deinit(&code->frames);
+    vector_deinit(&code->frames_of);
+    id_list_deinit(&code->frame_lists);
+    vector_deinit(&code->binary_names);
+    string_table_deinit(&code->texts);
+    arena_deinit(&code->names);
+}
+
+char *code_title_of_binary(enum binary_kind kind, const char *name)
+{
+    if (kind == BINARY_JIT)
+        return text_copy("[JIT]");
+    return name[0] == '[' ? text_copy(name) : text_format("[%s]", name);
+}
+
+const char *code_function_title(const struct code_table *code, const struct function *function)
+{
+    if (function->kind != FUNCTION_UNNAMED)
+        return function->name;
+    return code_text(code, code->binary_names.items[function->binary].title);
+}
+
+static bool has_whole_name(const struct code_table *code, const struct function *function, const char *name)
+{
+    if (function->symbol && text_equal(code_mangled_name(code, function), name))
+        return true;
+    const char *parameters = text_after(name, function->name);
+    if (parameters && (!*parameters || *parameters == '('))
+        return true;
+    size_t stem = name_stem_length(function->name);
+    return strncmp(function->name, name, stem) == 0 && !name[stem];
+}
+
+void code_find_functions(const struct code_table *code, const char *name, struct id_list *functions)
+{
+    for (u32 i = 0; i < code->functions.count; i++)
+        if (has_whole_name(code, code_function(code, i), name))
+            vector_push(functions, i);
+    if (functions->count)
+        return;
+    for (u32 i = 0; i < code->functions.count; i++)
+        if (name_is_short_for(name, code_function(code, i)->name))
+            vector_push(functions, i);
+}

@@ -1,0 +1,308 @@
+#include "profile/code/symbolizer.h"
+
+#include "base/output.h"
+#include "base/parallel.h"
+#include "replay/marker.h"
+#include "replay/stack_health.h"
+#include "symbols/demangle.h"
+
+/* So many locations or functions are one piece of work for a core. */
+enum { BATCH_SIZE = 4096 };
+
+void symbolizer_init(struct symbolizer *symbolizer, const struct location_table *locations,
+                     struct naming naming)
+{
+    *symbolizer = (struct symbolizer){.code = {.locations = locations, .naming = naming}};
+    for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+        symbolizer->code.cut_frames[end] = NO_ID;
+}
+
+void symbolizer_deinit(struct symbolizer *symbolizer)
+{
+    code_table_deinit(&symbolizer->code);
+    id_map_deinit(&symbolizer->function_index);
+    id_map_deinit(&symbolizer->frame_index);
+    vector_deinit(&symbolizer->calls);
+}
+
+void symbolizer_forget(struct symbolizer *symbolizer)
+{
+    const struct location_table *locations = symbolizer->code.locations;
+    struct naming naming = symbolizer->code.naming;
+    symbolizer_deinit(symbolizer);
+    symbolizer_init(symbolizer, locations, naming);
+}
+
+static size_t batch_count(size_t items)
+{
+    return round_up(items, BATCH_SIZE) / BATCH_SIZE;
+}
+
+static const char *keep_name(struct code_table *code, const char *name)
+{
+    return arena_copy(&code->names, name, strlen(name));
+}
+
+/* Binaries. */
+
+/* The last first, as the prefetcher started from the other end. */
+static void load_binary(void *context, size_t index)
+{
+    const struct code_table *code = context;
+    const struct id_list *used = &code->locations->used_binaries;
+    struct binary *binary = code->locations->binaries.items[used->items[used->count - 1 - index]];
+    if (naming_needs_debug_information(code->naming))
+        binary_load_source(binary);
+    else
+        binary_load(binary);
+}
+
+/* Returns the text of its name. */
+static u32 name_binary(struct code_table *code, u32 number)
+{
+    while (code->binary_names.count <= number)
+        vector_push(&code->binary_names, (struct binary_names){NO_ID, NO_ID});
+    struct binary_names *names = &code->binary_names.items[number];
+    if (names->name != NO_ID)
+        return names->name;
+    const struct binary *binary = code->locations->binaries.items[number];
+    AUTO_FREE char *title = code_title_of_binary(binary->kind, binary->name);
+    names->name = string_table_intern(&code->texts, binary->name);
+    names->title = string_table_intern(&code->texts, title);
+    return names->name;
+}
+
+/* Real functions. */
+
+struct symbol_search {
+    const struct location_table *locations;
+    size_t first;                  /* of the locations that are sought */
+    const struct symbol **symbols; /* of each of them */
+};
+
+static void find_symbols(void *context, size_t batch)
+{
+    const struct symbol_search *search = context;
+    const struct location_table *locations = search->locations;
+    size_t start = search->first + batch * BATCH_SIZE;
+    size_t end = MIN(start + BATCH_SIZE, locations->count);
+    for (size_t i = start; i < end; i++)
+        search->symbols[i - search->first] =
+            binary_symbol_at(location_table_binary(locations, (u32)i), locations->items[i].offset);
+}
+
+/* What a function is known by in its binary. */
+enum key_kind { KEY_SYMBOL, KEY_OFFSET, KEY_MARKER, KEY_NAME, KEY_KINDS };
+
+static u32 intern_function(struct symbolizer *symbolizer, enum key_kind kind, u64 key,
+                           struct function function)
+{
+    struct code_table *code = &symbolizer->code;
+    u32 name_of_binary = name_binary(code, function.binary);
+    u32 home = code->naming.goes_by_name ? name_of_binary : function.binary;
+    u32 fresh = (u32)code->functions.count;
+    u32 id = id_map_intern(&symbolizer->function_index, home * KEY_KINDS + kind, key, fresh);
+    if (id == fresh)
+        vector_push(&code->functions, function);
+    return id;
+}
+
+/* A new function has no name yet. */
+static u32 intern_real_function(struct symbolizer *symbolizer, u32 location_id, const struct symbol *symbol)
+{
+    struct location location = code_location(&symbolizer->code, location_id);
+    struct function function = {.symbol = symbol,
+                                .location = location_id,
+                                .binary = location.binary,
+                                .cpu_mode = cpu_mode_of(location.mode),
+                                .kind = FUNCTION_NAMED};
+    if (symbol && symbolizer->code.naming.goes_by_name) {
+        u32 name =
+            string_table_intern(&symbolizer->code.texts, code_mangled_name(&symbolizer->code, &function));
+        return intern_function(symbolizer, KEY_SYMBOL, name, function);
+    }
+    /* A symbol is known by where it lies in memory, which saves fetching it. */
+    if (symbol)
+        return intern_function(symbolizer, KEY_SYMBOL, (uintptr_t)symbol, function);
+    if (marker_at(location)) {
+        function.kind = FUNCTION_MARKER;
+        return intern_function(symbolizer, KEY_MARKER, location.offset, function);
+    }
+    function.kind = FUNCTION_UNNAMED;
+    return intern_function(symbolizer, KEY_OFFSET, location.offset, function);
+}
+
+static void find_functions(struct symbolizer *symbolizer)
+{
+    struct code_table *code = &symbolizer->code;
+    size_t first = code->function_of.count;
+    size_t count = code->locations->count - first;
+    AUTO_FREE const struct symbol **symbols = NEW_ARRAY(const struct symbol *, count);
+    parallel_for(batch_count(count), find_symbols, &(struct symbol_search){code->locations, first, symbols});
+    vector_reserve(&code->function_of, first + count);
+    for (size_t i = 0; i < count; i++)
+        vector_push(&code->function_of, intern_real_function(symbolizer, (u32)(first + i), symbols[i]));
+}
+
+/* Their names. */
+
+/* As perf has it. */
+static const char *name_by_offset(struct arena *names, u64 offset)
+{
+    if (!offset)
+        return "0000000000000000";
+    char name[] = "0x0123456789abcdef";
+    for (char *digit = name + sizeof name - 2; digit > name + 1; digit--, offset >>= 4)
+        *digit = "0123456789abcdef"[offset & 15];
+    return arena_copy(names, name, sizeof name - 1);
+}
+
+static const char *readable_name(struct arena *names, struct naming naming, const char *name)
+{
+    AUTO_FREE char *demangled = naming.demangles ? demangle(name) : NULL;
+    return demangled ? arena_copy(names, demangled, strlen(demangled)) : name;
+}
+
+static void name_function(const struct code_table *code, struct function *function, struct arena *names)
+{
+    if (function->kind == FUNCTION_NAMED)
+        function->name = readable_name(names, code->naming, code_mangled_name(code, function));
+    else if (function->kind == FUNCTION_MARKER)
+        function->name = marker_at(code_location(code, function->location))->name;
+    else
+        function->name = name_by_offset(names, code_location(code, function->location).offset);
+}
+
+struct naming_job {
+    struct code_table *code;
+    size_t first;         /* of the functions that have no name */
+    struct arena *arenas; /* one for each batch */
+};
+
+static void name_batch(void *context, size_t batch)
+{
+    const struct naming_job *job = context;
+    struct code_table *code = job->code;
+    size_t start = job->first + batch * BATCH_SIZE;
+    size_t end = MIN(start + BATCH_SIZE, code->functions.count);
+    for (size_t i = start; i < end; i++)
+        name_function(code, &code->functions.items[i], &job->arenas[batch]);
+}
+
+static void name_functions_from(struct code_table *code, size_t first)
+{
+    size_t batches = batch_count(code->functions.count - first);
+    if (batches == 1) {
+        name_batch(&(struct naming_job){code, first, &code->names}, 0);
+        return;
+    }
+    AUTO_FREE struct arena *arenas = NEW_ARRAY(struct arena, batches);
+    parallel_for(batches, name_batch, &(struct naming_job){code, first, arenas});
+    for (size_t i = 0; i < batches; i++)
+        arena_take_over(&code->names, &arenas[i]);
+}
+
+/* Inlined calls and lines. */
+
+static u32 intern_inlined_function(struct symbolizer *symbolizer, u32 location_id, const char *name)
+{
+    struct code_table *code = &symbolizer->code;
+    struct location location = code_location(code, location_id);
+    u32 text = string_table_intern(&code->texts, name);
+    u32 id = intern_function(symbolizer, KEY_NAME, text,
+                             (struct function){.location = location_id,
+                                               .binary = location.binary,
+                                               .cpu_mode = cpu_mode_of(location.mode),
+                                               .kind = FUNCTION_INLINED});
+    struct function *function = &code->functions.items[id];
+    if (!function->name)
+        function->name = readable_name(&code->names, code->naming, code_text(code, text));
+    return id;
+}
+
+static char *describe_place(const struct code_table *code, struct frame frame)
+{
+    const struct function *function = code_function(code, frame.function);
+    if (frame.path != NO_ID)
+        return text_format("%s:%u", code_text(code, frame.file_name), frame.line);
+    if (function->kind != FUNCTION_UNNAMED && function->kind != FUNCTION_MARKER)
+        return text_format("%s+%u", function->name, frame.line);
+    return text_format("%s[%llx]", code_binary_of(code, function)->name,
+                       code_location(code, function->location).offset);
+}
+
+/* Without a path, the line is the distance from the start of the real function. */
+static u32 intern_frame(struct symbolizer *symbolizer, u32 function, const char *path, u32 line)
+{
+    struct code_table *code = &symbolizer->code;
+    if (!code->naming.with_lines)
+        return function;
+    struct frame frame = {function, path ? string_table_intern(&code->texts, path) : NO_ID, .line = line};
+    u32 fresh = (u32)code->frames.count;
+    u32 id = id_map_intern(&symbolizer->frame_index, function, (u64)frame.path << 32 | line, fresh);
+    if (id == fresh) {
+        frame.file_name = string_table_intern(&code->texts, path ? text_base_name(path) : "[unknown]");
+        AUTO_FREE char *place = describe_place(code, frame);
+        frame.place = string_table_intern(&code->texts, place);
+        vector_push(&code->frames, frame);
+    }
+    return id;
+}
+
+static u32 frame_of_call(struct symbolizer *symbolizer, u32 function, const struct source_call *call,
+                         u32 distance)
+{
+    return intern_frame(symbolizer, function, call->file, call->file ? call->line : distance);
+}
+
+static struct located_frames find_frames(struct symbolizer *symbolizer, u32 location)
+{
+    struct code_table *code = &symbolizer->code;
+    u32 real = code_function_at(code, location);
+    const struct symbol *symbol = code_function(code, real)->symbol;
+    u64 address = code_address_at(code, location);
+    u32 distance = symbol ? (u32)(address - symbol->start) : 0;
+    bool follows_call = (code_location(code, location).mode & LOCATION_IS_RETURN) && distance;
+    struct source_calls *calls = &symbolizer->calls;
+    source_look_up(code_binary_at(code, location), follows_call ? address - 1 : address,
+                   code->naming.with_inlines && symbol, code->naming.with_lines, calls);
+
+    struct located_frames frames = {.first = (u32)code->frame_lists.count,
+                                    .count = (u32)calls->count,
+                                    .own = frame_of_call(symbolizer, real, &calls->items[0], distance)};
+    FOR_EACH (call, calls) {
+        u32 function = call->name ? intern_inlined_function(symbolizer, location, call->name) : real;
+        vector_push(&code->frame_lists, frame_of_call(symbolizer, function, call, distance));
+    }
+    return frames;
+}
+
+void symbolizer_catch_up(struct symbolizer *symbolizer)
+{
+    struct code_table *code = &symbolizer->code;
+    const struct location_table *locations = code->locations;
+    size_t first_function = code->functions.count;
+    size_t new_locations = locations->count - code->function_of.count;
+    if (!new_locations)
+        return;
+    if (new_locations > 1)
+        parallel_for(locations->used_binaries.count, load_binary, code);
+    find_functions(symbolizer);
+    name_functions_from(code, first_function);
+    while (naming_needs_debug_information(code->naming) && code->frames_of.count < locations->count)
+        vector_push(&code->frames_of, find_frames(symbolizer, (u32)code->frames_of.count));
+}
+
+void symbolizer_add_cut_frames(struct symbolizer *symbolizer)
+{
+    struct code_table *code = &symbolizer->code;
+    for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
+        AUTO_FREE char *name = stack_end_marker(end);
+        if (!name || code->cut_frames[end] != NO_ID)
+            continue;
+        vector_push(
+            &code->functions,
+            (struct function){.name = keep_name(code, name), .location = NO_ID, .kind = FUNCTION_CUT});
+        code->cut_frames[end] = intern_frame(symbolizer, (u32)code->functions.count - 1, NULL, 0);
+    }
+}

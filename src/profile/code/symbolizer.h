@@ -1,0 +1,26 @@
+/* Fills a code table. Each location is looked up in its binary once, however many samples and processes share
+ * it. It borrows the locations, which may go on growing. Not for use by two threads. */
+#pragma once
+
+#include "profile/code/code_table.h"
+#include "symbols/source.h"
+
+struct symbolizer {
+    struct code_table code;
+    struct id_map function_index;
+    struct id_map frame_index;
+    struct source_calls calls;
+};
+
+void symbolizer_init(struct symbolizer *symbolizer, const struct location_table *locations,
+                     struct naming naming);
+void symbolizer_deinit(struct symbolizer *symbolizer);
+
+/* Looks up the locations that have come since the last call. Where those are many, it uses every core. */
+void symbolizer_catch_up(struct symbolizer *symbolizer);
+
+/* Adds the frames for code_cut_frame, unless it has. */
+void symbolizer_add_cut_frames(struct symbolizer *symbolizer);
+
+/* Forgets all that it has looked up, as some binary's symbols have changed. */
+void symbolizer_forget(struct symbolizer *symbolizer);

@@ -1,0 +1,161 @@
+/* A dimension is one way to tell samples apart. Its row in dimension.c says how to take its value from a
+ * sample, and how to name and order values. Sort keys, filters and every output use that row. The rows never
+ * change, so any thread may use them. */
+#pragma once
+
+#include "base/output.h"
+#include "profile/code/code_table.h"
+
+/* The rows that other code refers to. A row that only users name needs no id. */
+enum dimension_id {
+    DIMENSION_COMM,
+    DIMENSION_PID,
+    DIMENSION_TID,
+    DIMENSION_DSO,
+    DIMENSION_SYMBOL,
+    DIMENSION_SRCLINE,
+    DIMENSION_TIME,
+    DIMENSION_CPU,
+    DIMENSION_ID_COUNT,
+};
+
+enum dimension_source {
+    /* These are taken while a profile is built, and the values make up an entry's context. */
+    FROM_THREAD, /* it changes only when the thread is renamed */
+    FROM_SAMPLE,
+    FROM_BRANCH,
+
+    /* These follow from an entry's location, once that has been looked up. */
+    FROM_FUNCTION,
+    FROM_LINE,
+};
+
+enum value_form {
+    VALUE_TEXT,
+    VALUE_NUMBER,  /* signed */
+    VALUE_ADDRESS, /* in hexadecimal, and in JSON a string */
+};
+
+/* The steps in which time is told apart, in nanoseconds. */
+struct time_steps {
+    u64 start;
+    u64 length;
+};
+
+/* What a value is taken from. */
+struct dimension_input {
+    const struct sample *sample;
+    const struct tasks *tasks;
+    const struct thread *thread;
+    const struct branch *branch; /* NULL unless branches are counted */
+    struct time_steps time_steps;
+};
+
+/* A text is borrowed from the input. A profile keeps it, and gives it a number. */
+struct taken_value {
+    u64 number;
+    const char *text; /* NULL unless the form is VALUE_TEXT */
+};
+
+/* What the values of one profile stand for. */
+struct value_names {
+    const struct code_table *code;
+    const struct string_table *texts;  /* that were taken */
+    const struct id_map *thread_names; /* the last of each thread, in `texts`, by its value as a tid */
+};
+
+struct dimension {
+    const char *name;    /* in JSON and CSV, and for --sort */
+    const char *alias;   /* another name for --sort, or NULL */
+    const char *heading; /* in text */
+    u64 needed_field;    /* the PERF_SAMPLE_* without which it says nothing, or 0 */
+    const char *cure;    /* the option of record that adds that field */
+
+    /* It has `take` or `of_frame`, according to its source. Samples with equal values share a row. */
+    enum dimension_source source;
+    struct taken_value (*take)(const struct dimension_input *input);
+    u64 (*of_frame)(const struct code_table *code, u32 frame);
+    enum { OF_SAMPLE, OF_BRANCH_SOURCE, OF_BRANCH_TARGET } frame;
+
+    /* These three may be NULL. A value is then its own number, or a text that was taken, and its own label.
+     */
+    enum value_form form;
+    const char *(*text_of)(const struct value_names *names, u64 value);
+    i64 (*number_of)(u64 value);
+    void (*write_label)(const struct value_names *names, u64 value, struct output *label);
+
+    /* A filter takes this as well as the text. May be NULL. */
+    const char *(*other_name_of)(const struct code_table *code, u32 frame);
+
+    bool orders_rows;    /* as the first key, it comes before the weights in ordering them */
+    bool bounds_counter; /* no counter's interval spans two of its values, so its rows cannot be smeared */
+    bool narrows_totals; /* what a filter on it drops is left out of the totals too */
+};
+
+const struct dimension *dimension_of(enum dimension_id id);
+
+/* By its name or alias, in any letter case; or NULL. */
+const struct dimension *dimension_named(const char *name);
+void dimension_list_names(struct text_list *names);
+
+static inline bool dimension_is_taken(const struct dimension *dimension)
+{
+    return dimension->take;
+}
+
+static inline bool dimension_needs_branches(const struct dimension *dimension)
+{
+    return dimension->source == FROM_BRANCH || dimension->frame != OF_SAMPLE;
+}
+
+/* The first is for VALUE_TEXT, and the second for VALUE_NUMBER. */
+const char *dimension_text(const struct dimension *dimension, const struct value_names *names, u64 value);
+i64 dimension_number(const struct dimension *dimension, u64 value);
+
+/* These append a value, not yet escaped: plainly as in CSV, or as perf shows it in a table. */
+void dimension_write_plain(const struct dimension *dimension, const struct value_names *names, u64 value,
+                           struct output *output);
+void dimension_write_label(const struct dimension *dimension, const struct value_names *names, u64 value,
+                           struct output *label);
+
+int dimension_compare(const struct dimension *dimension, const struct value_names *names, u64 a, u64 b);
+
+/* A value of DIMENSION_TID. */
+static inline u64 thread_value(u32 pid, u32 tid)
+{
+    return (u64)pid << 32 | tid;
+}
+
+static inline u32 thread_value_pid(u64 value)
+{
+    return (u32)(value >> 32);
+}
+
+static inline u32 thread_value_tid(u64 value)
+{
+    return (u32)value;
+}
+
+/* The last name of a thread that has samples; or NULL. */
+const char *thread_value_name(const struct value_names *names, u64 value);
+
+enum { DIMENSION_LIMIT = 32 };
+
+/* Each at most once. Zero is the empty list. */
+struct dimension_list {
+    const struct dimension *items[DIMENSION_LIMIT];
+    size_t count;
+};
+
+void dimension_list_add(struct dimension_list *list, const struct dimension *dimension);
+
+/* Its place in the list, or NO_ID. */
+static inline u32 dimension_list_find(const struct dimension_list *list, const struct dimension *dimension)
+{
+    for (u32 i = 0; i < list->count; i++)
+        if (list->items[i] == dimension)
+            return i;
+    return NO_ID;
+}
+
+bool dimension_list_has_source(const struct dimension_list *list, enum dimension_source source);

@@ -1,0 +1,36 @@
+/* What a profile keeps. Leaving out what no view will show makes it smaller and quicker. */
+#pragma once
+
+#include "profile/dimension.h"
+
+enum stack_use {
+    STACKS_IGNORED,
+    STACKS_JUDGED, /* only whether they are whole */
+    STACKS_KEPT,
+};
+
+struct profile_settings {
+    struct dimension_list dimensions; /* that views may ask for */
+    enum stack_use stacks;
+    bool counts_branches;   /* each branch in a sample counts once, in place of the sample */
+    bool follows_intervals; /* of leader sampling, as part 5 of the together rule asks */
+    bool lists_samples;     /* with STACKS_KEPT: the profile then grows with their number */
+    bool demangles;
+    bool shows_inlined_calls;            /* in stacks */
+    const struct filter_request *filter; /* borrowed while the profile is built; or NULL */
+    u32 max_stack;                       /* or 0 */
+    struct time_steps time_steps;        /* for DIMENSION_TIME */
+};
+
+static inline void profile_settings_want(struct profile_settings *settings, enum dimension_id id)
+{
+    dimension_list_add(&settings->dimensions, dimension_of(id));
+}
+
+/* Whether entries have locations. */
+static inline bool profile_settings_need_code(const struct profile_settings *settings)
+{
+    return settings->stacks == STACKS_KEPT || settings->counts_branches ||
+           dimension_list_has_source(&settings->dimensions, FROM_FUNCTION) ||
+           dimension_list_has_source(&settings->dimensions, FROM_LINE);
+}

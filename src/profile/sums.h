@@ -1,0 +1,32 @@
+/* Samples added up, before their code has been looked up: what a builder fills, and a finished profile keeps.
+ * Any thread may read it while none adds to it. */
+#pragma once
+
+#include "profile/contexts.h"
+#include "profile/entry.h"
+#include "profile/stack_tree.h"
+#include "replay/stack_health.h"
+
+struct sums {
+    struct context_table contexts;
+    struct location_table locations;
+    struct stack_tree stacks; /* of locations; the caller of an outermost one is STACK_ROOT + its stack_end */
+    struct entry_list entries;
+    MAP(struct far_end) far_ends;
+    struct timed_sample_list samples;
+    VECTOR(struct weight) set_aside; /* of each event, by the filter */
+    struct stack_health judged;      /* of stacks that are not kept */
+};
+
+_Static_assert((int)STACK_END_COUNT <= STACK_ROOT_KINDS, "a root can say how its stack ended");
+
+void sums_init(struct sums *sums, const struct dimension_list *dimensions, size_t event_count);
+void sums_deinit(struct sums *sums);
+
+u32 sums_intern_far_end(struct sums *sums, struct far_end end);
+
+/* Adds sums of the same dimensions and events. Added to empty ones, everything keeps its id. */
+void sums_merge(struct sums *sums, const struct sums *other);
+
+/* Frees what only adding and merging into them would need. */
+void sums_seal(struct sums *sums);

@@ -1,0 +1,63 @@
+/* One sample's call stack as plain addresses, however it was recorded: as a call chain, with a deferred part,
+ * or as a copy of the stack that has to be unwound. */
+#pragma once
+
+#include "replay/stream.h"
+#include "unwind/unwinder.h"
+
+/* The kernel's usual limit on a call chain. */
+enum { KERNEL_CHAIN_LIMIT = 127 };
+
+struct stack_address {
+    u64 address;
+    u32 mode; /* as a location's */
+};
+
+static inline bool stack_address_equal(struct stack_address a, struct stack_address b)
+{
+    return a.address == b.address && a.mode == b.mode;
+}
+
+struct stack {
+    VECTOR_OF(struct stack_address); /* innermost first; none if the sample has no stack */
+    enum stack_end end;
+};
+
+/* Holds the stack of the sample at hand. Zero is ready for use. Not for use by two threads. */
+struct stack_reader {
+    u32 max_stack; /* or 0 */
+    bool has_read; /* to be cleared for each sample */
+    struct stack stack;
+    struct unwinder *unwinder;
+};
+
+void stack_reader_deinit(struct stack_reader *reader);
+
+static inline bool fields_have_stack(u64 sample_fields)
+{
+    return sample_fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+static inline bool sample_has_stack(const struct stream_sample *sample)
+{
+    return fields_have_stack(sample->data->fields);
+}
+
+/* It is read once, however many consumers ask, and lasts as long as the sample. */
+const struct stack *sample_stack(const struct stream_sample *sample);
+
+/* For a sample that has a stack: whether that is just the addresses of its call chain. */
+static inline bool sample_stack_is_just_chain(const struct stream_sample *sample)
+{
+    struct words chain = sample->data->tail.callchain;
+    u32 max_stack = sample->stack_reader->max_stack;
+    return !(sample->data->fields & PERF_SAMPLE_STACK_USER) && !chain_is_deferred(chain) &&
+           chain.count < KERNEL_CHAIN_LIMIT && (!max_stack || chain.count <= max_stack);
+}
+
+/* How a recorder that has unwound a stack says why it ended, in a way that other tools pass over: the chain
+ * ends in so many PERF_CONTEXT_USER markers. */
+static inline size_t stack_end_markers(enum stack_end end)
+{
+    return 2 + (size_t)end;
+}

@@ -1,0 +1,178 @@
+#include "replay/stack_health.h"
+
+#include "base/output.h"
+
+enum stack_end stack_judge(struct binary *binary, u64 offset)
+{
+    /* The C library keeps no frame pointer, so a whole chain ends where it calls the program. */
+    static const char *const first_callers[] = {"main",
+                                                "__libc_start_call_main",
+                                                "__libc_start_main",
+                                                "__libc_start_main_impl",
+                                                "__libc_init",
+                                                "start_thread",
+                                                "__start_thread",
+                                                "runtime.goexit.abi0",
+                                                "runtime.goexit",
+                                                "ret_from_fork",
+                                                "ret_from_fork_asm",
+                                                "common_startup_64",
+                                                "secondary_startup_64_no_verify",
+                                                "__primary_switched",
+                                                "__secondary_switched"};
+    const struct symbol *symbol = binary_symbol_at(binary, offset);
+    /* Most names can be told from all of those by their first letter. */
+    if (symbol && strchr("_cmrst", symbol->name[0]) &&
+        (is_entry_point(symbol->name) || text_is_among(symbol->name, first_callers, COUNT_OF(first_callers))))
+        return STACK_WHOLE;
+    if (symbol)
+        return STACK_NO_FRAME_POINTER;
+    bool is_in_libc = text_after(binary->name, "libc.so") || text_after(binary->name, "libc-") ||
+                      text_after(binary->name, "libpthread");
+    /* In a stripped glibc, the caller of main lies just before this function, which has its name. */
+    enum { INTO_NEXT = 128 };
+    const struct symbol *next = is_in_libc ? binary_symbol_at(binary, offset + INTO_NEXT) : NULL;
+    if (next && text_after(next->name, "__libc_start_main"))
+        return STACK_WHOLE;
+    return is_in_libc || (binary->problem && binary->kind != BINARY_JIT) ? STACK_UNJUDGED
+                                                                         : STACK_NO_FRAME_POINTER;
+}
+
+static const struct {
+    const char *name, *cause;
+} ends[STACK_END_COUNT] = {
+    [STACK_WHOLE] = {"complete", NULL},
+    [STACK_COPY_TOO_SHORT] = {"stack copy too short",
+                              "ran past the copy of the stack (cohort's --call-graph dwarf copies 64 KB, "
+                              "which is all that the kernel allows; more needs frame pointers and -g)"},
+    [STACK_NO_RULE] = {"no unwind tables", "met code with neither unwind tables nor a frame pointer (build "
+                                           "it with -fasynchronous-unwind-tables)"},
+    [STACK_NO_BINARY] = {"binary missing", "met a binary that is missing (see --symfs)"},
+    [STACK_TOO_DEEP] =
+        {"too deep",
+         "reached the limit on depth (raise kernel.perf_event_max_stack, or record with --call-graph dwarf)"},
+    [STACK_NO_FRAME_POINTER] = {"no frame pointer",
+                                "met code without frame pointers (record with --call-graph dwarf)"},
+    [STACK_PAST_MAX_STACK] = {"--max-stack", "were cut by --max-stack"},
+    [STACK_PAGE_ABSENT] = {"stack page absent", "met a page of the stack that was not in memory, which the "
+                                                "kernel cannot copy (--call-graph fp can pass it)"},
+    [STACK_UNJUDGED] =
+        {"not known",
+         "end in code that has no symbols, and may or may not be complete (--call-graph dwarf can tell)"},
+};
+
+const char *stack_end_name(enum stack_end end)
+{
+    return ends[end].name;
+}
+
+void stack_health_explain(const struct stack_health *health, struct notes *notes)
+{
+    u64 total = 0;
+    for (size_t end = 0; end < STACK_END_COUNT; end++)
+        total += health->samples[end];
+    if (!total)
+        return;
+    /* Rounded down, so that 100% means every one. */
+    SCOPED(output) text = {0};
+    u64 whole = (u64)((double)health->samples[STACK_WHOLE] * 10000 / (double)total);
+    output_format(&text, "%llu.%02llu%% of stacks are complete", whole / 100, whole % 100);
+    for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
+        if (health->samples[end])
+            output_format(&text, "; %.2f%% %s",
+                          MAX(100.0 * (double)health->samples[end] / (double)total, 0.01), ends[end].cause);
+    notes_add(notes, "%s.", output_peek(&text));
+}
+
+/* UNKNOWN_BINARY if no frame is in any. */
+static struct location outermost_frame(const struct stream_sample *sample, const struct stack *stack)
+{
+    struct location location = {.binary = UNKNOWN_BINARY};
+    for (size_t i = stack->count; i-- && location.binary == UNKNOWN_BINARY;)
+        location = location_at(sample->tasks, sample->thread, stack->items[i].mode, stack->items[i].address);
+    return location;
+}
+
+enum stack_end sample_stack_end(const struct stream_sample *sample)
+{
+    const struct stack *stack = sample_stack(sample);
+    if (stack->end != STACK_UNJUDGED)
+        return stack->end;
+    struct location outermost = outermost_frame(sample, stack);
+    return stack_judge(sample->tasks->binaries->items[outermost.binary], outermost.offset);
+}
+
+static void count_pending(struct stack_counter *counter)
+{
+    for (size_t i = 0; i < counter->pending_count; i++) {
+        struct location location = counter->pending[i];
+        id_map_increment(&counter->outermost, location.binary, location.offset);
+    }
+    counter->pending_count = 0;
+}
+
+static inline void count_outermost_frame(struct stack_counter *counter, struct location location)
+{
+    if (location.binary == UNKNOWN_BINARY) {
+        counter->judged.samples[STACK_NO_FRAME_POINTER]++;
+        return;
+    }
+    id_map_prefetch(&counter->outermost, location.binary, location.offset);
+    counter->pending[counter->pending_count++] = location;
+    if (counter->pending_count == PENDING_ENDS)
+        count_pending(counter);
+}
+
+/* The outermost frame of most chains is user code within a word or two of their end, so the stack need not be
+ * read. The result is in UNKNOWN_BINARY where that fails. */
+static inline struct location guess_outermost_frame(struct stack_counter *counter,
+                                                    const struct stream_sample *sample)
+{
+    u32 process_version = sample->thread->process->version;
+    if (counter->cached_version != process_version)
+        counter->cache = (struct mapping_cache){0};
+    counter->cached_version = process_version;
+
+    struct words chain = sample->data->tail.callchain;
+    struct location location = {.binary = UNKNOWN_BINARY};
+    for (size_t i = chain.count; i-- && location.binary == UNKNOWN_BINARY;) {
+        u64 address = words_at(chain, i);
+        if (address >= PERF_CONTEXT_MAX)
+            break;
+        location =
+            location_near(&counter->cache, sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address);
+    }
+    return location;
+}
+
+void stack_counter_add(struct stack_counter *counter, const struct stream_sample *sample)
+{
+    if (sample_has_stack(sample) && sample_stack_is_just_chain(sample)) {
+        struct location outermost = guess_outermost_frame(counter, sample);
+        if (outermost.binary != UNKNOWN_BINARY) {
+            count_outermost_frame(counter, outermost);
+            return;
+        }
+    }
+    const struct stack *stack = sample_stack(sample);
+    if (stack->end == STACK_UNJUDGED)
+        count_outermost_frame(counter, outermost_frame(sample, stack));
+    else
+        counter->judged.samples[stack->end]++;
+}
+
+struct stack_health stack_counter_judge(struct stack_counter *counter, struct binary_set *binaries)
+{
+    count_pending(counter);
+    FOR_EACH_SLOT (slot, &counter->outermost) {
+        enum stack_end end = stack_judge(binaries->items[slot->scope], slot->key);
+        counter->judged.samples[end] += id_slot_id(slot);
+    }
+    id_map_deinit(&counter->outermost);
+    return counter->judged;
+}
+
+void stack_counter_deinit(struct stack_counter *counter)
+{
+    id_map_deinit(&counter->outermost);
+}

@@ -1,0 +1,59 @@
+/* Whether stacks are whole, and why not. An unwinder says so itself. A chain of frame pointers is judged by
+ * its outermost frame that is in any binary: past the program's first function it often goes on into rubbish.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "replay/stack.h"
+
+/* How many samples' stacks ended in each way. */
+struct stack_health {
+    u64 samples[STACK_END_COUNT];
+};
+
+static inline void stack_health_add(struct stack_health *sum, struct stack_health more)
+{
+    for (size_t end = 0; end < STACK_END_COUNT; end++)
+        sum->samples[end] += more.samples[end];
+}
+
+void stack_health_explain(const struct stack_health *health, struct notes *notes);
+
+/* A few words on how a stack ended. */
+const char *stack_end_name(enum stack_end end);
+
+static inline bool stack_end_is_cut(enum stack_end end)
+{
+    return end != STACK_WHOLE && end != STACK_UNJUDGED;
+}
+
+/* The name of the frame that stands at the root of a cut stack, for the caller to free; or NULL. */
+static inline char *stack_end_marker(enum stack_end end)
+{
+    return stack_end_is_cut(end) ? text_format("[cut: %s]", stack_end_name(end)) : NULL;
+}
+
+/* Judges a chain of frame pointers by its outermost frame. It loads the binary. */
+enum stack_end stack_judge(struct binary *binary, u64 offset);
+
+/* How one sample's stack ended. It loads a binary if it has to. */
+enum stack_end sample_stack_end(const struct stream_sample *sample);
+
+enum { PENDING_ENDS = 32 };
+
+/* Counts how stacks end without waiting for any binary: the frames that they are judged by are kept until the
+ * result is wanted. Zero has counted none. Not for use by two threads. */
+struct stack_counter {
+    struct stack_health judged;
+    struct id_map outermost; /* the number of samples, by binary and offset */
+    struct mapping_cache cache;
+    u32 cached_version; /* that of the process whose mapping the cache holds */
+    struct location pending[PENDING_ENDS];
+    size_t pending_count;
+};
+
+void stack_counter_add(struct stack_counter *counter, const struct stream_sample *sample);
+
+/* Judges the frames that have been kept, and so loads their binaries. */
+struct stack_health stack_counter_judge(struct stack_counter *counter, struct binary_set *binaries);
+void stack_counter_deinit(struct stack_counter *counter);

@@ -1,0 +1,44 @@
+#include "replay/summary.h"
+
+void stream_summary_copy(struct stream_summary *copy, const struct stream_summary *summary)
+{
+    *copy = (struct stream_summary){.counts = summary->counts, .dropped = summary->dropped};
+    vector_assign(&copy->totals, &summary->totals);
+}
+
+void stream_summary_deinit(struct stream_summary *summary)
+{
+    vector_deinit(&summary->totals);
+}
+
+void stream_summary_add(struct stream_summary *sum, const struct stream_summary *more)
+{
+    sample_counts_add(&sum->counts, &more->counts);
+    dropped_programs_add(&sum->dropped, &more->dropped);
+    if (sum->totals.count != more->totals.count)
+        vector_deinit(&sum->totals);
+    for (size_t i = 0; i < sum->totals.count; i++)
+        count_add(&sum->totals.items[i], more->totals.items[i]);
+}
+
+static void explain_multiplexing(const struct stream_summary *summary, const struct event_list *events,
+                                 struct notes *notes)
+{
+    if (!summary->totals.count)
+        return;
+    FOR_EACH (group, &events->groups) {
+        struct count total = summary->totals.items[group->leader];
+        if (count_was_rotated(total))
+            notes_add(notes,
+                      "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.",
+                      group->size > 1 ? "The group of " : "", events->events.items[group->leader].name,
+                      count_percent_running(total));
+    }
+}
+
+void stream_summary_explain(const struct stream_summary *summary, const struct event_list *events,
+                            struct notes *notes)
+{
+    explain_multiplexing(summary, events, notes);
+    dropped_programs_explain(&summary->dropped, notes);
+}

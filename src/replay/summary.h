@@ -1,0 +1,23 @@
+/* What a stream says about itself, apart from its samples. Zero is that of the empty stream. */
+#pragma once
+
+#include "events/count.h"
+#include "replay/losses.h"
+#include "tasks/dropped.h"
+
+struct stream_summary {
+    struct sample_counts counts;
+    struct dropped_programs dropped;
+    VECTOR(struct count) totals; /* what each event of the stream counted; none if that was not recorded */
+};
+
+void stream_summary_copy(struct stream_summary *copy, const struct stream_summary *summary);
+void stream_summary_deinit(struct stream_summary *summary);
+
+/* Adds that of another recording of the same events. Totals stay only if both have them. */
+void stream_summary_add(struct stream_summary *sum, const struct stream_summary *more);
+
+/* Notes the groups that were multiplexed, and the share of the run that each saw; and the programs whose
+ * events the kernel dropped. */
+void stream_summary_explain(const struct stream_summary *summary, const struct event_list *events,
+                            struct notes *notes);

@@ -1,0 +1,57 @@
+/* A code address in a form that is the same in every process: a binary, and an offset in it. */
+#pragma once
+
+#include "tasks/tasks.h"
+
+/* In a mode: the address is one that a call returns to, so its source is that of the byte before. */
+enum { LOCATION_IS_RETURN = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
+
+struct location {
+    u64 offset; /* in the binary; the address itself where nothing is mapped */
+    u32 binary;
+    u32 mode; /* PERF_RECORD_MISC_KERNEL, _USER..., perhaps with LOCATION_IS_RETURN */
+};
+
+static inline u32 cpu_mode_of(u32 mode)
+{
+    return mode & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* All of a location but its offset, as the scope of a key in a map. */
+static inline u32 location_scope(struct location location)
+{
+    return location.binary * 2 * LOCATION_IS_RETURN + location.mode;
+}
+
+/* The location of an address now, for a thread in some mode. */
+static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, const struct thread *thread,
+                                                 u32 mode, u64 address)
+{
+    const struct mapping *mapping = tasks_find_mapping(tasks, thread, cpu_mode_of(mode), address);
+    if (UNLIKELY(!mapping))
+        return (struct location){address, UNKNOWN_BINARY, mode};
+    return (struct location){mapping_offset_of(mapping, address), mapping->binary, mode};
+}
+
+/* The mapping of a stack's last frame, which is likely to hold its next. Zero knows none. */
+struct mapping_cache {
+    struct mapping mapping;
+    u32 cpu_mode;
+};
+
+/* As location_at, for addresses of one thread while its mappings stay as they are. */
+static ALWAYS_INLINE struct location location_near(struct mapping_cache *cache, const struct tasks *tasks,
+                                                   const struct thread *thread, u32 mode, u64 address)
+{
+    u32 cpu_mode = cpu_mode_of(mode);
+    /* Code from a jitdump lies over other mappings, so one that holds the address may not be the one. */
+    bool is_cached = cache->cpu_mode == cpu_mode && mapping_holds(&cache->mapping, address) &&
+                     !thread->process->jit_space.count;
+    if (UNLIKELY(!is_cached)) {
+        const struct mapping *mapping = tasks_find_mapping(tasks, thread, cpu_mode, address);
+        if (!mapping)
+            return (struct location){address, UNKNOWN_BINARY, mode};
+        *cache = (struct mapping_cache){*mapping, cpu_mode};
+    }
+    return (struct location){mapping_offset_of(&cache->mapping, address), cache->mapping.binary, mode};
+}

@@ -1,0 +1,357 @@
+#include "views/annotation.h"
+
+#include "base/sort.h"
+#include "symbols/code.h"
+#include "symbols/demangle.h"
+#include "symbols/source.h"
+
+static void *allocate(struct annotation *annotation, size_t size)
+{
+    return arena_zeroed(&annotation->storage, size);
+}
+
+static const char *keep(struct annotation *annotation, const char *text)
+{
+    return arena_copy(&annotation->storage, text, strlen(text));
+}
+
+static const char *keep_name(struct annotation *annotation, const char *name)
+{
+    AUTO_FREE char *readable = annotation->table->code->naming.demangles ? demangle(name) : NULL;
+    return keep(annotation, readable ? readable : name);
+}
+
+static void add_target_name(const struct annotation *annotation, const char *name, struct output *text)
+{
+    enum { LONGEST_TARGET = 60 };
+    AUTO_FREE char *readable = annotation->table->code->naming.demangles ? demangle(name) : NULL;
+    AUTO_FREE char *shorter = name_shortened(readable ? readable : name, LONGEST_TARGET);
+    output_text(text, shorter);
+}
+
+static struct cells make_cells(struct annotation *annotation)
+{
+    const struct table *table = annotation->table;
+    return (struct cells){allocate(annotation, table->events.count * sizeof(struct weight)),
+                          allocate(annotation, table->metrics.count * sizeof(struct estimate)),
+                          {.events = allocate(annotation, table->events.count * sizeof(struct sampled))}};
+}
+
+static void write_target(const struct annotation *annotation, const struct instruction *instruction,
+                         bool goes_there, struct output *text)
+{
+    const char *slot = goes_there ? NULL : binary_slot_name(annotation->binary, instruction->target);
+    if (slot) {
+        output_text(text, "  # <");
+        add_target_name(annotation, slot, text);
+        output_text(text, "@got>");
+        return;
+    }
+    const struct symbol *symbol = symbol_table_find(&annotation->binary->symbols, instruction->target);
+    if (!symbol)
+        return;
+    output_text(text, goes_there ? " <" : "  # <");
+    add_target_name(annotation, binary_symbol_name(annotation->binary, symbol), text);
+    if (instruction->target != symbol->start)
+        output_format(text, "+0x%llx", instruction->target - symbol->start);
+    output_char(text, '>');
+}
+
+static void add_instruction(struct annotation *annotation, const struct instruction *instruction)
+{
+    bool goes_there = instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_CALL;
+    SCOPED(output) text = {0};
+    output_text(&text, instruction->text);
+    if (instruction->target)
+        write_target(annotation, instruction, goes_there, &text);
+    vector_push(&annotation->instructions,
+                (struct annotated_instruction){.address = instruction->address,
+                                               .text = keep(annotation, output_peek(&text)),
+                                               .target = goes_there ? instruction->target : 0,
+                                               .line = NO_ID,
+                                               .cells = make_cells(annotation)});
+}
+
+static struct error *add_code(struct annotation *annotation, const struct symbol *symbol, enum syntax syntax)
+{
+    SCOPED(output) code = {0};
+    SCOPED(disassembly) disassembly = {0};
+    u16 machine = 0;
+    TRY(binary_read_code(annotation->binary, symbol, &code, &machine));
+    TRY(disassemble(&disassembly, machine, syntax, (struct span){(const u8 *)code.bytes, code.size},
+                    symbol->start));
+    FOR_EACH (instruction, &disassembly)
+        add_instruction(annotation, instruction);
+    return NULL;
+}
+
+/* The address of a location, if it lies in the symbol; or else 0. */
+static u64 address_in(const struct annotation *annotation, const struct symbol *symbol, u32 location)
+{
+    const struct code_table *code = annotation->table->code;
+    bool is_inside =
+        code_binary_at(code, location) == annotation->binary && code_symbol_at(code, location) == symbol;
+    return is_inside ? code_address_at(code, location) : 0;
+}
+
+/* Without the code, the addresses that have samples are still worth showing. */
+static void add_sampled_addresses(struct annotation *annotation, const struct symbol *symbol,
+                                  const struct id_list *entries)
+{
+    const struct entry *all = profile_entries(annotation->table->profile)->items;
+    AUTO_VECTOR(u64) addresses = {0};
+    FOR_EACH (id, entries)
+        vector_push(&addresses, address_in(annotation, symbol, all[*id].location));
+    vector_sort_by_key(&addresses);
+    u64 last = 0;
+    FOR_EACH (address, &addresses) {
+        if (*address != last)
+            add_instruction(annotation, &(struct instruction){.address = *address, .text = "(no code)"});
+        last = *address;
+    }
+}
+
+/* When the binary was built at the latest; or 0. */
+static time_t time_of_build(const struct annotation *annotation, const struct annotation_settings *settings)
+{
+    time_t changed = annotation->binary->file ? annotation->binary->file->status.st_mtime : 0;
+    return settings->recorded_at ? MIN(changed, settings->recorded_at) : changed;
+}
+
+static bool is_newer_than(const struct source_file *file, const char *path, time_t built)
+{
+    if (!file->changed)
+        return file->is_newer;
+    /* Headers of packages get the date of their installation. */
+    return built && file->changed > built && !text_after(path, "/usr/");
+}
+
+static void explain_newer_sources(struct annotation *annotation, const struct annotation_settings *settings,
+                                  const struct id_list *files)
+{
+    struct source_texts *texts = settings->texts;
+    time_t built = time_of_build(annotation, settings);
+    FOR_EACH (id, files) {
+        struct source_file *file = &texts->files.items[*id];
+        const char *path = string_table_text(&texts->paths, *id);
+        if (!is_newer_than(file, path, built))
+            continue;
+        file->is_newer = true;
+        vector_push(&annotation->problems,
+                    text_format("%s is newer than %s, so its lines may not match the code.", path,
+                                annotation->binary->name));
+    }
+}
+
+static void explain_missing_sources(struct annotation *annotation, const struct source_texts *texts,
+                                    const struct id_list *files)
+{
+    const char *first_problem = NULL;
+    size_t others = 0;
+    FOR_EACH (id, files) {
+        const char *problem = texts->files.items[*id].problem;
+        if (problem && first_problem)
+            others++;
+        else if (problem)
+            first_problem = problem;
+    }
+    AUTO_FREE char *more = others ? text_format(", and %zu more", others) : text_copy("");
+    if (first_problem)
+        vector_push(&annotation->problems,
+                    text_format("No source: %s%s. If it has moved, see --prefix and --prefix-strip.",
+                                first_problem, more));
+    if (!files->count)
+        vector_push(&annotation->problems,
+                    text_format("No source: %s has no debug information for it.", annotation->binary->name));
+}
+
+/* Returns the line's place in annotation.lines, and adds its file to `files` if that is new. */
+static u32 intern_line(struct annotation *annotation, struct source_texts *texts,
+                       const struct source_call *call, struct id_list *files)
+{
+    const struct source_file *source = source_texts_open(texts, call->file);
+    u32 file = (u32)(source - texts->files.items);
+    if (!id_list_contains(files, file))
+        vector_push(files, file);
+    return map_intern(
+        &annotation->lines, file, call->line,
+        (struct annotated_line){.file = call->file,
+                                .number = call->line,
+                                .text = source_texts_line(texts, call->file, call->line),
+                                .inlined = call->name ? keep_name(annotation, call->name) : NULL,
+                                .cells = make_cells(annotation)});
+}
+
+static void add_source(struct annotation *annotation, const struct annotation_settings *settings)
+{
+    SCOPED(id_list) files = {0};
+    struct source_calls calls = {0};
+    FOR_EACH (instruction, &annotation->instructions) {
+        source_look_up(annotation->binary, instruction->address, true, true, &calls);
+        const struct source_call *innermost = &calls.items[0];
+        if (innermost->file)
+            instruction->line = intern_line(annotation, settings->texts, innermost, &files);
+    }
+    vector_deinit(&calls);
+    explain_newer_sources(annotation, settings, &files);
+    explain_missing_sources(annotation, settings->texts, &files);
+}
+
+/* The instruction of a location, or NULL. Without the code, only the addresses that have samples are known to
+ * be instructions. */
+static struct annotated_instruction *instruction_at(struct annotation *annotation,
+                                                    const struct symbol *symbol, u32 location)
+{
+    u64 address = address_in(annotation, symbol, location);
+    u32 index = address ? annotation_find(annotation, address) : NO_ID;
+    if (index == NO_ID)
+        return NULL;
+    struct annotated_instruction *instruction = &annotation->instructions.items[index];
+    return annotation->has_code || instruction->address == address ? instruction : NULL;
+}
+
+static void add_to_cells(const struct table *table, struct cells *cells, const struct entry *entry,
+                         u32 member, bool began_there)
+{
+    weight_add(&cells->weights[member], entry->weight);
+    table_add_evidence(table, &cells->evidence, entry, member, began_there);
+}
+
+static void add_entry(struct annotation *annotation, const struct symbol *symbol, const struct entry *entry)
+{
+    const struct table *table = annotation->table;
+    u32 member = table_member_of_entry(table, entry);
+    struct annotated_instruction *own =
+        member == NO_ID ? NULL : instruction_at(annotation, symbol, entry->location);
+    if (!own)
+        return;
+    const struct far_end *start = profile_far_end(table->profile, entry);
+    const struct annotated_instruction *began =
+        start ? instruction_at(annotation, symbol, start->location) : NULL;
+    weight_add(&annotation->totals[member], entry->weight);
+    add_to_cells(table, &own->cells, entry, member, began == own);
+    if (own->line != NO_ID)
+        add_to_cells(table, &annotation->lines.items[own->line].cells, entry, member,
+                     began && began->line == own->line);
+}
+
+void annotation_init(struct annotation *annotation, struct table *table, struct binary *binary,
+                     const struct symbol *symbol, const struct annotation_settings *settings)
+{
+    *annotation = (struct annotation){.table = table, .binary = binary};
+    annotation->name = keep_name(annotation, binary_symbol_name(annotation->binary, symbol));
+    annotation->totals = allocate(annotation, table->events.count * sizeof(struct weight));
+    SCOPED(id_list) entries = {0};
+    table_entries_in(table, symbol, &entries);
+    AUTO(error) error = add_code(annotation, symbol, settings->syntax);
+    annotation->has_code = !error;
+    if (error) {
+        vector_push(&annotation->problems, text_format("No disassembly: %s.", error->message));
+        add_sampled_addresses(annotation, symbol, &entries);
+    }
+    if (settings->with_source)
+        add_source(annotation, settings);
+
+    FOR_EACH (id, &entries)
+        add_entry(annotation, symbol, &profile_entries(table->profile)->items[*id]);
+    FOR_EACH (instruction, &annotation->instructions)
+        table_estimate(table, &instruction->cells.evidence, instruction->cells.metrics);
+    FOR_EACH (line, &annotation->lines)
+        table_estimate(table, &line->cells.evidence, line->cells.metrics);
+}
+
+static bool is_within_function(const struct code_table *code, u32 location, u32 function)
+{
+    struct frame_list frames = code_frames_at(code, location);
+    for (u32 i = 0; i < frames.count; i++)
+        if (code_frame(code, frames.items[i]).function == function)
+            return true;
+    return false;
+}
+
+/* The real function that holds most of an inlined one's own samples. */
+static u32 hottest_host(const struct table *table, u32 inlined)
+{
+    const struct code_table *code = table->code;
+    const struct entry_list *entries = profile_entries(table->profile);
+    u32 hottest = code_function_at(code, code_function(code, inlined)->location);
+    u64 highest_period = 0;
+    MAP(u64) periods = {0};
+    FOR_EACH (entry, entries) {
+        if (table_member_of_entry(table, entry) != table->ordering.member ||
+            !is_within_function(code, entry->location, inlined))
+            continue;
+        u32 host = code_function_at(code, entry->location);
+        u64 *period = map_entry(&periods, 0, host);
+        *period += entry->weight.period;
+        if (*period > highest_period) {
+            highest_period = *period;
+            hottest = host;
+        }
+    }
+    map_deinit(&periods);
+    return hottest;
+}
+
+bool annotation_init_for_function(struct annotation *annotation, struct table *table, u32 function,
+                                  const struct annotation_settings *settings)
+{
+    *annotation = (struct annotation){0};
+    if (code_function(table->code, function)->kind == FUNCTION_INLINED)
+        function = hottest_host(table, function);
+    const struct function *real = code_function(table->code, function);
+    if (real->symbol)
+        annotation_init(annotation, table, code_binary_of(table->code, real), real->symbol, settings);
+    return real->symbol;
+}
+
+bool annotation_init_for_row(struct annotation *annotation, struct table *table, const struct row *row,
+                             const struct annotation_settings *settings)
+{
+    *annotation = (struct annotation){0};
+    return row->frame != NO_ID &&
+           annotation_init_for_function(annotation, table, code_frame(table->code, row->frame).function,
+                                        settings);
+}
+
+void annotation_deinit(struct annotation *annotation)
+{
+    vector_deinit(&annotation->instructions);
+    map_deinit(&annotation->lines);
+    text_list_deinit(&annotation->problems);
+    arena_deinit(&annotation->storage);
+}
+
+u32 annotation_find(const struct annotation *annotation, u64 address)
+{
+    return (u32)vector_count_up_to_key(&annotation->instructions, address) - 1;
+}
+
+static int compare_lines(const void *left, const void *right, void *context)
+{
+    const struct annotation *annotation = context;
+    const struct annotated_line *lines = annotation->lines.items;
+    u32 member = annotation->table->ordering.member;
+    u32 a = load_u32(left);
+    u32 b = load_u32(right);
+    int order = COMPARE(lines[b].cells.weights[member].period, lines[a].cells.weights[member].period);
+    return order ? order : COMPARE(a, b);
+}
+
+void annotation_rank_lines(const struct annotation *annotation, struct id_list *lines)
+{
+    for (u32 line = 0; line < annotation->lines.count; line++)
+        if (weights_have_samples(annotation->lines.items[line].cells.weights,
+                                 annotation->table->events.count))
+            vector_push(lines, line);
+    vector_sort_with(lines, compare_lines, (void *)annotation);
+}
+
+double annotation_percent(const struct annotation *annotation, struct percent_type type, size_t member,
+                          struct weight weight)
+{
+    struct weight total = (type.is_global ? annotation->table->totals : annotation->totals)[member];
+    u64 part = type.by_samples ? weight.samples : weight.period;
+    u64 whole = type.by_samples ? total.samples : total.period;
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,77 @@
+/* One function of a table, instruction by instruction and line by line, with a cell for each of the table's
+ * events. It borrows the table. */
+#pragma once
+
+#include "symbols/disassembly.h"
+#include "symbols/source_text.h"
+#include "views/table.h"
+
+/* An instruction's or a source line's share of the samples. */
+struct cells {
+    struct weight *weights;   /* one for each event */
+    struct estimate *metrics; /* one for each of the table's */
+    struct row_evidence evidence;
+};
+
+struct annotated_instruction {
+    u64 address;
+    const char *text; /* with its target named */
+    u64 target;       /* of a jump or a call; or 0 */
+    u32 line;         /* in annotation.lines, or NO_ID */
+    struct cells cells;
+};
+
+struct annotated_line {
+    const char *file;
+    u32 number;
+    const char *text;    /* NULL where the file is missing */
+    const char *inlined; /* the function that it belongs to, if that is not the annotated one */
+    struct cells cells;
+};
+
+struct annotation_settings {
+    enum syntax syntax;
+    bool with_source;
+    struct source_texts *texts;
+    time_t recorded_at; /* 0 if that is not known */
+};
+
+struct annotation {
+    struct table *table;
+    const char *name;
+    struct binary *binary;
+    bool has_code; /* or else the instructions are just the addresses that have samples */
+    VECTOR(struct annotated_instruction) instructions;
+    MAP(struct annotated_line) lines; /* each once */
+    struct weight *totals;
+    struct text_list problems; /* what could not be shown, and why */
+    struct arena storage;
+};
+
+/* For any symbol of a binary, whether it has samples or not. Nothing that is missing stops it. */
+void annotation_init(struct annotation *annotation, struct table *table, struct binary *binary,
+                     const struct symbol *symbol, const struct annotation_settings *settings);
+void annotation_deinit(struct annotation *annotation);
+
+/* The same for a function of the table's profile; for an inlined one, that is the real function which holds
+ * most of its samples. False if there is no symbol; the annotation is then empty. */
+bool annotation_init_for_function(struct annotation *annotation, struct table *table, u32 function,
+                                  const struct annotation_settings *settings);
+
+/* The same for the function of a row. */
+bool annotation_init_for_row(struct annotation *annotation, struct table *table, const struct row *row,
+                             const struct annotation_settings *settings);
+
+/* The index of the instruction that holds an address, or NO_ID. */
+u32 annotation_find(const struct annotation *annotation, u64 address);
+
+/* Its source lines that have samples, the hottest first. */
+void annotation_rank_lines(const struct annotation *annotation, struct id_list *lines);
+
+struct percent_type {
+    bool is_global;  /* of the whole table, and not of the function */
+    bool by_samples; /* and not by period */
+};
+
+double annotation_percent(const struct annotation *annotation, struct percent_type type, size_t member,
+                          struct weight weight);

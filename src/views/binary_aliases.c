@@ -1,0 +1,122 @@
+#include "views/binary_aliases.h"
+
+#include "symbols/demangle.h"
+
+struct listed_function {
+    u32 binary;
+    u32 name;
+};
+
+/* The named functions of each binary that has samples. */
+struct inventory {
+    struct string_table binaries;
+    MAP(struct listed_function) functions; /* by binary and name */
+};
+
+static void inventory_deinit(struct inventory *inventory)
+{
+    string_table_deinit(&inventory->binaries);
+    map_deinit(&inventory->functions);
+}
+
+/* All JIT code without a name counts as one function, so that two processes' can be paired. */
+static const char *name_to_list(const struct function *function, struct binary *binary)
+{
+    if (function->symbol)
+        return binary_symbol_name(binary, function->symbol);
+    return binary->kind == BINARY_JIT ? "" : NULL;
+}
+
+static void inventory_init(struct inventory *inventory, const struct code_table *code,
+                           struct string_table *names)
+{
+    *inventory = (struct inventory){0};
+    FOR_EACH (function, &code->functions) {
+        struct binary *binary = code_binary_of(code, function);
+        if (!binary)
+            continue;
+        struct listed_function listed = {.binary = string_table_intern(&inventory->binaries, binary->name)};
+        const char *name = name_to_list(function, binary);
+        if (!name)
+            continue;
+        listed.name = string_table_intern_bytes(names, name, name_stem_length(name));
+        map_intern(&inventory->functions, listed.binary, listed.name, listed);
+    }
+}
+
+static bool inventory_has(const struct inventory *inventory, const char *binary)
+{
+    return string_table_find(&inventory->binaries, binary) != NO_ID;
+}
+
+/* The candidate of the new side that shares the most functions with an old binary, if those are at least half
+ * of what either of the two has; or NO_ID. */
+static u32 find_successor(const struct inventory *old, u32 binary, const struct inventory *new,
+                          const struct id_list *candidates)
+{
+    u32 old_size = 0;
+    FOR_EACH (function, &old->functions)
+        if (function->binary == binary)
+            old_size++;
+    AUTO_FREE u32 *sizes = NEW_ARRAY(u32, new->binaries.count);
+    AUTO_FREE u32 *shared = NEW_ARRAY(u32, new->binaries.count);
+    FOR_EACH (function, &new->functions) {
+        sizes[function->binary]++;
+        if (map_find(&old->functions, binary, function->name))
+            shared[function->binary]++;
+    }
+    u32 best = NO_ID;
+    FOR_EACH (id, candidates) {
+        bool is_alike = shared[*id] && 2 * shared[*id] >= MIN(old_size, sizes[*id]);
+        if (is_alike && (best == NO_ID || shared[*id] > shared[best]))
+            best = *id;
+    }
+    return best;
+}
+
+void binary_aliases_init(struct binary_aliases *aliases, const struct profile *old, const struct profile *new,
+                         struct notes *notes)
+{
+    *aliases = (struct binary_aliases){0};
+    SCOPED(string_table) names = {0};
+    SCOPED(inventory) before;
+    SCOPED(inventory) after;
+    inventory_init(&before, profile_code(old), &names);
+    inventory_init(&after, profile_code(new), &names);
+
+    SCOPED(id_list) only_new = {0};
+    for (u32 i = 0; i < after.binaries.count; i++)
+        if (!inventory_has(&before, string_table_text(&after.binaries, i)))
+            vector_push(&only_new, i);
+    for (u32 i = 0; i < before.binaries.count && only_new.count; i++) {
+        const char *name = string_table_text(&before.binaries, i);
+        u32 successor = inventory_has(&after, name) ? NO_ID : find_successor(&before, i, &after, &only_new);
+        if (successor == NO_ID)
+            continue;
+        const char *alias = string_table_text(&after.binaries, successor);
+        notes_add(notes, "%s is compared with %s, which has the same functions.", name, alias);
+        string_table_intern(&aliases->names, name);
+        text_list_add(&aliases->aliases, alias);
+    }
+}
+
+void binary_aliases_deinit(struct binary_aliases *aliases)
+{
+    string_table_deinit(&aliases->names);
+    text_list_deinit(&aliases->aliases);
+}
+
+const char *binary_alias(const struct binary_aliases *aliases, const char *name)
+{
+    u32 id = aliases && aliases->names.count ? string_table_find(&aliases->names, name) : NO_ID;
+    return id == NO_ID ? name : aliases->aliases.items[id];
+}
+
+char *function_title_with_alias(const struct binary_aliases *aliases, const struct code_table *code,
+                                const struct function *function)
+{
+    if (function->kind != FUNCTION_UNNAMED)
+        return text_copy(function->name);
+    const struct binary *binary = code_binary_of(code, function);
+    return code_title_of_binary(binary->kind, binary_alias(aliases, binary->name));
+}

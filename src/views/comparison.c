@@ -1,0 +1,93 @@
+#include "views/comparison.h"
+
+#include "events/names.h"
+
+#include <math.h>
+
+/* Every run gives the same quantities in the same order, so `place` counts them off. */
+static struct series *next_series(struct comparison *comparison, size_t *place, size_t command,
+                                  struct quantity quantity, const char *name)
+{
+    if (*place == comparison->quantities.count) {
+        quantity.name = text_copy(name);
+        quantity.series = NEW_ARRAY(struct series, comparison->command_count);
+        vector_push(&comparison->quantities, quantity);
+    }
+    return &comparison->quantities.items[(*place)++].series[command];
+}
+
+static void add_value(struct series *series, double value, const char *withheld)
+{
+    if (withheld)
+        text_replace(&series->withheld, withheld);
+    else
+        moments_add(&series->moments, value);
+}
+
+void comparison_add_run(struct comparison *comparison, size_t command, const struct count_table *run)
+{
+    const struct event_list *events = run->setup->events;
+    size_t place = 0;
+    add_value(next_series(comparison, &place, command, (struct quantity){QUANTITY_WALL_TIME, .unit = "ns"},
+                          "wall time"),
+              (double)run->duration, NULL);
+    add_value(next_series(comparison, &place, command,
+                          (struct quantity){QUANTITY_PEAK_MEMORY, .unit = "bytes"}, "peak memory"),
+              (double)run->last->peak_memory, NULL);
+    for (size_t i = 0; i < events->events.count; i++) {
+        const struct event *event = &events->events.items[i];
+        struct quantity quantity = {QUANTITY_EVENT,
+                                    .unit = event_is_clock(&event->attr) ? "ns" : event->unit};
+        const char *withheld = event->absence ? (event->is_forbidden ? "not permitted" : "not supported")
+                               : run->whole.counts[i].running ? NULL
+                                                              : "not counted";
+        struct series *series = next_series(comparison, &place, command, quantity, event->name);
+        series->is_estimate |= count_was_rotated(run->whole.counts[i]);
+        add_value(series, count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
+    }
+    FOR_EACH (binding, &run->whole.metrics) {
+        const struct metric *metric = binding->metric;
+        u32 anchor = binding_anchor(binding);
+        const char *kind = anchor == NO_ID ? NULL : events->events.items[anchor].core_kind;
+        const char *modifiers = anchor == NO_ID || !metric->builtin
+                                    ? ""
+                                    : event_name_modifiers(events->events.items[anchor].name);
+        AUTO_FREE char *name = text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers,
+                                           kind ? " on " : "", kind ? kind : "");
+        struct quantity quantity = {QUANTITY_METRIC, .is_share = metric->builtin && metric->builtin->is_share,
+                                    .can_be_negative = !metric->builtin};
+        add_value(next_series(comparison, &place, command, quantity, name), binding->value,
+                  binding->withheld);
+    }
+}
+
+void comparison_deinit(struct comparison *comparison)
+{
+    FOR_EACH (quantity, &comparison->quantities) {
+        for (size_t i = 0; i < comparison->command_count; i++)
+            free(quantity->series[i].withheld);
+        free(quantity->series);
+        free(quantity->name);
+    }
+    vector_deinit(&comparison->quantities);
+}
+
+struct shift comparison_shift(const struct comparison *comparison, const struct quantity *quantity,
+                              size_t command)
+{
+    const struct series *first = &quantity->series[0], *other = &quantity->series[command];
+    if (!command || first->withheld || other->withheld || first->is_estimate || other->is_estimate ||
+        first->moments.count < 2 || other->moments.count < 2)
+        return (struct shift){0};
+    struct interval difference =
+        difference_of_means(&first->moments, &other->moments, comparison->confidence);
+    struct interval ratio = ratio_of_means(&first->moments, &other->moments, comparison->confidence);
+    if (!quantity->can_be_negative && isfinite(ratio.low))
+        ratio.low = fmax(ratio.low, 0);
+    return (struct shift){
+        .is_known = true,
+        .is_clear = difference.low > 0 || difference.high < 0,
+        .difference = difference,
+        .percent = {100 * (ratio.estimate - 1), 100 * (ratio.low - 1), 100 * (ratio.high - 1)},
+    };
+}

@@ -1,0 +1,98 @@
+/* The tables of two profiles, with their rows matched by name. It borrows the tables. The changes of an event
+ * that was rotated are of its counts scaled up to the whole run; weights stay as they were recorded. */
+#pragma once
+
+#include "base/notes.h"
+#include "perfdata/recording.h"
+#include "views/binary_aliases.h"
+#include "views/change.h"
+#include "views/table.h"
+
+enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
+
+/* The rows of one table that have the same names. */
+struct difference_side {
+    struct weight *weights; /* for each event of that table */
+    struct row_evidence evidence;
+    struct estimate *metrics; /* for each metric of that table */
+};
+
+struct difference_row {
+    const u32 *names; /* in difference.texts, for each sort key */
+    struct difference_side sides[SIDE_COUNT];
+    struct change *events, *metrics; /* for each pair; a metric that either side withholds has NAN there */
+    double rank;
+    u32 id;
+};
+
+/* The places of one event, or one metric, in the two tables. */
+struct pair {
+    u32 places[SIDE_COUNT];
+};
+
+struct difference {
+    struct table *tables[SIDE_COUNT];
+    VECTOR(struct pair) events, metrics;
+    struct change *totals;              /* of each event's count */
+    VECTOR(struct difference_row) rows; /* the greatest change first */
+    bool is_absolute;
+    u32 sort_member;
+
+    struct string_table texts, keys;
+    struct arena storage;
+};
+
+struct difference_list {
+    VECTOR_OF(struct difference);
+    char *only_old; /* the names of the events that the new side lacks; empty if it lacks none */
+};
+
+/* One for each two tables that have events in common. Their settings must keep evidence, and have keys of
+ * text. The aliases are for the old side. */
+MUST_CHECK struct error *difference_list_init(struct difference_list *list, struct table_list *tables,
+                                              const struct binary_aliases *aliases, bool is_absolute,
+                                              struct notes *notes);
+void difference_list_deinit(struct difference_list *list);
+
+/* "new", "vanished", or NULL for a row that both sides have. */
+const char *difference_row_presence(const struct difference *difference, const struct difference_row *row);
+
+/* By how many percent one event of a row has clearly grown: by its count, and where shares are compared also
+ * against all other rows, whichever is less. 0 if it has not. */
+double difference_growth(const struct difference *difference, const struct difference_row *row, size_t event);
+
+/* The same for the total, which shares cannot show. As shares are for runs that may differ in speed, a
+ * quarter more time is then allowed for. */
+double difference_total_growth(const struct difference *difference, size_t event);
+
+/* Whether it has that share, in percent, of some event on some side. */
+bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
+                            double percent);
+
+/* The count and the times of an event on one side; all 0 where the recording does not have them. */
+struct count difference_count(const struct difference *difference, enum side side, size_t event);
+
+/* Why the differences may not be those of the two programs. Each is a clause in lower case. */
+struct doubts {
+    struct text_list of[SIDE_COUNT]; /* that side holds less than its whole run */
+    struct text_list of_both;        /* the two are not alike */
+};
+
+/* `recordings` has one for each side. */
+void doubts_init(struct doubts *doubts, const struct difference_list *list,
+                 const struct recording *const *recordings);
+void doubts_deinit(struct doubts *doubts);
+
+/* All of them in one line, for the caller to free; or NULL if there are none. */
+char *doubts_text(const struct doubts *doubts);
+
+static inline const struct event *difference_event(const struct difference *difference, size_t event)
+{
+    return table_event(difference->tables[SIDE_NEW], difference->events.items[event].places[SIDE_NEW]);
+}
+
+static inline struct weight difference_weight(const struct difference *difference,
+                                              const struct difference_row *row, enum side side, size_t event)
+{
+    return row->sides[side].weights[difference->events.items[event].places[side]];
+}

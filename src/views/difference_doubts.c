@@ -1,0 +1,145 @@
+/* The reasons why two recordings cannot settle whether something has grown. */
+#include "perfdata/ending.h"
+#include "perfdata/features.h"
+#include "views/difference.h"
+
+#include <signal.h>
+
+/* Less than this is well within the drift between two runs. */
+#define MOST_MISSING 0.01
+
+PRINTF(2) static void add_doubt(struct text_list *doubts, const char *format, ...)
+{
+    SCOPED(output) text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    output_format_list(&text, format, arguments);
+    va_end(arguments);
+    if (!text_list_contains(doubts, output_peek(&text)))
+        vector_push(doubts, output_take(&text));
+}
+
+/* A pipe has no header that gives its size, but cohort ends one with the events' totals. */
+static bool is_unfinished_pipe(const struct recording *recording, const struct profile *profile)
+{
+    const char *recorder = feature_text(recording, FEATURE_VERSION);
+    return recording->is_pipe_form && recorder && text_after(recorder, "cohort ") && !profile_totals(profile);
+}
+
+/* The longest that any event ran, or else the time between the first sample and the last. */
+static u64 time_measured(const struct recording *recording, const struct profile *profile)
+{
+    u64 longest = 0;
+    for (size_t i = 0; profile_totals(profile) && i < profile_events(profile)->events.count; i++)
+        longest = MAX(longest, profile_totals(profile)[i].running);
+    return longest ? longest : recording->last_time - recording->first_time;
+}
+
+/* Samples go missing in bursts, so no factor can put them back in the rows that they came from. */
+static void doubt_gaps(struct text_list *doubts, const struct recording *recording,
+                       const struct profile *profile)
+{
+    const struct sample_counts *counts = profile_sample_counts(profile);
+    double lost = (double)sample_counts_lost(counts);
+    double missing = lost + (double)counts->strays;
+    double taken = lost + (double)counts->samples;
+    if (missing > MOST_MISSING * taken)
+        add_doubt(doubts, "%s lost %.1f%% of its samples", recording->name, 100 * missing / taken);
+    /* A throttle lasts until the next tick. */
+    if ((double)counts->throttles * USUAL_TICK > MOST_MISSING * (double)time_measured(recording, profile))
+        add_doubt(doubts, "the kernel throttled the sampling of %s %s times", recording->name,
+                  group_digits(counts->throttles).text);
+}
+
+/* These signals are how a server is told that its work is done. */
+static struct ending plain_ending(const struct recording *recording)
+{
+    struct ending ending = feature_ending(recording);
+    bool was_asked = ending.number == SIGINT || ending.number == SIGTERM || ending.number == SIGHUP;
+    return ending.kind == ENDING_SIGNAL && was_asked ? (struct ending){ENDING_STOPPED, 0} : ending;
+}
+
+static void doubt_recording(struct text_list *doubts, const struct recording *recording,
+                            const struct profile *profile)
+{
+    struct ending ending = plain_ending(recording);
+    if (recording->is_cut_short || is_unfinished_pipe(recording, profile))
+        add_doubt(doubts, "%s is truncated, or was never finished", recording->name);
+    if (ending.kind == ENDING_FULL)
+        add_doubt(doubts, "%s stopped at --max-size", recording->name);
+    if (ending.kind == ENDING_SIGNAL)
+        add_doubt(doubts, "the workload of %s was killed by signal %d", recording->name, ending.number);
+    doubt_gaps(doubts, recording, profile);
+}
+
+static char *ending_text(struct ending ending)
+{
+    return ending.kind == ENDING_EXIT ? text_format("exited with status %d", ending.number)
+                                      : text_copy("was stopped");
+}
+
+/* Runs that ended in different ways did different work. */
+static void doubt_endings(struct text_list *doubts, const struct recording *const *recordings)
+{
+    struct ending endings[SIDE_COUNT];
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        endings[side] = plain_ending(recordings[side]);
+        if (endings[side].kind != ENDING_EXIT && endings[side].kind != ENDING_STOPPED)
+            return;
+    }
+    AUTO_FREE char *old = ending_text(endings[SIDE_OLD]);
+    AUTO_FREE char *new = ending_text(endings[SIDE_NEW]);
+    if (!text_equal(old, new))
+        add_doubt(doubts, "the workload of %s %s, and that of %s %s", recordings[SIDE_OLD]->name, old,
+                  recordings[SIDE_NEW]->name, new);
+}
+
+static void doubt_pair(struct doubts *doubts, const struct difference *difference, size_t event,
+                       const struct recording *const *recordings)
+{
+    const struct event *events[SIDE_COUNT];
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        struct count count = difference_count(difference, side, event);
+        events[side] = table_event(difference->tables[side], difference->events.items[event].places[side]);
+        if (count.enabled && !count.running)
+            add_doubt(&doubts->of[side], "%s never had a counter in %s", events[side]->name,
+                      recordings[side]->name);
+    }
+    const struct perf_event_attr *old = &events[SIDE_OLD]->attr;
+    const struct perf_event_attr *new = &events[SIDE_NEW]->attr;
+    if (old->exclude_user != new->exclude_user || old->exclude_kernel != new->exclude_kernel)
+        add_doubt(&doubts->of_both, "%s takes in %s in only one of the recordings", events[SIDE_NEW]->name,
+                  old->exclude_kernel != new->exclude_kernel ? "the kernel" : "user space");
+}
+
+void doubts_init(struct doubts *doubts, const struct difference_list *list,
+                 const struct recording *const *recordings)
+{
+    *doubts = (struct doubts){0};
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        doubt_recording(&doubts->of[side], recordings[side], list->items[0].tables[side]->profile);
+    doubt_endings(&doubts->of_both, recordings);
+    FOR_EACH (difference, list)
+        for (size_t i = 0; i < difference->events.count; i++)
+            doubt_pair(doubts, difference, i, recordings);
+    if (*list->only_old)
+        add_doubt(&doubts->of[SIDE_NEW], "%s lacks %s", recordings[SIDE_NEW]->name, list->only_old);
+}
+
+void doubts_deinit(struct doubts *doubts)
+{
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        text_list_deinit(&doubts->of[side]);
+    text_list_deinit(&doubts->of_both);
+}
+
+char *doubts_text(const struct doubts *doubts)
+{
+    const struct text_list *lists[] = {&doubts->of[SIDE_OLD], &doubts->of[SIDE_NEW], &doubts->of_both};
+    SCOPED(text_list) all = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (doubt, lists[i])
+            if (!text_list_contains(&all, *doubt))
+                text_list_add(&all, *doubt);
+    return all.count ? text_list_join(&all, "; ") : NULL;
+}

@@ -1,0 +1,31 @@
+/* The dimensions by which a table gathers entries into rows, as --sort names them. */
+#pragma once
+
+#include "base/notes.h"
+#include "profile/dimension.h"
+
+struct sort_key {
+    const struct dimension *dimension;
+    const char *heading; /* in text; NULL for a key that only JSON and CSV show */
+};
+
+/* Each dimension at most once. Zero is the empty list. */
+struct sort_key_list {
+    struct sort_key items[DIMENSION_LIMIT];
+    size_t count;
+};
+
+void sort_key_list_add(struct sort_key_list *list, const struct dimension *dimension);
+
+/* From names as the user gave them, in any letter case. */
+MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names);
+
+/* The place of a dimension's key, or NO_ID. */
+u32 sort_key_list_find(const struct sort_key_list *list, const struct dimension *dimension);
+
+/* Notes the keys that the samples have no field for. */
+void sort_key_list_explain(const struct sort_key_list *list, u64 sample_fields, struct notes *notes);
+
+/* FOR_EACH, for this list, whose items are never NULL. */
+#define FOR_EACH_KEY(key, list) \
+    for (const struct sort_key *key = (list)->items; key < (list)->items + (list)->count; key++)

@@ -1,0 +1,478 @@
+#include "views/table.h"
+
+#include <math.h>
+
+/* Which events share a table. */
+
+static u32 add_table(struct table_list *tables, bool is_group)
+{
+    vector_push(tables, (struct table){.is_group = is_group});
+    return (u32)tables->count - 1;
+}
+
+static void plan_tables(struct table_list *tables, const struct profile *profile, enum grouping grouping)
+{
+    const struct event_list *list = profile_events(profile);
+    AUTO_FREE u32 *table_of_event = NEW_ARRAY(u32, list->events.count);
+    u32 last_plain_table = NO_ID;
+    u32 group_table = NO_ID;
+    for (u32 i = 0; i < list->events.count; i++) {
+        const struct event *event = &list->events.items[i];
+        if (event->member == 0)
+            group_table = NO_ID;
+        if (event_is_placeholder(event) && list->events.count > 1)
+            continue;
+
+        u32 neighbour = profile_event_shown_beside(profile, i);
+        if (grouping == GROUPING_NONE) {
+            table_of_event[i] = add_table(tables, false);
+        } else if (neighbour != NO_ID) {
+            table_of_event[i] = table_of_event[neighbour];
+        } else if (event_group_of(list, i)->size > 1) {
+            if (group_table == NO_ID)
+                group_table = add_table(tables, true);
+            table_of_event[i] = group_table;
+        } else {
+            if (last_plain_table == NO_ID || grouping != GROUPING_ALL)
+                last_plain_table = add_table(tables, false);
+            table_of_event[i] = last_plain_table;
+        }
+        vector_push(&tables->items[table_of_event[i]].events, i);
+    }
+}
+
+/* Finding rows. */
+
+/* The row of a frame in the context that it was last asked for. */
+struct recent_row {
+    u32 context_plus_one;
+    u32 row;
+};
+
+static void *allocate(struct table *table, size_t count, size_t size)
+{
+    return arena_zeroed(&table->storage, count * size);
+}
+
+static bool has_evidence(const struct table *table)
+{
+    return table->metrics.count || table->settings->keeps_evidence;
+}
+
+static struct row_evidence *make_evidence(struct table *table)
+{
+    struct row_evidence *evidence = allocate(table, 1, sizeof *evidence);
+    evidence->events = allocate(table, table->events.count, sizeof(struct sampled));
+    return evidence;
+}
+
+static void add_row(struct table *table, u32 id, u32 frame)
+{
+    struct row row = {.values = (const void *)table->row_values.items[id].bytes, .id = id, .frame = frame};
+    row.self = allocate(table, table->events.count, sizeof(struct weight));
+    if (table->settings->with_children)
+        row.children = allocate(table, table->events.count, sizeof(struct weight));
+    if (has_evidence(table)) {
+        row.evidence = make_evidence(table);
+        row.metrics = allocate(table, table->metrics.count, sizeof(struct estimate));
+    }
+    if (row.children && table->metrics.count) {
+        row.children_evidence = make_evidence(table);
+        row.children_metrics = allocate(table, table->metrics.count, sizeof(struct estimate));
+    }
+    vector_push(&table->rows, row);
+}
+
+static u32 intern_row(struct table *table, struct subject subject)
+{
+    size_t key_count = table->settings->keys.count;
+    u64 values[DIMENSION_LIMIT];
+    for (size_t i = 0; i < key_count; i++)
+        values[i] = profile_value(table->profile, table_dimension(table, i), subject);
+    u32 fresh = (u32)table->row_values.count;
+    u32 id = string_table_intern_bytes(&table->row_values, values, key_count * sizeof *values);
+    if (id == fresh)
+        add_row(table, id, subject.frame);
+    return id;
+}
+
+static u32 find_row(struct table *table, struct subject subject)
+{
+    u64 frames = (u64)subject.branch_target << 32 | subject.frame;
+    u32 row = id_map_find(&table->rows_by_subject, subject.context, frames);
+    if (row == NO_ID) {
+        row = intern_row(table, subject);
+        id_map_set(&table->rows_by_subject, subject.context, frames, row);
+    }
+    return row;
+}
+
+u32 table_row_of_frame(struct table *table, u32 context, u32 frame)
+{
+    struct recent_row *recent = &table->recent_rows[frame];
+    if (UNLIKELY(recent->context_plus_one != context + 1)) {
+        bool is_cut = code_function_in(table->code, frame)->kind == FUNCTION_CUT;
+        u32 row = is_cut ? NO_ID : find_row(table, (struct subject){context, frame, NO_ID});
+        *recent = (struct recent_row){context + 1, row};
+    }
+    return recent->row;
+}
+
+static u32 member_of_event(const struct table *table, u32 event)
+{
+    for (u32 member = 0; member < table->events.count; member++)
+        if (table->events.items[member] == event)
+            return member;
+    return NO_ID;
+}
+
+static bool admits(const struct table *table, u32 context, u32 frame)
+{
+    const struct table_settings *settings = table->settings;
+    return settings->admits(settings->context, table->profile, (struct subject){context, frame, NO_ID});
+}
+
+u32 table_member_of_stack(const struct table *table, const struct weighted_stack *stack)
+{
+    if (table->settings->admits && !admits(table, stack->context, stack->own_frame))
+        return NO_ID;
+    return member_of_event(table, stack->event);
+}
+
+u32 table_member_of_entry(const struct table *table, const struct entry *entry)
+{
+    if (!entry->weight.samples)
+        return NO_ID;
+    if (table->settings->admits &&
+        !admits(table, entry->context, code_own_frame(table->code, entry->location)))
+        return NO_ID;
+    return member_of_event(table, entry->event);
+}
+
+/* Links the entries of each symbol in a list, from the last to the first. */
+static void index_entries(struct table *table)
+{
+    const struct entry_list *entries = profile_entries(table->profile);
+    for (u32 id = 0; id < entries->count; id++) {
+        const struct entry *entry = &entries->items[id];
+        const struct symbol *symbol =
+            entry->weight.samples ? code_symbol_at(table->code, entry->location) : NULL;
+        vector_push(&table->earlier_entries, id_map_find(&table->last_entry, 0, (uintptr_t)symbol));
+        id_map_set(&table->last_entry, 0, (uintptr_t)symbol, id);
+    }
+}
+
+void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries)
+{
+    if (!table->earlier_entries.count)
+        index_entries(table);
+    u32 last = id_map_find(&table->last_entry, 0, (uintptr_t)symbol);
+    for (u32 id = last; id != NO_ID; id = table->earlier_entries.items[id])
+        vector_push(entries, id);
+}
+
+/* A row's own samples. */
+
+void table_add_evidence(const struct table *table, struct row_evidence *evidence, const struct entry *entry,
+                        u32 member, bool began_there)
+{
+    if (entry->spans_gap)
+        return;
+    sampled_add(&evidence->events[member], entry_sampled(entry));
+    if (!event_samples_for_group(table_event(table, member)))
+        return;
+    evidence->intervals += entry->weight.samples;
+    if (began_there)
+        evidence->began_here += entry->weight.samples;
+}
+
+void table_estimate(const struct table *table, const struct row_evidence *evidence,
+                    struct estimate *estimates)
+{
+    struct evidence measured = profile_evidence(table->profile, &table->events);
+    for (size_t i = 0; i < table->metrics.count; i++)
+        estimates[i] = binding_estimate(&table->metrics.items[i], &measured, evidence, &table->whole);
+}
+
+static u32 row_of_entry(struct table *table, const struct entry *entry, bool is_of_branches)
+{
+    struct subject subject = {entry->context, code_own_frame(table->code, entry->location), NO_ID};
+    if (is_of_branches)
+        subject.branch_target = code_own_frame(table->code, profile_far_end(table->profile, entry)->location);
+    if (is_of_branches || subject.frame == NO_ID)
+        return find_row(table, subject);
+    return table_row_of_frame(table, subject.context, subject.frame);
+}
+
+static bool began_in_row(struct table *table, const struct entry *entry, u32 row)
+{
+    if (entry->far_end == NO_ID)
+        return false;
+    const struct far_end *start = profile_far_end(table->profile, entry);
+    return find_row(table, (struct subject){start->context, code_own_frame(table->code, start->location),
+                                            NO_ID}) == row;
+}
+
+static void add_entries(struct table *table)
+{
+    bool is_of_branches = profile_settings(table->profile)->counts_branches;
+    const struct entry_list *entries = profile_entries(table->profile);
+    FOR_EACH (entry, entries) {
+        u32 member = table_member_of_entry(table, entry);
+        if (member == NO_ID)
+            continue;
+        u32 row = row_of_entry(table, entry, is_of_branches);
+        weight_add(&table->rows.items[row].self[member], entry->weight);
+        weight_add(&table->totals[member], entry->weight);
+        if (!has_evidence(table))
+            continue;
+        bool began_there = !is_of_branches && began_in_row(table, entry, row);
+        table_add_evidence(table, table->rows.items[row].evidence, entry, member, began_there);
+        table_add_evidence(table, &table->whole, entry, member, false);
+    }
+}
+
+/* The samples of all that a row calls. A frame is opened when the first stack passes through it, and closed
+ * after the last, when its sum goes to its row and to its caller. */
+
+struct open_frame {
+    u32 row; /* NO_ID if an outer frame has the same, so that recursion counts once */
+    struct weight weight;
+    struct sampled sampled;
+    u64 began_here;
+};
+
+struct open_frames {
+    VECTOR_OF(struct open_frame); /* the outermost first, after one that stands for the root */
+    VECTOR(bool) is_open;         /* by row */
+    u32 member;
+};
+
+static void open_frames_deinit(struct open_frames *open)
+{
+    vector_deinit(&open->is_open);
+    vector_deinit(open);
+}
+
+static inline struct open_frame *open_frame(struct open_frames *open, u32 row)
+{
+    if (row != NO_ID) {
+        vector_cover(&open->is_open, row);
+        if (open->is_open.items[row])
+            row = NO_ID;
+        else
+            open->is_open.items[row] = true;
+    }
+    return vector_push(open, (struct open_frame){.row = row});
+}
+
+static void add_to_children(struct table *table, const struct open_frame *frame, u32 member)
+{
+    struct row *row = &table->rows.items[frame->row];
+    weight_add(&row->children[member], frame->weight);
+    if (!row->children_evidence)
+        return;
+    sampled_add(&row->children_evidence->events[member], frame->sampled);
+    if (event_samples_for_group(table_event(table, member))) {
+        row->children_evidence->intervals += frame->sampled.samples;
+        row->children_evidence->began_here += frame->began_here;
+    }
+}
+
+static void close_frames(struct table *table, struct open_frames *open, size_t kept)
+{
+    while (open->count > 1 + kept) {
+        const struct open_frame *frame = &open->items[--open->count];
+        struct open_frame *caller = vector_last(open);
+        weight_add(&caller->weight, frame->weight);
+        sampled_add(&caller->sampled, frame->sampled);
+        caller->began_here += frame->began_here;
+        if (frame->row != NO_ID) {
+            open->is_open.items[frame->row] = false;
+            add_to_children(table, frame, open->member);
+        }
+    }
+}
+
+static void add_children(struct table *table)
+{
+    const struct weighted_stacks *stacks = table->stacks;
+    SCOPED(stack_path) path = {0};
+    SCOPED(open_frames) open = {0};
+    open_frame(&open, NO_ID);
+    for (u32 id = 0; id < stacks->count; id++) {
+        const struct weighted_stack *stack = &stacks->items[id];
+        u32 member = table_member_of_stack(table, stack);
+        if (member == NO_ID)
+            continue;
+        size_t kept = stack_path_move(&path, stacks, id);
+        close_frames(table, &open, kept);
+        open.member = member;
+        for (size_t depth = kept; depth < path.count; depth++)
+            open_frame(&open,
+                       table_row_of_frame(table, stack->context, stacks->tree.items[path.items[depth]].item));
+
+        /* With inlined calls or lines, the samples' own row need not be that of any frame of their stack. */
+        struct open_frame *own =
+            open_frame(&open, table_row_of_frame(table, stack->context, stack->own_frame));
+        *own = (struct open_frame){own->row, stack->weight, stack->sampled, stack->began_here};
+        close_frames(table, &open, path.count);
+    }
+    close_frames(table, &open, 0);
+}
+
+/* The order of the rows. */
+
+static int compare_keys(const struct table *table, const struct row *a, const struct row *b, size_t count)
+{
+    const struct value_names *names = profile_value_names(table->profile);
+    int order = 0;
+    for (size_t i = 0; !order && i < count; i++)
+        order = dimension_compare(table_dimension(table, i), names, a->values[i], b->values[i]);
+    return order;
+}
+
+static double metric_rank(const struct table *table, const struct row *row)
+{
+    for (size_t i = 0; i < table->metrics.count; i++)
+        if (table->metrics.items[i].metric == table->ordering.metric && !row_metrics(row)[i].withheld)
+            return row_metrics(row)[i].value;
+    return -INFINITY;
+}
+
+static int compare_as_asked(const struct table *table, const struct row *a, const struct row *b)
+{
+    u32 member = table->ordering.member;
+    switch (table->ordering.kind) {
+    case ORDER_BY_KEYS:
+        return compare_keys(table, a, b, table->settings->keys.count);
+    case ORDER_BY_METRIC:
+        return COMPARE(metric_rank(table, b), metric_rank(table, a));
+    case ORDER_BY_SAMPLES:
+        return COMPARE(b->self[member].samples, a->self[member].samples);
+    default:
+        return 0;
+    }
+}
+
+static int compare_periods(const struct table *table, const struct row *a, const struct row *b)
+{
+    u32 member = table->ordering.member;
+    if (a->children && table->ordering.kind != ORDER_BY_OWN_PERIOD) {
+        if (a->children[member].period != b->children[member].period)
+            return COMPARE(b->children[member].period, a->children[member].period);
+        /* Among equals, a caller stands above what it calls. */
+        if (table->ordering.kind == ORDER_BY_PERIOD)
+            return COMPARE(a->self[member].period, b->self[member].period);
+    }
+    return COMPARE(b->self[member].period, a->self[member].period);
+}
+
+/* Ties go to the other members in order, and then to the rows' arrival, so that the order is always the same.
+ */
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct table *table = context;
+    const struct row *a = left;
+    const struct row *b = right;
+    bool first_key_orders = table->settings->keys.count && table_dimension(table, 0)->orders_rows;
+    int order = first_key_orders ? compare_keys(table, a, b, 1) : 0;
+    if (!order)
+        order = compare_as_asked(table, a, b);
+    if (!order)
+        order = compare_periods(table, a, b);
+    for (size_t i = 0; !order && i < table->events.count; i++)
+        order = COMPARE(row_weights(b)[i].period, row_weights(a)[i].period);
+    return order ? order : COMPARE(a->id, b->id);
+}
+
+void table_sort(struct table *table, struct ordering ordering)
+{
+    table->ordering = ordering;
+    if (ordering.member >= table->events.count)
+        table->ordering.member = 0;
+    vector_sort_with(&table->rows, compare_rows, table);
+}
+
+/* Making a table. */
+
+static bool can_be_smeared(const struct table *table)
+{
+    FOR_EACH_KEY (key, &table->settings->keys)
+        if (!key->dimension->bounds_counter)
+            return true;
+    return false;
+}
+
+static void estimate_metrics(struct table *table)
+{
+    if (!table->metrics.count)
+        return;
+    FOR_EACH (row, &table->rows) {
+        table_estimate(table, row->evidence, row->metrics);
+        if (row->children_evidence)
+            table_estimate(table, row->children_evidence, row->children_metrics);
+    }
+}
+
+/* Rows that were made only to be compared with hold nothing. */
+static void drop_empty_rows(struct table *table)
+{
+    size_t kept = 0;
+    FOR_EACH (row, &table->rows)
+        if (weights_have_samples(row_weights(row), table->events.count))
+            table->rows.items[kept++] = *row;
+    table->rows.count = kept;
+}
+
+static void fill_table(struct table *table)
+{
+    const struct table_settings *settings = table->settings;
+    table->recent_rows = NEW_ARRAY(struct recent_row, code_frame_count(table->code));
+    table->whole.events = allocate(table, table->events.count, sizeof(struct sampled));
+    table->totals = allocate(table, table->events.count, sizeof(struct weight));
+    for (size_t i = 0; i < table->events.count && !settings->is_relative; i++)
+        table->totals[i] = profile_set_aside(table->profile, table->events.items[i]);
+    struct evidence evidence = profile_evidence(table->profile, &table->events);
+    if (settings->metrics)
+        binding_list_init(&table->metrics, settings->metrics, &evidence);
+
+    if (settings->with_children)
+        add_children(table);
+    add_entries(table);
+    if (!can_be_smeared(table))
+        table->whole.intervals = 0;
+    estimate_metrics(table);
+    drop_empty_rows(table);
+    table_sort(table, settings->ordering);
+}
+
+void table_list_init(struct table_list *tables, const struct profile *profile,
+                     const struct weighted_stacks *stacks, const struct table_settings *settings)
+{
+    *tables = (struct table_list){0};
+    plan_tables(tables, profile, settings->grouping);
+    FOR_EACH (table, tables) {
+        table->profile = profile;
+        table->code = profile_code(profile);
+        table->settings = settings;
+        table->stacks = stacks;
+        fill_table(table);
+    }
+}
+
+void table_list_deinit(struct table_list *tables)
+{
+    FOR_EACH (table, tables) {
+        id_list_deinit(&table->events);
+        binding_list_deinit(&table->metrics);
+        vector_deinit(&table->rows);
+        string_table_deinit(&table->row_values);
+        id_map_deinit(&table->rows_by_subject);
+        free(table->recent_rows);
+        id_map_deinit(&table->last_entry);
+        id_list_deinit(&table->earlier_entries);
+        arena_deinit(&table->storage);
+    }
+    vector_deinit(tables);
+}
