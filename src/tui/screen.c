@@ -7,14 +7,10 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
-#include <signal.h>
 #include <wchar.h>
 
 static SCREEN *terminal;
 static attr_t looks[LOOK_COUNT];
-/* Faults are left to the owner of the process, which may survive them, and else runs `restoration`. */
-static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGFPE, SIGILL};
-static struct sigaction earlier_actions[COUNT_OF(fatal_signals)];
 
 static void restore_terminal(void *context)
 {
@@ -27,29 +23,6 @@ bool screen_is_possible(void)
 {
     const char *kind = getenv("TERM");
     return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && kind && *kind && !text_equal(kind, "dumb");
-}
-
-static void restore_actions(void)
-{
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &earlier_actions[i], NULL);
-}
-
-static void leave_and_die(int signal)
-{
-    endwin();
-    restore_actions();
-    raise(signal);
-}
-
-/* A signal that is ignored, as under nohup, is not fatal. */
-static void catch_fatal_signals(void)
-{
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
-        sigaction(fatal_signals[i], NULL, &earlier_actions[i]);
-        if (earlier_actions[i].sa_handler != SIG_IGN)
-            sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = leave_and_die}, NULL);
-    }
 }
 
 static void choose_looks(void)
@@ -79,13 +52,10 @@ struct error *screen_open(void)
     /* Names are UTF-8, and so is any terminal, whatever the locale says. */
     if (!setlocale(LC_CTYPE, "") || !text_equal(nl_langinfo(CODESET), "UTF-8"))
         setlocale(LC_CTYPE, "C.UTF-8");
-    catch_fatal_signals();
     terminal = newterm(NULL, stdout, stdin);
-    if (!terminal) {
-        restore_actions();
+    if (!terminal)
         return error_hint(error_new("the terminal '%s' is not known", getenv("TERM")),
                           "Set TERM, or use --stdio.");
-    }
     undo_add(&restoration);
     cbreak();
     noecho();
@@ -103,7 +73,6 @@ void screen_close(void)
     endwin();
     undo_remove(&restoration);
     delscreen(TAKE(terminal));
-    restore_actions();
 }
 
 int screen_key(bool waits)
