@@ -26,9 +26,9 @@ target_compile_definitions(cohort_core PUBLIC _GNU_SOURCE COHORT_VERSION="${PROJ
 target_link_libraries(cohort_core PUBLIC cohort_warnings cohort_sanitizers cohort_libraries)
 
 # The assembler embeds the files of the flame page.
-file(GLOB page_files CONFIGURE_DEPENDS src/render/page/*)
-set_source_files_properties(src/render/page_files.c PROPERTIES
-    COMPILE_OPTIONS "-I${PROJECT_SOURCE_DIR}/src/render;-fno-lto" OBJECT_DEPENDS "${page_files}")
+file(GLOB page_files CONFIGURE_DEPENDS src/render/flame/page/*)
+set_source_files_properties(src/render/flame/page_files.c PROPERTIES
+    COMPILE_OPTIONS "-I${PROJECT_SOURCE_DIR}/src/render/flame;-fno-lto" OBJECT_DEPENDS "${page_files}")
 
 add_executable(cohort src/commands/main.c)
 target_link_libraries(cohort PRIVATE cohort_core)

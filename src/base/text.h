@@ -1,8 +1,8 @@
 /* Reading and comparing text: numbers, lists, UTF-8 and near misses. Nothing here depends on the locale. */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/vector.h"
 
 #define WHITE_SPACE " \t\r\n"
 

@@ -1,7 +1,7 @@
 #include "capture/backlog.h"
 
-#include "base/parallel.h"
-#include "perfdata/encode.h"
+#include "base/threads/parallel.h"
+#include "perfdata/write/encode.h"
 
 /* Fresh memory costs a page fault for every page, so buffers go round. */
 enum { SPARES_KEPT = 4 };

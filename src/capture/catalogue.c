@@ -1,10 +1,10 @@
 #include "capture/catalogue.h"
 
 #include "capture/trial.h"
-#include "events/metrics.h"
+#include "events/metrics/metrics.h"
 #include "events/names.h"
-#include "events/parser.h"
-#include "events/vendor.h"
+#include "events/syntax/parser.h"
+#include "events/syntax/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/tracefs.h"

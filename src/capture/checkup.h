@@ -1,7 +1,7 @@
 /* What can be measured on this machine by this user, and how to get the rest. It only looks. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 
 struct finding {
     const char *topic;

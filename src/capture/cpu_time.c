@@ -1,6 +1,6 @@
 #include "capture/cpu_time.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 
 /* Adds the numbers at two places among a line's words, which count ticks. */
 static void add_ticks(struct cpu_time *time, const char *line, size_t user_place, size_t system_place)

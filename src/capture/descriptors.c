@@ -1,7 +1,7 @@
 #include "capture/descriptors.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/io/file.h"
 #include "capture/trial.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "capture/gate.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/io/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

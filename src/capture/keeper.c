@@ -1,8 +1,8 @@
 #include "capture/keeper.h"
 
 #include "host/system.h"
-#include "symbols/kernel.h"
-#include "symbols/locate.h"
+#include "symbols/find/locate.h"
+#include "symbols/kernel/kernel.h"
 
 #include <fcntl.h>
 

@@ -2,7 +2,7 @@
  * the names of JIT code in the recording itself. Zero is ready for use. Not for use by two threads. */
 #pragma once
 
-#include "perfdata/description.h"
+#include "perfdata/features/description.h"
 #include "symbols/binary_set.h"
 
 struct keeper {

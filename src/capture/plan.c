@@ -3,9 +3,9 @@
 #include "capture/trial.h"
 #include "events/hybrid.h"
 #include "events/identity.h"
+#include "events/metrics/together.h"
 #include "events/names.h"
-#include "events/parser.h"
-#include "events/together.h"
+#include "events/syntax/parser.h"
 #include "host/permissions.h"
 
 struct planner {

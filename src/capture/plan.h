@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "events/metrics.h"
+#include "events/metrics/metrics.h"
 
 struct plan_request {
     const struct metric_list *metrics; /* the requested ones get their events */

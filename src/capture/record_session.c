@@ -1,11 +1,11 @@
 #include "capture/record_session.h"
 
 #include "base/clock.h"
-#include "base/destination.h"
+#include "base/io/destination.h"
 #include "capture/backlog.h"
 #include "capture/synthesis.h"
-#include "perfdata/ending.h"
-#include "symbols/cache.h"
+#include "perfdata/features/ending.h"
+#include "symbols/find/cache.h"
 
 #include <sys/resource.h>
 

@@ -1,7 +1,7 @@
 #include "capture/recorder.h"
 
 #include "base/clock.h"
-#include "base/destination.h"
+#include "base/io/destination.h"
 #include "capture/synthesis.h"
 
 /* As perf names the files of --switch-output: with the time to a hundredth of a second. */

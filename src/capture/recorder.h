@@ -3,9 +3,9 @@
 #pragma once
 
 #include "capture/keeper.h"
-#include "events/metrics.h"
+#include "events/metrics/metrics.h"
 #include "perfdata/rounds.h"
-#include "perfdata/writer.h"
+#include "perfdata/write/writer.h"
 #include "replay/replay.h"
 #include "replay/stack_health.h"
 

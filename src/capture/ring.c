@@ -1,6 +1,6 @@
 #include "capture/ring.h"
 
-#include "perfdata/encode.h"
+#include "perfdata/write/encode.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* One CPU's ring buffer, which the kernel writes and we read. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "perfdata/schema.h"
 
 struct ring {

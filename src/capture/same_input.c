@@ -1,7 +1,7 @@
 #include "capture/same_input.h"
 
-#include "base/file.h"
-#include "base/parallel.h"
+#include "base/io/file.h"
+#include "base/threads/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  * both record and top. Not for use by two threads. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "capture/gate.h"
 #include "capture/ring.h"
 #include "perfdata/schema.h"

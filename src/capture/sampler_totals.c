@@ -1,6 +1,6 @@
 /* Records of what a sampler's events have counted and lost. */
 #include "capture/sampler.h"
-#include "perfdata/encode.h"
+#include "perfdata/write/encode.h"
 
 struct event_total {
     struct count count;

@@ -1,7 +1,7 @@
 #include "capture/sampling_attrs.h"
 
 #include "capture/trial.h"
-#include "events/parser.h"
+#include "events/syntax/parser.h"
 #include "host/system.h"
 #include "unwind/architecture.h"
 

@@ -2,8 +2,8 @@
 
 #include "capture/bpf_programs.h"
 #include "host/system.h"
-#include "perfdata/encode.h"
-#include "symbols/elf_file.h"
+#include "perfdata/write/encode.h"
+#include "symbols/elf/elf_file.h"
 
 #include <sys/mman.h>
 

@@ -2,7 +2,7 @@
  * no time, and so come before all others. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "capture/target.h"
 #include "tasks/tasks.h"
 

@@ -1,7 +1,7 @@
 #include "capture/target.h"
 
-#include "base/file.h"
-#include "base/output.h"
+#include "base/io/file.h"
+#include "base/io/output.h"
 #include "host/cpus.h"
 
 void target_request_deinit(struct target_request *request)

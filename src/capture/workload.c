@@ -1,6 +1,6 @@
 #include "capture/workload.h"
 
-#include "base/file.h"
+#include "base/io/file.h"
 
 #include <errno.h>
 #include <sys/prctl.h>

@@ -2,8 +2,8 @@
  * it first. It is sent SIGTERM if the thread that made it dies. Commands use it through run.h. */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/undo.h"
-#include "base/vector.h"
 #include "capture/signals.h"
 
 #include <sys/resource.h>

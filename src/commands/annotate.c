@@ -1,9 +1,9 @@
-#include "commands/code_options.h"
 #include "commands/command.h"
-#include "commands/event_options.h"
-#include "commands/input_options.h"
-#include "commands/output_options.h"
-#include "perfdata/features.h"
+#include "commands/options/code.h"
+#include "commands/options/events.h"
+#include "commands/options/input.h"
+#include "commands/options/output.h"
+#include "perfdata/features/features.h"
 
 struct annotate_settings {
     struct input_settings input;

@@ -1,9 +1,9 @@
-#include "render/archive.h"
-#include "commands/code_options.h"
+#include "render/export/archive.h"
 #include "commands/command.h"
-#include "commands/input_options.h"
-#include "commands/messages.h"
-#include "perfdata/enclosures.h"
+#include "commands/options/code.h"
+#include "commands/options/input.h"
+#include "commands/process/messages.h"
+#include "perfdata/features/enclosures.h"
 
 #include <sys/stat.h>
 

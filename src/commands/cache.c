@@ -1,8 +1,8 @@
-#include "symbols/cache.h"
-#include "base/escape.h"
+#include "symbols/find/cache.h"
+#include "base/io/escape.h"
 #include "commands/command.h"
-#include "commands/messages.h"
-#include "commands/output_options.h"
+#include "commands/options/output.h"
+#include "commands/process/messages.h"
 #include "render/json.h"
 
 #include <time.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "commands/options.h"
+#include "commands/options/options.h"
 
 /* The exit status of a command that runs a workload, when cohort itself failed. */
 enum { EXIT_COHORT_FAILED = 125 };

@@ -1,7 +1,7 @@
 #include "capture/repetition.h"
 #include "commands/command.h"
-#include "commands/event_options.h"
-#include "commands/progress.h"
+#include "commands/options/events.h"
+#include "commands/process/progress.h"
 #include "render/comparison.h"
 
 #include <errno.h>

@@ -1,13 +1,13 @@
 #include "commands/command.h"
-#include "commands/event_options.h"
-#include "commands/input_options.h"
-#include "commands/messages.h"
-#include "commands/view_options.h"
-#include "perfdata/features.h"
-#include "perfdata/writer.h"
-#include "render/difference.h"
-#include "render/export.h"
-#include "render/flame_svg.h"
+#include "commands/options/events.h"
+#include "commands/options/input.h"
+#include "commands/options/view.h"
+#include "commands/process/messages.h"
+#include "perfdata/features/features.h"
+#include "perfdata/write/writer.h"
+#include "render/diff/difference.h"
+#include "render/export/export.h"
+#include "render/export/flame_svg.h"
 
 enum { EXIT_REGRESSION = 2 };
 

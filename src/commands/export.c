@@ -1,6 +1,6 @@
-#include "render/export.h"
+#include "render/export/export.h"
 #include "commands/command.h"
-#include "commands/input_options.h"
+#include "commands/options/input.h"
 
 #include <strings.h>
 

@@ -1,9 +1,9 @@
 /* The commands that look inside a recording: dump, evlist and buildid-list. */
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "commands/command.h"
-#include "commands/input_options.h"
-#include "render/dump.h"
-#include "render/header.h"
+#include "commands/options/input.h"
+#include "render/inspect/dump.h"
+#include "render/inspect/header.h"
 
 struct inspect_settings {
     struct input_settings input;

@@ -1,5 +1,5 @@
 #include "commands/command.h"
-#include "commands/output_options.h"
+#include "commands/options/output.h"
 #include "render/machine.h"
 
 struct list_settings {

@@ -1,12 +1,12 @@
-#include "base/destination.h"
-#include "base/mapped_file.h"
-#include "base/output.h"
-#include "base/parallel.h"
+#include "base/io/destination.h"
+#include "base/io/mapped_file.h"
+#include "base/io/output.h"
+#include "base/threads/parallel.h"
 #include "capture/workload.h"
-#include "commands/help.h"
-#include "commands/messages.h"
-#include "commands/sudden_end.h"
-#include "events/parser.h"
+#include "commands/help/help.h"
+#include "commands/process/messages.h"
+#include "commands/process/sudden_end.h"
+#include "events/syntax/parser.h"
 
 #include <errno.h>
 

@@ -1,9 +1,9 @@
 #include "capture/record_session.h"
 #include "commands/command.h"
-#include "commands/messages.h"
-#include "commands/sampling_options.h"
-#include "commands/target_options.h"
-#include "events/parser.h"
+#include "commands/options/sampling.h"
+#include "commands/options/target.h"
+#include "commands/process/messages.h"
+#include "events/syntax/parser.h"
 
 #include <ctype.h>
 #include <errno.h>

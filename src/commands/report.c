@@ -1,9 +1,9 @@
-#include "commands/code_options.h"
 #include "commands/command.h"
-#include "commands/input_options.h"
-#include "perfdata/features.h"
-#include "render/dump.h"
-#include "render/header.h"
+#include "commands/options/code.h"
+#include "commands/options/input.h"
+#include "perfdata/features/features.h"
+#include "render/inspect/dump.h"
+#include "render/inspect/header.h"
 
 struct report_settings {
     struct input_settings input;

@@ -1,8 +1,8 @@
-#include "render/script.h"
+#include "render/script/script.h"
 #include "commands/command.h"
-#include "commands/input_options.h"
-#include "perfdata/stat_file.h"
-#include "render/header.h"
+#include "commands/options/input.h"
+#include "perfdata/stat/stat_file.h"
+#include "render/inspect/header.h"
 
 struct script_settings {
     struct input_settings input;

@@ -1,10 +1,10 @@
-#include "base/destination.h"
-#include "base/file.h"
+#include "base/io/destination.h"
+#include "base/io/file.h"
 #include "capture/repetition.h"
 #include "commands/command.h"
-#include "commands/event_options.h"
-#include "commands/stat_view.h"
-#include "commands/target_options.h"
+#include "commands/options/events.h"
+#include "commands/options/stat_view.h"
+#include "commands/options/target.h"
 
 struct stat_settings {
     struct event_request events;

@@ -1,8 +1,8 @@
 #include "commands/command.h"
-#include "commands/event_options.h"
-#include "commands/input_options.h"
-#include "commands/stat_view.h"
-#include "perfdata/features.h"
+#include "commands/options/events.h"
+#include "commands/options/input.h"
+#include "commands/options/stat_view.h"
+#include "perfdata/features/features.h"
 
 struct stat_report_settings {
     struct input_settings input;

@@ -1,11 +1,11 @@
 #include "base/clock.h"
 #include "capture/live.h"
-#include "commands/code_options.h"
 #include "commands/command.h"
-#include "commands/input_options.h"
-#include "commands/messages.h"
-#include "commands/sampling_options.h"
-#include "commands/target_options.h"
+#include "commands/options/code.h"
+#include "commands/options/input.h"
+#include "commands/options/sampling.h"
+#include "commands/options/target.h"
+#include "commands/process/messages.h"
 
 #include <fcntl.h>
 

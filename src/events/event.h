@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/vector.h"
 
 #include <linux/perf_event.h>
 

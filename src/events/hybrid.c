@@ -1,7 +1,7 @@
 #include "events/hybrid.h"
 
 #include "events/names.h"
-#include "events/terms.h"
+#include "events/syntax/terms.h"
 
 static bool is_for_any_core(const struct event *event)
 {

@@ -1,6 +1,6 @@
 #include "events/names.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 #include <linux/hw_breakpoint.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 /* What all the counters of a run read at one moment, live or from a stat file. Counts run from the start. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/containers/vector.h"
 #include "events/count.h"
 
 /* One event on one thread and CPU; either is -1 for any. */

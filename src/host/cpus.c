@@ -1,6 +1,6 @@
 #include "host/cpus.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "host/system.h"
 
 static struct error *add_range(struct id_list *cpus, char *range)

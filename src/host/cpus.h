@@ -1,8 +1,8 @@
 /* This machine's CPUs, and lists of CPUs as the kernel and perf spell them: "0,2-5". */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/vector.h"
 
 enum { CPU_LIMIT = 1 << 15 };
 

@@ -1,8 +1,8 @@
 #include "host/pipe_writers.h"
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/map.h"
+#include "base/containers/map.h"
+#include "base/io/file.h"
 
 #include <ctype.h>
 #include <limits.h>

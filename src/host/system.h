@@ -2,7 +2,7 @@
  * COHORT_SYSFS names a folder to read in place of /sys, so that other machines can be made up. */
 #pragma once
 
-#include "base/file.h"
+#include "base/io/file.h"
 
 /* The path of a file under /sys, for the caller to free. */
 ALLOCATES PRINTF(1) char *sysfs_path(const char *format, ...);

@@ -1,5 +1,5 @@
-#include "perfdata/enclosures.h"
-#include "perfdata/reader.h"
+#include "perfdata/features/enclosures.h"
+#include "perfdata/read/reader.h"
 
 static void reader_deinit(struct reader *reader)
 {

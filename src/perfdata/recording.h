@@ -4,10 +4,10 @@
  * may read it. Texts, features and records borrow from the recording. */
 #pragma once
 
+#include "base/containers/string_table.h"
 #include "base/notes.h"
-#include "base/string_table.h"
-#include "perfdata/embedded.h"
-#include "perfdata/order.h"
+#include "perfdata/features/embedded.h"
+#include "perfdata/read/order.h"
 
 #include <time.h>
 

@@ -1,6 +1,6 @@
 #include "perfdata/rounds.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 struct timed_record {
     u64 time;

@@ -3,7 +3,7 @@
  * schema, is the empty sorter. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "perfdata/schema.h"
 
 struct round_sorter {

@@ -2,7 +2,7 @@
  * which records name them. A recording has one, and so has a live session. Zero is the empty schema. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "events/event.h"
 #include "perfdata/sample.h"
 

@@ -3,7 +3,7 @@
  * change, so any thread may use them. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "profile/code/code_table.h"
 
 /* The rows that other code refers to. A row that only users name needs no id. */

@@ -1,7 +1,7 @@
 /* The parts that a profile is made of. */
 #pragma once
 
-#include "events/together.h"
+#include "events/metrics/together.h"
 
 struct weight {
     u64 samples;

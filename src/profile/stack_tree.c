@@ -1,6 +1,6 @@
 #include "profile/stack_tree.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 u32 stack_tree_append_all(struct stack_tree *tree, const struct stack_tree *other, const u32 *items)
 {

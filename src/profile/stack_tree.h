@@ -3,7 +3,7 @@
  * empty tree. Any thread may read it while none adds to it. */
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 /* A caller from STACK_ROOT up is no node. It is NO_ID, or another such number that says how a stack ended. */
 enum { STACK_ROOT_KINDS = 16 };

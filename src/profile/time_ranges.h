@@ -2,8 +2,8 @@
  * other. */
 #pragma once
 
+#include "base/containers/vector.h"
 #include "base/error.h"
-#include "base/vector.h"
 
 struct time_range {
     u64 start, end; /* both inclusive */

@@ -1,6 +1,6 @@
 #include "render/annotation.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "render/metric.h"
 #include "render/table_json.h"
 #include "symbols/demangle.h"

@@ -1,6 +1,6 @@
 #include "render/comparison.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "render/json.h"
 
 #include <math.h>

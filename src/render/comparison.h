@@ -1,7 +1,7 @@
 /* A comparison of commands as text, as a Markdown table, or as JSON. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "views/comparison.h"
 
 void comparison_write_text(const struct comparison *comparison, struct output *output);

@@ -1,6 +1,6 @@
 #include "render/csv.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 
 void csv_text(struct output *output, const char *text, const char *separator)
 {

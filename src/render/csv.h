@@ -1,7 +1,7 @@
 /* Fields of separated values. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 /* Text that is not ours. It stays on one line, is quoted if it holds the separator or a quote, and gets a
  * leading apostrophe if a spreadsheet would take it for a formula. */

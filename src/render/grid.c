@@ -1,6 +1,6 @@
 #include "render/grid.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "render/metric.h"
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12 };

@@ -1,7 +1,7 @@
 /* The cells of a table's rows and their widths, for the text of a report and for the terminal interface. */
 #pragma once
 
-#include "render/report.h"
+#include "render/report/report.h"
 
 /* One heading, over a cell for each member, a metric or a key. */
 struct grid_column {

@@ -1,6 +1,6 @@
 #include "render/json.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "base/text.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
  * Each top-level value ends with a newline. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 /* The "version" of every JSON document. Keys may be added without changing it. */
 enum { JSON_VERSION = 1 };

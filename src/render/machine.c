@@ -1,6 +1,6 @@
 #include "render/machine.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "render/json.h"
 
 enum { NAME_WIDTH = 44, TOPIC_WIDTH = 21 };

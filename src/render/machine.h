@@ -1,7 +1,7 @@
 /* What list and doctor found out about this machine. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "capture/catalogue.h"
 #include "capture/checkup.h"
 

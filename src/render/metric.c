@@ -1,6 +1,6 @@
 #include "render/metric.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Metrics as every view spells them. */
 #pragma once
 
-#include "events/together.h"
+#include "events/metrics/together.h"
 #include "render/json.h"
 
 /* The array "metrics", of counts. */

@@ -1,6 +1,6 @@
 #include "replay/losses.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 /* In LOST_SAMPLES: a BPF filter dropped them on purpose. */
 #define LOST_SAMPLES_MISC_FILTERED (1 << 15)

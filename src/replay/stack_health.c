@@ -1,6 +1,6 @@
 #include "replay/stack_health.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 enum stack_end stack_judge(struct binary *binary, u64 offset)
 {

@@ -1,9 +1,9 @@
 #include "symbols/binary.h"
 
-#include "symbols/elf_symbols.h"
-#include "symbols/kernel.h"
-#include "symbols/locate.h"
-#include "symbols/source.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/find/locate.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/source/source.h"
 
 static struct error *load_elf(struct binary *binary)
 {

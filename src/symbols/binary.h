@@ -7,10 +7,10 @@
  * the address itself. Symbols are at `addresses`, those that the linker gave. */
 #pragma once
 
-#include "base/string_table.h"
-#include "symbols/elf_symbols.h"
+#include "base/containers/string_table.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/layout.h"
 #include "symbols/jit.h"
-#include "symbols/layout.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,9 +1,9 @@
 #include "symbols/binary_set.h"
 
-#include "base/output.h"
-#include "base/parallel.h"
-#include "base/sort.h"
-#include "symbols/source.h"
+#include "base/containers/sort.h"
+#include "base/io/output.h"
+#include "base/threads/parallel.h"
+#include "symbols/source/source.h"
 
 #include <sys/mman.h>
 #include <sys/utsname.h>

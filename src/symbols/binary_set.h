@@ -5,7 +5,7 @@
 
 #include "perfdata/recording.h"
 #include "symbols/binary.h"
-#include "symbols/download.h"
+#include "symbols/find/download.h"
 
 /* What the user said about finding symbols. Paths are NULL unless given. */
 struct symbol_settings {

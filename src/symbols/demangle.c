@@ -1,6 +1,6 @@
 #include "symbols/demangle.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/text.h"
 
 #include <ctype.h>

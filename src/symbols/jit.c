@@ -1,7 +1,7 @@
 #include "symbols/jit.h"
 
-#include "base/map.h"
-#include "base/sort.h"
+#include "base/containers/map.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 
 struct map_line {

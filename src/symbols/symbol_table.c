@@ -1,6 +1,6 @@
 #include "symbols/symbol_table.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 enum {
     LAST_SYMBOL_SIZE = 4096, /* if it states none */

@@ -2,8 +2,8 @@
  * search it. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vector.h"
+#include "base/containers/arena.h"
+#include "base/containers/vector.h"
 
 /* Of several names for one address, the one with the highest binding is kept. */
 enum symbol_binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL };

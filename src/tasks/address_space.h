@@ -1,8 +1,8 @@
 /* What is mapped where, in one process or in the kernel, at one moment. Zero is the empty space. */
 #pragma once
 
-#include "base/sort.h"
-#include "base/vector.h"
+#include "base/containers/sort.h"
+#include "base/containers/vector.h"
 
 struct mapping {
     u64 start, end;

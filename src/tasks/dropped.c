@@ -1,6 +1,6 @@
 #include "tasks/dropped.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 #include <linux/perf_event.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Draws the view of a table's rows. */
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "symbols/demangle.h"
 #include "tui/state.h"
 

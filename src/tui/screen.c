@@ -1,6 +1,6 @@
 #include "tui/screen.h"
 
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "base/text.h"
 #include "base/undo.h"
 

@@ -1,6 +1,6 @@
 #include "unwind/rule.h"
 
-#include "symbols/source.h"
+#include "symbols/source/source.h"
 #include "unwind/unwinder.h"
 
 #include <dwarf.h>

@@ -2,7 +2,7 @@
  * address. Only the unwinder uses this. */
 #pragma once
 
-#include "base/string_table.h"
+#include "base/containers/string_table.h"
 #include "symbols/binary.h"
 #include "unwind/architecture.h"
 

@@ -1,9 +1,9 @@
 #include "views/annotation.h"
 
-#include "base/sort.h"
-#include "symbols/code.h"
+#include "base/containers/sort.h"
+#include "symbols/code/code.h"
 #include "symbols/demangle.h"
-#include "symbols/source.h"
+#include "symbols/source/source.h"
 
 static void *allocate(struct annotation *annotation, size_t size)
 {

@@ -2,8 +2,8 @@
  * events. It borrows the table. */
 #pragma once
 
-#include "symbols/disassembly.h"
-#include "symbols/source_text.h"
+#include "symbols/code/disassembly.h"
+#include "symbols/source/source_text.h"
 #include "views/table.h"
 
 /* An instruction's or a source line's share of the samples. */

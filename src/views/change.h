@@ -2,7 +2,7 @@
  * words. */
 #pragma once
 
-#include "events/together.h"
+#include "events/metrics/together.h"
 
 struct part {
     struct sampled own, whole;

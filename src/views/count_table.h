@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/statistics.h"
-#include "events/together.h"
-#include "perfdata/stat_file.h"
+#include "events/metrics/together.h"
+#include "perfdata/stat/stat_file.h"
 
 /* The same event on every kind of core. */
 struct kind_total {

@@ -1,6 +1,6 @@
 /* The reasons why two recordings cannot settle whether something has grown. */
-#include "perfdata/ending.h"
-#include "perfdata/features.h"
+#include "perfdata/features/ending.h"
+#include "perfdata/features/features.h"
 #include "views/difference.h"
 
 #include <signal.h>

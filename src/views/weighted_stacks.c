@@ -1,6 +1,6 @@
 #include "views/weighted_stacks.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 struct frame_tree {
     const struct code_table *code;

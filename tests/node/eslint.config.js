@@ -5,7 +5,7 @@ export default [
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   {
     // These are joined into one script. tsc sees them together, and finds what is not defined.
-    files: ["src/render/page/*.js"],
+    files: ["src/render/flame/page/*.js"],
     languageOptions: { sourceType: "script" },
     rules: {
       "no-undef": "off",

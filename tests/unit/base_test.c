@@ -1,9 +1,9 @@
+#include "base/containers/sort.h"
+#include "base/containers/string_table.h"
 #include "base/cursor.h"
-#include "base/escape.h"
-#include "base/file.h"
-#include "base/parallel.h"
-#include "base/sort.h"
-#include "base/string_table.h"
+#include "base/io/escape.h"
+#include "base/io/file.h"
+#include "base/threads/parallel.h"
 #include "support/test.h"
 
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
-#include "base/parallel.h"
-#include "commands/sudden_end.h"
+#include "base/threads/parallel.h"
+#include "commands/process/sudden_end.h"
 #include "support/test.h"
-#include "symbols/layout.h"
+#include "symbols/elf/layout.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "support/test.h"
-#include "symbols/disassembly.h"
-#include "symbols/elf_file.h"
+#include "symbols/code/disassembly.h"
+#include "symbols/elf/elf_file.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The errors of a row's metrics, against simulated sampling whose truth is known. */
-#include "events/parser.h"
+#include "events/syntax/parser.h"
 #include "support/sampling.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 #include "events/hybrid.h"
 #include "events/names.h"
-#include "events/parser.h"
+#include "events/syntax/parser.h"
 #include "support/test.h"
 
 #include <linux/hw_breakpoint.h>

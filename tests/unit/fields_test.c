@@ -1,5 +1,5 @@
 /* Text from a recording stays text in each output format. */
-#include "base/escape.h"
+#include "base/io/escape.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "support/test.h"

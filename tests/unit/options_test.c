@@ -1,5 +1,5 @@
 #include "base/name_list.h"
-#include "commands/options.h"
+#include "commands/options/options.h"
 #include "support/test.h"
 
 struct shared {

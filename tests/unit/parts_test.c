@@ -1,6 +1,6 @@
 /* A recording that is surveyed and built in parts, on several threads, gives what was put into it. */
-#include "base/parallel.h"
 #include "base/text.h"
+#include "base/threads/parallel.h"
 #include "profile/build/parts.h"
 #include "support/recordings.h"
 #include "support/samples.h"

@@ -1,5 +1,5 @@
 #include "../fuzz/targets.h"
-#include "base/file.h"
+#include "base/io/file.h"
 #include "capture/backlog.h"
 #include "replay/replay.h"
 #include "replay/stack.h"

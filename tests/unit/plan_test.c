@@ -1,8 +1,8 @@
 /* The planner against a made-up CPU: text in, groups as text out. The linker sends its questions to the
  * kernel here. */
-#include "base/output.h"
+#include "base/io/output.h"
 #include "capture/plan.h"
-#include "events/parser.h"
+#include "events/syntax/parser.h"
 #include "support/test.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* What a builder and a finished profile promise: several consumers of one pass, snapshots that stay as they
  * are, merging, and answers from any thread. */
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "profile/build/builder.h"
 #include "profile/build/parts.h"
-#include "render/export.h"
+#include "render/export/export.h"
 #include "support/samples.h"
 #include "support/test.h"
 #include "views/table.h"

@@ -1,6 +1,6 @@
 #include "base/statistics.h"
-#include "events/parser.h"
-#include "events/together.h"
+#include "events/metrics/together.h"
+#include "events/syntax/parser.h"
 #include "support/test.h"
 
 #include <math.h>

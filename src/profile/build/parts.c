@@ -3,7 +3,7 @@
  */
 #include "profile/build/parts.h"
 
-#include "base/parallel.h"
+#include "base/threads/parallel.h"
 #include "profile/build/builder.h"
 
 struct part {

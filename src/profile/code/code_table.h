@@ -3,7 +3,7 @@
  * locations and their binaries. */
 #pragma once
 
-#include "base/string_table.h"
+#include "base/containers/string_table.h"
 #include "profile/code/locations.h"
 #include "unwind/unwinder.h"
 

@@ -1,7 +1,7 @@
 #include "profile/code/symbolizer.h"
 
-#include "base/output.h"
-#include "base/parallel.h"
+#include "base/io/output.h"
+#include "base/threads/parallel.h"
 #include "replay/marker.h"
 #include "replay/stack_health.h"
 #include "symbols/demangle.h"

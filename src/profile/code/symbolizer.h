@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/code/code_table.h"
-#include "symbols/source.h"
+#include "symbols/source/source.h"
 
 struct symbolizer {
     struct code_table code;

@@ -1,7 +1,7 @@
 /* Copies of the samples that a stage holds back for one thread. Zero holds none. */
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "replay/stages/stage.h"
 
 struct held_samples {

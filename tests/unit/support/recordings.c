@@ -1,6 +1,6 @@
 #include "support/recordings.h"
 
-#include "events/parser.h"
+#include "events/syntax/parser.h"
 #include "support/test.h"
 
 void made_up_schema(struct schema *schema, u64 fields)

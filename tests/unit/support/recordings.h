@@ -1,7 +1,7 @@
 /* Recordings made by construction, and reading any bytes as far as every command would. */
 #pragma once
 
-#include "perfdata/writer.h"
+#include "perfdata/write/writer.h"
 
 /* One group of cpu-clock and page-faults, with the ids 1 and 2, and these fields in its samples. */
 void made_up_schema(struct schema *schema, u64 fields);

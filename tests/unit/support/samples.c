@@ -1,9 +1,9 @@
 #include "support/samples.h"
 
-#include "base/file.h"
-#include "base/string_table.h"
-#include "commands/help.h"
-#include "events/parser.h"
+#include "base/containers/string_table.h"
+#include "base/io/file.h"
+#include "commands/help/help.h"
+#include "events/syntax/parser.h"
 #include "support/recordings.h"
 #include "support/test.h"
 

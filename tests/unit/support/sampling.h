@@ -1,7 +1,7 @@
 /* Simulated sampling, whose truth is known. */
 #pragma once
 
-#include "events/together.h"
+#include "events/metrics/together.h"
 
 /* Samples so many events, each with a chance of one in `period`. With `varies`, half have four times that
  * period. */

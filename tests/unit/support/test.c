@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "base/text.h"
 
 #include <ftw.h>

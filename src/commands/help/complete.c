@@ -1,0 +1,121 @@
+#include "base/io/escape.h"
+#include "capture/catalogue.h"
+#include "commands/help/help.h"
+#include "events/metrics/metrics.h"
+#include "profile/dimension.h"
+#include "render/export/export.h"
+
+static void add_events(struct text_list *names, const char *start)
+{
+    AUTO_FREE char *pattern = text_format("%s*", start);
+    SCOPED(catalogue) catalogue;
+    catalogue_init(&catalogue, (char *[]){pattern, NULL}, NULL);
+    FOR_EACH (entry, &catalogue) {
+        if (entry->kind != KIND_METRIC)
+            text_list_add(names, entry->name);
+        if (entry->kind != KIND_METRIC && entry->alias)
+            text_list_add(names, entry->alias);
+    }
+}
+
+/* What an option's value can be is told by its choices, or by the name that its help gives it. */
+static void add_values(struct text_list *names, const struct option *option, const char *start)
+{
+    const char *kind = option->value_name;
+    for (const char *const *choice = option->choices; choice && *choice; choice++)
+        text_list_add(names, *choice);
+    if (text_after(kind, "EVENT"))
+        add_events(names, start);
+    if (text_equal(kind, "KEYS"))
+        dimension_list_names(names);
+    for (const struct builtin_metric *metric = builtin_metrics;
+         metric->name && (text_equal(kind, "KEYS") || text_equal(kind, "METRIC")); metric++)
+        text_list_add(names, metric->name);
+    for (const struct export_format *format = export_formats;
+         format->name && text_equal(kind, "FORMAT") && !option->choices; format++)
+        text_list_add(names, format->name);
+    if (text_equal(kind, "METHOD"))
+        text_list_split(names, "fp dwarf", " ");
+}
+
+static void add_spellings(struct text_list *spellings, const struct option *option, bool with_letter)
+{
+    SCOPED(text_list) names = {0};
+    text_list_split(&names, option->name ? option->name : "", "|");
+    FOR_EACH (name, &names)
+        vector_push(spellings, text_format("--%s", *name));
+    if (with_letter && option->letter)
+        vector_push(spellings, text_format("-%c", option->letter));
+}
+
+/* The words of commands that may follow `first`, which is NULL at the start. */
+static void add_commands(struct text_list *names, const char *first)
+{
+    for (const struct command *const *each = commands; *each; each++) {
+        const char *name = (*each)->name, *rest = first ? text_after(name, first) : NULL;
+        if (first ? rest && *rest == ' ' : !strchr(name, ' '))
+            text_list_add(names, first ? rest + 1 : name);
+    }
+}
+
+/* Returns how much of the last word stays as it is. */
+static size_t add_candidates(struct text_list *names, char **words, size_t count)
+{
+    const char *word = words[count - 1];
+    const struct command *command;
+    if (count <= 2)
+        add_commands(names, count == 1 || text_equal(words[0], "help") ? NULL : words[0]);
+    if (count == 1 || text_is_among("--", (const char *const *)words, count - 1) ||
+        !succeeded(command_find(&(char **){words}, &command)))
+        return 0;
+    bool is_attached = text_after(word, "--") && strchr(word, '=');
+    AUTO_FREE char *spelling =
+        is_attached ? memory_copy(word, strcspn(word, "=")) : text_copy(words[count - 2]);
+    size_t kept = strlen(word);
+    while (kept && !strchr(",{='\"", word[kept - 1]))
+        kept--;
+    SCOPED(option_list) options;
+    option_list_init(&options, command->options);
+    FOR_EACH (option, &options) {
+        SCOPED(text_list) spellings = {0};
+        add_spellings(&spellings, option, true);
+        if (*word == '-' && !is_attached)
+            add_spellings(names, option, false);
+        else if (option->value_name && text_list_contains(&spellings, spelling))
+            add_values(names, option, word + kept);
+    }
+    return kept;
+}
+
+static struct error *run_complete(void *settings, struct invocation *invocation)
+{
+    const struct operands *words = &invocation->operands;
+    if (!words->count)
+        return error_new("give the words after 'cohort', up to the one to complete");
+    const char *word = *vector_last(words);
+    SCOPED(text_list) names = {0};
+    size_t kept = add_candidates(&names, words->items, words->count);
+    text_list_sort(&names);
+    SCOPED(output) output;
+    output_init(&output, STDOUT_FILENO, "standard output");
+    FOR_EACH (name, &names) {
+        if (!text_after(*name, word + kept))
+            continue;
+        output_bytes(&output, word, kept);
+        output_escaped(&output, *name);
+        output_char(&output, '\n');
+    }
+    return output_finish(&output);
+}
+
+const struct command complete_command = {
+    .name = "complete",
+    .summary = "Complete a command line, for a shell",
+    .usage = "-- WORD...",
+    .description = "Prints what the last word could become: commands, options, events, metrics and sort "
+                   "keys. The completions for bash and zsh ask it, and offer files where it prints nothing.",
+    .examples = "# The events that start with page\n"
+                "cohort complete -- stat -e page",
+    .operands = OPERANDS_WORDS,
+    .run = run_complete,
+};

@@ -1,0 +1,37 @@
+/* How code is shown: the options that annotate shares with the terminal interface of report and top. */
+#pragma once
+
+#include "commands/options/options.h"
+#include "commands/options/view.h"
+#include "tui/browser.h"
+
+struct code_settings {
+    enum syntax syntax;
+    bool source;
+    enum { LOCAL_PERIOD, GLOBAL_PERIOD, LOCAL_HITS, GLOBAL_HITS } percent_type;
+    struct source_texts texts; /* the command's settings_deinit frees them */
+    bool stdio, tui;
+};
+
+#define CODE_DEFAULTS  \
+    {                  \
+        .source = true \
+    }
+
+/* Both describe a struct code_settings. The second is -M, which a command that measures has for --metric. */
+extern const struct option code_options[], syntax_options[];
+
+/* Describes a struct source_texts. code_options takes it in. */
+extern const struct option source_options[];
+
+/* Whether to use the terminal interface. `needs_text` says that some other option asks for output. */
+MUST_CHECK struct error *code_settings_choose_tui(const struct code_settings *settings, bool needs_text,
+                                                  bool *uses_tui);
+
+/* The browser's settings for a view. `recording` may be NULL. */
+struct browser_settings code_settings_for_view(struct code_settings *settings, const struct view *view,
+                                               const struct recording *recording, const struct notes *notes);
+
+/* For annotating with the sources of a recording, which is NULL for a live profile. */
+struct annotation_settings source_annotation_settings(struct source_texts *texts,
+                                                      const struct recording *recording);

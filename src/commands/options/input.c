@@ -1,0 +1,217 @@
+#include "commands/options/input.h"
+
+#include "base/io/file.h"
+#include "base/name_list.h"
+#include "commands/options/target.h"
+#include "commands/process/messages.h"
+#include "commands/process/standard_input.h"
+#include "perfdata/stat/stat_file.h"
+#include "profile/build/parts.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+const struct option force_options[] = {
+    OPTION('f', "force", NULL, struct input_settings, force,
+           "Read a recording that belongs to another user. cohort always does, as it trusts no recording"),
+    OPTION_END,
+};
+
+const struct option input_options[] = {
+    OPTION('i', "input", "FILE", struct input_settings, path,
+           "The recording to read, or - for standard input (default: a recording that is piped in, or else "
+           "perf.data)"),
+    {.table = force_options},
+    OPTION_END,
+};
+
+/* As in perf, file://PATH gives one name on each line. */
+struct error *option_add_names(const struct option *option, void *field, const char *value)
+{
+    struct text_list *names = field;
+    size_t before = names->count;
+    AUTO_FREE char *text = NULL;
+    if (text_after(value, "file://")) {
+        TRY(file_read(text_after(value, "file://"), &text, NULL));
+        text_list_split(names, text_without_mark(text), "\r\n");
+    } else {
+        name_list_split(names, value);
+    }
+    return names->count == before ? error_new("the list is empty") : NULL;
+}
+
+const struct option name_filter_options[] = {
+    OPTION_HEADING("Which samples"),
+    OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.of[DIMENSION_COMM].texts,
+                "Only threads with these names; file://PATH reads them from a file", .set = option_add_names),
+    OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.of[DIMENSION_DSO].texts,
+                "Only samples in these binaries", .set = option_add_names),
+    OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.of[DIMENSION_SYMBOL].texts,
+                "Only samples in these functions", .set = option_add_names),
+    OPTION_END,
+};
+
+const struct option filter_options[] = {
+    {.table = name_filter_options},
+    OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.of[DIMENSION_PID].numbers,
+                "Only these processes", .set = option_add_ids),
+    OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.of[DIMENSION_TID].numbers,
+                "Only these threads", .set = option_add_ids),
+    OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.of[DIMENSION_CPU].numbers,
+                "Only these CPUs, such as 0,2-5", .set = option_add_cpus),
+    OPTION(0, "time", "RANGES", struct input_settings, time,
+           "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
+    OPTION_END,
+};
+
+const struct option symbol_file_options[] = {
+    OPTION_HEADING("Symbols"),
+    OPTION(0, "symfs", "FOLDER", struct input_settings, symbols.symfs, "Look for binaries under this folder"),
+    OPTION('k', "vmlinux", "FILE", struct input_settings, symbols.vmlinux,
+           "Take the kernel's symbols from this ELF file"),
+    OPTION(0, "kallsyms", "FILE", struct input_settings, symbols.kallsyms,
+           "Take the kernel's symbols from this copy of /proc/kallsyms"),
+    OPTION_END,
+};
+
+const struct option naming_options[] = {
+    {.table = symbol_file_options},
+    OPTION(0, "demangle", NULL, struct input_settings, naming.demangles,
+           "Demangle C++ and Rust names (default; --no-demangle does not)"),
+    OPTION_END,
+};
+
+const struct option symbol_options[] = {
+    {.table = naming_options},
+    OPTION(0, "inline", NULL, struct input_settings, naming.with_inlines,
+           "Show inlined calls in stacks (default; --no-inline does not)"),
+    OPTION_END,
+};
+
+void input_settings_deinit(void *settings)
+{
+    filter_request_deinit(&((struct input_settings *)settings)->filter);
+}
+
+static struct error *check_readable(const char *option, const char *path)
+{
+    return path && access(path, R_OK) < 0 ? error_from_errno(errno, "%s: cannot read %s", option, path)
+                                          : NULL;
+}
+
+struct error *input_focus(const struct input *input, struct input_settings *settings)
+{
+    const struct recording *recording = input->recording;
+    settings->filter.times.count = 0;
+    u64 fields = schema_sample_fields(&recording->schema);
+    if (settings->filter.of[DIMENSION_CPU].numbers.count && !(fields & PERF_SAMPLE_CPU))
+        return error_hint(error_new("--cpu: the samples in %s do not say their CPU", recording->name),
+                          "Record with --sample-cpu.");
+    if (settings->time && !(fields & PERF_SAMPLE_TIME))
+        return error_new("--time: the samples in %s have no times", recording->name);
+    if (settings->time)
+        TRY(error_wrap(time_ranges_parse(&settings->filter.times, settings->time,
+                                         (struct time_range){recording->first_time, recording->last_time}),
+                       "--time %s", settings->time));
+    return NULL;
+}
+
+static void show_progress(void *progress, u64 done, u64 total)
+{
+    progress_update(progress, done, total);
+}
+
+static void show_download(const char *name, u64 done, u64 total)
+{
+    struct progress bar = {.label = "Fetching from debuginfod",
+                           .next_time = isatty(STDERR_FILENO) ? 1 : UINT64_MAX};
+    progress_update(&bar, done, total);
+    if (done < total)
+        return;
+    progress_deinit(&bar);
+    show_status("fetched a file for %s from debuginfod", name);
+}
+
+static const char *default_path(void)
+{
+    enum standard_input found = standard_input_examine();
+    /* Not among the notes, which are about the recording and go into JSON and pages. */
+    if (found == STANDARD_INPUT_EMPTY_PIPE)
+        show_status("reading perf.data, as no recording has come on standard input; -i - waits for one");
+    return found == STANDARD_INPUT_RECORDING ? "-" : "perf.data";
+}
+
+struct error *input_open(struct input *input, struct input_settings *settings, struct notes *notes)
+{
+    TRY(check_readable("--symfs", settings->symbols.symfs));
+    TRY(check_readable("--vmlinux", settings->symbols.vmlinux));
+    TRY(check_readable("--kallsyms", settings->symbols.kallsyms));
+    const char *path = settings->path ? settings->path : default_path();
+    input->is_standard_input = text_equal(path, "-");
+    input->progress.label = "Reading";
+    struct error *error =
+        recording_open(path, (struct watcher){&input->progress, show_progress}, notes, &input->recording);
+    progress_deinit(&input->progress);
+    TRY(error);
+    TRY(input_focus(input, settings));
+    input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
+    input->naming = settings->naming;
+    settings->symbols.on_download = show_download;
+    input->binaries = binary_set_create(&settings->symbols, input->recording);
+    return NULL;
+}
+
+void input_deinit(struct input *input)
+{
+    binary_set_cleanup(&input->binaries);
+    recording_cleanup(&input->recording);
+}
+
+struct error *input_check_output(const struct input *input, const char *path)
+{
+    struct stat from;
+    struct stat to;
+    if (!path || text_equal(path, "-") || stat(path, &to) != 0)
+        return NULL;
+    int result = input->is_standard_input ? fstat(STDIN_FILENO, &from) : stat(input->recording->name, &from);
+    if (result == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+        return error_new("%s is the recording itself, so it is not written over", path);
+    return NULL;
+}
+
+struct error *input_open_output(const struct input *input, const char *path, struct output *output)
+{
+    TRY(input_check_output(input, path));
+    return output_open(output, path, OUTPUT_REPLACE);
+}
+
+struct watcher input_watch_samples(struct input *input)
+{
+    input->progress.label = "Going through samples";
+    return (struct watcher){&input->progress, show_progress};
+}
+
+struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes,
+                                  struct profile **profile)
+{
+    const struct recording *recording = input->recording;
+    if (recording_is_of_counts(recording))
+        return error_hint(error_new("%s holds counts, not samples", recording->name),
+                          "Read it with 'cohort stat report'.");
+    settings.filter = input->filter;
+    settings.demangles = input->naming.demangles;
+    settings.shows_inlined_calls = input->naming.with_inlines;
+    AUTO(profile) built = NULL;
+    struct error *error =
+        profile_build(recording, input->binaries, &settings, input_watch_samples(input), &built);
+    progress_deinit(&input->progress);
+    TRY(error);
+    profile_explain(built, notes);
+    if (!profile_entries(built)->count)
+        notes_add(notes,
+                  profile_sample_counts(built)->samples ? "No sample of %s passes the filters."
+                                                        : "%s has no samples.",
+                  recording->name);
+    *profile = TAKE(built);
+    return NULL;
+}

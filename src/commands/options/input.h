@@ -1,0 +1,61 @@
+/* What every command that reads a recording shares: -i, the options that choose samples and find symbols, and
+ * opening it all. */
+#pragma once
+
+#include "commands/options/options.h"
+#include "commands/process/progress.h"
+#include "profile/filter.h"
+#include "profile/profile.h"
+
+struct input_settings {
+    const char *path; /* NULL for a recording on standard input, or else perf.data */
+    bool force;
+    struct symbol_settings symbols;
+    struct naming naming;
+    struct filter_request filter;
+    const char *time;
+};
+
+#define INPUT_DEFAULTS                                       \
+    {                                                        \
+        .naming = {.demangles = true, .with_inlines = true } \
+    }
+
+/* All describe a struct input_settings. A command with filters has input_settings_deinit as its
+ * settings_deinit, or calls it; so the struct comes first in its settings. */
+extern const struct option input_options[], filter_options[], symbol_options[];
+
+/* Parts of those three, for commands that have no use for the rest. */
+extern const struct option force_options[], name_filter_options[], naming_options[], symbol_file_options[];
+void input_settings_deinit(void *settings);
+
+/* Adds to a struct text_list. */
+option_setter option_add_names;
+
+struct input {
+    struct recording *recording;
+    struct binary_set *binaries;
+    struct naming naming;                /* that the user allows */
+    const struct filter_request *filter; /* NULL if it lets everything through */
+    struct progress progress;
+    bool is_standard_input;
+};
+
+MUST_CHECK struct error *input_open(struct input *input, struct input_settings *settings,
+                                    struct notes *notes);
+void input_deinit(struct input *input);
+
+/* Works out the filter's ranges of time for this recording again, where several share the settings. */
+MUST_CHECK struct error *input_focus(const struct input *input, struct input_settings *settings);
+
+/* Opens a file, or standard output for NULL, to write to. Refuses the recording itself. */
+MUST_CHECK struct error *input_open_output(const struct input *input, const char *path,
+                                           struct output *output);
+MUST_CHECK struct error *input_check_output(const struct input *input, const char *path);
+
+/* Starts a progress bar, which progress_deinit ends. */
+struct watcher input_watch_samples(struct input *input);
+
+/* Builds the profile of the samples that pass the filters, and notes what it could not see. */
+MUST_CHECK struct error *input_build_profile(struct input *input, struct profile_settings settings,
+                                             struct notes *notes, struct profile **profile);

@@ -1,0 +1,294 @@
+#include "commands/options/options.h"
+
+#include "base/io/output.h"
+
+#include <strings.h>
+
+const char *const text_or_json[] = {"text", "json", NULL};
+
+static bool is_negative(const char *name)
+{
+    return name && text_after(name, "no-");
+}
+
+struct error *option_set_flag(const struct option *option, void *field, const char *value)
+{
+    *(bool *)field = !is_negative(option->name);
+    return NULL;
+}
+
+struct error *option_set_text(const struct option *option, void *field, const char *value)
+{
+    *(const char **)field = value;
+    return NULL;
+}
+
+struct error *option_set_u32(const struct option *option, void *field, const char *value)
+{
+    u64 number;
+    TRY(text_to_u64(value, &number));
+    if (number > INT32_MAX)
+        return error_new("'%s' is too large", value);
+    *(u32 *)field = (u32)number;
+    return NULL;
+}
+
+struct error *option_set_u64(const struct option *option, void *field, const char *value)
+{
+    return text_to_u64(value, field);
+}
+
+struct error *option_set_double(const struct option *option, void *field, const char *value)
+{
+    return text_to_double(value, field);
+}
+
+struct error *option_add_texts(const struct option *option, void *field, const char *value)
+{
+    struct text_list *list = field;
+    size_t before = list->count;
+    text_list_split(list, value, ",");
+    return list->count == before ? error_new("the list is empty") : NULL;
+}
+
+struct error *option_set_choice(const struct option *option, void *field, const char *value)
+{
+    SCOPED(text_list) known = {0};
+    for (unsigned i = 0; option->choices[i]; i++) {
+        if (strcasecmp(value, option->choices[i]) == 0) {
+            *(unsigned *)field = i;
+            return NULL;
+        }
+        text_list_add(&known, option->choices[i]);
+    }
+    AUTO_FREE char *choices = text_list_join(&known, ", ");
+    return error_new("'%s' is not one of %s", value, choices);
+}
+
+struct error *option_count_uses(const struct option *option, void *field, const char *value)
+{
+    ++*(u32 *)field;
+    return NULL;
+}
+
+struct error *option_set_seconds(const struct option *option, void *field, const char *value)
+{
+    return text_to_duration(value, NS_PER_SECOND, field);
+}
+
+struct error *option_set_milliseconds(const struct option *option, void *field, const char *value)
+{
+    return text_to_duration(value, NS_PER_MS, field);
+}
+
+char *option_label(const struct option *option)
+{
+    SCOPED(output) label = {0};
+    SCOPED(text_list) names = {0};
+    text_list_split(&names, option->name ? option->name : "", "|");
+    if (option->letter)
+        output_format(&label, "-%c", option->letter);
+    FOR_EACH (name, &names)
+        output_format(&label, "%s--%s", label.size ? ", " : "", *name);
+    if (option->value_name)
+        output_format(&label, option->claims ? " [%s]" : " %s", option->value_name);
+    return output_take(&label);
+}
+
+/* Where two tables that a command takes in want one spelling, the first has it. */
+static void add_row(struct option_list *list, struct option row)
+{
+    FOR_EACH (earlier, list) {
+        if (row.name && earlier->name && text_equal(row.name, earlier->name))
+            return;
+        if (row.letter == earlier->letter)
+            row.letter = 0;
+    }
+    vector_push(list, row);
+}
+
+static void add_rows(struct option_list *list, const struct option *table, size_t offset)
+{
+    for (const struct option *row = table; row && (row->help || row->table); row++) {
+        struct option own = *row;
+        own.offset += offset;
+        if (own.table)
+            add_rows(list, own.table, own.offset);
+        else
+            add_row(list, own);
+    }
+}
+
+void option_list_init(struct option_list *list, const struct option *table)
+{
+    *list = (struct option_list){0};
+    add_rows(list, table, 0);
+}
+
+void option_list_deinit(struct option_list *list)
+{
+    vector_deinit(list);
+}
+
+void operands_deinit(struct operands *operands)
+{
+    vector_deinit(operands);
+    option_list_deinit(&operands->given);
+}
+
+struct error *options_refuse(const struct operands *operands, const struct option *table, const char *where)
+{
+    SCOPED(option_list) refused;
+    option_list_init(&refused, table);
+    FOR_EACH (given, &operands->given) {
+        AUTO_FREE char *label = option_label(&(struct option){given->letter, given->name, .help = NULL});
+        FOR_EACH (option, &refused)
+            if (option->help == given->help)
+                return error_new("%s has no effect %s", label, where);
+    }
+    return NULL;
+}
+
+void options_release(const struct option *table, void *settings)
+{
+    SCOPED(option_list) options;
+    option_list_init(&options, table);
+    FOR_EACH (option, &options)
+        if (option->set == option_add_texts)
+            text_list_deinit((void *)((char *)settings + option->offset));
+}
+
+struct parser {
+    struct option_list options;
+    char **words; /* those not yet taken */
+    char *settings;
+    struct option_list *given;
+    bool wants_help;
+};
+
+static void parser_deinit(struct parser *parser)
+{
+    option_list_deinit(&parser->options);
+}
+
+static const struct option *find_name(const struct parser *parser, const char *name)
+{
+    FOR_EACH (option, &parser->options) {
+        SCOPED(text_list) spellings = {0};
+        text_list_split(&spellings, option->name ? option->name : "", "|");
+        if (text_list_contains(&spellings, name))
+            return option;
+    }
+    return NULL;
+}
+
+static const struct option *find_letter(const struct parser *parser, char letter)
+{
+    FOR_EACH (option, &parser->options)
+        if (option->letter == letter)
+            return option;
+    return NULL;
+}
+
+/* `attached` is the value that came in the option's own word, or NULL. */
+static struct error *apply(struct parser *parser, const struct option *option, const char *spelling,
+                           const char *attached)
+{
+    const char *value = attached, *next = *parser->words;
+    if (!option->value_name && value)
+        return error_new("%s takes no value", spelling);
+    if (option->value_name && !value && next && (!option->claims || option->claims(next)))
+        value = *parser->words++;
+    if (option->value_name && !value && !option->claims)
+        return error_new("%s needs a value: %s %s", spelling, spelling, option->value_name);
+    vector_push(parser->given, *option);
+    return error_wrap(option->set(option, parser->settings + option->offset, value), "%s", spelling);
+}
+
+static struct error *refuse_name(const struct parser *parser, const char *spelling)
+{
+    SCOPED(text_list) known = {0};
+    FOR_EACH (option, &parser->options)
+        if (option->name)
+            vector_push(&known, text_format("--%.*s", (int)strcspn(option->name, "|"), option->name));
+    return error_suggest(error_new("there is no option %s", spelling), spelling, &known);
+}
+
+static struct error *parse_long(struct parser *parser, const char *word)
+{
+    const char *equals = strchr(word, '=');
+    AUTO_FREE char *spelling = memory_copy(word, strcspn(word, "="));
+    const char *name = spelling + strlen("--");
+
+    const struct option *option = find_name(parser, name);
+    if (option)
+        return apply(parser, option, spelling, equals ? equals + 1 : NULL);
+
+    AUTO_FREE char *opposite =
+        is_negative(name) ? text_copy(name + strlen("no-")) : text_format("no-%s", name);
+    option = find_name(parser, opposite);
+    if (option && option->set == option_set_flag) {
+        struct option negated = *option;
+        negated.name = is_negative(option->name) ? NULL : "no-";
+        return apply(parser, &negated, spelling, equals ? equals + 1 : NULL);
+    }
+    parser->wants_help = text_equal(name, "help");
+    return parser->wants_help ? NULL : refuse_name(parser, spelling);
+}
+
+static struct error *refuse_letter(const struct parser *parser, char letter)
+{
+    struct error *error = error_new("there is no option -%c", letter);
+    FOR_EACH (option, &parser->options)
+        if (option->name && !option->letter && option->name[0] == letter && !is_negative(option->name))
+            return error_hint(error, "Did you mean --%.*s?", (int)strcspn(option->name, "|"), option->name);
+    return error;
+}
+
+/* An optional value may follow an equals sign, as in -z=3. A required one may itself be that sign, as in -x=.
+ */
+static const char *value_after_letter(const struct option *option, const char *rest)
+{
+    if (option->claims && *rest == '=')
+        return rest + 1;
+    return *rest ? rest : NULL;
+}
+
+static struct error *parse_letters(struct parser *parser, const char *word)
+{
+    for (const char *letter = word + 1; *letter; letter++) {
+        const char spelling[] = {'-', *letter, '\0'};
+        const struct option *option = find_letter(parser, *letter);
+        if (!option) {
+            parser->wants_help = *letter == 'h';
+            return parser->wants_help ? NULL : refuse_letter(parser, *letter);
+        }
+        if (option->value_name)
+            return apply(parser, option, spelling, value_after_letter(option, letter + 1));
+        TRY(apply(parser, option, spelling, NULL));
+    }
+    return NULL;
+}
+
+struct error *options_parse(const struct option *table, char **words, bool stop_at_operand, void *settings,
+                            struct operands *operands)
+{
+    SCOPED(parser) parser = {.words = words, .settings = settings, .given = &operands->given};
+    option_list_init(&parser.options, table);
+
+    for (bool ended = false; *parser.words && !parser.wants_help;) {
+        char *word = *parser.words++;
+        if (ended || word[0] != '-' || !word[1]) {
+            vector_push(operands, word);
+            ended |= stop_at_operand;
+        } else if (text_equal(word, "--")) {
+            ended = true;
+        } else {
+            TRY(word[1] == '-' ? parse_long(&parser, word) : parse_letters(&parser, word));
+        }
+    }
+    vector_push(operands, NULL);
+    operands->count--;
+    operands->wants_help = parser.wants_help;
+    return NULL;
+}

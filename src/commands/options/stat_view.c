@@ -1,0 +1,162 @@
+#include "commands/options/stat_view.h"
+
+#include "base/io/destination.h"
+#include "base/io/escape.h"
+
+#include <errno.h>
+#include <time.h>
+
+static struct error *set_aggregation(const struct option *option, void *field, const char *value)
+{
+    static const char *const names[] = {
+        [AGGREGATE_BY_CPU] = "no-aggr",       [AGGREGATE_ALL] = "aggr",
+        [AGGREGATE_BY_SOCKET] = "per-socket", [AGGREGATE_BY_DIE] = "per-die",
+        [AGGREGATE_BY_CORE] = "per-core",     [AGGREGATE_BY_THREAD] = "per-thread"};
+    struct stat_view_settings *settings = field;
+    enum aggregation chosen = 0;
+    while (!text_equal(option->name, names[chosen]))
+        chosen++;
+    if (settings->has_aggregation && settings->aggregation != chosen)
+        return error_new("it cannot go with --%s", names[settings->aggregation]);
+    settings->has_aggregation = true;
+    settings->aggregation = chosen;
+    return NULL;
+}
+
+#define AGGREGATION_OPTION(letter, name, help) \
+    OPTION_WITH(letter, name, NULL, struct stat_view_settings, has_aggregation, help, .set = set_aggregation)
+
+const struct option stat_view_options[] = {
+    OPTION_HEADING("Rows"),
+    AGGREGATION_OPTION('A', "no-aggr", "Show each CPU"),
+    AGGREGATION_OPTION(0, "per-core", "Show each core"),
+    AGGREGATION_OPTION(0, "per-die", "Show each die"),
+    AGGREGATION_OPTION(0, "per-socket", "Show each socket"),
+    AGGREGATION_OPTION(0, "per-thread",
+                       "Show each thread that ran at the start, together with those that it starts"),
+    AGGREGATION_OPTION(0, "aggr", "Add everything up (default, unless a stat file says otherwise)"),
+
+    OPTION_HEADING("Output"),
+    OPTION_CHOICE(0, "format", "FORMAT", struct stat_view_settings, format, text_or_json, "text or json"),
+    OPTION('x', "field-separator", "SEPARATOR", struct stat_view_settings, separator,
+           "Print perf's separated values"),
+    OPTION('j', "json-output|json", NULL, struct stat_view_settings, json_lines, "Print perf's JSON lines"),
+    OPTION(0, "csv", NULL, struct stat_view_settings, simpleperf_csv, "Print simpleperf's separated values"),
+    OPTION(0, "metric-only", NULL, struct stat_view_settings, metrics_only,
+           "Print the metrics without the counts"),
+    OPTION(0, "no-scale", NULL, struct stat_view_settings, scales,
+           "Print counts as they were read, even if their events were rotated"),
+    OPTION('B', "big-num", NULL, struct stat_view_settings, big_numbers,
+           "Put commas between thousands (default; --no-big-num does not)"),
+    OPTION_WITH('v', "verbose", NULL, struct stat_view_settings, verbosity,
+                "Also print count, enabled, running and id for each thread and CPU; with -r, of the last run",
+                .set = option_count_uses),
+    OPTION('q', "quiet", NULL, struct stat_view_settings, quiet, "Print no counts"),
+    OPTION(0, "log-fd", "FD", struct stat_view_settings, log_fd,
+           "Print to this descriptor instead of standard error"),
+    OPTION_END,
+};
+
+const struct option stat_output_options[] = {
+    OPTION('o', "output", "FILE", struct stat_view_settings, path,
+           "Print to this file instead of standard error; - is standard output"),
+    OPTION(0, "append", NULL, struct stat_view_settings, append, "Add to that file"),
+    OPTION_END,
+};
+
+static struct error *choose_style(const struct stat_view_settings *settings, struct stat_style *style)
+{
+    *style = (struct stat_style){settings->format, settings->separator, settings->metrics_only,
+                                 settings->verbosity > 0, !settings->big_numbers};
+    if ((settings->format == STAT_JSON) + (settings->separator != NULL) + settings->json_lines +
+            settings->simpleperf_csv >
+        1)
+        return error_new("choose one of -x, -j, --csv and --format json");
+    if (settings->separator && !*settings->separator)
+        return error_new("-x needs a separator, such as -x,");
+    if (settings->path && settings->log_fd != STDERR_FILENO)
+        return error_new("choose one of -o and --log-fd");
+    if (settings->append && !settings->path)
+        return error_new("--append needs -o FILE");
+    if (settings->separator && text_equal(settings->separator, "\\t"))
+        style->separator = "\t";
+    if (settings->separator || settings->json_lines || settings->simpleperf_csv)
+        style->format = settings->separator    ? STAT_SEPARATED
+                        : settings->json_lines ? STAT_JSON_LINES
+                                               : STAT_SIMPLEPERF;
+    return NULL;
+}
+
+struct error *stat_view_open(struct stat_view *view)
+{
+    const struct stat_view_settings *settings = view->settings;
+    view->printer.output = &view->output;
+    TRY(choose_style(settings, &view->printer.style));
+    if (!settings->path) {
+        output_init(&view->output, (int)settings->log_fd,
+                    settings->log_fd == STDERR_FILENO ? "standard error" : "to the --log-fd");
+        /* Were it closed, a file of ours might take its number. */
+        return settings->log_fd == STDERR_FILENO
+                   ? NULL
+                   : descriptor_check_writable(view->output.fd, view->output.name);
+    }
+    TRY(output_open(&view->output, settings->path,
+                    settings->append        ? OUTPUT_APPEND
+                    : view->setup->interval ? OUTPUT_TRUNCATE
+                                            : OUTPUT_REPLACE));
+    char date[32];
+    enum stat_format format = view->printer.style.format;
+    if ((format == STAT_TEXT || format == STAT_SEPARATED) && view->output.owns_fd &&
+        ctime_r(&(time_t){time(NULL)}, date))
+        output_format(&view->output, "# started on %s\n", date);
+    return NULL;
+}
+
+void stat_view_deinit(struct stat_view *view)
+{
+    output_deinit(&view->output);
+    reading_deinit(&view->previous);
+}
+
+struct error *stat_view_interval(struct stat_view *view, const struct reading *reading)
+{
+    SCOPED(reading) difference;
+    reading_init_difference(&difference, reading, &view->previous);
+    reading_deinit(&view->previous);
+    reading_init_difference(&view->previous, reading, &(struct reading){0});
+
+    SCOPED(count_table) table;
+    count_table_init(&table, view->setup, view->metrics, &difference, 1);
+    if (!view->settings->quiet)
+        stat_print_interval(&view->printer, &table);
+    return view->output.errnum ? output_finish(&view->output) : NULL;
+}
+
+/* Where the counts go to standard error for a program to read, notes must not get in its way. */
+static void fold_in_notes(struct stat_view *view)
+{
+    struct notes *notes = view->notes;
+    enum stat_format format = view->printer.style.format;
+    if (format == STAT_TEXT || view->output.fd != STDERR_FILENO || view->settings->quiet)
+        return;
+    for (; notes->shown < notes->texts.count; notes->shown++) {
+        if (format == STAT_JSON)
+            continue;
+        output_text(&view->output, "# ");
+        output_escaped(&view->output, notes->texts.items[notes->shown]);
+        output_char(&view->output, '\n');
+    }
+}
+
+struct error *stat_view_finish(struct stat_view *view, const struct reading *runs, size_t count)
+{
+    SCOPED(count_table) table;
+    count_table_init(&table, view->setup, view->metrics, runs, count);
+    count_table_explain(&table, view->printer.style.format == STAT_TEXT, view->notes);
+    if (view->settings->metrics_only && !table.whole.metrics.count)
+        notes_add(view->notes, "These events make no built-in metric. Ask for one with --metric.");
+    if (!view->settings->quiet)
+        stat_print_whole(&view->printer, &table, view->notes);
+    fold_in_notes(view);
+    return output_finish(&view->output);
+}

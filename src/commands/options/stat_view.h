@@ -1,0 +1,46 @@
+/* How counts are shown: the options and the wiring that stat, stat record and stat report share. */
+#pragma once
+
+#include "commands/options/options.h"
+#include "render/stat/stat.h"
+
+struct stat_view_settings {
+    bool has_aggregation;
+    enum aggregation aggregation;
+    enum stat_format format; /* only the first two, from --format */
+    const char *separator;
+    bool json_lines, simpleperf_csv, metrics_only, big_numbers, scales, quiet;
+    u32 verbosity;
+
+    const char *path;
+    u32 log_fd;
+    bool append;
+};
+
+#define STAT_VIEW_DEFAULTS                                                                         \
+    {                                                                                              \
+        .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .log_fd = STDERR_FILENO \
+    }
+
+/* Both describe a struct stat_view_settings. The second is -o, which stat record has another use for. */
+extern const struct option stat_view_options[], stat_output_options[];
+
+/* Borrows what it is given. */
+struct stat_view {
+    const struct stat_view_settings *settings;
+    const struct stat_setup *setup;
+    const struct metric_list *metrics;
+    struct notes *notes;
+    struct output output;
+    struct stat_printer printer;
+    struct reading previous;
+};
+
+/* The caller has set the first four fields. */
+MUST_CHECK struct error *stat_view_open(struct stat_view *view);
+void stat_view_deinit(struct stat_view *view);
+
+MUST_CHECK struct error *stat_view_interval(struct stat_view *view, const struct reading *reading);
+
+/* Shows the runs together, and closes the output. */
+MUST_CHECK struct error *stat_view_finish(struct stat_view *view, const struct reading *runs, size_t count);

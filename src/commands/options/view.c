@@ -1,0 +1,330 @@
+#include "commands/options/view.h"
+
+#include "commands/options/events.h"
+
+#include <strings.h>
+
+static struct error *set_grouping(const struct option *option, void *field, const char *value)
+{
+    *(enum grouping *)field = text_equal(option->name, "group") ? GROUPING_ALL : GROUPING_NONE;
+    return NULL;
+}
+
+static struct error *take_graph_word(struct view_settings *settings, const char *word, bool *has_threshold)
+{
+    static const char *const kinds[] = {"none", "graph", "fractal", "flat", "folded"};
+    struct graph_style *graph = &settings->graph;
+    for (unsigned kind = 0; kind < COUNT_OF(kinds); kind++) {
+        if (text_equal(word, kinds[kind])) {
+            graph->kind = kind;
+            return NULL;
+        }
+    }
+    if (text_equal(word, "caller") || text_equal(word, "callee")) {
+        graph->direction = text_equal(word, "caller") ? FROM_THE_ROOT : TOWARDS_CALLERS;
+        settings->has_order = true;
+    } else if (text_equal(word, "percent") || text_equal(word, "period") || text_equal(word, "count")) {
+        graph->value = text_equal(word, "percent")  ? COLUMN_OVERHEAD
+                       : text_equal(word, "period") ? COLUMN_PERIOD
+                                                    : COLUMN_SAMPLES;
+    } else if (strchr("0123456789.", *word)) {
+        bool is_second = *has_threshold;
+        *has_threshold = true;
+        return is_second ? option_set_u32(NULL, &graph->line_limit, word)
+                         : text_to_double(word, &graph->threshold);
+    } else if (!text_equal(word, "function")) {
+        return error_hint(error_new("cohort has no '%s' for call graphs", word),
+                          "Give any of graph, fractal, flat, folded or none; a threshold and a limit on "
+                          "lines; caller or callee; and percent, period or count.");
+    }
+    return NULL;
+}
+
+static struct error *set_graph(const struct option *option, void *field, const char *value)
+{
+    struct view_settings *settings = field;
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, option->letter == 'G' ? "caller" : value ? value : "", ",");
+    bool has_threshold = false;
+    settings->has_graph = true;
+    FOR_EACH (word, &words)
+        TRY(take_graph_word(settings, *word, &has_threshold));
+    return NULL;
+}
+
+static bool is_no_option(const char *word)
+{
+    return word[0] != '-';
+}
+
+static const char *const percentages[] = {"absolute", "relative", NULL};
+
+const struct option cell_options[] = {
+    OPTION(0, "group-sort-idx", "N", struct view_settings, sort_member,
+           "Sort by member N, counting from 0; a group with no such member sorts by its first"),
+    OPTION('n', "show-nr-samples", NULL, struct view_settings, show_samples, "Show the number of samples"),
+    OPTION(0, "show-total-period", NULL, struct view_settings, show_period, "Show the number of events"),
+    OPTION(0, "no-metrics", NULL, struct view_settings, shows_metrics,
+           "Show no built-in metric that was not asked for"),
+    OPTION(0, "percent-limit", "PERCENT", struct view_settings, percent_limit,
+           "Leave out functions and calls below this share"),
+    OPTION_END,
+};
+
+const struct option view_options[] = {
+    OPTION_HEADING("Rows and columns"),
+    OPTION('s', "sort", "KEYS", struct view_settings, sort,
+           "What makes a row: any of comm, pid, tid, dso, sym, srcline, srcfile, cpu and time; and a metric "
+           "to sort by"),
+    OPTION('F', "fields", "FIELDS", struct view_settings, fields,
+           "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
+    {.table = cell_options},
+    OPTION(0, "children", NULL, struct view_settings, children,
+           "With stacks, also add up all that a row calls (default; --no-children does not)"),
+    OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
+    OPTION_END,
+};
+
+const struct option grouping_options[] = {
+    OPTION_WITH(0, "group", NULL, struct view_settings, grouping,
+                "Put events side by side even if they were not recorded as a group", .set = set_grouping),
+    OPTION_WITH(0, "no-group", NULL, struct view_settings, grouping,
+                "Give each member of a group its own table", .set = set_grouping),
+    METRIC_OPTION(0, struct view_settings, metrics),
+    OPTION_END,
+};
+
+const struct option recorded_view_options[] = {
+    {.table = grouping_options},
+    OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
+                  "With a filter: absolute (default) for shares of all samples, or relative"),
+    OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum,
+                "The step of --sort time (default: 100ms)", .set = option_set_seconds),
+    OPTION('b', "branch-stack", NULL, struct view_settings, branches,
+           "Count the branches in the samples; adds the keys dso_from, dso_to, symbol_from, symbol_to, "
+           "mispredict and cycles"),
+    OPTION_WITH('g', "call-graph", "STYLE", struct view_settings, sort,
+                "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
+                "callee, and percent, period or count",
+                .set = set_graph, .claims = is_no_option),
+    OPTION_WITH('G', "inverted", NULL, struct view_settings, sort, "The same as -g caller", .set = set_graph),
+    OPTION_END,
+};
+
+void view_settings_deinit(struct view_settings *settings)
+{
+    text_list_deinit(&settings->sort);
+    text_list_deinit(&settings->fields);
+    metric_list_deinit(&settings->metrics);
+}
+
+static bool find_number_column(const char *name, enum column_kind *kind)
+{
+    static const char *const names[] = {"overhead_children", "overhead", "sample", "period"};
+    for (*kind = 0; *kind < COUNT_OF(names); ++*kind)
+        if (strcasecmp(name, names[*kind]) == 0)
+            return true;
+    return false;
+}
+
+/* The first word that is not a key says what orders the rows. Keys order them if they come first in -F. */
+static void take_word(struct view *view, const struct view_settings *settings, const char *word,
+                      struct text_list *keys, bool *has_ordering)
+{
+    struct ordering *ordering = &view->table.ordering;
+    const struct metric *metric = dimension_named(word) ? NULL : metric_list_find(&settings->metrics, word);
+    enum column_kind kind;
+    bool is_number = find_number_column(word, &kind);
+    if (!metric && !is_number) {
+        text_list_add(keys, word);
+        return;
+    }
+    if (!*has_ordering) {
+        ordering->metric = metric;
+        ordering->kind = metric                    ? ORDER_BY_METRIC
+                         : kind == COLUMN_SAMPLES  ? ORDER_BY_SAMPLES
+                         : kind == COLUMN_CHILDREN ? ORDER_BY_PERIOD
+                                                   : ORDER_BY_OWN_PERIOD;
+    }
+    *has_ordering = true;
+}
+
+static struct error *choose_keys(struct view *view, const struct view_settings *settings)
+{
+    SCOPED(text_list) keys = {0};
+    bool has_ordering = false;
+    FOR_EACH (word, &settings->sort)
+        take_word(view, settings, *word, &keys, &has_ordering);
+    if (!settings->sort.count && settings->fields.count && dimension_named(settings->fields.items[0])) {
+        view->table.ordering.kind = ORDER_BY_KEYS;
+        has_ordering = true;
+    }
+    has_ordering |= settings->sort.count > 0;
+    FOR_EACH (word, &settings->fields)
+        take_word(view, settings, *word, &keys, &has_ordering);
+    if (!keys.count)
+        text_list_split(
+            &keys, settings->branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : settings->default_keys,
+            ",");
+    return sort_key_list_parse(&view->table.keys, &keys);
+}
+
+static bool has_key_column(const struct view *view, size_t key)
+{
+    FOR_EACH (column, &view->layout.columns)
+        if (column->kind == COLUMN_KEY && column->key == key)
+            return true;
+    return false;
+}
+
+/* The one text that a filter leaves a key; or NULL. Callers have other code than the samples that passed. */
+static const char *only_value_of(const struct view *view, size_t key, const struct filter_request *filter)
+{
+    const struct dimension *dimension = view->table.keys.items[key].dimension;
+    const struct wanted_values *wanted = filter ? filter_request_for(filter, dimension) : NULL;
+    if (!wanted || wanted->texts.count != 1 || (view->table.with_children && !dimension_is_taken(dimension)))
+        return NULL;
+    return wanted->texts.items[0];
+}
+
+/* As in perf, a column that a filter leaves only one value for becomes a caption, unless it is the last. */
+static void add_key_column(struct view *view, size_t key, const struct filter_request *filter)
+{
+    if (has_key_column(view, key))
+        return;
+    const char *only = only_value_of(view, key, filter);
+    if (only && view->table.keys.count > view->layout.captions.count + 1)
+        vector_push(&view->layout.captions,
+                    text_format("%s: %s", view->table.keys.items[key].dimension->name, only));
+    else
+        vector_push(&view->layout.columns, (struct column){COLUMN_KEY, .key = key});
+}
+
+static void add_named_column(struct view *view, const struct view_settings *settings, const char *word)
+{
+    const struct sort_key_list *keys = &view->table.keys;
+    const struct dimension *dimension = dimension_named(word);
+    enum column_kind kind;
+    if (dimension) {
+        u32 key = sort_key_list_find(keys, dimension);
+        /* perf's pid is shown by the column of the thread. */
+        add_key_column(view,
+                       keys->items[key].heading ? key : sort_key_list_find(keys, dimension_of(DIMENSION_TID)),
+                       NULL);
+    } else if (!find_number_column(word, &kind)) {
+        vector_push(&view->layout.columns,
+                    (struct column){COLUMN_METRICS, .metric = metric_list_find(&settings->metrics, word)});
+    } else if (kind != COLUMN_CHILDREN || view->table.with_children) {
+        vector_push(&view->layout.columns, (struct column){.kind = kind});
+    }
+}
+
+static void choose_columns(struct view *view, const struct view_settings *settings,
+                           const struct filter_request *filter)
+{
+    const bool is_shown[] = {view->table.with_children, true, settings->show_samples, settings->show_period,
+                             true};
+    for (enum column_kind kind = 0; kind < COUNT_OF(is_shown) && !settings->fields.count; kind++)
+        if (is_shown[kind])
+            vector_push(&view->layout.columns, (struct column){.kind = kind});
+    FOR_EACH (word, &settings->fields)
+        add_named_column(view, settings, *word);
+    for (size_t i = 0; i < view->table.keys.count; i++)
+        add_key_column(view, i, filter);
+}
+
+static void choose_metrics(struct view *view, struct view_settings *settings)
+{
+    /* A built-in metric that is named as a column or an order counts as asked for. */
+    const struct text_list *lists[] = {&settings->sort, &settings->fields};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        FOR_EACH (word, lists[i])
+            if (!strchr(*word, '='))
+                succeeded(metric_list_add(&settings->metrics, *word));
+    if (settings->metrics.count && settings->metrics.items[0].is_requested &&
+        settings->grouping == GROUPING_AS_RECORDED)
+        view->table.grouping = GROUPING_ALL;
+    if (settings->shows_metrics)
+        metric_list_add_builtins(&settings->metrics);
+    view->table.metrics = settings->branches ? NULL : &settings->metrics;
+}
+
+/* As in perf, a list that starts with + adds to the default. */
+static void extend_defaults(struct text_list *words, const char *defaults)
+{
+    if (!words->count || words->items[0][0] != '+')
+        return;
+    AUTO_FREE char *given = text_list_join(words, ",");
+    text_list_deinit(words);
+    text_list_split(words, defaults, ",");
+    text_list_split(words, given + 1, ",");
+}
+
+static struct error *check_keys(const struct sort_key_list *keys, const struct view_settings *settings)
+{
+    FOR_EACH_KEY (key, keys)
+        if (dimension_needs_branches(key->dimension) && !settings->branches)
+            return error_new("the sort keys of branches need -b");
+    bool has_time = sort_key_list_find(keys, dimension_of(DIMENSION_TIME)) != NO_ID;
+    if (settings->time_quantum != USUAL_TIME_QUANTUM && !has_time)
+        return error_new("--time-quantum needs --sort time");
+    return NULL;
+}
+
+static void plan_profile(struct view *view, const struct view_settings *settings,
+                         const struct filter_request *filter, bool has_stacks)
+{
+    view->profile = (struct profile_settings){.counts_branches = settings->branches,
+                                              .follows_intervals = !settings->branches,
+                                              .filter = filter,
+                                              .max_stack = settings->max_stack,
+                                              .time_steps.length = settings->time_quantum};
+    if (view->table.with_children || view->layout.graph.kind != GRAPH_NONE)
+        view->profile.stacks = STACKS_KEPT;
+    else if (has_stacks)
+        view->profile.stacks = STACKS_JUDGED;
+    FOR_EACH_KEY (key, &view->table.keys)
+        dimension_list_add(&view->profile.dimensions, key->dimension);
+}
+
+struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
+                        const struct filter_request *filter, struct notes *notes)
+{
+    extend_defaults(&settings->sort, settings->default_keys);
+    extend_defaults(&settings->fields, "overhead_children,overhead");
+    u64 fields = schema_sample_fields(schema);
+    bool has_stacks = fields_have_stack(fields) && !settings->branches;
+    if (settings->branches && !(fields & PERF_SAMPLE_BRANCH_STACK))
+        return error_hint(error_new("-b: the samples have no branch stacks"), "Record with -b to have them.");
+    if (!settings->time_quantum)
+        return error_new("--time-quantum must be more than 0");
+    if (settings->has_graph && settings->graph.kind != GRAPH_NONE && !has_stacks)
+        notes_add(notes,
+                  "The samples have no stacks, so there are no call graphs. Record with -g to have them.");
+
+    view->table = (struct table_settings){.grouping = settings->grouping,
+                                          .ordering.member = settings->sort_member,
+                                          .with_children = settings->children && has_stacks,
+                                          .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
+    choose_metrics(view, settings);
+    TRY(choose_keys(view, settings));
+    TRY(check_keys(&view->table.keys, settings));
+    sort_key_list_explain(&view->table.keys, fields, notes);
+
+    struct graph_style *graph = &view->layout.graph;
+    *graph = settings->graph;
+    graph->kind = has_stacks ? graph->kind : GRAPH_NONE;
+    graph->threshold = MAX(graph->threshold, settings->percent_limit);
+    if (!settings->has_order)
+        graph->direction = view->table.with_children ? FROM_THE_ROOT : TOWARDS_CALLERS;
+    view->layout.percent_limit = settings->percent_limit;
+    choose_columns(view, settings, filter);
+
+    plan_profile(view, settings, filter, has_stacks);
+    return NULL;
+}
+
+void view_deinit(struct view *view)
+{
+    report_layout_deinit(&view->layout);
+}

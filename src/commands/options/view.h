@@ -1,0 +1,50 @@
+/* The options that shape a table of samples, shared by report and top, and what they come to. */
+#pragma once
+
+#include "commands/options/options.h"
+#include "profile/filter.h"
+#include "render/report/report.h"
+
+struct view_settings {
+    struct text_list sort, fields;
+    const char *default_keys;
+    struct metric_list metrics;
+    enum grouping grouping;
+    u32 sort_member, max_stack;
+    u64 time_quantum;
+    double percent_limit;
+    enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE } percentage;
+    bool show_samples, show_period, children, shows_metrics, branches;
+
+    struct graph_style graph;
+    bool has_graph, has_order; /* the user has chosen them */
+};
+
+#define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
+
+#define VIEW_DEFAULTS                                                               \
+    {                                                                               \
+        .default_keys = "comm,dso,symbol", .children = true, .shows_metrics = true, \
+        .time_quantum = USUAL_TIME_QUANTUM, .graph = {                              \
+            GRAPH_ABSOLUTE,                                                         \
+            .value = COLUMN_OVERHEAD,                                               \
+            .threshold = 0.5                                                        \
+        }                                                                           \
+    }
+
+/* All describe a struct view_settings. The first takes in cell_options; the second, which has what only makes
+ * sense for a recording, takes in grouping_options. */
+extern const struct option view_options[], recorded_view_options[], cell_options[], grouping_options[];
+void view_settings_deinit(struct view_settings *settings);
+
+struct view {
+    struct profile_settings profile;
+    struct table_settings table;
+    struct report_layout layout;
+};
+
+/* `filter` may be NULL. The view borrows the metrics. */
+MUST_CHECK struct error *view_init(struct view *view, struct view_settings *settings,
+                                   const struct schema *schema, const struct filter_request *filter,
+                                   struct notes *notes);
+void view_deinit(struct view *view);

@@ -1,0 +1,49 @@
+#include "commands/process/messages.h"
+
+#include "base/io/escape.h"
+
+static void show_lines(const char *label, const char *colour, const char *message, const char *hint)
+{
+    SCOPED(output) output;
+    output_init(&output, STDERR_FILENO, "standard error");
+    output_text(&output, "cohort: ");
+    if (*label && output_wants_colour(&output))
+        output_format(&output, "\033[%sm%s\033[0m", colour, label);
+    else
+        output_text(&output, label);
+    output_escaped(&output, message);
+    output_char(&output, '\n');
+
+    AUTO_FREE char *lines = text_copy(hint);
+    for (char *rest = lines; rest;) {
+        output_text(&output, "  ");
+        output_escaped(&output, strsep(&rest, "\n"));
+        output_char(&output, '\n');
+    }
+    output_flush(&output);
+}
+
+void show_error(const struct error *error)
+{
+    show_lines("error: ", "1;31", error->message, error->hint);
+}
+
+void show_notes(struct notes *notes)
+{
+    while (notes->shown < notes->texts.count)
+        show_lines("note: ", "1;33", notes->texts.items[notes->shown++], NULL);
+}
+
+void hide_notes(struct notes *notes)
+{
+    notes->shown = notes->texts.count;
+}
+
+void show_status(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    show_lines("", "", text, NULL);
+}

@@ -1,0 +1,369 @@
+#include "events/metrics/together.h"
+
+#include "base/io/output.h"
+#include "events/identity.h"
+
+#include <math.h>
+
+static const struct event *event_at(const struct evidence *evidence, u32 event)
+{
+    return &evidence->events->events.items[event];
+}
+
+/* What keeps two events apart, the gravest first. */
+enum obstacle { OTHER_CGROUP, OTHER_CPUS, OTHER_PRIVILEGE, OTHER_RUN, NOT_KNOWN, ROTATED, NO_OBSTACLE };
+
+static enum obstacle obstacle_between(const struct evidence *evidence, const struct metric *metric, u32 first,
+                                      u32 second)
+{
+    const struct event *a = event_at(evidence, first), *b = event_at(evidence, second);
+    if (event_is_tool(a) || event_is_tool(b))
+        return a->pass == b->pass ? NO_OBSTACLE : OTHER_RUN;
+    if (!events_agree(a, b, ASPECT_CGROUP))
+        return OTHER_CGROUP;
+    if (!events_agree(a, b, ASPECT_CPUS))
+        return OTHER_CPUS;
+    if (metric->builtin && !events_agree(a, b, ASPECT_PRIVILEGE))
+        return OTHER_PRIVILEGE;
+    if (a->pass != b->pass)
+        return OTHER_RUN;
+    if (a->group == b->group)
+        return NO_OBSTACLE;
+    if (evidence->counts)
+        return count_was_rotated(evidence->counts[first]) || count_was_rotated(evidence->counts[second])
+                   ? ROTATED
+                   : NO_OBSTACLE;
+    return event_group_can_rotate(evidence->events, a->group) ||
+                   event_group_can_rotate(evidence->events, b->group)
+               ? NOT_KNOWN
+               : NO_OBSTACLE;
+}
+
+static char *group_option(const struct evidence *evidence, const struct binding *binding)
+{
+    SCOPED(output) option = {0};
+    for (size_t i = 0; i < binding->metric->formula.operands.count; i++)
+        if (binding->events[i] != NO_ID)
+            output_format(&option, "%s%s", option.size ? "," : "--group ",
+                          event_at(evidence, binding->events[i])->name);
+    return output_take(&option);
+}
+
+static char *explain_obstacle(const struct evidence *evidence, const struct binding *binding,
+                              enum obstacle obstacle, u32 first, u32 second)
+{
+    const char *a = event_at(evidence, first)->name, *b = event_at(evidence, second)->name;
+    AUTO_FREE char *option = group_option(evidence, binding);
+    switch (obstacle) {
+    case OTHER_CGROUP:
+        return text_format("%s and %s cover different cgroups; give both the same -G", a, b);
+    case OTHER_CPUS:
+        return text_format("%s and %s cover different CPUs or kinds of core; use %s", a, b, option);
+    case OTHER_PRIVILEGE:
+        return text_format("%s and %s have different modifiers; give both the same, or use --metric %s alone",
+                           a, b, binding->metric->name);
+    case OTHER_RUN:
+        return text_format("%s and %s were counted in different runs; use %s", a, b, option);
+    case NOT_KNOWN:
+        return text_format("%s and %s are not in one group, and the recording does not say whether they were "
+                           "rotated; use %s",
+                           a, b, option);
+    case ROTATED:
+        return text_format("%s and %s are not in one group and were rotated (they ran %.2f%% and %.2f%% of "
+                           "the time); use %s",
+                           a, b, count_percent_running(evidence->counts[first]),
+                           count_percent_running(evidence->counts[second]), option);
+    default:
+        return NULL;
+    }
+}
+
+static char *explain_absence(const struct evidence *evidence, const struct binding *binding, size_t operand)
+{
+    u32 index = binding->events[operand];
+    const char *name = binding->metric->formula.operands.items[operand];
+    if (metric_operand_is_time(binding->metric, operand))
+        return evidence->duration
+                   ? NULL
+                   : text_format("it needs the time that passed, which only counting tells; use stat");
+    if (index == NO_ID)
+        return text_format("%s was not measured; give this --metric when measuring", name);
+    const struct event *event = event_at(evidence, index);
+    if (event->absence)
+        return text_format("%s is not %s: %s", event->name, event->is_forbidden ? "permitted" : "supported",
+                           event->absence);
+    if (!evidence->counts || evidence->counts[index].running)
+        return NULL;
+    if (!evidence->counts[index].enabled)
+        return text_format("%s was not counted, as nothing that it watches ran", event->name);
+    return text_format("%s never got a counter; measure fewer events, or use --no-multiplex", event->name);
+}
+
+static char *judge(const struct evidence *evidence, const struct binding *binding)
+{
+    size_t count = binding->metric->formula.operands.count;
+    char *const *names = binding->metric->formula.operands.items;
+    for (size_t i = 0; i < count; i++) {
+        char *reason = explain_absence(evidence, binding, i);
+        if (reason)
+            return reason;
+    }
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; j < count; j++) {
+            u32 first = binding->events[i], second = binding->events[j];
+            if (first == second && first != NO_ID)
+                return text_format("%s and %s would both mean the one event %s; measure each of them",
+                                   names[i], names[j], event_at(evidence, first)->name);
+            enum obstacle obstacle = first == NO_ID || second == NO_ID
+                                         ? NO_OBSTACLE
+                                         : obstacle_between(evidence, binding->metric, first, second);
+            if (obstacle != NO_OBSTACLE)
+                return explain_obstacle(evidence, binding, obstacle, first, second);
+        }
+    }
+    return NULL;
+}
+
+/* The events that could serve as an operand. A user's formula means the closest ones. */
+static void find_candidates(const struct evidence *evidence, const struct metric *metric, size_t operand,
+                            struct id_list *candidates)
+{
+    enum match best = MATCH_LOOSE;
+    size_t count = evidence->among ? evidence->among->count : evidence->events->events.count;
+    for (size_t i = 0; i < count; i++) {
+        u32 event = evidence->among ? evidence->among->items[i] : (u32)i;
+        enum match match = metric_operand_match(metric, operand, event_at(evidence, event));
+        if (match > best && !metric->builtin) {
+            best = match;
+            candidates->count = 0;
+        }
+        if (match >= best)
+            vector_push(candidates, event);
+    }
+}
+
+static u32 best_partner(const struct evidence *evidence, const struct metric *metric, size_t operand,
+                        u32 anchor)
+{
+    SCOPED(id_list) candidates = {0};
+    find_candidates(evidence, metric, operand, &candidates);
+    u32 best = NO_ID, best_score = 0;
+    FOR_EACH (candidate, &candidates) {
+        bool is_grouped = event_at(evidence, anchor)->group == event_at(evidence, *candidate)->group;
+        u32 score = *candidate == anchor
+                        ? 1
+                        : 2 + 2 * obstacle_between(evidence, metric, anchor, *candidate) + is_grouped;
+        if (score > best_score) {
+            best = *candidate;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+u32 binding_anchor(const struct binding *binding)
+{
+    for (size_t i = 0; i < binding->metric->formula.operands.count; i++)
+        if (binding->events[i] != NO_ID)
+            return binding->events[i];
+    return NO_ID;
+}
+
+/* Whether two bindings answer the same question, so that one of them is enough. */
+static bool are_rivals(const struct evidence *evidence, const struct binding *a, const struct binding *b)
+{
+    if (a->metric != b->metric)
+        return false;
+    const struct event *x = event_at(evidence, binding_anchor(a)), *y = event_at(evidence, binding_anchor(b));
+    return events_agree(x, y, ASPECT_CGROUP | ASPECT_CPUS | (a->metric->builtin ? ASPECT_PRIVILEGE : 0));
+}
+
+static void offer(struct binding_list *bindings, const struct evidence *evidence, struct binding binding)
+{
+    binding.withheld = judge(evidence, &binding);
+    FOR_EACH (earlier, bindings) {
+        if (!are_rivals(evidence, earlier, &binding))
+            continue;
+        bool is_better = earlier->withheld && !binding.withheld;
+        free(is_better ? earlier->withheld : binding.withheld);
+        *earlier = is_better ? binding : *earlier;
+        return;
+    }
+    vector_push(bindings, binding);
+}
+
+static bool is_possible(const struct evidence *evidence, const struct binding *binding)
+{
+    for (size_t i = 0; i < binding->metric->formula.operands.count; i++) {
+        u32 event = binding->events[i];
+        if (metric_operand_is_time(binding->metric, i) ? !evidence->duration
+                                                       : event == NO_ID || event_at(evidence, event)->absence)
+            return false;
+    }
+    return true;
+}
+
+/* Where a built-in metric has a value, events whose modifiers find no partner are no news. */
+static bool is_needless(const struct evidence *evidence, const struct binding_list *bindings,
+                        const struct binding *binding)
+{
+    bool has_sibling = false, lacks_partner = false;
+    FOR_EACH (other, bindings)
+        has_sibling |= other != binding && other->metric == binding->metric;
+    for (size_t i = 1; binding->metric->builtin && i < binding->metric->formula.operands.count; i++)
+        lacks_partner |= binding->events[i] != NO_ID &&
+                         !events_agree(event_at(evidence, binding->events[0]),
+                                       event_at(evidence, binding->events[i]), ASPECT_PRIVILEGE);
+    return has_sibling && lacks_partner;
+}
+
+static void bind_metric(struct binding_list *bindings, const struct metric *metric,
+                        const struct evidence *evidence)
+{
+    size_t count = metric->formula.operands.count, first = 0;
+    while (first < count && metric_operand_is_time(metric, first))
+        first++;
+    SCOPED(id_list) anchors = {0};
+    if (first < count)
+        find_candidates(evidence, metric, first, &anchors);
+
+    struct binding binding = {.metric = metric, .value = NAN};
+    memset(binding.events, 0xff, sizeof binding.events);
+    if (!anchors.count && metric->is_requested) {
+        binding.withheld = judge(evidence, &binding);
+        vector_push(bindings, binding);
+    }
+    FOR_EACH (anchor, &anchors) {
+        binding.events[first] = *anchor;
+        for (size_t i = first + 1; i < count; i++)
+            binding.events[i] =
+                metric_operand_is_time(metric, i) ? NO_ID : best_partner(evidence, metric, i, *anchor);
+        if (metric->is_requested || is_possible(evidence, &binding))
+            offer(bindings, evidence, binding);
+    }
+}
+
+void binding_list_init(struct binding_list *bindings, const struct metric_list *metrics,
+                       const struct evidence *evidence)
+{
+    *bindings = (struct binding_list){0};
+    FOR_EACH (metric, metrics)
+        bind_metric(bindings, metric, evidence);
+    for (size_t i = bindings->count; i--;) {
+        if (is_needless(evidence, bindings, &bindings->items[i])) {
+            free(bindings->items[i].withheld);
+            vector_splice(bindings, i, 1, 0);
+        }
+    }
+}
+
+void binding_list_deinit(struct binding_list *bindings)
+{
+    FOR_EACH (binding, bindings)
+        free(binding->withheld);
+    vector_deinit(bindings);
+}
+
+static double operand_value(const struct evidence *evidence, const struct binding *binding, size_t operand)
+{
+    u32 event = binding->events[operand];
+    if (event != NO_ID) {
+        struct count count = evidence->counts[event];
+        return (double)count.value * 100 / count_percent_running(count) *
+               event_formula_scale(event_at(evidence, event));
+    }
+    bool is_duration = text_equal(binding->metric->formula.operands.items[operand], OPERAND_DURATION);
+    return (double)(is_duration ? evidence->duration : evidence->counts[binding_anchor(binding)].enabled);
+}
+
+void binding_list_evaluate(struct binding_list *bindings, const struct evidence *evidence)
+{
+    FOR_EACH (binding, bindings) {
+        if (binding->withheld)
+            continue;
+        const struct formula *formula = &binding->metric->formula;
+        double operands[FORMULA_OPERAND_LIMIT];
+        for (size_t i = 0; i < formula->operands.count; i++)
+            operands[i] = operand_value(evidence, binding, i) / MAX(evidence->runs, 1);
+        struct formula_result result = formula_evaluate(formula, operands);
+        if (__builtin_popcount(result.zero_divisors) == 1)
+            binding->withheld = text_format("it would divide by zero, as %s counted nothing",
+                                            formula->operands.items[__builtin_ctz(result.zero_divisors)]);
+        else if (result.divides_by_zero || !isfinite(result.value))
+            binding->withheld =
+                text_copy(result.divides_by_zero ? "it would divide by zero" : "its value is too large");
+        else
+            binding->value = result.value;
+    }
+}
+
+/* If code alternates faster than the period, an interval begins in a row as often as the row's share makes
+ * likely. */
+static bool is_smeared(const struct row_evidence *row, const struct row_evidence *whole)
+{
+    if (!whole->intervals)
+        return false;
+    double count = (double)row->intervals, strays = count - (double)row->began_here;
+    double by_chance = count * (1 - count / (double)whole->intervals);
+    return strays > count / 10 || strays >= by_chance / 2 || by_chance - strays < 3 * sqrt(by_chance);
+}
+
+static struct estimate withhold(const char *brief, const char *reason)
+{
+    return (struct estimate){.value = NAN, .error = NAN, .withheld = reason, .brief = brief};
+}
+
+/* The period that most events were sampled at. */
+static double usual_period(struct sampled whole)
+{
+    return whole.period > 0 ? whole.squares / whole.period : 1;
+}
+
+/* A sample of period p stands for p events that each had a chance of 1/p, which makes its variance p(p-1).
+ * Two more of the usual size keep an interval honest for small numbers. */
+double sampled_variance(struct sampled own, struct sampled whole)
+{
+    return fmax(own.squares - own.period, 0) + 2 * usual_period(whole) * (usual_period(whole) - 1);
+}
+
+struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence,
+                                 const struct row_evidence *row, const struct row_evidence *whole)
+{
+    if (binding->withheld)
+        return withhold("apart", binding->withheld);
+    const struct formula *formula = &binding->metric->formula;
+    size_t places[FORMULA_OPERAND_LIMIT] = {0};
+    double operands[FORMULA_OPERAND_LIMIT], scales[FORMULA_OPERAND_LIMIT];
+    for (size_t i = 0; i < formula->operands.count; i++) {
+        while (evidence->among->items[places[i]] != binding->events[i])
+            places[i]++;
+        scales[i] = event_counts_time(event_at(evidence, binding->events[i]))
+                        ? 1
+                        : event_at(evidence, binding->events[i])->scale;
+        operands[i] = row->events[places[i]].period * scales[i];
+    }
+    struct formula_result result = formula_evaluate(formula, operands);
+
+    double variance = 0, unseen = 0;
+    for (size_t i = 0; i < formula->operands.count; i++) {
+        struct sampled own = row->events[places[i]], all = whole->events[places[i]];
+        if ((result.divisors & BIT(i)) &&
+            (!own.samples || own.period * own.period < (LEAST_SAMPLES - 1e-6) * own.squares))
+            return withhold("few", WITHHELD_FOR_FEW);
+        double slope = result.slopes[i] * scales[i];
+        if (own.samples)
+            variance += slope * slope * sampled_variance(own, all);
+        else
+            unseen += fabs(slope) * PERIODS_UNSEEN *
+                      ((all.samples ? usual_period(all)
+                                    : event_usual_period(event_at(evidence, binding->events[i]))) -
+                       1);
+    }
+    if (is_smeared(row, whole))
+        return withhold("smear", WITHHELD_FOR_SMEAR);
+    if (result.divides_by_zero || !isfinite(result.value))
+        return withhold("zero", WITHHELD_FOR_ZERO);
+    return (struct estimate){.value = result.value,
+                             .error = ERROR_QUANTILE * sqrt(fmax(variance, 0)) + unseen,
+                             .is_bound = unseen > 0 && result.value == 0};
+}

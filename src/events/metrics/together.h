@@ -1,0 +1,86 @@
+/* The together rule: whether a metric's events were measured together, so that it may have a value. Every
+ * view asks this module, and no other decides. docs/metrics.md gives the rule in words. */
+#pragma once
+
+#include "events/count.h"
+#include "events/metrics/metrics.h"
+
+/* What is known of how some events were measured. All is borrowed. */
+struct evidence {
+    const struct event_list *events;
+    const struct count *counts;  /* one for each event; NULL where no times were recorded */
+    const struct id_list *among; /* the events that may be used, or NULL for all */
+    u32 runs;                    /* that the counts and the duration add up */
+    u64 duration;                /* in nanoseconds; 0 for samples, where no time is an operand */
+};
+
+/* A metric with an event chosen for each operand, judged by parts 1 to 3 of the rule. */
+struct binding {
+    const struct metric *metric;
+    u32 events[FORMULA_OPERAND_LIMIT]; /* NO_ID for a time, or for an event that is not there */
+    char *withheld;                    /* the reason and the cure, or NULL */
+    double value;                      /* of counts, once binding_list_evaluate has been called */
+};
+
+struct binding_list {
+    VECTOR_OF(struct binding);
+};
+
+/* Binds each metric to the events that serve it best: once for each cgroup and kind of core, and a built-in
+ * one also for each set of modifiers. A metric that was not requested is left out unless all its events are
+ * there. */
+void binding_list_init(struct binding_list *bindings, const struct metric_list *metrics,
+                       const struct evidence *evidence);
+void binding_list_deinit(struct binding_list *bindings);
+
+/* Gives each binding its value from the counts, or else a reason. */
+void binding_list_evaluate(struct binding_list *bindings, const struct evidence *evidence);
+
+/* The first of its events, beside which it is shown; or NO_ID. */
+u32 binding_anchor(const struct binding *binding);
+
+/* One event's samples in one row of a profile, without those that span a gap (part 6). */
+struct sampled {
+    u64 samples;
+    double period, squares; /* the sum of the periods, and of their squares */
+};
+
+static inline void sampled_add(struct sampled *sum, struct sampled more)
+{
+    *sum =
+        (struct sampled){sum->samples + more.samples, sum->period + more.period, sum->squares + more.squares};
+}
+
+/* How much the sum of the periods would vary between runs that sampled the same events. */
+double sampled_variance(struct sampled own, struct sampled whole);
+
+struct row_evidence {
+    struct sampled *events; /* one for each of evidence.among */
+    u64 intervals;          /* of leader sampling that ended in the row */
+    u64 began_here;         /* those of them that also began in it */
+};
+
+/* A divisor needs this many samples, or as many as weigh like that where their periods differ. */
+enum { LEAST_SAMPLES = 20 };
+
+/* Errors are at 95% confidence: so many standard errors, and for no sample at all so many periods. */
+#define ERROR_QUANTILE 1.96
+#define PERIODS_UNSEEN 3.0
+
+#define WITHHELD_FOR_FEW "too few samples to divide by; record for longer, or at a higher rate"
+#define WITHHELD_FOR_SMEAR \
+    "leader sampling may have smeared the counts of other code onto it; record without :S"
+#define WITHHELD_FOR_ZERO "it would divide by zero"
+
+struct estimate {
+    double value;
+    double error;         /* either way; or upwards only, if `is_bound` */
+    bool is_bound;        /* something that it adds up had no sample */
+    const char *withheld; /* the reason, which the binding may own; or NULL */
+    const char *brief;    /* the same in a word */
+};
+
+/* A metric for one row, by all six parts of the rule. `whole` is the sum of all rows; where it has no
+ * intervals, nothing can have been smeared. */
+struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence,
+                                 const struct row_evidence *row, const struct row_evidence *whole);

@@ -1,0 +1,87 @@
+#include "perfdata/features/features.h"
+
+const char *feature_take_text(struct cursor *cursor)
+{
+    struct cursor field = cursor_split(cursor, cursor_u32(cursor));
+    if (!cursor_left(&field))
+        return "";
+    const char *text = cursor_text(&field);
+    if (field.overrun)
+        cursor_mark_overrun(cursor);
+    return text;
+}
+
+const char *feature_text(const struct recording *recording, enum feature feature)
+{
+    if (!recording_has_feature(recording, feature))
+        return NULL;
+    struct cursor cursor = recording->features[feature];
+    const char *text = feature_take_text(&cursor);
+    return cursor.overrun ? NULL : text;
+}
+
+static const char *find_value(struct cursor pairs, const char *key)
+{
+    while (cursor_left(&pairs)) {
+        bool found = text_equal(cursor_text(&pairs), key);
+        const char *value = cursor_text(&pairs);
+        if (found && !pairs.overrun)
+            return value;
+    }
+    return NULL;
+}
+
+const char *feature_meta_info(const struct recording *recording, const char *key)
+{
+    return find_value(recording->features[FEATURE_SIMPLEPERF_META_INFO], key);
+}
+
+const char *feature_own_value(const struct recording *recording, const char *key)
+{
+    return find_value(recording->features[FEATURE_COHORT], key);
+}
+
+static void take_texts(struct cursor *cursor, struct text_list *texts)
+{
+    for (u32 count = cursor_left(cursor) ? cursor_u32(cursor) : 0; count && !cursor->overrun; count--) {
+        const char *text = feature_take_text(cursor);
+        if (texts && !cursor->overrun)
+            text_list_add(texts, text);
+    }
+}
+
+void feature_command_line(const struct recording *recording, struct text_list *words)
+{
+    struct cursor cursor = recording->features[FEATURE_CMDLINE];
+    take_texts(&cursor, words);
+}
+
+/* Lists of the CPUs of each socket and each core; each CPU's core and socket; and later the same for dies. */
+void feature_topology(const struct recording *recording, struct topology *topology)
+{
+    struct cursor counts = recording->features[FEATURE_NRCPUS],
+                  cursor = recording->features[FEATURE_CPU_TOPOLOGY];
+    u32 cpus = cursor_left(&counts) ? cursor_u32(&counts) : 0;
+    take_texts(&cursor, NULL);
+    take_texts(&cursor, NULL);
+    for (u32 cpu = 0; cpu < cpus && cursor_left(&cursor) >= 2 * sizeof(u32); cpu++) {
+        u32 core = cursor_u32(&cursor);
+        vector_push(topology, (struct cpu_place){.core = core, .socket = cursor_u32(&cursor)});
+    }
+    take_texts(&cursor, NULL);
+    FOR_EACH (place, topology)
+        place->die = cursor_left(&cursor) ? cursor_u32(&cursor) : 0;
+}
+
+void feature_add_metrics(const struct recording *recording, struct metric_list *metrics)
+{
+    enum { MOST = 256 };
+    for (unsigned i = 0; i < MOST; i++) {
+        AUTO_FREE char *key = text_format("metric.%u", i);
+        const char *text = feature_own_value(recording, key);
+        if (!text)
+            break;
+        /* One that the user has defined again is refused, and the new one stays. */
+        succeeded(metric_list_add(metrics, text));
+    }
+}

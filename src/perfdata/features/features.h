@@ -1,0 +1,27 @@
+/* The building blocks of the feature sections that describe a recording. */
+#pragma once
+
+#include "events/metrics/metrics.h"
+#include "host/cpus.h"
+#include "perfdata/recording.h"
+
+/* A string with its length before it, borrowed. */
+const char *feature_take_text(struct cursor *cursor);
+
+/* A feature that is one such string, or NULL if it is absent or damaged. */
+const char *feature_text(const struct recording *recording, enum feature feature);
+
+/* A value from simpleperf's meta information, or NULL. */
+const char *feature_meta_info(const struct recording *recording, const char *key);
+
+/* A value from cohort's own feature, or NULL. */
+const char *feature_own_value(const struct recording *recording, const char *key);
+
+/* Adds the words that the recorder was started with. */
+void feature_command_line(const struct recording *recording, struct text_list *words);
+
+/* Leaves the topology empty where the recording has none. */
+void feature_topology(const struct recording *recording, struct topology *topology);
+
+/* Adds the metrics that were asked for when the recording was made. */
+void feature_add_metrics(const struct recording *recording, struct metric_list *metrics);

@@ -1,0 +1,139 @@
+/* Puts a recording's records in time order without holding them.
+ *
+ * A file is long stretches of rising time, one for each visit to a ring buffer. A first pass notes them as
+ * blocks, and a stream then merges the blocks, opening each when the time reaches it. Round markers are not
+ * needed. The index costs at most 48 bytes for each 4 KiB of records, and pages are released as they are
+ * passed. A record with no time stays behind the one before it, and ties keep the order of the file. */
+#pragma once
+
+#include "base/io/file.h"
+#include "base/io/mapped_file.h"
+#include "perfdata/schema.h"
+
+/* A range of a mapped file that holds nothing but whole records. */
+struct segment {
+    struct mapped_file file;
+    u64 start, end;
+    const char *label;   /* for messages: NULL for the recording's own file */
+    bool is_thread_file; /* of perf record --threads */
+};
+
+/* Passes on its records in the order of the file. */
+MUST_CHECK struct error *segment_visit(const struct segment *segment, struct record_sink sink);
+
+struct segment_list {
+    VECTOR_OF(struct segment);
+};
+
+/* Passes `error` on, which may be NULL, unless one of the files has changed: that is then the error. Reading
+ * ends early in such a file, so every pass over the records ends with this. */
+MUST_CHECK struct error *segments_check(const struct segment_list *segments, struct error *error);
+
+struct block {
+    u64 start, end;
+    u64 earliest, latest; /* the lowest time in it, and the highest */
+    u64 first_time;
+    u32 segment;
+    bool is_rising;
+    bool has_others; /* records that are no samples */
+};
+
+enum { SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 64 << 10 };
+
+struct time_index {
+    VECTOR_OF(struct block);
+    u64 last_time;
+    VECTOR(u64)
+    barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
+};
+
+enum { BARRIER_LIMIT = 1 << 20 };
+
+void time_index_deinit(struct time_index *index);
+void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time);
+
+/* Notes the next record of the first pass. */
+static inline void time_index_add(struct time_index *index, u32 segment, const struct record *record,
+                                  u64 time)
+{
+    if (UNLIKELY(time < index->last_time || !index->count || vector_last(index)->segment != segment ||
+                 record->offset - vector_last(index)->start >= LARGEST_BLOCK))
+        time_index_begin_block(index, segment, record->offset, time);
+    struct block *block = vector_last(index);
+    block->end = record->offset + record->size;
+    block->latest = MAX(block->latest, time);
+    block->has_others |= record->type != PERF_RECORD_SAMPLE;
+    index->last_time = time;
+    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE) && record->type < RECORD_FIRST_OF_TOOLS &&
+        index->barriers.count < BARRIER_LIMIT)
+        vector_push(&index->barriers, time);
+}
+
+/* Having just been given a sample, goes on over those that follow it in rising time, as most do, up to the
+ * end of the block. `place` is where every sample has its time. Returns the offset of the next record. */
+u64 time_index_add_following(struct time_index *index, const struct segment *segment, size_t place);
+
+void time_index_finish(struct time_index *index);
+
+/* A time with about half of the records' bytes before it. */
+u64 time_index_middle(const struct time_index *index);
+
+/* Borrows all three. Any number of streams may read one index, each on its own thread. */
+struct record_stream *record_stream_create(const struct time_index *index,
+                                           const struct segment_list *segments, const struct schema *schema);
+void record_stream_destroy(struct record_stream *stream);
+DEFINE_AUTO(record_stream)
+
+/* For a reader that only adds samples up: from now on they are in order with the other records, but not with
+ * each other. That saves most of the merging. */
+void record_stream_loosen(struct record_stream *stream, const struct time_index *index);
+
+/* An end of 0 is none. */
+struct time_window {
+    u64 start, end;
+};
+
+/* Outside the window the stream may leave samples out, and its spans say that they are outside. It stops at
+ * the window's end unless it `goes_on`. */
+void record_stream_narrow(struct record_stream *stream, struct time_window window, bool goes_on);
+
+/* Neighbouring records that come next: the first of them, and then those that are earlier than `until`. Zero
+ * has none. */
+struct record_span {
+    const u8 *file;
+    u64 next, end;
+    u64 time, until;             /* the first is that of the record that was last looked at */
+    const struct schema *schema; /* to find the times; NULL if all are known to be early enough */
+    bool is_outside;
+};
+
+/* Takes back what is left of the span, and gives the next. False at the end. */
+bool record_stream_take(struct record_stream *stream, struct record_span *span);
+
+static ALWAYS_INLINE bool record_span_frame(const struct record_span *span, struct record *record)
+{
+    return record_frame(record, span->file + span->next, span->end - span->next, span->next);
+}
+
+static ALWAYS_INLINE bool record_span_goes_on(struct record_span *span, struct record *record)
+{
+    if (span->next == span->end || !record_span_frame(span, record))
+        return false;
+    return !span->schema || (span->time = schema_time_of(span->schema, record, span->time)) < span->until;
+}
+
+/* Gives the next record, whose bytes last as long as the segments; or false at the end. The caller keeps the
+ * span. */
+static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record_span *span,
+                                             struct record *record)
+{
+    if (UNLIKELY(!record_span_goes_on(span, record)) &&
+        !(record_stream_take(stream, span) && record_span_frame(span, record)))
+        return false;
+    record_prefetch_following(record);
+    span->next += record->size;
+    return true;
+}
+
+/* How much of a file is read between two releases of its pages. */
+enum { RELEASE_INTERVAL = 4 << 20 };

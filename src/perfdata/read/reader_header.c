@@ -1,0 +1,189 @@
+#include "perfdata/read/reader.h"
+
+#include <ctype.h>
+
+static const struct foreign_format {
+    const char *magic, *what, *cure;
+} foreign_formats[] = {
+    {"2ELIFREP", "a recording from a big-endian machine", "cohort reads only little-endian recordings."},
+    {"PERFFILE", "a recording in version 1 of the format (PERFFILE), which perf wrote before Linux 3.4",
+     "cohort reads version 2 (PERFILE2). Read this one with perf, or record again."},
+    {"ELIFFREP", "a recording in version 1 of the format (PERFFILE), from a big-endian machine",
+     "cohort reads version 2 (PERFILE2). Read this one with perf, or record again."},
+    {"\x1f\x8b", "compressed with gzip", "Unpack it first, or pipe it in: zcat FILE | cohort report -i -"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd",
+     "Unpack it first, or pipe it in: zstdcat FILE | cohort report -i -"},
+    {"\xfd"
+     "7zXZ",
+     "compressed with xz", "Unpack it first, or pipe it in: xzcat FILE | cohort report -i -"},
+    {"BZh", "compressed with bzip2", "Unpack it first, or pipe it in: bzcat FILE | cohort report -i -"},
+    {"PK\x03\x04", "a zip archive", "Unpack it first."},
+    {"\x7f"
+     "ELF",
+     "an ELF program or library, not a recording", "Record it with: cohort record -- PROGRAM"},
+    {"SIMPLEPERF", "the output of simpleperf report-sample, not a recording",
+     "Give the perf.data that it was made from."},
+};
+
+static bool looks_like_text(const u8 *bytes, size_t size)
+{
+    for (size_t i = 0; i < MIN(size, 256); i++)
+        if (bytes[i] < ' ' && !isspace(bytes[i]))
+            return false;
+    return true;
+}
+
+static struct error *refuse_foreign(const struct span *file)
+{
+    if (!file->size)
+        return error_hint(error_new("it is empty"),
+                          "The recorder stopped before it wrote anything. Record again.");
+    for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
+        const struct foreign_format *format = &foreign_formats[i];
+        if (file->size >= strlen(format->magic) && !memcmp(file->bytes, format->magic, strlen(format->magic)))
+            return error_hint(error_new("it is %s", format->what), "%s", format->cure);
+    }
+    if (file->size < sizeof(u64) && !memcmp(file->bytes, "PERFILE2", file->size))
+        return error_new("its header is cut short at offset %#zx", file->size);
+    if (looks_like_text(file->bytes, file->size))
+        return error_hint(error_new("it is text, such as the output of perf script, and not a recording"),
+                          "Give the perf.data that the text was made from.");
+    return error_new("it is not a recording: the bytes at offset 0 are not PERFILE2");
+}
+
+struct error *reader_add_event(struct reader *reader, struct cursor *cursor)
+{
+    u64 offset = cursor_offset(cursor);
+    struct cursor peek = *cursor;
+    u32 size = (u32)(cursor_u64(&peek) >> 32);
+    struct span stored = cursor_span(cursor, size ? size : PERF_ATTR_SIZE_VER0);
+    if (stored.size < PERF_ATTR_SIZE_VER0)
+        return error_new("the event at offset %#llx is damaged: it gives its size as %u bytes", offset, size);
+
+    struct event event = {.scale = 1};
+    memcpy(&event.attr, stored.bytes, MIN(stored.size, sizeof event.attr));
+    struct schema *schema = &reader->recording->schema;
+    TRY(error_wrap(schema_add_event(schema, event), "the event at offset %#llx", offset));
+    vector_last(&schema->formats)->stored_attr = stored;
+    return NULL;
+}
+
+static struct file_section take_section(struct cursor *cursor)
+{
+    u64 offset = cursor_u64(cursor);
+    return (struct file_section){offset, cursor_u64(cursor)};
+}
+
+/* Overrun if the section is not all in the file. */
+static struct cursor section_cursor(const struct span *file, struct file_section section)
+{
+    struct cursor whole = cursor_over(file->bytes, file->size, 0);
+    cursor_take(&whole, MIN(section.offset, file->size));
+    return cursor_split(&whole, section.size);
+}
+
+static struct error *read_events(struct reader *reader, const struct span *file, struct file_section section,
+                                 u64 entry_size)
+{
+    struct cursor table = section_cursor(file, section);
+    TRY(cursor_check(&table, "the table of events"));
+    if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) || section.size % entry_size)
+        return error_new(
+            "its header is damaged at offset %#zx: %llu bytes of events cannot have %llu bytes each",
+            offsetof(struct file_header, attr_size), section.size, entry_size);
+
+    struct schema *schema = &reader->recording->schema;
+    for (u64 id_bytes = 0; cursor_left(&table);) {
+        struct cursor attr = cursor_split(&table, entry_size - sizeof(struct file_section));
+        TRY(reader_add_event(reader, &attr));
+        u64 offset = cursor_offset(&table);
+        struct cursor ids = section_cursor(file, take_section(&table));
+        id_bytes += cursor_left(&ids);
+        if (ids.overrun || id_bytes > file->size)
+            return error_new("the event ids named at offset %#llx lie outside the file", offset);
+        while (cursor_left(&ids) >= sizeof(u64))
+            schema_add_id(schema, (u32)schema_event_count(schema) - 1, cursor_u64(&ids));
+    }
+    return NULL;
+}
+
+static void find_features(struct reader *reader, const u64 *bits, u64 table_offset)
+{
+    struct recording *recording = reader->recording;
+    struct cursor table =
+        section_cursor(&reader->recording->bytes,
+                       (struct file_section){table_offset, reader->recording->bytes.size - table_offset});
+    for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
+        if (!(bits[feature / 64] & BIT(feature % 64)))
+            continue;
+        struct cursor body = section_cursor(&reader->recording->bytes, take_section(&table));
+        if (!table.overrun && !body.overrun)
+            recording->features[feature] = body;
+        else
+            notes_add(
+                reader->notes,
+                "%s is truncated at offset %#zx, after its records. All samples are there, but event names, "
+                "groups or build ids may be missing.",
+                recording->name, reader->recording->bytes.size);
+    }
+}
+
+static void read_prologue(struct reader *reader, const struct file_header *header)
+{
+    u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
+    struct cursor gap =
+        section_cursor(&reader->recording->bytes, (struct file_section){start, header->data.offset - start});
+    bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
+    for (size_t i = 0; i < COUNT_OF(bits); i++)
+        bits[i] = cursor_u64(&gap);
+    if (is_ours && !gap.overrun)
+        find_features(reader, bits, cursor_offset(&gap));
+}
+
+static struct error *read_file_header(struct reader *reader, struct file_header *header)
+{
+    struct recording *recording = reader->recording;
+    struct segment *segment = &recording->segments.items[0];
+    const struct span *file = &reader->recording->bytes;
+    if (header->size < offsetof(struct file_header, features))
+        return error_new("its header is damaged at offset 0x8: it gives its size as %llu bytes",
+                         header->size);
+    if (file->size < MIN(header->size, sizeof *header))
+        return error_new("its header is cut short at offset %#zx", file->size);
+    memcpy(header, file->bytes, MIN(header->size, sizeof *header));
+    TRY(read_events(reader, file, header->attrs, header->attr_size));
+
+    if (header->data.offset > file->size || header->data.offset < offsetof(struct file_header, features))
+        return error_new("its records should start at offset %#llx, and the file has %#zx bytes",
+                         header->data.offset, file->size);
+    segment->start = header->data.offset;
+    read_prologue(reader, header);
+    if (header->data.size && header->data.size <= file->size - segment->start) {
+        segment->end = segment->start + header->data.size;
+        find_features(reader, header->features, segment->end);
+        return NULL;
+    }
+    reader->is_unfinished = true;
+    recording->is_cut_short = true;
+    notes_add(reader->notes, "%s %s at offset %#zx. Every whole record before that is read.", recording->name,
+              header->data.size ? "is truncated" : "is unfinished, as if its recorder was killed,",
+              file->size);
+    return NULL;
+}
+
+struct error *reader_read_header(struct reader *reader)
+{
+    struct segment *segment = &reader->recording->segments.items[0];
+    struct cursor cursor = cursor_over(reader->recording->bytes.bytes, reader->recording->bytes.size, 0);
+    struct file_header header = {.magic = cursor_u64(&cursor)};
+    if (header.magic != FILE_MAGIC)
+        return refuse_foreign(&reader->recording->bytes);
+    header.size = cursor_u64(&cursor);
+    TRY(cursor_check(&cursor, "its header"));
+    if (header.size != PIPE_HEADER_SIZE)
+        return read_file_header(reader, &header);
+
+    reader->recording->is_pipe_form = true;
+    segment->start = PIPE_HEADER_SIZE;
+    return NULL;
+}

@@ -1,0 +1,88 @@
+#include "render/export/archive.h"
+
+#include "symbols/find/locate.h"
+#include "symbols/kernel/kernel.h"
+#include "symbols/source/source.h"
+
+static void add_binary(struct archive *archive, struct binary *binary)
+{
+    binary_load_source(binary);
+    SCOPED(output) symbols = {0};
+    if (binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE)
+        kernel_write_symbols(binary, &symbols);
+    const struct span files[] = {
+        [ENCLOSED_BINARY] = binary->file ? binary->file->bytes : (struct span){0},
+        [ENCLOSED_DEBUG_FILE] = binary->debug_file ? binary->debug_file->bytes : (struct span){0},
+        [ENCLOSED_KALLSYMS] = {(const u8 *)symbols.bytes, symbols.size},
+        [ENCLOSED_JIT] = binary->jit_bytes,
+    };
+    AUTO_FREE char *key = binary_key(binary);
+    bool has_any = false;
+    for (enum enclosure_kind kind = 0; kind < COUNT_OF(files); kind++) {
+        if (files[kind].size)
+            enclosure_put(archive->output, kind, key, files[kind]);
+        has_any |= files[kind].size > 0;
+    }
+    archive->binary_count += has_any;
+    if (has_any && (binary_has_changed(binary) || elf_file_has_changed(binary->debug_file)))
+        archive->changed = binary;
+}
+
+struct error *archive_check(const struct archive *archive, const struct recording *recording)
+{
+    TRY(recording_check(recording));
+    return archive->changed ? error_hint(error_new("%s changed while it was being put in the archive",
+                                                   archive->changed->path),
+                                         "Run the command again.")
+                            : NULL;
+}
+
+void archive_add_binaries(struct archive *archive, const struct profile *profile)
+{
+    const struct location_table *locations = profile_code(profile)->locations;
+    FOR_EACH (number, &locations->used_binaries) {
+        struct binary *binary = locations->binaries.items[*number];
+        u32 fresh = (u32)archive->binaries.count;
+        if (id_map_intern(&archive->binaries, 0, binary->id, fresh) == fresh)
+            add_binary(archive, binary);
+    }
+}
+
+/* Annotating opens just the files that will be wanted. */
+static void open_sources(const struct profile *profile, const struct annotation_settings *annotating)
+{
+    struct table_settings settings = {.grouping = GROUPING_ALL};
+    sort_key_list_add(&settings.keys, dimension_of(DIMENSION_SYMBOL));
+    SCOPED(table_list) tables;
+    table_list_init(&tables, profile, NULL, &settings);
+    FOR_EACH (table, &tables) {
+        FOR_EACH (row, &table->rows) {
+            SCOPED(annotation) annotation = {0};
+            if (code_binary_of(table->code, code_function_in(table->code, row->frame))->source)
+                annotation_init_for_row(&annotation, table, row, annotating);
+        }
+    }
+}
+
+void archive_add_sources(struct archive *archive, const struct profile *profile,
+                         const struct annotation_settings *annotating, struct notes *notes)
+{
+    open_sources(profile, annotating);
+    const struct source_texts *texts = annotating->texts;
+    const char *problem = NULL;
+    for (u32 i = 0; i < texts->files.count; i++) {
+        const struct source_file *file = &texts->files.items[i];
+        SCOPED(output) text = {0};
+        FOR_EACH (line, &file->lines)
+            output_format(&text, line == file->lines.items ? "%s" : "\n%s", *line);
+        if (!file->problem)
+            enclosure_put(archive->output, file->is_newer ? ENCLOSED_NEWER_SOURCE : ENCLOSED_SOURCE,
+                          string_table_text(&texts->paths, i),
+                          (struct span){(const u8 *)text.bytes, text.size});
+        archive->source_count += !file->problem;
+        problem = problem ? problem : file->problem;
+    }
+    if (problem)
+        notes_add(notes, "Sources that are not here are left out (%zu of them): %s.",
+                  texts->files.count - archive->source_count, problem);
+}

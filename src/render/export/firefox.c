@@ -1,0 +1,307 @@
+/* The processed format of the Firefox Profiler, in its version 49, which every later one upgrades. Each
+ * thread has tables of its own, and in them a function is also its only frame. */
+#include "base/containers/sort.h"
+#include "render/export/export.h"
+#include "render/json.h"
+
+enum { FORMAT_VERSION = 49, GECKO_VERSION = 24 };
+enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT, CATEGORY_COUNT };
+
+/* Numbers from 0 those of the flame's things that one thread uses. */
+struct subset {
+    VECTOR_OF(u32);
+    u32 *places; /* plus one; of every thing */
+};
+
+struct firefox {
+    const struct export_source *export;
+    struct flame flame;
+    u32 *node_of_entry;
+    struct subset nodes;
+    struct subset functions;
+    MAP(const struct binary *) libraries; /* of all threads */
+    struct json json;
+};
+
+struct thread_samples {
+    VECTOR_OF(const struct timed_sample *);
+    u64 thread; /* as DIMENSION_TID has it */
+};
+
+static void subset_deinit(struct subset *subset)
+{
+    vector_deinit(subset);
+    free(subset->places);
+}
+
+static void firefox_deinit(struct firefox *firefox)
+{
+    subset_deinit(&firefox->nodes);
+    subset_deinit(&firefox->functions);
+    map_deinit(&firefox->libraries);
+    flame_deinit(&firefox->flame);
+    free(firefox->node_of_entry);
+}
+
+static u32 subset_add(struct subset *subset, u32 id)
+{
+    if (!subset->places[id]) {
+        vector_push(subset, id);
+        subset->places[id] = (u32)subset->count;
+    }
+    return subset->places[id] - 1;
+}
+
+static void subset_clear(struct subset *subset)
+{
+    while (subset->count)
+        subset->places[subset->items[--subset->count]] = 0;
+}
+
+/* A caller must come before what it calls. */
+static u32 add_stack(struct firefox *firefox, u32 id)
+{
+    const struct stack_node *node = &firefox->flame.tree.items[id];
+    if (!firefox->nodes.places[id]) {
+        if (is_stack_node(node->caller))
+            add_stack(firefox, node->caller);
+        subset_add(&firefox->functions, node->item);
+    }
+    return subset_add(&firefox->nodes, id);
+}
+
+static enum category category_of(const struct binary *binary)
+{
+    if (!binary || binary_is_of_kernel(binary))
+        return binary ? CATEGORY_KERNEL : CATEGORY_OTHER;
+    return binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP ? CATEGORY_JIT : CATEGORY_USER;
+}
+
+/* Writes a column with so many cells, each by a statement that may use `i`. */
+#define COLUMN(json, key, count, statement) \
+    do {                                    \
+        json_begin_array(json, key);        \
+        for (u32 i = 0; i < (count); i++)   \
+            statement;                      \
+        json_end_array(json);               \
+    } while (0)
+
+/* Starts a table with its columns that hold one word throughout, as in "line=null column=null". */
+static void begin_table(struct json *json, const char *key, size_t length, const char *constants)
+{
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, constants, " =");
+    json_begin_object(json, key);
+    json_u64(json, "length", length);
+    for (size_t column = 0; column < words.count; column += 2)
+        json_repeated(json, words.items[column], words.items[column + 1], length);
+}
+
+static void write_samples(struct firefox *firefox, const struct thread_samples *samples)
+{
+    struct json *json = &firefox->json;
+    const struct export_source *export = firefox->export;
+    bool is_time = event_counts_time(profile_event(export->profile, export->event));
+    begin_table(json, "samples", samples->count, "");
+    json_text(json, "weightType", is_time ? "tracing-ms" : "samples");
+    COLUMN(json, "stack", samples->count,
+           json_u64(json, NULL, add_stack(firefox, firefox->node_of_entry[samples->items[i]->entry])));
+    COLUMN(json, "time", samples->count,
+           json_millionths(json, NULL,
+                           samples->items[i]->time -
+                               MIN(samples->items[i]->time, export->recording->first_time)));
+    COLUMN(json, "weight", samples->count,
+           (is_time ? json_millionths : json_u64)(json, NULL, samples->items[i]->period));
+    if (event_is_clock(&profile_event(export->profile, export->event)->attr))
+        COLUMN(json, "threadCPUDelta", samples->count, json_u64(json, NULL, samples->items[i]->period));
+    json_end_object(json);
+}
+
+static void write_stacks(struct firefox *firefox)
+{
+    struct json *json = &firefox->json;
+    const struct stack_node *all = firefox->flame.tree.items;
+    const struct subset *nodes = &firefox->nodes;
+    begin_table(json, "stackTable", nodes->count, "subcategory=0");
+    COLUMN(json, "prefix", nodes->count,
+           json_id(json, NULL,
+                   is_stack_node(all[nodes->items[i]].caller) ? nodes->places[all[nodes->items[i]].caller] - 1
+                                                              : NO_ID));
+    COLUMN(json, "frame", nodes->count,
+           json_u64(json, NULL, firefox->functions.places[all[nodes->items[i]].item] - 1));
+    COLUMN(json, "category", nodes->count,
+           json_u64(json, NULL, category_of(flame_function_of(&firefox->flame, nodes->items[i])->binary)));
+    json_end_object(json);
+}
+
+/* The strings are the names of the functions, and then those of the binaries. */
+static void write_functions(struct firefox *firefox)
+{
+    struct json *json = &firefox->json;
+    const struct flame_function *all = firefox->flame.functions.items;
+    const u32 *ids = firefox->functions.items;
+    size_t count = firefox->functions.count;
+    begin_table(json, "frameTable", count,
+                "address=-1 inlineDepth=0 subcategory=0 nativeSymbol=null innerWindowID=null "
+                "implementation=null line=null column=null");
+    COLUMN(json, "func", count, json_u64(json, NULL, i));
+    COLUMN(json, "category", count, json_u64(json, NULL, category_of(all[ids[i]].binary)));
+    json_end_object(json);
+
+    MAP(const struct binary *) resources = {0};
+    begin_table(json, "funcTable", count,
+                "isJS=false relevantForJS=false fileName=null lineNumber=null columnNumber=null");
+    COLUMN(json, "name", count, json_u64(json, NULL, i));
+    json_begin_array(json, "resource");
+    for (size_t i = 0; i < count; i++) {
+        const struct binary *binary = all[ids[i]].binary;
+        json_i64(json, NULL, binary ? (i64)map_intern(&resources, 0, (uintptr_t)binary, binary) : -1);
+    }
+    json_end_array(json);
+    json_end_object(json);
+
+    begin_table(json, "resourceTable", resources.count, "host=null type=1");
+    COLUMN(json, "lib", resources.count,
+           json_u64(json, NULL,
+                    map_intern(&firefox->libraries, 0, (uintptr_t)resources.items[i], resources.items[i])));
+    COLUMN(json, "name", resources.count, json_u64(json, NULL, count + i));
+    json_end_object(json);
+    COLUMN(json, "stringArray", count + resources.count,
+           json_text(json, NULL, i < count ? all[ids[i]].name : resources.items[i - count]->name));
+    map_deinit(&resources);
+}
+
+static void write_thread(struct firefox *firefox, const struct thread_samples *samples)
+{
+    struct json *json = &firefox->json;
+    const struct value_names *names = profile_value_names(firefox->export->profile);
+    u32 pid = thread_value_pid(samples->thread);
+    u32 tid = thread_value_tid(samples->thread);
+    const char *name = thread_value_name(names, samples->thread);
+    const char *name_of_main_thread = thread_value_name(names, thread_value(pid, pid));
+    AUTO_FREE char *pid_text = text_format("%d", (i32)pid);
+    json_begin_object(json, NULL);
+    json_text(json, "name", name);
+    json_text(json, "processName", name_of_main_thread ? name_of_main_thread : name);
+    json_text(json, "pid", pid_text);
+    json_i64(json, "tid", (i32)tid);
+    json_bool(json, "isMainThread", pid == tid);
+    json_text(json, "processType", "default");
+    json_u64(json, "processStartupTime", 0);
+    json_null(json, "processShutdownTime");
+    json_u64(json, "registerTime", 0);
+    json_null(json, "unregisterTime");
+    json_repeated(json, "pausedRanges", "", 0);
+    begin_table(json, "markers", 0, "category=0 data=0 name=0 phase=0 startTime=0 endTime=0");
+    json_end_object(json);
+    begin_table(json, "nativeSymbols", 0, "address=0 functionSize=0 libIndex=0 name=0");
+    json_end_object(json);
+    write_samples(firefox, samples);
+    write_stacks(firefox);
+    write_functions(firefox);
+    json_end_object(json);
+    subset_clear(&firefox->nodes);
+    subset_clear(&firefox->functions);
+}
+
+static void write_threads(struct firefox *firefox)
+{
+    const struct profile *profile = firefox->export->profile;
+    const struct entry *entries = profile_entries(profile)->items;
+    const struct timed_sample_list *all = profile_samples(profile);
+    AUTO_VECTOR(struct keyed_id) in_time = {0};
+    for (u32 i = 0; i < all->count; i++)
+        if (entries[all->items[i].entry].event == firefox->export->event)
+            vector_push(&in_time, (struct keyed_id){all->items[i].time, i});
+    vector_sort_by_key(&in_time);
+
+    MAP(struct thread_samples) threads = {0};
+    FOR_EACH (each, &in_time) {
+        const struct timed_sample *sample = &all->items[each->id];
+        u64 thread = profile_context_value(profile, entries[sample->entry].context, DIMENSION_TID);
+        struct thread_samples *own = map_entry(&threads, 0, thread);
+        own->thread = thread;
+        vector_push(own, sample);
+    }
+    vector_deinit(&in_time);
+    json_begin_array(&firefox->json, "threads");
+    FOR_EACH (thread, &threads) {
+        write_thread(firefox, thread);
+        vector_deinit(thread);
+    }
+    json_end_array(&firefox->json);
+    map_deinit(&threads);
+}
+
+static void write_libraries(struct firefox *firefox)
+{
+    struct json *json = &firefox->json;
+    json_begin_array(json, "libs");
+    FOR_EACH (library, &firefox->libraries) {
+        const struct binary *binary = *library;
+        json_begin_object(json, NULL);
+        json_text(json, "name", binary->name);
+        json_text(json, "debugName", binary->name);
+        json_text(json, "path", binary->path);
+        json_text(json, "debugPath", binary->path);
+        json_text(json, "codeId", build_id_format(&binary->build_id).text);
+        json_text(json, "breakpadId", "");
+        json_null(json, "arch");
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_meta(const struct export_source *export, struct json *json)
+{
+    static const char *const categories[CATEGORY_COUNT][2] = {
+        {"Other", "grey"}, {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}};
+    const struct event *event = profile_event(export->profile, export->event);
+    AUTO_FREE char *product = text_format("%s of %s", event->name, export->recording->name);
+    json_begin_object(json, "meta");
+    json_u64(json, "preprocessedProfileVersion", FORMAT_VERSION);
+    json_u64(json, "version", GECKO_VERSION);
+    json_text(json, "product", product);
+    json_text(json, "importedFrom", "cohort");
+    json_u64(json, "processType", 0);
+    json_u64(json, "stackwalk", 1);
+    json_millionths(json, "startTime", recording_start_date(export->recording));
+    json_millionths(json, "interval",
+                    event->attr.freq               ? NS_PER_SECOND / MAX(event->attr.sample_freq, 1)
+                    : event_is_clock(&event->attr) ? event->attr.sample_period
+                                                   : NS_PER_MS);
+    static const char *const truths[] = {"symbolicated", "symbolicationNotSupported", "usesOnlyOneStackType",
+                                         "doesNotUseFrameImplementation", "sourceCodeIsNotOnSearchfox"};
+    for (size_t i = 0; i < COUNT_OF(truths); i++)
+        json_bool(json, truths[i], true);
+    json_begin_object(json, "sampleUnits");
+    json_text(json, "time", "ms");
+    json_text(json, "eventDelay", "ms");
+    json_text(json, "threadCPUDelta", "ns");
+    json_end_object(json);
+    json_repeated(json, "markerSchema", "", 0);
+    json_begin_array(json, "categories");
+    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", categories[i][0]);
+        json_text(json, "color", categories[i][1]);
+        json_repeated(json, "subcategories", "\"Other\"", 1);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+void firefox_write(const struct export_source *export, struct output *output)
+{
+    SCOPED(firefox) firefox = {export, .json.output = output};
+    firefox.node_of_entry = flame_add_profile(&firefox.flame, export->profile, NULL);
+    firefox.nodes.places = NEW_ARRAY(u32, firefox.flame.tree.count);
+    firefox.functions.places = NEW_ARRAY(u32, firefox.flame.functions.count);
+    json_begin_object(&firefox.json, NULL);
+    write_meta(export, &firefox.json);
+    write_threads(&firefox);
+    write_libraries(&firefox);
+    json_repeated(&firefox.json, "pages", "", 0);
+    json_end_object(&firefox.json);
+}

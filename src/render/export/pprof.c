@@ -1,0 +1,264 @@
+/* pprof's profile.proto, gzipped. Addresses are offsets in their binaries, so that they mean the same in
+ * every process. */
+#include "base/containers/sort.h"
+#include "base/io/escape.h"
+#include "base/io/packing.h"
+#include "render/export/export.h"
+
+/* The numbers of the fields of each message. */
+enum {
+    SAMPLE_TYPE = 1,
+    SAMPLE,
+    MAPPING,
+    LOCATION,
+    FUNCTION,
+    STRING,
+    TIME = 9,
+    DURATION,
+    PERIOD_TYPE,
+    PERIOD,
+    DEFAULT_SAMPLE_TYPE = 14
+};
+enum { TYPE_NAME = 1, TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER };
+enum { ID = 1 };
+enum {
+    MAPPING_LIMIT = 3,
+    MAPPING_PATH = 5,
+    MAPPING_BUILD_ID,
+    HAS_FUNCTIONS,
+    HAS_FILES,
+    HAS_LINES,
+    HAS_INLINES
+};
+enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_NAME = 2, FUNCTION_SYMBOL, FUNCTION_FILE };
+
+struct used_binary {
+    const struct binary *binary;
+    u32 number; /* as in its locations */
+    u64 limit;
+};
+
+struct pprof {
+    const struct profile *profile;
+    const struct code_table *code;
+    struct output body, message, part; /* each is built to go into the one before */
+    struct string_table strings;
+    struct id_map functions;
+    MAP(struct used_binary) binaries;
+};
+
+static void pprof_deinit(struct pprof *pprof)
+{
+    output_deinit(&pprof->body);
+    output_deinit(&pprof->message);
+    output_deinit(&pprof->part);
+    string_table_deinit(&pprof->strings);
+    id_map_deinit(&pprof->functions);
+    map_deinit(&pprof->binaries);
+}
+
+static void put_number(struct output *message, u64 field, u64 value)
+{
+    output_varint(message, field << 3);
+    output_varint(message, value);
+}
+
+/* Moves what has been built in `part` into a field. */
+static void put_part(struct output *message, u64 field, struct output *part)
+{
+    enum { WITH_LENGTH = 2 };
+    output_varint(message, field << 3 | WITH_LENGTH);
+    output_varint(message, part->size);
+    output_bytes(message, part->bytes, part->size);
+    part->size = 0;
+}
+
+static void put_text(struct pprof *pprof, struct output *message, u64 field, const char *text)
+{
+    put_number(message, field, string_table_intern(&pprof->strings, text));
+}
+
+static void add_type(struct pprof *pprof, u64 field, const struct event *event)
+{
+    put_text(pprof, &pprof->message, TYPE_NAME, event->name);
+    put_text(pprof, &pprof->message, TYPE_UNIT, event_counts_time(event) ? "nanoseconds" : "count");
+    put_part(&pprof->body, field, &pprof->message);
+}
+
+static u32 add_function(struct pprof *pprof, struct frame frame)
+{
+    const struct function *function = code_function(pprof->code, frame.function);
+    const char *name = code_function_title(pprof->code, function);
+    u32 fresh = (u32)pprof->functions.count + 1;
+    u32 id = id_map_intern(&pprof->functions, string_table_intern(&pprof->strings, name), frame.path, fresh);
+    if (id != fresh)
+        return id;
+    put_number(&pprof->part, ID, id);
+    put_text(pprof, &pprof->part, FUNCTION_NAME, name);
+    put_text(pprof, &pprof->part, FUNCTION_SYMBOL,
+             function->symbol ? code_mangled_name(pprof->code, function) : "");
+    put_text(pprof, &pprof->part, FUNCTION_FILE,
+             frame.path == NO_ID ? "" : code_text(pprof->code, frame.path));
+    put_part(&pprof->body, FUNCTION, &pprof->part);
+    return id;
+}
+
+static void put_line(struct pprof *pprof, u32 frame_id)
+{
+    struct frame frame = code_frame(pprof->code, frame_id);
+    u32 function = add_function(pprof, frame);
+    put_number(&pprof->part, LINE_FUNCTION, function);
+    put_number(&pprof->part, LINE_NUMBER, frame.path == NO_ID ? 0 : frame.line);
+    put_part(&pprof->message, LOCATION_LINE, &pprof->part);
+}
+
+/* The markers of cut stacks come first, so that the location of an `enum stack_end` is that number plus one.
+ */
+static u64 location_id(u32 location)
+{
+    return (u64)location + 1 + STACK_END_COUNT;
+}
+
+static void add_location(struct pprof *pprof, u32 id)
+{
+    struct location location = code_location(pprof->code, id);
+    struct used_binary *used = map_entry(&pprof->binaries, 0, location.binary);
+    u64 limit = location.offset < UINT64_MAX ? location.offset + 1 : UINT64_MAX;
+    *used = (struct used_binary){code_binary_at(pprof->code, id), location.binary, MAX(used->limit, limit)};
+    put_number(&pprof->message, ID, location_id(id));
+    put_number(&pprof->message, LOCATION_MAPPING, location.binary + 1);
+    put_number(&pprof->message, LOCATION_ADDRESS, location.offset);
+    struct frame_list frames = code_frames_at(pprof->code, id);
+    for (u32 i = 0; i < frames.count; i++)
+        put_line(pprof, frames.items[i]);
+    put_part(&pprof->body, LOCATION, &pprof->message);
+}
+
+static void add_locations(struct pprof *pprof)
+{
+    for (u32 id = 0; id < pprof->code->locations->count; id++)
+        add_location(pprof, id);
+    for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
+        if (!stack_end_is_cut(end))
+            continue;
+        put_number(&pprof->message, ID, end + 1);
+        put_line(pprof, code_cut_frame(pprof->code, end));
+        put_part(&pprof->body, LOCATION, &pprof->message);
+    }
+}
+
+static bool is_program(const struct binary *binary)
+{
+    return binary->kind == BINARY_FILE && !strstr(binary->name, ".so");
+}
+
+/* pprof takes the first mapping for the program. */
+static int compare_binaries(const void *left, const void *right)
+{
+    const struct used_binary *a = left;
+    const struct used_binary *b = right;
+    int order = COMPARE(is_program(b->binary), is_program(a->binary));
+    return order ? order : COMPARE(b->number, a->number);
+}
+
+static void add_mappings(struct pprof *pprof)
+{
+    vector_sort(&pprof->binaries, compare_binaries);
+    FOR_EACH (used, &pprof->binaries) {
+        const struct binary *binary = used->binary;
+        put_number(&pprof->message, ID, used->number + 1);
+        put_number(&pprof->message, MAPPING_LIMIT, used->limit);
+        put_text(pprof, &pprof->message, MAPPING_PATH, binary->path);
+        put_text(pprof, &pprof->message, MAPPING_BUILD_ID,
+                 build_id_format(binary->file ? &binary->file->build_id : &binary->build_id).text);
+        put_number(&pprof->message, HAS_FUNCTIONS, true);
+        for (u64 field = HAS_FILES; field <= HAS_INLINES; field++)
+            put_number(&pprof->message, field, binary->source != NULL);
+        put_part(&pprof->body, MAPPING, &pprof->message);
+    }
+}
+
+static void put_label(struct pprof *pprof, const char *key, u64 field, u64 value)
+{
+    put_text(pprof, &pprof->part, LABEL_KEY, key);
+    put_number(&pprof->part, field, value);
+    put_part(&pprof->message, SAMPLE_LABEL, &pprof->part);
+}
+
+static void put_labels(struct pprof *pprof, u32 context)
+{
+    const char *name = profile_context_text(pprof->profile, context, DIMENSION_COMM);
+    u64 thread = profile_context_value(pprof->profile, context, DIMENSION_TID);
+    put_label(pprof, "thread", LABEL_TEXT, string_table_intern(&pprof->strings, name));
+    put_label(pprof, "pid", LABEL_NUMBER, thread_value_pid(thread));
+    put_label(pprof, "tid", LABEL_NUMBER, thread_value_tid(thread));
+}
+
+static void add_sample(struct pprof *pprof, const struct entry *entry, const u64 *periods)
+{
+    const struct stack_node *nodes = profile_stacks(pprof->profile)->items;
+    for (u32 node = entry->stack; is_stack_node(node); node = nodes[node].caller)
+        output_varint(&pprof->part, location_id(nodes[node].item));
+    enum stack_end end = profile_stack_end(pprof->profile, entry->stack);
+    if (stack_end_is_cut(end))
+        output_varint(&pprof->part, end + 1);
+    put_part(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
+
+    const struct event_list *list = profile_events(pprof->profile);
+    for (size_t i = 0; i < list->events.count; i++)
+        if (!event_is_placeholder(&list->events.items[i]))
+            output_varint(&pprof->part, periods[i]);
+    put_part(&pprof->message, SAMPLE_VALUES, &pprof->part);
+    put_labels(pprof, entry->context);
+    put_part(&pprof->body, SAMPLE, &pprof->message);
+}
+
+/* One sample holds every event's period for its stack and thread. */
+static void add_samples(struct pprof *pprof)
+{
+    const struct entry_list *entries = profile_entries(pprof->profile);
+    AUTO_VECTOR(struct keyed_id) sorted = {0};
+    for (u32 i = 0; i < entries->count; i++)
+        vector_push(&sorted,
+                    (struct keyed_id){(u64)entries->items[i].context << 32 | entries->items[i].stack, i});
+    vector_sort_by_key(&sorted);
+
+    size_t event_count = profile_events(pprof->profile)->events.count;
+    AUTO_FREE u64 *periods = NEW_ARRAY(u64, event_count);
+    FOR_EACH (each, &sorted) {
+        const struct entry *entry = &entries->items[each->id];
+        periods[entry->event] += entry->weight.period;
+        if (each == vector_last(&sorted) || each[1].key != each->key) {
+            add_sample(pprof, entry, periods);
+            memset(periods, 0, event_count * sizeof *periods);
+        }
+    }
+}
+
+void pprof_write(const struct export_source *export, struct output *output)
+{
+    SCOPED(pprof) pprof = {.profile = export->profile, .code = profile_code(export->profile)};
+    const struct event *chosen = profile_event(export->profile, export->event);
+    string_table_intern(&pprof.strings, "");
+    FOR_EACH (event, &profile_events(export->profile)->events)
+        if (!event_is_placeholder(event))
+            add_type(&pprof, SAMPLE_TYPE, event);
+    put_text(&pprof, &pprof.body, DEFAULT_SAMPLE_TYPE, chosen->name);
+    add_type(&pprof, PERIOD_TYPE, chosen);
+    put_number(&pprof.body, PERIOD, u64_from_double(event_usual_period(chosen)));
+    put_number(&pprof.body, TIME, recording_start_date(export->recording));
+    put_number(&pprof.body, DURATION, export->recording->last_time - export->recording->first_time);
+    add_samples(&pprof);
+    add_locations(&pprof);
+    add_mappings(&pprof);
+    /* Strict readers refuse a string that is not UTF-8. */
+    FOR_EACH (string, &pprof.strings) {
+        output_escaped(&pprof.part, string->bytes);
+        put_part(&pprof.body, STRING, &pprof.part);
+    }
+    output_gzipped(output, pprof.body.bytes, pprof.body.size);
+}

@@ -1,0 +1,73 @@
+#include "render/metric.h"
+#include "render/report/report.h"
+#include "render/table_json.h"
+
+static void write_weights(struct json *json, const char *key, const struct table *table,
+                          const struct weight *weights)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < table->events.count; i++) {
+        json_begin_object(json, NULL);
+        json_u64(json, "samples", weights[i].samples);
+        json_u64(json, "period", weights[i].period);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_calls(struct json *json, struct table *table, const struct graph_style *style,
+                        struct call_node *node, unsigned depth)
+{
+    enum { DEEPEST = 100 }; /* that the usual readers of JSON still take */
+    call_node_expand(node, table);
+    json_begin_array(json, "calls");
+    FOR_EACH (child, &node->children) {
+        if (depth == DEEPEST || !graph_shows(table, style, node, child))
+            break;
+        json_begin_object(json, NULL);
+        const struct function *function = code_function(table->code, child->function);
+        json_text(json, "symbol", function->name);
+        json_bool(json, "inlined", function->kind == FUNCTION_INLINED);
+        write_weights(json, "total", table, child->weights);
+        write_calls(json, table, style, child, depth + 1);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_row(struct json *json, const struct table *table, const struct row *row)
+{
+    json_row_keys(json, table, row);
+    write_weights(json, "self", table, row->self);
+    if (row->children)
+        write_weights(json, "children", table, row->children);
+    json_estimates(json, "metrics", &table->metrics, row->metrics);
+    if (row->children)
+        json_estimates(json, "children_metrics", &table->metrics, row->children_metrics);
+}
+
+void report_write_json(const struct report *report, struct output *output)
+{
+    struct json json = json_begin_document(output, 4);
+    json_health(&json, report->profile, report->notes);
+    json_begin_array(&json, "tables");
+    FOR_EACH (table, report->tables) {
+        SCOPED(shown_rows) rows;
+        shown_rows_init(&rows, table, report->layout);
+        json_begin_object(&json, NULL);
+        json_sampled_events(&json, table->profile, &table->events, table->totals);
+        json_u64(&json, "sorted_by", table->ordering.member);
+        json_begin_array(&json, "rows");
+        for (size_t i = 0; i < rows.count; i++) {
+            json_begin_object(&json, NULL);
+            write_row(&json, table, &rows.items[i]);
+            if (rows.trees.items[i].weights)
+                write_calls(&json, table, &report->layout->graph, &rows.trees.items[i], 0);
+            json_end_object(&json);
+        }
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}

@@ -1,0 +1,139 @@
+/* stat as one JSON document. Intervals are written as they end, and the whole run after them. */
+#include "render/metric.h"
+#include "render/stat/line.h"
+
+static u64 mean_of(const struct count_table *table, u64 sum)
+{
+    return (sum + table->runs / 2) / table->runs;
+}
+
+static void write_event(struct json *json, const struct count_table *table, const struct count_row *row,
+                        size_t index)
+{
+    const struct event *event = &table->setup->events->events.items[index];
+    struct count count = row->counts[index];
+    bool is_counted = !event->absence && count.running;
+    json_begin_object(json, NULL);
+    json_text(json, "name", event->name);
+    json_id(json, "group", event_group_number(table->setup->events, index));
+    json_text(json, "status", event->absence ? "not supported" : is_counted ? "counted" : "not counted");
+    if (is_counted) {
+        json_u64(json, "count", mean_of(table, count.value));
+        json_u64(json, "scaled",
+                 mean_of(table, table->setup->is_unscaled ? count.value : count_scaled(count)));
+    } else {
+        json_null(json, "count");
+        json_null(json, "scaled");
+    }
+    json_u64(json, "enabled", mean_of(table, count.enabled));
+    json_u64(json, "running", mean_of(table, count.running));
+    if (table->runs > 1)
+        json_double(json, "deviation", moments_deviation(&row->spreads[index]));
+    if (event->unit) {
+        json_text(json, "unit", event->unit);
+        json_double(json, "unit_scale", event->scale);
+    }
+    if (event->absence) {
+        AUTO_FREE char *reason =
+            text_format("%s%s", event->is_forbidden ? "not permitted: " : "", event->absence);
+        json_text(json, "reason", reason);
+    }
+    if (event->cgroup)
+        json_text(json, "cgroup", event->cgroup);
+    if (event->core_kind)
+        json_text(json, "core_kind", event->core_kind);
+    json_end_object(json);
+}
+
+static void write_row(struct stat_printer *printer, const struct count_table *table,
+                      const struct count_row *row)
+{
+    struct json *json = &printer->json;
+    const struct event_list *events = table->setup->events;
+    json_begin_array(json, "events");
+    for (size_t i = 0; i < events->events.count && !printer->style.metrics_only; i++)
+        if (!row->label || row->has_site[i] || events->events.items[i].absence)
+            write_event(json, table, row, i);
+    json_end_array(json);
+    if (row->totals.count) {
+        json_begin_array(json, "totals");
+        FOR_EACH (total, &row->totals) {
+            json_begin_object(json, NULL);
+            json_text(json, "name", total->name);
+            json_u64(json, "scaled", mean_of(table, total->scaled));
+            json_end_object(json);
+        }
+        json_end_array(json);
+    }
+    json_bindings(json, &row->metrics, events);
+}
+
+static void write_sites(struct json *json, const struct count_table *table)
+{
+    json_begin_array(json, "sites");
+    FOR_EACH (site, table->last) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", table->setup->events->events.items[site->event].name);
+        json_u64(json, "event", site->event);
+        json_id(json, "tid", (u32)site->tid);
+        json_id(json, "cpu", (u32)site->cpu);
+        json_u64(json, "id", site->id);
+        json_u64(json, "count", site->count.value);
+        json_u64(json, "enabled", site->count.enabled);
+        json_u64(json, "running", site->count.running);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_table(struct stat_printer *printer, const struct count_table *table)
+{
+    struct json *json = &printer->json;
+    json_u64(json, "duration", mean_of(table, table->duration));
+    write_row(printer, table, &table->whole);
+    if (table->rows.count) {
+        json_begin_array(json, "rows");
+        FOR_EACH (row, &table->rows) {
+            json_begin_object(json, NULL);
+            json_text(json, "label", row->label);
+            json_id(json, "tid", (u32)row->tid);
+            json_id(json, "cpu", (u32)row->cpu);
+            write_row(printer, table, row);
+            json_end_object(json);
+        }
+        json_end_array(json);
+    }
+    if (printer->style.shows_sites)
+        write_sites(json, table);
+}
+
+void stat_write_json_interval(struct stat_printer *printer, const struct count_table *table)
+{
+    struct json *json = &printer->json;
+    if (!printer->has_begun) {
+        *json = json_begin_document(printer->output, 2);
+        json_begin_array(json, "intervals");
+    }
+    json_begin_object(json, NULL);
+    json_u64(json, "time", table->last->time);
+    write_table(printer, table);
+    json_end_object(json);
+}
+
+void stat_write_json_whole(struct stat_printer *printer, const struct count_table *table,
+                           const struct notes *notes)
+{
+    struct json *json = &printer->json;
+    if (printer->has_begun)
+        json_end_array(json);
+    else
+        *json = json_begin_document(printer->output, 2);
+    json_u64(json, "runs", table->runs);
+    write_table(printer, table);
+    if (table->last->has_usage && table->runs == 1) {
+        json_u64(json, "user_time", table->last->user_time);
+        json_u64(json, "system_time", table->last->system_time);
+    }
+    json_texts(json, "notes", notes->texts.items, notes->texts.count);
+    json_end_object(json);
+}

@@ -1,0 +1,137 @@
+#include "render/stat/line.h"
+
+#include "base/io/escape.h"
+
+struct remark remark_of(const struct binding *binding)
+{
+    const struct builtin_metric *builtin = binding->metric->builtin;
+    if (!builtin)
+        return (struct remark){binding, binding->metric->name, binding->value, .decimals = 3};
+    return (struct remark){binding, builtin->label, binding->value * (builtin->is_share ? 100 : 1),
+                           builtin->decimals, builtin->is_share};
+}
+
+/* By the event's own running time, so it needs no partner. */
+static struct remark rate_of(struct count count)
+{
+    static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
+    struct remark rate = {.value = (double)count.value * NS_PER_SECOND / (double)count.running,
+                          .decimals = 3};
+    size_t unit = 0;
+    for (; rate.value >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        rate.value /= 1000;
+    rate.label = units[unit];
+    return rate;
+}
+
+void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row,
+                    u32 event)
+{
+    *line = (struct stat_line){.table = table, .row = row};
+    FOR_EACH (binding, &row->metrics)
+        if (binding_anchor(binding) == event && (binding->metric->is_requested || row->counts[event].enabled))
+            vector_push(&line->remarks, remark_of(binding));
+    if (event == NO_ID)
+        return;
+
+    line->event = &table->setup->events->events.items[event];
+    line->name = line->event->name;
+    line->count = row->counts[event];
+    line->value = count_table_value(table, row, event) * line->event->scale;
+    line->decimals = line->event->scale == 1 ? 0 : 2;
+    line->spread = moments_error_percent(&row->spreads[event]);
+    if (line->event->absence)
+        line->status = line->event->is_forbidden ? "<not permitted>" : "<not supported>";
+    else if (!line->count.running)
+        line->status = "<not counted>";
+    else if (!line->remarks.count && !line->event->unit)
+        vector_push(&line->remarks, rate_of(line->count));
+}
+
+void stat_line_deinit(struct stat_line *line)
+{
+    vector_deinit(&line->remarks);
+}
+
+struct count_rows stat_rows(const struct count_table *table)
+{
+    return table->rows.count ? (struct count_rows){table->rows.items, table->rows.count}
+                             : (struct count_rows){&table->whole, 1};
+}
+
+static void visit_event(struct stat_printer *printer, const struct count_table *table,
+                        const struct count_row *row, u32 event, stat_line_writer *write)
+{
+    SCOPED(stat_line) line;
+    stat_line_init(&line, table, row, event);
+    if (line.event ? !row->label || row->has_site[event] || line.event->absence : line.remarks.count > 0)
+        write(printer, &line);
+}
+
+static void visit_rest(struct stat_printer *printer, const struct count_table *table,
+                       const struct count_row *row, stat_line_writer *write)
+{
+    FOR_EACH (total, &row->totals) {
+        const struct event *event = &table->setup->events->events.items[total->event];
+        write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true,
+                                           .value = (double)total->scaled / table->runs * event->scale,
+                                           .decimals = event->scale == 1 ? 0 : 2});
+    }
+    visit_event(printer, table, row, NO_ID, write);
+}
+
+void stat_visit_lines(struct stat_printer *printer, const struct count_table *table, bool by_event,
+                      stat_line_writer *write)
+{
+    struct count_rows rows = stat_rows(table);
+    size_t events = table->setup->events->events.count;
+    for (u32 event = 0; by_event && event < events; event++)
+        FOR_EACH (row, &rows)
+            visit_event(printer, table, row, event, write);
+    FOR_EACH (row, &rows) {
+        for (u32 event = 0; !by_event && event < events; event++)
+            visit_event(printer, table, row, event, write);
+        visit_rest(printer, table, row, write);
+    }
+}
+
+void stat_write_sites(struct output *output, const struct count_table *table)
+{
+    FOR_EACH (site, table->last) {
+        output_text(output, "# ");
+        output_escaped(output, table->setup->events->events.items[site->event].name);
+        output_format(output, ": thread %d, cpu %d: count %llu, enabled %llu, running %llu, id %llu\n",
+                      site->tid, site->cpu, site->count.value, site->count.enabled, site->count.running,
+                      site->id);
+    }
+}
+
+static void write_table(struct stat_printer *printer, const struct count_table *table)
+{
+    static void (*const writers[])(struct stat_printer *, const struct count_table *) = {
+        [STAT_TEXT] = stat_write_text,
+        [STAT_JSON] = stat_write_json_interval,
+        [STAT_SEPARATED] = stat_write_separated,
+        [STAT_JSON_LINES] = stat_write_json_lines,
+        [STAT_SIMPLEPERF] = stat_write_simpleperf,
+    };
+    if (printer->style.shows_sites && printer->style.format != STAT_JSON)
+        stat_write_sites(printer->output, table);
+    writers[printer->style.format](printer, table);
+    printer->has_begun = true;
+}
+
+void stat_print_interval(struct stat_printer *printer, const struct count_table *table)
+{
+    write_table(printer, table);
+    output_flush(printer->output);
+}
+
+void stat_print_whole(struct stat_printer *printer, const struct count_table *table,
+                      const struct notes *notes)
+{
+    if (printer->style.format == STAT_JSON)
+        stat_write_json_whole(printer, table, notes);
+    else if (!table->setup->interval)
+        write_table(printer, table);
+}

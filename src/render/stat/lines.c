@@ -1,0 +1,252 @@
+/* stat in the line formats of other tools: perf's -x and -j, and simpleperf's --csv. They have one line for
+ * each event, as their readers expect, and one more only for a further metric that was asked for. */
+#include "render/csv.h"
+#include "render/stat/line.h"
+
+#include <math.h>
+
+static bool is_by_event(const struct count_table *table)
+{
+    return table->setup->aggregation == AGGREGATE_BY_CPU || table->setup->aggregation == AGGREGATE_BY_THREAD;
+}
+
+static bool has_own_line(const struct stat_line *line, const struct remark *remark)
+{
+    return remark->binding && remark->binding->metric->is_requested &&
+           (!line->event || remark != line->remarks.items);
+}
+
+static bool is_withheld(const struct remark *remark)
+{
+    return remark->binding && remark->binding->withheld;
+}
+
+/* For the caller to free. */
+static char *remark_unit(const struct remark *remark)
+{
+    if (is_withheld(remark))
+        return text_format("%s withheld: %s", remark->binding->metric->name, remark->binding->withheld);
+    return text_copy(remark->label);
+}
+
+static void write_separated_prefix(struct stat_printer *printer, const struct count_table *table,
+                                   const struct count_row *row)
+{
+    struct output *output = printer->output;
+    const char *separator = printer->style.separator;
+    if (table->setup->interval)
+        output_format(output, "%6llu.%09llu%s", table->last->time / NS_PER_SECOND,
+                      table->last->time % NS_PER_SECOND, separator);
+    if (row->label) {
+        csv_text(output, row->label, separator);
+        output_text(output, separator);
+    }
+    if (stat_row_cpus(row))
+        output_format(output, "%zu%s", stat_row_cpus(row), separator);
+}
+
+/* A reason loses its separators instead of being quoted, so that cut and awk still see the same columns. A
+ * cure that holds one could then not be typed as it stands, and is left out. */
+static void write_separated_remark(struct output *output, const struct remark *remark, const char *separator)
+{
+    AUTO_FREE char *unit = remark ? remark_unit(remark) : text_copy("");
+    char *cure = strstr(unit, "; ");
+    if (cure && strstr(cure, separator))
+        *cure = '\0';
+    for (char *found = unit; (found = strstr(found, separator)); found += strlen(separator))
+        memset(found, *separator == ' ' ? '_' : ' ', strlen(separator));
+    if (remark && !is_withheld(remark))
+        output_format(output, remark->binding && !remark->binding->metric->builtin ? "%.*g" : "%.*f",
+                      remark->binding && !remark->binding->metric->builtin ? 9 : remark->decimals,
+                      remark->value);
+    output_text(output, separator);
+    csv_text(output, unit, separator);
+}
+
+static bool has_cgroups(const struct count_table *table)
+{
+    FOR_EACH (event, &table->setup->events->events)
+        if (event->cgroup)
+            return true;
+    return false;
+}
+
+static void write_separated_count(struct output *output, const struct stat_line *line, const char *separator)
+{
+    if (line->status)
+        output_format(output, "%s%s", line->status, separator);
+    else
+        output_format(output, "%.*f%s", line->decimals, line->value, separator);
+    const char *texts[] = {line->event->unit, line->name, line->event->cgroup};
+    for (size_t i = 0; i < COUNT_OF(texts) - !has_cgroups(line->table); i++) {
+        csv_text(output, texts[i] ? texts[i] : "", separator);
+        output_text(output, separator);
+    }
+    if (line->table->runs > 1)
+        output_format(output, "%.2f%%%s", line->spread, separator);
+    output_format(output, "%llu%s%.2f%s", line->count.running / line->table->runs, separator,
+                  count_percent_running(line->count), separator);
+}
+
+static void write_separated_line(struct stat_printer *printer, const struct stat_line *line)
+{
+    struct output *output = printer->output;
+    const char *separator = printer->style.separator;
+    if (line->event) {
+        write_separated_prefix(printer, line->table, line->row);
+        write_separated_count(output, line, separator);
+        write_separated_remark(output, line->remarks.count ? line->remarks.items : NULL, separator);
+        output_char(output, '\n');
+    }
+    FOR_EACH (remark, &line->remarks) {
+        if (!has_own_line(line, remark))
+            continue;
+        write_separated_prefix(printer, line->table, line->row);
+        for (int empty = 5 + has_cgroups(line->table) + (line->table->runs > 1); empty; empty--)
+            output_text(output, separator);
+        write_separated_remark(output, remark, separator);
+        output_char(output, '\n');
+    }
+}
+
+static void write_separated_metrics(struct stat_printer *printer, const struct count_table *table)
+{
+    struct output *output = printer->output;
+    const char *separator = printer->style.separator;
+    struct count_rows rows = stat_rows(table);
+    if (!printer->has_begun) {
+        output_format(output, "%s%s", table->setup->interval ? "time" : "",
+                      table->setup->interval ? separator : "");
+        for (int columns = (rows.items->label != NULL) + (stat_row_cpus(rows.items) > 0); columns; columns--)
+            output_text(output, separator);
+        FOR_EACH (binding, &rows.items->metrics) {
+            csv_text(output, remark_of(binding).label, separator);
+            output_text(output, separator);
+        }
+        output_char(output, '\n');
+    }
+    FOR_EACH (row, &rows) {
+        write_separated_prefix(printer, table, row);
+        FOR_EACH (binding, &row->metrics) {
+            if (!binding->withheld)
+                output_format(output, "%.6g", remark_of(binding).value);
+            output_text(output, separator);
+        }
+        output_char(output, '\n');
+    }
+}
+
+void stat_write_separated(struct stat_printer *printer, const struct count_table *table)
+{
+    if (printer->style.metrics_only)
+        write_separated_metrics(printer, table);
+    else
+        stat_visit_lines(printer, table, is_by_event(table), write_separated_line);
+}
+
+static void write_json_field(struct output *output, const char *key, const char *text)
+{
+    output_format(output, "\"%s\" : ", key);
+    json_write_string(output, text ? text : "");
+    output_text(output, ", ");
+}
+
+static void begin_json_line(struct output *output, const struct count_table *table,
+                            const struct count_row *row)
+{
+    static const char *const keys[] = {[AGGREGATE_BY_CPU] = "cpu",
+                                       [AGGREGATE_BY_SOCKET] = "socket",
+                                       [AGGREGATE_BY_DIE] = "die",
+                                       [AGGREGATE_BY_CORE] = "core",
+                                       [AGGREGATE_BY_THREAD] = "thread"};
+    enum aggregation aggregation = table->setup->aggregation;
+    output_char(output, '{');
+    if (table->setup->interval)
+        output_format(output, "\"interval\" : %llu.%09llu, ", table->last->time / NS_PER_SECOND,
+                      table->last->time % NS_PER_SECOND);
+    if (row->label)
+        write_json_field(output, keys[aggregation],
+                         row->label + (aggregation == AGGREGATE_BY_CPU ? strlen("CPU") : 0));
+    if (stat_row_cpus(row))
+        output_format(output, "\"aggregate-number\" : %zu, ", stat_row_cpus(row));
+}
+
+static void end_json_line(struct output *output, const struct remark *remark)
+{
+    AUTO_FREE char *unit = remark ? remark_unit(remark) : text_copy("");
+    if (remark && is_withheld(remark))
+        output_text(output, "\"metric-value\" : null");
+    else
+        output_format(output,
+                      remark && remark->value != 0 && fabs(remark->value) < 0.001 ? "\"metric-value\" : %e"
+                                                                                  : "\"metric-value\" : %f",
+                      remark ? remark->value : 0);
+    output_text(output, ", \"metric-unit\" : ");
+    json_write_string(output, unit);
+    output_text(output, "}\n");
+}
+
+static void write_json_line(struct stat_printer *printer, const struct stat_line *line)
+{
+    struct output *output = printer->output;
+    bool shows_count = line->event && !printer->style.metrics_only;
+    if (shows_count) {
+        AUTO_FREE char *value = line->status ? text_copy(line->status) : text_format("%f", line->value);
+        begin_json_line(output, line->table, line->row);
+        write_json_field(output, "counter-value", value);
+        write_json_field(output, "unit", line->event->unit);
+        write_json_field(output, "event", line->name);
+        if (has_cgroups(line->table))
+            write_json_field(output, "cgroup", line->event->cgroup);
+        if (line->table->runs > 1)
+            output_format(output, "\"variance\" : %.2f, ", line->spread);
+        output_format(output, "\"event-runtime\" : %llu, \"pcnt-running\" : %.2f, ",
+                      line->count.running / line->table->runs, count_percent_running(line->count));
+        end_json_line(output, line->remarks.count ? line->remarks.items : NULL);
+    }
+    FOR_EACH (remark, &line->remarks) {
+        if (shows_count ? !has_own_line(line, remark) : !remark->binding)
+            continue;
+        begin_json_line(output, line->table, line->row);
+        end_json_line(output, remark);
+    }
+}
+
+void stat_write_json_lines(struct stat_printer *printer, const struct count_table *table)
+{
+    stat_visit_lines(printer, table, is_by_event(table), write_json_line);
+}
+
+static void write_simpleperf_line(struct stat_printer *printer, const struct stat_line *line)
+{
+    struct output *output = printer->output;
+    for (size_t i = 0; i < MAX(line->remarks.count, 1); i++) {
+        const struct remark *remark = line->remarks.count ? &line->remarks.items[i] : NULL;
+        bool shows_count = line->event && i == 0 && !printer->style.metrics_only;
+        if (!shows_count &&
+            !(remark && (printer->style.metrics_only ? remark->binding != NULL : has_own_line(line, remark))))
+            continue;
+        if (line->row->label) {
+            csv_text(output, line->row->label, ",");
+            output_char(output, ',');
+        }
+        if (shows_count && line->status)
+            output_text(output, line->status);
+        else if (shows_count)
+            output_format(output, event_is_clock(&line->event->attr) ? "%f(ms)" : "%.0f", line->value);
+        output_char(output, ',');
+        csv_text(output, shows_count ? line->name : "", ",");
+        output_char(output, ',');
+        write_separated_remark(output, remark, ",");
+        output_format(output, ",(%.0f%%),\n", floor(count_percent_running(line->count)));
+    }
+}
+
+void stat_write_simpleperf(struct stat_printer *printer, const struct count_table *table)
+{
+    output_text(printer->output, "Performance counter statistics,\n");
+    stat_visit_lines(printer, table, false, write_simpleperf_line);
+    output_format(printer->output, "Total test time,%f,seconds,\n",
+                  (double)(table->setup->interval ? table->last->time : table->duration / table->runs) /
+                      NS_PER_SECOND);
+}

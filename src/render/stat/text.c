@@ -1,0 +1,198 @@
+/* stat for people, in perf's layout, with each event's group beside its name. */
+#include "base/io/escape.h"
+#include "render/stat/line.h"
+
+#include <math.h>
+
+enum {
+    VALUE_WIDTH = 18,
+    UNIT_WIDTH = 4,
+    NAME_WIDTH = 25,
+    GROUP_WIDTH = 10,
+    REMARK_WIDTH = 38,
+    METRIC_WIDTH = 20
+};
+
+/* Starts a line with its time and its row, and returns the columns filled. */
+static size_t write_prefix(struct output *output, const struct count_table *table,
+                           const struct count_row *row)
+{
+    SCOPED(output) prefix = {0};
+    if (table->setup->interval)
+        output_format(&prefix, "%6llu.%09llu ", table->last->time / NS_PER_SECOND,
+                      table->last->time % NS_PER_SECOND);
+    if (row->label)
+        output_padded(&prefix, row->label, row->tid != -1 ? 24 : -11);
+    if (stat_row_cpus(row))
+        output_format(&prefix, " %8zu", stat_row_cpus(row));
+    output_text(&prefix, row->label ? " " : "");
+    output_text(output, output_peek(&prefix));
+    return prefix.size;
+}
+
+static size_t name_width(const struct event_list *events)
+{
+    size_t width = NAME_WIDTH;
+    FOR_EACH (event, &events->events)
+        width =
+            MAX(width, escaped_width(event->name) + (event->cgroup ? 1 + escaped_width(event->cgroup) : 0));
+    return width;
+}
+
+static void write_group(struct output *output, const struct stat_line *line)
+{
+    const struct event_list *events = line->table->setup->events;
+    size_t index = (size_t)(line->event - events->events.items);
+    const struct event_group *group = event_group_of(events, index);
+    AUTO_FREE char *tag = NULL;
+    if (line->is_total)
+        tag = text_copy("(total)");
+    else if (group->size > 1 && group->name)
+        tag = text_format("{%s}%s", group->name, group->modifiers ? group->modifiers : "");
+    else if (group->size > 1)
+        tag = text_format("{group %u}%s", event_group_number(events, index),
+                          group->modifiers ? group->modifiers : "");
+    output_padded(output, tag ? tag : "", -GROUP_WIDTH);
+}
+
+static void write_remark(struct output *output, const struct remark *remark)
+{
+    size_t start = output->size;
+    if (remark->binding && remark->binding->withheld) {
+        output_text(output, " # ");
+        output_escaped(output, remark->binding->metric->name);
+        output_text(output, " withheld: ");
+        output_escaped(output, remark->binding->withheld);
+        return;
+    }
+    bool is_small = remark->value != 0 && fabs(remark->value) < 0.01 &&
+                    !(remark->binding && remark->binding->metric->builtin);
+    output_format(output,
+                  is_small           ? " # %9.*e"
+                  : remark->is_share ? " # %8.*f%%"
+                                     : " # %9.*f",
+                  is_small ? 2 : remark->decimals, remark->value);
+    output_char(output, ' ');
+    output_escaped(output, remark->label);
+    output_repeat(output, ' ', REMARK_WIDTH - MIN(output->size - start, REMARK_WIDTH));
+}
+
+static void end_line(struct output *output, struct output *line)
+{
+    while (line->size && line->bytes[line->size - 1] == ' ')
+        line->size--;
+    output_format(output, "%s\n", output_peek(line));
+    line->size = 0;
+}
+
+static void write_count(struct stat_printer *printer, struct output *text, const struct stat_line *line)
+{
+    const struct event *event = line->event;
+    if (line->status || !printer->style.is_ungrouped)
+        output_format(text, "%*s ", VALUE_WIDTH,
+                      line->status ? line->status : group_decimals(line->value, line->decimals).text);
+    else
+        output_format(text, "%*.*f ", VALUE_WIDTH, line->decimals, line->value);
+    output_padded(text, event->unit ? event->unit : "", -UNIT_WIDTH);
+    AUTO_FREE char *name = text_format(" %s %s", line->name, event->cgroup ? event->cgroup : "");
+    output_padded(text, name, -(int)name_width(line->table->setup->events) - 2);
+    write_group(text, line);
+}
+
+static void write_line(struct stat_printer *printer, const struct stat_line *line)
+{
+    SCOPED(output) text = {0};
+    write_prefix(&text, line->table, line->row);
+    size_t next = 0;
+    if (line->event) {
+        write_count(printer, &text, line);
+        const struct remark *first = line->remarks.items;
+        bool has_tail = !line->status && !line->is_total;
+        if (line->remarks.count && !(first->binding && first->binding->withheld))
+            write_remark(&text, &line->remarks.items[next++]);
+        else
+            output_repeat(&text, ' ', REMARK_WIDTH);
+        if (has_tail && line->table->runs > 1)
+            output_format(&text, "  ( +-%6.2f%% )", line->spread);
+        if (count_was_rotated(line->count))
+            output_format(&text, "  (%.2f%%)", floor(count_percent_running(line->count) * 100) / 100);
+        end_line(printer->output, &text);
+    }
+    for (; next < line->remarks.count; next++) {
+        const struct remark *remark = &line->remarks.items[next];
+        text.size = 0;
+        write_prefix(&text, line->table, line->row);
+        size_t indent =
+            VALUE_WIDTH + UNIT_WIDTH +
+            (remark->binding->withheld ? 1 : 3 + name_width(line->table->setup->events) + GROUP_WIDTH);
+        output_repeat(&text, ' ', indent);
+        write_remark(&text, remark);
+        end_line(printer->output, &text);
+    }
+}
+
+static void write_metric_row(struct stat_printer *printer, const struct count_table *table,
+                             const struct count_row *row, bool with_headings)
+{
+    SCOPED(output) headings = {0};
+    SCOPED(output) values = {0};
+    output_repeat(&headings, ' ', write_prefix(&values, table, row));
+    FOR_EACH (binding, &row->metrics) {
+        struct remark remark = remark_of(binding);
+        int width = (int)MAX(escaped_width(remark.label), METRIC_WIDTH) + 1;
+        AUTO_FREE char *value = binding->withheld ? text_copy("withheld")
+                                                  : text_format("%.*f%s", remark.decimals, remark.value,
+                                                                remark.is_share ? "%" : "");
+        output_padded(&headings, remark.label, width);
+        output_padded(&values, value, width);
+    }
+    if (with_headings)
+        end_line(printer->output, &headings);
+    end_line(printer->output, &values);
+    FOR_EACH (binding, &row->metrics) {
+        if (binding->withheld) {
+            write_remark(&values, &(struct remark){.binding = binding});
+            end_line(printer->output, &values);
+        }
+    }
+}
+
+static void write_times(struct output *output, const struct count_table *table)
+{
+    const struct moments *durations = &table->durations;
+    if (table->runs > 1) {
+        output_format(output, "\n%18.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n",
+                      durations->mean / NS_PER_SECOND, moments_error(durations) / NS_PER_SECOND,
+                      moments_error_percent(durations));
+        return;
+    }
+    output_format(output, "\n%18.9f seconds time elapsed\n\n", (double)table->duration / NS_PER_SECOND);
+    if (table->last->has_usage)
+        output_format(output, "%18.9f seconds user\n%18.9f seconds sys\n\n",
+                      (double)table->last->user_time / NS_PER_SECOND,
+                      (double)table->last->system_time / NS_PER_SECOND);
+}
+
+void stat_write_text(struct stat_printer *printer, const struct count_table *table)
+{
+    struct output *output = printer->output;
+    if (!table->setup->interval) {
+        output_text(output, "\n Performance counter stats for ");
+        output_escaped(output, table->setup->subject);
+        if (table->runs > 1)
+            output_format(output, " (%u runs)", table->runs);
+        output_text(output, ":\n\n");
+    } else if (!printer->has_begun && !printer->style.metrics_only) {
+        output_format(output, "#           time %*s unit events\n", VALUE_WIDTH, "counts");
+    }
+    struct count_rows rows = stat_rows(table);
+    if (printer->style.metrics_only)
+        FOR_EACH (row, &rows)
+            write_metric_row(printer, table, row,
+                             (row == rows.items && !printer->has_begun) ||
+                                 (row > rows.items && row[-1].metrics.count != row->metrics.count));
+    else
+        stat_visit_lines(printer, table, false, write_line);
+    if (!table->setup->interval)
+        write_times(output, table);
+}

@@ -1,0 +1,67 @@
+#include "symbols/code/code.h"
+
+#include "host/system.h"
+#include "symbols/binary_set.h"
+#include "symbols/kernel/kernel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+enum { LARGEST_FUNCTION = 16 << 20 };
+
+static struct error *read_kcore(u64 address, size_t size, struct output *code, u16 *machine)
+{
+    AUTO_CLOSE int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+    Elf64_Ehdr header;
+    if (fd < 0 || pread(fd, &header, sizeof header, 0) != sizeof header)
+        return error_from_errno(errno, "the kernel's code needs -k VMLINUX, or /proc/kcore");
+    *machine = header.e_machine;
+    Elf64_Phdr segment;
+    for (size_t i = 0;
+         i < header.e_phnum &&
+         pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) == sizeof segment;
+         i++) {
+        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
+            pread(fd, output_reserve(code, size), size,
+                  (off_t)(address - segment.p_vaddr + segment.p_offset)) == (ssize_t)size) {
+            code->size += size;
+            return NULL;
+        }
+    }
+    return error_new("/proc/kcore does not hold it");
+}
+
+static struct error *read_running_kernel(const struct binary *binary, const struct symbol *symbol,
+                                         struct output *code, u16 *machine)
+{
+    struct build_id running = kernel_running_build_id(binary);
+    bool is_running = binary->build_id.size ? build_id_matches(&binary->build_id, &running)
+                                            : binary->set->provenance == FROM_THIS_MACHINE;
+    u64 address = binary->kind == BINARY_KERNEL_PROGRAM ? 0 : kernel_running_address(binary, symbol);
+    if (!is_running || !address)
+        return error_new("its code is not in the running kernel%s",
+                         binary->kind == BINARY_KERNEL ? "; give its file with -k VMLINUX" : "");
+    return read_kcore(address, symbol->size, code, machine);
+}
+
+struct error *binary_read_code(struct binary *binary, const struct symbol *symbol, struct output *code,
+                               u16 *machine)
+{
+    enum { MACHINE_IN_JIT_DUMP = 12 };
+    if (symbol->size > LARGEST_FUNCTION)
+        return error_new("it is larger than the limit of 16 MiB");
+    if (binary_is_of_kernel(binary) && !binary->file)
+        return read_running_kernel(binary, symbol, code, machine);
+    struct span bytes = {0};
+    if (binary->file) {
+        bytes = elf_file_bytes_at(binary->file, symbol->start, symbol->size);
+        *machine = binary->file->header.e_machine;
+    } else if (binary->kind == BINARY_JIT_DUMP) {
+        bytes = (struct span){binary->jit_bytes.bytes + symbol->start, symbol->size};
+        *machine = load_u16(binary->jit_bytes.bytes + MACHINE_IN_JIT_DUMP);
+    }
+    output_bytes(code, bytes.bytes, bytes.size);
+    if (binary_has_changed(binary))
+        return error_new("%s changed while it was being read", binary->path);
+    return bytes.size ? NULL : error_new("the recording has its name, but its code is not here");
+}

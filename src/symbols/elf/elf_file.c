@@ -1,0 +1,247 @@
+#include "symbols/elf/elf_file.h"
+
+#include <link.h>
+#include <linux/fs.h>
+#include <lzma.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+
+static void choose_elf_version(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static struct elf_file *create(const char *path)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_elf_version);
+    struct elf_file *file = NEW(struct elf_file);
+    file->path = text_copy(path);
+    return file;
+}
+
+static void look_for_build_id(struct elf_file *file, u64 offset, u64 size)
+{
+    if (!file->build_id.size && offset <= file->bytes.size && size <= file->bytes.size - offset)
+        file->build_id = build_id_from_notes(file->bytes.bytes + offset, size);
+}
+
+static struct error *read_headers(struct elf_file *file)
+{
+    size_t segment_count;
+    if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
+        elf_getphdrnum(file->elf, &segment_count) < 0)
+        return error_new("%s is not an ELF file", file->path);
+
+    file->bytes.bytes = (const u8 *)UNLESS_EXHAUSTED(elf_rawfile(file->elf, &file->bytes.size));
+
+    /* Sections first: a debug file's segments no longer match its bytes. */
+    GElf_Shdr section;
+    for (Elf_Scn *each = NULL; !file->build_id.size && (each = elf_nextscn(file->elf, each));)
+        if (gelf_getshdr(each, &section) && section.sh_type == SHT_NOTE)
+            look_for_build_id(file, section.sh_offset, section.sh_size);
+
+    GElf_Phdr segment;
+    for (size_t i = 0; i < segment_count && gelf_getphdr(file->elf, (int)i, &segment); i++) {
+        if (segment.p_type == PT_NOTE)
+            look_for_build_id(file, segment.p_offset, segment.p_filesz);
+        if (segment.p_type == PT_LOAD)
+            vector_push(&file->segments, (struct elf_segment){segment.p_offset, segment.p_vaddr,
+                                                              segment.p_filesz, segment.p_flags & PF_X});
+    }
+    return NULL;
+}
+
+static bool holds(const struct elf_file *file, u64 offset, u64 size)
+{
+    return offset <= file->bytes.size && size <= file->bytes.size - offset;
+}
+
+bool elf_file_is_whole(const struct elf_file *file)
+{
+    const GElf_Ehdr *header = &file->header;
+    if (!header->e_shoff || !header->e_shnum) {
+        FOR_EACH (segment, &file->segments)
+            if (!holds(file, segment->offset, segment->size))
+                return false;
+        return true;
+    }
+    GElf_Shdr section;
+    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));)
+        if (!gelf_getshdr(each, &section) ||
+            (section.sh_type != SHT_NOBITS && !holds(file, section.sh_offset, section.sh_size)))
+            return false;
+    /* Bytes of another file, in the place of the table of sections, have no table of names. */
+    return holds(file, header->e_shoff, (u64)header->e_shnum * header->e_shentsize) &&
+           (header->e_shstrndx == SHN_UNDEF || elf_file_section_of_type(file, SHT_STRTAB, &section));
+}
+
+/* The file is mapped, so thousands of binaries need no descriptors. */
+static struct error *open_descriptor(int fd, const char *path, struct elf_file **file)
+{
+    AUTO(elf_file) opened = create(path);
+    fstat(fd, &opened->status);
+    long generation = 0;
+    if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+        opened->generation = (u32)generation;
+    AUTO(error) error = mapped_file_init(&opened->mapping, fd, path);
+    /* It would otherwise pass for a missing file. */
+    if (error && error->errnum == ENOMEM)
+        memory_exhausted();
+    TRY(error_wrap(TAKE(error), "cannot read %s", path));
+    if (!opened->mapping.size)
+        return error_new("%s has been truncated: it is empty", path);
+    opened->elf = UNLESS_EXHAUSTED(elf_memory((char *)opened->mapping.bytes, opened->mapping.size));
+    TRY(read_headers(opened));
+    if (!elf_file_is_whole(opened))
+        return error_new("%s is truncated or damaged", path);
+    *file = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **file)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open_regular(path, &fd));
+    return open_descriptor(fd, path, file);
+}
+
+struct elf_file *elf_file_copy(const struct elf_file *file)
+{
+    AUTO_CLOSE int fd = -1;
+    if (!succeeded(file_open_temporary(&fd)))
+        return NULL;
+    int errnum = file_write_all(fd, file->bytes.bytes, file->bytes.size);
+    elf_file_release(file);
+    struct elf_file *copy = NULL;
+    if (!errnum && !elf_file_has_changed(file))
+        succeeded(open_descriptor(fd, file->path, &copy));
+    if (copy)
+        copy->is_private = true;
+    return copy;
+}
+
+struct error *elf_file_open_mapped(u32 pid, u64 start, u64 end, const char *path, struct elf_file **file)
+{
+    /* The first needs privilege. The last still reaches a program that has been deleted. */
+    AUTO_FREE char *mapped = text_format("/proc/%u/map_files/%llx-%llx", pid, start, end);
+    AUTO_FREE char *in_its_root = text_format("/proc/%u/root%s", pid, path);
+    AUTO_FREE char *program = text_format("/proc/%u/exe", pid);
+    if (succeeded(elf_file_open(mapped, file)))
+        return NULL;
+    return elf_file_open(text_ends_with(path, " (deleted)") ? program : in_its_root, file);
+}
+
+struct error *elf_file_open_image(const char *name, void *image, size_t size, struct elf_file **file)
+{
+    AUTO(elf_file) opened = create(name);
+    opened->image = image;
+    opened->is_private = true;
+    opened->elf = UNLESS_EXHAUSTED(elf_memory(image, size));
+    TRY(read_headers(opened));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+struct error *elf_file_open_vdso(struct elf_file **file)
+{
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return error_new("this kernel has no vDSO");
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    return elf_file_open_image("[vdso]", memory_copy(header, size), size, file);
+}
+
+struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
+{
+    enum { GREATEST_RATIO = 256, MEMORY_LIMIT = 256 << 20 };
+    struct span packed = elf_file_section_bytes(file, ".gnu_debugdata");
+    for (size_t room = packed.size * 8; room && room <= packed.size * GREATEST_RATIO; room *= 2) {
+        AUTO_FREE u8 *image = NEW_ARRAY(u8, room);
+        uint64_t limit = MEMORY_LIMIT;
+        size_t taken = 0, size = 0;
+        lzma_ret result =
+            lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, image, &size, room);
+        if (result == LZMA_MEM_ERROR)
+            memory_exhausted();
+        struct elf_file *opened = NULL;
+        if (result != LZMA_BUF_ERROR)
+            return result == LZMA_OK && succeeded(elf_file_open_image(file->path, TAKE(image), size, &opened))
+                       ? opened
+                       : NULL;
+    }
+    return NULL;
+}
+
+void elf_file_release(const struct elf_file *file)
+{
+    mapped_file_release(&file->mapping, 0, file->mapping.size);
+}
+
+void elf_file_destroy(struct elf_file *file)
+{
+    elf_end(file->elf);
+    mapped_file_deinit(&file->mapping);
+    vector_deinit(&file->segments);
+    free(file->image);
+    free(file->path);
+    free(file);
+}
+
+Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(file->elf, &names) < 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const char *found =
+            gelf_getshdr(section, header) ? elf_strptr(file->elf, names, header->sh_name) : NULL;
+        if (found && header->sh_type != SHT_NOBITS && text_equal(found, name))
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, u32 type, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return section;
+    return NULL;
+}
+
+struct span elf_file_section_bytes(const struct elf_file *file, const char *name)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = elf_rawdata(elf_file_section_named(file, name, &header), NULL);
+    return data && data->d_buf ? (struct span){data->d_buf, data->d_size} : (struct span){0};
+}
+
+u64 elf_file_address_of(const struct elf_file *file, u64 offset)
+{
+    FOR_EACH (segment, &file->segments)
+        if (offset - segment->offset < segment->size)
+            return offset - segment->offset + segment->address;
+    return offset;
+}
+
+bool elf_file_has_compressed_section(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED))
+            return true;
+    return false;
+}
+
+struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size)
+{
+    FOR_EACH (segment, &file->segments) {
+        struct cursor cursor = cursor_over(file->bytes.bytes, file->bytes.size, 0);
+        if (address - segment->address < segment->size &&
+            cursor_take(&cursor, address - segment->address + segment->offset))
+            return cursor_span(&cursor, size);
+    }
+    return (struct span){0};
+}

@@ -1,0 +1,132 @@
+#include "symbols/find/cache.h"
+
+#include "base/containers/sort.h"
+#include "base/io/draft.h"
+#include "base/io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+char *cache_folder(void)
+{
+    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (base && *base == '/')
+        return text_format("%s/cohort/v1", base);
+    return home && *home ? text_format("%s/.cache/cohort/v1", home) : NULL;
+}
+
+struct error *cache_limit(u64 *bytes)
+{
+    const char *text = getenv("COHORT_CACHE_LIMIT");
+    *bytes = CACHE_DEFAULT_LIMIT;
+    return text && *text ? error_wrap(text_to_size(text, 1, bytes), "COHORT_CACHE_LIMIT") : NULL;
+}
+
+static char *path_of(const struct build_id *id, enum cache_kind kind)
+{
+    static const char *const endings[] = {"elf", "debug", "kallsyms"};
+    AUTO_FREE char *folder = cache_folder();
+    return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text, endings[kind])
+                              : NULL;
+}
+
+char *cache_find(const struct build_id *id, enum cache_kind kind)
+{
+    AUTO_FREE char *path = path_of(id, kind);
+    if (!path || access(path, R_OK) != 0)
+        return NULL;
+    utimensat(AT_FDCWD, path, NULL, 0);
+    return TAKE(path);
+}
+
+u64 cache_size_of(const struct build_id *id, enum cache_kind kind)
+{
+    AUTO_FREE char *path = path_of(id, kind);
+    struct stat status;
+    return path && stat(path, &status) == 0 ? (u64)status.st_size : 0;
+}
+
+static void make_folders(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+}
+
+static struct error *write_whole(const char *path, struct span bytes, const struct mapped_file *source)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO(draft) draft = NULL;
+    TRY(draft_create(path, S_IRUSR | S_IWUSR, &draft, &fd));
+    int errnum = file_write_all(fd, bytes.bytes, bytes.size);
+    if (mapped_file_has_changed(source))
+        return error_new("it changed while it was being copied");
+    return errnum ? error_from_errno(errnum, "cannot write %s", path) : draft_publish(draft);
+}
+
+struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct span bytes,
+                        const struct mapped_file *source)
+{
+    u64 limit;
+    TRY(cache_limit(&limit));
+    AUTO_FREE char *path = path_of(id, kind);
+    if (!path)
+        return error_new("neither XDG_CACHE_HOME nor HOME is set");
+    if (bytes.size > limit)
+        return error_new("it is larger than the cache's limit (COHORT_CACHE_LIMIT)");
+    make_folders(path);
+    AUTO_FREE char *folder = cache_folder();
+
+    AUTO(error) error = write_whole(path, bytes, source);
+    /* Another cohort may have cleared the cache while the draft had a name. */
+    if (error && (error->errnum != ENOENT || access(folder, F_OK) != 0))
+        return TAKE(error);
+    return cache_shrink(limit);
+}
+
+struct error *cache_listing_init(struct cache_listing *listing)
+{
+    *listing = (struct cache_listing){0};
+    AUTO_FREE char *folder = cache_folder();
+    SCOPED(text_list) names = {0};
+    if (!folder || access(folder, F_OK) != 0)
+        return NULL;
+    TRY(file_list_folder(folder, &names));
+    FOR_EACH (name, &names) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, *name);
+        struct stat status;
+        if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        vector_push(listing, (struct cached_file){(u64)status.st_mtim.tv_sec * NS_PER_SECOND +
+                                                      (u64)status.st_mtim.tv_nsec,
+                                                  (u64)status.st_size, TAKE(*name)});
+        listing->size += (u64)status.st_size;
+    }
+    vector_sort_by_key(listing);
+    return NULL;
+}
+
+void cache_listing_deinit(struct cache_listing *listing)
+{
+    FOR_EACH (file, listing)
+        free(file->name);
+    vector_deinit(listing);
+}
+
+struct error *cache_shrink(u64 size)
+{
+    SCOPED(cache_listing) listing;
+    TRY(cache_listing_init(&listing));
+    AUTO_FREE char *folder = cache_folder();
+    for (size_t i = 0; i < listing.count && (listing.size > size || !size);
+         listing.size -= listing.items[i++].size) {
+        AUTO_FREE char *path = text_format("%s/%s", folder, listing.items[i].name);
+        if (unlink(path) != 0 && errno != ENOENT)
+            return error_from_errno(errno, "cannot remove %s", path);
+    }
+    return NULL;
+}

@@ -1,0 +1,80 @@
+#include "symbols/find/download.h"
+
+#include "base/library.h"
+
+#include <errno.h>
+
+typedef int find_function(void *client, const u8 *id, int size, char **path);
+
+/* As debuginfod_find_debuginfo(3) gives them. */
+struct libdebuginfod {
+    void *(*begin)(void);
+    void (*end)(void *client);
+    find_function *find_debug_file, *find_binary;
+    void (*set_progress)(void *client, int (*tell)(void *client, long done, long total));
+    const char *(*get_url)(void *client);
+};
+
+/* The library's callback has only the client to go by, and asking that takes the library. */
+static _Thread_local struct {
+    const struct downloader *downloader;
+    const char *(*get_url)(void *client);
+    const char *name;
+} current;
+
+void downloader_init(struct downloader *downloader, void (*report)(const char *name, u64 done, u64 total))
+{
+    const char *urls = getenv("DEBUGINFOD_URLS");
+    *downloader = (struct downloader){.is_available = report && urls && *urls, .report = report};
+    pthread_mutex_init(&downloader->lock, NULL);
+    if (downloader->is_available) {
+        setenv("DEBUGINFOD_TIMEOUT", "5", 0);
+        setenv("DEBUGINFOD_RETRY_LIMIT", "0", 0);
+    }
+}
+
+void downloader_deinit(struct downloader *downloader)
+{
+    pthread_mutex_destroy(&downloader->lock);
+}
+
+static int tell_progress(void *client, long done, long total)
+{
+    if (current.get_url(client) && done > 0 && done < total)
+        current.downloader->report(current.name, (u64)done, (u64)total);
+    return 0;
+}
+
+static char *fetch(struct downloader *downloader, const struct build_id *id, bool debug_file,
+                   const char *name)
+{
+    struct libdebuginfod library;
+    downloader->is_available =
+        succeeded(library_load("libdebuginfod.so.1",
+                               "debuginfod_begin debuginfod_end debuginfod_find_debuginfo "
+                               "debuginfod_find_executable debuginfod_set_progressfn debuginfod_get_url",
+                               &library, sizeof library));
+    void *client = downloader->is_available ? library.begin() : NULL;
+    if (!client)
+        return NULL;
+    current = (__typeof__(current)){downloader, library.get_url, name};
+    library.set_progress(client, tell_progress);
+    char *path = NULL;
+    int fd = (debug_file ? library.find_debug_file : library.find_binary)(client, id->bytes, id->size, &path);
+    if (fd >= 0 && library.get_url(client))
+        downloader->report(name, 1, 1);
+    library.end(client);
+    downloader->is_available = fd >= 0 || fd == -ENOENT;
+    downloader->has_failed = !downloader->is_available;
+    scope_close(&fd);
+    return fd >= 0 ? path : NULL;
+}
+
+char *downloader_fetch(struct downloader *downloader, const struct build_id *id, bool debug_file,
+                       const char *name)
+{
+    pthread_mutex_lock(&downloader->lock);
+    char *path = downloader->is_available && id->size ? fetch(downloader, id, debug_file, name) : NULL;
+    pthread_mutex_unlock(&downloader->lock);
+    return path;
+}

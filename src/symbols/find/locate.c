@@ -1,0 +1,283 @@
+#include "symbols/find/locate.h"
+
+#include <fcntl.h>
+#include <libdeflate.h>
+
+struct error *check_build_id(const struct binary *binary, const struct build_id *found, const char *where)
+{
+    if (!binary->build_id.size || !found->size || build_id_matches(&binary->build_id, found))
+        return NULL;
+    return error_new("%s is another build (%s, where the recording has %s)", where,
+                     build_id_format(found).text, build_id_format(&binary->build_id).text);
+}
+
+char *binary_key(const struct binary *binary)
+{
+    if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
+        return text_copy(binary->path);
+    return text_format("%s %llu %s", build_id_format(&binary->build_id).text,
+                       binary->build_id.size ? 0 : binary->inode, binary->path);
+}
+
+struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind)
+{
+    AUTO_FREE char *key = binary_key(binary);
+    return enclosure_find(binary->set->recording, kind, key);
+}
+
+struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosure_kind kind)
+{
+    struct span bytes = locate_enclosure(binary, kind);
+    AUTO(elf_file) file = NULL;
+    if (!bytes.size || !succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size),
+                                                      bytes.size, &file)))
+        return NULL;
+    bool is_sound = succeeded(recording_check(binary->set->recording)) && elf_file_is_whole(file) &&
+                    succeeded(check_build_id(binary, &file->build_id, binary->path));
+    return is_sound ? TAKE(file) : NULL;
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+static struct error *check_local_file(const struct binary *binary, const struct elf_file *file)
+{
+    if (binary->build_id.size && file->build_id.size)
+        return check_build_id(binary, &file->build_id, file->path);
+    if (binary->build_id.size)
+        return error_new("%s is another build: it has no build id", file->path);
+
+    const struct binary_set *set = binary->set;
+    bool has_inode = binary->inode && binary->kind == BINARY_FILE;
+    if (set->provenance == FROM_ELSEWHERE || (set->provenance == FROM_UNKNOWN && !has_inode))
+        return error_new("the recording has no build id for %s, and %s from another machine", binary->path,
+                         set->provenance == FROM_ELSEWHERE ? "is" : "may be");
+
+    bool is_replaced =
+        has_inode && (binary->inode != file->status.st_ino ||
+                      (binary->generation && file->generation && binary->generation != file->generation));
+    struct timespec written = set->recording ? set->recording->origin.written : (struct timespec){0};
+    bool was_overwritten = locate_enclosure(binary, ENCLOSED_OVERWRITTEN).size;
+    if (is_replaced || was_overwritten || (written.tv_sec && is_later(file->status.st_mtim, written)))
+        return error_new("%s has changed since it was recorded", file->path);
+    return NULL;
+}
+
+static struct error *open_local(const struct binary *binary, struct elf_file **file)
+{
+    AUTO(elf_file) opened = NULL;
+    TRY(binary->kind == BINARY_VDSO ? elf_file_open_vdso(&opened) : elf_file_open(binary->path, &opened));
+    TRY(check_local_file(binary, opened));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+/* Through the process itself, while it lives: it may be in a container, or its file deleted. */
+static struct elf_file *open_mapped(const struct binary *binary)
+{
+    AUTO(elf_file) file = NULL;
+    bool may_live = binary->kind == BINARY_FILE && binary->set->provenance == FROM_THIS_MACHINE;
+    return may_live &&
+                   succeeded(elf_file_open_mapped(binary->pid, binary->mapped_start, binary->mapped_end,
+                                                  binary->path, &file)) &&
+                   succeeded(check_local_file(binary, file))
+               ? TAKE(file)
+               : NULL;
+}
+
+static struct error *open_under_symfs(const struct binary *binary, struct elf_file **file)
+{
+    AUTO_FREE char *path =
+        text_format("%s/%s", binary->set->settings.symfs, binary->path + (binary->path[0] == '/'));
+    AUTO(elf_file) opened = NULL;
+    TRY(elf_file_open(path, &opened));
+    TRY(check_build_id(binary, &opened->build_id, path));
+    *file = TAKE(opened);
+    return NULL;
+}
+
+/* Takes over the path, which may be NULL. */
+static struct elf_file *open_with_id(char *path, const struct build_id *id)
+{
+    AUTO_FREE char *owned = path;
+    AUTO(elf_file) file = NULL;
+    return path && succeeded(elf_file_open(path, &file)) && build_id_matches(id, &file->build_id) ? TAKE(file)
+                                                                                                  : NULL;
+}
+
+static struct elf_file *open_by_build_id(const struct build_id *id, const char *root)
+{
+    struct build_id_text hex = build_id_format(id);
+    return id->size && root ? open_with_id(text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
+                                                       hex.text, hex.text + 2),
+                                           id)
+                            : NULL;
+}
+
+char *locate_in_perf_cache(const struct build_id *id, const char *name)
+{
+    const char *home = getenv("HOME");
+    struct build_id_text hex = build_id_format(id);
+    return id->size && home
+               ? text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2, name)
+               : NULL;
+}
+
+struct elf_file *locate_cached_file(const struct build_id *id, enum cache_kind kind)
+{
+    return open_with_id(cache_find(id, kind), id);
+}
+
+/* The stand-in keeps the path and the dates of the original. */
+static void replace_file(struct elf_file **file, struct elf_file *stand_in)
+{
+    free(stand_in->path);
+    stand_in->path = TAKE((*file)->path);
+    stand_in->status = (*file)->status;
+    stand_in->generation = (*file)->generation;
+    elf_file_destroy(*file);
+    *file = stand_in;
+}
+
+/* Packages replace their files by renaming, which leaves a mapping as it was. */
+static bool is_of_package(const char *path)
+{
+    static const char *const folders[] = {"/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/", "/nix/store/"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (text_after(path, folders[i]))
+            return !text_after(path, "/usr/local/");
+    return false;
+}
+
+static bool was_made_after(const char *path, struct timespec time)
+{
+    struct statx status;
+    return statx(AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 && (status.stx_mask & STATX_BTIME) &&
+           is_later((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec}, time);
+}
+
+/* Stripping keeps the build id, so the larger of two copies has more to tell. And cohort never writes into a
+ * file of the cache, so an equal one is safer to map. Says whether it took one. */
+static bool prefer_cached(const struct binary *binary, struct elf_file **file)
+{
+    const struct elf_file *local = *file;
+    u64 size = cache_size_of(&local->build_id, CACHED_BINARY);
+    bool is_larger = size > local->bytes.size;
+    if (!is_larger && (size < local->bytes.size || is_of_package(binary->path)))
+        return false;
+    AUTO(elf_file) cached = locate_cached_file(&local->build_id, CACHED_BINARY);
+    /* With no build id in the recording, offsets are taken as they are, so the layout must be the same. */
+    if (!cached || !layout_has_same_code(cached, local, !binary->build_id.size))
+        return false;
+    if (!is_larger && !(was_made_after(cached->path, local->status.st_mtim) && layout_is_copy(cached, local)))
+        return false;
+    replace_file(file, TAKE(cached));
+    return true;
+}
+
+/* A build may overwrite the file at any time. A live session needs it for long, and so spends more on copies
+ * than a report does. Beyond the limits a change is only noticed. */
+static void make_private(const struct binary *binary, struct elf_file **file)
+{
+    enum { MIB = 1 << 20 };
+    struct binary_set *set = binary->set;
+    size_t largest = set->recording ? 2 * MIB : 256 * MIB;
+    size_t most_in_all = set->recording ? 8 * MIB : 1024 * MIB;
+    size_t size = (*file)->bytes.size;
+    if ((*file)->is_private || set->reads_only_build_ids || is_of_package((*file)->path) || size > largest ||
+        atomic_fetch_add(&set->copied_bytes, size) + size > most_in_all)
+        return;
+    struct elf_file *copy = elf_file_copy(*file);
+    if (copy)
+        replace_file(file, copy);
+}
+
+struct error *locate_file(const struct binary *binary, struct elf_file **file)
+{
+    const struct build_id *id = &binary->build_id;
+    bool is_vdso = binary->kind == BINARY_VDSO;
+    bool has_symfs = binary->set->settings.symfs && !is_vdso;
+    *file = locate_enclosed_file(binary, ENCLOSED_BINARY);
+    if (*file)
+        return NULL;
+    AUTO(error) error = has_symfs ? open_under_symfs(binary, file) : open_local(binary, file);
+    if (!error && !is_vdso && (has_symfs || !prefer_cached(binary, file)))
+        make_private(binary, file);
+    if (!error || has_symfs)
+        return TAKE(error);
+    *file = locate_cached_file(id, CACHED_BINARY);
+    if (!*file) {
+        *file = open_mapped(binary);
+        if (*file && !is_of_package(binary->path))
+            make_private(binary, file);
+    }
+    *file = *file ? *file : open_with_id(locate_in_perf_cache(id, is_vdso ? "vdso" : "elf"), id);
+    *file =
+        *file ? *file : open_with_id(downloader_fetch(&binary->set->downloader, id, false, binary->name), id);
+    return *file ? NULL : TAKE(error);
+}
+
+/* The section names a file, and gives its checksum. */
+struct elf_file *locate_debug_link(const struct binary *binary)
+{
+    struct span link = elf_file_section_bytes(binary->file, ".gnu_debuglink");
+    struct cursor cursor = cursor_over(link.bytes, link.size, 0);
+    const char *name = cursor_text(&cursor),
+               *root = binary->set->settings.symfs ? binary->set->settings.symfs : "";
+    cursor_take(&cursor, -cursor_offset(&cursor) % sizeof(u32));
+    u32 checksum = cursor_u32(&cursor);
+    static const char *const ways[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
+    for (size_t i = 0; i < COUNT_OF(ways) && !cursor.overrun; i++) {
+        AUTO_FREE char *path =
+            text_format("%s%s%.*s%s%s", root, ways[i][0], (int)(text_base_name(binary->path) - binary->path),
+                        binary->path, ways[i][1], name);
+        AUTO(elf_file) file = NULL;
+        if (!succeeded(elf_file_open(path, &file)) || file->status.st_ino == binary->file->status.st_ino)
+            continue;
+        struct span bytes = file->bytes;
+        if (file->build_id.size ? build_id_matches(&file->build_id, &binary->file->build_id)
+                                : libdeflate_crc32(0, bytes.bytes, bytes.size) == checksum)
+            return TAKE(file);
+    }
+    return NULL;
+}
+
+struct elf_file *locate_debug_file(const struct binary *binary)
+{
+    const struct build_id *id = &binary->file->build_id;
+    struct elf_file *file = locate_enclosed_file(binary, ENCLOSED_DEBUG_FILE);
+    file = file ? file : open_by_build_id(id, binary->set->settings.symfs);
+    file = file ? file : open_by_build_id(id, "");
+    if (!file) {
+        file = locate_debug_link(binary);
+        if (file)
+            make_private(binary, &file);
+    }
+    file = file ? file : locate_cached_file(id, CACHED_DEBUG_FILE);
+    file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
+    return file ? file : open_with_id(downloader_fetch(&binary->set->downloader, id, true, binary->name), id);
+}
+
+struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id)
+{
+    struct elf_file *file = open_by_build_id(id, "");
+    return file || path[0] != '/' ? file : open_with_id(text_copy(path), id);
+}
+
+struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes)
+{
+    const struct binary_set *set = binary->set;
+    *bytes = locate_enclosure(binary, ENCLOSED_JIT);
+    if (bytes->size)
+        return NULL;
+    if (set->provenance == FROM_ELSEWHERE && !set->settings.symfs)
+        return error_new("the recording is from another machine");
+    AUTO_FREE char *path = text_format("%s%s", set->settings.symfs ? set->settings.symfs : "", binary->path);
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open_regular(path, &fd));
+    TRY(mapped_file_init(file, fd, path));
+    *bytes = (struct span){file->bytes, file->size};
+    return NULL;
+}

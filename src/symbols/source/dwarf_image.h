@@ -1,0 +1,34 @@
+/* Opens a file's DWARF. libdw would inflate every compressed section, one after another, and skip those in
+ * zstd. So where any is compressed, those that cohort needs are inflated side by side into an ELF image of
+ * their own. */
+#pragma once
+
+#include "symbols/elf/elf_file.h"
+#include "symbols/source/line_table.h"
+
+#include <elfutils/libdw.h>
+
+struct packed_section {
+    struct span stored;
+    u32 method;
+    u64 size; /* once inflated; 0 if the section is missing or damaged */
+    u8 *place;
+};
+
+/* Borrows the file's bytes, but shares no handle with it. Zero is unopened. */
+struct dwarf_image {
+    Dwarf *dwarf; /* NULL if the file has none */
+    Elf *elf;
+    u8 *inflated;
+    struct line_sections line_sections; /* for dwarf_image_lines */
+    struct packed_section lines;
+};
+
+void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file);
+
+/* One in which nothing is found. */
+void dwarf_image_init_empty(struct dwarf_image *image);
+void dwarf_image_deinit(struct dwarf_image *image);
+
+/* Inflates the line programs if that has not been done. Inlined calls alone never need them. */
+const struct line_sections *dwarf_image_lines(struct dwarf_image *image);
