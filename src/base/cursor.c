@@ -47,5 +47,5 @@ struct error *cursor_check(const struct cursor *cursor, const char *what)
 {
     if (!cursor->overrun)
         return NULL;
-    return error_new("%s is cut short at offset %#llx", what, cursor_offset(cursor));
+    return error_new(ERROR_DAMAGED, "%s is cut short at offset %#llx", what, cursor_offset(cursor));
 }

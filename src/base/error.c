@@ -9,9 +9,10 @@
         formatted;                                             \
     })
 
-struct error *error_new(const char *format, ...)
+struct error *error_new(enum error_code code, const char *format, ...)
 {
     struct error *error = NEW(struct error);
+    error->code = code;
     error->message = FORMATTED(format);
     return error;
 }
@@ -20,8 +21,15 @@ struct error *error_from_errno(int errnum, const char *format, ...)
 {
     AUTO_FREE char *what = FORMATTED(format);
     char buffer[128];
-    struct error *error = error_new("%s: %s", what, strerror_r(errnum, buffer, sizeof buffer));
+    struct error *error = error_new(ERROR_SYSTEM, "%s: %s", what, strerror_r(errnum, buffer, sizeof buffer));
     error->errnum = errnum;
+    return error;
+}
+
+struct error *error_as(enum error_code code, struct error *error)
+{
+    if (error)
+        error->code = code;
     return error;
 }
 

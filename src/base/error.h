@@ -3,11 +3,13 @@
  * Whoever holds an error owns it. */
 #pragma once
 
+#include "base/codes.h"
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/scope.h"
 
 struct error {
+    enum error_code code;
     char *message; /* what failed, on what, and why: one line, in lower case, with no full stop */
     char *hint;    /* what to do about it: whole sentences on one or more lines, or NULL */
     int errnum;    /* the errno behind it, or 0 */
@@ -15,10 +17,13 @@ struct error {
 
 #define MUST_CHECK __attribute__((warn_unused_result))
 
-ALLOCATES PRINTF(1) struct error *error_new(const char *format, ...);
+ALLOCATES PRINTF(2) struct error *error_new(enum error_code code, const char *format, ...);
 
-/* "FORMAT: the text for errnum". */
+/* "FORMAT: the text for errnum", with the code ERROR_SYSTEM. */
 ALLOCATES PRINTF(2) struct error *error_from_errno(int errnum, const char *format, ...);
+
+/* Gives it a code that says more than the one that it has. Passes NULL through. */
+MUST_CHECK struct error *error_as(enum error_code code, struct error *error);
 
 /* Puts "FORMAT: " before the message. Passes NULL through. */
 MUST_CHECK PRINTF(2) struct error *error_wrap(struct error *error, const char *format, ...);

@@ -4,11 +4,17 @@
 
 #include "base/text.h"
 
+struct note {
+    enum note_code code;
+    char *text; /* one or more whole sentences on one line */
+};
+
 struct notes {
-    struct text_list texts;
+    VECTOR_OF(struct note);
     size_t shown; /* how many of them a command has printed so far */
 };
 
-/* A note is one or more whole sentences on one line. Adding to NULL drops it. */
-PRINTF(2) void notes_add(struct notes *notes, const char *format, ...);
+/* Adding to NULL drops it. */
+PRINTF(3) void notes_add(struct notes *notes, enum note_code code, const char *format, ...);
+void notes_add_all(struct notes *notes, const struct notes *more);
 void notes_deinit(struct notes *notes);

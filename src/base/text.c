@@ -40,8 +40,8 @@ struct error *text_to_u64(const char *text, u64 *value)
     if (isdigit((u8)digits[0]))
         *value = strtoull(digits, &end, digits[0] == '0' && tolower((u8)digits[1]) == 'x' ? 16 : 10);
     if (end == digits || *end)
-        return error_new("'%s' is not a whole number of 0 or more", text);
-    return errno ? error_new("'%s' is too large", text) : NULL;
+        return error_new(ERROR_BAD_VALUE, "'%s' is not a whole number of 0 or more", text);
+    return errno ? error_new(ERROR_BAD_VALUE, "'%s' is too large", text) : NULL;
 }
 
 struct error *text_to_double(const char *text, double *value)
@@ -49,7 +49,9 @@ struct error *text_to_double(const char *text, double *value)
     AUTO_FREE char *copy = text_copy(text);
     char *digits = text_trim(copy), *end;
     *value = strtod(digits, &end);
-    return end == digits || *end || !isfinite(*value) ? error_new("'%s' is not a number", text) : NULL;
+    return end == digits || *end || !isfinite(*value)
+               ? error_new(ERROR_BAD_VALUE, "'%s' is not a number", text)
+               : NULL;
 }
 
 struct error *text_to_duration(const char *text, u64 default_unit, u64 *nanoseconds)
@@ -73,11 +75,11 @@ struct error *text_to_duration(const char *text, u64 default_unit, u64 *nanoseco
             continue;
         double total = round(amount * (double)units[i].nanoseconds);
         if (total >= 0x1p63)
-            return error_new("'%s' is too long a time", text);
+            return error_new(ERROR_BAD_VALUE, "'%s' is too long a time", text);
         *nanoseconds = (u64)total;
         return NULL;
     }
-    return error_new("'%s' is not a length of time, such as 2.5s or 100ms", text);
+    return error_new(ERROR_BAD_VALUE, "'%s' is not a length of time, such as 2.5s or 100ms", text);
 }
 
 size_t text_decode_utf8(const char *text, u32 *code_point)
@@ -245,8 +247,9 @@ struct error *text_to_size(const char *text, u64 default_unit, u64 *bytes)
     if (unit)
         *suffix = '\0';
     if (!succeeded(text_to_u64(digits, &number)))
-        return error_new("'%s' is not a size such as 512K or 16M", text);
-    return __builtin_mul_overflow(number, each, bytes) ? error_new("'%s' is too large", text) : NULL;
+        return error_new(ERROR_BAD_VALUE, "'%s' is not a size such as 512K or 16M", text);
+    return __builtin_mul_overflow(number, each, bytes) ? error_new(ERROR_BAD_VALUE, "'%s' is too large", text)
+                                                       : NULL;
 }
 
 const char *text_without_mark(const char *text)

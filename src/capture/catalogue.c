@@ -136,8 +136,8 @@ static void take_word(struct search *search, const char *word)
 static void note_gap(struct notes *notes, const char *what, struct error *error)
 {
     if (error)
-        notes_add(notes, "No %s are listed: %s.%s%s", what, error->message, error->hint ? " " : "",
-                  error->hint ? error->hint : "");
+        notes_add(notes, NOTE_NOT_LISTED, "No %s are listed: %s.%s%s", what, error->message,
+                  error->hint ? " " : "", error->hint ? error->hint : "");
     succeeded(error);
 }
 
@@ -156,7 +156,7 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
         add_caches(&search);
     } else if (search.kinds & (BIT(KIND_HARDWARE) | BIT(KIND_CACHE) | BIT(KIND_VENDOR))) {
         SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
-        note_gap(notes, "hardware events", error_new("%s", diagnosis.cause));
+        note_gap(notes, "hardware events", error_new(ERROR_UNSUPPORTED_EVENT, "%s", diagnosis.cause));
     }
     add_named(&search, KIND_SOFTWARE, PERF_TYPE_SOFTWARE);
     add_named(&search, KIND_TOOL, EVENT_TYPE_TOOL);
@@ -168,7 +168,8 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
         note_gap(notes, "tracepoints", add_tracepoints(&search));
     add_metrics(&search);
     if (!catalogue->count && search.patterns.count)
-        notes_add(notes, "Nothing that this machine has matches '%s'.", search.patterns.items[0]);
+        notes_add(notes, NOTE_NO_MATCH, "Nothing that this machine has matches '%s'.",
+                  search.patterns.items[0]);
 }
 
 void catalogue_deinit(struct catalogue *catalogue)

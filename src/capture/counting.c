@@ -150,7 +150,7 @@ struct error *counting_run(const struct counting_request *request, struct counti
     TRY(count_until_the_end(&counting, notes));
     TRY(exec_watch_finish(&counting.execs, notes));
     if (!result->reading.duration)
-        notes_add(notes, "The run ended before -D or --control turned the events on.");
+        notes_add(notes, NOTE_NEVER_ENABLED, "The run ended before -D or --control turned the events on.");
     run_finish(counting.run, notes);
     result->exit_status = counting.run->exit_status;
     result->was_interrupted = counting.run->end == RUN_INTERRUPTED;

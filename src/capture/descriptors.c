@@ -101,8 +101,8 @@ static struct error *make_room(const struct opening *opening)
     if (needed <= limit.rlim_max)
         return NULL;
     return error_hint(
-        error_new("measuring needs %zu file descriptors, and the hard limit is %llu", needed,
-                  (u64)limit.rlim_max),
+        error_new(ERROR_DESCRIPTOR_LIMIT, "measuring needs %zu file descriptors, and the hard limit is %llu",
+                  needed, (u64)limit.rlim_max),
         "Each event needs one for every thread or CPU. Raise the limit with 'ulimit -n %zu', as root "
         "if need be, or measure fewer events or threads.",
         needed);
@@ -144,7 +144,8 @@ static struct error *open_group(struct opening *opening, u32 group, struct site 
             return error_from_errno(errno, "cannot get the id of %s", event->name);
         if (event->filter && ioctl(added->fd, PERF_EVENT_IOC_SET_FILTER, event->filter) != 0)
             return error_hint(
-                error_new("the kernel refuses the filter '%s' for %s", event->filter, event->name),
+                error_new(ERROR_BAD_FILTER, "the kernel refuses the filter '%s' for %s", event->filter,
+                          event->name),
                 "A filter compares the fields in the tracepoint's format file, as in 'fd == 1 && count > "
                 "10'.");
     }
@@ -217,14 +218,14 @@ static struct error *attach(struct opening *opening, struct notes *notes)
     for (int attempt = 0;; attempt++) {
         target_list_threads(target, &target->threads);
         if (!target->threads.count)
-            return error_new("the target ended before it could be measured");
+            return error_new(ERROR_TARGET_ENDED, "the target ended before it could be measured");
         TRY(open_everywhere(opening));
         u64 patience = attempt < HASTY_ATTEMPTS ? 0 : FIRST_WAIT_FOR_NEWCOMERS << (attempt - HASTY_ATTEMPTS);
         size_t newcomers = target->inherit ? count_newcomers(target, patience) : 0;
         if (!newcomers)
             return NULL;
         if (attempt + 1 == ATTEMPTS) {
-            notes_add(notes,
+            notes_add(notes, NOTE_THREADS_MISSED,
                       "Threads kept starting while the events were opened: up to %zu may go unmeasured.",
                       newcomers);
             return NULL;

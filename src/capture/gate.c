@@ -14,7 +14,7 @@ static struct error *open_end(bool is_fifo, const char *name, int *fd)
     if (!is_fifo)
         TRY(text_to_u64(name, &number));
     else if (stat(name, &status) == 0 && !S_ISFIFO(status.st_mode))
-        return error_hint(error_new("%s is not a FIFO", name), "Make one with mkfifo.");
+        return error_hint(error_new(ERROR_NOT_A_FILE, "%s is not a FIFO", name), "Make one with mkfifo.");
     /* Opened both ways, a FIFO neither waits for its other end nor hangs up when that closes. */
     *fd = is_fifo ? open(name, O_RDWR | O_NONBLOCK | O_CLOEXEC)
                   : fcntl((int)MIN(number, INT32_MAX), F_DUPFD_CLOEXEC, 0);
@@ -27,7 +27,7 @@ static struct error *open_control(struct gate *gate, const char *control)
     SCOPED(text_list) names = {0};
     text_list_split(&names, ends ? ends : "", ",");
     if (names.count < 1 || names.count > 2)
-        return error_new("'%s' is not fd:CONTROL[,ACK] or fifo:CONTROL[,ACK]", control);
+        return error_new(ERROR_BAD_VALUE, "'%s' is not fd:CONTROL[,ACK] or fifo:CONTROL[,ACK]", control);
     TRY(open_end(fifos, names.items[0], &gate->control_fd));
     return names.count == 2 ? open_end(fifos, names.items[1], &gate->ack_fd) : NULL;
 }
@@ -36,7 +36,7 @@ struct error *gate_init(struct gate *gate, const struct gate_request *request)
 {
     *gate = (struct gate){.delay = request->delay, .control_fd = -1, .ack_fd = -1};
     if (request->delay == DELAY_UNTIL_TOLD && !request->control)
-        return error_new("-D -1 waits for an enable command, which needs --control");
+        return error_new(ERROR_NEEDS_OPTION, "-D -1 waits for an enable command, which needs --control");
     return request->control ? error_wrap(open_control(gate, request->control), "--control") : NULL;
 }
 
@@ -49,7 +49,7 @@ void gate_deinit(struct gate *gate)
 struct error *gate_start_run(struct gate *gate, const struct descriptors *descriptors, struct run *run)
 {
     if (run->duration && gate->delay != DELAY_UNTIL_TOLD && gate->delay >= run->duration)
-        return error_new("the run would end before the delay of -D is over");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "the run would end before the delay of -D is over");
     gate->descriptors = descriptors;
     gate->is_open = !gate->delay;
     gate->opened_at = monotonic_ns();
@@ -81,9 +81,10 @@ static struct error *obey(struct gate *gate, struct run *run, const char *comman
     else if (text_equal(command, "stop"))
         run_cut_short(run);
     else if (!text_equal(command, "ping"))
-        notes_add(notes, "--control knows enable, disable, stop and ping. It did nothing for '%s'.", command);
+        notes_add(notes, NOTE_CONTROL,
+                  "--control knows enable, disable, stop and ping. It did nothing for '%s'.", command);
     if (gate->ack_fd >= 0 && file_write_all(gate->ack_fd, ack, sizeof ack))
-        notes_add(notes, "--control could not acknowledge a command.");
+        notes_add(notes, NOTE_CONTROL, "--control could not acknowledge a command.");
     return NULL;
 }
 

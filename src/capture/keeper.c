@@ -61,7 +61,7 @@ static void hold_file(struct keeper *keeper, struct binary *binary, u64 mapped_a
         return;
     if (binary->file && was_written_after(&binary->file->status, mapped_at)) {
         elf_file_destroy(TAKE(binary->file));
-        binary->problem = error_new("%s has changed since it ran", binary->path);
+        binary->problem = error_new(ERROR_OTHER_BUILD, "%s has changed since it ran", binary->path);
         binary->is_loaded = true;
     }
     if (!binary->file || !binary->file->build_id.size)
@@ -80,8 +80,8 @@ void keeper_hold(struct keeper *keeper, struct binary *binary, u64 mapped_at)
 static void note_unkept(struct keeper *keeper, const struct binary *binary, struct error *cause)
 {
     AUTO(error) error = cause;
-    if (error && !keeper->notes.texts.count)
-        notes_add(&keeper->notes,
+    if (error && !keeper->notes.count)
+        notes_add(&keeper->notes, NOTE_NOT_CACHED,
                   "%s could not be kept in the cache, so the recording needs it to stay as it is: %s.",
                   binary->name, error->message);
 }
@@ -128,15 +128,16 @@ static struct build_id keep_file(struct keeper *keeper, struct binary *binary)
     AUTO(error) error = binary->file || binary->problem ? NULL : locate_file(binary, &binary->file);
     if (!binary->file) {
         const struct error *cause = error ? error : binary->problem;
-        if (cause && keeper->caches && binary->build_id.size && !keeper->notes.texts.count)
-            notes_add(&keeper->notes, "%s was changed or removed before it could be kept in the cache: %s.",
-                      binary->name, cause->message);
+        if (cause && keeper->caches && binary->build_id.size && !keeper->notes.count)
+            notes_add(&keeper->notes, NOTE_NOT_CACHED,
+                      "%s was changed or removed before it could be kept in the cache: %s.", binary->name,
+                      cause->message);
         return binary->build_id;
     }
     if (keeper->caches && binary->file->build_id.size)
         note_unkept(keeper, binary, cache_files(binary));
-    else if (keeper->caches && !keeper->notes.texts.count)
-        notes_add(&keeper->notes,
+    else if (keeper->caches && !keeper->notes.count)
+        notes_add(&keeper->notes, NOTE_NOT_CACHED,
                   "%s has no build id to be kept by, so the recording needs it to stay as it is. Link it "
                   "with -Wl,--build-id.",
                   binary->name);

@@ -48,12 +48,19 @@ char *site_describe_failure(struct site site, const struct event *event, const s
                        leader ? "with group leader " : "as its own leader", leader ? leader->name : "");
 }
 
+static enum error_code refusal_code(const struct perf_event_attr *attr, int errnum)
+{
+    if (errnum == EACCES || errnum == EPERM)
+        return ERROR_NOT_PERMITTED;
+    return refusal_means_unsupported(attr, errnum) ? ERROR_UNSUPPORTED_EVENT : ERROR_EVENT_REFUSED;
+}
+
 struct error *site_explain_refusal(struct site site, const struct event *event, const struct event *leader,
                                    int errnum)
 {
     SCOPED(diagnosis) diagnosis = diagnose_refusal(&event->attr, site.thread.tid, errnum);
     AUTO_FREE char *failure = site_describe_failure(site, event, leader);
-    struct error *error = error_new("%s: %s", failure, diagnosis.cause);
+    struct error *error = error_new(refusal_code(&event->attr, errnum), "%s: %s", failure, diagnosis.cause);
     error->errnum = errnum;
     return diagnosis.cure ? error_hint(error, "%s", diagnosis.cure) : error;
 }

@@ -183,10 +183,11 @@ static void explain_left_out(const struct planner *planner, const struct text_li
 {
     if (left_out->count == wishes && !planner->pmus.core_count) {
         SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
-        notes_add(notes, "The default events are software events, because %s (no PMU).", diagnosis.cause);
+        notes_add(notes, NOTE_NO_PMU, "The default events are software events, because %s (no PMU).",
+                  diagnosis.cause);
     } else {
         AUTO_FREE char *names = text_list_join(left_out, "} and {");
-        notes_add(notes, "This CPU cannot count {%s}.", names);
+        notes_add(notes, NOTE_EVENTS_LEFT_OUT, "This CPU cannot count {%s}.", names);
     }
 }
 

@@ -110,7 +110,7 @@ static struct error *mark_edges(struct session *session)
         return NULL;
     u64 time = sampler_now(&session->sampler);
     if (!time || run->target.kind == TARGET_CPUS) {
-        notes_add(session->notes,
+        notes_add(session->notes, NOTE_EARLY_WAITS_MISSED,
                   "With -a, -C, -G or -k perf, a wait that began before the measuring is left out.");
         return NULL;
     }
@@ -206,9 +206,8 @@ struct error *record_session_run(const struct record_request *request, struct re
                                          : text_copy(first)};
     result->counts.samples = recorder->samples;
     if (recorder->is_full)
-        notes_add(notes, "The recording stopped when it reached --max-size.");
-    FOR_EACH (note, &recorder->keeper.notes.texts)
-        notes_add(notes, "%s", *note);
+        notes_add(notes, NOTE_MAX_SIZE, "The recording stopped when it reached --max-size.");
+    notes_add_all(notes, &recorder->keeper.notes);
     stream_summary_explain(replay_summary(recorder->replay), &recorder->live->list, notes);
     return NULL;
 }

@@ -36,7 +36,8 @@ static struct error *check_switching_path(const char *path)
         return NULL; /* opening the first file will tell */
     if (destination.kind == DESTINATION_FILE || S_ISDIR(destination.status.st_mode))
         return NULL;
-    return error_new("--switch-output makes files, so it cannot go with -o %s", path);
+    return error_new(ERROR_CONFLICTING_OPTIONS, "--switch-output makes files, so it cannot go with -o %s",
+                     path);
 }
 
 struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder)

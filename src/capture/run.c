@@ -123,7 +123,8 @@ static void terminate_workload(struct run *run, struct notes *notes)
     workload_signal(&run->workload, SIGTERM);
     if (await_workload(run, PATIENCE_AFTER_SIGTERM))
         return;
-    notes_add(notes, "'%s' did not end on SIGTERM, so it was killed.", run->workload.name);
+    notes_add(notes, NOTE_WORKLOAD_KILLED, "'%s' did not end on SIGTERM, so it was killed.",
+              run->workload.name);
     workload_signal(&run->workload, SIGKILL);
     await_workload(run, PATIENCE_AFTER_SIGTERM);
 }

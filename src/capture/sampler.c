@@ -84,10 +84,11 @@ static struct error *map_largest_rings(struct sampler *sampler, const struct sam
         return NULL;
     SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
     if (errnum)
-        return error_hint(
-            error_new("cannot map ring buffers of %zu KiB: %s", pages * page_kib, diagnosis.cause), "%s",
-            diagnosis.cure);
-    notes_add(notes, "The ring buffers have %zu KiB instead of %zu, so samples are more easily lost: %s.",
+        return error_hint(error_new(ERROR_LOCKED_MEMORY, "cannot map ring buffers of %zu KiB: %s",
+                                    pages * page_kib, diagnosis.cause),
+                          "%s", diagnosis.cure);
+    notes_add(notes, NOTE_SMALL_RINGS,
+              "The ring buffers have %zu KiB instead of %zu, so samples are more easily lost: %s.",
               pages * page_kib, wanted * page_kib, diagnosis.cause);
     return NULL;
 }
@@ -138,7 +139,8 @@ struct error *sampler_open(struct sampler *sampler, struct event_list *events,
         .events = events, .target = target, .each_cpu = true, .require_all = true, .starts_off = starts_off};
     TRY(descriptors_open(&sampler->descriptors, &opening, notes));
     if (!sampler->descriptors.count)
-        return error_new("the target has ended, or none of the events can run on its CPUs");
+        return error_new(ERROR_TARGET_ENDED,
+                         "the target has ended, or none of the events can run on its CPUs");
     TRY(make_schema(sampler, *events));
     TRY(map_largest_rings(sampler, request, target, notes));
     return connect_descriptors(sampler);

@@ -44,7 +44,7 @@ static void set_rate(struct event *event, const struct sampling_request *request
     }
     u64 most = attr->freq ? (u64)kernel_setting("perf_event_max_sample_rate", INT32_MAX) : UINT64_MAX;
     if (attr->sample_freq > most && attr->sample_freq != FREQUENCY_MAX)
-        notes_add(notes,
+        notes_add(notes, NOTE_RATE_LIMITED,
                   "Sampling is at %llu Hz, not %llu: that is the limit in kernel.perf_event_max_sample_rate.",
                   most, attr->sample_freq);
     attr->sample_freq = MIN(attr->sample_freq, most);
@@ -151,18 +151,21 @@ struct error *prepare_for_sampling(struct event_list *events, const struct sampl
     bool any_read = false;
     FOR_EACH (event, &events->events) {
         if (event_is_tool(event))
-            return error_hint(error_new("%s can be counted but not sampled", event->name),
-                              "Use it with stat.");
+            return error_hint(
+                error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", event->name),
+                "Use it with stat.");
         any_read |= event->reads_group;
     }
     if (request->stacks == STACKS_BY_DWARF && !architecture_named(NULL))
-        return error_new("--call-graph dwarf works on x86-64 and AArch64 only");
+        return error_new(ERROR_UNSUPPORTED_ARCHITECTURE,
+                         "--call-graph dwarf works on x86-64 and AArch64 only");
     TRY(add_tracker(events, target, starts_off, tracker));
     struct abilities abilities = probe_abilities(any_read);
     bool inherits = target->inherit && (!any_read || abilities.inherits_group_reads);
     if (target->inherit && !inherits)
-        notes_add(notes, "This kernel cannot follow new threads and children with :S (Linux 6.12 can), so "
-                         "they are left out. Without :S they are followed.");
+        notes_add(notes, NOTE_NO_INHERIT,
+                  "This kernel cannot follow new threads and children with :S (Linux 6.12 can), so "
+                  "they are left out. Without :S they are followed.");
 
     /* perf wants every event to have the same read_format, and the same fields in its sample id. */
     u64 common =

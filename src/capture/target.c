@@ -79,20 +79,21 @@ static struct error *choose_tasks(struct target *target, const struct target_req
     FOR_EACH (pid, &request->pids) {
         pid_t process = read_task_status(*pid).process;
         if (!process)
-            return error_new("there is no process %u", *pid);
+            return error_new(ERROR_NO_SUCH_TASK, "there is no process %u", *pid);
         if (process != (pid_t)*pid)
-            return error_hint(error_new("%u is not a process but a thread of process %d", *pid, process),
+            return error_hint(error_new(ERROR_NO_SUCH_TASK, "%u is not a process but a thread of process %d",
+                                        *pid, process),
                               "Use -t %u for the thread, or -p %d for the process.", *pid, process);
         if (process_has_ended(*pid))
-            return error_new("process %u has already ended", *pid);
+            return error_new(ERROR_TARGET_ENDED, "process %u has already ended", *pid);
         add_once(&target->pids, *pid);
     }
     FOR_EACH (tid, &request->tids) {
         struct task_status status = read_task_status(*tid);
         if (!status.process)
-            return error_new("there is no thread %u", *tid);
+            return error_new(ERROR_NO_SUCH_TASK, "there is no thread %u", *tid);
         if (status.dead)
-            return error_new("thread %u has already ended", *tid);
+            return error_new(ERROR_TARGET_ENDED, "thread %u has already ended", *tid);
         if (!id_list_contains(&target->pids, (u32)status.process))
             add_once(&target->tids, *tid);
     }
@@ -108,7 +109,8 @@ static struct error *choose_cpus(struct target *target, const struct id_list *ch
         if (id_list_contains(online, *cpu))
             continue;
         AUTO_FREE char *text = cpu_list_format(online);
-        return error_hint(error_new("CPU %u is not online", *cpu), "The CPUs that are online: %s.", text);
+        return error_hint(error_new(ERROR_CPU_OFFLINE, "CPU %u is not online", *cpu),
+                          "The CPUs that are online: %s.", text);
     }
     target->cpus_chosen = chosen->count > 0;
     FOR_EACH (cpu, online)
@@ -202,6 +204,6 @@ void target_explain_new_cpus(const struct target *target, struct notes *notes)
     succeeded(cpus_online(&online));
     FOR_EACH (cpu, &online)
         if (!id_list_contains(&target->online, *cpu))
-            notes_add(notes, "CPU %u came online during the run. Samples, and counts by CPU, leave it out.",
-                      *cpu);
+            notes_add(notes, NOTE_CPU_CAME_ONLINE,
+                      "CPU %u came online during the run. Samples, and counts by CPU, leave it out.", *cpu);
 }

@@ -145,8 +145,9 @@ static void narrow_to_user_space(struct trial *trial, struct event *event)
     AUTO_FREE char *old_name = TAKE(event->name);
     event->name = event_name_with_modifier(old_name, 'u');
     trial->may_measure_kernel = false;
-    notes_add(trial->notes, "This user may measure only user space, so events are marked :u. 'cohort doctor' "
-                            "says how to get the rest.");
+    notes_add(trial->notes, NOTE_USER_SPACE_ONLY,
+              "This user may measure only user space, so events are marked :u. 'cohort doctor' "
+              "says how to get the rest.");
 }
 
 /* Settles an event's attr by opening it alone. Returns 0 or the errno. */
@@ -195,14 +196,15 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
         asked.attr.exclude_kernel = 0;
         event->is_forbidden = true;
     } else if (reads_zero) {
-        notes_add(trial->notes, "%s happens only in the kernel, so in user space it is always 0.",
-                  event->name);
+        notes_add(trial->notes, NOTE_KERNEL_ONLY_EVENT,
+                  "%s happens only in the kernel, so in user space it is always 0.", event->name);
     }
     if (!errnum)
         return NULL;
     if (errnum == ENOENT && event->cgroup &&
         errno_of_trial((struct site){trial->site.thread, trial->site.cpu, -1}, &event->attr) == 0)
-        return error_hint(error_new("cannot open %s in the cgroup %s: the kernel gives that cgroup no events",
+        return error_hint(error_new(ERROR_BAD_CGROUP,
+                                    "cannot open %s in the cgroup %s: the kernel gives that cgroup no events",
                                     event->name, event->cgroup),
                           "It may have been removed, or lack the perf_event controller. In a fresh cgroup2, "
                           "that comes with the first controller that cgroup.subtree_control enables.");
@@ -210,7 +212,8 @@ static struct error *try_alone(struct trial *trial, struct event *event, const s
     without_clock.use_clockid = 0;
     if (errnum == EINVAL && event->attr.use_clockid && errno_of_trial(trial->site, &without_clock) == 0)
         return error_hint(
-            error_new("-k: the kernel cannot time the samples of %s by that clock", event->name),
+            error_new(ERROR_EVENT_REFUSED, "-k: the kernel cannot time the samples of %s by that clock",
+                      event->name),
             "Hardware events and breakpoints need a clock that is safe in any interrupt: use monotonic or "
             "monotonic_raw.");
     if (trial->request->require_all ||
@@ -259,7 +262,7 @@ static struct error *try_together(struct trial *trial, u32 group)
     FOR_EACH_MEMBER (event, events, group)
         is_weak |= event->is_weak && !event->reads_group;
     if (is_weak && errnum != ENOSPC) {
-        notes_add(trial->notes,
+        notes_add(trial->notes, NOTE_GROUP_SPLIT,
                   "The weak group of %s has no room for %s (member %u), so it was split into plain events.",
                   leader->name, misfit->name, misfit->member);
         event_list_dissolve(events, group);
@@ -269,7 +272,8 @@ static struct error *try_together(struct trial *trial, u32 group)
         return site_explain_refusal(trial->site, misfit, leader, errnum);
     AUTO_FREE char *failure = site_describe_failure(trial->site, misfit, leader);
     return error_hint(
-        error_new("%s: the group does not fit with it as member %u, %s", failure, misfit->member,
+        error_new(ERROR_GROUP_DOES_NOT_FIT, "%s: the group does not fit with it as member %u, %s", failure,
+                  misfit->member,
                   errnum ? "for lack of counters or because it spans two PMUs"
                          : "and would never run, as a pinned event or the NMI watchdog holds a counter"),
         "Make the group smaller, add :W to let cohort split it, or ask for a --metric and let cohort plan "

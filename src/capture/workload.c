@@ -84,7 +84,7 @@ struct error *workload_release(struct workload *workload)
     if (TEMP_FAILURE_RETRY(read(gate, &errnum, sizeof errnum)) != sizeof errnum)
         return NULL;
     collect(workload, 0);
-    return error_from_errno(errnum, "cannot run '%s'", workload->name);
+    return error_as(ERROR_CANNOT_RUN, error_from_errno(errnum, "cannot run '%s'", workload->name));
 }
 
 bool workload_reap(struct workload *workload)

@@ -41,14 +41,16 @@ static void annotate_settings_deinit(void *options)
 static struct error *refuse_symbol(const char *name, const struct profile *profile)
 {
     if (!name)
-        return error_new("no sample lies in a function that has a symbol");
+        return error_new(ERROR_NO_SAMPLES, "no sample lies in a function that has a symbol");
     SCOPED(text_list) known = {0};
     FOR_EACH (function, &profile_code(profile)->functions)
         if (function->symbol)
             text_list_add(&known, function->name);
-    return error_hint(error_suggest(error_new("no sample lies in a function named '%s'", name), name, &known),
-                      "Its time may all be in what it calls, or it may be inlined in its callers. 'cohort "
-                      "report --no-children' lists the names.");
+    return error_hint(
+        error_suggest(error_new(ERROR_UNKNOWN_FUNCTION, "no sample lies in a function named '%s'", name),
+                      name, &known),
+        "Its time may all be in what it calls, or it may be inlined in its callers. 'cohort "
+        "report --no-children' lists the names.");
 }
 
 static struct error *write_annotations(const struct annotate_settings *settings,
@@ -72,7 +74,7 @@ static struct error *write_annotations(const struct annotate_settings *settings,
                 continue;
             if (is_json && !has_any) {
                 json = json_begin_document(output, 4);
-                json_texts(&json, "notes", how->notes->texts.items, how->notes->texts.count);
+                json_notes(&json, how->notes);
                 json_begin_array(&json, "symbols");
             }
             has_any = true;
@@ -105,7 +107,7 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
 {
     struct annotate_settings *settings = options;
     if (invocation->operands.count > (settings->symbol ? 0 : 1))
-        return error_new("annotate takes one symbol");
+        return error_new(ERROR_WRONG_OPERANDS, "annotate takes one symbol");
     settings->symbol = invocation->operands.count ? invocation->operands.items[0] : settings->symbol;
     bool uses_tui;
     TRY(code_settings_choose_tui(&settings->code,

@@ -51,7 +51,7 @@ static struct error *run_archive(void *options, struct invocation *invocation)
 {
     struct archive_settings *settings = options;
     if (invocation->operands.count > (settings->input.path ? 0 : 1))
-        return error_new("archive takes one recording");
+        return error_new(ERROR_WRONG_OPERANDS, "archive takes one recording");
     const char *from = invocation->operands.count ? invocation->operands.items[0] : settings->input.path;
     AUTO_FREE char *path =
         settings->path ? text_copy(settings->path)
@@ -64,7 +64,8 @@ static struct error *run_archive(void *options, struct invocation *invocation)
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, path, &output));
     if (output_is_terminal(&output))
-        return error_hint(error_new("standard output is a terminal"), "Name a file with -o.");
+        return error_hint(error_new(ERROR_IS_A_TERMINAL, "standard output is a terminal"),
+                          "Name a file with -o.");
     SCOPED(archive) archive = {.output = &output};
     archive_begin(&output, input.recording);
     TRY(add_contents(&archive, settings, &input, &invocation->notes));

@@ -48,7 +48,7 @@ static struct error *run_cache(void *options, struct invocation *invocation)
     const struct output_settings *settings = options;
     AUTO_FREE char *folder = cache_folder();
     if (!folder)
-        return error_new("there is no cache, as neither XDG_CACHE_HOME nor HOME is set");
+        return error_new(ERROR_NO_CACHE, "there is no cache, as neither XDG_CACHE_HOME nor HOME is set");
     u64 limit;
     TRY(cache_limit(&limit));
     SCOPED(cache_listing) listing;

@@ -74,8 +74,9 @@ static struct error *run_once(struct contest *contest, struct repetition *repeti
     SCOPED(counting_result) result;
     AUTO(error) error = repetition_count(repetition, request, &result, &contest->invocation->notes);
     if (!error && result.exit_status && !result.was_interrupted && !settings->ignores_failure)
-        error = error_hint(error_new("'%s' exited with status %d", text, result.exit_status),
-                           "--show-output shows what it printed, and --ignore-failure goes on regardless.");
+        error = error_hint(
+            error_new(ERROR_COMMAND_FAILED, "'%s' exited with status %d", text, result.exit_status),
+            "--show-output shows what it printed, and --ignore-failure goes on regardless.");
     if (error || result.was_interrupted)
         contest->invocation->exit_status = result.exit_status;
     if (error || result.was_interrupted || !is_measured)
@@ -107,8 +108,9 @@ static struct error *run_rounds(struct contest *contest)
     if (!invocation->exit_status)
         invocation->exit_status = stop_status;
     if (!contest->comparison.quantities.count)
-        return error_new("it was interrupted before the first measured run");
-    notes_add(&invocation->notes, "The comparison was interrupted. Only the runs that were whole are in it.");
+        return error_new(ERROR_INTERRUPTED, "it was interrupted before the first measured run");
+    notes_add(&invocation->notes, NOTE_RUN_CUT_OFF,
+              "The comparison was interrupted. Only the runs that were whole are in it.");
     return NULL;
 }
 
@@ -119,12 +121,12 @@ static struct error *run_compare(void *options, struct invocation *invocation)
     struct compare_settings *settings = options;
     const struct operands *texts = &invocation->operands;
     if (texts->count < 2)
-        return error_hint(error_new("compare needs two commands or more"),
+        return error_hint(error_new(ERROR_WRONG_OPERANDS, "compare needs two commands or more"),
                           "Quote each one: cohort compare './old input' './new input'");
     if (settings->runs < 2)
-        return error_new("-r must be 2 or more, or there is no spread to judge by");
+        return error_new(ERROR_BAD_VALUE, "-r must be 2 or more, or there is no spread to judge by");
     if (settings->confidence < 50 || settings->confidence > 99.99)
-        return error_new("--confidence must be from 50 to 99.99");
+        return error_new(ERROR_BAD_VALUE, "--confidence must be from 50 to 99.99");
     TRY(event_request_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     AUTO_CLOSE int sink = settings->shows_output ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 1)
@@ -137,7 +139,7 @@ static struct error *run_compare(void *options, struct invocation *invocation)
                                .sink_fd = sink};
     FOR_EACH (text, texts) {
         if (!(*text)[strspn(*text, WHITE_SPACE)])
-            return error_new("command %td is empty", text - texts->items + 1);
+            return error_new(ERROR_WRONG_OPERANDS, "command %td is empty", text - texts->items + 1);
         contest.needs_shell |= strpbrk(*text, "|&;<>()$`\\\"'*?[#~={!\n") != NULL;
     }
     SCOPED(output) output = {0};

@@ -24,7 +24,7 @@ static struct error *set_gate(const struct option *option, void *field, const ch
 {
     AUTO_FREE char *number = memory_copy(value, strlen(value) - text_ends_with(value, "%"));
     TRY(text_to_double(number, field));
-    return *(double *)field < 0 ? error_new("it cannot be less than 0") : NULL;
+    return *(double *)field < 0 ? error_new(ERROR_BAD_VALUE, "it cannot be less than 0") : NULL;
 }
 
 static struct error *set_absolute(const struct option *option, void *field, const char *value)
@@ -109,9 +109,10 @@ static struct error *plan_view(struct diff *diff, struct diff_settings *settings
     TRY(view_init(&diff->view, &settings->view, &diff->inputs[SIDE_NEW].recording->schema, NULL, notes));
     FOR_EACH_KEY (key, &diff->view.table.keys)
         if (key->dimension->form != VALUE_TEXT)
-            return error_new("diff matches rows by name, and a %s has none", key->dimension->name);
+            return error_new(ERROR_BAD_VALUE, "diff matches rows by name, and a %s has none",
+                             key->dimension->name);
     if (diff->view.table.ordering.kind != ORDER_BY_PERIOD)
-        return error_new("diff sorts by the size of the change, so --sort takes only keys");
+        return error_new(ERROR_BAD_VALUE, "diff sorts by the size of the change, so --sort takes only keys");
     diff->view.table.keeps_evidence = true;
     diff->view.profile.stacks = settings->format >= AS_SVG ? STACKS_KEPT : STACKS_IGNORED;
     return NULL;
@@ -126,10 +127,10 @@ static struct error *build_side(struct diff *diff, enum side side, struct diff_s
     TRY(input_focus(input, &settings->input));
     TRY(input_build_profile(input, diff->view.profile, &own, &diff->profiles[side]));
     if (!profile_entries(diff->profiles[side])->count)
-        return error_new("%s has no samples to compare%s", input->recording->name,
+        return error_new(ERROR_NO_SAMPLES, "%s has no samples to compare%s", input->recording->name,
                          input->filter ? ", after the filters" : "");
-    FOR_EACH (note, &own.texts)
-        notes_add(notes, "%s: %s", input->recording->name, *note);
+    FOR_EACH (note, &own)
+        notes_add(notes, note->code, "%s: %s", input->recording->name, note->text);
     return NULL;
 }
 
@@ -211,7 +212,7 @@ static struct error *apply_gate(const struct diff *diff, const struct diff_setti
     }
     AUTO_FREE char *causes = doubts_text(&diff->doubts);
     return causes ? error_hint(
-                        error_new("--fail-above cannot judge: %s", causes),
+                        error_new(ERROR_CANNOT_JUDGE, "--fail-above cannot judge: %s", causes),
                         "Record the whole of both runs, with the same events, at a rate that loses nothing.")
                   : NULL;
 }
@@ -222,7 +223,7 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     struct notes *notes = &invocation->notes;
     const struct operands *paths = &invocation->operands;
     if (paths->count > SIDE_COUNT)
-        return error_new("diff takes two recordings");
+        return error_new(ERROR_WRONG_OPERANDS, "diff takes two recordings");
     SCOPED(diff) diff = {0};
     AUTO_FREE char *old_path = writer_old_path("perf.data");
     const char *const default_paths[SIDE_COUNT] = {[SIDE_OLD] = old_path, [SIDE_NEW] = NULL};
@@ -243,7 +244,7 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     doubts_init(&diff.doubts, &diff.differences, recordings);
     AUTO_FREE char *causes = doubts_text(&diff.doubts);
     if (causes)
-        notes_add(notes, "The comparison may mislead: %s.", causes);
+        notes_add(notes, NOTE_MAY_MISLEAD, "The comparison may mislead: %s.", causes);
 
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));

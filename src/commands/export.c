@@ -22,7 +22,7 @@ static struct error *set_format(const struct option *option, void *field, const 
         text_list_add(&known, format->name);
     }
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_new("it must be one of %s", all);
+    return error_new(ERROR_BAD_VALUE, "it must be one of %s", all);
 }
 
 static const struct export_format *format_for_name(const char *path)
@@ -59,7 +59,8 @@ static struct error *run_export(void *options, struct invocation *invocation)
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, settings->path, &output));
     if (format->is_binary && output_is_terminal(&output))
-        return error_hint(error_new("%s is not text, so it is not written to a terminal", format->name),
+        return error_hint(error_new(ERROR_IS_A_TERMINAL, "%s is not text, so it is not written to a terminal",
+                                    format->name),
                           "Name a file with -o.");
     AUTO(profile) profile = NULL;
     struct profile_settings wanted = export_profile_settings(format);

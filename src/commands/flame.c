@@ -60,7 +60,8 @@ static struct error *open_existing(struct flame_settings *settings, struct input
         target->no_inherit || target->duration || sampling->frequency || sampling->period ||
         sampling->ring_pages || sampling->stacks || sampling->off_cpu)
         return error_hint(
-            error_new("flame reads %s here, so it takes no command and no option that says how to record",
+            error_new(ERROR_CONFLICTING_OPTIONS,
+                      "flame reads %s here, so it takes no command and no option that says how to record",
                       settings->input.path ? settings->input.path : "perf.data"),
             "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
     settings->input.filter.of[DIMENSION_PID].numbers = TAKE(target->pids);
@@ -97,7 +98,7 @@ static struct error *check_saved_path(const char *path)
 {
     SCOPED(destination) destination = {0};
     TRY(destination_init(&destination, path));
-    return destination.kind == DESTINATION_FILE ? NULL : error_new("--save needs a file");
+    return destination.kind == DESTINATION_FILE ? NULL : error_new(ERROR_NOT_A_FILE, "--save needs a file");
 }
 
 /* Where a recording that is not saved lies until it has been opened. */
@@ -170,7 +171,7 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     TRY(view_init(&view, &wanted, &recording->schema, NULL, notes));
     if (!fields_have_stack(schema_sample_fields(&recording->schema)))
         notes_add(
-            notes,
+            notes, NOTE_NO_STACKS,
             "The samples have no stacks, so the graph is flat. Record with --call-graph dwarf to have them.");
 
     AUTO(profile) profile = NULL;
@@ -179,7 +180,7 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, &view.table);
     if (!tables.count)
-        return error_new("%s has no event that samples", recording->name);
+        return error_new(ERROR_NO_SAMPLES, "%s has no event that samples", recording->name);
     flame_page_write(&(struct flame_page){title, profile, &tables,
                                           source_annotation_settings(&settings->texts, recording), notes},
                      output);
@@ -198,8 +199,9 @@ static struct error *run_flame(void *options, struct invocation *invocation)
                                   target->cpus.count || target->all_cpus || settings->events.cgroups.count);
     sudden_end_set_status(records ? EXIT_COHORT_FAILED : EXIT_FAILURE);
     if (text_ends_with(settings->path, ".svg"))
-        return error_hint(error_new("flame writes HTML, and %s is the name of a picture", settings->path),
-                          "For SVG, use 'cohort export -o %s'.", settings->path);
+        return error_hint(
+            error_new(ERROR_BAD_VALUE, "flame writes HTML, and %s is the name of a picture", settings->path),
+            "For SVG, use 'cohort export -o %s'.", settings->path);
     SCOPED(input) input = {0};
     SCOPED(output) output = {0};
     /* A page that cannot be written is better known before the run. */

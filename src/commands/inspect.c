@@ -17,7 +17,7 @@ static struct error *run_dump(void *options, struct invocation *invocation)
 {
     struct inspect_settings *settings = options;
     if (invocation->operands.count > (settings->input.path ? 0 : 1))
-        return error_new("dump reads one recording");
+        return error_new(ERROR_WRONG_OPERANDS, "dump reads one recording");
     if (invocation->operands.count)
         settings->input.path = invocation->operands.items[0];
     SCOPED(input) input = {0};

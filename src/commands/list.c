@@ -19,7 +19,7 @@ static struct error *run_list(void *options, struct invocation *invocation)
     const struct list_settings *settings = options;
     bool is_json = settings->json || settings->output.format == OUTPUT_AS_JSON;
     if (is_json && settings->names_only)
-        return error_new("choose one of --raw-dump and JSON");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of --raw-dump and JSON");
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->output.path, OUTPUT_REPLACE));
     SCOPED(catalogue) catalogue;

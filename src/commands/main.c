@@ -32,7 +32,8 @@ static struct error *parse(const struct command *command, char **words, void *se
     struct error *error =
         options_parse(command->options, words, command->operands == OPERANDS_WORKLOAD, settings, operands);
     if (!error && !operands->wants_help && operands->count && command->operands == OPERANDS_NONE)
-        error = error_new("%s takes only options, and '%s' is not one", command->name, operands->items[0]);
+        error = error_new(ERROR_WRONG_OPERANDS, "%s takes only options, and '%s' is not one", command->name,
+                          operands->items[0]);
     return error && !error->hint ? error_hint(error, "'cohort %s --help' lists the options.", command->name)
                                  : error;
 }

@@ -20,13 +20,13 @@ static struct error *set_compression(const struct option *option, void *field, c
     enum { HIGHEST = 22 };
     *(u32 *)field = 1;
     TRY(value ? option_set_u32(option, field, value) : NULL);
-    return *(u32 *)field > HIGHEST ? error_new("the level is from 1 to %d", HIGHEST) : NULL;
+    return *(u32 *)field > HIGHEST ? error_new(ERROR_BAD_VALUE, "the level is from 1 to %d", HIGHEST) : NULL;
 }
 
 static struct error *set_size(const struct option *option, void *field, const char *value)
 {
     TRY(text_to_size(value, 1, field));
-    return *(u64 *)field ? NULL : error_new("it must be more than 0");
+    return *(u64 *)field ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
 /* As in perf, 1m is a minute and 1M a mebibyte. The other units may have either letter case. */
@@ -41,9 +41,9 @@ static struct error *set_switching(const struct option *option, void *field, con
     if (strchr("bBkKMgG", last))
         return set_size(option, &request->bytes, value);
     if (!isalpha((u8)last))
-        return error_new("give signal, a size such as 100M, or a time such as 30s");
+        return error_new(ERROR_BAD_VALUE, "give signal, a size such as 100M, or a time such as 30s");
     TRY(text_to_duration(value, NS_PER_SECOND, &request->nanoseconds));
-    return request->nanoseconds ? NULL : error_new("it must be more than 0");
+    return request->nanoseconds ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
 static struct error *add_counters(const struct option *option, void *field, const char *value)
@@ -112,7 +112,7 @@ static struct error *run_record(void *options, struct invocation *invocation)
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
     TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, notes));
     if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
-        return error_new("--no-unwind needs --call-graph dwarf");
+        return error_new(ERROR_NEEDS_OPTION, "--no-unwind needs --call-graph dwarf");
     request->sampling.for_later_unwinding = !request->recorder.unwinds;
     request->events = &settings->events.events;
     request->target = &settings->target;

@@ -101,9 +101,10 @@ static struct error *run_report(void *options, struct invocation *invocation)
     bool needs_text = settings->dump || settings->statistics || settings->header || settings->header_only ||
                       settings->separator;
     if (needs_text && settings->format != FORMAT_TEXT)
-        return error_new("-D, -t, --stats and --header are only for --format text");
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "-D, -t, --stats and --header are only for --format text");
     if (settings->separator && !*settings->separator)
-        return error_new("-t needs a separator, such as -t,");
+        return error_new(ERROR_BAD_VALUE, "-t needs a separator, such as -t,");
     const struct option *const only_for_rows[] = {view_options, recorded_view_options, filter_options};
     for (size_t i = 0;
          i < COUNT_OF(only_for_rows) && (settings->dump || settings->statistics || settings->header_only);

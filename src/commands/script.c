@@ -79,7 +79,8 @@ static struct error *run_script(void *options, struct invocation *invocation)
     settings->style.is_json = settings->format == SCRIPT_JSON_LINES;
     if (settings->style.is_json &&
         (settings->header || settings->header_only || settings->style.choices[0].replaces))
-        return error_new("JSON lines have no header and all their fields; -F +srcline adds the source");
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "JSON lines have no header and all their fields; -F +srcline adds the source");
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     if (recording_is_of_counts(input.recording)) {

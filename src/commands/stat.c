@@ -90,15 +90,16 @@ static struct error *check_settings(const struct stat_settings *settings)
 {
     const char *rerun = settings->repeat != 1 ? "-r" : !settings->multiplexes ? "--no-multiplex" : NULL;
     if (settings->interval_limit && !settings->interval)
-        return error_new("--interval-count needs -I");
+        return error_new(ERROR_NEEDS_OPTION, "--interval-count needs -I");
     if (settings->interval && settings->interval < NS_PER_MS)
-        return error_new("-I must be 1 ms or more");
+        return error_new(ERROR_BAD_VALUE, "-I must be 1 ms or more");
     if (rerun && !settings->target.command)
-        return error_new("%s needs a command to run again", rerun);
+        return error_new(ERROR_NEEDS_OPTION, "%s needs a command to run again", rerun);
     if (rerun && (settings->interval || settings->view.aggregation == AGGREGATE_BY_THREAD))
-        return error_new("%s cannot go with %s", rerun, settings->interval ? "-I" : "--per-thread");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "%s cannot go with %s", rerun,
+                         settings->interval ? "-I" : "--per-thread");
     return settings->stat_file && settings->repeat != 1
-               ? error_new("a stat file holds one run, so it cannot go with -r")
+               ? error_new(ERROR_CONFLICTING_OPTIONS, "a stat file holds one run, so it cannot go with -r")
                : NULL;
 }
 
@@ -112,7 +113,8 @@ static struct error *run_hook(struct stat_job *job, const char *option, const ch
     if (result.was_interrupted)
         job->invocation->exit_status = result.exit_status;
     return result.exit_status && !result.was_interrupted
-               ? error_new("%s: '%s' exited with status %d", option, command, result.exit_status)
+               ? error_new(ERROR_COMMAND_FAILED, "%s: '%s' exited with status %d", option, command,
+                           result.exit_status)
                : NULL;
 }
 
@@ -211,11 +213,12 @@ static void settle_unfinished_run(struct stat_job *job, bool repeats)
     if (!job->current.count && !job->current.time)
         return;
     if (job->runs.count) {
-        notes_add(notes, "Run %zu was cut off, and is left out.", job->runs.count + 1);
+        notes_add(notes, NOTE_RUN_CUT_OFF, "Run %zu was cut off, and is left out.", job->runs.count + 1);
         return;
     }
     if (repeats)
-        notes_add(notes, "The first run was cut off, so the counts are of only a part of it.");
+        notes_add(notes, NOTE_RUN_CUT_OFF,
+                  "The first run was cut off, so the counts are of only a part of it.");
     vector_push(&job->runs, TAKE(job->current));
 }
 
@@ -225,13 +228,14 @@ static struct error *count_runs(struct stat_job *job, struct error **failed_hook
     job->passes =
         settings->multiplexes ? 1 : plan_passes(&settings->events.events, &settings->events.metrics);
     if (job->passes > 1)
-        notes_add(&job->invocation->notes,
+        notes_add(&job->invocation->notes, NOTE_SEVERAL_PASSES,
                   "The command was run %u times, once for each set of events that fits.", job->passes);
     bool repeats = settings->repeat != 1 || job->passes > 1;
     TRY(repeats ? repeat_passes(job, failed_hook) : count_passes(job, failed_hook));
     settle_unfinished_run(job, repeats);
     if (!job->runs.count)
-        return *failed_hook ? TAKE(*failed_hook) : error_new("it was interrupted before the first run");
+        return *failed_hook ? TAKE(*failed_hook)
+                            : error_new(ERROR_INTERRUPTED, "it was interrupted before the first run");
     return NULL;
 }
 

@@ -53,7 +53,7 @@ static struct error *run_stat_report(void *options, struct invocation *invocatio
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     if (!recording_is_of_counts(input.recording))
-        return error_hint(error_new("%s holds samples, not counts", input.recording->name),
+        return error_hint(error_new(ERROR_WRONG_KIND, "%s holds samples, not counts", input.recording->name),
                           "Read it with 'cohort report'. Stat files come from 'cohort stat record'.");
     TRY(input_check_output(&input, settings->view.path));
     feature_add_metrics(input.recording, &settings->metrics);

@@ -106,9 +106,7 @@ static struct error *update(struct top *top)
     AUTO(profile) earlier = TAKE(top->profile);
     TRY(live_snapshot(&top->live, &top->profile));
     notes_deinit(&top->health);
-    top->health = (struct notes){0};
-    FOR_EACH (note, &top->notes->texts)
-        notes_add(&top->health, "%s", *note);
+    notes_add_all(&top->health, top->notes);
     profile_explain(top->profile, &top->health);
     if (top->browser)
         browser_show(top->browser, top->profile);
@@ -189,7 +187,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
     bool uses_tui;
     TRY(code_settings_choose_tui(&settings->code, false, &uses_tui));
     if (settings->delay < 10 * NS_PER_MS)
-        return error_new("-d must be 0.01 seconds or more");
+        return error_new(ERROR_BAD_VALUE, "-d must be 0.01 seconds or more");
     target->all_cpus |=
         !invocation->operands.count && !target->pids.count && !target->tids.count && !target->cpus.count;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));

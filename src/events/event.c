@@ -172,7 +172,9 @@ struct error *event_list_find(const struct event_list *list, const char *name, u
         text_list_add(&known, own);
     }
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return *event == NO_ID ? error_new("the recording has no event '%s', only %s", name, all) : NULL;
+    return *event == NO_ID
+               ? error_new(ERROR_UNKNOWN_EVENT, "the recording has no event '%s', only %s", name, all)
+               : NULL;
 }
 
 /* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */

@@ -11,10 +11,12 @@ struct error *cgroup_open(const char *name, int *fd)
     if (!root)
         root = find_mount("cgroup2", NULL);
     if (!root)
-        return error_new("cannot find the cgroup %s: no cgroup filesystem is mounted", name);
+        return error_new(ERROR_BAD_CGROUP, "cannot find the cgroup %s: no cgroup filesystem is mounted",
+                         name);
     AUTO_FREE char *path = text_format("%s/%s", root, name + (name[0] == '/'));
     *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return *fd >= 0 ? NULL
-                    : error_hint(error_from_errno(errno, "cannot open the cgroup %s", path),
+                    : error_hint(error_as(ERROR_BAD_CGROUP,
+                                          error_from_errno(errno, "cannot open the cgroup %s", path)),
                                  "Name a cgroup by its path below %s.", root);
 }

@@ -10,9 +10,9 @@ static struct error *add_range(struct id_list *cpus, char *range)
     TRY(text_to_u64(first_text, &first));
     TRY(text_to_u64(last_text ? last_text : first_text, &last));
     if (first > last)
-        return error_new("the range %llu-%llu runs backwards", first, last);
+        return error_new(ERROR_BAD_VALUE, "the range %llu-%llu runs backwards", first, last);
     if (last >= CPU_LIMIT)
-        return error_new("CPU %llu is past the limit of %d", last, CPU_LIMIT - 1);
+        return error_new(ERROR_PAST_LIMIT, "CPU %llu is past the limit of %d", last, CPU_LIMIT - 1);
     for (u64 cpu = first; cpu <= last; cpu++)
         vector_push(cpus, (u32)cpu);
     id_list_sort_unique(cpus);
@@ -24,7 +24,7 @@ struct error *cpu_list_parse(struct id_list *cpus, const char *text)
     SCOPED(text_list) ranges = {0};
     text_list_split(&ranges, text, ",");
     if (!ranges.count)
-        return error_new("the list of CPUs is empty");
+        return error_new(ERROR_BAD_VALUE, "the list of CPUs is empty");
     FOR_EACH (range, &ranges)
         TRY(error_wrap(add_range(cpus, *range), "'%s' is not a list of CPUs such as 0,2-5", text));
     return NULL;

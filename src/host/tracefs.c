@@ -10,7 +10,7 @@ struct error *tracefs_find(char **root)
     AUTO_FREE char *mounted = find_mount("tracefs", NULL);
     AUTO_FREE char *debugfs = mounted ? NULL : find_mount("debugfs", NULL);
     if (!mounted && !debugfs)
-        return error_hint(error_new("tracefs is not mounted"),
+        return error_hint(error_new(ERROR_NO_TRACEFS, "tracefs is not mounted"),
                           "As root: mount -t tracefs tracefs /sys/kernel/tracing");
 
     AUTO_FREE char *found = mounted ? TAKE(mounted) : text_format("%s/tracing", debugfs);

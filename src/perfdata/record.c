@@ -96,7 +96,8 @@ struct error *record_check(const struct record *record, const struct cursor *bod
     if (LIKELY(!body->overrun))
         return NULL;
     const char *name = record_type_name(record->type);
-    return error_new("the %s record at offset %#llx is damaged: its fields need more than its %llu bytes",
+    return error_new(ERROR_DAMAGED,
+                     "the %s record at offset %#llx is damaged: its fields need more than its %llu bytes",
                      name ? name : "unknown", record->offset, record->size);
 }
 

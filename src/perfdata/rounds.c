@@ -31,9 +31,9 @@ struct error *round_sorter_add(struct round_sorter *sorter, struct output *round
 {
     u64 safe = sorter->newest;
     TRY(records_visit(round, (struct record_sink){sorter, hold}));
-    vector_sort_by_key(&sorter->waiting);
+    vector_sort_by(&sorter->waiting, time);
 
-    size_t ready = vector_count_up_to_key(&sorter->waiting, safe);
+    size_t ready = vector_count_up_to(&sorter->waiting, time, safe);
     struct error *error = NULL;
     for (size_t i = 0; i < ready && !error; i++) {
         struct record record;

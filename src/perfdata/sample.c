@@ -30,10 +30,12 @@ static u8 place_fields(u64 fields, const struct placement *order, size_t count, 
 struct error *sample_layout_init(struct sample_layout *layout, const struct perf_event_attr *attr)
 {
     if (attr->sample_type & ~KNOWN_FIELDS)
-        return error_new("its sample_type has bit %d set, a field that this version of cohort does not know",
+        return error_new(ERROR_UNSUPPORTED_FORMAT,
+                         "its sample_type has bit %d set, a field that this version of cohort does not know",
                          __builtin_ctzll(attr->sample_type & ~KNOWN_FIELDS));
     if ((attr->sample_type & PERF_SAMPLE_READ) && (attr->read_format & ~KNOWN_READ_FORMAT))
-        return error_new("its read_format has bit %d set, a field that this version of cohort does not know",
+        return error_new(ERROR_UNSUPPORTED_FORMAT,
+                         "its read_format has bit %d set, a field that this version of cohort does not know",
                          __builtin_ctzll(attr->read_format & ~KNOWN_READ_FORMAT));
     *layout = (struct sample_layout){
         .fields = attr->sample_type,

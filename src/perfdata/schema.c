@@ -4,7 +4,7 @@ struct error *schema_add_event(struct schema *schema, struct event event)
 {
     SCOPED(event) owned = event;
     if (schema->formats.count == SCHEMA_EVENT_LIMIT)
-        return error_new("it is past the limit of %d events", SCHEMA_EVENT_LIMIT);
+        return error_new(ERROR_PAST_LIMIT, "it is past the limit of %d events", SCHEMA_EVENT_LIMIT);
     struct event_format format = {0};
     TRY(sample_layout_init(&format.layout, &event.attr));
 

@@ -123,9 +123,10 @@ static bool keep_the_same(const struct profile_settings *a, const struct profile
 static struct error *check_mergeable(const struct profile *a, const struct profile *b)
 {
     if (!have_same_events(profile_events(a), profile_events(b)))
-        return error_new("cannot merge profiles whose events or groups differ");
+        return error_new(ERROR_NOTHING_IN_COMMON, "cannot merge profiles whose events or groups differ");
     if (!keep_the_same(&a->settings, &b->settings))
-        return error_new("cannot merge profiles that tell their samples apart in different ways");
+        return error_new(ERROR_NOTHING_IN_COMMON,
+                         "cannot merge profiles that tell their samples apart in different ways");
     return NULL;
 }
 
@@ -279,7 +280,7 @@ static void explain_code(const struct profile *profile, struct notes *notes)
         const struct marker *marker = marker_at(location);
         bool is_derived = event_is_tool(profile_event(profile, entry->event));
         if (marker)
-            notes_add(notes, "%s", marker->explanation);
+            notes_add(notes, NOTE_WAIT_WITHOUT_STACK, "%s", marker->explanation);
         else if (!is_derived)
             samples[location.binary] += entry->weight.samples;
     }

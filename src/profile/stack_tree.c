@@ -71,7 +71,7 @@ static struct keyed_id *sort_by_depth_and_rank(const struct stack_tree *tree, co
     struct keyed_id *sorted = NEW_ARRAY(struct keyed_id, tree->count);
     for (u32 i = 0; i < tree->count; i++)
         sorted[i] = (struct keyed_id){depths[i] * rank_count + item_ranks[tree->items[i].item], i};
-    sort_by_key(sorted, tree->count, sizeof *sorted);
+    sort_by(sorted, tree->count, key);
     return sorted;
 }
 

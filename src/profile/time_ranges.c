@@ -12,7 +12,7 @@ static struct error *parse_seconds(const char *text, u64 *time)
     if (!*text)
         return NULL;
     if (whole + fraction == 0 || text[whole + (text[whole] == '.') + fraction] || whole > 10 || fraction > 9)
-        return error_new("'%s' is not a time in seconds, such as 1234.567890", text);
+        return error_new(ERROR_BAD_VALUE, "'%s' is not a time in seconds, such as 1234.567890", text);
     AUTO_FREE char *digits = text_format("%.*s%.*s%.*s", (int)whole, text, (int)fraction,
                                          fraction ? text + whole + 1 : "", (int)(9 - fraction), "000000000");
     *time = strtoull(digits, NULL, 10);
@@ -41,7 +41,7 @@ static struct error *parse_shares(char *text, struct time_range whole, struct ti
         from = to - from;
     }
     if (from < 0 || from >= to || to > 1 + 1e-9)
-        return error_new("it must lie within 0%% and 100%%, and end after it starts");
+        return error_new(ERROR_BAD_VALUE, "it must lie within 0%% and 100%%, and end after it starts");
     double length = (double)(whole.end - whole.start);
     range->start = whole.start + (u64)fmin(round(from * length), 0x1p63);
     range->end = to > 1 - 1e-9 ? whole.end : whole.start + (u64)fmin(round(to * length), 0x1p63) - 1;
@@ -54,7 +54,7 @@ static struct error *parse_span(char *text, struct time_range *range)
     *range = (struct time_range){0, UINT64_MAX};
     TRY(parse_seconds(start, &range->start));
     TRY(parse_seconds(end ? end : "", &range->end));
-    return range->start > range->end ? error_new("it ends before it starts") : NULL;
+    return range->start > range->end ? error_new(ERROR_BAD_VALUE, "it ends before it starts") : NULL;
 }
 
 struct error *time_ranges_parse(struct time_ranges *ranges, const char *text, struct time_range whole)
@@ -66,5 +66,5 @@ struct error *time_ranges_parse(struct time_ranges *ranges, const char *text, st
         struct time_range *range = vector_extend(ranges, 1);
         TRY(is_in_shares ? parse_shares(*part, whole, range) : parse_span(*part, range));
     }
-    return parts.count ? NULL : error_new("it is empty");
+    return parts.count ? NULL : error_new(ERROR_BAD_VALUE, "it is empty");
 }

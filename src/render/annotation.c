@@ -126,8 +126,9 @@ static void write_title(const struct annotation *annotation, const struct annota
     FOR_EACH (instruction, &annotation->instructions)
         if (has_samples(annotation, &instruction->cells))
             estimates_explain(&legend, &table->metrics, instruction->cells.metrics);
+    FOR_EACH (note, &annotation->notes)
+        text_list_add(&legend, note->text);
     legend_write(&legend, output);
-    legend_write(&annotation->problems, output);
 }
 
 static void write_line(const struct listing *listing, const struct cells *cells, struct listing_line line,
@@ -203,7 +204,7 @@ void annotation_write_json(const struct annotation *annotation, const struct ann
     json_text(json, "symbol", annotation->name);
     json_text(json, "dso", annotation->binary->name);
     json_sampled_events(json, annotation->table->profile, &annotation->table->events, annotation->totals);
-    json_texts(json, "notes", annotation->problems.items, annotation->problems.count);
+    json_notes(json, &annotation->notes);
     json_begin_array(json, "lines");
     FOR_EACH (instruction, &annotation->instructions) {
         json_begin_object(json, NULL);

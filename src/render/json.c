@@ -145,14 +145,6 @@ void json_shown_text(struct json *json, const char *key, const char *text)
     json_text(json, key, text ? output_peek(&shown) : NULL);
 }
 
-void json_texts(struct json *json, const char *key, char *const *texts, size_t count)
-{
-    json_begin_array(json, key);
-    for (size_t i = 0; i < count; i++)
-        json_text(json, NULL, texts[i]);
-    json_end_array(json);
-}
-
 void json_u64(struct json *json, const char *key, u64 value)
 {
     start_value(json, key);
@@ -204,5 +196,21 @@ void json_repeated(struct json *json, const char *key, const char *word, size_t 
     json_begin_array(json, key);
     for (size_t i = 0; i < count; i++)
         write_word(json, NULL, word);
+    json_end_array(json);
+}
+
+void json_notes(struct json *json, const struct notes *notes)
+{
+    json_begin_array(json, "notes");
+    FOR_EACH (note, notes)
+        json_text(json, NULL, note->text);
+    json_end_array(json);
+    json_begin_array(json, "diagnostics");
+    FOR_EACH (note, notes) {
+        json_begin_object(json, NULL);
+        json_text(json, "code", note_code_name(note->code));
+        json_text(json, "text", note->text);
+        json_end_object(json);
+    }
     json_end_array(json);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/io/output.h"
+#include "base/notes.h"
 
 /* The "version" of every JSON document. Keys may be added without changing it. */
 enum { JSON_VERSION = 1 };
@@ -49,8 +50,8 @@ void json_millionths(struct json *json, const char *key, u64 value);
 /* An array that holds one word, which is JSON already, so many times. */
 void json_repeated(struct json *json, const char *key, const char *word, size_t count);
 
-/* An array of strings. */
-void json_texts(struct json *json, const char *key, char *const *texts, size_t count);
+/* The keys "notes" and "diagnostics" of a document. */
+void json_notes(struct json *json, const struct notes *notes);
 
 /* A quoted string on its own, for layouts that must match another tool's to the byte. */
 void json_write_string(struct output *output, const char *text);

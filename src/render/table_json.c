@@ -52,5 +52,5 @@ void json_health(struct json *json, const struct profile *profile, const struct 
             json_u64(json, stack_end_name(end), health.samples[end]);
         json_end_object(json);
     }
-    json_texts(json, "notes", notes->texts.items, notes->texts.count);
+    json_notes(json, notes);
 }

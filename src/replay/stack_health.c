@@ -81,7 +81,7 @@ void stack_health_explain(const struct stack_health *health, struct notes *notes
         if (health->samples[end])
             output_format(&text, "; %.2f%% %s",
                           MAX(100.0 * (double)health->samples[end] / (double)total, 0.01), ends[end].cause);
-    notes_add(notes, "%s.", output_peek(&text));
+    notes_add(notes, NOTE_CUT_STACKS, "%s.", output_peek(&text));
 }
 
 /* UNKNOWN_BINARY if no frame is in any. */

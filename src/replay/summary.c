@@ -29,7 +29,7 @@ static void explain_multiplexing(const struct stream_summary *summary, const str
     FOR_EACH (group, &events->groups) {
         struct count total = summary->totals.items[group->leader];
         if (count_was_rotated(total))
-            notes_add(notes,
+            notes_add(notes, NOTE_MULTIPLEXED,
                       "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.",
                       group->size > 1 ? "The group of " : "", events->events.items[group->leader].name,
                       count_percent_running(total));

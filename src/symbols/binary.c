@@ -105,7 +105,7 @@ static void drop_symbols(struct binary *binary)
     binary->symbols.count = 0;
     binary->jit_loads.count = 0;
     error_cleanup(&binary->problem);
-    binary->problem = error_new("%s changed while it was being read", binary->path);
+    binary->problem = error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", binary->path);
 }
 
 void binary_load(struct binary *binary)

@@ -273,31 +273,33 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
         download_failed |= set->downloader.has_failed;
         if (binary->kind == BINARY_JIT_DUMP && set->recording &&
             !recording_is_by_monotonic_clock(set->recording))
-            notes_add(notes, "The samples are not timed by the clock of the jitdump, so code that was "
-                             "replaced has the name of what came last. Record with -k monotonic.");
+            notes_add(notes, NOTE_JIT_CLOCK,
+                      "The samples are not timed by the clock of the jitdump, so code that was "
+                      "replaced has the name of what came last. Record with -k monotonic.");
         if (binary->problem)
             vector_push(&missing, (struct ranked_binary){~samples[i], binary, samples[i]});
     }
-    vector_sort_by_key(&missing);
+    vector_sort_by(&missing, rank);
 
     double unnamed = 0;
     for (size_t i = 0; i < missing.count; i++) {
         const struct binary *binary = missing.items[i].binary;
         double share = 100 * (double)missing.items[i].samples / total;
         if (i < MOST_NAMED)
-            notes_add(notes, "No symbols for %s (%.2f%% of samples): %s.", binary->name, share,
-                      binary->problem->message);
+            notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %s (%.2f%% of samples): %s.", binary->name,
+                      share, binary->problem->message);
         else
             unnamed += share;
     }
     if (missing.count > MOST_NAMED)
-        notes_add(notes, "No symbols for %zu more binaries (%.2f%% of samples).", missing.count - MOST_NAMED,
-                  unnamed);
+        notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %zu more binaries (%.2f%% of samples).",
+                  missing.count - MOST_NAMED, unnamed);
     mapped_files_explain(notes);
     if (download_failed)
-        notes_add(notes,
+        notes_add(notes, NOTE_DEBUGINFOD_FAILED,
                   "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");
     if (count && samples[UNKNOWN_BINARY])
-        notes_add(notes, "%.2f%% of samples are at addresses for which the recording has no mapping.",
+        notes_add(notes, NOTE_NO_MAPPING,
+                  "%.2f%% of samples are at addresses for which the recording has no mapping.",
                   100 * (double)samples[UNKNOWN_BINARY] / total);
 }

@@ -61,7 +61,7 @@ void jit_map_parse(struct span text, struct symbol_table *table)
         vector_push(&borders, (struct border){line.end, NO_ID});
         vector_push(&lines, line);
     }
-    vector_sort_by_key(&borders);
+    vector_sort_by(&borders, address);
 
     SCOPED(id_list) begun = {0};
     for (size_t i = 0; i + 1 < borders.count; i++) {
@@ -109,7 +109,7 @@ struct error *jit_dump_parse(struct span dump, struct symbol_table *table, struc
 {
     struct cursor cursor = cursor_over(dump.bytes, dump.size, 0), header = cursor;
     if (cursor_u32(&header) != DUMP_MAGIC)
-        return error_new("it is not a little-endian jitdump");
+        return error_new(ERROR_UNSUPPORTED_FORMAT, "it is not a little-endian jitdump");
     cursor_u32(&header);
     cursor_take(&cursor, cursor_u32(&header));
     cursor_take(&header, 3 * sizeof(u32) + sizeof(u64));
@@ -125,7 +125,7 @@ struct error *jit_dump_parse(struct span dump, struct symbol_table *table, struc
         if (load.size)
             vector_push(loads, load);
     }
-    vector_sort_by_key(loads);
+    vector_sort_by(loads, time);
     return NULL;
 }
 

@@ -31,7 +31,7 @@ static bool is_better_name(const struct symbol *a, const struct symbol *b)
 
 void symbol_table_finish(struct symbol_table *table)
 {
-    vector_sort_by_key(table);
+    vector_sort_by(table, start);
     size_t kept = 0;
     u64 sized_end = 0;
     for (size_t i = 0; i < table->count; i++) {
@@ -55,7 +55,7 @@ void symbol_table_finish(struct symbol_table *table)
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, u64 address)
 {
-    size_t candidates = vector_count_up_to_key(table, address);
+    size_t candidates = vector_count_up_to(table, start, address);
     for (size_t back = 1; back <= MIN(candidates, DEEPEST_NESTING); back++) {
         const struct symbol *symbol = &table->items[candidates - back];
         if (address - symbol->start < symbol->size)

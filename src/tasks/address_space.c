@@ -4,8 +4,8 @@ void address_space_map(struct address_space *space, struct mapping mapping)
 {
     if (mapping.start >= mapping.end)
         return;
-    size_t first = vector_count_up_to_key(space, mapping.start);
-    size_t end = vector_count_up_to_key(space, mapping.end - 1);
+    size_t first = vector_count_up_to(space, start, mapping.start);
+    size_t end = vector_count_up_to(space, start, mapping.end - 1);
     if (first && space->items[first - 1].end > mapping.start)
         first--;
 

@@ -36,6 +36,6 @@ static inline const struct mapping *address_space_find(const struct address_spac
     /* A chain of frame pointers is full of small numbers. */
     if (!space->count || address < space->items[0].start)
         return NULL;
-    size_t count = vector_count_up_to_key(space, address);
+    size_t count = vector_count_up_to(space, start, address);
     return address < space->items[count - 1].end ? &space->items[count - 1] : NULL;
 }

@@ -101,7 +101,7 @@ void dropped_programs_explain(const struct dropped_programs *dropped, struct not
     SCOPED(output) names = {0};
     for (size_t i = 0; i < dropped->count; i++)
         output_format(&names, "%s'%s'", i ? ", " : "", dropped->names[i]);
-    notes_add(notes,
+    notes_add(notes, NOTE_EVENTS_DROPPED,
               "Nothing was measured of %s%s, nor of what %s started: the kernel drops a process's events at "
               "the exec of a program that is set-uid or set-gid, has file capabilities, or cannot be read. "
               "Run cohort as the user and group that the program runs as, or as root with -a.",

@@ -152,6 +152,16 @@ static void sort_by_member(struct browser *browser, u32 member)
     relayout(browser);
 }
 
+static char *describe_notes(const struct notes *notes)
+{
+    if (!notes->count)
+        return text_copy("Nothing was lost, and nothing is missing.");
+    SCOPED(output) text = {0};
+    FOR_EACH (note, notes)
+        output_format(&text, "%s%s", text.size ? "\n\n" : "", note->text);
+    return output_take(&text);
+}
+
 /* False to quit. */
 static bool take_key(struct browser *browser, int key)
 {
@@ -167,10 +177,7 @@ static bool take_key(struct browser *browser, int key)
     } else if (key == '?' || key == 'h' || key == KEY_F(1)) {
         browser_tell(browser, "Keys", text_copy(help));
     } else if (key == 'i') {
-        const struct text_list *notes = &browser->settings.notes->texts;
-        browser_tell(browser, "What the profile could not see",
-                     notes->count ? text_list_join(notes, "\n\n")
-                                  : text_copy("Nothing was lost, and nothing is missing."));
+        browser_tell(browser, "What the profile could not see", describe_notes(browser->settings.notes));
     } else if (key == '/') {
         browser->is_asking = true;
         browser->answer.size = 0;
@@ -193,7 +200,7 @@ static void draw(struct browser *browser)
 {
     erase();
     (browser->code ? code_draw : rows_draw)(browser);
-    size_t notes = browser->settings.notes->texts.count;
+    size_t notes = browser->settings.notes->count;
     SCOPED(output) footer = {0};
     if (browser->is_asking)
         output_format(&footer, " Search: %s_", output_peek(&browser->answer));

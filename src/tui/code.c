@@ -51,7 +51,7 @@ static void push_view(struct browser *browser, struct code_view *view)
     browser->code = view;
     listing_init(&view->listing, &view->annotation, &browser->settings.style);
     go_to_hot(view, 0);
-    browser->status = view->annotation.problems.count ? view->annotation.problems.items[0] : NULL;
+    browser->status = view->annotation.notes.count ? view->annotation.notes.items[0].text : NULL;
 }
 
 static void go_to_inlined(struct code_view *view, const char *name)

@@ -54,7 +54,7 @@ struct error *screen_open(void)
         setlocale(LC_CTYPE, "C.UTF-8");
     terminal = newterm(NULL, stdout, stdin);
     if (!terminal)
-        return error_hint(error_new("the terminal '%s' is not known", getenv("TERM")),
+        return error_hint(error_new(ERROR_NO_TERMINAL, "the terminal '%s' is not known", getenv("TERM")),
                           "Set TERM, or use --stdio.");
     undo_add(&restoration);
     cbreak();

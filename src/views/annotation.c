@@ -102,7 +102,7 @@ static void add_sampled_addresses(struct annotation *annotation, const struct sy
     AUTO_VECTOR(u64) addresses = {0};
     FOR_EACH (id, entries)
         vector_push(&addresses, address_in(annotation, symbol, all[*id].location));
-    vector_sort_by_key(&addresses);
+    sort_numbers(addresses.items, addresses.count);
     u64 last = 0;
     FOR_EACH (address, &addresses) {
         if (*address != last)
@@ -137,9 +137,9 @@ static void explain_newer_sources(struct annotation *annotation, const struct an
         if (!is_newer_than(file, path, built))
             continue;
         file->is_newer = true;
-        vector_push(&annotation->problems,
-                    text_format("%s is newer than %s, so its lines may not match the code.", path,
-                                annotation->binary->name));
+        notes_add(&annotation->notes, NOTE_SOURCE_NEWER,
+                  "%s is newer than %s, so its lines may not match the code.", path,
+                  annotation->binary->name);
     }
 }
 
@@ -157,12 +157,11 @@ static void explain_missing_sources(struct annotation *annotation, const struct 
     }
     AUTO_FREE char *more = others ? text_format(", and %zu more", others) : text_copy("");
     if (first_problem)
-        vector_push(&annotation->problems,
-                    text_format("No source: %s%s. If it has moved, see --prefix and --prefix-strip.",
-                                first_problem, more));
+        notes_add(&annotation->notes, NOTE_NO_SOURCE,
+                  "No source: %s%s. If it has moved, see --prefix and --prefix-strip.", first_problem, more);
     if (!files->count)
-        vector_push(&annotation->problems,
-                    text_format("No source: %s has no debug information for it.", annotation->binary->name));
+        notes_add(&annotation->notes, NOTE_NO_SOURCE, "No source: %s has no debug information for it.",
+                  annotation->binary->name);
 }
 
 /* Returns the line's place in annotation.lines, and adds its file to `files` if that is new. */
@@ -246,7 +245,7 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
     AUTO(error) error = add_code(annotation, symbol, settings->syntax);
     annotation->has_code = !error;
     if (error) {
-        vector_push(&annotation->problems, text_format("No disassembly: %s.", error->message));
+        notes_add(&annotation->notes, NOTE_NO_CODE, "No disassembly: %s.", error->message);
         add_sampled_addresses(annotation, symbol, &entries);
     }
     if (settings->with_source)
@@ -318,13 +317,13 @@ void annotation_deinit(struct annotation *annotation)
 {
     vector_deinit(&annotation->instructions);
     map_deinit(&annotation->lines);
-    text_list_deinit(&annotation->problems);
+    notes_deinit(&annotation->notes);
     arena_deinit(&annotation->storage);
 }
 
 u32 annotation_find(const struct annotation *annotation, u64 address)
 {
-    return (u32)vector_count_up_to_key(&annotation->instructions, address) - 1;
+    return (u32)vector_count_up_to(&annotation->instructions, address, address) - 1;
 }
 
 static int compare_lines(const void *left, const void *right, void *context)

@@ -44,7 +44,7 @@ struct annotation {
     VECTOR(struct annotated_instruction) instructions;
     MAP(struct annotated_line) lines; /* each once */
     struct weight *totals;
-    struct text_list problems; /* what could not be shown, and why */
+    struct notes notes; /* what could not be shown, and why */
     struct arena storage;
 };
 

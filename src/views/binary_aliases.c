@@ -94,7 +94,8 @@ void binary_aliases_init(struct binary_aliases *aliases, const struct profile *o
         if (successor == NO_ID)
             continue;
         const char *alias = string_table_text(&after.binaries, successor);
-        notes_add(notes, "%s is compared with %s, which has the same functions.", name, alias);
+        notes_add(notes, NOTE_BINARIES_PAIRED, "%s is compared with %s, which has the same functions.", name,
+                  alias);
         string_table_intern(&aliases->names, name);
         text_list_add(&aliases->aliases, alias);
     }

@@ -179,10 +179,12 @@ struct error *aggregation_check(enum aggregation aggregation, const struct readi
         any_cpu |= site->cpu != -1;
     }
     if (aggregation == AGGREGATE_BY_THREAD && !any_thread)
-        return error_hint(error_new("these are counts of whole CPUs, which cannot be split by thread"),
-                          "Name the processes with -p.");
+        return error_hint(
+            error_new(ERROR_MISSING_FIELD, "these are counts of whole CPUs, which cannot be split by thread"),
+            "Name the processes with -p.");
     if (aggregation != AGGREGATE_BY_THREAD && aggregation != AGGREGATE_ALL && !any_cpu)
-        return error_hint(error_new("these counts were not kept apart by CPU"), "Record them with -A or -a.");
+        return error_hint(error_new(ERROR_MISSING_FIELD, "these counts were not kept apart by CPU"),
+                          "Record them with -A or -a.");
     return NULL;
 }
 
@@ -198,20 +200,21 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
         const struct event *event = &events->events.items[i];
         struct count count = table->whole.counts[i];
         if (count.enabled && !count.running)
-            notes_add(notes,
+            notes_add(notes, NOTE_NEVER_COUNTED,
                       "%s never got a counter. A pinned event or the NMI watchdog may hold it, or the run "
                       "was too short for its turn.",
                       event->name);
         else if (all && event->absence)
-            notes_add(notes, "%s is not %s: %s.", event->name,
-                      event->is_forbidden ? "permitted" : "supported", event->absence);
+            notes_add(notes, event->is_forbidden ? NOTE_NOT_PERMITTED : NOTE_UNSUPPORTED_EVENT,
+                      "%s is not %s: %s.", event->name, event->is_forbidden ? "permitted" : "supported",
+                      event->absence);
         else if (all && count_was_rotated(count))
-            notes_add(notes,
+            notes_add(notes, NOTE_MULTIPLEXED,
                       "Events with a percentage shared the counters and saw only that much of the run, so "
                       "their totals are %s. --no-multiplex makes them exact.",
                       table->setup->is_unscaled ? "too low" : "estimates");
         if (all && event_is_clock(&event->attr) && event->attr.exclude_user != event->attr.exclude_kernel)
-            notes_add(notes,
+            notes_add(notes, NOTE_CLOCK_IGNORES_MODIFIERS,
                       "The count of a clock takes in both user and system time, whatever its modifiers.");
     }
 }

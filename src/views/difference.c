@@ -237,7 +237,7 @@ static void explain_scaling(const struct difference *difference, struct notes *n
         for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
             double scale = rotation_scale(difference_count(difference, side, i));
             if (scale > 1)
-                notes_add(notes,
+                notes_add(notes, NOTE_COUNTS_SCALED,
                           "The %s counts of %s are multiplied by %.2f to stand for the whole run, and their "
                           "noise is wider.",
                           side == SIDE_OLD ? "old" : "new", difference_event(difference, i)->name, scale);
@@ -262,16 +262,17 @@ struct error *difference_list_init(struct difference_list *list, struct table_li
     list->only_old = list_unpaired(&tables[SIDE_OLD], &paired, SIDE_OLD);
     AUTO_FREE char *only_new = list_unpaired(&tables[SIDE_NEW], &paired, SIDE_NEW);
     if (!list->count)
-        return error_hint(error_new("the recordings have no event in common: the old has %s, and the new %s",
+        return error_hint(error_new(ERROR_NOTHING_IN_COMMON,
+                                    "the recordings have no event in common: the old has %s, and the new %s",
                                     list->only_old, only_new),
                           "Record both with the same events. Where only one has :u, its user could not "
                           "measure the kernel: record the other with --all-user.");
     FOR_EACH (difference, list)
         explain_scaling(difference, notes);
     if (*list->only_old)
-        notes_add(notes, "Only the old recording has %s.", list->only_old);
+        notes_add(notes, NOTE_EVENT_UNMATCHED, "Only the old recording has %s.", list->only_old);
     if (*only_new)
-        notes_add(notes, "Only the new recording has %s.", only_new);
+        notes_add(notes, NOTE_EVENT_UNMATCHED, "Only the new recording has %s.", only_new);
     return NULL;
 }
 

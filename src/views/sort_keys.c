@@ -38,8 +38,9 @@ static struct error *refuse_name(const char *name)
     SCOPED(text_list) known = {0};
     dimension_list_names(&known);
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_hint(error_suggest(error_new("there is no sort key '%s'", name), name, &known),
-                      "The keys are %s, and the name of any metric.", all);
+    return error_hint(
+        error_suggest(error_new(ERROR_UNKNOWN_SORT_KEY, "there is no sort key '%s'", name), name, &known),
+        "The keys are %s, and the name of any metric.", all);
 }
 
 struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names)
@@ -64,6 +65,7 @@ void sort_key_list_explain(const struct sort_key_list *list, u64 sample_fields, 
 {
     FOR_EACH_KEY (key, list)
         if (key->dimension->needed_field & ~sample_fields)
-            notes_add(notes, "The samples do not say their %s. Record with %s to sort by it.",
-                      key->dimension->name, key->dimension->cure);
+            notes_add(notes, NOTE_MISSING_FIELD,
+                      "The samples do not say their %s. Record with %s to sort by it.", key->dimension->name,
+                      key->dimension->cure);
 }

@@ -123,7 +123,7 @@ void weighted_stacks_init(struct weighted_stacks *stacks, const struct profile *
         return;
     struct sorted_entries sorted = {0};
     make_tree(stacks, profile, &sorted);
-    vector_sort_by_key(&sorted);
+    vector_sort_by(&sorted, key);
     gather_entries(stacks, profile, &sorted);
     vector_deinit(&sorted);
 

@@ -45,7 +45,7 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     refute_contains "$(cohort annotate --stdio --no-source inner)" work.h
     run -1 cohort annotate --stdio -d libc.so.6 inner
     run -1 cohort annotate --stdio innre
-    assert_contains "$output" "Did you mean inner?"
+    assert_error "$output" unknown-function "Did you mean inner?"
 }
 
 @test "x86 code is in AT&T syntax, or with -M in Intel's" {

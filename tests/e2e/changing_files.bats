@@ -53,7 +53,7 @@ script_across() {
     record_faults -- sh -c './app; sleep 0.05; cp other app'
     run -0 cohort report --stdio --sort sym
     refute_contains "$output" wrong
-    assert_contains "$output" "app has changed since it was recorded"
+    assert_note "$output" no-symbols app "has changed"
 }
 
 @test "a program that changes while script runs keeps its names, with the cache or without" {
@@ -81,7 +81,7 @@ script_across() {
         record_faults -N -g -- ./app
         script_across "$change"
         assert_equal "$status" 0
-        assert_contains "$(<notes)" "app changed while it was being read"
+        assert_note "$(<notes)" file-changed app
         assert_equal "$(grep -cE ' (wrong|false|late) ' out)" 0
     done
 }
@@ -96,7 +96,7 @@ script_across() {
         cp first.data perf.data
         script_across "$change"
         assert_equal "$status" 1
-        assert_contains "$(<notes)" "perf.data: it changed while it was being read"
+        assert_error "$(<notes)" file-changed perf.data
     done
     cp first.data perf.data
     script_across 'touch perf.data; mv second.data perf.data'
@@ -145,7 +145,7 @@ script_across() {
     done
     head -c 9000 app >"$copy"
     truncate -s 9000 app
-    assert_contains "$(cohort report 2>&1)" "app is truncated or damaged"
+    assert_note "$(cohort report 2>&1)" no-symbols app truncated
 }
 
 @test "a spoiled debug file in the cache is replaced although the program's copy is sound" {

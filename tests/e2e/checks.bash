@@ -48,6 +48,34 @@ assert_matches() {
     [[ $1 =~ $2 ]] || fail "nothing matches '$2' in:" "$1"
 }
 
+# diagnostics_of TEXT KIND CODE: those of that kind and code, each with the lines of its hint.
+diagnostics_of() {
+    awk -v start="cohort: $2: " -v end=" [$3]" '
+        !/^  / { is_wanted = index($0, start) == 1 && substr($0, length($0) - length(end) + 1) == end }
+        is_wanted' <<<"$1"
+}
+
+# assert_diagnostic KIND TEXT CODE [FACT...]: a fact is a name, a number or an option that it must give. Its wording
+# is not for a test to hold.
+assert_diagnostic() {
+    begin_asserting
+    local found fact
+    found=$(diagnostics_of "$2" "$1" "$3")
+    [[ -n $found ]] || fail "there is no $1 [$3] in:" "$2" || return
+    for fact in "${@:4}"; do
+        assert_contains "$found" "$fact" || return
+    done
+}
+
+assert_error() { assert_diagnostic error "$@"; }
+assert_note() { assert_diagnostic note "$@"; }
+
+# refute_note TEXT CODE
+refute_note() {
+    grep -qF "\"$2\"" "$PROJECT/src/base/codes.h" || fail "there is no code $2" || return
+    assert_empty "$(diagnostics_of "$1" note "$2")"
+}
+
 # assert_between VALUE LOW HIGH: each is a number, or arithmetic for jq.
 assert_between() {
     begin_asserting
@@ -60,10 +88,15 @@ STRICT_ALL='def all(items; test): [items | test] | if . == [] then error("all() 
     def all(test): all(.[]; test);
     def all: all(.);'
 
+# Whether a document has a note with that code, and perhaps with a fact in it.
+# shellcheck disable=SC2016
+HAS_NOTE='def has_note($code; $fact): .diagnostics | any(.code == $code and (.text | contains($fact)));
+    def has_note($code): has_note($code; "");'
+
 # assert_json FILE FILTER: the jq filter gives at least one value, and each value is true.
 assert_json() {
     begin_asserting
-    [[ $(jq -n "$STRICT_ALL [inputs | ($2)] | unique == [true]" "$1") == true ]] ||
+    [[ $(jq -n "$STRICT_ALL $HAS_NOTE [inputs | ($2)] | unique == [true]" "$1") == true ]] ||
         fail "not true: $2" "of: $(head -c 4000 "$1")"
 }
 

@@ -49,17 +49,17 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     record -o new.data -e 'minor-faults/period=1/u,page-faults/period=1/u,cpu-clock:u' -- smear 1 3000 1
     diff_json --absolute --metric 'more=page-faults + minor-faults' old.data new.data
     assert_json diff.json '.tables[0].rows[0] | .symbol == "touch" and [.self[].change] == [2000, 2000] and (.metrics[0] | .old.value == 2000 and .change == 4000 and .clear)'
-    assert_json diff.json '.notes | any(test("Only the new recording has cpu-clock"))'
+    assert_json diff.json 'has_note("event-unmatched"; "new recording has cpu-clock")'
 }
 
 @test "what cannot be compared is refused" {
     record -o old.data -e cpu-clock:u -- calls nested 20
     record -o new.data -e page-faults:u -- calls nested 20
     run -1 cohort diff old.data new.data
-    assert_contains "$output" "no event in common"
+    assert_error "$output" nothing-in-common
     run -1 cohort diff --sort tid old.data old.data
     run -1 cohort diff --comms nobody old.data old.data
-    assert_contains "$output" "old.data has no samples to compare"
+    assert_error "$output" no-samples old.data
 }
 
 @test "a program that does twice as much everywhere fails the gate, though no share has moved" {
@@ -75,10 +75,10 @@ tamper() { python3 "$PROJECT/tests/e2e/tamper.py" "$@"; }
 # assert_cannot_judge CAUSE OLD NEW: neither way of comparing passes the gate, and without one there is a note.
 assert_cannot_judge() {
     run -1 cohort diff --fail-above 10 "${@:2}"
-    assert_matches "$output" "cannot judge: .*$1"
+    assert_matches "$(diagnostics_of "$output" error cannot-judge)" "$1"
     run -1 cohort diff --fail-above 10 --absolute "${@:2}"
     run -0 cohort diff "${@:2}"
-    assert_matches "$output" "may mislead: .*$1"
+    assert_matches "$(diagnostics_of "$output" note may-mislead)" "$1"
 }
 
 @test "a rotated recording is scaled up: it is no regression, and hides none" {
@@ -87,7 +87,7 @@ assert_cannot_judge() {
     record_writes half.data shares 3000 1000
     tamper half.data running 0.5
     run -0 cohort diff --absolute --fail-above 10 half.data whole.data
-    assert_contains "$output" "The old counts of writes are multiplied by 2.00"
+    assert_note "$output" counts-scaled old writes 2.00
     run -0 cohort diff --fail-above 10 half.data whole.data
     diff_json --absolute --metric 'twice=2 * writes' half.data whole.data
     assert_json diff.json '.tables[0].events[0] | [.old.period, .old.scale, .new.scale, .change] == [4000, 2, 1, 0]'

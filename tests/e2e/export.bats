@@ -27,7 +27,7 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
     refute_contains "$(cohort export --no-inline)" ';spin '
     assert_contains "$(cohort export --max-stack 2)" 'smear;[cut: --max-stack];main;compute'
     run -1 cohort export --event cycles
-    assert_contains "$output" "only cpu-clock:u, page-faults:u"
+    assert_error "$output" unknown-event "cpu-clock:u, page-faults:u"
     assert_equal "$(drive speedscope stacks.txt)" "$TIME"
 }
 
@@ -74,7 +74,7 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
     for command in "export --format "{folded,svg,pprof,firefox}" -o" "flame -o" "diff perf.data perf.data --output" "report -o" "annotate -o"; do
         echo earlier >result
         run -1 bash -c "ulimit -f 0; cohort $command result"
-        assert_contains "$output" "cannot write result: File too large"
+        assert_error "$output" system result "File too large"
         assert_equal "$(cat result*)" earlier
     done
 }

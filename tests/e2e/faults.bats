@@ -35,7 +35,7 @@ is_recorded_or_refused() {
 is_whole_or_untouched() {
     [[ $(echo result*) == result ]] || return
     if ((status == 0)); then
-        assert_json result '.tables[0].events[0].samples == 50 and ((.tables[0].rows | any(.symbol == "write_both")) or (.notes | any(test("No symbols"))))'
+        assert_json result '.tables[0].events[0].samples == 50 and ((.tables[0].rows | any(.symbol == "write_both")) or has_note("no-symbols"))'
     else
         ((status == 1)) && [[ $(<result) == earlier ]]
     fi
@@ -54,7 +54,7 @@ is_whole_or_untouched() {
 @test "a disk that has filled stops the recording and its workload, and leaves what was written" {
     need_events
     FAULT=write:12+ run -125 "$COHORT_BUILD/tests/faulty_cohort" record -N -e cpu-clock:u -- sh -c 'echo $$ >pid; exec calls nested 100000'
-    assert_contains "$output" "cannot write perf.data: No space left on device"
+    assert_error "$output" system perf.data "No space left on device"
     [[ ! -e /proc/$(<pid) ]]
     assert_equal "$(hottest)" inner
 }
@@ -81,7 +81,7 @@ with_ever_more_memory() {
         echo earlier >result
         FAULT=memory:$number+ run faulty "${@:2}"
         [[ -e fault ]] || break
-        assert_equal "$number: $status ${lines[-1]}" "$number: $1 cohort: error: out of memory"
+        assert_equal "$number: $status ${lines[-1]}" "$number: $1 cohort: error: out of memory [out-of-memory]"
         assert_equal "$(cat result.old 2>/dev/null || cat result)" earlier
         assert_empty "$(find . -name 'cohort-*')"
         runs=$((runs + 1))
@@ -95,7 +95,7 @@ with_ever_more_memory() {
     export TMPDIR=$SCRATCH
     with_ever_more_memory 1 report -o result
     FAULT=memory:100+ run -1 faulty flame
-    assert_equal "$output" "cohort: error: out of memory"
+    assert_equal "$output" "cohort: error: out of memory [out-of-memory]"
     with_ever_more_memory 125 stat -e page-faults:u -o result true
     with_ever_more_memory 125 record -N -e cpu-clock:u -o result true
     with_ever_more_memory 125 flame -e cpu-clock:u -o result true
@@ -109,20 +109,20 @@ with_ever_more_memory() {
     local own=:handle_segv=0:handle_abort=0
     export ASAN_OPTIONS+=$own UBSAN_OPTIONS+=$own
     FAULT=unchecked:1 run -1 faulty report
-    assert_equal "$output" "cohort: error: out of memory"
+    assert_equal "$output" "cohort: error: out of memory [out-of-memory]"
     FAULT=crash:1 run -139 faulty report
 }
 
 @test "memory may run out on another thread" {
     need_events
     FAULT=worker:1+ run -125 faulty record -e cpu-clock:u -- calls nested 50
-    assert_equal "${lines[-1]}" "cohort: error: out of memory"
+    assert_equal "${lines[-1]}" "cohort: error: out of memory [out-of-memory]"
 }
 
 @test "a demangler that runs out of memory is not taken to have met a plain name" {
     record -e cpu-clock:u -- mangled
     FAULT=library:1+ run -1 faulty report
-    assert_equal "${lines[-1]}" "cohort: error: out of memory"
+    assert_equal "${lines[-1]}" "cohort: error: out of memory [out-of-memory]"
 }
 
 @test "running out of memory restores the terminal, and ends a workload that is stopped" {
@@ -136,7 +136,7 @@ with_ever_more_memory() {
     eventually is_stopped
     touch go
     eventually shows echo
-    assert_matches "$(screen)" $'cohort: error: out of memory\nstatus 125\necho'
+    assert_matches "$(screen)" $'cohort: error: out of memory \\[out-of-memory]\nstatus 125\necho'
     eventually has_ended
 }
 

@@ -55,7 +55,7 @@ flame() {
     run -1 cohort flame -i missing.data -o other.html
     record -e cpu-clock:u -- true
     run -1 cohort flame -i perf.data -F 99 -o other.html
-    assert_contains "$output" "no option that says how to record"
+    assert_error "$output" conflicting-options
     run -1 cohort flame -o perf.data
     assert_equal "$(echo ./*)" "./flame.html ./perf.data"
     assert_equal "$(cohort flame -o - -- echo hello 2>/dev/null | head -1)" "<!doctype html>"

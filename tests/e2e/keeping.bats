@@ -26,7 +26,7 @@ build_app() {
     assert_equal "$(hottest)" inner
     cohort cache clear
     assert_equal "$(cached '.files | length')" 0
-    assert_contains "$(cohort report 2>&1)" "No symbols for program"
+    assert_note "$(cohort report 2>&1)" no-symbols program
 }
 
 @test "the cache stays under its limit, dropping what was used longest ago" {
@@ -104,7 +104,7 @@ build_app() {
         done
     done
     ln -sf /dev/zero app/program
-    assert_contains "$(cohort report 2>&1)" "not a regular file"
+    assert_note "$(cohort report 2>&1)" no-symbols "not a regular file"
 }
 
 @test "of two copies with one build id, the one that is not stripped wins" {
@@ -115,7 +115,7 @@ build_app() {
     strip program
     assert_equal "$(hottest)" inner
     compile program -Wl,--build-id=none
-    assert_contains "$(cohort record -e cpu-clock:u -- ./program nested 20 2>&1)" "program has no build id"
+    assert_note "$(cohort record -e cpu-clock:u -- ./program nested 20 2>&1)" not-cached program "no build id"
 }
 
 @test "an archive remembers that a source had changed" {

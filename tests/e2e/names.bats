@@ -90,7 +90,7 @@ like_addr2line() {
     wait $! || true
     rm -rf "$XDG_CACHE_HOME/debuginfod_client"
     run -0 cohort report --stdio
-    assert_contains "$output" "did not answer"
+    assert_note "$output" debuginfod-failed
 }
 
 @test "Rust names of both kinds are demangled" {
@@ -110,7 +110,7 @@ like_addr2line() {
     library work.so after
     assert_equal "$(hottest -i kept.data)" before
     XDG_CACHE_HOME=$PWD/other run -0 cohort report --stdio -i bare.data
-    assert_contains "$output" "work.so is another build"
+    assert_note "$output" no-symbols work.so "another build"
     refute_contains "$output" "] after"
 }
 
@@ -129,7 +129,7 @@ like_addr2line() {
     assert_json out.json '.tables[0].rows | [.[0].symbol, .[1].symbol] == ["second", "first"] and (.[0].dso | startswith("[JIT]"))'
     assert_matches "$(commonest_stack --no-inline)" '^_start;.*;main;run_compiled;second$'
     sample -k realtime -- jit dump
-    assert_contains "$(cohort report 2>&1)" "not timed by the clock of the jitdump"
+    assert_note "$(cohort report 2>&1)" jit-clock
 }
 
 @test "in a JIT map the newer code wins, also in perf's recordings" {

@@ -21,14 +21,14 @@ set_id_program() {
     assert_contains "$(attrs --no-unwind -g --call-graph dwarf,4096)" "sample_stack_user: 4096"
     assert_contains "$(attrs --no-unwind --call-graph dwarf,4096 --call-graph dwarf)" "sample_stack_user: 65528"
     run -125 cohort record --no-unwind --call-graph dwarf --call-graph fp -- true
-    assert_contains "$output" "--no-unwind needs --call-graph dwarf"
+    assert_error "$output" needs-option --no-unwind "--call-graph dwarf"
 }
 
 @test "optional values may follow an equals sign, and units have either case" {
     need_events
     run -0 cohort record -z=3 --duration 9S -- true
     run -125 cohort record -z=23 -- true
-    assert_contains "$output" "the level is from 1 to 22"
+    assert_error "$output" bad-value 22
     for when in 100k 100000b 1g 1M 1m 1H; do
         run -0 cohort record --switch-output="$when" -- true
     done
@@ -62,26 +62,26 @@ set_id_program() {
     for command in stat "record -q" "top --stdio" flame; do
         # shellcheck disable=SC2086
         run -0 cohort $command -- ./other 1 1
-        assert_contains "$output" "Nothing was measured of 'other'"
+        assert_note "$output" events-dropped "'other'"
         # shellcheck disable=SC2086
         run -0 cohort $command -- sh -c 'watched 1 1; exec watched 1 1'
-        refute_contains "$output." "Nothing was measured"
+        refute_note "$output" events-dropped
     done
     run -0 cohort compare -r 2 'watched 1 1' './other 1 1'
-    assert_contains "$output" "Nothing was measured of 'other'"
+    assert_note "$output" events-dropped "'other'"
 }
 
 @test "a descendant's dropped events are told of, also by report" {
     set_id_program
     run -0 cohort record -- sh -c './other 1 1; true'
-    assert_contains "$output" "Nothing was measured of 'other'"
+    assert_note "$output" events-dropped "'other'"
     run cohort report --stdio
-    assert_contains "$output" "Nothing was measured of 'other'"
+    assert_note "$output" events-dropped "'other'"
     # Beyond 16 CPUs stat watches only the command's own process.
     local script='./other 1 1; true'
     (($(getconf _NPROCESSORS_ONLN) <= 16)) || script='exec ./other 1 1'
     run -0 cohort stat -- sh -c "$script"
-    assert_contains "$output" "Nothing was measured of 'other'"
+    assert_note "$output" events-dropped "'other'"
 }
 
 is_writing_to_pipe() { grep -q pipe_write "/proc/$1/wchan"; }

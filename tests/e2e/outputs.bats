@@ -63,7 +63,7 @@ check_descriptors() {
     write_to place/link 7>>place/file
     assert_equal "$(head -c "$((8 + ${#beginning}))" place/file)" $'earlier\n'"$beginning"
     run ! write_to place/link 7>&-
-    assert_contains "$output" "cannot write place/link: descriptor 7 is closed"
+    assert_error "$output" bad-descriptor place/link "descriptor 7"
     [[ -L place/link ]]
 }
 
@@ -138,19 +138,20 @@ check_closed_output() {
     ln -s loop loop
     ln -s /proc/self/fd/1 stdout
     mkfifo fifo perf.data.old
-    local row
-    for row in 'record -o loop|Too many levels' 'stat -o missing/|No such file' 'record -o .|Is a directory' \
-        'record --switch-output -o stdout|cannot go with -o stdout' 'record --switch-output -o fifo|cannot go with -o fifo' \
-        'flame --save fifo|--save needs a file' 'stat record --log-fd 9|descriptor 9 is closed' \
-        'stat --log-fd 0|open only for reading'; do
+    local row options code fact
+    for row in 'record -o loop|system|Too many levels' 'stat -o missing/|system|No such file' 'record -o .|system|Is a directory' \
+        'record --switch-output -o stdout|conflicting-options|-o stdout' 'record --switch-output -o fifo|conflicting-options|-o fifo' \
+        'flame --save fifo|not-a-file|--save' 'stat record --log-fd 9|bad-descriptor|9 is closed' \
+        'stat --log-fd 0|bad-descriptor|only for reading'; do
+        IFS='|' read -r options code fact <<<"$row"
         # shellcheck disable=SC2086
-        run -125 cohort ${row%|*} -e page-faults:u -- touch ran 9>&- </dev/null
-        assert_contains "$output" "${row#*|}"
+        run -125 cohort $options -e page-faults:u -- touch ran 9>&- </dev/null
+        assert_error "$output" "$code" "$fact"
     done
     [[ ! -e ran ]]
     echo earlier >perf.data
     run -125 cohort record -e page-faults:u true
-    assert_contains "$output" "perf.data.old, which is not a regular file"
+    assert_error "$output" not-a-file perf.data.old
     assert_equal "$(<perf.data)" earlier
 }
 
@@ -161,7 +162,7 @@ check_closed_output() {
     ln -s ../kept shared/link
     chown -h 65534 shared/link
     run -125 cohort record -e page-faults:u -o shared/link true
-    assert_contains "$output" "another user's link"
+    assert_error "$output" unsafe-link
     assert_equal "$(<kept)" earlier
 }
 
@@ -194,7 +195,7 @@ check_closed_output() {
     record -e "$(watch watched often)" -- watched 5 0
     # shellcheck disable=SC2094
     run -1 cohort report -i - -o perf.data <perf.data
-    assert_contains "$output" "is the recording itself"
+    assert_error "$output" overwrites-input
 }
 
 waits_for_reader() { grep -qE 'wait_for_partner|fifo_open|pipe_wait' "/proc/$1/wchan"; }

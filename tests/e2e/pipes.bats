@@ -111,7 +111,7 @@ samples() { cohort report --format json "$@" | jq .samples; }
     kill -KILL "$!"
     wait "$!" || true
     report -i piped
-    assert_json out.json '.notes | any(test("is unfinished|is truncated"))'
+    assert_json out.json 'has_note("truncated")'
     assert_json out.json '.tables[0].rows | all(.metrics | any(.name == "mine"))'
 }
 
@@ -119,7 +119,7 @@ samples() { cohort report --format json "$@" | jq .samples; }
     for magic in PERFFILE ELIFFREP; do
         { printf %s "$magic" && head -c 200 /dev/zero; } >old
         run -1 cohort report -i old
-        assert_contains "$output" "version 1 of the format (PERFFILE)"
+        assert_error "$output" unsupported-format "version 1" PERFFILE
     done
 }
 
@@ -128,10 +128,10 @@ samples() { cohort report --format json "$@" | jq .samples; }
     pipe_out >piped
     local kind row
     kind=$(grep -abo COHORTFT piped | awk -F: 'NR == 1 { print $1 }')
-    for row in '16|version 2 of cohort' '32|is damaged'; do
+    for row in '16|unsupported-format' '32|damaged'; do
         cp piped changed
         printf '\2' | dd of=changed bs=1 seek=$((kind + ${row%|*})) conv=notrunc status=none
         run -1 cohort report -i changed
-        assert_contains "$output" "${row#*|}"
+        assert_error "$output" "${row#*|}"
     done
 }

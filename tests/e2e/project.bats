@@ -24,15 +24,29 @@ load common
         assert_matches "$output" "Examples:.*cohort $name"
         # shellcheck disable=SC2086
         run ! cohort $name --no-such-thing
-        assert_contains "$output" "there is no option --no-such-thing"
+        assert_error "$output" unknown-option --no-such-thing
     done
 }
 
 @test "a mistyped command gets a suggestion" {
     run -1 cohort hlep
-    assert_contains "$output" "Did you mean help?"
+    assert_error "$output" unknown-command "Did you mean help?"
 }
 
 @test "the version is that of the project" {
     assert_equal "$(cohort --version)" "cohort $(sed -n 's/^project(cohort VERSION \([0-9.]*\).*/\1/p' "$PROJECT/CMakeLists.txt")"
+}
+
+# shellcheck disable=SC2016
+@test "the manual explains each code of an error or a note, and no other" {
+    assert_equal "$(sed -n 's/^| `\([a-z-]*\)` |.*/\1/p' "$PROJECT/docs/diagnostics.md")" \
+        "$(sed -n 's/^ *X([A-Z_]*, "\(.*\)").*/\1/p' "$PROJECT/src/base/codes.h")"
+}
+
+@test "a JSON document gives its notes again with their codes" {
+    need_events
+    cohort record -q -e page-faults:u -- true
+    run -0 cohort report --format json -o out.json --sort cpu
+    assert_note "$output" missing-field --sample-cpu
+    assert_json out.json 'has_note("missing-field"; "--sample-cpu") and .notes == [.diagnostics[].text]'
 }

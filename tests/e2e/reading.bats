@@ -50,11 +50,11 @@ same_script() {
 @test "another machine's recording gets none of this machine's names, and says what is missing" {
     need_recordings
     report -i "$RECORDINGS/quipper/perf.data.callgraph-3.8" --no-children
-    assert_json out.json 'all(.tables[].rows[]; .symbol | test("^0x|^0+$")) and any(.notes[]; test("No symbols for chrome \\(56\\.56% of samples\\)"))'
+    assert_json out.json 'all(.tables[].rows[]; .symbol | test("^0x|^0+$")) and has_note("no-symbols"; "chrome (56.56%")'
     run -0 cohort report -i "$RECORDINGS/quipper/perf.data.intel_pt-4.14" --stdio
-    assert_contains "$output" "hardware trace"
+    assert_note "$output" skipped-data "hardware trace"
     run -0 cohort report -i "$RECORDINGS/linux-perf-data/sleep.compressed2.pipe.data" --stdio
-    assert_contains "$output" "not a whole record"
+    assert_note "$output" truncated
 }
 
 @test "branch stacks are counted as perf counts them" {
@@ -113,7 +113,7 @@ same_script() {
     assert_matches "$(cohort script)" 'CPU +THREAD +VAL +ENA +RUN +TIME EVENT.* 1300 .*mem:'
     assert_matches "$(cohort report -D)" $'\\.\\.\\. aggr_mode 1\n\\.\\.\\. scale     1\n\\.\\.\\. interval  1000\n.*\\.\\.\\. id [0-9]+, cpu -1, thread 0\n\\.\\.\\. value 1300, enabled [0-9]+, running [0-9]+\n.*\\.\\.\\. time [0-9]+, type INTERVAL'
     run -1 cohort report
-    assert_contains "$output" "cohort stat report"
+    assert_error "$output" wrong-kind "cohort stat report"
 }
 
 @test "evlist, buildid-list, --stats and --header agree with perf" {
@@ -157,7 +157,7 @@ same_script() {
     assert_equal "$(hottest --symfs root)" inner
     cp "$(command -v smear)" "root$PWD/program"
     run -0 cohort report --stdio --symfs root
-    assert_contains "$output" "is another build"
+    assert_note "$output" no-symbols "another build"
 }
 
 @test "--kallsyms names the kernel, whatever its line ends" {
@@ -174,7 +174,7 @@ same_script() {
     offset=$(cohort dump | awk '/^0x.*PERF_RECORD_SAMPLE/ && ++n == 601 { print $1 }')
     truncate -s $((offset + 9)) perf.data
     report
-    assert_json out.json ".samples == 600 and any(.notes[]; test(\"offset $offset\")) and (.tables[0].events[0].name | startswith(\"mem:\"))"
+    assert_json out.json ".samples == 600 and has_note(\"truncated\"; \"offset $offset\") and (.tables[0].events[0].name | startswith(\"mem:\"))"
 }
 
 @test "what is not a recording is named, with what to do" {
@@ -184,17 +184,19 @@ same_script() {
     cohort script >text
     gzip -k perf.data
     printf '2ELIFREP' >swapped
-    local case offset
-    for case in "empty:it is empty" "folder:it is a folder" "text:output of perf script" "perf.data.gz:zcat" "swapped:big-endian" "missing:No such file"; do
-        run -1 cohort report -i "${case%%:*}"
-        assert_contains "$output" "${case#*:}"
+    local row name code fact offset
+    for row in "empty|not-a-recording|empty" "folder|not-a-recording|a folder" "text|not-a-recording|perf script" \
+        "perf.data.gz|unsupported-format|zcat" "swapped|unsupported-format|big-endian" "missing|system|No such file"; do
+        IFS='|' read -r name code fact <<<"$row"
+        run -1 cohort report -i "$name"
+        assert_error "$output" "$code" "$fact"
     done
     run -1 cohort report -o perf.data
-    assert_contains "$output" "the recording itself"
+    assert_error "$output" overwrites-input
     offset=$(cohort dump | awk '/^0x.*PERF_RECORD_SAMPLE/ { print $1; exit }')
     printf '\x01\x00' | dd of=perf.data bs=1 seek=$((offset + 6)) conv=notrunc status=none
     run -1 cohort report
-    assert_contains "$output" "record at offset $offset is damaged"
+    assert_error "$output" damaged "offset $offset"
 }
 
 @test "output is the same on any number of threads" {
@@ -228,7 +230,7 @@ same_script() {
 @test "an option that could have no effect is refused" {
     record -e cpu-clock:u -- true
     run -1 cohort report --stats --comms true
-    assert_contains "$output" "--comms has no effect"
+    assert_error "$output" no-effect --comms
     run -1 cohort report -D --sort sym
     run -1 cohort report --time-quantum 1ms
     run -0 cohort report --stats --stdio

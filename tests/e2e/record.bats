@@ -103,7 +103,7 @@ load profiles
 @test "an ordinary user records and reports a group" {
     need_restricted_user
     run -0 as_user cohort record --group cpu-clock,page-faults -- smear 20 100 10000000
-    assert_contains "$output" "only user space"
+    assert_note "$output" user-space-only
     run -0 as_user cohort report --group --group-sort-idx 0 --stdio
     assert_matches "$output" '\{ cpu-clock:u, page-faults:u \}.*compute'
 }

@@ -21,7 +21,7 @@ start_recording() {
 @test "a million events into a one-page ring: samples and losses equal the count" {
     record -m 1 -c 1 -e page-faults:u -- sh -c 'for _ in 1 2 3 4 5 6 7 8 9 10; do smear 1 100000 0; done'
     report
-    assert_json out.json '.lost == 0 or (.notes | any(test("lost")))'
+    assert_json out.json '.lost == 0 or has_note("samples-lost")'
     assert_between "$(jq '.samples + .lost' out.json)" 1000000 1002000
     assert_between "$(cohort report --stats | awk '/^ *(SAMPLE|LOST_SAMPLES) events: *[0-9]+$/ { sum += $3 } END { print sum }')" 1000000 1002000
 }
@@ -40,7 +40,7 @@ start_recording() {
     kill -KILL "$RECORDER"
     eventually is_gone "$WORKLOAD"
     report --sort sym
-    assert_json out.json '.samples >= 500 and .tables[0].rows[0].symbol == "inner" and (.notes | any(test("unfinished")))'
+    assert_json out.json '.samples >= 500 and .tables[0].rows[0].symbol == "inner" and has_note("truncated")'
     assert_equal "$(cohort evlist -g 2>/dev/null)" 'mine{cpu-clock:u,page-faults:u}'
 }
 
@@ -54,7 +54,7 @@ start_recording() {
         wait "$RECORDER" || true
         is_gone "$WORKLOAD"
         report
-        assert_json out.json '.samples >= 50 and (.notes | any(test("unfinished")) | not) and .tables[0].events[0].enabled > 0'
+        assert_json out.json '.samples >= 50 and (has_note("truncated") | not) and .tables[0].events[0].enabled > 0'
     done
 }
 
@@ -63,7 +63,7 @@ start_recording() {
     mkdir disk
     unshare -m mount -t tmpfs tmpfs disk || skip "nothing can be mounted here"
     run -125 unshare -m sh -c 'mount -t tmpfs -o size=64k tmpfs disk; cohort record -e cpu-clock:u -o disk/perf.data -- calls nested 100000; status=$?; cp disk/perf.data .; exit $status'
-    assert_contains "$output" "No space left on device"
+    assert_error "$output" system "No space left on device"
     assert_equal "$(hottest)" inner
 }
 
@@ -92,7 +92,7 @@ start_recording() {
 @test "--max-size stops at the size, and --switch-output goes on in files that each stand alone" {
     need_events
     run cohort record --max-size 40K -e cpu-clock:u -- calls nested 100000
-    assert_contains "$output" "--max-size"
+    assert_note "$output" max-size
     assert_between "$(stat -c %s perf.data)" 35000 60000
     local when file
     for when in 20K 200ms; do
@@ -114,7 +114,7 @@ start_recording() {
     report --sort sym
     assert_json out.json '[.tables[0].rows[] | [.symbol, .self[0].samples]] == [["write_both", 70]]'
     run -125 cohort record -k realtime -e "$(watch watched often)" -- true
-    assert_contains "$output" "by that clock"
+    assert_error "$output" event-refused -k
     record -k realtime -e cpu-clock:u -- calls nested 20
     assert_between "$(cohort script -F time | head -1 | tr -d :)" "$(date +%s) - 600" "$(date +%s) + 1"
 }
@@ -190,5 +190,5 @@ FLOOD='kill -STOP $PPID; smear 1 20000 0'
     report
     assert_json out.json '.samples == 7'
     run -125 cohort record -D 500 --duration 0.3 -- sleep 1
-    assert_contains "$output" "before the delay"
+    assert_error "$output" conflicting-options -D
 }

@@ -98,11 +98,11 @@ sys.stdout.buffer.write(theirs.recv(100))' "$@"
     need_events
     echo 'echo >>runs; [ "$(wc -l <runs)" != 5 ] || { trap "" INT; kill -INT $PPID; }' >stopper
     run -130 cohort compare -w 0 -r 1000 -e page-faults --format json -o out.json 'sh stopper' 'sh stopper'
-    assert_contains "$output" "The comparison was interrupted"
+    assert_note "$output" run-cut-off
     assert_json out.json '[.commands[].runs] == [2, 2]'
     rm runs
     run -130 cohort stat -r 0 -e page-faults --format json -o out.json sh stopper
-    assert_json out.json '.runs == 4 and (.notes | any(test("Run 5 was cut off")))'
+    assert_json out.json '.runs == 4 and has_note("run-cut-off"; "5")'
 }
 
 @test "a run of --no-multiplex that was cut off in any pass stays out of the mean" {
@@ -123,5 +123,5 @@ sys.stdout.buffer.write(theirs.recv(100))' "$@"
     assert_json out.json '.runs == 1 and ([.events[].count >= 1000] | length == 17 and all)'
     rm runs
     run -130 cohort stat -r 3 --no-multiplex -e "$events" sh stopper 1
-    assert_contains "$output" "The first run was cut off"
+    assert_note "$output" run-cut-off "first run"
 }

@@ -174,7 +174,7 @@ off_cpu() { jq -c --arg name "$1" '.tables[0].rows[] | select(.symbol == $name) 
 @test "an ordinary user gets the time off the CPU, and is told what more there is" {
     need_restricted_user
     run -0 as_user cohort record --off-cpu -- calls sleep 100 400
-    assert_contains "$output" "perf_event_paranoid=1"
+    assert_note "$output" no-wait-stacks perf_event_paranoid=1
     as_user cohort report --sort sym --format json >out.json
     assert_between "$(off_cpu '[off CPU]' | jq '.[1]')" 390 3000
 }

@@ -51,7 +51,7 @@ count() {
     count --group page-faults --group=faults,task-clock -e minor-faults --group faults,minor-faults true
     assert_json out.json '[.events[].group] == [null, 0, 0, null, 1, 1]'
     run -125 cohort stat --group page-faults,nonsense true
-    assert_contains "$output" "no event 'nonsense' (column 13)"
+    assert_error "$output" unknown-event "'nonsense'" "column 13"
 }
 
 @test "groups show in the text" {
@@ -77,7 +77,7 @@ count() {
     run -139 count -e page-faults -- sh -c 'ulimit -c 0; kill -SEGV $$'
     assert_json out.json '.events[0].count > 0'
     run -127 count -- ./no-such-program
-    assert_contains "$output" "cannot run './no-such-program'"
+    assert_error "$output" cannot-run ./no-such-program
     touch plain
     run -126 count -- ./plain
     run -125 count -e nonsense true
@@ -108,7 +108,7 @@ count() {
 @test "too many breakpoints name the one that found no register" {
     need_events
     run -125 cohort stat -e "$(printf 'mem:0x%x:w:u,' {4096..4400..16})faults" true
-    assert_contains "$output" "no more breakpoint registers"
+    assert_error "$output" event-refused "breakpoint registers"
 }
 
 # attach OPTION...: counts the waiting crowd, and then lets it go.
@@ -135,7 +135,7 @@ attach() {
     eventually test -e ready
     run -125 prlimit --nofile=64:64 cohort stat -e faults,task-clock -p $!
     # For each thread, two events and the one that keeps them from being swapped with a child's.
-    assert_matches "$output" "needs 3[0-9]{2} file descriptors, and the hard limit is 64"
+    assert_matches "$(diagnostics_of "$output" error descriptor-limit)" " 3[0-9]{2} .* 64 "
 }
 
 @test "-t counts one thread" {
@@ -159,7 +159,7 @@ attach() {
     touch go
     count -A -v -e "$(watch crowd often)" -- crowd 2 1000 wander
     assert_json out.json '([.rows[].events[0].scaled] | add) == 2000 and .events[0].scaled == 2000'
-    assert_json out.json 'all(.sites[]; .running >= 0 and .enabled == .running and .id > 0) and (.notes | map(select(test("shared"))) == [])'
+    assert_json out.json 'all(.sites[]; .running >= 0 and .enabled == .running and .id > 0) and (has_note("multiplexed") | not)'
 }
 
 @test "--duration and --timeout end the run and the workload" {
@@ -172,11 +172,11 @@ attach() {
 
 @test "a target that is not there is refused" {
     run -125 cohort stat -p 2147483000
-    assert_contains "$output" "there is no process 2147483000"
+    assert_error "$output" no-such-task 2147483000
     run -125 cohort stat -C 9999 true
-    assert_contains "$output" "CPU 9999 is not online"
+    assert_error "$output" cpu-offline 9999
     run -125 cohort stat
-    assert_contains "$output" "nothing to measure"
+    assert_error "$output" no-target
 }
 
 @test "tracepoints take globs and filters" {
@@ -185,9 +185,9 @@ attach() {
         sh -c 'dd if=/dev/zero of=/dev/null bs=7 count=5 status=none; dd if=/dev/zero of=/dev/null bs=9 count=3 status=none'
     assert_json out.json '[.events[] | [.name, .count]] == [["syscalls:sys_enter_write", 8], ["syscalls:sys_exit_write", 8], ["syscalls:sys_enter_write", 5]]'
     run -125 with_tracefs cohort stat -e sched:sched_swich true
-    assert_contains "$output" "Did you mean sched:sched_switch"
+    assert_error "$output" unknown-event "Did you mean sched:sched_switch"
     run -125 with_tracefs cohort stat -e sched:sched_switch --filter 'nonsense == 1' true
-    assert_contains "$output" "refuses the filter"
+    assert_error "$output" bad-filter
 }
 
 @test "intervals each have their own duration_time, and add up" {
@@ -249,12 +249,12 @@ attach() {
     count -e '{faults,minor-faults}:k' -M 'share=faults:k / faults' -- true
     assert_json out.json '.metrics[0].withheld | test("both mean the one event")'
     run -125 cohort stat -e faults --all-user -M 'share=faults:k / faults' -- true
-    assert_contains "$output" "--all-user contradicts the modifiers of faults:k"
+    assert_error "$output" conflicting-options --all-user faults:k
 }
 
 @test "a clock says that its modifiers leave its count whole" {
     need_events
-    assert_contains "$(cohort stat -e task-clock:u -- true 2>&1)" "both user and system time"
+    assert_note "$(cohort stat -e task-clock:u -- true 2>&1)" clock-ignores-modifiers
 }
 
 @test "the earlier of --timeout and --duration holds" {
@@ -271,5 +271,5 @@ attach() {
     run -127 cohort stat --group page-fault true
     assert_contains "$output" page-faults
     run -1 cohort script -i counts.data -F comm
-    assert_contains "$output" "--fields has no effect"
+    assert_error "$output" no-effect --fields
 }

@@ -42,7 +42,7 @@ load common
     cohort stat -o log --append true
     assert_equal "$(grep -c 'Performance counter stats' log)" 2
     run -125 cohort stat -o /dev/full true
-    assert_contains "$output" "cannot write /dev/full"
+    assert_error "$output" system /dev/full
 }
 
 @test "names stay text" {
@@ -73,7 +73,7 @@ load common
     assert_json out.json '.metrics[0].value == 1000 and (.metrics[1].withheld | test("not measured")) and .rows == null'
     cohort stat record -q true
     run -1 cohort stat report -A
-    assert_contains "$output" "not kept apart by CPU"
+    assert_error "$output" missing-field CPU
 }
 
 @test "perf reads our stat files, and we read perf's" {
@@ -114,7 +114,7 @@ load common
     run -0 cohort compare -r 2 --format markdown -e "$(watch watched often)" 'watched 1 0 | cat' 'watched 1 0'
     assert_matches "$output" 'watched 1 0 \\\| cat.*no clear difference'
     run -3 cohort compare true "sh -c 'exit 3'"
-    assert_contains "$output" "exited with status 3"
+    assert_error "$output" command-failed "status 3"
 }
 
 @test "a count never falls by more than all of it" {

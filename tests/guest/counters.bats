@@ -78,7 +78,7 @@ END
 }
 
 @test "a weak group is split, and that is said" {
-    assert_json weak.json 'all(.events[]; .group == null and .status == "counted") and (.notes[0] | test("split"))'
+    assert_json weak.json 'all(.events[]; .group == null and .status == "counted") and has_note("group-split")'
 }
 
 @test "--no-multiplex makes every total exact, and keeps different runs apart" {

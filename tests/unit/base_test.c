@@ -40,7 +40,7 @@ TEST(sorting_keeps_equal_keys_in_order_whatever_was_sorted_already)
             vector_push(&items, (struct keyed_id){key, i});
             sum += key * i;
         }
-        vector_sort_by_key(&items);
+        vector_sort_by(&items, key);
         FOR_EACH (item, &items) {
             assert_true(item == items.items || item[-1].key < item->key ||
                         (item[-1].key == item->key && item[-1].id < item->id));
@@ -73,7 +73,7 @@ TEST(cursor_stops_at_the_end_and_names_the_offset)
     assert_ok(cursor_check(&cursor, "it"));
     assert_null(cursor_take_array(&cursor, BIT(63), 2));
     assert_int_equal(cursor_u8(&cursor), 0);
-    assert_fails(cursor_check(&cursor, "it"), "it is cut short at offset 0x108");
+    assert_fails(cursor_check(&cursor, "it"), ERROR_DAMAGED, "0x108");
 }
 
 TEST(numbers_and_times_are_read_whole)
@@ -83,25 +83,26 @@ TEST(numbers_and_times_are_read_whole)
     assert_int_equal(value, 10);
     assert_ok(text_to_u64("0X1f", &value));
     assert_int_equal(value, 31);
-    assert_fails(text_to_u64("-1", &value), "not a whole number");
-    assert_fails(text_to_u64("12k", &value), "not a whole number");
-    assert_fails(text_to_u64("99999999999999999999", &value), "too large");
+    assert_fails(text_to_u64("-1", &value), ERROR_BAD_VALUE, "");
+    assert_fails(text_to_u64("12k", &value), ERROR_BAD_VALUE, "");
+    assert_fails(text_to_u64("99999999999999999999", &value), ERROR_BAD_VALUE, "too large");
     assert_ok(text_to_duration("1.5", NS_PER_SECOND, &value));
     assert_int_equal(value, 1500000000);
     assert_ok(text_to_duration("20 ms", NS_PER_SECOND, &value));
     assert_int_equal(value, 20000000);
-    assert_fails(text_to_duration("nan", 1, &value), "not a length of time");
-    assert_fails(text_to_duration("1e30", 1, &value), "too long");
+    assert_fails(text_to_duration("nan", 1, &value), ERROR_BAD_VALUE, "nan");
+    assert_fails(text_to_duration("1e30", 1, &value), ERROR_BAD_VALUE, "too long");
 }
 
 TEST(near_names_are_suggested)
 {
     SCOPED(text_list) known = {0};
     text_list_split(&known, "cycles, page-faults,,minor-faults,major-faults", ",");
-    assert_fails(error_suggest(error_new("no"), "cylces", &known), "Did you mean cycles?");
-    assert_fails(error_suggest(error_new("no"), "faults", &known),
+    assert_fails(error_suggest(error_new(ERROR_UNKNOWN_EVENT, "no"), "cylces", &known), ERROR_UNKNOWN_EVENT,
+                 "Did you mean cycles?");
+    assert_fails(error_suggest(error_new(ERROR_UNKNOWN_EVENT, "no"), "faults", &known), ERROR_UNKNOWN_EVENT,
                  "page-faults, minor-faults or major-faults?");
-    AUTO(error) far = error_suggest(error_new("no"), "zebra", &known);
+    AUTO(error) far = error_suggest(error_new(ERROR_UNKNOWN_EVENT, "no"), "zebra", &known);
     assert_null(far->hint);
 }
 
@@ -138,7 +139,7 @@ TEST(a_replacement_shows_only_when_finished)
     SCOPED(output) full = {0};
     assert_ok(output_open(&full, "/dev/full", OUTPUT_REPLACE));
     output_text(&full, "text");
-    assert_fails(output_finish(&full), "cannot write /dev/full: No space left");
+    assert_fails(output_finish(&full), ERROR_SYSTEM, "/dev/full: No space left");
 }
 
 TEST(a_fifo_is_refused_without_waiting)
@@ -146,7 +147,7 @@ TEST(a_fifo_is_refused_without_waiting)
     const char *path = scratch_path("fifo");
     assert_int_equal(mkfifo(path, 0600), 0);
     int fd;
-    assert_fails(file_open_regular(path, &fd), "not a regular file");
+    assert_fails(file_open_regular(path, &fd), ERROR_NOT_A_FILE, path);
 }
 
 static void add_index(void *context, size_t index)

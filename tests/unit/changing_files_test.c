@@ -55,8 +55,9 @@ TEST(a_page_that_is_gone_reads_as_zeros_on_a_worker_thread)
     assert_null(byte);
     SCOPED(notes) notes = {0};
     mapped_files_explain(&notes);
-    assert_int_equal(notes.texts.count, 1);
-    assert_contains(notes.texts.items[0], "letters changed");
+    assert_int_equal(notes.count, 1);
+    assert_int_equal(notes.items[0].code, NOTE_FILE_CHANGED);
+    assert_contains(notes.items[0].text, "letters");
 }
 
 static u64 shift_in(u16 type, struct code_mapping mapping)

@@ -130,28 +130,32 @@ TEST(a_groups_modifiers_add_to_its_members)
 TEST(a_mistake_is_named_with_its_column_and_changes_nothing)
 {
     make_up_pmus();
-    static const char *const cases[][2] = {
-        {"", "expected an event"},
-        {"cycles,", "(column 8)"},
-        {"{cycles,{cs}}", "another group (column 9)"},
-        {"{cycles", "closing brace"},
-        {"cycles:uz", "'z' is not a modifier (column 9)"},
-        {"cycles:pppp", "too often"},
-        {"cycles cs", "expected a comma"},
-        {"cs,cylces:u", "Did you mean cycles"},
-        {"cpu_core/umask=256/", "too large for umask"},
-        {"cpu_core/umsak=1/", "Did you mean umask"},
-        {"cpu_cor/event=1/", "Did you mean cpu_core"},
-        {"cs/period=0/", "period must be"},
-        {"cs/period=1", "closing slash"},
-        {"mem:0x10/3", "length is 1, 2, 4 or 8"},
-        {"mem:0x10:wx", "at once"},
-        {"mem:", "an address"},
-        {"iTLB-stores", "there is no event"},
+    static const struct {
+        const char *text;
+        enum error_code code;
+        const char *fact;
+    } cases[] = {
+        {"", ERROR_EVENT_SYNTAX, "an event"},
+        {"cycles,", ERROR_EVENT_SYNTAX, "(column 8)"},
+        {"{cycles,{cs}}", ERROR_EVENT_SYNTAX, "(column 9)"},
+        {"{cycles", ERROR_EVENT_SYNTAX, "brace"},
+        {"cycles:uz", ERROR_EVENT_SYNTAX, "(column 9)"},
+        {"cycles:pppp", ERROR_EVENT_SYNTAX, "(column 11)"},
+        {"cycles cs", ERROR_EVENT_SYNTAX, "comma"},
+        {"cs,cylces:u", ERROR_UNKNOWN_EVENT, "Did you mean cycles"},
+        {"cpu_core/umask=256/", ERROR_BAD_VALUE, "umask"},
+        {"cpu_core/umsak=1/", ERROR_UNKNOWN_TERM, "Did you mean umask"},
+        {"cpu_cor/event=1/", ERROR_UNKNOWN_EVENT, "Did you mean cpu_core"},
+        {"cs/period=0/", ERROR_BAD_VALUE, "period"},
+        {"cs/period=1", ERROR_EVENT_SYNTAX, "slash"},
+        {"mem:0x10/3", ERROR_EVENT_SYNTAX, "1, 2, 4 or 8"},
+        {"mem:0x10:wx", ERROR_EVENT_SYNTAX, "(column 10)"},
+        {"mem:", ERROR_EVENT_SYNTAX, "an address"},
+        {"iTLB-stores", ERROR_UNKNOWN_EVENT, "iTLB-stores"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(event_list) list = {0};
-        assert_fails(event_list_parse(&list, cases[i][0]), cases[i][1]);
+        assert_fails(event_list_parse(&list, cases[i].text), cases[i].code, cases[i].fact);
         assert_int_equal(list.events.count, 0);
     }
 }

@@ -100,12 +100,12 @@ TEST(an_optional_value_takes_only_what_it_claims)
 TEST(mistakes_are_named)
 {
     SCOPED(parsed) parsed = {0};
-    assert_fails(parse(&parsed, "--outptu f"), "Did you mean --output?");
-    assert_fails(parse(&parsed, "-az"), "there is no option -z");
-    assert_fails(parse(&parsed, "-c"), "-c needs a value");
-    assert_fails(parse(&parsed, "--count x"), "--count: 'x' is not a whole number");
-    assert_fails(parse(&parsed, "--all=1"), "--all takes no value");
-    assert_fails(parse(&parsed, "--format xml"), "'xml' is not one of text, json");
+    assert_fails(parse(&parsed, "--outptu f"), ERROR_UNKNOWN_OPTION, "Did you mean --output?");
+    assert_fails(parse(&parsed, "-az"), ERROR_UNKNOWN_OPTION, "-z");
+    assert_fails(parse(&parsed, "-c"), ERROR_MISSING_VALUE, "-c");
+    assert_fails(parse(&parsed, "--count x"), ERROR_BAD_VALUE, "--count: 'x'");
+    assert_fails(parse(&parsed, "--all=1"), ERROR_BAD_VALUE, "--all");
+    assert_fails(parse(&parsed, "--format xml"), ERROR_BAD_VALUE, "text, json");
 }
 
 TEST(any_two_names_come_apart_whatever_their_language)

@@ -236,7 +236,7 @@ TEST(every_sample_field_is_found_in_its_place)
                 sample.tail.weight == 17 && sample.tail.code_page_size == 25);
     assert_int_equal(load_u64(sample.tail.aux.bytes), 26);
     attr.sample_type |= BIT(40);
-    assert_fails(sample_layout_init(&layout, &attr), "bit 40");
+    assert_fails(sample_layout_init(&layout, &attr), ERROR_UNSUPPORTED_FORMAT, "bit 40");
 }
 
 struct slow_worker {

@@ -155,8 +155,10 @@ TEST(profiles_of_other_events_or_settings_do_not_merge)
     AUTO(profile) of_time = build(&second_file, time, with_stacks());
     AUTO(profile) flat = build(&third_file, faults, (struct profile_settings){0});
     AUTO(profile) merged = NULL;
-    assert_fails(profile_merge((const struct profile *[]){of_faults, of_time}, 2, &merged), "events");
-    assert_fails(profile_merge((const struct profile *[]){of_faults, flat}, 2, &merged), "apart");
+    assert_fails(profile_merge((const struct profile *[]){of_faults, of_time}, 2, &merged),
+                 ERROR_NOTHING_IN_COMMON, "events");
+    assert_fails(profile_merge((const struct profile *[]){of_faults, flat}, 2, &merged),
+                 ERROR_NOTHING_IN_COMMON, "apart");
 }
 
 enum { ASKERS = 8 };

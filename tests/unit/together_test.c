@@ -107,17 +107,23 @@ TEST(without_times_the_kind_of_event_speaks)
 
 TEST(bad_formulas_are_refused)
 {
-    static const char *const cases[][2] = {{"a=cs +", "(column 5)"},       {"a=(cs", "closing bracket"},
-                                           {"a=cs cs", "expected one of"}, {"=cs", "needs a name"},
-                                           {"a=1", "names no event"},      {"icp", "Did you mean ipc"}};
+    static const struct {
+        const char *text;
+        enum error_code code;
+        const char *fact;
+    } cases[] = {
+        {"a=cs +", ERROR_BAD_FORMULA, "(column 5)"}, {"a=(cs", ERROR_BAD_FORMULA, "bracket"},
+        {"a=cs cs", ERROR_BAD_FORMULA, "+ - * /"},   {"=cs", ERROR_BAD_FORMULA, "name"},
+        {"a=1", ERROR_BAD_FORMULA, "no event"},      {"icp", ERROR_UNKNOWN_METRIC, "Did you mean ipc"},
+    };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SCOPED(metric_list) metrics = {0};
-        assert_fails(metric_list_add(&metrics, cases[i][0]), cases[i][1]);
+        assert_fails(metric_list_add(&metrics, cases[i].text), cases[i].code, cases[i].fact);
     }
     char deep[5000] = {0};
     memset(deep, '(', sizeof deep - 1);
     SCOPED(formula) formula = {0};
-    assert_fails(formula_parse(&formula, deep), "limit");
+    assert_fails(formula_parse(&formula, deep), ERROR_PAST_LIMIT, "256");
 }
 
 TEST(students_quantiles_are_those_of_the_tables)

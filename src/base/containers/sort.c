@@ -48,7 +48,7 @@ static void merge_tail(char *items, size_t sorted, size_t count, size_t item_siz
 {
     AUTO_FREE char *tail = memory_copy(items + sorted * item_size, (count - sorted) * item_size);
     for (size_t left = count - sorted; left--;) {
-        size_t place = count_up_to_key(items, sorted, item_size, load_u64(tail + left * item_size));
+        size_t place = count_up_to_first_word(items, sorted, item_size, load_u64(tail + left * item_size));
         memmove(items + (place + left + 1) * item_size, items + place * item_size,
                 (sorted - place) * item_size);
         memcpy(items + (place + left) * item_size, tail + left * item_size, item_size);
@@ -56,7 +56,7 @@ static void merge_tail(char *items, size_t sorted, size_t count, size_t item_siz
     }
 }
 
-void sort_by_key(void *items, size_t count, size_t item_size)
+void sort_by_first_word(void *items, size_t count, size_t item_size)
 {
     char *bytes = items;
     size_t sorted = 1;

@@ -8,13 +8,27 @@ struct keyed_id {
     u32 id;
 };
 
-/* Sorts items that each begin with a u64 by that number, lowest first. Equal items keep their order. */
-void sort_by_key(void *items, size_t count, size_t item_size);
+/* The size of an item, which must begin with the u64 `key`: the compiler checks that. */
+#define SIZE_WITH_KEY(item, key)                                                                           \
+    ({                                                                                                     \
+        _Static_assert(offsetof(__typeof__(item), key) == 0 && _Generic((item).key, u64 : 1, default : 0), \
+                       "the key is a u64 at the start of the item");                                       \
+        sizeof(item);                                                                                      \
+    })
 
-#define vector_sort_by_key(vector) sort_by_key((vector)->items, (vector)->count, sizeof(*(vector)->items))
+/* Sorts by a field, lowest first. Equal items keep their order. */
+#define sort_by(items, count, key) sort_by_first_word(items, count, SIZE_WITH_KEY(*(items), key))
+#define vector_sort_by(vector, key) sort_by((vector)->items, (vector)->count, key)
 
-/* In items so sorted, how many have a key no greater than `key`. */
-static inline size_t count_up_to_key(const void *items, size_t count, size_t item_size, u64 key)
+/* In items so sorted, how many have a key no greater than `value`. */
+#define count_up_to(items, count, key, value) \
+    count_up_to_first_word(items, count, SIZE_WITH_KEY(*(items), key), value)
+#define vector_count_up_to(vector, key, value) count_up_to((vector)->items, (vector)->count, key, value)
+
+/* For the macros above. */
+void sort_by_first_word(void *items, size_t count, size_t item_size);
+
+static inline size_t count_up_to_first_word(const void *items, size_t count, size_t item_size, u64 key)
 {
     size_t low = 0;
     for (; count > 1; count -= count / 2)
@@ -23,5 +37,7 @@ static inline size_t count_up_to_key(const void *items, size_t count, size_t ite
     return low + (count && load_u64((const char *)items + low * item_size) <= key);
 }
 
-#define vector_count_up_to_key(vector, key) \
-    count_up_to_key((vector)->items, (vector)->count, sizeof(*(vector)->items), key)
+static inline void sort_numbers(u64 *numbers, size_t count)
+{
+    sort_by_first_word(numbers, count, sizeof *numbers);
+}

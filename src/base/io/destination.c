@@ -58,7 +58,8 @@ static bool is_planted(const struct stat *link, const char *folder)
 static struct error *follow_link(struct destination *destination, const char *folder)
 {
     if (is_planted(&destination->status, folder))
-        return error_new("cannot write %s: it is another user's link in a folder that all may write to",
+        return error_new(ERROR_UNSAFE_LINK,
+                         "cannot write %s: it is another user's link in a folder that all may write to",
                          destination->name);
     char target[PATH_MAX + 1] = {0};
     if (readlink(destination->path, target, PATH_MAX) < 0)
@@ -128,9 +129,10 @@ struct error *descriptor_check_writable(int fd, const char *name)
     /* All that cohort opens is close-on-exec, and nothing that it inherits can be. */
     int descriptor_flags = fcntl(fd, F_GETFD);
     if (descriptor_flags < 0 || (descriptor_flags & FD_CLOEXEC))
-        return error_new("cannot write %s: descriptor %d is closed", name, fd);
+        return error_new(ERROR_BAD_DESCRIPTOR, "cannot write %s: descriptor %d is closed", name, fd);
     if ((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
-        return error_new("cannot write %s: descriptor %d is open only for reading", name, fd);
+        return error_new(ERROR_BAD_DESCRIPTOR, "cannot write %s: descriptor %d is open only for reading",
+                         name, fd);
     return NULL;
 }
 

@@ -89,7 +89,8 @@ static struct error *move_earlier_file(const char *path, const char *old_path)
 {
     struct stat status;
     if (lstat(old_path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
-        return error_new("cannot keep the earlier %s as %s, which is not a regular file", path, old_path);
+        return error_new(ERROR_NOT_A_FILE, "cannot keep the earlier %s as %s, which is not a regular file",
+                         path, old_path);
     if (rename(path, old_path) != 0)
         return error_from_errno(errno, "cannot keep the earlier %s as %s", path, old_path);
     return NULL;

@@ -13,7 +13,7 @@ struct error *file_open_regular(const char *path, int *fd)
     if (stat(path, &status) < 0)
         return error_from_errno(errno, "cannot open %s", path);
     if (!S_ISREG(status.st_mode))
-        return error_new("cannot open %s: it is not a regular file", path);
+        return error_new(ERROR_NOT_A_FILE, "cannot open %s: it is not a regular file", path);
     *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     return *fd < 0 ? error_from_errno(errno, "cannot open %s", path) : NULL;
 }

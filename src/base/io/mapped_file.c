@@ -166,8 +166,8 @@ void mapped_file_release(const struct mapped_file *file, size_t start, size_t en
 
 static void explain_change(struct notes *notes, const char *name)
 {
-    notes_add(notes, "%s changed while it was being read, so what was still needed from it may be missing.",
-              name);
+    notes_add(notes, NOTE_FILE_CHANGED,
+              "%s changed while it was being read, so what was still needed from it may be missing.", name);
 }
 
 void mapped_files_explain(struct notes *notes)

@@ -91,7 +91,7 @@ static struct error *run_complete(void *settings, struct invocation *invocation)
 {
     const struct operands *words = &invocation->operands;
     if (!words->count)
-        return error_new("give the words after 'cohort', up to the one to complete");
+        return error_new(ERROR_WRONG_OPERANDS, "give the words after 'cohort', up to the one to complete");
     const char *word = *vector_last(words);
     SCOPED(text_list) names = {0};
     size_t kept = add_candidates(&names, words->items, words->count);

@@ -34,8 +34,9 @@ struct error *command_find(char ***words, const struct command **command)
     SCOPED(text_list) known = {0};
     for (const struct command *const *each = commands; *each; each++)
         text_list_add(&known, (*each)->name);
-    return error_hint(error_suggest(error_new("there is no command '%s'", first), first, &known),
-                      "'cohort --help' lists the commands.");
+    return error_hint(
+        error_suggest(error_new(ERROR_UNKNOWN_COMMAND, "there is no command '%s'", first), first, &known),
+        "'cohort --help' lists the commands.");
 }
 
 /* Fills lines from `indent` on. The first of them is already that long. */

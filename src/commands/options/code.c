@@ -34,9 +34,11 @@ const struct option syntax_options[] = {
 struct error *code_settings_choose_tui(const struct code_settings *settings, bool needs_text, bool *uses_tui)
 {
     *uses_tui = !settings->stdio && !needs_text && screen_is_possible();
+    if (settings->tui && !screen_is_possible())
+        return error_new(ERROR_NO_TERMINAL, "--tui needs a terminal");
     if (settings->tui && !*uses_tui)
-        return error_new(screen_is_possible() ? "--tui cannot go with options that ask for text or a file"
-                                              : "--tui needs a terminal");
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--tui cannot go with options that ask for text or a file");
     return NULL;
 }
 

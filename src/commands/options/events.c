@@ -38,7 +38,7 @@ static struct error *add_filter(const struct option *option, void *field, const 
         event->filter = earlier ? text_format("(%s) && (%s)", earlier, value) : text_copy(value);
         has_tracepoint = true;
     }
-    return has_tracepoint ? NULL : error_new("it must follow the -e of a tracepoint");
+    return has_tracepoint ? NULL : error_new(ERROR_NEEDS_OPTION, "it must follow the -e of a tracepoint");
 }
 
 static struct error *add_cgroups(const struct option *option, void *field, const char *value)
@@ -90,14 +90,16 @@ void event_request_deinit(struct event_request *request)
 static struct error *assign_cgroups(struct event_list *list, const struct text_list *cgroups)
 {
     if (cgroups->count > MAX(list->events.count, 1))
-        return error_new("-G names %zu cgroups for %zu events", cgroups->count, list->events.count);
+        return error_new(ERROR_BAD_VALUE, "-G names %zu cgroups for %zu events", cgroups->count,
+                         list->events.count);
     for (size_t i = 0; i < list->events.count; i++) {
         struct event *event = &list->events.items[i];
         const char *name = cgroups->count == 1  ? cgroups->items[0]
                            : i < cgroups->count ? cgroups->items[i]
                                                 : "";
         if (event->member && !text_equal(name, event[-1].cgroup ? event[-1].cgroup : ""))
-            return error_new("-G gives %s another cgroup than the rest of its group", event->name);
+            return error_new(ERROR_BAD_VALUE, "-G gives %s another cgroup than the rest of its group",
+                             event->name);
         text_replace(&event->cgroup, name);
     }
     return NULL;
@@ -111,8 +113,8 @@ static struct error *restrict_privilege(struct event_list *list, char modifier)
             continue;
         if (event->has_privilege &&
             !(modifier == 'u' ? event->attr.exclude_kernel : event->attr.exclude_user))
-            return error_new("--all-%s contradicts the modifiers of %s", modifier == 'u' ? "user" : "kernel",
-                             event->name);
+            return error_new(ERROR_CONFLICTING_OPTIONS, "--all-%s contradicts the modifiers of %s",
+                             modifier == 'u' ? "user" : "kernel", event->name);
         if (event->has_privilege || event_is_tool(event))
             continue;
         AUTO_FREE char *old_name = TAKE(event->name);
@@ -131,9 +133,9 @@ static struct error *attach_counters(struct event_request *request)
     if (!request->counters.events.count)
         return NULL;
     if (events->groups.count != 1)
-        return error_new("--add-counter needs one event or group to sample with");
+        return error_new(ERROR_NEEDS_OPTION, "--add-counter needs one event or group to sample with");
     if (events->events.count + request->counters.events.count > EVENT_LIMIT)
-        return error_new("--add-counter: that is past the limit of %d events", EVENT_LIMIT);
+        return error_new(ERROR_PAST_LIMIT, "--add-counter: that is past the limit of %d events", EVENT_LIMIT);
     SCOPED(event_list) counters = TAKE(request->counters);
     FOR_EACH (counter, &counters.events) {
         text_replace(&counter->cgroup, events->events.items[0].cgroup);
@@ -169,7 +171,7 @@ struct error *event_request_plan(struct event_request *request, const struct tex
 struct error *event_request_apply_to_all(struct event_request *request)
 {
     if (request->all_user && request->all_kernel)
-        return error_new("--all-user and --all-kernel exclude each other");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--all-user and --all-kernel exclude each other");
     if (request->cgroups.count == 1)
         TRY(assign_cgroups(&request->events, &request->cgroups));
     if (request->all_user || request->all_kernel)

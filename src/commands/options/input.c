@@ -37,7 +37,7 @@ struct error *option_add_names(const struct option *option, void *field, const c
     } else {
         name_list_split(names, value);
     }
-    return names->count == before ? error_new("the list is empty") : NULL;
+    return names->count == before ? error_new(ERROR_BAD_VALUE, "the list is empty") : NULL;
 }
 
 const struct option name_filter_options[] = {
@@ -105,10 +105,11 @@ struct error *input_focus(const struct input *input, struct input_settings *sett
     settings->filter.times.count = 0;
     u64 fields = schema_sample_fields(&recording->schema);
     if (settings->filter.of[DIMENSION_CPU].numbers.count && !(fields & PERF_SAMPLE_CPU))
-        return error_hint(error_new("--cpu: the samples in %s do not say their CPU", recording->name),
-                          "Record with --sample-cpu.");
+        return error_hint(
+            error_new(ERROR_MISSING_FIELD, "--cpu: the samples in %s do not say their CPU", recording->name),
+            "Record with --sample-cpu.");
     if (settings->time && !(fields & PERF_SAMPLE_TIME))
-        return error_new("--time: the samples in %s have no times", recording->name);
+        return error_new(ERROR_MISSING_FIELD, "--time: the samples in %s have no times", recording->name);
     if (settings->time)
         TRY(error_wrap(time_ranges_parse(&settings->filter.times, settings->time,
                                          (struct time_range){recording->first_time, recording->last_time}),
@@ -175,7 +176,8 @@ struct error *input_check_output(const struct input *input, const char *path)
         return NULL;
     int result = input->is_standard_input ? fstat(STDIN_FILENO, &from) : stat(input->recording->name, &from);
     if (result == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-        return error_new("%s is the recording itself, so it is not written over", path);
+        return error_new(ERROR_OVERWRITES_INPUT, "%s is the recording itself, so it is not written over",
+                         path);
     return NULL;
 }
 
@@ -196,7 +198,7 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
 {
     const struct recording *recording = input->recording;
     if (recording_is_of_counts(recording))
-        return error_hint(error_new("%s holds counts, not samples", recording->name),
+        return error_hint(error_new(ERROR_WRONG_KIND, "%s holds counts, not samples", recording->name),
                           "Read it with 'cohort stat report'.");
     settings.filter = input->filter;
     settings.demangles = input->naming.demangles;
@@ -208,7 +210,7 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     TRY(error);
     profile_explain(built, notes);
     if (!profile_entries(built)->count)
-        notes_add(notes,
+        notes_add(notes, NOTE_NO_SAMPLES,
                   profile_sample_counts(built)->samples ? "No sample of %s passes the filters."
                                                         : "%s has no samples.",
                   recording->name);

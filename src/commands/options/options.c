@@ -28,7 +28,7 @@ struct error *option_set_u32(const struct option *option, void *field, const cha
     u64 number;
     TRY(text_to_u64(value, &number));
     if (number > INT32_MAX)
-        return error_new("'%s' is too large", value);
+        return error_new(ERROR_BAD_VALUE, "'%s' is too large", value);
     *(u32 *)field = (u32)number;
     return NULL;
 }
@@ -48,7 +48,7 @@ struct error *option_add_texts(const struct option *option, void *field, const c
     struct text_list *list = field;
     size_t before = list->count;
     text_list_split(list, value, ",");
-    return list->count == before ? error_new("the list is empty") : NULL;
+    return list->count == before ? error_new(ERROR_BAD_VALUE, "the list is empty") : NULL;
 }
 
 struct error *option_set_choice(const struct option *option, void *field, const char *value)
@@ -62,7 +62,7 @@ struct error *option_set_choice(const struct option *option, void *field, const 
         text_list_add(&known, option->choices[i]);
     }
     AUTO_FREE char *choices = text_list_join(&known, ", ");
-    return error_new("'%s' is not one of %s", value, choices);
+    return error_new(ERROR_BAD_VALUE, "'%s' is not one of %s", value, choices);
 }
 
 struct error *option_count_uses(const struct option *option, void *field, const char *value)
@@ -144,7 +144,7 @@ struct error *options_refuse(const struct operands *operands, const struct optio
         AUTO_FREE char *label = option_label(&(struct option){given->letter, given->name, .help = NULL});
         FOR_EACH (option, &refused)
             if (option->help == given->help)
-                return error_new("%s has no effect %s", label, where);
+                return error_new(ERROR_NO_EFFECT, "%s has no effect %s", label, where);
     }
     return NULL;
 }
@@ -196,11 +196,12 @@ static struct error *apply(struct parser *parser, const struct option *option, c
 {
     const char *value = attached, *next = *parser->words;
     if (!option->value_name && value)
-        return error_new("%s takes no value", spelling);
+        return error_new(ERROR_BAD_VALUE, "%s takes no value", spelling);
     if (option->value_name && !value && next && (!option->claims || option->claims(next)))
         value = *parser->words++;
     if (option->value_name && !value && !option->claims)
-        return error_new("%s needs a value: %s %s", spelling, spelling, option->value_name);
+        return error_new(ERROR_MISSING_VALUE, "%s needs a value: %s %s", spelling, spelling,
+                         option->value_name);
     vector_push(parser->given, *option);
     return error_wrap(option->set(option, parser->settings + option->offset, value), "%s", spelling);
 }
@@ -211,7 +212,8 @@ static struct error *refuse_name(const struct parser *parser, const char *spelli
     FOR_EACH (option, &parser->options)
         if (option->name)
             vector_push(&known, text_format("--%.*s", (int)strcspn(option->name, "|"), option->name));
-    return error_suggest(error_new("there is no option %s", spelling), spelling, &known);
+    return error_suggest(error_new(ERROR_UNKNOWN_OPTION, "there is no option %s", spelling), spelling,
+                         &known);
 }
 
 static struct error *parse_long(struct parser *parser, const char *word)
@@ -238,7 +240,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 
 static struct error *refuse_letter(const struct parser *parser, char letter)
 {
-    struct error *error = error_new("there is no option -%c", letter);
+    struct error *error = error_new(ERROR_UNKNOWN_OPTION, "there is no option -%c", letter);
     FOR_EACH (option, &parser->options)
         if (option->name && !option->letter && option->name[0] == letter && !is_negative(option->name))
             return error_hint(error, "Did you mean --%.*s?", (int)strcspn(option->name, "|"), option->name);

@@ -15,10 +15,12 @@ static struct error *set_rate(const struct option *option, void *field, const ch
     if (!is_frequency || strcasecmp(value, "max") != 0) {
         TRY(text_to_u64(value, &rate));
         if (!rate || rate > INT64_MAX)
-            return error_new("it must be from 1 to 2^63 - 1");
+            return error_new(ERROR_BAD_VALUE, "it must be from 1 to 2^63 - 1");
     }
     *(is_frequency ? &request->frequency : &request->period) = rate;
-    return request->frequency && request->period ? error_new("give a frequency or a period, not both") : NULL;
+    return request->frequency && request->period
+               ? error_new(ERROR_CONFLICTING_OPTIONS, "give a frequency or a period, not both")
+               : NULL;
 }
 
 /* A number of pages, or a size with B, K, M or G; rounded up to a power of two. */
@@ -27,7 +29,7 @@ static struct error *set_ring_pages(const struct option *option, void *field, co
     u64 page = (u64)sysconf(_SC_PAGESIZE), bytes, *pages = field;
     TRY(text_to_size(value, page, &bytes));
     if (!bytes || bytes > BIT(32))
-        return error_new("a ring buffer has from one page to 4 GiB");
+        return error_new(ERROR_BAD_VALUE, "a ring buffer has from one page to 4 GiB");
     for (*pages = 1; *pages * page < bytes;)
         *pages *= 2;
     return NULL;
@@ -47,7 +49,8 @@ static struct error *set_stack_size(struct sampling_request *request, const char
     u64 size;
     TRY(text_to_size(text, 1, &size));
     if (!size || size > LARGEST_STACK_COPY + sizeof(u64))
-        return error_new("the kernel copies from 8 to %d bytes of a stack", LARGEST_STACK_COPY);
+        return error_new(ERROR_BAD_VALUE, "the kernel copies from 8 to %d bytes of a stack",
+                         LARGEST_STACK_COPY);
     request->stack_size = (u32)MIN(round_up(size, sizeof(u64)), LARGEST_STACK_COPY);
     return NULL;
 }
@@ -68,7 +71,7 @@ static struct error *set_stack_method(const struct option *option, void *field, 
     else if (text_equal(method, "dwarf") && words.count <= 2)
         request->stacks = STACKS_BY_DWARF;
     else
-        return error_new("'%s' is not fp or dwarf[,SIZE]", value);
+        return error_new(ERROR_BAD_VALUE, "'%s' is not fp or dwarf[,SIZE]", value);
     return words.count == 2 ? set_stack_size(request, words.items[1]) : NULL;
 }
 
@@ -92,7 +95,7 @@ static struct error *add_branch_types(const struct option *option, void *field, 
         TRY(option_set_choice(&(struct option){.choices = names}, &bit, *word));
         *types |= BIT(bit);
     }
-    return words.count ? NULL : error_new("the list is empty");
+    return words.count ? NULL : error_new(ERROR_BAD_VALUE, "the list is empty");
 }
 
 static struct error *set_clock(const struct option *option, void *field, const char *value)
@@ -172,7 +175,7 @@ static struct error *add_off_cpu_events(struct event_list *events, struct sampli
     SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
     if (!has_stacks)
         notes_add(
-            notes,
+            notes, NOTE_NO_WAIT_STACKS,
             "Time off the CPU is known for each thread, but not where it blocked: %s. For the stacks: %s",
             diagnosis.cause, diagnosis.cure);
     return NULL;
@@ -189,7 +192,7 @@ static struct error *add_default_event(struct event_list *events, const struct s
         kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000}))
         return event_list_parse(events, "cycles:P");
     SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
-    notes_add(notes, "The default event is the software event cpu-clock, because %s (no PMU).",
+    notes_add(notes, NOTE_NO_PMU, "The default event is the software event cpu-clock, because %s (no PMU).",
               diagnosis.cause);
     return event_list_parse(events, "cpu-clock");
 }

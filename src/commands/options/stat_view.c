@@ -17,7 +17,7 @@ static struct error *set_aggregation(const struct option *option, void *field, c
     while (!text_equal(option->name, names[chosen]))
         chosen++;
     if (settings->has_aggregation && settings->aggregation != chosen)
-        return error_new("it cannot go with --%s", names[settings->aggregation]);
+        return error_new(ERROR_CONFLICTING_OPTIONS, "it cannot go with --%s", names[settings->aggregation]);
     settings->has_aggregation = true;
     settings->aggregation = chosen;
     return NULL;
@@ -71,13 +71,13 @@ static struct error *choose_style(const struct stat_view_settings *settings, str
     if ((settings->format == STAT_JSON) + (settings->separator != NULL) + settings->json_lines +
             settings->simpleperf_csv >
         1)
-        return error_new("choose one of -x, -j, --csv and --format json");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -x, -j, --csv and --format json");
     if (settings->separator && !*settings->separator)
-        return error_new("-x needs a separator, such as -x,");
+        return error_new(ERROR_BAD_VALUE, "-x needs a separator, such as -x,");
     if (settings->path && settings->log_fd != STDERR_FILENO)
-        return error_new("choose one of -o and --log-fd");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -o and --log-fd");
     if (settings->append && !settings->path)
-        return error_new("--append needs -o FILE");
+        return error_new(ERROR_NEEDS_OPTION, "--append needs -o FILE");
     if (settings->separator && text_equal(settings->separator, "\\t"))
         style->separator = "\t";
     if (settings->separator || settings->json_lines || settings->simpleperf_csv)
@@ -139,12 +139,12 @@ static void fold_in_notes(struct stat_view *view)
     enum stat_format format = view->printer.style.format;
     if (format == STAT_TEXT || view->output.fd != STDERR_FILENO || view->settings->quiet)
         return;
-    for (; notes->shown < notes->texts.count; notes->shown++) {
+    for (; notes->shown < notes->count; notes->shown++) {
         if (format == STAT_JSON)
             continue;
         output_text(&view->output, "# ");
-        output_escaped(&view->output, notes->texts.items[notes->shown]);
-        output_char(&view->output, '\n');
+        output_escaped(&view->output, notes->items[notes->shown].text);
+        output_format(&view->output, " [%s]\n", note_code_name(notes->items[notes->shown].code));
     }
 }
 
@@ -154,7 +154,8 @@ struct error *stat_view_finish(struct stat_view *view, const struct reading *run
     count_table_init(&table, view->setup, view->metrics, runs, count);
     count_table_explain(&table, view->printer.style.format == STAT_TEXT, view->notes);
     if (view->settings->metrics_only && !table.whole.metrics.count)
-        notes_add(view->notes, "These events make no built-in metric. Ask for one with --metric.");
+        notes_add(view->notes, NOTE_NO_METRIC,
+                  "These events make no built-in metric. Ask for one with --metric.");
     if (!view->settings->quiet)
         stat_print_whole(&view->printer, &table, view->notes);
     fold_in_notes(view);

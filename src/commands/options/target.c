@@ -8,7 +8,7 @@ struct error *option_add_ids(const struct option *option, void *field, const cha
     text_list_split(&words, value, "," WHITE_SPACE);
     FOR_EACH (word, &words)
         TRY(option_set_u32(option, vector_extend((struct id_list *)field, 1), *word));
-    return words.count ? NULL : error_new("the list is empty");
+    return words.count ? NULL : error_new(ERROR_BAD_VALUE, "the list is empty");
 }
 
 struct error *option_add_cpus(const struct option *option, void *field, const char *value)
@@ -19,7 +19,7 @@ struct error *option_add_cpus(const struct option *option, void *field, const ch
 static struct error *set_duration(const struct option *option, void *field, const char *value)
 {
     TRY(option_set_seconds(option, field, value));
-    return *(u64 *)field ? NULL : error_new("it must be more than 0");
+    return *(u64 *)field ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
 static struct error *set_no_inherit(const struct option *option, void *field, const char *value)
@@ -65,10 +65,11 @@ struct error *target_options_finish(struct target_request *request, const struct
     bool has_tasks = request->pids.count || request->tids.count;
     request->command = operands->count ? operands->items : NULL;
     if (has_tasks && (request->all_cpus || has_cgroups))
-        return error_new("%s measures whole CPUs, so it cannot go with -p or -t", has_cgroups ? "-G" : "-a");
+        return error_new(ERROR_CONFLICTING_OPTIONS, "%s measures whole CPUs, so it cannot go with -p or -t",
+                         has_cgroups ? "-G" : "-a");
     request->all_cpus |= has_cgroups;
     if (request->command || has_tasks || request->all_cpus || request->cpus.count)
         return NULL;
-    return error_hint(error_new("there is nothing to measure"),
+    return error_hint(error_new(ERROR_NO_TARGET, "there is nothing to measure"),
                       "Give a command after --, or name a target with -p, -t, -a or -C.");
 }

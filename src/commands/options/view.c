@@ -33,7 +33,7 @@ static struct error *take_graph_word(struct view_settings *settings, const char 
         return is_second ? option_set_u32(NULL, &graph->line_limit, word)
                          : text_to_double(word, &graph->threshold);
     } else if (!text_equal(word, "function")) {
-        return error_hint(error_new("cohort has no '%s' for call graphs", word),
+        return error_hint(error_new(ERROR_BAD_VALUE, "cohort has no '%s' for call graphs", word),
                           "Give any of graph, fractal, flat, folded or none; a threshold and a limit on "
                           "lines; caller or callee; and percent, period or count.");
     }
@@ -264,10 +264,10 @@ static struct error *check_keys(const struct sort_key_list *keys, const struct v
 {
     FOR_EACH_KEY (key, keys)
         if (dimension_needs_branches(key->dimension) && !settings->branches)
-            return error_new("the sort keys of branches need -b");
+            return error_new(ERROR_NEEDS_OPTION, "the sort keys of branches need -b");
     bool has_time = sort_key_list_find(keys, dimension_of(DIMENSION_TIME)) != NO_ID;
     if (settings->time_quantum != USUAL_TIME_QUANTUM && !has_time)
-        return error_new("--time-quantum needs --sort time");
+        return error_new(ERROR_NEEDS_OPTION, "--time-quantum needs --sort time");
     return NULL;
 }
 
@@ -295,11 +295,12 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     u64 fields = schema_sample_fields(schema);
     bool has_stacks = fields_have_stack(fields) && !settings->branches;
     if (settings->branches && !(fields & PERF_SAMPLE_BRANCH_STACK))
-        return error_hint(error_new("-b: the samples have no branch stacks"), "Record with -b to have them.");
+        return error_hint(error_new(ERROR_MISSING_FIELD, "-b: the samples have no branch stacks"),
+                          "Record with -b to have them.");
     if (!settings->time_quantum)
-        return error_new("--time-quantum must be more than 0");
+        return error_new(ERROR_BAD_VALUE, "--time-quantum must be more than 0");
     if (settings->has_graph && settings->graph.kind != GRAPH_NONE && !has_stacks)
-        notes_add(notes,
+        notes_add(notes, NOTE_NO_STACKS,
                   "The samples have no stacks, so there are no call graphs. Record with -g to have them.");
 
     view->table = (struct table_settings){.grouping = settings->grouping,

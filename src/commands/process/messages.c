@@ -25,18 +25,22 @@ static void show_lines(const char *label, const char *colour, const char *messag
 
 void show_error(const struct error *error)
 {
-    show_lines("error: ", "1;31", error->message, error->hint);
+    AUTO_FREE char *line = text_format("%s [%s]", error->message, error_code_name(error->code));
+    show_lines("error: ", "1;31", line, error->hint);
 }
 
 void show_notes(struct notes *notes)
 {
-    while (notes->shown < notes->texts.count)
-        show_lines("note: ", "1;33", notes->texts.items[notes->shown++], NULL);
+    while (notes->shown < notes->count) {
+        const struct note *note = &notes->items[notes->shown++];
+        AUTO_FREE char *line = text_format("%s [%s]", note->text, note_code_name(note->code));
+        show_lines("note: ", "1;33", line, NULL);
+    }
 }
 
 void hide_notes(struct notes *notes)
 {
-    notes->shown = notes->texts.count;
+    notes->shown = notes->count;
 }
 
 void show_status(const char *format, ...)

@@ -21,12 +21,20 @@ static void say(const char *text)
     __attribute__((unused)) int errnum = file_write_all(STDERR_FILENO, text, strlen(text));
 }
 
+static _Noreturn void end_error_with(enum error_code code)
+{
+    say(" [");
+    say(error_code_name(code));
+    say("]\n");
+    _exit(failure_status);
+}
+
 /* Any other thread that comes here waits in undo_run_all, so the message is given once. */
 static _Noreturn void end_without_memory(void)
 {
     undo_run_all();
-    say("cohort: error: out of memory\n");
-    _exit(failure_status);
+    say("cohort: error: out of memory");
+    end_error_with(ERROR_OUT_OF_MEMORY);
 }
 
 /* libdw's hash tables do not survive a failed malloc: they write through its NULL, or fail an assertion. */
@@ -75,8 +83,8 @@ static void take_fault(int number, siginfo_t *info, void *context)
         say("cohort: error: ");
         for (const char *next = changed; *next; next++)
             say((char[]){(u8)*next < ' ' ? '?' : *next, '\0'});
-        say(" changed while it was being read\n");
-        _exit(failure_status);
+        say(" changed while it was being read");
+        end_error_with(ERROR_FILE_CHANGED);
     }
     /* A fault comes again by itself. */
     sigaction(number, number == SIGBUS ? &earlier_bus_action : &earlier_segv_action, NULL);

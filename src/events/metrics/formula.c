@@ -26,7 +26,8 @@ static struct error *add_step(struct parser *parser, struct formula_step step)
 {
     vector_push(&parser->formula->steps, step);
     if (parser->formula->steps.count > FORMULA_STEP_LIMIT)
-        return fail(parser, error_new("the formula is past the limit of %d steps", FORMULA_STEP_LIMIT));
+        return fail(parser, error_new(ERROR_PAST_LIMIT, "the formula is past the limit of %d steps",
+                                      FORMULA_STEP_LIMIT));
     return NULL;
 }
 
@@ -34,14 +35,15 @@ static struct error *parse_operand(struct parser *parser)
 {
     size_t length = strcspn(parser->next, "()+*" WHITE_SPACE);
     if (!length || *parser->next == '/')
-        return fail(parser, error_new("expected an event, a number or a bracket"));
+        return fail(parser, error_new(ERROR_BAD_FORMULA, "expected an event, a number or a bracket"));
     AUTO_FREE char *name = memory_copy(parser->next, length);
     struct text_list *operands = &parser->formula->operands;
     u32 index = 0;
     while (index < operands->count && !text_equal(operands->items[index], name))
         index++;
     if (index == FORMULA_OPERAND_LIMIT)
-        return fail(parser, error_new("the formula is past the limit of %d events", FORMULA_OPERAND_LIMIT));
+        return fail(parser, error_new(ERROR_PAST_LIMIT, "the formula is past the limit of %d events",
+                                      FORMULA_OPERAND_LIMIT));
     if (index == operands->count)
         text_list_add(operands, name);
     parser->next += length;
@@ -68,7 +70,8 @@ static struct error *parse_factor(struct parser *parser)
         return isdigit((u8)*parser->next) || *parser->next == '.' ? parse_number(parser)
                                                                   : parse_operand(parser);
     if (++parser->depth > FORMULA_STEP_LIMIT)
-        return fail(parser, error_new("the formula is nested past the limit of %d", FORMULA_STEP_LIMIT));
+        return fail(parser, error_new(ERROR_PAST_LIMIT, "the formula is nested past the limit of %d",
+                                      FORMULA_STEP_LIMIT));
     if (opener == '-') {
         TRY(add_step(parser, (struct formula_step){.kind = PUSH_NUMBER}));
         TRY(parse_factor(parser));
@@ -76,7 +79,7 @@ static struct error *parse_factor(struct parser *parser)
     } else {
         TRY(parse_sum(parser));
         if (!accept(parser, ")"))
-            return fail(parser, error_new("expected an operator or a closing bracket"));
+            return fail(parser, error_new(ERROR_BAD_FORMULA, "expected an operator or a closing bracket"));
     }
     parser->depth--;
     return NULL;
@@ -107,7 +110,7 @@ struct error *formula_parse(struct formula *formula, const char *text)
 {
     struct parser parser = {.text = text, .next = text, .formula = formula};
     TRY(parse_sum(&parser));
-    return *parser.next ? fail(&parser, error_new("expected one of + - * /")) : NULL;
+    return *parser.next ? fail(&parser, error_new(ERROR_BAD_FORMULA, "expected one of + - * /")) : NULL;
 }
 
 void formula_deinit(struct formula *formula)

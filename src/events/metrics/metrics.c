@@ -73,8 +73,9 @@ static struct error *add_named(struct metric_list *metrics, const char *name)
         }
         text_list_add(&known, builtin->name);
     }
-    return error_hint(error_suggest(error_new("there is no metric '%s'", name), name, &known),
-                      "'cohort list metric' shows the built-in ones. Define your own as 'NAME=FORMULA'.");
+    return error_hint(
+        error_suggest(error_new(ERROR_UNKNOWN_METRIC, "there is no metric '%s'", name), name, &known),
+        "'cohort list metric' shows the built-in ones. Define your own as 'NAME=FORMULA'.");
 }
 
 static void metric_deinit(struct metric *metric)
@@ -87,14 +88,14 @@ static void metric_deinit(struct metric *metric)
 static struct error *add_defined(struct metric_list *metrics, const char *name, const char *text)
 {
     if (!*name)
-        return error_new("a metric needs a name before its =");
+        return error_new(ERROR_BAD_FORMULA, "a metric needs a name before its =");
     const struct metric *earlier = metric_list_find(metrics, name);
     if (earlier && !earlier->builtin)
-        return error_new("the metric %s is given twice", name);
+        return error_new(ERROR_BAD_FORMULA, "the metric %s is given twice", name);
     SCOPED(formula) formula = {0};
     TRY(formula_parse(&formula, text));
     if (!formula.operands.count)
-        return error_new("the formula of %s names no event", name);
+        return error_new(ERROR_BAD_FORMULA, "the formula of %s names no event", name);
     /* The user's own definition wins over a built-in metric of that name, whichever came first. */
     struct metric *metric = earlier ? &metrics->items[earlier - metrics->items] : vector_extend(metrics, 1);
     metric_deinit(metric);
@@ -114,7 +115,7 @@ struct error *metric_list_add(struct metric_list *metrics, const char *text)
     text_list_split(&names, text, ",");
     FOR_EACH (each, &names)
         TRY(add_named(metrics, *each));
-    return names.count ? NULL : error_new("the list of metrics is empty");
+    return names.count ? NULL : error_new(ERROR_BAD_VALUE, "the list of metrics is empty");
 }
 
 void metric_list_deinit(struct metric_list *metrics)

@@ -72,7 +72,8 @@ static struct error *lookup_tracepoints(const char *system, const char *event, c
     tracefs_match(root, system, event, &names);
     if (!names.count) {
         tracefs_match(root, "*", "*", &names);
-        return error_suggest(error_new("no tracepoint matches '%s'", both), both, &names);
+        return error_suggest(error_new(ERROR_UNKNOWN_EVENT, "no tracepoint matches '%s'", both), both,
+                             &names);
     }
     FOR_EACH (name, &names) {
         u64 id;
@@ -106,6 +107,7 @@ struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be
         if (may_be_pmu)
             text_list_add(&known, pmu->name);
     }
-    struct error *error = error_new("there is no %s '%s'", may_be_pmu ? "PMU or event" : "event", name);
+    struct error *error =
+        error_new(ERROR_UNKNOWN_EVENT, "there is no %s '%s'", may_be_pmu ? "PMU or event" : "event", name);
     return error_hint(error_suggest(error, name, &known), "'cohort list' shows the events of this machine.");
 }

@@ -34,8 +34,9 @@ static bool accept(struct parser *parser, char character)
 
 static struct error *expected(const struct parser *parser, const char *what)
 {
-    return at(parser, parser->next,
-              error_new("expected %s%s", what, *parser->next ? "" : ", but the text ends"));
+    return at(
+        parser, parser->next,
+        error_new(ERROR_EVENT_SYNTAX, "expected %s%s", what, *parser->next ? "" : ", but the text ends"));
 }
 
 /* The caller frees it. It is empty if no word comes next. */
@@ -84,10 +85,11 @@ static struct error *parse_modifiers(struct parser *parser, struct event_list *l
         char letter = *parser->next;
         if (!strchr(MODIFIER_LETTERS, letter))
             return at(parser, parser->next,
-                      error_hint(error_new("'%c' is not a modifier", letter),
+                      error_hint(error_new(ERROR_EVENT_SYNTAX, "'%c' is not a modifier", letter),
                                  "The modifiers are u k h I G H p P S D W and e."));
         if (letter == 'p' ? ++precision > 3 : memchr(start, letter, (size_t)(parser->next - start)) != NULL)
-            return at(parser, parser->next, error_new("the modifier %c comes too often", letter));
+            return at(parser, parser->next,
+                      error_new(ERROR_EVENT_SYNTAX, "the modifier %c comes too often", letter));
         for (size_t i = first; i < list->events.count; i++)
             apply_modifier(&list->events.items[i], letter);
     }
@@ -147,7 +149,8 @@ static struct error *parse_access(struct parser *parser, struct perf_event_attr 
                          : *parser->next == 'w' ? HW_BREAKPOINT_W
                                                 : HW_BREAKPOINT_X;
     if (attr->bp_type > HW_BREAKPOINT_X)
-        return at(parser, start, error_new("a breakpoint cannot watch execution and data at once"));
+        return at(parser, start,
+                  error_new(ERROR_EVENT_SYNTAX, "a breakpoint cannot watch execution and data at once"));
     return NULL;
 }
 
@@ -160,7 +163,7 @@ static struct error *parse_breakpoint(struct parser *parser, struct event_list *
         const char *start = ++parser->next;
         TRY(take_number(parser, "a length", &attr.bp_len));
         if (attr.bp_len > HW_BREAKPOINT_LEN_8 || __builtin_popcountll(attr.bp_len) != 1)
-            return at(parser, start, error_new("a breakpoint's length is 1, 2, 4 or 8"));
+            return at(parser, start, error_new(ERROR_EVENT_SYNTAX, "a breakpoint's length is 1, 2, 4 or 8"));
     }
     TRY(parse_access(parser, &attr));
 #ifdef __x86_64__
@@ -216,7 +219,8 @@ static struct error *parse_event(struct parser *parser)
     TRY(parse_terms(parser, &found, pmu));
     TRY(parse_modifiers(parser, &found, 0));
     if (parser->parsed.events.count + found.events.count > EVENT_LIMIT)
-        return at(parser, start, error_new("that is past the limit of %d events", EVENT_LIMIT));
+        return at(parser, start,
+                  error_new(ERROR_PAST_LIMIT, "that is past the limit of %d events", EVENT_LIMIT));
 
     FOR_EACH (event, &found.events) {
         if (!event->is_renamed) {
@@ -236,7 +240,8 @@ static struct error *parse_members(struct parser *parser)
 {
     do {
         if (accept(parser, '{'))
-            return at(parser, parser->next - 1, error_new("a group cannot hold another group"));
+            return at(parser, parser->next - 1,
+                      error_new(ERROR_EVENT_SYNTAX, "a group cannot hold another group"));
         TRY(parse_event(parser));
     } while (accept(parser, ','));
     return NULL;
@@ -273,7 +278,7 @@ static struct error *finish(struct parser *parser, struct event_list *list)
     if (!accept(parser, '\0'))
         return expected(parser, "a comma");
     if (list->events.count + parser->parsed.events.count > EVENT_LIMIT)
-        return error_new("that is past the limit of %d events", EVENT_LIMIT);
+        return error_new(ERROR_PAST_LIMIT, "that is past the limit of %d events", EVENT_LIMIT);
     for (u32 group = 0; group < parser->parsed.groups.count; group++)
         event_list_copy_group(list, &parser->parsed, group);
     return NULL;

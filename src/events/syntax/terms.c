@@ -42,9 +42,10 @@ static struct error *scatter_bits(struct event *event, char *format, const char 
     u64 *field = config_field(&event->attr, strsep(&format, ":"));
     SCOPED(id_list) bits = {0};
     if (!field || !format || !succeeded(cpu_list_parse(&bits, format)) || *vector_last(&bits) >= 64)
-        return error_new("the term %s has a format that cohort does not know", term);
+        return error_new(ERROR_UNSUPPORTED_EVENT, "the term %s has a format that cohort does not know", term);
     if (bits.count < 64 && value >> bits.count)
-        return error_new("%#llx is too large for %s, whose most is %#llx", value, term, BIT(bits.count) - 1);
+        return error_new(ERROR_BAD_VALUE, "%#llx is too large for %s, whose most is %#llx", value, term,
+                         BIT(bits.count) - 1);
     for (size_t i = 0; i < bits.count; i++)
         *field = (*field & ~BIT(bits.items[i])) | (value >> i & 1) << bits.items[i];
     return NULL;
@@ -61,12 +62,12 @@ static struct error *apply_number(struct event *event, const struct pmu *pmu, co
     if (!*is_known)
         return NULL;
     if (!text && !format)
-        return error_new("%s needs a value, as in %s=1000", term, term);
+        return error_new(ERROR_MISSING_VALUE, "%s needs a value, as in %s=1000", term, term);
     if (text)
         TRY(text_to_u64(text, &value));
 
     if (is_rate && (!value || value > INT64_MAX))
-        return error_new("%s must be from 1 to 2^63 - 1", term);
+        return error_new(ERROR_BAD_VALUE, "%s must be from 1 to 2^63 - 1", term);
     if (is_rate) {
         event->attr.freq = is_frequency;
         event->attr.sample_period = value;
@@ -90,7 +91,8 @@ static struct error *apply_alias(struct event *event, const struct pmu *pmu, con
         if (!value || !text_equal(value, "?"))
             TRY(apply_number(event, pmu, name, value, &is_known));
         if (!is_known)
-            return error_new("%s defines %s with the term %s, which it does not have", pmu->name, alias,
+            return error_new(ERROR_UNSUPPORTED_EVENT,
+                             "%s defines %s with the term %s, which it does not have", pmu->name, alias,
                              name);
     }
     AUTO_FREE char *unit = pmu_read(pmu, "events", alias, ".unit");
@@ -125,8 +127,8 @@ static struct error *refuse_term(const struct pmu *pmu, const char *term)
     AUTO_FREE char *listed = text_list_join(&terms, ", ");
     if (pmu)
         pmu_list_names(pmu, "events", &terms);
-    struct error *error = pmu ? error_new("%s has no term or event '%s'", pmu->name, term)
-                              : error_new("there is no term '%s'", term);
+    struct error *error = pmu ? error_new(ERROR_UNKNOWN_TERM, "%s has no term or event '%s'", pmu->name, term)
+                              : error_new(ERROR_UNKNOWN_TERM, "there is no term '%s'", term);
     return error_hint(error_suggest(error, term, &terms), "The terms are %s.", listed);
 }
 
@@ -135,7 +137,7 @@ struct error *event_apply_term(struct event *event, const struct pmu *pmu, const
 {
     if (text_equal(term, "name")) {
         text_replace(&event->name, value);
-        return event->name ? NULL : error_new("name needs a value, as in name=misses");
+        return event->name ? NULL : error_new(ERROR_MISSING_VALUE, "name needs a value, as in name=misses");
     }
     bool is_known;
     TRY(apply_number(event, pmu, term, value, &is_known));

@@ -27,7 +27,9 @@ static struct error *load(struct libpfm *pfm)
                      "pfm_initialize pfm_get_os_event_encoding pfm_get_pmu_info pfm_get_event_info "
                      "pfm_get_event_attr_info pfm_get_event_next",
                      pfm, sizeof *pfm));
-    return pfm->pfm_initialize() == PFM_SUCCESS ? NULL : error_new("libpfm does not know this CPU");
+    return pfm->pfm_initialize() == PFM_SUCCESS
+               ? NULL
+               : error_new(ERROR_MISSING_LIBRARY, "libpfm does not know this CPU");
 }
 
 bool vendor_event_find(const char *name, struct perf_event_attr *attr)

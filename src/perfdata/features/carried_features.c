@@ -54,7 +54,8 @@ struct error *carried_features_take(struct carried_features *carried, const stru
     cursor_u64(&body); /* the event's id */
     u32 version = cursor_u32(&body);
     if (version > CARRIAGE_VERSION)
-        return error_hint(error_new("it is in version %u of cohort's pipe form, and this cohort knows %d",
+        return error_hint(error_new(ERROR_UNSUPPORTED_FORMAT,
+                                    "it is in version %u of cohort's pipe form, and this cohort knows %d",
                                     version, CARRIAGE_VERSION),
                           "Use a newer cohort.");
     u32 feature = cursor_u32(&body);
@@ -63,7 +64,8 @@ struct error *carried_features_take(struct carried_features *carried, const stru
     struct span piece = cursor_span(&body, cursor_u64(&body));
     TRY(record_check(record, &body));
     if (feature >= FEATURE_LIMIT || done != carried->pieces.size || done + piece.size > whole_size)
-        return error_new("the piece of feature %u at offset %#llx is damaged", feature, record->offset);
+        return error_new(ERROR_DAMAGED, "the piece of feature %u at offset %#llx is damaged", feature,
+                         record->offset);
 
     carried->has_begun = true;
     output_bytes(&carried->pieces, piece.bytes, piece.size);

@@ -85,13 +85,14 @@ struct error *archive_split(struct recording *recording)
     if (trailer.magic != ARCHIVE_MAGIC)
         return NULL;
     if (trailer.recording_size > end)
-        return error_new("it is an archive whose end, at offset %#zx, is damaged", end);
+        return error_new(ERROR_DAMAGED, "it is an archive whose end, at offset %#zx, is damaged", end);
     whole->end = recording->bytes.size = trailer.recording_size;
     recording->archived = cursor_over(whole->file.bytes + whole->end, end - whole->end, whole->end);
     struct cursor peek = recording->archived;
     u32 version = cursor_u32(&peek);
     return version == ENCLOSURES_VERSION
                ? NULL
-               : error_new("it is an archive of version %u, and this cohort reads version %d", version,
+               : error_new(ERROR_UNSUPPORTED_FORMAT,
+                           "it is an archive of version %u, and this cohort reads version %d", version,
                            ENCLOSURES_VERSION);
 }

@@ -34,11 +34,12 @@ struct error *inflater_add(struct inflater *inflater, const struct record *recor
         if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
             memory_exhausted();
         if (ZSTD_isError(result))
-            return error_new("the compressed record at offset %#llx is damaged: %s", record->offset,
-                             ZSTD_getErrorName(result));
+            return error_new(ERROR_DAMAGED, "the compressed record at offset %#llx is damaged: %s",
+                             record->offset, ZSTD_getErrorName(result));
         inflater->bytes_out += out.pos;
         if (inflater->bytes_out > FREE_ALLOWANCE + inflater->bytes_in * INFLATION_LIMIT)
             return error_new(
+                ERROR_PAST_LIMIT,
                 "the compressed record at offset %#llx grows past the limit of %d times its size",
                 record->offset, INFLATION_LIMIT);
         int errnum = file_write_all(inflater->fd, inflater->buffer, out.pos);

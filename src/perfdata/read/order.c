@@ -7,7 +7,7 @@ struct error *segments_check(const struct segment_list *segments, struct error *
     FOR_EACH (segment, segments) {
         if (mapped_file_has_changed(&segment->file)) {
             error_cleanup(&error);
-            return error_hint(error_new("it changed while it was being read"),
+            return error_hint(error_new(ERROR_FILE_CHANGED, "it changed while it was being read"),
                               "Run the command again once nothing overwrites the recording.");
         }
     }
@@ -78,7 +78,7 @@ static int compare_blocks(const void *left, const void *right)
 void time_index_finish(struct time_index *index)
 {
     vector_sort(index, compare_blocks);
-    vector_sort_by_key(&index->barriers);
+    sort_numbers(index->barriers.items, index->barriers.count);
 }
 
 u64 time_index_middle(const struct time_index *index)

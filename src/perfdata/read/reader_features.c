@@ -54,7 +54,8 @@ static struct error *read_groups(struct recording *recording, struct cursor *cur
         u64 leader = cursor_u32(cursor), size = cursor_u32(cursor);
         TRY(cursor_check(cursor, "the description of its groups"));
         if (leader < first_free || !size || leader + size > list->events.count)
-            return error_new("the group at offset %#llx is damaged: %llu events from number %llu on do not "
+            return error_new(ERROR_DAMAGED,
+                             "the group at offset %#llx is damaged: %llu events from number %llu on do not "
                              "fit its %zu events",
                              offset, size, leader, list->events.count);
         event_list_join(list, (u32)leader, (u32)size,
@@ -68,7 +69,8 @@ static struct error *read_build_ids(struct recording *recording, struct cursor *
 {
     for (struct record record; cursor_left(cursor); cursor_take(cursor, record.size)) {
         if (!record_frame(&record, cursor->next, cursor_left(cursor), cursor_offset(cursor)))
-            return error_new("the build id at offset %#llx is damaged: it gives its size as %llu bytes",
+            return error_new(ERROR_DAMAGED,
+                             "the build id at offset %#llx is damaged: it gives its size as %llu bytes",
                              record.offset, record.size);
         record.type = RECORD_HEADER_BUILD_ID;
         struct build_id_record entry;
@@ -104,7 +106,8 @@ static struct error *read_own_feature(struct recording *recording, struct cursor
     struct event_list *list = &recording->schema.list;
     const char *version = feature_own_value(recording, "version");
     if (version && strtoull(version, NULL, 10) > COHORT_FEATURE_VERSION)
-        return error_hint(error_new("it is in version %.20s of cohort's format, and this cohort knows %d",
+        return error_hint(error_new(ERROR_UNSUPPORTED_FORMAT,
+                                    "it is in version %.20s of cohort's format, and this cohort knows %d",
                                     version, COHORT_FEATURE_VERSION),
                           "Use a newer cohort.");
     while (cursor_left(cursor)) {
@@ -216,7 +219,7 @@ static void note_unknown_features(struct reader *reader)
                         (feature >= FEATURE_SIMPLEPERF_FILE && feature <= FEATURE_SIMPLEPERF_FILE2);
         if (!is_known && recording_has_feature(reader->recording, feature)) {
             notes_add(
-                reader->notes,
+                reader->notes, NOTE_SKIPPED_DATA,
                 "%s has header features that cohort does not know, from number %u on. They are skipped.",
                 reader->recording->name, feature);
             return;
@@ -233,7 +236,7 @@ static struct error *take_carried_features(struct reader *reader)
     if (carried.has_begun && !carried.has_ended && !recording->is_cut_short) {
         recording->is_cut_short = true;
         notes_add(
-            reader->notes,
+            reader->notes, NOTE_TRUNCATED,
             "%s is unfinished, as if its recorder was killed, at offset %#zx. Every whole record before "
             "that is read.",
             recording->name, recording->bytes.size);
@@ -245,7 +248,7 @@ struct error *reader_apply_features(struct reader *reader)
 {
     struct recording *recording = reader->recording;
     if (!schema_event_count(&recording->schema))
-        return error_new("it describes no event before it ends at offset %#zx",
+        return error_new(ERROR_DAMAGED, "it describes no event before it ends at offset %#zx",
                          recording->segments.items[0].file.size);
 
     /* perf inject may copy the records of a pipe into a file, which has a table of its own. */

@@ -36,19 +36,21 @@ static bool looks_like_text(const u8 *bytes, size_t size)
 static struct error *refuse_foreign(const struct span *file)
 {
     if (!file->size)
-        return error_hint(error_new("it is empty"),
+        return error_hint(error_new(ERROR_NOT_A_RECORDING, "it is empty"),
                           "The recorder stopped before it wrote anything. Record again.");
     for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
         const struct foreign_format *format = &foreign_formats[i];
         if (file->size >= strlen(format->magic) && !memcmp(file->bytes, format->magic, strlen(format->magic)))
-            return error_hint(error_new("it is %s", format->what), "%s", format->cure);
+            return error_hint(error_new(ERROR_UNSUPPORTED_FORMAT, "it is %s", format->what), "%s",
+                              format->cure);
     }
     if (file->size < sizeof(u64) && !memcmp(file->bytes, "PERFILE2", file->size))
-        return error_new("its header is cut short at offset %#zx", file->size);
+        return error_new(ERROR_DAMAGED, "its header is cut short at offset %#zx", file->size);
     if (looks_like_text(file->bytes, file->size))
-        return error_hint(error_new("it is text, such as the output of perf script, and not a recording"),
+        return error_hint(error_new(ERROR_NOT_A_RECORDING,
+                                    "it is text, such as the output of perf script, and not a recording"),
                           "Give the perf.data that the text was made from.");
-    return error_new("it is not a recording: the bytes at offset 0 are not PERFILE2");
+    return error_new(ERROR_NOT_A_RECORDING, "it is not a recording: the bytes at offset 0 are not PERFILE2");
 }
 
 struct error *reader_add_event(struct reader *reader, struct cursor *cursor)
@@ -58,7 +60,8 @@ struct error *reader_add_event(struct reader *reader, struct cursor *cursor)
     u32 size = (u32)(cursor_u64(&peek) >> 32);
     struct span stored = cursor_span(cursor, size ? size : PERF_ATTR_SIZE_VER0);
     if (stored.size < PERF_ATTR_SIZE_VER0)
-        return error_new("the event at offset %#llx is damaged: it gives its size as %u bytes", offset, size);
+        return error_new(ERROR_DAMAGED, "the event at offset %#llx is damaged: it gives its size as %u bytes",
+                         offset, size);
 
     struct event event = {.scale = 1};
     memcpy(&event.attr, stored.bytes, MIN(stored.size, sizeof event.attr));
@@ -89,6 +92,7 @@ static struct error *read_events(struct reader *reader, const struct span *file,
     TRY(cursor_check(&table, "the table of events"));
     if (entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) || section.size % entry_size)
         return error_new(
+            ERROR_DAMAGED,
             "its header is damaged at offset %#zx: %llu bytes of events cannot have %llu bytes each",
             offsetof(struct file_header, attr_size), section.size, entry_size);
 
@@ -100,7 +104,8 @@ static struct error *read_events(struct reader *reader, const struct span *file,
         struct cursor ids = section_cursor(file, take_section(&table));
         id_bytes += cursor_left(&ids);
         if (ids.overrun || id_bytes > file->size)
-            return error_new("the event ids named at offset %#llx lie outside the file", offset);
+            return error_new(ERROR_DAMAGED, "the event ids named at offset %#llx lie outside the file",
+                             offset);
         while (cursor_left(&ids) >= sizeof(u64))
             schema_add_id(schema, (u32)schema_event_count(schema) - 1, cursor_u64(&ids));
     }
@@ -121,7 +126,7 @@ static void find_features(struct reader *reader, const u64 *bits, u64 table_offs
             recording->features[feature] = body;
         else
             notes_add(
-                reader->notes,
+                reader->notes, NOTE_TRUNCATED,
                 "%s is truncated at offset %#zx, after its records. All samples are there, but event names, "
                 "groups or build ids may be missing.",
                 recording->name, reader->recording->bytes.size);
@@ -146,15 +151,17 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
     struct segment *segment = &recording->segments.items[0];
     const struct span *file = &reader->recording->bytes;
     if (header->size < offsetof(struct file_header, features))
-        return error_new("its header is damaged at offset 0x8: it gives its size as %llu bytes",
+        return error_new(ERROR_DAMAGED,
+                         "its header is damaged at offset 0x8: it gives its size as %llu bytes",
                          header->size);
     if (file->size < MIN(header->size, sizeof *header))
-        return error_new("its header is cut short at offset %#zx", file->size);
+        return error_new(ERROR_DAMAGED, "its header is cut short at offset %#zx", file->size);
     memcpy(header, file->bytes, MIN(header->size, sizeof *header));
     TRY(read_events(reader, file, header->attrs, header->attr_size));
 
     if (header->data.offset > file->size || header->data.offset < offsetof(struct file_header, features))
-        return error_new("its records should start at offset %#llx, and the file has %#zx bytes",
+        return error_new(ERROR_DAMAGED,
+                         "its records should start at offset %#llx, and the file has %#zx bytes",
                          header->data.offset, file->size);
     segment->start = header->data.offset;
     read_prologue(reader, header);
@@ -165,7 +172,8 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
     }
     reader->is_unfinished = true;
     recording->is_cut_short = true;
-    notes_add(reader->notes, "%s %s at offset %#zx. Every whole record before that is read.", recording->name,
+    notes_add(reader->notes, NOTE_TRUNCATED, "%s %s at offset %#zx. Every whole record before that is read.",
+              recording->name,
               header->data.size ? "is truncated" : "is unfinished, as if its recorder was killed,",
               file->size);
     return NULL;

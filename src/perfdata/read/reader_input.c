@@ -63,7 +63,8 @@ static struct error *open_path(const char *path, int *fd)
         if (access(main_file, F_OK) == 0)
             return file_open_regular(main_file, fd);
         return error_hint(
-            error_new("cannot read %s: it is a folder, and not one made by perf record --threads", path),
+            error_new(ERROR_NOT_A_RECORDING,
+                      "cannot read %s: it is a folder, and not one made by perf record --threads", path),
             "Give the path of the recording itself.");
     }
     *fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -84,7 +85,7 @@ struct error *reader_open_input(struct reader *reader, const char *path)
     if (!text_equal(path, "-"))
         TRY(open_path(path, &fd));
     else if (isatty(STDIN_FILENO))
-        return error_hint(error_new("standard input is a terminal"),
+        return error_hint(error_new(ERROR_IS_A_TERMINAL, "standard input is a terminal"),
                           "Pipe a recording in, or name one with -i FILE.");
     return error_wrap(reader_add_segment(reader, fd >= 0 ? fd : STDIN_FILENO, NULL), "cannot read %s",
                       reader->recording->name);
@@ -117,8 +118,9 @@ struct error *reader_add_thread_files(struct reader *reader, const char *path)
     if (reader->recording->archived.next)
         return add_archived_thread_files(reader);
     if (!is_folder(path))
-        return error_hint(error_new("it is only the header of a recording that is a folder"),
-                          "Give the folder's path.");
+        return error_hint(
+            error_new(ERROR_NOT_A_RECORDING, "it is only the header of a recording that is a folder"),
+            "Give the folder's path.");
     SCOPED(text_list) names = {0};
     TRY(file_list_folder(path, &names));
     FOR_EACH (name, &names) {

@@ -67,7 +67,8 @@ static struct error *take_joined_record(struct scan *scan, const struct record *
     struct record joined;
     if (!record_frame(&joined, (const u8 *)kept->items[id].bytes, pieces.size, end->offset) ||
         joined.type == RECORD_SIMPLEPERF_SPLIT_END)
-        return error_new("the pieces that end at offset %#llx do not make a record", end->offset);
+        return error_new(ERROR_DAMAGED, "the pieces that end at offset %#llx do not make a record",
+                         end->offset);
     return take_record(scan, &joined);
 }
 
@@ -86,7 +87,8 @@ static struct error *take_record(struct scan *scan, const struct record *record)
     case RECORD_COMPRESSED2:
         if (scan->may_inflate)
             return inflater_add(&scan->inflater, record);
-        return error_new("the record at offset %#llx is compressed twice over", record->offset);
+        return error_new(ERROR_DAMAGED, "the record at offset %#llx is compressed twice over",
+                         record->offset);
     case RECORD_HEADER_FEATURE:
         take_feature(recording, &body);
         break;
@@ -115,7 +117,8 @@ static struct error *take_record(struct scan *scan, const struct record *record)
         recording->has_counts = true;
         break;
     case RECORD_AUXTRACE:
-        notes_add(reader->notes, "%s holds a hardware trace (such as Intel PT or ETM), which cohort skips.",
+        notes_add(reader->notes, NOTE_SKIPPED_DATA,
+                  "%s holds a hardware trace (such as Intel PT or ETM), which cohort skips.",
                   recording->name);
         break;
     default:
@@ -135,12 +138,13 @@ static struct error *stop_early(struct scan *scan, const struct record *record)
     bool has_promise = scan->segment == 0 && !recording->is_pipe_form;
     if (!scan->reader->is_unfinished && (is_too_small || has_promise))
         return error_new(
+            ERROR_DAMAGED,
             "the record at offset %#llx is damaged: it gives its size as %llu bytes, where %llu are left",
             record->offset, record->size, left);
 
     segment->end = record->offset;
     recording->is_cut_short = true;
-    notes_add(scan->reader->notes,
+    notes_add(scan->reader->notes, NOTE_TRUNCATED,
               "%s%s%s is truncated or ends in something else: the %llu bytes from offset %#llx on are not a "
               "whole record.",
               recording->name, segment->label ? ", " : "", segment->label ? segment->label : "", left,
@@ -205,7 +209,8 @@ static void note_unknown_types(struct reader *reader, const struct id_map *types
     for (size_t i = 0; i <= types->mask; i++)
         if (types->slots[i].id_plus_one)
             lowest = MIN(lowest, types->slots[i].key);
-    notes_add(reader->notes, "%s has records of a type that cohort does not know (%llu%s). They are skipped.",
+    notes_add(reader->notes, NOTE_SKIPPED_DATA,
+              "%s has records of a type that cohort does not know (%llu%s). They are skipped.",
               reader->recording->name, lowest, types->count > 1 ? ", and others" : "");
 }
 

@@ -165,7 +165,8 @@ struct error *stat_file_read(const struct recording *recording, struct stat_setu
     }
     TRY(recording_check(recording));
     if (!reader.has_final && !reader.reading.time)
-        return error_new("%s has no counts: its run never got as far as a reading", recording->name);
+        return error_new(ERROR_NO_SAMPLES, "%s has no counts: its run never got as far as a reading",
+                         recording->name);
     take_usage(&reader);
     return reader.has_final ? NULL : listener.on_reading(listener.context, &reader.reading, true);
 }

@@ -15,7 +15,8 @@ static struct error *put_thread_map(struct stat_writer *file, const struct stat_
         if (id_map_intern(&file->thread_places, 0, (u32)site->tid, (u32)tids.count) == tids.count)
             vector_push(&tids, (u32)site->tid);
     if (tids.count > LIMIT)
-        return error_new("a stat file has room for %d threads, and there are %zu", LIMIT, tids.count);
+        return error_new(ERROR_PAST_LIMIT, "a stat file has room for %d threads, and there are %zu", LIMIT,
+                         tids.count);
 
     struct output *output = &file->writer->records;
     size_t start = record_begin(output, RECORD_THREAD_MAP, 0);

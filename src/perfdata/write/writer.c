@@ -29,7 +29,7 @@ static struct error *open_destination(struct writer *writer, const struct destin
     writer->is_pipe = true;
     TRY(destination_open(destination, O_TRUNC, &writer->fd));
     if (isatty(writer->fd))
-        return error_hint(error_new("%s is a terminal", destination->name),
+        return error_hint(error_new(ERROR_IS_A_TERMINAL, "%s is a terminal", destination->name),
                           "Pipe the recording somewhere, or name a file with -o.");
     return NULL;
 }
@@ -160,7 +160,8 @@ static struct error *put_pipe_head(struct output *head, const struct schema *sch
         const struct event_format *format = &schema->formats.items[i];
         if (format->ids.count > ROOM / sizeof(u64))
             return error_hint(
-                error_new("a pipe has room for %zu threads and CPUs of each event, and there are %zu",
+                error_new(ERROR_PAST_LIMIT,
+                          "a pipe has room for %zu threads and CPUs of each event, and there are %zu",
                           ROOM / sizeof(u64), format->ids.count),
                 "Record to a file.");
         size_t start = record_begin(head, RECORD_HEADER_ATTR, 0);
@@ -272,7 +273,8 @@ static struct error *compress_records(struct writer *writer)
         if (ZSTD_getErrorCode(left) == ZSTD_error_memory_allocation)
             memory_exhausted();
         if (left)
-            return error_new("cannot compress for %s: %s", writer->path, ZSTD_getErrorName(left));
+            return error_new(ERROR_SYSTEM, "cannot compress for %s: %s", writer->path,
+                             ZSTD_getErrorName(left));
         /* Padding would become part of the stream. */
         u16 size = (u16)(RECORD_HEADER_SIZE + out.pos);
         memcpy(writer->records.bytes + start + offsetof(struct perf_event_header, size), &size, sizeof size);

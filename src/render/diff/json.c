@@ -79,7 +79,7 @@ void difference_write_json(const struct difference_report *report, struct output
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         json_text(&json, side_names[side], report->names[side]);
     json_text(&json, "terms", report->tables->items[0].is_absolute ? "absolute" : "share");
-    json_texts(&json, "notes", report->notes->texts.items, report->notes->texts.count);
+    json_notes(&json, report->notes);
     json_begin_array(&json, "tables");
     FOR_EACH (difference, report->tables) {
         json_begin_object(&json, NULL);

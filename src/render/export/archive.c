@@ -31,10 +31,11 @@ static void add_binary(struct archive *archive, struct binary *binary)
 struct error *archive_check(const struct archive *archive, const struct recording *recording)
 {
     TRY(recording_check(recording));
-    return archive->changed ? error_hint(error_new("%s changed while it was being put in the archive",
-                                                   archive->changed->path),
-                                         "Run the command again.")
-                            : NULL;
+    return archive->changed
+               ? error_hint(error_new(ERROR_FILE_CHANGED, "%s changed while it was being put in the archive",
+                                      archive->changed->path),
+                            "Run the command again.")
+               : NULL;
 }
 
 void archive_add_binaries(struct archive *archive, const struct profile *profile)
@@ -83,6 +84,6 @@ void archive_add_sources(struct archive *archive, const struct profile *profile,
         problem = problem ? problem : file->problem;
     }
     if (problem)
-        notes_add(notes, "Sources that are not here are left out (%zu of them): %s.",
+        notes_add(notes, NOTE_SOURCES_MISSING, "Sources that are not here are left out (%zu of them): %s.",
                   texts->files.count - archive->source_count, problem);
 }

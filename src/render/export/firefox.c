@@ -213,7 +213,7 @@ static void write_threads(struct firefox *firefox)
     for (u32 i = 0; i < all->count; i++)
         if (entries[all->items[i].entry].event == firefox->export->event)
             vector_push(&in_time, (struct keyed_id){all->items[i].time, i});
-    vector_sort_by_key(&in_time);
+    vector_sort_by(&in_time, key);
 
     MAP(struct thread_samples) threads = {0};
     FOR_EACH (each, &in_time) {

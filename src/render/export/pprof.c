@@ -225,7 +225,7 @@ static void add_samples(struct pprof *pprof)
     for (u32 i = 0; i < entries->count; i++)
         vector_push(&sorted,
                     (struct keyed_id){(u64)entries->items[i].context << 32 | entries->items[i].stack, i});
-    vector_sort_by_key(&sorted);
+    vector_sort_by(&sorted, key);
 
     size_t event_count = profile_events(pprof->profile)->events.count;
     AUTO_FREE u64 *periods = NEW_ARRAY(u64, event_count);

@@ -106,7 +106,7 @@ static size_t pack_cells(struct packer *packer, const struct flame_walk *walk)
         u64 batch = id_map_intern(&batches, entry->context, kind, (u32)batches.count);
         vector_push(&sorted, (struct keyed_id){batch << 32 | walk->places[packer->node_of_entry[i]], i});
     }
-    vector_sort_by_key(&sorted);
+    vector_sort_by(&sorted, key);
 
     size_t cell_count = 0;
     u32 last_batch = NO_ID;

@@ -100,7 +100,7 @@ static void write_function(struct table *table, const struct row *row,
     json_begin_object(json, NULL);
     json_shown_text(json, "name", annotation.name);
     json_shown_text(json, "binary", annotation.binary->name);
-    json_shown_text(json, "problem", annotation.problems.count ? annotation.problems.items[0] : NULL);
+    json_shown_text(json, "problem", annotation.notes.count ? annotation.notes.items[0].text : NULL);
     json_begin_array(json, "totals");
     for (size_t i = 0; i < table->events.count; i++)
         json_u64(json, NULL, annotation.totals[i].period);

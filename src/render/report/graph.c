@@ -141,7 +141,7 @@ static void write_chains(struct drawing *drawing, struct call_node *top)
     bool is_folded = drawing->style->kind == GRAPH_FOLDED;
     AUTO_FREE struct chain_list chains = {0};
     find_chains(drawing, top, &chains);
-    vector_sort_by_key(&chains);
+    vector_sort_by(&chains, rank);
     FOR_EACH (chain, &chains) {
         if (takes_line(drawing)) {
             output_repeat(drawing->output, ' ', is_folded ? 0 : INDENT);

@@ -37,8 +37,9 @@ static struct error *choose_field(struct field_choice *choice, const char *word)
         return NULL;
     }
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_hint(error_suggest(error_new("there is no field '%s'", name), name, &known),
-                      "The fields are %s.", all);
+    return error_hint(
+        error_suggest(error_new(ERROR_UNKNOWN_FIELD, "there is no field '%s'", name), name, &known),
+        "The fields are %s.", all);
 }
 
 struct error *script_style_choose(struct script_style *style, const char *text)
@@ -57,7 +58,8 @@ struct error *script_style_choose(struct script_style *style, const char *text)
     FOR_EACH (word, &words)
         signed_words += **word == '+' || **word == '-';
     if (!words.count || (signed_words && signed_words < words.count))
-        return error_new("give a list of fields, or changes such as +pid,-period, but not both");
+        return error_new(ERROR_BAD_VALUE,
+                         "give a list of fields, or changes such as +pid,-period, but not both");
     for (unsigned kind = first; kind < end; kind++) {
         if (!signed_words)
             style->choices[kind] = (struct field_choice){.replaces = true};
@@ -107,7 +109,8 @@ struct error *script_check_fields(const struct script_style *style, const struct
     if (!missing)
         return NULL;
     unsigned field = (unsigned)__builtin_ctzll(missing);
-    struct error *error = error_new("-F: the samples have no field %s", fields[field].name);
+    struct error *error =
+        error_new(ERROR_MISSING_FIELD, "-F: the samples have no field %s", fields[field].name);
     const char *option = field == FIELD_CPU       ? "--sample-cpu"
                          : field == FIELD_ADDR    ? "-d"
                          : field == FIELD_BRSTACK ? "-b"

@@ -26,7 +26,7 @@ static void write_sample(struct script *script, const struct stream_sample *samp
 static struct error *end_step(struct script *script)
 {
     runner_end_step(script->runner);
-    return UNLIKELY(script->runner->is_stopped) ? error_new("the output has failed") : NULL;
+    return UNLIKELY(script->runner->is_stopped) ? error_new(ERROR_SYSTEM, "the output has failed") : NULL;
 }
 
 static struct error *take_sample(void *context, const struct stream_sample *sample)

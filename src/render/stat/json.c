@@ -134,6 +134,6 @@ void stat_write_json_whole(struct stat_printer *printer, const struct count_tabl
         json_u64(json, "user_time", table->last->user_time);
         json_u64(json, "system_time", table->last->system_time);
     }
-    json_texts(json, "notes", notes->texts.items, notes->texts.count);
+    json_notes(json, notes);
     json_end_object(json);
 }

@@ -28,7 +28,7 @@ static struct error *read_kcore(u64 address, size_t size, struct output *code, u
             return NULL;
         }
     }
-    return error_new("/proc/kcore does not hold it");
+    return error_new(ERROR_NO_CODE, "/proc/kcore does not hold it");
 }
 
 static struct error *read_running_kernel(const struct binary *binary, const struct symbol *symbol,
@@ -39,7 +39,7 @@ static struct error *read_running_kernel(const struct binary *binary, const stru
                                             : binary->set->provenance == FROM_THIS_MACHINE;
     u64 address = binary->kind == BINARY_KERNEL_PROGRAM ? 0 : kernel_running_address(binary, symbol);
     if (!is_running || !address)
-        return error_new("its code is not in the running kernel%s",
+        return error_new(ERROR_NO_CODE, "its code is not in the running kernel%s",
                          binary->kind == BINARY_KERNEL ? "; give its file with -k VMLINUX" : "");
     return read_kcore(address, symbol->size, code, machine);
 }
@@ -49,7 +49,7 @@ struct error *binary_read_code(struct binary *binary, const struct symbol *symbo
 {
     enum { MACHINE_IN_JIT_DUMP = 12 };
     if (symbol->size > LARGEST_FUNCTION)
-        return error_new("it is larger than the limit of 16 MiB");
+        return error_new(ERROR_PAST_LIMIT, "it is larger than the limit of 16 MiB");
     if (binary_is_of_kernel(binary) && !binary->file)
         return read_running_kernel(binary, symbol, code, machine);
     struct span bytes = {0};
@@ -62,6 +62,7 @@ struct error *binary_read_code(struct binary *binary, const struct symbol *symbo
     }
     output_bytes(code, bytes.bytes, bytes.size);
     if (binary_has_changed(binary))
-        return error_new("%s changed while it was being read", binary->path);
-    return bytes.size ? NULL : error_new("the recording has its name, but its code is not here");
+        return error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", binary->path);
+    return bytes.size ? NULL
+                      : error_new(ERROR_NO_CODE, "the recording has its name, but its code is not here");
 }

@@ -54,7 +54,7 @@ static struct error *disassemble_aarch64(struct disassembly *disassembly, struct
     TRY(library_load(library, "cs_open cs_disasm cs_free cs_close", &capstone, sizeof capstone));
     csh handle;
     if (capstone.cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
-        return error_new("this capstone cannot read AArch64");
+        return error_new(ERROR_MISSING_LIBRARY, "this capstone cannot read AArch64");
     for (size_t done = 0; done < code.size; done += vector_last(disassembly)->size) {
         cs_insn *decoded;
         if (!capstone.cs_disasm(handle, code.bytes + done, code.size - done, address + done, 1, &decoded)) {
@@ -77,7 +77,7 @@ struct error *disassemble(struct disassembly *disassembly, u16 machine, enum syn
     if (machine == EM_AARCH64)
         return disassemble_aarch64(disassembly, code, address);
     if (machine != EM_X86_64 && machine != EM_386)
-        return error_new("cohort reads the code of x86 and AArch64 only");
+        return error_new(ERROR_UNSUPPORTED_ARCHITECTURE, "cohort reads the code of x86 and AArch64 only");
     disassemble_x86(disassembly, machine == EM_X86_64, syntax, code, address);
     return NULL;
 }

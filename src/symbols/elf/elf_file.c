@@ -32,7 +32,7 @@ static struct error *read_headers(struct elf_file *file)
     size_t segment_count;
     if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
         elf_getphdrnum(file->elf, &segment_count) < 0)
-        return error_new("%s is not an ELF file", file->path);
+        return error_new(ERROR_NO_SYMBOLS, "%s is not an ELF file", file->path);
 
     file->bytes.bytes = (const u8 *)UNLESS_EXHAUSTED(elf_rawfile(file->elf, &file->bytes.size));
 
@@ -91,11 +91,11 @@ static struct error *open_descriptor(int fd, const char *path, struct elf_file *
         memory_exhausted();
     TRY(error_wrap(TAKE(error), "cannot read %s", path));
     if (!opened->mapping.size)
-        return error_new("%s has been truncated: it is empty", path);
+        return error_new(ERROR_DAMAGED, "%s has been truncated: it is empty", path);
     opened->elf = UNLESS_EXHAUSTED(elf_memory((char *)opened->mapping.bytes, opened->mapping.size));
     TRY(read_headers(opened));
     if (!elf_file_is_whole(opened))
-        return error_new("%s is truncated or damaged", path);
+        return error_new(ERROR_DAMAGED, "%s is truncated or damaged", path);
     *file = TAKE(opened);
     return NULL;
 }
@@ -148,7 +148,7 @@ struct error *elf_file_open_vdso(struct elf_file **file)
 {
     const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
-        return error_new("this kernel has no vDSO");
+        return error_new(ERROR_NO_SYMBOLS, "this kernel has no vDSO");
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     return elf_file_open_image("[vdso]", memory_copy(header, size), size, file);
 }

@@ -57,7 +57,7 @@ static u64 aarch64_slot(const u8 *code, size_t size, u64 address)
 /* Stops a symbol of no stated size, such as _init, from running on over the stubs. */
 static void clip_symbols_at(struct symbol_table *table, size_t sorted_count, u64 address)
 {
-    size_t before = count_up_to_key(table->items, sorted_count, sizeof *table->items, address - 1);
+    size_t before = count_up_to(table->items, sorted_count, start, address - 1);
     struct symbol *last = before ? &table->items[before - 1] : NULL;
     if (last && address - last->start < last->size)
         last->size = (u32)(address - last->start);

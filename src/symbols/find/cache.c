@@ -64,7 +64,7 @@ static struct error *write_whole(const char *path, struct span bytes, const stru
     TRY(draft_create(path, S_IRUSR | S_IWUSR, &draft, &fd));
     int errnum = file_write_all(fd, bytes.bytes, bytes.size);
     if (mapped_file_has_changed(source))
-        return error_new("it changed while it was being copied");
+        return error_new(ERROR_FILE_CHANGED, "it changed while it was being copied");
     return errnum ? error_from_errno(errnum, "cannot write %s", path) : draft_publish(draft);
 }
 
@@ -75,9 +75,9 @@ struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct 
     TRY(cache_limit(&limit));
     AUTO_FREE char *path = path_of(id, kind);
     if (!path)
-        return error_new("neither XDG_CACHE_HOME nor HOME is set");
+        return error_new(ERROR_NO_CACHE, "neither XDG_CACHE_HOME nor HOME is set");
     if (bytes.size > limit)
-        return error_new("it is larger than the cache's limit (COHORT_CACHE_LIMIT)");
+        return error_new(ERROR_PAST_LIMIT, "it is larger than the cache's limit (COHORT_CACHE_LIMIT)");
     make_folders(path);
     AUTO_FREE char *folder = cache_folder();
 
@@ -106,7 +106,7 @@ struct error *cache_listing_init(struct cache_listing *listing)
                                                   (u64)status.st_size, TAKE(*name)});
         listing->size += (u64)status.st_size;
     }
-    vector_sort_by_key(listing);
+    vector_sort_by(listing, last_use);
     return NULL;
 }
 

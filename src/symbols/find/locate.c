@@ -7,7 +7,7 @@ struct error *check_build_id(const struct binary *binary, const struct build_id 
 {
     if (!binary->build_id.size || !found->size || build_id_matches(&binary->build_id, found))
         return NULL;
-    return error_new("%s is another build (%s, where the recording has %s)", where,
+    return error_new(ERROR_OTHER_BUILD, "%s is another build (%s, where the recording has %s)", where,
                      build_id_format(found).text, build_id_format(&binary->build_id).text);
 }
 
@@ -47,12 +47,13 @@ static struct error *check_local_file(const struct binary *binary, const struct 
     if (binary->build_id.size && file->build_id.size)
         return check_build_id(binary, &file->build_id, file->path);
     if (binary->build_id.size)
-        return error_new("%s is another build: it has no build id", file->path);
+        return error_new(ERROR_OTHER_BUILD, "%s is another build: it has no build id", file->path);
 
     const struct binary_set *set = binary->set;
     bool has_inode = binary->inode && binary->kind == BINARY_FILE;
     if (set->provenance == FROM_ELSEWHERE || (set->provenance == FROM_UNKNOWN && !has_inode))
-        return error_new("the recording has no build id for %s, and %s from another machine", binary->path,
+        return error_new(ERROR_UNVERIFIED_BUILD,
+                         "the recording has no build id for %s, and %s from another machine", binary->path,
                          set->provenance == FROM_ELSEWHERE ? "is" : "may be");
 
     bool is_replaced =
@@ -61,7 +62,7 @@ static struct error *check_local_file(const struct binary *binary, const struct 
     struct timespec written = set->recording ? set->recording->origin.written : (struct timespec){0};
     bool was_overwritten = locate_enclosure(binary, ENCLOSED_OVERWRITTEN).size;
     if (is_replaced || was_overwritten || (written.tv_sec && is_later(file->status.st_mtim, written)))
-        return error_new("%s has changed since it was recorded", file->path);
+        return error_new(ERROR_OTHER_BUILD, "%s has changed since it was recorded", file->path);
     return NULL;
 }
 
@@ -273,7 +274,7 @@ struct error *locate_jit_file(const struct binary *binary, struct mapped_file *f
     if (bytes->size)
         return NULL;
     if (set->provenance == FROM_ELSEWHERE && !set->settings.symfs)
-        return error_new("the recording is from another machine");
+        return error_new(ERROR_UNVERIFIED_BUILD, "the recording is from another machine");
     AUTO_FREE char *path = text_format("%s%s", set->settings.symfs ? set->settings.symfs : "", binary->path);
     AUTO_CLOSE int fd = -1;
     TRY(file_open_regular(path, &fd));

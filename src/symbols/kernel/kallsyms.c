@@ -98,5 +98,5 @@ struct error *kallsyms_read(const char *path, const char *module, bool code_only
         memmove(buffer, buffer + whole, kept = size - whole);
         total += (size_t)got;
     }
-    return error_new("%s is larger than the limit of 1 GiB for kernel symbols", path);
+    return error_new(ERROR_PAST_LIMIT, "%s is larger than the limit of 1 GiB for kernel symbols", path);
 }

@@ -31,7 +31,7 @@ static struct error *check_running(const struct binary *binary, const char *what
     if (binary->build_id.size && running.size)
         return check_build_id(binary, &running, what);
     if (binary->set->provenance == FROM_ELSEWHERE)
-        return error_new("the recording is from another machine or kernel");
+        return error_new(ERROR_OTHER_BUILD, "the recording is from another machine or kernel");
     return NULL;
 }
 
@@ -43,8 +43,9 @@ static struct error *add_kallsyms(struct binary *binary, const char *path)
     if (binary->symbols.count)
         return NULL;
     if (!is_live || !is_kernel)
-        return error_new("%s has no symbol of it with an address", path);
-    return error_new("%s hides its addresses from this user (run as root, or see kernel.kptr_restrict)",
+        return error_new(ERROR_NO_SYMBOLS, "%s has no symbol of it with an address", path);
+    return error_new(ERROR_HIDDEN_ADDRESSES,
+                     "%s hides its addresses from this user (run as root, or see kernel.kptr_restrict)",
                      path);
 }
 
@@ -81,7 +82,7 @@ static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
         TRY(file ? NULL : elf_file_open(settings->vmlinux, &file));
         TRY(check_build_id(kernel, &file->build_id, file->path));
         if (!elf_symbols_add(file, SHT_SYMTAB, &kernel->symbols))
-            return error_new("%s has no symbols", file->path);
+            return error_new(ERROR_NO_SYMBOLS, "%s has no symbols", file->path);
         *anchor = elf_symbols_address_of(file, kernel->anchor);
         kernel->file = TAKE(file);
         return NULL;
@@ -98,7 +99,8 @@ static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
     /* With no build id, only the same place in memory shows that this is the same boot. */
     if (!settings->kallsyms && !kernel->build_id.size && (!*anchor || *anchor != kernel->load_address)) {
         symbol_table_deinit(&kernel->symbols);
-        return error_new("the recording has no build id for the kernel, and may be from another boot");
+        return error_new(ERROR_UNVERIFIED_BUILD,
+                         "the recording has no build id for the kernel, and may be from another boot");
     }
     return NULL;
 }
@@ -145,6 +147,7 @@ struct error *kernel_load_module(struct binary *module)
         module->bias = running_module_address(name);
         if (!module->bias || (!module->build_id.size && module->bias != module->load_address))
             return error_new(
+                ERROR_HIDDEN_ADDRESSES,
                 "it is not loaded where it was, or /proc/modules hides its address from this user");
     }
     TRY(add_kallsyms(module, kallsyms ? kallsyms : LIVE_KALLSYMS));

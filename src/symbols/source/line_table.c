@@ -244,7 +244,7 @@ void line_table_init(struct line_table *table, const struct line_sections *secti
     struct line_header header = {.sections = sections};
     if (cursor_take(&unit, offset) && read_header(table, &unit, &header))
         run_program(table, unit, &header);
-    vector_sort_by_key(&table->sequences);
+    vector_sort_by(&table->sequences, start);
 }
 
 void line_table_deinit(struct line_table *table)
@@ -258,12 +258,12 @@ void line_table_deinit(struct line_table *table)
 
 const struct line_row *line_table_find(const struct line_table *table, u64 address)
 {
-    size_t before = vector_count_up_to_key(&table->sequences, address);
+    size_t before = vector_count_up_to(&table->sequences, start, address);
     if (!before || address >= table->sequences.items[before - 1].end)
         return NULL;
     const struct line_sequence *sequence = &table->sequences.items[before - 1];
     const struct line_row *rows = table->rows.items + sequence->first_row;
-    return rows + MAX(count_up_to_key(rows, sequence->row_count, sizeof *rows, address), 1) - 1;
+    return rows + MAX(count_up_to(rows, sequence->row_count, address, address), 1) - 1;
 }
 
 static char *path_under(const char *folder, const char *path)

@@ -64,7 +64,7 @@ static bool add_ranges(struct range_list *ranges, Dwarf_Die *die, size_t owner)
 
 static u32 find_owner(const struct range_list *sorted, u64 address)
 {
-    size_t candidates = vector_count_up_to_key(sorted, address);
+    size_t candidates = vector_count_up_to(sorted, start, address);
     for (size_t back = 1; back <= MIN(candidates, DEEPEST_OVERLAP); back++)
         if (address < sorted->items[candidates - back].end)
             return sorted->items[candidates - back].owner;
@@ -110,7 +110,7 @@ static struct source *source_create(const struct elf_file *file)
                                                                        NULL, &die, NULL) == 0;)
         if (add_ranges(&source->unit_ranges, &die, source->units.count))
             vector_push(&source->units, (struct unit){.die = die});
-    vector_sort_by_key(&source->unit_ranges);
+    vector_sort_by(&source->unit_ranges, start);
     return source;
 }
 
@@ -208,7 +208,7 @@ static struct subprogram *find_subprogram(struct source *source, struct unit *un
         unit->was_skimmed = true;
         unit->subprogram_ranges.count = 0;
         index_subprograms(source, unit, unit->split.addr ? &unit->split : &unit->die, unit->is_read, 0);
-        vector_sort_by_key(&unit->subprogram_ranges);
+        vector_sort_by(&unit->subprogram_ranges, start);
     }
 }
 

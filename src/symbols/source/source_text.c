@@ -22,12 +22,12 @@ static struct error *read_source(const char *path, struct source_file *source)
     TRY(file_open_regular(path, &fd));
     TRY(mapped_file_init(&file, fd, path));
     if (file.size > LARGEST)
-        return error_new("%s is larger than the limit of 64 MiB", path);
+        return error_new(ERROR_PAST_LIMIT, "%s is larger than the limit of 64 MiB", path);
     struct stat status;
     source->changed = fstat(fd, &status) == 0 ? status.st_mtime : 0;
     AUTO_FREE char *text = plain_copy(file.bytes, file.size);
     if (mapped_file_has_changed(&file))
-        return error_new("%s changed while it was being read", path);
+        return error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", path);
     source->text = TAKE(text);
     return NULL;
 }

@@ -54,12 +54,15 @@ void check_contains(const char *text, const char *part, const char *file, int li
     }
 }
 
-void check_fails(struct error *error, const char *part, const char *file, int line)
+void check_fails(struct error *error, enum error_code code, const char *fact, const char *file, int line)
 {
     AUTO(error) owned = error;
-    AUTO_FREE char *text =
-        owned ? text_format("%s\n%s", owned->message, owned->hint ? owned->hint : "") : NULL;
-    check_contains(text, part, file, line);
+    _assert_string_equal(owned ? error_code_name(owned->code) : "no error", error_code_name(code), file,
+                         line);
+    if (!owned || !*fact)
+        return;
+    AUTO_FREE char *text = text_format("%s\n%s", owned->message, owned->hint ? owned->hint : "");
+    check_contains(text, fact, file, line);
 }
 
 u64 random_next(u64 *seed)

@@ -27,13 +27,13 @@ void test_register(const char *name, CMUnitTestFunction run, const char *needed_
 
 #define assert_ok(call) check_ok(call, __FILE__, __LINE__)
 
-/* The call fails, and `part` is in its message or its hint. */
-#define assert_fails(call, part) check_fails(call, part, __FILE__, __LINE__)
+/* The call fails with that code, and its message or its hint gives the fact: a name or a number, or "". */
+#define assert_fails(call, code, fact) check_fails(call, code, fact, __FILE__, __LINE__)
 
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 
 void check_ok(struct error *error, const char *file, int line);
-void check_fails(struct error *error, const char *part, const char *file, int line);
+void check_fails(struct error *error, enum error_code code, const char *fact, const char *file, int line);
 void check_contains(const char *text, const char *part, const char *file, int line);
 
 /* The next number of the sequence that *seed stands in. */
