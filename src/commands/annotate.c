@@ -59,35 +59,14 @@ static struct error *write_annotations(const struct annotate_settings *settings,
 {
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, how->table);
-    SCOPED(id_list) named = {0};
-    if (settings->symbol)
-        code_find_functions(profile_code(profile), settings->symbol, &named);
-    struct json json = {0};
-    bool is_json = settings->output.format == OUTPUT_AS_JSON, has_any = false;
-    FOR_EACH (table, &tables) {
-        FOR_EACH (row, &table->rows) {
-            SCOPED(annotation) annotation = {0};
-            bool is_wanted =
-                !settings->symbol || id_list_contains(&named, code_frame(table->code, row->frame).function);
-            if (!is_wanted || output->errnum || table_row_percent(table, row) < how->layout->percent_limit ||
-                !annotation_init_for_row(&annotation, table, row, &how->annotation))
-                continue;
-            if (is_json && !has_any) {
-                json = json_begin_document(output, 4);
-                json_notes(&json, how->notes);
-                json_begin_array(&json, "symbols");
-            }
-            has_any = true;
-            if (is_json)
-                annotation_write_json(&annotation, &how->style, &json);
-            else
-                annotation_write_text(&annotation, &how->style, output);
-        }
-    }
-    if (is_json && has_any) {
-        json_end_array(&json);
-        json_end_object(&json);
-    }
+    struct annotation_report report = {.functions = {.tables = &tables,
+                                                     .name = settings->symbol,
+                                                     .percent_limit = how->layout->percent_limit,
+                                                     .settings = &how->annotation},
+                                       .style = &how->style,
+                                       .notes = how->notes};
+    bool has_any = settings->output.format == OUTPUT_AS_JSON ? annotations_write_json(&report, output)
+                                                             : annotations_write_text(&report, output);
     return has_any ? NULL : refuse_symbol(settings->symbol, profile);
 }
 

@@ -69,7 +69,8 @@ static struct error *run_archive(void *options, struct invocation *invocation)
     SCOPED(archive) archive = {.output = &output};
     archive_begin(&output, input.recording);
     TRY(add_contents(&archive, settings, &input, &invocation->notes));
-    TRY(archive_check(&archive, input.recording));
+    TRY(recording_check(input.recording));
+    TRY(archive_check(&archive));
     archive_end(&output, input.recording);
     TRY(output_finish(&output));
     show_status("wrote %s, with %u binaries and %u source files", output.name, archive.binary_count,

@@ -6,8 +6,7 @@
 #include "perfdata/features/features.h"
 #include "perfdata/write/writer.h"
 #include "render/diff/difference.h"
-#include "render/export/export.h"
-#include "render/export/flame_svg.h"
+#include "views/doubts.h"
 
 enum { EXIT_REGRESSION = 2 };
 
@@ -114,7 +113,8 @@ static struct error *plan_view(struct diff *diff, struct diff_settings *settings
     if (diff->view.table.ordering.kind != ORDER_BY_PERIOD)
         return error_new(ERROR_BAD_VALUE, "diff sorts by the size of the change, so --sort takes only keys");
     diff->view.table.keeps_evidence = true;
-    diff->view.profile.stacks = settings->format >= AS_SVG ? STACKS_KEPT : STACKS_IGNORED;
+    bool shows_stacks = settings->format == AS_SVG || settings->format == AS_FOLDED;
+    diff->view.profile.stacks = shows_stacks ? STACKS_KEPT : STACKS_IGNORED;
     return NULL;
 }
 
@@ -134,79 +134,53 @@ static struct error *build_side(struct diff *diff, enum side side, struct diff_s
     return NULL;
 }
 
-/* Each node's own weight in the event that is drawn. The caller frees them. */
-static struct sampled *weigh_side(const struct diff *diff, enum side side, struct flame *flame,
-                                  const u32 *nodes)
+static struct recorded_run run_of(const struct recording *recording)
 {
-    const struct difference *first = diff->differences.items;
-    u32 member = first->events.items[first->sort_member].places[side];
-    struct sampled *weights =
-        flame_weigh(flame, diff->profiles[side], nodes, first->tables[side]->events.items[member]);
-    struct sampled whole = {0};
-    for (size_t i = 0; i < flame->tree.count; i++)
-        sampled_add(&whole, weights[i]);
-    struct count count = difference_count(first, side, first->sort_member);
-    for (size_t i = 0; i < flame->tree.count; i++)
-        weights[i] = part_without_rotation((struct part){weights[i], whole}, count).own;
-    return weights;
+    const char *recorder = feature_text(recording, FEATURE_VERSION);
+    bool is_by_cohort = recorder && text_after(recorder, "cohort ");
+    return (struct recorded_run){.name = recording->name,
+                                 .ending = feature_ending(recording),
+                                 .sampled_time = recording->last_time - recording->first_time,
+                                 .is_cut_short = recording->is_cut_short,
+                                 .promises_totals = recording->is_pipe_form && is_by_cohort};
 }
 
-static void write_flames(struct diff *diff, const struct diff_settings *settings, struct output *output)
+static void write_differences(const struct diff *diff, const struct diff_settings *settings,
+                              const struct notes *notes, struct output *output)
 {
-    const struct difference *first = diff->differences.items;
-    SCOPED(flame) flame = {.across_builds = true};
-    AUTO_FREE u32 *old_nodes = flame_add_profile(&flame, diff->profiles[SIDE_OLD], &diff->aliases);
-    AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, diff->profiles[SIDE_NEW], NULL);
-    AUTO_FREE struct sampled *old = weigh_side(diff, SIDE_OLD, &flame, old_nodes);
-    AUTO_FREE struct sampled *new = weigh_side(diff, SIDE_NEW, &flame, new_nodes);
-    AUTO_FREE char *title = text_format("From %s to %s", diff->inputs[SIDE_OLD].recording->name,
-                                        diff->inputs[SIDE_NEW].recording->name);
-    if (settings->format == AS_FOLDED)
-        folded_write(&flame, (struct sampled *[]){old, new}, SIDE_COUNT, output);
-    else
-        flame_svg_write(&(struct flame_picture){&flame, title, difference_event(first, first->sort_member),
-                                                new, old, first->is_absolute},
-                        output);
+    static void (*const writers[])(const struct difference_report *, struct output *) = {
+        [AS_TEXT] = difference_write_text,
+        [AS_JSON] = difference_write_json,
+        [AS_SVG] = difference_write_svg,
+        [AS_FOLDED] = difference_write_folded,
+    };
+    struct difference_report report = {.tables = &diff->differences,
+                                       .aliases = &diff->aliases,
+                                       .percent_limit = settings->view.percent_limit,
+                                       .notes = notes};
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        report.names[side] = diff->inputs[side].recording->name;
+    writers[settings->format](&report, output);
 }
 
-static bool has_regressions(const struct diff *diff, const struct diff_settings *settings)
+/* Says whether there were any. */
+static bool show_regressions(const struct diff *diff, const struct diff_settings *settings)
 {
-    bool has_any = false;
-    FOR_EACH (difference, &diff->differences) {
-        for (size_t i = 0; i < difference->events.count; i++) {
-            const struct change *total = &difference->totals[i];
-            if (difference_total_growth(difference, i) <= settings->fail_above)
-                continue;
-            show_status("regression: the total of %s grew by %.1f%%, and the limit is %g%%",
-                        difference_event(difference, i)->name, 100 * (total->after / total->before - 1),
-                        settings->fail_above);
-            has_any = true;
-        }
-        FOR_EACH (row, &difference->rows) {
-            const char *name =
-                string_table_text(&difference->texts, row->names[diff->view.table.keys.count - 1]);
-            for (size_t i = 0; i < difference->events.count; i++) {
-                double growth = difference_growth(difference, row, i);
-                if (growth <= settings->fail_above ||
-                    !difference_row_reaches(difference, row, settings->view.percent_limit))
-                    continue;
-                AUTO_FREE char *amount =
-                    row->events[i].before > 0 ? text_format("by %.1f%%", growth) : text_copy("from nothing");
-                show_status("regression: %s of %s grew %s, and the limit is %g%%",
-                            difference_event(difference, i)->name, name, amount, settings->fail_above);
-                has_any = true;
-            }
-        }
+    struct regression_limits limits = {.growth = settings->fail_above,
+                                       .least_share = settings->view.percent_limit};
+    SCOPED(regression_list) regressions;
+    regression_list_init(&regressions, &diff->differences, limits);
+    FOR_EACH (regression, &regressions) {
+        AUTO_FREE char *text = regression_text(regression);
+        show_status("regression: %s, and the limit is %g%%", text, limits.growth);
     }
-    return has_any;
+    return regressions.count > 0;
 }
 
-/* What is missing from the new recording can hide growth, but cannot make any. */
 static struct error *apply_gate(const struct diff *diff, const struct diff_settings *settings,
                                 int *exit_status)
 {
-    bool is_growth_real = !diff->doubts.of[SIDE_OLD].count && !diff->doubts.of_both.count;
-    if (is_growth_real && has_regressions(diff, settings)) {
+    if (!doubts_could_explain_growth(&diff->doubts) && show_regressions(diff, settings)) {
         *exit_status = EXIT_REGRESSION;
         return NULL;
     }
@@ -240,23 +214,17 @@ static struct error *run_diff(void *options, struct invocation *invocation)
         table_list_init(&diff.tables[side], diff.profiles[side], NULL, &diff.view.table);
     TRY(difference_list_init(&diff.differences, diff.tables, &diff.aliases, settings->terms == IN_COUNTS,
                              notes));
-    const struct recording *recordings[] = {diff.inputs[SIDE_OLD].recording, diff.inputs[SIDE_NEW].recording};
-    doubts_init(&diff.doubts, &diff.differences, recordings);
+    struct recorded_run runs[SIDE_COUNT];
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        runs[side] = run_of(diff.inputs[side].recording);
+    doubts_init(&diff.doubts, &diff.differences, runs);
     AUTO_FREE char *causes = doubts_text(&diff.doubts);
     if (causes)
         notes_add(notes, NOTE_MAY_MISLEAD, "The comparison may mislead: %s.", causes);
 
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
-    struct difference_report report = {
-        &diff.differences,
-        {diff.inputs[SIDE_OLD].recording->name, diff.inputs[SIDE_NEW].recording->name},
-        settings->view.percent_limit,
-        notes};
-    if (settings->format >= AS_SVG)
-        write_flames(&diff, settings, &output);
-    else
-        (settings->format == AS_JSON ? difference_write_json : difference_write_text)(&report, &output);
+    write_differences(&diff, settings, notes, &output);
     AUTO(error) output_error = output_finish(&output);
     if (settings->fail_above >= 0)
         TRY(apply_gate(&diff, settings, &invocation->exit_status));

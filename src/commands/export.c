@@ -66,7 +66,12 @@ static struct error *run_export(void *options, struct invocation *invocation)
     struct profile_settings wanted = export_profile_settings(format);
     wanted.max_stack = settings->max_stack;
     TRY(input_build_profile(&input, wanted, &invocation->notes, &profile));
-    struct export_source source = {profile, input.recording, profile_first_event(profile)};
+    struct export_source source = {.profile = profile,
+                                   .event = profile_first_event(profile),
+                                   .name = input.recording->name,
+                                   .first_time = input.recording->first_time,
+                                   .last_time = input.recording->last_time,
+                                   .start_date = recording_start_date(input.recording)};
     if (settings->event)
         TRY(error_wrap(event_list_find(profile_events(profile), settings->event, &source.event), "--event"));
     format->write(&source, &output);

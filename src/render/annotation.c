@@ -151,8 +151,8 @@ static void write_line(const struct listing *listing, const struct cells *cells,
     output_text(output, colour ? "\033[0m\n" : "\n");
 }
 
-void annotation_write_text(const struct annotation *annotation, const struct annotation_style *style,
-                           struct output *output)
+static void write_text(const struct annotation *annotation, const struct annotation_style *style,
+                       struct output *output)
 {
     bool has_colour = output_wants_colour(output);
     SCOPED(listing) listing;
@@ -197,8 +197,8 @@ static void write_json_cells(const struct annotation *annotation, const struct a
     json_estimates(json, "metrics", &annotation->table->metrics, cells->metrics);
 }
 
-void annotation_write_json(const struct annotation *annotation, const struct annotation_style *style,
-                           struct json *json)
+static void write_json(const struct annotation *annotation, const struct annotation_style *style,
+                       struct json *json)
 {
     json_begin_object(json, NULL);
     json_text(json, "symbol", annotation->name);
@@ -230,4 +230,33 @@ void annotation_write_json(const struct annotation *annotation, const struct ann
     }
     json_end_array(json);
     json_end_object(json);
+}
+
+bool annotations_write_text(const struct annotation_report *report, struct output *output)
+{
+    SCOPED(annotation_walk) walk;
+    annotation_walk_init(&walk, &report->functions);
+    bool has_any = false;
+    while (!output->errnum && annotation_walk_next(&walk)) {
+        write_text(&walk.current, report->style, output);
+        has_any = true;
+    }
+    return has_any;
+}
+
+bool annotations_write_json(const struct annotation_report *report, struct output *output)
+{
+    SCOPED(annotation_walk) walk;
+    annotation_walk_init(&walk, &report->functions);
+    if (!annotation_walk_next(&walk))
+        return false;
+    struct json json = json_begin_document(output, 4);
+    json_notes(&json, report->notes);
+    json_begin_array(&json, "symbols");
+    do
+        write_json(&walk.current, report->style, &json);
+    while (!output->errnum && annotation_walk_next(&walk));
+    json_end_array(&json);
+    json_end_object(&json);
+    return true;
 }

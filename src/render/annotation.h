@@ -33,9 +33,12 @@ void listing_write_heading(const struct listing *listing, struct output *output)
 void listing_write_cells(const struct listing *listing, const struct cells *cells, struct output *output);
 void listing_write_code(const struct listing *listing, struct listing_line line, struct output *output);
 
-void annotation_write_text(const struct annotation *annotation, const struct annotation_style *style,
-                           struct output *output);
+struct annotation_report {
+    struct annotation_request functions;
+    const struct annotation_style *style;
+    const struct notes *notes;
+};
 
-/* One item of the array "symbols". */
-void annotation_write_json(const struct annotation *annotation, const struct annotation_style *style,
-                           struct json *json);
+/* Each returns false, and has written nothing, if no function could be annotated. */
+bool annotations_write_text(const struct annotation_report *report, struct output *output);
+bool annotations_write_json(const struct annotation_report *report, struct output *output);

@@ -321,6 +321,45 @@ void annotation_deinit(struct annotation *annotation)
     arena_deinit(&annotation->storage);
 }
 
+void annotation_walk_init(struct annotation_walk *walk, const struct annotation_request *request)
+{
+    *walk = (struct annotation_walk){.request = request};
+    if (request->name && request->tables->count)
+        code_find_functions(request->tables->items[0].code, request->name, &walk->named);
+}
+
+void annotation_walk_deinit(struct annotation_walk *walk)
+{
+    annotation_deinit(&walk->current);
+    id_list_deinit(&walk->named);
+}
+
+static bool walk_wants(const struct annotation_walk *walk, const struct table *table, const struct row *row)
+{
+    if (table_row_percent(table, row) < walk->request->percent_limit)
+        return false;
+    return !walk->request->name ||
+           id_list_contains(&walk->named, code_frame(table->code, row->frame).function);
+}
+
+bool annotation_walk_next(struct annotation_walk *walk)
+{
+    const struct annotation_request *request = walk->request;
+    annotation_deinit(&walk->current);
+    walk->current = (struct annotation){0};
+    for (; walk->table < request->tables->count; walk->table++) {
+        struct table *table = &request->tables->items[walk->table];
+        while (walk->next_row < table->rows.count) {
+            const struct row *row = &table->rows.items[walk->next_row++];
+            if (walk_wants(walk, table, row) &&
+                annotation_init_for_row(&walk->current, table, row, request->settings))
+                return true;
+        }
+        walk->next_row = 0;
+    }
+    return false;
+}
+
 u32 annotation_find(const struct annotation *annotation, u64 address)
 {
     return (u32)vector_count_up_to(&annotation->instructions, address, address) - 1;

@@ -62,6 +62,29 @@ bool annotation_init_for_function(struct annotation *annotation, struct table *t
 bool annotation_init_for_row(struct annotation *annotation, struct table *table, const struct row *row,
                              const struct annotation_settings *settings);
 
+/* Which functions of some tables are to be annotated. */
+struct annotation_request {
+    struct table_list *tables;
+    const char *name; /* as code_find_functions takes it; NULL for all */
+    double percent_limit;
+    const struct annotation_settings *settings;
+};
+
+/* Those functions one at a time, in the order of the tables' rows. It borrows the request. */
+struct annotation_walk {
+    struct annotation current;
+    const struct annotation_request *request;
+    struct id_list named; /* the functions that have the name */
+    size_t table;
+    size_t next_row;
+};
+
+void annotation_walk_init(struct annotation_walk *walk, const struct annotation_request *request);
+void annotation_walk_deinit(struct annotation_walk *walk);
+
+/* Makes `current` the next function, or the first. False if there is none. */
+bool annotation_walk_next(struct annotation_walk *walk);
+
 /* The index of the instruction that holds an address, or NO_ID. */
 u32 annotation_find(const struct annotation *annotation, u64 address);
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/notes.h"
-#include "perfdata/recording.h"
 #include "views/binary_aliases.h"
 #include "views/change.h"
 #include "views/table.h"
@@ -72,23 +71,33 @@ bool difference_row_reaches(const struct difference *difference, const struct di
 /* The count and the times of an event on one side; all 0 where the recording does not have them. */
 struct count difference_count(const struct difference *difference, enum side side, size_t event);
 
-/* Why the differences may not be those of the two programs. Each is a clause in lower case. */
-struct doubts {
-    struct text_list of[SIDE_COUNT]; /* that side holds less than its whole run */
-    struct text_list of_both;        /* the two are not alike */
-};
-
-/* `recordings` has one for each side. */
-void doubts_init(struct doubts *doubts, const struct difference_list *list,
-                 const struct recording *const *recordings);
-void doubts_deinit(struct doubts *doubts);
-
-/* All of them in one line, for the caller to free; or NULL if there are none. */
-char *doubts_text(const struct doubts *doubts);
-
 static inline const struct event *difference_event(const struct difference *difference, size_t event)
 {
     return table_event(difference->tables[SIDE_NEW], difference->events.items[event].places[SIDE_NEW]);
+}
+
+static inline const struct metric *difference_metric(const struct difference *difference, size_t metric)
+{
+    u32 place = difference->metrics.items[metric].places[SIDE_NEW];
+    return difference->tables[SIDE_NEW]->metrics.items[place].metric;
+}
+
+static inline const struct sort_key_list *difference_keys(const struct difference *difference)
+{
+    return &difference->tables[SIDE_NEW]->settings->keys;
+}
+
+static inline const char *difference_row_name(const struct difference *difference,
+                                              const struct difference_row *row, size_t key)
+{
+    return string_table_text(&difference->texts, row->names[key]);
+}
+
+static inline const struct estimate *difference_estimate(const struct difference *difference,
+                                                         const struct difference_row *row, enum side side,
+                                                         size_t metric)
+{
+    return &row->sides[side].metrics[difference->metrics.items[metric].places[side]];
 }
 
 static inline struct weight difference_weight(const struct difference *difference,

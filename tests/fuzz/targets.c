@@ -91,7 +91,11 @@ static void report_on(const struct recording *recording, struct binary_set *bina
         vector_push(&layout.columns, (struct column){COLUMN_KEY, .key = key});
     report_write_text(&(struct report){&tables, &layout, profile, NULL}, output);
     for (const struct export_format *format = export_formats; format->name && tables.count; format++)
-        format->write(&(struct export_source){profile, recording, 0}, output);
+        format->write(&(struct export_source){.profile = profile,
+                                              .name = recording->name,
+                                              .first_time = recording->first_time,
+                                              .last_time = recording->last_time},
+                      output);
     if (tables.count)
         flame_page_write(&(struct flame_page){"", profile, &tables, .notes = &(struct notes){.shown = 0}},
                          output);

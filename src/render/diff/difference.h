@@ -1,14 +1,23 @@
-/* What changed between two recordings, as text or as JSON. */
+/* What changed between two recordings, in each of diff's formats. The writers share nothing but the report,
+ * which borrows all that it names. */
 #pragma once
 
-#include "views/difference.h"
+#include "views/regressions.h"
 
 struct difference_report {
     const struct difference_list *tables;
-    const char *names[SIDE_COUNT]; /* of the recordings */
+    const struct binary_aliases *aliases; /* of the old side */
+    const char *names[SIDE_COUNT];        /* of the recordings */
     double percent_limit;
     const struct notes *notes;
 };
 
 void difference_write_text(const struct difference_report *report, struct output *output);
 void difference_write_json(const struct difference_report *report, struct output *output);
+
+/* These draw the first table, and need profiles that keep their stacks. */
+void difference_write_svg(const struct difference_report *report, struct output *output);
+void difference_write_folded(const struct difference_report *report, struct output *output);
+
+/* As in "cycles of parse grew by 12.0%", not yet escaped. The caller frees it. */
+ALLOCATES char *regression_text(const struct regression *regression);

@@ -179,3 +179,13 @@ void difference_write_text(const struct difference_report *report, struct output
     FOR_EACH (difference, report->tables)
         write_difference(report, difference, output);
 }
+
+char *regression_text(const struct regression *regression)
+{
+    const char *event = regression->event->name;
+    if (!regression->row)
+        return text_format("the total of %s grew by %.1f%%", event, regression->percent);
+    if (regression->is_from_nothing)
+        return text_format("%s of %s grew from nothing", event, regression->row);
+    return text_format("%s of %s grew by %.1f%%", event, regression->row, regression->percent);
+}

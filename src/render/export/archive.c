@@ -28,14 +28,13 @@ static void add_binary(struct archive *archive, struct binary *binary)
         archive->changed = binary;
 }
 
-struct error *archive_check(const struct archive *archive, const struct recording *recording)
+struct error *archive_check(const struct archive *archive)
 {
-    TRY(recording_check(recording));
-    return archive->changed
-               ? error_hint(error_new(ERROR_FILE_CHANGED, "%s changed while it was being put in the archive",
-                                      archive->changed->path),
-                            "Run the command again.")
-               : NULL;
+    if (!archive->changed)
+        return NULL;
+    struct error *error = error_new(ERROR_FILE_CHANGED, "%s changed while it was being put in the archive",
+                                    archive->changed->path);
+    return error_hint(error, "Run the command again.");
 }
 
 void archive_add_binaries(struct archive *archive, const struct profile *profile)

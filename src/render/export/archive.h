@@ -16,8 +16,8 @@ static inline void archive_deinit(struct archive *archive)
     id_map_deinit(&archive->binaries);
 }
 
-/* An error if anything changed while it was being copied. */
-MUST_CHECK struct error *archive_check(const struct archive *archive, const struct recording *recording);
+/* An error if a binary changed while it was being copied. */
+MUST_CHECK struct error *archive_check(const struct archive *archive);
 
 /* Encloses the files of each binary that a profile has a place in, unless that has been done. */
 void archive_add_binaries(struct archive *archive, const struct profile *profile);

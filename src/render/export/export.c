@@ -1,6 +1,9 @@
 #include "render/export/export.h"
 
+#include "render/export/firefox.h"
 #include "render/export/flame_svg.h"
+#include "render/export/folded.h"
+#include "render/export/pprof.h"
 
 static void write_folded(const struct export_source *export, struct output *output)
 {
@@ -15,7 +18,7 @@ static void write_svg(const struct export_source *export, struct output *output)
     SCOPED(flame) flame = {.with_commands = true};
     AUTO_FREE u32 *nodes = flame_add_profile(&flame, export->profile, NULL);
     AUTO_FREE struct sampled *weights = flame_weigh(&flame, export->profile, nodes, export->event);
-    flame_svg_write(&(struct flame_picture){&flame, export->recording->name,
+    flame_svg_write(&(struct flame_picture){&flame, export->name,
                                             profile_event(export->profile, export->event),
                                             .weights = weights},
                     output);

@@ -1,13 +1,7 @@
 /* Other tools' formats. One row of the table in export.c names a format, and one file writes it. */
 #pragma once
 
-#include "views/flame.h"
-
-struct export_source {
-    const struct profile *profile;
-    const struct recording *recording;
-    u32 event; /* for a format that holds one */
-};
+#include "render/export/source.h"
 
 struct export_format {
     const char *name;
@@ -24,10 +18,3 @@ extern const struct export_format export_formats[];
 
 /* What a profile must keep to be written in the format. */
 struct profile_settings export_profile_settings(const struct export_format *format);
-
-void pprof_write(const struct export_source *export, struct output *output);
-void firefox_write(const struct export_source *export, struct output *output);
-
-/* A line for each stack, with the period of each of `count` sets of weights. */
-void folded_write(const struct flame *flame, struct sampled *const *weights, size_t count,
-                  struct output *output);

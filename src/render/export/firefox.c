@@ -1,8 +1,8 @@
-/* The processed format of the Firefox Profiler, in its version 49, which every later one upgrades. Each
- * thread has tables of its own, and in them a function is also its only frame. */
+#include "render/export/firefox.h"
+
 #include "base/containers/sort.h"
-#include "render/export/export.h"
 #include "render/json.h"
+#include "views/flame.h"
 
 enum { FORMAT_VERSION = 49, GECKO_VERSION = 24 };
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT, CATEGORY_COUNT };
@@ -108,8 +108,7 @@ static void write_samples(struct firefox *firefox, const struct thread_samples *
            json_u64(json, NULL, add_stack(firefox, firefox->node_of_entry[samples->items[i]->entry])));
     COLUMN(json, "time", samples->count,
            json_millionths(json, NULL,
-                           samples->items[i]->time -
-                               MIN(samples->items[i]->time, export->recording->first_time)));
+                           samples->items[i]->time - MIN(samples->items[i]->time, export->first_time)));
     COLUMN(json, "weight", samples->count,
            (is_time ? json_millionths : json_u64)(json, NULL, samples->items[i]->period));
     if (event_is_clock(&profile_event(export->profile, export->event)->attr))
@@ -257,7 +256,7 @@ static void write_meta(const struct export_source *export, struct json *json)
     static const char *const categories[CATEGORY_COUNT][2] = {
         {"Other", "grey"}, {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}};
     const struct event *event = profile_event(export->profile, export->event);
-    AUTO_FREE char *product = text_format("%s of %s", event->name, export->recording->name);
+    AUTO_FREE char *product = text_format("%s of %s", event->name, export->name);
     json_begin_object(json, "meta");
     json_u64(json, "preprocessedProfileVersion", FORMAT_VERSION);
     json_u64(json, "version", GECKO_VERSION);
@@ -265,7 +264,7 @@ static void write_meta(const struct export_source *export, struct json *json)
     json_text(json, "importedFrom", "cohort");
     json_u64(json, "processType", 0);
     json_u64(json, "stackwalk", 1);
-    json_millionths(json, "startTime", recording_start_date(export->recording));
+    json_millionths(json, "startTime", export->start_date);
     json_millionths(json, "interval",
                     event->attr.freq               ? NS_PER_SECOND / MAX(event->attr.sample_freq, 1)
                     : event_is_clock(&event->attr) ? event->attr.sample_period

@@ -1,6 +1,6 @@
-/* Folded stacks, as FlameGraph, inferno and speedscope read them: "main;parse;strlen 1200". */
+#include "render/export/folded.h"
+
 #include "base/io/escape.h"
-#include "render/export/export.h"
 
 /* A semicolon would end the frame, and a number after a space would pass for a weight. */
 static char *folded_name(const char *name)

@@ -1,9 +1,8 @@
-/* pprof's profile.proto, gzipped. Addresses are offsets in their binaries, so that they mean the same in
- * every process. */
+#include "render/export/pprof.h"
+
 #include "base/containers/sort.h"
 #include "base/io/escape.h"
 #include "base/io/packing.h"
-#include "render/export/export.h"
 
 /* The numbers of the fields of each message. */
 enum {
@@ -250,8 +249,8 @@ void pprof_write(const struct export_source *export, struct output *output)
     put_text(&pprof, &pprof.body, DEFAULT_SAMPLE_TYPE, chosen->name);
     add_type(&pprof, PERIOD_TYPE, chosen);
     put_number(&pprof.body, PERIOD, u64_from_double(event_usual_period(chosen)));
-    put_number(&pprof.body, TIME, recording_start_date(export->recording));
-    put_number(&pprof.body, DURATION, export->recording->last_time - export->recording->first_time);
+    put_number(&pprof.body, TIME, export->start_date);
+    put_number(&pprof.body, DURATION, export->last_time - export->first_time);
     add_samples(&pprof);
     add_locations(&pprof);
     add_mappings(&pprof);

@@ -1,7 +1,4 @@
-/* The reasons why two recordings cannot settle whether something has grown. */
-#include "perfdata/features/ending.h"
-#include "perfdata/features/features.h"
-#include "views/difference.h"
+#include "views/doubts.h"
 
 #include <signal.h>
 
@@ -19,24 +16,20 @@ PRINTF(2) static void add_doubt(struct text_list *doubts, const char *format, ..
         vector_push(doubts, output_take(&text));
 }
 
-/* A pipe has no header that gives its size, but cohort ends one with the events' totals. */
-static bool is_unfinished_pipe(const struct recording *recording, const struct profile *profile)
-{
-    const char *recorder = feature_text(recording, FEATURE_VERSION);
-    return recording->is_pipe_form && recorder && text_after(recorder, "cohort ") && !profile_totals(profile);
-}
-
 /* The longest that any event ran, or else the time between the first sample and the last. */
-static u64 time_measured(const struct recording *recording, const struct profile *profile)
+static u64 time_measured(const struct recorded_run *run, const struct profile *profile)
 {
+    const struct count *totals = profile_totals(profile);
+    if (!totals)
+        return run->sampled_time;
     u64 longest = 0;
-    for (size_t i = 0; profile_totals(profile) && i < profile_events(profile)->events.count; i++)
-        longest = MAX(longest, profile_totals(profile)[i].running);
-    return longest ? longest : recording->last_time - recording->first_time;
+    for (size_t i = 0; i < profile_events(profile)->events.count; i++)
+        longest = MAX(longest, totals[i].running);
+    return longest ? longest : run->sampled_time;
 }
 
 /* Samples go missing in bursts, so no factor can put them back in the rows that they came from. */
-static void doubt_gaps(struct text_list *doubts, const struct recording *recording,
+static void doubt_gaps(struct text_list *doubts, const struct recorded_run *run,
                        const struct profile *profile)
 {
     const struct sample_counts *counts = profile_sample_counts(profile);
@@ -44,32 +37,33 @@ static void doubt_gaps(struct text_list *doubts, const struct recording *recordi
     double missing = lost + (double)counts->strays;
     double taken = lost + (double)counts->samples;
     if (missing > MOST_MISSING * taken)
-        add_doubt(doubts, "%s lost %.1f%% of its samples", recording->name, 100 * missing / taken);
+        add_doubt(doubts, "%s lost %.1f%% of its samples", run->name, 100 * missing / taken);
     /* A throttle lasts until the next tick. */
-    if ((double)counts->throttles * USUAL_TICK > MOST_MISSING * (double)time_measured(recording, profile))
-        add_doubt(doubts, "the kernel throttled the sampling of %s %s times", recording->name,
+    if ((double)counts->throttles * USUAL_TICK > MOST_MISSING * (double)time_measured(run, profile))
+        add_doubt(doubts, "the kernel throttled the sampling of %s %s times", run->name,
                   group_digits(counts->throttles).text);
 }
 
 /* These signals are how a server is told that its work is done. */
-static struct ending plain_ending(const struct recording *recording)
+static struct ending plain_ending(struct ending ending)
 {
-    struct ending ending = feature_ending(recording);
     bool was_asked = ending.number == SIGINT || ending.number == SIGTERM || ending.number == SIGHUP;
-    return ending.kind == ENDING_SIGNAL && was_asked ? (struct ending){ENDING_STOPPED, 0} : ending;
+    if (ending.kind == ENDING_SIGNAL && was_asked)
+        return (struct ending){.kind = ENDING_STOPPED};
+    return ending;
 }
 
-static void doubt_recording(struct text_list *doubts, const struct recording *recording,
-                            const struct profile *profile)
+static void doubt_run(struct text_list *doubts, const struct recorded_run *run, const struct profile *profile)
 {
-    struct ending ending = plain_ending(recording);
-    if (recording->is_cut_short || is_unfinished_pipe(recording, profile))
-        add_doubt(doubts, "%s is truncated, or was never finished", recording->name);
+    struct ending ending = plain_ending(run->ending);
+    bool lacks_its_end = run->promises_totals && !profile_totals(profile);
+    if (run->is_cut_short || lacks_its_end)
+        add_doubt(doubts, "%s is truncated, or was never finished", run->name);
     if (ending.kind == ENDING_FULL)
-        add_doubt(doubts, "%s stopped at --max-size", recording->name);
+        add_doubt(doubts, "%s stopped at --max-size", run->name);
     if (ending.kind == ENDING_SIGNAL)
-        add_doubt(doubts, "the workload of %s was killed by signal %d", recording->name, ending.number);
-    doubt_gaps(doubts, recording, profile);
+        add_doubt(doubts, "the workload of %s was killed by signal %d", run->name, ending.number);
+    doubt_gaps(doubts, run, profile);
 }
 
 static char *ending_text(struct ending ending)
@@ -79,31 +73,30 @@ static char *ending_text(struct ending ending)
 }
 
 /* Runs that ended in different ways did different work. */
-static void doubt_endings(struct text_list *doubts, const struct recording *const *recordings)
+static void doubt_endings(struct text_list *doubts, const struct recorded_run runs[SIDE_COUNT])
 {
     struct ending endings[SIDE_COUNT];
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        endings[side] = plain_ending(recordings[side]);
+        endings[side] = plain_ending(runs[side].ending);
         if (endings[side].kind != ENDING_EXIT && endings[side].kind != ENDING_STOPPED)
             return;
     }
     AUTO_FREE char *old = ending_text(endings[SIDE_OLD]);
     AUTO_FREE char *new = ending_text(endings[SIDE_NEW]);
     if (!text_equal(old, new))
-        add_doubt(doubts, "the workload of %s %s, and that of %s %s", recordings[SIDE_OLD]->name, old,
-                  recordings[SIDE_NEW]->name, new);
+        add_doubt(doubts, "the workload of %s %s, and that of %s %s", runs[SIDE_OLD].name, old,
+                  runs[SIDE_NEW].name, new);
 }
 
 static void doubt_pair(struct doubts *doubts, const struct difference *difference, size_t event,
-                       const struct recording *const *recordings)
+                       const struct recorded_run runs[SIDE_COUNT])
 {
     const struct event *events[SIDE_COUNT];
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         struct count count = difference_count(difference, side, event);
         events[side] = table_event(difference->tables[side], difference->events.items[event].places[side]);
         if (count.enabled && !count.running)
-            add_doubt(&doubts->of[side], "%s never had a counter in %s", events[side]->name,
-                      recordings[side]->name);
+            add_doubt(&doubts->of[side], "%s never had a counter in %s", events[side]->name, runs[side].name);
     }
     const struct perf_event_attr *old = &events[SIDE_OLD]->attr;
     const struct perf_event_attr *new = &events[SIDE_NEW]->attr;
@@ -113,17 +106,17 @@ static void doubt_pair(struct doubts *doubts, const struct difference *differenc
 }
 
 void doubts_init(struct doubts *doubts, const struct difference_list *list,
-                 const struct recording *const *recordings)
+                 const struct recorded_run runs[SIDE_COUNT])
 {
     *doubts = (struct doubts){0};
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        doubt_recording(&doubts->of[side], recordings[side], list->items[0].tables[side]->profile);
-    doubt_endings(&doubts->of_both, recordings);
+        doubt_run(&doubts->of[side], &runs[side], list->items[0].tables[side]->profile);
+    doubt_endings(&doubts->of_both, runs);
     FOR_EACH (difference, list)
         for (size_t i = 0; i < difference->events.count; i++)
-            doubt_pair(doubts, difference, i, recordings);
+            doubt_pair(doubts, difference, i, runs);
     if (*list->only_old)
-        add_doubt(&doubts->of[SIDE_NEW], "%s lacks %s", recordings[SIDE_NEW]->name, list->only_old);
+        add_doubt(&doubts->of[SIDE_NEW], "%s lacks %s", runs[SIDE_NEW].name, list->only_old);
 }
 
 void doubts_deinit(struct doubts *doubts)
