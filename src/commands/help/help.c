@@ -67,7 +67,8 @@ static void write_option(struct output *output, const struct option *option)
     bool fits = length + 2 <= HELP_COLUMN;
     output_format(output, "%*s%s", length, label, fits ? "" : "\n");
     output_repeat(output, ' ', (size_t)(HELP_COLUMN - (fits ? length : 0)));
-    write_wrapped(output, option->help, HELP_COLUMN);
+    AUTO_FREE char *help = option_help(option);
+    write_wrapped(output, help, HELP_COLUMN);
 }
 
 static void write_command(struct output *output, const struct command *command)

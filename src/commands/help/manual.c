@@ -79,10 +79,11 @@ static void write_command(struct output *output, const struct command *command)
     output_text(output, options.count ? ".SH OPTIONS\n" : "");
     FOR_EACH (option, &options) {
         AUTO_FREE char *label = option_label(option);
+        AUTO_FREE char *help = option_help(option);
         if (option->set)
-            write_item(output, label, option->help);
+            write_item(output, label, help);
         else
-            output_format(output, ".SS %s\n", option->help);
+            output_format(output, ".SS %s\n", help);
     }
     output_text(output, ".SH EXAMPLES\n.EX\n");
     write_line(output, command->examples);

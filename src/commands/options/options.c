@@ -81,6 +81,17 @@ struct error *option_set_milliseconds(const struct option *option, void *field, 
     return text_to_duration(value, NS_PER_MS, field);
 }
 
+char *option_help(const struct option *option)
+{
+    if (!option->list_words)
+        return text_copy(option->help);
+    SCOPED(text_list) words = {0};
+    option->list_words(&words);
+    AUTO_FREE char *list = text_list_join(&words, ", ");
+    const char *place = strstr(option->help, "{}");
+    return text_format("%.*s%s%s", (int)(place - option->help), option->help, list, place + strlen("{}"));
+}
+
 char *option_label(const struct option *option)
 {
     SCOPED(output) label = {0};

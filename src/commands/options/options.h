@@ -18,7 +18,8 @@ struct option {
     const char *name;       /* or NULL; other spellings follow after a bar, as in "symbols|symbol" */
     const char *value_name; /* NULL for a flag */
     const char *help;
-    size_t offset; /* of the field in the struct that the table describes */
+    void (*list_words)(struct text_list *words); /* gives what stands for the {} in the help; or NULL */
+    size_t offset;                               /* of the field in the struct that the table describes */
     option_setter *set;
     /* Makes the value optional. One that is attached is always taken, and the next word if this accepts it.
      */
@@ -74,6 +75,9 @@ extern const char *const text_or_json[];
 
 /* As in "-e, --event EVENTS". */
 ALLOCATES char *option_label(const struct option *option);
+
+/* Its help, with any list of words filled in. */
+ALLOCATES char *option_help(const struct option *option);
 
 struct option_list {
     VECTOR_OF(struct option);

@@ -57,6 +57,25 @@ static bool is_no_option(const char *word)
     return word[0] != '-';
 }
 
+static void list_keys(struct text_list *names, bool of_branches)
+{
+    SCOPED(text_list) all = {0};
+    dimension_list_names(&all);
+    FOR_EACH (name, &all)
+        if (dimension_needs_branches(dimension_named(*name)) == of_branches)
+            text_list_add(names, *name);
+}
+
+static void list_keys_of_samples(struct text_list *names)
+{
+    list_keys(names, false);
+}
+
+static void list_keys_of_branches(struct text_list *names)
+{
+    list_keys(names, true);
+}
+
 static const char *const percentages[] = {"absolute", "relative", NULL};
 
 const struct option cell_options[] = {
@@ -73,9 +92,9 @@ const struct option cell_options[] = {
 
 const struct option view_options[] = {
     OPTION_HEADING("Rows and columns"),
-    OPTION('s', "sort", "KEYS", struct view_settings, sort,
-           "What makes a row: any of comm, pid, tid, dso, sym, srcline, srcfile, cpu and time; and a metric "
-           "to sort by"),
+    OPTION_WITH('s', "sort", "KEYS", struct view_settings, sort,
+                "What makes a row: any of {}; and a metric to sort by", .set = option_add_texts,
+                .list_words = list_keys_of_samples),
     OPTION('F', "fields", "FIELDS", struct view_settings, fields,
            "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
     {.table = cell_options},
@@ -100,9 +119,9 @@ const struct option recorded_view_options[] = {
                   "With a filter: absolute (default) for shares of all samples, or relative"),
     OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum,
                 "The step of --sort time (default: 100ms)", .set = option_set_seconds),
-    OPTION('b', "branch-stack", NULL, struct view_settings, branches,
-           "Count the branches in the samples; adds the keys dso_from, dso_to, symbol_from, symbol_to, "
-           "mispredict and cycles"),
+    OPTION_WITH('b', "branch-stack", NULL, struct view_settings, branches,
+                "Count the branches in the samples; adds the keys {}", .set = option_set_flag,
+                .list_words = list_keys_of_branches),
     OPTION_WITH('g', "call-graph", "STYLE", struct view_settings, sort,
                 "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
                 "callee, and percent, period or count",

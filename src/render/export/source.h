@@ -9,5 +9,5 @@ struct export_source {
     const char *name; /* of the recording */
     u64 first_time;   /* of its samples */
     u64 last_time;
-    u64 start_date; /* in nanoseconds since 1970; or 0 */
+    u64 start_date; /* in nanoseconds since 1970 */
 };
