@@ -56,14 +56,11 @@ static bool was_written_after(const struct stat *status, u64 date)
 static void hold_file(struct keeper *keeper, struct binary *binary, u64 mapped_at)
 {
     if (keeper->held_count < MOST_HELD)
-        keeper->held_count += succeeded(locate_file(binary, &binary->file));
+        keeper->held_count += succeeded(binary_open_file(binary));
     if (binary->build_id.size)
         return;
-    if (binary->file && was_written_after(&binary->file->status, mapped_at)) {
-        elf_file_destroy(TAKE(binary->file));
-        binary->problem = error_new(ERROR_OTHER_BUILD, "%s has changed since it ran", binary->path);
-        binary->is_loaded = true;
-    }
+    if (binary->file && was_written_after(&binary->file->status, mapped_at))
+        binary_reject_file(binary, error_new(ERROR_OTHER_BUILD, "%s has changed since it ran", binary->path));
     if (!binary->file || !binary->file->build_id.size)
         vector_push(&keeper->dated, (struct dated_binary){binary, mapped_at});
 }
@@ -114,7 +111,8 @@ static struct build_id keep_kernel_symbols(struct keeper *keeper, struct binary 
     AUTO_FREE char *cached = keeper->caches ? cache_find(&id, CACHED_KALLSYMS) : NULL;
     if (!keeper->caches || cached || !id.size)
         return id;
-    binary->build_id = id;
+    binary_identify(binary, id);
+    binary_load(binary);
     SCOPED(output) symbols = {0};
     kernel_write_symbols(binary, &symbols);
     struct span bytes = {(const u8 *)symbols.bytes, symbols.size};
@@ -125,7 +123,7 @@ static struct build_id keep_kernel_symbols(struct keeper *keeper, struct binary 
 
 static struct build_id keep_file(struct keeper *keeper, struct binary *binary)
 {
-    AUTO(error) error = binary->file || binary->problem ? NULL : locate_file(binary, &binary->file);
+    AUTO(error) error = binary->file || binary->problem ? NULL : binary_open_file(binary);
     if (!binary->file) {
         const struct error *cause = error ? error : binary->problem;
         if (cause && keeper->caches && binary->build_id.size && !keeper->notes.count)

@@ -116,8 +116,9 @@ static struct error *begin_file(struct recorder *recorder)
 struct error *recorder_begin(struct recorder *recorder, const struct schema *live, bool follows_tasks)
 {
     recorder->live = recorder->sorter.schema = live;
-    recorder->binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
-    recorder->binaries->reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
+    bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
+    recorder->binaries =
+        binary_set_create(&(struct symbol_settings){.reads_only_build_ids = reads_only_build_ids}, NULL);
     struct replay_settings settings = {.holds_nothing = true, .follows_tasks = follows_tasks};
     recorder->replay = replay_create(live, recorder->binaries, settings);
     replay_add_consumer(recorder->replay, (struct consumer){recorder, recorder_write_sample, write_record});

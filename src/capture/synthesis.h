@@ -4,6 +4,7 @@
 
 #include "base/io/output.h"
 #include "capture/target.h"
+#include "perfdata/schema.h"
 #include "tasks/tasks.h"
 
 /* The kernel's own code, its modules and its BPF programs; and the target's names and mappings. */

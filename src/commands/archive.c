@@ -3,6 +3,7 @@
 #include "commands/options/code.h"
 #include "commands/options/input.h"
 #include "commands/process/messages.h"
+#include "perfdata/archive_file.h"
 #include "perfdata/features/enclosures.h"
 
 #include <sys/stat.h>

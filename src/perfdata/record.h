@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/containers/vector.h"
 #include "base/cursor.h"
 #include "perfdata/format.h"
 
@@ -111,6 +112,10 @@ struct build_id_record {
     u32 pid;
     struct build_id build_id;
     const char *path;
+};
+
+struct build_id_list {
+    VECTOR_OF(struct build_id_record);
 };
 
 MUST_CHECK struct error *record_decode_mmap(const struct record *record, struct mmap_record *mmap);

@@ -1,4 +1,4 @@
-#include "perfdata/features/enclosures.h"
+#include "perfdata/archive_file.h"
 #include "perfdata/read/reader.h"
 
 static void reader_deinit(struct reader *reader)
@@ -18,6 +18,23 @@ static struct error *read_contents(struct reader *reader, const char *path)
     return reader_apply_features(reader);
 }
 
+static struct recorded_binaries binaries_of(const struct recording *recording)
+{
+    const struct perf_event_attr *attr = &recording->schema.list.events.items[0].attr;
+    return (struct recorded_binaries){
+        .origin = recording->origin,
+        .build_ids = &recording->build_ids,
+        .embedded = &recording->embedded,
+        .enclosures = {.archived = recording->archived,
+                       .recorded = recording->features[FEATURE_COHORT_FILES],
+                       .file = recording->segments.items[0].file,
+                       .file_name = recording->name},
+        .mapping_count = recording->mapping_count,
+        .is_simpleperf = recording->is_simpleperf,
+        .has_monotonic_times = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC,
+    };
+}
+
 struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes,
                              struct recording **recording)
 {
@@ -28,6 +45,7 @@ struct error *recording_open(const char *path, struct watcher watcher, struct no
     TRY(reader_open_input(&reader, path));
     struct error *error = read_contents(&reader, path);
     TRY(error_wrap(segments_check(&opened->segments, error), "cannot read %s", opened->name));
+    opened->binaries = binaries_of(opened);
     *recording = TAKE(opened);
     return NULL;
 }

@@ -6,16 +6,8 @@
 
 #include "base/containers/string_table.h"
 #include "base/notes.h"
-#include "perfdata/features/embedded.h"
 #include "perfdata/read/order.h"
-
-#include <time.h>
-
-/* Where the recording was made. What it does not say is NULL. */
-struct origin {
-    const char *hostname, *kernel_release, *architecture;
-    struct timespec written; /* when the file was last changed; 0 for a pipe */
-};
+#include "perfdata/recorded_binaries.h"
 
 struct recording {
     char *name; /* for messages */
@@ -27,7 +19,8 @@ struct recording {
     struct embedded embedded;
     struct schema schema;
     struct origin origin;
-    VECTOR(struct build_id_record) build_ids;
+    struct build_id_list build_ids;
+    struct recorded_binaries binaries; /* the part of all this that finding symbols needs */
 
     struct span bytes;                     /* of its file, without what an archive has added */
     struct cursor archived;                /* that addition, or nothing */
@@ -73,11 +66,4 @@ static inline u64 recording_start_date(const struct recording *recording)
 static inline struct record_stream *recording_stream(const struct recording *recording)
 {
     return record_stream_create(&recording->index, &recording->segments, &recording->schema);
-}
-
-/* As a jitdump is. */
-static inline bool recording_is_by_monotonic_clock(const struct recording *recording)
-{
-    const struct perf_event_attr *attr = &recording->schema.list.events.items[0].attr;
-    return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 }

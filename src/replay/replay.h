@@ -5,6 +5,7 @@
  * the binaries. Not for use by two threads, but any number of replays may share one recording. */
 #pragma once
 
+#include "perfdata/recording.h"
 #include "replay/settings.h"
 #include "replay/stream.h"
 #include "replay/summary.h"

@@ -2,6 +2,7 @@
  * records between them. Everything in a sample is borrowed, and valid only during the consumer's call. */
 #pragma once
 
+#include "perfdata/schema.h"
 #include "tasks/location.h"
 
 /* How much of one event a sample stands for. */

@@ -5,10 +5,26 @@
 #include "symbols/kernel/kernel.h"
 #include "symbols/source/source.h"
 
+struct error *binary_open_file(struct binary *binary)
+{
+    return binary->file ? NULL : locate_file(binary, &binary->file);
+}
+
+void binary_reject_file(struct binary *binary, struct error *reason)
+{
+    elf_file_destroy(TAKE(binary->file));
+    binary->problem = reason;
+    binary->is_loaded = true;
+}
+
+void binary_identify(struct binary *binary, struct build_id build_id)
+{
+    binary->build_id = build_id;
+}
+
 static struct error *load_elf(struct binary *binary)
 {
-    if (!binary->file)
-        TRY(locate_file(binary, &binary->file));
+    TRY(binary_open_file(binary));
     struct symbol_table *symbols = &binary->symbols;
     binary->sought_debug_file = !elf_symbols_add(binary->file, SHT_SYMTAB, symbols);
     if (binary->sought_debug_file)
@@ -40,9 +56,7 @@ static struct error *load_jit(struct binary *binary)
 /* Says whether simpleperf has left any in the recording. */
 static bool load_embedded(struct binary *binary)
 {
-    const struct recording *recording = binary->set->recording;
-    const struct embedded_binary *embedded =
-        recording ? embedded_find(&recording->embedded, binary->recorded_path) : NULL;
+    const struct embedded_binary *embedded = embedded_find(binary->search->embedded, binary->recorded_path);
     if (!embedded || !embedded->symbols.count)
         return false;
     FOR_EACH (symbol, &embedded->symbols)
@@ -94,7 +108,7 @@ static bool is_in_recording(const struct binary *binary)
 bool binary_has_changed(const struct binary *binary)
 {
     if (is_in_recording(binary))
-        return mapped_file_has_changed(&binary->set->recording->segments.items[0].file);
+        return mapped_file_has_changed(&binary->search->enclosures.file);
     /* A debug file that was found later, for its lines alone, is left to the reader of those. */
     return elf_file_has_changed(binary->file) || mapped_file_has_changed(&binary->jit_file) ||
            elf_file_has_changed(binary->symbol_file);

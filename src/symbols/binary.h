@@ -10,6 +10,7 @@
 #include "base/containers/string_table.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/layout.h"
+#include "symbols/find/search.h"
 #include "symbols/jit.h"
 
 #include <pthread.h>
@@ -32,7 +33,7 @@ struct binary {
     char *path;   /* as script shows it */
     char *name;   /* as report shows it */
     u32 namesake; /* the first binary of that name, under which report shows them all */
-    struct binary_set *set;
+    struct symbol_search *search;
 
     /* What the recording says of it; 0 where it says nothing. */
     struct build_id build_id;
@@ -67,6 +68,19 @@ struct binary {
 };
 
 void binary_load(struct binary *binary);
+
+/* These three are for a recorder, which must get hold of a binary while that is still there, but seldom needs
+ * its symbols. They must come before it is loaded, while no other thread uses it. */
+
+/* Finds and opens its file, unless that has been done. */
+MUST_CHECK struct error *binary_open_file(struct binary *binary);
+
+/* Closes a file that has turned out not to be the one that ran. It takes over the error, which then says why
+ * the binary has no symbols. */
+void binary_reject_file(struct binary *binary, struct error *reason);
+
+/* Says which build it is, where its mapping did not. */
+void binary_identify(struct binary *binary, struct build_id build_id);
 
 /* These load it first. */
 u64 binary_address_of(struct binary *binary, u64 offset);

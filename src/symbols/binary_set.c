@@ -6,42 +6,29 @@
 #include "symbols/source/source.h"
 
 #include <sys/mman.h>
-#include <sys/utsname.h>
 
-static enum provenance provenance_of(const struct recording *recording)
+/* Of several entries for one path, the first holds. */
+static void list_build_ids(struct binary_set *set, const struct build_id_list *entries)
 {
-    struct utsname here;
-    if (!recording)
-        return FROM_THIS_MACHINE;
-    const struct origin *origin = &recording->origin;
-    if (uname(&here) < 0)
-        return FROM_UNKNOWN;
-    if ((origin->hostname && !text_equal(origin->hostname, here.nodename)) ||
-        (origin->kernel_release && !text_equal(origin->kernel_release, here.release)))
-        return FROM_ELSEWHERE;
-    return origin->kernel_release ? FROM_THIS_MACHINE : FROM_UNKNOWN;
-}
-
-static void list_build_ids(struct binary_set *set)
-{
-    FOR_EACH (entry, &set->recording->build_ids)
-        if (string_table_intern(&set->listed_paths, entry->path) == set->listed_ids.count)
+    FOR_EACH (entry, entries) {
+        u32 path = string_table_intern(&set->listed_paths, entry->path);
+        if (path == set->listed_ids.count)
             vector_push(&set->listed_ids, entry->build_id);
+    }
 }
 
 struct binary_set *binary_set_create(const struct symbol_settings *settings,
-                                     const struct recording *recording)
+                                     const struct recorded_binaries *recorded)
 {
     struct binary_set *set = NEW(struct binary_set);
-    set->settings = *settings;
-    set->recording = recording;
-    set->provenance = provenance_of(recording);
-    downloader_init(&set->downloader, settings->on_download);
+    symbol_search_init(&set->search, settings, recorded);
     set->prefetcher = prefetcher_create();
     pthread_mutex_init(&set->lock, NULL);
-    if (recording) {
-        list_build_ids(set);
-        vector_reserve(set, recording->mapping_count + 1);
+    if (recorded) {
+        set->architecture = recorded->origin.architecture;
+        set->is_of_simpleperf = recorded->is_simpleperf;
+        list_build_ids(set, recorded->build_ids);
+        vector_reserve(set, recorded->mapping_count + 1);
     }
     u64 offset;
     binary_set_add(set, &(struct mmap_record){.path = "[unknown]"}, MAPPED_BY_PROCESS, &offset);
@@ -51,7 +38,7 @@ struct binary_set *binary_set_create(const struct symbol_settings *settings,
 void binary_set_destroy(struct binary_set *set)
 {
     prefetcher_destroy(set->prefetcher);
-    downloader_deinit(&set->downloader);
+    symbol_search_deinit(&set->search);
     FOR_EACH (binary, set)
         binary_destroy(*binary);
     vector_deinit(set);
@@ -143,7 +130,7 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     struct binary *binary = NEW(struct binary);
     binary->id = (u32)set->count;
     binary->kind = kind;
-    binary->set = set;
+    binary->search = &set->search;
     binary->inode = mmap->inode;
     binary->generation = mmap->generation;
     binary->pid = mmap->pid;
@@ -161,11 +148,6 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     return binary;
 }
 
-static bool is_of_simpleperf(const struct binary_set *set)
-{
-    return set->recording && set->recording->is_simpleperf;
-}
-
 static struct binary *intern_binary(struct binary_set *set, const struct mmap_record *mmap,
                                     enum binary_kind kind)
 {
@@ -180,7 +162,7 @@ static struct binary *intern_binary(struct binary_set *set, const struct mmap_re
         output_bytes(&key, &mmap->inode, build_id.size ? 0 : sizeof mmap->inode);
         output_text(&key, mmap->path);
         /* simpleperf's old symbols count from the start of each mapping. */
-        output_bytes(&key, &mmap->offset, is_of_simpleperf(set) ? sizeof mmap->offset : 0);
+        output_bytes(&key, &mmap->offset, set->is_of_simpleperf ? sizeof mmap->offset : 0);
     }
     u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
     if (id == set->count)
@@ -192,7 +174,7 @@ static struct binary *intern_binary(struct binary_set *set, const struct mmap_re
 static struct binary *find_binary(struct binary_set *set, const struct mmap_record *mmap,
                                   enum mapping_origin origin)
 {
-    if (origin != MAPPED_BY_PROCESS || is_of_simpleperf(set))
+    if (origin != MAPPED_BY_PROCESS || set->is_of_simpleperf)
         return intern_binary(set, mmap, kind_of(mmap, origin));
     const struct build_id *build_id = &mmap->build_id;
     u64 mark = build_id->size ? load_u64(build_id->bytes) : mmap->inode;
@@ -269,10 +251,9 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
         if (!samples[i] || binary->kind == BINARY_MEMORY)
             continue;
         binary_load(binary);
-        const struct binary_set *set = binary->set;
-        download_failed |= set->downloader.has_failed;
-        if (binary->kind == BINARY_JIT_DUMP && set->recording &&
-            !recording_is_by_monotonic_clock(set->recording))
+        const struct symbol_search *search = binary->search;
+        download_failed |= search->downloader.has_failed;
+        if (binary->kind == BINARY_JIT_DUMP && !search->is_live && !search->has_monotonic_times)
             notes_add(notes, NOTE_JIT_CLOCK,
                       "The samples are not timed by the clock of the jitdump, so code that was "
                       "replaced has the name of what came last. Record with -k monotonic.");

@@ -3,24 +3,13 @@
  * move; if each goes through the records in order, the ids are the same as with one. */
 #pragma once
 
-#include "perfdata/recording.h"
 #include "symbols/binary.h"
-#include "symbols/find/download.h"
-
-/* What the user said about finding symbols. Paths are NULL unless given. */
-struct symbol_settings {
-    const char *symfs, *kallsyms, *vmlinux;
-    void (*on_download)(const char *name, u64 done,
-                        u64 total); /* NULL to ask no server; called on any thread */
-};
-
-enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };
 
 struct binary_set {
     VECTOR_OF(struct binary *);
-    struct symbol_settings settings;
-    const struct recording *recording; /* borrowed; NULL for a live session */
-    enum provenance provenance;
+    struct symbol_search search;
+    const char *architecture; /* as uname calls it; NULL for that of this machine */
+    bool is_of_simpleperf;
 
     pthread_mutex_t lock;       /* for adding */
     struct string_table keys;   /* the id of a key is that of its binary */
@@ -30,16 +19,14 @@ struct binary_set {
     struct string_table listed_paths;
     VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
     struct prefetcher *prefetcher;
-    struct downloader downloader;
-    bool reads_only_build_ids;  /* so that its files need no private copies */
-    atomic_size_t copied_bytes; /* in those copies */
 };
 
 /* The binary of addresses that nothing maps. */
 enum { UNKNOWN_BINARY };
 
+/* `recorded` is NULL for a live session. The recording must outlive the set. */
 struct binary_set *binary_set_create(const struct symbol_settings *settings,
-                                     const struct recording *recording);
+                                     const struct recorded_binaries *recorded);
 void binary_set_destroy(struct binary_set *set);
 DEFINE_AUTO(binary_set)
 

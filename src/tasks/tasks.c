@@ -115,7 +115,8 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
         address_space_map(&process->space, mapping);
         process->version = ++tasks->last_version;
         /* While recording, the dump is still being written. */
-        if (binary->kind == BINARY_JIT_DUMP && tasks->binaries->recording && process->jit_dump != binary) {
+        if (binary->kind == BINARY_JIT_DUMP && !tasks->binaries->search.is_live &&
+            process->jit_dump != binary) {
             process->jit_dump = binary;
             process->next_jit_load = process->next_jit_time = 0;
         }
@@ -128,7 +129,7 @@ void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 t
     struct binary *dump = tasks->binaries->items[process->jit_dump->id];
     binary_load(dump);
     const struct jit_loads *loads = &dump->jit_loads;
-    if (!recording_is_by_monotonic_clock(tasks->binaries->recording))
+    if (!tasks->binaries->search.has_monotonic_times)
         time = UINT64_MAX;
     for (; process->next_jit_load < loads->count && loads->items[process->next_jit_load].time <= time;
          process->next_jit_load++) {

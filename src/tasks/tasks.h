@@ -2,6 +2,7 @@
  * names and their mappings. Records must come in time order. Not for use by two threads. */
 #pragma once
 
+#include "perfdata/record.h"
 #include "symbols/binary_set.h"
 #include "tasks/address_space.h"
 

@@ -10,7 +10,7 @@ enum { ENTRY_CODE_SIZE = 64 };
 
 /* A rule with all the room that it could need. It is zeroed, padding too, so that equal rules are equal
  * bytes. */
-union draft {
+union roomy_rule {
     struct rule rule;
     u8 room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct recovery)];
 };
@@ -155,7 +155,7 @@ static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset,
 
 const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary, u64 offset)
 {
-    union draft draft;
+    union roomy_rule draft;
     memset(&draft, 0, sizeof draft);
     pthread_mutex_lock(&binary->lock);
     fill_rule(book, binary, offset, &draft.rule);

@@ -32,8 +32,7 @@ struct unwinder *unwinder_create(struct binary_set *binaries)
 {
     struct unwinder *unwinder = NEW(struct unwinder);
     unwinder->binaries = binaries;
-    unwinder->book.architecture =
-        architecture_named(binaries->recording ? binaries->recording->origin.architecture : NULL);
+    unwinder->book.architecture = architecture_named(binaries->architecture);
     return unwinder;
 }
 

@@ -2,6 +2,7 @@
  * machine. Not for use by two threads. */
 #pragma once
 
+#include "perfdata/sample.h"
 #include "tasks/tasks.h"
 
 /* Recordings hold these numbers, so new ones go last. */

@@ -139,7 +139,7 @@ static void fuzz_recording(struct span bytes)
     }
     /* This machine's own files would only slow it down. */
     AUTO(binary_set) binaries = binary_set_create(
-        &(struct symbol_settings){.symfs = "/dev/null", .kallsyms = "/dev/null"}, recording);
+        &(struct symbol_settings){.symfs = "/dev/null", .kallsyms = "/dev/null"}, &recording->binaries);
     report_on(recording, binaries, &output);
     const struct script_style style = {.shows_tasks = true,
                                        .shows_mappings = true,

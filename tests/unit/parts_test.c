@@ -41,7 +41,7 @@ TEST(the_parts_of_a_large_recording_hold_each_sample_once)
     assert_int_equal(recording->last_time, SAMPLES);
     assert_true(recording->has_switches);
 
-    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, &recording->binaries);
     struct profile_settings settings = {.stacks = STACKS_KEPT, .lists_samples = true};
     profile_settings_want(&settings, DIMENSION_TID);
     AUTO(profile) profile = NULL;

@@ -33,7 +33,7 @@ static void read_back(const char *path, struct seen *seen)
     assert_ok(recording_open(path, (struct watcher){0}, NULL, &recording));
     assert_int_equal(event_group_of(&recording->schema.list, 1)->size, 2);
     assert_string_equal(recording->schema.list.events.items[1].name, "page-faults");
-    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, recording);
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, &recording->binaries);
     AUTO(replay) replay = replay_create_for(recording, binaries, (struct replay_settings){0});
     replay_add_consumer(replay, (struct consumer){.context = seen, .take_sample = keep_sample});
     assert_ok(replay_recording(replay, recording, (struct time_window){0}, (struct watcher){0}));

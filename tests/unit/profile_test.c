@@ -18,7 +18,7 @@ static void opened_init(struct opened *opened, struct samples *samples)
     struct symbol_settings symbols = {0};
     assert_ok(recording_open(samples_write(samples, &symbols.symfs), (struct watcher){0}, NULL,
                              &opened->recording));
-    opened->binaries = binary_set_create(&symbols, opened->recording);
+    opened->binaries = binary_set_create(&symbols, &opened->recording->binaries);
 }
 
 static void opened_deinit(struct opened *opened)

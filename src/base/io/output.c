@@ -66,6 +66,13 @@ void output_pass_on(struct output *output, const void *bytes, size_t size)
         output->errnum = file_write_all(output->fd, bytes, size);
 }
 
+void output_in_pieces(struct output *output, const void *bytes, size_t size)
+{
+    enum { PIECE_SIZE = 1 << 20 };
+    for (size_t done = 0; done < size && !output->errnum; done += PIECE_SIZE)
+        output_bytes(output, (const u8 *)bytes + done, MIN(size - done, PIECE_SIZE));
+}
+
 struct error *output_finish(struct output *output)
 {
     output_flush(output);

@@ -32,6 +32,10 @@ void output_flush(struct output *output);
 
 /* As output_bytes, for so many that copying them would cost more than a write of their own. */
 void output_pass_on(struct output *output, const void *bytes, size_t size);
+
+/* As output_bytes, but an output to a file never holds all of them at once. */
+void output_in_pieces(struct output *output, const void *bytes, size_t size);
+
 MUST_CHECK struct error *output_finish(struct output *output);
 
 /* Finishes the output, unless the work that filled it has failed: then what there is is flushed, a

@@ -45,7 +45,8 @@ struct error *code_settings_choose_tui(const struct code_settings *settings, boo
 struct annotation_settings source_annotation_settings(struct source_texts *texts,
                                                       const struct recording *recording)
 {
-    texts->recording = recording;
+    if (recording)
+        texts->enclosures = recording->binaries.enclosures;
     return (struct annotation_settings){
         .with_source = true, .texts = texts, .recorded_at = recording ? recording->origin.written.tv_sec : 0};
 }

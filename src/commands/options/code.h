@@ -3,6 +3,7 @@
 
 #include "commands/options/options.h"
 #include "commands/options/view.h"
+#include "perfdata/recording.h"
 #include "tui/browser.h"
 
 struct code_settings {

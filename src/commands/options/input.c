@@ -158,7 +158,7 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
     input->naming = settings->naming;
     settings->symbols.on_download = show_download;
-    input->binaries = binary_set_create(&settings->symbols, input->recording);
+    input->binaries = binary_set_create(&settings->symbols, &input->recording->binaries);
     return NULL;
 }
 

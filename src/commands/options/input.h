@@ -4,6 +4,7 @@
 
 #include "commands/options/options.h"
 #include "commands/process/progress.h"
+#include "perfdata/recording.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
 

@@ -3,8 +3,14 @@
  * ever read in place: a key may look like a path, but nothing is written there. */
 #pragma once
 
-#include "perfdata/features/description.h"
-#include "perfdata/recording.h"
+#include "base/cursor.h"
+#include "base/io/mapped_file.h"
+#include "base/io/output.h"
+
+struct description;
+
+/* A list of enclosures starts with this number. */
+enum { ENCLOSURES_VERSION = 1 };
 
 /* Each is found by its kind and a key. */
 enum enclosure_kind {
@@ -23,12 +29,16 @@ void enclosure_put(struct output *output, enum enclosure_kind kind, const char *
 /* For enclosure_put to add to. */
 struct output *description_enclosures(struct description *description);
 
-/* An empty span if there is no such file. `recording` may be NULL. */
-struct span enclosure_find(const struct recording *recording, enum enclosure_kind kind, const char *key);
+/* Those of an open recording, from which it borrows. Zero has none. Any thread may use it. */
+struct enclosures {
+    struct cursor archived;  /* the list that an archive has added, which comes first */
+    struct cursor recorded;  /* the list in the recording's own feature */
+    struct mapped_file file; /* that holds both */
+    const char *file_name;
+};
 
-/* Enclosures go between these two. */
-void archive_begin(struct output *output, const struct recording *recording);
-void archive_end(struct output *output, const struct recording *recording);
+/* An empty span if there is no such file. */
+struct span enclosure_find(const struct enclosures *enclosures, enum enclosure_kind kind, const char *key);
 
-/* Tells a recording's own bytes from what an archive has added to them. */
-MUST_CHECK struct error *archive_split(struct recording *recording);
+/* An error if the recording's file has changed, so that what was copied from it must be dropped. */
+MUST_CHECK struct error *enclosures_check(const struct enclosures *enclosures);

@@ -102,7 +102,8 @@ static struct error *add_archived_thread_files(struct reader *reader)
 {
     for (u32 number = 0;; number++) {
         AUTO_FREE char *key = text_format("%u", number);
-        struct span bytes = enclosure_find(reader->recording, ENCLOSED_RECORDS, key);
+        struct span bytes = enclosure_find(&(struct enclosures){.archived = reader->recording->archived},
+                                           ENCLOSED_RECORDS, key);
         if (!bytes.size)
             return NULL;
         AUTO_CLOSE int fd = -1;

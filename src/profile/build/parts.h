@@ -1,6 +1,7 @@
 /* Makes the profile of a whole recording, on more than one core where that is possible. */
 #pragma once
 
+#include "perfdata/recording.h"
 #include "profile/profile.h"
 
 /* The result is the same on any number of cores. */

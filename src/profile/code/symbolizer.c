@@ -74,7 +74,7 @@ static u32 name_binary(struct code_table *code, u32 number)
 
 /* Real functions. */
 
-struct symbol_search {
+struct symbol_job {
     const struct location_table *locations;
     size_t first;                  /* of the locations that are sought */
     const struct symbol **symbols; /* of each of them */
@@ -82,7 +82,7 @@ struct symbol_search {
 
 static void find_symbols(void *context, size_t batch)
 {
-    const struct symbol_search *search = context;
+    const struct symbol_job *search = context;
     const struct location_table *locations = search->locations;
     size_t start = search->first + batch * BATCH_SIZE;
     size_t end = MIN(start + BATCH_SIZE, locations->count);
@@ -138,7 +138,7 @@ static void find_functions(struct symbolizer *symbolizer)
     size_t first = code->function_of.count;
     size_t count = code->locations->count - first;
     AUTO_FREE const struct symbol **symbols = NEW_ARRAY(const struct symbol *, count);
-    parallel_for(batch_count(count), find_symbols, &(struct symbol_search){code->locations, first, symbols});
+    parallel_for(batch_count(count), find_symbols, &(struct symbol_job){code->locations, first, symbols});
     vector_reserve(&code->function_of, first + count);
     for (size_t i = 0; i < count; i++)
         vector_push(&code->function_of, intern_real_function(symbolizer, (u32)(first + i), symbols[i]));

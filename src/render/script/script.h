@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/io/output.h"
+#include "perfdata/recording.h"
 #include "profile/filter.h"
 #include "replay/stack.h"
 

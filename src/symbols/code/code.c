@@ -1,7 +1,6 @@
 #include "symbols/code/code.h"
 
 #include "host/system.h"
-#include "symbols/binary_set.h"
 #include "symbols/kernel/kernel.h"
 
 #include <errno.h>
@@ -36,7 +35,7 @@ static struct error *read_running_kernel(const struct binary *binary, const stru
 {
     struct build_id running = kernel_running_build_id(binary);
     bool is_running = binary->build_id.size ? build_id_matches(&binary->build_id, &running)
-                                            : binary->set->provenance == FROM_THIS_MACHINE;
+                                            : binary->search->provenance == FROM_THIS_MACHINE;
     u64 address = binary->kind == BINARY_KERNEL_PROGRAM ? 0 : kernel_running_address(binary, symbol);
     if (!is_running || !address)
         return error_new(ERROR_NO_CODE, "its code is not in the running kernel%s",

@@ -22,7 +22,7 @@ static _Thread_local struct {
     const char *name;
 } current;
 
-void downloader_init(struct downloader *downloader, void (*report)(const char *name, u64 done, u64 total))
+void downloader_init(struct downloader *downloader, download_reporter *report)
 {
     const char *urls = getenv("DEBUGINFOD_URLS");
     *downloader = (struct downloader){.is_available = report && urls && *urls, .report = report};

@@ -6,16 +6,19 @@
 
 #include <pthread.h>
 
+/* Is told how far a download has come, on any thread. */
+typedef void download_reporter(const char *name, u64 done, u64 total);
+
 struct downloader {
     pthread_mutex_t lock;
     bool is_available;
     bool has_failed; /* a server did not answer, so none is asked again */
-    void (*report)(const char *name, u64 done, u64 total);
+    download_reporter *report;
 };
 
 /* Call it before any other thread starts, as it may set the time-out in the environment. Without `report`
  * nothing is fetched. */
-void downloader_init(struct downloader *downloader, void (*report)(const char *name, u64 done, u64 total));
+void downloader_init(struct downloader *downloader, download_reporter *report);
 void downloader_deinit(struct downloader *downloader);
 
 /* The path of the file in debuginfod's own cache, for the caller to free; or NULL. */

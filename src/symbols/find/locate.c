@@ -22,7 +22,7 @@ char *binary_key(const struct binary *binary)
 struct span locate_enclosure(const struct binary *binary, enum enclosure_kind kind)
 {
     AUTO_FREE char *key = binary_key(binary);
-    return enclosure_find(binary->set->recording, kind, key);
+    return enclosure_find(&binary->search->enclosures, kind, key);
 }
 
 struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosure_kind kind)
@@ -32,7 +32,7 @@ struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosur
     if (!bytes.size || !succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size),
                                                       bytes.size, &file)))
         return NULL;
-    bool is_sound = succeeded(recording_check(binary->set->recording)) && elf_file_is_whole(file) &&
+    bool is_sound = succeeded(enclosures_check(&binary->search->enclosures)) && elf_file_is_whole(file) &&
                     succeeded(check_build_id(binary, &file->build_id, binary->path));
     return is_sound ? TAKE(file) : NULL;
 }
@@ -49,17 +49,17 @@ static struct error *check_local_file(const struct binary *binary, const struct 
     if (binary->build_id.size)
         return error_new(ERROR_OTHER_BUILD, "%s is another build: it has no build id", file->path);
 
-    const struct binary_set *set = binary->set;
+    const struct symbol_search *search = binary->search;
     bool has_inode = binary->inode && binary->kind == BINARY_FILE;
-    if (set->provenance == FROM_ELSEWHERE || (set->provenance == FROM_UNKNOWN && !has_inode))
+    if (search->provenance == FROM_ELSEWHERE || (search->provenance == FROM_UNKNOWN && !has_inode))
         return error_new(ERROR_UNVERIFIED_BUILD,
                          "the recording has no build id for %s, and %s from another machine", binary->path,
-                         set->provenance == FROM_ELSEWHERE ? "is" : "may be");
+                         search->provenance == FROM_ELSEWHERE ? "is" : "may be");
 
     bool is_replaced =
         has_inode && (binary->inode != file->status.st_ino ||
                       (binary->generation && file->generation && binary->generation != file->generation));
-    struct timespec written = set->recording ? set->recording->origin.written : (struct timespec){0};
+    struct timespec written = search->recorded_at;
     bool was_overwritten = locate_enclosure(binary, ENCLOSED_OVERWRITTEN).size;
     if (is_replaced || was_overwritten || (written.tv_sec && is_later(file->status.st_mtim, written)))
         return error_new(ERROR_OTHER_BUILD, "%s has changed since it was recorded", file->path);
@@ -79,7 +79,7 @@ static struct error *open_local(const struct binary *binary, struct elf_file **f
 static struct elf_file *open_mapped(const struct binary *binary)
 {
     AUTO(elf_file) file = NULL;
-    bool may_live = binary->kind == BINARY_FILE && binary->set->provenance == FROM_THIS_MACHINE;
+    bool may_live = binary->kind == BINARY_FILE && binary->search->provenance == FROM_THIS_MACHINE;
     return may_live &&
                    succeeded(elf_file_open_mapped(binary->pid, binary->mapped_start, binary->mapped_end,
                                                   binary->path, &file)) &&
@@ -91,7 +91,7 @@ static struct elf_file *open_mapped(const struct binary *binary)
 static struct error *open_under_symfs(const struct binary *binary, struct elf_file **file)
 {
     AUTO_FREE char *path =
-        text_format("%s/%s", binary->set->settings.symfs, binary->path + (binary->path[0] == '/'));
+        text_format("%s/%s", binary->search->settings.symfs, binary->path + (binary->path[0] == '/'));
     AUTO(elf_file) opened = NULL;
     TRY(elf_file_open(path, &opened));
     TRY(check_build_id(binary, &opened->build_id, path));
@@ -183,12 +183,12 @@ static bool prefer_cached(const struct binary *binary, struct elf_file **file)
 static void make_private(const struct binary *binary, struct elf_file **file)
 {
     enum { MIB = 1 << 20 };
-    struct binary_set *set = binary->set;
-    size_t largest = set->recording ? 2 * MIB : 256 * MIB;
-    size_t most_in_all = set->recording ? 8 * MIB : 1024 * MIB;
+    struct symbol_search *search = binary->search;
+    size_t largest = search->is_live ? 256 * MIB : 2 * MIB;
+    size_t most_in_all = search->is_live ? 1024 * MIB : 8 * MIB;
     size_t size = (*file)->bytes.size;
-    if ((*file)->is_private || set->reads_only_build_ids || is_of_package((*file)->path) || size > largest ||
-        atomic_fetch_add(&set->copied_bytes, size) + size > most_in_all)
+    if ((*file)->is_private || search->settings.reads_only_build_ids || is_of_package((*file)->path) ||
+        size > largest || atomic_fetch_add(&search->copied_bytes, size) + size > most_in_all)
         return;
     struct elf_file *copy = elf_file_copy(*file);
     if (copy)
@@ -199,7 +199,7 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
 {
     const struct build_id *id = &binary->build_id;
     bool is_vdso = binary->kind == BINARY_VDSO;
-    bool has_symfs = binary->set->settings.symfs && !is_vdso;
+    bool has_symfs = binary->search->settings.symfs && !is_vdso;
     *file = locate_enclosed_file(binary, ENCLOSED_BINARY);
     if (*file)
         return NULL;
@@ -215,8 +215,8 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
             make_private(binary, file);
     }
     *file = *file ? *file : open_with_id(locate_in_perf_cache(id, is_vdso ? "vdso" : "elf"), id);
-    *file =
-        *file ? *file : open_with_id(downloader_fetch(&binary->set->downloader, id, false, binary->name), id);
+    *file = *file ? *file
+                  : open_with_id(downloader_fetch(&binary->search->downloader, id, false, binary->name), id);
     return *file ? NULL : TAKE(error);
 }
 
@@ -226,7 +226,7 @@ struct elf_file *locate_debug_link(const struct binary *binary)
     struct span link = elf_file_section_bytes(binary->file, ".gnu_debuglink");
     struct cursor cursor = cursor_over(link.bytes, link.size, 0);
     const char *name = cursor_text(&cursor),
-               *root = binary->set->settings.symfs ? binary->set->settings.symfs : "";
+               *root = binary->search->settings.symfs ? binary->search->settings.symfs : "";
     cursor_take(&cursor, -cursor_offset(&cursor) % sizeof(u32));
     u32 checksum = cursor_u32(&cursor);
     static const char *const ways[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
@@ -249,7 +249,7 @@ struct elf_file *locate_debug_file(const struct binary *binary)
 {
     const struct build_id *id = &binary->file->build_id;
     struct elf_file *file = locate_enclosed_file(binary, ENCLOSED_DEBUG_FILE);
-    file = file ? file : open_by_build_id(id, binary->set->settings.symfs);
+    file = file ? file : open_by_build_id(id, binary->search->settings.symfs);
     file = file ? file : open_by_build_id(id, "");
     if (!file) {
         file = locate_debug_link(binary);
@@ -258,7 +258,8 @@ struct elf_file *locate_debug_file(const struct binary *binary)
     }
     file = file ? file : locate_cached_file(id, CACHED_DEBUG_FILE);
     file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
-    return file ? file : open_with_id(downloader_fetch(&binary->set->downloader, id, true, binary->name), id);
+    return file ? file
+                : open_with_id(downloader_fetch(&binary->search->downloader, id, true, binary->name), id);
 }
 
 struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id)
@@ -269,13 +270,14 @@ struct elf_file *locate_shared_debug_file(const char *path, const struct build_i
 
 struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes)
 {
-    const struct binary_set *set = binary->set;
+    const struct symbol_search *search = binary->search;
     *bytes = locate_enclosure(binary, ENCLOSED_JIT);
     if (bytes->size)
         return NULL;
-    if (set->provenance == FROM_ELSEWHERE && !set->settings.symfs)
+    if (search->provenance == FROM_ELSEWHERE && !search->settings.symfs)
         return error_new(ERROR_UNVERIFIED_BUILD, "the recording is from another machine");
-    AUTO_FREE char *path = text_format("%s%s", set->settings.symfs ? set->settings.symfs : "", binary->path);
+    AUTO_FREE char *path =
+        text_format("%s%s", search->settings.symfs ? search->settings.symfs : "", binary->path);
     AUTO_CLOSE int fd = -1;
     TRY(file_open_regular(path, &fd));
     TRY(mapped_file_init(file, fd, path));

@@ -4,8 +4,7 @@
  * this machine is taken only if it can be shown to be the file that ran. */
 #pragma once
 
-#include "perfdata/features/enclosures.h"
-#include "symbols/binary_set.h"
+#include "symbols/binary.h"
 #include "symbols/find/cache.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"

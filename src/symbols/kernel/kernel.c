@@ -30,7 +30,7 @@ static struct error *check_running(const struct binary *binary, const char *what
     struct build_id running = kernel_running_build_id(binary);
     if (binary->build_id.size && running.size)
         return check_build_id(binary, &running, what);
-    if (binary->set->provenance == FROM_ELSEWHERE)
+    if (binary->search->provenance == FROM_ELSEWHERE)
         return error_new(ERROR_OTHER_BUILD, "the recording is from another machine or kernel");
     return NULL;
 }
@@ -38,7 +38,7 @@ static struct error *check_running(const struct binary *binary, const char *what
 static struct error *add_kallsyms(struct binary *binary, const char *path)
 {
     bool is_live = text_equal(path, LIVE_KALLSYMS), is_kernel = binary->kind == BINARY_KERNEL;
-    TRY(kallsyms_read(path, is_kernel ? NULL : binary->name, is_kernel && !binary->set->settings.kallsyms,
+    TRY(kallsyms_read(path, is_kernel ? NULL : binary->name, is_kernel && !binary->search->settings.kallsyms,
                       &binary->symbols));
     if (binary->symbols.count)
         return NULL;
@@ -52,11 +52,10 @@ static struct error *add_kallsyms(struct binary *binary, const char *path)
 /* Those that the recording itself holds, or that were cached when it was made. Says whether there are any. */
 static bool add_kept_symbols(struct binary *binary)
 {
-    const struct recording *recording = binary->set->recording;
     bool is_kernel = binary->kind == BINARY_KERNEL;
     struct span text = locate_enclosure(binary, ENCLOSED_KALLSYMS);
-    if (!text.size && recording)
-        text = recording->embedded.kallsyms;
+    if (!text.size)
+        text = binary->search->embedded->kallsyms;
     kallsyms_parse(text, is_kernel ? NULL : binary->name, &binary->symbols);
     AUTO_FREE char *cached = binary->symbols.count ? NULL : cache_find(&binary->build_id, CACHED_KALLSYMS);
     if (!cached && !binary->symbols.count && is_kernel)
@@ -75,7 +74,7 @@ static u64 address_of_anchor(const struct binary *kernel)
 
 static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
 {
-    const struct symbol_settings *settings = &kernel->set->settings;
+    const struct symbol_settings *settings = &kernel->search->settings;
     AUTO(elf_file) file =
         settings->vmlinux || settings->kallsyms ? NULL : locate_enclosed_file(kernel, ENCLOSED_BINARY);
     if (file || (settings->vmlinux && !settings->kallsyms)) {
@@ -132,7 +131,7 @@ static u64 running_module_address(const char *name)
 
 struct error *kernel_load_module(struct binary *module)
 {
-    const char *kallsyms = module->set->settings.kallsyms;
+    const char *kallsyms = module->search->settings.kallsyms;
     module->bias = module->load_address;
     if (!kallsyms && add_kept_symbols(module)) {
         /* A module that was kept by cohort says where it was loaded then. */

@@ -1,6 +1,6 @@
 #include "symbols/source/source_text.h"
 
-#include "perfdata/features/enclosures.h"
+#include "base/io/file.h"
 
 #include <sys/stat.h>
 
@@ -34,12 +34,12 @@ static struct error *read_source(const char *path, struct source_file *source)
 
 static struct error *read_text(const struct source_texts *texts, const char *path, struct source_file *source)
 {
-    struct span enclosed = enclosure_find(texts->recording, ENCLOSED_NEWER_SOURCE, path);
+    struct span enclosed = enclosure_find(&texts->enclosures, ENCLOSED_NEWER_SOURCE, path);
     source->is_newer = enclosed.size;
     if (!enclosed.size)
-        enclosed = enclosure_find(texts->recording, ENCLOSED_SOURCE, path);
+        enclosed = enclosure_find(&texts->enclosures, ENCLOSED_SOURCE, path);
     if (enclosed.size) {
-        TRY(recording_check(texts->recording));
+        TRY(enclosures_check(&texts->enclosures));
         source->text = plain_copy(enclosed.bytes, enclosed.size);
         return NULL;
     }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/containers/string_table.h"
-#include "perfdata/recording.h"
+#include "perfdata/features/enclosures.h"
 
 struct source_texts {
-    const struct recording *recording; /* whose enclosures come first; or NULL */
-    const char *prefix;                /* goes before each path; or NULL */
-    u32 stripped;                      /* so many folders of each path are dropped first */
+    struct enclosures enclosures; /* which come before the files of this machine */
+    const char *prefix;           /* goes before each path; or NULL */
+    u32 stripped;                 /* so many folders of each path are dropped first */
 
     struct string_table paths;
     VECTOR(struct source_file) files;
