@@ -44,6 +44,19 @@ static inline u64 round_up(u64 value, u64 multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
+/* The `width` bits of a value from bit `lowest` up. The width is below 64. */
+static inline u64 bit_field(u64 value, unsigned lowest, unsigned width)
+{
+    return (value >> lowest) & (BIT(width) - 1);
+}
+
+/* Widens a signed number of `width` bits, above which the value has only zeros. */
+static inline u64 sign_extend(u64 value, unsigned width)
+{
+    u64 sign = BIT(width - 1);
+    return (value ^ sign) - sign;
+}
+
 /* Drops the fraction. What is out of range becomes the nearest end, where a cast would be undefined. */
 static inline u64 u64_from_double(double value)
 {

@@ -1,6 +1,7 @@
 #include "replay/stack_health.h"
 
 #include "base/io/output.h"
+#include "unwind/entry_points.h"
 
 enum stack_end stack_judge(struct binary *binary, u64 offset)
 {

@@ -3,7 +3,6 @@
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/find/locate.h"
 #include "symbols/kernel/kernel.h"
-#include "symbols/source/source.h"
 
 struct error *binary_open_file(struct binary *binary)
 {
@@ -140,6 +139,55 @@ void binary_load(struct binary *binary)
     pthread_mutex_unlock(&binary->lock);
 }
 
+/* A binary that has symbols of its own needs a debug file only for its lines. */
+static void seek_debug_file_for_lines(struct binary *binary)
+{
+    pthread_mutex_lock(&binary->lock);
+    if (binary->file && !binary->has_own_dwarf && !binary->sought_debug_file) {
+        binary->debug_file = locate_debug_file(binary);
+        binary->sought_debug_file = true;
+    }
+    pthread_mutex_unlock(&binary->lock);
+}
+
+void binary_load_source(struct binary *binary)
+{
+    if (atomic_load_explicit(&binary->has_source, memory_order_acquire))
+        return;
+    binary_load(binary);
+    seek_debug_file_for_lines(binary);
+
+    /* Inflating takes long, and the binary's unwind tables stay free for other threads meanwhile. */
+    pthread_mutex_lock(&binary->source_lock);
+    if (!binary->has_source && binary->file) {
+        bool is_in_debug_file = binary->debug_file && !binary->has_own_dwarf;
+        binary->source = source_create(is_in_debug_file ? binary->debug_file : binary->file);
+    }
+    binary->has_source = true;
+    pthread_mutex_unlock(&binary->source_lock);
+}
+
+static void find_calls(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                       struct source_calls *calls)
+{
+    binary_load_source(binary);
+    if (!binary->source)
+        return;
+    pthread_mutex_lock(&binary->source_lock);
+    source_find_calls(binary->source, address, with_inlines, with_lines, calls);
+    pthread_mutex_unlock(&binary->source_lock);
+}
+
+void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                     struct source_calls *calls)
+{
+    calls->count = 0;
+    if (with_inlines || with_lines)
+        find_calls(binary, address, with_inlines, with_lines, calls);
+    if (!calls->count)
+        vector_push(calls, (struct source_call){0});
+}
+
 u64 binary_address_of(struct binary *binary, u64 offset)
 {
     binary_load(binary);
@@ -217,8 +265,7 @@ void binary_destroy(struct binary *binary)
     if (binary->slots)
         slot_names_deinit(binary->slots);
     free(binary->slots);
-    if (binary->source)
-        source_destroy(binary->source);
+    source_cleanup(&binary->source);
     symbol_table_deinit(&binary->symbols);
     vector_deinit(&binary->jit_loads);
     mapped_file_deinit(&binary->jit_file);

@@ -12,6 +12,7 @@
 #include "symbols/elf/layout.h"
 #include "symbols/find/search.h"
 #include "symbols/jit.h"
+#include "symbols/source/source.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -69,6 +70,9 @@ struct binary {
 
 void binary_load(struct binary *binary);
 
+/* Loads it, and opens its debug information. */
+void binary_load_source(struct binary *binary);
+
 /* These three are for a recorder, which must get hold of a binary while that is still there, but seldom needs
  * its symbols. They must come before it is loaded, while no other thread uses it. */
 
@@ -85,6 +89,10 @@ void binary_identify(struct binary *binary, struct build_id build_id);
 /* These load it first. */
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
+
+/* As source_find_calls, from any thread. The real function is always there, if only with no line. */
+void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                     struct source_calls *calls);
 
 /* Whether a file that its symbols or its code come from has changed since it was opened. */
 bool binary_has_changed(const struct binary *binary);

@@ -3,7 +3,6 @@
 #include "base/containers/sort.h"
 #include "base/io/output.h"
 #include "base/threads/parallel.h"
-#include "symbols/source/source.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,6 @@
 #include "unwind/rule.h"
 
-#include "symbols/source/source.h"
-#include "unwind/unwinder.h"
+#include "unwind/entry_points.h"
 
 #include <dwarf.h>
 
@@ -116,7 +115,8 @@ static bool is_signal_return(const struct architecture *architecture, const stru
 
 static bool read_debug_frame(struct rule_book *book, struct binary *binary, u64 address, struct rule *rule)
 {
-    Dwarf *dwarf = source_dwarf(binary);
+    binary_load_source(binary);
+    Dwarf *dwarf = binary->source ? source_dwarf(binary->source) : NULL;
     pthread_mutex_lock(&binary->source_lock);
     bool found = dwarf && read_table(book, dwarf_getcfi(dwarf), address, rule);
     pthread_mutex_unlock(&binary->source_lock);

@@ -9,25 +9,6 @@ struct unwinder {
     struct unwinding result;
 };
 
-const struct architecture *architecture_named(const char *name)
-{
-#if defined(__x86_64__)
-    name = name ? name : "x86_64";
-#elif defined(__aarch64__)
-    name = name ? name : "aarch64";
-#endif
-    if (name && text_equal(name, "x86_64"))
-        return &x86_64_architecture;
-    return name && (text_equal(name, "aarch64") || text_equal(name, "arm64")) ? &aarch64_architecture : NULL;
-}
-
-bool is_entry_point(const char *name)
-{
-    static const char *const names[] = {"_start", "_dl_start_user", "clone",        "__clone",
-                                        "clone3", "__clone3",       "thread_start", "__start_context"};
-    return text_is_among(name, names, COUNT_OF(names));
-}
-
 struct unwinder *unwinder_create(struct binary_set *binaries)
 {
     struct unwinder *unwinder = NEW(struct unwinder);

@@ -38,6 +38,3 @@ DEFINE_AUTO(unwinder)
 /* The result is valid until the next call. */
 const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space,
                                      const struct sample_tail *sample);
-
-/* Whether a function is where a process or thread begins. */
-bool is_entry_point(const char *name);

@@ -186,7 +186,7 @@ static void add_source(struct annotation *annotation, const struct annotation_se
     SCOPED(id_list) files = {0};
     struct source_calls calls = {0};
     FOR_EACH (instruction, &annotation->instructions) {
-        source_look_up(annotation->binary, instruction->address, true, true, &calls);
+        binary_calls_at(annotation->binary, instruction->address, true, true, &calls);
         const struct source_call *innermost = &calls.items[0];
         if (innermost->file)
             instruction->line = intern_line(annotation, settings->texts, innermost, &files);

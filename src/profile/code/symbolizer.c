@@ -264,8 +264,8 @@ static struct located_frames find_frames(struct symbolizer *symbolizer, u32 loca
     u32 distance = symbol ? (u32)(address - symbol->start) : 0;
     bool follows_call = (code_location(code, location).mode & LOCATION_IS_RETURN) && distance;
     struct source_calls *calls = &symbolizer->calls;
-    source_look_up(code_binary_at(code, location), follows_call ? address - 1 : address,
-                   code->naming.with_inlines && symbol, code->naming.with_lines, calls);
+    binary_calls_at(code_binary_at(code, location), follows_call ? address - 1 : address,
+                    code->naming.with_inlines && symbol, code->naming.with_lines, calls);
 
     struct located_frames frames = {.first = (u32)code->frame_lists.count,
                                     .count = (u32)calls->count,

@@ -154,9 +154,8 @@ struct error *kernel_load_module(struct binary *module)
     return NULL;
 }
 
-void kernel_write_symbols(struct binary *binary, struct output *text)
+void kernel_write_symbols(const struct binary *binary, struct output *text)
 {
-    binary_load(binary);
     const char *module = binary->kind == BINARY_MODULE ? binary->name : "";
     if (!binary->symbols.count)
         return;

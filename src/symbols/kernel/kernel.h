@@ -13,8 +13,8 @@ MUST_CHECK struct error *kernel_load_module(struct binary *module);
 /* Of the kernel that runs now, or of its module of that name; of size 0 if that is not known. */
 struct build_id kernel_running_build_id(const struct binary *binary);
 
-/* Its symbols as lines of kallsyms, for keeping. Nothing if it has none. */
-void kernel_write_symbols(struct binary *binary, struct output *text);
+/* The symbols of a loaded binary as lines of kallsyms, for keeping. Nothing if it has none. */
+void kernel_write_symbols(const struct binary *binary, struct output *text);
 
 /* Where one of its symbols lies in the running kernel, which may have been moved since; or 0. */
 u64 kernel_running_address(const struct binary *binary, const struct symbol *symbol);

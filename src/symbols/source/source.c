@@ -96,7 +96,7 @@ static bool has_changed(const struct source *source)
 }
 
 /* By the units' own ranges, because clang writes no .debug_aranges. */
-static struct source *source_create(const struct elf_file *file)
+struct source *source_create(const struct elf_file *file)
 {
     struct source *source = NEW(struct source);
     source->file = file;
@@ -133,31 +133,9 @@ void source_destroy(struct source *source)
     free(source);
 }
 
-void binary_load_source(struct binary *binary)
+struct Dwarf *source_dwarf(const struct source *source)
 {
-    if (atomic_load_explicit(&binary->has_source, memory_order_acquire))
-        return;
-    binary_load(binary);
-    pthread_mutex_lock(&binary->lock);
-    if (binary->file && !binary->has_own_dwarf && !binary->sought_debug_file) {
-        binary->debug_file = locate_debug_file(binary);
-        binary->sought_debug_file = true;
-    }
-    pthread_mutex_unlock(&binary->lock);
-
-    /* Inflating takes long, and the binary's unwind tables stay free for other threads meanwhile. */
-    pthread_mutex_lock(&binary->source_lock);
-    if (!binary->has_source && binary->file)
-        binary->source =
-            source_create(binary->debug_file && !binary->has_own_dwarf ? binary->debug_file : binary->file);
-    binary->has_source = true;
-    pthread_mutex_unlock(&binary->source_lock);
-}
-
-struct Dwarf *source_dwarf(struct binary *binary)
-{
-    binary_load_source(binary);
-    return binary->source && !has_changed(binary->source) ? binary->source->image.dwarf : NULL;
+    return has_changed(source) ? NULL : source->image.dwarf;
 }
 
 static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent,
@@ -330,22 +308,12 @@ static void look_up(struct source *source, u64 address, bool with_inlines, bool 
     vector_push(calls, here);
 }
 
-void source_look_up(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
-                    struct source_calls *calls)
+void source_find_calls(struct source *source, u64 address, bool with_inlines, bool with_lines,
+                       struct source_calls *calls)
 {
     calls->count = 0;
-    if (with_inlines || with_lines)
-        binary_load_source(binary);
-    if (!(with_inlines || with_lines) || !binary->source) {
-        vector_extend(calls, 1);
-        return;
-    }
-    pthread_mutex_lock(&binary->source_lock);
-    if (!has_changed(binary->source))
-        look_up(binary->source, address, with_inlines, with_lines, calls);
-    if (has_changed(binary->source)) {
+    if (!has_changed(source))
+        look_up(source, address, with_inlines, with_lines, calls);
+    if (has_changed(source))
         calls->count = 0;
-        vector_extend(calls, 1);
-    }
-    pthread_mutex_unlock(&binary->source_lock);
 }

@@ -1,6 +1,6 @@
-/* x86 through Zydis, spelled as compilers and objdump spell it. */
+#include "symbols/code/x86_decoder.h"
+
 #include "base/text.h"
-#include "symbols/code/disassembly.h"
 
 #include <Zydis/Zydis.h>
 #include <stdio.h>
@@ -136,13 +136,13 @@ static void formatter_init(ZydisFormatter *formatter, enum syntax syntax)
         ZydisFormatterSetProperty(formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 }
 
-void disassemble_x86(struct disassembly *disassembly, bool is_wide, enum syntax syntax, struct span code,
+void disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum syntax syntax, struct span code,
                      u64 address)
 {
     ZydisDecoder decoder;
     ZydisFormatter formatter;
-    ZydisDecoderInit(&decoder, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-                     is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    ZydisDecoderInit(&decoder, is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
     formatter_init(&formatter, syntax);
     for (size_t done = 0; done < code.size; done += vector_last(disassembly)->size) {
         struct decoded decoded;

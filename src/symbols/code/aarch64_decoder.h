@@ -1,0 +1,6 @@
+/* AArch64 through capstone, which is loaded when it is first needed. Any thread may call. */
+#pragma once
+
+#include "symbols/code/instructions.h"
+
+MUST_CHECK struct error *disassemble_aarch64(struct disassembly *disassembly, struct span code, u64 address);
