@@ -1,21 +1,21 @@
+#include "perfdata/recording.h"
+
 #include "perfdata/archive_file.h"
-#include "perfdata/read/reader.h"
+#include "perfdata/read/apply_features.h"
+#include "perfdata/read/files.h"
+#include "perfdata/read/header.h"
+#include "perfdata/read/scan.h"
 
-static void reader_deinit(struct reader *reader)
+static struct error *read_contents(struct recording *recording, const char *path, struct watcher watcher,
+                                   struct notes *notes)
 {
-    survey_deinit(&reader->survey);
-    vector_deinit(&reader->updates);
-    output_deinit(&reader->pieces);
-}
-
-static struct error *read_contents(struct reader *reader, const char *path)
-{
-    TRY(archive_split(reader->recording));
-    TRY(reader_read_header(reader));
-    if (recording_has_feature(reader->recording, FEATURE_DIR_FORMAT))
-        TRY(reader_add_thread_files(reader, path));
-    TRY(reader_scan(reader));
-    return reader_apply_features(reader);
+    TRY(archive_split(recording));
+    TRY(recording_read_header(recording, notes));
+    if (recording_has_feature(recording, FEATURE_DIR_FORMAT))
+        TRY(recording_map_thread_files(recording, path));
+    SCOPED(postponed_records) postponed = {0};
+    TRY(recording_scan(recording, watcher, notes, &postponed));
+    return recording_apply_features(recording, &postponed, notes);
 }
 
 static struct recorded_binaries binaries_of(const struct recording *recording)
@@ -40,10 +40,8 @@ struct error *recording_open(const char *path, struct watcher watcher, struct no
 {
     AUTO(recording) opened = NEW(struct recording);
     opened->name = text_copy(text_equal(path, "-") ? "standard input" : path);
-    SCOPED(reader) reader = {.recording = opened, .notes = notes, .watcher = watcher};
-
-    TRY(reader_open_input(&reader, path));
-    struct error *error = read_contents(&reader, path);
+    TRY(recording_map_main_file(opened, path));
+    struct error *error = read_contents(opened, path, watcher, notes);
     TRY(error_wrap(segments_check(&opened->segments, error), "cannot read %s", opened->name));
     opened->binaries = binaries_of(opened);
     *recording = TAKE(opened);

@@ -38,6 +38,12 @@ struct watcher {
     void (*tell)(void *context, u64 done, u64 total);
 };
 
+static inline void watcher_tell(struct watcher watcher, u64 done, u64 total)
+{
+    if (watcher.tell)
+        watcher.tell(watcher.context, done, total);
+}
+
 /* The path "-" is standard input. What is amiss but can be read past goes into `notes`. */
 MUST_CHECK struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes,
                                         struct recording **recording);

@@ -1,6 +1,8 @@
 #include "symbols/binary.h"
 
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/got.h"
+#include "symbols/elf/plt.h"
 #include "symbols/find/locate.h"
 #include "symbols/kernel/kernel.h"
 
@@ -35,7 +37,7 @@ static struct error *load_elf(struct binary *binary)
         elf_symbols_add(binary->debug_file, SHT_SYMTAB, symbols);
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
-    elf_symbols_add_stubs(binary->file, symbols);
+    plt_add_symbols(binary->file, symbols);
     /* Of the tables that have just been read, only a few names are wanted again. */
     elf_file_release(binary->file);
     if (binary->debug_file)
@@ -233,16 +235,22 @@ const char *binary_symbol_name(struct binary *binary, const struct symbol *symbo
     return name ? name : "[unknown]";
 }
 
-const char *binary_slot_name(struct binary *binary, u64 address)
+static bool is_in_got(const struct elf_file *file, u64 address)
 {
     GElf_Shdr got;
-    if (!binary->file || binary_has_changed(binary) || !elf_file_section_named(binary->file, ".got", &got) ||
-        address - got.sh_addr >= got.sh_size)
+    return elf_file_section_named(file, ".got", &got) && address - got.sh_addr < got.sh_size;
+}
+
+const char *binary_slot_name(struct binary *binary, u64 address)
+{
+    if (!binary->file || binary_has_changed(binary) || !is_in_got(binary->file, address))
         return NULL;
-    if (!binary->slots)
-        slot_names_read(binary->slots = NEW(struct slot_names), binary->file, &binary->symbols, true);
-    const char *const *name = map_find(&binary->slots->by_address, 0, address);
-    return name ? lasting_name(binary, *name) : NULL;
+    if (!binary->slots) {
+        binary->slots = NEW(struct slot_names);
+        slot_names_read(binary->slots, binary->file, &binary->symbols, true);
+    }
+    const char *name = slot_names_find(binary->slots, address);
+    return name ? lasting_name(binary, name) : NULL;
 }
 
 bool binary_reload_jit_map(struct binary *binary)

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "base/containers/string_table.h"
-#include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/layout.h"
 #include "symbols/find/search.h"
 #include "symbols/jit.h"

@@ -120,7 +120,7 @@ static struct error *print_counts(void *context, const struct reading *reading, 
 /* Archives are recordings, so this covers them too. */
 static void fuzz_recording(struct span bytes)
 {
-    /* Inputs are small, and would otherwise never be surveyed or built in parts. */
+    /* Inputs are small, and would otherwise never be indexed or built in parts. */
     enum { A_FEW_RECORDS = 256 };
     parallel_set_smallest_to_cut(A_FEW_RECORDS);
     AUTO_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);

@@ -1,4 +1,4 @@
-/* A recording that is surveyed and built in parts, on several threads, gives what was put into it. */
+/* A recording that is indexed and built in parts, on several threads, gives what was put into it. */
 #include "base/text.h"
 #include "base/threads/parallel.h"
 #include "profile/build/parts.h"

@@ -88,8 +88,8 @@ TEST(what_is_written_is_read_back_in_time_order_in_every_form)
     }
 }
 
-/* A large file is surveyed in parts, whose starts are guessed. */
-TEST(neither_decoys_nor_records_of_tools_mislead_the_survey_of_a_large_file)
+/* A large file is indexed in parts, whose starts are guessed. */
+TEST(neither_decoys_nor_records_of_tools_mislead_the_index_of_a_large_file)
 {
     enum { COUNT = 3000, WORDS = 128, WORDS_OF_DECOY = 8 };
     SCOPED(schema) schema;

@@ -69,6 +69,15 @@ u64 time_index_add_following(struct time_index *index, const struct segment *seg
     return block->end = offset;
 }
 
+void time_index_append(struct time_index *index, const struct time_index *later)
+{
+    FOR_EACH (block, later)
+        vector_push(index, *block);
+    FOR_EACH (time, &later->barriers)
+        vector_push(&index->barriers, *time);
+    index->last_time = later->last_time;
+}
+
 static int compare_blocks(const void *left, const void *right)
 {
     const struct block *a = left, *b = right;

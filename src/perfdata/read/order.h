@@ -18,6 +18,25 @@ struct segment {
     bool is_thread_file; /* of perf record --threads */
 };
 
+/* As record_frame, for the record at an offset. */
+static inline bool segment_frame(const struct segment *segment, u64 offset, struct record *record)
+{
+    return record_frame(record, segment->file.bytes + offset, segment->end - offset, offset);
+}
+
+/* How much of a file is read between two releases of its pages. */
+enum { RELEASE_INTERVAL = 4 << 20 };
+
+/* Releases the pages from `*released` up to an offset, once they are that many. Says whether it did. */
+static inline bool segment_release_passed(const struct segment *segment, u64 *released, u64 offset)
+{
+    if (LIKELY(offset - *released < RELEASE_INTERVAL))
+        return false;
+    mapped_file_release(&segment->file, *released, offset);
+    *released = offset;
+    return true;
+}
+
 /* Passes on its records in the order of the file. */
 MUST_CHECK struct error *segment_visit(const struct segment *segment, struct record_sink sink);
 
@@ -72,6 +91,9 @@ static inline void time_index_add(struct time_index *index, u32 segment, const s
 /* Having just been given a sample, goes on over those that follow it in rising time, as most do, up to the
  * end of the block. `place` is where every sample has its time. Returns the offset of the next record. */
 u64 time_index_add_following(struct time_index *index, const struct segment *segment, size_t place);
+
+/* Adds the index of the records that follow. */
+void time_index_append(struct time_index *index, const struct time_index *later);
 
 void time_index_finish(struct time_index *index);
 
@@ -134,6 +156,3 @@ static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struc
     span->next += record->size;
     return true;
 }
-
-/* How much of a file is read between two releases of its pages. */
-enum { RELEASE_INTERVAL = 4 << 20 };

@@ -63,6 +63,11 @@ void elf_file_release(const struct elf_file *file);
 void elf_file_destroy(struct elf_file *file);
 DEFINE_AUTO(elf_file)
 
+/* Declares `section` as each of the file's sections in turn. */
+#define FOR_EACH_SECTION(section, file)                              \
+    for (Elf_Scn *section = elf_nextscn((file)->elf, NULL); section; \
+         section = elf_nextscn((file)->elf, section))
+
 /* The first section with that name or type that has bytes in the file, or NULL. Fills in `header`. */
 Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, u32 type, GElf_Shdr *header);

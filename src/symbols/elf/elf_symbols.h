@@ -1,29 +1,11 @@
 /* Symbols from ELF files. Their names borrow from the file, which must outlive the table. */
 #pragma once
 
-#include "base/containers/map.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/symbol_table.h"
 
 /* Adds the symbols of the SHT_SYMTAB or SHT_DYNSYM section, and says whether there is one. */
 bool elf_symbols_add(const struct elf_file *file, u32 section_type, struct symbol_table *table);
-
-/* Adds NAME@plt for each stub that leads to another binary, and finishes the table again. */
-void elf_symbols_add_stubs(const struct elf_file *file, struct symbol_table *table);
-
-/* What the loader puts in each slot of the global offset table. Zero knows none. */
-struct slot_names {
-    MAP(const char *) by_address;
-};
-
-/* `with_own` also takes the many pointers into the binary itself. */
-void slot_names_read(struct slot_names *names, const struct elf_file *file, const struct symbol_table *table,
-                     bool with_own);
-
-static inline void slot_names_deinit(struct slot_names *names)
-{
-    map_deinit(&names->by_address);
-}
 
 /* The address of a symbol in SHT_SYMTAB, or 0. */
 u64 elf_symbols_address_of(const struct elf_file *file, const char *name);

@@ -1,7 +1,8 @@
+#include "perfdata/read/apply_features.h"
+
 #include "events/names.h"
 #include "perfdata/features/carried_features.h"
 #include "perfdata/features/features.h"
-#include "perfdata/read/reader.h"
 
 #include <math.h>
 
@@ -212,31 +213,31 @@ static void fill_in_events(struct event_list *list)
     }
 }
 
-static void note_unknown_features(struct reader *reader)
+static void note_unknown_features(const struct recording *recording, struct notes *notes)
 {
     for (unsigned feature = FEATURE_PMU_CAPS + 1; feature < FEATURE_LIMIT; feature++) {
         bool is_known = feature == FEATURE_COHORT || feature == FEATURE_COHORT_FILES ||
                         (feature >= FEATURE_SIMPLEPERF_FILE && feature <= FEATURE_SIMPLEPERF_FILE2);
-        if (!is_known && recording_has_feature(reader->recording, feature)) {
+        if (!is_known && recording_has_feature(recording, feature)) {
             notes_add(
-                reader->notes, NOTE_SKIPPED_DATA,
+                notes, NOTE_SKIPPED_DATA,
                 "%s has header features that cohort does not know, from number %u on. They are skipped.",
-                reader->recording->name, feature);
+                recording->name, feature);
             return;
         }
     }
 }
 
-static struct error *take_carried_features(struct reader *reader)
+static struct error *take_carried_features(struct recording *recording,
+                                           const struct postponed_records *postponed, struct notes *notes)
 {
-    struct recording *recording = reader->recording;
     SCOPED(carried_features) carried = {0};
-    FOR_EACH (record, &reader->updates)
+    FOR_EACH (record, &postponed->updates)
         TRY(carried_features_take(&carried, record, recording));
     if (carried.has_begun && !carried.has_ended && !recording->is_cut_short) {
         recording->is_cut_short = true;
         notes_add(
-            reader->notes, NOTE_TRUNCATED,
+            notes, NOTE_TRUNCATED,
             "%s is unfinished, as if its recorder was killed, at offset %#zx. Every whole record before "
             "that is read.",
             recording->name, recording->bytes.size);
@@ -244,32 +245,32 @@ static struct error *take_carried_features(struct reader *reader)
     return NULL;
 }
 
-struct error *reader_apply_features(struct reader *reader)
+struct error *recording_apply_features(struct recording *recording, const struct postponed_records *postponed,
+                                       struct notes *notes)
 {
-    struct recording *recording = reader->recording;
     if (!schema_event_count(&recording->schema))
         return error_new(ERROR_DAMAGED, "it describes no event before it ends at offset %#zx",
                          recording->segments.items[0].file.size);
 
     /* perf inject may copy the records of a pipe into a file, which has a table of its own. */
     if (recording->is_pipe_form)
-        TRY(take_carried_features(reader));
+        TRY(take_carried_features(recording, postponed, notes));
     for (size_t i = 0; i < COUNT_OF(feature_readers); i++) {
         struct cursor cursor = recording->features[feature_readers[i].feature];
         if (cursor_left(&cursor))
             TRY(feature_readers[i].read(recording, &cursor));
     }
-    FOR_EACH (record, &reader->updates) {
+    FOR_EACH (record, &postponed->updates) {
         struct cursor body = record_body(record);
         (record->type == RECORD_EVENT_UPDATE ? apply_event_update : apply_event_type)(&recording->schema,
                                                                                       &body);
         TRY(record_check(record, &body));
     }
     fill_in_events(&recording->schema.list);
-    if (reader->survey.first_sample.bytes)
-        find_group_in_sample(&recording->schema, &reader->survey.first_sample);
+    if (postponed->first_sample.bytes)
+        find_group_in_sample(&recording->schema, &postponed->first_sample);
     find_off_cpu_event(recording);
-    note_unknown_features(reader);
+    note_unknown_features(recording, notes);
 
     recording->origin.hostname = feature_text(recording, FEATURE_HOSTNAME);
     recording->origin.kernel_release = feature_text(recording, FEATURE_OSRELEASE);

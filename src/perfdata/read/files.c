@@ -1,5 +1,4 @@
-#include "perfdata/features/enclosures.h"
-#include "perfdata/read/reader.h"
+#include "perfdata/read/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,9 +30,8 @@ static struct error *spill(int from, int *to)
     return NULL;
 }
 
-struct error *reader_add_segment(struct reader *reader, int fd, const char *label)
+struct error *recording_map_segment(struct recording *recording, int fd, const char *label)
 {
-    struct recording *recording = reader->recording;
     struct stat status;
     AUTO_CLOSE int copy = -1;
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
@@ -79,7 +77,7 @@ static struct error *open_path(const char *path, int *fd)
     return error;
 }
 
-struct error *reader_open_input(struct reader *reader, const char *path)
+struct error *recording_map_main_file(struct recording *recording, const char *path)
 {
     AUTO_CLOSE int fd = -1;
     if (!text_equal(path, "-"))
@@ -87,37 +85,37 @@ struct error *reader_open_input(struct reader *reader, const char *path)
     else if (isatty(STDIN_FILENO))
         return error_hint(error_new(ERROR_IS_A_TERMINAL, "standard input is a terminal"),
                           "Pipe a recording in, or name one with -i FILE.");
-    return error_wrap(reader_add_segment(reader, fd >= 0 ? fd : STDIN_FILENO, NULL), "cannot read %s",
-                      reader->recording->name);
+    return error_wrap(recording_map_segment(recording, fd >= 0 ? fd : STDIN_FILENO, NULL), "cannot read %s",
+                      recording->name);
 }
 
-static struct error *add_thread_file(struct reader *reader, int fd, const char *name)
+static struct error *add_thread_file(struct recording *recording, int fd, const char *name)
 {
-    TRY(reader_add_segment(reader, fd, name));
-    vector_last(&reader->recording->segments)->is_thread_file = true;
+    TRY(recording_map_segment(recording, fd, name));
+    vector_last(&recording->segments)->is_thread_file = true;
     return NULL;
 }
 
-static struct error *add_archived_thread_files(struct reader *reader)
+static struct error *add_archived_thread_files(struct recording *recording)
 {
     for (u32 number = 0;; number++) {
         AUTO_FREE char *key = text_format("%u", number);
-        struct span bytes = enclosure_find(&(struct enclosures){.archived = reader->recording->archived},
-                                           ENCLOSED_RECORDS, key);
+        struct span bytes =
+            enclosure_find(&(struct enclosures){.archived = recording->archived}, ENCLOSED_RECORDS, key);
         if (!bytes.size)
             return NULL;
         AUTO_CLOSE int fd = -1;
         TRY(file_open_temporary(&fd));
         int errnum = file_write_all(fd, bytes.bytes, bytes.size);
         TRY(errnum ? error_from_errno(errnum, "cannot keep its records in a temporary file")
-                   : add_thread_file(reader, fd, "the archive"));
+                   : add_thread_file(recording, fd, "the archive"));
     }
 }
 
-struct error *reader_add_thread_files(struct reader *reader, const char *path)
+struct error *recording_map_thread_files(struct recording *recording, const char *path)
 {
-    if (reader->recording->archived.next)
-        return add_archived_thread_files(reader);
+    if (recording->archived.next)
+        return add_archived_thread_files(recording);
     if (!is_folder(path))
         return error_hint(
             error_new(ERROR_NOT_A_RECORDING, "it is only the header of a recording that is a folder"),
@@ -130,7 +128,7 @@ struct error *reader_add_thread_files(struct reader *reader, const char *path)
         AUTO_FREE char *file = text_format("%s/%s", path, *name);
         AUTO_CLOSE int fd = -1;
         TRY(file_open_regular(file, &fd));
-        TRY(add_thread_file(reader, fd, *name));
+        TRY(add_thread_file(recording, fd, *name));
     }
     return NULL;
 }

@@ -1,22 +1,37 @@
+#include "perfdata/read/scan.h"
+
+#include "perfdata/read/files.h"
+#include "perfdata/read/header.h"
+#include "perfdata/read/indexer.h"
 #include "perfdata/read/inflater.h"
-#include "perfdata/read/reader.h"
 
 struct scan {
-    struct reader *reader;
-    u32 segment;
-    bool may_inflate; /* not for what was itself inflated */
+    struct recording *recording;
+    struct watcher watcher;
+    struct notes *notes;
+    struct postponed_records *postponed;
+    bool is_unfinished;     /* by its header, so the records may end in rubbish */
+    size_t stored_segments; /* the others have been inflated from these */
+
+    struct indexer indexer;
+    struct output pieces; /* of a long record that simpleperf has split */
+    struct id_map unknown_types;
+
+    u32 segment; /* that is being scanned */
     struct inflater inflater;
 };
 
 static void scan_deinit(struct scan *scan)
 {
+    indexer_deinit(&scan->indexer);
+    output_deinit(&scan->pieces);
+    id_map_deinit(&scan->unknown_types);
     inflater_deinit(&scan->inflater);
 }
 
-static struct error *take_attr(struct reader *reader, struct cursor *body)
+static struct error *take_attr(struct schema *schema, struct cursor *body)
 {
-    struct schema *schema = &reader->recording->schema;
-    TRY(reader_add_event(reader, body));
+    TRY(schema_take_attr(schema, body));
     while (cursor_left(body) >= sizeof(u64))
         schema_add_id(schema, (u32)schema_event_count(schema) - 1, cursor_u64(body));
     return NULL;
@@ -61,8 +76,8 @@ static struct error *take_record(struct scan *scan, const struct record *record)
 
 static struct error *take_joined_record(struct scan *scan, const struct record *end)
 {
-    struct string_table *kept = &scan->reader->recording->texts;
-    SCOPED(output) pieces = TAKE(scan->reader->pieces);
+    struct string_table *kept = &scan->recording->texts;
+    SCOPED(output) pieces = TAKE(scan->pieces);
     u32 id = string_table_intern_bytes(kept, output_peek(&pieces), pieces.size);
     struct record joined;
     if (!record_frame(&joined, (const u8 *)kept->items[id].bytes, pieces.size, end->offset) ||
@@ -75,17 +90,16 @@ static struct error *take_joined_record(struct scan *scan, const struct record *
 /* Takes in a record that is not one of the kernel's. */
 static struct error *take_record(struct scan *scan, const struct record *record)
 {
-    struct reader *reader = scan->reader;
-    struct recording *recording = reader->recording;
+    struct recording *recording = scan->recording;
     struct cursor body = record_body(record);
     switch (record->type) {
     case RECORD_HEADER_ATTR:
-        return take_attr(reader, &body);
+        return take_attr(&recording->schema, &body);
     case RECORD_HEADER_BUILD_ID:
         return take_build_id(recording, record);
     case RECORD_COMPRESSED:
     case RECORD_COMPRESSED2:
-        if (scan->may_inflate)
+        if (scan->segment < scan->stored_segments)
             return inflater_add(&scan->inflater, record);
         return error_new(ERROR_DAMAGED, "the record at offset %#llx is compressed twice over",
                          record->offset);
@@ -101,7 +115,7 @@ static struct error *take_record(struct scan *scan, const struct record *record)
         break;
     case RECORD_HEADER_EVENT_TYPE:
     case RECORD_EVENT_UPDATE:
-        vector_push(&reader->updates, *record);
+        vector_push(&scan->postponed->updates, *record);
         break;
     case RECORD_SIMPLEPERF_KERNEL_SYMBOLS:
     case RECORD_SIMPLEPERF_BINARY:
@@ -109,7 +123,7 @@ static struct error *take_record(struct scan *scan, const struct record *record)
         embedded_add_record(&recording->embedded, record->type, &body);
         break;
     case RECORD_SIMPLEPERF_SPLIT:
-        output_bytes(&reader->pieces, body.next, cursor_left(&body));
+        output_bytes(&scan->pieces, body.next, cursor_left(&body));
         break;
     case RECORD_SIMPLEPERF_SPLIT_END:
         return take_joined_record(scan, record);
@@ -117,7 +131,7 @@ static struct error *take_record(struct scan *scan, const struct record *record)
         recording->has_counts = true;
         break;
     case RECORD_AUXTRACE:
-        notes_add(reader->notes, NOTE_SKIPPED_DATA,
+        notes_add(scan->notes, NOTE_SKIPPED_DATA,
                   "%s holds a hardware trace (such as Intel PT or ETM), which cohort skips.",
                   recording->name);
         break;
@@ -131,12 +145,12 @@ static struct error *take_record(struct scan *scan, const struct record *record)
 /* The records end before their segment does. That is damage only where a header promised more. */
 static struct error *stop_early(struct scan *scan, const struct record *record)
 {
-    struct recording *recording = scan->reader->recording;
+    struct recording *recording = scan->recording;
     struct segment *segment = &recording->segments.items[scan->segment];
     u64 left = segment->end - record->offset;
     bool is_too_small = record->size < RECORD_HEADER_SIZE;
     bool has_promise = scan->segment == 0 && !recording->is_pipe_form;
-    if (!scan->reader->is_unfinished && (is_too_small || has_promise))
+    if (!scan->is_unfinished && (is_too_small || has_promise))
         return error_new(
             ERROR_DAMAGED,
             "the record at offset %#llx is damaged: it gives its size as %llu bytes, where %llu are left",
@@ -144,7 +158,7 @@ static struct error *stop_early(struct scan *scan, const struct record *record)
 
     segment->end = record->offset;
     recording->is_cut_short = true;
-    notes_add(scan->reader->notes, NOTE_TRUNCATED,
+    notes_add(scan->notes, NOTE_TRUNCATED,
               "%s%s%s is truncated or ends in something else: the %llu bytes from offset %#llx on are not a "
               "whole record.",
               recording->name, segment->label ? ", " : "", segment->label ? segment->label : "", left,
@@ -152,77 +166,89 @@ static struct error *stop_early(struct scan *scan, const struct record *record)
     return NULL;
 }
 
-static struct error *scan_records(struct scan *scan, struct id_map *unknown_types)
+static struct error *take_other_than_sample(struct scan *scan, const struct record *record)
 {
-    struct reader *reader = scan->reader;
-    const struct segment segment = reader->recording->segments.items[scan->segment];
-    const struct terrain terrain = {&reader->recording->schema, segment, scan->segment, reader->watcher};
-    struct record record;
+    if (!record_type_name(record->type)) {
+        id_map_set(&scan->unknown_types, 0, record->type, 0);
+        return NULL;
+    }
+    return record->type >= RECORD_FIRST_OF_TOOLS ? take_record(scan, record) : NULL;
+}
+
+static struct error *scan_records(struct scan *scan)
+{
+    const struct segment segment = scan->recording->segments.items[scan->segment];
+    const struct indexer_input input = {&scan->recording->schema, segment, scan->segment, scan->watcher};
+    u64 offset = segment.start;
     u64 released = segment.start;
     bool has_met_sample = false;
 
-    for (u64 offset = segment.start; offset < segment.end;) {
-        if (UNLIKELY(!record_frame(&record, segment.file.bytes + offset, segment.end - offset, offset)))
+    while (offset < segment.end) {
+        struct record record;
+        if (UNLIKELY(!segment_frame(&segment, offset, &record)))
             return stop_early(scan, &record);
-        if (UNLIKELY(record.type != PERF_RECORD_SAMPLE)) {
-            if (!record_type_name(record.type))
-                id_map_set(unknown_types, 0, record.type, 0);
-            else if (record.type >= RECORD_FIRST_OF_TOOLS)
-                TRY(take_record(scan, &record));
-        }
-        offset = survey_add(&reader->survey, &terrain, &record);
+        if (UNLIKELY(record.type != PERF_RECORD_SAMPLE))
+            TRY(take_other_than_sample(scan, &record));
+        offset = indexer_add(&scan->indexer, &input, &record);
         /* What describes a recording mostly comes before its samples. */
         if (UNLIKELY(!has_met_sample) && record.type == PERF_RECORD_SAMPLE) {
             has_met_sample = true;
-            offset = survey_add_rest(&reader->survey, &terrain, offset);
+            offset = indexer_add_rest(&scan->indexer, &input, offset);
         }
-        if (UNLIKELY(offset - released >= RELEASE_INTERVAL)) {
-            if (reader->watcher.tell)
-                reader->watcher.tell(reader->watcher.context, offset, segment.end);
-            mapped_file_release(&segment.file, released, offset);
-            released = offset;
-        }
+        if (segment_release_passed(&segment, &released, offset))
+            watcher_tell(scan->watcher, offset, segment.end);
     }
     mapped_file_release(&segment.file, released, segment.end);
     return NULL;
 }
 
-static struct error *scan_segment(struct reader *reader, u32 index, bool may_inflate,
-                                  struct id_map *unknown_types)
+/* What the segment had in compressed records becomes a new one, which is scanned in its turn. */
+static struct error *add_inflated_segment(struct scan *scan, const char *origin)
 {
-    struct recording *recording = reader->recording;
-    SCOPED(scan) scan = {.reader = reader, .segment = index, .may_inflate = may_inflate};
-    const char *label = recording->segments.items[index].label;
-    struct error *error = scan_records(&scan, unknown_types);
-    TRY(label ? error_wrap(error, "%s", label) : error);
-
-    recording->record_bytes += recording->segments.items[index].end - recording->segments.items[index].start;
-    if (!scan.inflater.bytes_out)
+    SCOPED(inflater) inflater = TAKE(scan->inflater);
+    if (!inflater.bytes_out)
         return NULL;
-    AUTO_FREE char *inflated = text_format("%s%sonce decompressed", label ? label : "", label ? " " : "");
-    return reader_add_segment(reader, scan.inflater.fd, inflated);
+    AUTO_FREE char *label =
+        origin ? text_format("%s once decompressed", origin) : text_copy("once decompressed");
+    return recording_map_segment(scan->recording, inflater.fd, label);
 }
 
-static void note_unknown_types(struct reader *reader, const struct id_map *types)
+static struct error *scan_segment(struct scan *scan)
 {
+    const struct segment *segment = &scan->recording->segments.items[scan->segment];
+    struct error *error = scan_records(scan);
+    if (error)
+        return segment->label ? error_wrap(error, "%s", segment->label) : error;
+    scan->recording->record_bytes += segment->end - segment->start;
+    return add_inflated_segment(scan, segment->label);
+}
+
+static void note_unknown_types(const struct scan *scan)
+{
+    const struct id_map *types = &scan->unknown_types;
+    if (!types->count)
+        return;
     u64 lowest = UINT64_MAX;
-    for (size_t i = 0; i <= types->mask; i++)
-        if (types->slots[i].id_plus_one)
-            lowest = MIN(lowest, types->slots[i].key);
-    notes_add(reader->notes, NOTE_SKIPPED_DATA,
+    FOR_EACH_SLOT (slot, types)
+        lowest = MIN(lowest, slot->key);
+    notes_add(scan->notes, NOTE_SKIPPED_DATA,
               "%s has records of a type that cohort does not know (%llu%s). They are skipped.",
-              reader->recording->name, lowest, types->count > 1 ? ", and others" : "");
+              scan->recording->name, lowest, types->count > 1 ? ", and others" : "");
 }
 
-struct error *reader_scan(struct reader *reader)
+struct error *recording_scan(struct recording *recording, struct watcher watcher, struct notes *notes,
+                             struct postponed_records *postponed)
 {
-    struct recording *recording = reader->recording;
-    SCOPED(id_map) unknown_types = {0};
-    size_t stored_count = recording->segments.count;
-    for (u32 i = 0; i < recording->segments.count; i++)
-        TRY(scan_segment(reader, i, i < stored_count, &unknown_types));
-    if (unknown_types.count)
-        note_unknown_types(reader, &unknown_types);
-    survey_finish(&reader->survey, recording);
+    SCOPED(scan) scan = {.recording = recording,
+                         .watcher = watcher,
+                         .notes = notes,
+                         .postponed = postponed,
+                         .is_unfinished = recording->is_cut_short,
+                         .stored_segments = recording->segments.count};
+    for (scan.segment = 0; scan.segment < recording->segments.count; scan.segment++)
+        TRY(scan_segment(&scan));
+    note_unknown_types(&scan);
+    postponed->first_sample = scan.indexer.first_sample;
+    indexer_finish(&scan.indexer, recording);
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "perfdata/read/reader.h"
+#include "perfdata/read/header.h"
 
 #include <ctype.h>
 
@@ -53,7 +53,7 @@ static struct error *refuse_foreign(const struct span *file)
     return error_new(ERROR_NOT_A_RECORDING, "it is not a recording: the bytes at offset 0 are not PERFILE2");
 }
 
-struct error *reader_add_event(struct reader *reader, struct cursor *cursor)
+struct error *schema_take_attr(struct schema *schema, struct cursor *cursor)
 {
     u64 offset = cursor_offset(cursor);
     struct cursor peek = *cursor;
@@ -65,7 +65,6 @@ struct error *reader_add_event(struct reader *reader, struct cursor *cursor)
 
     struct event event = {.scale = 1};
     memcpy(&event.attr, stored.bytes, MIN(stored.size, sizeof event.attr));
-    struct schema *schema = &reader->recording->schema;
     TRY(error_wrap(schema_add_event(schema, event), "the event at offset %#llx", offset));
     vector_last(&schema->formats)->stored_attr = stored;
     return NULL;
@@ -85,7 +84,7 @@ static struct cursor section_cursor(const struct span *file, struct file_section
     return cursor_split(&whole, section.size);
 }
 
-static struct error *read_events(struct reader *reader, const struct span *file, struct file_section section,
+static struct error *read_events(struct schema *schema, const struct span *file, struct file_section section,
                                  u64 entry_size)
 {
     struct cursor table = section_cursor(file, section);
@@ -96,10 +95,9 @@ static struct error *read_events(struct reader *reader, const struct span *file,
             "its header is damaged at offset %#zx: %llu bytes of events cannot have %llu bytes each",
             offsetof(struct file_header, attr_size), section.size, entry_size);
 
-    struct schema *schema = &reader->recording->schema;
     for (u64 id_bytes = 0; cursor_left(&table);) {
         struct cursor attr = cursor_split(&table, entry_size - sizeof(struct file_section));
-        TRY(reader_add_event(reader, &attr));
+        TRY(schema_take_attr(schema, &attr));
         u64 offset = cursor_offset(&table);
         struct cursor ids = section_cursor(file, take_section(&table));
         id_bytes += cursor_left(&ids);
@@ -112,44 +110,42 @@ static struct error *read_events(struct reader *reader, const struct span *file,
     return NULL;
 }
 
-static void find_features(struct reader *reader, const u64 *bits, u64 table_offset)
+static void find_features(struct recording *recording, struct notes *notes, const u64 *bits, u64 table_offset)
 {
-    struct recording *recording = reader->recording;
-    struct cursor table =
-        section_cursor(&reader->recording->bytes,
-                       (struct file_section){table_offset, reader->recording->bytes.size - table_offset});
+    struct cursor table = section_cursor(
+        &recording->bytes, (struct file_section){table_offset, recording->bytes.size - table_offset});
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
         if (!(bits[feature / 64] & BIT(feature % 64)))
             continue;
-        struct cursor body = section_cursor(&reader->recording->bytes, take_section(&table));
+        struct cursor body = section_cursor(&recording->bytes, take_section(&table));
         if (!table.overrun && !body.overrun)
             recording->features[feature] = body;
         else
             notes_add(
-                reader->notes, NOTE_TRUNCATED,
+                notes, NOTE_TRUNCATED,
                 "%s is truncated at offset %#zx, after its records. All samples are there, but event names, "
                 "groups or build ids may be missing.",
-                recording->name, reader->recording->bytes.size);
+                recording->name, recording->bytes.size);
     }
 }
 
-static void read_prologue(struct reader *reader, const struct file_header *header)
+static void read_prologue(struct recording *recording, struct notes *notes, const struct file_header *header)
 {
     u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
     struct cursor gap =
-        section_cursor(&reader->recording->bytes, (struct file_section){start, header->data.offset - start});
+        section_cursor(&recording->bytes, (struct file_section){start, header->data.offset - start});
     bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
     for (size_t i = 0; i < COUNT_OF(bits); i++)
         bits[i] = cursor_u64(&gap);
     if (is_ours && !gap.overrun)
-        find_features(reader, bits, cursor_offset(&gap));
+        find_features(recording, notes, bits, cursor_offset(&gap));
 }
 
-static struct error *read_file_header(struct reader *reader, struct file_header *header)
+static struct error *read_file_header(struct recording *recording, struct notes *notes,
+                                      struct file_header *header)
 {
-    struct recording *recording = reader->recording;
     struct segment *segment = &recording->segments.items[0];
-    const struct span *file = &reader->recording->bytes;
+    const struct span *file = &recording->bytes;
     if (header->size < offsetof(struct file_header, features))
         return error_new(ERROR_DAMAGED,
                          "its header is damaged at offset 0x8: it gives its size as %llu bytes",
@@ -157,41 +153,40 @@ static struct error *read_file_header(struct reader *reader, struct file_header 
     if (file->size < MIN(header->size, sizeof *header))
         return error_new(ERROR_DAMAGED, "its header is cut short at offset %#zx", file->size);
     memcpy(header, file->bytes, MIN(header->size, sizeof *header));
-    TRY(read_events(reader, file, header->attrs, header->attr_size));
+    TRY(read_events(&recording->schema, file, header->attrs, header->attr_size));
 
     if (header->data.offset > file->size || header->data.offset < offsetof(struct file_header, features))
         return error_new(ERROR_DAMAGED,
                          "its records should start at offset %#llx, and the file has %#zx bytes",
                          header->data.offset, file->size);
     segment->start = header->data.offset;
-    read_prologue(reader, header);
+    read_prologue(recording, notes, header);
     if (header->data.size && header->data.size <= file->size - segment->start) {
         segment->end = segment->start + header->data.size;
-        find_features(reader, header->features, segment->end);
+        find_features(recording, notes, header->features, segment->end);
         return NULL;
     }
-    reader->is_unfinished = true;
     recording->is_cut_short = true;
-    notes_add(reader->notes, NOTE_TRUNCATED, "%s %s at offset %#zx. Every whole record before that is read.",
+    notes_add(notes, NOTE_TRUNCATED, "%s %s at offset %#zx. Every whole record before that is read.",
               recording->name,
               header->data.size ? "is truncated" : "is unfinished, as if its recorder was killed,",
               file->size);
     return NULL;
 }
 
-struct error *reader_read_header(struct reader *reader)
+struct error *recording_read_header(struct recording *recording, struct notes *notes)
 {
-    struct segment *segment = &reader->recording->segments.items[0];
-    struct cursor cursor = cursor_over(reader->recording->bytes.bytes, reader->recording->bytes.size, 0);
+    struct segment *segment = &recording->segments.items[0];
+    struct cursor cursor = cursor_over(recording->bytes.bytes, recording->bytes.size, 0);
     struct file_header header = {.magic = cursor_u64(&cursor)};
     if (header.magic != FILE_MAGIC)
-        return refuse_foreign(&reader->recording->bytes);
+        return refuse_foreign(&recording->bytes);
     header.size = cursor_u64(&cursor);
     TRY(cursor_check(&cursor, "its header"));
     if (header.size != PIPE_HEADER_SIZE)
-        return read_file_header(reader, &header);
+        return read_file_header(recording, notes, &header);
 
-    reader->recording->is_pipe_form = true;
+    recording->is_pipe_form = true;
     segment->start = PIPE_HEADER_SIZE;
     return NULL;
 }

@@ -1,0 +1,193 @@
+#include "perfdata/read/indexer.h"
+
+#include "base/threads/parallel.h"
+
+void indexer_deinit(struct indexer *indexer)
+{
+    time_index_deinit(&indexer->index);
+}
+
+static void note_side_band(struct indexer *indexer, const struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        indexer->has_switches = true;
+        break;
+    case RECORD_CALLCHAIN_DEFERRED:
+        indexer->has_deferred_chains = true;
+        break;
+    case PERF_RECORD_MMAP2:
+        if (memmem(record->bytes, record->size, "/jit-", strlen("/jit-")))
+            indexer->has_jit_dump = true;
+        indexer->mapping_count++;
+        break;
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_KSYMBOL:
+        indexer->mapping_count++;
+        break;
+    default:
+        break;
+    }
+}
+
+static inline void note_samples(struct indexer *indexer, const struct record *first, u64 earliest, u64 latest)
+{
+    if (UNLIKELY(!indexer->first_sample.bytes)) {
+        indexer->first_sample = *first;
+        indexer->first_time = earliest;
+    }
+    indexer->first_time = MIN(indexer->first_time, earliest);
+    indexer->last_time = MAX(indexer->last_time, latest);
+}
+
+/* Where every sample has its time; or 0 if they have none, or it depends on the event. */
+static inline size_t common_time_place(const struct schema *schema)
+{
+    if (schema->layouts_differ || !schema->formats.count)
+        return 0;
+    return schema->formats.items[0].layout.head.time;
+}
+
+u64 indexer_add(struct indexer *indexer, const struct indexer_input *input, const struct record *record)
+{
+    struct time_index *index = &indexer->index;
+    record_prefetch_following(record);
+    u64 time_before = record->offset == input->segment.start ? 0 : index->last_time;
+    u64 time = schema_time_of(input->schema, record, time_before);
+    time_index_add(index, input->segment_index, record, time);
+
+    u64 next = record->offset + record->size;
+    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
+        note_side_band(indexer, record);
+    } else if (LIKELY(time < FIRST_FALSE_TIME)) {
+        size_t time_place = common_time_place(input->schema);
+        if (time && time_place)
+            next = time_index_add_following(index, &input->segment, time_place);
+        note_samples(indexer, record, time, index->last_time);
+    }
+    return next;
+}
+
+static void append(struct indexer *indexer, const struct indexer *later)
+{
+    time_index_append(&indexer->index, &later->index);
+    if (later->first_sample.bytes)
+        note_samples(indexer, &later->first_sample, later->first_time, later->last_time);
+    indexer->mapping_count += later->mapping_count;
+    indexer->has_switches |= later->has_switches;
+    indexer->has_jit_dump |= later->has_jit_dump;
+    indexer->has_deferred_chains |= later->has_deferred_chains;
+}
+
+/* A plain record is one that says nothing about the recording, so that a part need not understand it. */
+static bool frame_plain(struct record *record, const struct segment *segment, u64 offset)
+{
+    if (!segment_frame(segment, offset, record))
+        return false;
+    if (record->type == PERF_RECORD_SAMPLE || record->type == RECORD_FINISHED_ROUND)
+        return true;
+    return record->type < RECORD_FIRST_OF_TOOLS && record_type_name(record->type);
+}
+
+static bool has_records_after(const struct segment *segment, struct record record)
+{
+    enum { CONVINCING_COUNT = 8 };
+    for (size_t i = 0; i < CONVINCING_COUNT; i++)
+        if (!frame_plain(&record, segment, record.offset + record.size))
+            return false;
+    return true;
+}
+
+/* Nothing marks where a record starts, so this is a guess, among the places that look like a sample. It takes
+ * the latest, because the unused part of a copied stack holds what its ring buffer held before. */
+static u64 guess_sample(const struct indexer_input *input, u64 from)
+{
+    const struct segment *segment = &input->segment;
+    u64 end = MIN(from + UINT16_MAX, segment->end);
+    u64 best = from;
+    u64 latest = 0;
+    for (u64 offset = from; offset < end; offset += sizeof(u64)) {
+        struct record record;
+        if (!frame_plain(&record, segment, offset) || record.type != PERF_RECORD_SAMPLE)
+            continue;
+        u64 time = schema_time_of(input->schema, &record, 0);
+        if (time >= latest && has_records_after(segment, record)) {
+            best = offset;
+            latest = time;
+        }
+    }
+    return best;
+}
+
+enum { PART_COUNT = 4, CACHE_LINE_SIZE = 64 };
+
+struct part {
+    _Alignas(CACHE_LINE_SIZE) struct indexer indexer;
+    struct indexer_input input; /* whose segment ends with the part */
+    u64 start;
+    u64 reached;
+};
+
+static void index_part(void *parts, size_t index)
+{
+    struct part *part = (struct part *)parts + index;
+    const struct segment *segment = &part->input.segment;
+    u64 released = part->start;
+    part->reached = part->start;
+    struct record record;
+    while (frame_plain(&record, segment, part->reached)) {
+        part->reached = indexer_add(&part->indexer, &part->input, &record);
+        bool has_released = segment_release_passed(segment, &released, part->reached);
+        if (has_released && index == 0)
+            watcher_tell(part->input.watcher, part->reached, segment->end);
+    }
+    mapped_file_release(&segment->file, released, part->reached);
+}
+
+static void cut_into_parts(struct part *parts, const struct indexer_input *input, u64 offset, u64 time_before)
+{
+    u64 part_size = (input->segment.end - offset) / PART_COUNT;
+    u64 start = offset;
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        struct part *part = &parts[i];
+        *part = (struct part){.indexer.index.last_time = time_before, .input = *input, .start = start};
+        bool is_last = i == PART_COUNT - 1;
+        if (!is_last)
+            part->input.segment.end =
+                guess_sample(input, offset + round_up(part_size * (i + 1), sizeof(u64)));
+        start = part->input.segment.end;
+    }
+}
+
+u64 indexer_add_rest(struct indexer *indexer, const struct indexer_input *input, u64 offset)
+{
+    if (!parallel_is_worth_cutting(input->segment.end - offset))
+        return offset;
+    struct part parts[PART_COUNT];
+    cut_into_parts(parts, input, offset, indexer->index.last_time);
+    parallel_for(PART_COUNT, index_part, parts);
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        struct part *part = &parts[i];
+        /* A guess was right if the records before it end just there. */
+        bool was_guessed_right = part->start == offset && part->indexer.first_sample.offset == offset;
+        if (i == 0 || was_guessed_right) {
+            append(indexer, &part->indexer);
+            offset = part->reached;
+        }
+        indexer_deinit(&part->indexer);
+    }
+    return offset;
+}
+
+void indexer_finish(struct indexer *indexer, struct recording *recording)
+{
+    time_index_finish(&indexer->index);
+    recording->index = TAKE(indexer->index);
+    recording->first_time = indexer->first_time;
+    recording->last_time = indexer->last_time;
+    recording->mapping_count = indexer->mapping_count;
+    recording->has_switches = indexer->has_switches;
+    recording->has_jit_dump = indexer->has_jit_dump;
+    recording->has_deferred_chains = indexer->has_deferred_chains;
+}
