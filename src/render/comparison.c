@@ -1,6 +1,8 @@
 #include "render/comparison.h"
 
 #include "base/io/escape.h"
+#include "render/grid/markdown.h"
+#include "render/grid/text.h"
 #include "render/json.h"
 
 #include <math.h>
@@ -10,33 +12,47 @@ struct scale {
     const char *unit;
 };
 
-/* The same for all commands, so that their numbers can be compared at a glance. */
-static struct scale scale_of(const struct quantity *quantity)
+enum { SCALE_STEPS = 3 };
+
+/* The largest step that the value reaches, or else the smallest. */
+static struct scale step_for(const struct scale steps[SCALE_STEPS], double value)
 {
-    static const struct scale times[] = {{1e9, " s"}, {1e6, " ms"}, {1e3, " us"}},
-                              sizes[] = {{1 << 30, " GiB"}, {1 << 20, " MiB"}, {1 << 10, " KiB"}};
-    const char *unit = quantity->unit ? quantity->unit : "";
-    const struct scale *steps = text_equal(unit, "ns") ? times : text_equal(unit, "bytes") ? sizes : NULL;
-    if (!steps)
-        return quantity->is_share ? (struct scale){0.01, "%"} : (struct scale){1, ""};
     size_t step = 0;
-    while (step < 2 && quantity->series[0].moments.mean < steps[step].divisor)
+    while (step + 1 < SCALE_STEPS && value < steps[step].divisor)
         step++;
     return steps[step];
 }
 
-static char *format_amount(const struct quantity *quantity, double value)
+/* The same for all commands, so that their numbers can be compared at a glance. */
+static struct scale scale_of(const struct quantity *quantity)
+{
+    static const struct scale times[SCALE_STEPS] = {{1e9, " s"}, {1e6, " ms"}, {1e3, " us"}};
+    static const struct scale sizes[SCALE_STEPS] = {{1 << 30, " GiB"}, {1 << 20, " MiB"}, {1 << 10, " KiB"}};
+    const char *unit = quantity->unit ? quantity->unit : "";
+    double first_mean = quantity->series[0].moments.mean;
+    if (text_equal(unit, "ns"))
+        return step_for(times, first_mean);
+    if (text_equal(unit, "bytes"))
+        return step_for(sizes, first_mean);
+    return quantity->is_share ? (struct scale){0.01, "%"} : (struct scale){1, ""};
+}
+
+static int decimals_for(double size)
+{
+    if (size >= 1000)
+        return 0;
+    return size >= 10 ? 1 : 3;
+}
+
+static void add_amount(struct grid *grid, const struct quantity *quantity, double value)
 {
     struct scale scale = scale_of(quantity);
+    double scaled = value / scale.divisor;
     double size = fabs(quantity->series[0].moments.mean) / scale.divisor;
     if (size != 0 && size < 0.01)
-        return text_format("%.3g%s", value / scale.divisor, scale.unit);
-    return text_format("%s%s",
-                       group_decimals(value / scale.divisor, size >= 1000 ? 0
-                                                             : size >= 10 ? 1
-                                                                          : 3)
-                           .text,
-                       scale.unit);
+        grid_add_cell(grid, TONE_PLAIN, "%.3g%s", scaled, scale.unit);
+    else
+        grid_add_cell(grid, TONE_PLAIN, "%s%s", group_decimals(scaled, decimals_for(size)).text, scale.unit);
 }
 
 static char *format_change(const struct comparison *comparison, const struct quantity *quantity,
@@ -54,19 +70,22 @@ static char *format_change(const struct comparison *comparison, const struct qua
                        shift.percent.high);
 }
 
-enum { CELL_MEAN, CELL_DEVIATION, CELL_REMARK };
-
-static void fill_cells(struct text_list *cells, const struct comparison *comparison,
-                       const struct quantity *quantity, size_t command)
+/* The mean, the deviation, and the change or why there is none. */
+static void add_series_cells(struct grid *grid, const struct comparison *comparison,
+                             const struct quantity *quantity, size_t command)
 {
     const struct series *series = &quantity->series[command];
-    vector_push(cells, series->withheld ? text_copy("-") : format_amount(quantity, series->moments.mean));
-    vector_push(cells, series->withheld ? text_copy("-")
-                                        : format_amount(quantity, moments_deviation(&series->moments)));
-    vector_push(cells, series->withheld
-                           ? text_format("%s%s", quantity->kind == QUANTITY_METRIC ? "withheld: " : "",
-                                         series->withheld)
-                           : format_change(comparison, quantity, command));
+    if (series->withheld) {
+        const char *prefix = quantity->kind == QUANTITY_METRIC ? "withheld: " : "";
+        grid_add_cell(grid, TONE_QUIET, "-");
+        grid_add_cell(grid, TONE_QUIET, "-");
+        grid_add_cell(grid, TONE_QUIET, "%s%s", prefix, series->withheld);
+        return;
+    }
+    AUTO_FREE char *change = format_change(comparison, quantity, command);
+    add_amount(grid, quantity, series->moments.mean);
+    add_amount(grid, quantity, moments_deviation(&series->moments));
+    grid_add_cell(grid, TONE_PLAIN, "%s", change);
 }
 
 static u64 runs_of(const struct comparison *comparison, size_t command)
@@ -74,61 +93,69 @@ static u64 runs_of(const struct comparison *comparison, size_t command)
     return comparison->quantities.items[0].series[command].moments.count;
 }
 
-void comparison_write_text(const struct comparison *comparison, struct output *output)
+/* Its width is fixed, so that the grids of all commands line up. */
+static void add_amount_column(struct grid *grid, const char *heading, size_t width)
 {
-    int width = 0;
-    FOR_EACH (quantity, &comparison->quantities)
-        width = MAX(width, (int)escaped_width(quantity->name));
-    for (size_t command = 0; command < comparison->command_count; command++) {
-        output_format(output, "%sCommand %zu (%llu runs): ", command ? "\n" : "", command + 1,
-                      runs_of(comparison, command));
-        output_escaped(output, comparison->commands[command]);
-        output_format(output, "\n  %*s %16s %14s", width, "", "mean", "deviation");
-        output_format(output, command ? "   change from command 1 (%g%% confidence)\n" : "\n",
-                      100 * comparison->confidence);
-        FOR_EACH (quantity, &comparison->quantities) {
-            SCOPED(text_list) cells = {0};
-            fill_cells(&cells, comparison, quantity, command);
-            output_text(output, "  ");
-            output_padded(output, quantity->name, -width);
-            output_format(output, " %16s %14s%s", cells.items[CELL_MEAN], cells.items[CELL_DEVIATION],
-                          *cells.items[CELL_REMARK] ? "   " : "");
-            output_escaped(output, cells.items[CELL_REMARK]);
-            output_char(output, '\n');
-        }
-    }
+    struct grid_column *column = grid_add_column(grid, heading, GRID_NUMBERS);
+    column->width = width;
+    column->gap = 1;
 }
 
-static void write_markdown_cell(struct output *output, const char *text)
+static void add_change_column(struct grid *grid, const struct comparison *comparison, size_t command)
 {
-    SCOPED(output) safe = {0};
-    output_escaped(&safe, text);
-    output_text(output, "| ");
-    for (const char *next = output_peek(&safe); *next; next++) {
-        if (strchr("\\`*_[]<>|&~$!", *next))
-            output_char(output, '\\');
-        output_char(output, *next);
+    AUTO_FREE char *heading =
+        text_format("change from command 1 (%g%% confidence)", 100 * comparison->confidence);
+    struct grid_column *column = grid_add_column(grid, command > 0 ? heading : "", GRID_TEXTS);
+    column->gap = 3;
+    column->is_optional = true;
+}
+
+static void write_command(const struct comparison *comparison, size_t command, struct output *output)
+{
+    enum { NAME_COLUMN = 0, MEAN_WIDTH = 16, DEVIATION_WIDTH = 14 };
+    output_format(output, "Command %zu (%llu runs): ", command + 1, runs_of(comparison, command));
+    output_escaped(output, comparison->commands[command]);
+    output_char(output, '\n');
+
+    SCOPED(grid) grid = {0};
+    grid_add_column(&grid, "", GRID_TEXTS);
+    add_amount_column(&grid, "mean", MEAN_WIDTH);
+    add_amount_column(&grid, "deviation", DEVIATION_WIDTH);
+    add_change_column(&grid, comparison, command);
+    FOR_EACH (quantity, &comparison->quantities) {
+        grid_add_cell(&grid, TONE_PLAIN, "%s", quantity->name);
+        add_series_cells(&grid, comparison, quantity, command);
     }
-    output_char(output, ' ');
+    grid_fit_column(&grid, NAME_COLUMN, grid.row_count);
+    grid_write_text(&grid, "", output);
+}
+
+void comparison_write_text(const struct comparison *comparison, struct output *output)
+{
+    for (size_t command = 0; command < comparison->command_count; command++) {
+        if (command > 0)
+            output_char(output, '\n');
+        write_command(comparison, command, output);
+    }
 }
 
 void comparison_write_markdown(const struct comparison *comparison, struct output *output)
 {
-    output_format(output,
-                  "| quantity | command | mean | deviation | change (%g%% confidence) |\n| --- | --- | ---: "
-                  "| ---: | --- |\n",
-                  100 * comparison->confidence);
+    AUTO_FREE char *change_heading = text_format("change (%g%% confidence)", 100 * comparison->confidence);
+    SCOPED(grid) grid = {0};
+    grid_add_column(&grid, "quantity", GRID_TEXTS);
+    grid_add_column(&grid, "command", GRID_TEXTS);
+    grid_add_column(&grid, "mean", GRID_NUMBERS);
+    grid_add_column(&grid, "deviation", GRID_NUMBERS);
+    grid_add_column(&grid, change_heading, GRID_TEXTS);
     FOR_EACH (quantity, &comparison->quantities) {
         for (size_t command = 0; command < comparison->command_count; command++) {
-            SCOPED(text_list) cells = {0};
-            fill_cells(&cells, comparison, quantity, command);
-            write_markdown_cell(output, command ? "" : quantity->name);
-            write_markdown_cell(output, comparison->commands[command]);
-            FOR_EACH (cell, &cells)
-                write_markdown_cell(output, *cell);
-            output_text(output, "|\n");
+            grid_add_cell(&grid, TONE_PLAIN, "%s", command == 0 ? quantity->name : "");
+            grid_add_cell(&grid, TONE_PLAIN, "%s", comparison->commands[command]);
+            add_series_cells(&grid, comparison, quantity, command);
         }
     }
+    grid_write_markdown(&grid, output);
 }
 
 static void write_json_series(struct json *json, const struct comparison *comparison,

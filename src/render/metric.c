@@ -39,24 +39,34 @@ void json_estimates(struct json *json, const char *key, const struct binding_lis
     json_end_array(json);
 }
 
+/* Digits go as far as the second of the error. A value that has no error gets four. */
+static int decimals_for(double value, double error)
+{
+    double finest = error > 0 ? error : fabs(value) / 100;
+    return finest > 0 ? (int)fmax(1 - floor(log10(finest)), 0) : 0;
+}
+
 void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate)
 {
+    enum { MOST_DECIMALS = 6 };
     if (estimate->withheld) {
         output_format(output, "(%s)", estimate->brief);
         return;
     }
-    const char *sign = metric->builtin && metric->builtin->is_share ? "%" : "";
-    double value = estimate->value * (*sign ? 100 : 1), error = estimate->error * (*sign ? 100 : 1);
-    /* Digits go as far as the second of the error. */
-    double finest = error > 0 ? error : fabs(value) / 100;
-    int decimals = finest > 0 ? (int)fmax(1 - floor(log10(finest)), 0) : 0;
+    bool is_share = metric->builtin && metric->builtin->is_share;
+    const char *unit = is_share ? "%" : "";
+    double scale = is_share ? 100 : 1;
+    double value = estimate->value * scale;
+    double error = estimate->error * scale;
+    int decimals = decimals_for(value, error);
     if (estimate->is_bound)
-        output_format(output, "0(<%.2g%s)", error, sign);
-    else if (decimals > 6)
-        output_format(output, "%.2e+-%.1e%s", value, error, sign);
+        output_format(output, "0(<%.2g%s)", error, unit);
+    else if (decimals > MOST_DECIMALS)
+        output_format(output, "%.2e+-%.1e%s", value, error, unit);
+    else if (error > 0)
+        output_format(output, "%.*f%s+-%.*f%s", decimals, value, unit, decimals, error, unit);
     else
-        output_format(output, error > 0 ? "%.*f%s+-%.*f%s" : "%.*f%s", decimals, value, sign, decimals, error,
-                      sign);
+        output_format(output, "%.*f%s", decimals, value, unit);
 }
 
 static void add_once(struct text_list *legend, char *line)
@@ -81,11 +91,15 @@ void estimates_explain(struct text_list *legend, const struct binding_list *bind
     }
 }
 
+void legend_write_line(const char *line, struct output *output)
+{
+    output_text(output, "# ");
+    output_escaped(output, line);
+    output_char(output, '\n');
+}
+
 void legend_write(const struct text_list *legend, struct output *output)
 {
-    FOR_EACH (line, legend) {
-        output_text(output, "# ");
-        output_escaped(output, *line);
-        output_char(output, '\n');
-    }
+    FOR_EACH (line, legend)
+        legend_write_line(*line, output);
 }

@@ -20,3 +20,4 @@ void estimates_explain(struct text_list *legend, const struct binding_list *bind
 
 /* As lines that start with #. */
 void legend_write(const struct text_list *legend, struct output *output);
+void legend_write_line(const char *line, struct output *output);

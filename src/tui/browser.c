@@ -1,5 +1,9 @@
+#include "tui/browser.h"
+
 #include "render/metric.h"
-#include "tui/state.h"
+#include "tui/code_view.h"
+#include "tui/screen.h"
+#include "tui/table_view.h"
 
 static const char help[] = "Up Down PgUp PgDn Home End   move; < > scroll long names\n"
                            "/      search; n finds the next in code\n"
@@ -19,137 +23,136 @@ static const char help[] = "Up Down PgUp PgDn Home End   move; < > scroll long n
                            "Enter  follow a jump or a call; Left returns\n"
                            "s t    source on or off; percent, samples or period";
 
+/* A text that lies over the view until a key closes it. */
+struct box {
+    const char *title;
+    char *text; /* NULL while there is no box */
+    size_t top; /* how many of its lines have been scrolled away */
+};
+
+struct browser {
+    struct browser_settings settings;
+    struct table_view *tables;
+    struct code_view code; /* while it is open, it hides the tables */
+    enum column_kind shown_number;
+
+    struct box box;
+    bool is_typing;      /* a text to search for */
+    struct output typed; /* so far */
+    const char *status;  /* for the footer, until the next key */
+};
+
 struct error *browser_create(const struct browser_settings *settings, struct browser **browser)
 {
     TRY(screen_open());
-    *browser = NEW(struct browser);
-    **browser = (struct browser){.settings = *settings, .shown_number = COLUMN_OVERHEAD};
-    (*browser)->rows.direction =
-        settings->layout->graph.direction == TOWARDS_CALLERS ? TOWARDS_CALLERS : TOWARDS_CALLEES;
-    (*browser)->rows.settings = *settings->table;
+    struct browser *made = NEW(struct browser);
+    made->settings = *settings;
+    made->tables = table_view_create(settings->title, settings->table, settings->layout);
+    made->code = (struct code_view){.settings = &made->settings.annotation, .style = &made->settings.style};
+    made->shown_number = COLUMN_OVERHEAD;
+    *browser = made;
     return NULL;
 }
 
 void browser_destroy(struct browser *browser)
 {
     screen_close();
-    while (browser->code)
-        code_close(browser);
-    rows_deinit(&browser->rows);
-    output_deinit(&browser->answer);
-    free(browser->box_title);
-    free(browser->box_text);
+    code_view_deinit(&browser->code);
+    table_view_destroy(browser->tables);
+    output_deinit(&browser->typed);
+    free(browser->box.text);
     free(browser);
 }
 
 void browser_show(struct browser *browser, const struct profile *profile)
 {
-    browser->profile = profile;
-    bool is_first = !browser->rows.tables.count;
-    weighted_stacks_deinit(&browser->rows.stacks);
-    weighted_stacks_init(&browser->rows.stacks, profile);
-    rows_rebuild(browser);
-    for (size_t i = 1; is_first && i < browser->rows.tables.count && !current_table(browser)->rows.count; i++)
-        if (browser->rows.tables.items[i].rows.count)
-            browser->rows.current = i;
-    rows_relayout(browser);
+    table_view_show(browser->tables, profile);
+}
+
+static bool shows_code(const struct browser *browser)
+{
+    return code_view_is_open(&browser->code);
 }
 
 bool browser_is_busy(const struct browser *browser)
 {
-    bool has_open_tree = false;
-    FOR_EACH (tree, &browser->rows.trees)
-        has_open_tree |= tree->is_open;
-    return browser->code || has_open_tree;
+    return shows_code(browser) || table_view_has_open_tree(browser->tables);
+}
+
+static bool open_code(struct browser *browser, struct table *table, u32 function)
+{
+    if (function == NO_ID || !code_view_open(&browser->code, table, function))
+        return false;
+    browser->status = code_view_problem(&browser->code);
+    return true;
+}
+
+static bool open_first_function(struct browser *browser, struct table *table, const char *name)
+{
+    SCOPED(id_list) named = {0};
+    if (name)
+        code_find_functions(table->code, name, &named);
+    FOR_EACH (row, &table->rows) {
+        u32 function = code_frame(table->code, row->frame).function;
+        bool is_wanted = !name || id_list_contains(&named, function);
+        if (is_wanted && open_code(browser, table, function))
+            return true;
+    }
+    return false;
 }
 
 bool browser_annotate(struct browser *browser, const char *name)
 {
-    const struct code_table *code = profile_code(browser->profile);
-    SCOPED(id_list) named = {0};
-    if (name)
-        code_find_functions(code, name, &named);
-    for (size_t i = 0; i < browser->rows.tables.count; i++) {
-        browser->rows.current = i;
-        FOR_EACH (row, &current_table(browser)->rows) {
-            u32 function = code_frame(code, row->frame).function;
-            if ((!name || id_list_contains(&named, function)) && code_open_function(browser, function)) {
-                rows_relayout(browser);
-                return true;
-            }
+    const struct table_list *tables = table_view_tables(browser->tables);
+    for (size_t i = 0; i < tables->count; i++) {
+        if (open_first_function(browser, &tables->items[i], name)) {
+            table_view_select(browser->tables, i);
+            return true;
         }
     }
-    browser->rows.current = 0;
     return false;
 }
 
-void browser_tell(struct browser *browser, const char *title, char *text)
+/* Boxes. Each function that describes something returns a text for the caller to free. */
+
+/* Takes over the text. */
+static void open_box(struct browser *browser, const char *title, char *text)
 {
-    text_replace(&browser->box_title, title);
-    free(browser->box_text);
-    browser->box_text = text;
-    browser->box_top = 0;
+    browser->box.title = title;
+    browser->box.text = text;
+    browser->box.top = 0;
 }
 
-void browser_explain_metrics(struct browser *browser, const struct estimate *estimates)
+static void take_box_key(struct box *box, int key)
 {
-    const struct binding_list *metrics = &current_table(browser)->metrics;
+    if (key == KEY_DOWN)
+        box->top++;
+    else if (key != KEY_UP)
+        free(TAKE(box->text));
+    else if (box->top > 0)
+        box->top--;
+}
+
+static char *describe_metrics(const struct binding_list *metrics, const struct estimate *estimates)
+{
+    if (!metrics->count)
+        return text_copy("These events make no metric. Record a group, such as --metric ipc.");
+    if (!estimates)
+        return text_copy("Metrics are of rows and instructions.");
     SCOPED(output) text = {0};
-    for (size_t i = 0; estimates && i < metrics->count; i++) {
-        output_format(&text, "%s%s: ", i ? "\n" : "", metrics->items[i].metric->name);
-        if (estimates[i].withheld)
+    for (size_t i = 0; i < metrics->count; i++) {
+        const struct metric *metric = metrics->items[i].metric;
+        if (i > 0)
+            output_char(&text, '\n');
+        output_format(&text, "%s: ", metric->name);
+        if (estimates[i].withheld) {
             output_format(&text, "withheld: %s.", estimates[i].withheld);
-        else
-            estimate_write(&text, metrics->items[i].metric, &estimates[i]);
-        output_text(&text, estimates[i].withheld ? "" : ", at 95% confidence.");
+        } else {
+            estimate_write(&text, metric, &estimates[i]);
+            output_text(&text, ", at 95% confidence.");
+        }
     }
-    if (!text.size)
-        output_text(&text, metrics->count
-                               ? "Metrics are of rows and instructions."
-                               : "These events make no metric. Record a group, such as --metric ipc.");
-    browser_tell(browser, "Metrics", output_take(&text));
-}
-
-static void relayout(struct browser *browser)
-{
-    rows_relayout(browser);
-    if (browser->code)
-        code_relayout(browser);
-}
-
-static void take_answer_key(struct browser *browser, int key)
-{
-    struct output *answer = &browser->answer;
-    if (key == KEY_BACKSPACE)
-        while (answer->size && (answer->bytes[--answer->size] & 0xc0) == 0x80)
-            continue;
-    else if (key >= ' ' && key <= UINT8_MAX)
-        output_char(answer, (char)key);
-    browser->is_asking = key != '\n' && key != KEY_ESCAPE;
-    if (key != '\n')
-        return;
-    text_replace(browser->code ? &browser->code->search : &browser->rows.filter, output_peek(answer));
-    if (browser->code) {
-        code_search(browser);
-    } else {
-        browser->rows.scroller.cursor = 0;
-        rows_relayout(browser);
-    }
-}
-
-static void sort_by_member(struct browser *browser, u32 member)
-{
-    struct table *table = current_table(browser);
-    browser->status =
-        member < table->events.count ? NULL : "There is no such member, so the first one sorts.";
-    browser->rows.settings.ordering = (struct ordering){.member = member};
-    FOR_EACH (each, &browser->rows.tables)
-        table_sort(each, browser->rows.settings.ordering);
-    FOR_EACH (tree, &browser->rows.trees)
-        call_node_deinit(tree);
-    map_deinit(&browser->rows.trees);
-    browser->rows.scroller.cursor = 0;
-    relayout(browser);
+    return output_take(&text);
 }
 
 static char *describe_notes(const struct notes *notes)
@@ -162,60 +165,156 @@ static char *describe_notes(const struct notes *notes)
     return output_take(&text);
 }
 
-/* False to quit. */
-static bool take_key(struct browser *browser, int key)
+/* Searching. */
+
+static void erase_last_character(struct output *text)
 {
-    browser->status = NULL;
-    if (key == KEY_RESIZE)
-        return true;
-    if (browser->box_text && (key == KEY_DOWN || key == KEY_UP)) {
-        browser->box_top = key == KEY_DOWN ? browser->box_top + 1 : browser->box_top - (browser->box_top > 0);
-    } else if (browser->box_text) {
-        browser_tell(browser, NULL, NULL);
-    } else if (browser->is_asking) {
-        take_answer_key(browser, key);
-    } else if (key == '?' || key == 'h' || key == KEY_F(1)) {
-        browser_tell(browser, "Keys", text_copy(help));
-    } else if (key == 'i') {
-        browser_tell(browser, "What the profile could not see", describe_notes(browser->settings.notes));
-    } else if (key == '/') {
-        browser->is_asking = true;
-        browser->answer.size = 0;
-    } else if (key >= '0' && key <= '9') {
-        sort_by_member(browser, (u32)(key - '0'));
-    } else if (key == 'p' || (key == 't' && browser->code)) {
-        browser->shown_number =
-            browser->shown_number == COLUMN_PERIOD ? COLUMN_OVERHEAD : browser->shown_number + 1;
-        browser->settings.style.shows_samples = browser->shown_number == COLUMN_SAMPLES;
-        browser->settings.style.shows_period = browser->shown_number == COLUMN_PERIOD;
-        relayout(browser);
-    } else if (!(browser->code ? code_take_key : rows_take_key)(browser, key)) {
+    while (text->size) {
+        text->size--;
+        bool was_continuation = (text->bytes[text->size] & 0xc0) == 0x80; /* in UTF-8 */
+        if (!was_continuation)
+            return;
+    }
+}
+
+static void search(struct browser *browser, const char *text)
+{
+    if (shows_code(browser))
+        browser->status = code_view_search(&browser->code, text).status;
+    else
+        table_view_search(browser->tables, text);
+}
+
+static void take_typed_key(struct browser *browser, int key)
+{
+    if (key == KEY_BACKSPACE) {
+        erase_last_character(&browser->typed);
+    } else if (key == KEY_ESCAPE) {
+        browser->is_typing = false;
+    } else if (key == '\n') {
+        browser->is_typing = false;
+        search(browser, output_peek(&browser->typed));
+    } else if (key >= ' ' && key <= UINT8_MAX) {
+        output_char(&browser->typed, (char)key);
+    }
+}
+
+/* Keys. */
+
+static void sort_by_member(struct browser *browser, u32 member)
+{
+    if (member >= table_view_current(browser->tables)->events.count)
+        browser->status = "There is no such member, so the first one sorts.";
+    table_view_sort(browser->tables, member);
+    if (shows_code(browser))
+        code_view_lay_out(&browser->code);
+}
+
+static enum column_kind number_after(enum column_kind number)
+{
+    if (number == COLUMN_OVERHEAD)
+        return COLUMN_SAMPLES;
+    return number == COLUMN_SAMPLES ? COLUMN_PERIOD : COLUMN_OVERHEAD;
+}
+
+static void show_next_number(struct browser *browser)
+{
+    browser->shown_number = number_after(browser->shown_number);
+    browser->settings.style.shows_samples = browser->shown_number == COLUMN_SAMPLES;
+    browser->settings.style.shows_period = browser->shown_number == COLUMN_PERIOD;
+    table_view_show_number(browser->tables, browser->shown_number);
+    if (shows_code(browser))
+        code_view_lay_out(&browser->code);
+}
+
+/* False to quit. */
+static bool pass_key_to_view(struct browser *browser, int key)
+{
+    struct reply reply = shows_code(browser) ? code_view_take_key(&browser->code, key)
+                                             : table_view_take_key(browser->tables, key);
+    struct table *table = table_view_current(browser->tables);
+    browser->status = reply.status;
+    switch (reply.kind) {
+    case REPLY_DONE:
+        break;
+    case REPLY_SHOW_CODE:
+        if (!open_code(browser, table, reply.function))
+            browser->status = "This has no symbol, so there is no code to show.";
+        break;
+    case REPLY_EXPLAIN_METRICS:
+        open_box(browser, "Metrics", describe_metrics(&table->metrics, reply.estimates));
+        break;
+    case REPLY_UNKNOWN_KEY:
         browser->status = "That key does nothing here. ? lists the keys.";
         return key != 'q';
     }
     return true;
 }
 
+/* False to quit. */
+static bool take_key(struct browser *browser, int key)
+{
+    browser->status = NULL;
+    if (key == KEY_RESIZE)
+        return true;
+    if (browser->box.text) {
+        take_box_key(&browser->box, key);
+    } else if (browser->is_typing) {
+        take_typed_key(browser, key);
+    } else if (key == '?' || key == 'h' || key == KEY_F(1)) {
+        open_box(browser, "Keys", text_copy(help));
+    } else if (key == 'i') {
+        open_box(browser, "What the profile could not see", describe_notes(browser->settings.notes));
+    } else if (key == '/') {
+        browser->is_typing = true;
+        browser->typed.size = 0;
+    } else if (key >= '0' && key <= '9') {
+        sort_by_member(browser, (u32)(key - '0'));
+    } else if (key == 'p' || (key == 't' && shows_code(browser))) {
+        show_next_number(browser);
+    } else {
+        return pass_key_to_view(browser, key);
+    }
+    return true;
+}
+
+/* Drawing. */
+
+static const char *key_reminder(const struct browser *browser)
+{
+    if (shows_code(browser))
+        return " ? help  Tab next hot  Enter follow  w why  q back";
+    if (table_view_has_stacks(browser->tables))
+        return " ? help  Enter calls  a annotate  / search  w why  q quit";
+    return " ? help  Enter annotate  / search  w why  q quit";
+}
+
+static void draw_footer(struct browser *browser)
+{
+    SCOPED(output) footer = {0};
+    if (browser->is_typing) {
+        output_format(&footer, " Search: %s_", output_peek(&browser->typed));
+    } else if (browser->status) {
+        output_format(&footer, " %s", browser->status);
+    } else {
+        size_t note_count = browser->settings.notes->count;
+        output_text(&footer, key_reminder(browser));
+        if (note_count)
+            output_format(&footer, "  i %zu note%s", note_count, note_count > 1 ? "s" : "");
+    }
+    screen_bar(LINES - 1, LOOK_BAR, output_peek(&footer));
+}
+
 static void draw(struct browser *browser)
 {
     erase();
-    (browser->code ? code_draw : rows_draw)(browser);
-    size_t notes = browser->settings.notes->count;
-    SCOPED(output) footer = {0};
-    if (browser->is_asking)
-        output_format(&footer, " Search: %s_", output_peek(&browser->answer));
-    else if (browser->status)
-        output_format(&footer, " %s", browser->status);
+    if (shows_code(browser))
+        code_view_draw(&browser->code);
     else
-        output_text(&footer, browser->code ? " ? help  Tab next hot  Enter follow  w why  q back"
-                             : browser->rows.stacks.count
-                                 ? " ? help  Enter calls  a annotate  / search  w why  q quit"
-                                 : " ? help  Enter annotate  / search  w why  q quit");
-    if (notes && !browser->is_asking && !browser->status)
-        output_format(&footer, "  i %zu note%s", notes, notes > 1 ? "s" : "");
-    screen_bar(LINES - 1, LOOK_BAR, output_peek(&footer));
-    if (browser->box_text)
-        screen_box(browser->box_title, browser->box_text, &browser->box_top);
+        table_view_draw(browser->tables);
+    draw_footer(browser);
+    if (browser->box.text)
+        screen_box(browser->box.title, browser->box.text, &browser->box.top);
     refresh();
 }
 
@@ -229,7 +328,9 @@ bool browser_run(struct browser *browser, bool waits)
                 return true;
             key = screen_key(true);
         }
-        if (key == KEY_TERMINAL_GONE || (key != ERR && !take_key(browser, key)))
+        if (key == KEY_TERMINAL_GONE)
+            return false;
+        if (key != ERR && !take_key(browser, key))
             return false;
     }
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "render/annotation.h"
-#include "render/report/report.h"
+#include "render/report/layout.h"
 
 struct browser_settings {
     const char *title;

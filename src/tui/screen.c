@@ -9,6 +9,8 @@
 #include <locale.h>
 #include <wchar.h>
 
+enum { ASCII_DELETE = 127 };
+
 static SCREEN *terminal;
 static attr_t looks[LOOK_COUNT];
 
@@ -25,26 +27,44 @@ bool screen_is_possible(void)
     return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && kind && *kind && !text_equal(kind, "dumb");
 }
 
+static bool start_colours(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    if (no_colour && *no_colour)
+        return false;
+    return has_colors() && start_color() == OK && use_default_colors() == OK;
+}
+
 static void choose_looks(void)
 {
+    enum { DEFAULT_BACKGROUND = -1 };
     static const struct {
         attr_t plain;
-        short colour;
+        short colour; /* or 0 */
     } choices[LOOK_COUNT] = {
         [LOOK_BAR] = {A_REVERSE, COLOR_BLUE},      [LOOK_HEADING] = {A_BOLD | A_UNDERLINE, 0},
         [LOOK_SELECTED] = {A_REVERSE | A_BOLD, 0}, [LOOK_HOT] = {A_BOLD, COLOR_RED},
         [LOOK_WARM] = {A_NORMAL, COLOR_GREEN},     [LOOK_QUIET] = {A_DIM, 0},
         [LOOK_SOURCE] = {A_NORMAL, COLOR_CYAN},    [LOOK_METRIC] = {A_NORMAL, COLOR_MAGENTA},
     };
-    const char *no_colour = getenv("NO_COLOR");
-    bool has_colour =
-        !(no_colour && *no_colour) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    bool has_colour = start_colours();
     for (short look = 0; look < (short)LOOK_COUNT; look++) {
         looks[look] = choices[look].plain;
-        if (has_colour && choices[look].colour &&
-            init_pair(look, choices[look].colour, look == LOOK_BAR ? COLOR_WHITE : -1) == OK)
+        if (!has_colour || !choices[look].colour)
+            continue;
+        short background = look == LOOK_BAR ? COLOR_WHITE : DEFAULT_BACKGROUND;
+        if (init_pair(look, choices[look].colour, background) == OK)
             looks[look] |= (attr_t)COLOR_PAIR((unsigned)look);
     }
+}
+
+enum look look_of_tone(enum tone tone)
+{
+    static const enum look by_tone[] = {
+        [TONE_PLAIN] = LOOK_PLAIN, [TONE_QUIET] = LOOK_QUIET,   [TONE_WARM] = LOOK_WARM,
+        [TONE_HOT] = LOOK_HOT,     [TONE_METRIC] = LOOK_METRIC, [TONE_SOURCE] = LOOK_SOURCE,
+    };
+    return by_tone[tone];
 }
 
 struct error *screen_open(void)
@@ -84,41 +104,55 @@ int screen_key(bool waits)
      * read. */
     if (key == ERR && (errno == EIO || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)))
         return KEY_TERMINAL_GONE;
-    return key == KEY_ENTER || key == '\r' ? '\n' : key == 127 || key == '\b' ? KEY_BACKSPACE : key;
+    if (key == KEY_ENTER || key == '\r')
+        return '\n';
+    if (key == ASCII_DELETE || key == '\b')
+        return KEY_BACKSPACE;
+    return key;
 }
 
-/* The bytes of as much of some UTF-8 as fits, and the columns that they fill. */
-static size_t fit(const char *text, int width, int *used)
+/* Text. */
+
+struct fitted {
+    size_t size; /* in bytes */
+    int width;   /* in columns */
+};
+
+/* As much of some UTF-8 as fits. */
+static struct fitted fit(const char *text, int width)
 {
-    size_t size = 0;
-    for (*used = 0; text[size];) {
+    struct fitted fitted = {0};
+    while (text[fitted.size]) {
         u32 character = '?';
-        size_t length = text_decode_utf8(text + size, &character);
+        size_t length = text_decode_utf8(text + fitted.size, &character);
         int needed = wcwidth((wchar_t)character);
-        needed = needed < 0 ? 1 : needed;
-        if (*used + needed > width)
+        if (needed < 0)
+            needed = 1;
+        if (fitted.width + needed > width)
             break;
-        *used += needed;
-        size += MAX(length, 1);
+        fitted.width += needed;
+        fitted.size += MAX(length, 1);
     }
-    return size;
+    return fitted;
 }
 
 int screen_text(int row, int column, int width, enum look look, const char *text)
 {
+    int room = MIN(width, COLS - column);
+    attrset((int)looks[look]);
+    if (room <= 0)
+        return 0;
     SCOPED(output) safe = {0};
     output_escaped(&safe, text);
-    int used, room = MIN(width, COLS - column);
-    size_t size = fit(output_peek(&safe), room, &used);
-    bool is_cut = size < safe.size && room > 0;
-    if (is_cut)
-        size = fit(safe.bytes, room - 1, &used);
-    attrset((int)looks[look]);
-    if (room > 0)
-        mvaddnstr(row, column, safe.bytes, (int)size);
-    if (is_cut)
-        addstr("\u2026");
-    return used + is_cut;
+    struct fitted whole = fit(output_peek(&safe), room);
+    if (whole.size == safe.size) {
+        mvaddnstr(row, column, safe.bytes, (int)whole.size);
+        return whole.width;
+    }
+    struct fitted start = fit(safe.bytes, room - 1);
+    mvaddnstr(row, column, safe.bytes, (int)start.size);
+    addstr("\u2026");
+    return start.width + 1;
 }
 
 void screen_bar(int row, enum look look, const char *text)
@@ -127,69 +161,68 @@ void screen_bar(int row, enum look look, const char *text)
     screen_text(row, 0, COLS, look, text);
 }
 
+/* Boxes. */
+
+enum { NARROWEST_BOX = 9, WIDEST_BOX = 76, BOX_MARGIN = 2 };
+
+/* Lines break at a space, where they have one. */
+static void wrap_paragraph(const char *rest, int width, struct text_list *wrapped)
+{
+    for (;;) {
+        size_t size = fit(rest, width).size;
+        if (!rest[size]) {
+            text_list_add(wrapped, rest);
+            return;
+        }
+        const char *space = memrchr(rest, ' ', size);
+        if (space && space > rest)
+            size = (size_t)(space - rest);
+        vector_push(wrapped, memory_copy(rest, size));
+        rest += size;
+        if (*rest == ' ')
+            rest++;
+    }
+}
+
+static void wrap(const char *text, int width, struct text_list *wrapped)
+{
+    AUTO_FREE char *copy = text_copy(text);
+    char *rest = copy;
+    while (rest)
+        wrap_paragraph(strsep(&rest, "\n"), width, wrapped);
+}
+
+/* One row of the frame round a text that starts at `left`. */
+static void draw_frame_row(int row, int left, int width, const char *start, const char *filler,
+                           const char *end)
+{
+    screen_text(row, left - BOX_MARGIN, 1, LOOK_SOURCE, start);
+    for (int column = 0; column < width + BOX_MARGIN; column++)
+        addstr(filler);
+    addstr(end);
+}
+
 void screen_box(const char *title, const char *text, size_t *first)
 {
-    int width = MIN(COLS - 4, 76), used;
+    int width = MIN(COLS - 2 * BOX_MARGIN, WIDEST_BOX);
     SCOPED(text_list) wrapped = {0};
-    AUTO_FREE char *copy = text_copy(text);
-    for (char *rest = copy; rest && width > 8;) {
-        for (char *line = strsep(&rest, "\n"); line;) {
-            size_t size = fit(line, width, &used);
-            const char *space = line[size] ? memrchr(line, ' ', size) : NULL;
-            size = space && space > line ? (size_t)(space - line) : size;
-            vector_push(&wrapped, memory_copy(line, size));
-            line = line[size] ? line + size + (line[size] == ' ') : NULL;
-        }
+    if (width >= NARROWEST_BOX)
+        wrap(text, width, &wrapped);
+    int height = MIN((int)wrapped.count, LINES - 2);
+    int top = (LINES - height) / 2;
+    int left = (COLS - width) / 2;
+    size_t hidden_lines = wrapped.count - (size_t)MAX(height, 0);
+    *first = MIN(*first, hidden_lines);
+
+    draw_frame_row(top - 1, left, width, "\u250c", "\u2500", "\u2510");
+    for (int row = 0; row < height; row++) {
+        draw_frame_row(top + row, left, width, "\u2502", " ", "\u2502");
+        screen_text(top + row, left, width, LOOK_PLAIN, wrapped.items[*first + (size_t)row]);
     }
-    int height = MIN((int)wrapped.count, LINES - 2), top = (LINES - height) / 2, left = (COLS - width) / 2;
-    *first = MIN(*first, wrapped.count - (size_t)MAX(height, 0));
-    for (int row = -1; row <= height; row++) {
-        bool is_top = row < 0, is_bottom = row == height;
-        screen_text(top + row, left - 2, 1, LOOK_SOURCE, is_top ? "\u250c" : is_bottom ? "\u2514" : "\u2502");
-        for (int column = 0; column < width + 2; column++)
-            addstr(is_top || is_bottom ? "\u2500" : " ");
-        addstr(is_top ? "\u2510" : is_bottom ? "\u2518" : "\u2502");
-        if (!is_top && !is_bottom)
-            screen_text(top + row, left, width, LOOK_PLAIN, wrapped.items[*first + (size_t)row]);
-    }
+    draw_frame_row(top + height, left, width, "\u2514", "\u2500", "\u2518");
+
     AUTO_FREE char *caption = text_format(" %s ", title);
+    const char *advice = hidden_lines ? " Up and Down scroll; any other key closes " : " Press any key ";
     screen_text(top - 1, left, width, LOOK_BAR, caption);
-    screen_text(top + height, left, width, LOOK_QUIET,
-                height < (int)wrapped.count ? " Up and Down scroll; any other key closes "
-                                            : " Press any key ");
-}
-
-bool scroller_move(struct scroller *scroller, int key, size_t count, size_t height)
-{
-    enum { SHIFT_STEP = 16 };
-    if (key == KEY_UP || key == 'k' || key == KEY_PPAGE)
-        scroller->cursor -= MIN(scroller->cursor, key == KEY_PPAGE ? height : 1);
-    else if (key == KEY_DOWN || key == 'j' || key == KEY_NPAGE || key == ' ')
-        scroller->cursor += key == KEY_NPAGE || key == ' ' ? height : 1;
-    else if (key == KEY_HOME || key == KEY_END)
-        scroller->cursor = key == KEY_END ? count : 0;
-    else if (key == '>' || key == '<')
-        scroller->shift =
-            key == '>' ? scroller->shift + SHIFT_STEP : scroller->shift - MIN(scroller->shift, SHIFT_STEP);
-    else
-        return false;
-    scroller_settle(scroller, count, height);
-    return true;
-}
-
-void scroller_settle(struct scroller *scroller, size_t count, size_t height)
-{
-    height = MAX(height, 1);
-    scroller->cursor = MIN(scroller->cursor, count - (count > 0));
-    scroller->top = MIN(MIN(scroller->top, scroller->cursor), count - MIN(count, height));
-    if (scroller->cursor >= scroller->top + height)
-        scroller->top = scroller->cursor + 1 - height;
-}
-
-const char *text_shifted(const char *text, size_t characters)
-{
-    enum { LEAST_LEFT = 24 };
-    for (u32 character; characters && strlen(text) > LEAST_LEFT; characters--)
-        text += MAX(text_decode_utf8(text, &character), 1);
-    return text;
+    screen_text(top + height, left, width, LOOK_QUIET, advice);
 }

@@ -1,7 +1,9 @@
-/* The terminal, through ncurses. There is one screen at a time, and it is put back as it was on any exit. */
+/* The terminal, through ncurses. There is one screen at a time, and it is put back as it was on any exit.
+ * Only the main thread may use it. */
 #pragma once
 
 #include "base/error.h"
+#include "render/grid/grid.h"
 
 #include <curses.h>
 
@@ -45,22 +47,4 @@ void screen_bar(int row, enum look look, const char *text);
  */
 void screen_box(const char *title, const char *text, size_t *first);
 
-static inline enum look look_of_percent(double percent)
-{
-    return percent >= 5 ? LOOK_HOT : percent >= 0.5 ? LOOK_WARM : percent > 0 ? LOOK_PLAIN : LOOK_QUIET;
-}
-
-/* A cursor in a list that may be longer than its window. */
-struct scroller {
-    size_t cursor, top;
-    size_t shift; /* of the last column, to the left */
-};
-
-/* Says whether the key was one that moves. */
-bool scroller_move(struct scroller *scroller, int key, size_t count, size_t height);
-
-/* Keeps the cursor in the list, and the window round the cursor. */
-void scroller_settle(struct scroller *scroller, size_t count, size_t height);
-
-/* What is left of a text after so many characters. */
-const char *text_shifted(const char *text, size_t characters);
+enum look look_of_tone(enum tone tone);

@@ -29,12 +29,13 @@ static void add_target_name(const struct annotation *annotation, const char *nam
     output_text(text, shorter);
 }
 
-static struct cells make_cells(struct annotation *annotation)
+static struct code_samples make_samples(struct annotation *annotation)
 {
     const struct table *table = annotation->table;
-    return (struct cells){allocate(annotation, table->events.count * sizeof(struct weight)),
-                          allocate(annotation, table->metrics.count * sizeof(struct estimate)),
-                          {.events = allocate(annotation, table->events.count * sizeof(struct sampled))}};
+    return (struct code_samples){
+        allocate(annotation, table->events.count * sizeof(struct weight)),
+        allocate(annotation, table->metrics.count * sizeof(struct estimate)),
+        {.events = allocate(annotation, table->events.count * sizeof(struct sampled))}};
 }
 
 static void write_target(const struct annotation *annotation, const struct instruction *instruction,
@@ -69,7 +70,7 @@ static void add_instruction(struct annotation *annotation, const struct instruct
                                                .text = keep(annotation, output_peek(&text)),
                                                .target = goes_there ? instruction->target : 0,
                                                .line = NO_ID,
-                                               .cells = make_cells(annotation)});
+                                               .samples = make_samples(annotation)});
 }
 
 static struct error *add_code(struct annotation *annotation, const struct symbol *symbol, enum syntax syntax)
@@ -178,7 +179,7 @@ static u32 intern_line(struct annotation *annotation, struct source_texts *texts
                                 .number = call->line,
                                 .text = source_texts_line(texts, call->file, call->line),
                                 .inlined = call->name ? keep_name(annotation, call->name) : NULL,
-                                .cells = make_cells(annotation)});
+                                .samples = make_samples(annotation)});
 }
 
 static void add_source(struct annotation *annotation, const struct annotation_settings *settings)
@@ -209,11 +210,11 @@ static struct annotated_instruction *instruction_at(struct annotation *annotatio
     return annotation->has_code || instruction->address == address ? instruction : NULL;
 }
 
-static void add_to_cells(const struct table *table, struct cells *cells, const struct entry *entry,
-                         u32 member, bool began_there)
+static void add_to_samples(const struct table *table, struct code_samples *samples, const struct entry *entry,
+                           u32 member, bool began_there)
 {
-    weight_add(&cells->weights[member], entry->weight);
-    table_add_evidence(table, &cells->evidence, entry, member, began_there);
+    weight_add(&samples->weights[member], entry->weight);
+    table_add_evidence(table, &samples->evidence, entry, member, began_there);
 }
 
 static void add_entry(struct annotation *annotation, const struct symbol *symbol, const struct entry *entry)
@@ -228,10 +229,10 @@ static void add_entry(struct annotation *annotation, const struct symbol *symbol
     const struct annotated_instruction *began =
         start ? instruction_at(annotation, symbol, start->location) : NULL;
     weight_add(&annotation->totals[member], entry->weight);
-    add_to_cells(table, &own->cells, entry, member, began == own);
+    add_to_samples(table, &own->samples, entry, member, began == own);
     if (own->line != NO_ID)
-        add_to_cells(table, &annotation->lines.items[own->line].cells, entry, member,
-                     began && began->line == own->line);
+        add_to_samples(table, &annotation->lines.items[own->line].samples, entry, member,
+                       began && began->line == own->line);
 }
 
 void annotation_init(struct annotation *annotation, struct table *table, struct binary *binary,
@@ -254,9 +255,9 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
     FOR_EACH (id, &entries)
         add_entry(annotation, symbol, &profile_entries(table->profile)->items[*id]);
     FOR_EACH (instruction, &annotation->instructions)
-        table_estimate(table, &instruction->cells.evidence, instruction->cells.metrics);
+        table_estimate(table, &instruction->samples.evidence, instruction->samples.metrics);
     FOR_EACH (line, &annotation->lines)
-        table_estimate(table, &line->cells.evidence, line->cells.metrics);
+        table_estimate(table, &line->samples.evidence, line->samples.metrics);
 }
 
 static bool is_within_function(const struct code_table *code, u32 location, u32 function)
@@ -372,14 +373,14 @@ static int compare_lines(const void *left, const void *right, void *context)
     u32 member = annotation->table->ordering.member;
     u32 a = load_u32(left);
     u32 b = load_u32(right);
-    int order = COMPARE(lines[b].cells.weights[member].period, lines[a].cells.weights[member].period);
+    int order = COMPARE(lines[b].samples.weights[member].period, lines[a].samples.weights[member].period);
     return order ? order : COMPARE(a, b);
 }
 
 void annotation_rank_lines(const struct annotation *annotation, struct id_list *lines)
 {
     for (u32 line = 0; line < annotation->lines.count; line++)
-        if (weights_have_samples(annotation->lines.items[line].cells.weights,
+        if (weights_have_samples(annotation->lines.items[line].samples.weights,
                                  annotation->table->events.count))
             vector_push(lines, line);
     vector_sort_with(lines, compare_lines, (void *)annotation);

@@ -1,5 +1,5 @@
-/* One function of a table, instruction by instruction and line by line, with a cell for each of the table's
- * events. It borrows the table. */
+/* One function of a table, instruction by instruction and line by line, with the samples of each of the
+ * table's events. It borrows the table. */
 #pragma once
 
 #include "symbols/code/disassembly.h"
@@ -7,7 +7,7 @@
 #include "views/table.h"
 
 /* An instruction's or a source line's share of the samples. */
-struct cells {
+struct code_samples {
     struct weight *weights;   /* one for each event */
     struct estimate *metrics; /* one for each of the table's */
     struct row_evidence evidence;
@@ -18,7 +18,7 @@ struct annotated_instruction {
     const char *text; /* with its target named */
     u64 target;       /* of a jump or a call; or 0 */
     u32 line;         /* in annotation.lines, or NO_ID */
-    struct cells cells;
+    struct code_samples samples;
 };
 
 struct annotated_line {
@@ -26,7 +26,7 @@ struct annotated_line {
     u32 number;
     const char *text;    /* NULL where the file is missing */
     const char *inlined; /* the function that it belongs to, if that is not the annotated one */
-    struct cells cells;
+    struct code_samples samples;
 };
 
 struct annotation_settings {
@@ -87,6 +87,12 @@ bool annotation_walk_next(struct annotation_walk *walk);
 
 /* The index of the instruction that holds an address, or NO_ID. */
 u32 annotation_find(const struct annotation *annotation, u64 address);
+
+static inline bool annotation_has_samples(const struct annotation *annotation,
+                                          const struct code_samples *samples)
+{
+    return weights_have_samples(samples->weights, annotation->table->events.count);
+}
 
 /* Its source lines that have samples, the hottest first. */
 void annotation_rank_lines(const struct annotation *annotation, struct id_list *lines);

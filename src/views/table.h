@@ -113,6 +113,15 @@ static inline const struct dimension *table_dimension(const struct table *table,
     return table->settings->keys.items[key].dimension;
 }
 
+/* Of all its events together. */
+static inline u64 table_sample_count(const struct table *table)
+{
+    u64 samples = 0;
+    for (size_t i = 0; i < table->events.count; i++)
+        samples += table->totals[i].samples;
+    return samples;
+}
+
 /* For a key of text. */
 static inline const char *table_text(const struct table *table, const struct row *row, size_t key)
 {

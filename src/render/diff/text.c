@@ -1,183 +1,209 @@
-#include "base/io/escape.h"
+/* A difference as text: a legend and a grid for each table. */
+#include "render/grid/text.h"
 #include "render/diff/difference.h"
 #include "render/metric.h"
 
 #include <math.h>
 
-/* Cells row by row, the headings first. Numbers stand on the right, and the keys, which come last, on the
- * left. */
-struct sheet {
-    struct text_list cells;
-    size_t columns, first_key;
-    struct id_list shown_metrics;
-};
-
-static void sheet_deinit(struct sheet *sheet)
+/* The caller frees it. */
+static char *amount_text(const struct event *event, double amount)
 {
-    text_list_deinit(&sheet->cells);
-    id_list_deinit(&sheet->shown_metrics);
+    if (event_counts_time(event))
+        return text_format("%sms", group_decimals(amount / NS_PER_MS, 1).text);
+    return text_copy(group_decimals(amount, 0).text);
 }
 
-static char *amount_text(const struct event *event, double amount, const char *sign)
+/* An amount or a share, as the difference has them. The caller frees it. */
+static char *value_text(const struct difference *difference, size_t event, double value)
 {
-    bool is_time = event_counts_time(event);
-    return text_format("%s%s%s", sign, group_decimals(is_time ? amount / NS_PER_MS : amount, is_time).text,
-                       is_time ? "ms" : "");
+    if (difference->is_absolute)
+        return amount_text(difference_event(difference, event), value);
+    return text_format("%.2f%%", value);
 }
 
-static char *step_text(const struct difference *difference, const struct event *event,
-                       const struct change *change)
+static const char *noise_mark(const struct change *change)
 {
+    return change->is_clear ? "" : "~";
+}
+
+/* The grid. */
+
+static bool metric_has_values(const struct difference *difference, size_t metric)
+{
+    FOR_EACH (row, &difference->rows)
+        if (!isnan(row->metrics[metric].before) || !isnan(row->metrics[metric].after))
+            return true;
+    return false;
+}
+
+/* `name` may be NULL. */
+static void add_old_and_new_columns(struct grid *grid, const char *name)
+{
+    AUTO_FREE char *old = name ? text_format("Old %s", name) : text_copy("Old");
+    grid_add_column(grid, old, GRID_NUMBERS);
+    grid_add_column(grid, "New", GRID_NUMBERS);
+}
+
+static void add_columns(struct grid *grid, const struct difference *difference, const struct id_list *metrics)
+{
+    bool names_events = difference->events.count > 1;
+    for (size_t i = 0; i < difference->events.count; i++) {
+        add_old_and_new_columns(grid, names_events ? difference_event(difference, i)->name : NULL);
+        grid_add_column(grid, "Change", GRID_NUMBERS);
+    }
+    FOR_EACH (metric, metrics)
+        add_old_and_new_columns(grid, difference_metric(difference, *metric)->name);
+    FOR_EACH_KEY (key, difference_keys(difference))
+        grid_add_column(grid, key->heading, GRID_TEXTS);
+}
+
+static void add_event_cells(struct grid *grid, const struct difference *difference,
+                            const struct difference_row *row, size_t event)
+{
+    const struct change *change = &row->events[event];
     double step = change->after - change->before;
-    const char *sign = change->is_clear ? step < 0 ? "-" : "+" : step < 0 ? "~-" : "~+";
-    return difference->is_absolute ? amount_text(event, fabs(step), sign)
-                                   : text_format("%s%.2f%%", sign, fabs(step));
+    AUTO_FREE char *before = value_text(difference, event, change->before);
+    AUTO_FREE char *after = value_text(difference, event, change->after);
+    AUTO_FREE char *size = value_text(difference, event, fabs(step));
+    grid_add_cell(grid, TONE_PLAIN, "%s", before);
+    grid_add_cell(grid, TONE_PLAIN, "%s", after);
+    grid_add_cell(grid, TONE_PLAIN, "%s%c%s", noise_mark(change), step < 0 ? '-' : '+', size);
 }
 
-static void add_headings(struct sheet *sheet, const struct difference *difference)
+static void add_metric_cells(struct grid *grid, const struct difference *difference,
+                             const struct difference_row *row, size_t metric)
 {
-    const struct table *table = difference->tables[SIDE_NEW];
-    for (size_t i = 0; i < difference->events.count; i++) {
-        vector_push(&sheet->cells, difference->events.count > 1
-                                       ? text_format("Old %s", difference_event(difference, i)->name)
-                                       : text_copy("Old"));
-        text_list_split(&sheet->cells, "New Change", " ");
+    const struct change *change = &row->metrics[metric];
+    bool was_judged = !isnan(change->noise);
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        SCOPED(output) text = {0};
+        if (side == SIDE_NEW && was_judged)
+            output_text(&text, noise_mark(change));
+        estimate_write(&text, difference_metric(difference, metric),
+                       difference_estimate(difference, row, side, metric));
+        grid_add_cell(grid, TONE_METRIC, "%s", output_peek(&text));
     }
-    FOR_EACH (index, &sheet->shown_metrics) {
-        vector_push(
-            &sheet->cells,
-            text_format(
-                "Old %s",
-                table->metrics.items[difference->metrics.items[*index].places[SIDE_NEW]].metric->name));
-        text_list_add(&sheet->cells, "New");
-    }
-    sheet->first_key = sheet->cells.count;
-    FOR_EACH_KEY (key, &table->settings->keys)
-        text_list_add(&sheet->cells, key->heading);
-    sheet->columns = sheet->cells.count;
 }
 
-static void add_row(struct sheet *sheet, const struct difference *difference,
-                    const struct difference_row *row, struct text_list *legend)
+static void add_key_cells(struct grid *grid, const struct difference *difference,
+                          const struct difference_row *row)
 {
-    for (size_t i = 0; i < difference->events.count; i++) {
-        const struct event *event = difference_event(difference, i);
-        const double values[] = {row->events[i].before, row->events[i].after};
-        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-            vector_push(&sheet->cells, difference->is_absolute ? amount_text(event, values[side], "")
-                                                               : text_format("%.2f%%", values[side]));
-        vector_push(&sheet->cells, step_text(difference, event, &row->events[i]));
-    }
-    FOR_EACH (index, &sheet->shown_metrics) {
-        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-            u32 place = difference->metrics.items[*index].places[side];
-            SCOPED(output) text = {0};
-            output_text(&text, side == SIDE_NEW && !isnan(row->metrics[*index].noise) &&
-                                       !row->metrics[*index].is_clear
-                                   ? "~"
-                                   : "");
-            estimate_write(&text, difference->tables[side]->metrics.items[place].metric,
-                           &row->sides[side].metrics[place]);
-            vector_push(&sheet->cells, output_take(&text));
-        }
-    }
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        estimates_explain(legend, &difference->tables[side]->metrics, row->sides[side].metrics);
     const char *presence = difference_row_presence(difference, row);
-    for (size_t key = 0, count = sheet->columns - sheet->first_key; key < count; key++) {
-        const char *name = string_table_text(&difference->texts, row->names[key]);
-        vector_push(&sheet->cells,
-                    presence && key == count - 1 ? text_format("%s (%s)", name, presence) : text_copy(name));
+    size_t key_count = difference_keys(difference)->count;
+    for (size_t key = 0; key < key_count; key++) {
+        const char *name = difference_row_name(difference, row, key);
+        if (presence && key == key_count - 1)
+            grid_add_cell(grid, TONE_PLAIN, "%s (%s)", name, presence);
+        else
+            grid_add_cell(grid, TONE_PLAIN, "%s", name);
     }
 }
 
-static void write_sheet(const struct sheet *sheet, struct output *output)
+static void fill_grid(struct grid *grid, const struct difference *difference, double percent_limit)
 {
-    AUTO_FREE size_t *widths = NEW_ARRAY(size_t, sheet->columns);
-    for (size_t i = 0; i < sheet->cells.count; i++)
-        widths[i % sheet->columns] = MAX(widths[i % sheet->columns], escaped_width(sheet->cells.items[i]));
-    widths[sheet->columns - 1] = 0;
-    for (size_t i = 0; i < sheet->cells.count; i++) {
-        size_t column = i % sheet->columns;
-        output_text(output, i ? "  " : "# ");
-        output_padded(output, sheet->cells.items[i],
-                      (int)widths[column] * (column < sheet->first_key ? 1 : -1));
-        output_text(output, column == sheet->columns - 1 ? "\n" : "");
+    SCOPED(id_list) metrics = {0};
+    for (u32 i = 0; i < difference->metrics.count; i++)
+        if (metric_has_values(difference, i))
+            vector_push(&metrics, i);
+    add_columns(grid, difference, &metrics);
+    FOR_EACH (row, &difference->rows) {
+        if (!difference_row_reaches(difference, row, percent_limit))
+            continue;
+        for (size_t i = 0; i < difference->events.count; i++)
+            add_event_cells(grid, difference, row, i);
+        FOR_EACH (metric, &metrics)
+            add_metric_cells(grid, difference, row, *metric);
+        add_key_cells(grid, difference, row);
     }
+    grid_fit(grid);
 }
 
-static void describe_totals(const struct difference *difference, struct text_list *legend)
+/* The legend. */
+
+static size_t count_clear_rows(const struct difference *difference, size_t event)
 {
-    for (size_t i = 0; i < difference->events.count; i++) {
-        const struct event *event = difference_event(difference, i);
-        const struct change *total = &difference->totals[i];
-        AUTO_FREE char *before = amount_text(event, total->before, "");
-        AUTO_FREE char *after = amount_text(event, total->after, "");
-        AUTO_FREE char *step = total->before > 0 ? text_format(" (%s%+.1f%%)", total->is_clear ? "" : "~",
-                                                               100 * (total->after / total->before - 1))
-                                                 : text_copy("");
-        size_t clear = 0;
-        FOR_EACH (row, &difference->rows)
-            clear += row->events[i].is_clear;
-        AUTO_FREE char *verdict =
-            clear ? text_format("a clear change in %zu row%s", clear, clear > 1 ? "s" : "")
-                  : text_copy("no clear change in any row");
-        vector_push(
-            legend,
-            text_format("%s%s: %s, then %s%s; %s", event->name,
-                        i == difference->sort_member && difference->events.count > 1 ? " (sorted)" : "",
-                        before, after, step, verdict));
-    }
-    const struct change *total = &difference->totals[difference->sort_member], *largest = NULL;
+    size_t count = 0;
     FOR_EACH (row, &difference->rows)
-        largest = !largest || row->events[difference->sort_member].before > largest->before
-                      ? &row->events[difference->sort_member]
-                      : largest;
-    if (largest && largest->before > 0)
-        vector_push(
-            legend,
-            text_format(
-                "Noise is %.0f%% of the largest row, and more of smaller ones; more samples lessen it",
-                100 * largest->noise / largest->before));
-    if (total->is_clear && !difference->is_absolute)
-        text_list_add(
-            legend,
-            "Shares do not show the change in the total; if both runs did the same work, use --absolute");
+        if (row->events[event].is_clear)
+            count++;
+    return count;
 }
 
-static void write_difference(const struct difference_report *report, const struct difference *difference,
-                             struct output *output)
+static void describe_total(const struct difference *difference, size_t index, struct text_list *legend)
 {
-    SCOPED(sheet) sheet = {0};
+    const struct event *event = difference_event(difference, index);
+    const struct change *total = &difference->totals[index];
+    AUTO_FREE char *before = amount_text(event, total->before);
+    AUTO_FREE char *after = amount_text(event, total->after);
+    bool is_marked = index == difference->sort_member && difference->events.count > 1;
+    SCOPED(output) line = {0};
+    output_format(&line, "%s%s: %s, then %s", event->name, is_marked ? " (sorted)" : "", before, after);
+    if (total->before > 0)
+        output_format(&line, " (%s%+.1f%%)", noise_mark(total), 100 * (total->after / total->before - 1));
+
+    size_t clear_rows = count_clear_rows(difference, index);
+    if (clear_rows)
+        output_format(&line, "; a clear change in %zu row%s", clear_rows, clear_rows > 1 ? "s" : "");
+    else
+        output_text(&line, "; no clear change in any row");
+    vector_push(legend, output_take(&line));
+}
+
+static void describe_noise(const struct difference *difference, struct text_list *legend)
+{
+    const struct change *largest = NULL;
+    FOR_EACH (row, &difference->rows) {
+        const struct change *change = &row->events[difference->sort_member];
+        if (!largest || change->before > largest->before)
+            largest = change;
+    }
+    if (!largest || largest->before <= 0)
+        return;
+    double percent = 100 * largest->noise / largest->before;
+    char *line = text_format(
+        "Noise is %.0f%% of the largest row, and more of smaller ones; more samples lessen it", percent);
+    vector_push(legend, line);
+}
+
+static void explain_metrics(const struct difference *difference, double percent_limit,
+                            struct text_list *legend)
+{
+    FOR_EACH (row, &difference->rows) {
+        if (!difference_row_reaches(difference, row, percent_limit))
+            continue;
+        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+            estimates_explain(legend, &difference->tables[side]->metrics, row->sides[side].metrics);
+    }
+}
+
+static void write_legend(const struct difference *difference, double percent_limit, struct output *output)
+{
     SCOPED(text_list) legend = {0};
-    describe_totals(difference, &legend);
-    for (u32 i = 0; i < difference->metrics.count; i++) {
-        bool has_value = false;
-        FOR_EACH (row, &difference->rows)
-            has_value |= !isnan(row->metrics[i].before) || !isnan(row->metrics[i].after);
-        if (has_value)
-            vector_push(&sheet.shown_metrics, i);
-    }
-    add_headings(&sheet, difference);
-    FOR_EACH (row, &difference->rows)
-        if (difference_row_reaches(difference, row, report->percent_limit))
-            add_row(&sheet, difference, row, &legend);
+    for (size_t i = 0; i < difference->events.count; i++)
+        describe_total(difference, i, &legend);
+    describe_noise(difference, &legend);
+    if (difference->totals[difference->sort_member].is_clear && !difference->is_absolute)
+        text_list_add(
+            &legend,
+            "Shares do not show the change in the total; if both runs did the same work, use --absolute");
+    explain_metrics(difference, percent_limit, &legend);
     output_text(output, "#\n");
     legend_write(&legend, output);
     output_text(output, "#\n");
-    write_sheet(&sheet, output);
 }
 
 void difference_write_text(const struct difference_report *report, struct output *output)
 {
-    SCOPED(text_list) title = {0};
-    vector_push(&title,
-                text_format("From %s to %s, in %s. ~ marks a change within sampling noise.",
-                            report->names[SIDE_OLD], report->names[SIDE_NEW],
-                            report->tables->items[0].is_absolute ? "counts" : "shares of each total"));
-    legend_write(&title, output);
-    FOR_EACH (difference, report->tables)
-        write_difference(report, difference, output);
+    const char *terms = report->tables->items[0].is_absolute ? "counts" : "shares of each total";
+    AUTO_FREE char *title = text_format("From %s to %s, in %s. ~ marks a change within sampling noise.",
+                                        report->names[SIDE_OLD], report->names[SIDE_NEW], terms);
+    legend_write_line(title, output);
+    FOR_EACH (difference, report->tables) {
+        write_legend(difference, report->percent_limit, output);
+        SCOPED(grid) grid = {0};
+        fill_grid(&grid, difference, report->percent_limit);
+        grid_write_text(&grid, "#", output);
+    }
 }
 
 char *regression_text(const struct regression *regression)

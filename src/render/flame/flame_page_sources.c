@@ -4,25 +4,25 @@
 enum { HOTTEST_FUNCTIONS = 20, HOTTEST_LINES = 60, CONTEXT = 3 };
 #define LEAST_PERCENT 0.1
 
-/* `cells` is NULL for a line that is only there to be read. */
+/* `samples` is NULL for a line that is only there to be read. */
 static void write_line(const struct table *table, const char *label, const char *text,
-                       const struct cells *cells, struct json *json)
+                       const struct code_samples *samples, struct json *json)
 {
-    bool has_samples = cells && weights_have_samples(cells->weights, table->events.count);
+    bool has_samples = samples && weights_have_samples(samples->weights, table->events.count);
     json_begin_object(json, NULL);
     json_shown_text(json, "label", label);
     json_shown_text(json, "text", text ? text : "");
     json_begin_array(json, "periods");
     for (size_t i = 0; has_samples && i < table->events.count; i++)
-        json_u64(json, NULL, cells->weights[i].period);
+        json_u64(json, NULL, samples->weights[i].period);
     json_end_array(json);
     json_begin_array(json, "metrics");
     for (size_t i = 0; has_samples && i < table->metrics.count; i++) {
         SCOPED(output) value = {0};
-        estimate_write(&value, table->metrics.items[i].metric, &cells->metrics[i]);
+        estimate_write(&value, table->metrics.items[i].metric, &samples->metrics[i]);
         json_begin_array(json, NULL);
         json_text(json, NULL, output_peek(&value));
-        json_shown_text(json, NULL, cells->metrics[i].withheld);
+        json_shown_text(json, NULL, samples->metrics[i].withheld);
         json_end_array(json);
     }
     json_end_array(json);
@@ -59,16 +59,17 @@ static void write_source(const struct annotation *annotation, struct id_list *ho
             const char *text = source_texts_line(texts, line->file, next);
             AUTO_FREE char *label = text_format("%s:%u", text_base_name(line->file), next);
             if (text || next == line->number)
-                write_line(annotation->table, label, text, next == line->number ? &line->cells : NULL, json);
+                write_line(annotation->table, label, text, next == line->number ? &line->samples : NULL,
+                           json);
         }
         last = line;
     }
 }
 
-static bool is_hot(const struct annotation *annotation, const struct cells *cells)
+static bool is_hot(const struct annotation *annotation, const struct code_samples *samples)
 {
     for (size_t i = 0; i < annotation->table->events.count; i++)
-        if (annotation_percent(annotation, (struct percent_type){0}, i, cells->weights[i]) >=
+        if (annotation_percent(annotation, (struct percent_type){0}, i, samples->weights[i]) >=
             100.0 / HOTTEST_LINES / 4)
             return true;
     return false;
@@ -79,14 +80,14 @@ static void write_instructions(const struct annotation *annotation, struct json 
     const struct annotated_instruction *all = annotation->instructions.items;
     size_t next = 0;
     for (size_t i = 0; i < annotation->instructions.count; i++) {
-        if (!is_hot(annotation, &all[i].cells))
+        if (!is_hot(annotation, &all[i].samples))
             continue;
         if (next && next + CONTEXT < i)
             json_null(json, NULL);
         for (next = MAX(next, i - MIN(i, CONTEXT)); next < MIN(i + CONTEXT, annotation->instructions.count);
              next++) {
             AUTO_FREE char *label = text_format("%llx", all[next].address);
-            write_line(annotation->table, label, all[next].text, &all[next].cells, json);
+            write_line(annotation->table, label, all[next].text, &all[next].samples, json);
         }
     }
 }
@@ -111,7 +112,7 @@ static void write_function(struct table *table, const struct row *row,
     annotation_rank_lines(&annotation, &ranked);
     bool has_text = false;
     FOR_EACH (line, &ranked) {
-        if (hot.count < HOTTEST_LINES || is_hot(&annotation, &annotation.lines.items[*line].cells))
+        if (hot.count < HOTTEST_LINES || is_hot(&annotation, &annotation.lines.items[*line].samples))
             vector_push(&hot, *line);
         has_text |= annotation.lines.items[*line].text != NULL;
     }

@@ -1,84 +1,175 @@
-/* One line for each row and event, so that the tables of different groups have the same columns. */
-#include "render/csv.h"
+/* A report as CSV. There is a line for each row and event, so that all tables have the same columns. */
+#include "render/grid/separated.h"
 #include "render/report/report.h"
+#include "render/report/shown_rows.h"
 
-static void write_weight(struct output *output, const struct table *table, size_t member,
-                         struct weight weight)
+enum field_kind {
+    FIELD_EVENT,
+    FIELD_GROUP,
+    FIELD_KEY,
+    FIELD_SAMPLES,
+    FIELD_PERIOD,
+    FIELD_PERCENT,
+    FIELD_METRIC,
+    FIELD_METRIC_ERROR,
+};
+
+struct field {
+    enum field_kind kind;
+    size_t key;
+    bool is_of_children;
+    const char *metric;
+};
+
+/* The grid shows one table after another. */
+struct csv_report {
+    struct grid grid;
+    VECTOR(struct field) fields; /* of each column */
+    const struct table *table;
+    const struct row *rows;
+};
+
+static void csv_report_deinit(struct csv_report *csv)
 {
-    output_format(output, ",%llu,%llu,%.4f", weight.samples, weight.period,
-                  table_percent(table, member, weight));
+    grid_deinit(&csv->grid);
+    vector_deinit(&csv->fields);
 }
 
-static void write_metrics(struct output *output, const struct table *table, const struct row *row,
-                          const struct text_list *names)
-{
-    FOR_EACH (name, names) {
-        size_t i = 0;
-        while (i < table->metrics.count &&
-               (!text_equal(table->metrics.items[i].metric->name, *name) || row->metrics[i].withheld))
-            i++;
-        if (i < table->metrics.count)
-            output_format(output, ",%.9g,%.3g", row->metrics[i].value, row->metrics[i].error);
-        else
-            output_text(output, ",,");
-    }
-}
+/* Cells. */
 
-static void write_line(struct output *output, const struct table *table, const struct row *row, size_t member)
+static void write_group(const struct table *table, size_t member, struct output *text)
 {
-    const struct sort_key_list *keys = &table->settings->keys;
     u32 group = event_group_number(profile_events(table->profile), table->events.items[member]);
-    csv_text(output, table_event(table, member)->name, ",");
-    output_format(output, group == NO_ID ? "," : ",%u", group);
-    for (size_t i = 0; i < keys->count; i++) {
-        output_char(output, ',');
-        const struct dimension *dimension = table_dimension(table, i);
-        if (dimension->form == VALUE_TEXT)
-            csv_text(output, table_text(table, row, i), ",");
-        else
-            dimension_write_plain(dimension, profile_value_names(table->profile), row->values[i], output);
-    }
-    write_weight(output, table, member, row->self[member]);
-    if (row->children)
-        write_weight(output, table, member, row->children[member]);
+    if (group != NO_ID)
+        output_decimal(text, group, 0);
 }
 
-static void write_heading(struct output *output, const struct table_settings *settings,
-                          const struct text_list *metrics)
+/* Nothing, where the table lacks the metric or the row withholds it. */
+static void write_metric(const struct table *table, const struct row *row, const struct field *field,
+                         struct output *text)
 {
-    output_text(output, "event,group");
-    FOR_EACH_KEY (key, &settings->keys)
-        output_format(output, ",%s", key->dimension->name);
-    output_text(output, ",samples,period,percent");
-    output_text(output, settings->with_children ? ",children_samples,children_period,children_percent" : "");
-    FOR_EACH (name, metrics) {
-        AUTO_FREE char *error = text_format("%s_error", *name);
-        output_char(output, ',');
-        csv_text(output, *name, ",");
-        output_char(output, ',');
-        csv_text(output, error, ",");
+    for (size_t i = 0; i < table->metrics.count; i++) {
+        const struct estimate *estimate = &row->metrics[i];
+        if (estimate->withheld || !text_equal(table->metrics.items[i].metric->name, field->metric))
+            continue;
+        if (field->kind == FIELD_METRIC)
+            output_format(text, "%.9g", estimate->value);
+        else
+            output_format(text, "%.3g", estimate->error);
+        return;
     }
-    output_char(output, '\n');
+}
+
+static enum tone write_cell(void *context, struct grid_place place, struct output *text)
+{
+    const struct csv_report *csv = context;
+    const struct table *table = csv->table;
+    const struct field *field = &csv->fields.items[place.column];
+    const struct row *row = &csv->rows[place.row / table->events.count];
+    size_t member = place.row % table->events.count;
+    struct weight weight = field->is_of_children ? row->children[member] : row->self[member];
+    switch (field->kind) {
+    case FIELD_EVENT:
+        output_text(text, table_event(table, member)->name);
+        break;
+    case FIELD_GROUP:
+        write_group(table, member, text);
+        break;
+    case FIELD_KEY:
+        dimension_write_plain(table_dimension(table, field->key), profile_value_names(table->profile),
+                              row->values[field->key], text);
+        break;
+    case FIELD_SAMPLES:
+        output_decimal(text, weight.samples, 0);
+        break;
+    case FIELD_PERIOD:
+        output_decimal(text, weight.period, 0);
+        break;
+    case FIELD_PERCENT:
+        output_format(text, "%.4f", table_percent(table, member, weight));
+        break;
+    case FIELD_METRIC:
+    case FIELD_METRIC_ERROR:
+        write_metric(table, row, field, text);
+        break;
+    }
+    return TONE_PLAIN;
+}
+
+/* Columns. */
+
+static void add_field(struct csv_report *csv, const char *heading, enum grid_content content,
+                      struct field field)
+{
+    grid_add_column(&csv->grid, heading, content);
+    vector_push(&csv->fields, field);
+}
+
+static void add_keys(struct csv_report *csv, const struct sort_key_list *keys)
+{
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct dimension *dimension = keys->items[i].dimension;
+        enum grid_content content = dimension->form == VALUE_TEXT ? GRID_TEXTS : GRID_NUMBERS;
+        add_field(csv, dimension->name, content, (struct field){FIELD_KEY, .key = i});
+    }
+}
+
+static void add_weights(struct csv_report *csv, bool with_children)
+{
+    add_field(csv, "samples", GRID_NUMBERS, (struct field){.kind = FIELD_SAMPLES});
+    add_field(csv, "period", GRID_NUMBERS, (struct field){.kind = FIELD_PERIOD});
+    add_field(csv, "percent", GRID_NUMBERS, (struct field){.kind = FIELD_PERCENT});
+    if (!with_children)
+        return;
+    add_field(csv, "children_samples", GRID_NUMBERS, (struct field){FIELD_SAMPLES, .is_of_children = true});
+    add_field(csv, "children_period", GRID_NUMBERS, (struct field){FIELD_PERIOD, .is_of_children = true});
+    add_field(csv, "children_percent", GRID_NUMBERS, (struct field){FIELD_PERCENT, .is_of_children = true});
+}
+
+/* Those of every table, each name once. */
+static void add_metrics(struct csv_report *csv, const struct table_list *tables)
+{
+    SCOPED(text_list) added = {0};
+    FOR_EACH (table, tables) {
+        FOR_EACH (binding, &table->metrics) {
+            const char *name = binding->metric->name;
+            if (text_list_contains(&added, name))
+                continue;
+            text_list_add(&added, name);
+            AUTO_FREE char *error_heading = text_format("%s_error", name);
+            add_field(csv, name, GRID_NUMBERS, (struct field){FIELD_METRIC, .metric = name});
+            add_field(csv, error_heading, GRID_NUMBERS, (struct field){FIELD_METRIC_ERROR, .metric = name});
+        }
+    }
+}
+
+static void csv_report_init(struct csv_report *csv, const struct table_list *tables)
+{
+    const struct table_settings *settings = tables->items[0].settings;
+    *csv = (struct csv_report){.grid.source = {csv, write_cell}};
+    add_field(csv, "event", GRID_TEXTS, (struct field){.kind = FIELD_EVENT});
+    add_field(csv, "group", GRID_NUMBERS, (struct field){.kind = FIELD_GROUP});
+    add_keys(csv, &settings->keys);
+    add_weights(csv, settings->with_children);
+    add_metrics(csv, tables);
 }
 
 void report_write_csv(const struct report *report, struct output *output)
 {
-    SCOPED(text_list) metrics = {0};
-    FOR_EACH (table, report->tables)
-        FOR_EACH (binding, &table->metrics)
-            if (!text_list_contains(&metrics, binding->metric->name))
-                text_list_add(&metrics, binding->metric->name);
-    if (report->tables->count && !report->layout->quiet)
-        write_heading(output, report->tables->items[0].settings, &metrics);
+    static const struct separation commas = {",", SEPARATE_AS_CSV};
+    if (!report->tables->count)
+        return;
+    SCOPED(csv_report) csv;
+    csv_report_init(&csv, report->tables);
+    if (!report->layout->quiet)
+        grid_write_separated_headings(&csv.grid, commas, output);
     FOR_EACH (table, report->tables) {
         SCOPED(shown_rows) rows;
         shown_rows_init(&rows, table, report->layout);
-        FOR_EACH (row, &rows) {
-            for (size_t member = 0; member < table->events.count; member++) {
-                write_line(output, table, row, member);
-                write_metrics(output, table, row, &metrics);
-                output_char(output, '\n');
-            }
-        }
+        csv.table = table;
+        csv.rows = rows.items;
+        csv.grid.row_count = rows.count * table->events.count;
+        for (size_t line = 0; line < csv.grid.row_count; line++)
+            grid_write_separated_row(&csv.grid, line, commas, output);
     }
 }

@@ -1,9 +1,9 @@
-/* Call trees as text, in perf's four forms. */
+#include "render/report/graph.h"
+
 #include "base/containers/sort.h"
 #include "base/io/escape.h"
-#include "render/report/report.h"
 
-enum { INDENT = 11, DEEPEST = 1024 };
+enum { INDENT = 11, FLAT_NAME_INDENT = 16, DEEPEST = 1024 };
 
 struct drawing {
     struct table *table;
@@ -36,15 +36,17 @@ bool graph_shows(const struct table *table, const struct graph_style *style, con
 static void write_values(struct drawing *drawing, const struct call_node *parent,
                          const struct weight *weights)
 {
+    struct output *output = drawing->output;
+    const struct graph_style *style = drawing->style;
     for (size_t i = 0; i < drawing->table->events.count; i++) {
-        output_text(drawing->output, i ? " " : "");
-        if (drawing->style->value == COLUMN_OVERHEAD)
-            output_format(drawing->output, "%.2f%%",
-                          share_of(drawing->table, drawing->style, parent, weights, i));
+        if (i > 0)
+            output_char(output, ' ');
+        if (style->value == COLUMN_OVERHEAD)
+            output_format(output, "%.2f%%", share_of(drawing->table, style, parent, weights, i));
+        else if (style->value == COLUMN_SAMPLES)
+            output_decimal(output, weights[i].samples, 0);
         else
-            output_decimal(drawing->output,
-                           drawing->style->value == COLUMN_SAMPLES ? weights[i].samples : weights[i].period,
-                           0);
+            output_decimal(output, weights[i].period, 0);
     }
 }
 
@@ -56,54 +58,98 @@ static void write_function(struct drawing *drawing, u32 id)
         output_text(drawing->output, " (inlined)");
 }
 
-static bool takes_line(struct drawing *drawing)
+/* Counts another line; false if that is one too many. */
+static bool take_line(struct drawing *drawing)
 {
-    return !drawing->style->line_limit || drawing->lines++ < drawing->style->line_limit;
+    drawing->lines++;
+    return !drawing->style->line_limit || drawing->lines <= drawing->style->line_limit;
 }
 
-static void draw_children(struct drawing *drawing, struct call_node *node, unsigned depth)
+/* Trees. */
+
+/* The child that has all of a node's weight, or NULL. */
+static struct call_node *only_child(struct call_node *node, struct table *table)
 {
-    struct table *table = drawing->table;
-    struct output *output = drawing->output, *margin = &drawing->margin;
-    size_t width = margin->size, size = table->events.count * sizeof *node->weights;
-    /* A chain that never forks has nothing to add but names. */
-    for (call_node_expand(node, table);
-         node->children.count == 1 && memcmp(node->weights, node->children.items->weights, size) == 0;
-         call_node_expand(node, table)) {
-        if (!takes_line(drawing))
-            return;
-        if (node->function == NO_ID) {
+    call_node_expand(node, table);
+    if (node->children.count != 1)
+        return NULL;
+    struct call_node *child = &node->children.items[0];
+    size_t size = table->events.count * sizeof *node->weights;
+    return memcmp(node->weights, child->weights, size) == 0 ? child : NULL;
+}
+
+/* A chain that never forks has nothing to add but names. Returns its last node, or NULL at the line limit. */
+static struct call_node *draw_unforked(struct drawing *drawing, struct call_node *node)
+{
+    struct output *output = drawing->output;
+    struct output *margin = &drawing->margin;
+    for (;;) {
+        struct call_node *child = only_child(node, drawing->table);
+        if (!child)
+            return node;
+        if (!take_line(drawing))
+            return NULL;
+        bool is_top = node->function == NO_ID;
+        if (is_top) {
             output_format(output, "%s|\n%s---", output_peek(margin), output_peek(margin));
             output_text(margin, "   ");
         } else {
             output_bytes(output, margin->bytes, margin->size);
         }
-        node = node->children.items;
-        write_function(drawing, node->function);
-        output_char(output, '\n');
-    }
-    size_t shown = 0, fork = margin->size;
-    while (depth < DEEPEST && shown < node->children.count &&
-           graph_shows(table, drawing->style, node, &node->children.items[shown]))
-        shown++;
-    for (size_t i = 0; i < shown && takes_line(drawing); i++) {
-        struct call_node *child = &node->children.items[i];
-        output_format(output, "%s|\n%s%c--", output_peek(margin), output_peek(margin),
-                      i + 1 < shown ? '|' : ' ');
-        write_values(drawing, node, child->weights);
-        output_text(output, "--");
         write_function(drawing, child->function);
         output_char(output, '\n');
-        output_format(margin, "%-*s", INDENT, i + 1 < shown ? "|" : "");
-        draw_children(drawing, child, depth + 1);
-        call_node_deinit(child);
-        margin->size = fork;
+        node = child;
     }
-    margin->size = width;
 }
 
+/* The heaviest children come first, so those that are shown are the first so many. */
+static size_t count_shown_children(const struct drawing *drawing, const struct call_node *node)
+{
+    size_t shown = 0;
+    while (shown < node->children.count &&
+           graph_shows(drawing->table, drawing->style, node, &node->children.items[shown]))
+        shown++;
+    return shown;
+}
+
+static void draw_branch(struct drawing *drawing, const struct call_node *parent,
+                        const struct call_node *child, bool is_last)
+{
+    struct output *output = drawing->output;
+    const char *margin = output_peek(&drawing->margin);
+    output_format(output, "%s|\n%s%c--", margin, margin, is_last ? ' ' : '|');
+    write_values(drawing, parent, child->weights);
+    output_text(output, "--");
+    write_function(drawing, child->function);
+    output_char(output, '\n');
+}
+
+/* It may leave the margin wider than it was. */
+static void draw_children(struct drawing *drawing, struct call_node *node, unsigned depth)
+{
+    struct call_node *fork = draw_unforked(drawing, node);
+    if (!fork || depth >= DEEPEST)
+        return;
+    size_t margin_at_fork = drawing->margin.size;
+    size_t shown = count_shown_children(drawing, fork);
+    for (size_t i = 0; i < shown; i++) {
+        if (!take_line(drawing))
+            return;
+        struct call_node *child = &fork->children.items[i];
+        bool is_last = i + 1 == shown;
+        draw_branch(drawing, fork, child, is_last);
+        output_format(&drawing->margin, "%-*s", INDENT, is_last ? "" : "|");
+        draw_children(drawing, child, depth + 1);
+        drawing->margin.size = margin_at_fork;
+        call_node_deinit(child);
+    }
+}
+
+/* Flat and folded chains. */
+
+/* A way from the top that ends at some node. */
 struct chain {
-    u64 rank;
+    u64 rank; /* the heavier, the lower */
     struct id_list functions;
     struct weight *weights;
 };
@@ -112,50 +158,91 @@ struct chain_list {
     VECTOR_OF(struct chain);
 };
 
-/* A chain is a way that ends at a node: what the node has and its children do not. */
-static void find_chains(struct drawing *drawing, struct call_node *node, struct chain_list *chains)
+static void chain_list_deinit(struct chain_list *chains)
 {
-    struct table *table = drawing->table;
-    call_node_expand(node, table);
-    AUTO_FREE struct weight *own = memory_copy(node->weights, table->events.count * sizeof *own);
-    FOR_EACH (child, &node->children) {
-        for (size_t i = 0; i < table->events.count; i++)
-            own[i] = (struct weight){own[i].samples - child->weights[i].samples,
-                                     own[i].period - child->weights[i].period};
-        vector_push(&drawing->path, child->function);
-        if (drawing->path.count <= UNWIND_DEPTH_LIMIT && graph_shows(table, drawing->style, node, child))
-            find_chains(drawing, child, chains);
-        drawing->path.count--;
+    FOR_EACH (chain, chains) {
+        id_list_deinit(&chain->functions);
+        free(chain->weights);
     }
+    vector_deinit(chains);
+}
+
+/* What a node has and its children do not. The caller frees it. */
+static struct weight *weights_ending_at(const struct call_node *node, size_t member_count)
+{
+    struct weight *own = memory_copy(node->weights, member_count * sizeof *own);
+    FOR_EACH (child, &node->children) {
+        for (size_t i = 0; i < member_count; i++) {
+            own[i].samples -= child->weights[i].samples;
+            own[i].period -= child->weights[i].period;
+        }
+    }
+    return own;
+}
+
+static void add_chain(struct drawing *drawing, const struct call_node *end, struct chain_list *chains)
+{
+    const struct table *table = drawing->table;
     u32 member = table->ordering.member;
+    AUTO_FREE struct weight *own = weights_ending_at(end, table->events.count);
     if (!own[member].samples || table_percent(table, member, own[member]) < drawing->style->threshold)
         return;
-    struct chain *chain = vector_push(chains, (struct chain){.rank = ~own[member].period});
-    chain->weights = TAKE(own);
-    FOR_EACH (function, &drawing->path)
-        vector_push(&chain->functions, *function);
+    struct chain chain = {.rank = UINT64_MAX - own[member].period};
+    chain.weights = TAKE(own);
+    vector_assign(&chain.functions, &drawing->path);
+    vector_push(chains, chain);
+}
+
+static void find_chains(struct drawing *drawing, struct call_node *node, struct chain_list *chains)
+{
+    call_node_expand(node, drawing->table);
+    FOR_EACH (child, &node->children) {
+        if (drawing->path.count >= UNWIND_DEPTH_LIMIT ||
+            !graph_shows(drawing->table, drawing->style, node, child))
+            continue;
+        vector_push(&drawing->path, child->function);
+        find_chains(drawing, child, chains);
+        drawing->path.count--;
+    }
+    add_chain(drawing, node, chains);
+}
+
+static void write_folded_chain(struct drawing *drawing, const struct call_node *top,
+                               const struct chain *chain)
+{
+    write_values(drawing, top, chain->weights);
+    for (size_t i = 0; i < chain->functions.count; i++) {
+        output_char(drawing->output, i == 0 ? ' ' : ';');
+        write_function(drawing, chain->functions.items[i]);
+    }
+    output_char(drawing->output, '\n');
+}
+
+static void write_flat_chain(struct drawing *drawing, const struct call_node *top, const struct chain *chain)
+{
+    output_repeat(drawing->output, ' ', INDENT);
+    write_values(drawing, top, chain->weights);
+    output_char(drawing->output, '\n');
+    FOR_EACH (function, &chain->functions) {
+        output_repeat(drawing->output, ' ', FLAT_NAME_INDENT);
+        write_function(drawing, *function);
+        output_char(drawing->output, '\n');
+    }
+    output_char(drawing->output, '\n');
 }
 
 static void write_chains(struct drawing *drawing, struct call_node *top)
 {
-    bool is_folded = drawing->style->kind == GRAPH_FOLDED;
-    AUTO_FREE struct chain_list chains = {0};
+    SCOPED(chain_list) chains = {0};
     find_chains(drawing, top, &chains);
     vector_sort_by(&chains, rank);
     FOR_EACH (chain, &chains) {
-        if (takes_line(drawing)) {
-            output_repeat(drawing->output, ' ', is_folded ? 0 : INDENT);
-            write_values(drawing, top, chain->weights);
-            FOR_EACH (function, &chain->functions) {
-                output_text(drawing->output, !is_folded                           ? "\n                "
-                                             : function == chain->functions.items ? " "
-                                                                                  : ";");
-                write_function(drawing, *function);
-            }
-            output_text(drawing->output, is_folded ? "\n" : "\n\n");
-        }
-        id_list_deinit(&chain->functions);
-        free(chain->weights);
+        if (!take_line(drawing))
+            return;
+        if (drawing->style->kind == GRAPH_FOLDED)
+            write_folded_chain(drawing, top, chain);
+        else
+            write_flat_chain(drawing, top, chain);
     }
 }
 
@@ -170,37 +257,4 @@ void graph_write(struct call_node *top, struct table *table, const struct graph_
     output_repeat(&drawing.margin, ' ', INDENT + 1);
     draw_children(&drawing, top, 0);
     output_char(output, '\n');
-}
-
-void shown_rows_init(struct shown_rows *shown, struct table *table, const struct report_layout *layout)
-{
-    *shown = (struct shown_rows){0};
-    FOR_EACH (row, &table->rows)
-        if (table_row_percent(table, row) >= layout->percent_limit &&
-            (!layout->row_limit || shown->count < layout->row_limit))
-            vector_push(shown, *row);
-    vector_extend(&shown->trees, shown->count);
-    if (layout->graph.kind == GRAPH_NONE)
-        return;
-
-    AUTO_VECTOR(struct row) heavy = {0};
-    SCOPED(id_list) places = {0};
-    for (u32 i = 0; i < shown->count; i++) {
-        if (table_row_percent(table, &shown->items[i]) >= layout->graph.threshold) {
-            vector_push(&heavy, shown->items[i]);
-            vector_push(&places, i);
-        }
-    }
-    AUTO_FREE struct call_node *tops = NEW_ARRAY(struct call_node, heavy.count);
-    call_trees_init(tops, table, heavy.items, heavy.count, layout->graph.direction);
-    for (size_t i = 0; i < places.count; i++)
-        shown->trees.items[places.items[i]] = tops[i];
-}
-
-void shown_rows_deinit(struct shown_rows *shown)
-{
-    FOR_EACH (tree, &shown->trees)
-        call_node_deinit(tree);
-    vector_deinit(&shown->trees);
-    vector_deinit(shown);
 }

@@ -1,5 +1,8 @@
+/* A report as one JSON document. */
 #include "render/metric.h"
+#include "render/report/graph.h"
 #include "render/report/report.h"
+#include "render/report/shown_rows.h"
 #include "render/table_json.h"
 
 static void write_weights(struct json *json, const char *key, const struct table *table,

@@ -1,103 +1,53 @@
+/* A report as text in perf's layout. */
+#include "render/grid/text.h"
 #include "base/io/escape.h"
-#include "render/grid.h"
+#include "render/grid/separated.h"
 #include "render/metric.h"
+#include "render/report/columns.h"
+#include "render/report/graph.h"
+#include "render/report/report.h"
+#include "render/report/shown_rows.h"
 
-enum { LONGEST_RULE = 100 };
-
-struct page {
-    struct grid grid;
-    const struct report_layout *layout;
-    struct output *output;
-    bool has_colour;
-};
-
-static void page_deinit(struct page *page)
+/* As in "12K", or "950 ". */
+static void write_rough_count(u64 count, struct output *output)
 {
-    grid_deinit(&page->grid);
-}
-
-static void write_headings(struct page *page)
-{
-    struct output *output = page->output;
-    const char *separator = page->layout->separator;
-    output_text(output, "#\n# ");
-    FOR_EACH (column, &page->grid.columns) {
-        bool is_first = column == page->grid.columns.items,
-             is_last = column == vector_last(&page->grid.columns);
-        int width = separator ? 0 : (int)(column->width * column->cells);
-        for (size_t i = 0; i < (separator ? column->cells : 1); i++) {
-            output_text(output, is_first && !i ? "" : separator ? separator : "  ");
-            output_padded(output, column->heading, column->kind != COLUMN_KEY ? width : is_last ? 0 : -width);
-        }
-    }
-    output_text(output, separator ? "\n" : "\n#");
-    FOR_EACH (column, &page->grid.columns) {
-        if (separator)
-            return;
-        size_t width = column->width * column->cells;
-        output_text(output, column == page->grid.columns.items ? " " : "  ");
-        output_repeat(output, '.',
-                      column == vector_last(&page->grid.columns) ? MIN(width, LONGEST_RULE) : width);
-    }
-    output_text(output, "\n#\n");
-}
-
-/* As in perf, a separator inside a name becomes a dot. */
-static void write_separated_row(struct page *page, const struct row *row)
-{
-    const char *separator = page->layout->separator;
-    FOR_EACH (column, &page->grid.columns) {
-        for (size_t i = 0; i < column->cells; i++) {
-            SCOPED(output) cell = {0};
-            output_escaped(&cell, grid_cell(&page->grid, column, row, i));
-            for (char *found = (char *)output_peek(&cell); (found = strstr(found, separator)); found++)
-                *found = *separator == '.' ? '_' : '.';
-            output_format(page->output, "%s%s", column == page->grid.columns.items && !i ? "" : separator,
-                          cell.bytes + strspn(cell.bytes, " "));
-        }
-    }
-    output_char(page->output, '\n');
-}
-
-static void write_row(struct page *page, const struct row *row)
-{
-    struct output *output = page->output;
-    FOR_EACH (column, &page->grid.columns) {
-        int width = column->kind != COLUMN_KEY                   ? (int)column->width
-                    : column == vector_last(&page->grid.columns) ? 0
-                                                                 : -(int)column->width;
-        output_text(output, "  ");
-        for (size_t i = 0; i < column->cells; i++) {
-            double percent = page->has_colour ? grid_percent(&page->grid, column, row, i) : 0;
-            output_text(output, percent < 0.5 ? "" : percent < 5 ? "\033[32m" : "\033[31m");
-            output_padded(output, grid_cell(&page->grid, column, row, i), width);
-            output_text(output, percent < 0.5 ? "" : "\033[0m");
-        }
-    }
-    output_char(output, '\n');
-}
-
-static void write_title(const struct table *table, struct output *output)
-{
-    u64 samples = 0;
-    for (size_t i = 0; i < table->events.count; i++)
-        samples += table->totals[i].samples;
     const char *magnitude = " KMG";
-    for (; samples > 1000 && magnitude[1]; magnitude++)
-        samples /= 1000;
-    output_format(output, "# Samples: %llu%c of event%s '", samples, *magnitude,
-                  table->events.count > 1 ? "s" : "");
+    while (count > 1000 && magnitude[1]) {
+        count /= 1000;
+        magnitude++;
+    }
+    output_format(output, "%llu%c", count, *magnitude);
+}
 
+static void write_event_names(const struct table *table, struct output *output)
+{
     if (table->is_group) {
         const char *name = event_group_of(profile_events(table->profile), table->events.items[0])->name;
         output_escaped(output, name ? name : "anon group");
         output_text(output, " { ");
     }
     for (size_t i = 0; i < table->events.count; i++) {
-        output_text(output, i ? ", " : "");
+        if (i > 0)
+            output_text(output, ", ");
         output_escaped(output, table_event(table, i)->name);
     }
-    output_text(output, table->is_group ? " }'\n" : "'\n");
+    if (table->is_group)
+        output_text(output, " }");
+}
+
+static void write_title(const struct table *table, struct output *output)
+{
+    output_text(output, "# Samples: ");
+    write_rough_count(table_sample_count(table), output);
+    output_text(output, table->events.count > 1 ? " of events '" : " of event '");
+    write_event_names(table, output);
+    output_text(output, "'\n");
+}
+
+static bool is_sorted_by_member(const struct table *table, size_t member)
+{
+    struct ordering ordering = table->ordering;
+    return member == ordering.member && ordering.kind != ORDER_BY_KEYS && ordering.kind != ORDER_BY_METRIC;
 }
 
 /* perf adds up a group's counts, nanoseconds and faults alike. Each event has its own line here. */
@@ -117,38 +67,66 @@ static void write_totals(const struct table *table, struct output *output)
         output_escaped(output, event->name);
         output_format(output, " in %llu sample%s", total.samples, total.samples == 1 ? "" : "s");
         if (table->events.count > 1)
-            output_format(output, ", column %zu%s", i,
-                          i == table->ordering.member && table->ordering.kind < ORDER_BY_KEYS ? " (sorted)"
-                                                                                              : "");
+            output_format(output, ", column %zu%s", i, is_sorted_by_member(table, i) ? " (sorted)" : "");
         output_char(output, '\n');
     }
 }
 
-static void write_table(const struct report *report, struct table *table, struct output *output)
+static void write_legend(const struct table *table, const struct shown_rows *rows, struct output *output)
 {
-    const struct report_layout *layout = report->layout;
+    SCOPED(text_list) legend = {0};
+    FOR_EACH (row, rows)
+        estimates_explain(&legend, &table->metrics, row_metrics(row));
+    if (legend.count && table->settings->with_children)
+        text_list_add(&legend,
+                      "Metrics take in all that a row calls; --no-children gives those of its own samples");
+    legend_write(&legend, output);
+}
+
+static void write_headings(const struct grid *grid, const char *separator, struct output *output)
+{
+    output_text(output, "#\n");
+    if (separator) {
+        output_text(output, "# ");
+        grid_write_separated_headings(grid, (struct separation){separator, SEPARATE_AS_PERF}, output);
+        return;
+    }
+    grid_write_headings(grid, "#", output);
+    output_char(output, '\n');
+    grid_write_rule(grid, "#", output);
+    output_text(output, "\n#\n");
+}
+
+static void write_row(struct grid *grid, size_t row, const char *separator, bool has_colour,
+                      struct output *output)
+{
+    if (separator) {
+        grid_write_separated_row(grid, row, (struct separation){separator, SEPARATE_AS_PERF}, output);
+        return;
+    }
+    grid_write_row(grid, row, has_colour, output);
+    output_char(output, '\n');
+}
+
+static void write_table(struct table *table, const struct report_layout *layout, struct output *output)
+{
     SCOPED(shown_rows) rows;
     shown_rows_init(&rows, table, layout);
-    SCOPED(page) page = {.layout = layout, .output = output, .has_colour = output_wants_colour(output)};
-    grid_init(&page.grid, table, layout, rows.items, rows.count);
+    SCOPED(report_columns) columns;
+    report_columns_init(&columns, table, layout, rows.items, rows.count, rows.count);
     if (!layout->quiet) {
         write_title(table, output);
         write_totals(table, output);
-        SCOPED(text_list) legend = {0};
-        FOR_EACH (row, &rows)
-            estimates_explain(&legend, &table->metrics, row_metrics(row));
-        if (legend.count && table->settings->with_children)
-            text_list_add(
-                &legend,
-                "Metrics take in all that a row calls; --no-children gives those of its own samples");
-        legend_write(&legend, output);
-        write_headings(&page);
+        write_legend(table, &rows, output);
+        write_headings(&columns.grid, layout->separator, output);
     }
+    bool has_colour = output_wants_colour(output);
     for (size_t i = 0; i < rows.count; i++) {
-        (layout->separator ? write_separated_row : write_row)(&page, &rows.items[i]);
-        if (rows.trees.items[i].weights)
-            graph_write(&rows.trees.items[i], table, &layout->graph, output);
-        call_node_deinit(&rows.trees.items[i]);
+        struct call_node *tree = &rows.trees.items[i];
+        write_row(&columns.grid, i, layout->separator, has_colour, output);
+        if (tree->weights)
+            graph_write(tree, table, &layout->graph, output);
+        call_node_deinit(tree);
     }
 }
 
@@ -160,7 +138,8 @@ void report_write_text(const struct report *report, struct output *output)
                       sample_counts_lost(profile_sample_counts(report->profile)));
     }
     FOR_EACH (table, report->tables) {
-        output_text(output, table == report->tables->items ? "" : "\n\n");
-        write_table(report, table, output);
+        if (table != report->tables->items)
+            output_text(output, "\n\n");
+        write_table(table, report->layout, output);
     }
 }

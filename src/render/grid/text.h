@@ -1,0 +1,17 @@
+/* A grid as text whose columns line up. All that these write is escaped. */
+#pragma once
+
+#include "render/grid/grid.h"
+
+/* The line of headings, which starts with `mark`, and then every row. */
+void grid_write_text(struct grid *grid, const char *mark, struct output *output);
+
+/* The pieces of that, for a caller that writes more between them. None of them ends its line. A mark such as
+ * "#" stands in the gap before the first column. */
+void grid_write_headings(const struct grid *grid, const char *mark, struct output *output);
+void grid_write_rule(const struct grid *grid, const char *mark, struct output *output);
+void grid_write_row(struct grid *grid, size_t row, bool has_colour, struct output *output);
+
+/* The escape sequences around a text of some tone. Most tones have none. */
+void tone_begin(enum tone tone, struct output *output);
+void tone_end(enum tone tone, struct output *output);

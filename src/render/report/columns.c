@@ -1,0 +1,151 @@
+#include "render/report/columns.h"
+
+#include "render/metric.h"
+
+enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, TIGHT_WIDTH = 8 };
+
+/* Nothing lines up after the last key, so a long table need not be measured for it. */
+enum { ROWS_FITTED_FOR_LAST_KEY = 256 };
+
+struct column_origin {
+    enum column_kind kind;
+    size_t index; /* of the key, or of the table's metric */
+};
+
+static enum tone write_share(const struct table *table, size_t member, struct weight weight,
+                             struct output *text)
+{
+    double percent = table_percent(table, member, weight);
+    output_percent(text, percent);
+    return tone_of_percent(percent);
+}
+
+static enum tone write_metric(const struct table *table, const struct row *row, size_t metric,
+                              struct output *text)
+{
+    const struct estimate *estimate = &row_metrics(row)[metric];
+    estimate_write(text, table->metrics.items[metric].metric, estimate);
+    return estimate->withheld ? TONE_QUIET : TONE_METRIC;
+}
+
+static enum tone write_cell(void *context, struct grid_place place, struct output *text)
+{
+    const struct report_columns *columns = context;
+    const struct table *table = columns->table;
+    const struct row *row = &columns->rows[place.row];
+    struct column_origin origin = columns->origins.items[place.column];
+    size_t member = place.part;
+    switch (origin.kind) {
+    case COLUMN_CHILDREN:
+        return write_share(table, member, row->children[member], text);
+    case COLUMN_OVERHEAD:
+        return write_share(table, member, row->self[member], text);
+    case COLUMN_METRICS:
+        return write_metric(table, row, origin.index, text);
+    case COLUMN_SAMPLES:
+        output_decimal(text, row->self[member].samples, 0);
+        break;
+    case COLUMN_PERIOD:
+        output_decimal(text, row->self[member].period, 0);
+        break;
+    case COLUMN_KEY:
+        dimension_write_label(table_dimension(table, origin.index), profile_value_names(table->profile),
+                              row->values[origin.index], text);
+        break;
+    }
+    return TONE_PLAIN;
+}
+
+static struct grid_column *add_column(struct report_columns *columns, struct column_origin origin,
+                                      const char *heading)
+{
+    vector_push(&columns->origins, origin);
+    return grid_add_column(&columns->grid, heading, origin.kind == COLUMN_KEY ? GRID_TEXTS : GRID_NUMBERS);
+}
+
+/* The members' numbers stand close together, so each keeps a space before it. */
+static void add_weights(struct report_columns *columns, enum column_kind kind, const char *heading,
+                        size_t width)
+{
+    struct grid_column *column = add_column(columns, (struct column_origin){.kind = kind}, heading);
+    column->parts = columns->table->events.count;
+    column->width = width;
+    column->padding = 1;
+}
+
+/* `only` is NULL for all that have values. */
+static void add_metrics(struct report_columns *columns, const struct metric *only)
+{
+    const struct binding_list *metrics = &columns->table->metrics;
+    for (size_t i = 0; i < metrics->count; i++) {
+        const struct binding *binding = &metrics->items[i];
+        bool is_wanted = !only || only == binding->metric;
+        if (is_wanted && !binding->withheld)
+            add_column(columns, (struct column_origin){COLUMN_METRICS, i}, binding->metric->name);
+    }
+}
+
+static void add_key(struct report_columns *columns, size_t key)
+{
+    const char *heading = columns->table->settings->keys.items[key].heading;
+    if (heading)
+        add_column(columns, (struct column_origin){COLUMN_KEY, key}, heading);
+}
+
+static void add_wanted(struct report_columns *columns, const struct column *wanted)
+{
+    bool has_children = columns->table->settings->with_children;
+    switch (wanted->kind) {
+    case COLUMN_CHILDREN:
+        add_weights(columns, wanted->kind, "Children", PERCENT_WIDTH);
+        break;
+    case COLUMN_OVERHEAD:
+        add_weights(columns, wanted->kind, has_children ? "Self" : "Overhead", PERCENT_WIDTH);
+        break;
+    case COLUMN_SAMPLES:
+        add_weights(columns, wanted->kind, "Samples", COUNT_WIDTH);
+        break;
+    case COLUMN_PERIOD:
+        add_weights(columns, wanted->kind, "Period", COUNT_WIDTH);
+        break;
+    case COLUMN_METRICS:
+        add_metrics(columns, wanted->metric);
+        break;
+    case COLUMN_KEY:
+        add_key(columns, wanted->key);
+        break;
+    }
+}
+
+static void fit_column(struct report_columns *columns, size_t index, bool is_tight, size_t row_count)
+{
+    struct grid *grid = &columns->grid;
+    struct grid_column *column = &grid->columns.items[index];
+    enum column_kind kind = columns->origins.items[index].kind;
+    if (kind == COLUMN_CHILDREN || kind == COLUMN_OVERHEAD)
+        return; /* every percentage fits */
+    if (is_tight && kind != COLUMN_KEY)
+        column->width = MIN(column->width, TIGHT_WIDTH);
+    if (kind == COLUMN_KEY && column == vector_last(&grid->columns))
+        row_count = MIN(row_count, ROWS_FITTED_FOR_LAST_KEY);
+    grid_fit_column(grid, index, row_count);
+}
+
+void report_columns_init(struct report_columns *columns, const struct table *table,
+                         const struct report_layout *layout, const struct row *rows, size_t count,
+                         size_t fitted_count)
+{
+    *columns = (struct report_columns){.table = table, .rows = rows};
+    columns->grid.row_count = count;
+    columns->grid.source = (struct grid_source){columns, write_cell};
+    FOR_EACH (wanted, &layout->columns)
+        add_wanted(columns, wanted);
+    for (size_t i = 0; i < columns->origins.count; i++)
+        fit_column(columns, i, layout->is_tight, fitted_count);
+}
+
+void report_columns_deinit(struct report_columns *columns)
+{
+    grid_deinit(&columns->grid);
+    vector_deinit(&columns->origins);
+}

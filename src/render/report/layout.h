@@ -1,0 +1,44 @@
+/* What a report is to show of its tables, in any format or on the screen. */
+#pragma once
+
+#include "views/call_tree.h"
+
+enum column_kind {
+    COLUMN_CHILDREN,
+    COLUMN_OVERHEAD,
+    COLUMN_SAMPLES,
+    COLUMN_PERIOD,
+    COLUMN_METRICS,
+    COLUMN_KEY
+};
+
+struct column {
+    enum column_kind kind;
+    size_t key;                  /* its place among the sort keys */
+    const struct metric *metric; /* the only one to show, or NULL for all that have values */
+};
+
+struct graph_style {
+    enum { GRAPH_NONE, GRAPH_ABSOLUTE, GRAPH_FRACTAL, GRAPH_FLAT, GRAPH_FOLDED } kind;
+    enum tree_direction direction;
+    enum column_kind value; /* overhead, samples or period */
+    double threshold;       /* in percent */
+    u32 line_limit;         /* for each row; or 0 */
+};
+
+struct report_layout {
+    VECTOR(struct column) columns;
+    struct text_list captions; /* what stands in for a column that has only one value */
+    struct graph_style graph;
+    double percent_limit;
+    u32 row_limit;         /* for each table; or 0 */
+    const char *separator; /* in place of padding, or NULL */
+    bool is_tight;         /* numbers and metrics get only the room that they fill */
+    bool quiet;            /* rows only */
+};
+
+static inline void report_layout_deinit(struct report_layout *layout)
+{
+    vector_deinit(&layout->columns);
+    text_list_deinit(&layout->captions);
+}
