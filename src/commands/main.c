@@ -1,9 +1,11 @@
 #include "base/io/destination.h"
 #include "base/io/mapped_file.h"
 #include "base/io/output.h"
+#include "base/isolation.h"
 #include "base/threads/parallel.h"
 #include "capture/workload.h"
 #include "commands/help/help.h"
+#include "commands/process/child_isolation.h"
 #include "commands/process/messages.h"
 #include "commands/process/sudden_end.h"
 #include "events/syntax/parser.h"
@@ -109,6 +111,7 @@ int main(int argc, char **argv)
 {
     sudden_end_prepare();
     heap_tune(parallel_width());
+    isolation_provide(survives_in_child);
 
     struct invocation invocation = {.command_line = argv};
     AUTO(error) error = standard_descriptors_reserve();

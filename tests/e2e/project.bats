@@ -13,6 +13,23 @@ load common
     assert_empty "$(find "$PROJECT/src" -mindepth 1 -maxdepth 1 | grep -Ev "/($allowed)\$")"
 }
 
+# object_symbols FOLDER...: a line "FILE: SYMBOL TYPE" for each global symbol of the sources in these folders.
+# The objects are named after the sources, as a build folder also keeps those of files that are gone.
+object_symbols() {
+    local objects
+    mapfile -t objects < <(cd "$PROJECT/src" && find "$@" -name '*.c' -printf '%p.o\n')
+    (cd "$COHORT_BUILD/CMakeFiles/cohort_core.dir/src" && nm --extern-only --print-file-name --portability "${objects[@]}")
+}
+
+@test "the layers that read recordings leave the process to their caller" {
+    local owning='v?fork|system|popen|posix_spawnp?|exec[lv]p?e?|(__sysv_)?signal|sigaction|alarm|kill|raise|prctl'
+    owning+='|setrlimit|setpriority|nice|sched_setaffinity|setenv|putenv|unsetenv|setlocale|chdir|umask'
+    owning+='|_?exit|_Exit|(__)?v?f?printf(_chk)?|f?puts|perror|stdout|stderr'
+    run -0 object_symbols base perfdata symbols tasks unwind replay profile
+    assert_matches "$output" ' memory_exhausted U'
+    assert_empty "$(grep -E " ($owning)(64)? U" <<<"$output")"
+}
+
 @test "every command has help with examples, and refuses an unknown option by name" {
     local name names
     mapfile -t names < <(command_names)

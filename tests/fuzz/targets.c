@@ -1,6 +1,8 @@
 #include "targets.h"
 
+#include "base/isolation.h"
 #include "base/threads/parallel.h"
+#include "commands/process/child_isolation.h"
 #include "events/syntax/parser.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
@@ -123,6 +125,7 @@ static void fuzz_recording(struct span bytes)
     /* Inputs are small, and would otherwise never be indexed or built in parts. */
     enum { A_FEW_RECORDS = 256 };
     parallel_set_smallest_to_cut(A_FEW_RECORDS);
+    isolation_provide(survives_in_child);
     AUTO_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);
     AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
     AUTO(recording) recording = NULL;

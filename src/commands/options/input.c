@@ -142,6 +142,14 @@ static const char *default_path(void)
     return found == STANDARD_INPUT_RECORDING ? "-" : "perf.data";
 }
 
+/* libdebuginfod would wait for minutes, and takes its limits only from the environment. The user's own hold.
+ */
+static void shorten_download_waits(void)
+{
+    setenv("DEBUGINFOD_TIMEOUT", "5", 0);
+    setenv("DEBUGINFOD_RETRY_LIMIT", "0", 0);
+}
+
 struct error *input_open(struct input *input, struct input_settings *settings, struct notes *notes)
 {
     TRY(check_readable("--symfs", settings->symbols.symfs));
@@ -157,6 +165,7 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     TRY(input_focus(input, settings));
     input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
     input->naming = settings->naming;
+    shorten_download_waits();
     settings->symbols.on_download = show_download;
     input->binaries = binary_set_create(&settings->symbols, &input->recording->binaries);
     return NULL;

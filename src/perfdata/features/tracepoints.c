@@ -1,11 +1,10 @@
 #include "perfdata/features/tracepoints.h"
 
+#include "base/isolation.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <event-parse.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 /* libtraceevent trusts a sample's own offsets and lengths, which have 16 bits each, so it reads a padded
  * copy. */
@@ -117,22 +116,22 @@ static bool divides_by_a_field(const char *print_format)
     return false;
 }
 
-/* libtraceevent's parser crashes on some damaged formats, so a child tries each first. */
+struct trial_parse {
+    struct tep_handle *handle;
+    const char *text;
+};
+
+static void try_parsing(void *argument)
+{
+    const struct trial_parse *trial = argument;
+    struct tep_event *event = NULL;
+    tep_parse_format(trial->handle, &event, trial->text, strlen(trial->text), "");
+}
+
+/* libtraceevent's parser crashes on some damaged formats. */
 static bool can_be_parsed(struct tep_handle *handle, const char *text)
 {
-    static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGALRM};
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_DUMPABLE, 0);
-        for (size_t i = 0; i < COUNT_OF(signals); i++)
-            signal(signals[i], SIG_DFL);
-        alarm(2);
-        tep_parse_format(handle, &(struct tep_event *){NULL}, text, strlen(text), "");
-        _exit(0);
-    }
-    /* Without a child, or a status, the format gets the benefit of the doubt. */
-    int status = 0;
-    return child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status == 0;
+    return survives_in_isolation(try_parsing, &(struct trial_parse){handle, text});
 }
 
 /* Without a print format that is safe, the fields are still known. */

@@ -1,5 +1,5 @@
-/* The fields of tracepoint samples, by the formats that their recording carries. Not for use by two threads.
- */
+/* The fields of tracepoint samples, by the formats that their recording carries. A damaged format can crash
+ * libtraceevent, unless the process provides base/isolation.h. Not for use by two threads. */
 #pragma once
 
 #include "base/io/output.h"

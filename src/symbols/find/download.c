@@ -22,15 +22,16 @@ static _Thread_local struct {
     const char *name;
 } current;
 
-void downloader_init(struct downloader *downloader, download_reporter *report)
+static bool has_servers(void)
 {
     const char *urls = getenv("DEBUGINFOD_URLS");
-    *downloader = (struct downloader){.is_available = report && urls && *urls, .report = report};
+    return urls && *urls;
+}
+
+void downloader_init(struct downloader *downloader, download_reporter *report)
+{
+    *downloader = (struct downloader){.is_available = report && has_servers(), .report = report};
     pthread_mutex_init(&downloader->lock, NULL);
-    if (downloader->is_available) {
-        setenv("DEBUGINFOD_TIMEOUT", "5", 0);
-        setenv("DEBUGINFOD_RETRY_LIMIT", "0", 0);
-    }
 }
 
 void downloader_deinit(struct downloader *downloader)

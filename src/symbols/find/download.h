@@ -16,8 +16,7 @@ struct downloader {
     download_reporter *report;
 };
 
-/* Call it before any other thread starts, as it may set the time-out in the environment. Without `report`
- * nothing is fetched. */
+/* Without `report` nothing is fetched. How long a server is waited for is up to the environment. */
 void downloader_init(struct downloader *downloader, download_reporter *report);
 void downloader_deinit(struct downloader *downloader);
 
