@@ -1,6 +1,27 @@
-/* One object on one line for each sample. */
+#include "render/script/json.h"
+
 #include "render/json.h"
-#include "render/script/state.h"
+#include "replay/stack_health.h"
+
+struct json_printer {
+    struct script_setup setup;
+    const struct code_table *code;        /* the finder's */
+    struct trace_field_list trace_fields; /* of the last sample; kept for its memory */
+};
+
+struct json_printer *json_printer_create(const struct script_setup *setup)
+{
+    struct json_printer *printer = NEW(struct json_printer);
+    printer->setup = *setup;
+    printer->code = code_finder_table(setup->finder);
+    return printer;
+}
+
+void json_printer_destroy(struct json_printer *printer)
+{
+    vector_deinit(&printer->trace_fields);
+    free(printer);
+}
 
 static void write_frame(const struct code_table *code, struct json *json, u32 location, u32 frame_id)
 {
@@ -19,18 +40,18 @@ static void write_frame(const struct code_table *code, struct json *json, u32 lo
     }
 }
 
-static void write_stack(struct script *script, struct json *json, const struct stream_sample *sample)
+static void write_stack(struct json_printer *printer, struct json *json, const struct stream_sample *sample)
 {
     const struct stack *stack = sample_stack(sample);
     json_begin_array(json, "stack");
     FOR_EACH (address, stack) {
-        u32 location = code_finder_look_up(
-            &script->finder, location_at(sample->tasks, sample->thread, address->mode, address->address));
-        struct frame_list frames = code_frames_at(script->code, location);
+        struct location place = location_at(sample->tasks, sample->thread, address->mode, address->address);
+        u32 location = code_finder_look_up(printer->setup.finder, place);
+        struct frame_list frames = code_frames_at(printer->code, location);
         for (u32 i = 0; i < frames.count; i++) {
             json_begin_object(json, NULL);
             json_address(json, "ip", address->address);
-            write_frame(script->code, json, location, frames.items[i]);
+            write_frame(printer->code, json, location, frames.items[i]);
             json_end_object(json);
         }
     }
@@ -38,22 +59,38 @@ static void write_stack(struct script *script, struct json *json, const struct s
     json_text(json, "stack_end", stack_end_name(sample_stack_end(sample)));
 }
 
-static void write_trace(struct script *script, struct json *json, const struct stream_sample *sample)
+/* A text as it is, and other bytes in hexadecimal. */
+static void write_trace_bytes(struct json *json, const struct trace_field *field)
 {
-    tracepoints_fields(script->tracepoints, script->schema->list.events.items[sample->event].attr.config,
-                       sample->data->tail.raw, &script->trace_fields);
+    SCOPED(output) text = {0};
+    if (field->kind == TRACE_TEXT)
+        output_bytes(&text, field->bytes.bytes, field->bytes.size);
+    else
+        for (size_t i = 0; i < field->bytes.size; i++)
+            output_format(&text, "%02x", field->bytes.bytes[i]);
+    json_text(json, field->name, output_peek(&text));
+}
+
+static void write_trace_field(struct json *json, const struct trace_field *field)
+{
+    if (field->kind >= TRACE_TEXT)
+        write_trace_bytes(json, field);
+    else if (field->kind == TRACE_SIGNED)
+        json_i64(json, field->name, (i64)field->number);
+    else if (field->kind == TRACE_POINTER)
+        json_address(json, field->name, field->number);
+    else
+        json_u64(json, field->name, field->number);
+}
+
+static void write_trace(struct json_printer *printer, struct json *json, const struct stream_sample *sample)
+{
+    u64 tracepoint = printer->setup.schema->list.events.items[sample->event].attr.config;
+    tracepoints_fields(printer->setup.tracepoints, tracepoint, sample->data->tail.raw,
+                       &printer->trace_fields);
     json_begin_object(json, "trace");
-    FOR_EACH (field, &script->trace_fields) {
-        SCOPED(output) text = {0};
-        for (size_t i = 0; field->kind >= TRACE_TEXT && i < field->bytes.size; i++)
-            output_format(&text, field->kind == TRACE_TEXT ? "%c" : "%02x", field->bytes.bytes[i]);
-        if (field->kind >= TRACE_TEXT)
-            json_text(json, field->name, output_peek(&text));
-        else if (field->kind == TRACE_SIGNED)
-            json_i64(json, field->name, (i64)field->number);
-        else
-            (field->kind == TRACE_POINTER ? json_address : json_u64)(json, field->name, field->number);
-    }
+    FOR_EACH (field, &printer->trace_fields)
+        write_trace_field(json, field);
     json_end_object(json);
 }
 
@@ -88,31 +125,41 @@ static void write_values(struct json *json, const struct event_list *events,
     json_end_array(json);
 }
 
-void script_write_json(struct script *script, const struct stream_sample *sample)
+void json_printer_write_sample(struct json_printer *printer, const struct stream_sample *sample)
 {
     const struct sample *data = sample->data;
-    u64 fields = script->fields[sample->event];
-    struct json json = {.output = script->output};
-    json_begin_object(&json, NULL);
-    json_u64(&json, "version", JSON_VERSION);
+    u64 fields = printer->setup.events[sample->event].fields;
+    struct json json = json_begin_document(printer->setup.output, 0);
     json_text(&json, "comm", tasks_name_of(sample->tasks, sample->thread));
     json_id(&json, "pid", data->pid);
     json_id(&json, "tid", data->tid);
     json_id(&json, "cpu", data->cpu);
     json_u64(&json, "time", data->time);
-    write_values(&json, &script->schema->list, sample);
+    write_values(&json, &printer->setup.schema->list, sample);
     if (fields & BIT(FIELD_IP)) {
-        u32 location = code_finder_look_up(&script->finder, sample_location(sample));
+        u32 location = code_finder_look_up(printer->setup.finder, sample_location(sample));
         json_address(&json, "ip", data->ip);
-        write_frame(script->code, &json, location, code_own_frame(script->code, location));
+        write_frame(printer->code, &json, location, code_own_frame(printer->code, location));
     }
     if (data->fields & PERF_SAMPLE_ADDR)
         json_address(&json, "addr", data->address);
-    if (script_shows_stack(script, sample->event))
-        write_stack(script, &json, sample);
+    if (printer->setup.events[sample->event].shows_stack)
+        write_stack(printer, &json, sample);
     if (fields & BIT(FIELD_TRACE))
-        write_trace(script, &json, sample);
+        write_trace(printer, &json, sample);
     if (data->fields & PERF_SAMPLE_BRANCH_STACK)
         write_branches(&json, data->tail.branches);
+    json_end_object(&json);
+}
+
+void json_printer_write_record(struct json_printer *printer, const struct side_band_line *line)
+{
+    AUTO_FREE char *description = text_copy(line->description);
+    struct json json = json_begin_document(printer->setup.output, 0);
+    json_text(&json, "record", record_type_name(line->type));
+    json_id(&json, "pid", line->identity.pid);
+    json_id(&json, "tid", line->identity.tid);
+    json_u64(&json, "time", line->identity.time);
+    json_text(&json, "text", text_trim(description));
     json_end_object(&json);
 }

@@ -1,9 +1,11 @@
-/* The records that --show-task-events and its like add to script. */
-#include "base/io/escape.h"
-#include "render/json.h"
-#include "render/script/state.h"
+#include "render/script/records.h"
 
 #include <sys/mman.h>
+
+static char letter_if(bool is_set, char letter)
+{
+    return is_set ? letter : '-';
+}
 
 static struct error *describe_mmap(const struct record *record, struct output *text)
 {
@@ -19,8 +21,8 @@ static struct error *describe_mmap(const struct record *record, struct output *t
         output_format(text, " <%s>", build_id_format(&mmap.build_id).text);
     else
         output_format(text, " %02x:%02x %llu %llu", mmap.major, mmap.minor, mmap.inode, mmap.generation);
-    output_format(text, "]: %c%c%c%c %s", mmap.protection & PROT_READ ? 'r' : '-',
-                  mmap.protection & PROT_WRITE ? 'w' : '-', mmap.protection & PROT_EXEC ? 'x' : '-',
+    output_format(text, "]: %c%c%c%c %s", letter_if(mmap.protection & PROT_READ, 'r'),
+                  letter_if(mmap.protection & PROT_WRITE, 'w'), letter_if(mmap.protection & PROT_EXEC, 'x'),
                   mmap.flags & MAP_SHARED ? 's' : 'p', mmap.path);
     return NULL;
 }
@@ -42,18 +44,22 @@ static struct error *describe_task(const struct record *record, struct output *t
     return NULL;
 }
 
+static const char *direction_of_switch(const struct record *record)
+{
+    if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+        return "IN";
+    return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "OUT preempt" : "OUT";
+}
+
 static struct error *describe_switch(const struct record *record, struct output *text)
 {
-    bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-    output_format(text, " %-11s",
-                  !is_out                                              ? "IN"
-                  : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "OUT preempt"
-                                                                       : "OUT");
+    output_format(text, " %-11s", direction_of_switch(record));
     struct cursor body = record_body(record);
     if (record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
-        u32 pid = cursor_u32(&body);
-        output_format(text, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", (i32)pid,
-                      (i32)cursor_u32(&body));
+        bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+        i32 pid = (i32)cursor_u32(&body);
+        i32 tid = (i32)cursor_u32(&body);
+        output_format(text, "  %s pid/tid: %5d/%-5d", is_out ? "next" : "prev", pid, tid);
     }
     return record_check(record, &body);
 }
@@ -66,46 +72,48 @@ static struct error *describe_loss(const struct record *record, struct output *t
     return NULL;
 }
 
-typedef struct error *describer(const struct record *record, struct output *text);
-
-static describer *describer_of(const struct script_style *style, u32 type)
+struct error *side_band_describe(const struct record *record, struct output *text)
 {
-    switch (type) {
+    switch (record->type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        return style->shows_mappings ? describe_mmap : NULL;
+        return describe_mmap(record, text);
     case PERF_RECORD_COMM:
-        return style->shows_tasks ? describe_comm : NULL;
+        return describe_comm(record, text);
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT:
-        return style->shows_tasks ? describe_task : NULL;
+        return describe_task(record, text);
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        return style->shows_switches ? describe_switch : NULL;
-    case PERF_RECORD_LOST:
-        return style->shows_losses ? describe_loss : NULL;
+        return describe_switch(record, text);
     default:
-        return NULL;
+        return describe_loss(record, text);
     }
 }
 
-static void write_json(struct script *script, const struct record *record, const struct sample *identity,
-                       char *text)
+bool side_band_is_shown(const struct script_style *style, const struct record *record)
 {
-    struct json json = {.output = script->output};
-    json_begin_object(&json, NULL);
-    json_u64(&json, "version", JSON_VERSION);
-    json_text(&json, "record", record_type_name(record->type));
-    json_id(&json, "pid", identity->pid);
-    json_id(&json, "tid", identity->tid);
-    json_u64(&json, "time", identity->time);
-    json_text(&json, "text", text_trim(text));
-    json_end_object(&json);
+    switch (record->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        return style->shows_mappings;
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        return style->shows_tasks;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        return style->shows_switches;
+    case PERF_RECORD_LOST:
+        return style->shows_losses;
+    default:
+        return false;
+    }
 }
 
 /* A COMM is about the thread that it names, which need not be the one that ran. */
-static const struct thread *thread_of_record(struct tasks *tasks, const struct record *record,
-                                             const struct sample *identity)
+const struct thread *side_band_thread(struct tasks *tasks, const struct record *record,
+                                      const struct sample *identity)
 {
     if (record->type != PERF_RECORD_COMM)
         return tasks_thread(tasks, identity->pid, identity->tid);
@@ -113,32 +121,4 @@ static const struct thread *thread_of_record(struct tasks *tasks, const struct r
     u32 pid = cursor_u32(&body);
     u32 tid = cursor_u32(&body);
     return tasks_thread(tasks, pid, tid);
-}
-
-struct error *script_write_record(struct script *script, struct tasks *tasks, const struct record *record)
-{
-    describer *describe = describer_of(script->style, record->type);
-    if (!describe)
-        return NULL;
-    const struct schema *schema = script->schema;
-    struct sample identity;
-    sample_decode_trailer(schema_layout_of(schema, record), record, &identity);
-    const struct thread *thread = thread_of_record(tasks, record, &identity);
-    struct dimension_input input = {.sample = &identity, .tasks = tasks, .thread = thread};
-    if (script->filter && filter_admit_task(script->filter, &input) != ADMITTED)
-        return NULL;
-
-    SCOPED(output) text = {0};
-    TRY(describe(record, &text));
-    output_peek(&text);
-    if (script->style->is_json) {
-        write_json(script, record, &identity, text.bytes);
-        return NULL;
-    }
-    u32 event = schema_event_of(schema, record);
-    script_write_identity(script, event == NO_ID ? 0 : event, &identity, thread);
-    output_format(script->output, "PERF_RECORD_%s", record_type_name(record->type));
-    output_escaped(script->output, text.bytes);
-    output_char(script->output, '\n');
-    return NULL;
 }

@@ -1,14 +1,37 @@
-#include "base/io/escape.h"
-#include "render/script/state.h"
+#include "render/script/script.h"
+
+#include "base/threads/relay.h"
+#include "render/script/json.h"
+#include "render/script/text.h"
 #include "replay/marker.h"
+#include "replay/stack_health.h"
+
+/* One thread's pass over the recording. It prints only in its own turns. */
+struct script {
+    struct runner *runner;
+    const struct script_style *style;
+    const struct schema *schema;
+    struct event_style *events;
+    struct replay *replay;
+    struct filter *filter; /* or NULL */
+    struct code_finder finder;
+    struct tracepoints *tracepoints;
+
+    struct text_printer *text; /* one of these two is NULL */
+    struct json_printer *json;
+
+    struct stack_counter stack_counter;
+    VECTOR(u64) samples_by_binary;
+};
 
 static void count_sample(struct script *script, const struct stream_sample *sample)
 {
     struct location location = sample_location(sample);
     vector_cover(&script->samples_by_binary, location.binary);
-    if ((script->fields[sample->event] & BIT(FIELD_SYM)) && location.mode != CPU_MODE_MARKER)
+    bool shows_symbol = script->events[sample->event].fields & BIT(FIELD_SYM);
+    if (shows_symbol && location.mode != CPU_MODE_MARKER)
         script->samples_by_binary.items[location.binary]++;
-    if (script_shows_stack(script, sample->event))
+    if (script->events[sample->event].shows_stack)
         stack_counter_add(&script->stack_counter, sample);
 }
 
@@ -17,10 +40,36 @@ static void write_sample(struct script *script, const struct stream_sample *samp
     if (script->filter && filter_admit(script->filter, sample) != ADMITTED)
         return;
     count_sample(script, sample);
-    if (script->style->is_json)
-        script_write_json(script, sample);
+    if (script->json)
+        json_printer_write_sample(script->json, sample);
     else
-        script_write_text(script, sample);
+        text_printer_write_sample(script->text, sample, script->runner->steps / STEPS_IN_TURN);
+}
+
+static struct error *write_record(struct script *script, struct tasks *tasks, const struct record *record)
+{
+    struct side_band_line line = {.type = record->type};
+    sample_decode_trailer(schema_layout_of(script->schema, record), record, &line.identity);
+    const struct thread *thread = side_band_thread(tasks, record, &line.identity);
+    struct dimension_input input = {.sample = &line.identity, .tasks = tasks, .thread = thread};
+    if (script->filter && filter_admit_task(script->filter, &input) != ADMITTED)
+        return NULL;
+
+    /* Every thread describes the record, so that one that is damaged stops them all alike. */
+    SCOPED(output) description = {0};
+    TRY(side_band_describe(record, &description));
+    if (!script->runner->has_turn)
+        return NULL;
+
+    u32 event = schema_event_of(script->schema, record);
+    line.event = event == NO_ID ? 0 : event;
+    line.comm = tasks_name_of(tasks, thread);
+    line.description = output_peek(&description);
+    if (script->json)
+        json_printer_write_record(script->json, &line);
+    else
+        text_printer_write_record(script->text, &line);
+    return NULL;
 }
 
 static struct error *end_step(struct script *script)
@@ -37,41 +86,29 @@ static struct error *take_sample(void *context, const struct stream_sample *samp
     return end_step(script);
 }
 
-/* Every thread writes it, so that one that is damaged stops them all alike. */
 static struct error *take_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct script *script = context;
-    TRY(script_write_record(script, tasks, record));
-    if (!script->runner->has_turn)
-        script->output->size = 0;
+    if (side_band_is_shown(script->style, record))
+        TRY(write_record(script, tasks, record));
     return end_step(script);
 }
 
+/* Moves the address to the start of its function, and returns that function's name; or NULL. */
 static const char *find_kernel_function(void *context, u64 *address)
 {
     struct script *script = context;
     const struct tasks *tasks = replay_tasks(script->replay);
     const struct mapping *mapping = address_space_find(&tasks->kernel, *address);
-    struct binary *binary = mapping ? tasks->binaries->items[mapping->binary] : NULL;
-    const struct symbol *symbol =
-        binary ? binary_symbol_at(binary, mapping_offset_of(mapping, *address)) : NULL;
-    if (symbol)
-        *address -= binary_address_of(binary, mapping_offset_of(mapping, *address)) - symbol->start;
-    return symbol ? binary_symbol_name(binary, symbol) : NULL;
-}
-
-static void name_events(struct script *script, const struct event_list *list)
-{
-    size_t width = 0;
-    FOR_EACH (event, &list->events)
-        width = MAX(width, escaped_width(event->name));
-    script->names = NEW_ARRAY(struct snippet, list->events.count);
-    for (size_t i = 0; i < list->events.count; i++) {
-        SCOPED(output) name = {0};
-        output_padded(&name, list->events.items[i].name, (int)MIN(width, 256));
-        output_text(&name, ": ");
-        script->names[i] = (struct snippet){arena_copy(&script->storage, name.bytes, name.size), name.size};
-    }
+    if (!mapping)
+        return NULL;
+    struct binary *binary = tasks->binaries->items[mapping->binary];
+    u64 offset = mapping_offset_of(mapping, *address);
+    const struct symbol *symbol = binary_symbol_at(binary, offset);
+    if (!symbol)
+        return NULL;
+    *address -= binary_address_of(binary, offset) - symbol->start;
+    return binary_symbol_name(binary, symbol);
 }
 
 /* Looks up no more than some event shows. */
@@ -79,12 +116,28 @@ static struct naming naming_for(const struct script *script, struct naming allow
 {
     struct naming naming = {.demangles = allowed.demangles};
     for (u32 event = 0; event < schema_event_count(script->schema); event++) {
-        if (allowed.with_inlines && script_shows_stack(script, event))
+        if (allowed.with_inlines && script->events[event].shows_stack)
             naming.with_inlines = true;
-        if (script->fields[event] & BIT(FIELD_SRCLINE))
+        if (script->events[event].fields & BIT(FIELD_SRCLINE))
             naming.with_lines = true;
     }
     return naming;
+}
+
+static void create_printer(struct script *script)
+{
+    struct script_setup setup = {
+        .style = script->style,
+        .schema = script->schema,
+        .events = script->events,
+        .finder = &script->finder,
+        .tracepoints = script->tracepoints,
+        .output = &script->runner->text,
+    };
+    if (script->style->is_json)
+        script->json = json_printer_create(&setup);
+    else
+        script->text = text_printer_create(&setup);
 }
 
 static struct script *script_create(const struct script_request *request, struct runner *runner)
@@ -92,18 +145,14 @@ static struct script *script_create(const struct script_request *request, struct
     const struct script_style *style = request->style;
     const struct schema *schema = &request->recording->schema;
     struct script *script = NEW(struct script);
-    *script = (struct script){.runner = runner,
-                              .style = style,
-                              .output = &runner->text,
-                              .schema = schema,
-                              .fields = NEW_ARRAY(u64, schema_event_count(schema))};
+    *script = (struct script){.runner = runner, .style = style, .schema = schema};
+    script->events = NEW_ARRAY(struct event_style, schema_event_count(schema));
     for (u32 i = 0; i < schema_event_count(schema); i++)
-        script->fields[i] = script_fields_of(style, &schema->list.events.items[i]);
-    name_events(script, &schema->list);
+        script->events[i] = script_style_of_event(style, schema, i);
     script->filter = filter_create(request->filter, request->binaries, request->naming.demangles);
     code_finder_init(&script->finder, request->binaries, naming_for(script, request->naming));
-    script->code = code_finder_table(&script->finder);
     script->tracepoints = tracepoints_create(request->recording, find_kernel_function, script);
+    create_printer(script);
     script->replay = replay_create_for(request->recording, request->binaries,
                                        (struct replay_settings){.max_stack = style->max_stack});
     replay_add_consumer(script->replay, (struct consumer){script, take_sample, take_record});
@@ -112,20 +161,17 @@ static struct script *script_create(const struct script_request *request, struct
 
 static void script_destroy(struct script *script)
 {
-    for (size_t i = 0; i < PRINTED_STACKS; i++)
-        vector_deinit(&script->printed[i]);
+    if (script->json)
+        json_printer_destroy(script->json);
+    else
+        text_printer_destroy(script->text);
     tracepoints_destroy(script->tracepoints);
     replay_destroy(script->replay);
     code_finder_deinit(&script->finder);
     filter_cleanup(&script->filter);
     stack_counter_deinit(&script->stack_counter);
-    vector_deinit(&script->trace_fields);
     vector_deinit(&script->samples_by_binary);
-    map_deinit(&script->snippets);
-    arena_deinit(&script->storage);
-    output_deinit(&script->scratch);
-    free(script->names);
-    free(script->fields);
+    free(script->events);
     free(script);
 }
 
@@ -146,9 +192,10 @@ static void team_deinit(struct team *team)
 static struct error *run_script(void *context, struct runner *runner)
 {
     struct team *team = context;
-    struct script *script = team->scripts[runner->index] = script_create(team->request, runner);
-    return replay_recording(script->replay, team->request->recording, (struct time_window){0},
-                            runner->index ? (struct watcher){0} : team->request->watcher);
+    struct script *script = script_create(team->request, runner);
+    team->scripts[runner->index] = script;
+    struct watcher watcher = runner->index == 0 ? team->request->watcher : (struct watcher){0};
+    return replay_recording(script->replay, team->request->recording, (struct time_window){0}, watcher);
 }
 
 static void explain(const struct team *team, struct notes *notes)
@@ -172,12 +219,15 @@ static void explain(const struct team *team, struct notes *notes)
 struct error *script_write(const struct script_request *request, struct output *output, struct notes *notes)
 {
     const struct recording *recording = request->recording;
-    TRY(script_check_fields(request->style, &recording->schema));
+    TRY(script_style_check(request->style, &recording->schema));
     SCOPED(team) team = {.request = request};
     /* libtraceevent keeps global state. */
-    AUTO(error) error = relay_run(recording_has_feature(recording, FEATURE_TRACING_DATA) ? 1 : MOST_SCRIPTS,
-                                  output, run_script, &team);
-    TRY(output->errnum ? output_finish(output) : TAKE(error));
+    size_t threads = recording_has_feature(recording, FEATURE_TRACING_DATA) ? 1 : MOST_SCRIPTS;
+    AUTO(error) error = relay_run(threads, output, run_script, &team);
+    if (output->errnum)
+        return output_finish(output);
+    if (error)
+        return TAKE(error);
     explain(&team, notes);
     return NULL;
 }

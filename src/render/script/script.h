@@ -4,45 +4,8 @@
 #include "base/io/output.h"
 #include "perfdata/recording.h"
 #include "profile/filter.h"
+#include "render/script/style.h"
 #include "replay/stack.h"
-
-enum script_field {
-    FIELD_COMM,
-    FIELD_PID,
-    FIELD_TID,
-    FIELD_CPU,
-    FIELD_TIME,
-    FIELD_PERIOD,
-    FIELD_EVENT,
-    FIELD_TRACE,
-    FIELD_ADDR,
-    FIELD_IP,
-    FIELD_SYM,
-    FIELD_SYMOFF,
-    FIELD_DSO,
-    FIELD_SRCLINE,
-    FIELD_BRSTACK,
-    FIELD_COUNT,
-};
-
-/* -F may speak for one kind of event, as in trace:comm,time. */
-enum event_kind { KIND_OF_HARDWARE, KIND_OF_SOFTWARE, KIND_OF_TRACEPOINT, EVENT_KINDS };
-
-/* Sets of BIT(field). */
-struct field_choice {
-    bool replaces; /* the defaults */
-    u64 added, removed;
-};
-
-struct script_style {
-    struct field_choice choices[EVENT_KINDS];
-    bool is_json, hides_stacks, shows_nanoseconds;
-    bool shows_tasks, shows_mappings, shows_switches, shows_losses;
-    u32 max_stack;
-};
-
-/* Takes in one -F. */
-MUST_CHECK struct error *script_style_choose(struct script_style *style, const char *text);
 
 struct script_request {
     const struct script_style *style;

@@ -1,9 +1,88 @@
-/* Samples in the layout of perf script. The text of each location is made once. */
+#include "render/script/text.h"
+
 #include "base/io/escape.h"
-#include "render/script/state.h"
 
 #define HAS(field) (fields & BIT(FIELD_##field))
 
+enum { COMM_WIDTH = 16, ID_WIDTH = 7, SECONDS_WIDTH = 5, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
+enum { WIDEST_EVENT = 256, PRINTED_STACKS = 8 };
+
+/* Text that is made once and printed many times. */
+struct snippet {
+    const char *bytes; /* NULL until it has been made */
+    size_t size;
+};
+
+struct printed_frame {
+    struct stack_address address;
+    size_t length; /* of its lines and those of all its callers */
+};
+
+/* A stack that has been printed in this turn. The next of its thread mostly ends in the same lines. */
+struct printed_stack {
+    VECTOR_OF(struct printed_frame); /* outermost first */
+    u64 turn;
+    u64 fields;
+    u32 process_version;
+    u32 kernel_version;
+    size_t end; /* of its text */
+};
+
+struct text_printer {
+    struct script_setup setup;
+    const struct code_table *code; /* the finder's */
+    u64 turn;
+    struct printed_stack printed[PRINTED_STACKS]; /* by the slot of the thread */
+    struct snippet *names;                        /* of each event */
+    MAP(struct snippet) snippets;                 /* by fields and location */
+    struct arena storage;
+    struct output scratch;
+};
+
+/* Keeps what has been written to the scratch output. */
+static struct snippet keep_scratch(struct text_printer *printer)
+{
+    struct output *text = &printer->scratch;
+    return (struct snippet){arena_copy(&printer->storage, output_peek(text), text->size), text->size};
+}
+
+static void name_events(struct text_printer *printer, const struct event_list *list)
+{
+    size_t width = 0;
+    FOR_EACH (event, &list->events)
+        width = MAX(width, escaped_width(event->name));
+    printer->names = NEW_ARRAY(struct snippet, list->events.count);
+    for (size_t i = 0; i < list->events.count; i++) {
+        printer->scratch.size = 0;
+        output_padded(&printer->scratch, list->events.items[i].name, (int)MIN(width, WIDEST_EVENT));
+        output_text(&printer->scratch, ": ");
+        printer->names[i] = keep_scratch(printer);
+    }
+}
+
+struct text_printer *text_printer_create(const struct script_setup *setup)
+{
+    struct text_printer *printer = NEW(struct text_printer);
+    printer->setup = *setup;
+    printer->code = code_finder_table(setup->finder);
+    name_events(printer, &setup->schema->list);
+    return printer;
+}
+
+void text_printer_destroy(struct text_printer *printer)
+{
+    for (size_t i = 0; i < PRINTED_STACKS; i++)
+        vector_deinit(&printer->printed[i]);
+    free(printer->names);
+    map_deinit(&printer->snippets);
+    arena_deinit(&printer->storage);
+    output_deinit(&printer->scratch);
+    free(printer);
+}
+
+/* The start of a line. */
+
+/* A negative width puts it on the left. */
 static void write_id(struct output *output, u32 id, int width)
 {
     if (LIKELY((i32)id >= 0 && width > 0))
@@ -14,38 +93,42 @@ static void write_id(struct output *output, u32 id, int width)
 
 static void write_time(struct output *output, u64 time, bool in_nanoseconds)
 {
+    output_decimal(output, time / NS_PER_SECOND, SECONDS_WIDTH);
+
     /* With a 1 before it, which then becomes the point, the fraction keeps its leading zeros. */
-    u64 fraction = in_nanoseconds ? NS_PER_SECOND + time % NS_PER_SECOND
-                                  : (NS_PER_SECOND + time % NS_PER_SECOND) / NS_PER_US;
-    output_decimal(output, time / NS_PER_SECOND, 5);
-    output_decimal(output, fraction, 0);
-    output->bytes[output->size - (in_nanoseconds ? 10 : 7)] = '.';
+    u64 one_and_fraction = NS_PER_SECOND + time % NS_PER_SECOND;
+    size_t point = output->size;
+    output_decimal(output, in_nanoseconds ? one_and_fraction : one_and_fraction / NS_PER_US, 0);
+    output->bytes[point] = '.';
     output_text(output, ": ");
 }
 
-void script_write_identity(struct script *script, u32 event, const struct sample *sample,
-                           const struct thread *thread)
+/* The task, the CPU and the time. */
+static void write_identity(struct text_printer *printer, u32 event, const struct sample *sample,
+                           const char *comm)
 {
-    struct output *output = script->output;
-    u64 fields = script->fields[event];
+    struct output *output = printer->setup.output;
+    struct event_style style = printer->setup.events[event];
+    u64 fields = style.fields;
     if (HAS(COMM)) {
-        output_padded(output, tasks_name_of(replay_tasks(script->replay), thread),
-                      script_shows_stack(script, event) ? 0 : 16);
+        output_padded(output, comm, style.shows_stack ? 0 : COMM_WIDTH);
         output_char(output, ' ');
     }
     if (HAS(PID)) {
-        write_id(output, sample->pid, 7);
+        write_id(output, sample->pid, ID_WIDTH);
         output_char(output, HAS(TID) ? '/' : ' ');
     }
     if (HAS(TID)) {
-        write_id(output, sample->tid, HAS(PID) ? -7 : 7);
+        write_id(output, sample->tid, HAS(PID) ? -ID_WIDTH : ID_WIDTH);
         output_char(output, ' ');
     }
     if (HAS(CPU))
         output_format(output, "[%03d] ", (i32)sample->cpu);
     if (HAS(TIME))
-        write_time(output, sample->time, script->style->shows_nanoseconds);
+        write_time(output, sample->time, printer->setup.style->shows_nanoseconds);
 }
+
+/* Locations. */
 
 /* The offset is from the start of the real function, also for one that was inlined into it. */
 static void write_names(const struct code_table *code, struct output *text, u64 fields, u32 location,
@@ -90,7 +173,7 @@ static void write_frames(const struct code_table *code, struct output *text, u64
     for (u32 i = 0; i < frames.count; i++) {
         struct frame frame = code_frame(code, frames.items[i]);
         output_char(text, '\t');
-        output_hex(text, shown_address(code, location), 16);
+        output_hex(text, shown_address(code, location), ADDRESS_WIDTH);
         write_names(code, text, fields, location, code_function(code, frame.function));
         if (HAS(SRCLINE))
             write_source(code, text, location, frame);
@@ -101,12 +184,12 @@ static void write_frames(const struct code_table *code, struct output *text, u64
 /* Where in a line a location's text goes. */
 enum use { AS_FRAME, AS_PLACE, AS_DATA, USES };
 
-static void make_snippet(struct script *script, struct snippet *snippet, u64 fields, enum use use,
+static void make_snippet(struct text_printer *printer, struct snippet *snippet, u64 fields, enum use use,
                          struct location place)
 {
-    struct output *text = &script->scratch;
-    const struct code_table *code = script->code;
-    u32 location = code_finder_look_up(&script->finder, place);
+    struct output *text = &printer->scratch;
+    const struct code_table *code = printer->code;
+    u32 location = code_finder_look_up(printer->setup.finder, place);
     text->size = 0;
     if (use == AS_FRAME)
         write_frames(code, text, fields, location);
@@ -114,40 +197,48 @@ static void make_snippet(struct script *script, struct snippet *snippet, u64 fie
         write_names(code, text, fields, location, code_function(code, code_function_at(code, location)));
     if (use == AS_PLACE && HAS(SRCLINE))
         write_source(code, text, location, code_frame(code, code_own_frame(code, location)));
-    *snippet = (struct snippet){arena_copy(&script->storage, output_peek(text), text->size), text->size};
+    *snippet = keep_scratch(printer);
 }
 
-static ALWAYS_INLINE void write_location(struct script *script, u64 fields, enum use use,
+/* The fields from FIELD_SYM to FIELD_SRCLINE are all that a location's text depends on. */
+static ALWAYS_INLINE u32 snippet_scope(u64 fields, enum use use, struct location place)
+{
+    enum { NAME_FIELDS = FIELD_SRCLINE - FIELD_SYM + 1 };
+    u32 name_fields = (u32)(fields >> FIELD_SYM & (BIT(NAME_FIELDS) - 1));
+    u32 scope_and_fields = location_scope(place) << NAME_FIELDS | name_fields;
+    return scope_and_fields * USES + use;
+}
+
+static ALWAYS_INLINE void write_location(struct text_printer *printer, u64 fields, enum use use,
                                          struct location place)
 {
-    enum { STYLE_BITS = FIELD_SRCLINE - FIELD_SYM + 1 };
-    u32 style = (u32)(fields >> FIELD_SYM & (BIT(STYLE_BITS) - 1)) * USES + use;
-    struct snippet *snippet =
-        map_entry(&script->snippets, (location_scope(place) << STYLE_BITS) * USES + style, place.offset);
+    struct snippet *snippet = map_entry(&printer->snippets, snippet_scope(fields, use, place), place.offset);
     if (UNLIKELY(!snippet->bytes))
-        make_snippet(script, snippet, fields, use, place);
-    output_bytes(script->output, snippet->bytes, snippet->size);
+        make_snippet(printer, snippet, fields, use, place);
+    output_bytes(printer->setup.output, snippet->bytes, snippet->size);
 }
 
+/* Stacks. */
+
 /* Code without frame pointers yields unmapped addresses without end, which are not worth remembering. */
-static ALWAYS_INLINE void write_frame(struct script *script, u64 fields, struct location place)
+static ALWAYS_INLINE void write_frame(struct text_printer *printer, u64 fields, struct location place)
 {
     if (LIKELY(place.binary != UNKNOWN_BINARY) || HAS(SRCLINE)) {
-        write_location(script, fields, AS_FRAME, place);
+        write_location(printer, fields, AS_FRAME, place);
         return;
     }
-    output_char(script->output, '\t');
-    output_hex(script->output, place.offset, 16);
-    write_location(script, fields, AS_DATA, (struct location){.binary = UNKNOWN_BINARY});
-    output_char(script->output, '\n');
+    output_char(printer->setup.output, '\t');
+    output_hex(printer->setup.output, place.offset, ADDRESS_WIDTH);
+    write_location(printer, fields, AS_DATA, (struct location){.binary = UNKNOWN_BINARY});
+    output_char(printer->setup.output, '\n');
 }
 
 /* The last stack of the sample's thread; or an empty one, if its text is not at hand or would now differ. */
-static struct printed_stack *printed_stack_of(struct script *script, const struct stream_sample *sample,
-                                              u64 fields)
+static struct printed_stack *printed_stack_of(struct text_printer *printer,
+                                              const struct stream_sample *sample, u64 fields)
 {
-    struct printed_stack *printed = &script->printed[sample->thread->slot % PRINTED_STACKS];
-    u64 turn = script->runner->steps / STEPS_IN_TURN;
+    struct printed_stack *printed = &printer->printed[sample->thread->slot % PRINTED_STACKS];
+    u64 turn = printer->turn;
     u32 process_version = sample->thread->process->version;
     u32 kernel_version = sample->tasks->kernel_version;
     if (printed->turn != turn || printed->fields != fields || printed->process_version != process_version ||
@@ -177,11 +268,11 @@ static void repeat_text(struct output *output, size_t end, size_t length)
     output->size += length;
 }
 
-static void write_stack(struct script *script, const struct stream_sample *sample, u64 fields)
+static void write_stack(struct text_printer *printer, const struct stream_sample *sample, u64 fields)
 {
-    struct output *output = script->output;
+    struct output *output = printer->setup.output;
     const struct stack *stack = sample_stack(sample);
-    struct printed_stack *printed = printed_stack_of(script, sample, fields);
+    struct printed_stack *printed = printed_stack_of(printer, sample, fields);
     size_t shared = count_shared_frames(printed, stack);
     vector_reserve(printed, stack->count);
 
@@ -190,7 +281,7 @@ static void write_stack(struct script *script, const struct stream_sample *sampl
     for (size_t i = 0; i < stack->count - shared; i++) {
         struct stack_address address = stack->items[i];
         printed->items[stack->count - 1 - i] = (struct printed_frame){address, output->size};
-        write_frame(script, fields,
+        write_frame(printer, fields,
                     location_near(&cache, sample->tasks, sample->thread, address.mode, address.address));
     }
     if (shared)
@@ -201,14 +292,17 @@ static void write_stack(struct script *script, const struct stream_sample *sampl
     printed->end = output->size;
 }
 
-static void write_trace(struct script *script, u32 event, struct span raw)
+/* Whole lines. */
+
+static void write_trace(struct text_printer *printer, u32 event, struct span raw)
 {
-    script->scratch.size = 0;
-    if (!tracepoints_print(script->tracepoints, script->schema->list.events.items[event].attr.config, raw,
-                           &script->scratch))
-        output_format(&script->scratch, "[%zu bytes with no format]", raw.size);
-    output_peek(&script->scratch);
-    output_escaped(script->output, text_trim(script->scratch.bytes));
+    u64 tracepoint = printer->setup.schema->list.events.items[event].attr.config;
+    struct output *text = &printer->scratch;
+    text->size = 0;
+    if (!tracepoints_print(printer->setup.tracepoints, tracepoint, raw, text))
+        output_format(text, "[%zu bytes with no format]", raw.size);
+    output_char(text, '\0');
+    output_escaped(printer->setup.output, text_trim(text->bytes));
 }
 
 static void write_branches(struct output *output, struct words branches)
@@ -225,48 +319,59 @@ static void write_branches(struct output *output, struct words branches)
 }
 
 /* Only the addresses of software events, such as faults, are named. */
-static void write_data_address(struct script *script, const struct stream_sample *sample, u64 fields)
+static void write_data_address(struct text_printer *printer, const struct stream_sample *sample, u64 fields)
 {
-    const struct perf_event_attr *attr = &script->schema->list.events.items[sample->event].attr;
+    const struct perf_event_attr *attr = &printer->setup.schema->list.events.items[sample->event].attr;
     u64 address = sample->data->address;
-    output_hex(script->output, address, 16);
+    output_hex(printer->setup.output, address, ADDRESS_WIDTH);
     if (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr))
-        write_location(script, fields, AS_DATA,
+        write_location(printer, fields, AS_DATA,
                        location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address));
 }
 
-static void write_charge(struct script *script, const struct stream_sample *sample, struct charge charge)
+static void write_charge(struct text_printer *printer, const struct stream_sample *sample,
+                         struct charge charge)
 {
     const struct sample *data = sample->data;
-    struct output *output = script->output;
-    u64 fields = script->fields[sample->event];
-    script_write_identity(script, sample->event, data, sample->thread);
+    struct output *output = printer->setup.output;
+    u64 fields = printer->setup.events[sample->event].fields;
+    write_identity(printer, sample->event, data, tasks_name_of(sample->tasks, sample->thread));
     if (HAS(PERIOD)) {
-        output_decimal(output, charge.period, 10);
+        output_decimal(output, charge.period, PERIOD_WIDTH);
         output_char(output, ' ');
     }
     if (HAS(EVENT))
-        output_bytes(output, script->names[charge.event].bytes, script->names[charge.event].size);
+        output_bytes(output, printer->names[charge.event].bytes, printer->names[charge.event].size);
     if (HAS(TRACE))
-        write_trace(script, sample->event, data->tail.raw);
+        write_trace(printer, sample->event, data->tail.raw);
     if (HAS(ADDR))
-        write_data_address(script, sample, fields);
-    if (script_shows_stack(script, sample->event)) {
+        write_data_address(printer, sample, fields);
+    if (printer->setup.events[sample->event].shows_stack) {
         output_char(output, '\n');
-        write_stack(script, sample, fields);
+        write_stack(printer, sample, fields);
     } else if (HAS(IP)) {
         output_char(output, ' ');
-        output_hex(output, data->ip, 16);
-        write_location(script, fields, AS_PLACE, sample_location(sample));
+        output_hex(output, data->ip, ADDRESS_WIDTH);
+        write_location(printer, fields, AS_PLACE, sample_location(sample));
     }
     if (HAS(BRSTACK))
         write_branches(output, data->tail.branches);
     output_char(output, '\n');
 }
 
-void script_write_text(struct script *script, const struct stream_sample *sample)
+void text_printer_write_sample(struct text_printer *printer, const struct stream_sample *sample, u64 turn)
 {
+    printer->turn = turn;
     for (size_t i = 0; i < sample->charge_count; i++)
         if (charge_counts(sample, sample->charges[i]))
-            write_charge(script, sample, sample->charges[i]);
+            write_charge(printer, sample, sample->charges[i]);
+}
+
+void text_printer_write_record(struct text_printer *printer, const struct side_band_line *line)
+{
+    struct output *output = printer->setup.output;
+    write_identity(printer, line->event, &line->identity, line->comm);
+    output_format(output, "PERF_RECORD_%s", record_type_name(line->type));
+    output_escaped(output, line->description);
+    output_char(output, '\n');
 }
