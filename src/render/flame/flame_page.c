@@ -5,6 +5,7 @@
 #include "base/io/packing.h"
 #include "render/export/flame_svg.h"
 #include "render/flame/page_files.h"
+#include "render/flame/sources.h"
 #include "render/table_json.h"
 
 #include <math.h>
@@ -67,20 +68,28 @@ static void pack_batch_head(struct packer *packer, const struct entry *entry)
     u64 thread = profile_context_value(profile, entry->context, DIMENSION_TID);
     output_varint(&packer->bytes, 0);
     output_varint(&packer->bytes, entry->event);
-    output_varint(&packer->bytes, entry->spans_gap);
+    output_varint(&packer->bytes, entry->spans_gap ? 1 : 0);
     output_varint(&packer->bytes, map_intern(&packer->threads, name, thread, entry->context));
     output_varint(&packer->bytes, slot_of(profile, entry->context));
 }
 
-/* Entries that share a key are one cell. Returns how many do, from the first on. */
-static size_t pack_cell(struct packer *packer, const struct keyed_id *sorted, size_t left, u32 distance)
+/* How many have the first one's key. */
+static size_t count_alike(const struct keyed_id *sorted, size_t left)
+{
+    size_t count = 1;
+    while (count < left && sorted[count].key == sorted[0].key)
+        count++;
+    return count;
+}
+
+/* Entries that share a key are one cell. `distance` is from the place of the last cell's node. */
+static void pack_cell(struct packer *packer, const struct keyed_id *sorted, size_t count, u32 distance)
 {
     const struct entry *entries = profile_entries(packer->profile)->items;
     struct sampled sum = {0};
     u64 began_here = 0;
-    size_t count = 0;
-    for (; count < left && sorted[count].key == sorted[0].key; count++) {
-        const struct entry *entry = &entries[sorted[count].id];
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = &entries[sorted[i].id];
         sampled_add(&sum, entry_sampled(entry));
         if (profile_began_in_same_function(packer->profile, entry))
             began_here += entry->weight.samples;
@@ -91,7 +100,6 @@ static size_t pack_cell(struct packer *packer, const struct keyed_id *sorted, si
     output_varint(&packer->bytes, u64_from_double(sum.period));
     output_varint(&packer->bytes, u64_from_double(spread));
     output_varint(&packer->bytes, began_here);
-    return count;
 }
 
 /* Returns their number. */
@@ -102,7 +110,7 @@ static size_t pack_cells(struct packer *packer, const struct flame_walk *walk)
     AUTO_VECTOR(struct keyed_id) sorted = {0}; /* by batch, and then by the place of the node */
     for (u32 i = 0; i < entries->count; i++) {
         const struct entry *entry = &entries->items[i];
-        u64 kind = (u64)entry->event << 1 | entry->spans_gap;
+        u64 kind = (u64)entry->event * 2 + (entry->spans_gap ? 1 : 0);
         u64 batch = id_map_intern(&batches, entry->context, kind, (u32)batches.count);
         vector_push(&sorted, (struct keyed_id){batch << 32 | walk->places[packer->node_of_entry[i]], i});
     }
@@ -111,14 +119,18 @@ static size_t pack_cells(struct packer *packer, const struct flame_walk *walk)
     size_t cell_count = 0;
     u32 last_batch = NO_ID;
     u32 last_place = 0;
-    for (size_t i = 0; i < sorted.count; cell_count++) {
+    size_t i = 0;
+    while (i < sorted.count) {
         u32 batch = (u32)(sorted.items[i].key >> 32);
         u32 place = (u32)sorted.items[i].key;
         if (batch != last_batch) {
             pack_batch_head(packer, &entries->items[sorted.items[i].id]);
             last_place = 0;
         }
-        i += pack_cell(packer, &sorted.items[i], sorted.count - i, place - last_place);
+        size_t entry_count = count_alike(&sorted.items[i], sorted.count - i);
+        pack_cell(packer, &sorted.items[i], entry_count, place - last_place);
+        i += entry_count;
+        cell_count++;
         last_batch = batch;
         last_place = place;
     }
@@ -144,8 +156,9 @@ static void write_packed(struct packer *packer, struct json *json)
     SCOPED(flame_walk) walk;
     flame_walk_init(&walk, &packer->flame);
     pack_nodes(packer, &walk);
+    size_t cell_count = pack_cells(packer, &walk);
     json_u64(json, "nodeCount", packer->flame.tree.count);
-    json_u64(json, "cellCount", pack_cells(packer, &walk));
+    json_u64(json, "cellCount", cell_count);
     SCOPED(output) zipped = {0};
     SCOPED(output) text = {0};
     output_gzipped(&zipped, packer->bytes.bytes, packer->bytes.size);
@@ -216,7 +229,7 @@ static void write_table(const struct flame_page *page, struct table *table, stru
     FOR_EACH (binding, &table->metrics)
         write_metric(binding, json);
     json_end_array(json);
-    flame_page_write_sources(table, &page->annotation, json);
+    flame_sources_write(table, &page->annotation, json);
     json_end_object(json);
 }
 

@@ -2,7 +2,6 @@
  * describes the data, which is no interface: page and data always travel together. */
 #pragma once
 
-#include "render/json.h"
 #include "views/annotation.h"
 #include "views/flame.h"
 
@@ -18,7 +17,3 @@ struct flame_page {
 };
 
 void flame_page_write(const struct flame_page *page, struct output *output);
-
-/* The array "sources": the lines that matter of a table's hottest functions. */
-void flame_page_write_sources(struct table *table, const struct annotation_settings *settings,
-                              struct json *json);

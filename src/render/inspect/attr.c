@@ -33,7 +33,7 @@ static const struct attr_field {
     {"{ sample_period, sample_freq }", 8, false, NULL},
     {"sample_type", 8, false, sample_fields},
     {"read_format", 8, false, read_fields},
-    {NULL, 8, false, flags},
+    {NULL, 8, false, NULL},
     {"{ wakeup_events, wakeup_watermark }", 4, false, NULL},
     {"bp_type", 4, false, NULL},
     {"{ bp_addr, config1 }", 8, true, NULL},
@@ -52,42 +52,79 @@ static const struct attr_field {
     {"config4", 8, true, NULL},
 };
 
-static void write_bits(struct output *output, const struct attr_field *field, u64 value, const char *equals,
-                       const char *separator)
+/* What stands between a name and its value, and between two fields. */
+struct punctuation {
+    const char *equals;
+    const char *separator;
+};
+
+static void write_bit_name(struct output *output, const struct text_list *names, unsigned bit)
+{
+    if (bit < names->count)
+        output_text(output, names->items[bit]);
+    else
+        output_format(output, "bit%u", bit);
+}
+
+/* As in IP|TID. */
+static void write_bits(struct output *output, const char *bit_names, u64 value)
+{
+    SCOPED(text_list) names = {0};
+    text_list_split(&names, bit_names, " ");
+    const char *before = "";
+    for (unsigned bit = 0; bit < 64; bit++) {
+        if (!(value & BIT(bit)))
+            continue;
+        output_text(output, before);
+        write_bit_name(output, &names, bit);
+        before = "|";
+    }
+}
+
+/* Each flag is a field of its own. precise_ip has two bits, and the others one. */
+static void write_flags(struct output *output, u64 word, struct punctuation punctuation)
 {
     enum { PRECISE_IP = 15 };
     SCOPED(text_list) names = {0};
-    text_list_split(&names, field->bits, " ");
-    const char *between = "";
-    for (unsigned bit = 0; bit < 64; bit++) {
-        bool is_wide = !field->name && bit == PRECISE_IP;
-        u64 part = value >> bit & (is_wide ? 3 : 1);
-        if (part) {
-            AUTO_FREE char *name =
-                bit < names.count ? text_copy(names.items[bit]) : text_format("bit%u", bit);
-            output_format(output, "%s%s", between, name);
-            if (!field->name)
-                output_format(output, "%s%llu", equals, part);
-            between = field->name ? "|" : separator;
+    text_list_split(&names, flags, " ");
+    unsigned bit = 0;
+    while (bit < 64) {
+        unsigned width = bit == PRECISE_IP ? 2 : 1;
+        u64 value = (word >> bit) & (BIT(width) - 1);
+        if (value) {
+            output_text(output, punctuation.separator);
+            write_bit_name(output, &names, bit);
+            output_format(output, "%s%llu", punctuation.equals, value);
         }
-        bit += is_wide;
+        bit += width;
     }
+}
+
+static void write_field(struct output *output, const struct attr_field *field, u64 value,
+                        struct punctuation punctuation)
+{
+    if (field != attr_fields)
+        output_text(output, punctuation.separator);
+    output_format(output, "%s%s", field->name, punctuation.equals);
+    if (field->bits)
+        write_bits(output, field->bits, value);
+    else
+        output_format(output, field->is_hex ? "%#llx" : "%llu", value);
 }
 
 void attr_write(struct output *output, const struct schema *schema, size_t event, const char *equals,
                 const char *separator)
 {
+    struct punctuation punctuation = {equals, separator};
     struct span stored = schema->formats.items[event].stored_attr;
     struct cursor cursor = cursor_over(stored.bytes, stored.size, 0);
-    for (const struct attr_field *field = attr_fields; field < attr_fields + COUNT_OF(attr_fields); field++) {
+    for (size_t i = 0; i < COUNT_OF(attr_fields); i++) {
+        const struct attr_field *field = &attr_fields[i];
         u64 value = field->size == sizeof(u32) ? cursor_u32(&cursor) : cursor_u64(&cursor);
-        if (!value && field != attr_fields)
-            continue;
-        output_format(output, "%s%s%s", field == attr_fields ? "" : separator, field->name ? field->name : "",
-                      field->name ? equals : "");
-        if (field->bits)
-            write_bits(output, field, value, equals, separator);
-        else
-            output_format(output, field->is_hex ? "%#llx" : "%llu", value);
+        bool is_type = i == 0; /* which is written even if it is 0 */
+        if (!field->name)
+            write_flags(output, value, punctuation);
+        else if (value || is_type)
+            write_field(output, field, value, punctuation);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/io/escape.h"
 #include "perfdata/stat/stat_file.h"
+#include "render/inspect/dump_sample.h"
 #include "render/inspect/header.h"
 
 /* A record's fields as NAME:KIND. The kinds are h, w and q for 16, 32 and 64 bits; x for 64 bits in
@@ -73,26 +74,41 @@ static const char *layout_of(const struct record *record)
     return "";
 }
 
-/* Returns its value, if it is a number. */
+static u64 read_number(char kind, struct cursor *body)
+{
+    if (kind == 'h')
+        return cursor_u16(body);
+    if (kind == 'w')
+        return (u64)(i32)cursor_u32(body); /* so that an id that is not known shows as -1 */
+    return cursor_u64(body);
+}
+
+/* Those of a name's size are one, and the rest are written in hexadecimal. */
+static void write_fixed_bytes(struct span bytes, struct output *output)
+{
+    if (bytes.size == THREAD_MAP_NAME_SIZE) {
+        AUTO_FREE char *name = memory_copy(bytes.bytes, bytes.size);
+        output_escaped(output, name);
+        return;
+    }
+    for (size_t i = 0; i < bytes.size; i++)
+        output_format(output, "%02x", bytes.bytes[i]);
+}
+
+/* Returns its value if it is a number, and else 0. */
 static u64 write_field(const char *field, struct cursor *body, struct output *output)
 {
     const char *kind = strchr(field, ':') + 1;
-    u64 value = *kind == 'h'          ? cursor_u16(body)
-                : *kind == 'w'        ? (u64)(i32)cursor_u32(body)
-                : strchr("qx", *kind) ? cursor_u64(body)
-                                      : 0;
+    u64 value = 0;
     output_format(output, "... %.*s ", (int)(kind - field), field);
     if (*kind == 's') {
         output_escaped(output, cursor_text(body));
     } else if (strchr("hwqx", *kind)) {
+        value = read_number(*kind, body);
         output_format(output, *kind == 'x' ? "%#llx" : "%lld", value);
     } else {
-        struct span bytes = cursor_span(body, strtoul(kind, NULL, 10));
-        AUTO_FREE char *text =
-            bytes.size == THREAD_MAP_NAME_SIZE ? memory_copy(bytes.bytes, bytes.size) : NULL;
-        output_escaped(output, text ? text : "");
-        for (size_t i = 0; !text && i < bytes.size; i++)
-            output_format(output, "%02x", bytes.bytes[i]);
+        size_t size = strtoul(kind, NULL, 10);
+        write_fixed_bytes(cursor_span(body, size), output);
     }
     output_char(output, '\n');
     return value;
@@ -102,12 +118,16 @@ static void write_fields(const char *layout, struct cursor *body, struct output 
 {
     SCOPED(text_list) fields = {0};
     text_list_split(&fields, layout, " ");
-    u64 last = 0;
-    size_t next = 0;
-    for (; next < fields.count && fields.items[next][0] != '*'; next++)
-        last = write_field(fields.items[next], body, output);
-    for (; next < fields.count && last && cursor_left(body); last--)
-        for (size_t i = next + 1; i < fields.count; i++)
+    size_t star = 0;
+    while (star < fields.count && !text_equal(fields.items[star], "*"))
+        star++;
+
+    u64 last_value = 0;
+    for (size_t i = 0; i < star; i++)
+        last_value = write_field(fields.items[i], body, output);
+    u64 repeats = star < fields.count ? last_value : 0;
+    for (u64 repeat = 0; repeat < repeats && cursor_left(body); repeat++)
+        for (size_t i = star + 1; i < fields.count; i++)
             write_field(fields.items[i], body, output);
 }
 
@@ -119,7 +139,8 @@ static void write_stat_config(struct cursor *body, struct output *output)
     static const int order[] = {STAT_CONFIG_AGGREGATION, STAT_CONFIG_SCALE, STAT_CONFIG_INTERVAL};
     u64 values[COUNT_OF(names)] = {0};
     for (u64 count = cursor_u64(body); count && !body->overrun; count--) {
-        u64 term = cursor_u64(body), value = cursor_u64(body);
+        u64 term = cursor_u64(body);
+        u64 value = cursor_u64(body);
         if (term < COUNT_OF(values))
             values[term] = value;
     }
@@ -127,35 +148,71 @@ static void write_stat_config(struct cursor *body, struct output *output)
         output_format(output, "... %-9s %llu\n", names[order[i]], values[order[i]]);
 }
 
-/* Those that a layout cannot describe, or that perf has words of its own for. */
+static void write_stat(struct cursor *body, struct output *output)
+{
+    struct stat_record stat = stat_record_decode(body);
+    output_format(output, "... id %llu, cpu %d, thread %d\n", stat.id, stat.cpu, stat.thread);
+    output_format(output, "... value %llu, enabled %llu, running %llu\n", stat.count.value,
+                  stat.count.enabled, stat.count.running);
+}
+
+static void write_stat_round(struct cursor *body, struct output *output)
+{
+    u64 type = cursor_u64(body);
+    u64 time = cursor_u64(body);
+    output_format(output, "... time %llu, type %s\n", time, type == STAT_ROUND_FINAL ? "FINAL" : "INTERVAL");
+}
+
+static void write_cpu_map(struct cursor *body, struct output *output)
+{
+    SCOPED(id_list) cpus = {0};
+    cpu_map_decode(body, &cpus);
+    bool is_any_cpu = cpus.count == 1 && cpus.items[0] == NO_ID;
+    AUTO_FREE char *text = is_any_cpu ? text_copy("-1") : cpu_list_format(&cpus);
+    output_format(output, "... cpus: %s\n", text);
+}
+
+/* The body has been read past the kind and the id. */
+static void write_event_update(const struct record *record, struct cursor *body, struct output *output)
+{
+    if (body->overrun)
+        return;
+    struct cursor start = record_body(record);
+    u64 kind = cursor_u64(&start);
+    if (kind == EVENT_UPDATE_SCALE)
+        output_format(output, "... scale: %g\n", cursor_double(body));
+    else if (kind == EVENT_UPDATE_UNIT)
+        write_field("unit:s", body, output);
+    else if (kind == EVENT_UPDATE_NAME)
+        write_field("name:s", body, output);
+}
+
+/* The fields that a layout cannot describe, or that perf has words of its own for. */
 static void write_special(const struct record *record, struct cursor *body, struct output *output)
 {
-    if (record->type == RECORD_STAT) {
-        struct stat_record stat = stat_record_decode(body);
-        output_format(output, "... id %llu, cpu %d, thread %d\n... value %llu, enabled %llu, running %llu\n",
-                      stat.id, stat.cpu, stat.thread, stat.count.value, stat.count.enabled,
-                      stat.count.running);
-    } else if (record->type == RECORD_STAT_ROUND) {
-        u64 type = cursor_u64(body);
-        output_format(output, "... time %llu, type %s\n", cursor_u64(body),
-                      type == STAT_ROUND_FINAL ? "FINAL" : "INTERVAL");
-    } else if (record->type == RECORD_STAT_CONFIG) {
+    switch (record->type) {
+    case RECORD_STAT:
+        write_stat(body, output);
+        break;
+    case RECORD_STAT_ROUND:
+        write_stat_round(body, output);
+        break;
+    case RECORD_STAT_CONFIG:
         write_stat_config(body, output);
-    } else if (record->type == RECORD_CPU_MAP) {
-        SCOPED(id_list) cpus = {0};
-        cpu_map_decode(body, &cpus);
-        AUTO_FREE char *text =
-            cpus.count == 1 && cpus.items[0] == NO_ID ? text_copy("-1") : cpu_list_format(&cpus);
-        output_format(output, "... cpus: %s\n", text);
-    } else if (record->type == RECORD_EVENT_UPDATE && !body->overrun) {
-        u64 kind = load_u64(record->bytes + RECORD_HEADER_SIZE);
-        if (kind == EVENT_UPDATE_SCALE)
-            output_format(output, "... scale: %g\n", cursor_double(body));
-        else if (kind == EVENT_UPDATE_UNIT || kind == EVENT_UPDATE_NAME)
-            write_field(kind == EVENT_UPDATE_UNIT ? "unit:s" : "name:s", body, output);
-    } else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+        break;
+    case RECORD_CPU_MAP:
+        write_cpu_map(body, output);
+        break;
+    case RECORD_EVENT_UPDATE:
+        write_event_update(record, body, output);
+        break;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
         output_format(output, "... direction: %s\n",
                       record->misc & PERF_RECORD_MISC_SWITCH_OUT ? "OUT" : "IN");
+        break;
+    default:
+        break;
     }
 }
 
@@ -164,31 +221,66 @@ struct dump {
     struct output *output;
 };
 
-static struct error *write_other(const struct dump *dump, const struct record *record)
+static bool is_all_zeros(struct span bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        if (bytes.bytes[i])
+            return false;
+    return true;
+}
+
+static void write_body(const struct record *record, const struct sample_layout *layout, struct cursor body,
+                       struct output *output)
+{
+    write_fields(layout_of(record), &body, output);
+    write_special(record, &body, output);
+    if (record->type == PERF_RECORD_READ) {
+        struct read_values values = read_values_decode(&body, layout->read_format);
+        dump_write_values(&values, output);
+    }
+    struct span rest = cursor_span(&body, cursor_left(&body));
+    if (!is_all_zeros(rest))
+        dump_write_bytes("data", rest, output);
+    if (body.overrun)
+        output_text(output, "... the record is too short for these fields\n");
+}
+
+static void write_trailer(const struct record *record, const struct sample_layout *layout,
+                          struct output *output)
+{
+    struct sample id;
+    sample_decode_trailer(layout, record, &id);
+    output_format(output, "... sample_id: pid %d, tid %d, time %llu, cpu %d, id %llu\n", (i32)id.pid,
+                  (i32)id.tid, id.time, (i32)id.cpu, id.id);
+}
+
+static void write_side_band(const struct dump *dump, const struct record *record)
 {
     const struct sample_layout *layout = schema_layout_of(dump->schema, record);
     struct cursor whole = record_body(record);
-    size_t trailer = record->type < RECORD_FIRST_OF_TOOLS && cursor_left(&whole) >= layout->trailer_size
-                         ? layout->trailer_size
-                         : 0;
-    struct cursor body = cursor_split(&whole, cursor_left(&whole) - trailer);
-    write_fields(layout_of(record), &body, dump->output);
-    write_special(record, &body, dump->output);
-    if (record->type == PERF_RECORD_READ) {
-        struct read_values values = read_values_decode(&body, layout->read_format);
-        dump_write_values(&values, dump->output);
+    bool is_of_kernel = record->type < RECORD_FIRST_OF_TOOLS;
+    size_t trailer_size =
+        is_of_kernel && cursor_left(&whole) >= layout->trailer_size ? layout->trailer_size : 0;
+    struct cursor body = cursor_split(&whole, cursor_left(&whole) - trailer_size);
+    write_body(record, layout, body, dump->output);
+    if (trailer_size)
+        write_trailer(record, layout, dump->output);
+}
+
+static struct error *write_sample(const struct dump *dump, const struct record *record)
+{
+    struct output *output = dump->output;
+    u32 event = schema_event_of(dump->schema, record);
+    if (event == NO_ID) {
+        output_text(output, "... event: none that the recording describes\n");
+        return NULL;
     }
-    struct span rest = cursor_span(&body, cursor_left(&body));
-    if (rest.size && (rest.bytes[0] || memcmp(rest.bytes, rest.bytes + 1, rest.size - 1) != 0))
-        dump_write_bytes("data", rest, dump->output);
-    if (body.overrun)
-        output_text(dump->output, "... the record is too short for these fields\n");
-    if (trailer) {
-        struct sample id;
-        sample_decode_trailer(layout, record, &id);
-        output_format(dump->output, "... sample_id: pid %d, tid %d, time %llu, cpu %d, id %llu\n",
-                      (i32)id.pid, (i32)id.tid, id.time, (i32)id.cpu, id.id);
-    }
+    output_text(output, "... event: ");
+    output_escaped(output, dump->schema->list.events.items[event].name);
+    output_char(output, '\n');
+    struct sample sample = {0};
+    TRY(sample_decode(&dump->schema->formats.items[event].layout, record, &sample));
+    dump_write_sample(&sample, output);
     return NULL;
 }
 
@@ -201,23 +293,15 @@ static struct error *write_record(void *context, const struct record *record)
                   record->size, name ? name : "UNKNOWN", record->type, record->misc);
     if (output->errnum)
         return output_finish(output);
-    if (record->type != PERF_RECORD_SAMPLE)
-        return write_other(dump, record);
-
-    u32 event = schema_event_of(dump->schema, record);
-    output_text(output, "... event: ");
-    output_escaped(output, event == NO_ID ? "none that the recording describes"
-                                          : dump->schema->list.events.items[event].name);
-    output_char(output, '\n');
-    struct sample sample = {0};
-    if (event != NO_ID)
-        TRY(sample_decode(&dump->schema->formats.items[event].layout, record, &sample));
-    dump_write_sample(&sample, output);
+    if (record->type == PERF_RECORD_SAMPLE)
+        return write_sample(dump, record);
+    write_side_band(dump, record);
     return NULL;
 }
 
 struct error *dump_write(const struct recording *recording, struct output *output)
 {
+    struct dump dump = {&recording->schema, output};
     header_write(recording, output);
     FOR_EACH (segment, &recording->segments) {
         if (segment->label) {
@@ -225,8 +309,7 @@ struct error *dump_write(const struct recording *recording, struct output *outpu
             output_escaped(output, segment->label);
             output_char(output, '\n');
         }
-        TRY(segment_visit(segment,
-                          (struct record_sink){&(struct dump){&recording->schema, output}, write_record}));
+        TRY(segment_visit(segment, (struct record_sink){&dump, write_record}));
     }
     header_write_statistics(recording, output);
     return recording_check(recording);

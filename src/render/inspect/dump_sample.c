@@ -1,11 +1,13 @@
-#include "render/inspect/dump.h"
+#include "render/inspect/dump_sample.h"
 
 void dump_write_bytes(const char *name, struct span bytes, struct output *output)
 {
-    enum { MOST_SHOWN = 256 };
+    enum { MOST_SHOWN = 256, BYTES_IN_LINE = 32 };
     output_format(output, "... %s: %zu bytes", name, bytes.size);
-    for (size_t i = 0; i < MIN(bytes.size, MOST_SHOWN); i++)
-        output_format(output, "%s%02x", i % 32 ? " " : "\n.....  ", bytes.bytes[i]);
+    for (size_t i = 0; i < MIN(bytes.size, MOST_SHOWN); i++) {
+        bool starts_line = i % BYTES_IN_LINE == 0;
+        output_format(output, "%s%02x", starts_line ? "\n.....  " : " ", bytes.bytes[i]);
+    }
     output_text(output, bytes.size > MOST_SHOWN ? " ...\n" : "\n");
 }
 
@@ -22,9 +24,35 @@ void dump_write_values(const struct read_values *values, struct output *output)
 static void write_registers(const char *name, const struct registers *registers, struct output *output)
 {
     output_format(output, "... %s regs: mask %#llx, ABI %llu\n", name, registers->mask, registers->abi);
-    u64 mask = registers->mask;
-    for (size_t i = 0; i < registers->values.count; i++, mask &= mask - 1)
-        output_format(output, "..... %2d: %016llx\n", __builtin_ctzll(mask), words_at(registers->values, i));
+    u64 unwritten = registers->mask;
+    for (size_t i = 0; i < registers->values.count; i++) {
+        int number = __builtin_ctzll(unwritten);
+        output_format(output, "..... %2d: %016llx\n", number, words_at(registers->values, i));
+        unwritten &= ~BIT(number);
+    }
+}
+
+static void write_callchain(struct words callchain, struct output *output)
+{
+    output_format(output, "... FP chain: nr:%zu\n", callchain.count);
+    for (size_t i = 0; i < callchain.count; i++) {
+        output_text(output, "..... ");
+        output_decimal(output, i, 2);
+        output_text(output, ": ");
+        output_hex(output, words_at(callchain, i), 16);
+        output_char(output, '\n');
+    }
+}
+
+static void write_branches(const struct sample_tail *tail, struct output *output)
+{
+    size_t count = tail->branches.count / BRANCH_WORDS;
+    output_format(output, "... branch stack: nr:%zu, hw_idx %lld\n", count, tail->branch_hardware_index);
+    for (size_t i = 0; i < count; i++) {
+        struct branch branch = branch_at(tail->branches, i);
+        output_format(output, "..... %2zu: %016llx -> %016llx %u cycles %c\n", i, branch.from, branch.to,
+                      branch.cycles, branch.prediction);
+    }
 }
 
 static void write_lists(const struct sample *sample, struct output *output)
@@ -33,24 +61,11 @@ static void write_lists(const struct sample *sample, struct output *output)
     if (sample->fields & PERF_SAMPLE_READ)
         dump_write_values(&tail->values, output);
     if (sample->fields & PERF_SAMPLE_CALLCHAIN)
-        output_format(output, "... FP chain: nr:%zu\n", tail->callchain.count);
-    for (size_t i = 0; i < tail->callchain.count; i++) {
-        output_text(output, "..... ");
-        output_decimal(output, i, 2);
-        output_text(output, ": ");
-        output_hex(output, words_at(tail->callchain, i), 16);
-        output_char(output, '\n');
-    }
+        write_callchain(tail->callchain, output);
     if (sample->fields & PERF_SAMPLE_RAW)
         dump_write_bytes("raw", tail->raw, output);
     if (sample->fields & PERF_SAMPLE_BRANCH_STACK)
-        output_format(output, "... branch stack: nr:%zu, hw_idx %lld\n", tail->branches.count / BRANCH_WORDS,
-                      tail->branch_hardware_index);
-    for (size_t i = 0; i < tail->branches.count / BRANCH_WORDS; i++) {
-        struct branch branch = branch_at(tail->branches, i);
-        output_format(output, "..... %2zu: %016llx -> %016llx %u cycles %c\n", i, branch.from, branch.to,
-                      branch.cycles, branch.prediction);
-    }
+        write_branches(tail, output);
     if (sample->fields & PERF_SAMPLE_REGS_USER)
         write_registers("user", &tail->user_registers, output);
     if (sample->fields & PERF_SAMPLE_STACK_USER)

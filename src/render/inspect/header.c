@@ -13,39 +13,60 @@ static void write_line(struct output *output, const char *label, const char *tex
     output_char(output, '\n');
 }
 
-static void write_machine(const struct recording *recording, struct output *output)
+static void write_file(const struct recording *recording, struct output *output)
 {
+    const time_t *written = &recording->origin.written.tv_sec;
     char date[32];
-    if (recording->origin.written.tv_sec && ctime_r(&recording->origin.written.tv_sec, date))
+    if (*written && ctime_r(written, date))
         output_format(output, "# captured on    : %s", date);
     const struct segment *data = &recording->segments.items[0];
-    output_format(output, "# data offset    : %llu\n# data size      : %llu\n", data->start,
-                  data->end - data->start);
+    output_format(output, "# data offset    : %llu\n", data->start);
+    output_format(output, "# data size      : %llu\n", data->end - data->start);
+}
+
+static void write_cpu_counts(struct cursor cpus, struct output *output)
+{
+    if (!cursor_left(&cpus))
+        return;
+    u32 available = cursor_u32(&cpus);
+    u32 online = cursor_u32(&cpus);
+    output_format(output, "# nrcpus online : %u\n# nrcpus avail : %u\n", online, available);
+}
+
+static void write_machine(const struct recording *recording, struct output *output)
+{
     write_line(output, "hostname", recording->origin.hostname);
     write_line(output, "os release", recording->origin.kernel_release);
     write_line(output, "perf version", feature_text(recording, FEATURE_VERSION));
     write_line(output, "arch", recording->origin.architecture);
-    struct cursor cpus = recording->features[FEATURE_NRCPUS], memory = recording->features[FEATURE_TOTAL_MEM];
-    if (cursor_left(&cpus)) {
-        u32 available = cursor_u32(&cpus);
-        output_format(output, "# nrcpus online : %u\n# nrcpus avail : %u\n", cursor_u32(&cpus), available);
-    }
+    write_cpu_counts(recording->features[FEATURE_NRCPUS], output);
     write_line(output, "cpudesc", feature_text(recording, FEATURE_CPUDESC));
     write_line(output, "cpuid", feature_text(recording, FEATURE_CPUID));
+    struct cursor memory = recording->features[FEATURE_TOTAL_MEM];
     if (cursor_left(&memory))
         output_format(output, "# total memory : %llu kB\n", cursor_u64(&memory));
+}
+
+static void write_command_line(const struct recording *recording, struct output *output)
+{
     SCOPED(text_list) words = {0};
     feature_command_line(recording, &words);
     AUTO_FREE char *command = text_list_join(&words, " ");
-    write_line(output, "cmdline", words.count ? command : NULL);
+    if (words.count)
+        write_line(output, "cmdline", command);
 }
 
 static void write_group(const struct event_list *list, u32 group, struct output *output)
 {
     bool is_group = list->groups.items[group].size > 1;
-    output_escaped(output, list->groups.items[group].name ? list->groups.items[group].name : "");
+    const char *name = list->groups.items[group].name;
+    if (name)
+        output_escaped(output, name);
+    if (is_group)
+        output_char(output, '{');
     FOR_EACH_MEMBER (event, list, group) {
-        output_text(output, event->member ? "," : is_group ? "{" : "");
+        if (event->member > 0)
+            output_char(output, ',');
         output_escaped(output, event->name);
     }
     output_text(output, is_group ? "}\n" : "\n");
@@ -85,108 +106,165 @@ static void write_pmus(struct cursor pmus, struct output *output)
     output_char(output, '\n');
 }
 
-void header_write(const struct recording *recording, struct output *output)
+static void write_time(struct output *output, const char *label, u64 time)
 {
-    output_text(output, "# ========\n");
-    write_machine(recording, output);
-    write_event_lines(&recording->schema, output);
-    write_pmus(recording->features[FEATURE_PMU_MAPPINGS], output);
-    if (recording->last_time)
-        output_format(output,
-                      "# time of first sample : %llu.%06llu\n# time of last sample : %llu.%06llu\n# sample "
-                      "duration : %10.3f ms\n",
-                      recording->first_time / NS_PER_SECOND,
-                      recording->first_time % NS_PER_SECOND / NS_PER_US, recording->last_time / NS_PER_SECOND,
-                      recording->last_time % NS_PER_SECOND / NS_PER_US,
-                      (double)(recording->last_time - recording->first_time) / NS_PER_MS);
-    if (recording_has_feature(recording, FEATURE_STAT))
-        output_text(output, "# contains stat data\n");
-    if (recording_has_feature(recording, FEATURE_BRANCH_STACK))
-        output_text(output, "# contains samples with branch stack\n");
-    if (recording_has_feature(recording, FEATURE_COMPRESSED))
-        output_text(output, "# compressed : Zstd\n");
-    for (struct cursor pairs = recording->features[FEATURE_SIMPLEPERF_META_INFO]; cursor_left(&pairs);) {
+    output_format(output, "# %s : %llu.%06llu\n", label, time / NS_PER_SECOND,
+                  time % NS_PER_SECOND / NS_PER_US);
+}
+
+static void write_times(const struct recording *recording, struct output *output)
+{
+    if (!recording->last_time)
+        return;
+    u64 duration = recording->last_time - recording->first_time;
+    write_time(output, "time of first sample", recording->first_time);
+    write_time(output, "time of last sample", recording->last_time);
+    output_format(output, "# sample duration : %10.3f ms\n", (double)duration / NS_PER_MS);
+}
+
+static void write_simpleperf_pairs(struct cursor pairs, struct output *output)
+{
+    while (cursor_left(&pairs)) {
         output_text(output, "# simpleperf ");
         output_escaped(output, cursor_text(&pairs));
         output_text(output, " : ");
         output_escaped(output, cursor_text(&pairs));
         output_char(output, '\n');
     }
+}
+
+void header_write(const struct recording *recording, struct output *output)
+{
+    output_text(output, "# ========\n");
+    write_file(recording, output);
+    write_machine(recording, output);
+    write_command_line(recording, output);
+    write_event_lines(&recording->schema, output);
+    write_pmus(recording->features[FEATURE_PMU_MAPPINGS], output);
+    write_times(recording, output);
+    if (recording_has_feature(recording, FEATURE_STAT))
+        output_text(output, "# contains stat data\n");
+    if (recording_has_feature(recording, FEATURE_BRANCH_STACK))
+        output_text(output, "# contains samples with branch stack\n");
+    if (recording_has_feature(recording, FEATURE_COMPRESSED))
+        output_text(output, "# compressed : Zstd\n");
+    write_simpleperf_pairs(recording->features[FEATURE_SIMPLEPERF_META_INFO], output);
     output_text(output, "# ========\n#\n");
+}
+
+static void list_event(const struct schema *schema, size_t index, enum event_listing listing,
+                       struct output *output)
+{
+    const struct event *event = &schema->list.events.items[index];
+    output_escaped(output, event->name);
+    if (listing == LIST_FREQUENCIES)
+        output_format(output, ": sample_%s=%llu", event->attr.freq ? "freq" : "period",
+                      event->attr.sample_period);
+    if (listing == LIST_ATTRS) {
+        output_text(output, ": ");
+        attr_write(output, schema, index, ": ", ", ");
+    }
+    output_char(output, '\n');
 }
 
 void header_write_events(const struct recording *recording, enum event_listing listing, struct output *output)
 {
     const struct event_list *list = &recording->schema.list;
-    for (u32 group = 0; listing == LIST_GROUPS && group < list->groups.count; group++)
-        write_group(list, group, output);
-    for (size_t i = 0; listing != LIST_GROUPS && i < list->events.count; i++) {
-        const struct event *event = &list->events.items[i];
-        output_escaped(output, event->name);
-        if (listing == LIST_FREQUENCIES)
-            output_format(output, ": sample_%s=%llu", event->attr.freq ? "freq" : "period",
-                          event->attr.sample_period);
-        if (listing == LIST_ATTRS) {
-            output_text(output, ": ");
-            attr_write(output, &recording->schema, i, ": ", ", ");
-        }
-        output_char(output, '\n');
+    if (listing == LIST_GROUPS) {
+        for (u32 group = 0; group < list->groups.count; group++)
+            write_group(list, group, output);
+        return;
     }
+    for (size_t i = 0; i < list->events.count; i++)
+        list_event(&recording->schema, i, listing, output);
 }
 
+/* The statistics of the records. */
+
 struct type_count {
-    u64 type, count;
+    u32 type;
+    u64 count;
 };
 
-struct census {
+struct record_counts {
     const struct schema *schema;
     MAP(struct type_count) types;
-    u64 *samples, *lost; /* of each event */
+    u64 *samples; /* of each event */
+    u64 *lost;    /* the same */
     u64 total;
 };
 
+static void record_counts_deinit(struct record_counts *counts)
+{
+    map_deinit(&counts->types);
+    free(counts->samples);
+    free(counts->lost);
+}
+
+static void count_for_event(struct record_counts *counts, const struct record *record)
+{
+    u32 event = schema_event_of(counts->schema, record);
+    if (event == NO_ID)
+        return;
+    struct lost_record lost;
+    if (record->type == PERF_RECORD_SAMPLE)
+        counts->samples[event]++;
+    else if (succeeded(record_decode_lost(record, &lost)))
+        counts->lost[event] += lost.count;
+}
+
 static struct error *count_record(void *context, const struct record *record)
 {
-    struct census *census = context;
-    struct type_count *entry = map_entry(&census->types, 0, record->type);
-    *entry = (struct type_count){record->type, entry->count + 1};
-    census->total++;
-    bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    u32 event = is_sample || record->type == PERF_RECORD_LOST_SAMPLES
-                    ? schema_event_of(census->schema, record)
-                    : NO_ID;
-    struct lost_record lost;
-    if (event != NO_ID && is_sample)
-        census->samples[event]++;
-    else if (event != NO_ID && succeeded(record_decode_lost(record, &lost)))
-        census->lost[event] += lost.count;
+    struct record_counts *counts = context;
+    struct type_count *of_type = map_entry(&counts->types, 0, record->type);
+    of_type->type = record->type;
+    of_type->count++;
+    counts->total++;
+    if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_RECORD_LOST_SAMPLES)
+        count_for_event(counts, record);
     return NULL;
+}
+
+static int compare_types(const void *left, const void *right)
+{
+    const struct type_count *a = left;
+    const struct type_count *b = right;
+    return COMPARE(a->type, b->type);
+}
+
+static void write_counts_by_type(const struct record_counts *counts, struct output *output)
+{
+    output_format(output, "\nAggregated stats:\n%20s events: %10llu\n", "TOTAL", counts->total);
+    FOR_EACH (of_type, &counts->types) {
+        const char *name = record_type_name(of_type->type);
+        AUTO_FREE char *unknown = text_format("UNKNOWN_%u", of_type->type);
+        double percent = 100.0 * (double)of_type->count / (double)counts->total;
+        output_format(output, "%20s events: %10llu  (%4.1f%%)\n", name ? name : unknown, of_type->count,
+                      percent);
+    }
+}
+
+static void write_counts_by_event(const struct record_counts *counts, struct output *output)
+{
+    for (size_t i = 0; i < schema_event_count(counts->schema); i++) {
+        if (!counts->samples[i] && !counts->lost[i])
+            continue;
+        output_escaped(output, counts->schema->list.events.items[i].name);
+        output_format(output, " stats:\n%20s events: %10llu\n", "SAMPLE", counts->samples[i]);
+        if (counts->lost[i])
+            output_format(output, "%20s events: %10llu\n", "LOST_SAMPLES", counts->lost[i]);
+    }
 }
 
 void header_write_statistics(const struct recording *recording, struct output *output)
 {
-    const struct schema *schema = &recording->schema;
-    AUTO_FREE u64 *samples = NEW_ARRAY(u64, schema_event_count(schema));
-    AUTO_FREE u64 *lost = NEW_ARRAY(u64, schema_event_count(schema));
-    struct census census = {.schema = schema, .samples = samples, .lost = lost};
+    size_t event_count = schema_event_count(&recording->schema);
+    SCOPED(record_counts) counts = {.schema = &recording->schema};
+    counts.samples = NEW_ARRAY(u64, event_count);
+    counts.lost = NEW_ARRAY(u64, event_count);
     FOR_EACH (segment, &recording->segments)
-        succeeded(segment_visit(segment, (struct record_sink){&census, count_record}));
-    vector_sort(&census.types, compare_u64);
-
-    output_format(output, "\nAggregated stats:\n%20s events: %10llu\n", "TOTAL", census.total);
-    FOR_EACH (entry, &census.types) {
-        const char *name = record_type_name((u32)entry->type);
-        AUTO_FREE char *unknown = text_format("UNKNOWN_%llu", entry->type);
-        output_format(output, "%20s events: %10llu  (%4.1f%%)\n", name ? name : unknown, entry->count,
-                      100.0 * (double)entry->count / (double)census.total);
-    }
-    for (size_t i = 0; i < schema_event_count(schema); i++) {
-        if (!samples[i] && !lost[i])
-            continue;
-        output_escaped(output, schema->list.events.items[i].name);
-        output_format(output, " stats:\n%20s events: %10llu\n", "SAMPLE", samples[i]);
-        if (lost[i])
-            output_format(output, "%20s events: %10llu\n", "LOST_SAMPLES", lost[i]);
-    }
-    map_deinit(&census.types);
+        succeeded(segment_visit(segment, (struct record_sink){&counts, count_record}));
+    vector_sort(&counts.types, compare_types);
+    write_counts_by_type(&counts, output);
+    write_counts_by_event(&counts, output);
 }
