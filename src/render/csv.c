@@ -15,7 +15,10 @@ void csv_text(struct output *output, const char *text, const char *separator)
         return;
     }
     output_char(output, '"');
-    for (; *field; field++)
-        output_repeat(output, *field, *field == '"' ? 2 : 1);
+    for (const char *next = field; *next; next++) {
+        if (*next == '"')
+            output_char(output, '"');
+        output_char(output, *next);
+    }
     output_char(output, '"');
 }

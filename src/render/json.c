@@ -6,12 +6,20 @@
 #include <math.h>
 #include <stdio.h>
 
+/* "</" and "<!" could end an HTML script. */
+static bool starts_plainly(const char *text)
+{
+    u8 first = (u8)text[0];
+    if (first == '<')
+        return text[1] != '/' && text[1] != '!';
+    return first >= ' ' && first < 0x7f && first != '"' && first != '\\';
+}
+
 static size_t plain_length(const char *text)
 {
     size_t length = 0;
-    for (u8 c; (c = (u8)text[length]) >= ' ' && c < 0x7f && c != '"' && c != '\\'; length++)
-        if (c == '<' && (text[length + 1] == '/' || text[length + 1] == '!'))
-            break;
+    while (starts_plainly(text + length))
+        length++;
     return length;
 }
 
@@ -133,16 +141,23 @@ void json_bool(struct json *json, const char *key, bool value)
 
 void json_text(struct json *json, const char *key, const char *text)
 {
-    write_word(json, key, text ? "" : "null");
-    if (text)
-        json_write_string(json->output, text);
+    if (!text) {
+        json_null(json, key);
+        return;
+    }
+    start_value(json, key);
+    json_write_string(json->output, text);
 }
 
 void json_shown_text(struct json *json, const char *key, const char *text)
 {
+    if (!text) {
+        json_null(json, key);
+        return;
+    }
     SCOPED(output) shown = {0};
-    output_escaped(&shown, text ? text : "");
-    json_text(json, key, text ? output_peek(&shown) : NULL);
+    output_escaped(&shown, text);
+    json_text(json, key, output_peek(&shown));
 }
 
 void json_u64(struct json *json, const char *key, u64 value)
@@ -153,8 +168,11 @@ void json_u64(struct json *json, const char *key, u64 value)
 
 void json_i64(struct json *json, const char *key, i64 value)
 {
-    write_word(json, key, value < 0 ? "-" : "");
-    output_decimal(json->output, value < 0 ? -(u64)value : (u64)value, 0);
+    u64 magnitude = value < 0 ? -(u64)value : (u64)value;
+    start_value(json, key);
+    if (value < 0)
+        output_char(json->output, '-');
+    output_decimal(json->output, magnitude, 0);
 }
 
 void json_id(struct json *json, const char *key, u32 id)
@@ -184,11 +202,15 @@ void json_double(struct json *json, const char *key, double value)
 
 void json_millionths(struct json *json, const char *key, u64 value)
 {
-    json_u64(json, key, value / 1000000);
-    if (value %= 1000000)
+    enum { MILLION = 1000000 };
+    json_u64(json, key, value / MILLION);
+    u64 rest = value % MILLION;
+    if (rest)
         output_char(json->output, '.');
-    for (u64 unit = 100000; value; value %= unit, unit /= 10)
-        output_char(json->output, (char)('0' + value / unit));
+    for (u64 unit = MILLION / 10; rest; unit /= 10) {
+        output_char(json->output, (char)('0' + rest / unit));
+        rest %= unit;
+    }
 }
 
 void json_repeated(struct json *json, const char *key, const char *word, size_t count)

@@ -33,9 +33,10 @@ static struct code_samples make_samples(struct annotation *annotation)
 {
     const struct table *table = annotation->table;
     return (struct code_samples){
-        allocate(annotation, table->events.count * sizeof(struct weight)),
-        allocate(annotation, table->metrics.count * sizeof(struct estimate)),
-        {.events = allocate(annotation, table->events.count * sizeof(struct sampled))}};
+        .weights = allocate(annotation, table->events.count * sizeof(struct weight)),
+        .metrics = allocate(annotation, table->metrics.count * sizeof(struct estimate)),
+        .evidence.events = allocate(annotation, table->events.count * sizeof(struct sampled)),
+    };
 }
 
 static void write_target(const struct annotation *annotation, const struct instruction *instruction,
@@ -221,8 +222,9 @@ static void add_entry(struct annotation *annotation, const struct symbol *symbol
 {
     const struct table *table = annotation->table;
     u32 member = table_member_of_entry(table, entry);
-    struct annotated_instruction *own =
-        member == NO_ID ? NULL : instruction_at(annotation, symbol, entry->location);
+    if (member == NO_ID)
+        return;
+    struct annotated_instruction *own = instruction_at(annotation, symbol, entry->location);
     if (!own)
         return;
     const struct far_end *start = profile_far_end(table->profile, entry);
@@ -230,9 +232,10 @@ static void add_entry(struct annotation *annotation, const struct symbol *symbol
         start ? instruction_at(annotation, symbol, start->location) : NULL;
     weight_add(&annotation->totals[member], entry->weight);
     add_to_samples(table, &own->samples, entry, member, began == own);
-    if (own->line != NO_ID)
-        add_to_samples(table, &annotation->lines.items[own->line].samples, entry, member,
-                       began && began->line == own->line);
+    if (own->line == NO_ID)
+        return;
+    bool began_in_line = began && began->line == own->line;
+    add_to_samples(table, &annotation->lines.items[own->line].samples, entry, member, began_in_line);
 }
 
 void annotation_init(struct annotation *annotation, struct table *table, struct binary *binary,
@@ -270,7 +273,7 @@ static bool is_within_function(const struct code_table *code, u32 location, u32 
 }
 
 /* The real function that holds most of an inlined one's own samples. */
-static u32 hottest_host(const struct table *table, u32 inlined)
+static u32 hottest_container(const struct table *table, u32 inlined)
 {
     const struct code_table *code = table->code;
     const struct entry_list *entries = profile_entries(table->profile);
@@ -281,12 +284,12 @@ static u32 hottest_host(const struct table *table, u32 inlined)
         if (table_member_of_entry(table, entry) != table->ordering.member ||
             !is_within_function(code, entry->location, inlined))
             continue;
-        u32 host = code_function_at(code, entry->location);
-        u64 *period = map_entry(&periods, 0, host);
+        u32 container = code_function_at(code, entry->location);
+        u64 *period = map_entry(&periods, 0, container);
         *period += entry->weight.period;
         if (*period > highest_period) {
             highest_period = *period;
-            hottest = host;
+            hottest = container;
         }
     }
     map_deinit(&periods);
@@ -298,20 +301,22 @@ bool annotation_init_for_function(struct annotation *annotation, struct table *t
 {
     *annotation = (struct annotation){0};
     if (code_function(table->code, function)->kind == FUNCTION_INLINED)
-        function = hottest_host(table, function);
+        function = hottest_container(table, function);
     const struct function *real = code_function(table->code, function);
-    if (real->symbol)
-        annotation_init(annotation, table, code_binary_of(table->code, real), real->symbol, settings);
-    return real->symbol;
+    if (!real->symbol)
+        return false;
+    annotation_init(annotation, table, code_binary_of(table->code, real), real->symbol, settings);
+    return true;
 }
 
 bool annotation_init_for_row(struct annotation *annotation, struct table *table, const struct row *row,
                              const struct annotation_settings *settings)
 {
     *annotation = (struct annotation){0};
-    return row->frame != NO_ID &&
-           annotation_init_for_function(annotation, table, code_frame(table->code, row->frame).function,
-                                        settings);
+    if (row->frame == NO_ID)
+        return false;
+    u32 function = code_frame(table->code, row->frame).function;
+    return annotation_init_for_function(annotation, table, function, settings);
 }
 
 void annotation_deinit(struct annotation *annotation)
@@ -363,7 +368,8 @@ bool annotation_walk_next(struct annotation_walk *walk)
 
 u32 annotation_find(const struct annotation *annotation, u64 address)
 {
-    return (u32)vector_count_up_to(&annotation->instructions, address, address) - 1;
+    size_t up_to_address = vector_count_up_to(&annotation->instructions, address, address);
+    return up_to_address ? (u32)up_to_address - 1 : NO_ID;
 }
 
 static int compare_lines(const void *left, const void *right, void *context)
@@ -380,8 +386,7 @@ static int compare_lines(const void *left, const void *right, void *context)
 void annotation_rank_lines(const struct annotation *annotation, struct id_list *lines)
 {
     for (u32 line = 0; line < annotation->lines.count; line++)
-        if (weights_have_samples(annotation->lines.items[line].samples.weights,
-                                 annotation->table->events.count))
+        if (annotation_has_samples(annotation, &annotation->lines.items[line].samples))
             vector_push(lines, line);
     vector_sort_with(lines, compare_lines, (void *)annotation);
 }
@@ -389,7 +394,7 @@ void annotation_rank_lines(const struct annotation *annotation, struct id_list *
 double annotation_percent(const struct annotation *annotation, struct percent_type type, size_t member,
                           struct weight weight)
 {
-    struct weight total = (type.is_global ? annotation->table->totals : annotation->totals)[member];
+    struct weight total = type.is_global ? annotation->table->totals[member] : annotation->totals[member];
     u64 part = type.by_samples ? weight.samples : weight.period;
     u64 whole = type.by_samples ? total.samples : total.period;
     return whole ? 100.0 * (double)part / (double)whole : 0;

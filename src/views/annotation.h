@@ -1,5 +1,5 @@
 /* One function of a table, instruction by instruction and line by line, with the samples of each of the
- * table's events. It borrows the table. */
+ * table's events. It borrows the table, and so is for one thread. */
 #pragma once
 
 #include "symbols/code/disassembly.h"

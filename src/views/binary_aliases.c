@@ -8,15 +8,15 @@ struct listed_function {
 };
 
 /* The named functions of each binary that has samples. */
-struct inventory {
+struct function_index {
     struct string_table binaries;
     MAP(struct listed_function) functions; /* by binary and name */
 };
 
-static void inventory_deinit(struct inventory *inventory)
+static void function_index_deinit(struct function_index *index)
 {
-    string_table_deinit(&inventory->binaries);
-    map_deinit(&inventory->functions);
+    string_table_deinit(&index->binaries);
+    map_deinit(&index->functions);
 }
 
 /* All JIT code without a name counts as one function, so that two processes' can be paired. */
@@ -27,31 +27,31 @@ static const char *name_to_list(const struct function *function, struct binary *
     return binary->kind == BINARY_JIT ? "" : NULL;
 }
 
-static void inventory_init(struct inventory *inventory, const struct code_table *code,
-                           struct string_table *names)
+static void function_index_init(struct function_index *index, const struct code_table *code,
+                                struct string_table *names)
 {
-    *inventory = (struct inventory){0};
+    *index = (struct function_index){0};
     FOR_EACH (function, &code->functions) {
         struct binary *binary = code_binary_of(code, function);
         if (!binary)
             continue;
-        struct listed_function listed = {.binary = string_table_intern(&inventory->binaries, binary->name)};
+        struct listed_function listed = {.binary = string_table_intern(&index->binaries, binary->name)};
         const char *name = name_to_list(function, binary);
         if (!name)
             continue;
         listed.name = string_table_intern_bytes(names, name, name_stem_length(name));
-        map_intern(&inventory->functions, listed.binary, listed.name, listed);
+        map_intern(&index->functions, listed.binary, listed.name, listed);
     }
 }
 
-static bool inventory_has(const struct inventory *inventory, const char *binary)
+static bool function_index_has(const struct function_index *index, const char *binary)
 {
-    return string_table_find(&inventory->binaries, binary) != NO_ID;
+    return string_table_find(&index->binaries, binary) != NO_ID;
 }
 
 /* The candidate of the new side that shares the most functions with an old binary, if those are at least half
  * of what either of the two has; or NO_ID. */
-static u32 find_successor(const struct inventory *old, u32 binary, const struct inventory *new,
+static u32 find_successor(const struct function_index *old, u32 binary, const struct function_index *new,
                           const struct id_list *candidates)
 {
     u32 old_size = 0;
@@ -79,18 +79,20 @@ void binary_aliases_init(struct binary_aliases *aliases, const struct profile *o
 {
     *aliases = (struct binary_aliases){0};
     SCOPED(string_table) names = {0};
-    SCOPED(inventory) before;
-    SCOPED(inventory) after;
-    inventory_init(&before, profile_code(old), &names);
-    inventory_init(&after, profile_code(new), &names);
+    SCOPED(function_index) before;
+    SCOPED(function_index) after;
+    function_index_init(&before, profile_code(old), &names);
+    function_index_init(&after, profile_code(new), &names);
 
     SCOPED(id_list) only_new = {0};
     for (u32 i = 0; i < after.binaries.count; i++)
-        if (!inventory_has(&before, string_table_text(&after.binaries, i)))
+        if (!function_index_has(&before, string_table_text(&after.binaries, i)))
             vector_push(&only_new, i);
     for (u32 i = 0; i < before.binaries.count && only_new.count; i++) {
         const char *name = string_table_text(&before.binaries, i);
-        u32 successor = inventory_has(&after, name) ? NO_ID : find_successor(&before, i, &after, &only_new);
+        if (function_index_has(&after, name))
+            continue;
+        u32 successor = find_successor(&before, i, &after, &only_new);
         if (successor == NO_ID)
             continue;
         const char *alias = string_table_text(&after.binaries, successor);
@@ -109,7 +111,9 @@ void binary_aliases_deinit(struct binary_aliases *aliases)
 
 const char *binary_alias(const struct binary_aliases *aliases, const char *name)
 {
-    u32 id = aliases && aliases->names.count ? string_table_find(&aliases->names, name) : NO_ID;
+    if (!aliases || !aliases->names.count)
+        return name;
+    u32 id = string_table_find(&aliases->names, name);
     return id == NO_ID ? name : aliases->aliases.items[id];
 }
 

@@ -32,6 +32,15 @@ static void tree_starter_deinit(struct tree_starter *starter)
     id_list_deinit(&starter->rows);
 }
 
+/* The nodes of a walk's stacks must rise, so that they can be searched. */
+static bool can_take_in(const struct walk *walk, const struct weighted_stacks *stacks, u32 stack, u32 member,
+                        u32 node)
+{
+    if (walk->end != stack || walk->node != node || walk->member != member)
+        return false;
+    return stacks->nodes.items[stack - 1] < stacks->nodes.items[stack];
+}
+
 /* A stack starts at most one walk for each row. */
 static void start_walk(struct tree_starter *starter, u32 row, u32 stack, u32 member, u32 node)
 {
@@ -45,22 +54,26 @@ static void start_walk(struct tree_starter *starter, u32 row, u32 stack, u32 mem
     const struct weighted_stacks *stacks = starter->table->stacks;
     struct call_node *top = wanted->top;
     weight_add(&top->weights[member], stacks->items[stack].weight);
-    struct walk *last = top->walks.count ? vector_last(&top->walks) : NULL;
-    bool continues_last = last && last->end == stack && last->node == node && last->member == member &&
-                          stacks->nodes.items[stack - 1] < stacks->nodes.items[stack];
-    if (continues_last)
-        last->end++;
-    else
-        vector_push(&top->walks, (struct walk){stack, stack + 1, node, member & INT32_MAX,
-                                               starter->direction == TOWARDS_CALLERS});
+    if (top->walks.count && can_take_in(vector_last(&top->walks), stacks, stack, member, node)) {
+        vector_last(&top->walks)->end++;
+        return;
+    }
+    struct walk walk = {
+        .first = stack,
+        .end = stack + 1,
+        .node = node,
+        .member = member & INT32_MAX,
+        .goes_up = starter->direction == TOWARDS_CALLERS,
+    };
+    vector_push(&top->walks, walk);
 }
 
 static void start_own_walk(struct tree_starter *starter, u32 id, u32 member)
 {
     const struct weighted_stack *stack = &starter->table->stacks->items[id];
     u32 node = starter->direction == FROM_THE_ROOT ? starter->path.items[0] : *vector_last(&starter->path);
-    start_walk(starter, table_row_of_frame(starter->table, stack->context, stack->own_frame), id, member,
-               node);
+    u32 row = table_row_of_frame(starter->table, stack->context, stack->own_frame);
+    start_walk(starter, row, id, member, node);
 }
 
 /* With recursion a walk starts where it is longest. */
@@ -69,13 +82,19 @@ static void start_walks_of_frames(struct tree_starter *starter, u32 id, u32 memb
     const struct weighted_stacks *stacks = starter->table->stacks;
     const struct stack_path *path = &starter->path;
     starter->rows.count = kept_nodes;
-    for (size_t depth = kept_nodes; depth < path->count; depth++)
-        vector_push(&starter->rows, table_row_of_frame(starter->table, stacks->items[id].context,
-                                                       stacks->tree.items[path->items[depth]].item));
+    for (size_t depth = kept_nodes; depth < path->count; depth++) {
+        u32 frame = stacks->tree.items[path->items[depth]].item;
+        vector_push(&starter->rows, table_row_of_frame(starter->table, stacks->items[id].context, frame));
+    }
     for (size_t i = 0; i < path->count; i++) {
         size_t depth = starter->direction == TOWARDS_CALLERS ? path->count - 1 - i : i;
         start_walk(starter, starter->rows.items[depth], id, member, path->items[depth]);
     }
+}
+
+static struct call_node make_node(const struct table *table, u32 function)
+{
+    return (struct call_node){.function = function, .weights = NEW_ARRAY(struct weight, table->events.count)};
 }
 
 void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count,
@@ -84,8 +103,7 @@ void call_trees_init(struct call_node *tops, struct table *table, const struct r
     SCOPED(tree_starter) starter = {table, direction, .row_limit = table_row_id_limit(table)};
     starter.wanted = NEW_ARRAY(struct wanted_row, starter.row_limit);
     for (size_t i = 0; i < count; i++) {
-        tops[i] =
-            (struct call_node){.function = NO_ID, .weights = NEW_ARRAY(struct weight, table->events.count)};
+        tops[i] = make_node(table, NO_ID);
         starter.wanted[rows[i].id].top = &tops[i];
     }
     bool has_children = table->settings->with_children;
@@ -183,9 +201,7 @@ void call_node_expand(struct call_node *node, struct table *table)
         u32 function = code_frame(table->code, stacks->tree.items[walk->node].item).function;
         u32 index = id_map_intern(&child_of_function, 0, function, (u32)node->children.count);
         if (index == node->children.count)
-            vector_push(&node->children,
-                        (struct call_node){.function = function,
-                                           .weights = NEW_ARRAY(struct weight, table->events.count)});
+            vector_push(&node->children, make_node(table, function));
         struct call_node *child = &node->children.items[index];
         weight_add(&child->weights[walk->member], weight_of_walk(stacks, walk));
         if (walk->goes_up)

@@ -12,60 +12,88 @@
  * chance. */
 #define QUARTILE 1.15
 
-enum { FEWEST_TO_COMPARE = 10, FEWEST_IN_WITNESS = 40, FEWEST_WITNESSES = 8 };
+#define DRIFT_STEP 1.1
+#define FALSE_ALARM_RATE 0.01
 
-double rotation_scale(struct count count)
+enum { FEWEST_SAMPLES_TO_COMPARE = 10, FEWEST_SAMPLES_FOR_RATIO = 40, FEWEST_RATIOS = 8 };
+
+double multiplexing_scale(struct count count)
 {
     return count.running && count_was_rotated(count) ? (double)count.enabled / (double)count.running : 1;
 }
 
-/* Rotation samples the run a tick at a time, and all the events of a tick may fall in one function. So the
- * ticks that were not seen add the variance of samples whose period is a tick's worth of events. */
-struct part part_without_rotation(struct part part, struct count count)
+/* Multiplexing samples the run a tick at a time, and all the events of a tick may fall in one function. So
+ * the ticks that were not seen add the variance of samples whose period is a tick's worth of events. */
+static struct sampled scale_up(struct sampled seen, double scale, double tick_period)
 {
-    double scale = rotation_scale(count);
-    double ticks_seen = fmax((double)count.running / USUAL_TICK, 1);
-    double tick_period = part.whole.period * scale / ticks_seen;
-    struct sampled *both[] = {&part.own, &part.whole};
-    for (size_t i = 0; i < COUNT_OF(both); i++) {
-        both[i]->period *= scale;
-        both[i]->squares = both[i]->squares * scale * scale + (1 - 1 / scale) * tick_period * both[i]->period;
-    }
-    return part;
+    double period = seen.period * scale;
+    double unseen_share = 1 - 1 / scale;
+    double squares = seen.squares * scale * scale + unseen_share * tick_period * period;
+    return (struct sampled){seen.samples, period, squares};
 }
 
-struct witness {
-    double log_ratio, variance;
+struct part part_without_multiplexing(struct part part, struct count count)
+{
+    double scale = multiplexing_scale(count);
+    double ticks_seen = fmax((double)count.running / USUAL_TICK, 1);
+    double tick_period = part.whole.period * scale / ticks_seen;
+    return (struct part){scale_up(part.own, scale, tick_period), scale_up(part.whole, scale, tick_period)};
+}
+
+/* The logarithm of one part's new count over its old. */
+struct log_ratio {
+    double value;
+    double variance; /* from sampling alone */
 };
 
-static int compare_witnesses(const void *a, const void *b)
+static int compare_ratios(const void *left, const void *right)
 {
-    return COMPARE(((const struct witness *)a)->log_ratio, ((const struct witness *)b)->log_ratio);
+    const struct log_ratio *a = left;
+    const struct log_ratio *b = right;
+    return COMPARE(a->value, b->value);
+}
+
+static bool is_enough_for_ratio(struct sampled sampled)
+{
+    return sampled.samples >= FEWEST_SAMPLES_FOR_RATIO && sampled.period > 0;
+}
+
+static double variance_of_log(struct sampled sampled)
+{
+    return (sampled.squares - sampled.period) / pow(sampled.period, 2);
+}
+
+/* Whether two thirds of some sorted ratios lie as near their median as this drift would put them. */
+static bool drift_explains(double drift, const struct log_ratio *ratios, size_t count)
+{
+    double median = ratios[count / 2].value;
+    size_t near = 0;
+    for (size_t i = 0; i < count; i++) {
+        double deviation = sqrt(ratios[i].variance + 2 * drift * drift);
+        if (fabs(ratios[i].value - median) <= QUARTILE * deviation)
+            near++;
+    }
+    return 3 * near >= 2 * count;
 }
 
 /* Most functions are the same in both recordings, so how far they scatter tells how far runs drift. */
 static double measure_drift(const struct part_pair *pairs, size_t count)
 {
-    AUTO_VECTOR(struct witness) witnesses = {0};
+    AUTO_VECTOR(struct log_ratio) ratios = {0};
     for (size_t i = 0; i < count; i++) {
-        struct sampled before = pairs[i].before.own, after = pairs[i].after.own;
-        if (MIN(before.samples, after.samples) >= FEWEST_IN_WITNESS && before.period > 0 && after.period > 0)
-            vector_push(&witnesses,
-                        (struct witness){log(after.period / before.period),
-                                         (before.squares - before.period) / pow(before.period, 2) +
-                                             (after.squares - after.period) / pow(after.period, 2)});
+        struct sampled before = pairs[i].before.own;
+        struct sampled after = pairs[i].after.own;
+        if (!is_enough_for_ratio(before) || !is_enough_for_ratio(after))
+            continue;
+        double variance = variance_of_log(before) + variance_of_log(after);
+        vector_push(&ratios, (struct log_ratio){log(after.period / before.period), variance});
     }
-    vector_sort(&witnesses, compare_witnesses);
+    if (ratios.count < FEWEST_RATIOS)
+        return LEAST_DRIFT;
+    vector_sort(&ratios, compare_ratios);
     double drift = LEAST_DRIFT;
-    while (witnesses.count >= FEWEST_WITNESSES && drift < MOST_DRIFT) {
-        size_t near = 0;
-        FOR_EACH (witness, &witnesses)
-            near += fabs(witness->log_ratio - witnesses.items[witnesses.count / 2].log_ratio) <=
-                    QUARTILE * sqrt(witness->variance + 2 * drift * drift);
-        if (3 * near >= 2 * witnesses.count)
-            break;
-        drift *= 1.1;
-    }
+    while (drift < MOST_DRIFT && !drift_explains(drift, ratios.items, ratios.count))
+        drift *= DRIFT_STEP;
     return drift;
 }
 
@@ -74,10 +102,14 @@ struct tolerance tolerance_for(const struct event *event, const struct part_pair
 {
     size_t comparisons = 0;
     for (size_t i = 0; i < count; i++)
-        comparisons +=
-            columns * (pairs[i].before.own.samples + pairs[i].after.own.samples >= FEWEST_TO_COMPARE);
-    return (struct tolerance){student_quantile(1 - 0.01 / (double)MAX(comparisons, 1), INFINITY),
-                              measure_drift(pairs, count), event_follows_speed(event) ? BURSTS : 0};
+        if (pairs[i].before.own.samples + pairs[i].after.own.samples >= FEWEST_SAMPLES_TO_COMPARE)
+            comparisons += columns;
+    double rate_for_each = FALSE_ALARM_RATE / (double)MAX(comparisons, 1);
+    return (struct tolerance){
+        .quantile = student_quantile(1 - rate_for_each, INFINITY),
+        .drift = measure_drift(pairs, count),
+        .bursts = event_follows_speed(event) ? BURSTS : 0,
+    };
 }
 
 static double count_variance(struct sampled own, struct sampled whole, struct tolerance tolerance)
@@ -86,18 +118,26 @@ static double count_variance(struct sampled own, struct sampled whole, struct to
            pow(tolerance.bursts * whole.period, 2);
 }
 
+/* Of own / (own + rest), in percent. */
+static double share_variance(struct part part, struct tolerance tolerance)
+{
+    if (part.whole.period <= 0)
+        return INFINITY;
+    struct sampled rest = {
+        .samples = part.whole.samples - part.own.samples,
+        .period = part.whole.period - part.own.period,
+        .squares = part.whole.squares - part.own.squares,
+    };
+    struct tolerance of_rest = tolerance;
+    of_rest.drift = LEAST_DRIFT; /* that of many functions mostly cancels */
+    double from_own = pow(rest.period, 2) * count_variance(part.own, part.whole, tolerance);
+    double from_rest = pow(part.own.period, 2) * count_variance(rest, part.whole, of_rest);
+    return 100 * 100 * (from_own + from_rest) / pow(part.whole.period, 4);
+}
+
 static double variance_of(struct part part, bool is_absolute, struct tolerance tolerance)
 {
-    double own = count_variance(part.own, part.whole, tolerance);
-    if (is_absolute || part.whole.period <= 0)
-        return is_absolute ? own : INFINITY;
-    struct sampled rest = {part.whole.samples - part.own.samples, part.whole.period - part.own.period,
-                           part.whole.squares - part.own.squares};
-    tolerance.drift = LEAST_DRIFT; /* that of many functions mostly cancels */
-    return 100 * 100 *
-           (pow(rest.period, 2) * own +
-            pow(part.own.period, 2) * count_variance(rest, part.whole, tolerance)) /
-           pow(part.whole.period, 4);
+    return is_absolute ? count_variance(part.own, part.whole, tolerance) : share_variance(part, tolerance);
 }
 
 static double value_of(struct part part, bool is_absolute)
@@ -112,15 +152,16 @@ static struct change judge(double before, double after, double noise)
 
 struct change change_of_part(struct part_pair pair, bool is_absolute, struct tolerance tolerance)
 {
-    return judge(value_of(pair.before, is_absolute), value_of(pair.after, is_absolute),
-                 tolerance.quantile * sqrt(variance_of(pair.before, is_absolute, tolerance) +
-                                           variance_of(pair.after, is_absolute, tolerance)));
+    double variance =
+        variance_of(pair.before, is_absolute, tolerance) + variance_of(pair.after, is_absolute, tolerance);
+    double noise = tolerance.quantile * sqrt(variance);
+    return judge(value_of(pair.before, is_absolute), value_of(pair.after, is_absolute), noise);
 }
 
 struct change change_of_estimate(const struct estimate *before, const struct estimate *after,
                                  struct tolerance tolerance)
 {
-    double sampling = hypot(before->error, after->error) / ERROR_QUANTILE,
-           drift = tolerance.drift * hypot(before->value, after->value);
+    double sampling = hypot(before->error, after->error) / ERROR_QUANTILE;
+    double drift = tolerance.drift * hypot(before->value, after->value);
     return judge(before->value, after->value, tolerance.quantile * hypot(sampling, drift));
 }

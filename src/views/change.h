@@ -4,23 +4,26 @@
 
 #include "events/metrics/together.h"
 
+/* The samples of a row or a frame, and those of its whole event. */
 struct part {
-    struct sampled own, whole;
+    struct sampled own;
+    struct sampled whole;
 };
 
 struct part_pair {
-    struct part before, after;
+    struct part before;
+    struct part after;
 };
 
 /* The kernel rotates counters, and ends throttles, at each tick of its clock. */
 #define USUAL_TICK (4.0 * NS_PER_MS)
 
-/* By how much the samples of an event with these times fall short of the whole run; 1 if it was not rotated,
- * or never ran. */
-double rotation_scale(struct count count);
+/* By how much the samples of an event with these times fall short of the whole run; 1 if it was not
+ * multiplexed, or never ran. */
+double multiplexing_scale(struct count count);
 
 /* What the part would have been if its event had run all the time, and how much less sure that is. */
-struct part part_without_rotation(struct part part, struct count count);
+struct part part_without_multiplexing(struct part part, struct count count);
 
 /* Whether its count depends on how busy the machine is. */
 static inline bool event_follows_speed(const struct event *event)
@@ -31,10 +34,12 @@ static inline bool event_follows_speed(const struct event *event)
 /* What counts as noise in one event. */
 struct tolerance {
     double quantile; /* so many standard errors */
-    double
-        drift; /* the standard deviation of a count from run to run, beyond sampling, as a share of itself */
-    double
-        bursts; /* another, as a share of the total: interrupts and neighbours fall on whatever is running */
+
+    /* The standard deviation of a count from run to run, beyond sampling, as a share of itself. */
+    double drift;
+
+    /* Another, as a share of the total: interrupts and neighbours fall on whatever is running. */
+    double bursts;
 };
 
 /* From all the parts that are going to be compared, in each of so many columns. Together they raise a false
@@ -43,7 +48,8 @@ struct tolerance tolerance_for(const struct event *event, const struct part_pair
                                size_t columns);
 
 struct change {
-    double before, after;
+    double before;
+    double after;
     double noise; /* the largest difference that means nothing */
     bool is_clear;
 };

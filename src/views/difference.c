@@ -29,19 +29,34 @@ static struct difference_row *row_with_names(struct difference *difference, cons
     u32 id = string_table_intern_bytes(&difference->keys, names, count * sizeof *names);
     if (id < difference->rows.count)
         return &difference->rows.items[id];
-    struct difference_row *row = vector_push(
-        &difference->rows,
-        (struct difference_row){.names = (const void *)difference->keys.items[id].bytes, .id = id});
+    struct difference_row row = {.names = (const void *)difference->keys.items[id].bytes, .id = id};
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         const struct table *table = difference->tables[side];
-        row->sides[side] =
-            (struct difference_side){ALLOCATE(difference, struct weight, table->events.count),
-                                     {.events = ALLOCATE(difference, struct sampled, table->events.count)},
-                                     ALLOCATE(difference, struct estimate, table->metrics.count)};
+        row.sides[side].weights = ALLOCATE(difference, struct weight, table->events.count);
+        row.sides[side].evidence.events = ALLOCATE(difference, struct sampled, table->events.count);
+        row.sides[side].metrics = ALLOCATE(difference, struct estimate, table->metrics.count);
     }
-    row->events = ALLOCATE(difference, struct change, difference->events.count);
-    row->metrics = ALLOCATE(difference, struct change, difference->metrics.count);
-    return row;
+    row.events = ALLOCATE(difference, struct change, difference->events.count);
+    row.metrics = ALLOCATE(difference, struct change, difference->metrics.count);
+    return vector_push(&difference->rows, row);
+}
+
+static bool has_compared_samples(const struct difference *difference, enum side side, const struct row *row)
+{
+    FOR_EACH (pair, &difference->events)
+        if (row->self[pair->places[side]].samples)
+            return true;
+    return false;
+}
+
+static void add_to_side(struct difference_side *sum, const struct table *table, const struct row *row)
+{
+    for (size_t i = 0; i < table->events.count; i++) {
+        weight_add(&sum->weights[i], row->self[i]);
+        sampled_add(&sum->evidence.events[i], row->evidence->events[i]);
+    }
+    sum->evidence.intervals += row->evidence->intervals;
+    sum->evidence.began_here += row->evidence->began_here;
 }
 
 static void add_rows(struct difference *difference, enum side side, const struct binary_aliases *aliases)
@@ -49,23 +64,15 @@ static void add_rows(struct difference *difference, enum side side, const struct
     const struct table *table = difference->tables[side];
     size_t key_count = table->settings->keys.count;
     FOR_EACH (row, &table->rows) {
-        bool is_compared = false;
-        FOR_EACH (pair, &difference->events)
-            is_compared |= row->self[pair->places[side]].samples > 0;
-        if (!is_compared)
+        if (!has_compared_samples(difference, side, row))
             continue;
         u32 names[DIMENSION_LIMIT];
         for (size_t i = 0; i < key_count; i++) {
             AUTO_FREE char *name = comparable_name(table, aliases, row, i);
             names[i] = string_table_intern(&difference->texts, name);
         }
-        struct difference_side *sum = &row_with_names(difference, names, key_count)->sides[side];
-        for (size_t i = 0; i < table->events.count; i++) {
-            weight_add(&sum->weights[i], row->self[i]);
-            sampled_add(&sum->evidence.events[i], row->evidence->events[i]);
-        }
-        sum->evidence.intervals += row->evidence->intervals;
-        sum->evidence.began_here += row->evidence->began_here;
+        struct difference_row *matched = row_with_names(difference, names, key_count);
+        add_to_side(&matched->sides[side], table, row);
     }
 }
 
@@ -73,9 +80,10 @@ static void add_rows(struct difference *difference, enum side side, const struct
  * themselves. */
 static struct sampled with_squares(struct weight weight, struct sampled known)
 {
-    double others = (double)(weight.samples - known.samples), period = (double)weight.period - known.period;
-    return (struct sampled){weight.samples, (double)weight.period,
-                            known.squares + (others > 0 ? period * period / others : 0)};
+    double other_samples = (double)(weight.samples - known.samples);
+    double other_period = (double)weight.period - known.period;
+    double other_squares = other_samples > 0 ? other_period * other_period / other_samples : 0;
+    return (struct sampled){weight.samples, (double)weight.period, known.squares + other_squares};
 }
 
 static struct count count_of_member(const struct table *table, size_t member)
@@ -96,10 +104,10 @@ static struct part part_of(const struct difference *difference, const struct dif
     const struct table *table = difference->tables[side];
     u32 member = difference->events.items[event].places[side];
     struct sampled whole = with_squares(table->totals[member], table->whole.events[member]);
-    struct sampled own =
-        row ? with_squares(row->sides[side].weights[member], row->sides[side].evidence.events[member])
-            : whole;
-    return part_without_rotation((struct part){own, whole}, count_of_member(table, member));
+    struct sampled own = whole;
+    if (row)
+        own = with_squares(row->sides[side].weights[member], row->sides[side].evidence.events[member]);
+    return part_without_multiplexing((struct part){own, whole}, count_of_member(table, member));
 }
 
 static struct part_pair pair_of(const struct difference *difference, const struct difference_row *row,
@@ -128,25 +136,42 @@ static struct tolerance judge_event(struct difference *difference, size_t event)
 static double rank_of(const struct difference *difference, const struct difference_row *row)
 {
     const struct change *change = &row->events[difference->sort_member];
-    struct part old = part_of(difference, row, SIDE_OLD, difference->sort_member),
-                new = part_of(difference, row, SIDE_NEW, difference->sort_member);
-    double step = change->after - change->before,
-           own_step = 100 * (new.own.period - old.own.period) / fmax(old.whole.period, 1);
-    return fabs(step) * (difference->is_absolute || own_step * step >= step * step / 2 ? 1 : 0.5);
+    double step = change->after - change->before;
+    if (difference->is_absolute)
+        return fabs(step);
+    struct part_pair pair = pair_of(difference, row, difference->sort_member);
+    double own_step =
+        100 * (pair.after.own.period - pair.before.own.period) / fmax(pair.before.whole.period, 1);
+    bool explains_half = own_step * step >= step * step / 2;
+    return explains_half ? fabs(step) : fabs(step) / 2;
 }
 
-/* The events of a metric were rotated together, which a ratio does not show, but a sum does. */
+/* The events of a metric were multiplexed together, which a ratio does not show, but a sum does. */
 static void estimate_metrics(const struct table *table, struct difference_side *side)
 {
     AUTO_FREE struct sampled *scaled = NEW_ARRAY(struct sampled, table->events.count);
     for (size_t i = 0; i < table->events.count; i++) {
         struct sampled seen = side->evidence.events[i];
-        double scale = rotation_scale(count_of_member(table, i));
+        double scale = multiplexing_scale(count_of_member(table, i));
         scaled[i] = (struct sampled){seen.samples, seen.period * scale, seen.squares * scale * scale};
     }
     struct row_evidence evidence = side->evidence;
     evidence.events = scaled;
     table_estimate(table, &evidence, side->metrics);
+}
+
+static double value_unless_withheld(const struct estimate *estimate)
+{
+    return estimate->withheld ? NAN : estimate->value;
+}
+
+static struct change change_of_metric(const struct estimate *old, const struct estimate *new,
+                                      struct tolerance tolerance)
+{
+    if (!old->withheld && !new->withheld)
+        return change_of_estimate(old, new, tolerance);
+    return (struct change){
+        .before = value_unless_withheld(old), .after = value_unless_withheld(new), .noise = NAN};
 }
 
 static void judge_metrics(const struct difference *difference, struct difference_row *row,
@@ -155,69 +180,104 @@ static void judge_metrics(const struct difference *difference, struct difference
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         estimate_metrics(difference->tables[side], &row->sides[side]);
     for (size_t i = 0; i < difference->metrics.count; i++) {
-        const u32 *places = difference->metrics.items[i].places;
-        const struct estimate *old = &row->sides[SIDE_OLD].metrics[places[SIDE_OLD]],
-                              *new = &row->sides[SIDE_NEW].metrics[places[SIDE_NEW]];
-        row->metrics[i] = old->withheld || new->withheld
-                              ? (struct change){old->withheld ? NAN : old->value,
-                                                new->withheld ? NAN : new->value, NAN, false}
-                              : change_of_estimate(old, new, tolerance);
+        const struct estimate *old = difference_estimate(difference, row, SIDE_OLD, i);
+        const struct estimate *new = difference_estimate(difference, row, SIDE_NEW, i);
+        row->metrics[i] = change_of_metric(old, new, tolerance);
     }
 }
 
+/* Clear changes come first. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const struct difference_row *a = left, *b = right;
-    u32 member = ((const struct difference *)context)->sort_member;
-    int order = COMPARE(b->events[member].is_clear, a->events[member].is_clear);
-    order = order ? order : COMPARE(b->rank, a->rank);
+    const struct difference *difference = context;
+    const struct difference_row *a = left;
+    const struct difference_row *b = right;
+    u32 member = difference->sort_member;
+    if (a->events[member].is_clear != b->events[member].is_clear)
+        return a->events[member].is_clear ? -1 : 1;
+    int order = COMPARE(b->rank, a->rank);
     return order ? order : COMPARE(a->id, b->id);
 }
 
-static void fill(struct difference *difference, const struct binary_aliases *aliases)
+/* Both tables have their metrics in the same order, and either may have one several times or not at all. */
+static void pair_metrics(struct difference *difference)
 {
-    const struct binding_list *old = &difference->tables[SIDE_OLD]->metrics,
-                              *new = &difference->tables[SIDE_NEW]->metrics;
-    for (u32 i = 0, next = 0; i < new->count; i++) {
-        u32 match = next;
+    const struct binding_list *old = &difference->tables[SIDE_OLD]->metrics;
+    const struct binding_list *new = &difference->tables[SIDE_NEW]->metrics;
+    u32 first_unpaired = 0;
+    for (u32 i = 0; i < new->count; i++) {
+        u32 match = first_unpaired;
         while (match < old->count && old->items[match].metric != new->items[i].metric)
             match++;
         if (match < old->count) {
             vector_push(&difference->metrics, (struct pair){{match, i}});
-            next = match + 1;
+            first_unpaired = match + 1;
         }
     }
-    add_rows(difference, SIDE_NEW, NULL);
-    add_rows(difference, SIDE_OLD, aliases);
+}
+
+/* Returns the widest tolerance of any event, which is the one for metrics. */
+static struct tolerance judge_events(struct difference *difference)
+{
     difference->totals = ALLOCATE(difference, struct change, difference->events.count);
     struct tolerance widest = {0};
     for (size_t i = 0; i < difference->events.count; i++) {
         struct tolerance own = judge_event(difference, i);
-        widest = (struct tolerance){fmax(widest.quantile, own.quantile), fmax(widest.drift, own.drift), 0};
+        widest.quantile = fmax(widest.quantile, own.quantile);
+        widest.drift = fmax(widest.drift, own.drift);
     }
+    return widest;
+}
+
+static void sort_rows(struct difference *difference)
+{
     u32 member = difference->tables[SIDE_NEW]->settings->ordering.member;
     difference->sort_member = member < difference->events.count ? member : 0;
-    FOR_EACH (row, &difference->rows) {
-        judge_metrics(difference, row, widest);
+    FOR_EACH (row, &difference->rows)
         row->rank = rank_of(difference, row);
-    }
     vector_sort_with(&difference->rows, compare_rows, difference);
+}
+
+static void fill(struct difference *difference, const struct binary_aliases *aliases)
+{
+    pair_metrics(difference);
+    add_rows(difference, SIDE_NEW, NULL);
+    add_rows(difference, SIDE_OLD, aliases);
+    struct tolerance tolerance = judge_events(difference);
+    FOR_EACH (row, &difference->rows)
+        judge_metrics(difference, row, tolerance);
+    sort_rows(difference);
+}
+
+/* `paired` is a set of events, each by its side and its number in that profile. */
+static bool is_paired(const struct id_map *paired, enum side side, const struct table *table, size_t member)
+{
+    return id_map_find(paired, side, table->events.items[member]) != NO_ID;
+}
+
+/* The first member of the old table that counts the same and is still free; or NO_ID. */
+static u32 find_partner(const struct table *old, const struct event *event, const struct id_map *paired)
+{
+    for (u32 member = 0; member < old->events.count; member++)
+        if (!is_paired(paired, SIDE_OLD, old, member) && events_count_alike(table_event(old, member), event))
+            return member;
+    return NO_ID;
 }
 
 /* Each event is paired once, in order. */
 static void pair_events(struct difference *difference, struct id_map *paired)
 {
-    const struct table *old = difference->tables[SIDE_OLD], *new = difference->tables[SIDE_NEW];
-    for (u32 j = 0; j < new->events.count; j++) {
-        for (u32 i = 0; i < old->events.count && id_map_find(paired, SIDE_NEW, new->events.items[j]) == NO_ID;
-             i++) {
-            if (!events_count_alike(table_event(old, i), table_event(new, j)) ||
-                id_map_find(paired, SIDE_OLD, old->events.items[i]) != NO_ID)
-                continue;
-            id_map_set(paired, SIDE_OLD, old->events.items[i], 0);
-            id_map_set(paired, SIDE_NEW, new->events.items[j], 0);
-            vector_push(&difference->events, (struct pair){{i, j}});
-        }
+    const struct table *old = difference->tables[SIDE_OLD];
+    const struct table *new = difference->tables[SIDE_NEW];
+    for (u32 member = 0; member < new->events.count; member++) {
+        if (is_paired(paired, SIDE_NEW, new, member))
+            continue;
+        u32 partner = find_partner(old, table_event(new, member), paired);
+        if (partner == NO_ID)
+            continue;
+        id_map_set(paired, SIDE_OLD, old->events.items[partner], 0);
+        id_map_set(paired, SIDE_NEW, new->events.items[member], 0);
+        vector_push(&difference->events, (struct pair){{partner, member}});
     }
 }
 
@@ -226,7 +286,7 @@ static char *list_unpaired(const struct table_list *tables, const struct id_map 
     SCOPED(text_list) names = {0};
     FOR_EACH (table, tables)
         for (size_t i = 0; i < table->events.count; i++)
-            if (id_map_find(paired, side, table->events.items[i]) == NO_ID)
+            if (!is_paired(paired, side, table, i))
                 text_list_add(&names, table_event(table, i)->name);
     return text_list_join(&names, ", ");
 }
@@ -235,7 +295,7 @@ static void explain_scaling(const struct difference *difference, struct notes *n
 {
     for (size_t i = 0; i < difference->events.count; i++) {
         for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-            double scale = rotation_scale(difference_count(difference, side, i));
+            double scale = multiplexing_scale(difference_count(difference, side, i));
             if (scale > 1)
                 notes_add(notes, NOTE_COUNTS_SCALED,
                           "The %s counts of %s are multiplied by %.2f to stand for the whole run, and their "
@@ -290,50 +350,74 @@ void difference_list_deinit(struct difference_list *list)
     vector_deinit(list);
 }
 
+static bool is_on_side(const struct difference *difference, const struct difference_row *row, enum side side)
+{
+    return weights_have_samples(row->sides[side].weights, difference->tables[side]->events.count);
+}
+
 const char *difference_row_presence(const struct difference *difference, const struct difference_row *row)
 {
-    if (!weights_have_samples(row->sides[SIDE_OLD].weights, difference->tables[SIDE_OLD]->events.count))
+    if (!is_on_side(difference, row, SIDE_OLD))
         return "new";
-    return weights_have_samples(row->sides[SIDE_NEW].weights, difference->tables[SIDE_NEW]->events.count)
-               ? NULL
-               : "vanished";
+    return is_on_side(difference, row, SIDE_NEW) ? NULL : "vanished";
+}
+
+/* Where the total has clearly fallen, a share grows by itself. The row must then have risen by more than the
+ * total's noise. */
+static bool grew_only_as_total_fell(const struct change *share, const struct change *total,
+                                    struct part_pair pair)
+{
+    bool total_fell = total->is_clear && total->after < total->before;
+    double rise = pair.after.own.period - pair.before.own.period;
+    double noise = total->noise + share->noise / 100 * pair.after.whole.period;
+    return total_fell && rise < noise;
+}
+
+static double period_of_others(struct part part)
+{
+    return part.whole.period - part.own.period;
+}
+
+static double percent_of_growth(double factor)
+{
+    return 100 * fmax(factor - 1, 0);
 }
 
 double difference_growth(const struct difference *difference, const struct difference_row *row, size_t event)
 {
     const struct change *change = &row->events[event];
-    const struct change *total = &difference->totals[event];
     if (!change->is_clear || change->after < change->before)
         return 0;
-    struct part old = part_of(difference, row, SIDE_OLD, event),
-                new = part_of(difference, row, SIDE_NEW, event);
-    /* Where the total has clearly fallen, a share grows by itself. The row must then have risen by more than
-     * the total's noise. */
-    if (!difference->is_absolute && total->is_clear && total->after < total->before &&
-        new.own.period - old.own.period < total->noise + change->noise / 100 * new.whole.period)
+    struct part_pair pair = pair_of(difference, row, event);
+    double own_factor = pair.after.own.period / pair.before.own.period;
+    if (difference->is_absolute)
+        return percent_of_growth(own_factor);
+    if (grew_only_as_total_fell(change, &difference->totals[event], pair))
         return 0;
-    double own = new.own.period / old.own.period,
-           others = (new.whole.period - new.own.period) / (old.whole.period - old.own.period);
-    return 100 * fmax(own / (difference->is_absolute ? 1 : fmax(others, 1)) - 1, 0);
+    double others_factor = period_of_others(pair.after) / period_of_others(pair.before);
+    return percent_of_growth(own_factor / fmax(others_factor, 1));
 }
 
 double difference_total_growth(const struct difference *difference, size_t event)
 {
     const struct change *total = &difference->totals[event];
-    double slowing = !difference->is_absolute && event_follows_speed(difference_event(difference, event))
-                         ? SLOWER_MACHINE
-                         : 1;
-    return total->is_clear && total->before > 0 ? 100 * fmax(total->after / total->before / slowing - 1, 0)
-                                                : 0;
+    if (!total->is_clear || total->before <= 0)
+        return 0;
+    double factor = total->after / total->before;
+    if (!difference->is_absolute && event_follows_speed(difference_event(difference, event)))
+        factor /= SLOWER_MACHINE;
+    return percent_of_growth(factor);
 }
 
 bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
                             double percent)
 {
-    for (size_t i = 0; i < difference->events.count; i++)
-        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-            if (table_percent(difference->tables[side], difference->events.items[i].places[side],
-                              difference_weight(difference, row, side, i)) >= percent)
+    FOR_EACH (pair, &difference->events) {
+        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            u32 member = pair->places[side];
+            if (table_percent(difference->tables[side], member, row->sides[side].weights[member]) >= percent)
                 return true;
+        }
+    }
     return false;
 }

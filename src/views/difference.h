@@ -1,5 +1,5 @@
 /* The tables of two profiles, with their rows matched by name. It borrows the tables. The changes of an event
- * that was rotated are of its counts scaled up to the whole run; weights stay as they were recorded. */
+ * that was multiplexed are of its counts scaled up to the whole run; weights stay as they were recorded. */
 #pragma once
 
 #include "base/notes.h"
@@ -19,7 +19,8 @@ struct difference_side {
 struct difference_row {
     const u32 *names; /* in difference.texts, for each sort key */
     struct difference_side sides[SIDE_COUNT];
-    struct change *events, *metrics; /* for each pair; a metric that either side withholds has NAN there */
+    struct change *events;  /* for each pair of events */
+    struct change *metrics; /* for each pair of metrics; NAN where a side withholds it */
     double rank;
     u32 id;
 };
@@ -31,13 +32,15 @@ struct pair {
 
 struct difference {
     struct table *tables[SIDE_COUNT];
-    VECTOR(struct pair) events, metrics;
+    VECTOR(struct pair) events;
+    VECTOR(struct pair) metrics;
     struct change *totals;              /* of each event's count */
     VECTOR(struct difference_row) rows; /* the greatest change first */
     bool is_absolute;
     u32 sort_member;
 
-    struct string_table texts, keys;
+    struct string_table texts;
+    struct string_table keys; /* the names of each row, by its id */
     struct arena storage;
 };
 
@@ -98,10 +101,4 @@ static inline const struct estimate *difference_estimate(const struct difference
                                                          size_t metric)
 {
     return &row->sides[side].metrics[difference->metrics.items[metric].places[side]];
-}
-
-static inline struct weight difference_weight(const struct difference *difference,
-                                              const struct difference_row *row, enum side side, size_t event)
-{
-    return row->sides[side].weights[difference->events.items[event].places[side]];
 }

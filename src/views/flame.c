@@ -31,7 +31,7 @@ static u32 add_label(struct flame *flame, u32 caller, const char *name, enum fla
 }
 
 /* One profile on its way into the flame. */
-struct adding {
+struct translation {
     struct flame *flame;
     const struct profile *profile;
     const struct code_table *code;
@@ -40,62 +40,64 @@ struct adding {
     struct id_map roots_plus_one; /* by context and end */
 };
 
-static void adding_deinit(struct adding *adding)
+static void translation_deinit(struct translation *translation)
 {
-    free(adding->functions_plus_one);
-    id_map_deinit(&adding->roots_plus_one);
+    free(translation->functions_plus_one);
+    id_map_deinit(&translation->roots_plus_one);
 }
 
-static u32 translate_function(struct adding *adding, u32 id)
+static u32 translate_function(struct translation *translation, u32 id)
 {
-    if (adding->functions_plus_one[id])
-        return adding->functions_plus_one[id] - 1;
-    const struct function *function = code_function(adding->code, id);
-    const struct binary *binary = code_binary_of(adding->code, function);
-    AUTO_FREE char *title = function_title_with_alias(adding->aliases, adding->code, function);
-    u32 translated = intern_function(
-        adding->flame,
-        (struct flame_function){.name = title,
-                                .binary = binary,
-                                .binary_name = string_table_intern(
-                                    &adding->flame->names, binary_alias(adding->aliases, binary->name)),
-                                .kind = function->kind == FUNCTION_INLINED ? FLAME_INLINED : FLAME_CODE});
-    adding->functions_plus_one[id] = translated + 1;
+    if (translation->functions_plus_one[id])
+        return translation->functions_plus_one[id] - 1;
+    const struct function *function = code_function(translation->code, id);
+    const struct binary *binary = code_binary_of(translation->code, function);
+    AUTO_FREE char *title = function_title_with_alias(translation->aliases, translation->code, function);
+    struct flame *flame = translation->flame;
+    struct flame_function named = {
+        .name = title,
+        .binary = binary,
+        .binary_name = string_table_intern(&flame->names, binary_alias(translation->aliases, binary->name)),
+        .kind = function->kind == FUNCTION_INLINED ? FLAME_INLINED : FLAME_CODE,
+    };
+    u32 translated = intern_function(flame, named);
+    translation->functions_plus_one[id] = translated + 1;
     return translated;
 }
 
 static u32 add_frames_of_location(void *context, u32 caller, u32 location)
 {
-    struct adding *adding = context;
-    struct frame_list frames = code_frames_at(adding->code, location);
+    struct translation *translation = context;
+    struct frame_list frames = code_frames_at(translation->code, location);
     for (u32 i = frames.count; i--;) {
-        u32 function = code_frame(adding->code, frames.items[i]).function;
-        caller = add_node(adding->flame, caller, translate_function(adding, function));
+        u32 function = code_frame(translation->code, frames.items[i]).function;
+        caller = add_node(translation->flame, caller, translate_function(translation, function));
     }
     return caller;
 }
 
-static u32 add_root(struct adding *adding, u32 context, enum stack_end end)
+static u32 add_root(struct translation *translation, u32 context, enum stack_end end)
 {
     u32 root = NO_ID;
-    if (adding->flame->with_commands)
-        root = add_label(adding->flame, root, profile_context_text(adding->profile, context, DIMENSION_COMM),
-                         FLAME_COMMAND);
-    u32 cut_frame = code_cut_frame(adding->code, end);
+    if (translation->flame->with_commands)
+        root = add_label(translation->flame, root,
+                         profile_context_text(translation->profile, context, DIMENSION_COMM), FLAME_COMMAND);
+    u32 cut_frame = code_cut_frame(translation->code, end);
     if (cut_frame != NO_ID)
-        root = add_label(adding->flame, root, code_function_in(adding->code, cut_frame)->name, FLAME_CUT);
+        root = add_label(translation->flame, root, code_function_in(translation->code, cut_frame)->name,
+                         FLAME_CUT);
     return root;
 }
 
 /* The node that an entry's stack goes below, or NO_ID. */
-static u32 root_of(struct adding *adding, const struct entry *entry)
+static u32 root_of(struct translation *translation, const struct entry *entry)
 {
-    enum stack_end end = profile_stack_end(adding->profile, entry->stack);
-    u32 known = id_map_find(&adding->roots_plus_one, entry->context, end);
+    enum stack_end end = profile_stack_end(translation->profile, entry->stack);
+    u32 known = id_map_find(&translation->roots_plus_one, entry->context, end);
     if (known != NO_ID)
         return known - 1;
-    u32 root = add_root(adding, entry->context, end);
-    id_map_set(&adding->roots_plus_one, entry->context, end, root + 1);
+    u32 root = add_root(translation, entry->context, end);
+    id_map_set(&translation->roots_plus_one, entry->context, end, root + 1);
     return root;
 }
 
@@ -103,15 +105,16 @@ u32 *flame_add_profile(struct flame *flame, const struct profile *profile,
                        const struct binary_aliases *aliases)
 {
     const struct code_table *code = profile_code(profile);
-    SCOPED(adding) adding = {flame, profile, code, aliases,
-                             .functions_plus_one = NEW_ARRAY(u32, code->functions.count)};
-    SCOPED(stack_translator) translator = {profile_stacks(profile), &adding,
+    SCOPED(translation) translation = {flame, profile, code, aliases,
+                                       .functions_plus_one = NEW_ARRAY(u32, code->functions.count)};
+    SCOPED(stack_translator) translator = {profile_stacks(profile), &translation,
                                            .extend = add_frames_of_location};
     const struct entry_list *entries = profile_entries(profile);
     u32 *nodes = NEW_ARRAY(u32, entries->count);
-    for (size_t i = 0; i < entries->count; i++)
-        nodes[i] =
-            stack_translate(&translator, entries->items[i].stack, root_of(&adding, &entries->items[i]));
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct entry *entry = &entries->items[i];
+        nodes[i] = stack_translate(&translator, entry->stack, root_of(&translation, entry));
+    }
     return nodes;
 }
 

@@ -38,9 +38,9 @@ static struct error *refuse_name(const char *name)
     SCOPED(text_list) known = {0};
     dimension_list_names(&known);
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_hint(
-        error_suggest(error_new(ERROR_UNKNOWN_SORT_KEY, "there is no sort key '%s'", name), name, &known),
-        "The keys are %s, and the name of any metric.", all);
+    struct error *error = error_new(ERROR_UNKNOWN_SORT_KEY, "there is no sort key '%s'", name);
+    return error_hint(error_suggest(error, name, &known), "The keys are %s, and the name of any metric.",
+                      all);
 }
 
 struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names)

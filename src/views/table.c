@@ -209,8 +209,8 @@ static bool began_in_row(struct table *table, const struct entry *entry, u32 row
     if (entry->far_end == NO_ID)
         return false;
     const struct far_end *start = profile_far_end(table->profile, entry);
-    return find_row(table, (struct subject){start->context, code_own_frame(table->code, start->location),
-                                            NO_ID}) == row;
+    struct subject subject = {start->context, code_own_frame(table->code, start->location), NO_ID};
+    return find_row(table, subject) == row;
 }
 
 static void add_entries(struct table *table)
@@ -282,7 +282,8 @@ static void add_to_children(struct table *table, const struct open_frame *frame,
 static void close_frames(struct table *table, struct open_frames *open, size_t kept)
 {
     while (open->count > 1 + kept) {
-        const struct open_frame *frame = &open->items[--open->count];
+        const struct open_frame *frame = vector_last(open);
+        open->count--;
         struct open_frame *caller = vector_last(open);
         weight_add(&caller->weight, frame->weight);
         sampled_add(&caller->sampled, frame->sampled);
@@ -308,14 +309,17 @@ static void add_children(struct table *table)
         size_t kept = stack_path_move(&path, stacks, id);
         close_frames(table, &open, kept);
         open.member = member;
-        for (size_t depth = kept; depth < path.count; depth++)
-            open_frame(&open,
-                       table_row_of_frame(table, stack->context, stacks->tree.items[path.items[depth]].item));
+        for (size_t depth = kept; depth < path.count; depth++) {
+            u32 frame = stacks->tree.items[path.items[depth]].item;
+            open_frame(&open, table_row_of_frame(table, stack->context, frame));
+        }
 
         /* With inlined calls or lines, the samples' own row need not be that of any frame of their stack. */
         struct open_frame *own =
             open_frame(&open, table_row_of_frame(table, stack->context, stack->own_frame));
-        *own = (struct open_frame){own->row, stack->weight, stack->sampled, stack->began_here};
+        own->weight = stack->weight;
+        own->sampled = stack->sampled;
+        own->began_here = stack->began_here;
         close_frames(table, &open, path.count);
     }
     close_frames(table, &open, 0);
@@ -326,10 +330,12 @@ static void add_children(struct table *table)
 static int compare_keys(const struct table *table, const struct row *a, const struct row *b, size_t count)
 {
     const struct value_names *names = profile_value_names(table->profile);
-    int order = 0;
-    for (size_t i = 0; !order && i < count; i++)
-        order = dimension_compare(table_dimension(table, i), names, a->values[i], b->values[i]);
-    return order;
+    for (size_t i = 0; i < count; i++) {
+        int order = dimension_compare(table_dimension(table, i), names, a->values[i], b->values[i]);
+        if (order)
+            return order;
+    }
+    return 0;
 }
 
 static double metric_rank(const struct table *table, const struct row *row)
@@ -431,8 +437,9 @@ static void fill_table(struct table *table)
     table->recent_rows = NEW_ARRAY(struct recent_row, code_frame_count(table->code));
     table->whole.events = allocate(table, table->events.count, sizeof(struct sampled));
     table->totals = allocate(table, table->events.count, sizeof(struct weight));
-    for (size_t i = 0; i < table->events.count && !settings->is_relative; i++)
-        table->totals[i] = profile_set_aside(table->profile, table->events.items[i]);
+    if (!settings->is_relative)
+        for (size_t i = 0; i < table->events.count; i++)
+            table->totals[i] = profile_set_aside(table->profile, table->events.items[i]);
     struct evidence evidence = profile_evidence(table->profile, &table->events);
     if (settings->metrics)
         binding_list_init(&table->metrics, settings->metrics, &evidence);

@@ -38,6 +38,15 @@ static u32 node_of(const struct sorted_entry *entry)
     return (u32)entry->key;
 }
 
+/* The marker of the cut that the entry's stack ends in, or NO_ID. */
+static u32 root_of(struct frame_tree *frames, const struct profile *profile, const struct entry *entry)
+{
+    u32 cut_frame = code_cut_frame(frames->code, profile_stack_end(profile, entry->stack));
+    if (cut_frame == NO_ID)
+        return NO_ID;
+    return stack_tree_intern(&frames->tree, &frames->index, NO_ID, cut_frame);
+}
+
 static void translate_entries(const struct profile *profile, struct frame_tree *frames,
                               struct sorted_entries *sorted)
 {
@@ -49,12 +58,9 @@ static void translate_entries(const struct profile *profile, struct frame_tree *
         const struct entry *entry = &entries->items[i];
         if (!entry->weight.samples)
             continue;
-        u32 cut_frame = code_cut_frame(frames->code, profile_stack_end(profile, entry->stack));
-        u32 root =
-            cut_frame == NO_ID ? NO_ID : stack_tree_intern(&frames->tree, &frames->index, NO_ID, cut_frame);
         u64 kind = id_map_intern(&kinds, entry->context, entry->event, (u32)kinds.count);
-        vector_push(sorted,
-                    (struct sorted_entry){kind << 32 | stack_translate(&translator, entry->stack, root), i});
+        u32 node = stack_translate(&translator, entry->stack, root_of(frames, profile, entry));
+        vector_push(sorted, (struct sorted_entry){kind << 32 | node, i});
     }
 }
 
@@ -106,7 +112,8 @@ static void gather_entries(struct weighted_stacks *stacks, const struct profile 
         if (i + FETCHED_AHEAD < sorted->count)
             __builtin_prefetch(&entries[sorted->items[i + FETCHED_AHEAD].entry]);
         const struct entry *entry = &entries[sorted->items[i].entry];
-        if (!i || sorted->items[i - 1].key != sorted->items[i].key) {
+        bool starts_stack = i == 0 || sorted->items[i - 1].key != sorted->items[i].key;
+        if (starts_stack) {
             vector_push(stacks, (struct weighted_stack){.event = entry->event,
                                                         .context = entry->context,
                                                         .own_frame = code_own_frame(code, entry->location)});
@@ -144,6 +151,16 @@ void weighted_stacks_deinit(struct weighted_stacks *stacks)
     *stacks = (struct weighted_stacks){0};
 }
 
+static void reverse(u32 *nodes, size_t count)
+{
+    for (size_t low = 0; low < count / 2; low++) {
+        size_t high = count - 1 - low;
+        u32 swapped = nodes[low];
+        nodes[low] = nodes[high];
+        nodes[high] = swapped;
+    }
+}
+
 size_t stack_path_move(struct stack_path *path, const struct weighted_stacks *stacks, u32 stack)
 {
     const struct weighted_stack *own = &stacks->items[stack];
@@ -159,10 +176,6 @@ size_t stack_path_move(struct stack_path *path, const struct weighted_stacks *st
     u32 last_kept = kept ? path->items[kept - 1] : NO_ID;
     for (u32 node = innermost; node != last_kept; node = stacks->tree.items[node].caller)
         vector_push(path, node);
-    for (size_t low = kept, high = path->count; low + 1 < high; low++, high--) {
-        u32 outer = path->items[high - 1];
-        path->items[high - 1] = path->items[low];
-        path->items[low] = outer;
-    }
+    reverse(path->items + kept, path->count - kept);
     return kept;
 }

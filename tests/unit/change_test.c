@@ -59,7 +59,7 @@ static struct part rotated_half(double period, struct count count)
     struct sampled own = {(u64)(seen / PERIOD), seen, seen * PERIOD};
     struct sampled whole = own;
     sampled_add(&whole, own);
-    return part_without_rotation((struct part){own, whole}, count);
+    return part_without_multiplexing((struct part){own, whole}, count);
 }
 
 TEST(rotation_is_made_up_for_and_widens_the_noise)

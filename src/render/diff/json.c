@@ -1,3 +1,4 @@
+/* A difference as one JSON document. */
 #include "render/json.h"
 #include "render/diff/difference.h"
 
@@ -10,28 +11,46 @@ static void write_verdict(struct json *json, const struct change *change)
     json_bool(json, "clear", change->is_clear);
 }
 
-/* Without a row it writes the totals. */
-static void write_events(struct json *json, const struct difference *difference,
-                         const struct difference_row *row)
+static void write_weight(struct json *json, const struct table *table, size_t member, struct weight weight)
 {
-    json_begin_array(json, row ? "self" : "events");
+    json_u64(json, "samples", weight.samples);
+    json_u64(json, "period", weight.period);
+    json_double(json, "percent", table_percent(table, member, weight));
+}
+
+static void write_totals(struct json *json, const struct difference *difference)
+{
+    json_begin_array(json, "events");
     for (size_t i = 0; i < difference->events.count; i++) {
         json_begin_object(json, NULL);
-        if (!row)
-            json_text(json, "name", difference_event(difference, i)->name);
+        json_text(json, "name", difference_event(difference, i)->name);
         for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            const struct table *table = difference->tables[side];
             u32 member = difference->events.items[i].places[side];
-            struct weight weight =
-                (row ? row->sides[side].weights : difference->tables[side]->totals)[member];
             json_begin_object(json, side_names[side]);
-            json_u64(json, "samples", weight.samples);
-            json_u64(json, "period", weight.period);
-            json_double(json, "percent", table_percent(difference->tables[side], member, weight));
-            if (!row)
-                json_double(json, "scale", rotation_scale(difference_count(difference, side, i)));
+            write_weight(json, table, member, table->totals[member]);
+            json_double(json, "scale", multiplexing_scale(difference_count(difference, side, i)));
             json_end_object(json);
         }
-        write_verdict(json, row ? &row->events[i] : &difference->totals[i]);
+        write_verdict(json, &difference->totals[i]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_weights(struct json *json, const struct difference *difference,
+                          const struct difference_row *row)
+{
+    json_begin_array(json, "self");
+    for (size_t i = 0; i < difference->events.count; i++) {
+        json_begin_object(json, NULL);
+        for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            u32 member = difference->events.items[i].places[side];
+            json_begin_object(json, side_names[side]);
+            write_weight(json, difference->tables[side], member, row->sides[side].weights[member]);
+            json_end_object(json);
+        }
+        write_verdict(json, &row->events[i]);
         json_end_object(json);
     }
     json_end_array(json);
@@ -42,11 +61,10 @@ static void write_metrics(struct json *json, const struct difference *difference
 {
     json_begin_array(json, "metrics");
     for (size_t i = 0; i < difference->metrics.count; i++) {
-        const u32 *places = difference->metrics.items[i].places;
         json_begin_object(json, NULL);
-        json_text(json, "name", difference->tables[SIDE_OLD]->metrics.items[places[SIDE_OLD]].metric->name);
+        json_text(json, "name", difference_metric(difference, i)->name);
         for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-            const struct estimate *estimate = &row->sides[side].metrics[places[side]];
+            const struct estimate *estimate = difference_estimate(difference, row, side, i);
             json_begin_object(json, side_names[side]);
             json_double(json, "value", estimate->value);
             json_double(json, "error", estimate->error);
@@ -62,13 +80,13 @@ static void write_metrics(struct json *json, const struct difference *difference
 static void write_row(struct json *json, const struct difference *difference,
                       const struct difference_row *row)
 {
-    const struct sort_key_list *keys = &difference->tables[SIDE_OLD]->settings->keys;
+    const struct sort_key_list *keys = difference_keys(difference);
     const char *presence = difference_row_presence(difference, row);
     json_begin_object(json, NULL);
     for (size_t i = 0; i < keys->count; i++)
-        json_text(json, keys->items[i].dimension->name, string_table_text(&difference->texts, row->names[i]));
+        json_text(json, keys->items[i].dimension->name, difference_row_name(difference, row, i));
     json_text(json, "presence", presence ? presence : "both");
-    write_events(json, difference, row);
+    write_weights(json, difference, row);
     write_metrics(json, difference, row);
     json_end_object(json);
 }
@@ -83,7 +101,7 @@ void difference_write_json(const struct difference_report *report, struct output
     json_begin_array(&json, "tables");
     FOR_EACH (difference, report->tables) {
         json_begin_object(&json, NULL);
-        write_events(&json, difference, NULL);
+        write_totals(&json, difference);
         json_u64(&json, "sorted_by", difference->sort_member);
         json_begin_array(&json, "rows");
         FOR_EACH (row, &difference->rows)

@@ -19,12 +19,15 @@ static void add_binary(struct archive *archive, struct binary *binary)
     AUTO_FREE char *key = binary_key(binary);
     bool has_any = false;
     for (enum enclosure_kind kind = 0; kind < COUNT_OF(files); kind++) {
-        if (files[kind].size)
-            enclosure_put(archive->output, kind, key, files[kind]);
-        has_any |= files[kind].size > 0;
+        if (!files[kind].size)
+            continue;
+        enclosure_put(archive->output, kind, key, files[kind]);
+        has_any = true;
     }
-    archive->binary_count += has_any;
-    if (has_any && (binary_has_changed(binary) || elf_file_has_changed(binary->debug_file)))
+    if (!has_any)
+        return;
+    archive->binary_count++;
+    if (binary_has_changed(binary) || elf_file_has_changed(binary->debug_file))
         archive->changed = binary;
 }
 
@@ -64,25 +67,33 @@ static void open_sources(const struct profile *profile, const struct annotation_
     }
 }
 
+static void add_source(struct archive *archive, const char *path, const struct source_file *file)
+{
+    SCOPED(output) text = {0};
+    for (size_t i = 0; i < file->lines.count; i++) {
+        if (i > 0)
+            output_char(&text, '\n');
+        output_text(&text, file->lines.items[i]);
+    }
+    enum enclosure_kind kind = file->is_newer ? ENCLOSED_NEWER_SOURCE : ENCLOSED_SOURCE;
+    enclosure_put(archive->output, kind, path, (struct span){(const u8 *)text.bytes, text.size});
+    archive->source_count++;
+}
+
 void archive_add_sources(struct archive *archive, const struct profile *profile,
                          const struct annotation_settings *annotating, struct notes *notes)
 {
     open_sources(profile, annotating);
     const struct source_texts *texts = annotating->texts;
-    const char *problem = NULL;
+    const char *first_problem = NULL;
     for (u32 i = 0; i < texts->files.count; i++) {
         const struct source_file *file = &texts->files.items[i];
-        SCOPED(output) text = {0};
-        FOR_EACH (line, &file->lines)
-            output_format(&text, line == file->lines.items ? "%s" : "\n%s", *line);
         if (!file->problem)
-            enclosure_put(archive->output, file->is_newer ? ENCLOSED_NEWER_SOURCE : ENCLOSED_SOURCE,
-                          string_table_text(&texts->paths, i),
-                          (struct span){(const u8 *)text.bytes, text.size});
-        archive->source_count += !file->problem;
-        problem = problem ? problem : file->problem;
+            add_source(archive, string_table_text(&texts->paths, i), file);
+        else if (!first_problem)
+            first_problem = file->problem;
     }
-    if (problem)
+    if (first_problem)
         notes_add(notes, NOTE_SOURCES_MISSING, "Sources that are not here are left out (%zu of them): %s.",
-                  texts->files.count - archive->source_count, problem);
+                  texts->files.count - archive->source_count, first_problem);
 }

@@ -7,7 +7,8 @@
 struct archive {
     struct output *output;
     struct id_map binaries; /* that have been looked at */
-    u32 binary_count, source_count;
+    u32 binary_count;
+    u32 source_count;
     const struct binary *changed; /* one whose file changed while it was copied, or NULL */
 };
 

@@ -18,10 +18,13 @@ static void write_svg(const struct export_source *export, struct output *output)
     SCOPED(flame) flame = {.with_commands = true};
     AUTO_FREE u32 *nodes = flame_add_profile(&flame, export->profile, NULL);
     AUTO_FREE struct sampled *weights = flame_weigh(&flame, export->profile, nodes, export->event);
-    flame_svg_write(&(struct flame_picture){&flame, export->name,
-                                            profile_event(export->profile, export->event),
-                                            .weights = weights},
-                    output);
+    struct flame_picture picture = {
+        .flame = &flame,
+        .title = export->name,
+        .event = profile_event(export->profile, export->event),
+        .weights = weights,
+    };
+    flame_svg_write(&picture, output);
 }
 
 const struct export_format export_formats[] = {

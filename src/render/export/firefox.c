@@ -17,8 +17,9 @@ struct firefox {
     const struct export_source *export;
     struct flame flame;
     u32 *node_of_entry;
-    struct subset nodes;
+    struct subset nodes; /* these three are of the thread that is being written */
     struct subset functions;
+    MAP(const struct binary *) resources;
     MAP(const struct binary *) libraries; /* of all threads */
     struct json json;
 };
@@ -52,10 +53,17 @@ static u32 subset_add(struct subset *subset, u32 id)
     return subset->places[id] - 1;
 }
 
+/* For one that has been added. */
+static u32 subset_place(const struct subset *subset, u32 id)
+{
+    return subset->places[id] - 1;
+}
+
 static void subset_clear(struct subset *subset)
 {
-    while (subset->count)
-        subset->places[subset->items[--subset->count]] = 0;
+    FOR_EACH (id, subset)
+        subset->places[*id] = 0;
+    subset->count = 0;
 }
 
 /* A caller must come before what it calls. */
@@ -72,19 +80,22 @@ static u32 add_stack(struct firefox *firefox, u32 id)
 
 static enum category category_of(const struct binary *binary)
 {
-    if (!binary || binary_is_of_kernel(binary))
-        return binary ? CATEGORY_KERNEL : CATEGORY_OTHER;
-    return binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP ? CATEGORY_JIT : CATEGORY_USER;
+    if (!binary)
+        return CATEGORY_OTHER;
+    if (binary_is_of_kernel(binary))
+        return CATEGORY_KERNEL;
+    bool is_jit = binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP;
+    return is_jit ? CATEGORY_JIT : CATEGORY_USER;
 }
 
-/* Writes a column with so many cells, each by a statement that may use `i`. */
-#define COLUMN(json, key, count, statement) \
-    do {                                    \
-        json_begin_array(json, key);        \
-        for (u32 i = 0; i < (count); i++)   \
-            statement;                      \
-        json_end_array(json);               \
-    } while (0)
+/* A column that counts up from `first`. */
+static void write_sequence(struct json *json, const char *key, size_t first, size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_u64(json, NULL, first + i);
+    json_end_array(json);
+}
 
 /* Starts a table with its columns that hold one word throughout, as in "line=null column=null". */
 static void begin_table(struct json *json, const char *key, size_t length, const char *constants)
@@ -97,77 +108,130 @@ static void begin_table(struct json *json, const char *key, size_t length, const
         json_repeated(json, words.items[column], words.items[column + 1], length);
 }
 
+static void write_periods(struct json *json, const char *key, const struct thread_samples *samples,
+                          bool as_milliseconds)
+{
+    json_begin_array(json, key);
+    FOR_EACH (sample, samples) {
+        if (as_milliseconds)
+            json_millionths(json, NULL, (*sample)->period);
+        else
+            json_u64(json, NULL, (*sample)->period);
+    }
+    json_end_array(json);
+}
+
 static void write_samples(struct firefox *firefox, const struct thread_samples *samples)
 {
     struct json *json = &firefox->json;
     const struct export_source *export = firefox->export;
-    bool is_time = event_counts_time(profile_event(export->profile, export->event));
+    const struct event *event = profile_event(export->profile, export->event);
+    bool is_time = event_counts_time(event);
     begin_table(json, "samples", samples->count, "");
     json_text(json, "weightType", is_time ? "tracing-ms" : "samples");
-    COLUMN(json, "stack", samples->count,
-           json_u64(json, NULL, add_stack(firefox, firefox->node_of_entry[samples->items[i]->entry])));
-    COLUMN(json, "time", samples->count,
-           json_millionths(json, NULL,
-                           samples->items[i]->time - MIN(samples->items[i]->time, export->first_time)));
-    COLUMN(json, "weight", samples->count,
-           (is_time ? json_millionths : json_u64)(json, NULL, samples->items[i]->period));
-    if (event_is_clock(&profile_event(export->profile, export->event)->attr))
-        COLUMN(json, "threadCPUDelta", samples->count, json_u64(json, NULL, samples->items[i]->period));
+
+    json_begin_array(json, "stack");
+    FOR_EACH (sample, samples)
+        json_u64(json, NULL, add_stack(firefox, firefox->node_of_entry[(*sample)->entry]));
+    json_end_array(json);
+
+    json_begin_array(json, "time");
+    FOR_EACH (sample, samples) {
+        u64 time = MAX((*sample)->time, export->first_time);
+        json_millionths(json, NULL, time - export->first_time);
+    }
+    json_end_array(json);
+
+    write_periods(json, "weight", samples, is_time);
+    if (event_is_clock(&event->attr))
+        write_periods(json, "threadCPUDelta", samples, false);
     json_end_object(json);
 }
 
 static void write_stacks(struct firefox *firefox)
 {
     struct json *json = &firefox->json;
-    const struct stack_node *all = firefox->flame.tree.items;
+    const struct flame *flame = &firefox->flame;
     const struct subset *nodes = &firefox->nodes;
     begin_table(json, "stackTable", nodes->count, "subcategory=0");
-    COLUMN(json, "prefix", nodes->count,
-           json_id(json, NULL,
-                   is_stack_node(all[nodes->items[i]].caller) ? nodes->places[all[nodes->items[i]].caller] - 1
-                                                              : NO_ID));
-    COLUMN(json, "frame", nodes->count,
-           json_u64(json, NULL, firefox->functions.places[all[nodes->items[i]].item] - 1));
-    COLUMN(json, "category", nodes->count,
-           json_u64(json, NULL, category_of(flame_function_of(&firefox->flame, nodes->items[i])->binary)));
+
+    json_begin_array(json, "prefix");
+    FOR_EACH (node, nodes) {
+        u32 caller = flame->tree.items[*node].caller;
+        json_id(json, NULL, is_stack_node(caller) ? subset_place(nodes, caller) : NO_ID);
+    }
+    json_end_array(json);
+
+    json_begin_array(json, "frame");
+    FOR_EACH (node, nodes)
+        json_u64(json, NULL, subset_place(&firefox->functions, flame->tree.items[*node].item));
+    json_end_array(json);
+
+    json_begin_array(json, "category");
+    FOR_EACH (node, nodes)
+        json_u64(json, NULL, category_of(flame_function_of(flame, *node)->binary));
+    json_end_array(json);
     json_end_object(json);
 }
 
-/* The strings are the names of the functions, and then those of the binaries. */
-static void write_functions(struct firefox *firefox)
+static void write_frames(struct firefox *firefox)
 {
     struct json *json = &firefox->json;
-    const struct flame_function *all = firefox->flame.functions.items;
-    const u32 *ids = firefox->functions.items;
     size_t count = firefox->functions.count;
     begin_table(json, "frameTable", count,
                 "address=-1 inlineDepth=0 subcategory=0 nativeSymbol=null innerWindowID=null "
                 "implementation=null line=null column=null");
-    COLUMN(json, "func", count, json_u64(json, NULL, i));
-    COLUMN(json, "category", count, json_u64(json, NULL, category_of(all[ids[i]].binary)));
+    write_sequence(json, "func", 0, count);
+    json_begin_array(json, "category");
+    FOR_EACH (function, &firefox->functions)
+        json_u64(json, NULL, category_of(firefox->flame.functions.items[*function].binary));
+    json_end_array(json);
     json_end_object(json);
+}
 
-    MAP(const struct binary *) resources = {0};
+/* A thread's strings are the names of its functions, and then those of its resources, which are binaries. */
+
+static void write_functions(struct firefox *firefox)
+{
+    struct json *json = &firefox->json;
+    size_t count = firefox->functions.count;
     begin_table(json, "funcTable", count,
                 "isJS=false relevantForJS=false fileName=null lineNumber=null columnNumber=null");
-    COLUMN(json, "name", count, json_u64(json, NULL, i));
+    write_sequence(json, "name", 0, count);
     json_begin_array(json, "resource");
-    for (size_t i = 0; i < count; i++) {
-        const struct binary *binary = all[ids[i]].binary;
-        json_i64(json, NULL, binary ? (i64)map_intern(&resources, 0, (uintptr_t)binary, binary) : -1);
+    FOR_EACH (function, &firefox->functions) {
+        const struct binary *binary = firefox->flame.functions.items[*function].binary;
+        if (binary)
+            json_u64(json, NULL, map_intern(&firefox->resources, 0, (uintptr_t)binary, binary));
+        else
+            json_i64(json, NULL, -1);
     }
     json_end_array(json);
     json_end_object(json);
+}
 
-    begin_table(json, "resourceTable", resources.count, "host=null type=1");
-    COLUMN(json, "lib", resources.count,
-           json_u64(json, NULL,
-                    map_intern(&firefox->libraries, 0, (uintptr_t)resources.items[i], resources.items[i])));
-    COLUMN(json, "name", resources.count, json_u64(json, NULL, count + i));
+static void write_resources(struct firefox *firefox)
+{
+    struct json *json = &firefox->json;
+    size_t count = firefox->resources.count;
+    begin_table(json, "resourceTable", count, "host=null type=1");
+    json_begin_array(json, "lib");
+    FOR_EACH (binary, &firefox->resources)
+        json_u64(json, NULL, map_intern(&firefox->libraries, 0, (uintptr_t)*binary, *binary));
+    json_end_array(json);
+    write_sequence(json, "name", firefox->functions.count, count);
     json_end_object(json);
-    COLUMN(json, "stringArray", count + resources.count,
-           json_text(json, NULL, i < count ? all[ids[i]].name : resources.items[i - count]->name));
-    map_deinit(&resources);
+}
+
+static void write_strings(struct firefox *firefox)
+{
+    struct json *json = &firefox->json;
+    json_begin_array(json, "stringArray");
+    FOR_EACH (function, &firefox->functions)
+        json_text(json, NULL, firefox->flame.functions.items[*function].name);
+    FOR_EACH (binary, &firefox->resources)
+        json_text(json, NULL, (*binary)->name);
+    json_end_array(json);
 }
 
 static void write_thread(struct firefox *firefox, const struct thread_samples *samples)
@@ -197,10 +261,14 @@ static void write_thread(struct firefox *firefox, const struct thread_samples *s
     json_end_object(json);
     write_samples(firefox, samples);
     write_stacks(firefox);
+    write_frames(firefox);
     write_functions(firefox);
+    write_resources(firefox);
+    write_strings(firefox);
     json_end_object(json);
     subset_clear(&firefox->nodes);
     subset_clear(&firefox->functions);
+    map_deinit(&firefox->resources);
 }
 
 static void write_threads(struct firefox *firefox)
@@ -251,10 +319,38 @@ static void write_libraries(struct firefox *firefox)
     json_end_array(json);
 }
 
+/* In nanoseconds. For a period that is no time, it is the format's usual one. */
+static u64 sampling_interval(const struct perf_event_attr *attr)
+{
+    if (attr->freq)
+        return NS_PER_SECOND / MAX(attr->sample_freq, 1);
+    return event_is_clock(attr) ? attr->sample_period : NS_PER_MS;
+}
+
+static void write_categories(struct json *json)
+{
+    static const struct {
+        const char *name;
+        const char *colour;
+    } categories[CATEGORY_COUNT] = {
+        [CATEGORY_OTHER] = {"Other", "grey"},
+        [CATEGORY_USER] = {"User", "yellow"},
+        [CATEGORY_KERNEL] = {"Kernel", "orange"},
+        [CATEGORY_JIT] = {"JIT", "green"},
+    };
+    json_begin_array(json, "categories");
+    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", categories[i].name);
+        json_text(json, "color", categories[i].colour);
+        json_repeated(json, "subcategories", "\"Other\"", 1);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_meta(const struct export_source *export, struct json *json)
 {
-    static const char *const categories[CATEGORY_COUNT][2] = {
-        {"Other", "grey"}, {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}};
     const struct event *event = profile_event(export->profile, export->event);
     AUTO_FREE char *product = text_format("%s of %s", event->name, export->name);
     json_begin_object(json, "meta");
@@ -265,10 +361,7 @@ static void write_meta(const struct export_source *export, struct json *json)
     json_u64(json, "processType", 0);
     json_u64(json, "stackwalk", 1);
     json_millionths(json, "startTime", export->start_date);
-    json_millionths(json, "interval",
-                    event->attr.freq               ? NS_PER_SECOND / MAX(event->attr.sample_freq, 1)
-                    : event_is_clock(&event->attr) ? event->attr.sample_period
-                                                   : NS_PER_MS);
+    json_millionths(json, "interval", sampling_interval(&event->attr));
     static const char *const truths[] = {"symbolicated", "symbolicationNotSupported", "usesOnlyOneStackType",
                                          "doesNotUseFrameImplementation", "sourceCodeIsNotOnSearchfox"};
     for (size_t i = 0; i < COUNT_OF(truths); i++)
@@ -279,15 +372,7 @@ static void write_meta(const struct export_source *export, struct json *json)
     json_text(json, "threadCPUDelta", "ns");
     json_end_object(json);
     json_repeated(json, "markerSchema", "", 0);
-    json_begin_array(json, "categories");
-    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
-        json_begin_object(json, NULL);
-        json_text(json, "name", categories[i][0]);
-        json_text(json, "color", categories[i][1]);
-        json_repeated(json, "subcategories", "\"Other\"", 1);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    write_categories(json);
     json_end_object(json);
 }
 

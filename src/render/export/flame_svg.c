@@ -14,21 +14,29 @@ struct binary_weight {
     const char *colour;
 };
 
+/* The heaviest that has no colour yet, or NULL. */
+static struct binary_weight *heaviest_without_colour(struct binary_weight *binaries, size_t count)
+{
+    struct binary_weight *heaviest = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (!binaries[i].colour && (!heaviest || binaries[i].period > heaviest->period))
+            heaviest = &binaries[i];
+    return heaviest;
+}
+
 const char **flame_colours(const struct flame *flame, const struct sampled *weights)
 {
     /* Okabe and Ito's colours, made lighter so that black text can be read on them. */
     static const char *const palette[] = {"#f0b64d", "#7cc5ee", "#59c0a4", "#f3ea6e",
                                           "#dba1c1", "#e48e4d", "#6d9fd1"};
     MAP(struct binary_weight) binaries = {0};
-    for (u32 node = 0; node < flame->tree.count; node++)
-        if (flame_function_of(flame, node)->binary)
-            map_entry(&binaries, 0, flame_function_of(flame, node)->binary_name)->period +=
-                weights[node].period;
-    for (size_t i = 0; i < MIN(COUNT_OF(palette), binaries.count); i++) {
-        struct binary_weight *heaviest = NULL;
-        FOR_EACH (binary, &binaries)
-            heaviest =
-                !binary->colour && (!heaviest || binary->period > heaviest->period) ? binary : heaviest;
+    for (u32 node = 0; node < flame->tree.count; node++) {
+        const struct flame_function *function = flame_function_of(flame, node);
+        if (function->binary)
+            map_entry(&binaries, 0, function->binary_name)->period += weights[node].period;
+    }
+    for (size_t i = 0; i < COUNT_OF(palette); i++) {
+        struct binary_weight *heaviest = heaviest_without_colour(binaries.items, binaries.count);
         if (heaviest)
             heaviest->colour = palette[i];
     }
@@ -43,9 +51,10 @@ const char **flame_colours(const struct flame *flame, const struct sampled *weig
 
 struct drawing {
     const struct flame_picture *picture;
-    struct sampled total, old_total;
-    const char **colours;
-    const u32 *depths;
+    const struct flame_walk *walk;
+    const char **colours; /* of each function */
+    struct sampled total;
+    struct sampled old_total;
     struct tolerance tolerance;
     u32 rows;
 };
@@ -59,9 +68,10 @@ static double share(struct sampled part, struct sampled whole)
 static double width_of(const struct drawing *drawing, u32 node)
 {
     const struct flame_picture *picture = drawing->picture;
-    double own = share(picture->weights[node], drawing->total);
-    return (WIDTH - 2 * MARGIN) *
-           (picture->old_weights ? (own + share(picture->old_weights[node], drawing->old_total)) / 2 : own);
+    double fraction = share(picture->weights[node], drawing->total);
+    if (picture->old_weights)
+        fraction = (fraction + share(picture->old_weights[node], drawing->old_total)) / 2;
+    return (WIDTH - 2 * MARGIN) * fraction;
 }
 
 static struct part_pair pair_of(const struct drawing *drawing, u32 node)
@@ -77,35 +87,62 @@ static void write_amount(struct output *output, const struct event *event, struc
                   event_counts_time(event) ? "ns" : "events", 100 * share(part, whole));
 }
 
-/* Writes the numbers of a frame, and returns its colour. */
-static const char *write_numbers(const struct drawing *drawing, u32 node, struct output *output)
+static struct change change_of(const struct drawing *drawing, u32 node)
 {
-    static const char *const blues[] = {"#c9dff0", "#93c0e2", "#5c9fd3"}, *const oranges[] = {"#fddcb8",
-                                                                                              "#f9b26e",
-                                                                                              "#ee8433"};
+    return change_of_part(pair_of(drawing, node), drawing->picture->is_absolute, drawing->tolerance);
+}
+
+/* The greater the change, the darker. */
+static const char *colour_of_change(struct change change)
+{
+    if (!change.is_clear)
+        return "#e2e2e2";
+    bool has_grown = change.after > change.before;
+    double size = fabs(change.after - change.before) / fmax(change.after, change.before);
+    if (size > 0.5)
+        return has_grown ? "#ee8433" : "#5c9fd3";
+    if (size > 0.15)
+        return has_grown ? "#f9b26e" : "#93c0e2";
+    return has_grown ? "#fddcb8" : "#c9dff0";
+}
+
+static const char *colour_of(const struct drawing *drawing, u32 node)
+{
+    if (drawing->picture->old_weights)
+        return colour_of_change(change_of(drawing, node));
+    return drawing->colours[drawing->picture->flame->tree.items[node].item];
+}
+
+static void write_numbers(const struct drawing *drawing, u32 node, struct output *output)
+{
     const struct flame_picture *picture = drawing->picture;
     if (picture->old_weights) {
         write_amount(output, picture->event, picture->old_weights[node], drawing->old_total);
         output_text(output, " before; now ");
     }
     write_amount(output, picture->event, picture->weights[node], drawing->total);
-    if (!picture->old_weights)
-        return drawing->colours[picture->flame->tree.items[node].item];
-    struct change change = change_of_part(pair_of(drawing, node), picture->is_absolute, drawing->tolerance);
-    output_text(output, change.is_clear ? "" : "; within noise");
-    double size = fabs(change.after - change.before) / fmax(change.after, change.before);
-    return !change.is_clear ? "#e2e2e2"
-                            : (change.after > change.before ? oranges : blues)[(size > 0.15) + (size > 0.5)];
+    if (picture->old_weights && !change_of(drawing, node).is_clear)
+        output_text(output, "; within noise");
 }
 
+/* As much of the name as fits, with a letter's width to spare. */
 static void write_label(const char *name, double width, struct output *output)
 {
-    size_t room = (size_t)(width / LETTER_WIDTH), length = 0;
-    if (room < 3)
+    enum { LEAST_ROOM = 3 };
+    size_t room = (size_t)(width / LETTER_WIDTH);
+    if (room < LEAST_ROOM)
         return;
-    bool is_cut = strlen(name) >= room;
-    for (u32 letter; name[length] && length + 2 < room + !is_cut;)
-        length += MAX(text_decode_utf8(name + length, &letter), 1);
+    if (strlen(name) < room) {
+        output_markup(output, name);
+        return;
+    }
+    size_t room_before_ellipsis = room - 2;
+    size_t length = 0;
+    while (length < room_before_ellipsis) {
+        u32 letter;
+        size_t letter_length = text_decode_utf8(name + length, &letter);
+        length += MAX(letter_length, 1);
+    }
     AUTO_FREE char *shown = text_format("%.*s%s", (int)length, name, name[length] ? "\u2026" : "");
     output_markup(output, shown);
 }
@@ -113,16 +150,16 @@ static void write_label(const char *name, double width, struct output *output)
 static void write_frame(const struct drawing *drawing, u32 node, double left, struct output *output)
 {
     const struct flame_function *function = flame_function_of(drawing->picture->flame, node);
-    u32 top = TOP + (drawing->rows - 1 - drawing->depths[node]) * ROW;
+    u32 top = TOP + (drawing->rows - 1 - drawing->walk->depths[node]) * ROW;
     double width = width_of(drawing, node);
     output_text(output, "<g><title>");
     output_markup(output, function->name);
     output_text(output, " (");
-    const char *colour = write_numbers(drawing, node, output);
-    output_format(output,
-                  ")</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/><text "
-                  "x=\"%.2f\" y=\"%u\">",
-                  left, top, width, ROW - 1, colour, left + 3, top + ROW - 4);
+    write_numbers(drawing, node, output);
+    output_text(output, ")</title>");
+    output_format(output, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"/>", left, top,
+                  width, ROW - 1, colour_of(drawing, node));
+    output_format(output, "<text x=\"%.2f\" y=\"%u\">", left + 3, top + ROW - 4);
     write_label(function->name, width, output);
     output_text(output, "</text></g>\n");
 }
@@ -148,36 +185,62 @@ static void write_heading(const struct drawing *drawing, struct output *output)
                                        : "Colour is the binary.");
 }
 
+static bool is_drawn(const struct drawing *drawing, u32 node)
+{
+    return width_of(drawing, node) >= NARROWEST;
+}
+
+static u32 count_rows(const struct drawing *drawing)
+{
+    u32 rows = 0;
+    for (u32 node = 0; node < drawing->picture->flame->tree.count; node++)
+        if (is_drawn(drawing, node))
+            rows = MAX(rows, drawing->walk->depths[node] + 1);
+    return rows;
+}
+
+/* For a comparison: what is noise among the frames that are drawn. */
+static struct tolerance find_tolerance(const struct drawing *drawing)
+{
+    AUTO_VECTOR(struct part_pair) pairs = {0};
+    for (u32 node = 0; node < drawing->picture->flame->tree.count; node++)
+        if (is_drawn(drawing, node))
+            vector_push(&pairs, pair_of(drawing, node));
+    return tolerance_for(drawing->picture->event, pairs.items, pairs.count, 1);
+}
+
+static void write_frames(const struct drawing *drawing, struct output *output)
+{
+    AUTO_VECTOR(double) lefts = {0}; /* where the next frame of each depth starts */
+    vector_push(&lefts, MARGIN);
+    for (size_t i = 0; i < drawing->picture->flame->tree.count; i++) {
+        u32 node = drawing->walk->nodes[i];
+        u32 depth = drawing->walk->depths[node];
+        double left = lefts.items[depth];
+        if (is_drawn(drawing, node))
+            write_frame(drawing, node, left, output);
+
+        /* Its next sibling starts where it ends, and its first callee where it starts. */
+        lefts.items[depth] += width_of(drawing, node);
+        lefts.count = depth + 1;
+        vector_push(&lefts, left);
+    }
+}
+
 void flame_svg_write(const struct flame_picture *picture, struct output *output)
 {
     const struct flame *flame = picture->flame;
     AUTO_FREE const char **colours = flame_colours(flame, picture->weights);
-    struct drawing drawing = {picture, .total = flame_add_up(flame, picture->weights), .colours = colours};
-    if (picture->old_weights)
-        drawing.old_total = flame_add_up(flame, picture->old_weights);
     SCOPED(flame_walk) walk;
     flame_walk_init(&walk, flame);
-    drawing.depths = walk.depths;
-    AUTO_VECTOR(struct part_pair) pairs = {0};
-    for (u32 node = 0; node < flame->tree.count; node++) {
-        if (width_of(&drawing, node) >= NARROWEST) {
-            drawing.rows = MAX(drawing.rows, walk.depths[node] + 1);
-            if (picture->old_weights)
-                vector_push(&pairs, pair_of(&drawing, node));
-        }
+    struct drawing drawing = {.picture = picture, .walk = &walk, .colours = colours};
+    drawing.total = flame_add_up(flame, picture->weights);
+    if (picture->old_weights) {
+        drawing.old_total = flame_add_up(flame, picture->old_weights);
+        drawing.tolerance = find_tolerance(&drawing);
     }
-    drawing.tolerance = tolerance_for(picture->event, pairs.items, pairs.count, 1);
+    drawing.rows = count_rows(&drawing);
     write_heading(&drawing, output);
-    AUTO_VECTOR(double) lefts = {0}; /* where the next frame of each depth starts */
-    vector_push(&lefts, MARGIN);
-    for (size_t i = 0; i < flame->tree.count; i++) {
-        u32 node = walk.nodes[i];
-        lefts.count = walk.depths[node] + 1;
-        double left = *vector_last(&lefts), width = width_of(&drawing, node);
-        if (width >= NARROWEST)
-            write_frame(&drawing, node, left, output);
-        *vector_last(&lefts) += width;
-        vector_push(&lefts, left);
-    }
+    write_frames(&drawing, output);
     output_format(output, "<script><![CDATA[\n%s]]></script>\n</svg>\n", page_svg_script);
 }

@@ -44,7 +44,9 @@ struct used_binary {
 struct pprof {
     const struct profile *profile;
     const struct code_table *code;
-    struct output body, message, part; /* each is built to go into the one before */
+    struct output body;
+    struct output message; /* is built to go into the body */
+    struct output part;    /* is built to go into the message */
     struct string_table strings;
     struct id_map functions;
     MAP(struct used_binary) binaries;
@@ -60,20 +62,31 @@ static void pprof_deinit(struct pprof *pprof)
     map_deinit(&pprof->binaries);
 }
 
+enum wire_type { WIRE_VARINT = 0, WIRE_WITH_LENGTH = 2 };
+
+static void put_tag(struct output *message, u64 field, enum wire_type type)
+{
+    output_varint(message, field << 3 | type);
+}
+
 static void put_number(struct output *message, u64 field, u64 value)
 {
-    output_varint(message, field << 3);
+    put_tag(message, field, WIRE_VARINT);
     output_varint(message, value);
 }
 
 /* Moves what has been built in `part` into a field. */
 static void put_part(struct output *message, u64 field, struct output *part)
 {
-    enum { WITH_LENGTH = 2 };
-    output_varint(message, field << 3 | WITH_LENGTH);
+    put_tag(message, field, WIRE_WITH_LENGTH);
     output_varint(message, part->size);
     output_bytes(message, part->bytes, part->size);
     part->size = 0;
+}
+
+static void put_flag(struct output *message, u64 field, bool value)
+{
+    put_number(message, field, value ? 1 : 0);
 }
 
 static void put_text(struct pprof *pprof, struct output *message, u64 field, const char *text)
@@ -115,8 +128,12 @@ static void put_line(struct pprof *pprof, u32 frame_id)
     put_part(&pprof->message, LOCATION_LINE, &pprof->part);
 }
 
-/* The markers of cut stacks come first, so that the location of an `enum stack_end` is that number plus one.
- */
+/* Ids start at 1, and the markers of cut stacks come first. */
+static u64 marker_id(enum stack_end end)
+{
+    return (u64)end + 1;
+}
+
 static u64 location_id(u32 location)
 {
     return (u64)location + 1 + STACK_END_COUNT;
@@ -144,7 +161,7 @@ static void add_locations(struct pprof *pprof)
     for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
         if (!stack_end_is_cut(end))
             continue;
-        put_number(&pprof->message, ID, end + 1);
+        put_number(&pprof->message, ID, marker_id(end));
         put_line(pprof, code_cut_frame(pprof->code, end));
         put_part(&pprof->body, LOCATION, &pprof->message);
     }
@@ -174,9 +191,11 @@ static void add_mappings(struct pprof *pprof)
         put_text(pprof, &pprof->message, MAPPING_PATH, binary->path);
         put_text(pprof, &pprof->message, MAPPING_BUILD_ID,
                  build_id_format(binary->file ? &binary->file->build_id : &binary->build_id).text);
-        put_number(&pprof->message, HAS_FUNCTIONS, true);
-        for (u64 field = HAS_FILES; field <= HAS_INLINES; field++)
-            put_number(&pprof->message, field, binary->source != NULL);
+        bool has_debug_information = binary->source != NULL;
+        put_flag(&pprof->message, HAS_FUNCTIONS, true);
+        put_flag(&pprof->message, HAS_FILES, has_debug_information);
+        put_flag(&pprof->message, HAS_LINES, has_debug_information);
+        put_flag(&pprof->message, HAS_INLINES, has_debug_information);
         put_part(&pprof->body, MAPPING, &pprof->message);
     }
 }
@@ -204,7 +223,7 @@ static void add_sample(struct pprof *pprof, const struct entry *entry, const u64
         output_varint(&pprof->part, location_id(nodes[node].item));
     enum stack_end end = profile_stack_end(pprof->profile, entry->stack);
     if (stack_end_is_cut(end))
-        output_varint(&pprof->part, end + 1);
+        output_varint(&pprof->part, marker_id(end));
     put_part(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
 
     const struct event_list *list = profile_events(pprof->profile);
@@ -221,9 +240,10 @@ static void add_samples(struct pprof *pprof)
 {
     const struct entry_list *entries = profile_entries(pprof->profile);
     AUTO_VECTOR(struct keyed_id) sorted = {0};
-    for (u32 i = 0; i < entries->count; i++)
-        vector_push(&sorted,
-                    (struct keyed_id){(u64)entries->items[i].context << 32 | entries->items[i].stack, i});
+    for (u32 i = 0; i < entries->count; i++) {
+        u64 context_and_stack = (u64)entries->items[i].context << 32 | entries->items[i].stack;
+        vector_push(&sorted, (struct keyed_id){context_and_stack, i});
+    }
     vector_sort_by(&sorted, key);
 
     size_t event_count = profile_events(pprof->profile)->events.count;
@@ -231,7 +251,8 @@ static void add_samples(struct pprof *pprof)
     FOR_EACH (each, &sorted) {
         const struct entry *entry = &entries->items[each->id];
         periods[entry->event] += entry->weight.period;
-        if (each == vector_last(&sorted) || each[1].key != each->key) {
+        bool is_last_of_key = each == vector_last(&sorted) || each[1].key != each->key;
+        if (is_last_of_key) {
             add_sample(pprof, entry, periods);
             memset(periods, 0, event_count * sizeof *periods);
         }

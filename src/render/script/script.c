@@ -178,38 +178,38 @@ static void script_destroy(struct script *script)
 /* Each has its own copy of the text of every frame, and all go through every record. */
 enum { MOST_SCRIPTS = 4 };
 
-struct team {
+struct script_set {
     const struct script_request *request;
     struct script *scripts[MOST_SCRIPTS];
 };
 
-static void team_deinit(struct team *team)
+static void script_set_deinit(struct script_set *set)
 {
-    for (size_t i = 0; i < MOST_SCRIPTS && team->scripts[i]; i++)
-        script_destroy(team->scripts[i]);
+    for (size_t i = 0; i < MOST_SCRIPTS && set->scripts[i]; i++)
+        script_destroy(set->scripts[i]);
 }
 
 static struct error *run_script(void *context, struct runner *runner)
 {
-    struct team *team = context;
-    struct script *script = script_create(team->request, runner);
-    team->scripts[runner->index] = script;
-    struct watcher watcher = runner->index == 0 ? team->request->watcher : (struct watcher){0};
-    return replay_recording(script->replay, team->request->recording, (struct time_window){0}, watcher);
+    struct script_set *set = context;
+    struct script *script = script_create(set->request, runner);
+    set->scripts[runner->index] = script;
+    struct watcher watcher = runner->index == 0 ? set->request->watcher : (struct watcher){0};
+    return replay_recording(script->replay, set->request->recording, (struct time_window){0}, watcher);
 }
 
-static void explain(const struct team *team, struct notes *notes)
+static void explain(const struct script_set *set, struct notes *notes)
 {
-    struct binary_set *binaries = team->request->binaries;
+    struct binary_set *binaries = set->request->binaries;
     struct stack_health health = {0};
     AUTO_FREE u64 *samples = NEW_ARRAY(u64, binaries->count);
-    for (size_t i = 0; i < MOST_SCRIPTS && team->scripts[i]; i++) {
-        struct script *script = team->scripts[i];
+    for (size_t i = 0; i < MOST_SCRIPTS && set->scripts[i]; i++) {
+        struct script *script = set->scripts[i];
         stack_health_add(&health, stack_counter_judge(&script->stack_counter, binaries));
         for (size_t binary = 0; binary < script->samples_by_binary.count; binary++)
             samples[binary] += script->samples_by_binary.items[binary];
     }
-    const struct stream_summary *summary = replay_summary(team->scripts[0]->replay);
+    const struct stream_summary *summary = replay_summary(set->scripts[0]->replay);
     sample_counts_explain(&summary->counts, notes);
     dropped_programs_explain(&summary->dropped, notes);
     stack_health_explain(&health, notes);
@@ -220,14 +220,14 @@ struct error *script_write(const struct script_request *request, struct output *
 {
     const struct recording *recording = request->recording;
     TRY(script_style_check(request->style, &recording->schema));
-    SCOPED(team) team = {.request = request};
+    SCOPED(script_set) set = {.request = request};
     /* libtraceevent keeps global state. */
     size_t threads = recording_has_feature(recording, FEATURE_TRACING_DATA) ? 1 : MOST_SCRIPTS;
-    AUTO(error) error = relay_run(threads, output, run_script, &team);
+    AUTO(error) error = relay_run(threads, output, run_script, &set);
     if (output->errnum)
         return output_finish(output);
     if (error)
         return TAKE(error);
-    explain(&team, notes);
+    explain(&set, notes);
     return NULL;
 }
