@@ -23,7 +23,7 @@ static inline u64 context_table_take(struct context_table *table, size_t place,
     const struct dimension *dimension = table->dimensions.items[place];
     if (dimension->source == FROM_BRANCH && !input->branch)
         return dimension->form == VALUE_TEXT ? string_table_intern(&table->texts, "") : 0;
-    struct taken_value value = dimension->take(input);
+    struct taken_value value = dimension_take(dimension, input);
     return value.text ? string_table_intern(&table->texts, value.text) : value.number;
 }
 

@@ -244,6 +244,8 @@ void dimension_write_label(const struct dimension *dimension, const struct value
 {
     if (dimension->write_label)
         dimension->write_label(names, value, label);
+    else if (dimension->form == VALUE_ADDRESS)
+        output_format(label, "0x%016llx", value);
     else
         dimension_write_plain(dimension, names, value, label);
 }

@@ -64,6 +64,9 @@ struct value_names {
     const struct id_map *thread_names; /* the last of each thread, in `texts`, by its value as a tid */
 };
 
+/* The offset of a member of struct sample. It does not compile unless that is a u64. */
+#define SAMPLE_WORD(member) _Generic((struct sample){0}.member, u64 : offsetof(struct sample, member))
+
 struct dimension {
     const char *name;    /* in JSON and CSV, and for --sort */
     const char *alias;   /* another name for --sort, or NULL */
@@ -71,9 +74,11 @@ struct dimension {
     u64 needed_field;    /* the PERF_SAMPLE_* without which it says nothing, or 0 */
     const char *cure;    /* the option of record that adds that field */
 
-    /* It has `take` or `of_frame`, according to its source. Samples with equal values share a row. */
+    /* It has `take`, `sample_word` or `of_frame`, according to its source. Samples with equal values share a
+     * row. */
     enum dimension_source source;
     struct taken_value (*take)(const struct dimension_input *input);
+    size_t sample_word; /* SAMPLE_WORD(member), where the value is just that member of the sample; or 0 */
     u64 (*of_frame)(const struct code_table *code, u32 frame);
     enum { OF_SAMPLE, OF_BRANCH_SOURCE, OF_BRANCH_TARGET } frame;
 
@@ -100,7 +105,16 @@ void dimension_list_names(struct text_list *names);
 
 static inline bool dimension_is_taken(const struct dimension *dimension)
 {
-    return dimension->take;
+    return dimension->take || dimension->sample_word;
+}
+
+/* For a dimension that is taken. */
+static inline struct taken_value dimension_take(const struct dimension *dimension,
+                                                const struct dimension_input *input)
+{
+    if (dimension->take)
+        return dimension->take(input);
+    return (struct taken_value){.number = load_u64((const u8 *)input->sample + dimension->sample_word)};
 }
 
 static inline bool dimension_needs_branches(const struct dimension *dimension)

@@ -95,7 +95,7 @@ static bool is_in_time(const struct time_ranges *ranges, u64 time)
 
 static bool input_passes(const struct condition *condition, const struct dimension_input *input)
 {
-    struct taken_value value = condition->dimension->take(input);
+    struct taken_value value = dimension_take(condition->dimension, input);
     if (value.text)
         return text_list_contains(&condition->wanted->texts, value.text);
     return id_list_contains(&condition->wanted->numbers,
