@@ -179,6 +179,8 @@ static const struct dimension dimensions[] = {
                        .write_label = write_cpu, .bounds_counter = true, .narrows_totals = true},
     {"srcfile", .heading = "Source File", .source = FROM_LINE, .of_frame = file_of_frame,
      .text_of = text_of_code},
+    {"daddr", .heading = "Data Address", .needed_field = PERF_SAMPLE_ADDR, .cure = "-d",
+     .source = FROM_SAMPLE, .sample_word = SAMPLE_WORD(address), .form = VALUE_ADDRESS},
     {"dso_from", .heading = "Source Shared Object", BY_BINARY, .frame = OF_BRANCH_SOURCE},
     {"dso_to", .heading = "Target Shared Object", BY_BINARY, .frame = OF_BRANCH_TARGET},
     {"symbol_from", .alias = "sym_from", .heading = "Source Symbol", BY_FUNCTION, .frame = OF_BRANCH_SOURCE},

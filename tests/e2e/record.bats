@@ -100,6 +100,16 @@ load profiles
     assert_json out.json "[.tables[0].rows[].cpu] == [$(first_cpu)]"
 }
 
+@test "--sort daddr gives a row for each page that faulted" {
+    record -d -c 1 -e page-faults:u -- smear 1 50 0
+    report --sort sym,daddr
+    assert_json out.json '[.tables[0].rows[] | select(.symbol == "touch") | .self[0].samples] == [range(50) | 1]'
+
+    local addresses
+    mapfile -t addresses < <(jq -r '.tables[0].rows[] | select(.symbol == "touch") | .daddr' out.json | sort)
+    assert_equal "$((addresses[49] - addresses[0]))" "$((49 * $(getconf PAGESIZE)))"
+}
+
 @test "an ordinary user records and reports a group" {
     need_restricted_user
     run -0 as_user cohort record --group cpu-clock,page-faults -- smear 20 100 10000000

@@ -82,6 +82,20 @@ TEST(samples_are_told_apart_by_cpu_and_time)
                                                                                       "80.00% 1.000002\n");
 }
 
+TEST(samples_are_told_apart_by_data_address)
+{
+    AUTO(samples) samples = samples_create("page-faults");
+    samples_add(samples, "main;a", .address = 0x7f0000001000, .period = 2);
+    samples_add(samples, "main;b", .address = 0x7f0000001000, .period = 5);
+    samples_add(samples, "main;b", .address = 0xffff888000001000, .period = 3);
+    assert_string_equal(samples_rows(samples, FLAT "--sort daddr"), "70.00% 0x00007f0000001000\n"
+                                                                    "30.00% 0xffff888000001000\n");
+    assert_string_equal(samples_rows(samples, FLAT "--sort daddr,sym --format csv -q"),
+                        "page-faults,,0x7f0000001000,b,1,5,50.0000\n"
+                        "page-faults,,0xffff888000001000,b,1,3,30.0000\n"
+                        "page-faults,,0x7f0000001000,a,1,2,20.0000\n");
+}
+
 TEST(a_sample_has_the_name_of_its_moment_and_a_thread_its_last)
 {
     AUTO(samples) samples = samples_create("page-faults");
