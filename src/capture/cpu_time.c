@@ -14,21 +14,32 @@ static void add_ticks(struct cpu_time *time, const char *line, size_t user_place
     time->system += strtoull(words.items[system_place], NULL, 10) * tick;
 }
 
-/* Places count from the bracket that ends the task's name. */
+/* In /proc/PID/stat, places count from the bracket that ends the task's name. */
+enum { OWN_USER = 12, OWN_SYSTEM, ENDED_CHILDREN_USER, ENDED_CHILDREN_SYSTEM };
+
+/* In a CPU's line of /proc/stat. */
+enum { CPU_USER = 1, CPU_SYSTEM = 3 };
+
+static const char *after_name(const char *stat)
+{
+    return stat ? strrchr(stat, ')') : NULL;
+}
+
 static void add_process(struct cpu_time *time, u32 pid)
 {
     AUTO_FREE char *stat = file_read_value("/proc/%u/stat", pid);
-    add_ticks(time, stat ? strrchr(stat, ')') : NULL, 12, 13);
-    add_ticks(time, stat ? strrchr(stat, ')') : NULL, 14, 15); /* its children that have ended */
+    add_ticks(time, after_name(stat), OWN_USER, OWN_SYSTEM);
+    add_ticks(time, after_name(stat), ENDED_CHILDREN_USER, ENDED_CHILDREN_SYSTEM);
 }
 
 static void add_cpus(struct cpu_time *time, const struct id_list *cpus)
 {
     AUTO_FREE char *stat = file_read_value("/proc/stat");
     for (char *rest = stat; rest;) {
-        const char *line = strsep(&rest, "\n"), *number = text_after(line, "cpu");
+        const char *line = strsep(&rest, "\n");
+        const char *number = text_after(line, "cpu");
         if (number && *number != ' ' && id_list_contains(cpus, (u32)strtoul(number, NULL, 10)))
-            add_ticks(time, line, 1, 3);
+            add_ticks(time, line, CPU_USER, CPU_SYSTEM);
     }
 }
 
@@ -43,7 +54,7 @@ struct cpu_time target_cpu_time(const struct target *target)
         add_process(&time, *pid);
     FOR_EACH (tid, &target->tids) {
         AUTO_FREE char *stat = file_read_value("/proc/%u/task/%u/stat", *tid, *tid);
-        add_ticks(&time, stat ? strrchr(stat, ')') : NULL, 12, 13);
+        add_ticks(&time, after_name(stat), OWN_USER, OWN_SYSTEM);
     }
     return time;
 }

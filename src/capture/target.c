@@ -11,22 +11,28 @@ void target_request_deinit(struct target_request *request)
     id_list_deinit(&request->cpus);
 }
 
+static char *describe_ids(const char *opening, const struct id_list *ids)
+{
+    SCOPED(output) text = {0};
+    FOR_EACH (id, ids)
+        output_format(&text, "%s%u", id == ids->items ? opening : ",", *id);
+    output_char(&text, '\'');
+    return output_take(&text);
+}
+
 char *target_request_describe(const struct target_request *request)
 {
-    const struct id_list *ids = request->pids.count   ? &request->pids
-                                : request->tids.count ? &request->tids
-                                                      : &request->cpus;
-    SCOPED(output) text = {0};
-    if (!ids->count && request->all_cpus)
+    if (request->pids.count)
+        return describe_ids("process id '", &request->pids);
+    if (request->tids.count)
+        return describe_ids("thread id '", &request->tids);
+    if (request->cpus.count)
+        return describe_ids("'CPU(s) ", &request->cpus);
+    if (request->all_cpus)
         return text_copy("'system wide'");
-    output_text(&text, !ids->count             ? "'"
-                       : ids == &request->pids ? "process id '"
-                       : ids == &request->tids ? "thread id '"
-                                               : "'CPU(s) ");
-    FOR_EACH (id, ids)
-        output_format(&text, "%s%u", id == ids->items ? "" : ",", *id);
-    for (char *const *word = request->command; !ids->count && *word; word++)
-        output_format(&text, "%s%s", word == request->command ? "" : " ", *word);
+    SCOPED(output) text = {0};
+    for (char *const *word = request->command; *word; word++)
+        output_format(&text, "%s%s", word == request->command ? "'" : " ", *word);
     output_char(&text, '\'');
     return output_take(&text);
 }
@@ -130,7 +136,7 @@ struct error *target_init(struct target *target, const struct target_request *re
     if (request->all_cpus || target->cpus_chosen) {
         target->kind = TARGET_CPUS;
         target->inherit = false;
-        vector_push(&target->threads, (struct target_thread){ANY_THREAD, ANY_THREAD});
+        vector_push(&target->threads, ALL_THREADS);
     } else {
         target->kind = TARGET_WORKLOAD;
         vector_push(&target->threads, (struct target_thread){workload, workload});
@@ -153,7 +159,7 @@ int compare_threads(const void *a, const void *b)
     return COMPARE(first->tid, second->tid);
 }
 
-static void add_threads_of(u32 pid, struct thread_list *threads)
+void process_list_threads(u32 pid, struct thread_list *threads)
 {
     AUTO_FREE char *folder = text_format("/proc/%u/task", pid);
     SCOPED(text_list) names = {0};
@@ -170,7 +176,7 @@ void target_list_threads(const struct target *target, struct thread_list *thread
 {
     threads->count = 0;
     FOR_EACH (pid, &target->pids)
-        add_threads_of(*pid, threads);
+        process_list_threads(*pid, threads);
     FOR_EACH (tid, &target->tids) {
         pid_t process = read_task_status(*tid).process;
         if (process)

@@ -19,6 +19,11 @@ struct target_request {
 
 void target_request_deinit(struct target_request *request);
 
+static inline bool target_request_names_tasks_or_cpus(const struct target_request *request)
+{
+    return request->pids.count || request->tids.count || request->cpus.count || request->all_cpus;
+}
+
 /* As a title says it: "'make -j4'" or "process id '41'". The caller frees it. */
 ALLOCATES char *target_request_describe(const struct target_request *request);
 
@@ -34,6 +39,8 @@ enum { ANY_THREAD = -1, ANY_CPU = -1 };
 struct target_thread {
     pid_t pid, tid;
 };
+
+#define ALL_THREADS ((struct target_thread){ANY_THREAD, ANY_THREAD})
 
 /* By tid, for sorting and searching. */
 int compare_threads(const void *a, const void *b);
@@ -61,6 +68,9 @@ struct target {
 MUST_CHECK struct error *target_init(struct target *target, const struct target_request *request,
                                      pid_t workload);
 void target_deinit(struct target *target);
+
+/* Adds those that live now. */
+void process_list_threads(u32 pid, struct thread_list *threads);
 
 /* The threads of a TARGET_TASKS that live now, sorted by tid. */
 void target_list_threads(const struct target *target, struct thread_list *threads);

@@ -55,7 +55,10 @@ static struct error *run_cache(void *options, struct invocation *invocation)
     TRY(cache_listing_init(&listing));
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
-    (settings->format == OUTPUT_AS_JSON ? write_json : write_text)(&listing, folder, limit, &output);
+    if (settings->format == OUTPUT_AS_JSON)
+        write_json(&listing, folder, limit, &output);
+    else
+        write_text(&listing, folder, limit, &output);
     return output_finish(&output);
 }
 

@@ -15,21 +15,16 @@ struct diff_settings {
     struct view_settings view;
     enum { AS_TEXT, AS_JSON, AS_SVG, AS_FOLDED } format;
     const char *path;
-    double fail_above; /* negative for no gate */
+    double fail_above; /* negative if nothing is to fail */
     enum { IN_SHARES, IN_COUNTS } terms;
 };
 
-static struct error *set_gate(const struct option *option, void *field, const char *value)
+static SETTER(set_limit, double)
 {
-    AUTO_FREE char *number = memory_copy(value, strlen(value) - text_ends_with(value, "%"));
+    size_t length = strlen(value);
+    AUTO_FREE char *number = memory_copy(value, text_ends_with(value, "%") ? length - 1 : length);
     TRY(text_to_double(number, field));
-    return *(double *)field < 0 ? error_new(ERROR_BAD_VALUE, "it cannot be less than 0") : NULL;
-}
-
-static struct error *set_absolute(const struct option *option, void *field, const char *value)
-{
-    *(unsigned *)field = IN_COUNTS;
-    return NULL;
+    return *field < 0 ? error_new(ERROR_BAD_VALUE, "it cannot be less than 0") : NULL;
 }
 
 static const char *const terms[] = {"delta-abs", "absolute", NULL};
@@ -43,12 +38,12 @@ static const struct option diff_options[] = {
     OPTION_CHOICE(
         'c', "compute", "TERMS", struct diff_settings, terms, terms,
         "delta-abs (default) for the change in each row's share, or absolute for that in its count"),
-    OPTION_WITH(0, "absolute", NULL, struct diff_settings, terms,
-                "The same as -c absolute, for recordings of the same work", .set = set_absolute),
+    OPTION_CONSTANT(0, "absolute", struct diff_settings, terms, IN_COUNTS,
+                    "The same as -c absolute, for recordings of the same work"),
     OPTION_WITH(0, "fail-above", "PERCENT", struct diff_settings, fail_above,
                 "Exit with 2 if a row has clearly grown by more than this much of itself, and with 1 if the "
                 "recordings cannot tell",
-                .set = set_gate),
+                set_limit),
     OPTION(0, "group-sort-idx", "N", struct diff_settings, view.sort_member,
            "Sort by, and draw, member N, counting from 0"),
     OPTION(0, "percent-limit", "PERCENT", struct diff_settings, view.percent_limit,
@@ -61,7 +56,7 @@ static const struct option diff_options[] = {
                   "text, json, svg for a differential flame graph, or folded stacks with two weights"),
     OPTION(0, "output", "FILE", struct diff_settings, path, "Write to this file"),
     OPTION_WITH('C', "comms", "NAMES", struct diff_settings, input.filter.of[DIMENSION_COMM].texts,
-                "Only threads with these names", .set = option_add_names),
+                "Only threads with these names", option_add_names),
     OPTION_TABLE(struct diff_settings, input, filter_options),
     OPTION_TABLE(struct diff_settings, input, symbol_options),
     OPTION_END,
@@ -177,8 +172,8 @@ static bool show_regressions(const struct diff *diff, const struct diff_settings
     return regressions.count > 0;
 }
 
-static struct error *apply_gate(const struct diff *diff, const struct diff_settings *settings,
-                                int *exit_status)
+static struct error *judge_growth(const struct diff *diff, const struct diff_settings *settings,
+                                  int *exit_status)
 {
     if (!doubts_could_explain_growth(&diff->doubts) && show_regressions(diff, settings)) {
         *exit_status = EXIT_REGRESSION;
@@ -227,7 +222,7 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     write_differences(&diff, settings, notes, &output);
     AUTO(error) output_error = output_finish(&output);
     if (settings->fail_above >= 0)
-        TRY(apply_gate(&diff, settings, &invocation->exit_status));
+        TRY(judge_growth(&diff, settings, &invocation->exit_status));
     return TAKE(output_error);
 }
 

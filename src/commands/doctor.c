@@ -7,9 +7,12 @@ static struct error *run_doctor(void *options, struct invocation *invocation)
     const struct output_settings *settings = options;
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
-    SCOPED(checkup) checkup;
-    checkup_init(&checkup);
-    (settings->format == OUTPUT_AS_JSON ? checkup_write_json : checkup_write_text)(&checkup, &output);
+    SCOPED(finding_list) findings;
+    finding_list_init(&findings);
+    if (settings->format == OUTPUT_AS_JSON)
+        findings_write_json(&findings, &output);
+    else
+        findings_write_text(&findings, &output);
     return output_finish(&output);
 }
 

@@ -11,12 +11,12 @@ struct export_settings {
     u32 max_stack;
 };
 
-static struct error *set_format(const struct option *option, void *field, const char *value)
+static SETTER(set_format, const struct export_format *)
 {
     SCOPED(text_list) known = {0};
     for (const struct export_format *format = export_formats; format->name; format++) {
         if (strcasecmp(format->name, value) == 0) {
-            *(const struct export_format **)field = format;
+            *field = format;
             return NULL;
         }
         text_list_add(&known, format->name);
@@ -38,7 +38,7 @@ static const struct option export_options[] = {
     OPTION_WITH(
         0, "format", "FORMAT", struct export_settings, format,
         "folded, svg, pprof or firefox (default: by the file's ending, .svg, .gz or .json; else folded)",
-        .set = set_format),
+        set_format),
     OPTION('e', "event", "EVENT", struct export_settings, event,
            "The event to export, by name or number; pprof has all, and shows this one first (default: the "
            "first with samples)"),
@@ -48,6 +48,12 @@ static const struct option export_options[] = {
     OPTION_TABLE(struct export_settings, input, symbol_options),
     OPTION_END,
 };
+
+static void export_settings_deinit(void *options)
+{
+    struct export_settings *settings = options;
+    input_settings_deinit(&settings->input);
+}
 
 static struct error *run_export(void *options, struct invocation *invocation)
 {
@@ -92,6 +98,6 @@ const struct command export_command = {
     .options = export_options,
     .settings_size = sizeof(struct export_settings),
     .defaults = &(const struct export_settings){.input = INPUT_DEFAULTS},
-    .settings_deinit = input_settings_deinit,
+    .settings_deinit = export_settings_deinit,
     .run = run_export,
 };

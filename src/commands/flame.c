@@ -1,8 +1,8 @@
 #include "base/io/destination.h"
 #include "base/io/file.h"
 #include "base/undo.h"
-#include "capture/record_session.h"
 #include "commands/command.h"
+#include "commands/measure/record_session.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
 #include "commands/options/sampling.h"
@@ -16,7 +16,7 @@
 
 struct flame_settings {
     struct input_settings input;
-    struct event_request events;
+    struct event_settings events;
     struct target_request target;
     struct record_request request;
     struct source_texts texts;
@@ -43,22 +43,30 @@ static void flame_settings_deinit(void *options)
 {
     struct flame_settings *settings = options;
     input_settings_deinit(&settings->input);
-    event_request_deinit(&settings->events);
+    event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
     source_texts_deinit(&settings->texts);
+}
+
+static bool says_how_to_record(const struct flame_settings *settings)
+{
+    const struct event_settings *events = &settings->events;
+    const struct target_request *target = &settings->target;
+    const struct sampling_request *sampling = &settings->request.sampling;
+    bool has_events =
+        events->requests.count || events->cgroups.count || events->all_user || events->all_kernel;
+    bool has_target = target->all_cpus || target->no_inherit || target->duration;
+    bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
+                        sampling->off_cpu;
+    return settings->saved || has_events || has_target || has_sampling;
 }
 
 /* Of a recording that exists, -p, -t and -C choose samples. */
 static struct error *open_existing(struct flame_settings *settings, struct input *input,
                                    struct invocation *invocation)
 {
-    const struct sampling_request *sampling = &settings->request.sampling;
-    const struct event_request *events = &settings->events;
     struct target_request *target = &settings->target;
-    if (invocation->operands.count || settings->saved || events->events.events.count ||
-        events->cgroups.count || events->all_user || events->all_kernel || target->all_cpus ||
-        target->no_inherit || target->duration || sampling->frequency || sampling->period ||
-        sampling->ring_pages || sampling->stacks || sampling->off_cpu)
+    if (invocation->operands.count || says_how_to_record(settings))
         return error_hint(
             error_new(ERROR_CONFLICTING_OPTIONS,
                       "flame reads %s here, so it takes no command and no option that says how to record",
@@ -77,8 +85,8 @@ static struct error *record_into(const char *path, struct flame_settings *settin
     struct record_request *request = &settings->request;
     sampling_request_default_to_dwarf(&request->sampling);
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
-    TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, &invocation->notes));
-    request->events = &settings->events.events;
+    TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, &invocation->notes));
+    request->events = &settings->events.requests;
     request->target = &settings->target;
     request->recorder.path = settings->input.path = path;
     request->recorder.command_line = invocation->command_line;
@@ -190,31 +198,45 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     return NULL;
 }
 
+static struct error *draw_existing(struct flame_settings *settings, struct invocation *invocation)
+{
+    SCOPED(input) input = {0};
+    TRY(open_existing(settings, &input, invocation));
+    SCOPED(output) output = {0};
+    TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
+    return write_page(settings, &input, input.recording->name, &output, &invocation->notes);
+}
+
+static struct error *record_and_draw(struct flame_settings *settings, struct invocation *invocation)
+{
+    SCOPED(input) input = {0};
+    SCOPED(output) output = {0};
+    /* A page that cannot be written is better known before the run. */
+    TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
+    TRY(record_and_open(settings, &input, invocation));
+    AUTO_FREE char *title = describe(&settings->target);
+    struct error *error = write_page(settings, &input, title, &output, &invocation->notes);
+    if (error)
+        invocation->exit_status = EXIT_COHORT_FAILED;
+    return error;
+}
+
 static struct error *run_flame(void *options, struct invocation *invocation)
 {
     struct flame_settings *settings = options;
-    const struct target_request *target = &settings->target;
-    bool records =
-        !settings->input.path && (invocation->operands.count || target->pids.count || target->tids.count ||
-                                  target->cpus.count || target->all_cpus || settings->events.cgroups.count);
+    bool names_target = invocation->operands.count || target_request_names_tasks_or_cpus(&settings->target) ||
+                        settings->events.cgroups.count;
+    bool records = names_target && !settings->input.path;
     sudden_end_set_status(records ? EXIT_COHORT_FAILED : EXIT_FAILURE);
     if (text_ends_with(settings->path, ".svg"))
         return error_hint(
             error_new(ERROR_BAD_VALUE, "flame writes HTML, and %s is the name of a picture", settings->path),
             "For SVG, use 'cohort export -o %s'.", settings->path);
-    SCOPED(input) input = {0};
-    SCOPED(output) output = {0};
-    /* A page that cannot be written is better known before the run. */
-    struct error *error = records ? NULL : open_existing(settings, &input, invocation);
-    error = error ? error : output_open(&output, settings->path, OUTPUT_REPLACE);
-    if (!error && records)
-        TRY(record_and_open(settings, &input, invocation));
-    if (!error && input.recording) {
-        AUTO_FREE char *title = records ? describe(target) : text_copy(input.recording->name);
-        error = write_page(settings, &input, title, &output, &invocation->notes);
-    }
+    if (records)
+        return record_and_draw(settings, invocation);
+    struct error *error = draw_existing(settings, invocation);
     if (error)
-        invocation->exit_status = records ? EXIT_COHORT_FAILED : EXIT_FAILURE;
+        invocation->exit_status = EXIT_FAILURE;
     return error;
 }
 

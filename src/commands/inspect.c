@@ -59,12 +59,12 @@ static struct error *run_evlist(void *options, struct invocation *invocation)
     output_init(&output, STDOUT_FILENO, "standard output");
     if (settings->groups)
         header_write_events(input.recording, LIST_GROUPS, &output);
-    if (!settings->groups || settings->verbose || settings->frequencies)
-        header_write_events(input.recording,
-                            settings->verbose       ? LIST_ATTRS
-                            : settings->frequencies ? LIST_FREQUENCIES
-                                                    : LIST_NAMES,
-                            &output);
+    if (settings->verbose)
+        header_write_events(input.recording, LIST_ATTRS, &output);
+    else if (settings->frequencies)
+        header_write_events(input.recording, LIST_FREQUENCIES, &output);
+    else if (!settings->groups)
+        header_write_events(input.recording, LIST_NAMES, &output);
     return output_finish(&output);
 }
 

@@ -24,9 +24,12 @@ static struct error *run_list(void *options, struct invocation *invocation)
     TRY(output_open(&output, settings->output.path, OUTPUT_REPLACE));
     SCOPED(catalogue) catalogue;
     catalogue_init(&catalogue, invocation->operands.items, &invocation->notes);
-    (is_json                ? catalogue_write_json
-     : settings->names_only ? catalogue_write_names
-                            : catalogue_write_text)(&catalogue, &output);
+    if (is_json)
+        catalogue_write_json(&catalogue, &output);
+    else if (settings->names_only)
+        catalogue_write_names(&catalogue, &output);
+    else
+        catalogue_write_text(&catalogue, &output);
     return output_finish(&output);
 }
 

@@ -3,11 +3,11 @@
 #include "base/io/output.h"
 #include "base/isolation.h"
 #include "base/threads/parallel.h"
-#include "capture/workload.h"
 #include "commands/help/help.h"
 #include "commands/process/child_isolation.h"
 #include "commands/process/messages.h"
 #include "commands/process/sudden_end.h"
+#include "commands/process/workload.h"
 #include "events/syntax/parser.h"
 
 #include <errno.h>
@@ -48,7 +48,6 @@ static void *settings_create(const struct command *command)
 
 static void settings_destroy(const struct command *command, void *settings)
 {
-    options_release(command->options, settings);
     if (command->settings_deinit)
         command->settings_deinit(settings);
     free(settings);
@@ -57,9 +56,9 @@ static void settings_destroy(const struct command *command, void *settings)
 /* A misspelt event after --group is taken for the program to run. */
 static struct error *explain_missing_program(struct error *error, char **words, char **program)
 {
-    SCOPED(event_list) events = {0};
+    SCOPED(request_list) events = {0};
     AUTO(error) as_events = program && program > words && text_equal(program[-1], "--group")
-                                ? event_list_parse_group(&events, *program)
+                                ? request_list_parse_group(&events, *program)
                                 : NULL;
     return as_events && as_events->hint ? error_hint(error, "Nor is it an event. %s", as_events->hint)
                                         : error;

@@ -1,5 +1,5 @@
-#include "capture/record_session.h"
 #include "commands/command.h"
+#include "commands/measure/record_session.h"
 #include "commands/options/sampling.h"
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
@@ -9,46 +9,57 @@
 #include <errno.h>
 
 struct record_settings {
-    struct event_request events;
+    struct event_settings events;
     struct target_request target;
     struct record_request request;
     bool quiet;
 };
 
-static struct error *set_compression(const struct option *option, void *field, const char *value)
+static SETTER(set_compression, u32)
 {
     enum { HIGHEST = 22 };
-    *(u32 *)field = 1;
-    TRY(value ? option_set_u32(option, field, value) : NULL);
-    return *(u32 *)field > HIGHEST ? error_new(ERROR_BAD_VALUE, "the level is from 1 to %d", HIGHEST) : NULL;
+    *field = 1;
+    if (value)
+        TRY(value_to_u32(value, field));
+    return *field > HIGHEST ? error_new(ERROR_BAD_VALUE, "the level is from 1 to %d", HIGHEST) : NULL;
 }
 
-static struct error *set_size(const struct option *option, void *field, const char *value)
+static struct error *parse_size(const char *text, u64 *bytes)
 {
-    TRY(text_to_size(value, 1, field));
-    return *(u64 *)field ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
+    TRY(text_to_size(text, 1, bytes));
+    return *bytes ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
+}
+
+static SETTER(set_size, u64)
+{
+    return parse_size(value, field);
 }
 
 /* As in perf, 1m is a minute and 1M a mebibyte. The other units may have either letter case. */
-static struct error *set_switching(const struct option *option, void *field, const char *value)
+static struct error *parse_switching(const char *text, struct switch_request *request)
 {
-    struct switch_request *request = field;
-    request->on_signal |= !value || text_equal(value, "signal");
-    if (!value || text_equal(value, "signal"))
+    if (text_equal(text, "signal")) {
+        request->on_signal = true;
         return NULL;
-    size_t length = strlen(value);
-    char last = length ? value[length - 1] : ' ';
+    }
+    size_t length = strlen(text);
+    char last = length ? text[length - 1] : ' ';
     if (strchr("bBkKMgG", last))
-        return set_size(option, &request->bytes, value);
+        return parse_size(text, &request->bytes);
     if (!isalpha((u8)last))
         return error_new(ERROR_BAD_VALUE, "give signal, a size such as 100M, or a time such as 30s");
-    TRY(text_to_duration(value, NS_PER_SECOND, &request->nanoseconds));
+    TRY(text_to_duration(text, NS_PER_SECOND, &request->nanoseconds));
     return request->nanoseconds ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
-static struct error *add_counters(const struct option *option, void *field, const char *value)
+static SETTER(set_switching, struct switch_request)
 {
-    return event_list_parse(field, value);
+    return parse_switching(value ? value : "signal", field);
+}
+
+static SETTER(add_counters, struct group_request)
+{
+    return group_request_parse(field, value);
 }
 
 static bool takes_no_word(const char *word)
@@ -59,14 +70,13 @@ static bool takes_no_word(const char *word)
 static bool is_switch_word(const char *word)
 {
     return text_equal(word, "signal") ||
-           (isdigit((u8)word[0]) && succeeded(set_switching(NULL, &(struct switch_request){0}, word)));
+           (isdigit((u8)word[0]) && succeeded(parse_switching(word, &(struct switch_request){0})));
 }
 
 static const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
     OPTION_WITH(0, "add-counter", "EVENTS", struct record_settings, events.counters,
-                "Also read these events at each sample, as the members of a group with :S",
-                .set = add_counters),
+                "Also read these events at each sample, as the members of a group with :S", add_counters),
 
     OPTION_TABLE(struct record_settings, request.sampling, sampling_options),
     OPTION_TABLE(struct record_settings, request.sampling, sample_content_options),
@@ -75,20 +85,20 @@ static const struct option record_options[] = {
 
     OPTION_TABLE(struct record_settings, target, target_options),
     OPTION_TABLE(struct record_settings, events, cgroup_options),
-    OPTION_TABLE(struct record_settings, request.gate, gate_options),
+    OPTION_TABLE(struct record_settings, request.control, control_options),
 
     OPTION_HEADING("Output"),
     OPTION('o', "output", "FILE", struct record_settings, request.recorder.path,
            "The recording, or - for standard output (default: perf.data)"),
     OPTION_WITH('z', "compression-level", "LEVEL", struct record_settings, request.recorder.compression_level,
-                "Compress with zstd; -z3 gives a level other than 1", .set = set_compression,
+                "Compress with zstd; -z3 gives a level other than 1", set_compression,
                 .claims = takes_no_word),
     OPTION_WITH(0, "max-size", "SIZE", struct record_settings, request.recorder.size_limit,
-                "Stop when the recording has reached a size such as 100M", .set = set_size),
+                "Stop when the recording has reached a size such as 100M", set_size),
     OPTION_WITH(
         0, "switch-output", "WHEN", struct record_settings, request.recorder.switching,
         "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s",
-        .set = set_switching, .claims = is_switch_word),
+        set_switching, .claims = is_switch_word),
     OPTION('N', "no-buildid-cache", NULL, struct record_settings, request.recorder.caches,
            "Keep no copies of the binaries in the cache"),
     OPTION(0, "buildid-all", NULL, struct record_settings, request.recorder.all_build_ids,
@@ -100,7 +110,7 @@ static const struct option record_options[] = {
 static void record_settings_deinit(void *options)
 {
     struct record_settings *settings = options;
-    event_request_deinit(&settings->events);
+    event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
 }
 
@@ -110,11 +120,11 @@ static struct error *run_record(void *options, struct invocation *invocation)
     struct record_request *request = &settings->request;
     struct notes *notes = &invocation->notes;
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
-    TRY(event_request_finish_for_sampling(&settings->events, &request->sampling, notes));
+    TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, notes));
     if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
         return error_new(ERROR_NEEDS_OPTION, "--no-unwind needs --call-graph dwarf");
     request->sampling.for_later_unwinding = !request->recorder.unwinds;
-    request->events = &settings->events.events;
+    request->events = &settings->events.requests;
     request->target = &settings->target;
     request->recorder.command_line = invocation->command_line;
     request->recorder.metrics = &settings->events.metrics;
@@ -126,13 +136,14 @@ static struct error *run_record(void *options, struct invocation *invocation)
     if (error && error->errnum == EPIPE)
         error->errnum = 0; /* for here it is news: samples have been lost */
     TRY(error);
+    const struct recorder_summary *written = &result.written;
     if (!settings->quiet) {
-        show_status("wrote %s: %s samples, %s lost, %.3f MB", result.files,
-                    group_digits(result.counts.samples).text,
-                    group_digits(sample_counts_lost(&result.counts)).text, (double)result.bytes / 1e6);
-        stack_health_explain(&result.health, notes);
+        show_status("wrote %s: %s samples, %s lost, %.3f MB", written->files,
+                    group_digits(written->counts.samples).text,
+                    group_digits(sample_counts_lost(&written->counts)).text, (double)written->bytes / 1e6);
+        stack_health_explain(&written->health, notes);
     }
-    sample_counts_explain(&result.counts, notes);
+    sample_counts_explain(&written->counts, notes);
     return NULL;
 }
 

@@ -12,18 +12,18 @@ struct script_settings {
     bool header, header_only;
 };
 
-static struct error *choose_fields(const struct option *option, void *field, const char *value)
+static SETTER(choose_fields, struct script_style)
 {
     return script_style_choose(field, value);
 }
 
 static const char *const formats[] = {"text", "jsonl", NULL};
 
-static const struct option sample_options[] = {
+OPTIONS(sample_options, struct script_settings) = {
     OPTION_WITH('F', "fields", "FIELDS", struct script_settings, style,
                 "Any of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, dso, srcline "
                 "and brstack; or changes such as +pid,-period",
-                .set = choose_fields),
+                choose_fields),
     OPTION('G', "hide-call-graph", NULL, struct script_settings, style.hides_stacks, "Print no stacks"),
     OPTION(0, "max-stack", "N", struct script_settings, style.max_stack, "Print only the innermost N frames"),
     OPTION(0, "ns", NULL, struct script_settings, style.shows_nanoseconds, "Print times to the nanosecond"),
@@ -39,7 +39,7 @@ static const struct option sample_options[] = {
 static const struct option script_options[] = {
     OPTION_TABLE(struct script_settings, input, input_options),
     OPTION_HEADING("Output"),
-    {.table = sample_options},
+    OPTION_ROWS_OF(struct script_settings, sample_options),
     OPTION(0, "header", NULL, struct script_settings, header, "Print the recording's header first"),
     OPTION(0, "header-only", NULL, struct script_settings, header_only, "Print nothing else"),
     OPTION_CHOICE(0, "format", "FORMAT", struct script_settings, format, formats,
@@ -49,6 +49,12 @@ static const struct option script_options[] = {
     OPTION_TABLE(struct script_settings, input, symbol_options),
     OPTION_END,
 };
+
+static void script_settings_deinit(void *options)
+{
+    struct script_settings *settings = options;
+    input_settings_deinit(&settings->input);
+}
 
 static struct error *write_script(struct script_settings *settings, struct input *input,
                                   struct output *output, struct notes *notes)
@@ -106,6 +112,6 @@ const struct command script_command = {
     .options = script_options,
     .settings_size = sizeof(struct script_settings),
     .defaults = &(const struct script_settings){.input = INPUT_DEFAULTS},
-    .settings_deinit = input_settings_deinit,
+    .settings_deinit = script_settings_deinit,
     .run = run_script,
 };

@@ -1,15 +1,16 @@
 #include "base/io/destination.h"
 #include "base/io/file.h"
-#include "capture/repetition.h"
+#include "capture/plan/passes.h"
 #include "commands/command.h"
+#include "commands/measure/repetition.h"
 #include "commands/options/events.h"
 #include "commands/options/stat_view.h"
 #include "commands/options/target.h"
 
 struct stat_settings {
-    struct event_request events;
+    struct event_settings events;
     struct target_request target;
-    struct gate_request gate;
+    struct control_request control;
     struct stat_view_settings view;
     u32 detail, repeat, interval_limit;
     u64 interval, timeout;
@@ -18,20 +19,20 @@ struct stat_settings {
     const char *stat_file;
 };
 
-static const struct option shared_options[] = {
+OPTIONS(shared_options, struct stat_settings) = {
     OPTION_TABLE(struct stat_settings, events, event_options),
     OPTION_WITH('d', "detailed", NULL, struct stat_settings, detail,
-                "Add cache events; -dd adds TLB events, and -ddd prefetches", .set = option_count_uses),
+                "Add cache events; -dd adds TLB events, and -ddd prefetches", option_count_uses),
     OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes,
            "Run the command once for each set of events that fits, so that no total is an estimate"),
 
     OPTION_TABLE(struct stat_settings, target, target_options),
     OPTION_TABLE(struct stat_settings, events, cgroup_options),
-    OPTION_TABLE(struct stat_settings, gate, gate_options),
+    OPTION_TABLE(struct stat_settings, control, control_options),
     OPTION_WITH(0, "timeout", "MS", struct stat_settings, timeout, "Stop after this many milliseconds",
-                .set = option_set_milliseconds),
+                option_set_milliseconds),
     OPTION_WITH('I', "interval-print|interval", "MS", struct stat_settings, interval,
-                "Print the counts of each interval", .set = option_set_milliseconds),
+                "Print the counts of each interval", option_set_milliseconds),
     OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after so many intervals"),
     OPTION('r', "repeat", "N", struct stat_settings, repeat,
            "Run the command N times and print the mean and its standard error; 0 goes on until Ctrl-C"),
@@ -45,13 +46,13 @@ static const struct option shared_options[] = {
 };
 
 static const struct option stat_options[] = {
-    {.table = shared_options},
+    OPTION_ROWS_OF(struct stat_settings, shared_options),
     OPTION_TABLE(struct stat_settings, view, stat_output_options),
     OPTION_END,
 };
 
 static const struct option stat_record_options[] = {
-    {.table = shared_options},
+    OPTION_ROWS_OF(struct stat_settings, shared_options),
     OPTION('o', "output", "FILE", struct stat_settings, stat_file,
            "The stat file, or - for standard output (default: perf.data)"),
     OPTION_END,
@@ -60,13 +61,14 @@ static const struct option stat_record_options[] = {
 static void stat_settings_deinit(void *options)
 {
     struct stat_settings *settings = options;
-    event_request_deinit(&settings->events);
+    event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
 }
 
 struct stat_job {
     struct stat_settings *settings;
     struct invocation *invocation;
+    struct plan plan;
     struct stat_setup setup;
     struct stat_view view;
     struct stat_writer file;
@@ -84,11 +86,20 @@ static void stat_job_deinit(struct stat_job *job)
     reading_list_deinit(&job->runs);
     reading_deinit(&job->current);
     stat_setup_deinit(&job->setup);
+    plan_deinit(&job->plan);
+}
+
+/* NULL if the command runs once. */
+static const char *option_that_reruns(const struct stat_settings *settings)
+{
+    if (settings->repeat != 1)
+        return "-r";
+    return settings->multiplexes ? NULL : "--no-multiplex";
 }
 
 static struct error *check_settings(const struct stat_settings *settings)
 {
-    const char *rerun = settings->repeat != 1 ? "-r" : !settings->multiplexes ? "--no-multiplex" : NULL;
+    const char *rerun = option_that_reruns(settings);
     if (settings->interval_limit && !settings->interval)
         return error_new(ERROR_NEEDS_OPTION, "--interval-count needs -I");
     if (settings->interval && settings->interval < NS_PER_MS)
@@ -118,10 +129,10 @@ static struct error *run_hook(struct stat_job *job, const char *option, const ch
                : NULL;
 }
 
-static struct error *on_open(void *context, const struct target *target, const struct reading *sites)
+static struct error *on_open(void *context, const struct target *target, const struct reading *counters)
 {
     struct stat_job *job = context;
-    TRY(aggregation_check(job->setup.aggregation, sites));
+    TRY(aggregation_check(job->setup.aggregation, counters));
     if (job->setup.aggregation == AGGREGATE_BY_THREAD || job->file.writer)
         FOR_EACH (thread, &target->threads) {
             AUTO_FREE char *name = target->kind == TARGET_WORKLOAD
@@ -130,7 +141,7 @@ static struct error *on_open(void *context, const struct target *target, const s
             text_replace(map_entry(&job->setup.thread_names, 0, (u32)thread->tid), name);
         }
     return job->file.writer && job->setup.interval
-               ? stat_writer_begin(&job->file, &job->setup, sites, job->invocation->command_line)
+               ? stat_writer_begin(&job->file, &job->setup, counters, job->invocation->command_line)
                : NULL;
 }
 
@@ -141,14 +152,15 @@ static struct error *on_interval(void *context, const struct reading *reading)
     return job->file.writer ? stat_writer_add(&job->file, reading, false) : NULL;
 }
 
-/* The first pass gives the run its times, and the others add their sites. */
+/* The first pass gives the run its times, and the others add their counters. */
 static struct error *count_pass(struct stat_job *job, u32 pass)
 {
     struct stat_settings *settings = job->settings;
     struct counting_request request = {
-        .events = &settings->events.events,
+        .events = &settings->events.requests,
+        .plan = &job->plan,
         .target = &settings->target,
-        .gate = settings->gate,
+        .control = settings->control,
         .pass = pass,
         .each_cpu = job->setup.aggregation != AGGREGATE_ALL && job->setup.aggregation != AGGREGATE_BY_THREAD,
         .interval = settings->interval,
@@ -168,8 +180,8 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
     if (pass == 0)
         job->current = TAKE(result.reading);
     else
-        FOR_EACH (site, &result.reading)
-            vector_push(&job->current, *site);
+        FOR_EACH (counter, &result.reading)
+            vector_push(&job->current, *counter);
     if (pass + 1 == job->passes && !result.was_interrupted)
         vector_push(&job->runs, TAKE(job->current));
     return NULL;
@@ -225,8 +237,9 @@ static void settle_unfinished_run(struct stat_job *job, bool repeats)
 static struct error *count_runs(struct stat_job *job, struct error **failed_hook)
 {
     struct stat_settings *settings = job->settings;
-    job->passes =
-        settings->multiplexes ? 1 : plan_passes(&settings->events.events, &settings->events.metrics);
+    job->passes = settings->multiplexes ? 1
+                                        : request_list_spread_over_passes(&settings->events.requests,
+                                                                          &settings->events.metrics);
     if (job->passes > 1)
         notes_add(&job->invocation->notes, NOTE_SEVERAL_PASSES,
                   "The command was run %u times, once for each set of events that fits.", job->passes);
@@ -257,11 +270,14 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     TRY(check_settings(settings));
     if (settings->timeout && (!settings->target.duration || settings->timeout < settings->target.duration))
         settings->target.duration = settings->timeout;
-    TRY(event_request_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
+    TRY(event_settings_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
-    job.setup = (struct stat_setup){&settings->events.events, target_request_describe(&settings->target),
-                                    settings->view.aggregation, .is_unscaled = !settings->view.scales,
+    job.setup = (struct stat_setup){.events = &job.plan.events,
+                                    .outcomes = &job.plan.outcomes,
+                                    .subject = target_request_describe(&settings->target),
+                                    .aggregation = settings->view.aggregation,
+                                    .is_unscaled = !settings->view.scales,
                                     .interval = settings->interval};
     if (job.setup.aggregation != AGGREGATE_ALL)
         topology_init(&job.setup.topology);

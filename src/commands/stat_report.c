@@ -38,7 +38,7 @@ static struct error *on_reading(void *context, const struct reading *reading, bo
 {
     struct stat_replay *replay = context;
     const struct stat_view_settings *settings = replay->view.settings;
-    if (settings->has_aggregation)
+    if (settings->aggregation_option)
         replay->setup.aggregation = settings->aggregation;
     replay->setup.is_unscaled |= !settings->scales;
     TRY(aggregation_check(replay->setup.aggregation, reading));

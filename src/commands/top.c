@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "capture/live.h"
 #include "commands/command.h"
+#include "commands/measure/live.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
 #include "commands/options/sampling.h"
@@ -13,7 +13,7 @@ enum { TEXT_ROWS = 20 };
 
 struct top_settings {
     struct input_settings input;
-    struct event_request events;
+    struct event_settings events;
     struct target_request target;
     struct sampling_request sampling;
     struct view_settings view;
@@ -32,7 +32,7 @@ static const struct option top_options[] = {
     OPTION_TABLE(struct top_settings, view, view_options),
     OPTION_TABLE(struct top_settings, view, grouping_options),
     OPTION_WITH('d', "delay", "SECONDS", struct top_settings, delay,
-                "The time between two updates (default: 2)", .set = option_set_seconds),
+                "The time between two updates (default: 2)", option_set_seconds),
     OPTION('E', "entries", "N", struct top_settings, entries,
            "Show so many rows of each table (default: 20 with --stdio)"),
     OPTION('K', "hide_kernel_symbols", NULL, struct top_settings, hides_kernel, "Leave out the kernel"),
@@ -49,7 +49,7 @@ static void top_settings_deinit(void *options)
 {
     struct top_settings *settings = options;
     input_settings_deinit(&settings->input);
-    event_request_deinit(&settings->events);
+    event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
     view_settings_deinit(&settings->view);
     source_texts_deinit(&settings->code.texts);
@@ -127,7 +127,7 @@ static struct error *watch(struct top *top)
         if (top->browser && !browser_run(top->browser, false))
             return NULL;
         bool is_busy = top->browser && browser_is_busy(top->browser);
-        TRY(live_gather(live, is_busy ? NO_DEADLINE : due, top->browser ? STDIN_FILENO : -1, top->notes));
+        TRY(live_gather(live, is_busy ? NO_DEADLINE : due, top->browser ? STDIN_FILENO : -1));
         if (monotonic_ns() >= due && live->run->end == RUN_GOES_ON && !is_busy) {
             TRY(update(top));
             due = monotonic_ns() + settings->delay;
@@ -147,7 +147,7 @@ static struct error *plan_view(struct top *top)
     view->metrics = TAKE(settings->events.metrics);
     view->default_keys = "dso,symbol";
     view->percentage = PERCENTAGE_RELATIVE;
-    TRY(view_init(&top->view, view, &top->live.sampler.schema,
+    TRY(view_init(&top->view, view, sampler_schema(top->live.sampler),
                   filter_request_is_empty(&settings->input.filter) ? NULL : &settings->input.filter,
                   top->notes));
     top->view.profile.time_steps.start = monotonic_ns();
@@ -188,18 +188,19 @@ static struct error *run_top(void *options, struct invocation *invocation)
     TRY(code_settings_choose_tui(&settings->code, false, &uses_tui));
     if (settings->delay < 10 * NS_PER_MS)
         return error_new(ERROR_BAD_VALUE, "-d must be 0.01 seconds or more");
-    target->all_cpus |=
-        !invocation->operands.count && !target->pids.count && !target->tids.count && !target->cpus.count;
+    if (!invocation->operands.count && !target_request_names_tasks_or_cpus(target))
+        target->all_cpus = true;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
     settings->sampling.with_cpu = names_cpu(&settings->view.sort) || names_cpu(&settings->view.fields);
-    TRY(event_request_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
+    TRY(event_settings_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
 
     SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};
     output_init(&top.output, STDOUT_FILENO, "standard output");
     AUTO_CLOSE int sink = uses_tui ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     AUTO_CLOSE int complaints = -1;
-    TRY(uses_tui && target->command ? file_open_temporary(&complaints) : NULL);
-    TRY(live_open(&top.live, &settings->events.events, &settings->sampling, target,
+    if (uses_tui && target->command)
+        TRY(file_open_temporary(&complaints));
+    TRY(live_open(&top.live, &settings->events.requests, &settings->sampling, target,
                   (struct redirection){.output = MAX(sink, 0), .errors = MAX(complaints, 0)}, top.notes));
     TRY(plan_view(&top));
     top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : TEXT_ROWS;

@@ -1,7 +1,6 @@
 #include "events/event.h"
 
 #include "base/text.h"
-#include "events/identity.h"
 
 #include <strings.h>
 
@@ -26,7 +25,8 @@ struct event *event_list_add_member(struct event_list *list, struct event event)
 
 void event_list_join(struct event_list *list, u32 leader, u32 size, const char *name)
 {
-    u32 first = list->events.items[leader].group, last = list->events.items[leader + size - 1].group;
+    u32 first = list->events.items[leader].group;
+    u32 last = list->events.items[leader + size - 1].group;
     struct event_group joined = {.name = text_copy(name), .leader = leader, .size = size};
     for (u32 group = first; group <= last; group++)
         group_deinit(&list->groups.items[group]);
@@ -39,20 +39,6 @@ void event_list_join(struct event_list *list, u32 leader, u32 size, const char *
     }
 }
 
-void event_list_dissolve(struct event_list *list, u32 group)
-{
-    struct event_group old = list->groups.items[group];
-    struct event_group *plain = vector_splice(&list->groups, group, 1, old.size);
-    for (u32 i = 0; i < old.size; i++)
-        plain[i] = (struct event_group){.leader = old.leader + i, .size = 1};
-    for (u32 i = old.leader; i < list->events.count; i++) {
-        struct event *event = &list->events.items[i];
-        event->group += MIN(i - old.leader, old.size - 1);
-        event->member = i - list->groups.items[event->group].leader;
-    }
-    group_deinit(&old);
-}
-
 struct event event_copy(const struct event *event)
 {
     struct event copy = *event;
@@ -62,10 +48,8 @@ struct event event_copy(const struct event *event)
     copy.cgroup = text_copy(event->cgroup);
     copy.tracepoint = text_copy(event->tracepoint);
     copy.filter = text_copy(event->filter);
-    copy.absence = text_copy(event->absence);
     copy.cpus = (struct id_list){0};
-    FOR_EACH (cpu, &event->cpus)
-        vector_push(&copy.cpus, *cpu);
+    vector_assign(&copy.cpus, &event->cpus);
     return copy;
 }
 
@@ -84,7 +68,6 @@ void event_deinit(struct event *event)
     free(event->cgroup);
     free(event->tracepoint);
     free(event->filter);
-    free(event->absence);
     id_list_deinit(&event->cpus);
     free(event->name);
     free(event->unit);
@@ -138,7 +121,7 @@ bool event_needs_counter(const struct event *event)
 bool event_group_can_rotate(const struct event_list *list, u32 group)
 {
     FOR_EACH_MEMBER (event, list, group)
-        if (event_needs_counter(event) && !event->absence)
+        if (event_needs_counter(event))
             return true;
     return false;
 }
@@ -153,6 +136,20 @@ void event_set_unit(struct event *event)
     }
 }
 
+/* How well an event answers to a name that a user gave. */
+enum likeness { UNLIKE, LIKE_BUT_FOR_MODIFIERS, SAME_NAME };
+
+static enum likeness likeness_of(const struct event *event, const char *name)
+{
+    size_t length = strlen(name);
+    if (strncasecmp(event->name, name, length) != 0)
+        return UNLIKE;
+    char next = event->name[length];
+    if (!next)
+        return SAME_NAME;
+    return next == ':' || next == '/' ? LIKE_BUT_FOR_MODIFIERS : UNLIKE;
+}
+
 struct error *event_list_find(const struct event_list *list, const char *name, u32 *event)
 {
     SCOPED(text_list) known = {0};
@@ -160,27 +157,20 @@ struct error *event_list_find(const struct event_list *list, const char *name, u
     succeeded(text_to_u64(name, &number));
     *event = NO_ID;
     for (u32 i = 0; i < list->events.count; i++) {
-        const char *own = list->events.items[i].name;
-        size_t length = strlen(name);
-        const char *rest = strncasecmp(own, name, length) == 0 ? own + length : NULL;
-        if (event_is_placeholder(&list->events.items[i]) && list->events.count > 1)
+        const struct event *each = &list->events.items[i];
+        if (event_is_placeholder(each) && list->events.count > 1)
             continue;
-        if (known.count == number || (rest && (!*rest || (strchr(":/", *rest) && *event == NO_ID))))
+        enum likeness likeness = likeness_of(each, name);
+        if (likeness == SAME_NAME || known.count == number) {
             *event = i;
-        if (rest && !*rest)
-            break;
-        text_list_add(&known, own);
+            return NULL;
+        }
+        if (likeness == LIKE_BUT_FOR_MODIFIERS && *event == NO_ID)
+            *event = i;
+        text_list_add(&known, each->name);
     }
+    if (*event != NO_ID)
+        return NULL;
     AUTO_FREE char *all = text_list_join(&known, ", ");
-    return *event == NO_ID
-               ? error_new(ERROR_UNKNOWN_EVENT, "the recording has no event '%s', only %s", name, all)
-               : NULL;
-}
-
-/* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */
-bool events_count_alike(const struct event *a, const struct event *b)
-{
-    u32 type = a->attr.type;
-    bool is_generic = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE;
-    return text_equal(a->name, b->name) || (is_generic && events_agree(a, b, ASPECT_SOURCE | ASPECT_LEVELS));
+    return error_new(ERROR_UNKNOWN_EVENT, "the recording has no event '%s', only %s", name, all);
 }

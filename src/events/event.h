@@ -1,9 +1,9 @@
-/* Events and their groups, as a command line asked for them or as a recording describes them.
+/* Events as they are opened, or as a recording says that they were. This is the second of an event's three
+ * stages: request.h has what was asked for, and outcome.h what came of it.
  *
  * The event list is a list of groups. The members of a group lie side by side in `events`, leader first, and
  * every event belongs to exactly one group; a group of one counts as a plain event. The list owns its
- * strings.
- */
+ * strings, and any thread may read it. */
 #pragma once
 
 #include "base/containers/vector.h"
@@ -14,6 +14,9 @@
 /* A type of our own beside the kernel's, for times that cohort measures itself, and its configs. */
 #define EVENT_TYPE_TOOL 0xfffffffeU
 enum { TOOL_DURATION = 1, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
+
+/* The highest precise_ip. */
+enum { MOST_PRECISE = 3 };
 
 #define OFF_CPU_EVENT "offcpu-time"
 
@@ -29,21 +32,11 @@ struct event {
     char *core_kind;     /* on a hybrid CPU, the name of the PMU */
     struct id_list cpus; /* the only ones that it can be opened on */
     char *cgroup;
-    char *tracepoint,
-        *filter; /* "system:event", whatever the event is called; and what it is to let through */
-    u32 pass;    /* the run that counts it, where a command is run once for each set of events that fits */
-
-    /* What its spelling said that an attr cannot. */
-    bool is_renamed;         /* by name= */
-    bool has_privilege;      /* :u, :k or :h */
-    bool wants_most_precise; /* :P */
-    bool reads_group;        /* :S */
-    bool is_weak;            /* :W */
+    char *tracepoint; /* "system:event", whatever the event is called */
+    char *filter;     /* what a tracepoint is to let through */
+    u32 pass; /* the run that counts it, where a command is run once for each set of events that fits */
 
     bool is_off_cpu; /* it marks where a thread leaves its CPU, and stands for the time until it is back */
-
-    char *absence;     /* why it could not be measured, or NULL */
-    bool is_forbidden; /* it exists, but this user may not measure it */
 };
 
 struct event_group {
@@ -65,9 +58,6 @@ struct event *event_list_add_member(struct event_list *list, struct event event)
 /* Makes one group of `size` neighbouring events, which takes whatever groups they were in. The range must
  * start and end on the borders of groups. `name` is copied, and may be NULL. */
 void event_list_join(struct event_list *list, u32 leader, u32 size, const char *name);
-
-/* Makes plain events of a group's members. */
-void event_list_dissolve(struct event_list *list, u32 group);
 
 /* Appends a copy of a group of another list. */
 void event_list_copy_group(struct event_list *list, const struct event_list *from, u32 group);
@@ -91,12 +81,8 @@ static inline const struct event_group *event_group_of(const struct event_list *
  * NO_ID. */
 u32 event_group_number(const struct event_list *list, size_t event);
 
-/* The event with that name, with or without its modifiers, or that number.
- */
+/* The event with that name, with or without its modifiers, or that number. */
 MUST_CHECK struct error *event_list_find(const struct event_list *list, const char *name, u32 *event);
-
-/* Whether the events of two recordings count the same thing. */
-bool events_count_alike(const struct event *a, const struct event *b);
 
 /* Whether the event counts nanoseconds: cpu-clock and task-clock. */
 bool event_is_clock(const struct perf_event_attr *attr);
@@ -104,6 +90,13 @@ bool event_is_clock(const struct perf_event_attr *attr);
 static inline bool event_is_tool(const struct event *event)
 {
     return event->attr.type == EVENT_TYPE_TOOL;
+}
+
+/* Whether it belongs to a part of the machine that is no core, such as a memory controller, and so to no
+ * thread. */
+static inline bool event_is_uncore(const struct event *event)
+{
+    return event->cpus.count && !event->core_kind;
 }
 
 /* Whether a sample's period is in nanoseconds. */

@@ -41,8 +41,7 @@ static bool same_cgroup(const struct event *a, const struct event *b)
 static bool same_method(const struct event *a, const struct event *b)
 {
     return a->attr.freq == b->attr.freq && a->attr.sample_period == b->attr.sample_period &&
-           a->attr.precise_ip == b->attr.precise_ip && a->wants_most_precise == b->wants_most_precise &&
-           a->reads_group == b->reads_group && a->attr.pinned == b->attr.pinned &&
+           a->attr.precise_ip == b->attr.precise_ip && a->attr.pinned == b->attr.pinned &&
            a->attr.exclusive == b->attr.exclusive;
 }
 
@@ -59,4 +58,12 @@ bool events_agree(const struct event *a, const struct event *b, unsigned aspects
         if ((aspects & checks[i].aspect) && !checks[i].is_same(a, b))
             return false;
     return true;
+}
+
+/* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */
+bool events_count_alike(const struct event *a, const struct event *b)
+{
+    u32 type = a->attr.type;
+    bool is_generic = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE;
+    return text_equal(a->name, b->name) || (is_generic && events_agree(a, b, ASPECT_SOURCE | ASPECT_LEVELS));
 }

@@ -11,7 +11,7 @@ enum event_aspect {
     ASPECT_CONTEXT = 1 << 2, /* :h, :G, :H and :I, whose defaults differ between profilers */
     ASPECT_CPUS = 1 << 3,    /* the kind of core, and the CPUs that it can be opened on */
     ASPECT_CGROUP = 1 << 4,
-    ASPECT_METHOD = 1 << 5, /* how it is measured: period or frequency, precision, :S, :D and :e */
+    ASPECT_METHOD = 1 << 5, /* how it is measured: period or frequency, precision, :D and :e */
 
     ASPECT_PRIVILEGE = ASPECT_LEVELS | ASPECT_CONTEXT,
     ASPECT_ALL = ASPECT_SOURCE | ASPECT_PRIVILEGE | ASPECT_CPUS | ASPECT_CGROUP | ASPECT_METHOD,
@@ -19,3 +19,6 @@ enum event_aspect {
 
 /* Whether the events are the same in each of those aspects. Their names and their groups play no part. */
 bool events_agree(const struct event *a, const struct event *b, unsigned aspects);
+
+/* Whether the events of two recordings, perhaps from different machines, count the same thing. */
+bool events_count_alike(const struct event *a, const struct event *b);

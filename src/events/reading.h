@@ -4,17 +4,17 @@
 #include "base/containers/vector.h"
 #include "events/count.h"
 
-/* One event on one thread and CPU; either is -1 for any. */
-struct site_count {
+/* What one counter read. A counter is one event on one thread and CPU; either is -1 for any. */
+struct counter_value {
     u32 event;
     i32 tid, cpu;
     u64 id;
     struct count count;
 };
 
-/* Every reading of a run has the same sites in the same order. Zero is the empty one. */
+/* Every reading of a run has the same counters in the same order. Zero is the empty one. */
 struct reading {
-    VECTOR_OF(struct site_count);
+    VECTOR_OF(struct counter_value);
     u64 time;     /* in nanoseconds since the run began */
     u64 duration; /* the part of that in which the events were on */
 

@@ -101,7 +101,9 @@ static bool belongs_to_another_user(pid_t thread)
 static struct diagnosis diagnose_denial(const struct perf_event_attr *attr, pid_t thread)
 {
     struct permissions permissions = permissions_read();
-    enum reach reach = thread == -1 ? REACH_ALL_CPUS : attr->exclude_kernel ? REACH_USER_SPACE : REACH_KERNEL;
+    enum reach reach = attr->exclude_kernel ? REACH_USER_SPACE : REACH_KERNEL;
+    if (thread == -1)
+        reach = REACH_ALL_CPUS;
     if (!permissions_allow(&permissions, reach))
         return diagnose_reach(&permissions, reach);
     if (!permissions.is_privileged && belongs_to_another_user(thread))

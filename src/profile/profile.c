@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "events/identity.h"
 #include "profile/code/symbolizer.h"
 #include "replay/marker.h"
 

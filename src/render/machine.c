@@ -3,7 +3,7 @@
 #include "base/io/escape.h"
 #include "render/json.h"
 
-enum { NAME_WIDTH = 44, TOPIC_WIDTH = 21 };
+enum { NAME_WIDTH = 44, STATUS_WIDTH = 7, TOPIC_WIDTH = 21 };
 
 void catalogue_write_text(const struct catalogue *catalogue, struct output *output)
 {
@@ -52,28 +52,28 @@ void catalogue_write_json(const struct catalogue *catalogue, struct output *outp
     json_end_object(&json);
 }
 
-void checkup_write_text(const struct checkup *checkup, struct output *output)
+void findings_write_text(const struct finding_list *findings, struct output *output)
 {
     bool has_colour = output_wants_colour(output);
-    FOR_EACH (finding, checkup) {
-        output_format(output, "%s%-7s%s%-*s",
-                      !has_colour         ? ""
-                      : finding->is_limit ? "\033[33m"
-                                          : "\033[32m",
-                      finding->is_limit ? "limit" : "ok", has_colour ? "\033[0m" : "", TOPIC_WIDTH,
-                      finding->topic);
+    FOR_EACH (finding, findings) {
+        if (has_colour)
+            output_text(output, finding->is_limit ? "\033[33m" : "\033[32m");
+        output_format(output, "%-*s", STATUS_WIDTH, finding->is_limit ? "limit" : "ok");
+        if (has_colour)
+            output_text(output, "\033[0m");
+        output_format(output, "%-*s", TOPIC_WIDTH, finding->topic);
         output_escaped(output, finding->text);
         if (finding->cure)
-            output_format(output, "\n%*s%s", 7 + TOPIC_WIDTH, "", finding->cure);
+            output_format(output, "\n%*s%s", STATUS_WIDTH + TOPIC_WIDTH, "", finding->cure);
         output_char(output, '\n');
     }
 }
 
-void checkup_write_json(const struct checkup *checkup, struct output *output)
+void findings_write_json(const struct finding_list *findings, struct output *output)
 {
     struct json json = json_begin_document(output, 2);
     json_begin_array(&json, "findings");
-    FOR_EACH (finding, checkup) {
+    FOR_EACH (finding, findings) {
         json_begin_object(&json, NULL);
         json_text(&json, "topic", finding->topic);
         json_text(&json, "status", finding->is_limit ? "limit" : "ok");

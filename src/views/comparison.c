@@ -24,6 +24,15 @@ static void add_value(struct series *series, double value, const char *withheld)
         moments_add(&series->moments, value);
 }
 
+/* NULL if the event has one. */
+static const char *why_no_count(const struct count_table *run, size_t event)
+{
+    struct event_outcome outcome = outcome_of(run->setup->outcomes, event);
+    if (outcome.status != EVENT_OPENED)
+        return outcome_words(outcome);
+    return run->whole.counts[event].running ? NULL : "not counted";
+}
+
 void comparison_add_run(struct comparison *comparison, size_t command, const struct count_table *run)
 {
     const struct event_list *events = run->setup->events;
@@ -38,12 +47,10 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
         const struct event *event = &events->events.items[i];
         struct quantity quantity = {QUANTITY_EVENT,
                                     .unit = event_is_clock(&event->attr) ? "ns" : event->unit};
-        const char *withheld = event->absence ? (event->is_forbidden ? "not permitted" : "not supported")
-                               : run->whole.counts[i].running ? NULL
-                                                              : "not counted";
         struct series *series = next_series(comparison, &place, command, quantity, event->name);
         series->is_estimate |= count_was_rotated(run->whole.counts[i]);
-        add_value(series, count_table_value(run, &run->whole, i) * event_formula_scale(event), withheld);
+        add_value(series, count_table_value(run, &run->whole, i) * event_formula_scale(event),
+                  why_no_count(run, i));
     }
     FOR_EACH (binding, &run->whole.metrics) {
         const struct metric *metric = binding->metric;

@@ -8,7 +8,7 @@ static void row_init(struct count_row *row, size_t events)
                               .cpu = -1,
                               .counts = NEW_ARRAY(struct count, events),
                               .spreads = NEW_ARRAY(struct moments, events),
-                              .has_site = NEW_ARRAY(bool, events)};
+                              .has_counter = NEW_ARRAY(bool, events)};
 }
 
 static void row_deinit(struct count_row *row)
@@ -18,7 +18,7 @@ static void row_deinit(struct count_row *row)
     vector_deinit(&row->totals);
     binding_list_deinit(&row->metrics);
     id_list_deinit(&row->cpus);
-    free(row->has_site);
+    free(row->has_counter);
     free(row->spreads);
     free(row->counts);
     free(row->label);
@@ -33,14 +33,15 @@ static struct cpu_place place_of(const struct stat_setup *setup, i32 cpu)
     return place;
 }
 
-static void label_row(struct count_row *row, const struct stat_setup *setup, const struct site_count *site)
+static void label_row(struct count_row *row, const struct stat_setup *setup,
+                      const struct counter_value *counter)
 {
-    struct cpu_place place = row->place = place_of(setup, site->cpu);
+    struct cpu_place place = row->place = place_of(setup, counter->cpu);
     if (setup->aggregation == AGGREGATE_BY_THREAD) {
-        char *const *name = map_find(&setup->thread_names, 0, (u32)site->tid);
-        row->label = text_format("%s-%d", name && *name ? *name : "", row->tid = site->tid);
+        char *const *name = map_find(&setup->thread_names, 0, (u32)counter->tid);
+        row->label = text_format("%s-%d", name && *name ? *name : "", row->tid = counter->tid);
     } else if (setup->aggregation == AGGREGATE_BY_CPU) {
-        row->label = text_format("CPU%d", row->cpu = site->cpu);
+        row->label = text_format("CPU%d", row->cpu = counter->cpu);
     } else if (setup->aggregation == AGGREGATE_BY_SOCKET) {
         row->label = text_format("S%u", place.socket);
     } else if (setup->aggregation == AGGREGATE_BY_DIE) {
@@ -50,20 +51,20 @@ static void label_row(struct count_row *row, const struct stat_setup *setup, con
     }
 }
 
-static struct count_row *row_of(struct count_table *table, const struct site_count *site)
+static struct count_row *row_of(struct count_table *table, const struct counter_value *counter)
 {
     enum aggregation aggregation = table->setup->aggregation;
-    struct cpu_place place = place_of(table->setup, site->cpu);
+    struct cpu_place place = place_of(table->setup, counter->cpu);
     bool is_single = aggregation == AGGREGATE_BY_THREAD || aggregation == AGGREGATE_BY_CPU;
     u64 key = !is_single ? (u64)place.die << 32 | place.core
-                         : (u32)(aggregation == AGGREGATE_BY_CPU ? site->cpu : site->tid);
+                         : (u32)(aggregation == AGGREGATE_BY_CPU ? counter->cpu : counter->tid);
     struct count_row *row = map_entry(&table->rows, is_single ? 0 : place.socket, key);
     if (!row->counts) {
         row_init(row, table->setup->events->events.count);
-        label_row(row, table->setup, site);
+        label_row(row, table->setup, counter);
     }
-    if (!is_single && !id_list_contains(&row->cpus, (u32)site->cpu))
-        vector_push(&row->cpus, (u32)site->cpu);
+    if (!is_single && !id_list_contains(&row->cpus, (u32)counter->cpu))
+        vector_push(&row->cpus, (u32)counter->cpu);
     return row;
 }
 
@@ -86,12 +87,12 @@ static void add_runs(struct count_table *table, const struct reading *readings, 
     size_t events = table->setup->events->events.count;
     AUTO_VECTOR(struct count) earlier = {0};
     for (const struct reading *reading = readings; reading < readings + count; reading++) {
-        FOR_EACH (site, reading) {
+        FOR_EACH (counter, reading) {
             struct count_row *rows[] = {
-                &table->whole, table->setup->aggregation == AGGREGATE_ALL ? NULL : row_of(table, site)};
+                &table->whole, table->setup->aggregation == AGGREGATE_ALL ? NULL : row_of(table, counter)};
             for (size_t i = 0; i < COUNT_OF(rows) && rows[i]; i++) {
-                count_add(&rows[i]->counts[site->event], site->count);
-                rows[i]->has_site[site->event] = true;
+                count_add(&rows[i]->counts[counter->event], counter->count);
+                rows[i]->has_counter[counter->event] = true;
             }
         }
         vector_extend(&earlier, (table->rows.count + 1) * events - earlier.count);
@@ -111,7 +112,7 @@ static void add_totals(const struct count_table *table, struct count_row *row)
     const struct event_list *events = table->setup->events;
     for (u32 i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
-        if (!event->core_kind || !row->has_site[i] ||
+        if (!event->core_kind || !row->has_counter[i] ||
             string_table_intern(&seen, event->name) + 1 < seen.count)
             continue;
         AUTO_FREE char *base = event_base_name(event);
@@ -128,11 +129,17 @@ static void finish_row(const struct count_table *table, struct count_row *row,
                        const struct metric_list *metrics)
 {
     const struct event_list *events = table->setup->events;
+    const struct outcome_list *outcomes = table->setup->outcomes;
     SCOPED(id_list) among = {0};
     for (u32 i = 0; i < events->events.count; i++)
-        if (row->has_site[i] || events->events.items[i].absence || !row->label)
+        if (count_row_shows(table, row, i))
             vector_push(&among, i);
-    struct evidence evidence = {events, row->counts, &among, table->runs, MAX(table->duration, 1)};
+    struct evidence evidence = {.events = events,
+                                .outcomes = outcomes,
+                                .counts = row->counts,
+                                .among = &among,
+                                .runs = table->runs,
+                                .duration = MAX(table->duration, 1)};
     binding_list_init(&row->metrics, metrics, &evidence);
     binding_list_evaluate(&row->metrics, &evidence);
     if (row->cpu == -1)
@@ -171,12 +178,12 @@ void count_table_deinit(struct count_table *table)
     map_deinit(&table->rows);
 }
 
-struct error *aggregation_check(enum aggregation aggregation, const struct reading *sites)
+struct error *aggregation_check(enum aggregation aggregation, const struct reading *counters)
 {
-    bool any_thread = !sites->count, any_cpu = !sites->count;
-    FOR_EACH (site, sites) {
-        any_thread |= site->tid != -1;
-        any_cpu |= site->cpu != -1;
+    bool any_thread = !counters->count, any_cpu = !counters->count;
+    FOR_EACH (counter, counters) {
+        any_thread |= counter->tid != -1;
+        any_cpu |= counter->cpu != -1;
     }
     if (aggregation == AGGREGATE_BY_THREAD && !any_thread)
         return error_hint(
@@ -199,15 +206,15 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
     for (size_t i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
         struct count count = table->whole.counts[i];
+        struct event_outcome outcome = outcome_of(table->setup->outcomes, i);
         if (count.enabled && !count.running)
             notes_add(notes, NOTE_NEVER_COUNTED,
                       "%s never got a counter. A pinned event or the NMI watchdog may hold it, or the run "
                       "was too short for its turn.",
                       event->name);
-        else if (all && event->absence)
-            notes_add(notes, event->is_forbidden ? NOTE_NOT_PERMITTED : NOTE_UNSUPPORTED_EVENT,
-                      "%s is not %s: %s.", event->name, event->is_forbidden ? "permitted" : "supported",
-                      event->absence);
+        else if (all && outcome.status != EVENT_OPENED)
+            notes_add(notes, outcome.status == EVENT_FORBIDDEN ? NOTE_NOT_PERMITTED : NOTE_UNSUPPORTED_EVENT,
+                      "%s is %s: %s.", event->name, outcome_words(outcome), outcome.reason);
         else if (all && count_was_rotated(count))
             notes_add(notes, NOTE_MULTIPLEXED,
                       "Events with a percentage shared the counters and saw only that much of the run, so "

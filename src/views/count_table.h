@@ -21,7 +21,7 @@ struct count_row {
     struct id_list cpus;
     struct count *counts;
     struct moments *spreads; /* of each run's scaled count */
-    bool *has_site;
+    bool *has_counter;
     struct binding_list metrics;
     VECTOR(struct kind_total) totals;
 };
@@ -41,12 +41,18 @@ void count_table_init(struct count_table *table, const struct stat_setup *setup,
                       const struct metric_list *metrics, const struct reading *readings, size_t count);
 void count_table_deinit(struct count_table *table);
 
-/* Refuses an aggregation that these sites cannot give. */
-MUST_CHECK struct error *aggregation_check(enum aggregation aggregation, const struct reading *sites);
+/* Refuses an aggregation that these counters cannot give. */
+MUST_CHECK struct error *aggregation_check(enum aggregation aggregation, const struct reading *counters);
 
 /* An event's count as it is shown: the mean of the runs, scaled unless the setup says not, before any unit.
  */
 double count_table_value(const struct count_table *table, const struct count_row *row, size_t event);
+
+/* Whether a row has a line for the event. One that could not be opened is in every row. */
+static inline bool count_row_shows(const struct count_table *table, const struct count_row *row, size_t event)
+{
+    return !row->label || row->has_counter[event] || !event_was_opened(table->setup->outcomes, event);
+}
 
 /* Notes the events that never got a counter; and with `all`, also those that are absent or were rotated,
  * which the formats for programs say in their own fields. */

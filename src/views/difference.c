@@ -1,5 +1,6 @@
 #include "views/difference.h"
 
+#include "events/identity.h"
 #include "symbols/demangle.h"
 
 #include <math.h>

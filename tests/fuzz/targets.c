@@ -27,9 +27,9 @@ static char *text_of(struct span bytes)
 static void fuzz_events(struct span bytes)
 {
     AUTO_FREE char *text = text_of(bytes);
-    SCOPED(event_list) events = {0};
-    succeeded(event_list_parse(&events, text));
-    succeeded(event_list_parse_group(&events, text));
+    SCOPED(request_list) events = {0};
+    succeeded(request_list_parse(&events, text));
+    succeeded(request_list_parse_group(&events, text));
 }
 
 static void fuzz_formula(struct span bytes)

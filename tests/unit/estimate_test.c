@@ -1,5 +1,5 @@
 /* The errors of a row's metrics, against simulated sampling whose truth is known. */
-#include "events/syntax/parser.h"
+#include "support/recordings.h"
 #include "support/sampling.h"
 #include "support/test.h"
 
@@ -11,7 +11,7 @@ static double coverage(u64 instructions, u64 cycles, bool varies)
     enum { TRIALS = 3000, PERIOD = 1000 };
     SCOPED(event_list) events = {0};
     SCOPED(metric_list) metrics = {0};
-    assert_ok(event_list_parse(&events, "{instructions/period=1000/,cycles/period=1000/}"));
+    made_up_events(&events, "{instructions/period=1000/,cycles/period=1000/}");
     assert_ok(metric_list_add(&metrics, "ipc"));
     struct evidence evidence = {.events = &events, .among = &(struct id_list){(u32[]){0, 1}, 2, 2}};
     SCOPED(binding_list) bindings;

@@ -1,6 +1,7 @@
-#include "events/hybrid.h"
+#include "capture/plan/core_kinds.h"
 #include "events/names.h"
 #include "events/syntax/parser.h"
+#include "support/recordings.h"
 #include "support/test.h"
 
 #include <linux/hw_breakpoint.h>
@@ -37,7 +38,7 @@ static void make_up_pmus(void)
 static struct perf_event_attr attr_of(const char *text)
 {
     SCOPED(event_list) list = {0};
-    assert_ok(event_list_parse(&list, text));
+    made_up_events(&list, text);
     assert_int_equal(list.events.count, 1);
     return list.events.items[0].attr;
 }
@@ -91,8 +92,7 @@ TEST(terms_units_and_breakpoints)
 {
     make_up_pmus();
     SCOPED(event_list) list = {0};
-    assert_ok(event_list_parse(
-        &list, "power/energy-pkg/,faults/freq=99,name=mine/k,mem:0x1000/2:w:u,mem:4096/period=5/"));
+    made_up_events(&list, "power/energy-pkg/,faults/freq=99,name=mine/k,mem:0x1000/2:w:u,mem:4096/period=5/");
     const struct event *events = list.events.items;
     assert_string_equal(events[0].unit, "Joules");
     assert_true(events[0].scale == 2.5e-10 && events[0].cpus.count == 1);
@@ -106,25 +106,24 @@ TEST(terms_units_and_breakpoints)
 
 TEST(a_groups_modifiers_add_to_its_members)
 {
-    SCOPED(event_list) list = {0};
-    assert_ok(event_list_parse(&list, "cs:Hpp , two{ cycles:kG, instructions }:uSW,{faults}:DP"));
-    assert_ok(event_list_parse_group(&list, "cycles,instructions:u"));
-    const struct event *events = list.events.items;
+    SCOPED(request_list) list = {0};
+    assert_ok(request_list_parse(&list, "cs:Hpp , two{ cycles:kG, instructions }:uSW,{faults}:DP"));
+    assert_ok(request_list_parse_group(&list, "cycles,instructions:u"));
+    assert_true(list.items[1].items[1].reads_group && list.items[1].items[1].is_weak);
+    assert_true(list.items[2].items[0].wants_most_precise);
+
+    SCOPED(event_list) opened = {0};
+    event_list_add_requested(&opened, &list);
+    const struct event *events = opened.events.items;
     assert_true(events[0].attr.exclude_guest && events[0].attr.precise_ip == 2 &&
                 !events[0].attr.exclude_kernel);
     assert_true(!events[1].attr.exclude_kernel && !events[1].attr.exclude_user && events[1].attr.exclude_hv &&
                 events[1].attr.exclude_host);
-    assert_true(events[2].attr.exclude_kernel && events[2].reads_group && events[2].is_weak &&
-                events[2].member == 1);
-    assert_string_equal(event_group_of(&list, 2)->name, "two");
-    assert_true(events[3].attr.pinned && events[3].wants_most_precise &&
-                event_group_number(&list, 3) == NO_ID);
+    assert_true(events[2].attr.exclude_kernel && events[2].member == 1);
+    assert_string_equal(event_group_of(&opened, 2)->name, "two");
+    assert_true(events[3].attr.pinned && event_group_number(&opened, 3) == NO_ID);
     assert_true(!events[4].attr.exclude_kernel && events[5].attr.exclude_kernel &&
-                event_group_number(&list, 5) == 1);
-
-    event_list_dissolve(&list, 1);
-    assert_true(list.groups.count == 5 && events[2].group == 2 && events[2].member == 0 &&
-                events[5].group == 4 && events[5].member == 1);
+                event_group_number(&opened, 5) == 1);
 }
 
 TEST(a_mistake_is_named_with_its_column_and_changes_nothing)
@@ -154,9 +153,9 @@ TEST(a_mistake_is_named_with_its_column_and_changes_nothing)
         {"iTLB-stores", ERROR_UNKNOWN_EVENT, "iTLB-stores"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        SCOPED(event_list) list = {0};
-        assert_fails(event_list_parse(&list, cases[i].text), cases[i].code, cases[i].fact);
-        assert_int_equal(list.events.count, 0);
+        SCOPED(request_list) list = {0};
+        assert_fails(request_list_parse(&list, cases[i].text), cases[i].code, cases[i].fact);
+        assert_int_equal(list.count, 0);
     }
 }
 
@@ -165,9 +164,12 @@ TEST(a_hybrid_cpu_gets_a_group_for_each_kind_of_core)
     make_up_pmus();
     SCOPED(pmu_list) pmus;
     pmu_list_init(&pmus);
+    SCOPED(request_list) requests = {0};
+    assert_ok(
+        request_list_parse(&requests, "{cycles:u,faults},task-clock,{cpu_atom/instructions/,LLC-loads}"));
+    assert_ok(request_list_split_by_core_kind(&requests, &pmus));
     SCOPED(event_list) list = {0};
-    assert_ok(event_list_parse(&list, "{cycles:u,faults},task-clock,{cpu_atom/instructions/,LLC-loads}"));
-    assert_ok(event_list_split_by_core_kind(&list, &pmus));
+    event_list_add_requested(&list, &requests);
     static const char *const names[] = {"cpu_core/cycles/u",  "cpu_core/faults/", "cpu_atom/cycles/u",
                                         "cpu_atom/faults/",   "task-clock",       "cpu_atom/instructions/",
                                         "cpu_atom/LLC-loads/"};

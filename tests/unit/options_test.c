@@ -22,8 +22,8 @@ static bool has_comma(const char *word)
 
 static const char *const formats[] = {"text", "json", NULL};
 
-static const struct option shared_options[] = {
-    OPTION_WITH('v', "verbose", NULL, struct shared, verbosity, "help", .set = option_count_uses),
+OPTIONS(shared_options, struct shared) = {
+    OPTION_WITH('v', "verbose", NULL, struct shared, verbosity, "help", option_count_uses),
     OPTION_END,
 };
 
@@ -33,8 +33,7 @@ static const struct option options[] = {
     OPTION('o', "output|out", "FILE", struct settings, output, "help"),
     OPTION('c', "count", "N", struct settings, count, "help"),
     OPTION(0, "names", "LIST", struct settings, names, "help"),
-    OPTION_WITH(0, "group", "LIST", struct settings, group, "help", .set = option_set_text,
-                .claims = has_comma),
+    OPTION_WITH(0, "group", "LIST", struct settings, group, "help", option_set_text, .claims = has_comma),
     OPTION_CHOICE(0, "format", "FORMAT", struct settings, format, formats, "help"),
     OPTION_TABLE(struct settings, shared, shared_options),
     OPTION_END,
@@ -48,7 +47,7 @@ struct parsed {
 
 static void parsed_deinit(struct parsed *parsed)
 {
-    options_release(options, &parsed->settings);
+    text_list_deinit(&parsed->settings.names);
     operands_deinit(&parsed->operands);
     text_list_deinit(&parsed->words);
 }

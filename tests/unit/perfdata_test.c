@@ -1,6 +1,6 @@
 #include "../fuzz/targets.h"
 #include "base/io/file.h"
-#include "capture/backlog.h"
+#include "capture/record/backlog.h"
 #include "replay/replay.h"
 #include "replay/stack.h"
 #include "support/recordings.h"

@@ -1,7 +1,8 @@
 /* The planner against a made-up CPU: text in, groups as text out. The linker sends its questions to the
  * kernel here. */
 #include "base/io/output.h"
-#include "capture/plan.h"
+#include "capture/plan/grouping.h"
+#include "capture/plan/passes.h"
 #include "events/syntax/parser.h"
 #include "support/test.h"
 
@@ -45,16 +46,16 @@ struct question {
     bool wants_passes; /* each group is followed by @ and its pass */
 };
 
-static char *describe_groups(const struct event_list *events, bool with_passes)
+static char *describe_groups(const struct request_list *requests, bool with_passes)
 {
     SCOPED(output) text = {0};
-    for (u32 group = 0; group < events->groups.count; group++) {
-        output_text(&text, group ? " {" : "{");
-        FOR_EACH_MEMBER (event, events, group)
-            output_format(&text, "%s%s", event->member ? "," : "", event->name);
+    FOR_EACH (group, requests) {
+        output_text(&text, text.size ? " {" : "{");
+        FOR_EACH (member, group)
+            output_format(&text, "%s%s", member == group->items ? "" : ",", member->event.name);
         output_char(&text, '}');
         if (with_passes)
-            output_format(&text, "@%u", events->events.items[events->groups.items[group].leader].pass);
+            output_format(&text, "@%u", group->items[0].event.pass);
     }
     return output_take(&text);
 }
@@ -65,9 +66,9 @@ static void assert_plan(struct question question, const char *expected)
     setenv("COHORT_SYSFS", scratch_path("sys"), 1);
     counters = question.counters;
 
-    SCOPED(event_list) events = {0};
+    SCOPED(request_list) events = {0};
     if (question.events)
-        assert_ok(event_list_parse(&events, question.events));
+        assert_ok(request_list_parse(&events, question.events));
     SCOPED(text_list) definitions = {0};
     SCOPED(metric_list) metrics = {0};
     text_list_split(&definitions, question.metrics ? question.metrics : "", ";");
@@ -76,10 +77,11 @@ static void assert_plan(struct question question, const char *expected)
     SCOPED(text_list) wishes = {0};
     text_list_split(&wishes, question.wishes ? question.wishes : "", " ");
 
-    struct plan_request request = {&metrics, &wishes, question.is_for_sampling, question.wants_one_group};
-    assert_ok(plan_events(&events, &request, NULL));
+    struct grouping_settings request = {&metrics, &wishes, question.is_for_sampling,
+                                        question.wants_one_group};
+    assert_ok(request_list_group(&events, &request, NULL));
     if (question.wants_passes)
-        plan_passes(&events, &metrics);
+        request_list_spread_over_passes(&events, &metrics);
     AUTO_FREE char *groups = describe_groups(&events, question.wants_passes);
     assert_string_equal(groups, expected);
 }

@@ -1,6 +1,6 @@
 #include "base/statistics.h"
 #include "events/metrics/together.h"
-#include "events/syntax/parser.h"
+#include "support/recordings.h"
 #include "support/test.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@ static char *verdict(const char *events_text, const struct count *counts, const 
 {
     SCOPED(event_list) events = {0};
     SCOPED(metric_list) metrics = {0};
-    assert_ok(event_list_parse(&events, events_text));
+    made_up_events(&events, events_text);
     assert_ok(metric_list_add(&metrics, metric));
     struct evidence evidence = {.events = &events, .counts = counts, .duration = 1000};
     SCOPED(binding_list) bindings;
@@ -62,7 +62,7 @@ static char *reason_after(void (*change)(struct event *cycles))
 {
     SCOPED(event_list) events = {0};
     SCOPED(metric_list) metrics = {0};
-    assert_ok(event_list_parse(&events, "instructions,cycles"));
+    made_up_events(&events, "instructions,cycles");
     assert_ok(metric_list_add(&metrics, "ipc"));
     change(&events.events.items[1]);
     struct evidence evidence = {

@@ -1,5 +1,5 @@
 #include "base/io/escape.h"
-#include "capture/catalogue.h"
+#include "capture/machine/catalogue.h"
 #include "commands/help/help.h"
 #include "events/metrics/metrics.h"
 #include "profile/dimension.h"

@@ -11,17 +11,33 @@ static const char *const environment[][2] = {
     {"TMPDIR", "Where a piped or compressed recording is spilled, and where flame records."},
 };
 
+/* NULL for a character that stands for itself. */
+static const char *roff_for(char character)
+{
+    switch (character) {
+    case '-':
+        return "\\-";
+    case '\\':
+        return "\\e";
+    case '\'':
+        return "\\(aq";
+    case '~':
+        return "\\(ti";
+    case '\n':
+        return "\n\\&";
+    default:
+        return NULL;
+    }
+}
+
 static void write_line(struct output *output, const char *text)
 {
     output_text(output, "\\&");
     for (; *text; text++) {
-        const char *special = *text == '-'    ? "\\-"
-                              : *text == '\\' ? "\\e"
-                              : *text == '\'' ? "\\(aq"
-                              : *text == '~'  ? "\\(ti"
-                              : *text == '\n' ? "\n\\&"
-                                              : NULL;
-        output_bytes(output, special ? special : text, special ? strlen(special) : 1);
+        if (roff_for(*text))
+            output_text(output, roff_for(*text));
+        else
+            output_char(output, *text);
     }
     output_char(output, '\n');
 }

@@ -57,12 +57,13 @@ struct browser_settings code_settings_for_view(struct code_settings *settings, c
     struct annotation_settings annotation = source_annotation_settings(&settings->texts, recording);
     annotation.syntax = settings->syntax;
     annotation.with_source = settings->source;
+    unsigned type = settings->percent_type;
     return (struct browser_settings){
         .title = recording ? recording->name : "live",
         .table = &view->table,
         .layout = &view->layout,
         .annotation = annotation,
-        .style = {{settings->percent_type & GLOBAL_PERIOD, settings->percent_type & LOCAL_HITS},
+        .style = {{type == GLOBAL_PERIOD || type == GLOBAL_HITS, type == LOCAL_HITS || type == GLOBAL_HITS},
                   .shows_source = settings->source},
         .notes = notes,
     };

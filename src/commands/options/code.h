@@ -19,11 +19,10 @@ struct code_settings {
         .source = true \
     }
 
-/* Both describe a struct code_settings. The second is -M, which a command that measures has for --metric. */
-extern const struct option code_options[], syntax_options[];
-
-/* Describes a struct source_texts. code_options takes it in. */
-extern const struct option source_options[];
+DECLARE_OPTIONS(code_options, struct code_settings);
+DECLARE_OPTIONS(syntax_options,
+                struct code_settings);                /* -M, which a command that measures has for --metric */
+DECLARE_OPTIONS(source_options, struct source_texts); /* code_options takes it in */
 
 /* Whether to use the terminal interface. `needs_text` says that some other option asks for output. */
 MUST_CHECK struct error *code_settings_choose_tui(const struct code_settings *settings, bool needs_text,

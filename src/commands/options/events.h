@@ -1,47 +1,46 @@
 /* The options that name events and metrics, shared by every command that measures. */
 #pragma once
 
-#include "capture/plan.h"
+#include "base/notes.h"
 #include "commands/options/options.h"
+#include "events/metrics/metrics.h"
+#include "events/request.h"
 
-struct event_request {
-    struct event_list events;
-    size_t last_option_start;   /* the first event of the last -e, which --filter applies to */
-    struct event_list counters; /* of --add-counter, which join the group that samples */
+struct event_settings {
+    struct request_list requests;
+    size_t last_option_start;      /* the first group of the last -e, which --filter applies to */
+    struct group_request counters; /* of --add-counter, which join the group that samples */
     bool groups_all;
     bool all_user, all_kernel;
     struct metric_list metrics;
     struct text_list cgroups; /* one for each event in order, where "" is none; or one for all */
 };
 
-/* Rows for OPTION_TABLE that fill a struct event_request. */
-extern const struct option event_options[], cgroup_options[];
+DECLARE_OPTIONS(event_options, struct event_settings);
+DECLARE_OPTIONS(cgroup_options, struct event_settings);
+DECLARE_SETTER(option_add_metric, struct metric_list);
 
-/* Sets a struct metric_list. */
-option_setter option_add_metric;
+#define METRIC_OPTION(letter, type, field)                       \
+    OPTION_WITH(letter, "metric|metrics", "METRIC", type, field, \
+                "Show a built-in metric such as ipc, or define one as 'NAME=FORMULA'", option_add_metric)
 
-#define METRIC_OPTION(letter, type, field)                                             \
-    OPTION_WITH(letter, "metric|metrics", "METRIC", type, field,                       \
-                "Show a built-in metric such as ipc, or define one as 'NAME=FORMULA'", \
-                .set = option_add_metric)
-
-void event_request_deinit(struct event_request *request);
+void event_settings_deinit(struct event_settings *settings);
 
 /* Whether the user named nothing, so that a command should add its defaults. */
-static inline bool event_request_is_empty(const struct event_request *request)
+static inline bool event_settings_are_empty(const struct event_settings *settings)
 {
-    return !request->events.events.count && !request->metrics.count;
+    return !settings->requests.count && !settings->metrics.count;
 }
 
 /* Completes the events with the counters, the wishes and the metrics' own, and the metrics with the built-in
  * ones. */
-MUST_CHECK struct error *event_request_plan(struct event_request *request, const struct text_list *wishes,
-                                            bool is_for_sampling, struct notes *notes);
+MUST_CHECK struct error *event_settings_group(struct event_settings *settings, const struct text_list *wishes,
+                                              bool is_for_sampling, struct notes *notes);
 
 /* Applies the options that hold for every event: --all-user, --all-kernel and -G with one cgroup. It comes
  * last, when no option has any more events to add. */
-MUST_CHECK struct error *event_request_apply_to_all(struct event_request *request);
+MUST_CHECK struct error *event_settings_apply_to_all(struct event_settings *settings);
 
 /* What stat and compare measure by default, and at each level of -d. */
-MUST_CHECK struct error *event_request_finish_for_counting(struct event_request *request, u32 detail,
-                                                           struct notes *notes);
+MUST_CHECK struct error *event_settings_finish_for_counting(struct event_settings *settings, u32 detail,
+                                                            struct notes *notes);

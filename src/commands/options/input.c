@@ -21,12 +21,12 @@ const struct option input_options[] = {
     OPTION('i', "input", "FILE", struct input_settings, path,
            "The recording to read, or - for standard input (default: a recording that is piped in, or else "
            "perf.data)"),
-    {.table = force_options},
+    OPTION_ROWS_OF(struct input_settings, force_options),
     OPTION_END,
 };
 
 /* As in perf, file://PATH gives one name on each line. */
-struct error *option_add_names(const struct option *option, void *field, const char *value)
+SETTER(option_add_names, struct text_list)
 {
     struct text_list *names = field;
     size_t before = names->count;
@@ -43,22 +43,22 @@ struct error *option_add_names(const struct option *option, void *field, const c
 const struct option name_filter_options[] = {
     OPTION_HEADING("Which samples"),
     OPTION_WITH('c', "comms", "NAMES", struct input_settings, filter.of[DIMENSION_COMM].texts,
-                "Only threads with these names; file://PATH reads them from a file", .set = option_add_names),
+                "Only threads with these names; file://PATH reads them from a file", option_add_names),
     OPTION_WITH('d', "dsos", "NAMES", struct input_settings, filter.of[DIMENSION_DSO].texts,
-                "Only samples in these binaries", .set = option_add_names),
+                "Only samples in these binaries", option_add_names),
     OPTION_WITH('S', "symbols", "NAMES", struct input_settings, filter.of[DIMENSION_SYMBOL].texts,
-                "Only samples in these functions", .set = option_add_names),
+                "Only samples in these functions", option_add_names),
     OPTION_END,
 };
 
 const struct option filter_options[] = {
-    {.table = name_filter_options},
+    OPTION_ROWS_OF(struct input_settings, name_filter_options),
     OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.of[DIMENSION_PID].numbers,
-                "Only these processes", .set = option_add_ids),
+                "Only these processes", option_add_ids),
     OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.of[DIMENSION_TID].numbers,
-                "Only these threads", .set = option_add_ids),
+                "Only these threads", option_add_ids),
     OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.of[DIMENSION_CPU].numbers,
-                "Only these CPUs, such as 0,2-5", .set = option_add_cpus),
+                "Only these CPUs, such as 0,2-5", option_add_cpus),
     OPTION(0, "time", "RANGES", struct input_settings, time,
            "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
     OPTION_END,
@@ -75,22 +75,22 @@ const struct option symbol_file_options[] = {
 };
 
 const struct option naming_options[] = {
-    {.table = symbol_file_options},
+    OPTION_ROWS_OF(struct input_settings, symbol_file_options),
     OPTION(0, "demangle", NULL, struct input_settings, naming.demangles,
            "Demangle C++ and Rust names (default; --no-demangle does not)"),
     OPTION_END,
 };
 
 const struct option symbol_options[] = {
-    {.table = naming_options},
+    OPTION_ROWS_OF(struct input_settings, naming_options),
     OPTION(0, "inline", NULL, struct input_settings, naming.with_inlines,
            "Show inlined calls in stacks (default; --no-inline does not)"),
     OPTION_END,
 };
 
-void input_settings_deinit(void *settings)
+void input_settings_deinit(struct input_settings *settings)
 {
-    filter_request_deinit(&((struct input_settings *)settings)->filter);
+    filter_request_deinit(&settings->filter);
 }
 
 static struct error *check_readable(const char *option, const char *path)

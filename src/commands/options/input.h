@@ -22,16 +22,19 @@ struct input_settings {
         .naming = {.demangles = true, .with_inlines = true } \
     }
 
-/* All describe a struct input_settings. A command with filters has input_settings_deinit as its
- * settings_deinit, or calls it; so the struct comes first in its settings. */
-extern const struct option input_options[], filter_options[], symbol_options[];
+DECLARE_OPTIONS(input_options, struct input_settings);
+DECLARE_OPTIONS(filter_options, struct input_settings);
+DECLARE_OPTIONS(symbol_options, struct input_settings);
 
 /* Parts of those three, for commands that have no use for the rest. */
-extern const struct option force_options[], name_filter_options[], naming_options[], symbol_file_options[];
-void input_settings_deinit(void *settings);
+DECLARE_OPTIONS(force_options, struct input_settings);
+DECLARE_OPTIONS(name_filter_options, struct input_settings);
+DECLARE_OPTIONS(naming_options, struct input_settings);
+DECLARE_OPTIONS(symbol_file_options, struct input_settings);
 
-/* Adds to a struct text_list. */
-option_setter option_add_names;
+DECLARE_SETTER(option_add_names, struct text_list);
+
+void input_settings_deinit(struct input_settings *settings);
 
 struct input {
     struct recording *recording;

@@ -11,72 +11,88 @@ static bool is_negative(const char *name)
     return name && text_after(name, "no-");
 }
 
-struct error *option_set_flag(const struct option *option, void *field, const char *value)
+struct error *value_to_u32(const char *value, u32 *number)
 {
-    *(bool *)field = !is_negative(option->name);
-    return NULL;
-}
-
-struct error *option_set_text(const struct option *option, void *field, const char *value)
-{
-    *(const char **)field = value;
-    return NULL;
-}
-
-struct error *option_set_u32(const struct option *option, void *field, const char *value)
-{
-    u64 number;
-    TRY(text_to_u64(value, &number));
-    if (number > INT32_MAX)
+    u64 wide;
+    TRY(text_to_u64(value, &wide));
+    if (wide > INT32_MAX)
         return error_new(ERROR_BAD_VALUE, "'%s' is too large", value);
-    *(u32 *)field = (u32)number;
+    *number = (u32)wide;
     return NULL;
 }
 
-struct error *option_set_u64(const struct option *option, void *field, const char *value)
+struct error *value_to_choice(const char *value, const char *const *choices, unsigned *index)
+{
+    SCOPED(text_list) known = {0};
+    for (unsigned i = 0; choices[i]; i++) {
+        if (strcasecmp(value, choices[i]) == 0) {
+            *index = i;
+            return NULL;
+        }
+        text_list_add(&known, choices[i]);
+    }
+    AUTO_FREE char *all = text_list_join(&known, ", ");
+    return error_new(ERROR_BAD_VALUE, "'%s' is not one of %s", value, all);
+}
+
+SETTER(option_set_flag, bool)
+{
+    bool usual = !is_negative(option->name);
+    *field = option->is_negated ? !usual : usual;
+    return NULL;
+}
+
+SETTER(option_set_text, const char *)
+{
+    *field = value;
+    return NULL;
+}
+
+SETTER(option_set_u32, u32)
+{
+    return value_to_u32(value, field);
+}
+
+SETTER(option_set_u64, u64)
 {
     return text_to_u64(value, field);
 }
 
-struct error *option_set_double(const struct option *option, void *field, const char *value)
+SETTER(option_set_double, double)
 {
     return text_to_double(value, field);
 }
 
-struct error *option_add_texts(const struct option *option, void *field, const char *value)
+SETTER(option_add_texts, struct text_list)
 {
-    struct text_list *list = field;
-    size_t before = list->count;
-    text_list_split(list, value, ",");
-    return list->count == before ? error_new(ERROR_BAD_VALUE, "the list is empty") : NULL;
+    size_t before = field->count;
+    text_list_split(field, value, ",");
+    return field->count == before ? error_new(ERROR_BAD_VALUE, "the list is empty") : NULL;
 }
 
-struct error *option_set_choice(const struct option *option, void *field, const char *value)
+SETTER(option_set_choice, unsigned)
 {
-    SCOPED(text_list) known = {0};
-    for (unsigned i = 0; option->choices[i]; i++) {
-        if (strcasecmp(value, option->choices[i]) == 0) {
-            *(unsigned *)field = i;
-            return NULL;
-        }
-        text_list_add(&known, option->choices[i]);
-    }
-    AUTO_FREE char *choices = text_list_join(&known, ", ");
-    return error_new(ERROR_BAD_VALUE, "'%s' is not one of %s", value, choices);
+    return value_to_choice(value, option->choices, field);
 }
 
-struct error *option_count_uses(const struct option *option, void *field, const char *value)
+SETTER(option_set_constant, unsigned)
 {
-    ++*(u32 *)field;
+    *field = option->constant;
     return NULL;
 }
 
-struct error *option_set_seconds(const struct option *option, void *field, const char *value)
+SETTER(option_count_uses, u32)
+{
+    ++*field;
+    return NULL;
+}
+
+SETTER(option_set_seconds, u64)
 {
     return text_to_duration(value, NS_PER_SECOND, field);
 }
 
-struct error *option_set_milliseconds(const struct option *option, void *field, const char *value)
+SETTER(option_set_milliseconds, u64)
 {
     return text_to_duration(value, NS_PER_MS, field);
 }
@@ -122,6 +138,7 @@ static void add_rows(struct option_list *list, const struct option *table, size_
 {
     for (const struct option *row = table; row && (row->help || row->table); row++) {
         struct option own = *row;
+        own.row = row;
         own.offset += offset;
         if (own.table)
             add_rows(list, own.table, own.offset);
@@ -154,19 +171,10 @@ struct error *options_refuse(const struct operands *operands, const struct optio
     FOR_EACH (given, &operands->given) {
         AUTO_FREE char *label = option_label(&(struct option){given->letter, given->name, .help = NULL});
         FOR_EACH (option, &refused)
-            if (option->help == given->help)
+            if (option->row == given->row)
                 return error_new(ERROR_NO_EFFECT, "%s has no effect %s", label, where);
     }
     return NULL;
-}
-
-void options_release(const struct option *table, void *settings)
-{
-    SCOPED(option_list) options;
-    option_list_init(&options, table);
-    FOR_EACH (option, &options)
-        if (option->set == option_add_texts)
-            text_list_deinit((void *)((char *)settings + option->offset));
 }
 
 struct parser {
@@ -242,7 +250,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
     option = find_name(parser, opposite);
     if (option && option->set == option_set_flag) {
         struct option negated = *option;
-        negated.name = is_negative(option->name) ? NULL : "no-";
+        negated.is_negated = true;
         return apply(parser, &negated, spelling, equals ? equals + 1 : NULL);
     }
     parser->wants_help = text_equal(name, "help");

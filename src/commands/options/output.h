@@ -8,5 +8,4 @@ struct output_settings {
     const char *path;
 };
 
-/* Rows for OPTION_TABLE that fill a struct output_settings. */
-extern const struct option output_options[];
+DECLARE_OPTIONS(output_options, struct output_settings);

@@ -1,46 +1,60 @@
 #include "commands/options/sampling.h"
 
-#include "capture/trial.h"
+#include "capture/plan/probe.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 
 #include <strings.h>
 
-static struct error *set_rate(const struct option *option, void *field, const char *value)
+static struct error *parse_rate(const char *value, u64 *rate)
 {
-    struct sampling_request *request = field;
-    bool is_frequency = option->letter != 'c';
-    u64 rate = FREQUENCY_MAX;
-    if (!is_frequency || strcasecmp(value, "max") != 0) {
-        TRY(text_to_u64(value, &rate));
-        if (!rate || rate > INT64_MAX)
-            return error_new(ERROR_BAD_VALUE, "it must be from 1 to 2^63 - 1");
-    }
-    *(is_frequency ? &request->frequency : &request->period) = rate;
-    return request->frequency && request->period
-               ? error_new(ERROR_CONFLICTING_OPTIONS, "give a frequency or a period, not both")
-               : NULL;
+    TRY(text_to_u64(value, rate));
+    return *rate && *rate <= INT64_MAX ? NULL : error_new(ERROR_BAD_VALUE, "it must be from 1 to 2^63 - 1");
+}
+
+static struct error *check_one_rate(const struct sampling_request *request)
+{
+    if (request->frequency && request->period)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "give a frequency or a period, not both");
+    return NULL;
+}
+
+static SETTER(set_frequency, struct sampling_request)
+{
+    if (strcasecmp(value, "max") == 0)
+        field->frequency = FREQUENCY_MAX;
+    else
+        TRY(parse_rate(value, &field->frequency));
+    return check_one_rate(field);
+}
+
+static SETTER(set_period, struct sampling_request)
+{
+    TRY(parse_rate(value, &field->period));
+    return check_one_rate(field);
 }
 
 /* A number of pages, or a size with B, K, M or G; rounded up to a power of two. */
-static struct error *set_ring_pages(const struct option *option, void *field, const char *value)
+static SETTER(set_ring_pages, u64)
 {
-    u64 page = (u64)sysconf(_SC_PAGESIZE), bytes, *pages = field;
-    TRY(text_to_size(value, page, &bytes));
+    u64 page_size = (u64)sysconf(_SC_PAGESIZE);
+    u64 bytes;
+    TRY(text_to_size(value, page_size, &bytes));
     if (!bytes || bytes > BIT(32))
         return error_new(ERROR_BAD_VALUE, "a ring buffer has from one page to 4 GiB");
-    for (*pages = 1; *pages * page < bytes;)
-        *pages *= 2;
+    u64 pages = 1;
+    while (pages * page_size < bytes)
+        pages *= 2;
+    *field = pages;
     return NULL;
 }
 
 /* As in perf, -g asks for stacks and leaves the method to any --call-graph, before it or after. */
-static struct error *want_stacks(const struct option *option, void *field, const char *value)
+static SETTER(want_stacks, enum stack_method)
 {
-    struct sampling_request *request = field;
-    if (request->stacks == STACKS_NONE)
-        request->stacks = STACKS_BY_FRAME_POINTER;
+    if (*field == STACKS_NONE)
+        *field = STACKS_BY_FRAME_POINTER;
     return NULL;
 }
 
@@ -56,7 +70,7 @@ static struct error *set_stack_size(struct sampling_request *request, const char
 }
 
 /* The last --call-graph decides both the method and the size. */
-static struct error *set_stack_method(const struct option *option, void *field, const char *value)
+static SETTER(set_stack_method, struct sampling_request)
 {
     struct sampling_request *request = field;
     SCOPED(text_list) words = {0};
@@ -81,7 +95,7 @@ void sampling_request_default_to_dwarf(struct sampling_request *request)
         request->stacks = STACKS_BY_DWARF;
 }
 
-static struct error *add_branch_types(const struct option *option, void *field, const char *value)
+static SETTER(add_branch_types, u64)
 {
     /* In the order of their bits. */
     static const char *const names[] = {
@@ -89,88 +103,91 @@ static struct error *add_branch_types(const struct option *option, void *field, 
         "no_tx", "cond", "stack", "ind_jmp", "call",     "no_flags", "no_cycles", "save_type", NULL};
     SCOPED(text_list) words = {0};
     text_list_split(&words, value ? value : "any", ",");
-    u64 *types = field;
     FOR_EACH (word, &words) {
         unsigned bit;
-        TRY(option_set_choice(&(struct option){.choices = names}, &bit, *word));
-        *types |= BIT(bit);
+        TRY(value_to_choice(*word, names, &bit));
+        *field |= BIT(bit);
     }
     return words.count ? NULL : error_new(ERROR_BAD_VALUE, "the list is empty");
 }
 
-static struct error *set_clock(const struct option *option, void *field, const char *value)
+static SETTER(set_clock, i32)
 {
     static const char *const names[] = {"monotonic", "mono", "monotonic_raw", "raw",  "realtime", "real",
                                         "boottime",  "boot", "tai",           "perf", NULL};
     static const i32 clocks[] = {CLOCK_MONOTONIC, CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW, CLOCK_MONOTONIC_RAW,
                                  CLOCK_REALTIME,  CLOCK_REALTIME,  CLOCK_BOOTTIME,      CLOCK_BOOTTIME,
                                  CLOCK_TAI,       CLOCK_OF_PERF};
-    if (succeeded(option_set_u32(option, field, value)))
+    u32 number;
+    if (succeeded(value_to_u32(value, &number))) {
+        *field = (i32)number;
         return NULL;
+    }
+    if (strncasecmp(value, "CLOCK_", strlen("CLOCK_")) == 0)
+        value += strlen("CLOCK_");
     unsigned choice;
-    TRY(option_set_choice(&(struct option){.choices = names}, &choice,
-                          value + (strncasecmp(value, "CLOCK_", strlen("CLOCK_")) ? 0 : strlen("CLOCK_"))));
-    *(i32 *)field = clocks[choice];
+    TRY(value_to_choice(value, names, &choice));
+    *field = clocks[choice];
     return NULL;
 }
 
 const struct option sampling_options[] = {
     OPTION_HEADING("Sampling"),
-    OPTION_WITH('F', "freq", "HZ", struct sampling_request, frequency,
-                "Take about this many samples a second, or max (default: 4000)", .set = set_rate),
-    OPTION_WITH('c', "count", "PERIOD", struct sampling_request, frequency,
-                "Take a sample every so many events", .set = set_rate),
+    OPTION_WITH_ALL('F', "freq", "HZ", struct sampling_request,
+                    "Take about this many samples a second, or max (default: 4000)", set_frequency),
+    OPTION_WITH_ALL('c', "count", "PERIOD", struct sampling_request, "Take a sample every so many events",
+                    set_period),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
-                "The size of each CPU's ring buffer, in pages or as in 16M", .set = set_ring_pages),
-    OPTION_WITH('g', NULL, NULL, struct sampling_request, frequency,
-                "Take stacks: by frame pointer, unless --call-graph gives a method", .set = want_stacks),
-    OPTION_WITH(0, "call-graph", "METHOD", struct sampling_request, frequency,
-                "Take stacks by fp, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
-                .set = set_stack_method),
+                "The size of each CPU's ring buffer, in pages or as in 16M", set_ring_pages),
+    OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
+                "Take stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
+    OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,
+                    "Take stacks by fp, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
+                    set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION_END,
 };
 
 const struct option simpleperf_rate_options[] = {
-    OPTION_WITH('f', NULL, "HZ", struct sampling_request, frequency,
-                "The same as -F, as simpleperf spells it", .set = set_rate),
+    OPTION_WITH_ALL('f', NULL, "HZ", struct sampling_request, "The same as -F, as simpleperf spells it",
+                    set_frequency),
     OPTION_END,
 };
 
 const struct option sample_content_options[] = {
-    {.table = simpleperf_rate_options},
+    OPTION_ROWS_OF(struct sampling_request, simpleperf_rate_options),
     OPTION('d', "data", NULL, struct sampling_request, with_addresses, "Keep each sample's data address"),
     OPTION(0, "sample-cpu", NULL, struct sampling_request, with_cpu, "Keep each sample's CPU"),
     OPTION(0, "switch-events", NULL, struct sampling_request, with_switches,
            "Keep a record of each context switch"),
     OPTION_WITH('b', "branch-any", NULL, struct sampling_request, branch_types,
-                "Keep the last branches taken, on CPUs that record them", .set = add_branch_types),
+                "Keep the last branches taken, on CPUs that record them", add_branch_types),
     OPTION_WITH('j', "branch-filter", "TYPES", struct sampling_request, branch_types,
                 "The same for types such as any_call, any_ret, cond and ind_call, with u or k",
-                .set = add_branch_types),
+                add_branch_types),
     OPTION_WITH('k', "clockid", "CLOCK", struct sampling_request, clock,
                 "The clock of the times: monotonic (default), monotonic_raw, realtime, boottime, tai, or "
                 "perf for the kernel's own",
-                .set = set_clock),
+                set_clock),
     OPTION_END,
 };
 
 /* A context switch happens in the kernel. Without that, only the switch records tell of it, and they have no
  * stack. */
-static struct error *add_off_cpu_events(struct event_list *events, struct sampling_request *sampling,
+static struct error *add_off_cpu_events(struct request_list *events, struct sampling_request *sampling,
                                         struct notes *notes)
 {
     bool has_clock = false;
-    FOR_EACH (event, &events->events)
-        has_clock |= event_is_clock(&event->attr);
+    FOR_EACH_REQUEST(request, events)
+    has_clock |= event_is_clock(&request->event.attr);
     if (!has_clock)
-        TRY(event_list_parse(events, "cpu-clock"));
+        TRY(request_list_parse(events, "cpu-clock"));
     struct permissions permissions = permissions_read();
     bool has_stacks = permissions_allow(&permissions, REACH_KERNEL);
-    TRY(event_list_parse(events, has_stacks ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk"
-                                            : "dummy/period=1,name=" OFF_CPU_EVENT "/u"));
-    vector_last(&events->events)->is_off_cpu = true;
+    TRY(request_list_parse(events, has_stacks ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk"
+                                              : "dummy/period=1,name=" OFF_CPU_EVENT "/u"));
+    vector_last(events)->items[0].event.is_off_cpu = true;
     sampling_request_default_to_dwarf(sampling);
     SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
     if (!has_stacks)
@@ -181,32 +198,32 @@ static struct error *add_off_cpu_events(struct event_list *events, struct sampli
     return NULL;
 }
 
-static struct error *add_default_event(struct event_list *events, const struct sampling_request *sampling,
+static struct error *add_default_event(struct request_list *events, const struct sampling_request *sampling,
                                        struct notes *notes)
 {
     if (sampling->off_cpu)
-        return event_list_parse(events, "cpu-clock");
+        return request_list_parse(events, "cpu-clock");
     SCOPED(pmu_list) pmus;
     pmu_list_init(&pmus);
     if (pmus.core_count &&
         kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000}))
-        return event_list_parse(events, "cycles:P");
+        return request_list_parse(events, "cycles:P");
     SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
     notes_add(notes, NOTE_NO_PMU, "The default event is the software event cpu-clock, because %s (no PMU).",
               diagnosis.cause);
-    return event_list_parse(events, "cpu-clock");
+    return request_list_parse(events, "cpu-clock");
 }
 
-struct error *event_request_finish_for_sampling(struct event_request *request,
-                                                struct sampling_request *sampling, struct notes *notes)
+struct error *event_settings_finish_for_sampling(struct event_settings *settings,
+                                                 struct sampling_request *sampling, struct notes *notes)
 {
     bool names_kind_of_branch = sampling->branch_types & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL;
     if (sampling->branch_types && !names_kind_of_branch)
         sampling->branch_types |= PERF_SAMPLE_BRANCH_ANY;
-    if (event_request_is_empty(request))
-        TRY(add_default_event(&request->events, sampling, notes));
-    TRY(event_request_plan(request, &(struct text_list){0}, true, notes));
+    if (event_settings_are_empty(settings))
+        TRY(add_default_event(&settings->requests, sampling, notes));
+    TRY(event_settings_group(settings, &(struct text_list){0}, true, notes));
     if (sampling->off_cpu)
-        TRY(add_off_cpu_events(&request->events, sampling, notes));
-    return event_request_apply_to_all(request);
+        TRY(add_off_cpu_events(&settings->requests, sampling, notes));
+    return event_settings_apply_to_all(settings);
 }

@@ -6,35 +6,29 @@
 #include <errno.h>
 #include <time.h>
 
-static struct error *set_aggregation(const struct option *option, void *field, const char *value)
+static SETTER(set_aggregation, struct stat_view_settings)
 {
-    static const char *const names[] = {
-        [AGGREGATE_BY_CPU] = "no-aggr",       [AGGREGATE_ALL] = "aggr",
-        [AGGREGATE_BY_SOCKET] = "per-socket", [AGGREGATE_BY_DIE] = "per-die",
-        [AGGREGATE_BY_CORE] = "per-core",     [AGGREGATE_BY_THREAD] = "per-thread"};
-    struct stat_view_settings *settings = field;
-    enum aggregation chosen = 0;
-    while (!text_equal(option->name, names[chosen]))
-        chosen++;
-    if (settings->has_aggregation && settings->aggregation != chosen)
-        return error_new(ERROR_CONFLICTING_OPTIONS, "it cannot go with --%s", names[settings->aggregation]);
-    settings->has_aggregation = true;
-    settings->aggregation = chosen;
+    if (field->aggregation_option && field->aggregation != option->constant)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "it cannot go with --%s", field->aggregation_option);
+    field->aggregation_option = option->name;
+    field->aggregation = option->constant;
     return NULL;
 }
 
-#define AGGREGATION_OPTION(letter, name, help) \
-    OPTION_WITH(letter, name, NULL, struct stat_view_settings, has_aggregation, help, .set = set_aggregation)
+#define AGGREGATION_OPTION(letter, name, aggregation, help)                               \
+    OPTION_WITH_ALL(letter, name, NULL, struct stat_view_settings, help, set_aggregation, \
+                    .constant = (aggregation))
 
 const struct option stat_view_options[] = {
     OPTION_HEADING("Rows"),
-    AGGREGATION_OPTION('A', "no-aggr", "Show each CPU"),
-    AGGREGATION_OPTION(0, "per-core", "Show each core"),
-    AGGREGATION_OPTION(0, "per-die", "Show each die"),
-    AGGREGATION_OPTION(0, "per-socket", "Show each socket"),
-    AGGREGATION_OPTION(0, "per-thread",
+    AGGREGATION_OPTION('A', "no-aggr", AGGREGATE_BY_CPU, "Show each CPU"),
+    AGGREGATION_OPTION(0, "per-core", AGGREGATE_BY_CORE, "Show each core"),
+    AGGREGATION_OPTION(0, "per-die", AGGREGATE_BY_DIE, "Show each die"),
+    AGGREGATION_OPTION(0, "per-socket", AGGREGATE_BY_SOCKET, "Show each socket"),
+    AGGREGATION_OPTION(0, "per-thread", AGGREGATE_BY_THREAD,
                        "Show each thread that ran at the start, together with those that it starts"),
-    AGGREGATION_OPTION(0, "aggr", "Add everything up (default, unless a stat file says otherwise)"),
+    AGGREGATION_OPTION(0, "aggr", AGGREGATE_ALL,
+                       "Add everything up (default, unless a stat file says otherwise)"),
 
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct stat_view_settings, format, text_or_json, "text or json"),
@@ -50,7 +44,7 @@ const struct option stat_view_options[] = {
            "Put commas between thousands (default; --no-big-num does not)"),
     OPTION_WITH('v', "verbose", NULL, struct stat_view_settings, verbosity,
                 "Also print count, enabled, running and id for each thread and CPU; with -r, of the last run",
-                .set = option_count_uses),
+                option_count_uses),
     OPTION('q', "quiet", NULL, struct stat_view_settings, quiet, "Print no counts"),
     OPTION(0, "log-fd", "FD", struct stat_view_settings, log_fd,
            "Print to this descriptor instead of standard error"),
@@ -64,14 +58,28 @@ const struct option stat_output_options[] = {
     OPTION_END,
 };
 
+static struct error *choose_format(const struct stat_view_settings *settings, enum stat_format *format)
+{
+    const bool is_asked_for[] = {[STAT_JSON] = settings->format == STAT_JSON,
+                                 [STAT_SEPARATED] = settings->separator != NULL,
+                                 [STAT_JSON_LINES] = settings->json_lines,
+                                 [STAT_SIMPLEPERF] = settings->simpleperf_csv};
+    *format = STAT_TEXT;
+    for (enum stat_format each = 0; each < COUNT_OF(is_asked_for); each++) {
+        if (!is_asked_for[each])
+            continue;
+        if (*format != STAT_TEXT)
+            return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -x, -j, --csv and --format json");
+        *format = each;
+    }
+    return NULL;
+}
+
 static struct error *choose_style(const struct stat_view_settings *settings, struct stat_style *style)
 {
     *style = (struct stat_style){settings->format, settings->separator, settings->metrics_only,
                                  settings->verbosity > 0, !settings->big_numbers};
-    if ((settings->format == STAT_JSON) + (settings->separator != NULL) + settings->json_lines +
-            settings->simpleperf_csv >
-        1)
-        return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -x, -j, --csv and --format json");
+    TRY(choose_format(settings, &style->format));
     if (settings->separator && !*settings->separator)
         return error_new(ERROR_BAD_VALUE, "-x needs a separator, such as -x,");
     if (settings->path && settings->log_fd != STDERR_FILENO)
@@ -80,11 +88,28 @@ static struct error *choose_style(const struct stat_view_settings *settings, str
         return error_new(ERROR_NEEDS_OPTION, "--append needs -o FILE");
     if (settings->separator && text_equal(settings->separator, "\\t"))
         style->separator = "\t";
-    if (settings->separator || settings->json_lines || settings->simpleperf_csv)
-        style->format = settings->separator    ? STAT_SEPARATED
-                        : settings->json_lines ? STAT_JSON_LINES
-                                               : STAT_SIMPLEPERF;
     return NULL;
+}
+
+static struct error *open_descriptor(struct output *output, int fd)
+{
+    if (fd == STDERR_FILENO) {
+        output_init(output, fd, "standard error");
+        return NULL;
+    }
+    output_init(output, fd, "to the --log-fd");
+    /* Were it closed, a file of ours might take its number. */
+    return descriptor_check_writable(fd, output->name);
+}
+
+static struct error *open_file(struct stat_view *view)
+{
+    const struct stat_view_settings *settings = view->settings;
+    if (settings->append)
+        return output_open(&view->output, settings->path, OUTPUT_APPEND);
+    /* Intervals are to be read as they come. */
+    return output_open(&view->output, settings->path,
+                       view->setup->interval ? OUTPUT_TRUNCATE : OUTPUT_REPLACE);
 }
 
 struct error *stat_view_open(struct stat_view *view)
@@ -92,18 +117,9 @@ struct error *stat_view_open(struct stat_view *view)
     const struct stat_view_settings *settings = view->settings;
     view->printer.output = &view->output;
     TRY(choose_style(settings, &view->printer.style));
-    if (!settings->path) {
-        output_init(&view->output, (int)settings->log_fd,
-                    settings->log_fd == STDERR_FILENO ? "standard error" : "to the --log-fd");
-        /* Were it closed, a file of ours might take its number. */
-        return settings->log_fd == STDERR_FILENO
-                   ? NULL
-                   : descriptor_check_writable(view->output.fd, view->output.name);
-    }
-    TRY(output_open(&view->output, settings->path,
-                    settings->append        ? OUTPUT_APPEND
-                    : view->setup->interval ? OUTPUT_TRUNCATE
-                                            : OUTPUT_REPLACE));
+    if (!settings->path)
+        return open_descriptor(&view->output, (int)settings->log_fd);
+    TRY(open_file(view));
     char date[32];
     enum stat_format format = view->printer.style.format;
     if ((format == STAT_TEXT || format == STAT_SEPARATED) && view->output.owns_fd &&

@@ -5,7 +5,7 @@
 #include "render/stat/stat.h"
 
 struct stat_view_settings {
-    bool has_aggregation;
+    const char *aggregation_option; /* the name of the one that chose it, or NULL */
     enum aggregation aggregation;
     enum stat_format format; /* only the first two, from --format */
     const char *separator;
@@ -22,8 +22,9 @@ struct stat_view_settings {
         .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .log_fd = STDERR_FILENO \
     }
 
-/* Both describe a struct stat_view_settings. The second is -o, which stat record has another use for. */
-extern const struct option stat_view_options[], stat_output_options[];
+DECLARE_OPTIONS(stat_view_options, struct stat_view_settings);
+DECLARE_OPTIONS(stat_output_options,
+                struct stat_view_settings); /* -o, which stat record has another use for */
 
 /* Borrows what it is given. */
 struct stat_view {

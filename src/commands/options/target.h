@@ -1,15 +1,14 @@
 /* The options that say what to measure and when, shared by stat, record and top. */
 #pragma once
 
-#include "capture/gate.h"
+#include "commands/measure/control.h"
 #include "commands/options/options.h"
 
-/* Rows for OPTION_TABLE. The first fills a struct target_request, and the command's settings_deinit calls
- * target_request_deinit. The second fills a struct gate_request. */
-extern const struct option target_options[], gate_options[];
+DECLARE_OPTIONS(target_options, struct target_request);
+DECLARE_OPTIONS(control_options, struct control_request);
 
-/* Each adds to a struct id_list. */
-option_setter option_add_ids, option_add_cpus;
+DECLARE_SETTER(option_add_ids, struct id_list);
+DECLARE_SETTER(option_add_cpus, struct id_list);
 
 /* Takes the operands as the command to run, and refuses a request that names nothing to measure. */
 MUST_CHECK struct error *target_options_finish(struct target_request *request,

@@ -4,12 +4,6 @@
 
 #include <strings.h>
 
-static struct error *set_grouping(const struct option *option, void *field, const char *value)
-{
-    *(enum grouping *)field = text_equal(option->name, "group") ? GROUPING_ALL : GROUPING_NONE;
-    return NULL;
-}
-
 static struct error *take_graph_word(struct view_settings *settings, const char *word, bool *has_threshold)
 {
     static const char *const kinds[] = {"none", "graph", "fractal", "flat", "folded"};
@@ -23,15 +17,16 @@ static struct error *take_graph_word(struct view_settings *settings, const char 
     if (text_equal(word, "caller") || text_equal(word, "callee")) {
         graph->direction = text_equal(word, "caller") ? FROM_THE_ROOT : TOWARDS_CALLERS;
         settings->has_order = true;
-    } else if (text_equal(word, "percent") || text_equal(word, "period") || text_equal(word, "count")) {
-        graph->value = text_equal(word, "percent")  ? COLUMN_OVERHEAD
-                       : text_equal(word, "period") ? COLUMN_PERIOD
-                                                    : COLUMN_SAMPLES;
+    } else if (text_equal(word, "percent")) {
+        graph->value = COLUMN_OVERHEAD;
+    } else if (text_equal(word, "period")) {
+        graph->value = COLUMN_PERIOD;
+    } else if (text_equal(word, "count")) {
+        graph->value = COLUMN_SAMPLES;
     } else if (strchr("0123456789.", *word)) {
         bool is_second = *has_threshold;
         *has_threshold = true;
-        return is_second ? option_set_u32(NULL, &graph->line_limit, word)
-                         : text_to_double(word, &graph->threshold);
+        return is_second ? value_to_u32(word, &graph->line_limit) : text_to_double(word, &graph->threshold);
     } else if (!text_equal(word, "function")) {
         return error_hint(error_new(ERROR_BAD_VALUE, "cohort has no '%s' for call graphs", word),
                           "Give any of graph, fractal, flat, folded or none; a threshold and a limit on "
@@ -40,16 +35,25 @@ static struct error *take_graph_word(struct view_settings *settings, const char 
     return NULL;
 }
 
-static struct error *set_graph(const struct option *option, void *field, const char *value)
+static struct error *take_graph_words(struct view_settings *settings, const char *text)
 {
-    struct view_settings *settings = field;
     SCOPED(text_list) words = {0};
-    text_list_split(&words, option->letter == 'G' ? "caller" : value ? value : "", ",");
+    text_list_split(&words, text, ",");
     bool has_threshold = false;
     settings->has_graph = true;
     FOR_EACH (word, &words)
         TRY(take_graph_word(settings, *word, &has_threshold));
     return NULL;
+}
+
+static SETTER(set_graph, struct view_settings)
+{
+    return take_graph_words(field, value ? value : "");
+}
+
+static SETTER(invert_graph, struct view_settings)
+{
+    return take_graph_words(field, "caller");
 }
 
 static bool is_no_option(const char *word)
@@ -93,11 +97,11 @@ const struct option cell_options[] = {
 const struct option view_options[] = {
     OPTION_HEADING("Rows and columns"),
     OPTION_WITH('s', "sort", "KEYS", struct view_settings, sort,
-                "What makes a row: any of {}; and a metric to sort by", .set = option_add_texts,
+                "What makes a row: any of {}; and a metric to sort by", option_add_texts,
                 .list_words = list_keys_of_samples),
     OPTION('F', "fields", "FIELDS", struct view_settings, fields,
            "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
-    {.table = cell_options},
+    OPTION_ROWS_OF(struct view_settings, cell_options),
     OPTION(0, "children", NULL, struct view_settings, children,
            "With stacks, also add up all that a row calls (default; --no-children does not)"),
     OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
@@ -105,28 +109,29 @@ const struct option view_options[] = {
 };
 
 const struct option grouping_options[] = {
-    OPTION_WITH(0, "group", NULL, struct view_settings, grouping,
-                "Put events side by side even if they were not recorded as a group", .set = set_grouping),
-    OPTION_WITH(0, "no-group", NULL, struct view_settings, grouping,
-                "Give each member of a group its own table", .set = set_grouping),
+    OPTION_CONSTANT(0, "group", struct view_settings, grouping, GROUPING_ALL,
+                    "Put events side by side even if they were not recorded as a group"),
+    OPTION_CONSTANT(0, "no-group", struct view_settings, grouping, GROUPING_NONE,
+                    "Give each member of a group its own table"),
     METRIC_OPTION(0, struct view_settings, metrics),
     OPTION_END,
 };
 
 const struct option recorded_view_options[] = {
-    {.table = grouping_options},
+    OPTION_ROWS_OF(struct view_settings, grouping_options),
     OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
                   "With a filter: absolute (default) for shares of all samples, or relative"),
     OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum,
-                "The step of --sort time (default: 100ms)", .set = option_set_seconds),
+                "The step of --sort time (default: 100ms)", option_set_seconds),
     OPTION_WITH('b', "branch-stack", NULL, struct view_settings, branches,
-                "Count the branches in the samples; adds the keys {}", .set = option_set_flag,
+                "Count the branches in the samples; adds the keys {}", option_set_flag,
                 .list_words = list_keys_of_branches),
-    OPTION_WITH('g', "call-graph", "STYLE", struct view_settings, sort,
-                "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
-                "callee, and percent, period or count",
-                .set = set_graph, .claims = is_no_option),
-    OPTION_WITH('G', "inverted", NULL, struct view_settings, sort, "The same as -g caller", .set = set_graph),
+    OPTION_WITH_ALL(
+        'g', "call-graph", "STYLE", struct view_settings,
+        "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
+        "callee, and percent, period or count",
+        set_graph, .claims = is_no_option),
+    OPTION_WITH_ALL('G', "inverted", NULL, struct view_settings, "The same as -g caller", invert_graph),
     OPTION_END,
 };
 
@@ -160,10 +165,12 @@ static void take_word(struct view *view, const struct view_settings *settings, c
     }
     if (!*has_ordering) {
         ordering->metric = metric;
-        ordering->kind = metric                    ? ORDER_BY_METRIC
-                         : kind == COLUMN_SAMPLES  ? ORDER_BY_SAMPLES
-                         : kind == COLUMN_CHILDREN ? ORDER_BY_PERIOD
-                                                   : ORDER_BY_OWN_PERIOD;
+        if (metric)
+            ordering->kind = ORDER_BY_METRIC;
+        else if (kind == COLUMN_SAMPLES)
+            ordering->kind = ORDER_BY_SAMPLES;
+        else
+            ordering->kind = kind == COLUMN_CHILDREN ? ORDER_BY_PERIOD : ORDER_BY_OWN_PERIOD;
     }
     *has_ordering = true;
 }

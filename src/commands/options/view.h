@@ -32,9 +32,12 @@ struct view_settings {
         }                                                                           \
     }
 
-/* All describe a struct view_settings. The first takes in cell_options; the second, which has what only makes
- * sense for a recording, takes in grouping_options. */
-extern const struct option view_options[], recorded_view_options[], cell_options[], grouping_options[];
+DECLARE_OPTIONS(cell_options, struct view_settings);
+DECLARE_OPTIONS(view_options, struct view_settings); /* takes in cell_options */
+DECLARE_OPTIONS(grouping_options, struct view_settings);
+DECLARE_OPTIONS(recorded_view_options,
+                struct view_settings); /* grouping_options, and what needs a recording */
+
 void view_settings_deinit(struct view_settings *settings);
 
 struct view {

@@ -3,7 +3,7 @@
 #include "base/io/file.h"
 #include "base/io/mapped_file.h"
 #include "base/undo.h"
-#include "capture/workload.h"
+#include "commands/process/workload.h"
 
 #include <errno.h>
 #include <signal.h>

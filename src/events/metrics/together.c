@@ -29,14 +29,14 @@ static enum obstacle obstacle_between(const struct evidence *evidence, const str
         return OTHER_RUN;
     if (a->group == b->group)
         return NO_OBSTACLE;
-    if (evidence->counts)
-        return count_was_rotated(evidence->counts[first]) || count_was_rotated(evidence->counts[second])
-                   ? ROTATED
-                   : NO_OBSTACLE;
-    return event_group_can_rotate(evidence->events, a->group) ||
-                   event_group_can_rotate(evidence->events, b->group)
-               ? NOT_KNOWN
-               : NO_OBSTACLE;
+    if (evidence->counts) {
+        bool was_rotated =
+            count_was_rotated(evidence->counts[first]) || count_was_rotated(evidence->counts[second]);
+        return was_rotated ? ROTATED : NO_OBSTACLE;
+    }
+    bool can_rotate = event_group_can_rotate(evidence->events, a->group) ||
+                      event_group_can_rotate(evidence->events, b->group);
+    return can_rotate ? NOT_KNOWN : NO_OBSTACLE;
 }
 
 static char *group_option(const struct evidence *evidence, const struct binding *binding)
@@ -89,9 +89,9 @@ static char *explain_absence(const struct evidence *evidence, const struct bindi
     if (index == NO_ID)
         return text_format("%s was not measured; give this --metric when measuring", name);
     const struct event *event = event_at(evidence, index);
-    if (event->absence)
-        return text_format("%s is not %s: %s", event->name, event->is_forbidden ? "permitted" : "supported",
-                           event->absence);
+    struct event_outcome outcome = outcome_of(evidence->outcomes, index);
+    if (outcome.status != EVENT_OPENED)
+        return text_format("%s is %s: %s", event->name, outcome_words(outcome), outcome.reason);
     if (!evidence->counts || evidence->counts[index].running)
         return NULL;
     if (!evidence->counts[index].enabled)
@@ -99,29 +99,31 @@ static char *explain_absence(const struct evidence *evidence, const struct bindi
     return text_format("%s never got a counter; measure fewer events, or use --no-multiplex", event->name);
 }
 
+/* The reason why two operands cannot be used together, or NULL. */
+static char *judge_pair(const struct evidence *evidence, const struct binding *binding, size_t i, size_t j)
+{
+    u32 first = binding->events[i];
+    u32 second = binding->events[j];
+    if (first == NO_ID || second == NO_ID)
+        return NULL;
+    char *const *names = binding->metric->formula.operands.items;
+    if (first == second)
+        return text_format("%s and %s would both mean the one event %s; measure each of them", names[i],
+                           names[j], event_at(evidence, first)->name);
+    enum obstacle obstacle = obstacle_between(evidence, binding->metric, first, second);
+    return obstacle == NO_OBSTACLE ? NULL : explain_obstacle(evidence, binding, obstacle, first, second);
+}
+
 static char *judge(const struct evidence *evidence, const struct binding *binding)
 {
     size_t count = binding->metric->formula.operands.count;
-    char *const *names = binding->metric->formula.operands.items;
-    for (size_t i = 0; i < count; i++) {
-        char *reason = explain_absence(evidence, binding, i);
-        if (reason)
-            return reason;
-    }
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = i + 1; j < count; j++) {
-            u32 first = binding->events[i], second = binding->events[j];
-            if (first == second && first != NO_ID)
-                return text_format("%s and %s would both mean the one event %s; measure each of them",
-                                   names[i], names[j], event_at(evidence, first)->name);
-            enum obstacle obstacle = first == NO_ID || second == NO_ID
-                                         ? NO_OBSTACLE
-                                         : obstacle_between(evidence, binding->metric, first, second);
-            if (obstacle != NO_OBSTACLE)
-                return explain_obstacle(evidence, binding, obstacle, first, second);
-        }
-    }
-    return NULL;
+    char *reason = NULL;
+    for (size_t i = 0; i < count && !reason; i++)
+        reason = explain_absence(evidence, binding, i);
+    for (size_t i = 0; i < count && !reason; i++)
+        for (size_t j = i + 1; j < count && !reason; j++)
+            reason = judge_pair(evidence, binding, i, j);
+    return reason;
 }
 
 /* The events that could serve as an operand. A user's formula means the closest ones. */
@@ -142,20 +144,29 @@ static void find_candidates(const struct evidence *evidence, const struct metric
     }
 }
 
+/* The higher the better. The anchor itself serves only where nothing else does. */
+static u32 rate_partner(const struct evidence *evidence, const struct metric *metric, u32 anchor, u32 partner)
+{
+    enum { ITSELF = 1, OF_GROUP = 1, PER_OBSTACLE_PASSED = 2 };
+    if (partner == anchor)
+        return ITSELF;
+    u32 rating = PER_OBSTACLE_PASSED * (1 + obstacle_between(evidence, metric, anchor, partner));
+    bool is_grouped = event_at(evidence, anchor)->group == event_at(evidence, partner)->group;
+    return is_grouped ? rating + OF_GROUP : rating;
+}
+
 static u32 best_partner(const struct evidence *evidence, const struct metric *metric, size_t operand,
                         u32 anchor)
 {
     SCOPED(id_list) candidates = {0};
     find_candidates(evidence, metric, operand, &candidates);
-    u32 best = NO_ID, best_score = 0;
+    u32 best = NO_ID;
+    u32 best_rating = 0;
     FOR_EACH (candidate, &candidates) {
-        bool is_grouped = event_at(evidence, anchor)->group == event_at(evidence, *candidate)->group;
-        u32 score = *candidate == anchor
-                        ? 1
-                        : 2 + 2 * obstacle_between(evidence, metric, anchor, *candidate) + is_grouped;
-        if (score > best_score) {
+        u32 rating = rate_partner(evidence, metric, anchor, *candidate);
+        if (rating > best_rating) {
             best = *candidate;
-            best_score = score;
+            best_rating = rating;
         }
     }
     return best;
@@ -184,22 +195,29 @@ static void offer(struct binding_list *bindings, const struct evidence *evidence
     FOR_EACH (earlier, bindings) {
         if (!are_rivals(evidence, earlier, &binding))
             continue;
-        bool is_better = earlier->withheld && !binding.withheld;
-        free(is_better ? earlier->withheld : binding.withheld);
-        *earlier = is_better ? binding : *earlier;
+        if (earlier->withheld && !binding.withheld) {
+            free(earlier->withheld);
+            *earlier = binding;
+        }
+        free(binding.withheld);
         return;
     }
     vector_push(bindings, binding);
 }
 
+static bool has_operand(const struct evidence *evidence, const struct binding *binding, size_t operand)
+{
+    if (metric_operand_is_time(binding->metric, operand))
+        return evidence->duration > 0;
+    u32 event = binding->events[operand];
+    return event != NO_ID && event_was_opened(evidence->outcomes, event);
+}
+
 static bool is_possible(const struct evidence *evidence, const struct binding *binding)
 {
-    for (size_t i = 0; i < binding->metric->formula.operands.count; i++) {
-        u32 event = binding->events[i];
-        if (metric_operand_is_time(binding->metric, i) ? !evidence->duration
-                                                       : event == NO_ID || event_at(evidence, event)->absence)
+    for (size_t i = 0; i < binding->metric->formula.operands.count; i++)
+        if (!has_operand(evidence, binding, i))
             return false;
-    }
     return true;
 }
 

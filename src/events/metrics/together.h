@@ -4,14 +4,16 @@
 
 #include "events/count.h"
 #include "events/metrics/metrics.h"
+#include "events/outcome.h"
 
 /* What is known of how some events were measured. All is borrowed. */
 struct evidence {
     const struct event_list *events;
-    const struct count *counts;  /* one for each event; NULL where no times were recorded */
-    const struct id_list *among; /* the events that may be used, or NULL for all */
-    u32 runs;                    /* that the counts and the duration add up */
-    u64 duration;                /* in nanoseconds; 0 for samples, where no time is an operand */
+    const struct outcome_list *outcomes; /* NULL if all were opened */
+    const struct count *counts;          /* one for each event; NULL where no times were recorded */
+    const struct id_list *among;         /* the events that may be used, or NULL for all */
+    u32 runs;                            /* that the counts and the duration add up */
+    u64 duration;                        /* in nanoseconds; 0 for samples, where no time is an operand */
 };
 
 /* A metric with an event chosen for each operand, judged by parts 1 to 3 of the rule. */

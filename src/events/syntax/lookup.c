@@ -18,19 +18,27 @@ static const struct pmu_list *pmus_of(struct lookup *lookup)
     return &lookup->pmus;
 }
 
-static struct event *add_event(struct event_list *found, u32 type, u64 config)
+static struct event *add_event(struct group_request *found, struct event event)
 {
-    return event_list_add_leader(found, (struct event){.attr = {.type = type, .config = config}, .scale = 1});
+    return &vector_push(found, (struct event_request){.event = event})->event;
 }
 
-static bool lookup_vendor_event(const char *name, struct event_list *found)
+static struct event event_of_code(u32 type, u64 config)
+{
+    return (struct event){.attr = {.type = type, .config = config}, .scale = 1};
+}
+
+static bool lookup_vendor_event(const char *name, struct group_request *found)
 {
     struct event event = {.scale = 1};
-    return vendor_event_find(name, &event.attr) && event_list_add_leader(found, event);
+    if (!vendor_event_find(name, &event.attr))
+        return false;
+    add_event(found, event);
+    return true;
 }
 
 /* Several PMUs may have the name, as the memory controllers of one machine do. */
-static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct event_list *found)
+static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct group_request *found)
 {
     FOR_EACH (pmu, pmus) {
         AUTO_FREE char *alias = pmu_find_event(pmu, name);
@@ -39,32 +47,34 @@ static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct e
         if (!alias || !succeeded(event_apply_term(&event, pmu, alias, NULL)))
             continue;
         event.name = text_format("%s/%s/", pmu->name, alias);
-        event_list_add_leader(found, TAKE(event));
+        add_event(found, TAKE(event));
     }
-    if (found->events.count == 1 && !found->events.items[0].core_kind)
-        text_replace(&found->events.items[0].name, NULL);
-    return found->events.count;
+    if (found->count == 1 && !found->items[0].event.core_kind)
+        text_replace(&found->items[0].event.name, NULL);
+    return found->count > 0;
 }
 
-bool lookup_event(struct lookup *lookup, const char *name, struct event_list *found)
+bool lookup_event(struct lookup *lookup, const char *name, struct group_request *found)
 {
     struct event_code code;
-    if (event_code_find(name, &code))
-        return add_event(found, code.type, code.config);
+    if (event_code_find(name, &code)) {
+        add_event(found, event_of_code(code.type, code.config));
+        return true;
+    }
     return lookup_alias(pmus_of(lookup), name, found) ||
            (pmus_of(lookup)->core_count && lookup_vendor_event(name, found));
 }
 
-const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct event_list *found)
+const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found)
 {
     const struct pmu *pmu = pmu_list_find(pmus_of(lookup), name);
     if (pmu)
-        event_set_pmu(add_event(found, 0, 0), &lookup->pmus, pmu);
+        event_set_pmu(add_event(found, event_of_code(pmu->type, 0)), &lookup->pmus, pmu);
     return pmu;
 }
 
 static struct error *lookup_tracepoints(const char *system, const char *event, const char *both,
-                                        struct event_list *found)
+                                        struct group_request *found)
 {
     AUTO_FREE char *root = NULL;
     TRY(error_wrap(tracefs_find(&root), "cannot find the tracepoint %s", both));
@@ -78,7 +88,7 @@ static struct error *lookup_tracepoints(const char *system, const char *event, c
     FOR_EACH (name, &names) {
         u64 id;
         TRY(tracefs_id(root, *name, &id));
-        struct event *added = add_event(found, PERF_TYPE_TRACEPOINT, id);
+        struct event *added = add_event(found, event_of_code(PERF_TYPE_TRACEPOINT, id));
         added->name = text_copy(*name);
         added->tracepoint = text_copy(*name);
     }
@@ -86,11 +96,13 @@ static struct error *lookup_tracepoints(const char *system, const char *event, c
 }
 
 struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second,
-                                    struct event_list *found)
+                                    struct group_request *found)
 {
     AUTO_FREE char *both = text_format("%s:%s", first, second);
     AUTO(error) error = lookup_tracepoints(first, second, both, found);
-    return error && pmus_of(lookup)->core_count && lookup_vendor_event(both, found) ? NULL : TAKE(error);
+    if (error && pmus_of(lookup)->core_count && lookup_vendor_event(both, found))
+        return NULL;
+    return TAKE(error);
 }
 
 struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be_pmu)

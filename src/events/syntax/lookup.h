@@ -1,10 +1,10 @@
 /* Finds what a name means on this machine, for the parser. Zero is ready for use: sysfs is read only once a
  * name needs it.
  *
- * Each function adds plain events to `found`. Those that are not simply what was written come with a name. */
+ * Each function adds events to `found`. Those that are not simply what was written come with a name. */
 #pragma once
 
-#include "events/event.h"
+#include "events/request.h"
 #include "host/pmus.h"
 
 struct lookup {
@@ -15,14 +15,14 @@ struct lookup {
 void lookup_deinit(struct lookup *lookup);
 
 /* A general name, a raw code, an event of any PMU, or one that only this model of CPU has. */
-bool lookup_event(struct lookup *lookup, const char *name, struct event_list *found);
+bool lookup_event(struct lookup *lookup, const char *name, struct group_request *found);
 
 /* An event of that PMU whose terms are still to come. Returns the PMU, or NULL if there is none. */
-const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct event_list *found);
+const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found);
 
 /* FIRST:SECOND: tracepoints, by shell patterns, or a vendor's event with its mask. */
 MUST_CHECK struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second,
-                                               struct event_list *found);
+                                               struct group_request *found);
 
 /* The error for a name that nothing knows, with the names that are near it. */
 MUST_CHECK struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be_pmu);

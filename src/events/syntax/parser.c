@@ -8,15 +8,17 @@
 #include <linux/hw_breakpoint.h>
 
 struct parser {
-    const char *text, *next;
+    const char *text;
+    const char *next;
     struct lookup lookup;
-    struct event_list parsed;
+    struct request_list parsed;
+    size_t event_count;
 };
 
 static void parser_deinit(struct parser *parser)
 {
     lookup_deinit(&parser->lookup);
-    event_list_deinit(&parser->parsed);
+    request_list_deinit(&parser->parsed);
 }
 
 static struct error *at(const struct parser *parser, const char *place, struct error *error)
@@ -24,12 +26,18 @@ static struct error *at(const struct parser *parser, const char *place, struct e
     return error_point_at(error, parser->text, place);
 }
 
-static bool accept(struct parser *parser, char character)
+static void skip_space(struct parser *parser)
 {
     parser->next += strspn(parser->next, WHITE_SPACE);
-    bool found = *parser->next == character;
-    parser->next += found;
-    return found;
+}
+
+static bool accept(struct parser *parser, char character)
+{
+    skip_space(parser);
+    if (*parser->next != character)
+        return false;
+    parser->next++;
+    return true;
 }
 
 static struct error *expected(const struct parser *parser, const char *what)
@@ -47,32 +55,84 @@ static char *take_word(struct parser *parser)
     return memory_copy(parser->next - length, length);
 }
 
-/* The letters u, k and h add to each other, on a member and on its group. So do G and H. */
-static void apply_modifier(struct event *event, char letter)
+/* The letters u, k and h add to each other, on a member and on its group. */
+static void apply_level(struct event_request *request, char letter)
 {
-    struct perf_event_attr *attr = &event->attr;
-    if (strchr("ukh", letter) && !event->has_privilege)
-        attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = event->has_privilege = true;
-    if (letter == 'G' || letter == 'H') {
-        bool has_other = letter == 'G' ? attr->exclude_guest : attr->exclude_host;
-        attr->exclude_host = letter == 'G' && !has_other;
-        attr->exclude_guest = letter == 'H' && !has_other;
-    }
-    attr->exclude_user &= letter != 'u';
-    attr->exclude_kernel &= letter != 'k';
-    attr->exclude_hv &= letter != 'h';
-    attr->exclude_idle |= letter == 'I';
-    attr->pinned |= letter == 'D';
-    attr->exclusive |= letter == 'e';
-    if (letter == 'p' && attr->precise_ip < 3)
-        attr->precise_ip++;
-    event->wants_most_precise |= letter == 'P';
-    event->reads_group |= letter == 'S';
-    event->is_weak |= letter == 'W';
+    struct perf_event_attr *attr = &request->event.attr;
+    if (!request->has_privilege)
+        attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 1;
+    request->has_privilege = true;
+    if (letter == 'u')
+        attr->exclude_user = 0;
+    else if (letter == 'k')
+        attr->exclude_kernel = 0;
+    else
+        attr->exclude_hv = 0;
 }
 
-/* Applies the modifiers that come next, if any do, to the events from `first` on. */
-static struct error *parse_modifiers(struct parser *parser, struct event_list *list, size_t first)
+/* So do G and H. */
+static void apply_guest_or_host(struct perf_event_attr *attr, char letter)
+{
+    bool has_other = letter == 'G' ? attr->exclude_guest : attr->exclude_host;
+    attr->exclude_host = letter == 'G' && !has_other;
+    attr->exclude_guest = letter == 'H' && !has_other;
+}
+
+static void apply_modifier(struct event_request *request, char letter)
+{
+    struct perf_event_attr *attr = &request->event.attr;
+    switch (letter) {
+    case 'u':
+    case 'k':
+    case 'h':
+        apply_level(request, letter);
+        break;
+    case 'G':
+    case 'H':
+        apply_guest_or_host(attr, letter);
+        break;
+    case 'I':
+        attr->exclude_idle = 1;
+        break;
+    case 'D':
+        attr->pinned = 1;
+        break;
+    case 'e':
+        attr->exclusive = 1;
+        break;
+    case 'p':
+        if (attr->precise_ip < MOST_PRECISE)
+            attr->precise_ip++;
+        break;
+    case 'P':
+        request->wants_most_precise = true;
+        break;
+    case 'S':
+        request->reads_group = true;
+        break;
+    default:
+        request->is_weak = true;
+    }
+}
+
+/* `start` is where the modifiers began. */
+static struct error *check_modifier(const struct parser *parser, const char *start)
+{
+    char letter = *parser->next;
+    if (!strchr(MODIFIER_LETTERS, letter))
+        return error_hint(error_new(ERROR_EVENT_SYNTAX, "'%c' is not a modifier", letter),
+                          "The modifiers are u k h I G H p P S D W and e.");
+    unsigned earlier_uses = 0;
+    for (const char *earlier = start; earlier < parser->next; earlier++)
+        if (*earlier == letter)
+            earlier_uses++;
+    if (earlier_uses >= (letter == 'p' ? MOST_PRECISE : 1))
+        return error_new(ERROR_EVENT_SYNTAX, "the modifier %c comes too often", letter);
+    return NULL;
+}
+
+/* Applies the modifiers that come next, if any do, to all the events. */
+static struct error *parse_modifiers(struct parser *parser, struct group_request *events)
 {
     bool follows_terms = parser->next > parser->text && parser->next[-1] == '/';
     if (*parser->next == ':')
@@ -81,17 +141,10 @@ static struct error *parse_modifiers(struct parser *parser, struct event_list *l
         return NULL;
 
     const char *start = parser->next;
-    for (unsigned precision = 0; isalnum((u8)*parser->next); parser->next++) {
-        char letter = *parser->next;
-        if (!strchr(MODIFIER_LETTERS, letter))
-            return at(parser, parser->next,
-                      error_hint(error_new(ERROR_EVENT_SYNTAX, "'%c' is not a modifier", letter),
-                                 "The modifiers are u k h I G H p P S D W and e."));
-        if (letter == 'p' ? ++precision > 3 : memchr(start, letter, (size_t)(parser->next - start)) != NULL)
-            return at(parser, parser->next,
-                      error_new(ERROR_EVENT_SYNTAX, "the modifier %c comes too often", letter));
-        for (size_t i = first; i < list->events.count; i++)
-            apply_modifier(&list->events.items[i], letter);
+    for (; isalnum((u8)*parser->next); parser->next++) {
+        TRY(at(parser, parser->next, check_modifier(parser, start)));
+        FOR_EACH (request, events)
+            apply_modifier(request, *parser->next);
     }
     return parser->next == start ? expected(parser, "a modifier such as u or k") : NULL;
 }
@@ -107,7 +160,7 @@ static struct error *take_value(struct parser *parser, char **value)
     return length ? NULL : expected(parser, "a value");
 }
 
-static struct error *parse_terms(struct parser *parser, struct event_list *found, const struct pmu *pmu)
+static struct error *parse_terms(struct parser *parser, struct group_request *found, const struct pmu *pmu)
 {
     if (*parser->next != '/')
         return NULL;
@@ -115,7 +168,7 @@ static struct error *parse_terms(struct parser *parser, struct event_list *found
     for (bool is_first = true; !accept(parser, '/'); is_first = false) {
         if (!is_first && !accept(parser, ','))
             return expected(parser, "a comma or the closing slash");
-        parser->next += strspn(parser->next, WHITE_SPACE);
+        skip_space(parser);
         const char *start = parser->next;
         AUTO_FREE char *term = take_word(parser);
         AUTO_FREE char *value = NULL;
@@ -123,9 +176,9 @@ static struct error *parse_terms(struct parser *parser, struct event_list *found
             return expected(parser, "a term such as period=1000");
         if (accept(parser, '='))
             TRY(take_value(parser, &value));
-        FOR_EACH (event, &found->events) {
-            TRY(at(parser, start, event_apply_term(event, pmu, term, value)));
-            event->is_renamed |= text_equal(term, "name");
+        FOR_EACH (request, found) {
+            TRY(at(parser, start, event_apply_term(&request->event, pmu, term, value)));
+            request->is_renamed |= text_equal(term, "name");
         }
     }
     return NULL;
@@ -138,16 +191,22 @@ static struct error *take_number(struct parser *parser, const char *what, u64 *n
     return *word ? at(parser, start, text_to_u64(word, number)) : expected(parser, what);
 }
 
+static u32 access_of_letter(char letter)
+{
+    if (letter == 'r')
+        return HW_BREAKPOINT_R;
+    return letter == 'w' ? HW_BREAKPOINT_W : HW_BREAKPOINT_X;
+}
+
 static struct error *parse_access(struct parser *parser, struct perf_event_attr *attr)
 {
     attr->bp_type = HW_BREAKPOINT_RW;
     if (parser->next[0] != ':' || !strspn(parser->next + 1, "rwx"))
         return NULL;
     const char *start = ++parser->next;
-    for (attr->bp_type = 0; strspn(parser->next, "rwx"); parser->next++)
-        attr->bp_type |= *parser->next == 'r'   ? HW_BREAKPOINT_R
-                         : *parser->next == 'w' ? HW_BREAKPOINT_W
-                                                : HW_BREAKPOINT_X;
+    attr->bp_type = 0;
+    for (; strspn(parser->next, "rwx"); parser->next++)
+        attr->bp_type |= access_of_letter(*parser->next);
     if (attr->bp_type > HW_BREAKPOINT_X)
         return at(parser, start,
                   error_new(ERROR_EVENT_SYNTAX, "a breakpoint cannot watch execution and data at once"));
@@ -155,7 +214,7 @@ static struct error *parse_access(struct parser *parser, struct perf_event_attr 
 }
 
 /* What follows "mem:". */
-static struct error *parse_breakpoint(struct parser *parser, struct event_list *found)
+static struct error *parse_breakpoint(struct parser *parser, struct group_request *found)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_BREAKPOINT};
     TRY(take_number(parser, "an address", &attr.bp_addr));
@@ -172,12 +231,12 @@ static struct error *parse_breakpoint(struct parser *parser, struct event_list *
 #endif
     if (!attr.bp_len)
         attr.bp_len = HW_BREAKPOINT_LEN_4;
-    event_list_add_leader(found, (struct event){.attr = attr, .scale = 1});
+    vector_push(found, (struct event_request){.event = {.attr = attr, .scale = 1}});
     return NULL;
 }
 
 /* A colon after a name that is no event starts a tracepoint's second half, unless modifiers follow it. */
-static struct error *parse_other_name(struct parser *parser, const char *name, struct event_list *found)
+static struct error *parse_other_name(struct parser *parser, const char *name, struct group_request *found)
 {
     const char *colon = parser->next;
     parser->next += *colon == ':';
@@ -194,7 +253,7 @@ static struct error *parse_other_name(struct parser *parser, const char *name, s
     return error && may_be_modifiers ? lookup_refuse(&parser->lookup, name, false) : TAKE(error);
 }
 
-static struct error *parse_name(struct parser *parser, struct event_list *found, const struct pmu **pmu)
+static struct error *parse_name(struct parser *parser, struct group_request *found, const struct pmu **pmu)
 {
     const char *start = parser->next;
     AUTO_FREE char *name = take_word(parser);
@@ -208,83 +267,109 @@ static struct error *parse_name(struct parser *parser, struct event_list *found,
     return *pmu ? NULL : at(parser, start, parse_other_name(parser, name, found));
 }
 
-/* One event, or with a pattern several. They keep the spelling that the user gave them. */
-static struct error *parse_event(struct parser *parser)
+/* An event keeps the spelling that the user gave it, from `start` to where the parser stands. One that the
+ * lookup has named, as it does those that a pattern matches, takes only the terms and modifiers, which begin
+ * at `suffix`. */
+static void name_as_written(const struct parser *parser, struct event *event, const char *start,
+                            const char *suffix)
 {
-    SCOPED(event_list) found = {0};
+    AUTO_FREE char *found_name = TAKE(event->name);
+    if (!found_name) {
+        event->name = memory_copy(start, (size_t)(parser->next - start));
+        return;
+    }
+    if (text_ends_with(found_name, "/") && *suffix == ':')
+        suffix++;
+    event->name = text_format("%s%.*s", found_name, (int)(parser->next - suffix), suffix);
+}
+
+static struct error *check_count(size_t events)
+{
+    return events > EVENT_LIMIT
+               ? error_new(ERROR_PAST_LIMIT, "that is past the limit of %d events", EVENT_LIMIT)
+               : NULL;
+}
+
+/* Appends one event, or with a pattern several. */
+static struct error *parse_event(struct parser *parser, struct group_request *events)
+{
+    SCOPED(group_request) found = {0};
     const struct pmu *pmu = NULL;
-    const char *start = parser->next += strspn(parser->next, WHITE_SPACE);
+    skip_space(parser);
+    const char *start = parser->next;
     TRY(parse_name(parser, &found, &pmu));
     const char *suffix = parser->next;
     TRY(parse_terms(parser, &found, pmu));
-    TRY(parse_modifiers(parser, &found, 0));
-    if (parser->parsed.events.count + found.events.count > EVENT_LIMIT)
-        return at(parser, start,
-                  error_new(ERROR_PAST_LIMIT, "that is past the limit of %d events", EVENT_LIMIT));
+    TRY(parse_modifiers(parser, &found));
+    parser->event_count += found.count;
+    TRY(at(parser, start, check_count(parser->event_count)));
 
-    FOR_EACH (event, &found.events) {
-        if (!event->is_renamed) {
-            AUTO_FREE char *own = TAKE(event->name);
-            const char *from = own ? suffix : start;
-            bool ends_in_slash = own && text_ends_with(own, "/") && *from == ':';
-            event->name = text_format("%s%.*s", own ? own : "", (int)(parser->next - from - ends_in_slash),
-                                      from + ends_in_slash);
-        }
-        event_set_unit(event);
-        event_list_add_leader(&parser->parsed, TAKE(*event));
+    FOR_EACH (request, &found) {
+        if (!request->is_renamed)
+            name_as_written(parser, &request->event, start, suffix);
+        event_set_unit(&request->event);
     }
+    group_request_take_all(events, &found);
     return NULL;
 }
 
-static struct error *parse_members(struct parser *parser)
+static struct error *parse_members(struct parser *parser, struct group_request *group)
 {
     do {
         if (accept(parser, '{'))
             return at(parser, parser->next - 1,
                       error_new(ERROR_EVENT_SYNTAX, "a group cannot hold another group"));
-        TRY(parse_event(parser));
+        TRY(parse_event(parser, group));
     } while (accept(parser, ','));
     return NULL;
 }
 
-static void join_from(struct event_list *list, size_t first, const char *name)
+/* What follows the opening brace. */
+static struct error *parse_group(struct parser *parser, const char *name)
 {
-    event_list_join(list, (u32)first, (u32)(list->events.count - first), name);
+    struct group_request *group = vector_extend(&parser->parsed, 1);
+    text_replace(&group->name, name);
+    TRY(parse_members(parser, group));
+    if (!accept(parser, '}'))
+        return expected(parser, "a comma or the closing brace");
+    const char *modifiers = parser->next;
+    TRY(parse_modifiers(parser, group));
+    if (parser->next > modifiers)
+        group->modifiers = memory_copy(modifiers, (size_t)(parser->next - modifiers));
+    return NULL;
+}
+
+static struct error *parse_plain(struct parser *parser)
+{
+    SCOPED(group_request) events = {0};
+    TRY(parse_event(parser, &events));
+    FOR_EACH (request, &events)
+        request_list_add_plain(&parser->parsed, TAKE(*request));
+    return NULL;
 }
 
 static struct error *parse_item(struct parser *parser)
 {
-    const char *start = parser->next += strspn(parser->next, WHITE_SPACE);
+    skip_space(parser);
+    const char *start = parser->next;
     AUTO_FREE char *name = take_word(parser);
-    if (!accept(parser, '{')) {
-        parser->next = start;
-        return parse_event(parser);
-    }
-    size_t first = parser->parsed.events.count;
-    TRY(parse_members(parser));
-    if (!accept(parser, '}'))
-        return expected(parser, "a comma or the closing brace");
-    const char *modifiers = parser->next;
-    TRY(parse_modifiers(parser, &parser->parsed, first));
-    join_from(&parser->parsed, first, *name ? name : NULL);
-    if (parser->next > modifiers)
-        vector_last(&parser->parsed.groups)->modifiers =
-            memory_copy(modifiers, (size_t)(parser->next - modifiers));
-    return NULL;
+    if (accept(parser, '{'))
+        return parse_group(parser, name);
+    parser->next = start;
+    return parse_plain(parser);
 }
 
-static struct error *finish(struct parser *parser, struct event_list *list)
+static struct error *finish(struct parser *parser, struct request_list *list)
 {
     if (!accept(parser, '\0'))
         return expected(parser, "a comma");
-    if (list->events.count + parser->parsed.events.count > EVENT_LIMIT)
-        return error_new(ERROR_PAST_LIMIT, "that is past the limit of %d events", EVENT_LIMIT);
-    for (u32 group = 0; group < parser->parsed.groups.count; group++)
-        event_list_copy_group(list, &parser->parsed, group);
+    TRY(check_count(request_list_event_count(list) + parser->event_count));
+    FOR_EACH (group, &parser->parsed)
+        vector_push(list, TAKE(*group));
     return NULL;
 }
 
-struct error *event_list_parse(struct event_list *list, const char *text)
+struct error *request_list_parse(struct request_list *list, const char *text)
 {
     SCOPED(parser) parser = {.text = text, .next = text};
     do
@@ -293,12 +378,20 @@ struct error *event_list_parse(struct event_list *list, const char *text)
     return finish(&parser, list);
 }
 
-struct error *event_list_parse_group(struct event_list *list, const char *text)
+struct error *request_list_parse_group(struct request_list *list, const char *text)
 {
     if (strchr(text, '{'))
-        return event_list_parse(list, text);
+        return request_list_parse(list, text);
     SCOPED(parser) parser = {.text = text, .next = text};
-    TRY(parse_members(&parser));
-    join_from(&parser.parsed, 0, NULL);
+    TRY(parse_members(&parser, vector_extend(&parser.parsed, 1)));
     return finish(&parser, list);
+}
+
+struct error *group_request_parse(struct group_request *group, const char *text)
+{
+    SCOPED(request_list) parsed = {0};
+    TRY(request_list_parse(&parsed, text));
+    FOR_EACH (each, &parsed)
+        group_request_take_all(group, each);
+    return NULL;
 }

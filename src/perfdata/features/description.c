@@ -187,7 +187,6 @@ static void describe_coverage(struct description *description, const struct even
         {"cpus", cpus},
         {"cgroup", event->cgroup},
         {"pass", pass},
-        {event->is_forbidden ? "not-permitted" : "not-supported", event->absence},
         {"group-modifiers", event->member ? NULL : event_group_of(list, index)->modifiers},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {

@@ -41,6 +41,23 @@ const char *feature_own_value(const struct recording *recording, const char *key
     return find_value(recording->features[FEATURE_COHORT], key);
 }
 
+bool feature_next_event_property(struct cursor *pairs, size_t event_count, struct event_property *property)
+{
+    while (cursor_left(pairs)) {
+        const char *number = text_after(cursor_text(pairs), "event.");
+        const char *value = cursor_text(pairs);
+        if (!number)
+            continue;
+        char *rest;
+        u64 event = strtoull(number, &rest, 10);
+        if (event < event_count && *rest == '.') {
+            *property = (struct event_property){.event = (u32)event, .key = rest + 1, .value = value};
+            return true;
+        }
+    }
+    return false;
+}
+
 static void take_texts(struct cursor *cursor, struct text_list *texts)
 {
     for (u32 count = cursor_left(cursor) ? cursor_u32(cursor) : 0; count && !cursor->overrun; count--) {

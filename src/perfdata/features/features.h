@@ -17,6 +17,16 @@ const char *feature_meta_info(const struct recording *recording, const char *key
 /* A value from cohort's own feature, or NULL. */
 const char *feature_own_value(const struct recording *recording, const char *key);
 
+/* A pair of cohort's own feature such as "event.3.cgroup" and "web". The texts are borrowed. */
+struct event_property {
+    u32 event;
+    const char *key; /* "cgroup" */
+    const char *value;
+};
+
+/* Steps to the next pair that is about one of so many events, and says whether there was one. */
+bool feature_next_event_property(struct cursor *pairs, size_t event_count, struct event_property *property);
+
 /* Adds the words that the recorder was started with. */
 void feature_command_line(const struct recording *recording, struct text_list *words);
 

@@ -95,9 +95,6 @@ static void set_coverage(struct event_list *list, struct event *event, const cha
         event->pass = (u32)number;
     } else if (text_equal(key, "group-modifiers")) {
         text_replace(&list->groups.items[event->group].modifiers, value);
-    } else if (text_equal(key, "not-permitted") || text_equal(key, "not-supported")) {
-        text_replace(&event->absence, value);
-        event->is_forbidden = text_equal(key, "not-permitted");
     }
 }
 
@@ -111,13 +108,9 @@ static struct error *read_own_feature(struct recording *recording, struct cursor
                                     "it is in version %.20s of cohort's format, and this cohort knows %d",
                                     version, COHORT_FEATURE_VERSION),
                           "Use a newer cohort.");
-    while (cursor_left(cursor)) {
-        const char *number = text_after(cursor_text(cursor), "event."), *value = cursor_text(cursor);
-        char *key = NULL;
-        u64 event = number ? strtoull(number, &key, 10) : NO_ID;
-        if (key && event < list->events.count && *key == '.')
-            set_coverage(list, &list->events.items[event], key + 1, value);
-    }
+    struct event_property property;
+    while (feature_next_event_property(cursor, list->events.count, &property))
+        set_coverage(list, &list->events.items[property.event], property.key, property.value);
     return cursor_check(cursor, "cohort's own description");
 }
 

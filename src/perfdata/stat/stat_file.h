@@ -1,7 +1,8 @@
 /* Counts in a perf.data, as `stat record` keeps them: maps of the threads and CPUs, the settings, and then
- * for each reading a STAT record for each site and a STAT_ROUND. */
+ * for each reading a STAT record for each counter and a STAT_ROUND. */
 #pragma once
 
+#include "events/outcome.h"
 #include "events/reading.h"
 #include "host/cpus.h"
 #include "perfdata/recording.h"
@@ -19,8 +20,9 @@ enum aggregation {
 
 /* All that it takes to make sense of a run's readings, live or from a file. */
 struct stat_setup {
-    const struct event_list *events; /* borrowed */
-    char *subject;                   /* what was measured, as a title says it */
+    const struct event_list *events;     /* borrowed */
+    const struct outcome_list *outcomes; /* borrowed */
+    char *subject;                       /* what was measured, as a title says it */
     enum aggregation aggregation;
     bool is_unscaled;
     u64 interval; /* in nanoseconds, or 0 */
@@ -39,7 +41,7 @@ struct stat_writer {
 };
 
 MUST_CHECK struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setup *setup,
-                                           const struct reading *sites, char *const *command_line);
+                                           const struct reading *counters, char *const *command_line);
 MUST_CHECK struct error *stat_writer_add(struct stat_writer *file, const struct reading *reading,
                                          bool is_final);
 MUST_CHECK struct error *stat_writer_finish(struct stat_writer *file, const struct reading *last);
@@ -55,7 +57,7 @@ struct stat_listener {
     struct error *(*on_reading)(void *context, const struct reading *reading, bool is_final);
 };
 
-/* Fills in the setup before the first reading is passed on. */
+/* Fills in the setup before the first reading is passed on. Its outcomes last until the last one has been. */
 MUST_CHECK struct error *stat_file_read(const struct recording *recording, struct stat_setup *setup,
                                         struct stat_listener listener);
 
@@ -69,6 +71,10 @@ struct stat_record {
 enum { STAT_ROUND_INTERVAL, STAT_ROUND_FINAL };
 enum { STAT_CONFIG_AGGREGATION, STAT_CONFIG_INTERVAL, STAT_CONFIG_SCALE };
 enum { THREAD_MAP_NAME_SIZE = 16 };
+
+/* In cohort's own feature, these follow "event.N." for an event that was not opened. */
+#define KEY_NOT_PERMITTED "not-permitted"
+#define KEY_NOT_SUPPORTED "not-supported"
 
 struct stat_record stat_record_decode(struct cursor *body);
 

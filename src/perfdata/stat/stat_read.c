@@ -48,18 +48,21 @@ struct stat_reader {
     const struct recording *recording;
     struct stat_setup *setup;
     struct stat_listener listener;
+    struct outcome_list outcomes;
     struct id_list tids, cpus;
     struct reading reading;
-    struct id_map site_places; /* by event, and thread and CPU */
+    struct id_map counter_places; /* by event, and thread and CPU */
     bool has_final;
 };
 
 static void stat_reader_deinit(struct stat_reader *reader)
 {
+    reader->setup->outcomes = NULL;
+    outcome_list_deinit(&reader->outcomes);
     id_list_deinit(&reader->tids);
     id_list_deinit(&reader->cpus);
     reading_deinit(&reader->reading);
-    id_map_deinit(&reader->site_places);
+    id_map_deinit(&reader->counter_places);
 }
 
 static void take_threads(struct stat_reader *reader, struct cursor *body)
@@ -97,7 +100,7 @@ static void take_count(struct stat_reader *reader, struct cursor *body)
         stat.cpu = (i32)reader->cpus.items[stat.cpu];
     i32 tid = (u32)stat.thread < reader->tids.count ? (i32)reader->tids.items[stat.thread] : -1;
 
-    u32 place = id_map_intern(&reader->site_places, event, (u64)(u32)stat.thread << 32 | (u32)stat.cpu,
+    u32 place = id_map_intern(&reader->counter_places, event, (u64)(u32)stat.thread << 32 | (u32)stat.cpu,
                               (u32)reader->reading.count);
     if (place == reader->reading.count)
         vector_extend(&reader->reading, 1);
@@ -105,7 +108,7 @@ static void take_count(struct stat_reader *reader, struct cursor *body)
     if (tid != -1 && stat.cpu != -1 &&
         !event_group_can_rotate(reader->setup->events, reader->setup->events->events.items[event].group))
         stat.count.enabled = stat.count.running;
-    reader->reading.items[place] = (struct site_count){event, tid, stat.cpu, stat.id, stat.count};
+    reader->reading.items[place] = (struct counter_value){event, tid, stat.cpu, stat.id, stat.count};
 }
 
 static void take_usage(struct stat_reader *reader)
@@ -140,6 +143,18 @@ static char *subject_of(const struct recording *recording)
     return text_format("'%s'", words.count ? command : recording->name);
 }
 
+static void read_outcomes(const struct recording *recording, struct outcome_list *outcomes)
+{
+    struct cursor cursor = recording->features[FEATURE_COHORT];
+    struct event_property property;
+    while (feature_next_event_property(&cursor, schema_event_count(&recording->schema), &property)) {
+        if (text_equal(property.key, KEY_NOT_PERMITTED))
+            outcome_list_set(outcomes, property.event, EVENT_FORBIDDEN, property.value);
+        else if (text_equal(property.key, KEY_NOT_SUPPORTED))
+            outcome_list_set(outcomes, property.event, EVENT_UNSUPPORTED, property.value);
+    }
+}
+
 struct error *stat_file_read(const struct recording *recording, struct stat_setup *setup,
                              struct stat_listener listener)
 {
@@ -147,6 +162,8 @@ struct error *stat_file_read(const struct recording *recording, struct stat_setu
         .events = &recording->schema.list, .subject = subject_of(recording), .aggregation = AGGREGATE_ALL};
     feature_topology(recording, &setup->topology);
     SCOPED(stat_reader) reader = {.recording = recording, .setup = setup, .listener = listener};
+    read_outcomes(recording, &reader.outcomes);
+    setup->outcomes = &reader.outcomes;
     AUTO(record_stream) stream = recording_stream(recording);
     struct record_span span = {0};
     for (struct record next, *record = &next; record_stream_next(stream, &span, record);) {

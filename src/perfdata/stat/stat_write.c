@@ -7,13 +7,13 @@ static u64 id_of(u64 id, size_t event)
 }
 
 static struct error *put_thread_map(struct stat_writer *file, const struct stat_setup *setup,
-                                    const struct reading *sites)
+                                    const struct reading *counters)
 {
     enum { LIMIT = (RECORD_SIZE_LIMIT - 2 * sizeof(u64)) / (sizeof(u64) + THREAD_MAP_NAME_SIZE) };
     SCOPED(id_list) tids = {0};
-    FOR_EACH (site, sites)
-        if (id_map_intern(&file->thread_places, 0, (u32)site->tid, (u32)tids.count) == tids.count)
-            vector_push(&tids, (u32)site->tid);
+    FOR_EACH (counter, counters)
+        if (id_map_intern(&file->thread_places, 0, (u32)counter->tid, (u32)tids.count) == tids.count)
+            vector_push(&tids, (u32)counter->tid);
     if (tids.count > LIMIT)
         return error_new(ERROR_PAST_LIMIT, "a stat file has room for %d threads, and there are %zu", LIMIT,
                          tids.count);
@@ -31,11 +31,11 @@ static struct error *put_thread_map(struct stat_writer *file, const struct stat_
     return NULL;
 }
 
-static void put_cpu_map(struct output *output, const struct reading *sites)
+static void put_cpu_map(struct output *output, const struct reading *counters)
 {
     SCOPED(id_list) cpus = {0};
-    FOR_EACH (site, sites)
-        vector_push(&cpus, (u32)(site->cpu + 1));
+    FOR_EACH (counter, counters)
+        vector_push(&cpus, (u32)(counter->cpu + 1));
     id_list_sort_unique(&cpus);
     size_t start = record_begin(output, RECORD_CPU_MAP, 0);
     put_u16(output, 0); /* as a list */
@@ -58,12 +58,24 @@ static void put_config(struct output *output, const struct stat_setup *setup)
     record_end(output, start);
 }
 
+static void describe_outcomes(struct description *description, const struct outcome_list *outcomes)
+{
+    for (size_t i = 0; i < outcomes->count; i++) {
+        const struct event_outcome *outcome = &outcomes->items[i];
+        if (outcome->status == EVENT_OPENED)
+            continue;
+        AUTO_FREE char *key = text_format(
+            "event.%zu.%s", i, outcome->status == EVENT_FORBIDDEN ? KEY_NOT_PERMITTED : KEY_NOT_SUPPORTED);
+        description_set(description, key, "%s", outcome->reason);
+    }
+}
+
 struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setup *setup,
-                                const struct reading *sites, char *const *command_line)
+                                const struct reading *counters, char *const *command_line)
 {
     TRY(schema_init_from(&file->schema, setup->events));
-    FOR_EACH (site, sites)
-        schema_add_id(&file->schema, site->event, id_of(site->id, site->event));
+    FOR_EACH (counter, counters)
+        schema_add_id(&file->schema, counter->event, id_of(counter->id, counter->event));
     for (u32 i = 0; i < schema_event_count(&file->schema); i++) {
         /* perf wants a field by which to tell the events apart, although there are no samples. */
         file->schema.list.events.items[i].attr.sample_type = PERF_SAMPLE_IDENTIFIER;
@@ -72,12 +84,13 @@ struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setu
     }
     describe_machine(&file->description, command_line);
     TRY(describe_events(&file->description, &file->schema));
+    describe_outcomes(&file->description, setup->outcomes);
     description_body(&file->description, FEATURE_STAT);
     description_set(&file->description, "subject", "%s", setup->subject);
     TRY(writer_begin(file->writer, &file->schema, &file->description));
 
-    TRY(put_thread_map(file, setup, sites));
-    put_cpu_map(&file->writer->records, sites);
+    TRY(put_thread_map(file, setup, counters));
+    put_cpu_map(&file->writer->records, counters);
     put_config(&file->writer->records, setup);
     return writer_flush(file->writer, false);
 }
@@ -85,12 +98,12 @@ struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setu
 struct error *stat_writer_add(struct stat_writer *file, const struct reading *reading, bool is_final)
 {
     struct output *output = &file->writer->records;
-    FOR_EACH (site, reading) {
+    FOR_EACH (counter, reading) {
         size_t start = record_begin(output, RECORD_STAT, 0);
-        put_u64(output, id_of(site->id, site->event));
-        put_u32(output, (u32)site->cpu);
-        put_u32(output, id_map_find(&file->thread_places, 0, (u32)site->tid));
-        output_bytes(output, &site->count, sizeof site->count);
+        put_u64(output, id_of(counter->id, counter->event));
+        put_u32(output, (u32)counter->cpu);
+        put_u32(output, id_map_find(&file->thread_places, 0, (u32)counter->tid));
+        output_bytes(output, &counter->count, sizeof counter->count);
         record_end(output, start);
     }
     size_t start = record_begin(output, RECORD_STAT_ROUND, 0);

@@ -17,18 +17,19 @@ static void count_lines_deinit(struct count_lines *lines)
     reading_deinit(&lines->before);
 }
 
-static void write_json_count(struct output *output, const char *name, const struct site_count *site, u64 time)
+static void write_json_count(struct output *output, const char *name, const struct counter_value *counter,
+                             u64 time)
 {
     struct json json = {.output = output};
     json_begin_object(&json, NULL);
     json_u64(&json, "version", JSON_VERSION);
     json_text(&json, "event", name);
-    json_id(&json, "cpu", (u32)site->cpu);
-    json_id(&json, "tid", (u32)site->tid);
+    json_id(&json, "cpu", (u32)counter->cpu);
+    json_id(&json, "tid", (u32)counter->tid);
     json_u64(&json, "time", time);
-    json_u64(&json, "count", site->count.value);
-    json_u64(&json, "enabled", site->count.enabled);
-    json_u64(&json, "running", site->count.running);
+    json_u64(&json, "count", counter->count.value);
+    json_u64(&json, "enabled", counter->count.enabled);
+    json_u64(&json, "running", counter->count.running);
     json_end_object(&json);
 }
 
@@ -41,14 +42,14 @@ static struct error *write_reading(void *context, const struct reading *reading,
     reading_init_difference(&difference, reading, &lines->before);
     reading_deinit(&lines->before);
     reading_init_difference(&lines->before, reading, &(struct reading){0});
-    FOR_EACH (site, &difference) {
-        const char *name = lines->setup.events->events.items[site->event].name;
+    FOR_EACH (counter, &difference) {
+        const char *name = lines->setup.events->events.items[counter->event].name;
         if (lines->is_json) {
-            write_json_count(lines->output, name, site, reading->time);
+            write_json_count(lines->output, name, counter, reading->time);
             continue;
         }
-        output_format(lines->output, "%3d %8d %15llu %15llu %15llu %15llu ", site->cpu, site->tid,
-                      site->count.value, site->count.enabled, site->count.running, reading->time);
+        output_format(lines->output, "%3d %8d %15llu %15llu %15llu %15llu ", counter->cpu, counter->tid,
+                      counter->count.value, counter->count.enabled, counter->count.running, reading->time);
         output_escaped(lines->output, name);
         output_char(lines->output, '\n');
     }

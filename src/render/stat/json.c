@@ -7,16 +7,24 @@ static u64 mean_of(const struct count_table *table, u64 sum)
     return (sum + table->runs / 2) / table->runs;
 }
 
+static const char *status_of(struct event_outcome outcome, struct count count)
+{
+    if (outcome.status != EVENT_OPENED)
+        return "not supported";
+    return count.running ? "counted" : "not counted";
+}
+
 static void write_event(struct json *json, const struct count_table *table, const struct count_row *row,
                         size_t index)
 {
     const struct event *event = &table->setup->events->events.items[index];
     struct count count = row->counts[index];
-    bool is_counted = !event->absence && count.running;
+    struct event_outcome outcome = outcome_of(table->setup->outcomes, index);
+    bool is_counted = outcome.status == EVENT_OPENED && count.running;
     json_begin_object(json, NULL);
     json_text(json, "name", event->name);
     json_id(json, "group", event_group_number(table->setup->events, index));
-    json_text(json, "status", event->absence ? "not supported" : is_counted ? "counted" : "not counted");
+    json_text(json, "status", status_of(outcome, count));
     if (is_counted) {
         json_u64(json, "count", mean_of(table, count.value));
         json_u64(json, "scaled",
@@ -33,9 +41,9 @@ static void write_event(struct json *json, const struct count_table *table, cons
         json_text(json, "unit", event->unit);
         json_double(json, "unit_scale", event->scale);
     }
-    if (event->absence) {
+    if (outcome.status != EVENT_OPENED) {
         AUTO_FREE char *reason =
-            text_format("%s%s", event->is_forbidden ? "not permitted: " : "", event->absence);
+            text_format("%s%s", outcome.status == EVENT_FORBIDDEN ? "not permitted: " : "", outcome.reason);
         json_text(json, "reason", reason);
     }
     if (event->cgroup)
@@ -52,7 +60,7 @@ static void write_row(struct stat_printer *printer, const struct count_table *ta
     const struct event_list *events = table->setup->events;
     json_begin_array(json, "events");
     for (size_t i = 0; i < events->events.count && !printer->style.metrics_only; i++)
-        if (!row->label || row->has_site[i] || events->events.items[i].absence)
+        if (count_row_shows(table, row, i))
             write_event(json, table, row, i);
     json_end_array(json);
     if (row->totals.count) {
@@ -68,19 +76,19 @@ static void write_row(struct stat_printer *printer, const struct count_table *ta
     json_bindings(json, &row->metrics, events);
 }
 
-static void write_sites(struct json *json, const struct count_table *table)
+static void write_counters(struct json *json, const struct count_table *table)
 {
     json_begin_array(json, "sites");
-    FOR_EACH (site, table->last) {
+    FOR_EACH (counter, table->last) {
         json_begin_object(json, NULL);
-        json_text(json, "name", table->setup->events->events.items[site->event].name);
-        json_u64(json, "event", site->event);
-        json_id(json, "tid", (u32)site->tid);
-        json_id(json, "cpu", (u32)site->cpu);
-        json_u64(json, "id", site->id);
-        json_u64(json, "count", site->count.value);
-        json_u64(json, "enabled", site->count.enabled);
-        json_u64(json, "running", site->count.running);
+        json_text(json, "name", table->setup->events->events.items[counter->event].name);
+        json_u64(json, "event", counter->event);
+        json_id(json, "tid", (u32)counter->tid);
+        json_id(json, "cpu", (u32)counter->cpu);
+        json_u64(json, "id", counter->id);
+        json_u64(json, "count", counter->count.value);
+        json_u64(json, "enabled", counter->count.enabled);
+        json_u64(json, "running", counter->count.running);
         json_end_object(json);
     }
     json_end_array(json);
@@ -103,8 +111,8 @@ static void write_table(struct stat_printer *printer, const struct count_table *
         }
         json_end_array(json);
     }
-    if (printer->style.shows_sites)
-        write_sites(json, table);
+    if (printer->style.shows_counters)
+        write_counters(json, table);
 }
 
 void stat_write_json_interval(struct stat_printer *printer, const struct count_table *table)

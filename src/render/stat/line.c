@@ -40,8 +40,9 @@ void stat_line_init(struct stat_line *line, const struct count_table *table, con
     line->value = count_table_value(table, row, event) * line->event->scale;
     line->decimals = line->event->scale == 1 ? 0 : 2;
     line->spread = moments_error_percent(&row->spreads[event]);
-    if (line->event->absence)
-        line->status = line->event->is_forbidden ? "<not permitted>" : "<not supported>";
+    enum event_status status = outcome_of(table->setup->outcomes, event).status;
+    if (status != EVENT_OPENED)
+        line->status = status == EVENT_FORBIDDEN ? "<not permitted>" : "<not supported>";
     else if (!line->count.running)
         line->status = "<not counted>";
     else if (!line->remarks.count && !line->event->unit)
@@ -64,7 +65,7 @@ static void visit_event(struct stat_printer *printer, const struct count_table *
 {
     SCOPED(stat_line) line;
     stat_line_init(&line, table, row, event);
-    if (line.event ? !row->label || row->has_site[event] || line.event->absence : line.remarks.count > 0)
+    if (line.event ? count_row_shows(table, row, event) : line.remarks.count > 0)
         write(printer, &line);
 }
 
@@ -95,14 +96,14 @@ void stat_visit_lines(struct stat_printer *printer, const struct count_table *ta
     }
 }
 
-void stat_write_sites(struct output *output, const struct count_table *table)
+void stat_write_counters(struct output *output, const struct count_table *table)
 {
-    FOR_EACH (site, table->last) {
+    FOR_EACH (counter, table->last) {
         output_text(output, "# ");
-        output_escaped(output, table->setup->events->events.items[site->event].name);
+        output_escaped(output, table->setup->events->events.items[counter->event].name);
         output_format(output, ": thread %d, cpu %d: count %llu, enabled %llu, running %llu, id %llu\n",
-                      site->tid, site->cpu, site->count.value, site->count.enabled, site->count.running,
-                      site->id);
+                      counter->tid, counter->cpu, counter->count.value, counter->count.enabled,
+                      counter->count.running, counter->id);
     }
 }
 
@@ -115,8 +116,8 @@ static void write_table(struct stat_printer *printer, const struct count_table *
         [STAT_JSON_LINES] = stat_write_json_lines,
         [STAT_SIMPLEPERF] = stat_write_simpleperf,
     };
-    if (printer->style.shows_sites && printer->style.format != STAT_JSON)
-        stat_write_sites(printer->output, table);
+    if (printer->style.shows_counters && printer->style.format != STAT_JSON)
+        stat_write_counters(printer->output, table);
     writers[printer->style.format](printer, table);
     printer->has_begun = true;
 }

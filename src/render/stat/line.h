@@ -54,7 +54,7 @@ static inline size_t stat_row_cpus(const struct count_row *row)
 }
 
 /* What --verbose adds, as lines that start with #. */
-void stat_write_sites(struct output *output, const struct count_table *table);
+void stat_write_counters(struct output *output, const struct count_table *table);
 
 void stat_write_text(struct stat_printer *printer, const struct count_table *table);
 void stat_write_separated(struct stat_printer *printer, const struct count_table *table);

@@ -16,7 +16,7 @@ struct stat_style {
     enum stat_format format;
     const char *separator;
     bool metrics_only;
-    bool shows_sites;
+    bool shows_counters;
     bool is_ungrouped; /* no commas between thousands */
 };
 

@@ -3,10 +3,17 @@
 #include "events/syntax/parser.h"
 #include "support/test.h"
 
+void made_up_events(struct event_list *events, const char *text)
+{
+    SCOPED(request_list) requests = {0};
+    assert_ok(request_list_parse(&requests, text));
+    event_list_add_requested(events, &requests);
+}
+
 void made_up_schema(struct schema *schema, u64 fields)
 {
     SCOPED(event_list) events = {0};
-    assert_ok(event_list_parse(&events, "{cpu-clock,page-faults}"));
+    made_up_events(&events, "{cpu-clock,page-faults}");
     FOR_EACH (event, &events.events) {
         event->attr.sample_type = fields;
         event->attr.sample_id_all = 1;

@@ -3,6 +3,9 @@
 
 #include "perfdata/write/writer.h"
 
+/* Appends events as -e takes them, just as they are spelt. */
+void made_up_events(struct event_list *events, const char *text);
+
 /* One group of cpu-clock and page-faults, with the ids 1 and 2, and these fields in its samples. */
 void made_up_schema(struct schema *schema, u64 fields);
 

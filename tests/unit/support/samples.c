@@ -3,7 +3,6 @@
 #include "base/containers/string_table.h"
 #include "base/io/file.h"
 #include "commands/help/help.h"
-#include "events/syntax/parser.h"
 #include "support/recordings.h"
 #include "support/test.h"
 
@@ -40,7 +39,7 @@ static void add_mapping(struct samples *samples, const char *path, u64 start)
 struct samples *samples_create(const char *events)
 {
     SCOPED(event_list) list = {0};
-    assert_ok(event_list_parse(&list, events));
+    made_up_events(&list, events);
     bool is_leader_sampled = text_ends_with(events, ":S");
     FOR_EACH (event, &list.events) {
         event->attr.sample_type = FIELDS | (is_leader_sampled ? PERF_SAMPLE_READ : 0);
@@ -193,7 +192,6 @@ static void run_command(char **words)
     struct invocation invocation = {.command_line = words};
     assert_ok(options_parse(command->options, words, false, settings, &invocation.operands));
     assert_ok(command->run(settings, &invocation));
-    options_release(command->options, settings);
     command->settings_deinit(settings);
     notes_deinit(&invocation.notes);
     operands_deinit(&invocation.operands);

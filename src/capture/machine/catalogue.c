@@ -1,0 +1,188 @@
+#include "capture/machine/catalogue.h"
+
+#include "capture/plan/probe.h"
+#include "events/metrics/metrics.h"
+#include "events/names.h"
+#include "events/syntax/parser.h"
+#include "events/syntax/vendor.h"
+#include "host/permissions.h"
+#include "host/pmus.h"
+#include "host/tracefs.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+const char *const catalogue_kinds[] = {"hardware", "cache",      "software", "tool", "pmu",
+                                       "vendor",   "tracepoint", "metric",   NULL};
+static const char *const other_kind_names[KIND_COUNT] = {"hw",   "hwcache", "sw",          "tools",
+                                                         "pmus", "pfm",     "tracepoints", "metrics"};
+
+struct search {
+    struct catalogue *catalogue;
+    unsigned kinds;
+    struct text_list patterns;
+};
+
+static void search_deinit(struct search *search)
+{
+    text_list_deinit(&search->patterns);
+}
+
+static bool is_wanted(const struct search *search, enum catalogue_kind kind, const char *name)
+{
+    if (!(search->kinds & BIT(kind)))
+        return false;
+    FOR_EACH (pattern, &search->patterns)
+        if (name && (fnmatch(*pattern, name, FNM_CASEFOLD) == 0 || strcasestr(name, *pattern)))
+            return true;
+    return !search->patterns.count;
+}
+
+static bool is_supported(const char *name)
+{
+    SCOPED(group_request) events = {0};
+    return succeeded(group_request_parse(&events, name)) && event_is_supported(&events.items[0].event);
+}
+
+static void add(struct search *search, enum catalogue_kind kind, const char *name, const char *description,
+                const char *definition)
+{
+    vector_push(search->catalogue, (struct catalogue_entry){kind, text_copy(name), NULL,
+                                                            text_copy(description), text_copy(definition)});
+}
+
+static void add_named(struct search *search, enum catalogue_kind kind, u32 type)
+{
+    for (const struct named_event *row = named_events; row->name; row++) {
+        if (row->code.type != type ||
+            !(is_wanted(search, kind, row->name) || is_wanted(search, kind, row->alias)) ||
+            !is_supported(row->name))
+            continue;
+        add(search, kind, row->name, row->description, NULL);
+        vector_last(search->catalogue)->alias = text_copy(row->alias);
+    }
+}
+
+static void add_caches(struct search *search)
+{
+    SCOPED(text_list) names = {0};
+    cache_event_names(&names);
+    FOR_EACH (name, &names)
+        if (is_wanted(search, KIND_CACHE, *name) && is_supported(*name))
+            add(search, KIND_CACHE, *name,
+                text_ends_with(*name, "misses") ? "Accesses of that kind that missed"
+                                                : "Accesses of that kind",
+                NULL);
+}
+
+static void add_pmu_events(struct search *search, const struct pmu *pmu)
+{
+    SCOPED(text_list) aliases = {0};
+    pmu_list_names(pmu, "events", &aliases);
+    FOR_EACH (alias, &aliases) {
+        AUTO_FREE char *name = text_format("%s/%s/", pmu->name, *alias);
+        if (!is_wanted(search, KIND_PMU, name) || !is_supported(name))
+            continue;
+        AUTO_FREE char *terms = pmu_read(pmu, "events", *alias, "");
+        AUTO_FREE char *unit = pmu_read(pmu, "events", *alias, ".unit");
+        AUTO_FREE char *description =
+            text_format("An event of the %s PMU%s%s", pmu->name, unit ? ", in " : "", unit ? unit : "");
+        add(search, KIND_PMU, name, description, terms);
+    }
+}
+
+static void add_vendor_event(void *search, const char *name, const char *description)
+{
+    if (is_wanted(search, KIND_VENDOR, name))
+        add(search, KIND_VENDOR, name, description, NULL);
+}
+
+static struct error *add_tracepoints(struct search *search)
+{
+    AUTO_FREE char *root = NULL;
+    TRY(tracefs_find(&root));
+    SCOPED(text_list) names = {0};
+    tracefs_match(root, "*", "*", &names);
+    FOR_EACH (name, &names)
+        if (is_wanted(search, KIND_TRACEPOINT, *name))
+            add(search, KIND_TRACEPOINT, *name, NULL, NULL);
+    return NULL;
+}
+
+static bool has_all_operands(const struct metric *metric)
+{
+    for (size_t i = 0; i < metric->formula.operands.count; i++)
+        if (!metric_operand_is_time(metric, i) && !is_supported(metric->formula.operands.items[i]))
+            return false;
+    return true;
+}
+
+static void add_metrics(struct search *search)
+{
+    SCOPED(metric_list) metrics = {0};
+    metric_list_add_builtins(&metrics);
+    FOR_EACH (metric, &metrics)
+        if (is_wanted(search, KIND_METRIC, metric->name) && has_all_operands(metric))
+            add(search, KIND_METRIC, metric->name, metric->builtin->description, metric->builtin->formula);
+}
+
+static void take_word(struct search *search, const char *word)
+{
+    for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
+        if (strcasecmp(word, catalogue_kinds[kind]) == 0 || strcasecmp(word, other_kind_names[kind]) == 0) {
+            search->kinds |= 1U << kind;
+            return;
+        }
+    }
+    text_list_add(&search->patterns, word);
+}
+
+static void note_gap(struct notes *notes, const char *what, struct error *error)
+{
+    if (error)
+        notes_add(notes, NOTE_NOT_LISTED, "No %s are listed: %s.%s%s", what, error->message,
+                  error->hint ? " " : "", error->hint ? error->hint : "");
+    succeeded(error);
+}
+
+void catalogue_init(struct catalogue *catalogue, char *const *words, struct notes *notes)
+{
+    *catalogue = (struct catalogue){0};
+    SCOPED(search) search = {.catalogue = catalogue};
+    for (; *words; words++)
+        take_word(&search, *words);
+    search.kinds = search.kinds ? search.kinds : ~0U;
+    SCOPED(pmu_list) pmus;
+    pmu_list_init(&pmus);
+
+    if (pmus.core_count) {
+        add_named(&search, KIND_HARDWARE, PERF_TYPE_HARDWARE);
+        add_caches(&search);
+    } else if (search.kinds & (BIT(KIND_HARDWARE) | BIT(KIND_CACHE) | BIT(KIND_VENDOR))) {
+        SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
+        note_gap(notes, "hardware events", error_new(ERROR_UNSUPPORTED_EVENT, "%s", diagnosis.cause));
+    }
+    add_named(&search, KIND_SOFTWARE, PERF_TYPE_SOFTWARE);
+    add_named(&search, KIND_TOOL, EVENT_TYPE_TOOL);
+    FOR_EACH (pmu, &pmus)
+        add_pmu_events(&search, pmu);
+    if (pmus.core_count && (search.kinds & BIT(KIND_VENDOR)))
+        note_gap(notes, "events of this model of CPU", vendor_events_visit(add_vendor_event, &search));
+    if (search.kinds & BIT(KIND_TRACEPOINT))
+        note_gap(notes, "tracepoints", add_tracepoints(&search));
+    add_metrics(&search);
+    if (!catalogue->count && search.patterns.count)
+        notes_add(notes, NOTE_NO_MATCH, "Nothing that this machine has matches '%s'.",
+                  search.patterns.items[0]);
+}
+
+void catalogue_deinit(struct catalogue *catalogue)
+{
+    FOR_EACH (entry, catalogue) {
+        free(entry->name);
+        free(entry->alias);
+        free(entry->description);
+        free(entry->definition);
+    }
+    vector_deinit(catalogue);
+}

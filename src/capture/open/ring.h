@@ -1,0 +1,19 @@
+/* One ring buffer, which the kernel writes and we read. Not for use by two threads. */
+#pragma once
+
+#include "base/io/output.h"
+#include "perfdata/schema.h"
+
+struct ring {
+    struct perf_event_mmap_page *control;
+    const u8 *data;
+    size_t size; /* a power of two */
+};
+
+/* Returns 0 or the errno. */
+MUST_CHECK int ring_map(struct ring *ring, int fd, size_t pages);
+void ring_deinit(struct ring *ring);
+
+/* Appends the records that it holds, and gives their room back. With a schema, samples lose the part of their
+ * stacks that was not in use, which is then never touched. */
+void ring_drain(struct ring *ring, const struct schema *schema, struct output *records);

@@ -1,0 +1,339 @@
+#include "capture/open/sampler.h"
+
+#include "base/clock.h"
+#include "capture/open/ring.h"
+#include "host/permissions.h"
+#include "perfdata/write/encode.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+enum {
+    TRACKER_RING_BYTES = 256 << 10,
+    PLAIN_RING_BYTES = 512 << 10,
+    CHAIN_RING_BYTES = 2 << 20,
+    STACK_COPY_RING_BYTES = 64 << 20,
+    SMALL_FOR_STACK_COPIES = 4 << 20,
+    MOST_BYTES_OF_ALL_RINGS = 512 << 20,
+};
+
+struct cpu_ring {
+    struct ring ring;
+    i32 cpu;
+    bool is_for_tracker;
+    size_t descriptor; /* the index of one that writes to it */
+};
+
+struct sampler {
+    struct plan plan;
+    struct tracker tracker;
+    struct descriptors descriptors;
+    VECTOR(struct cpu_ring)
+    rings;                    /* one for each CPU; and another for the tracker, if there is memory for it */
+    struct poll_list watched; /* the first are those of the rings */
+    struct schema schema;
+    u64 *told_lost; /* for each event of the schema */
+};
+
+static u32 event_in_schema(const struct sampler *sampler, u32 event)
+{
+    return event == sampler->tracker.event && sampler->tracker.is_hidden ? 0 : event;
+}
+
+/* Rings */
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t default_pages(const struct sampling_request *sampling, const struct target *target)
+{
+    static const size_t bytes_by_method[] = {[STACKS_NONE] = PLAIN_RING_BYTES,
+                                             [STACKS_BY_FRAME_POINTER] = CHAIN_RING_BYTES,
+                                             [STACKS_BY_DWARF] = STACK_COPY_RING_BYTES};
+    size_t bytes = bytes_by_method[sampling->stacks];
+    while (bytes > PLAIN_RING_BYTES && bytes * target->cpus.count > MOST_BYTES_OF_ALL_RINGS)
+        bytes /= 2;
+    return MAX(bytes / page_size(), 1);
+}
+
+static struct cpu_ring *find_ring(const struct sampler *sampler, i32 cpu, bool is_for_tracker)
+{
+    FOR_EACH (ring, &sampler->rings)
+        if (ring->cpu == cpu && ring->is_for_tracker == is_for_tracker)
+            return ring;
+    return NULL;
+}
+
+static bool is_of_tracker(const struct sampler *sampler, size_t descriptor)
+{
+    return sampler->descriptors.items[descriptor].event == sampler->tracker.event;
+}
+
+/* A tracker that has no ring of its own shares that of the samples. */
+static struct cpu_ring *ring_of(const struct sampler *sampler, size_t descriptor)
+{
+    i32 cpu = sampler->descriptors.items[descriptor].cpu;
+    struct cpu_ring *own = find_ring(sampler, cpu, is_of_tracker(sampler, descriptor));
+    return own ? own : find_ring(sampler, cpu, false);
+}
+
+static void unmap_rings(struct sampler *sampler)
+{
+    FOR_EACH (ring, &sampler->rings)
+        ring_deinit(&ring->ring);
+    vector_deinit(&sampler->rings);
+}
+
+/* Does nothing if the descriptor's CPU has such a ring already. Returns 0 or the errno. */
+static int add_ring(struct sampler *sampler, size_t descriptor, bool is_for_tracker, size_t pages)
+{
+    const struct descriptor *owner = &sampler->descriptors.items[descriptor];
+    if (find_ring(sampler, owner->cpu, is_for_tracker))
+        return 0;
+    struct cpu_ring ring = {.cpu = owner->cpu, .is_for_tracker = is_for_tracker, .descriptor = descriptor};
+    int errnum = ring_map(&ring.ring, owner->fd, pages);
+    if (!errnum)
+        vector_push(&sampler->rings, ring);
+    return errnum;
+}
+
+/* The samples get theirs first, as locked memory may run out. Returns 0 or the errno. */
+static int map_rings(struct sampler *sampler, size_t pages)
+{
+    size_t tracker_pages = MAX(TRACKER_RING_BYTES / page_size(), 1);
+    int errnum = 0;
+    for (size_t i = 0; i < sampler->descriptors.count && !errnum; i++)
+        if (!is_of_tracker(sampler, i))
+            errnum = add_ring(sampler, i, false, pages);
+    for (size_t i = 0; i < sampler->descriptors.count && !errnum; i++)
+        if (is_of_tracker(sampler, i) && add_ring(sampler, i, true, tracker_pages) != 0)
+            errnum = add_ring(sampler, i, false, pages);
+    if (errnum)
+        unmap_rings(sampler);
+    return errnum;
+}
+
+static struct error *explain_unmapped(int errnum, size_t bytes)
+{
+    if (errnum != EPERM)
+        return error_from_errno(errnum, "cannot map ring buffers of %zu KiB", bytes >> 10);
+    SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
+    return error_hint(error_new(ERROR_LOCKED_MEMORY, "cannot map ring buffers of %zu KiB: %s", bytes >> 10,
+                                diagnosis.cause),
+                      "%s", diagnosis.cure);
+}
+
+/* A size that the user did not choose is halved until it is granted. */
+static struct error *map_largest_rings(struct sampler *sampler, const struct sampling_request *sampling,
+                                       const struct target *target, struct notes *notes)
+{
+    size_t wanted = sampling->ring_pages ? sampling->ring_pages : default_pages(sampling, target);
+    size_t pages = wanted;
+    int errnum = map_rings(sampler, pages);
+    while ((errnum == EPERM || errnum == ENOMEM) && !sampling->ring_pages && pages > 1) {
+        pages /= 2;
+        errnum = map_rings(sampler, pages);
+    }
+    size_t bytes = pages * page_size();
+    if (errnum)
+        return explain_unmapped(errnum, bytes);
+    size_t ample = sampling->stacks == STACKS_BY_DWARF ? SMALL_FOR_STACK_COPIES : PLAIN_RING_BYTES;
+    if (pages < wanted && bytes < ample) {
+        SCOPED(diagnosis) diagnosis = diagnose_locked_memory();
+        notes_add(notes, NOTE_SMALL_RINGS,
+                  "The ring buffers have %zu KiB instead of %zu, so samples are more easily lost: %s.",
+                  bytes >> 10, wanted * page_size() >> 10, diagnosis.cause);
+    }
+    return NULL;
+}
+
+static struct error *connect_to_ring(struct sampler *sampler, size_t index)
+{
+    const struct descriptor *descriptor = &sampler->descriptors.items[index];
+    size_t owner = ring_of(sampler, index)->descriptor;
+    if (owner == index ||
+        ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->descriptors.items[owner].fd) == 0)
+        return NULL;
+    int errnum = errno;
+    /* A thread that has ended since has nothing more to say. */
+    if (thread_has_ended(&descriptor->thread))
+        return NULL;
+    return error_from_errno(errnum, "cannot send %s to the ring buffer of CPU %d",
+                            sampler->plan.events.events.items[descriptor->event].name, descriptor->cpu);
+}
+
+/* Any descriptor of a ring wakes for it, until its thread ends and it hangs up. Returns -1 after the last. */
+static int next_waker(const struct sampler *sampler, struct cpu_ring *ring)
+{
+    const struct descriptors *descriptors = &sampler->descriptors;
+    do
+        ring->descriptor++;
+    while (ring->descriptor < descriptors->count && ring_of(sampler, ring->descriptor) != ring);
+    return ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1;
+}
+
+struct poll_list *sampler_watched(struct sampler *sampler)
+{
+    sampler->watched.count = sampler->rings.count;
+    for (size_t i = 0; i < sampler->rings.count; i++) {
+        struct pollfd *watched = &sampler->watched.items[i];
+        if (poll_has_hung_up(watched))
+            watched->fd = next_waker(sampler, &sampler->rings.items[i]);
+        watched->revents = 0;
+    }
+    return &sampler->watched;
+}
+
+void sampler_drain(struct sampler *sampler, struct output *records)
+{
+    bool has_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
+    FOR_EACH (ring, &sampler->rings)
+        ring_drain(&ring->ring, has_stacks ? &sampler->schema : NULL, records);
+}
+
+/* Opening */
+
+static struct error *make_schema(struct sampler *sampler)
+{
+    struct event_list shown = sampler->plan.events;
+    if (sampler->tracker.is_hidden)
+        shown.groups.count--;
+    TRY(schema_init_from(&sampler->schema, &shown));
+    if (sampler->tracker.is_hidden)
+        copy_tracking(&sampler->schema.list.events.items[0].attr,
+                      &shown.events.items[sampler->tracker.event].attr);
+    FOR_EACH (descriptor, &sampler->descriptors)
+        schema_add_id(&sampler->schema, event_in_schema(sampler, descriptor->event), descriptor->id);
+    sampler->told_lost = NEW_ARRAY(u64, schema_event_count(&sampler->schema));
+    return NULL;
+}
+
+struct error *sampler_create(const struct request_list *requests, const struct sampling_request *sampling,
+                             struct target *target, struct notes *notes, struct sampler **created)
+{
+    AUTO(sampler) sampler = NEW(struct sampler);
+    TRY(plan_init_sampling(&sampler->plan, &sampler->tracker, requests, sampling, target, notes));
+    TRY(descriptors_open(&sampler->descriptors, &sampler->plan, 0, target, notes));
+    plan_close_trial(&sampler->plan);
+    if (!sampler->descriptors.count)
+        return error_new(ERROR_TARGET_ENDED,
+                         "the target has ended, or none of the events can run on its CPUs");
+    TRY(make_schema(sampler));
+    TRY(map_largest_rings(sampler, sampling, target, notes));
+    for (size_t i = 0; i < sampler->descriptors.count; i++)
+        TRY(connect_to_ring(sampler, i));
+    FOR_EACH (ring, &sampler->rings)
+        poll_list_add(&sampler->watched, sampler->descriptors.items[ring->descriptor].fd);
+    *created = TAKE(sampler);
+    return NULL;
+}
+
+void sampler_destroy(struct sampler *sampler)
+{
+    unmap_rings(sampler);
+    descriptors_deinit(&sampler->descriptors);
+    plan_deinit(&sampler->plan);
+    schema_deinit(&sampler->schema);
+    poll_list_deinit(&sampler->watched);
+    free(sampler->told_lost);
+    free(sampler);
+}
+
+const struct schema *sampler_schema(const struct sampler *sampler)
+{
+    return &sampler->schema;
+}
+
+const struct descriptors *sampler_descriptors(const struct sampler *sampler)
+{
+    return &sampler->descriptors;
+}
+
+u64 sampler_now(const struct sampler *sampler)
+{
+    const struct perf_event_attr *attr = &sampler->schema.list.events.items[0].attr;
+    return attr->use_clockid ? clock_ns(attr->clockid) : 0;
+}
+
+/* What the events have counted and lost */
+
+struct event_total {
+    struct count count;
+    u64 id; /* any one of the event's, or 0 if it is not open */
+    u64 lost;
+};
+
+/* One for each event of the schema. The caller frees them, also after an error. */
+static struct error *read_totals(struct sampler *sampler, struct event_total **totals)
+{
+    *totals = NEW_ARRAY(struct event_total, schema_event_count(&sampler->schema));
+    SCOPED(reading) reading = {0};
+    TRY(descriptors_read(&sampler->descriptors, &reading));
+    for (size_t i = 0; i < reading.count; i++) {
+        const struct counter_value *counter = &reading.items[i];
+        u32 event = event_in_schema(sampler, counter->event);
+        struct event_total *total = &(*totals)[event];
+        total->lost += sampler->descriptors.items[i].lost;
+        bool is_hidden_tracker = event != counter->event;
+        if (is_hidden_tracker)
+            continue;
+        count_add(&total->count, counter->count);
+        total->id = counter->id;
+    }
+    return NULL;
+}
+
+/* As perf's, they have no time, which tells them from the kernel's. */
+struct error *sampler_append_losses(struct sampler *sampler, struct output *records)
+{
+    AUTO_FREE struct event_total *totals = NULL;
+    TRY(read_totals(sampler, &totals));
+    for (size_t i = 0; i < schema_event_count(&sampler->schema); i++) {
+        if (totals[i].lost <= sampler->told_lost[i])
+            continue;
+        size_t start = record_begin(records, PERF_RECORD_LOST_SAMPLES, 0);
+        put_u64(records, totals[i].lost - sampler->told_lost[i]);
+        record_end_with_id(records, start, &sampler->schema.formats.items[i].layout,
+                           &(struct sample){.pid = NO_ID, .tid = NO_ID, .id = totals[i].id});
+        sampler->told_lost[i] = totals[i].lost;
+    }
+    return NULL;
+}
+
+/* In the form of a group, the times come before the values, and the group has this one member. */
+static void put_read_values(struct output *records, const struct event_total *total, u64 read_format)
+{
+    if (read_format & PERF_FORMAT_GROUP) {
+        put_u64(records, 1);
+        put_u64(records, total->count.enabled);
+        put_u64(records, total->count.running);
+        put_u64(records, total->count.value);
+    } else {
+        put_u64(records, total->count.value);
+        put_u64(records, total->count.enabled);
+        put_u64(records, total->count.running);
+    }
+    put_u64(records, total->id);
+    if (read_format & PERF_FORMAT_LOST)
+        put_u64(records, total->lost);
+}
+
+struct error *sampler_append_totals(struct sampler *sampler, struct output *records)
+{
+    u64 now = sampler_now(sampler);
+    AUTO_FREE struct event_total *totals = NULL;
+    TRY(read_totals(sampler, &totals));
+    for (size_t i = 0; i < schema_event_count(&sampler->schema); i++) {
+        if (!totals[i].id)
+            continue;
+        const struct sample_layout *layout = &sampler->schema.formats.items[i].layout;
+        size_t start = record_begin(records, PERF_RECORD_READ, 0);
+        put_u64(records, TASK_OF_TOTALS);
+        put_read_values(records, &totals[i], layout->read_format);
+        record_end_with_id(records, start, layout,
+                           &(struct sample){.pid = NO_ID, .tid = NO_ID, .id = totals[i].id, .time = now});
+    }
+    return NULL;
+}

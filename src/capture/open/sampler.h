@@ -1,0 +1,40 @@
+/* Events open for sampling, and the ring buffers that the kernel fills for them: the source of records for
+ * both record and top. Not for use by two threads. */
+#pragma once
+
+#include "base/io/output.h"
+#include "capture/open/descriptors.h"
+#include "capture/plan/sampling.h"
+#include "perfdata/schema.h"
+
+struct sampler;
+
+/* Plans the requests for the target and opens them, without starting them. */
+MUST_CHECK struct error *sampler_create(const struct request_list *requests,
+                                        const struct sampling_request *sampling, struct target *target,
+                                        struct notes *notes, struct sampler **sampler);
+void sampler_destroy(struct sampler *sampler);
+DEFINE_AUTO(sampler)
+
+/* The events as they were opened, with their ids. It never changes, so any thread may read it. */
+const struct schema *sampler_schema(const struct sampler *sampler);
+
+/* For starting and stopping. */
+const struct descriptors *sampler_descriptors(const struct sampler *sampler);
+
+/* What to poll so as to wake when a ring is filling. Ask anew before each wait; the caller may add to the
+ * list. */
+struct poll_list *sampler_watched(struct sampler *sampler);
+
+/* Appends all that the rings hold, as whole records: one round. */
+void sampler_drain(struct sampler *sampler, struct output *records);
+
+/* Appends a record for each event that has lost some since the last call. The kernel itself tells of a loss
+ * only when the same ring gets another record, which may be never. */
+MUST_CHECK struct error *sampler_append_losses(struct sampler *sampler, struct output *records);
+
+/* Appends what the events have counted so far, with their enabled and running times. */
+MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
+
+/* The time by the clock of the samples; or 0 if that is the kernel's own, which we cannot read. */
+u64 sampler_now(const struct sampler *sampler);

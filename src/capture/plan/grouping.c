@@ -1,0 +1,264 @@
+#include "capture/plan/grouping.h"
+
+#include "base/io/output.h"
+#include "capture/plan/core_kinds.h"
+#include "capture/plan/probe.h"
+#include "events/identity.h"
+#include "events/names.h"
+#include "events/syntax/parser.h"
+#include "host/permissions.h"
+
+struct packer {
+    struct request_list *written; /* the user's own */
+    struct request_list added;
+    struct pmu_list pmus;
+    bool is_for_sampling;
+};
+
+static void packer_deinit(struct packer *packer)
+{
+    request_list_deinit(&packer->added);
+    pmu_list_deinit(&packer->pmus);
+}
+
+static bool has_general_name(const struct event *event)
+{
+    AUTO_FREE char *base = event_base_name(event);
+    return event_code_find(base, &(struct event_code){0});
+}
+
+/* A formula finds an event by its name. Only general names, such as faults and page-faults, stand for each
+ * other. */
+static bool holds(const struct group_request *group, const struct event_request *wanted)
+{
+    FOR_EACH (member, group)
+        if (event_requests_agree(member, wanted) &&
+            (text_equal(member->event.name, wanted->event.name) || has_general_name(&wanted->event)))
+            return true;
+    return false;
+}
+
+static void add_missing(struct group_request *group, const struct group_request *more)
+{
+    FOR_EACH (request, more)
+        if (!holds(group, request))
+            vector_push(group, event_request_copy(request));
+}
+
+/* Makes the groups that would be opened for the events of these two, of which the second may be NULL. */
+static bool init_as_opened(struct request_list *groups, const struct packer *packer,
+                           const struct group_request *first, const struct group_request *second)
+{
+    *groups = (struct request_list){0};
+    struct group_request *both = vector_extend(groups, 1);
+    add_missing(both, first);
+    if (second)
+        add_missing(both, second);
+    return succeeded(request_list_split_by_core_kind(groups, &packer->pmus));
+}
+
+/* On each kind of core. */
+static bool run_together(const struct packer *packer, const struct group_request *group,
+                         const struct group_request *more)
+{
+    SCOPED(request_list) groups;
+    if (!init_as_opened(&groups, packer, group, more))
+        return false;
+    FOR_EACH (each, &groups)
+        if (!group_runs(each, packer->written))
+            return false;
+    return true;
+}
+
+static bool has_all_members(const struct group_request *group)
+{
+    FOR_EACH (member, group)
+        if (!event_is_supported(&member->event))
+            return false;
+    return true;
+}
+
+/* On any kind of core. */
+static bool is_supported(const struct packer *packer, const struct group_request *group)
+{
+    SCOPED(request_list) groups;
+    init_as_opened(&groups, packer, group, NULL);
+    FOR_EACH (each, &groups)
+        if (has_all_members(each))
+            return true;
+    return false;
+}
+
+/* Software events are kept out of hardware groups where they can be, as they would be rotated with them. */
+static bool has_room(const struct packer *packer, const struct group_request *group,
+                     const struct group_request *need)
+{
+    if (group_request_needs_counters(group) != group_request_needs_counters(need))
+        return false;
+    if (!group_request_needs_counters(need))
+        return true;
+    return is_supported(packer, need) && is_supported(packer, group) && run_together(packer, group, need);
+}
+
+/* Puts events that must run together into the first group that has room for them, or a new one. */
+static void pack(struct packer *packer, const struct group_request *need)
+{
+    FOR_EACH (group, &packer->added) {
+        if (has_room(packer, group, need)) {
+            add_missing(group, need);
+            return;
+        }
+    }
+    struct group_request *group = vector_extend(&packer->added, 1);
+    add_missing(group, need);
+    /* If even this much does not fit, the counts are still worth having. */
+    FOR_EACH (member, group)
+        member->is_weak = group_request_needs_counters(need);
+}
+
+static bool is_served(const struct request_list *written, const struct metric *metric, size_t operand)
+{
+    FOR_EACH_REQUEST(request, written)
+    {
+        enum match match = metric_operand_match(metric, operand, &request->event);
+        if (match >= MATCH_NAMED || (match == MATCH_LOOSE && metric->builtin))
+            return true;
+    }
+    return false;
+}
+
+/* The modifiers that say where an event counts, with their colon. The caller frees them. */
+static char *privilege_of(const struct perf_event_attr *attr)
+{
+    bool has_levels = attr->exclude_user || attr->exclude_kernel || attr->exclude_hv;
+    const struct {
+        char letter;
+        bool holds;
+    } modifiers[] = {
+        {'u', has_levels && !attr->exclude_user},
+        {'k', has_levels && !attr->exclude_kernel},
+        {'h', has_levels && !attr->exclude_hv},
+        {'G', attr->exclude_host},
+        {'H', attr->exclude_guest},
+        {'I', attr->exclude_idle},
+    };
+    SCOPED(output) text = {0};
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++)
+        if (modifiers[i].holds)
+            output_format(&text, "%s%c", text.size ? "" : ":", modifiers[i].letter);
+    return output_take(&text);
+}
+
+/* A built-in metric takes the modifiers of the events that the user gave it. The caller frees them. */
+static char *modifiers_for(const struct request_list *written, const struct metric *metric)
+{
+    const struct event plain = {0};
+    for (size_t i = 0; metric->builtin && i < metric->formula.operands.count; i++)
+        FOR_EACH_REQUEST(request, written)
+    if (!events_agree(&request->event, &plain, ASPECT_PRIVILEGE) &&
+        metric_operand_match(metric, i, &request->event) != MATCH_NONE)
+        return privilege_of(&request->event.attr);
+    return text_copy("");
+}
+
+static struct error *add_operand(const struct packer *packer, struct group_request *need,
+                                 const struct metric *metric, size_t operand)
+{
+    const char *name = metric->formula.operands.items[operand];
+    bool wants_cpu_clock = packer->is_for_sampling && metric->builtin && text_equal(name, "task-clock");
+    AUTO_FREE char *modifiers = modifiers_for(packer->written, metric);
+    AUTO_FREE char *text = text_format("%s%s", wants_cpu_clock ? "cpu-clock" : name, modifiers);
+    struct error *error = error_wrap(group_request_parse(need, text), "the metric %s", metric->name);
+    return strpbrk(name, "/-") ? error_hint(error, "In a formula, / and - need spaces round them.") : error;
+}
+
+enum operands { ALL_OPERANDS, UNSERVED_OPERANDS };
+
+/* Last first, so that a quotient's denominator leads: clocks and cycles make the best leaders. */
+static struct error *add_operands(const struct packer *packer, struct group_request *need,
+                                  const struct metric *metric, enum operands which)
+{
+    for (size_t i = metric->formula.operands.count; i--;) {
+        if (metric_operand_is_time(metric, i))
+            continue;
+        if (which == ALL_OPERANDS || !is_served(packer->written, metric, i))
+            TRY(add_operand(packer, need, metric, i));
+    }
+    return NULL;
+}
+
+/* Hardware events can be rotated, so where one is missing the metric gets a group with all of them. */
+static struct error *pack_metric(struct packer *packer, const struct metric *metric)
+{
+    SCOPED(group_request) missing = {0};
+    TRY(add_operands(packer, &missing, metric, UNSERVED_OPERANDS));
+    if (!missing.count)
+        return NULL;
+    SCOPED(group_request) all = {0};
+    bool has_all = succeeded(add_operands(packer, &all, metric, ALL_OPERANDS));
+    pack(packer, has_all && group_request_needs_counters(&all) ? &all : &missing);
+    return NULL;
+}
+
+static struct error *pack_wishes(struct packer *packer, const struct text_list *wishes, struct notes *notes)
+{
+    SCOPED(text_list) left_out = {0};
+    FOR_EACH (wish, wishes) {
+        SCOPED(group_request) need = {0};
+        TRY(group_request_parse(&need, *wish));
+        if (packer->pmus.core_count && is_supported(packer, &need))
+            pack(packer, &need);
+        else
+            text_list_add(&left_out, *wish);
+    }
+    if (left_out.count && !packer->pmus.core_count) {
+        SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
+        notes_add(notes, NOTE_NO_PMU, "The default events are software events, because %s (no PMU).",
+                  diagnosis.cause);
+    } else if (left_out.count) {
+        AUTO_FREE char *names = text_list_join(&left_out, "} and {");
+        notes_add(notes, NOTE_EVENTS_LEFT_OUT, "This CPU cannot count {%s}.", names);
+    }
+    return NULL;
+}
+
+/* Adds a group's events to the user's group, if that is the only one and they can run in it. */
+static bool join_only_group(const struct packer *packer, const struct group_request *more)
+{
+    if (packer->written->count != 1)
+        return false;
+    struct group_request *only = &packer->written->items[0];
+    if (group_request_needs_counters(more) &&
+        !(is_supported(packer, more) && run_together(packer, only, more)))
+        return false;
+    FOR_EACH (request, more)
+        if (!holds(only, request))
+            vector_push(only, event_request_copy(request))->is_weak = false;
+    return true;
+}
+
+/* Reading sysfs takes longer than all else in a short run of software events. */
+static bool may_need_pmus(const struct request_list *requests, const struct grouping_settings *settings)
+{
+    FOR_EACH (group, requests)
+        if (group_request_needs_counters(group))
+            return true;
+    return settings->wishes->count || settings->metrics->count;
+}
+
+struct error *request_list_group(struct request_list *requests, const struct grouping_settings *settings,
+                                 struct notes *notes)
+{
+    SCOPED(packer) packer = {.written = requests, .is_for_sampling = settings->is_for_sampling};
+    if (may_need_pmus(requests, settings))
+        pmu_list_init(&packer.pmus);
+
+    TRY(pack_wishes(&packer, settings->wishes, notes));
+    FOR_EACH (metric, settings->metrics)
+        if (metric->is_requested)
+            TRY(pack_metric(&packer, metric));
+    FOR_EACH (group, &packer.added)
+        if (!settings->wants_one_group || !join_only_group(&packer, group))
+            vector_push(requests, group_request_copy(group));
+    return request_list_split_by_core_kind(requests, &packer.pmus);
+}

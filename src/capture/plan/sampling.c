@@ -1,0 +1,282 @@
+#include "capture/plan/sampling.h"
+
+#include "capture/plan/probe.h"
+#include "events/syntax/parser.h"
+#include "host/permissions.h"
+#include "host/system.h"
+#include "unwind/architecture.h"
+
+#include <sys/resource.h>
+
+/* What this kernel can do, found by asking it. */
+struct abilities {
+    bool counts_lost;
+    bool gives_build_ids;
+    bool reports_ksymbols;
+    bool inherits_group_reads;
+};
+
+static struct abilities probe_abilities(bool wants_group_reads)
+{
+    struct abilities abilities;
+    struct perf_event_attr attr = placeholder_attr();
+    attr.read_format = PERF_FORMAT_LOST;
+    abilities.counts_lost = kernel_accepts(attr);
+
+    attr = placeholder_attr();
+    attr.build_id = 1;
+    abilities.gives_build_ids = kernel_accepts(attr);
+
+    attr = placeholder_attr();
+    attr.ksymbol = 1;
+    abilities.reports_ksymbols = kernel_accepts(attr);
+
+    attr = placeholder_attr();
+    attr.inherit = 1;
+    attr.sample_period = 1;
+    attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+    abilities.inherits_group_reads = wants_group_reads && kernel_accepts(attr);
+    return abilities;
+}
+
+static void set_default_rate(struct event *event, const struct sampling_request *sampling)
+{
+    struct perf_event_attr *attr = &event->attr;
+    bool takes_each = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+                      event_is_placeholder(event);
+    if (sampling->period || (takes_each && !sampling->frequency)) {
+        attr->freq = 0;
+        attr->sample_period = MAX(sampling->period, 1);
+    } else {
+        attr->freq = 1;
+        attr->sample_freq = sampling->frequency ? sampling->frequency : DEFAULT_FREQUENCY;
+    }
+}
+
+static void limit_frequency(struct perf_event_attr *attr, struct notes *notes)
+{
+    u64 most = (u64)kernel_setting("perf_event_max_sample_rate", INT32_MAX);
+    if (attr->sample_freq > most && attr->sample_freq != FREQUENCY_MAX)
+        notes_add(notes, NOTE_RATE_LIMITED,
+                  "Sampling is at %llu Hz, not %llu: that is the limit in kernel.perf_event_max_sample_rate.",
+                  most, attr->sample_freq);
+    attr->sample_freq = MIN(attr->sample_freq, most);
+}
+
+static void set_stack_fields(struct perf_event_attr *attr, const struct sampling_request *sampling)
+{
+    if (sampling->branch_types)
+        attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+    attr->branch_sample_type = sampling->branch_types;
+    if (sampling->stacks != STACKS_NONE)
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (sampling->stacks == STACKS_BY_DWARF) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = architecture_named(NULL)->sampled;
+        attr->sample_stack_user = sampling->stack_size;
+        attr->exclude_callchain_user = 1;
+    }
+}
+
+static void set_fields(struct perf_event_attr *attr, const struct sampling_request *sampling)
+{
+    attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    /* Asked for its period, a software event with a fixed one would sample every occurrence. */
+    if (attr->freq || (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+    if (attr->type == PERF_TYPE_TRACEPOINT)
+        attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
+    if (sampling->with_addresses)
+        attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+    if (!is_dummy)
+        set_stack_fields(attr, sampling);
+}
+
+static void make_sample(struct event *event, const struct sampling_request *sampling, struct notes *notes)
+{
+    if (!event->attr.sample_period)
+        set_default_rate(event, sampling);
+    if (event->attr.freq)
+        limit_frequency(&event->attr, notes);
+    set_fields(&event->attr, sampling);
+}
+
+/* It only counts, and its leader's samples carry its values. */
+static void make_follow(struct perf_event_attr *attr, const struct perf_event_attr *leader)
+{
+    attr->freq = 0;
+    attr->sample_period = 0;
+    attr->sample_type = leader->sample_type &
+                        ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+}
+
+static void prepare_group(struct group_request *group, const struct sampling_request *sampling,
+                          struct notes *notes)
+{
+    struct event *leader = &group->items[0].event;
+    bool is_read = group_request_is_read(group);
+    make_sample(leader, sampling, notes);
+    if (is_read)
+        leader->attr.sample_type |= PERF_SAMPLE_READ;
+    for (size_t i = 1; i < group->count; i++) {
+        if (is_read)
+            make_follow(&group->items[i].event.attr, &leader->attr);
+        else
+            make_sample(&group->items[i].event, sampling, notes);
+    }
+}
+
+static bool has_descriptors_to_spare(size_t events, const struct target *target)
+{
+    struct rlimit limit;
+    size_t needed = target->threads.count * target->cpus.count * (events + 1);
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && 2 * needed <= limit.rlim_cur;
+}
+
+/* Mappings are reported only where and while an event is on. If the first event is on always and everywhere,
+ * a tracker is wanted only for its ring, which no flood of samples can fill. */
+static struct error *add_tracker(struct request_list *requests, const struct sampling_request *sampling,
+                                 const struct target *target, struct tracker *tracker)
+{
+    const struct event *first = &requests->items[0].items[0].event;
+    size_t events = request_list_event_count(requests);
+    bool is_needed = sampling->starts_off || target->cpus_chosen || first->cpus.count || first->cgroup;
+    *tracker = (struct tracker){.event = NO_ID};
+    if (!is_needed && !has_descriptors_to_spare(events, target))
+        return NULL;
+    *tracker = (struct tracker){.event = (u32)events, .is_hidden = !is_needed};
+    return request_list_parse(requests, "dummy:u");
+}
+
+void copy_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker)
+{
+    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+    attr->mmap_data = tracker->mmap_data;
+    attr->build_id = tracker->build_id;
+    attr->ksymbol = tracker->ksymbol;
+}
+
+static void ask_for_side_band(struct request_list *requests, struct tracker tracker,
+                              const struct sampling_request *sampling, struct abilities abilities)
+{
+    struct perf_event_attr *first = &requests->items[0].items[0].event.attr;
+    struct perf_event_attr *reporter =
+        tracker.event == NO_ID ? first : &vector_last(requests)->items[0].event.attr;
+    struct perf_event_attr wanted = {.mmap_data = sampling->with_addresses || sampling->for_later_unwinding,
+                                     .build_id = abilities.gives_build_ids,
+                                     .ksymbol = abilities.reports_ksymbols};
+    copy_tracking(reporter, &wanted);
+    if (tracker.is_hidden)
+        reporter->sample_type = first->sample_type & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                                      PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+
+    /* Switches are many, and those that measure time off the CPU must stop when the measuring does. */
+    struct perf_event_attr *switches = tracker.is_hidden ? first : reporter;
+    FOR_EACH_REQUEST(request, requests)
+    if (request->event.is_off_cpu)
+        switches = &request->event.attr;
+    switches->context_switch = sampling->with_switches || sampling->off_cpu;
+}
+
+/* Copies of the stack fill a ring in milliseconds, so waking at its half, as is usual, would be too late. */
+static void set_wake_up(struct request_list *requests, const struct sampling_request *sampling)
+{
+    if (sampling->stacks != STACKS_BY_DWARF || sampling->ring_pages)
+        return;
+    u32 bytes = permissions_read().can_lock_memory ? 4 << 20 : 256 << 10;
+    FOR_EACH_REQUEST(request, requests)
+    {
+        if (event_is_placeholder(&request->event))
+            continue;
+        request->event.attr.watermark = 1;
+        request->event.attr.wakeup_watermark = bytes;
+    }
+}
+
+/* perf wants every event of a recording to have the same read_format, and the same fields in its sample id.
+ */
+struct shared_fields {
+    u64 sample_type;
+    u64 read_format;
+    bool inherits;
+};
+
+static void set_shared_fields(struct perf_event_attr *attr, struct shared_fields shared, i32 clock)
+{
+    attr->sample_type |= shared.sample_type;
+    attr->read_format = shared.read_format;
+    attr->inherit = shared.inherits;
+    attr->sample_id_all = 1;
+    attr->use_clockid = clock != CLOCK_OF_PERF;
+    attr->clockid = attr->use_clockid ? clock : 0;
+    /* Recent kernels refuse an ordinary user any event that could have kernel frames. */
+    attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && attr->exclude_kernel;
+}
+
+static bool has_read_group(const struct request_list *requests)
+{
+    FOR_EACH (group, requests)
+        if (group_request_is_read(group))
+            return true;
+    return false;
+}
+
+static void set_attrs(struct request_list *requests, struct tracker tracker,
+                      const struct sampling_request *sampling, const struct target *target,
+                      struct notes *notes)
+{
+    bool reads_groups = has_read_group(requests);
+    struct abilities abilities = probe_abilities(reads_groups);
+    struct shared_fields shared = {.read_format = READ_FORMAT_BASE, .inherits = target->inherit};
+    if (target->inherit && reads_groups && !abilities.inherits_group_reads) {
+        shared.inherits = false;
+        notes_add(notes, NOTE_NO_INHERIT,
+                  "This kernel cannot follow new threads and children with :S (Linux 6.12 can), so "
+                  "they are left out. Without :S they are followed.");
+    }
+    if (reads_groups)
+        shared.read_format |= PERF_FORMAT_GROUP;
+    if (abilities.counts_lost)
+        shared.read_format |= PERF_FORMAT_LOST;
+    size_t shown_events = request_list_event_count(requests) - (tracker.is_hidden ? 1 : 0);
+    if (shown_events > 1)
+        shared.sample_type |= PERF_SAMPLE_IDENTIFIER;
+    if (sampling->with_cpu || sampling->with_switches || target->kind == TARGET_CPUS)
+        shared.sample_type |= PERF_SAMPLE_CPU;
+
+    FOR_EACH (group, requests)
+        prepare_group(group, sampling, notes);
+    FOR_EACH_REQUEST(request, requests)
+    set_shared_fields(&request->event.attr, shared, sampling->clock);
+    ask_for_side_band(requests, tracker, sampling, abilities);
+    set_wake_up(requests, sampling);
+}
+
+static struct error *check_can_sample(const struct request_list *requests,
+                                      const struct sampling_request *sampling)
+{
+    FOR_EACH_REQUEST(request, requests)
+    if (event_is_tool(&request->event))
+        return error_hint(
+            error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", request->event.name),
+            "Use it with stat.");
+    if (sampling->stacks == STACKS_BY_DWARF && !architecture_named(NULL))
+        return error_new(ERROR_UNSUPPORTED_ARCHITECTURE,
+                         "--call-graph dwarf works on x86-64 and AArch64 only");
+    return NULL;
+}
+
+struct error *plan_init_sampling(struct plan *plan, struct tracker *tracker,
+                                 const struct request_list *requests, const struct sampling_request *sampling,
+                                 const struct target *target, struct notes *notes)
+{
+    *plan = (struct plan){
+        .settings = {.each_cpu = true, .requires_all = true, .starts_off = sampling->starts_off}};
+    TRY(check_can_sample(requests, sampling));
+    SCOPED(request_list) own;
+    request_list_init_copy(&own, requests);
+    TRY(add_tracker(&own, sampling, target, tracker));
+    set_attrs(&own, *tracker, sampling, target, notes);
+    return plan_settle(plan, &own, target, notes);
+}

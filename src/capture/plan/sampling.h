@@ -1,0 +1,48 @@
+/* Plans events that are to be sampled: their rates, what each sample holds, and who reports tasks and
+ * mappings. */
+#pragma once
+
+#include "capture/plan/plan.h"
+
+#include <time.h>
+
+enum stack_method { STACKS_NONE, STACKS_BY_FRAME_POINTER, STACKS_BY_DWARF };
+
+enum { DEFAULT_FREQUENCY = 4000 };
+#define FREQUENCY_MAX UINT64_MAX
+
+struct sampling_request {
+    u64 frequency, period; /* at most one is set */
+    u64 ring_pages;        /* for each CPU; 0 lets cohort choose */
+    enum stack_method stacks;
+    bool declines_stacks; /* STACKS_NONE was asked for, and is no mere default */
+    u32 stack_size;       /* that is copied for STACKS_BY_DWARF */
+    u64 branch_types;     /* PERF_SAMPLE_BRANCH_*, or 0 */
+    bool with_addresses, with_cpu, with_switches, off_cpu;
+    bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
+    i32 clock;                /* or CLOCK_OF_PERF */
+    bool starts_off;          /* a workload's exec does not start the events */
+};
+
+enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };
+
+/* JIT compilers and programs' own logs go by the monotonic clock. */
+#define SAMPLING_DEFAULTS                                          \
+    {                                                              \
+        .clock = CLOCK_MONOTONIC, .stack_size = LARGEST_STACK_COPY \
+    }
+
+/* A dummy event at the end of a plan, which is there only to be told of tasks and mappings. */
+struct tracker {
+    u32 event;      /* NO_ID if the first event does that too */
+    bool is_hidden; /* recordings leave it out, and its records pass for the first event's */
+};
+
+/* An event that cannot be had is an error. */
+MUST_CHECK struct error *plan_init_sampling(struct plan *plan, struct tracker *tracker,
+                                            const struct request_list *requests,
+                                            const struct sampling_request *sampling,
+                                            const struct target *target, struct notes *notes);
+
+/* Makes an attr ask for the records of tasks and mappings that another one does. */
+void copy_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker);

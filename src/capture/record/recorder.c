@@ -1,0 +1,341 @@
+#include "capture/record/recorder.h"
+
+#include "base/clock.h"
+#include "base/io/destination.h"
+#include "capture/open/synthesis.h"
+#include "capture/record/preserver.h"
+#include "capture/record/sample_encoder.h"
+#include "perfdata/rounds.h"
+#include "perfdata/write/writer.h"
+#include "replay/replay.h"
+
+struct recorder {
+    struct recorder_settings settings;
+    const struct schema *live; /* borrowed */
+    struct schema stored;      /* what the file says, which describes the samples as they are written */
+    struct round_sorter sorter;
+    struct binary_set *binaries;
+    struct preserver preserver;
+    struct replay *replay;
+    struct sample_encoder encoder;
+    u64 samples;       /* in all files */
+    u64 earlier_bytes; /* of the files that are finished */
+    struct text_list paths;
+    atomic_bool is_full;
+
+    /* Of the file that is being written. */
+    struct writer *writer;
+    struct description description;
+    VECTOR(bool) is_listed; /* by binary */
+    u64 first_time;
+    u64 last_time;
+    u64 opened_at;
+};
+
+/* As perf names the files of --switch-output: with the date to a hundredth of a second. */
+static char *dated_path(const char *path, u64 hundredths)
+{
+    time_t seconds = (time_t)(hundredths / 100);
+    char date[32];
+    strftime(date, sizeof date, "%Y%m%d%H%M%S", localtime_r(&seconds, &(struct tm){0}));
+    return text_format("%s.%s%02llu", path, date, hundredths % 100);
+}
+
+static char *next_path(const struct recorder *recorder)
+{
+    if (!switch_is_wanted(recorder->settings.switching))
+        return text_copy(recorder->settings.path);
+    for (u64 hundredths = clock_ns(CLOCK_REALTIME) / (10 * NS_PER_MS);; hundredths++) {
+        AUTO_FREE char *path = dated_path(recorder->settings.path, hundredths);
+        if (access(path, F_OK) != 0)
+            return TAKE(path);
+    }
+}
+
+static struct error *open_file(struct recorder *recorder)
+{
+    char *path = next_path(recorder);
+    vector_push(&recorder->paths, path);
+    recorder->opened_at = monotonic_ns();
+    return writer_open(path, (int)recorder->settings.compression_level, &recorder->writer);
+}
+
+/* The files are named after the path, which for /dev/stdout or /dev/null would put them in /dev. */
+static struct error *check_switching_path(const char *path)
+{
+    SCOPED(destination) destination = {0};
+    if (!succeeded(destination_init(&destination, path)))
+        return NULL; /* opening the first file will tell */
+    if (destination.kind == DESTINATION_FILE || S_ISDIR(destination.status.st_mode))
+        return NULL;
+    return error_new(ERROR_CONFLICTING_OPTIONS, "--switch-output makes files, so it cannot go with -o %s",
+                     path);
+}
+
+struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder)
+{
+    AUTO(recorder) created = NEW(struct recorder);
+    created->settings = *settings;
+    created->preserver.caches = settings->caches;
+    created->encoder.unwinds = settings->unwinds;
+    if (switch_is_wanted(settings->switching))
+        TRY(check_switching_path(settings->path));
+    TRY(open_file(created));
+    *recorder = TAKE(created);
+    return NULL;
+}
+
+static void forget_file(struct recorder *recorder)
+{
+    writer_cleanup(&recorder->writer);
+    recorder->writer = NULL;
+    description_deinit(&recorder->description);
+    vector_deinit(&recorder->is_listed);
+    sample_encoder_restart(&recorder->encoder);
+    recorder->first_time = 0;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    forget_file(recorder);
+    sample_encoder_deinit(&recorder->encoder);
+    replay_cleanup(&recorder->replay);
+    preserver_deinit(&recorder->preserver);
+    binary_set_cleanup(&recorder->binaries);
+    round_sorter_deinit(&recorder->sorter);
+    schema_deinit(&recorder->stored);
+    text_list_deinit(&recorder->paths);
+    free(recorder);
+}
+
+/* Puts a binary into the file's table of build ids, and preserves it. */
+static void list_binary(struct recorder *recorder, u32 id)
+{
+    vector_cover(&recorder->is_listed, id);
+    if (recorder->is_listed.items[id])
+        return;
+    recorder->is_listed.items[id] = true;
+    struct binary *binary = recorder->binaries->items[id];
+    bool is_in_mapping = binary->build_id.size && !binary_is_of_kernel(binary);
+    struct build_id_record entry = {
+        .pid = NO_ID, .build_id = preserver_keep(&recorder->preserver, binary), .path = binary->path};
+    if (!entry.build_id.size)
+        return;
+    u16 mode = binary_is_of_kernel(binary) ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    encode_build_id(description_body(&recorder->description, FEATURE_BUILD_ID), 0, &entry, mode);
+    /* A pipe has no table at its end. */
+    if (!is_in_mapping && recorder->writer->is_pipe)
+        encode_build_id(&recorder->writer->records, RECORD_HEADER_BUILD_ID, &entry, mode);
+}
+
+static inline void list_binary_at(struct recorder *recorder, const struct stream_sample *sample, u32 mode,
+                                  u64 address)
+{
+    u32 binary = location_at(sample->tasks, sample->thread, mode, address).binary;
+    if (UNLIKELY(binary >= recorder->is_listed.count || !recorder->is_listed.items[binary]))
+        list_binary(recorder, binary);
+}
+
+static bool has_reached_limit(const struct recorder *recorder)
+{
+    const struct writer *writer = recorder->writer;
+    u64 waiting = writer->compressor ? 0 : writer->records.size;
+    u64 limit = recorder->settings.size_limit;
+    return limit && recorder->earlier_bytes + writer->size + waiting >= limit;
+}
+
+static struct error *write_sample(void *context, const struct stream_sample *sample)
+{
+    struct recorder *recorder = context;
+    if (has_reached_limit(recorder))
+        recorder->is_full = true;
+    if (recorder->is_full)
+        return NULL;
+    recorder->samples++;
+    if (!recorder->first_time)
+        recorder->first_time = sample->data->time;
+    recorder->last_time = sample->data->time;
+
+    list_binary_at(recorder, sample, sample->data->cpu_mode, sample->data->ip);
+    const struct stack *stack = sample_stack(sample);
+    FOR_EACH (address, stack)
+        list_binary_at(recorder, sample, address->mode, address->address);
+    sample_encoder_put(&recorder->encoder, sample, &recorder->writer->records);
+    return NULL;
+}
+
+static struct error *write_record(void *context, struct tasks *tasks, const struct record *record)
+{
+    struct recorder *recorder = context;
+    struct output *records = &recorder->writer->records;
+    size_t start = records->size;
+    output_bytes(records, record->bytes, record->size);
+
+    /* The kernel may tell of a loss in another file than the one that has it from the events' counts. */
+    bool counts_losses = recorder->live->formats.items[0].layout.read_format & PERF_FORMAT_LOST;
+    if (record->type == PERF_RECORD_LOST && counts_losses && switch_is_wanted(recorder->settings.switching)) {
+        size_t place_of_count = start + RECORD_HEADER_SIZE + sizeof(u64);
+        memset(records->bytes + place_of_count, 0, sizeof(u64));
+    }
+    return NULL;
+}
+
+static struct error *plan_stored_schema(struct recorder *recorder)
+{
+    TRY(schema_init_from(&recorder->stored, &recorder->live->list));
+    for (u32 i = 0; i < schema_event_count(recorder->live); i++) {
+        struct perf_event_attr *attr = &recorder->stored.list.events.items[i].attr;
+        /* The encoder adds up the values of all threads. */
+        if (attr->sample_type & PERF_SAMPLE_READ)
+            attr->inherit = 0;
+        if (recorder->settings.unwinds) {
+            attr->sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+            attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
+        }
+        FOR_EACH (id, &recorder->live->formats.items[i].ids)
+            schema_add_id(&recorder->stored, i, *id);
+    }
+    return NULL;
+}
+
+static struct error *begin_file(struct recorder *recorder)
+{
+    describe_machine(&recorder->description, recorder->settings.command_line);
+    TRY(describe_events(&recorder->description, &recorder->stored));
+    describe_metrics(&recorder->description, recorder->settings.metrics);
+    if (schema_sample_fields(recorder->live) & PERF_SAMPLE_BRANCH_STACK)
+        description_body(&recorder->description, FEATURE_BRANCH_STACK);
+    return writer_begin(recorder->writer, &recorder->stored, &recorder->description);
+}
+
+struct error *recorder_begin(struct recorder *recorder, const struct schema *live, bool follows_tasks)
+{
+    recorder->live = recorder->sorter.schema = live;
+    bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
+    recorder->binaries =
+        binary_set_create(&(struct symbol_settings){.reads_only_build_ids = reads_only_build_ids}, NULL);
+    struct replay_settings settings = {.holds_nothing = true, .follows_tasks = follows_tasks};
+    recorder->replay = replay_create(live, recorder->binaries, settings);
+    replay_add_consumer(recorder->replay, (struct consumer){recorder, write_sample, write_record});
+    TRY(plan_stored_schema(recorder));
+    return begin_file(recorder);
+}
+
+struct error *recorder_publish(struct recorder *recorder)
+{
+    return writer_publish(recorder->writer);
+}
+
+bool recorder_writes_to_pipe(const struct recorder *recorder)
+{
+    return recorder->writer->is_pipe;
+}
+
+bool recorder_is_full(const struct recorder *recorder)
+{
+    return recorder->is_full;
+}
+
+static struct error *finish_file(struct recorder *recorder)
+{
+    for (u32 i = 0; recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
+        list_binary(recorder, i);
+    preserver_enclose(&recorder->preserver, &recorder->description);
+    struct output *times = description_body(&recorder->description, FEATURE_SAMPLE_TIME);
+    put_u64(times, recorder->first_time);
+    put_u64(times, recorder->last_time);
+    TRY(writer_finish(recorder->writer, &recorder->description));
+    recorder->earlier_bytes += recorder->writer->size;
+    forget_file(recorder);
+    return NULL;
+}
+
+static struct error *switch_file(struct recorder *recorder)
+{
+    TRY(finish_file(recorder));
+    TRY(open_file(recorder));
+    TRY(begin_file(recorder));
+    synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout,
+                     replay_tasks(recorder->replay));
+    TRY(writer_flush(recorder->writer, true));
+    return writer_publish(recorder->writer);
+}
+
+/* In nanoseconds since 1970. It is now for a record with no time, or one by a clock that cannot be read. */
+static u64 date_of(const struct recorder *recorder, const struct record *record)
+{
+    const struct perf_event_attr *attr = &recorder->live->list.events.items[0].attr;
+    u64 time = schema_time_of(recorder->live, record, 0);
+    u64 now = time && attr->use_clockid ? clock_ns(attr->clockid) : 0;
+    u64 age = now - MIN(now, time);
+    return clock_ns(CLOCK_REALTIME) - age;
+}
+
+/* Ahead of the ordering, which would delay it by a round. */
+static struct error *hold_binary(void *context, const struct record *record)
+{
+    struct recorder *recorder = context;
+    struct mmap_record mmap;
+    if (record->type != PERF_RECORD_MMAP2 || (record->misc & PERF_RECORD_MISC_MMAP_DATA))
+        return NULL;
+    TRY(record_decode_mmap(record, &mmap));
+    size_t known = recorder->binaries->count;
+    u64 offset;
+    struct binary *binary = binary_set_add(recorder->binaries, &mmap, MAPPED_BY_PROCESS, &offset);
+    if (binary->id == known)
+        preserver_hold(&recorder->preserver, binary, date_of(recorder, record));
+    return NULL;
+}
+
+static struct error *write_round(struct recorder *recorder, struct output *round)
+{
+    TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
+    TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
+    return writer_flush(recorder->writer, true);
+}
+
+struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches)
+{
+    struct switch_request when = recorder->settings.switching;
+    TRY(write_round(recorder, round));
+    switches |= when.bytes && recorder->first_time && recorder->writer->size >= when.bytes;
+    switches |= when.nanoseconds && monotonic_ns() - recorder->opened_at >= when.nanoseconds;
+    return switches && !recorder->is_full ? switch_file(recorder) : NULL;
+}
+
+struct error *recorder_finish(struct recorder *recorder, const struct output *totals, struct ending ending)
+{
+    describe_ending(&recorder->description, recorder->is_full ? (struct ending){ENDING_FULL, 0} : ending);
+    SCOPED(output) nothing = {0};
+    TRY(write_round(recorder, &nothing));
+    size_t size = recorder->writer->records.size;
+    TRY(records_visit(totals, replay_sink(recorder->replay)));
+    /* They are of the whole run, and so not of the last of several files. */
+    if (recorder->paths.count > 1)
+        recorder->writer->records.size = size;
+    return finish_file(recorder);
+}
+
+static char *describe_files(const struct recorder *recorder)
+{
+    const struct text_list *paths = &recorder->paths;
+    if (paths->count > 1)
+        return text_format("%zu files from %s on", paths->count, paths->items[0]);
+    return text_copy(text_equal(recorder->settings.path, "-") ? "to standard output" : paths->items[0]);
+}
+
+struct recorder_summary recorder_summarise(const struct recorder *recorder, struct notes *notes)
+{
+    const struct stream_summary *stream = replay_summary(recorder->replay);
+    if (recorder->is_full)
+        notes_add(notes, NOTE_MAX_SIZE, "The recording stopped when it reached --max-size.");
+    notes_add_all(notes, &recorder->preserver.notes);
+    stream_summary_explain(stream, &recorder->live->list, notes);
+
+    struct recorder_summary summary = {.counts = stream->counts,
+                                       .health = recorder->encoder.health,
+                                       .bytes = recorder->earlier_bytes,
+                                       .files = describe_files(recorder)};
+    summary.counts.samples = recorder->samples;
+    return summary;
+}

@@ -1,0 +1,69 @@
+/* Turns rounds of live records into a recording: orders them, has each sample encoded, and preserves the
+ * binaries that have samples. One thread uses it at a time, but any may ask recorder_is_full. */
+#pragma once
+
+#include "base/io/output.h"
+#include "events/metrics/metrics.h"
+#include "perfdata/features/ending.h"
+#include "replay/stack_health.h"
+#include "replay/summary.h"
+
+/* When to go on in a new file. */
+struct switch_request {
+    bool on_signal;
+    u64 bytes, nanoseconds; /* or 0 */
+};
+
+static inline bool switch_is_wanted(struct switch_request request)
+{
+    return request.on_signal || request.bytes || request.nanoseconds;
+}
+
+struct recorder_settings {
+    const char *path;
+    u32 compression_level;
+    bool unwinds, caches;
+    bool all_build_ids; /* and not only those of binaries with samples */
+    u64 size_limit;     /* of all files together; or 0 */
+    struct switch_request switching;
+    char *const *command_line;
+    const struct metric_list *metrics; /* borrowed, or NULL */
+};
+
+struct recorder;
+
+/* Opens the file, so that a bad path is found before anything runs. */
+MUST_CHECK struct error *recorder_create(const struct recorder_settings *settings,
+                                         struct recorder **recorder);
+void recorder_destroy(struct recorder *recorder);
+DEFINE_AUTO(recorder)
+
+/* Writes the header. It borrows the schema of the live records. */
+MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct schema *live,
+                                        bool follows_tasks);
+
+/* Gives the file its name, and so moves an earlier one aside. Call it once the run has started. */
+MUST_CHECK struct error *recorder_publish(struct recorder *recorder);
+
+bool recorder_writes_to_pipe(const struct recorder *recorder);
+
+/* Whether it has reached its size limit, and takes no more samples. */
+bool recorder_is_full(const struct recorder *recorder);
+
+/* Goes on in a new file afterwards, if `switches` or the settings say so. */
+MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches);
+
+/* `totals` are the last records, as sampler_append_totals gives them. */
+MUST_CHECK struct error *recorder_finish(struct recorder *recorder, const struct output *totals,
+                                         struct ending ending);
+
+/* What a finished recorder has written. */
+struct recorder_summary {
+    struct sample_counts counts;
+    struct stack_health health; /* of the stacks that it has unwound */
+    u64 bytes;
+    char *files; /* in words, for the caller to free */
+};
+
+/* Also notes what the recording lacks. */
+struct recorder_summary recorder_summarise(const struct recorder *recorder, struct notes *notes);

@@ -1,0 +1,43 @@
+/* Counts events over one run of a target. For the main thread. */
+#pragma once
+
+#include "commands/measure/control.h"
+
+/* Either call may be NULL. */
+struct counting_listener {
+    void *context;
+    /* The events are open, and the reading has its counters. Nothing has run yet. */
+    struct error *(*on_open)(void *context, const struct target *target, const struct reading *counters);
+    /* At the end of each interval, the last and shorter one included. */
+    struct error *(*on_interval)(void *context, const struct reading *reading);
+};
+
+struct counting_request {
+    const struct request_list *events;
+    struct plan *plan; /* if it is empty, this run makes it; later runs then count the very same events */
+    const struct target_request *target;
+    struct control_request control;
+    u32 pass;
+    bool each_cpu;
+    u64 interval;       /* in nanoseconds, or 0 */
+    u32 interval_limit; /* the run ends after so many, or 0 */
+    struct redirection redirection;
+    struct counting_listener listener;
+};
+
+struct counting_result {
+    struct reading reading;
+    int exit_status; /* set after an error too */
+    bool was_interrupted;
+};
+
+static inline void counting_result_deinit(struct counting_result *result)
+{
+    reading_deinit(&result->reading);
+}
+
+MUST_CHECK struct error *counting_run(const struct counting_request *request, struct counting_result *result,
+                                      struct notes *notes);
+
+/* Runs a shell command without measuring it, with the same care for signals. */
+MUST_CHECK struct error *run_unmeasured(const char *command, struct counting_result *result);

@@ -1,0 +1,219 @@
+#include "commands/measure/record_session.h"
+
+#include "base/clock.h"
+#include "base/io/destination.h"
+#include "capture/open/synthesis.h"
+#include "capture/record/backlog.h"
+#include "perfdata/features/ending.h"
+#include "symbols/find/cache.h"
+
+#include <sys/resource.h>
+
+/* A record reaches the file two rounds after it was made, at the latest. */
+#define ROUND_TIME (200 * NS_PER_MS)
+
+/* The first rounds are short, so that the binaries of a short run are reached while it lives. */
+#define FIRST_ROUND_TIME (2 * NS_PER_MS)
+
+enum mark { MARK_NONE, MARK_KEEP, MARK_SWITCH, MARK_TOTALS };
+
+struct session {
+    const struct record_request *request;
+    struct notes *notes;
+    struct control control;
+    struct run *run;
+    struct sampler *sampler;
+    struct recorder *recorder; /* the backlog's thread has it while that runs */
+    struct backlog *backlog;
+    struct output round;
+    bool writes_to_pipe;
+    struct ending ending; /* set before the totals are handed to the backlog's thread */
+    u64 next_loss_check;
+    struct control known_control; /* as it was when it was last looked at */
+};
+
+static void session_deinit(struct session *session)
+{
+    backlog_cleanup(&session->backlog);
+    recorder_cleanup(&session->recorder);
+    sampler_cleanup(&session->sampler);
+    run_cleanup(&session->run);
+    control_deinit(&session->control);
+    output_deinit(&session->round);
+}
+
+static struct error *write_round(void *context, struct output *round, int mark)
+{
+    struct session *session = context;
+    if (mark == MARK_TOTALS)
+        return recorder_finish(session->recorder, round, session->ending);
+    return recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
+}
+
+static struct error *prepare(struct session *session)
+{
+    const struct record_request *request = session->request;
+    bool needs_standard_output =
+        request->owns_standard_output || destination_is_standard_output(request->recorder.path);
+    struct redirection redirection = {.output = needs_standard_output ? STDERR_FILENO : 0};
+    TRY(cache_limit(&(u64){0}));
+    TRY(control_init(&session->control, &request->control));
+    /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */
+    TRY(recorder_create(&request->recorder, &session->recorder));
+    session->writes_to_pipe = recorder_writes_to_pipe(session->recorder);
+    TRY(run_create(request->target, redirection, &session->run));
+
+    struct target *target = &session->run->target;
+    struct sampling_request sampling = request->sampling;
+    sampling.starts_off = control_is_wanted(&request->control);
+    TRY(sampler_create(request->events, &sampling, target, session->notes, &session->sampler));
+    return recorder_begin(session->recorder, sampler_schema(session->sampler), target->kind != TARGET_CPUS);
+}
+
+static struct error *start(struct session *session)
+{
+    if (session->request->on_start)
+        session->request->on_start(session->notes);
+    TRY(control_start_run(&session->control, sampler_descriptors(session->sampler), session->run));
+    TRY(recorder_publish(session->recorder));
+    /* After the start, so that no mapping falls between the listing and the first record. */
+    synthesize_start(&session->round, sampler_schema(session->sampler), &session->run->target);
+    return backlog_create(sampler_schema(session->sampler), BACKLOG_LIMIT,
+                          (struct backlog_worker){session, write_round}, &session->backlog);
+}
+
+/* With thousands of descriptors it takes a while, and so is done less often. */
+static struct error *check_losses(struct session *session, bool is_due)
+{
+    u64 start = monotonic_ns();
+    if (!is_due && start < session->next_loss_check)
+        return NULL;
+    TRY(sampler_append_losses(session->sampler, &session->round));
+    enum { PAUSE_FOR_EACH_UNIT_OF_WORK = 200 };
+    u64 least_pause = switch_is_wanted(session->request->recorder.switching) ? 0 : ROUND_TIME;
+    u64 work = monotonic_ns() - start;
+    session->next_loss_check = start + MAX(least_pause, PAUSE_FOR_EACH_UNIT_OF_WORK * work);
+    return NULL;
+}
+
+/* Time off the CPU lies between two switches, of which one may fall outside what is measured. So totals mark
+ * where measuring stops, and where it starts the threads that already wait get a switch. */
+static struct error *mark_edges(struct session *session)
+{
+    struct control before = session->known_control;
+    struct control now = session->control;
+    session->known_control = now;
+    const struct run *run = session->run;
+    if (!session->request->sampling.off_cpu)
+        return NULL;
+    if (now.earlier_time_on != before.earlier_time_on)
+        TRY(sampler_append_totals(session->sampler, &session->round));
+    bool is_at_exec = run->target.kind == TARGET_WORKLOAD && now.turned_on_at == run->start_time;
+    if (!now.is_on || now.turned_on_at == before.turned_on_at || is_at_exec)
+        return NULL;
+    u64 time = sampler_now(session->sampler);
+    if (!time || run->target.kind == TARGET_CPUS) {
+        notes_add(session->notes, NOTE_EARLY_WAITS_MISSED,
+                  "With -a, -C, -G or -k perf, a wait that began before the measuring is left out.");
+        return NULL;
+    }
+    SCOPED(thread_list) threads = {0};
+    run_list_threads(run, &threads);
+    synthesize_waits(&session->round, sampler_schema(session->sampler), &threads, time);
+    return NULL;
+}
+
+/* Nothing is saved by waiting for ever on a pipe's reader, so another signal ends us. */
+static struct error *finish_writing(struct session *session)
+{
+    sigset_t stops, before;
+    sigemptyset(&stops);
+    if (session->writes_to_pipe) {
+        sigaddset(&stops, SIGINT);
+        sigaddset(&stops, SIGTERM);
+    }
+    pthread_sigmask(SIG_UNBLOCK, &stops, &before);
+    struct error *error = backlog_finish(session->backlog);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static struct ending ending_of(const struct run *run)
+{
+    const struct workload *workload = &run->workload;
+    if (!workload->pid)
+        return (struct ending){ENDING_UNKNOWN, 0};
+    if (run->end != RUN_WORKLOAD_ENDED)
+        return (struct ending){ENDING_STOPPED, 0};
+    return workload->signal ? (struct ending){ENDING_SIGNAL, workload->signal}
+                            : (struct ending){ENDING_EXIT, workload->exit_status};
+}
+
+/* Ends the run if the writer has failed or is full. */
+static struct error *hand_over_round(struct session *session)
+{
+    bool switches = TAKE(session->run->got_sigusr2) && session->request->recorder.switching.on_signal;
+    TRY(mark_edges(session));
+    TRY(check_losses(session, switches));
+    sampler_drain(session->sampler, &session->round);
+    bool is_writer_well = backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE);
+    if (!is_writer_well || recorder_is_full(session->recorder))
+        run_cut_short(session->run);
+    return NULL;
+}
+
+static struct error *hand_over_last_rounds(struct session *session)
+{
+    sampler_drain(session->sampler, &session->round);
+    TRY(mark_edges(session));
+    TRY(check_losses(session, true));
+    backlog_add(session->backlog, &session->round, MARK_KEEP);
+    TRY(sampler_append_totals(session->sampler, &session->round));
+    session->ending = ending_of(session->run);
+    backlog_add(session->backlog, &session->round, MARK_TOTALS);
+    return NULL;
+}
+
+static struct error *drain_until_the_end(struct session *session)
+{
+    struct run *run = session->run;
+    u64 round_time = FIRST_ROUND_TIME;
+    while (run->end == RUN_GOES_ON) {
+        TRY(hand_over_round(session));
+        TRY(control_wait(&session->control, run, sampler_watched(session->sampler),
+                         monotonic_ns() + round_time, session->notes));
+        round_time = MIN(round_time * 3 / 2, ROUND_TIME);
+    }
+    TRY(descriptors_switch(sampler_descriptors(session->sampler), SWITCH_OFF));
+    TRY(hand_over_last_rounds(session));
+    return finish_writing(session);
+}
+
+/* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot wait.
+ * What it does afterwards, and any thread that it then starts, has the user's priority again. */
+static struct error *drain_with_priority(struct session *session)
+{
+    enum { HIGHEST_PRIORITY = -20 };
+    id_t thread = (id_t)gettid();
+    int usual_priority = getpriority(PRIO_PROCESS, thread);
+    setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);
+    struct error *error = drain_until_the_end(session);
+    setpriority(PRIO_PROCESS, thread, usual_priority);
+    return error;
+}
+
+struct error *record_session_run(const struct record_request *request, struct record_result *result,
+                                 struct notes *notes)
+{
+    *result = (struct record_result){0};
+    SCOPED(session) session = {.request = request, .notes = notes};
+    TRY(prepare(&session));
+    struct error *error = start(&session);
+    result->exit_status = session.run->exit_status;
+    TRY(error);
+    TRY(drain_with_priority(&session));
+    run_finish(session.run, notes);
+    result->exit_status = session.run->exit_status;
+    result->written = recorder_summarise(session.recorder, notes);
+    return NULL;
+}
