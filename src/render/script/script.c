@@ -209,6 +209,8 @@ static void explain(const struct script_set *set, struct notes *notes)
         for (size_t binary = 0; binary < script->samples_by_binary.count; binary++)
             samples[binary] += script->samples_by_binary.items[binary];
     }
+    /* Every script has seen every record, and there is always a first. */
+    ASSUME(set->scripts[0]);
     const struct stream_summary *summary = replay_summary(set->scripts[0]->replay);
     sample_counts_explain(&summary->counts, notes);
     dropped_programs_explain(&summary->dropped, notes);
