@@ -15,15 +15,18 @@ struct build_id build_id_from(const void *bytes, size_t size)
 
 struct build_id build_id_from_notes(const void *notes, size_t size)
 {
+    enum { ALIGNMENT = 4 };
     struct cursor cursor = cursor_over(notes, size, 0);
     while (cursor_left(&cursor)) {
-        u32 name_size = cursor_u32(&cursor), body_size = cursor_u32(&cursor), type = cursor_u32(&cursor);
-        const u8 *name = cursor_take(&cursor, round_up(name_size, 4));
+        u32 name_size = cursor_u32(&cursor);
+        u32 body_size = cursor_u32(&cursor);
+        u32 type = cursor_u32(&cursor);
+        const u8 *name = cursor_take(&cursor, round_up(name_size, ALIGNMENT));
         const u8 *body = cursor_take(&cursor, body_size);
-        if (name && body && type == NT_GNU_BUILD_ID && name_size == sizeof "GNU" &&
-            !memcmp(name, "GNU", name_size))
+        bool is_gnu = name && name_size == sizeof "GNU" && memcmp(name, "GNU", name_size) == 0;
+        if (is_gnu && body && type == NT_GNU_BUILD_ID)
             return build_id_from(body, body_size);
-        cursor_take(&cursor, round_up(body_size, 4) - body_size);
+        cursor_take(&cursor, padding_to(body_size, ALIGNMENT));
     }
     return (struct build_id){0};
 }

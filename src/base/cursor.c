@@ -26,9 +26,7 @@ i64 cursor_sleb(struct cursor *cursor)
 {
     unsigned bits;
     u64 value = read_leb(cursor, &bits);
-    if (bits < 64 && (value & BIT(bits - 1)))
-        value |= ~0ULL << bits;
-    return (i64)value;
+    return (i64)(bits < 64 ? sign_extend(value, bits) : value);
 }
 
 const char *cursor_text(struct cursor *cursor)

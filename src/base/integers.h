@@ -57,10 +57,18 @@ static inline u64 sign_extend(u64 value, unsigned width)
     return (value ^ sign) - sign;
 }
 
+/* How much is missing from a size to the next multiple. */
+static inline u64 padding_to(u64 size, u64 multiple)
+{
+    return round_up(size, multiple) - size;
+}
+
 /* Drops the fraction. What is out of range becomes the nearest end, where a cast would be undefined. */
 static inline u64 u64_from_double(double value)
 {
-    return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (u64)value : 0;
+    if (value >= 0x1p64)
+        return UINT64_MAX;
+    return value > 0 ? (u64)value : 0;
 }
 
 /* Loads from bytes of any alignment, whose bounds the caller has checked. */

@@ -47,7 +47,8 @@ static size_t operator_length(const char *text, const char *next)
 static size_t arrow_length(const char *next)
 {
     bool is_negative_argument = text_after(next, "<-") && isdigit((u8)next[2]);
-    return text_after(next, "->") || (text_after(next, "<-") && !is_negative_argument) ? 2 : 0;
+    bool is_arrow = text_after(next, "->") || (text_after(next, "<-") && !is_negative_argument);
+    return is_arrow ? strlen("->") : 0;
 }
 
 static void open_bracket(struct splitter *splitter, size_t kind)

@@ -5,7 +5,8 @@
 void moments_add(struct moments *moments, double value)
 {
     double distance = value - moments->mean;
-    moments->mean += distance / (double)++moments->count;
+    moments->count++;
+    moments->mean += distance / (double)moments->count;
     moments->squares += distance * (value - moments->mean);
 }
 
@@ -24,51 +25,71 @@ double moments_error_percent(const struct moments *moments)
     return moments->mean == 0 ? 0 : 100 * moments_error(moments) / fabs(moments->mean);
 }
 
+/* The integral of cos(a)^(n-1) from 0 to a right angle. */
+static double area_under_cosine_power(double n)
+{
+    int sign;
+    return sqrt(M_PI) / 2 * exp(lgamma_r(n / 2, &sign) - lgamma_r((n + 1) / 2, &sign));
+}
+
 /* With t = sqrt(n) tan(a), the density of Student's t is cos(a)^(n-1) times a constant. So this sums that by
  * the midpoint rule until it holds the wanted share. Past a thousand degrees of freedom the quantile barely
  * moves. */
 double student_quantile(double confidence, double degrees_of_freedom)
 {
-    double n = fmin(fmax(degrees_of_freedom, 1), 1000), step = 1e-3 / sqrt(n), angle = 0;
-    int sign;
-    double left = confidence * sqrt(M_PI) / 2 * exp(lgamma_r(n / 2, &sign) - lgamma_r((n + 1) / 2, &sign));
+    double n = fmin(fmax(degrees_of_freedom, 1), 1000);
+    double step = 1e-3 / sqrt(n);
+    double area_left = confidence * area_under_cosine_power(n);
+    double angle = 0;
     while (angle + step < M_PI_2) {
         double area = step * pow(cos(angle + step / 2), n - 1);
-        if (area >= left)
-            return sqrt(n) * tan(angle + step * left / area);
-        left -= area;
+        if (area >= area_left)
+            return sqrt(n) * tan(angle + step * area_left / area);
+        area_left -= area;
         angle += step;
     }
     return sqrt(n) * tan(angle);
 }
 
-/* For two means with these variances. */
-static double welch_quantile(const struct moments *first, double a, const struct moments *second, double b,
-                             double confidence)
+static double variance_of_mean(const struct moments *moments)
 {
+    return pow(moments_error(moments), 2);
+}
+
+/* Student's quantile, with the degrees of freedom that Welch and Satterthwaite give two means. */
+static double welch_quantile(const struct moments *first, const struct moments *second, double confidence)
+{
+    double a = variance_of_mean(first);
+    double b = variance_of_mean(second);
     if (a + b <= 0)
         return 0;
-    return student_quantile(confidence, pow(a + b, 2) / (a * a / (double)(first->count - 1) +
-                                                         b * b / (double)(second->count - 1)));
+    double first_term = a * a / (double)(first->count - 1);
+    double second_term = b * b / (double)(second->count - 1);
+    return student_quantile(confidence, pow(a + b, 2) / (first_term + second_term));
 }
 
 struct interval difference_of_means(const struct moments *first, const struct moments *second,
                                     double confidence)
 {
-    double a = pow(moments_error(first), 2), b = pow(moments_error(second), 2);
-    double estimate = second->mean - first->mean,
-           margin = welch_quantile(first, a, second, b, confidence) * sqrt(a + b);
+    double estimate = second->mean - first->mean;
+    double standard_error = sqrt(variance_of_mean(first) + variance_of_mean(second));
+    double margin = welch_quantile(first, second, confidence) * standard_error;
     return (struct interval){estimate, estimate - margin, estimate + margin};
 }
 
-/* The ends are the two r for which (y - r x)^2 = t^2 (b + r^2 a). */
+/* For means x and y with variances a and b, the ends are the two r for which (y - r x)^2 = t^2 (b + r^2 a).
+ */
 struct interval ratio_of_means(const struct moments *first, const struct moments *second, double confidence)
 {
-    double x = first->mean, y = second->mean, a = pow(moments_error(first), 2),
-           b = pow(moments_error(second), 2);
-    double t2 = pow(welch_quantile(first, a, second, b, confidence), 2), lead = x * x - t2 * a;
-    if (lead <= 0)
+    double x = first->mean;
+    double y = second->mean;
+    double a = variance_of_mean(first);
+    double b = variance_of_mean(second);
+    double t_squared = pow(welch_quantile(first, second, confidence), 2);
+    double leading_coefficient = x * x - t_squared * a;
+    if (leading_coefficient <= 0)
         return (struct interval){y / x, -INFINITY, INFINITY};
-    double root = sqrt(t2 * (b * lead + a * y * y));
-    return (struct interval){y / x, (x * y - root) / lead, (x * y + root) / lead};
+    double root = sqrt(t_squared * (b * leading_coefficient + a * y * y));
+    return (struct interval){y / x, (x * y - root) / leading_coefficient,
+                             (x * y + root) / leading_coefficient};
 }

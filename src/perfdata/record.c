@@ -72,23 +72,28 @@ const char *record_type_name(u32 type)
     return type < COUNT_OF(simpleperf_type_names) ? simpleperf_type_names[type] : NULL;
 }
 
+/* The size of the payload that follows a few types of record, outside the size that their header states. */
+static u64 take_payload_size(u32 type, u64 stated_size, struct cursor *body)
+{
+    /* Old simpleperf keeps tracing data inside the record, which is then longer than its one field. */
+    if (type == RECORD_HEADER_TRACING_DATA && stated_size <= PADDED_TRACING_RECORD_SIZE)
+        return cursor_u32(body);
+    return type == RECORD_AUXTRACE ? cursor_u64(body) : 0;
+}
+
 u64 record_unusual_size(const u8 *bytes, size_t available)
 {
     struct cursor cursor = cursor_over(bytes, available, 0);
     u32 type = cursor_u32(&cursor);
-    u64 misc = cursor_u16(&cursor), size = cursor_u16(&cursor), outside = 0;
-
+    u64 misc = cursor_u16(&cursor);
+    u64 size = cursor_u16(&cursor);
     if (type > RECORD_FIRST_OF_SIMPLEPERF)
         return misc << 16 | size;
-    /* Old simpleperf keeps tracing data inside the record, which is then longer than its one field. */
-    if (type == RECORD_HEADER_TRACING_DATA && size && size <= 2 * RECORD_HEADER_SIZE)
-        outside = cursor_u32(&cursor);
-    else if (type == RECORD_AUXTRACE && size)
-        outside = cursor_u64(&cursor);
     /* perf can pad a full COMPRESSED2 up to 65,536 bytes, which its size field holds as 0. */
-    else if (type == RECORD_COMPRESSED2 && !size)
-        return BIT(16);
-    return size + MIN(outside, UINT64_MAX - size);
+    if (!size)
+        return type == RECORD_COMPRESSED2 ? BIT(16) : 0;
+    u64 payload_size = take_payload_size(type, size, &cursor);
+    return size + MIN(payload_size, UINT64_MAX - size);
 }
 
 struct error *record_check(const struct record *record, const struct cursor *body)

@@ -7,7 +7,10 @@
 #include "base/cursor.h"
 #include "perfdata/format.h"
 
-enum { RECORD_HEADER_SIZE = sizeof(struct perf_event_header) };
+enum {
+    RECORD_HEADER_SIZE = sizeof(struct perf_event_header),
+    PADDED_TRACING_RECORD_SIZE = RECORD_HEADER_SIZE + sizeof(u64), /* without the data that follows it */
+};
 
 struct record {
     const u8 *bytes; /* from the header on */

@@ -4,6 +4,7 @@
  * may read it. Texts, features and records borrow from the recording. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/containers/string_table.h"
 #include "base/notes.h"
 #include "perfdata/read/order.h"
@@ -64,8 +65,9 @@ static inline bool recording_has_feature(const struct recording *recording, enum
 /* When it began, in nanoseconds since 1970, as far as the date of its file tells; or 0. */
 static inline u64 recording_start_date(const struct recording *recording)
 {
-    u64 end = (u64)recording->origin.written.tv_sec * NS_PER_SECOND + (u64)recording->origin.written.tv_nsec;
-    return end - MIN(end, recording->last_time - recording->first_time);
+    u64 end = timespec_ns(recording->origin.written);
+    u64 duration = recording->last_time - recording->first_time;
+    return end - MIN(end, duration);
 }
 
 /* The records in time order. */

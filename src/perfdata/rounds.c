@@ -9,20 +9,21 @@ struct timed_record {
 
 struct error *records_visit(const struct output *bytes, struct record_sink sink)
 {
+    const u8 *start = (const u8 *)bytes->bytes;
+    size_t offset = 0;
     struct record record;
-    for (size_t offset = 0; offset < bytes->size && record_frame(&record, (const u8 *)bytes->bytes + offset,
-                                                                 bytes->size - offset, offset);
-         offset += record.size)
+    while (offset < bytes->size && record_frame(&record, start + offset, bytes->size - offset, offset)) {
         TRY(sink.take(sink.context, &record));
+        offset += record.size;
+    }
     return NULL;
 }
 
 static struct error *hold(void *context, const struct record *record)
 {
     struct round_sorter *sorter = context;
-    u64 time = vector_push(&sorter->waiting,
-                           (struct timed_record){schema_time_of(sorter->schema, record, 0), record->bytes})
-                   ->time;
+    u64 time = schema_time_of(sorter->schema, record, 0);
+    vector_push(&sorter->waiting, (struct timed_record){time, record->bytes});
     sorter->newest = MAX(sorter->newest, time);
     return NULL;
 }

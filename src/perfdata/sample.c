@@ -64,9 +64,11 @@ struct error *sample_layout_init(struct sample_layout *layout, const struct perf
         {PERF_SAMPLE_TIME, &layout->trailer.time},           {PERF_SAMPLE_TID, &layout->trailer.tid},
     };
     layout->head_size = place_fields(layout->fields, head, COUNT_OF(head), RECORD_HEADER_SIZE);
-    if (attr->sample_id_all)
-        layout->trailer_size =
-            (u8)(place_fields(layout->fields, trailer, COUNT_OF(trailer), sizeof(u64)) - sizeof(u64));
+    if (attr->sample_id_all) {
+        /* These count back from the end of a record, whose last word starts 8 bytes before that. */
+        u8 next_place = place_fields(layout->fields, trailer, COUNT_OF(trailer), sizeof(u64));
+        layout->trailer_size = (u8)(next_place - sizeof(u64));
+    }
     return NULL;
 }
 
@@ -83,31 +85,46 @@ static size_t flag_count(u64 flags)
 
 static size_t words_per_value(u64 format)
 {
-    size_t times = flag_count(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    return 1 + flag_count(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST)) +
-           (format & PERF_FORMAT_GROUP ? 0 : times);
+    size_t words = 1 + flag_count(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+    if (format & PERF_FORMAT_GROUP)
+        return words;
+    return words + flag_count(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+static void take_times(struct cursor *cursor, struct read_values *values)
+{
+    if (values->format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+        values->enabled = cursor_u64(cursor);
+    if (values->format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+        values->running = cursor_u64(cursor);
 }
 
 /* A group is its count, the times, and then each value with its id and losses. A lone value has the times
- * between it and its id. Either way the times follow the first word. */
+ * between it and its id, so they are among its words. */
 struct read_values read_values_decode(struct cursor *cursor, u64 format)
 {
     struct read_values values = {.format = format};
-    struct cursor lone = *cursor, *times = format & PERF_FORMAT_GROUP ? cursor : &lone;
-    u64 first = cursor_u64(times);
-    if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-        values.enabled = cursor_u64(times);
-    if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-        values.running = cursor_u64(times);
-    values.words = take_words(cursor, format & PERF_FORMAT_GROUP ? first : 1, words_per_value(format));
-    values.count = values.words.count / words_per_value(format);
+    u64 count = 1;
+    if (format & PERF_FORMAT_GROUP) {
+        count = cursor_u64(cursor);
+        take_times(cursor, &values);
+    } else {
+        struct cursor peek = *cursor;
+        cursor_u64(&peek);
+        take_times(&peek, &values);
+    }
+    size_t stride = words_per_value(format);
+    values.words = take_words(cursor, count, stride);
+    values.count = values.words.count / stride;
     return values;
 }
 
 struct read_value read_values_at(const struct read_values *values, size_t index)
 {
-    size_t stride = words_per_value(values->format), end = (index + 1) * stride;
+    size_t stride = words_per_value(values->format);
     struct read_value value = {.value = words_at(values->words, index * stride)};
+    /* The id and the losses are its last words. */
+    size_t end = (index + 1) * stride;
     if (values->format & PERF_FORMAT_LOST)
         value.lost = words_at(values->words, --end);
     if (values->format & PERF_FORMAT_ID)

@@ -67,16 +67,25 @@ struct branch {
     u32 cycles, type;
 };
 
+static inline char branch_prediction(u64 flags)
+{
+    enum { MISPREDICTED = 1, PREDICTED = 2 };
+    if (flags & MISPREDICTED)
+        return 'M';
+    return flags & PREDICTED ? 'P' : '-';
+}
+
 static inline struct branch branch_at(struct words branches, size_t index)
 {
-    u64 flags = words_at(branches, index * BRANCH_WORDS + 2);
-    return (struct branch){words_at(branches, index * BRANCH_WORDS),
-                           words_at(branches, index * BRANCH_WORDS + 1),
-                           "-MPM"[flags & 3],
-                           flags & BIT(2),
-                           flags & BIT(3),
-                           flags >> 4 & UINT16_MAX,
-                           flags >> 20 & 15};
+    size_t first = index * BRANCH_WORDS;
+    u64 flags = words_at(branches, first + 2);
+    return (struct branch){.from = words_at(branches, first),
+                           .to = words_at(branches, first + 1),
+                           .prediction = branch_prediction(flags),
+                           .in_transaction = flags & BIT(2),
+                           .is_abort = flags & BIT(3),
+                           .cycles = (u32)bit_field(flags, 4, 16),
+                           .type = (u32)bit_field(flags, 20, 4)};
 }
 
 /* The fields of no fixed place. */

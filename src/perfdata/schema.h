@@ -65,7 +65,8 @@ static ALWAYS_INLINE u64 schema_time_of(const struct schema *schema, const struc
         return otherwise;
     const struct sample_layout *layout =
         schema->layouts_differ ? schema_layout_of(schema, record) : &schema->formats.items[0].layout;
-    if (!(record->type == PERF_RECORD_SAMPLE ? layout->head.time : layout->trailer.time))
+    u8 place = record->type == PERF_RECORD_SAMPLE ? layout->head.time : layout->trailer.time;
+    if (!place)
         return otherwise;
     u64 time = record_field(record, layout->head.time, layout->trailer.time);
     /* A recorder's own counts of losses lie all over a file, and would otherwise all be fetched first. */

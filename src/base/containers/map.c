@@ -2,6 +2,17 @@
 
 enum { FIRST_SLOT_COUNT = 16 };
 
+/* How many keys a table may hold. While it fits the cache, a collision costs more than a larger table does:
+ * it is a branch that no CPU foresees. */
+static size_t room_in(size_t slot_count)
+{
+    enum { SMALL_TABLE = 1 << 14, MEDIUM_TABLE = 1 << 17 };
+    size_t eighth = slot_count / 8;
+    if (slot_count <= SMALL_TABLE)
+        return eighth;
+    return slot_count <= MEDIUM_TABLE ? 3 * eighth : 5 * eighth;
+}
+
 void id_map_grow(struct id_map *map)
 {
     AUTO_FREE struct id_slot *old_slots = map->slots;
@@ -10,11 +21,7 @@ void id_map_grow(struct id_map *map)
 
     map->slots = memory_for_table(slot_count, sizeof *map->slots);
     map->mask = slot_count - 1;
-    /* While it fits the cache, a collision costs more than a larger table does: it is a branch that no CPU
-     * foresees. */
-    map->room = slot_count <= (1 << 14)   ? slot_count / 8
-                : slot_count <= (1 << 17) ? slot_count / 8 * 3
-                                          : slot_count / 8 * 5;
+    map->room = room_in(slot_count);
     for (size_t i = 0; i < old_count; i++)
         if (old_slots[i].id_plus_one)
             *id_map_probe(map, old_slots[i].scope, old_slots[i].key) = old_slots[i];
@@ -29,7 +36,9 @@ void id_map_remove(struct id_map *map, u32 scope, u64 key)
     size_t hole = (size_t)(id_map_probe(map, scope, key) - map->slots);
     for (size_t i = (hole + 1) & map->mask; map->slots[i].id_plus_one; i = (i + 1) & map->mask) {
         size_t home = id_map_hash(map->slots[i].scope, map->slots[i].key);
-        if (((i - home) & map->mask) >= ((i - hole) & map->mask)) {
+        size_t steps_from_home = (i - home) & map->mask;
+        size_t steps_from_hole = (i - hole) & map->mask;
+        if (steps_from_home >= steps_from_hole) {
             map->slots[hole] = map->slots[i];
             hole = i;
         }

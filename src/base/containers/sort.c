@@ -5,19 +5,34 @@
 
 enum { NARROW_DIGIT = 8, WIDE_DIGIT = 11 };
 
+static inline u64 key_at(const char *items, size_t index, size_t item_size)
+{
+    return load_u64(items + index * item_size);
+}
+
+/* One pass of a radix sort: moves the items in the order of one digit of their keys. */
 static void sort_by_digit(const char *from, char *to, size_t count, size_t item_size, unsigned shift,
                           u64 mask)
 {
+    /* For each digit, first how many items have it, and then where the next of those goes. */
     size_t places[1 << WIDE_DIGIT];
     memset(places, 0, (mask + 1) * sizeof *places);
     for (size_t i = 0; i < count; i++)
-        places[load_u64(from + i * item_size) >> shift & mask]++;
-    for (size_t digit = 0, total = 0; digit <= mask; digit++) {
-        total += places[digit];
-        places[digit] = total - places[digit];
+        places[(key_at(from, i, item_size) >> shift) & mask]++;
+
+    size_t total = 0;
+    for (size_t digit = 0; digit <= mask; digit++) {
+        size_t with_digit = places[digit];
+        places[digit] = total;
+        total += with_digit;
     }
-    for (const char *item = from; item < from + count * item_size; item += item_size) {
-        char *place = to + places[load_u64(item) >> shift & mask]++ * item_size;
+
+    const char *end = from + count * item_size;
+    for (const char *item = from; item < end; item += item_size) {
+        u64 digit = (load_u64(item) >> shift) & mask;
+        char *place = to + places[digit] * item_size;
+        places[digit]++;
+        /* By words, as a memcpy of unknown size would be a call. */
         for (size_t word = 0; word < item_size; word += sizeof(u64))
             memcpy(place + word, item + word, sizeof(u64));
     }
@@ -26,9 +41,12 @@ static void sort_by_digit(const char *from, char *to, size_t count, size_t item_
 /* A radix sort that skips the bits in which no keys differ: addresses share most of theirs. */
 static void sort_by_digits(char *items, size_t count, size_t item_size)
 {
-    u64 differing = 0, mask = (1U << (count >> (WIDE_DIGIT + 2) ? WIDE_DIGIT : NARROW_DIGIT)) - 1;
+    enum { FEWEST_FOR_WIDE_DIGITS = 4 << WIDE_DIGIT };
+    unsigned digit_width = count >= FEWEST_FOR_WIDE_DIGITS ? WIDE_DIGIT : NARROW_DIGIT;
+    u64 mask = BIT(digit_width) - 1;
+    u64 differing = 0;
     for (size_t i = 1; i < count; i++)
-        differing |= load_u64(items) ^ load_u64(items + i * item_size);
+        differing |= key_at(items, 0, item_size) ^ key_at(items, i, item_size);
 
     AUTO_FREE char *spare = memory_resize(NULL, count, item_size);
     char *from = items;
@@ -43,16 +61,18 @@ static void sort_by_digits(char *items, size_t count, size_t item_size)
         memcpy(items, from, count * item_size);
 }
 
-/* The items before `sorted` are in order, and so are the few after. */
+/* The items before `sorted` are in order, and so are the few after. Each of those is put in its place, the
+ * last first, and the greater items move up past it. */
 static void merge_tail(char *items, size_t sorted, size_t count, size_t item_size)
 {
     AUTO_FREE char *tail = memory_copy(items + sorted * item_size, (count - sorted) * item_size);
-    for (size_t left = count - sorted; left--;) {
-        size_t place = count_up_to_first_word(items, sorted, item_size, load_u64(tail + left * item_size));
-        memmove(items + (place + left + 1) * item_size, items + place * item_size,
-                (sorted - place) * item_size);
-        memcpy(items + (place + left) * item_size, tail + left * item_size, item_size);
-        sorted = place;
+    for (size_t i = count - sorted; i--;) {
+        const char *item = tail + i * item_size;
+        size_t not_greater = count_up_to_first_word(items, sorted, item_size, load_u64(item));
+        char *place = items + (not_greater + i) * item_size;
+        memmove(place + item_size, items + not_greater * item_size, (sorted - not_greater) * item_size);
+        memcpy(place, item, item_size);
+        sorted = not_greater;
     }
 }
 
@@ -60,15 +80,15 @@ void sort_by_first_word(void *items, size_t count, size_t item_size)
 {
     char *bytes = items;
     size_t sorted = 1;
-    while (sorted < count &&
-           load_u64(bytes + (sorted - 1) * item_size) <= load_u64(bytes + sorted * item_size))
+    while (sorted < count && key_at(bytes, sorted - 1, item_size) <= key_at(bytes, sorted, item_size))
         sorted++;
     if (sorted >= count)
         return;
-    if (count - sorted > count / 8) {
+    size_t unsorted = count - sorted;
+    if (unsorted > count / 8) {
         sort_by_digits(bytes, count, item_size);
         return;
     }
-    sort_by_digits(bytes + sorted * item_size, count - sorted, item_size);
+    sort_by_digits(bytes + sorted * item_size, unsorted, item_size);
     merge_tail(bytes, sorted, count, item_size);
 }

@@ -28,13 +28,20 @@ struct keyed_id {
 /* For the macros above. */
 void sort_by_first_word(void *items, size_t count, size_t item_size);
 
+/* A binary search whose steps do not depend on the keys, so that it compiles to no branch but the loop's. */
 static inline size_t count_up_to_first_word(const void *items, size_t count, size_t item_size, u64 key)
 {
+    const char *bytes = items;
+    if (!count)
+        return 0;
     size_t low = 0;
-    for (; count > 1; count -= count / 2)
-        if (load_u64((const char *)items + (low + count / 2) * item_size) <= key)
-            low += count / 2;
-    return low + (count && load_u64((const char *)items + low * item_size) <= key);
+    while (count > 1) {
+        size_t half = count / 2;
+        if (load_u64(bytes + (low + half) * item_size) <= key)
+            low += half;
+        count -= half;
+    }
+    return load_u64(bytes + low * item_size) <= key ? low + 1 : low;
 }
 
 static inline void sort_numbers(u64 *numbers, size_t count)

@@ -14,16 +14,21 @@ static size_t plain_length(const char *text)
     return length;
 }
 
-/* The length of the non-ASCII character that starts the text, or 0 if its first byte must be escaped.
- * Line separators and the marks that reorder text are no safer on a terminal than control characters, and XML
+/* Line separators and the marks that reorder text are no safer on a terminal than control characters, and XML
  * forbids U+FFFE and U+FFFF. */
+static bool is_unsafe(u32 code_point)
+{
+    bool is_control = code_point < 0xa0;
+    bool separates_or_overrides = code_point >= 0x2028 && code_point <= 0x202e;
+    bool isolates = code_point >= 0x2066 && code_point <= 0x2069;
+    return is_control || separates_or_overrides || isolates || code_point == 0xfffe || code_point == 0xffff;
+}
+
+/* The length of the non-ASCII character that starts the text, or 0 if its first byte must be escaped. */
 static size_t printable_length(const char *text, u32 *code_point)
 {
     size_t length = text_decode_utf8(text, code_point);
-    bool control = *code_point < 0xa0 || (*code_point >= 0x2028 && *code_point <= 0x202e) ||
-                   (*code_point >= 0x2066 && *code_point <= 0x2069) || *code_point == 0xfffe ||
-                   *code_point == 0xffff;
-    return control ? 0 : length;
+    return is_unsafe(*code_point) ? 0 : length;
 }
 
 void output_escaped(struct output *output, const char *text)
@@ -33,11 +38,13 @@ void output_escaped(struct output *output, const char *text)
         size_t length = plain_length(text);
         if (!length)
             length = printable_length(text, &code_point);
-        if (length)
+        if (length) {
             output_bytes(output, text, length);
-        else
+            text += length;
+        } else {
             output_format(output, "\\x%02x", (u8)*text);
-        text += length ? length : 1;
+            text++;
+        }
     }
 }
 
@@ -62,22 +69,23 @@ static size_t code_point_width(u32 code_point)
 size_t escaped_width(const char *text)
 {
     size_t width = 0;
-    while (*text) {
+    for (;;) {
+        size_t plain = plain_length(text);
+        width += plain;
+        text += plain;
+        if (!*text)
+            return width;
         u32 code_point;
-        size_t length = plain_length(text);
-        width += length;
-        if (!length) {
-            length = printable_length(text, &code_point);
-            width += length ? code_point_width(code_point) : strlen("\\xNN");
-        }
-        text += length ? length : 1;
+        size_t length = printable_length(text, &code_point);
+        width += length ? code_point_width(code_point) : strlen("\\xNN");
+        text += MAX(length, 1);
     }
-    return width;
 }
 
 void output_padded(struct output *output, const char *text, int width)
 {
-    size_t wanted = (size_t)abs(width), filled = escaped_width(text);
+    size_t wanted = (size_t)abs(width);
+    size_t filled = escaped_width(text);
     size_t padding = wanted > filled ? wanted - filled : 0;
     output_repeat(output, ' ', width > 0 ? padding : 0);
     output_escaped(output, text);

@@ -64,7 +64,7 @@ struct error *file_list_folder(const char *path, struct text_list *names)
     DIR *folder = opendir(path);
     if (!folder)
         return error_from_errno(errno, "cannot list %s", path);
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             text_list_add(names, entry->d_name);
     closedir(folder);

@@ -10,7 +10,7 @@
  * the header that a recorder writes again when it finishes. */
 enum { WATCHED_START = 128, WATCHED_SIZE = 1024, WATCHED_END = WATCHED_START + WATCHED_SIZE };
 
-#define WITNESS_MARK 0x9e3779b97f4a7c15ULL
+#define CANARY_VALUE 0x9e3779b97f4a7c15ULL
 
 /* A signal handler walks these, so they are reused and never freed. */
 struct mapping_watch {
@@ -21,7 +21,7 @@ struct mapping_watch {
 
     /* A private copy of the last page, with a mark in it. The kernel drops even private pages when it
      * truncates a file, so the mark is gone however soon the file grows again. */
-    volatile u64 *witness;
+    volatile u64 *canary;
 
     /* The first page, mapped apart so that reading it brings in no neighbours. */
     const u8 *first_page;
@@ -75,13 +75,13 @@ static void unmap(const volatile void *bytes, size_t size)
 static bool start_watching(struct mapping_watch *watch, int fd, size_t size)
 {
     size_t page = page_size;
-    watch->witness = map_range(fd, (size - 1) / page * page, page, PROT_READ | PROT_WRITE);
-    watch->first_page = watch->witness ? map_range(fd, 0, page, PROT_READ) : NULL;
+    watch->canary = map_range(fd, (size - 1) / page * page, page, PROT_READ | PROT_WRITE);
+    watch->first_page = watch->canary ? map_range(fd, 0, page, PROT_READ) : NULL;
     if (!watch->first_page)
         return false;
     watch->watched_size = MIN(size, WATCHED_END) - MIN(size, WATCHED_START);
     foreign_mapping_begin();
-    *watch->witness = WITNESS_MARK;
+    *watch->canary = CANARY_VALUE;
     memcpy(watch->watched, watch->first_page + WATCHED_START, watch->watched_size);
     watch->has_changed = !foreign_mapping_end();
     return true;
@@ -128,7 +128,7 @@ void mapped_file_deinit(struct mapped_file *file)
     if (atomic_exchange(&watch->has_changed, false))
         remember_change(watch);
     unmap(file->bytes, file->size);
-    unmap(watch->witness, page_size);
+    unmap(watch->canary, page_size);
     unmap(watch->first_page, page_size);
     free(TAKE(watch->name));
     pthread_mutex_lock(&lock);
@@ -143,7 +143,7 @@ static bool has_changed(struct mapping_watch *watch)
     if (watch->has_changed)
         return true;
     foreign_mapping_begin();
-    bool is_same = *watch->witness == WITNESS_MARK &&
+    bool is_same = *watch->canary == CANARY_VALUE &&
                    memcmp(watch->watched, watch->first_page + WATCHED_START, watch->watched_size) == 0;
     if (!foreign_mapping_end() || !is_same)
         watch->has_changed = true;

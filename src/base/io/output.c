@@ -79,9 +79,11 @@ struct error *output_finish(struct output *output)
     AUTO(draft) draft = TAKE(output->draft);
     if (draft && !output->errnum)
         TRY(draft_publish(draft));
-    if (output->owns_fd && close(take_fd(&output->fd)) < 0 && !output->errnum)
-        output->errnum = errno;
-    output->owns_fd = false;
+    if (output->owns_fd) {
+        output->owns_fd = false;
+        if (close(take_fd(&output->fd)) < 0 && !output->errnum)
+            output->errnum = errno;
+    }
     return output->errnum ? error_from_errno(output->errnum, "cannot write %s", output->name) : NULL;
 }
 
@@ -110,7 +112,8 @@ const char *output_peek(struct output *output)
 char *output_take(struct output *output)
 {
     output_peek(output);
-    output->size = output->capacity = 0;
+    output->size = 0;
+    output->capacity = 0;
     return TAKE(output->bytes);
 }
 
@@ -121,9 +124,11 @@ bool output_is_terminal(const struct output *output)
 
 bool output_wants_colour(const struct output *output)
 {
-    const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return output_is_terminal(output) && !(no_colour && *no_colour) && terminal &&
-           !text_equal(terminal, "dumb");
+    const char *no_colour = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    bool is_refused = no_colour && *no_colour;
+    bool is_capable = terminal && !text_equal(terminal, "dumb");
+    return output_is_terminal(output) && is_capable && !is_refused;
 }
 
 void output_make_room(struct output *output, size_t size)
@@ -140,21 +145,31 @@ void output_repeat(struct output *output, char character, size_t count)
     output->size += count;
 }
 
+static size_t room_left(const struct output *output)
+{
+    return output->capacity - output->size;
+}
+
+/* Writes as much as fits, and returns the length of the whole text. */
+static VPRINTF(2) size_t format_into_room(struct output *output, const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(output->bytes + output->size, room_left(output), format, copy);
+    va_end(copy);
+    return (size_t)MAX(length, 0);
+}
+
 void output_format_list(struct output *output, const char *format, va_list arguments)
 {
-    for (size_t size = SMALLEST_BUFFER / 2;;) {
-        char *place = output_reserve(output, size);
-        size_t room = output->capacity - output->size;
-        va_list copy;
-        va_copy(copy, arguments);
-        int length = vsnprintf(place, room, format, copy);
-        va_end(copy);
-        size = (size_t)MAX(length, 0);
-        if (size < room) {
-            output->size += size;
-            return;
-        }
+    enum { USUAL_LENGTH = SMALLEST_BUFFER / 2 };
+    output_reserve(output, USUAL_LENGTH);
+    size_t length = format_into_room(output, format, arguments);
+    if (length >= room_left(output)) {
+        output_reserve(output, length);
+        format_into_room(output, format, arguments);
     }
+    output->size += length;
 }
 
 void output_format(struct output *output, const char *format, ...)

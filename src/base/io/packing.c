@@ -17,12 +17,15 @@ void output_gzipped(struct output *output, const void *bytes, size_t size)
 void output_base64(struct output *output, const void *bytes, size_t size)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t done = 0; done < size; done += 3) {
-        u8 three[3] = {0};
-        size_t count = MIN(size - done, sizeof three);
-        memcpy(three, (const u8 *)bytes + done, count);
-        u32 bits = (u32)three[0] << 16 | (u32)three[1] << 8 | three[2];
-        for (size_t i = 0; i < 4; i++)
-            output_char(output, i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
+    enum { GROUP_BYTES = 3, GROUP_DIGITS = 4, DIGIT_BITS = 6 };
+    for (size_t done = 0; done < size; done += GROUP_BYTES) {
+        u8 group[GROUP_BYTES] = {0};
+        size_t count = MIN(size - done, sizeof group);
+        memcpy(group, (const u8 *)bytes + done, count);
+        u32 bits = (u32)group[0] << 16 | (u32)group[1] << 8 | group[2];
+        for (unsigned i = 0; i < GROUP_DIGITS; i++) {
+            u64 digit = bit_field(bits, (GROUP_DIGITS - 1 - i) * DIGIT_BITS, DIGIT_BITS);
+            output_char(output, i <= count ? digits[digit] : '=');
+        }
     }
 }

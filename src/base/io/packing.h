@@ -7,7 +7,8 @@
 static inline void output_varint(struct output *output, u64 value)
 {
     enum { LONGEST = 10 };
-    u8 *start = (u8 *)output_reserve(output, LONGEST), *next = start;
+    u8 *start = (u8 *)output_reserve(output, LONGEST);
+    u8 *next = start;
     for (; value >= 0x80; value >>= 7)
         *next++ = (u8)(value | 0x80);
     *next++ = (u8)value;

@@ -8,13 +8,21 @@
 
 enum { MOST_THREADS = 32 };
 
+static u64 usable_cpu_count(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return MOST_THREADS;
+    return (u64)CPU_COUNT(&allowed);
+}
+
 size_t parallel_width(void)
 {
     const char *setting = getenv("COHORT_THREADS");
     u64 width = 0;
-    cpu_set_t allowed;
-    if (!setting || !succeeded(text_to_u64(setting, &width)) || !width)
-        width = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (u64)CPU_COUNT(&allowed) : MOST_THREADS;
+    bool is_set = setting && succeeded(text_to_u64(setting, &width)) && width > 0;
+    if (!is_set)
+        width = usable_cpu_count();
     return MIN(width, MOST_THREADS);
 }
 
@@ -32,7 +40,8 @@ void parallel_set_smallest_to_cut(u64 size)
 
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
-    sigset_t all, previous;
+    sigset_t all;
+    sigset_t previous;
     sigfillset(&all);
     /* A fault whose signal is blocked kills the process without running its handler. */
     sigdelset(&all, SIGBUS);
@@ -53,21 +62,28 @@ struct loop {
 static void *run_loop(void *argument)
 {
     struct loop *loop = argument;
-    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;)
+    for (;;) {
+        size_t index = atomic_fetch_add(&loop->next, 1);
+        if (index >= loop->count)
+            return NULL;
         loop->work(loop->context, index);
-    return NULL;
+    }
 }
 
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
 {
     struct loop loop = {.work = work, .context = context, .count = count};
-    pthread_t threads[MOST_THREADS];
-    size_t width = parallel_width(), started = 0;
-    while (started + 1 < MIN(width, count) && thread_start(&threads[started], run_loop, &loop) == 0)
+    size_t width = parallel_width();
+    width = MIN(width, count);
+
+    /* The caller is one of the threads, and does all the work if no other can be started. */
+    pthread_t helpers[MOST_THREADS];
+    size_t started = 0;
+    while (started + 1 < width && thread_start(&helpers[started], run_loop, &loop) == 0)
         started++;
     run_loop(&loop);
-    while (started)
-        pthread_join(threads[--started], NULL);
+    for (size_t i = 0; i < started; i++)
+        pthread_join(helpers[i], NULL);
 }
 
 struct job {
@@ -91,7 +107,8 @@ static void *run_jobs(void *argument)
     pthread_mutex_lock(&prefetcher->lock);
     while (!prefetcher->closing) {
         if (prefetcher->next_job == prefetcher->jobs.count) {
-            prefetcher->next_job = prefetcher->jobs.count = 0;
+            prefetcher->next_job = 0;
+            prefetcher->jobs.count = 0;
             pthread_cond_wait(&prefetcher->changed, &prefetcher->lock);
             continue;
         }

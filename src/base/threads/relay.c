@@ -22,7 +22,8 @@ static void hand_in(struct runner *runner, u64 turn)
         pthread_cond_wait(&relay->changed, &relay->lock);
     if (!relay->has_failed)
         output_pass_on(relay->output, runner->text.bytes, runner->text.size);
-    runner->is_stopped = relay->has_failed = relay->output->errnum;
+    relay->has_failed = relay->output->errnum != 0;
+    runner->is_stopped = relay->has_failed;
     relay->turn++;
     pthread_cond_broadcast(&relay->changed);
     pthread_mutex_unlock(&relay->lock);
@@ -50,31 +51,45 @@ static struct error *run(struct runner *runner)
     return error;
 }
 
-/* Its runner lies on its own stack, away from what the others write to. */
-static void *run_beside(void *first)
+struct helper {
+    pthread_t thread;
+    struct relay *relay;
+    size_t index;
+};
+
+/* The runner lies on the thread's own stack, away from what the others write to. Its error is that of the
+ * first runner too, which reports it. */
+static void *run_beside(void *argument)
 {
-    succeeded(
-        run(&(struct runner){((struct runner *)first)->relay, .index = ((struct runner *)first)->index}));
+    const struct helper *helper = argument;
+    struct runner runner = {.relay = helper->relay, .index = helper->index};
+    succeeded(run(&runner));
     return NULL;
 }
 
 struct error *relay_run(size_t most, struct output *output,
                         struct error *(*work)(void *context, struct runner *runner), void *context)
 {
-    struct relay relay = {
-        output, work, context, 1, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    struct relay relay = {.output = output,
+                          .work = work,
+                          .context = context,
+                          .count = 1,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER};
     most = MIN(most, parallel_width());
-    AUTO_FREE pthread_t *threads = NEW_ARRAY(pthread_t, most);
-    AUTO_FREE struct runner *starts = NEW_ARRAY(struct runner, most);
+    AUTO_FREE struct helper *helpers = NEW_ARRAY(struct helper, most);
     pthread_mutex_lock(&relay.lock);
-    for (; relay.count < most; relay.count++) {
-        starts[relay.count] = (struct runner){&relay, .index = relay.count};
-        if (thread_start(&threads[relay.count], run_beside, &starts[relay.count]) != 0)
+    while (relay.count < most) {
+        struct helper *helper = &helpers[relay.count];
+        *helper = (struct helper){.relay = &relay, .index = relay.count};
+        if (thread_start(&helper->thread, run_beside, helper) != 0)
             break;
+        relay.count++;
     }
     pthread_mutex_unlock(&relay.lock);
+
     struct error *error = run(&(struct runner){.relay = &relay});
     for (size_t i = 1; i < relay.count; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(helpers[i].thread, NULL);
     return error;
 }

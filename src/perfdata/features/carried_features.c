@@ -61,7 +61,8 @@ struct error *carried_features_take(struct carried_features *carried, const stru
     u32 feature = cursor_u32(&body);
     u64 whole_size = cursor_u64(&body);
     u64 done = cursor_u64(&body);
-    struct span piece = cursor_span(&body, cursor_u64(&body));
+    u64 piece_size = cursor_u64(&body);
+    struct span piece = cursor_span(&body, piece_size);
     TRY(record_check(record, &body));
     if (feature >= FEATURE_LIMIT || done != carried->pieces.size || done + piece.size > whole_size)
         return error_new(ERROR_DAMAGED, "the piece of feature %u at offset %#llx is damaged", feature,

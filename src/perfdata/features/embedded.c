@@ -18,15 +18,17 @@ static void read_plain(struct embedded_binary *binary, struct cursor *cursor)
     binary->path = take_name(cursor);
     binary->kind = cursor_u32(cursor);
     binary->lowest_address = cursor_u64(cursor);
-    for (u32 count = cursor_u32(cursor); count && !cursor->overrun; count--) {
+    u32 count = cursor_u32(cursor);
+    for (u32 i = 0; i < count && !cursor->overrun; i++) {
         struct embedded_symbol symbol = {.address = cursor_u64(cursor)};
         symbol.size = cursor_u32(cursor);
         symbol.name = take_name(cursor);
         vector_push(&binary->symbols, symbol);
     }
-    binary->has_offset = (binary->kind == EMBEDDED_ELF || binary->kind == EMBEDDED_MODULE) &&
-                         cursor_left(cursor) >= sizeof(u64);
-    binary->lowest_offset = binary->has_offset ? cursor_u64(cursor) : 0;
+    bool may_have_offset = binary->kind == EMBEDDED_ELF || binary->kind == EMBEDDED_MODULE;
+    binary->has_offset = may_have_offset && cursor_left(cursor) >= sizeof(u64);
+    if (binary->has_offset)
+        binary->lowest_offset = cursor_u64(cursor);
 }
 
 /* One field of a protocol buffer message: a number, or some bytes. */
@@ -38,37 +40,66 @@ struct field {
 static bool take_field(struct cursor *message, struct field *field)
 {
     enum { VARINT, FIXED64, BYTES, FIXED32 = 5 };
+    enum { WIRE_TYPE_BITS = 3 };
     if (!cursor_left(message))
         return false;
-    u64 key = cursor_uleb(message), wire = key & 7;
-    *field = (struct field){.tag = key >> 3, .number = wire == VARINT ? cursor_uleb(message) : 0};
-    field->bytes = cursor_split(message, wire == VARINT    ? 0
-                                         : wire == BYTES   ? cursor_uleb(message)
-                                         : wire == FIXED64 ? 8
-                                         : wire == FIXED32 ? 4
-                                                           : UINT64_MAX);
+    u64 key = cursor_uleb(message);
+    *field = (struct field){.tag = key >> WIRE_TYPE_BITS};
+    u64 size = 0;
+    switch (bit_field(key, 0, WIRE_TYPE_BITS)) {
+    case VARINT:
+        field->number = cursor_uleb(message);
+        break;
+    case BYTES:
+        size = cursor_uleb(message);
+        break;
+    case FIXED64:
+        size = sizeof(u64);
+        break;
+    case FIXED32:
+        size = sizeof(u32);
+        break;
+    default:
+        cursor_mark_overrun(message);
+    }
+    field->bytes = cursor_split(message, size);
     return !message->overrun;
+}
+
+static struct span text_of(const struct field *field)
+{
+    return (struct span){field->bytes.next, cursor_left(&field->bytes)};
 }
 
 static struct embedded_symbol read_symbol_message(struct cursor message)
 {
     enum { ADDRESS = 1, SIZE, NAME };
     struct embedded_symbol symbol = {.name.bytes = message.next};
-    for (struct field field; take_field(&message, &field);) {
-        symbol.address = field.tag == ADDRESS ? field.number : symbol.address;
-        symbol.size = field.tag == SIZE ? field.number : symbol.size;
-        if (field.tag == NAME)
-            symbol.name = cursor_span(&field.bytes, cursor_left(&field.bytes));
+    struct field field;
+    while (take_field(&message, &field)) {
+        if (field.tag == ADDRESS)
+            symbol.address = field.number;
+        else if (field.tag == SIZE)
+            symbol.size = field.number;
+        else if (field.tag == NAME)
+            symbol.name = text_of(&field);
     }
     return symbol;
+}
+
+static u64 first_number_in(struct cursor message)
+{
+    struct field field;
+    return take_field(&message, &field) ? field.number : 0;
 }
 
 static void read_message(struct embedded_binary *binary, struct cursor *message)
 {
     enum { PATH = 1, KIND, LOWEST_ADDRESS, SYMBOL, DEX, ELF, MODULE };
-    for (struct field field, inner; take_field(message, &field);) {
+    struct field field;
+    while (take_field(message, &field)) {
         if (field.tag == PATH) {
-            binary->path = cursor_span(&field.bytes, cursor_left(&field.bytes));
+            binary->path = text_of(&field);
         } else if (field.tag == KIND) {
             binary->kind = field.number;
         } else if (field.tag == LOWEST_ADDRESS) {
@@ -77,46 +108,72 @@ static void read_message(struct embedded_binary *binary, struct cursor *message)
             vector_push(&binary->symbols, read_symbol_message(field.bytes));
         } else if (field.tag == ELF || field.tag == MODULE) {
             binary->has_offset = true;
-            binary->lowest_offset = take_field(&field.bytes, &inner) ? inner.number : 0;
+            binary->lowest_offset = first_number_in(field.bytes);
         }
     }
+}
+
+static void add_entry(struct embedded *embedded, enum feature feature, struct cursor *entry)
+{
+    struct embedded_binary *binary = vector_extend(embedded, 1);
+    if (feature == FEATURE_SIMPLEPERF_FILE)
+        read_plain(binary, entry);
+    else
+        read_message(binary, entry);
 }
 
 struct error *embedded_add_feature(struct embedded *embedded, enum feature feature, struct cursor body)
 {
     while (cursor_left(&body)) {
-        struct cursor entry = cursor_split(&body, cursor_u32(&body));
+        u32 size = cursor_u32(&body);
+        struct cursor entry = cursor_split(&body, size);
         if (cursor_left(&entry))
-            (feature == FEATURE_SIMPLEPERF_FILE ? read_plain : read_message)(vector_extend(embedded, 1),
-                                                                             &entry);
+            add_entry(embedded, feature, &entry);
         TRY(cursor_check(&entry, "a table of embedded symbols"));
     }
     return NULL;
 }
 
+static void add_binary_record(struct embedded *embedded, struct cursor *body)
+{
+    struct embedded_binary *binary = vector_extend(embedded, 1);
+    binary->kind = cursor_u64(body);
+    binary->id = cursor_u64(body);
+    binary->lowest_address = cursor_u64(body);
+    binary->path = take_name(body);
+}
+
+/* A binary's symbols come soon after it. The limit bounds the work on a damaged recording. */
+static struct embedded_binary *find_recent_binary(const struct embedded *embedded, u64 id)
+{
+    enum { FURTHEST = 4096 };
+    for (size_t back = 1; back <= MIN(embedded->count, FURTHEST); back++) {
+        struct embedded_binary *binary = &embedded->items[embedded->count - back];
+        if (binary->id == id)
+            return binary;
+    }
+    return NULL;
+}
+
+static void add_symbol_record(struct embedded *embedded, struct cursor *body)
+{
+    struct embedded_symbol symbol = {.address = cursor_u64(body)};
+    symbol.size = cursor_u64(body);
+    u64 binary_id = cursor_u64(body);
+    symbol.name = take_name(body);
+    struct embedded_binary *binary = find_recent_binary(embedded, binary_id);
+    if (binary)
+        vector_push(&binary->symbols, symbol);
+}
+
 void embedded_add_record(struct embedded *embedded, u32 type, struct cursor *body)
 {
-    if (type == RECORD_SIMPLEPERF_KERNEL_SYMBOLS) {
+    if (type == RECORD_SIMPLEPERF_KERNEL_SYMBOLS)
         embedded->kallsyms = cursor_span(body, cursor_u32(body));
-    } else if (type == RECORD_SIMPLEPERF_BINARY) {
-        struct embedded_binary *binary = vector_extend(embedded, 1);
-        binary->kind = cursor_u64(body);
-        binary->id = cursor_u64(body);
-        binary->lowest_address = cursor_u64(body);
-        binary->path = take_name(body);
-    } else {
-        /* A binary's symbols come soon after it. */
-        enum { FURTHEST = 4096 };
-        struct embedded_symbol symbol = {.address = cursor_u64(body)};
-        symbol.size = cursor_u64(body);
-        u64 id = cursor_u64(body);
-        symbol.name = take_name(body);
-        size_t back = 1, limit = MIN(embedded->count, FURTHEST);
-        while (back <= limit && embedded->items[embedded->count - back].id != id)
-            back++;
-        if (back <= limit)
-            vector_push(&embedded->items[embedded->count - back].symbols, symbol);
-    }
+    else if (type == RECORD_SIMPLEPERF_BINARY)
+        add_binary_record(embedded, body);
+    else
+        add_symbol_record(embedded, body);
 }
 
 const struct embedded_binary *embedded_find(const struct embedded *embedded, const char *path)

@@ -58,9 +58,17 @@ bool feature_next_event_property(struct cursor *pairs, size_t event_count, struc
     return false;
 }
 
+/* For the fields that older versions of perf left off the end of a feature. */
+static u32 take_optional_u32(struct cursor *cursor)
+{
+    return cursor_left(cursor) ? cursor_u32(cursor) : 0;
+}
+
+/* A count, and so many strings. With NULL for `texts` they are passed over. */
 static void take_texts(struct cursor *cursor, struct text_list *texts)
 {
-    for (u32 count = cursor_left(cursor) ? cursor_u32(cursor) : 0; count && !cursor->overrun; count--) {
+    u32 count = take_optional_u32(cursor);
+    for (u32 i = 0; i < count && !cursor->overrun; i++) {
         const char *text = feature_take_text(cursor);
         if (texts && !cursor->overrun)
             text_list_add(texts, text);
@@ -73,21 +81,22 @@ void feature_command_line(const struct recording *recording, struct text_list *w
     take_texts(&cursor, words);
 }
 
-/* Lists of the CPUs of each socket and each core; each CPU's core and socket; and later the same for dies. */
 void feature_topology(const struct recording *recording, struct topology *topology)
 {
-    struct cursor counts = recording->features[FEATURE_NRCPUS],
-                  cursor = recording->features[FEATURE_CPU_TOPOLOGY];
-    u32 cpus = cursor_left(&counts) ? cursor_u32(&counts) : 0;
-    take_texts(&cursor, NULL);
-    take_texts(&cursor, NULL);
-    for (u32 cpu = 0; cpu < cpus && cursor_left(&cursor) >= 2 * sizeof(u32); cpu++) {
+    struct cursor counts = recording->features[FEATURE_NRCPUS];
+    u32 cpu_count = take_optional_u32(&counts);
+
+    struct cursor cursor = recording->features[FEATURE_CPU_TOPOLOGY];
+    take_texts(&cursor, NULL); /* the CPUs of each socket */
+    take_texts(&cursor, NULL); /* those of each core */
+    for (u32 cpu = 0; cpu < cpu_count && cursor_left(&cursor) >= 2 * sizeof(u32); cpu++) {
         u32 core = cursor_u32(&cursor);
-        vector_push(topology, (struct cpu_place){.core = core, .socket = cursor_u32(&cursor)});
+        u32 socket = cursor_u32(&cursor);
+        vector_push(topology, (struct cpu_place){.core = core, .socket = socket});
     }
-    take_texts(&cursor, NULL);
+    take_texts(&cursor, NULL); /* those of each die */
     FOR_EACH (place, topology)
-        place->die = cursor_left(&cursor) ? cursor_u32(&cursor) : 0;
+        place->die = take_optional_u32(&cursor);
 }
 
 void feature_add_metrics(const struct recording *recording, struct metric_list *metrics)

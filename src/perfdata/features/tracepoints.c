@@ -34,45 +34,70 @@ static char *resolve_function(void *context, unsigned long long *address, char *
     return (char *)tracepoints->find_function(tracepoints->context, address);
 }
 
+static void add_format(struct tracepoints *tracepoints, struct cursor text, const char *system)
+{
+    enum { ID_IS_WITHIN = 256 };
+    static const char id_heading[] = "\nID: ";
+    AUTO_FREE char *start = memory_copy(text.next, MIN(cursor_left(&text), ID_IS_WITHIN));
+    const char *id_line = strstr(start, id_heading);
+    if (!id_line || cursor_left(&text) >= FORMAT_SIZE_LIMIT)
+        return;
+    u64 id = strtoull(id_line + strlen(id_heading), NULL, 10);
+    *map_entry(&tracepoints->formats, 0, id) = (struct format){.text = text, .system = system};
+}
+
 static void take_formats(struct tracepoints *tracepoints, struct cursor *data, const char *system)
 {
-    for (u32 count = cursor_u32(data); count && !data->overrun; count--) {
-        struct cursor text = cursor_split(data, cursor_u64(data));
-        AUTO_FREE char *start = memory_copy(text.next, MIN(cursor_left(&text), 256));
-        const char *id = strstr(start, "\nID: ");
-        if (id && cursor_left(&text) < FORMAT_SIZE_LIMIT)
-            *map_entry(&tracepoints->formats, 0, strtoull(id + strlen("\nID: "), NULL, 10)) =
-                (struct format){.text = text, .system = system};
+    u32 count = cursor_u32(data);
+    for (u32 i = 0; i < count && !data->overrun; i++) {
+        u64 size = cursor_u64(data);
+        add_format(tracepoints, cursor_split(data, size), system);
     }
 }
 
 /* Lines such as: 0xffffffff81234567 : "text" */
 static void take_strings(struct tracepoints *tracepoints, struct span text)
 {
-    AUTO_FREE char *copy = text.size ? memory_copy(text.bytes, text.size) : NULL;
-    for (char *rest = copy; rest;) {
-        char *string, *line = strsep(&rest, "\n");
-        u64 address = strtoull(line, &string, 16);
-        if (text_after(string, " : \"") && strlen(string) > strlen(" : \"x\""))
-            tep_register_print_string(tracepoints->handle, string + strlen(" : "), address);
+    AUTO_FREE char *copy = memory_copy(text.bytes, text.size);
+    char *rest = copy;
+    while (rest) {
+        const char *line = strsep(&rest, "\n");
+        char *after_address;
+        u64 address = strtoull(line, &after_address, 16);
+        const char *quoted = text_after(after_address, " : ");
+        if (quoted && quoted[0] == '"' && strlen(quoted) > strlen("\"x\""))
+            tep_register_print_string(tracepoints->handle, quoted, address);
     }
 }
 
+static void skip_named_file(struct cursor *data)
+{
+    cursor_text(data);
+    cursor_take(data, cursor_u64(data));
+}
+
+/* The layout is that of trace-cmd.dat(5). */
 static void read_tracing_data(struct tracepoints *tracepoints, struct cursor data)
 {
-    if (!text_after(cursor_text(&data), TRACING_MAGIC) || cursor_u8(&data))
+    const char *magic = cursor_text(&data);
+    bool is_big_endian = cursor_u8(&data);
+    if (!text_after(magic, TRACING_MAGIC) || is_big_endian)
         return;
-    tep_set_long_size(tracepoints->handle, cursor_u8(&data) == sizeof(u32) ? sizeof(u32) : sizeof(u64));
-    cursor_u32(&data); /* the size of a page */
-    for (int header = 0; header < 2; header++) {
-        cursor_text(&data);
-        cursor_take(&data, cursor_u64(&data));
-    }
+    u8 long_size = cursor_u8(&data);
+    tep_set_long_size(tracepoints->handle, long_size == sizeof(u32) ? sizeof(u32) : sizeof(u64));
+    cursor_u32(&data);      /* the size of a page */
+    skip_named_file(&data); /* header_page */
+    skip_named_file(&data); /* header_event */
+
     take_formats(tracepoints, &data, "ftrace");
-    for (u32 systems = cursor_u32(&data); systems && !data.overrun; systems--)
-        take_formats(tracepoints, &data, cursor_text(&data));
+    u32 system_count = cursor_u32(&data);
+    for (u32 i = 0; i < system_count && !data.overrun; i++) {
+        const char *system = cursor_text(&data);
+        take_formats(tracepoints, &data, system);
+    }
     cursor_take(&data, cursor_u32(&data)); /* kallsyms */
-    take_strings(tracepoints, cursor_span(&data, cursor_u32(&data)));
+    u32 strings_size = cursor_u32(&data);
+    take_strings(tracepoints, cursor_span(&data, strings_size));
 }
 
 struct tracepoints *tracepoints_create(const struct recording *recording, function_finder *find_function,
@@ -103,15 +128,22 @@ void tracepoints_destroy(struct tracepoints *tracepoints)
     free(tracepoints);
 }
 
+static bool starts_with_nonzero_number(const char *text)
+{
+    char first = text[strspn(text, " (")];
+    return isdigit((u8)first) && first != '0';
+}
+
 /* libtraceevent would divide by whatever a sample holds. */
 static bool divides_by_a_field(const char *print_format)
 {
     bool is_quoted = false;
     for (const char *next = print_format; *next; next++) {
-        const char *divisor = next + 1 + strspn(next + 1, " (");
-        if (!is_quoted && strchr("/%", *next) && (!isdigit((u8)*divisor) || *divisor == '0'))
+        bool divides = !is_quoted && (*next == '/' || *next == '%');
+        if (divides && !starts_with_nonzero_number(next + 1))
             return true;
-        is_quoted ^= *next == '"' && next[-1] != '\\';
+        if (*next == '"' && next[-1] != '\\')
+            is_quoted = !is_quoted;
     }
     return false;
 }
@@ -134,6 +166,11 @@ static bool can_be_parsed(struct tep_handle *handle, const char *text)
     return survives_in_isolation(try_parsing, &(struct trial_parse){handle, text});
 }
 
+static bool is_printable(const struct tep_event *event)
+{
+    return event && !((unsigned)event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
+}
+
 /* Without a print format that is safe, the fields are still known. */
 static void parse_format(struct tep_handle *handle, struct format *format)
 {
@@ -142,13 +179,14 @@ static void parse_format(struct tep_handle *handle, struct format *format)
     const char *print_format = strstr(text, heading);
     if (!print_format)
         return;
-    bool is_safe = !divides_by_a_field(print_format + 1) && can_be_parsed(handle, text);
-    AUTO_FREE char *safe =
-        is_safe ? TAKE(text) : text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
-    if (is_safe || can_be_parsed(handle, safe))
-        tep_parse_format(handle, &format->event, safe, strlen(safe), format->system);
-    format->is_printable = is_safe && format->event &&
-                           !((unsigned)format->event->flags & (TEP_EVENT_FL_FAILED | TEP_EVENT_FL_ISFTRACE));
+    if (!divides_by_a_field(print_format + 1) && can_be_parsed(handle, text)) {
+        tep_parse_format(handle, &format->event, text, strlen(text), format->system);
+        format->is_printable = is_printable(format->event);
+        return;
+    }
+    AUTO_FREE char *fields_only = text_format("%.*s%s \"\"\n", (int)(print_format - text), text, heading);
+    if (can_be_parsed(handle, fields_only))
+        tep_parse_format(handle, &format->event, fields_only, strlen(fields_only), format->system);
 }
 
 static const struct format *format_of(struct tracepoints *tracepoints, u64 id)
@@ -161,51 +199,68 @@ static const struct format *format_of(struct tracepoints *tracepoints, u64 id)
     return format && format->event ? format : NULL;
 }
 
-static bool read_field(const struct tep_format_field *field, struct span raw, struct trace_field *value)
+/* Says whether they lie within the sample. */
+static bool find_field_bytes(const struct tep_format_field *field, struct span raw, struct span *bytes)
 {
     struct cursor cursor = cursor_over(raw.bytes, raw.size, 0);
     cursor_take(&cursor, (u32)field->offset);
-    *value = (struct trace_field){
-        .name = field->name,
-        .bytes = cursor_span(&cursor, field->size ? (u32)field->size : cursor_left(&cursor))};
-    if ((field->flags & TEP_FIELD_IS_DYNAMIC) && value->bytes.size == sizeof(u32)) {
-        u32 place = load_u32(value->bytes.bytes),
-            base = field->flags & TEP_FIELD_IS_RELATIVE ? (u32)cursor_offset(&cursor) : 0;
-        cursor = cursor_over(raw.bytes, raw.size, 0);
-        cursor_take(&cursor, base + (place & UINT16_MAX));
-        value->bytes = cursor_span(&cursor, place >> 16);
-    }
-    size_t size = value->bytes.size;
-    if (field->flags & TEP_FIELD_IS_STRING) {
-        value->kind = TRACE_TEXT;
-        value->bytes.size = size ? strnlen((const char *)value->bytes.bytes, size) : 0;
-    } else if ((field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) || !size || size > sizeof(u64)) {
-        value->kind = TRACE_BYTES;
-    } else {
-        value->kind = field->flags & TEP_FIELD_IS_POINTER  ? TRACE_POINTER
-                      : field->flags & TEP_FIELD_IS_SIGNED ? TRACE_SIGNED
-                                                           : TRACE_UNSIGNED;
-        memcpy(&value->number, value->bytes.bytes, size);
-        u64 sign = value->kind == TRACE_SIGNED ? BIT(8 * size - 1) : 0;
-        value->number = (value->number ^ sign) - sign;
-    }
+    *bytes = cursor_span(&cursor, field->size ? (u32)field->size : cursor_left(&cursor));
+    if (!(field->flags & TEP_FIELD_IS_DYNAMIC) || bytes->size != sizeof(u32))
+        return !cursor.overrun;
+
+    /* A dynamic field holds only the offset and the size of its value. */
+    u32 offset = load_u16(bytes->bytes);
+    u16 size = load_u16(bytes->bytes + sizeof(u16));
+    if (field->flags & TEP_FIELD_IS_RELATIVE)
+        offset += (u32)cursor_offset(&cursor);
+    cursor = cursor_over(raw.bytes, raw.size, 0);
+    cursor_take(&cursor, offset);
+    *bytes = cursor_span(&cursor, size);
     return !cursor.overrun;
+}
+
+static enum trace_field_kind kind_of_field(const struct tep_format_field *field, size_t size)
+{
+    if (field->flags & TEP_FIELD_IS_STRING)
+        return TRACE_TEXT;
+    if ((field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) || !size || size > sizeof(u64))
+        return TRACE_BYTES;
+    if (field->flags & TEP_FIELD_IS_POINTER)
+        return TRACE_POINTER;
+    return field->flags & TEP_FIELD_IS_SIGNED ? TRACE_SIGNED : TRACE_UNSIGNED;
+}
+
+static bool read_field(const struct tep_format_field *field, struct span raw, struct trace_field *value)
+{
+    struct span bytes;
+    if (!find_field_bytes(field, raw, &bytes))
+        return false;
+    *value =
+        (struct trace_field){.name = field->name, .kind = kind_of_field(field, bytes.size), .bytes = bytes};
+    if (value->kind == TRACE_TEXT)
+        value->bytes.size = strnlen((const char *)bytes.bytes, bytes.size);
+    else if (value->kind != TRACE_BYTES)
+        memcpy(&value->number, bytes.bytes, bytes.size);
+    if (value->kind == TRACE_SIGNED)
+        value->number = sign_extend(value->number, 8 * (unsigned)bytes.size);
+    return true;
 }
 
 /* Says whether all of them lie within the sample. */
 static bool read_fields(const struct format *format, struct span raw, struct trace_field_list *fields)
 {
-    bool all = true;
     fields->count = 0;
-    struct trace_field value;
-    for (const struct tep_format_field *field = format ? format->event->format.fields : NULL; field;
-         field = field->next) {
+    if (!format)
+        return true;
+    bool has_all = true;
+    for (const struct tep_format_field *field = format->event->format.fields; field; field = field->next) {
+        struct trace_field value;
         if (read_field(field, raw, &value))
             vector_push(fields, value);
         else
-            all = false;
+            has_all = false;
     }
-    return all;
+    return has_all;
 }
 
 void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw,
@@ -214,22 +269,44 @@ void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw
     read_fields(format_of(tracepoints, id), raw, fields);
 }
 
+static void print_value(const struct trace_field *field, struct output *text)
+{
+    switch (field->kind) {
+    case TRACE_TEXT:
+        output_bytes(text, field->bytes.bytes, field->bytes.size);
+        break;
+    case TRACE_BYTES:
+        for (size_t i = 0; i < field->bytes.size; i++)
+            output_format(text, "%02x", field->bytes.bytes[i]);
+        break;
+    case TRACE_SIGNED:
+        output_format(text, "%lld", (i64)field->number);
+        break;
+    case TRACE_POINTER:
+        output_format(text, "%#llx", field->number);
+        break;
+    case TRACE_UNSIGNED:
+        output_format(text, "%llu", field->number);
+        break;
+    }
+}
+
 static void print_plainly(const struct trace_field_list *fields, struct output *text)
 {
     FOR_EACH (field, fields) {
         output_format(text, "%s%s=", field == fields->items ? "" : " ", field->name);
-        if (field->kind == TRACE_TEXT)
-            output_bytes(text, field->bytes.bytes, field->bytes.size);
-        else if (field->kind == TRACE_BYTES)
-            for (size_t i = 0; i < field->bytes.size; i++)
-                output_format(text, "%02x", field->bytes.bytes[i]);
-        else
-            output_format(text,
-                          field->kind == TRACE_SIGNED    ? "%lld"
-                          : field->kind == TRACE_POINTER ? "%#llx"
-                                                         : "%llu",
-                          field->number);
+        print_value(field, text);
     }
+}
+
+static void print_by_format(struct tracepoints *tracepoints, struct span raw, struct output *text)
+{
+    memcpy(tracepoints->padded, raw.bytes, raw.size);
+    struct tep_record record = {.data = tracepoints->padded, .size = (int)raw.size};
+    trace_seq_reset(&tracepoints->printed);
+    tep_print_event(tracepoints->handle, &tracepoints->printed, &record, "%s", TEP_PRINT_INFO);
+    output_bytes(text, tracepoints->printed.buffer, tracepoints->printed.len);
+    memset(tracepoints->padded, 0, raw.size);
 }
 
 bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw, struct output *text)
@@ -237,17 +314,12 @@ bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw,
     const struct format *format = format_of(tracepoints, id);
     if (!format)
         return false;
-    bool is_whole = read_fields(format, raw, &tracepoints->fields) && raw.size >= sizeof(u64) &&
-                    load_u16(raw.bytes) == id;
-    if (!is_whole || !format->is_printable) {
+    bool has_all_fields = read_fields(format, raw, &tracepoints->fields);
+    /* libtraceevent goes by the id that starts the sample itself. */
+    bool has_same_id = raw.size >= sizeof(u64) && load_u16(raw.bytes) == id;
+    if (has_all_fields && has_same_id && format->is_printable)
+        print_by_format(tracepoints, raw, text);
+    else
         print_plainly(&tracepoints->fields, text);
-        return true;
-    }
-    struct tep_record record = {.data = memcpy(tracepoints->padded, raw.bytes, raw.size),
-                                .size = (int)raw.size};
-    trace_seq_reset(&tracepoints->printed);
-    tep_print_event(tracepoints->handle, &tracepoints->printed, &record, "%s", TEP_PRINT_INFO);
-    output_bytes(text, tracepoints->printed.buffer, tracepoints->printed.len);
-    memset(tracepoints->padded, 0, raw.size);
     return true;
 }

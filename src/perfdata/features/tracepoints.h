@@ -20,9 +20,11 @@ DEFINE_AUTO(tracepoints)
  * False if there is no format for it. */
 bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw, struct output *text);
 
+enum trace_field_kind { TRACE_SIGNED, TRACE_UNSIGNED, TRACE_POINTER, TRACE_TEXT, TRACE_BYTES };
+
 struct trace_field {
     const char *name;
-    enum { TRACE_SIGNED, TRACE_UNSIGNED, TRACE_POINTER, TRACE_TEXT, TRACE_BYTES } kind;
+    enum trace_field_kind kind;
     u64 number;
     struct span bytes; /* text has no NUL */
 };

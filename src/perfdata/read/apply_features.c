@@ -9,15 +9,16 @@
 static struct error *read_event_names(struct recording *recording, struct cursor *cursor)
 {
     struct schema *schema = &recording->schema;
-    u32 count = cursor_u32(cursor), attr_size = cursor_u32(cursor);
+    u32 count = cursor_u32(cursor);
+    u32 attr_size = cursor_u32(cursor);
     for (u32 i = 0; i < count && !cursor->overrun; i++) {
         cursor_take(cursor, attr_size);
         u32 id_count = cursor_u32(cursor);
         const char *name = feature_take_text(cursor);
         const u8 *ids = cursor_take_array(cursor, id_count, sizeof(u64));
-        u32 event = count == schema_event_count(schema) || !ids || !id_count
-                        ? i
-                        : schema_find_id(schema, load_u64(ids));
+        /* Where the description has other events than the header, the ids tell which is meant. */
+        bool goes_by_id = count != schema_event_count(schema) && ids && id_count;
+        u32 event = goes_by_id ? schema_find_id(schema, load_u64(ids)) : i;
         if (event < schema_event_count(schema))
             text_replace(&schema->list.events.items[event].name, name);
     }
@@ -33,7 +34,8 @@ static struct error *read_simpleperf_names(struct recording *recording, struct c
     for (size_t i = 0; i < MIN(lines.count, SCHEMA_EVENT_LIMIT); i++) {
         SCOPED(text_list) fields = {0};
         text_list_split(&fields, lines.items[i], ",");
-        u64 type, config;
+        u64 type;
+        u64 config;
         if (fields.count != 3 || !succeeded(text_to_u64(fields.items[1], &type)) ||
             !succeeded(text_to_u64(fields.items[2], &config)))
             continue;
@@ -52,15 +54,16 @@ static struct error *read_groups(struct recording *recording, struct cursor *cur
     for (u32 count = cursor_u32(cursor); count; count--) {
         u64 offset = cursor_offset(cursor);
         const char *name = feature_take_text(cursor);
-        u64 leader = cursor_u32(cursor), size = cursor_u32(cursor);
+        u64 leader = cursor_u32(cursor);
+        u64 size = cursor_u32(cursor);
         TRY(cursor_check(cursor, "the description of its groups"));
         if (leader < first_free || !size || leader + size > list->events.count)
             return error_new(ERROR_DAMAGED,
                              "the group at offset %#llx is damaged: %llu events from number %llu on do not "
                              "fit its %zu events",
                              offset, size, leader, list->events.count);
-        event_list_join(list, (u32)leader, (u32)size,
-                        *name && !text_equal(name, ANONYMOUS_GROUP) ? name : NULL);
+        bool is_named = *name && !text_equal(name, ANONYMOUS_GROUP);
+        event_list_join(list, (u32)leader, (u32)size, is_named ? name : NULL);
         first_free = leader + size;
     }
     return NULL;
@@ -68,7 +71,8 @@ static struct error *read_groups(struct recording *recording, struct cursor *cur
 
 static struct error *read_build_ids(struct recording *recording, struct cursor *cursor)
 {
-    for (struct record record; cursor_left(cursor); cursor_take(cursor, record.size)) {
+    while (cursor_left(cursor)) {
+        struct record record;
         if (!record_frame(&record, cursor->next, cursor_left(cursor), cursor_offset(cursor)))
             return error_new(ERROR_DAMAGED,
                              "the build id at offset %#llx is damaged: it gives its size as %llu bytes",
@@ -77,6 +81,7 @@ static struct error *read_build_ids(struct recording *recording, struct cursor *
         struct build_id_record entry;
         TRY(record_decode_build_id(&record, &entry));
         vector_push(&recording->build_ids, entry);
+        cursor_take(cursor, record.size);
     }
     return NULL;
 }
@@ -163,14 +168,17 @@ static void apply_event_update(struct schema *schema, struct cursor *body)
  */
 static void find_group_in_sample(struct schema *schema, const struct record *record)
 {
-    u32 leader = schema_event_of(schema, record), size = 0;
+    u32 leader = schema_event_of(schema, record);
     struct sample sample = {0};
     if (leader == NO_ID || !succeeded(sample_decode(&schema->formats.items[leader].layout, record, &sample)))
         return;
     const struct read_values *values = &sample.tail.values;
-    while (size < values->count && schema_find_id(schema, read_values_at(values, size).id) == leader + size &&
-           event_group_of(&schema->list, leader + size)->size == 1)
-        size++;
+    u32 size = 0;
+    for (; size < values->count; size++) {
+        u32 member = schema_find_id(schema, read_values_at(values, size).id);
+        if (member != leader + size || event_group_of(&schema->list, member)->size != 1)
+            break;
+    }
     if (size > 1)
         event_list_join(&schema->list, leader, size, NULL);
 }
@@ -179,12 +187,11 @@ static void find_group_in_sample(struct schema *schema, const struct record *rec
 static void find_off_cpu_event(struct recording *recording)
 {
     const char *traced = feature_meta_info(recording, "trace_offcpu");
+    bool traces_off_cpu = traced && text_equal(traced, "true") && recording->has_switches;
     FOR_EACH (event, &recording->schema.list.events) {
         bool is_ours = text_after(event->name, OFF_CPU_EVENT) && event->attr.type == PERF_TYPE_SOFTWARE &&
                        event->attr.config != PERF_COUNT_SW_BPF_OUTPUT;
-        event->is_off_cpu =
-            is_ours || (traced && text_equal(traced, "true") &&
-                        text_equal(event->name, "sched:sched_switch") && recording->has_switches);
+        event->is_off_cpu = is_ours || (traces_off_cpu && text_equal(event->name, "sched:sched_switch"));
     }
 }
 
@@ -255,8 +262,10 @@ struct error *recording_apply_features(struct recording *recording, const struct
     }
     FOR_EACH (record, &postponed->updates) {
         struct cursor body = record_body(record);
-        (record->type == RECORD_EVENT_UPDATE ? apply_event_update : apply_event_type)(&recording->schema,
-                                                                                      &body);
+        if (record->type == RECORD_EVENT_UPDATE)
+            apply_event_update(&recording->schema, &body);
+        else
+            apply_event_type(&recording->schema, &body);
         TRY(record_check(record, &body));
     }
     fill_in_events(&recording->schema.list);

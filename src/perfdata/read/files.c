@@ -12,13 +12,14 @@ static struct error *spill(int from, int *to)
     TRY(file_open_temporary(to));
     AUTO_FREE u8 *chunk = NEW_ARRAY(u8, CHUNK);
     u64 magic = 0;
-    for (size_t total = 0; total < ENOUGH_TO_TELL || magic == FILE_MAGIC;) {
-        ssize_t got = read(from, chunk, CHUNK);
+    size_t total = 0;
+    while (total < ENOUGH_TO_TELL || magic == FILE_MAGIC) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(from, chunk, CHUNK));
         if (got == 0)
             break;
-        if (got < 0 && errno != EINTR)
+        if (got < 0)
             return error_from_errno(errno, "cannot read from it");
-        size_t size = (size_t)MAX(got, 0);
+        size_t size = (size_t)got;
         if (total < sizeof magic)
             memcpy((u8 *)&magic + total, chunk, MIN(size, sizeof magic - total));
         total += size;
@@ -98,17 +99,18 @@ static struct error *add_thread_file(struct recording *recording, int fd, const 
 
 static struct error *add_archived_thread_files(struct recording *recording)
 {
+    const struct enclosures enclosures = {.archived = recording->archived};
     for (u32 number = 0;; number++) {
         AUTO_FREE char *key = text_format("%u", number);
-        struct span bytes =
-            enclosure_find(&(struct enclosures){.archived = recording->archived}, ENCLOSED_RECORDS, key);
+        struct span bytes = enclosure_find(&enclosures, ENCLOSED_RECORDS, key);
         if (!bytes.size)
             return NULL;
         AUTO_CLOSE int fd = -1;
         TRY(file_open_temporary(&fd));
         int errnum = file_write_all(fd, bytes.bytes, bytes.size);
-        TRY(errnum ? error_from_errno(errnum, "cannot keep its records in a temporary file")
-                   : add_thread_file(recording, fd, "the archive"));
+        if (errnum)
+            return error_from_errno(errnum, "cannot keep its records in a temporary file");
+        TRY(add_thread_file(recording, fd, "the archive"));
     }
 }
 

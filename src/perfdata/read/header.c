@@ -25,9 +25,15 @@ static const struct foreign_format {
      "Give the perf.data that it was made from."},
 };
 
+static bool starts_with(const struct span *file, const char *magic)
+{
+    return file->size >= strlen(magic) && memcmp(file->bytes, magic, strlen(magic)) == 0;
+}
+
 static bool looks_like_text(const u8 *bytes, size_t size)
 {
-    for (size_t i = 0; i < MIN(size, 256); i++)
+    enum { ENOUGH_TO_TELL = 256 };
+    for (size_t i = 0; i < MIN(size, ENOUGH_TO_TELL); i++)
         if (bytes[i] < ' ' && !isspace(bytes[i]))
             return false;
     return true;
@@ -40,7 +46,7 @@ static struct error *refuse_foreign(const struct span *file)
                           "The recorder stopped before it wrote anything. Record again.");
     for (size_t i = 0; i < COUNT_OF(foreign_formats); i++) {
         const struct foreign_format *format = &foreign_formats[i];
-        if (file->size >= strlen(format->magic) && !memcmp(file->bytes, format->magic, strlen(format->magic)))
+        if (starts_with(file, format->magic))
             return error_hint(error_new(ERROR_UNSUPPORTED_FORMAT, "it is %s", format->what), "%s",
                               format->cure);
     }
@@ -57,7 +63,8 @@ struct error *schema_take_attr(struct schema *schema, struct cursor *cursor)
 {
     u64 offset = cursor_offset(cursor);
     struct cursor peek = *cursor;
-    u32 size = (u32)(cursor_u64(&peek) >> 32);
+    cursor_take(&peek, offsetof(struct perf_event_attr, size));
+    u32 size = cursor_u32(&peek);
     struct span stored = cursor_span(cursor, size ? size : PERF_ATTR_SIZE_VER0);
     if (stored.size < PERF_ATTR_SIZE_VER0)
         return error_new(ERROR_DAMAGED, "the event at offset %#llx is damaged: it gives its size as %u bytes",
@@ -73,7 +80,8 @@ struct error *schema_take_attr(struct schema *schema, struct cursor *cursor)
 static struct file_section take_section(struct cursor *cursor)
 {
     u64 offset = cursor_u64(cursor);
-    return (struct file_section){offset, cursor_u64(cursor)};
+    u64 size = cursor_u64(cursor);
+    return (struct file_section){offset, size};
 }
 
 /* Overrun if the section is not all in the file. */
@@ -95,7 +103,8 @@ static struct error *read_events(struct schema *schema, const struct span *file,
             "its header is damaged at offset %#zx: %llu bytes of events cannot have %llu bytes each",
             offsetof(struct file_header, attr_size), section.size, entry_size);
 
-    for (u64 id_bytes = 0; cursor_left(&table);) {
+    u64 id_bytes = 0;
+    while (cursor_left(&table)) {
         struct cursor attr = cursor_split(&table, entry_size - sizeof(struct file_section));
         TRY(schema_take_attr(schema, &attr));
         u64 offset = cursor_offset(&table);
@@ -110,14 +119,16 @@ static struct error *read_events(struct schema *schema, const struct span *file,
     return NULL;
 }
 
+/* The bodies of the features whose bits are set are listed in a table of sections. */
 static void find_features(struct recording *recording, struct notes *notes, const u64 *bits, u64 table_offset)
 {
-    struct cursor table = section_cursor(
-        &recording->bytes, (struct file_section){table_offset, recording->bytes.size - table_offset});
+    const struct span *file = &recording->bytes;
+    struct cursor table =
+        section_cursor(file, (struct file_section){table_offset, file->size - table_offset});
     for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
         if (!(bits[feature / 64] & BIT(feature % 64)))
             continue;
-        struct cursor body = section_cursor(&recording->bytes, take_section(&table));
+        struct cursor body = section_cursor(file, take_section(&table));
         if (!table.overrun && !body.overrun)
             recording->features[feature] = body;
         else
@@ -125,19 +136,21 @@ static void find_features(struct recording *recording, struct notes *notes, cons
                 notes, NOTE_TRUNCATED,
                 "%s is truncated at offset %#zx, after its records. All samples are there, but event names, "
                 "groups or build ids may be missing.",
-                recording->name, recording->bytes.size);
+                recording->name, file->size);
     }
 }
 
+/* See PROLOGUE_MAGIC. */
 static void read_prologue(struct recording *recording, struct notes *notes, const struct file_header *header)
 {
-    u64 start = header->attrs.offset + header->attrs.size, bits[COUNT_OF(header->features)];
+    u64 start = header->attrs.offset + header->attrs.size;
     struct cursor gap =
         section_cursor(&recording->bytes, (struct file_section){start, header->data.offset - start});
-    bool is_ours = cursor_u64(&gap) == PROLOGUE_MAGIC;
+    u64 magic = cursor_u64(&gap);
+    u64 bits[COUNT_OF(header->features)];
     for (size_t i = 0; i < COUNT_OF(bits); i++)
         bits[i] = cursor_u64(&gap);
-    if (is_ours && !gap.overrun)
+    if (magic == PROLOGUE_MAGIC && !gap.overrun)
         find_features(recording, notes, bits, cursor_offset(&gap));
 }
 

@@ -16,16 +16,13 @@ struct error *segments_check(const struct segment_list *segments, struct error *
 
 struct error *segment_visit(const struct segment *segment, struct record_sink sink)
 {
+    u64 offset = segment->start;
+    u64 released = offset;
     struct record record;
-    for (u64 offset = segment->start, released = offset;
-         offset < segment->end &&
-         record_frame(&record, segment->file.bytes + offset, segment->end - offset, offset);
-         offset += record.size) {
+    while (offset < segment->end && segment_frame(segment, offset, &record)) {
         TRY(sink.take(sink.context, &record));
-        if (offset - released >= RELEASE_INTERVAL) {
-            mapped_file_release(&segment->file, released, offset);
-            released = offset;
-        }
+        segment_release_passed(segment, &released, offset);
+        offset += record.size;
     }
     return NULL;
 }
@@ -53,20 +50,24 @@ void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u
 u64 time_index_add_following(struct time_index *index, const struct segment *segment, size_t place)
 {
     struct block *block = vector_last(index);
-    u64 offset = block->end, limit = block->start + LARGEST_BLOCK, latest = index->last_time;
-    for (struct record record;
-         offset < limit && record_frame(&record, segment->file.bytes + offset, segment->end - offset, offset);
-         offset += record.size) {
-        u64 time = record.type == PERF_RECORD_SAMPLE && place + sizeof time <= record.size
-                       ? load_u64(record.bytes + place)
-                       : FIRST_FALSE_TIME;
+    u64 limit = block->start + LARGEST_BLOCK;
+    u64 offset = block->end;
+    u64 latest = index->last_time;
+    struct record record;
+    while (offset < limit && segment_frame(segment, offset, &record)) {
+        if (record.type != PERF_RECORD_SAMPLE || place + sizeof(u64) > record.size)
+            break;
+        u64 time = load_u64(record.bytes + place);
         if (time < latest || time >= FIRST_FALSE_TIME)
             break;
         record_prefetch_following(&record);
         latest = time;
+        offset += record.size;
     }
-    block->latest = MAX(block->latest, index->last_time = latest);
-    return block->end = offset;
+    index->last_time = latest;
+    block->latest = MAX(block->latest, latest);
+    block->end = offset;
+    return offset;
 }
 
 void time_index_append(struct time_index *index, const struct time_index *later)
@@ -80,7 +81,8 @@ void time_index_append(struct time_index *index, const struct time_index *later)
 
 static int compare_blocks(const void *left, const void *right)
 {
-    const struct block *a = left, *b = right;
+    const struct block *a = left;
+    const struct block *b = right;
     return COMPARE(a->earliest, b->earliest);
 }
 
@@ -92,14 +94,14 @@ void time_index_finish(struct time_index *index)
 
 u64 time_index_middle(const struct time_index *index)
 {
-    u64 left = 0, passed = 0;
+    u64 total = 0;
     FOR_EACH (block, index)
-        left += block->end - block->start;
+        total += block->end - block->start;
+    u64 passed = 0;
     FOR_EACH (block, index) {
-        if (passed >= left)
+        if (2 * passed >= total)
             return block->earliest;
         passed += block->end - block->start;
-        left -= block->end - block->start;
     }
     return 0;
 }
@@ -146,10 +148,12 @@ struct record_stream *record_stream_create(const struct time_index *index,
 
 void record_stream_loosen(struct record_stream *stream, const struct time_index *index)
 {
+    /* At the limit, some barriers may be missing. */
     stream->is_loose = index->barriers.count && index->barriers.count < BARRIER_LIMIT;
+    if (!stream->is_loose)
+        return;
     stream->next_barrier = index->barriers.items;
-    stream->end_of_barriers =
-        stream->is_loose ? index->barriers.items + index->barriers.count : stream->next_barrier;
+    stream->end_of_barriers = index->barriers.items + index->barriers.count;
 }
 
 void record_stream_narrow(struct record_stream *stream, struct time_window window, bool goes_on)
@@ -187,8 +191,13 @@ static void add_run(struct record_stream *stream, struct run run)
     size_t place = stream->runs.count;
     vector_push(&stream->runs, run);
     struct run *heap = stream->runs.items;
-    for (; place && comes_before(&run, &heap[(place - 1) / 2]); place = (place - 1) / 2)
-        heap[place] = heap[(place - 1) / 2];
+    while (place > 0) {
+        size_t parent = (place - 1) / 2;
+        if (!comes_before(&run, &heap[parent]))
+            break;
+        heap[place] = heap[parent];
+        place = parent;
+    }
     heap[place] = run;
 }
 
@@ -220,25 +229,41 @@ static bool is_past(struct time_window window, u64 time)
     return window.end && time >= window.end;
 }
 
-static void open_block(struct record_stream *stream, const struct block *block)
+/* For a block whose time falls here and there: each stretch between those places is a run. */
+static void add_runs_within(struct record_stream *stream, struct run whole)
 {
-    bool is_outside = block->latest < stream->window.start || is_past(stream->window, block->earliest);
-    if (is_outside && !block->has_others)
-        return;
-    stream->is_cut_off |= mapped_file_has_changed(&stream->segments->items[block->segment].file);
-    struct run run = {block->first_time, block->start, block->end, block->latest, block->segment}, rest = run;
-    for (struct record record; !block->is_rising && frame_next(stream, &rest, &record);
-         rest.next += record.size) {
-        u64 time = schema_time_of(stream->schema, &record, rest.time);
-        bool falls = time < rest.time;
-        rest.time = time;
-        if (falls) {
+    struct run run = whole;
+    struct run rest = whole;
+    struct record record;
+    while (frame_next(stream, &rest, &record)) {
+        u64 time_before = rest.time;
+        rest.time = schema_time_of(stream->schema, &record, time_before);
+        if (rest.time < time_before) {
             run.end = rest.next;
             add_run(stream, run);
             run = rest;
         }
+        rest.next += record.size;
     }
     add_run(stream, run);
+}
+
+static void open_block(struct record_stream *stream, const struct block *block)
+{
+    bool is_outside = block->latest < stream->window.start || is_past(stream->window, block->earliest);
+    if (is_outside && !block->has_side_band)
+        return;
+    if (mapped_file_has_changed(&stream->segments->items[block->segment].file))
+        stream->is_cut_off = true;
+    struct run whole = {.time = block->first_time,
+                        .next = block->start,
+                        .end = block->end,
+                        .latest = block->latest,
+                        .segment = block->segment};
+    if (block->is_rising)
+        add_run(stream, whole);
+    else
+        add_runs_within(stream, whole);
 }
 
 static inline void note_touched(struct record_stream *stream, u32 segment, u64 start, u64 end)
@@ -251,27 +276,39 @@ static inline void note_touched(struct record_stream *stream, u32 segment, u64 s
     stream->bytes_since_release += end - start;
 }
 
+static inline bool next_block_is_due(const struct record_stream *stream)
+{
+    if (stream->next_block == stream->end_of_blocks)
+        return false;
+    return !stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time;
+}
+
+/* The time of the first barrier that is not before `time`. */
+static inline u64 barrier_from(struct record_stream *stream, u64 time)
+{
+    while (stream->next_barrier != stream->end_of_barriers && *stream->next_barrier < time)
+        stream->next_barrier++;
+    return stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : *stream->next_barrier;
+}
+
 /* Makes sure that the first run is the earliest of all. It may go on, regardless of the others, while its
  * records are earlier than the result. */
 static inline u64 choose_run(struct record_stream *stream)
 {
-    while (UNLIKELY(stream->next_block != stream->end_of_blocks &&
-                    (!stream->runs.count || stream->next_block->earliest <= stream->runs.items[0].time)))
+    enum { ROOT_AND_CHILDREN = 3 };
+    while (UNLIKELY(next_block_is_due(stream)))
         open_block(stream, stream->next_block++);
     if (!stream->runs.count)
         return 0;
     const struct run *heap = stream->runs.items;
     u64 until = stream->next_block != stream->end_of_blocks ? stream->next_block->earliest : UINT64_MAX;
-    for (size_t i = 1; i < MIN(stream->runs.count, 3); i++)
+    for (size_t i = 1; i < MIN(stream->runs.count, ROOT_AND_CHILDREN); i++)
         until = MIN(until, heap[i].time);
-    /* Samples may also overtake each other, up to the next record that is none. */
-    if (stream->is_loose) {
-        while (stream->next_barrier != stream->end_of_barriers && *stream->next_barrier < heap[0].time)
-            stream->next_barrier++;
-        until =
-            stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : MAX(until, *stream->next_barrier);
-    }
-    return until;
+    if (!stream->is_loose)
+        return until;
+    /* Samples may also overtake each other, up to the next side-band record. */
+    u64 barrier = barrier_from(stream, heap[0].time);
+    return MAX(until, barrier);
 }
 
 /* Moves the first run on to where its span was left. */
@@ -281,7 +318,10 @@ static inline void take_back(struct record_stream *stream, const struct record_s
     note_touched(stream, run.segment, run.next, span->next);
     run.next = span->next;
     run.time = span->time;
-    replace_first_run(stream, run.next != run.end ? run : stream->runs.items[--stream->runs.count]);
+    /* A run that has ended gives its place to the last of the heap. */
+    if (run.next == run.end)
+        run = stream->runs.items[--stream->runs.count];
+    replace_first_run(stream, run);
 }
 
 bool record_stream_take(struct record_stream *stream, struct record_span *span)

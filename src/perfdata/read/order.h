@@ -54,7 +54,7 @@ struct block {
     u64 first_time;
     u32 segment;
     bool is_rising;
-    bool has_others; /* records that are no samples */
+    bool has_side_band;
 };
 
 enum { SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 64 << 10 };
@@ -62,8 +62,8 @@ enum { SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 64 << 10 };
 struct time_index {
     VECTOR_OF(struct block);
     u64 last_time;
-    VECTOR(u64)
-    barriers; /* the times of the kernel's records that are not samples, up to BARRIER_LIMIT of them */
+    /* The times of the kernel's side-band records, which no sample may overtake; up to BARRIER_LIMIT. */
+    VECTOR(u64) barriers;
 };
 
 enum { BARRIER_LIMIT = 1 << 20 };
@@ -71,20 +71,28 @@ enum { BARRIER_LIMIT = 1 << 20 };
 void time_index_deinit(struct time_index *index);
 void time_index_begin_block(struct time_index *index, u32 segment, u64 offset, u64 time);
 
+static inline bool time_index_block_goes_on(const struct time_index *index, u32 segment, u64 offset, u64 time)
+{
+    if (!index->count || time < index->last_time)
+        return false;
+    const struct block *last = vector_last(index);
+    return last->segment == segment && offset - last->start < LARGEST_BLOCK;
+}
+
 /* Notes the next record of the first pass. */
 static inline void time_index_add(struct time_index *index, u32 segment, const struct record *record,
                                   u64 time)
 {
-    if (UNLIKELY(time < index->last_time || !index->count || vector_last(index)->segment != segment ||
-                 record->offset - vector_last(index)->start >= LARGEST_BLOCK))
+    if (UNLIKELY(!time_index_block_goes_on(index, segment, record->offset, time)))
         time_index_begin_block(index, segment, record->offset, time);
     struct block *block = vector_last(index);
     block->end = record->offset + record->size;
     block->latest = MAX(block->latest, time);
-    block->has_others |= record->type != PERF_RECORD_SAMPLE;
     index->last_time = time;
-    if (UNLIKELY(record->type != PERF_RECORD_SAMPLE) && record->type < RECORD_FIRST_OF_TOOLS &&
-        index->barriers.count < BARRIER_LIMIT)
+    if (LIKELY(record->type == PERF_RECORD_SAMPLE))
+        return;
+    block->has_side_band = true;
+    if (record->type < RECORD_FIRST_OF_TOOLS && index->barriers.count < BARRIER_LIMIT)
         vector_push(&index->barriers, time);
 }
 
@@ -141,7 +149,10 @@ static ALWAYS_INLINE bool record_span_goes_on(struct record_span *span, struct r
 {
     if (span->next == span->end || !record_span_frame(span, record))
         return false;
-    return !span->schema || (span->time = schema_time_of(span->schema, record, span->time)) < span->until;
+    if (!span->schema)
+        return true;
+    span->time = schema_time_of(span->schema, record, span->time);
+    return span->time < span->until;
 }
 
 /* Gives the next record, whose bytes last as long as the segments; or false at the end. The caller keeps the
@@ -149,9 +160,10 @@ static ALWAYS_INLINE bool record_span_goes_on(struct record_span *span, struct r
 static ALWAYS_INLINE bool record_stream_next(struct record_stream *stream, struct record_span *span,
                                              struct record *record)
 {
-    if (UNLIKELY(!record_span_goes_on(span, record)) &&
-        !(record_stream_take(stream, span) && record_span_frame(span, record)))
-        return false;
+    if (UNLIKELY(!record_span_goes_on(span, record))) {
+        if (!record_stream_take(stream, span) || !record_span_frame(span, record))
+            return false;
+    }
     record_prefetch_following(record);
     span->next += record->size;
     return true;

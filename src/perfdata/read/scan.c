@@ -48,7 +48,8 @@ static void take_tracing_data(struct recording *recording, const struct record *
 {
     u32 size = cursor_u32(body);
     /* perf pads the record to a multiple of 8 before the data that follows it. */
-    if (record->type == RECORD_HEADER_TRACING_DATA && load_u16(record->bytes + 6) == 2 * RECORD_HEADER_SIZE)
+    u16 stated_size = load_u16(record->bytes + offsetof(struct perf_event_header, size));
+    if (record->type == RECORD_HEADER_TRACING_DATA && stated_size == PADDED_TRACING_RECORD_SIZE)
         cursor_u32(body);
     struct cursor data = cursor_split(body, size);
     if (!data.overrun)
@@ -57,8 +58,10 @@ static void take_tracing_data(struct recording *recording, const struct record *
 
 static void take_event_ids(struct schema *schema, struct cursor *body)
 {
-    for (u64 count = cursor_u64(body); count && !body->overrun; count--) {
-        u64 event = cursor_u64(body), id = cursor_u64(body);
+    u64 count = cursor_u64(body);
+    for (u64 i = 0; i < count && !body->overrun; i++) {
+        u64 event = cursor_u64(body);
+        u64 id = cursor_u64(body);
         if (event < schema_event_count(schema))
             schema_add_id(schema, (u32)event, id);
     }
@@ -138,7 +141,8 @@ static struct error *take_record(struct scan *scan, const struct record *record)
     default:
         break;
     }
-    recording->is_simpleperf |= record->type > RECORD_FIRST_OF_SIMPLEPERF && record_type_name(record->type);
+    if (record->type > RECORD_FIRST_OF_SIMPLEPERF && record_type_name(record->type))
+        recording->is_simpleperf = true;
     return record_check(record, &body);
 }
 

@@ -16,7 +16,7 @@ size_t record_begin(struct output *output, u32 type, u16 misc)
     return output->size - RECORD_HEADER_SIZE;
 }
 
-static void set_size(struct output *output, size_t start)
+void record_end_unpadded(struct output *output, size_t start)
 {
     assert(output->size - start <= UINT16_MAX);
     u16 size = (u16)(output->size - start);
@@ -25,8 +25,8 @@ static void set_size(struct output *output, size_t start)
 
 void record_end(struct output *output, size_t start)
 {
-    output_repeat(output, '\0', (start - output->size) % sizeof(u64));
-    set_size(output, start);
+    output_repeat(output, '\0', padding_to(output->size - start, sizeof(u64)));
+    record_end_unpadded(output, start);
 }
 
 void record_end_with_id(struct output *output, size_t start, const struct sample_layout *layout,
@@ -34,8 +34,10 @@ void record_end_with_id(struct output *output, size_t start, const struct sample
 {
     record_end(output, start);
     u64 fields = layout->trailer_size ? layout->fields : 0;
-    if (fields & PERF_SAMPLE_TID)
-        put_u64(output, (u64)identity->tid << 32 | identity->pid);
+    if (fields & PERF_SAMPLE_TID) {
+        put_u32(output, identity->pid);
+        put_u32(output, identity->tid);
+    }
     if (fields & PERF_SAMPLE_TIME)
         put_u64(output, identity->time);
     if (fields & PERF_SAMPLE_ID)
@@ -46,7 +48,7 @@ void record_end_with_id(struct output *output, size_t start, const struct sample
         put_u64(output, identity->cpu);
     if (fields & PERF_SAMPLE_IDENTIFIER)
         put_u64(output, identity->id);
-    set_size(output, start);
+    record_end_unpadded(output, start);
 }
 
 static void put_path(struct output *output, const char *path)
@@ -124,19 +126,24 @@ void encode_ksymbol(struct output *output, const struct sample_layout *layout,
 
 void encode_trimmed_sample(struct output *output, const struct record *record, const struct sample *sample)
 {
-    const struct sample_tail *tail = &sample->tail;
-    size_t start = output->size, kept = MAX(round_up(tail->user_stack.size, sizeof(u64)), sizeof(u64));
-    if (kept >= tail->user_stack_room) {
+    struct span stack = sample->tail.user_stack;
+    u64 old_room = sample->tail.user_stack_room;
+    u64 new_room = MAX(round_up(stack.size, sizeof(u64)), sizeof(u64));
+    if (new_room >= old_room) {
         output_bytes(output, record->bytes, record->size);
         return;
     }
-    const u8 *rest = tail->user_stack.bytes + tail->user_stack_room;
-    output_bytes(output, record->bytes, (size_t)(tail->user_stack.bytes - record->bytes) - sizeof(u64));
-    put_u64(output, kept);
-    output_bytes(output, tail->user_stack.bytes, tail->user_stack.size);
-    output_repeat(output, '\0', kept - tail->user_stack.size);
-    output_bytes(output, rest, (size_t)(record->bytes + record->size - rest));
-    set_size(output, start);
+    const u8 *room_field = stack.bytes - sizeof(u64);
+    const u8 *after_stack = stack.bytes + old_room;
+    const u8 *end = record->bytes + record->size;
+
+    size_t start = output->size;
+    output_bytes(output, record->bytes, (size_t)(room_field - record->bytes));
+    put_u64(output, new_room);
+    output_bytes(output, stack.bytes, stack.size);
+    output_repeat(output, '\0', new_room - stack.size);
+    output_bytes(output, after_stack, (size_t)(end - after_stack));
+    record_end_unpadded(output, start);
 }
 
 void encode_build_id(struct output *output, u32 type, const struct build_id_record *entry, u16 cpu_mode)

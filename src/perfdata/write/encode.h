@@ -28,6 +28,9 @@ void put_text(struct output *output, const char *text, size_t alignment);
 size_t record_begin(struct output *output, u32 type, u16 misc);
 void record_end(struct output *output, size_t start);
 
+/* The same with no padding. */
+void record_end_unpadded(struct output *output, size_t start);
+
 /* As record_end, for one of the kernel's types: adds the sample id that `layout` calls for. */
 void record_end_with_id(struct output *output, size_t start, const struct sample_layout *layout,
                         const struct sample *identity);

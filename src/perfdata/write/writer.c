@@ -42,10 +42,12 @@ struct error *writer_open(const char *path, int compression_level, struct writer
     *opened = (struct writer){
         .path = text_copy(destination.name), .fd = -1, .compression_level = compression_level};
     TRY(open_destination(opened, &destination));
-    if (compression_level && !(opened->compressor = ZSTD_createCCtx()))
-        memory_exhausted();
-    if (compression_level)
+    if (compression_level) {
+        opened->compressor = ZSTD_createCCtx();
+        if (!opened->compressor)
+            memory_exhausted();
         ZSTD_CCtx_setParameter(opened->compressor, ZSTD_c_compressionLevel, compression_level);
+    }
     *writer = TAKE(opened);
     return NULL;
 }
@@ -76,10 +78,11 @@ static struct error *write_out(struct writer *writer, struct output *bytes)
 
 static void put_event_update(struct output *output, u64 kind, u64 id, const void *bytes, size_t size)
 {
+    enum { LONGEST_VALUE = 4096 };
     size_t start = record_begin(output, RECORD_EVENT_UPDATE, 0);
     put_u64(output, kind);
     put_u64(output, id);
-    output_bytes(output, bytes, MIN(size, 4096));
+    output_bytes(output, bytes, MIN(size, LONGEST_VALUE));
     output_char(output, '\0');
     record_end(output, start);
 }
@@ -100,19 +103,22 @@ static void put_event_updates(struct output *output, const struct schema *schema
     }
 }
 
+/* The data follows outside its record. */
+static void put_tracing_data(struct output *head, const struct output *data)
+{
+    size_t start = record_begin(head, RECORD_HEADER_TRACING_DATA, 0);
+    put_u64(head, round_up(data->size, sizeof(u64)));
+    record_end(head, start);
+    output_bytes(head, data->bytes, data->size);
+    output_repeat(head, '\0', padding_to(data->size, sizeof(u64)));
+}
+
 static void put_feature_record(struct output *head, unsigned feature, const struct output *body)
 {
-    /* The data of this one follows outside its record. */
-    bool is_tracing_data = feature == FEATURE_TRACING_DATA;
-    size_t start =
-        record_begin(head, is_tracing_data ? RECORD_HEADER_TRACING_DATA : RECORD_HEADER_FEATURE, 0);
-    put_u64(head, is_tracing_data ? round_up(body->size, sizeof(u64)) : feature);
-    if (is_tracing_data)
-        record_end(head, start);
+    size_t start = record_begin(head, RECORD_HEADER_FEATURE, 0);
+    put_u64(head, feature);
     output_bytes(head, body->bytes, body->size);
-    output_repeat(head, '\0', -body->size % sizeof(u64));
-    if (!is_tracing_data)
-        record_end(head, start);
+    record_end(head, start);
 }
 
 /* perf stops at a feature that it does not know in a pipe, and tracing data has a record of its own. */
@@ -174,7 +180,7 @@ static struct error *put_pipe_head(struct output *head, const struct schema *sch
             put_feature_record(head, feature, &description->bodies[feature]);
     put_feature_record(head, FEATURE_PMU_CAPS + 1, &(struct output){0});
     if (description_has(description, FEATURE_TRACING_DATA))
-        put_feature_record(head, FEATURE_TRACING_DATA, &description->bodies[FEATURE_TRACING_DATA]);
+        put_tracing_data(head, &description->bodies[FEATURE_TRACING_DATA]);
     return NULL;
 }
 
@@ -203,11 +209,14 @@ static void put_file_head(struct writer *writer, struct output *head, const stru
     FOR_EACH (format, &schema->formats)
         output_bytes(head, format->ids.items, format->ids.count * sizeof(u64));
 
-    *header = (struct file_header){FILE_MAGIC, sizeof *header, attr_size + sizeof(struct file_section),
+    *header = (struct file_header){.magic = FILE_MAGIC,
+                                   .size = sizeof *header,
+                                   .attr_size = attr_size + sizeof(struct file_section),
                                    .attrs.offset = head->size};
     struct file_section ids = {.offset = sizeof *header};
     for (size_t i = 0; i < schema_event_count(schema); i++) {
-        ids = (struct file_section){ids.offset + ids.size, schema->formats.items[i].ids.count * sizeof(u64)};
+        ids.offset += ids.size;
+        ids.size = schema->formats.items[i].ids.count * sizeof(u64);
         put_attr(head, &schema->list.events.items[i], attr_size);
         output_bytes(head, &ids, sizeof ids);
     }
@@ -216,21 +225,24 @@ static void put_file_head(struct writer *writer, struct output *head, const stru
     put_u64(head, PROLOGUE_MAGIC);
     output_bytes(head, description->present, sizeof description->present);
     put_features(head, description, head->size);
-    output_repeat(head, '\0', -head->size % sizeof(u64));
+    output_repeat(head, '\0', padding_to(head->size, sizeof(u64)));
     header->data.offset = head->size;
     memcpy(head->bytes, header, sizeof *header);
 }
 
 static void describe_compression(const struct writer *writer, struct description *description)
 {
-    enum { VERSION, ZSTD };
+    enum { VERSION = 0, METHOD_ZSTD = 1 };
     if (!writer->compressor)
         return;
-    const u32 fields[] = {VERSION, ZSTD, (u32)writer->compression_level,
-                          (u32)(writer->plain_size / MAX(writer->header.data.size, 1)), INFLATION_BUFFER};
+    u64 ratio = writer->plain_size / MAX(writer->header.data.size, 1);
     struct output *body = description_body(description, FEATURE_COMPRESSED);
     body->size = 0;
-    output_bytes(body, fields, sizeof fields);
+    put_u32(body, VERSION);
+    put_u32(body, METHOD_ZSTD);
+    put_u32(body, (u32)writer->compression_level);
+    put_u32(body, (u32)ratio);
+    put_u32(body, INFLATION_BUFFER);
 }
 
 struct error *writer_begin(struct writer *writer, const struct schema *schema,
@@ -261,25 +273,29 @@ struct error *writer_publish(struct writer *writer)
     return NULL;
 }
 
+static struct error *put_compressed_record(struct writer *writer, const char *plain, size_t size)
+{
+    enum { ROOM = RECORD_SIZE_LIMIT - RECORD_HEADER_SIZE };
+    struct output *records = &writer->records;
+    size_t start = record_begin(records, RECORD_COMPRESSED, 0);
+    ZSTD_inBuffer in = {.src = plain, .size = size};
+    ZSTD_outBuffer out = {.dst = output_reserve(records, ROOM), .size = ROOM};
+    size_t left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
+    if (ZSTD_getErrorCode(left) == ZSTD_error_memory_allocation)
+        memory_exhausted();
+    if (left)
+        return error_new(ERROR_SYSTEM, "cannot compress for %s: %s", writer->path, ZSTD_getErrorName(left));
+    records->size += out.pos;
+    /* Padding would become part of the stream. */
+    record_end_unpadded(records, start);
+    return NULL;
+}
+
 static struct error *compress_records(struct writer *writer)
 {
     SCOPED(output) plain = TAKE(writer->records);
-    for (size_t done = 0; done < plain.size; done += COMPRESSION_STEP) {
-        size_t start = record_begin(&writer->records, RECORD_COMPRESSED, 0),
-               room = RECORD_SIZE_LIMIT - RECORD_HEADER_SIZE;
-        ZSTD_inBuffer in = {.src = plain.bytes + done, .size = MIN(plain.size - done, COMPRESSION_STEP)};
-        ZSTD_outBuffer out = {.dst = output_reserve(&writer->records, room), .size = room};
-        size_t left = ZSTD_compressStream2(writer->compressor, &out, &in, ZSTD_e_flush);
-        if (ZSTD_getErrorCode(left) == ZSTD_error_memory_allocation)
-            memory_exhausted();
-        if (left)
-            return error_new(ERROR_SYSTEM, "cannot compress for %s: %s", writer->path,
-                             ZSTD_getErrorName(left));
-        /* Padding would become part of the stream. */
-        u16 size = (u16)(RECORD_HEADER_SIZE + out.pos);
-        memcpy(writer->records.bytes + start + offsetof(struct perf_event_header, size), &size, sizeof size);
-        writer->records.size += out.pos;
-    }
+    for (size_t done = 0; done < plain.size; done += COMPRESSION_STEP)
+        TRY(put_compressed_record(writer, plain.bytes + done, MIN(plain.size - done, COMPRESSION_STEP)));
     writer->plain_size += plain.size;
     return NULL;
 }
@@ -290,8 +306,10 @@ struct error *writer_flush(struct writer *writer, bool ends_round)
         return NULL;
     if (writer->compressor)
         TRY(compress_records(writer));
-    if (ends_round)
-        record_end(&writer->records, record_begin(&writer->records, RECORD_FINISHED_ROUND, 0));
+    if (ends_round) {
+        size_t start = record_begin(&writer->records, RECORD_FINISHED_ROUND, 0);
+        record_end(&writer->records, start);
+    }
     return write_out(writer, &writer->records);
 }
 
