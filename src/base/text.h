@@ -28,6 +28,12 @@ const char *text_without_mark(const char *text);
 /* What follows the last slash of a path. */
 const char *text_base_name(const char *path);
 
+/* A path without the slash that it may start with. */
+static inline const char *text_without_root(const char *path)
+{
+    return path[0] == '/' ? path + 1 : path;
+}
+
 /* The whole text, spaces aside, as a number: decimal, or hexadecimal after 0x. */
 MUST_CHECK struct error *text_to_u64(const char *text, u64 *value);
 

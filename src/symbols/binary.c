@@ -23,18 +23,25 @@ void binary_identify(struct binary *binary, struct build_id build_id)
     binary->build_id = build_id;
 }
 
+/* A stripped file may have a debug file, or MiniDebugInfo inside it. */
+static void add_symbols_from_debug_file(struct binary *binary)
+{
+    binary->sought_debug_file = true;
+    binary->debug_file = locate_debug_file(binary);
+    if (!binary->debug_file)
+        binary->debug_file = elf_file_open_mini_debug_info(binary->file);
+    binary->symbol_file = binary->debug_file;
+    if (binary->debug_file)
+        elf_symbols_add(binary->debug_file, SHT_SYMTAB, &binary->symbols);
+}
+
 static struct error *load_elf(struct binary *binary)
 {
     TRY(binary_open_file(binary));
     struct symbol_table *symbols = &binary->symbols;
-    binary->sought_debug_file = !elf_symbols_add(binary->file, SHT_SYMTAB, symbols);
-    if (binary->sought_debug_file)
-        binary->debug_file = locate_debug_file(binary);
-    if (binary->sought_debug_file && !binary->debug_file)
-        binary->debug_file = elf_file_open_mini_debug_info(binary->file);
-    binary->symbol_file = binary->debug_file;
-    if (binary->debug_file)
-        elf_symbols_add(binary->debug_file, SHT_SYMTAB, symbols);
+    bool has_full_table = elf_symbols_add(binary->file, SHT_SYMTAB, symbols);
+    if (!has_full_table)
+        add_symbols_from_debug_file(binary);
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
     plt_add_symbols(binary->file, symbols);
@@ -54,27 +61,33 @@ static struct error *load_jit(struct binary *binary)
     return NULL;
 }
 
+static u64 bias_of_embedded(const struct binary *binary, const struct embedded_binary *embedded)
+{
+    if (binary->has_absolute_offsets)
+        return 0;
+    if (embedded->has_offset && (embedded->kind == EMBEDDED_ELF || embedded->kind == EMBEDDED_MODULE))
+        return embedded->lowest_address - embedded->lowest_offset;
+    if (embedded->kind == EMBEDDED_ELF)
+        return embedded->lowest_address - binary->mapped_offset;
+    if (embedded->kind == EMBEDDED_MODULE)
+        return binary->load_address;
+    if (embedded->kind == EMBEDDED_SYMBOL_MAP && binary->kind == BINARY_FILE)
+        return binary->mapped_start - binary->mapped_offset;
+    return binary->bias;
+}
+
 /* Says whether simpleperf has left any in the recording. */
 static bool load_embedded(struct binary *binary)
 {
     const struct embedded_binary *embedded = embedded_find(binary->search->embedded, binary->recorded_path);
     if (!embedded || !embedded->symbols.count)
         return false;
-    FOR_EACH (symbol, &embedded->symbols)
-        symbol_table_add(&binary->symbols, symbol->address, symbol->size,
-                         arena_copy(&binary->symbols.names, symbol->name.bytes, symbol->name.size),
-                         BINDING_GLOBAL);
+    FOR_EACH (symbol, &embedded->symbols) {
+        const char *name = arena_copy(&binary->symbols.names, symbol->name.bytes, symbol->name.size);
+        symbol_table_add(&binary->symbols, symbol->address, symbol->size, name, BINDING_GLOBAL);
+    }
     symbol_table_finish(&binary->symbols);
-    if (binary->has_absolute_offsets)
-        binary->bias = 0;
-    else if (embedded->kind == EMBEDDED_ELF)
-        binary->bias = embedded->lowest_address -
-                       (embedded->has_offset ? embedded->lowest_offset : binary->mapped_offset);
-    else if (embedded->kind == EMBEDDED_MODULE)
-        binary->bias =
-            embedded->has_offset ? embedded->lowest_address - embedded->lowest_offset : binary->load_address;
-    else if (embedded->kind == EMBEDDED_SYMBOL_MAP && binary->kind == BINARY_FILE)
-        binary->bias = binary->mapped_start - binary->mapped_offset;
+    binary->bias = bias_of_embedded(binary, embedded);
     return true;
 }
 
@@ -123,21 +136,31 @@ static void drop_symbols(struct binary *binary)
     binary->problem = error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", binary->path);
 }
 
+static bool has_dwarf(const struct elf_file *file)
+{
+    return elf_file_section_bytes(file, ".debug_info").size ||
+           elf_file_section_bytes(file, ".zdebug_info").size;
+}
+
+static void load_under_lock(struct binary *binary)
+{
+    binary->problem = load_own_symbols(binary);
+    if (binary_has_changed(binary))
+        drop_symbols(binary);
+    bool lacks_symbols = binary->problem || binary->kind == BINARY_MEMORY;
+    if (lacks_symbols && load_embedded(binary))
+        succeeded(TAKE(binary->problem));
+    binary->has_own_dwarf = binary->file && has_dwarf(binary->file);
+    binary->is_loaded = true;
+}
+
 void binary_load(struct binary *binary)
 {
     if (atomic_load_explicit(&binary->is_loaded, memory_order_acquire))
         return;
     pthread_mutex_lock(&binary->lock);
-    if (!binary->is_loaded) {
-        binary->problem = load_own_symbols(binary);
-        if (binary_has_changed(binary))
-            drop_symbols(binary);
-        if ((binary->problem || binary->kind == BINARY_MEMORY) && load_embedded(binary))
-            succeeded(TAKE(binary->problem));
-        binary->has_own_dwarf = binary->file && (elf_file_section_bytes(binary->file, ".debug_info").size ||
-                                                 elf_file_section_bytes(binary->file, ".zdebug_info").size);
-        binary->is_loaded = true;
-    }
+    if (!binary->is_loaded)
+        load_under_lock(binary);
     pthread_mutex_unlock(&binary->lock);
 }
 
@@ -253,11 +276,17 @@ const char *binary_slot_name(struct binary *binary, u64 address)
     return name ? lasting_name(binary, name) : NULL;
 }
 
-bool binary_reload_jit_map(struct binary *binary)
+static bool jit_map_is_stale(const struct binary *binary)
 {
     struct stat status;
-    if (binary->kind != BINARY_JIT || !binary->is_loaded || stat(binary->path, &status) != 0 ||
-        ((size_t)status.st_size <= binary->jit_file.size && !binary_has_changed(binary)))
+    if (stat(binary->path, &status) != 0)
+        return false;
+    return (size_t)status.st_size > binary->jit_file.size || binary_has_changed(binary);
+}
+
+bool binary_reload_jit_map(struct binary *binary)
+{
+    if (binary->kind != BINARY_JIT || !binary->is_loaded || !jit_map_is_stale(binary))
         return false;
     symbol_table_deinit(&binary->symbols);
     mapped_file_deinit(&binary->jit_file);

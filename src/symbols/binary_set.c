@@ -46,7 +46,7 @@ void binary_set_destroy(struct binary_set *set)
     string_table_deinit(&set->names);
     id_map_deinit(&set->first_of_name);
     string_table_deinit(&set->keys);
-    id_map_deinit(&set->last_of_mark);
+    id_map_deinit(&set->last_of_file_id);
     pthread_mutex_destroy(&set->lock);
     free(set);
 }
@@ -83,43 +83,61 @@ static enum binary_kind kind_of(const struct mmap_record *mmap, enum mapping_ori
 /* "/lib/modules/.../snd-hda.ko.xz" is "[snd_hda]". */
 static char *module_name(const char *path)
 {
-    const char *base = text_base_name(path), *suffix = strstr(base, ".ko");
+    const char *base = text_base_name(path);
+    const char *suffix = strstr(base, ".ko");
     if (!suffix)
         return text_copy(base);
     char *name = text_format("[%.*s]", (int)(suffix - base), base);
-    for (char *dash = name; (dash = strchr(dash, '-'));)
-        *dash = '_';
+    for (char *next = name; *next; next++)
+        if (*next == '-')
+            *next = '_';
     return name;
+}
+
+/* Its mapping is named as in "[kernel.kallsyms]_text", and has the address of that symbol for its offset. */
+static void name_kernel(struct binary *kernel, const struct mmap_record *mmap)
+{
+    const char *bracket = strchr(mmap->path, ']');
+    const char *anchor = bracket ? bracket + 1 : "";
+    kernel->path =
+        bracket ? memory_copy(mmap->path, (size_t)(anchor - mmap->path)) : text_copy(KERNEL_MAPPING_NAME);
+    kernel->name = text_copy(kernel->path);
+    kernel->anchor = text_copy(*anchor ? anchor : "_text");
+    kernel->load_address = *anchor ? mmap->offset : 0;
 }
 
 static void name_binary(struct binary *binary, const struct mmap_record *mmap)
 {
-    const char *path = mmap->path, *bracket = strchr(path, ']');
     if (binary->kind == BINARY_KERNEL) {
-        binary->path =
-            bracket ? memory_copy(path, (size_t)(bracket + 1 - path)) : text_copy(KERNEL_MAPPING_NAME);
-        binary->anchor = text_copy(bracket && bracket[1] ? bracket + 1 : "_text");
-        binary->load_address = bracket && bracket[1] ? mmap->offset : 0;
-    } else if (binary->kind == BINARY_JIT) {
-        binary->path = text_format("/tmp/perf-%d.map", (int)mmap->pid);
-    } else {
-        binary->path = text_copy(path);
+        name_kernel(binary, mmap);
+        return;
     }
-    if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
+    bool has_jit_map = binary->kind == BINARY_JIT;
+    binary->path = has_jit_map ? text_format("/tmp/perf-%d.map", (int)mmap->pid) : text_copy(mmap->path);
+    switch (binary->kind) {
+    case BINARY_JIT:
+    case BINARY_JIT_DUMP:
         binary->name = text_format("[JIT] tid %d", (int)mmap->pid);
-    if (binary->kind == BINARY_MODULE) {
-        binary->name = module_name(path);
+        break;
+    case BINARY_MODULE:
+        binary->name = module_name(mmap->path);
         binary->load_address = mmap->start;
         binary->anchor = text_copy("__start_of_module");
+        break;
+    case BINARY_FILE:
+        binary->name = text_copy(text_base_name(mmap->path));
+        break;
+    default:
+        binary->name = text_copy(mmap->path);
     }
-    if (!binary->name)
-        binary->name = text_copy(binary->kind == BINARY_FILE ? text_base_name(path) : binary->path);
 }
 
 static struct build_id build_id_of(const struct binary_set *set, const struct mmap_record *mmap,
                                    const char *path)
 {
-    u32 listed = mmap->build_id.size ? NO_ID : string_table_find(&set->listed_paths, path);
+    if (mmap->build_id.size)
+        return mmap->build_id;
+    u32 listed = string_table_find(&set->listed_paths, path);
     return listed == NO_ID ? mmap->build_id : set->listed_ids.items[listed];
 }
 
@@ -137,54 +155,67 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->mapped_end = mmap->start + mmap->length;
     binary->mapped_offset = mmap->offset;
     binary->has_absolute_offsets = mmap->protection & SIMPLEPERF_PROTECTION_JIT;
-    binary->lock = binary->source_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    binary->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    binary->source_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     pthread_mutex_init(&binary->names_lock, NULL);
     name_binary(binary, mmap);
-    binary->namesake =
-        id_map_intern(&set->first_of_name, 0, string_table_intern(&set->names, binary->name), binary->id);
+    u32 name = string_table_intern(&set->names, binary->name);
+    binary->namesake = id_map_intern(&set->first_of_name, 0, name, binary->id);
     binary->recorded_path = text_copy(kind == BINARY_KERNEL ? binary->path : mmap->path);
     binary->build_id = build_id_of(set, mmap, binary->path);
     return binary;
 }
 
+/* One path can be several binaries: rebuilt while recording, or in another container. */
+static void write_key(const struct binary_set *set, const struct mmap_record *mmap, enum binary_kind kind,
+                      struct output *key)
+{
+    output_char(key, (char)kind);
+    if (kind == BINARY_JIT) {
+        output_bytes(key, &mmap->pid, sizeof mmap->pid);
+        return;
+    }
+    struct build_id build_id = build_id_of(set, mmap, mmap->path);
+    output_bytes(key, build_id.bytes, sizeof build_id.bytes);
+    if (!build_id.size)
+        output_bytes(key, &mmap->inode, sizeof mmap->inode);
+    output_text(key, mmap->path);
+    /* simpleperf's old symbols count from the start of each mapping. */
+    if (set->is_of_simpleperf)
+        output_bytes(key, &mmap->offset, sizeof mmap->offset);
+}
+
 static struct binary *intern_binary(struct binary_set *set, const struct mmap_record *mmap,
                                     enum binary_kind kind)
 {
-    /* One path can be several binaries: rebuilt while recording, or in another container. */
     SCOPED(output) key = {0};
-    output_char(&key, (char)kind);
-    if (kind == BINARY_JIT) {
-        output_bytes(&key, &mmap->pid, sizeof mmap->pid);
-    } else {
-        struct build_id build_id = build_id_of(set, mmap, mmap->path);
-        output_bytes(&key, build_id.bytes, sizeof build_id.bytes);
-        output_bytes(&key, &mmap->inode, build_id.size ? 0 : sizeof mmap->inode);
-        output_text(&key, mmap->path);
-        /* simpleperf's old symbols count from the start of each mapping. */
-        output_bytes(&key, &mmap->offset, set->is_of_simpleperf ? sizeof mmap->offset : 0);
-    }
+    write_key(set, mmap, kind, &key);
     u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
     if (id == set->count)
         vector_push(set, create_binary(set, kind, mmap));
     return set->items[id];
 }
 
-/* Every process of a build maps the same few files. */
+static bool has_path_and_build_of(const struct binary *binary, const struct mmap_record *mmap)
+{
+    return text_equal(binary->recorded_path, mmap->path) &&
+           memcmp(binary->build_id.bytes, mmap->build_id.bytes, mmap->build_id.size) == 0;
+}
+
+/* Every process of a build maps the same few files, so those are found without a key being made. */
 static struct binary *find_binary(struct binary_set *set, const struct mmap_record *mmap,
                                   enum mapping_origin origin)
 {
     if (origin != MAPPED_BY_PROCESS || set->is_of_simpleperf)
         return intern_binary(set, mmap, kind_of(mmap, origin));
     const struct build_id *build_id = &mmap->build_id;
-    u64 mark = build_id->size ? load_u64(build_id->bytes) : mmap->inode;
-    u32 last = id_map_find(&set->last_of_mark, build_id->size, mark);
-    struct binary *binary = last == NO_ID ? NULL : set->items[last];
-    if (binary && text_equal(binary->recorded_path, mmap->path) &&
-        (!build_id->size || memcmp(binary->build_id.bytes, build_id->bytes, build_id->size) == 0))
-        return binary;
-    binary = intern_binary(set, mmap, kind_of(mmap, origin));
+    u64 file_id = build_id->size ? load_u64(build_id->bytes) : mmap->inode;
+    u32 last = id_map_find(&set->last_of_file_id, build_id->size, file_id);
+    if (last != NO_ID && has_path_and_build_of(set->items[last], mmap))
+        return set->items[last];
+    struct binary *binary = intern_binary(set, mmap, kind_of(mmap, origin));
     if (binary->kind == BINARY_FILE)
-        id_map_set(&set->last_of_mark, build_id->size, mark, binary->id);
+        id_map_set(&set->last_of_file_id, build_id->size, file_id, binary->id);
     return binary;
 }
 
@@ -201,18 +232,25 @@ static u64 offset_in_first_layout(struct binary *binary, const struct mmap_recor
     return layout_offset_like(&binary->code_mapping, &mapping);
 }
 
+/* See binary.h for what an offset is in each kind. */
+static u64 offset_of_mapping(struct binary *binary, const struct mmap_record *mmap)
+{
+    if (binary->kind == BINARY_FILE) {
+        u64 in_file = offset_in_first_layout(binary, mmap);
+        return mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : in_file;
+    }
+    bool is_address =
+        binary->kind == BINARY_KERNEL || binary->kind == BINARY_JIT || binary->kind == BINARY_MEMORY;
+    return is_address ? mmap->start : 0;
+}
+
 struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
                               enum mapping_origin origin, u64 *offset)
 {
     pthread_mutex_lock(&set->lock);
     struct binary *binary = find_binary(set, mmap, origin);
-    enum binary_kind kind = binary->kind;
-    u64 file_offset = kind == BINARY_FILE ? offset_in_first_layout(binary, mmap) : 0;
+    *offset = offset_of_mapping(binary, mmap);
     pthread_mutex_unlock(&set->lock);
-    if (kind == BINARY_FILE)
-        *offset = mmap->protection & SIMPLEPERF_PROTECTION_JIT ? mmap->start : file_offset;
-    else
-        *offset = kind == BINARY_KERNEL || kind == BINARY_JIT || kind == BINARY_MEMORY ? mmap->start : 0;
     return binary;
 }
 
@@ -233,47 +271,62 @@ void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_
 }
 
 struct ranked_binary {
-    u64 rank;
+    u64 rank; /* lowest for the most samples */
     const struct binary *binary;
-    u64 samples;
+    double percent;
 };
+
+struct ranked_binaries {
+    VECTOR_OF(struct ranked_binary);
+};
+
+static void explain_missing_symbols(struct ranked_binaries *missing, struct notes *notes)
+{
+    enum { MOST_NAMED = 8 };
+    vector_sort_by(missing, rank);
+    for (size_t i = 0; i < MIN(missing->count, MOST_NAMED); i++) {
+        const struct ranked_binary *ranked = &missing->items[i];
+        notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %s (%.2f%% of samples): %s.", ranked->binary->name,
+                  ranked->percent, ranked->binary->problem->message);
+    }
+    if (missing->count <= MOST_NAMED)
+        return;
+    double other_percent = 0;
+    for (size_t i = MOST_NAMED; i < missing->count; i++)
+        other_percent += missing->items[i].percent;
+    notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %zu more binaries (%.2f%% of samples).",
+              missing->count - MOST_NAMED, other_percent);
+}
+
+static void explain_jit_clock(const struct binary *binary, struct notes *notes)
+{
+    if (binary->kind == BINARY_JIT_DUMP && !binary->search->is_live && !binary->search->has_monotonic_times)
+        notes_add(notes, NOTE_JIT_CLOCK,
+                  "The samples are not timed by the clock of the jitdump, so code that was "
+                  "replaced has the name of what came last. Record with -k monotonic.");
+}
 
 void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes)
 {
-    enum { MOST_NAMED = 8 };
-    AUTO_VECTOR(struct ranked_binary) missing = {0};
     double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += (double)samples[i];
+
+    AUTO_FREE struct ranked_binaries missing = {0};
     bool download_failed = false;
     for (size_t i = 0; i < count; i++) {
         struct binary *binary = binaries[i];
-        total += (double)samples[i];
         if (!samples[i] || binary->kind == BINARY_MEMORY)
             continue;
         binary_load(binary);
-        const struct symbol_search *search = binary->search;
-        download_failed |= search->downloader.has_failed;
-        if (binary->kind == BINARY_JIT_DUMP && !search->is_live && !search->has_monotonic_times)
-            notes_add(notes, NOTE_JIT_CLOCK,
-                      "The samples are not timed by the clock of the jitdump, so code that was "
-                      "replaced has the name of what came last. Record with -k monotonic.");
+        explain_jit_clock(binary, notes);
+        if (binary->search->downloader.has_failed)
+            download_failed = true;
         if (binary->problem)
-            vector_push(&missing, (struct ranked_binary){~samples[i], binary, samples[i]});
+            vector_push(&missing, (struct ranked_binary){UINT64_MAX - samples[i], binary,
+                                                         100 * (double)samples[i] / total});
     }
-    vector_sort_by(&missing, rank);
-
-    double unnamed = 0;
-    for (size_t i = 0; i < missing.count; i++) {
-        const struct binary *binary = missing.items[i].binary;
-        double share = 100 * (double)missing.items[i].samples / total;
-        if (i < MOST_NAMED)
-            notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %s (%.2f%% of samples): %s.", binary->name,
-                      share, binary->problem->message);
-        else
-            unnamed += share;
-    }
-    if (missing.count > MOST_NAMED)
-        notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %zu more binaries (%.2f%% of samples).",
-                  missing.count - MOST_NAMED, unnamed);
+    explain_missing_symbols(&missing, notes);
     mapped_files_explain(notes);
     if (download_failed)
         notes_add(notes, NOTE_DEBUGINFOD_FAILED,

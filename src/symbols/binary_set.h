@@ -11,9 +11,10 @@ struct binary_set {
     const char *architecture; /* as uname calls it; NULL for that of this machine */
     bool is_of_simpleperf;
 
-    pthread_mutex_t lock;       /* for adding */
-    struct string_table keys;   /* the id of a key is that of its binary */
-    struct id_map last_of_mark; /* the file that was last mapped with an inode, or the start of a build id */
+    pthread_mutex_t lock;     /* for adding */
+    struct string_table keys; /* the id of a key is that of its binary */
+    struct id_map
+        last_of_file_id; /* the file that was last mapped with an inode, or the start of a build id */
     struct string_table names;
     struct id_map first_of_name;
     struct string_table listed_paths;

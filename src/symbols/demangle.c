@@ -23,31 +23,53 @@ char *demangle(const char *name)
     return readable ? text_format("%s%s", readable, name + length) : NULL;
 }
 
-size_t name_stem_length(const char *name)
+static bool starts_with_addition(const char *text)
 {
     static const char *const additions[] = {".constprop.", ".isra.",   ".part.",       ".lto_priv.",
                                             ".llvm.",      ".__uniq.", ".specialized."};
-    for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
-        for (size_t i = 0; i < COUNT_OF(additions); i++)
-            if (text_after(dot, additions[i]) && isdigit((u8)*text_after(dot, additions[i])))
-                return (size_t)(dot - name);
+    for (size_t i = 0; i < COUNT_OF(additions); i++) {
+        const char *number = text_after(text, additions[i]);
+        if (number && isdigit((u8)*number))
+            return true;
+    }
+    return false;
+}
+
+size_t name_stem_length(const char *name)
+{
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (starts_with_addition(dot))
+            return (size_t)(dot - name);
     return strlen(name);
 }
 
 /* What starts with a bracket, as Rust's <T as Trait>::f does, is a name itself. */
+static bool opens_arguments(const char *name, const char *place)
+{
+    size_t before = (size_t)(place - name);
+    if (*place != '<' || !before)
+        return false;
+    bool follows_word = isalnum((u8)place[-1]) || place[-1] == '_';
+    bool is_operator = before >= strlen("operator") && text_after(place - strlen("operator"), "operator");
+    return follows_word && !is_operator;
+}
+
+/* A copy in which `stand_in` replaces the arguments of templates that are nested `hidden` deep. */
 static char *without_depth(const char *name, unsigned hidden, const char *stand_in)
 {
     SCOPED(output) kept = {0};
     unsigned depth = 0;
     for (const char *next = name; *next; next++) {
-        bool opens = *next == '<' && next > name && (isalnum((u8)next[-1]) || next[-1] == '_') &&
-                     (next - name < 8 || !text_after(next - 8, "operator"));
-        depth += opens;
+        bool opens = opens_arguments(name, next);
+        if (opens)
+            depth++;
         if (depth < hidden)
             output_char(&kept, *next);
         else if (opens && depth == hidden)
             output_text(&kept, stand_in);
-        depth -= *next == '>' && depth && next[-1] != '-';
+        bool closes = depth > 0 && *next == '>' && next[-1] != '-';
+        if (closes)
+            depth--;
     }
     return output_take(&kept);
 }
@@ -65,7 +87,8 @@ char *name_shortened(const char *name, size_t length)
 bool name_is_short_for(const char *part, const char *name)
 {
     AUTO_FREE char *bare = without_depth(name, 1, "");
-    size_t length = name_stem_length(bare), wanted = strlen(part);
+    size_t length = name_stem_length(bare);
+    size_t wanted = strlen(part);
     if (wanted > length || strncmp(bare + length - wanted, part, wanted) != 0)
         return false;
     return wanted == length || bare[length - wanted - 1] == ':';

@@ -17,35 +17,47 @@ static inline size_t count_underscores(const char *name)
 
 static bool is_better_name(const struct symbol *a, const struct symbol *b)
 {
-    if (!a->size != !b->size)
-        return a->size;
+    bool a_has_size = a->size > 0;
+    bool b_has_size = b->size > 0;
+    if (a_has_size != b_has_size)
+        return a_has_size;
     if (a->binding != b->binding)
         return a->binding > b->binding;
     if (a->is_dynamic != b->is_dynamic)
         return b->is_dynamic;
-    size_t a_underscores = count_underscores(a->name), b_underscores = count_underscores(b->name);
+    size_t a_underscores = count_underscores(a->name);
+    size_t b_underscores = count_underscores(b->name);
     if (a_underscores != b_underscores)
         return a_underscores < b_underscores;
     return strlen(a->name) > strlen(b->name);
+}
+
+/* Among aliases of no size, as all of the kernel's are, only the last gets one, and so wins. */
+static u32 distance_to_next(const struct symbol_table *table, size_t index)
+{
+    if (index + 1 == table->count)
+        return LAST_SYMBOL_SIZE;
+    u64 distance = table->items[index + 1].start - table->items[index].start;
+    return (u32)MIN(distance, UINT32_MAX);
 }
 
 void symbol_table_finish(struct symbol_table *table)
 {
     vector_sort_by(table, start);
     size_t kept = 0;
-    u64 sized_end = 0;
+    u64 sized_end = 0; /* of the last symbol that states its size */
     for (size_t i = 0; i < table->count; i++) {
         struct symbol symbol = table->items[i];
         /* A label inside a function does not take its place. */
         if (!symbol.size && symbol.start < sized_end)
             continue;
-        sized_end = symbol.size ? symbol.start + symbol.size : sized_end;
-        /* Among aliases of no size, as all of the kernel's are, this makes the last one win. */
-        if (!symbol.size) {
-            u64 gap = i + 1 < table->count ? table->items[i + 1].start - symbol.start : LAST_SYMBOL_SIZE;
-            symbol.size = (u32)MIN(gap, UINT32_MAX);
-        }
-        if (!kept || table->items[kept - 1].start != symbol.start)
+        if (symbol.size)
+            sized_end = symbol.start + symbol.size;
+        else
+            symbol.size = distance_to_next(table, i);
+
+        bool is_alias = kept && table->items[kept - 1].start == symbol.start;
+        if (!is_alias)
             table->items[kept++] = symbol;
         else if (is_better_name(&symbol, &table->items[kept - 1]))
             table->items[kept - 1] = symbol;

@@ -8,21 +8,26 @@
 
 enum { LARGEST_FUNCTION = 16 << 20 };
 
+static bool read_exactly(int fd, void *bytes, size_t size, u64 offset)
+{
+    return pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
 static struct error *read_kcore(u64 address, size_t size, struct output *code, u16 *machine)
 {
     AUTO_CLOSE int fd = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
     Elf64_Ehdr header;
-    if (fd < 0 || pread(fd, &header, sizeof header, 0) != sizeof header)
+    if (fd < 0 || !read_exactly(fd, &header, sizeof header, 0))
         return error_from_errno(errno, "the kernel's code needs -k VMLINUX, or /proc/kcore");
     *machine = header.e_machine;
-    Elf64_Phdr segment;
-    for (size_t i = 0;
-         i < header.e_phnum &&
-         pread(fd, &segment, sizeof segment, (off_t)(header.e_phoff + i * sizeof segment)) == sizeof segment;
-         i++) {
-        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
-            pread(fd, output_reserve(code, size), size,
-                  (off_t)(address - segment.p_vaddr + segment.p_offset)) == (ssize_t)size) {
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment;
+        if (!read_exactly(fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment))
+            break;
+        u64 distance = address - segment.p_vaddr;
+        bool holds_address = segment.p_type == PT_LOAD && distance < segment.p_filesz;
+        if (holds_address &&
+            read_exactly(fd, output_reserve(code, size), size, segment.p_offset + distance)) {
             code->size += size;
             return NULL;
         }

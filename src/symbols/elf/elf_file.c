@@ -21,9 +21,14 @@ static struct elf_file *create(const char *path)
     return file;
 }
 
+static bool holds(const struct elf_file *file, u64 offset, u64 size)
+{
+    return offset <= file->bytes.size && size <= file->bytes.size - offset;
+}
+
 static void look_for_build_id(struct elf_file *file, u64 offset, u64 size)
 {
-    if (!file->build_id.size && offset <= file->bytes.size && size <= file->bytes.size - offset)
+    if (!file->build_id.size && holds(file, offset, size))
         file->build_id = build_id_from_notes(file->bytes.bytes + offset, size);
 }
 
@@ -37,10 +42,10 @@ static struct error *read_headers(struct elf_file *file)
     file->bytes.bytes = (const u8 *)UNLESS_EXHAUSTED(elf_rawfile(file->elf, &file->bytes.size));
 
     /* Sections first: a debug file's segments no longer match its bytes. */
-    GElf_Shdr section;
-    for (Elf_Scn *each = NULL; !file->build_id.size && (each = elf_nextscn(file->elf, each));)
-        if (gelf_getshdr(each, &section) && section.sh_type == SHT_NOTE)
-            look_for_build_id(file, section.sh_offset, section.sh_size);
+    GElf_Shdr header;
+    FOR_EACH_SECTION (section, file)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+            look_for_build_id(file, header.sh_offset, header.sh_size);
 
     GElf_Phdr segment;
     for (size_t i = 0; i < segment_count && gelf_getphdr(file->elf, (int)i, &segment); i++) {
@@ -53,28 +58,34 @@ static struct error *read_headers(struct elf_file *file)
     return NULL;
 }
 
-static bool holds(const struct elf_file *file, u64 offset, u64 size)
+static bool segments_are_whole(const struct elf_file *file)
 {
-    return offset <= file->bytes.size && size <= file->bytes.size - offset;
+    FOR_EACH (segment, &file->segments)
+        if (!holds(file, segment->offset, segment->size))
+            return false;
+    return true;
+}
+
+static bool sections_are_whole(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    FOR_EACH_SECTION (section, file) {
+        if (!gelf_getshdr(section, &header))
+            return false;
+        if (header.sh_type != SHT_NOBITS && !holds(file, header.sh_offset, header.sh_size))
+            return false;
+    }
+    u64 table_size = (u64)file->header.e_shnum * file->header.e_shentsize;
+    if (!holds(file, file->header.e_shoff, table_size))
+        return false;
+    /* Bytes of another file, in the place of the table of sections, have no table of names. */
+    return file->header.e_shstrndx == SHN_UNDEF || elf_file_section_of_type(file, SHT_STRTAB, &header);
 }
 
 bool elf_file_is_whole(const struct elf_file *file)
 {
-    const GElf_Ehdr *header = &file->header;
-    if (!header->e_shoff || !header->e_shnum) {
-        FOR_EACH (segment, &file->segments)
-            if (!holds(file, segment->offset, segment->size))
-                return false;
-        return true;
-    }
-    GElf_Shdr section;
-    for (Elf_Scn *each = NULL; (each = elf_nextscn(file->elf, each));)
-        if (!gelf_getshdr(each, &section) ||
-            (section.sh_type != SHT_NOBITS && !holds(file, section.sh_offset, section.sh_size)))
-            return false;
-    /* Bytes of another file, in the place of the table of sections, have no table of names. */
-    return holds(file, header->e_shoff, (u64)header->e_shnum * header->e_shentsize) &&
-           (header->e_shstrndx == SHN_UNDEF || elf_file_section_of_type(file, SHT_STRTAB, &section));
+    bool has_sections = file->header.e_shoff && file->header.e_shnum;
+    return has_sections ? sections_are_whole(file) : segments_are_whole(file);
 }
 
 /* The file is mapped, so thousands of binaries need no descriptors. */
@@ -153,25 +164,35 @@ struct error *elf_file_open_vdso(struct elf_file **file)
     return elf_file_open_image("[vdso]", memory_copy(header, size), size, file);
 }
 
-struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
+/* The bytes of an xz stream, for the caller to free; or NULL. Their size is not known beforehand. */
+static u8 *unpack_xz(struct span packed, size_t *size)
 {
-    enum { GREATEST_RATIO = 256, MEMORY_LIMIT = 256 << 20 };
-    struct span packed = elf_file_section_bytes(file, ".gnu_debugdata");
-    for (size_t room = packed.size * 8; room && room <= packed.size * GREATEST_RATIO; room *= 2) {
-        AUTO_FREE u8 *image = NEW_ARRAY(u8, room);
+    enum { USUAL_RATIO = 8, GREATEST_RATIO = 256, MEMORY_LIMIT = 256 << 20 };
+    for (size_t ratio = USUAL_RATIO; ratio <= GREATEST_RATIO; ratio *= 2) {
+        size_t room = packed.size * ratio;
+        AUTO_FREE u8 *bytes = NEW_ARRAY(u8, room);
         uint64_t limit = MEMORY_LIMIT;
-        size_t taken = 0, size = 0;
+        size_t taken = 0;
+        *size = 0;
         lzma_ret result =
-            lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, image, &size, room);
+            lzma_stream_buffer_decode(&limit, 0, NULL, packed.bytes, &taken, packed.size, bytes, size, room);
         if (result == LZMA_MEM_ERROR)
             memory_exhausted();
-        struct elf_file *opened = NULL;
         if (result != LZMA_BUF_ERROR)
-            return result == LZMA_OK && succeeded(elf_file_open_image(file->path, TAKE(image), size, &opened))
-                       ? opened
-                       : NULL;
+            return result == LZMA_OK ? TAKE(bytes) : NULL;
     }
     return NULL;
+}
+
+struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file)
+{
+    struct span packed = elf_file_section_bytes(file, ".gnu_debugdata");
+    size_t size = 0;
+    u8 *image = packed.size ? unpack_xz(packed, &size) : NULL;
+    struct elf_file *opened = NULL;
+    if (image)
+        succeeded(elf_file_open_image(file->path, image, size, &opened));
+    return opened;
 }
 
 void elf_file_release(const struct elf_file *file)
@@ -194,10 +215,11 @@ Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name, G
     size_t names;
     if (elf_getshdrstrndx(file->elf, &names) < 0)
         return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        const char *found =
-            gelf_getshdr(section, header) ? elf_strptr(file->elf, names, header->sh_name) : NULL;
-        if (found && header->sh_type != SHT_NOBITS && text_equal(found, name))
+    FOR_EACH_SECTION (section, file) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+            continue;
+        const char *found = elf_strptr(file->elf, names, header->sh_name);
+        if (found && text_equal(found, name))
             return section;
     }
     return NULL;
@@ -205,7 +227,7 @@ Elf_Scn *elf_file_section_named(const struct elf_file *file, const char *name, G
 
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, u32 type, GElf_Shdr *header)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+    FOR_EACH_SECTION (section, file)
         if (gelf_getshdr(section, header) && header->sh_type == type)
             return section;
     return NULL;
@@ -229,7 +251,7 @@ u64 elf_file_address_of(const struct elf_file *file, u64 offset)
 bool elf_file_has_compressed_section(const struct elf_file *file)
 {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+    FOR_EACH_SECTION (section, file)
         if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED))
             return true;
     return false;
@@ -238,9 +260,9 @@ bool elf_file_has_compressed_section(const struct elf_file *file)
 struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size)
 {
     FOR_EACH (segment, &file->segments) {
+        u64 distance = address - segment->address;
         struct cursor cursor = cursor_over(file->bytes.bytes, file->bytes.size, 0);
-        if (address - segment->address < segment->size &&
-            cursor_take(&cursor, address - segment->address + segment->offset))
+        if (distance < segment->size && cursor_take(&cursor, segment->offset + distance))
             return cursor_span(&cursor, size);
     }
     return (struct span){0};

@@ -1,5 +1,11 @@
 #include "symbols/elf/elf_symbols.h"
 
+static bool ends_in_nul(const Elf_Data *data)
+{
+    const char *bytes = data->d_buf;
+    return bytes && data->d_size && bytes[data->d_size - 1] == '\0';
+}
+
 struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
 {
     GElf_Shdr header;
@@ -7,7 +13,7 @@ struct elf_symbols elf_symbols_in(const struct elf_file *file, Elf_Scn *section)
         return (struct elf_symbols){0};
     Elf_Data *entries = UNLESS_EXHAUSTED(elf_getdata(section, NULL));
     const Elf_Data *names = UNLESS_EXHAUSTED(elf_getdata(elf_getscn(file->elf, header.sh_link), NULL));
-    if (!entries || !names || !names->d_buf || !names->d_size || ((char *)names->d_buf)[names->d_size - 1])
+    if (!entries || !names || !ends_in_nul(names))
         return (struct elf_symbols){0};
     size_t count = entries->d_size / gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
     return (struct elf_symbols){entries, MIN(count, INT32_MAX), {names->d_buf, names->d_size}};
@@ -27,11 +33,13 @@ const char *elf_symbols_at(const struct elf_symbols *symbols, size_t index, GElf
 /* Assembly code has labels with no type or size. They name what follows, up to the end of their section. */
 static bool is_code_label(const struct elf_file *file, const GElf_Sym *entry, const char *name)
 {
-    GElf_Shdr section;
     bool is_arm_marker = name[0] == '$';
-    return !is_arm_marker && GELF_ST_VISIBILITY(entry->st_other) != STV_HIDDEN &&
-           gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) &&
-           (section.sh_flags & SHF_EXECINSTR) && entry->st_value - section.sh_addr < section.sh_size;
+    if (is_arm_marker || GELF_ST_VISIBILITY(entry->st_other) == STV_HIDDEN)
+        return false;
+    GElf_Shdr section;
+    if (!gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section))
+        return false;
+    return (section.sh_flags & SHF_EXECINSTR) && entry->st_value - section.sh_addr < section.sh_size;
 }
 
 static enum symbol_binding binding_of(const GElf_Sym *entry)
@@ -56,7 +64,8 @@ bool elf_symbols_add(const struct elf_file *file, u32 section_type, struct symbo
         bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
         if (is_function && file->header.e_machine == EM_ARM)
             entry.st_value &= ~(u64)1; /* the bit that marks Thumb code */
-        if (!is_function && type != STT_OBJECT && (type != STT_NOTYPE || !is_code_label(file, &entry, name)))
+        bool is_label = type == STT_NOTYPE && is_code_label(file, &entry, name);
+        if (!is_function && !is_label && type != STT_OBJECT)
             continue;
         symbol_table_add(table, entry.st_value, entry.st_size, name, binding_of(&entry));
         vector_last(table)->is_dynamic = section_type == SHT_DYNSYM;

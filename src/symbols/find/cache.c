@@ -1,5 +1,6 @@
 #include "symbols/find/cache.h"
 
+#include "base/clock.h"
 #include "base/containers/sort.h"
 #include "base/io/draft.h"
 #include "base/io/file.h"
@@ -11,7 +12,8 @@
 
 char *cache_folder(void)
 {
-    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const char *base = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
     if (base && *base == '/')
         return text_format("%s/cohort/v1", base);
     return home && *home ? text_format("%s/.cache/cohort/v1", home) : NULL;
@@ -50,7 +52,7 @@ u64 cache_size_of(const struct build_id *id, enum cache_kind kind)
 
 static void make_folders(char *path)
 {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(path, 0700);
         *slash = '/';
@@ -101,10 +103,10 @@ struct error *cache_listing_init(struct cache_listing *listing)
         struct stat status;
         if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;
-        vector_push(listing, (struct cached_file){(u64)status.st_mtim.tv_sec * NS_PER_SECOND +
-                                                      (u64)status.st_mtim.tv_nsec,
-                                                  (u64)status.st_size, TAKE(*name)});
-        listing->size += (u64)status.st_size;
+        struct cached_file file = {
+            .last_use = timespec_ns(status.st_mtim), .size = (u64)status.st_size, .name = TAKE(*name)};
+        vector_push(listing, file);
+        listing->size += file.size;
     }
     vector_sort_by(listing, last_use);
     return NULL;
@@ -122,11 +124,15 @@ struct error *cache_shrink(u64 size)
     SCOPED(cache_listing) listing;
     TRY(cache_listing_init(&listing));
     AUTO_FREE char *folder = cache_folder();
-    for (size_t i = 0; i < listing.count && (listing.size > size || !size);
-         listing.size -= listing.items[i++].size) {
-        AUTO_FREE char *path = text_format("%s/%s", folder, listing.items[i].name);
+    u64 left = listing.size;
+    FOR_EACH (file, &listing) {
+        /* Shrinking to nothing removes empty files too. */
+        if (size > 0 && left <= size)
+            break;
+        AUTO_FREE char *path = text_format("%s/%s", folder, file->name);
         if (unlink(path) != 0 && errno != ENOENT)
             return error_from_errno(errno, "cannot remove %s", path);
+        left -= file->size;
     }
     return NULL;
 }

@@ -10,13 +10,14 @@ typedef int find_function(void *client, const u8 *id, int size, char **path);
 struct libdebuginfod {
     void *(*begin)(void);
     void (*end)(void *client);
-    find_function *find_debug_file, *find_binary;
+    find_function *find_debug_file;
+    find_function *find_binary;
     void (*set_progress)(void *client, int (*tell)(void *client, long done, long total));
     const char *(*get_url)(void *client);
 };
 
 /* The library's callback has only the client to go by, and asking that takes the library. */
-static _Thread_local struct {
+static _Thread_local struct download {
     const struct downloader *downloader;
     const char *(*get_url)(void *client);
     const char *name;
@@ -58,16 +59,17 @@ static char *fetch(struct downloader *downloader, const struct build_id *id, boo
     void *client = downloader->is_available ? library.begin() : NULL;
     if (!client)
         return NULL;
-    current = (__typeof__(current)){downloader, library.get_url, name};
+    current = (struct download){downloader, library.get_url, name};
     library.set_progress(client, tell_progress);
     char *path = NULL;
-    int fd = (debug_file ? library.find_debug_file : library.find_binary)(client, id->bytes, id->size, &path);
+    find_function *find = debug_file ? library.find_debug_file : library.find_binary;
+    /* A failure is a negative errno. */
+    AUTO_CLOSE int fd = find(client, id->bytes, id->size, &path);
     if (fd >= 0 && library.get_url(client))
         downloader->report(name, 1, 1);
     library.end(client);
     downloader->is_available = fd >= 0 || fd == -ENOENT;
     downloader->has_failed = !downloader->is_available;
-    scope_close(&fd);
     return fd >= 0 ? path : NULL;
 }
 

@@ -28,9 +28,11 @@ struct span locate_enclosure(const struct binary *binary, enum enclosure_kind ki
 struct elf_file *locate_enclosed_file(const struct binary *binary, enum enclosure_kind kind)
 {
     struct span bytes = locate_enclosure(binary, kind);
+    if (!bytes.size)
+        return NULL;
+    void *image = memory_copy(bytes.bytes, bytes.size);
     AUTO(elf_file) file = NULL;
-    if (!bytes.size || !succeeded(elf_file_open_image(binary->path, memory_copy(bytes.bytes, bytes.size),
-                                                      bytes.size, &file)))
+    if (!succeeded(elf_file_open_image(binary->path, image, bytes.size, &file)))
         return NULL;
     bool is_sound = succeeded(enclosures_check(&binary->search->enclosures)) && elf_file_is_whole(file) &&
                     succeeded(check_build_id(binary, &file->build_id, binary->path));
@@ -42,28 +44,44 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static struct error *check_local_file(const struct binary *binary, const struct elf_file *file)
+static bool has_recorded_inode(const struct binary *binary)
 {
-    if (binary->build_id.size && file->build_id.size)
-        return check_build_id(binary, &file->build_id, file->path);
-    if (binary->build_id.size)
-        return error_new(ERROR_OTHER_BUILD, "%s is another build: it has no build id", file->path);
+    return binary->inode && binary->kind == BINARY_FILE;
+}
 
+static bool is_other_inode(const struct binary *binary, const struct elf_file *file)
+{
+    if (!has_recorded_inode(binary))
+        return false;
+    bool knows_generations = binary->generation && file->generation;
+    return binary->inode != file->status.st_ino ||
+           (knows_generations && binary->generation != file->generation);
+}
+
+/* For a binary with no build id. */
+static struct error *check_by_inode_and_date(const struct binary *binary, const struct elf_file *file)
+{
     const struct symbol_search *search = binary->search;
-    bool has_inode = binary->inode && binary->kind == BINARY_FILE;
-    if (search->provenance == FROM_ELSEWHERE || (search->provenance == FROM_UNKNOWN && !has_inode))
+    bool is_from_elsewhere = search->provenance == FROM_ELSEWHERE;
+    if (is_from_elsewhere || (search->provenance == FROM_UNKNOWN && !has_recorded_inode(binary)))
         return error_new(ERROR_UNVERIFIED_BUILD,
                          "the recording has no build id for %s, and %s from another machine", binary->path,
-                         search->provenance == FROM_ELSEWHERE ? "is" : "may be");
+                         is_from_elsewhere ? "is" : "may be");
 
-    bool is_replaced =
-        has_inode && (binary->inode != file->status.st_ino ||
-                      (binary->generation && file->generation && binary->generation != file->generation));
-    struct timespec written = search->recorded_at;
-    bool was_overwritten = locate_enclosure(binary, ENCLOSED_OVERWRITTEN).size;
-    if (is_replaced || was_overwritten || (written.tv_sec && is_later(file->status.st_mtim, written)))
+    bool changed_during_run = locate_enclosure(binary, ENCLOSED_OVERWRITTEN).size > 0;
+    bool changed_since = search->recorded_at.tv_sec && is_later(file->status.st_mtim, search->recorded_at);
+    if (is_other_inode(binary, file) || changed_during_run || changed_since)
         return error_new(ERROR_OTHER_BUILD, "%s has changed since it was recorded", file->path);
     return NULL;
+}
+
+static struct error *check_local_file(const struct binary *binary, const struct elf_file *file)
+{
+    if (!binary->build_id.size)
+        return check_by_inode_and_date(binary, file);
+    if (!file->build_id.size)
+        return error_new(ERROR_OTHER_BUILD, "%s is another build: it has no build id", file->path);
+    return check_build_id(binary, &file->build_id, file->path);
 }
 
 static struct error *open_local(const struct binary *binary, struct elf_file **file)
@@ -78,20 +96,19 @@ static struct error *open_local(const struct binary *binary, struct elf_file **f
 /* Through the process itself, while it lives: it may be in a container, or its file deleted. */
 static struct elf_file *open_mapped(const struct binary *binary)
 {
+    if (binary->kind != BINARY_FILE || binary->search->provenance != FROM_THIS_MACHINE)
+        return NULL;
     AUTO(elf_file) file = NULL;
-    bool may_live = binary->kind == BINARY_FILE && binary->search->provenance == FROM_THIS_MACHINE;
-    return may_live &&
-                   succeeded(elf_file_open_mapped(binary->pid, binary->mapped_start, binary->mapped_end,
-                                                  binary->path, &file)) &&
-                   succeeded(check_local_file(binary, file))
-               ? TAKE(file)
-               : NULL;
+    if (!succeeded(
+            elf_file_open_mapped(binary->pid, binary->mapped_start, binary->mapped_end, binary->path, &file)))
+        return NULL;
+    return succeeded(check_local_file(binary, file)) ? TAKE(file) : NULL;
 }
 
 static struct error *open_under_symfs(const struct binary *binary, struct elf_file **file)
 {
     AUTO_FREE char *path =
-        text_format("%s/%s", binary->search->settings.symfs, binary->path + (binary->path[0] == '/'));
+        text_format("%s/%s", binary->search->settings.symfs, text_without_root(binary->path));
     AUTO(elf_file) opened = NULL;
     TRY(elf_file_open(path, &opened));
     TRY(check_build_id(binary, &opened->build_id, path));
@@ -104,26 +121,27 @@ static struct elf_file *open_with_id(char *path, const struct build_id *id)
 {
     AUTO_FREE char *owned = path;
     AUTO(elf_file) file = NULL;
-    return path && succeeded(elf_file_open(path, &file)) && build_id_matches(id, &file->build_id) ? TAKE(file)
-                                                                                                  : NULL;
+    if (!path || !succeeded(elf_file_open(path, &file)))
+        return NULL;
+    return build_id_matches(id, &file->build_id) ? TAKE(file) : NULL;
 }
 
 static struct elf_file *open_by_build_id(const struct build_id *id, const char *root)
 {
+    if (!id->size || !root)
+        return NULL;
     struct build_id_text hex = build_id_format(id);
-    return id->size && root ? open_with_id(text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root,
-                                                       hex.text, hex.text + 2),
-                                           id)
-                            : NULL;
+    return open_with_id(
+        text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex.text, hex.text + 2), id);
 }
 
 char *locate_in_perf_cache(const struct build_id *id, const char *name)
 {
     const char *home = getenv("HOME");
+    if (!id->size || !home)
+        return NULL;
     struct build_id_text hex = build_id_format(id);
-    return id->size && home
-               ? text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2, name)
-               : NULL;
+    return text_format("%s/.debug/.build-id/%.2s/%s/%s", home, hex.text, hex.text + 2, name);
 }
 
 struct elf_file *locate_cached_file(const struct build_id *id, enum cache_kind kind)
@@ -184,62 +202,102 @@ static void make_private(const struct binary *binary, struct elf_file **file)
 {
     enum { MIB = 1 << 20 };
     struct symbol_search *search = binary->search;
+    if ((*file)->is_private || search->settings.reads_only_build_ids || is_of_package((*file)->path))
+        return;
     size_t largest = search->is_live ? 256 * MIB : 2 * MIB;
     size_t most_in_all = search->is_live ? 1024 * MIB : 8 * MIB;
     size_t size = (*file)->bytes.size;
-    if ((*file)->is_private || search->settings.reads_only_build_ids || is_of_package((*file)->path) ||
-        size > largest || atomic_fetch_add(&search->copied_bytes, size) + size > most_in_all)
+    if (size > largest)
+        return;
+    size_t copied_before = atomic_fetch_add(&search->copied_bytes, size);
+    if (copied_before + size > most_in_all)
         return;
     struct elf_file *copy = elf_file_copy(*file);
     if (copy)
         replace_file(file, copy);
 }
 
-struct error *locate_file(const struct binary *binary, struct elf_file **file)
+static struct elf_file *download(const struct binary *binary, const struct build_id *id, bool debug_file)
+{
+    return open_with_id(downloader_fetch(&binary->search->downloader, id, debug_file, binary->name), id);
+}
+
+/* For a binary whose file is not at its path, or not the one that ran. */
+static struct elf_file *open_elsewhere(const struct binary *binary)
 {
     const struct build_id *id = &binary->build_id;
-    bool is_vdso = binary->kind == BINARY_VDSO;
-    bool has_symfs = binary->search->settings.symfs && !is_vdso;
+    struct elf_file *file = locate_cached_file(id, CACHED_BINARY);
+    if (file)
+        return file;
+    file = open_mapped(binary);
+    if (file && !is_of_package(binary->path))
+        make_private(binary, &file);
+    if (!file)
+        file = open_with_id(locate_in_perf_cache(id, binary->kind == BINARY_VDSO ? "vdso" : "elf"), id);
+    if (!file)
+        file = download(binary, id, false);
+    return file;
+}
+
+struct error *locate_file(const struct binary *binary, struct elf_file **file)
+{
     *file = locate_enclosed_file(binary, ENCLOSED_BINARY);
     if (*file)
         return NULL;
-    AUTO(error) error = has_symfs ? open_under_symfs(binary, file) : open_local(binary, file);
-    if (!error && !is_vdso && (has_symfs || !prefer_cached(binary, file)))
+    bool is_vdso = binary->kind == BINARY_VDSO;
+    if (binary->search->settings.symfs && !is_vdso) {
+        TRY(open_under_symfs(binary, file));
         make_private(binary, file);
-    if (!error || has_symfs)
-        return TAKE(error);
-    *file = locate_cached_file(id, CACHED_BINARY);
-    if (!*file) {
-        *file = open_mapped(binary);
-        if (*file && !is_of_package(binary->path))
-            make_private(binary, file);
+        return NULL;
     }
-    *file = *file ? *file : open_with_id(locate_in_perf_cache(id, is_vdso ? "vdso" : "elf"), id);
-    *file = *file ? *file
-                  : open_with_id(downloader_fetch(&binary->search->downloader, id, false, binary->name), id);
-    return *file ? NULL : TAKE(error);
+    AUTO(error) error = open_local(binary, file);
+    if (error) {
+        *file = open_elsewhere(binary);
+        return *file ? NULL : TAKE(error);
+    }
+    if (!is_vdso && !prefer_cached(binary, file))
+        make_private(binary, file);
+    return NULL;
+}
+
+static const char *root_of(const struct binary *binary)
+{
+    const char *symfs = binary->search->settings.symfs;
+    return symfs ? symfs : "";
+}
+
+static bool is_linked_debug_file(const struct elf_file *candidate, const struct elf_file *file, u32 checksum)
+{
+    if (candidate->status.st_ino == file->status.st_ino)
+        return false;
+    if (candidate->build_id.size)
+        return build_id_matches(&candidate->build_id, &file->build_id);
+    return libdeflate_crc32(0, candidate->bytes.bytes, candidate->bytes.size) == checksum;
 }
 
 /* The section names a file, and gives its checksum. */
 struct elf_file *locate_debug_link(const struct binary *binary)
 {
+    /* What goes before and after the binary's own folder, in the order in which gdb looks. */
+    static const struct {
+        const char *before;
+        const char *after;
+    } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
+
     struct span link = elf_file_section_bytes(binary->file, ".gnu_debuglink");
     struct cursor cursor = cursor_over(link.bytes, link.size, 0);
-    const char *name = cursor_text(&cursor),
-               *root = binary->search->settings.symfs ? binary->search->settings.symfs : "";
-    cursor_take(&cursor, -cursor_offset(&cursor) % sizeof(u32));
+    const char *name = cursor_text(&cursor);
+    cursor_take(&cursor, padding_to(cursor_offset(&cursor), sizeof(u32)));
     u32 checksum = cursor_u32(&cursor);
-    static const char *const ways[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
-    for (size_t i = 0; i < COUNT_OF(ways) && !cursor.overrun; i++) {
+    if (cursor.overrun)
+        return NULL;
+
+    AUTO_FREE char *folder = memory_copy(binary->path, (size_t)(text_base_name(binary->path) - binary->path));
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
         AUTO_FREE char *path =
-            text_format("%s%s%.*s%s%s", root, ways[i][0], (int)(text_base_name(binary->path) - binary->path),
-                        binary->path, ways[i][1], name);
+            text_format("%s%s%s%s%s", root_of(binary), places[i].before, folder, places[i].after, name);
         AUTO(elf_file) file = NULL;
-        if (!succeeded(elf_file_open(path, &file)) || file->status.st_ino == binary->file->status.st_ino)
-            continue;
-        struct span bytes = file->bytes;
-        if (file->build_id.size ? build_id_matches(&file->build_id, &binary->file->build_id)
-                                : libdeflate_crc32(0, bytes.bytes, bytes.size) == checksum)
+        if (succeeded(elf_file_open(path, &file)) && is_linked_debug_file(file, binary->file, checksum))
             return TAKE(file);
     }
     return NULL;
@@ -249,23 +307,30 @@ struct elf_file *locate_debug_file(const struct binary *binary)
 {
     const struct build_id *id = &binary->file->build_id;
     struct elf_file *file = locate_enclosed_file(binary, ENCLOSED_DEBUG_FILE);
-    file = file ? file : open_by_build_id(id, binary->search->settings.symfs);
-    file = file ? file : open_by_build_id(id, "");
+    if (!file)
+        file = open_by_build_id(id, binary->search->settings.symfs);
+    if (!file)
+        file = open_by_build_id(id, "");
     if (!file) {
         file = locate_debug_link(binary);
         if (file)
             make_private(binary, &file);
     }
-    file = file ? file : locate_cached_file(id, CACHED_DEBUG_FILE);
-    file = file ? file : open_with_id(locate_in_perf_cache(id, "debug"), id);
-    return file ? file
-                : open_with_id(downloader_fetch(&binary->search->downloader, id, true, binary->name), id);
+    if (!file)
+        file = locate_cached_file(id, CACHED_DEBUG_FILE);
+    if (!file)
+        file = open_with_id(locate_in_perf_cache(id, "debug"), id);
+    if (!file)
+        file = download(binary, id, true);
+    return file;
 }
 
 struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id)
 {
     struct elf_file *file = open_by_build_id(id, "");
-    return file || path[0] != '/' ? file : open_with_id(text_copy(path), id);
+    if (!file && path[0] == '/')
+        file = open_with_id(text_copy(path), id);
+    return file;
 }
 
 struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes)
@@ -276,8 +341,7 @@ struct error *locate_jit_file(const struct binary *binary, struct mapped_file *f
         return NULL;
     if (search->provenance == FROM_ELSEWHERE && !search->settings.symfs)
         return error_new(ERROR_UNVERIFIED_BUILD, "the recording is from another machine");
-    AUTO_FREE char *path =
-        text_format("%s%s", search->settings.symfs ? search->settings.symfs : "", binary->path);
+    AUTO_FREE char *path = text_format("%s%s", root_of(binary), binary->path);
     AUTO_CLOSE int fd = -1;
     TRY(file_open_regular(path, &fd));
     TRY(mapped_file_init(file, fd, path));

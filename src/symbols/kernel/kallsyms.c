@@ -6,16 +6,21 @@
 #include <errno.h>
 #include <fcntl.h>
 
+/* Whether any of eight bytes is a space or below. Only such a byte gains its top bit from the subtraction. */
+static inline bool has_space(u64 bytes)
+{
+    const u64 in_each_byte = 0x0101010101010101;
+    return (bytes - in_each_byte * (' ' + 1)) & ~bytes & (in_each_byte * 0x80);
+}
+
 static struct span take_word(const u8 **next, const u8 *end)
 {
     const u8 *start = *next;
     while (start < end && *start <= ' ')
         start++;
-    /* Eight bytes at a time while none is a space or below. */
     const u8 *stop = start;
-    while (end - stop >= 8 &&
-           !((load_u64(stop) - 0x2121212121212121ULL) & ~load_u64(stop) & 0x8080808080808080ULL))
-        stop += 8;
+    while ((size_t)(end - stop) >= sizeof(u64) && !has_space(load_u64(stop)))
+        stop += sizeof(u64);
     while (stop != end && *stop > ' ')
         stop++;
     *next = stop;
@@ -25,16 +30,18 @@ static struct span take_word(const u8 **next, const u8 *end)
 /* 0 unless the whole word is a hexadecimal address. */
 static u64 parse_address(struct span word)
 {
-    /* Each digit's value plus one. */
+    /* Each digit's value plus one, so that any other byte comes out as a huge digit. */
     static const u8 digits[256] = {['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
                                    12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
-    u64 address = 0, all = 0;
+    u64 address = 0;
+    u64 bits_of_digits = 0;
     for (size_t i = 0; i < word.size; i++) {
         u64 digit = digits[word.bytes[i]] - 1ULL;
-        all |= digit;
+        bits_of_digits |= digit;
         address = address << 4 | digit;
     }
-    return all < 16 && word.size <= 2 * sizeof address ? address : 0;
+    bool is_address = bits_of_digits < 16 && word.size <= 2 * sizeof address;
+    return is_address ? address : 0;
 }
 
 /* The kernel writes a module's dashes as underscores. */
@@ -48,25 +55,40 @@ static bool is_module(struct span word, const char *module)
     return true;
 }
 
+/* The types are those of nm. */
+static bool is_code_or_data(u8 type)
+{
+    int kind = tolower(type);
+    return kind == 't' || kind == 'w' || kind == 'd' || kind == 'b';
+}
+
+static enum symbol_binding binding_of(u8 type)
+{
+    if (type == 'w' || type == 'W')
+        return BINDING_WEAK;
+    return isupper(type) ? BINDING_GLOBAL : BINDING_LOCAL;
+}
+
 static void parse_line(const u8 *next, const u8 *end, const char *module, struct symbol_table *table)
 {
     u64 address = parse_address(take_word(&next, end));
-    struct span type = take_word(&next, end), name = take_word(&next, end);
-    if (!address || type.size != 1 || !name.size || name.bytes[0] == '$' ||
-        !is_module(take_word(&next, end), module))
+    struct span type = take_word(&next, end);
+    struct span name = take_word(&next, end);
+    struct span owner = take_word(&next, end);
+    if (!address || type.size != 1 || !name.size)
         return;
-    int kind = tolower(type.bytes[0]);
-    if (kind != 't' && kind != 'w' && kind != 'd' && kind != 'b')
+    bool is_arm_marker = name.bytes[0] == '$';
+    if (is_arm_marker || !is_module(owner, module) || !is_code_or_data(type.bytes[0]))
         return;
-    enum symbol_binding binding = isupper(type.bytes[0]) ? BINDING_GLOBAL : BINDING_LOCAL;
-    symbol_table_add(table, address, 0, arena_copy(&table->names, name.bytes, name.size),
-                     kind == 'w' ? BINDING_WEAK : binding);
+    const char *kept = arena_copy(&table->names, name.bytes, name.size);
+    symbol_table_add(table, address, 0, kept, binding_of(type.bytes[0]));
 }
 
 void kallsyms_parse(struct span text, const char *module, struct symbol_table *table)
 {
     for (size_t start = 0; start < text.size;) {
-        const u8 *line = text.bytes + start, *newline = memchr(line, '\n', text.size - start);
+        const u8 *line = text.bytes + start;
+        const u8 *newline = memchr(line, '\n', text.size - start);
         size_t length = newline ? (size_t)(newline - line) : text.size - start;
         if (!module || memchr(line, '[', length))
             parse_line(line, line + length, module ? module : "", table);
@@ -74,28 +96,50 @@ void kallsyms_parse(struct span text, const char *module, struct symbol_table *t
     }
 }
 
+enum { CHUNK_SIZE = 1 << 16 };
+
+/* The size of the whole lines at the start of a buffer. A line that fills all of it counts as one. */
+static size_t size_of_whole_lines(const u8 *buffer, size_t size)
+{
+    const u8 *newline = memrchr(buffer, '\n', size);
+    if (newline)
+        return (size_t)(newline + 1 - buffer);
+    return size == CHUNK_SIZE ? size : 0;
+}
+
+static bool has_end_of_code(const struct symbol_table *table, size_t first)
+{
+    for (size_t i = first; i < table->count; i++) {
+        const char *name = table->items[i].name;
+        /* One letter rules out most names without a call. */
+        if (name[1] == 'e' && text_equal(name, "_etext"))
+            return true;
+    }
+    return false;
+}
+
 /* Through one small buffer, since fresh pages for all of it would cost as much as parsing does. */
 struct error *kallsyms_read(const char *path, const char *module, bool code_only, struct symbol_table *table)
 {
-    enum { CHUNK = 1 << 16, SIZE_LIMIT = 1 << 30 };
+    enum { SIZE_LIMIT = 1 << 30 };
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_from_errno(errno, "cannot open %s", path);
-    AUTO_FREE u8 *buffer = NEW_ARRAY(u8, CHUNK);
-    for (size_t kept = 0, total = 0; total <= SIZE_LIMIT;) {
-        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer + kept, CHUNK - kept));
+    AUTO_FREE u8 *buffer = NEW_ARRAY(u8, CHUNK_SIZE);
+    size_t unfinished = 0; /* the start of a line, left over from the last read */
+    size_t total = 0;
+    while (total <= SIZE_LIMIT) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer + unfinished, CHUNK_SIZE - unfinished));
         if (got < 0)
             return error_from_errno(errno, "cannot read %s", path);
-        size_t size = kept + (size_t)got, known = table->count;
-        const u8 *newline = got ? memrchr(buffer, '\n', size) : NULL;
-        size_t whole = newline ? (size_t)(newline + 1 - buffer) : got && size < CHUNK ? 0 : size;
+        size_t size = unfinished + (size_t)got;
+        size_t whole = got ? size_of_whole_lines(buffer, size) : size;
+        size_t first_new = table->count;
         kallsyms_parse((struct span){buffer, whole}, module, table);
-        for (; code_only && known < table->count; known++)
-            got = table->items[known].name[1] == 'e' && text_equal(table->items[known].name, "_etext") ? 0
-                                                                                                       : got;
-        if (!got)
+        if (!got || (code_only && has_end_of_code(table, first_new)))
             return NULL;
-        memmove(buffer, buffer + whole, kept = size - whole);
+        unfinished = size - whole;
+        memmove(buffer, buffer + whole, unfinished);
         total += (size_t)got;
     }
     return error_new(ERROR_PAST_LIMIT, "%s is larger than the limit of 1 GiB for kernel symbols", path);

@@ -9,7 +9,7 @@
 /* Without the brackets; for the caller to free. */
 static char *bare_module_name(const struct binary *module)
 {
-    const char *name = module->name + (module->name[0] == '[');
+    const char *name = module->name[0] == '[' ? module->name + 1 : module->name;
     return memory_copy(name, strcspn(name, "]/"));
 }
 
@@ -35,14 +35,20 @@ static struct error *check_running(const struct binary *binary, const char *what
     return NULL;
 }
 
+/* What kallsyms.h calls it. */
+static const char *module_in_kallsyms(const struct binary *binary)
+{
+    return binary->kind == BINARY_KERNEL ? NULL : binary->name;
+}
+
 static struct error *add_kallsyms(struct binary *binary, const char *path)
 {
-    bool is_live = text_equal(path, LIVE_KALLSYMS), is_kernel = binary->kind == BINARY_KERNEL;
-    TRY(kallsyms_read(path, is_kernel ? NULL : binary->name, is_kernel && !binary->search->settings.kallsyms,
-                      &binary->symbols));
+    bool is_kernel = binary->kind == BINARY_KERNEL;
+    bool code_only = is_kernel && !binary->search->settings.kallsyms;
+    TRY(kallsyms_read(path, module_in_kallsyms(binary), code_only, &binary->symbols));
     if (binary->symbols.count)
         return NULL;
-    if (!is_live || !is_kernel)
+    if (!is_kernel || !text_equal(path, LIVE_KALLSYMS))
         return error_new(ERROR_NO_SYMBOLS, "%s has no symbol of it with an address", path);
     return error_new(ERROR_HIDDEN_ADDRESSES,
                      "%s hides its addresses from this user (run as root, or see kernel.kptr_restrict)",
@@ -52,15 +58,16 @@ static struct error *add_kallsyms(struct binary *binary, const char *path)
 /* Those that the recording itself holds, or that were cached when it was made. Says whether there are any. */
 static bool add_kept_symbols(struct binary *binary)
 {
-    bool is_kernel = binary->kind == BINARY_KERNEL;
     struct span text = locate_enclosure(binary, ENCLOSED_KALLSYMS);
     if (!text.size)
         text = binary->search->embedded->kallsyms;
-    kallsyms_parse(text, is_kernel ? NULL : binary->name, &binary->symbols);
-    AUTO_FREE char *cached = binary->symbols.count ? NULL : cache_find(&binary->build_id, CACHED_KALLSYMS);
-    if (!cached && !binary->symbols.count && is_kernel)
+    kallsyms_parse(text, module_in_kallsyms(binary), &binary->symbols);
+    if (binary->symbols.count)
+        return true;
+    AUTO_FREE char *cached = cache_find(&binary->build_id, CACHED_KALLSYMS);
+    if (!cached && binary->kind == BINARY_KERNEL)
         cached = locate_in_perf_cache(&binary->build_id, "kallsyms");
-    return cached ? succeeded(add_kallsyms(binary, cached)) : binary->symbols.count;
+    return cached && succeeded(add_kallsyms(binary, cached));
 }
 
 /* Must come before the table is finished, which may drop the anchor for an alias. */
@@ -72,42 +79,52 @@ static u64 address_of_anchor(const struct binary *kernel)
     return 0;
 }
 
-static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
+/* Takes over the file. */
+static struct error *add_vmlinux(struct binary *kernel, struct elf_file *vmlinux)
+{
+    AUTO(elf_file) file = vmlinux;
+    TRY(check_build_id(kernel, &file->build_id, file->path));
+    if (!elf_symbols_add(file, SHT_SYMTAB, &kernel->symbols))
+        return error_new(ERROR_NO_SYMBOLS, "%s has no symbols", file->path);
+    kernel->file = TAKE(file);
+    return NULL;
+}
+
+static struct error *add_running_kernel(struct binary *kernel)
+{
+    TRY(check_running(kernel, "the running kernel"));
+    TRY(add_kallsyms(kernel, LIVE_KALLSYMS));
+    if (kernel->build_id.size)
+        return NULL;
+    /* With no build id, only the same place in memory shows that this is the same boot. */
+    u64 anchor = address_of_anchor(kernel);
+    if (anchor && anchor == kernel->load_address)
+        return NULL;
+    symbol_table_deinit(&kernel->symbols);
+    return error_new(ERROR_UNVERIFIED_BUILD,
+                     "the recording has no build id for the kernel, and may be from another boot");
+}
+
+static struct error *add_kernel_symbols(struct binary *kernel)
 {
     const struct symbol_settings *settings = &kernel->search->settings;
-    AUTO(elf_file) file =
-        settings->vmlinux || settings->kallsyms ? NULL : locate_enclosed_file(kernel, ENCLOSED_BINARY);
-    if (file || (settings->vmlinux && !settings->kallsyms)) {
-        TRY(file ? NULL : elf_file_open(settings->vmlinux, &file));
-        TRY(check_build_id(kernel, &file->build_id, file->path));
-        if (!elf_symbols_add(file, SHT_SYMTAB, &kernel->symbols))
-            return error_new(ERROR_NO_SYMBOLS, "%s has no symbols", file->path);
-        *anchor = elf_symbols_address_of(file, kernel->anchor);
-        kernel->file = TAKE(file);
-        return NULL;
-    }
-    if (!settings->kallsyms && add_kept_symbols(kernel)) {
-        *anchor = address_of_anchor(kernel);
-        return NULL;
-    }
-    if (!settings->kallsyms)
-        TRY(check_running(kernel, "the running kernel"));
-    TRY(add_kallsyms(kernel, settings->kallsyms ? settings->kallsyms : LIVE_KALLSYMS));
-    *anchor = address_of_anchor(kernel);
-
-    /* With no build id, only the same place in memory shows that this is the same boot. */
-    if (!settings->kallsyms && !kernel->build_id.size && (!*anchor || *anchor != kernel->load_address)) {
-        symbol_table_deinit(&kernel->symbols);
-        return error_new(ERROR_UNVERIFIED_BUILD,
-                         "the recording has no build id for the kernel, and may be from another boot");
-    }
-    return NULL;
+    if (settings->kallsyms)
+        return add_kallsyms(kernel, settings->kallsyms);
+    struct elf_file *vmlinux = NULL;
+    if (settings->vmlinux)
+        TRY(elf_file_open(settings->vmlinux, &vmlinux));
+    else
+        vmlinux = locate_enclosed_file(kernel, ENCLOSED_BINARY);
+    if (vmlinux)
+        return add_vmlinux(kernel, vmlinux);
+    return add_kept_symbols(kernel) ? NULL : add_running_kernel(kernel);
 }
 
 struct error *kernel_load(struct binary *kernel)
 {
-    u64 anchor = 0;
-    TRY(add_kernel_symbols(kernel, &anchor));
+    TRY(add_kernel_symbols(kernel));
+    u64 anchor =
+        kernel->file ? elf_symbols_address_of(kernel->file, kernel->anchor) : address_of_anchor(kernel);
     if (anchor && kernel->load_address)
         kernel->bias = anchor - kernel->load_address;
     symbol_table_finish(&kernel->symbols);
@@ -117,54 +134,68 @@ struct error *kernel_load(struct binary *kernel)
 /* From its line in /proc/modules, "NAME SIZE USERS DEPENDENTS STATE ADDRESS"; or 0. */
 static u64 running_module_address(const char *name)
 {
+    enum { NAME_WORD = 0, ADDRESS_WORD = 5 };
     AUTO_FREE char *modules = file_read_value("/proc/modules");
-    for (char *rest = modules; rest;) {
+    char *rest = modules;
+    while (rest) {
         SCOPED(text_list) words = {0};
         text_list_split(&words, strsep(&rest, "\n"), " ");
+        if (words.count <= ADDRESS_WORD || !text_equal(words.items[NAME_WORD], name))
+            continue;
         u64 address;
-        if (words.count >= 6 && text_equal(words.items[0], name) &&
-            succeeded(text_to_u64(words.items[5], &address)))
+        if (succeeded(text_to_u64(words.items[ADDRESS_WORD], &address)))
             return address;
     }
     return 0;
+}
+
+static struct error *add_running_module(struct binary *module)
+{
+    TRY(check_running(module, "the loaded module"));
+    AUTO_FREE char *name = bare_module_name(module);
+    module->bias = running_module_address(name);
+    bool is_same = module->build_id.size || module->bias == module->load_address;
+    if (!module->bias || !is_same)
+        return error_new(ERROR_HIDDEN_ADDRESSES,
+                         "it is not loaded where it was, or /proc/modules hides its address from this user");
+    return add_kallsyms(module, LIVE_KALLSYMS);
 }
 
 struct error *kernel_load_module(struct binary *module)
 {
     const char *kallsyms = module->search->settings.kallsyms;
     module->bias = module->load_address;
-    if (!kallsyms && add_kept_symbols(module)) {
+    if (kallsyms) {
+        TRY(add_kallsyms(module, kallsyms));
+    } else if (add_kept_symbols(module)) {
         /* A module that was kept by cohort says where it was loaded then. */
         u64 anchor = address_of_anchor(module);
-        module->bias = anchor ? anchor : module->bias;
-        symbol_table_finish(&module->symbols);
-        return NULL;
+        if (anchor)
+            module->bias = anchor;
+    } else {
+        TRY(add_running_module(module));
     }
-    if (!kallsyms) {
-        AUTO_FREE char *name = bare_module_name(module);
-        TRY(check_running(module, "the loaded module"));
-        module->bias = running_module_address(name);
-        if (!module->bias || (!module->build_id.size && module->bias != module->load_address))
-            return error_new(
-                ERROR_HIDDEN_ADDRESSES,
-                "it is not loaded where it was, or /proc/modules hides its address from this user");
-    }
-    TRY(add_kallsyms(module, kallsyms ? kallsyms : LIVE_KALLSYMS));
     symbol_table_finish(&module->symbols);
     return NULL;
 }
 
+/* Where the anchor lies among the addresses of its symbols. A module's offsets count from there. */
+static u64 anchor_among_symbols(const struct binary *binary)
+{
+    return binary->kind == BINARY_MODULE ? binary->bias : binary->bias + binary->load_address;
+}
+
 void kernel_write_symbols(const struct binary *binary, struct output *text)
 {
+    static const char types[] = {[BINDING_WEAK] = 'w', [BINDING_LOCAL] = 't', [BINDING_GLOBAL] = 'T'};
     const char *module = binary->kind == BINARY_MODULE ? binary->name : "";
     if (!binary->symbols.count)
         return;
     /* The anchor comes first, so that an alias of it is the name that stays. */
-    output_format(text, "%llx t %s %s\n", binary->bias + (*module ? 0 : binary->load_address), binary->anchor,
-                  module);
+    output_format(text, "%llx t %s %s\n", anchor_among_symbols(binary), binary->anchor, module);
     FOR_EACH (symbol, &binary->symbols) {
         output_hex(text, symbol->start, 0);
-        output_format(text, " %c %s %s\n", "wtT"[symbol->binding], symbol -> name, module);
+        output_format(text, " %c %s %s\n", types[symbol->binding], symbol->name, module);
     }
 }
 
@@ -173,6 +204,7 @@ u64 kernel_running_address(const struct binary *binary, const struct symbol *sym
     AUTO_FREE char *name = bare_module_name(binary);
     const char *anchor = binary->anchor;
     u64 start = binary->kind == BINARY_MODULE ? running_module_address(name) : kernel_code_start(&anchor);
-    u64 distance = symbol->start - binary->bias - (binary->kind == BINARY_MODULE ? 0 : binary->load_address);
-    return start && text_equal(anchor, binary->anchor) ? start + distance : 0;
+    if (!start || !text_equal(anchor, binary->anchor))
+        return 0;
+    return start + (symbol->start - anchor_among_symbols(binary));
 }

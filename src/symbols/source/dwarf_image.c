@@ -14,45 +14,80 @@ static const char *const needed_sections[] = {
 
 enum { NEEDED = COUNT_OF(needed_sections) };
 
+/* The header of a section whose name starts with .z: "ZLIB", and the size with its highest byte first. */
+static void take_gnu_header(struct cursor *cursor, struct packed_section *part)
+{
+    part->method = cursor_take(cursor, strlen("ZLIB")) ? ZLIB : STORED;
+    part->size = __builtin_bswap64(cursor_u64(cursor));
+}
+
+/* An Elf64_Chdr or an Elf32_Chdr. */
+static void take_elf_header(struct cursor *cursor, bool is_64_bit, struct packed_section *part)
+{
+    part->method = cursor_u32(cursor);
+    if (is_64_bit) {
+        cursor_u32(cursor); /* reserved */
+        part->size = cursor_u64(cursor);
+        cursor_u64(cursor); /* the alignment */
+    } else {
+        part->size = cursor_u32(cursor);
+        cursor_u32(cursor); /* the alignment */
+    }
+}
+
 static struct packed_section find_part(const struct elf_file *file, const char *name)
 {
-    AUTO_FREE char *usual = text_format(".%s", name);
-    AUTO_FREE char *old = text_format(".z%s", name);
+    AUTO_FREE char *usual_name = text_format(".%s", name);
+    AUTO_FREE char *gnu_name = text_format(".z%s", name);
     GElf_Shdr header;
-    bool is_old = !elf_file_section_named(file, usual, &header);
-    struct span bytes = elf_file_section_bytes(file, is_old ? old : usual);
+    bool has_usual_name = elf_file_section_named(file, usual_name, &header);
+    struct span bytes = elf_file_section_bytes(file, has_usual_name ? usual_name : gnu_name);
     struct cursor cursor = cursor_over(bytes.bytes, bytes.size, 0);
     struct packed_section part = {.size = bytes.size};
-    if (is_old) {
-        part.method = cursor_take(&cursor, strlen("ZLIB")) ? ZLIB : STORED;
-        part.size = __builtin_bswap64(cursor_u64(&cursor));
-    } else if (header.sh_flags & SHF_COMPRESSED) {
-        bool is_wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
-        part.method = (u32)(is_wide ? cursor_u64(&cursor) : cursor_u32(&cursor));
-        part.size = is_wide ? cursor_u64(&cursor) : cursor_u32(&cursor);
-        cursor_take(&cursor, is_wide ? sizeof(u64) : sizeof(u32));
-    }
+    if (!has_usual_name)
+        take_gnu_header(&cursor, &part);
+    else if (header.sh_flags & SHF_COMPRESSED)
+        take_elf_header(&cursor, file->header.e_ident[EI_CLASS] == ELFCLASS64, &part);
     part.stored = cursor_span(&cursor, cursor_left(&cursor));
-    return part.size / GREATEST_RATIO > part.stored.size ? (struct packed_section){0} : part;
+    bool is_plausible = part.size / GREATEST_RATIO <= part.stored.size;
+    return is_plausible ? part : (struct packed_section){0};
+}
+
+static bool inflate_zlib(const struct packed_section *part)
+{
+    struct libdeflate_decompressor *inflater = UNLESS_EXHAUSTED(libdeflate_alloc_decompressor());
+    if (!inflater)
+        return false;
+    enum libdeflate_result result = libdeflate_zlib_decompress(
+        inflater, part->stored.bytes, part->stored.size, part->place, part->size, NULL);
+    libdeflate_free_decompressor(inflater);
+    return result == LIBDEFLATE_SUCCESS;
+}
+
+/* Says whether just the stated number of bytes came out. */
+static bool fill_place(const struct packed_section *part)
+{
+    switch (part->method) {
+    case STORED:
+        if (part->size != part->stored.size)
+            return false;
+        memcpy(part->place, part->stored.bytes, part->size);
+        return true;
+    case ZLIB:
+        return inflate_zlib(part);
+    case ZSTD:
+        return UNLESS_EXHAUSTED(
+            ZSTD_decompress(part->place, part->size, part->stored.bytes, part->stored.size) == part->size);
+    default:
+        return false;
+    }
 }
 
 static void inflate_part(void *parts, size_t index)
 {
     struct packed_section *part = (struct packed_section *)parts + index;
-    bool is_whole = part->size && part->method == STORED && part->size == part->stored.size;
-    if (is_whole) {
-        memcpy(part->place, part->stored.bytes, part->size);
-    } else if (part->size && part->method == ZSTD) {
-        is_whole = UNLESS_EXHAUSTED(
-            ZSTD_decompress(part->place, part->size, part->stored.bytes, part->stored.size) == part->size);
-    } else if (part->size && part->method == ZLIB) {
-        struct libdeflate_decompressor *inflater = UNLESS_EXHAUSTED(libdeflate_alloc_decompressor());
-        is_whole =
-            inflater && libdeflate_zlib_decompress(inflater, part->stored.bytes, part->stored.size,
-                                                   part->place, part->size, NULL) == LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(inflater);
-    }
-    part->size = is_whole ? part->size : 0;
+    if (part->size && !fill_place(part))
+        part->size = 0;
 }
 
 struct image_head {
@@ -61,40 +96,58 @@ struct image_head {
     char names[512];
 };
 
-static void build_image(struct dwarf_image *image, const struct elf_file *file, struct packed_section *parts)
+/* With a NUL after it, so that no string runs on into the next. */
+static size_t room_for(const struct packed_section *part)
 {
-    size_t size = sizeof(struct image_head);
-    for (size_t i = 0; i < NEEDED; i++)
-        size += round_up(parts[i].size + 1, ALIGNMENT);
-    struct image_head *head = memory_for_table(1, size);
-    image->inflated = (u8 *)head;
-    for (size_t i = 0, offset = sizeof *head; i < NEEDED; offset += round_up(parts[i++].size + 1, ALIGNMENT))
-        parts[i].place = image->inflated + offset;
-    parallel_for(NEEDED, inflate_part, parts);
+    return round_up(part->size + 1, ALIGNMENT);
+}
 
+static void write_head(struct image_head *head, u16 machine, const struct packed_section *parts)
+{
+    enum { NAMES_SECTION = 1 };
     head->header = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_DYN,
-        .e_machine = file->header.e_machine,
+        .e_machine = machine,
         .e_version = EV_CURRENT,
         .e_ehsize = sizeof head->header,
         .e_shoff = offsetof(struct image_head, sections),
         .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = 2,
-        .e_shstrndx = 1,
+        .e_shnum = NAMES_SECTION + 1,
+        .e_shstrndx = NAMES_SECTION,
     };
-    head->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
-                                     .sh_offset = offsetof(struct image_head, names),
-                                     .sh_size = sizeof head->names};
-    char *name = head->names + 1;
+    head->sections[NAMES_SECTION] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
+                                                 .sh_offset = offsetof(struct image_head, names),
+                                                 .sh_size = sizeof head->names};
+    char *name = head->names + 1; /* after the empty one */
     for (size_t i = 0; i < NEEDED; i++) {
         if (!parts[i].size)
             continue;
-        head->sections[head->header.e_shnum++] =
-            (Elf64_Shdr){(u32)(name - head->names), SHT_PROGBITS,
-                         .sh_offset = (u64)(parts[i].place - image->inflated), .sh_size = parts[i].size};
-        name = stpcpy(stpcpy(name, "."), needed_sections[i]) + 1;
+        head->sections[head->header.e_shnum++] = (Elf64_Shdr){.sh_name = (u32)(name - head->names),
+                                                              .sh_type = SHT_PROGBITS,
+                                                              .sh_offset = (u64)(parts[i].place - (u8 *)head),
+                                                              .sh_size = parts[i].size};
+        *name = '.';
+        char *nul = stpcpy(name + 1, needed_sections[i]);
+        name = nul + 1;
     }
+}
+
+static void build_image(struct dwarf_image *image, const struct elf_file *file, struct packed_section *parts)
+{
+    size_t size = sizeof(struct image_head);
+    for (size_t i = 0; i < NEEDED; i++)
+        size += room_for(&parts[i]);
+    struct image_head *head = memory_for_table(1, size);
+    image->inflated = (u8 *)head;
+
+    u8 *place = image->inflated + sizeof *head;
+    for (size_t i = 0; i < NEEDED; i++) {
+        parts[i].place = place;
+        place += room_for(&parts[i]);
+    }
+    parallel_for(NEEDED, inflate_part, parts);
+    write_head(head, file->header.e_machine, parts);
     image->elf = UNLESS_EXHAUSTED(elf_memory((char *)head, size));
 }
 
@@ -116,9 +169,9 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
         elf_file_release(file);
     }
     struct elf_file readable = {.elf = image->elf};
-    image->line_sections = (struct line_sections){{0},
-                                                  elf_file_section_bytes(&readable, ".debug_line_str"),
-                                                  elf_file_section_bytes(&readable, ".debug_str")};
+    image->line_sections =
+        (struct line_sections){.line_strings = elf_file_section_bytes(&readable, ".debug_line_str"),
+                               .strings = elf_file_section_bytes(&readable, ".debug_str")};
     image->dwarf = UNLESS_EXHAUSTED(dwarf_begin_elf(image->elf, DWARF_C_READ, NULL));
     if (image->dwarf)
         dwarf_new_oom_handler(image->dwarf, memory_exhausted);

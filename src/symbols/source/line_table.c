@@ -67,8 +67,10 @@ static struct field take_field(struct cursor *cursor, const struct line_header *
     case DW_FORM_data8:
         return (struct field){.number = cursor_u64(cursor)};
     case DW_FORM_data16:
+        cursor_take(cursor, 2 * sizeof(u64));
+        return (struct field){0};
     case DW_FORM_block:
-        cursor_take(cursor, form == DW_FORM_block ? cursor_uleb(cursor) : 16);
+        cursor_take(cursor, cursor_uleb(cursor));
         return (struct field){0};
     default:
         cursor_mark_overrun(cursor);
@@ -84,42 +86,74 @@ static void add_file(struct line_table *table, const struct folder_list *folders
 }
 
 /* From DWARF 5 on, each of the two lists starts by saying which fields its items have. */
+struct described_list {
+    u8 field_count;
+    struct cursor fields; /* the meaning and the form of each */
+    u64 item_count;
+};
+
+static struct described_list take_list_description(struct cursor *cursor)
+{
+    struct described_list list = {.field_count = cursor_u8(cursor)};
+    list.fields = *cursor;
+    for (size_t i = 0; i < list.field_count; i++) {
+        cursor_uleb(cursor);
+        cursor_uleb(cursor);
+    }
+    u64 item_count = cursor_uleb(cursor);
+    /* Items of no fields take no bytes, so nothing would bound their number. */
+    list.item_count = list.field_count ? item_count : 0;
+    return list;
+}
+
+struct list_item {
+    const char *path;
+    u64 folder;
+};
+
+static struct list_item take_item(struct cursor *cursor, const struct line_header *header,
+                                  const struct described_list *list)
+{
+    struct list_item item = {0};
+    struct cursor fields = list->fields;
+    for (size_t i = 0; i < list->field_count; i++) {
+        u64 meaning = cursor_uleb(&fields);
+        u64 form = cursor_uleb(&fields);
+        struct field field = take_field(cursor, header, form);
+        if (meaning == DW_LNCT_path)
+            item.path = field.text;
+        else if (meaning == DW_LNCT_directory_index)
+            item.folder = field.number;
+    }
+    return item;
+}
+
 static void read_described_lists(struct line_table *table, struct folder_list *folders, struct cursor *cursor,
                                  const struct line_header *header)
 {
-    for (int is_of_files = 0; is_of_files <= 1; is_of_files++) {
-        u8 field_count = cursor_u8(cursor);
-        const struct cursor description = *cursor;
-        for (size_t i = 0; i < 2 * (size_t)field_count; i++)
-            cursor_uleb(cursor);
-        for (u64 left = cursor_uleb(cursor); left && field_count && !cursor->overrun; left--) {
-            struct cursor fields = description;
-            struct field item = {0};
-            for (size_t i = 0; i < field_count; i++) {
-                u64 meaning = cursor_uleb(&fields);
-                struct field field = take_field(cursor, header, cursor_uleb(&fields));
-                item.text = meaning == DW_LNCT_path ? field.text : item.text;
-                item.number = meaning == DW_LNCT_directory_index ? field.number : item.number;
-            }
-            if (is_of_files)
-                add_file(table, folders, item.text, item.number);
-            else
-                vector_push(folders, item.text);
-        }
+    struct described_list of_folders = take_list_description(cursor);
+    for (u64 i = 0; i < of_folders.item_count && !cursor->overrun; i++)
+        vector_push(folders, take_item(cursor, header, &of_folders).path);
+
+    struct described_list of_files = take_list_description(cursor);
+    for (u64 i = 0; i < of_files.item_count && !cursor->overrun; i++) {
+        struct list_item file = take_item(cursor, header, &of_files);
+        add_file(table, folders, file.path, file.folder);
     }
 }
 
-/* Before that, both lists count from 1, and end with an empty name. */
+/* Before DWARF 5, both lists count from 1, and end with an empty name. */
 static void read_plain_lists(struct line_table *table, struct folder_list *folders, struct cursor *cursor)
 {
     vector_push(folders, table->unit_folder);
-    for (const char *folder; *(folder = cursor_text(cursor));)
+    for (const char *folder = cursor_text(cursor); *folder; folder = cursor_text(cursor))
         vector_push(folders, folder);
     add_file(table, folders, NULL, 0);
-    for (const char *name; *(name = cursor_text(cursor));) {
-        add_file(table, folders, name, cursor_uleb(cursor));
+    for (const char *name = cursor_text(cursor); *name; name = cursor_text(cursor)) {
+        u64 folder = cursor_uleb(cursor);
         cursor_uleb(cursor); /* its time */
         cursor_uleb(cursor); /* its size */
+        add_file(table, folders, name, folder);
     }
 }
 
@@ -128,16 +162,20 @@ static bool read_header(struct line_table *table, struct cursor *unit, struct li
 {
     u64 size = cursor_u32(unit);
     header->has_wide_offsets = size == UINT32_MAX;
-    *unit = cursor_split(unit, header->has_wide_offsets ? cursor_u64(unit) : size);
+    if (header->has_wide_offsets)
+        size = cursor_u64(unit);
+    *unit = cursor_split(unit, size);
     header->version = cursor_u16(unit);
     if (header->version < 2 || header->version > 5)
         return false;
-    cursor_take(unit, header->version >= 5 ? 2 : 0); /* the sizes of an address and a segment */
+    if (header->version >= 5)
+        cursor_take(unit, 2); /* the sizes of an address and a segment */
     struct cursor cursor = cursor_split(unit, take_offset(unit, header));
     header->instruction_size = cursor_u8(&cursor);
-    cursor_take(&cursor, header->version >= 4 ? 2 : 1); /* what only VLIW machines and debuggers need */
-    u8 line_base = cursor_u8(&cursor);
-    header->line_base = line_base > INT8_MAX ? line_base - 256 : line_base;
+    if (header->version >= 4)
+        cursor_u8(&cursor); /* the operations in an instruction, for VLIW machines */
+    cursor_u8(&cursor);     /* whether rows start as statements, for debuggers */
+    header->line_base = (int)(i64)sign_extend(cursor_u8(&cursor), 8);
     header->line_range = cursor_u8(&cursor);
     header->first_special = cursor_u8(&cursor);
     header->operand_counts = cursor_span(&cursor, (u64)header->first_special - 1);
@@ -165,17 +203,20 @@ static struct line_machine start_sequence(const struct line_table *table)
 static inline void add_row(struct line_table *table, const struct line_machine *machine)
 {
     struct line_row row = machine->row;
-    table->rows.count -=
-        table->rows.count > machine->first_row && vector_last(&table->rows)->address == row.address;
-    if (table->rows.count == machine->first_row || vector_last(&table->rows)->line != row.line ||
-        vector_last(&table->rows)->file != row.file)
+    if (table->rows.count > machine->first_row && vector_last(&table->rows)->address == row.address)
+        table->rows.count--;
+    bool repeats_line = table->rows.count > machine->first_row &&
+                        vector_last(&table->rows)->line == row.line &&
+                        vector_last(&table->rows)->file == row.file;
+    if (!repeats_line)
         vector_push(&table->rows, row);
 }
 
 /* The linker leaves what it has dropped at address 0. */
 static void end_sequence(struct line_table *table, struct line_machine *machine)
 {
-    u32 first = machine->first_row, count = (u32)table->rows.count - first;
+    u32 first = machine->first_row;
+    u32 count = (u32)table->rows.count - first;
     u64 start = count ? table->rows.items[first].address : 0;
     if (start && start < machine->row.address)
         vector_push(&table->sequences, (struct line_sequence){start, machine->row.address, first, count});
@@ -263,7 +304,8 @@ const struct line_row *line_table_find(const struct line_table *table, u64 addre
         return NULL;
     const struct line_sequence *sequence = &table->sequences.items[before - 1];
     const struct line_row *rows = table->rows.items + sequence->first_row;
-    return rows + MAX(count_up_to(rows, sequence->row_count, address, address), 1) - 1;
+    size_t rows_before = count_up_to(rows, sequence->row_count, address, address);
+    return rows_before ? &rows[rows_before - 1] : rows;
 }
 
 static char *path_under(const char *folder, const char *path)
@@ -273,11 +315,14 @@ static char *path_under(const char *folder, const char *path)
 
 const char *line_table_path(struct line_table *table, u64 number)
 {
-    struct line_file *file = number < table->files.count ? &table->files.items[number] : NULL;
-    if (!file || !file->name || file->path)
-        return file ? file->path : NULL;
-    /* Reproducible builds make the unit's folder relative, and then some paths have it already. */
-    AUTO_FREE char *own = path_under(file->folder, file->name);
-    const char *base = table->unit_folder;
-    return file->path = path_under(base && text_after(own, base) ? NULL : base, own);
+    if (number >= table->files.count)
+        return NULL;
+    struct line_file *file = &table->files.items[number];
+    if (file->name && !file->path) {
+        /* Reproducible builds make the unit's folder relative, and then some paths have it already. */
+        AUTO_FREE char *own = path_under(file->folder, file->name);
+        bool has_unit_folder = table->unit_folder && text_after(own, table->unit_folder);
+        file->path = has_unit_folder ? TAKE(own) : path_under(table->unit_folder, own);
+    }
+    return file->path;
 }

@@ -34,7 +34,8 @@ struct subprogram {
 struct unit {
     Dwarf_Die die;
     Dwarf_Die split; /* its part in a .dwo file, if it has one */
-    bool was_skimmed, is_read, has_lines;
+    enum { NOT_INDEXED, OUTER_FUNCTIONS_INDEXED, ALL_INDEXED } progress;
+    bool has_lines;
     struct range_list subprogram_ranges;
     struct line_table lines;
 };
@@ -55,10 +56,15 @@ struct source {
 static bool add_ranges(struct range_list *ranges, Dwarf_Die *die, size_t owner)
 {
     size_t before = ranges->count;
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0;)
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    ptrdiff_t next = dwarf_ranges(die, 0, &base, &start, &end);
+    while (next > 0) {
         if (start && start < end)
             vector_push(ranges, (struct range){start, end, (u32)owner});
+        next = dwarf_ranges(die, next, &base, &start, &end);
+    }
     return ranges->count > before;
 }
 
@@ -96,6 +102,16 @@ static bool has_changed(const struct source *source)
 }
 
 /* By the units' own ranges, because clang writes no .debug_aranges. */
+static void index_units(struct source *source)
+{
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die die;
+    while (dwarf_get_units(source->image.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
+        if (add_ranges(&source->unit_ranges, &die, source->units.count))
+            vector_push(&source->units, (struct unit){.die = die});
+    vector_sort_by(&source->unit_ranges, start);
+}
+
 struct source *source_create(const struct elf_file *file)
 {
     struct source *source = NEW(struct source);
@@ -103,14 +119,10 @@ struct source *source_create(const struct elf_file *file)
     if (has_changed(source))
         return source;
     dwarf_image_init(&source->image, file);
-    if (source->image.dwarf)
+    if (source->image.dwarf) {
         open_shared_file(source);
-    Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; source->image.dwarf && dwarf_get_units(source->image.dwarf, unit, &unit, NULL,
-                                                                       NULL, &die, NULL) == 0;)
-        if (add_ranges(&source->unit_ranges, &die, source->units.count))
-            vector_push(&source->units, (struct unit){.die = die});
-    vector_sort_by(&source->unit_ranges, start);
+        index_units(source);
+    }
     return source;
 }
 
@@ -138,21 +150,37 @@ struct Dwarf *source_dwarf(const struct source *source)
     return has_changed(source) ? NULL : source->image.dwarf;
 }
 
+static bool may_hold_functions(int tag, bool enters_functions)
+{
+    switch (tag) {
+    case DW_TAG_namespace:
+    case DW_TAG_module:
+        return true;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_subprogram:
+    case DW_TAG_lexical_block:
+        return enters_functions;
+    default:
+        return false;
+    }
+}
+
 static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent,
                               bool enters_functions, unsigned depth)
 {
     Dwarf_Die die;
-    for (int status = depth < DEEPEST_SCOPE ? dwarf_child(parent, &die) : 1; status == 0;
-         status = dwarf_siblingof(&die, &die)) {
+    if (depth >= DEEPEST_SCOPE || dwarf_child(parent, &die) != 0)
+        return;
+    do {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && add_ranges(&unit->subprogram_ranges, &die, source->subprograms.count))
             vector_push(&source->subprograms, (struct subprogram){.die = die});
-        bool is_type = tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-                       tag == DW_TAG_enumeration_type;
-        if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
-            (enters_functions && (is_type || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)))
+        if (may_hold_functions(tag, enters_functions))
             index_subprograms(source, unit, &die, enters_functions, depth + 1);
-    }
+    } while (dwarf_siblingof(&die, &die) == 0);
 }
 
 /* libdw finds and maps a .dwo file by itself, so the mapping is made a copy before anything is kept. */
@@ -172,22 +200,27 @@ static void open_split_unit(struct unit *unit)
         unit->split = split;
 }
 
-/* Functions inside functions and types, such as lambdas, are looked for only once one turns out to be
- * missing. */
+/* Functions inside functions and types, such as lambdas, are left for a second time. */
+static void index_further(struct source *source, struct unit *unit)
+{
+    bool is_first_time = unit->progress == NOT_INDEXED;
+    if (is_first_time)
+        open_split_unit(unit);
+    unit->progress = is_first_time ? OUTER_FUNCTIONS_INDEXED : ALL_INDEXED;
+    unit->subprogram_ranges.count = 0;
+    Dwarf_Die *root = unit->split.addr ? &unit->split : &unit->die;
+    index_subprograms(source, unit, root, !is_first_time, 0);
+    vector_sort_by(&unit->subprogram_ranges, start);
+}
+
 static struct subprogram *find_subprogram(struct source *source, struct unit *unit, u64 address)
 {
-    for (;;) {
-        u32 found = find_owner(&unit->subprogram_ranges, address);
-        if (found != NO_ID || unit->is_read)
-            return found == NO_ID ? NULL : &source->subprograms.items[found];
-        if (!unit->was_skimmed)
-            open_split_unit(unit);
-        unit->is_read = unit->was_skimmed;
-        unit->was_skimmed = true;
-        unit->subprogram_ranges.count = 0;
-        index_subprograms(source, unit, unit->split.addr ? &unit->split : &unit->die, unit->is_read, 0);
-        vector_sort_by(&unit->subprogram_ranges, start);
+    u32 found = find_owner(&unit->subprogram_ranges, address);
+    while (found == NO_ID && unit->progress != ALL_INDEXED) {
+        index_further(source, unit);
+        found = find_owner(&unit->subprogram_ranges, address);
     }
+    return found == NO_ID ? NULL : &source->subprograms.items[found];
 }
 
 /* Moves on to an entry's sibling, as dwarf_siblingof does, or else gives in `end` the mark that ends their
@@ -195,13 +228,18 @@ static struct subprogram *find_subprogram(struct source *source, struct unit *un
  * and so once for each level of inlining above them. */
 static bool next_sibling(Dwarf_Die *die, u8 **end)
 {
+    enum { HAS_SIBLING = 0, IS_LAST = 1 }; /* as dwarf_siblingof has them */
     Dwarf_Die next = {0};
     bool is_known =
         *end && dwarf_die_addr_die(dwarf_cu_getdwarf(die->cu), *end + 1, &next) && next.cu == die->cu;
-    int status = is_known ? !*(u8 *)next.addr : dwarf_siblingof(die, &next);
-    *end = status == 1 ? next.addr : NULL;
+    int status;
+    if (is_known)
+        status = *(const u8 *)next.addr == 0 ? IS_LAST : HAS_SIBLING;
+    else
+        status = dwarf_siblingof(die, &next);
+    *end = status == IS_LAST ? next.addr : NULL;
     *die = next;
-    return status == 0;
+    return status == HAS_SIBLING;
 }
 
 /* Returns the mark that ends the parent's children, or NULL. */
@@ -209,19 +247,20 @@ static u8 *index_calls(struct source *source, struct subprogram *subprogram, Dwa
                        unsigned depth)
 {
     Dwarf_Die die;
+    if (depth >= DEEPEST_SCOPE || dwarf_child(parent, &die) != 0)
+        return NULL;
     u8 *end = NULL;
-    for (bool goes_on = depth < DEEPEST_SCOPE && dwarf_child(parent, &die) == 0; goes_on;
-         goes_on = next_sibling(&die, &end)) {
+    do {
         int tag = dwarf_tag(&die);
         u32 call = (u32)source->calls.count;
         if (tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, &die, call)) {
-            vector_push(&source->calls, (struct inlined_call){die, NULL, caller});
+            vector_push(&source->calls, (struct inlined_call){.die = die, .caller = caller});
             end = index_calls(source, subprogram, &die, call, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
                    tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
             end = index_calls(source, subprogram, &die, caller, depth + 1);
         }
-    }
+    } while (next_sibling(&die, &end));
     return end;
 }
 
@@ -281,29 +320,44 @@ static const char *name_of(struct source *source, Dwarf_Die *die)
 static struct source_call call_site(struct source *source, struct unit *unit, Dwarf_Die *call)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word file, line = 0;
+    Dwarf_Word file;
+    Dwarf_Word line = 0;
     dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0)
         return (struct source_call){0};
     return (struct source_call){.file = line_table_path(lines_of(source, unit), file), .line = (u32)line};
 }
 
+static struct source_call line_at(struct source *source, struct unit *unit, u64 address)
+{
+    struct line_table *lines = lines_of(source, unit);
+    const struct line_row *row = line_table_find(lines, address);
+    if (!row)
+        return (struct source_call){0};
+    return (struct source_call){.file = line_table_path(lines, row->file), .line = row->line};
+}
+
+/* The innermost function has the line of the address. Each other has the line at which it calls. */
 static void look_up(struct source *source, u64 address, bool with_inlines, bool with_lines,
                     struct source_calls *calls)
 {
-    struct source_call here = {0};
+    const struct source_call nowhere = {0};
     u32 found = find_owner(&source->unit_ranges, address);
-    struct unit *unit = found == NO_ID ? NULL : &source->units.items[found];
-
-    const struct line_row *row = unit && with_lines ? line_table_find(lines_of(source, unit), address) : NULL;
-    if (row)
-        here = (struct source_call){.file = line_table_path(&unit->lines, row->file), .line = row->line};
-    for (u32 call = unit && with_inlines ? innermost_call(source, unit, address) : NO_ID; call != NO_ID;
-         call = source->calls.items[call].caller) {
-        struct inlined_call *own = &source->calls.items[call];
-        here.name = own->name = own->name ? own->name : name_of(source, &own->die);
+    if (found == NO_ID) {
+        vector_push(calls, nowhere);
+        return;
+    }
+    struct unit *unit = &source->units.items[found];
+    struct source_call here = with_lines ? line_at(source, unit, address) : nowhere;
+    u32 next = with_inlines ? innermost_call(source, unit, address) : NO_ID;
+    while (next != NO_ID) {
+        struct inlined_call *call = &source->calls.items[next];
+        if (!call->name)
+            call->name = name_of(source, &call->die);
+        here.name = call->name;
         vector_push(calls, here);
-        here = with_lines ? call_site(source, unit, &own->die) : (struct source_call){0};
+        here = with_lines ? call_site(source, unit, &call->die) : nowhere;
+        next = call->caller;
     }
     vector_push(calls, here);
 }

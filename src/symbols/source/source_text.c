@@ -4,13 +4,23 @@
 
 #include <sys/stat.h>
 
+static char plain_character(u8 byte)
+{
+    if (byte == '\r')
+        return '\n';
+    return (char)(byte == '\t' || byte == '\0' ? ' ' : byte);
+}
+
 /* As compilers count lines, one ends in LF, CRLF or CR. A tab or a NUL becomes a space. */
 static char *plain_copy(const u8 *bytes, size_t size)
 {
-    char *text = NEW_ARRAY(char, size + 1), *next = text;
-    for (size_t i = 0; i < size; i++)
-        if (bytes[i] != '\n' || !i || bytes[i - 1] != '\r')
-            *next++ = (char)(bytes[i] == '\r' ? '\n' : bytes[i] == '\t' || !bytes[i] ? ' ' : bytes[i]);
+    char *text = NEW_ARRAY(char, size + 1);
+    char *next = text;
+    for (size_t i = 0; i < size; i++) {
+        bool ends_crlf = i > 0 && bytes[i - 1] == '\r' && bytes[i] == '\n';
+        if (!ends_crlf)
+            *next++ = plain_character(bytes[i]);
+    }
     return text;
 }
 
@@ -32,10 +42,24 @@ static struct error *read_source(const char *path, struct source_file *source)
     return NULL;
 }
 
+/* Where the settings say that a file lies here, for the caller to free. */
+static char *local_path(const struct source_texts *texts, const char *path)
+{
+    for (u32 i = 0; i < texts->stripped && *path; i++) {
+        const char *slash = strchr(path + 1, '/');
+        if (!slash)
+            break;
+        path = slash;
+    }
+    if (texts->prefix)
+        return text_format("%s/%s", texts->prefix, text_without_root(path));
+    return text_copy(texts->stripped ? text_without_root(path) : path);
+}
+
 static struct error *read_text(const struct source_texts *texts, const char *path, struct source_file *source)
 {
     struct span enclosed = enclosure_find(&texts->enclosures, ENCLOSED_NEWER_SOURCE, path);
-    source->is_newer = enclosed.size;
+    source->is_newer = enclosed.size > 0;
     if (!enclosed.size)
         enclosed = enclosure_find(&texts->enclosures, ENCLOSED_SOURCE, path);
     if (enclosed.size) {
@@ -43,11 +67,8 @@ static struct error *read_text(const struct source_texts *texts, const char *pat
         source->text = plain_copy(enclosed.bytes, enclosed.size);
         return NULL;
     }
-    for (u32 i = 0; i < texts->stripped && *path && strchr(path + 1, '/'); i++)
-        path = strchr(path + 1, '/');
-    AUTO_FREE char *moved = texts->prefix ? text_format("%s/%s", texts->prefix, path + (*path == '/'))
-                                          : text_copy(path + (texts->stripped && *path == '/'));
-    return read_source(moved, source);
+    AUTO_FREE char *here = local_path(texts, path);
+    return read_source(here, source);
 }
 
 const struct source_file *source_texts_open(struct source_texts *texts, const char *path)
@@ -57,8 +78,12 @@ const struct source_file *source_texts_open(struct source_texts *texts, const ch
         return &texts->files.items[id];
     struct source_file *file = vector_extend(&texts->files, 1);
     AUTO(error) error = read_text(texts, path, file);
-    file->problem = error ? text_copy(error->message) : NULL;
-    for (char *rest = file->text ? (char *)text_without_mark(file->text) : NULL; rest;)
+    if (error) {
+        file->problem = text_copy(error->message);
+        return file;
+    }
+    char *rest = (char *)text_without_mark(file->text);
+    while (rest)
         vector_push(&file->lines, strsep(&rest, "\n"));
     return file;
 }
