@@ -11,7 +11,8 @@ struct span {
 };
 
 struct cursor {
-    const u8 *next, *end;
+    const u8 *next;
+    const u8 *end;
     u64 end_offset; /* where `end` lies in the file, to name the place of a fault */
     bool overrun;
 };

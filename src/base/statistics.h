@@ -23,7 +23,9 @@ double moments_error_percent(const struct moments *moments);
 double student_quantile(double confidence, double degrees_of_freedom);
 
 struct interval {
-    double estimate, low, high;
+    double estimate;
+    double low;
+    double high;
 };
 
 /* The second mean less the first, by Welch's method. Each needs two values or more. */

@@ -11,7 +11,8 @@
 enum { FEATURE_LIMIT = 256, PIPE_HEADER_SIZE = 16 };
 
 struct file_section {
-    u64 offset, size;
+    u64 offset;
+    u64 size;
 };
 
 /* After the data comes a file_section for each feature bit that is set. */
@@ -19,7 +20,9 @@ struct file_header {
     u64 magic;
     u64 size;
     u64 attr_size; /* of one entry in `attrs`: a perf_event_attr, then the file_section of its ids */
-    struct file_section attrs, data, event_types;
+    struct file_section attrs;
+    struct file_section data;
+    struct file_section event_types;
     u64 features[FEATURE_LIMIT / 64];
 };
 

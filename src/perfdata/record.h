@@ -72,41 +72,55 @@ MUST_CHECK struct error *record_check(const struct record *record, const struct 
 
 /* MMAP and MMAP2 */
 struct mmap_record {
-    u32 pid, tid;
-    u64 start, length, offset;
-    u32 major, minor; /* these four are 0 in MMAP, and where a build id takes their place */
-    u64 inode, generation;
+    u32 pid;
+    u32 tid;
+    u64 start;
+    u64 length;
+    u64 offset;
+    u32 major; /* this and the next three are 0 in MMAP, and where a build id takes their place */
+    u32 minor;
+    u64 inode;
+    u64 generation;
     struct build_id build_id;
-    u32 protection, flags;
+    u32 protection;
+    u32 flags;
     const char *path;
 };
 
 struct comm_record {
-    u32 pid, tid;
+    u32 pid;
+    u32 tid;
     const char *name;
     bool is_exec;
 };
 
 /* FORK and EXIT */
 struct task_record {
-    u32 pid, parent_pid, tid, parent_tid;
+    u32 pid;
+    u32 parent_pid;
+    u32 tid;
+    u32 parent_tid;
     u64 time;
 };
 
 /* LOST and LOST_SAMPLES; only the first has an id */
 struct lost_record {
-    u64 id, count;
+    u64 id;
+    u64 count;
 };
 
 /* THROTTLE and UNTHROTTLE */
 struct throttle_record {
-    u64 time, id, stream_id;
+    u64 time;
+    u64 id;
+    u64 stream_id;
 };
 
 struct ksymbol_record {
     u64 address;
     u32 length;
-    u16 type, flags;
+    u16 type;
+    u16 flags;
     const char *name;
 };
 

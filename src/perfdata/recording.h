@@ -12,11 +12,15 @@
 
 struct recording {
     char *name; /* for messages */
-    bool is_pipe_form, is_simpleperf;
+    bool is_pipe_form;
+    bool is_simpleperf;
     bool is_cut_short; /* records are missing from its end */
     bool has_counts;   /* as a stat file does */
-    bool has_switches, has_jit_dump, has_deferred_chains;
-    u64 first_time, last_time; /* of its samples; 0 if they have none */
+    bool has_switches;
+    bool has_jit_dump;
+    bool has_deferred_chains;
+    u64 first_time; /* of its samples; 0 if they have none */
+    u64 last_time;
     struct embedded embedded;
     struct schema schema;
     struct origin origin;

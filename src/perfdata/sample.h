@@ -6,17 +6,25 @@
 
 /* Distances in bytes to fields of fixed place; 0 where a field is absent. */
 struct field_places {
-    u8 id, tid, time, cpu, stream_id;
+    u8 id;
+    u8 tid;
+    u8 time;
+    u8 cpu;
+    u8 stream_id;
 };
 
 struct sample_layout {
     u64 fields; /* PERF_SAMPLE_* */
-    u64 read_format, branch_format;
-    u64 user_register_mask, interrupt_register_mask;
+    u64 read_format;
+    u64 branch_format;
+    u64 user_register_mask;
+    u64 interrupt_register_mask;
     u64 fixed_period; /* for samples that state none */
 
     struct field_places head; /* from the start of a sample */
-    u8 ip, address, period;
+    u8 ip;
+    u8 address;
+    u8 period;
     u8 head_size;
     bool has_tail;
     struct field_places trailer; /* back from the end of any other record */
@@ -40,13 +48,16 @@ static inline u64 words_at(struct words words, size_t index)
 /* Counter values, as in a sample, a READ record, or read(2). */
 struct read_values {
     u64 format; /* PERF_FORMAT_* */
-    u64 enabled, running;
+    u64 enabled;
+    u64 running;
     size_t count;
     struct words words;
 };
 
 struct read_value {
-    u64 value, id, lost;
+    u64 value;
+    u64 id;
+    u64 lost;
 };
 
 struct read_values read_values_decode(struct cursor *cursor, u64 format);
@@ -61,10 +72,13 @@ struct registers {
 enum { BRANCH_WORDS = 3 }; /* from, to, and the flags of a perf_branch_entry */
 
 struct branch {
-    u64 from, to;
+    u64 from;
+    u64 to;
     char prediction; /* 'M' if it was mispredicted, 'P' if predicted, and else '-' */
-    bool in_transaction, is_abort;
-    u32 cycles, type;
+    bool in_transaction;
+    bool is_abort;
+    u32 cycles;
+    u32 type;
 };
 
 static inline char branch_prediction(u64 flags)
@@ -96,19 +110,33 @@ struct sample_tail {
     struct words branches; /* BRANCH_WORDS for each, newest first */
     u64 branch_hardware_index;
     struct words branch_counters;
-    struct registers user_registers, interrupt_registers;
+    struct registers user_registers;
+    struct registers interrupt_registers;
     struct span user_stack; /* the bytes that were in use, from the stack pointer up */
     struct span user_state; /* the registers and the stack, as they lie in the record */
     u64 user_stack_room;    /* the bytes that the sample had room for */
-    u64 weight, data_source, transaction, physical_address, cgroup, data_page_size, code_page_size;
+    u64 weight;
+    u64 data_source;
+    u64 transaction;
+    u64 physical_address;
+    u64 cgroup;
+    u64 data_page_size;
+    u64 code_page_size;
     struct span aux;
 };
 
 /* Absent fields are 0, except that pid, tid and cpu are NO_ID. Zero it before its first use. */
 struct sample {
     u64 fields; /* the PERF_SAMPLE_* that were there */
-    u64 id, stream_id, time, ip, address, period;
-    u32 pid, tid, cpu;
+    u64 id;
+    u64 stream_id;
+    u64 time;
+    u64 ip;
+    u64 address;
+    u64 period;
+    u32 pid;
+    u32 tid;
+    u32 cpu;
     u32 cpu_mode; /* PERF_RECORD_MISC_KERNEL, _USER... */
     struct sample_tail tail;
 };

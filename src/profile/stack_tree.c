@@ -6,9 +6,10 @@ u32 stack_tree_append_all(struct stack_tree *tree, const struct stack_tree *othe
 {
     u32 first = (u32)tree->count;
     vector_reserve(tree, tree->count + other->count);
-    FOR_EACH (node, other)
-        stack_tree_append(tree, is_stack_node(node->caller) ? first + node->caller : node->caller,
-                          items[node->item]);
+    FOR_EACH (node, other) {
+        u32 caller = is_stack_node(node->caller) ? first + node->caller : node->caller;
+        stack_tree_append(tree, caller, items[node->item]);
+    }
     return first;
 }
 
@@ -106,6 +107,12 @@ void stack_translator_deinit(struct stack_translator *translator)
     id_list_deinit(&translator->path);
 }
 
+static bool is_translated(const struct translated_node *translated, u32 root)
+{
+    return translated->node_plus_one && translated->root == root;
+}
+
+/* Climbs to the nearest node that has been translated, and then translates those on the way back down. */
 u32 stack_translate(struct stack_translator *translator, u32 stack, u32 root)
 {
     const struct stack_node *nodes = translator->from->items;
@@ -114,7 +121,7 @@ u32 stack_translate(struct stack_translator *translator, u32 stack, u32 root)
     struct translated_node *translated = translator->translated;
     struct id_list *path = &translator->path;
 
-    while (is_stack_node(stack) && (!translated[stack].node_plus_one || translated[stack].root != root)) {
+    while (is_stack_node(stack) && !is_translated(&translated[stack], root)) {
         vector_push(path, stack);
         stack = nodes[stack].caller;
     }

@@ -50,8 +50,10 @@ void sums_merge(struct sums *sums, const struct sums *other)
         copy->stack = entry->stack == NO_ID ? NO_ID : first_node + entry->stack;
         copy->far_end = renumber(far_ends, entry->far_end);
     }
-    FOR_EACH (sample, &other->samples)
-        vector_push(&sums->samples, *sample)->entry += first_entry;
+    FOR_EACH (sample, &other->samples) {
+        struct timed_sample *copy = vector_push(&sums->samples, *sample);
+        copy->entry += first_entry;
+    }
 
     for (size_t i = 0; i < sums->set_aside.count; i++)
         weight_add(&sums->set_aside.items[i], other->set_aside.items[i]);

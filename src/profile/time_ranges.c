@@ -4,18 +4,22 @@
 
 #include <math.h>
 
-/* Digit by digit, because a double cannot hold a time to the nanosecond. */
+/* Digit by digit, because a double cannot hold a time to the nanosecond. Empty text leaves the time as it is.
+ */
 static struct error *parse_seconds(const char *text, u64 *time)
 {
-    size_t whole = strspn(text, "0123456789"),
-           fraction = text[whole] == '.' ? strspn(text + whole + 1, "0123456789") : 0;
+    enum { MOST_WHOLE_DIGITS = 10, DECIMALS = 9 };
     if (!*text)
         return NULL;
-    if (whole + fraction == 0 || text[whole + (text[whole] == '.') + fraction] || whole > 10 || fraction > 9)
+    int whole_digits = (int)strspn(text, "0123456789");
+    const char *fraction = text[whole_digits] == '.' ? text + whole_digits + 1 : text + whole_digits;
+    int decimals = (int)strspn(fraction, "0123456789");
+    bool is_number = whole_digits + decimals > 0 && !fraction[decimals];
+    if (!is_number || whole_digits > MOST_WHOLE_DIGITS || decimals > DECIMALS)
         return error_new(ERROR_BAD_VALUE, "'%s' is not a time in seconds, such as 1234.567890", text);
-    AUTO_FREE char *digits = text_format("%.*s%.*s%.*s", (int)whole, text, (int)fraction,
-                                         fraction ? text + whole + 1 : "", (int)(9 - fraction), "000000000");
-    *time = strtoull(digits, NULL, 10);
+    AUTO_FREE char *nanoseconds =
+        text_format("%.*s%s%.*s", whole_digits, text, fraction, DECIMALS - decimals, "000000000");
+    *time = strtoull(nanoseconds, NULL, 10);
     return NULL;
 }
 
@@ -28,29 +32,50 @@ static struct error *parse_percent(char *text, double *share)
     return NULL;
 }
 
+/* "10%-25%"; or "10%/2", which is the second slice of that size; or "10%", which is the first. */
+static struct error *parse_ends(char *text, double *from, double *to)
+{
+    bool has_both_ends = strchr(text, '-');
+    char *second = text;
+    char *first = strsep(&second, "-/");
+    if (has_both_ends) {
+        TRY(parse_percent(first, from));
+        return parse_percent(second, to);
+    }
+    double slice_size;
+    u64 slice = 1;
+    TRY(parse_percent(first, &slice_size));
+    if (second)
+        TRY(text_to_u64(second, &slice));
+    *to = slice_size * (double)slice;
+    *from = *to - slice_size;
+    return NULL;
+}
+
+static u64 time_at_share(struct time_range whole, double share)
+{
+    double length = (double)(whole.end - whole.start);
+    return whole.start + (u64)fmin(round(share * length), 0x1p63);
+}
+
 static struct error *parse_shares(char *text, struct time_range whole, struct time_range *range)
 {
-    bool is_span = strchr(text, '-');
-    char *second = text, *first = strsep(&second, "-/");
-    double from, to;
-    u64 slice = 1;
-    TRY(parse_percent(first, &from));
-    TRY(is_span ? parse_percent(second, &to) : second ? text_to_u64(second, &slice) : NULL);
-    if (!is_span) {
-        to = from * (double)slice;
-        from = to - from;
-    }
-    if (from < 0 || from >= to || to > 1 + 1e-9)
+    const double rounding_error = 1e-9;
+    double from = 0;
+    double to = 0;
+    TRY(parse_ends(text, &from, &to));
+    if (from < 0 || from >= to || to > 1 + rounding_error)
         return error_new(ERROR_BAD_VALUE, "it must lie within 0%% and 100%%, and end after it starts");
-    double length = (double)(whole.end - whole.start);
-    range->start = whole.start + (u64)fmin(round(from * length), 0x1p63);
-    range->end = to > 1 - 1e-9 ? whole.end : whole.start + (u64)fmin(round(to * length), 0x1p63) - 1;
+    bool reaches_end = to > 1 - rounding_error;
+    range->start = time_at_share(whole, from);
+    range->end = reaches_end ? whole.end : time_at_share(whole, to) - 1;
     return NULL;
 }
 
 static struct error *parse_span(char *text, struct time_range *range)
 {
-    char *end = text, *start = strsep(&end, ",");
+    char *end = text;
+    char *start = strsep(&end, ",");
     *range = (struct time_range){0, UINT64_MAX};
     TRY(parse_seconds(start, &range->start));
     TRY(parse_seconds(end ? end : "", &range->end));

@@ -6,7 +6,8 @@
 #include "base/error.h"
 
 struct time_range {
-    u64 start, end; /* both inclusive */
+    u64 start;
+    u64 end; /* the last time that is in the range */
 };
 
 struct time_ranges {

@@ -174,8 +174,10 @@ static struct error *take_totals(struct replay *replay, const struct record *rec
         return NULL;
     const struct schema *schema = replay->schema;
     struct read_values values = read_values_decode(&body, schema->formats.items[0].layout.read_format);
-    struct read_value first = values.count ? read_values_at(&values, 0) : (struct read_value){0};
-    u32 event = values.count ? schema_find_id(schema, first.id) : NO_ID;
+    if (!values.count)
+        return record_check(record, &body);
+    struct read_value first = read_values_at(&values, 0);
+    u32 event = schema_find_id(schema, first.id);
     if (event == NO_ID)
         return record_check(record, &body);
     struct stream_summary *summary = &replay->summary;
@@ -291,8 +293,8 @@ static struct error *replay_window(struct replay *replay, const struct recording
         else if (LIKELY(!span.is_outside))
             TRY(replay_sample(replay, &record));
         bytes += span.is_outside ? 0 : record.size;
-        if (UNLIKELY(bytes - told_bytes > RELEASE_INTERVAL) && watcher.tell) {
-            watcher.tell(watcher.context, bytes, expected_bytes);
+        if (UNLIKELY(bytes - told_bytes > RELEASE_INTERVAL)) {
+            watcher_tell(watcher, bytes, expected_bytes);
             told_bytes = bytes;
         }
     }

@@ -3,9 +3,9 @@
 #include "base/io/output.h"
 #include "unwind/entry_points.h"
 
-enum stack_end stack_judge(struct binary *binary, u64 offset)
+/* The C library keeps no frame pointer, so a whole chain ends where it calls the program. */
+static bool starts_whole_chain(const char *name)
 {
-    /* The C library keeps no frame pointer, so a whole chain ends where it calls the program. */
     static const char *const first_callers[] = {"main",
                                                 "__libc_start_call_main",
                                                 "__libc_start_main",
@@ -21,26 +21,40 @@ enum stack_end stack_judge(struct binary *binary, u64 offset)
                                                 "secondary_startup_64_no_verify",
                                                 "__primary_switched",
                                                 "__secondary_switched"};
-    const struct symbol *symbol = binary_symbol_at(binary, offset);
     /* Most names can be told from all of those by their first letter. */
-    if (symbol && strchr("_cmrst", symbol->name[0]) &&
-        (is_entry_point(symbol->name) || text_is_among(symbol->name, first_callers, COUNT_OF(first_callers))))
-        return STACK_WHOLE;
+    if (!strchr("_cmrst", name[0]))
+        return false;
+    return is_entry_point(name) || text_is_among(name, first_callers, COUNT_OF(first_callers));
+}
+
+static bool is_c_library(const struct binary *binary)
+{
+    return text_after(binary->name, "libc.so") || text_after(binary->name, "libc-") ||
+           text_after(binary->name, "libpthread");
+}
+
+/* In a stripped glibc, the caller of main has no name, but lies just before a function that has. */
+static bool is_caller_of_main(struct binary *libc, u64 offset)
+{
+    enum { INTO_NEXT_FUNCTION = 128 };
+    const struct symbol *next = binary_symbol_at(libc, offset + INTO_NEXT_FUNCTION);
+    return next && text_after(next->name, "__libc_start_main");
+}
+
+enum stack_end stack_judge(struct binary *binary, u64 offset)
+{
+    const struct symbol *symbol = binary_symbol_at(binary, offset);
     if (symbol)
-        return STACK_NO_FRAME_POINTER;
-    bool is_in_libc = text_after(binary->name, "libc.so") || text_after(binary->name, "libc-") ||
-                      text_after(binary->name, "libpthread");
-    /* In a stripped glibc, the caller of main lies just before this function, which has its name. */
-    enum { INTO_NEXT = 128 };
-    const struct symbol *next = is_in_libc ? binary_symbol_at(binary, offset + INTO_NEXT) : NULL;
-    if (next && text_after(next->name, "__libc_start_main"))
-        return STACK_WHOLE;
-    return is_in_libc || (binary->problem && binary->kind != BINARY_JIT) ? STACK_UNJUDGED
-                                                                         : STACK_NO_FRAME_POINTER;
+        return starts_whole_chain(symbol->name) ? STACK_WHOLE : STACK_NO_FRAME_POINTER;
+    if (is_c_library(binary))
+        return is_caller_of_main(binary, offset) ? STACK_WHOLE : STACK_UNJUDGED;
+    bool lacks_symbols = binary->problem && binary->kind != BINARY_JIT;
+    return lacks_symbols ? STACK_UNJUDGED : STACK_NO_FRAME_POINTER;
 }
 
 static const struct {
-    const char *name, *cause;
+    const char *name;
+    const char *cause;
 } ends[STACK_END_COUNT] = {
     [STACK_WHOLE] = {"complete", NULL},
     [STACK_COPY_TOO_SHORT] = {"stack copy too short",
@@ -74,14 +88,16 @@ void stack_health_explain(const struct stack_health *health, struct notes *notes
         total += health->samples[end];
     if (!total)
         return;
-    /* Rounded down, so that 100% means every one. */
     SCOPED(output) text = {0};
-    u64 whole = (u64)((double)health->samples[STACK_WHOLE] * 10000 / (double)total);
-    output_format(&text, "%llu.%02llu%% of stacks are complete", whole / 100, whole % 100);
-    for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++)
-        if (health->samples[end])
-            output_format(&text, "; %.2f%% %s",
-                          MAX(100.0 * (double)health->samples[end] / (double)total, 0.01), ends[end].cause);
+    /* Rounded down, so that 100% means every one. */
+    u64 hundredths = (u64)((double)health->samples[STACK_WHOLE] * 10000 / (double)total);
+    output_format(&text, "%llu.%02llu%% of stacks are complete", hundredths / 100, hundredths % 100);
+    for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++) {
+        if (!health->samples[end])
+            continue;
+        double percent = 100.0 * (double)health->samples[end] / (double)total;
+        output_format(&text, "; %.2f%% %s", MAX(percent, 0.01), ends[end].cause);
+    }
     notes_add(notes, NOTE_CUT_STACKS, "%s.", output_peek(&text));
 }
 

@@ -37,10 +37,13 @@ struct binary {
 
     /* What the recording says of it; 0 where it says nothing. */
     struct build_id build_id;
-    u64 inode, generation;
+    u64 inode;
+    u64 generation;
     char *recorded_path;
-    u32 pid;                                     /* the first process that mapped it */
-    u64 mapped_start, mapped_end, mapped_offset; /* and how */
+    u32 pid;          /* the first process that mapped it */
+    u64 mapped_start; /* in that process */
+    u64 mapped_end;
+    u64 mapped_offset;
     atomic_bool has_code_mapping;
     struct code_mapping code_mapping; /* the first that could be executed, once there is one */
     bool has_absolute_offsets;
@@ -50,14 +53,16 @@ struct binary {
     pthread_mutex_t lock;        /* recursive; for loading, and for any use of libelf or libdw on its files */
     pthread_mutex_t source_lock; /* recursive, and taken second; for `source`, which has handles of its own */
     atomic_bool is_loaded;
-    struct elf_file *file, *debug_file; /* either may be NULL */
+    struct elf_file *file;              /* or NULL */
+    struct elf_file *debug_file;        /* or NULL */
     const struct elf_file *symbol_file; /* the debug file, if symbols were read from it */
     struct symbol_table symbols;        /* their names are read through binary_symbol_name */
     pthread_mutex_t names_lock;         /* taken last; for the next */
     struct string_table copied_names;
     u64 bias;              /* added to an offset to give an address, where no file's segments do that */
     struct error *problem; /* why it has no symbols, or NULL */
-    bool has_own_dwarf, sought_debug_file;
+    bool has_own_dwarf;
+    bool sought_debug_file;
     struct mapped_file jit_file;
     struct span jit_bytes;
     struct jit_loads jit_loads;

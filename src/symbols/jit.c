@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 struct map_line {
-    u64 start, end;
+    u64 start;
+    u64 end;
     const char *name;
 };
 

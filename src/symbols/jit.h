@@ -10,7 +10,9 @@ void jit_map_parse(struct span text, struct symbol_table *table);
 /* From `time` on, some addresses hold the code that lies at `offset` in the dump. */
 struct jit_load {
     u64 time; /* by CLOCK_MONOTONIC, or 0 if the dump uses another clock */
-    u64 address, size, offset;
+    u64 address;
+    u64 size;
+    u64 offset;
 };
 
 struct jit_loads {

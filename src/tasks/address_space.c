@@ -4,6 +4,7 @@ void address_space_map(struct address_space *space, struct mapping mapping)
 {
     if (mapping.start >= mapping.end)
         return;
+    /* It overlaps the mappings from `first` up to `end`. */
     size_t first = vector_count_up_to(space, start, mapping.start);
     size_t end = vector_count_up_to(space, start, mapping.end - 1);
     if (first && space->items[first - 1].end > mapping.start)
@@ -14,7 +15,8 @@ void address_space_map(struct address_space *space, struct mapping mapping)
     size_t count = 0;
     if (first < end && space->items[first].start < mapping.start) {
         pieces[count] = space->items[first];
-        pieces[count++].end = mapping.start;
+        pieces[count].end = mapping.start;
+        count++;
     }
     pieces[count++] = mapping;
     if (first < end && space->items[end - 1].end > mapping.end) {
@@ -27,9 +29,7 @@ void address_space_map(struct address_space *space, struct mapping mapping)
 
 void address_space_copy(struct address_space *space, const struct address_space *from)
 {
-    space->count = 0;
-    if (from->count)
-        memcpy(vector_extend(space, from->count), from->items, from->count * sizeof *from->items);
+    vector_assign(space, from);
 }
 
 void address_space_deinit(struct address_space *space)

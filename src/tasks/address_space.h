@@ -5,7 +5,8 @@
 #include "base/containers/vector.h"
 
 struct mapping {
-    u64 start, end;
+    u64 start;
+    u64 end;
     u64 offset; /* of `start` in the binary */
     u32 binary;
 };

@@ -7,6 +7,11 @@ void tasks_init(struct tasks *tasks, struct binary_set *binaries)
     *tasks = (struct tasks){.binaries = binaries};
 }
 
+static u32 next_version(struct tasks *tasks)
+{
+    return ++tasks->last_version;
+}
+
 static struct thread *find_thread(const struct tasks *tasks, u32 tid)
 {
     u32 slot = id_map_find(&tasks->slot_of_tid, 0, tid);
@@ -15,7 +20,8 @@ static struct thread *find_thread(const struct tasks *tasks, u32 tid)
 
 static void forget_thread(struct tasks *tasks, struct thread *thread)
 {
-    if (!--thread->process->thread_count) {
+    thread->process->thread_count--;
+    if (!thread->process->thread_count) {
         address_space_deinit(&thread->process->space);
         address_space_deinit(&thread->process->jit_space);
         free(thread->process);
@@ -41,40 +47,49 @@ void tasks_deinit(struct tasks *tasks)
 /* Names are never forgotten, so only a thread that inherits none is given its number as one. */
 static void name_new_thread(struct tasks *tasks, struct thread *thread, const struct thread *parent)
 {
-    thread->first_version = thread->version = ++tasks->last_version;
+    thread->version = next_version(tasks);
+    thread->first_version = thread->version;
     thread->is_named = parent && parent->is_named;
     if (thread->is_named) {
         thread->name = parent->name;
         return;
     }
-    char name[16];
-    snprintf(name, sizeof name, thread->tid ? ":%d" : "swapper", (int)thread->tid);
-    thread->name = string_table_intern(&tasks->names, name);
+    char number[sizeof ":-2147483648"];
+    snprintf(number, sizeof number, ":%d", (int)thread->tid);
+    thread->name = string_table_intern(&tasks->names, thread->tid ? number : "swapper");
+}
+
+static struct process *create_process(struct tasks *tasks, u32 pid)
+{
+    struct process *process = NEW(struct process);
+    *process = (struct process){.pid = pid, .next_jit_time = UINT64_MAX, .version = next_version(tasks)};
+    return process;
+}
+
+static u32 take_free_slot(struct tasks *tasks)
+{
+    if (tasks->free_slots.count)
+        return tasks->free_slots.items[--tasks->free_slots.count];
+    vector_push(&tasks->threads, NULL);
+    return (u32)tasks->threads.count - 1;
 }
 
 /* A thread that is its own process starts one with nothing mapped; any other joins its leader's. The parent
  * is NO_ID if it is not known. */
 static struct thread *create_thread(struct tasks *tasks, u32 pid, u32 tid, u32 parent_tid)
 {
-    struct thread *thread = NEW(struct thread), *earlier = find_thread(tasks, tid);
+    struct thread *earlier = find_thread(tasks, tid);
     if (earlier)
         forget_thread(tasks, earlier);
-    if (pid == tid) {
-        thread->process = NEW(struct process);
-        *thread->process =
-            (struct process){.pid = pid, .next_jit_time = UINT64_MAX, .version = ++tasks->last_version};
-    } else {
-        thread->process = tasks_thread(tasks, pid, pid)->process;
-    }
-    thread->process->thread_count++;
-    thread->tid = tid;
-    name_new_thread(tasks, thread, parent_tid == NO_ID ? NULL : find_thread(tasks, parent_tid));
 
-    if (!tasks->free_slots.count) {
-        vector_push(&tasks->free_slots, (u32)tasks->threads.count);
-        vector_push(&tasks->threads, NULL);
-    }
-    thread->slot = tasks->free_slots.items[--tasks->free_slots.count];
+    struct thread *thread = NEW(struct thread);
+    thread->tid = tid;
+    thread->process = pid == tid ? create_process(tasks, pid) : tasks_thread(tasks, pid, pid)->process;
+    thread->process->thread_count++;
+    const struct thread *parent = parent_tid == NO_ID ? NULL : find_thread(tasks, parent_tid);
+    name_new_thread(tasks, thread, parent);
+
+    thread->slot = take_free_slot(tasks);
     tasks->threads.items[thread->slot] = thread;
     id_map_set(&tasks->slot_of_tid, 0, tid, thread->slot);
     return thread;
@@ -113,12 +128,13 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
     } else {
         struct process *process = tasks_thread(tasks, mmap.pid, mmap.tid)->process;
         address_space_map(&process->space, mapping);
-        process->version = ++tasks->last_version;
+        process->version = next_version(tasks);
         /* While recording, the dump is still being written. */
         if (binary->kind == BINARY_JIT_DUMP && !tasks->binaries->search.is_live &&
             process->jit_dump != binary) {
             process->jit_dump = binary;
-            process->next_jit_load = process->next_jit_time = 0;
+            process->next_jit_load = 0;
+            process->next_jit_time = 0;
         }
     }
     return NULL;
@@ -128,18 +144,23 @@ void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 t
 {
     struct binary *dump = tasks->binaries->items[process->jit_dump->id];
     binary_load(dump);
-    const struct jit_loads *loads = &dump->jit_loads;
+    /* Where the clocks differ, all the code is there from the start. */
     if (!tasks->binaries->search.has_monotonic_times)
         time = UINT64_MAX;
-    for (; process->next_jit_load < loads->count && loads->items[process->next_jit_load].time <= time;
-         process->next_jit_load++) {
-        const struct jit_load *load = &loads->items[process->next_jit_load];
-        address_space_map(&process->jit_space, (struct mapping){load->address, load->address + load->size,
-                                                                load->offset, dump->id});
+    process->version = next_version(tasks);
+    for (; process->next_jit_load < dump->jit_loads.count; process->next_jit_load++) {
+        const struct jit_load *load = &dump->jit_loads.items[process->next_jit_load];
+        if (load->time > time) {
+            process->next_jit_time = load->time;
+            return;
+        }
+        struct mapping mapping = {.start = load->address,
+                                  .end = load->address + load->size,
+                                  .offset = load->offset,
+                                  .binary = dump->id};
+        address_space_map(&process->jit_space, mapping);
     }
-    process->next_jit_time =
-        process->next_jit_load < loads->count ? loads->items[process->next_jit_load].time : UINT64_MAX;
-    process->version = ++tasks->last_version;
+    process->next_jit_time = UINT64_MAX;
 }
 
 static struct error *apply_ksymbol(struct tasks *tasks, const struct record *record)
@@ -162,16 +183,16 @@ static struct error *apply_comm(struct tasks *tasks, const struct record *record
     TRY(record_decode_comm(record, &comm));
     struct thread *thread = tasks_thread(tasks, comm.pid, comm.tid);
     thread->name = string_table_intern(&tasks->names, comm.name);
-    thread->version = ++tasks->last_version;
+    thread->version = next_version(tasks);
     thread->is_named = true;
-    /* Another thread's exec ends the leader and takes its tid. */
-    thread->has_exited &= !comm.is_exec;
     if (comm.is_exec) {
+        /* Another thread's exec ends the leader and takes its tid. */
+        thread->has_exited = false;
         /* The old mappings stay until new ones cover them: the rest of execve still has its old caller. */
         thread->process->jit_space.count = 0;
         thread->process->jit_dump = NULL;
         thread->process->next_jit_time = UINT64_MAX;
-        thread->process->version = ++tasks->last_version;
+        thread->process->version = next_version(tasks);
     }
     return NULL;
 }
@@ -213,9 +234,12 @@ static struct error *apply_exit(struct tasks *tasks, const struct record *record
         return NULL;
     thread->has_exited = true;
 
-    u32 *place = &tasks->exited[tasks->exit_count % EXITED_THREADS_KEPT], oldest = *place;
+    u32 *place = &tasks->exited[tasks->exit_count % EXITED_THREADS_KEPT];
+    bool is_ring_full = tasks->exit_count >= EXITED_THREADS_KEPT;
+    u32 oldest = *place;
     *place = exit.tid;
-    if (tasks->exit_count++ >= EXITED_THREADS_KEPT && oldest != exit.tid)
+    tasks->exit_count++;
+    if (is_ring_full && oldest != exit.tid)
         retire_thread(tasks, oldest);
     return NULL;
 }

@@ -24,7 +24,8 @@ struct thread {
     u32 slot;          /* a small number that no other living thread has, for tables kept beside this one */
     u32 version;       /* changes with the name, and is never that of another thread */
     u32 first_version; /* above every version of the threads that had its slot before */
-    bool is_named, has_exited;
+    bool is_named;
+    bool has_exited;
     struct process *process;
 };
 
@@ -74,8 +75,10 @@ tasks_find_mapping(const struct tasks *tasks, const struct thread *thread, u32 c
         return cpu_mode == PERF_RECORD_MISC_KERNEL ? address_space_find(&tasks->kernel, address) : NULL;
     const struct process *process = thread->process;
     const struct mapping *mapping = address_space_find(&process->space, address);
-    if (LIKELY(!process->jit_space.count) ||
-        (mapping && tasks->binaries->items[mapping->binary]->build_id.size))
+    if (LIKELY(!process->jit_space.count))
+        return mapping;
+    /* What has a build id is a real file, and so not the memory that the compiler wrote into. */
+    if (mapping && tasks->binaries->items[mapping->binary]->build_id.size)
         return mapping;
     const struct mapping *compiled = address_space_find(&process->jit_space, address);
     return compiled ? compiled : mapping;

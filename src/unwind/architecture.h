@@ -7,7 +7,9 @@ enum { REGISTER_COUNT = 33 };
 
 struct architecture {
     u16 machine; /* ELF's number for it */
-    u8 sp, fp, pc;
+    u8 sp;
+    u8 fp;
+    u8 pc;
     u8 return_address;   /* the column in unwind tables: a register of its own, or the pc */
     u64 preserved;       /* a bit for each register that a call leaves as it was */
     u64 sampled;         /* the registers to ask the kernel for, by perf's numbers */
@@ -21,7 +23,8 @@ struct architecture {
     u32 signal_registers_offset;
 };
 
-extern const struct architecture x86_64_architecture, aarch64_architecture;
+extern const struct architecture x86_64_architecture;
+extern const struct architecture aarch64_architecture;
 
 /* By what uname calls it, or for NULL the one that cohort runs on. NULL if it is neither of those. */
 const struct architecture *architecture_named(const char *name);

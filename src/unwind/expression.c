@@ -1,4 +1,4 @@
-#include "unwind/rule.h"
+#include "unwind/expression.h"
 
 #include <dwarf.h>
 
@@ -34,45 +34,74 @@ static bool apply_binary(u8 atom, u64 *a, u64 b)
     return false;
 }
 
-static bool read_register(const struct machine *machine, u64 number, u64 offset, u64 *value)
+/* It starts with the CFA on it, and is never empty. */
+struct value_stack {
+    u64 values[STACK_SIZE];
+    size_t depth;
+};
+
+static u64 *top_of(struct value_stack *stack)
 {
-    bool is_known = number < REGISTER_COUNT && (machine->known & BIT(number));
-    *value = is_known ? machine->registers[number] + offset : 0;
-    return is_known;
+    return &stack->values[stack->depth - 1];
 }
 
-/* `depth` is the number of values on the stack, which has room for one more. */
-static bool apply(const Dwarf_Op *operation, struct machine *machine, u64 *stack, size_t *depth)
+static bool push(struct value_stack *stack, u64 value)
 {
-    u8 atom = operation->atom;
-    u64 *top = &stack[*depth - 1];
-    if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
-        return read_register(machine, atom - DW_OP_breg0, operation->number, &stack[(*depth)++]);
-    if (atom == DW_OP_bregx)
-        return read_register(machine, operation->number, operation->number2, &stack[(*depth)++]);
-    if (atom == DW_OP_deref)
-        return machine_read(machine, *top, top);
-
-    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
-        stack[(*depth)++] = atom - DW_OP_lit0;
-    else if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
-        stack[(*depth)++] = operation->number;
-    else if (atom == DW_OP_call_frame_cfa || atom == DW_OP_dup)
-        stack[(*depth)++] = atom == DW_OP_dup ? *top : stack[0];
-    else if (atom == DW_OP_plus_uconst)
-        *top += operation->number;
-    else
-        return *depth >= 2 && (--*depth, atom == DW_OP_drop || apply_binary(atom, top - 1, *top));
+    stack->values[stack->depth++] = value;
     return true;
 }
 
-bool expression_evaluate(struct expression expression, struct machine *machine, u64 cfa, u64 *value)
+static bool push_register(struct value_stack *stack, const struct unwind_state *state, u64 number, u64 offset)
 {
-    u64 stack[STACK_SIZE] = {cfa};
-    size_t depth = 1;
+    if (number >= REGISTER_COUNT || !unwind_state_knows(state, (unsigned)number))
+        return false;
+    return push(stack, state->registers[number] + offset);
+}
+
+static bool apply_to_top_two(u8 atom, struct value_stack *stack)
+{
+    if (stack->depth < 2)
+        return false;
+    u64 popped = *top_of(stack);
+    stack->depth--;
+    return atom == DW_OP_drop || apply_binary(atom, top_of(stack), popped);
+}
+
+/* The stack has room for one more value. */
+static bool apply(const Dwarf_Op *operation, struct unwind_state *state, struct value_stack *stack)
+{
+    u8 atom = operation->atom;
+    if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
+        return push_register(stack, state, atom - DW_OP_breg0, operation->number);
+    if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
+        return push(stack, atom - DW_OP_lit0);
+    if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
+        return push(stack, operation->number);
+
+    u64 *top = top_of(stack);
+    switch (atom) {
+    case DW_OP_bregx:
+        return push_register(stack, state, operation->number, operation->number2);
+    case DW_OP_deref:
+        return unwind_state_read(state, *top, top);
+    case DW_OP_call_frame_cfa:
+        return push(stack, stack->values[0]);
+    case DW_OP_dup:
+        return push(stack, *top);
+    case DW_OP_plus_uconst:
+        *top += operation->number;
+        return true;
+    default:
+        return apply_to_top_two(atom, stack);
+    }
+}
+
+bool expression_evaluate(struct expression expression, struct unwind_state *state, u64 cfa, u64 *value)
+{
+    struct value_stack stack = {.values = {cfa}, .depth = 1};
     for (size_t i = 0; i < expression.count; i++)
-        if (depth == STACK_SIZE || !apply(&expression.operations[i], machine, stack, &depth))
+        if (stack.depth == STACK_SIZE || !apply(&expression.operations[i], state, &stack))
             return false;
-    *value = stack[depth - 1];
+    *value = *top_of(&stack);
     return true;
 }

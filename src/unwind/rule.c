@@ -14,15 +14,15 @@ union roomy_rule {
     u8 room[sizeof(struct rule) + REGISTER_COUNT * sizeof(struct recovery)];
 };
 
-static const void *keep(struct rule_book *book, const void *bytes, size_t size)
+static const void *keep(struct rule_cache *cache, const void *bytes, size_t size)
 {
-    u32 id = string_table_intern_bytes(&book->distinct, bytes, size);
-    return book->distinct.items[id].bytes;
+    u32 id = string_table_intern_bytes(&cache->distinct, bytes, size);
+    return cache->distinct.items[id].bytes;
 }
 
-static struct expression keep_expression(struct rule_book *book, const Dwarf_Op *operations, size_t count)
+static struct expression keep_expression(struct rule_cache *cache, const Dwarf_Op *operations, size_t count)
 {
-    return (struct expression){keep(book, operations, count * sizeof *operations), count};
+    return (struct expression){keep(cache, operations, count * sizeof *operations), count};
 }
 
 static bool is_small(Dwarf_Word number)
@@ -30,7 +30,7 @@ static bool is_small(Dwarf_Word number)
     return (i64)number == (i32)number;
 }
 
-static bool read_cfa(struct rule_book *book, Dwarf_Frame *frame, struct rule *rule)
+static bool read_cfa(struct rule_cache *cache, Dwarf_Frame *frame, struct rule *rule)
 {
     Dwarf_Op *operations;
     size_t count;
@@ -41,91 +41,131 @@ static bool read_cfa(struct rule_book *book, Dwarf_Frame *frame, struct rule *ru
         rule->cfa_register = (u8)operations->number;
         rule->cfa_offset = (i32)operations->number2;
     } else {
-        rule->cfa_expression = keep_expression(book, operations, count);
+        rule->cfa_expression = keep_expression(cache, operations, count);
     }
+    return true;
+}
+
+/* Whether the operations are the CFA plus a small number, which it then gives. */
+static bool is_offset_from_cfa(const Dwarf_Op *operations, size_t count, i32 *offset)
+{
+    if (operations[0].atom != DW_OP_call_frame_cfa)
+        return false;
+    if (count == 1) {
+        *offset = 0;
+        return true;
+    }
+    if (count != 2 || operations[1].atom != DW_OP_plus_uconst || !is_small(operations[1].number))
+        return false;
+    *offset = (i32)operations[1].number;
     return true;
 }
 
 /* Says whether the register has a value in the caller, which it may simply have kept. */
-static bool read_recovery(struct rule_book *book, Dwarf_Frame *frame, u8 column, struct rule *rule)
+static bool read_recovery(struct rule_cache *cache, Dwarf_Frame *frame, u8 column, struct rule *rule)
 {
-    Dwarf_Op room[3], *operations;
+    Dwarf_Op room[3];
+    Dwarf_Op *operations;
     size_t count;
     if (dwarf_frame_register(frame, column, room, &operations, &count) != 0)
         return false;
+    /* libdw tells "same value" by NULL, and "undefined" by an empty list. */
     if (!count)
         return !operations;
     struct recovery *recovery = &rule->recoveries[rule->count++];
     recovery->target = column;
-    if (operations[0].atom == DW_OP_call_frame_cfa &&
-        (count == 1 ||
-         (count == 2 && operations[1].atom == DW_OP_plus_uconst && is_small(operations[1].number)))) {
-        recovery->operand = count == 2 ? (i32)operations[1].number : 0;
+    if (is_offset_from_cfa(operations, count, &recovery->operand)) {
+        recovery->kind = SAVED_AT_OFFSET;
     } else if (count == 1 && operations->atom == DW_OP_regx) {
         recovery->kind = IN_REGISTER;
         recovery->operand = (i32)MIN(operations->number, REGISTER_COUNT);
+    } else if (operations[count - 1].atom == DW_OP_stack_value) {
+        recovery->kind = IS_EXPRESSION;
+        recovery->expression = keep_expression(cache, operations, count - 1);
     } else {
-        recovery->kind =
-            operations[count - 1].atom == DW_OP_stack_value ? IS_EXPRESSION : SAVED_AT_EXPRESSION;
-        recovery->expression = keep_expression(book, operations, count - (recovery->kind == IS_EXPRESSION));
+        recovery->kind = SAVED_AT_EXPRESSION;
+        recovery->expression = keep_expression(cache, operations, count);
     }
     return true;
 }
 
-static bool read_table(struct rule_book *book, Dwarf_CFI *table, u64 address, struct rule *rule)
+static bool read_table(struct rule_cache *cache, Dwarf_CFI *table, u64 address, struct rule *rule)
 {
-    const struct architecture *architecture = book->architecture;
+    const struct architecture *architecture = cache->architecture;
     AUTO_FREE Dwarf_Frame *frame = NULL;
-    if (!table || !UNLESS_EXHAUSTED(dwarf_cfi_addrframe(table, address, &frame) == 0) ||
-        !read_cfa(book, frame, rule))
+    if (!table || !UNLESS_EXHAUSTED(dwarf_cfi_addrframe(table, address, &frame) == 0))
         return false;
-    int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
-    if (column < 0 || column >= REGISTER_COUNT || !read_recovery(book, frame, (u8)column, rule))
+    if (!read_cfa(cache, frame, rule))
+        return false;
+
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    bool has_caller = return_column >= 0 && return_column < REGISTER_COUNT &&
+                      read_recovery(cache, frame, (u8)return_column, rule);
+    if (!has_caller) {
         rule->kind = RULE_OUTERMOST;
-    else if (rule->count)
+        return true;
+    }
+    if (rule->count)
         rule->recoveries[0].target = architecture->return_address;
-    for (u8 each = 0; each < REGISTER_COUNT && rule->kind == RULE_TABLE; each++)
-        if (each != column && each != architecture->pc &&
-            (rule->is_signal_frame || (architecture->preserved & BIT(each))))
-            read_recovery(book, frame, each, rule);
+
+    for (u8 column = 0; column < REGISTER_COUNT; column++) {
+        bool matters_to_caller = rule->is_signal_frame || (architecture->preserved & BIT(column));
+        if (matters_to_caller && column != return_column && column != architecture->pc)
+            read_recovery(cache, frame, column, rule);
+    }
     return true;
 }
 
-static Dwarf_CFI *eh_frame_of(struct rule_book *book, const struct binary *binary)
+static Dwarf_CFI *eh_frame_of(struct rule_cache *cache, const struct binary *binary)
 {
-    size_t known = book->tables.count;
-    Dwarf_CFI **table = map_entry(&book->tables, 0, binary->id);
-    if (book->tables.count > known)
+    size_t known = cache->tables.count;
+    Dwarf_CFI **table = map_entry(&cache->tables, 0, binary->id);
+    if (cache->tables.count > known)
         *table = UNLESS_EXHAUSTED(dwarf_getcfi_elf(binary->file->elf));
     return *table;
 }
 
-/* By its code, because a stripped vDSO gives it no symbol of any size. The address may be one short of it. */
+static bool has_code_at(const struct binary *binary, u64 address, u64 wanted)
+{
+    struct span code = elf_file_bytes_at(binary->file, address, sizeof wanted);
+    return code.size && load_u64(code.bytes) == wanted;
+}
+
+/* By its code, because a stripped vDSO gives it no symbol of any size. A caller's address is one short of the
+ * first of its two instructions, and a sampled one may be at either. */
 static bool is_signal_return(const struct architecture *architecture, const struct binary *binary,
                              u64 address)
 {
-    u64 start = (address + 1) & ~(u64)3;
-    for (u64 back = 0; architecture->signal_return && back <= (address % 4 ? 0 : 4); back += 4) {
-        struct span code = elf_file_bytes_at(binary->file, start - back, sizeof(u64));
-        if (code.size && load_u64(code.bytes) == architecture->signal_return)
-            return true;
-    }
-    return false;
+    enum { INSTRUCTION_SIZE = 4 };
+    if (!architecture->signal_return)
+        return false;
+    u64 instruction = (address + 1) / INSTRUCTION_SIZE * INSTRUCTION_SIZE;
+    if (has_code_at(binary, instruction, architecture->signal_return))
+        return true;
+    bool is_sampled = address % INSTRUCTION_SIZE == 0;
+    return is_sampled && has_code_at(binary, instruction - INSTRUCTION_SIZE, architecture->signal_return);
 }
 
-static bool read_debug_frame(struct rule_book *book, struct binary *binary, u64 address, struct rule *rule)
+static bool is_near_entry_point(const struct elf_file *file, u64 address)
+{
+    return file->header.e_entry && address - file->header.e_entry < ENTRY_CODE_SIZE;
+}
+
+static bool read_debug_frame(struct rule_cache *cache, struct binary *binary, u64 address, struct rule *rule)
 {
     binary_load_source(binary);
     Dwarf *dwarf = binary->source ? source_dwarf(binary->source) : NULL;
+    if (!dwarf)
+        return false;
     pthread_mutex_lock(&binary->source_lock);
-    bool found = dwarf && read_table(book, dwarf_getcfi(dwarf), address, rule);
+    bool found = read_table(cache, dwarf_getcfi(dwarf), address, rule);
     pthread_mutex_unlock(&binary->source_lock);
     return found;
 }
 
-static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset, struct rule *rule)
+static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offset, struct rule *rule)
 {
-    const struct architecture *architecture = book->architecture;
+    const struct architecture *architecture = cache->architecture;
     /* The names of JIT code are not needed here, and while recording there are none yet. */
     if (binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO) {
         rule->kind = RULE_NONE;
@@ -141,39 +181,40 @@ static void fill_rule(struct rule_book *book, struct binary *binary, u64 offset,
         rule->kind = RULE_SIGNAL_RETURN;
         return;
     }
-    if (read_table(book, eh_frame_of(book, binary), address, rule))
+    if (read_table(cache, eh_frame_of(cache, binary), address, rule))
         return;
     const struct symbol *symbol = binary_symbol_at(binary, offset);
     const char *name = symbol ? binary_symbol_name(binary, symbol) : "";
-    if (is_entry_point(name) || text_ends_with(name, "@plt"))
-        rule->kind = is_entry_point(name) ? RULE_OUTERMOST : RULE_STUB;
-    else if (!read_debug_frame(book, binary, address, rule))
-        rule->kind = address - binary->file->header.e_entry < ENTRY_CODE_SIZE && binary->file->header.e_entry
-                         ? RULE_OUTERMOST
-                         : RULE_NONE;
+    if (is_entry_point(name))
+        rule->kind = RULE_OUTERMOST;
+    else if (text_ends_with(name, "@plt"))
+        rule->kind = RULE_STUB;
+    else if (!read_debug_frame(cache, binary, address, rule))
+        rule->kind = is_near_entry_point(binary->file, address) ? RULE_OUTERMOST : RULE_NONE;
 }
 
-const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary, u64 offset)
+const struct rule *rule_cache_learn(struct rule_cache *cache, struct binary *binary, u64 offset)
 {
-    union roomy_rule draft;
-    memset(&draft, 0, sizeof draft);
+    union roomy_rule made;
+    memset(&made, 0, sizeof made);
     pthread_mutex_lock(&binary->lock);
-    fill_rule(book, binary, offset, &draft.rule);
+    fill_rule(cache, binary, offset, &made.rule);
     if (binary->kind == BINARY_FILE && binary_has_changed(binary)) {
-        memset(&draft, 0, sizeof draft);
-        draft.rule.kind = RULE_NO_BINARY;
+        memset(&made, 0, sizeof made);
+        made.rule.kind = RULE_NO_BINARY;
     }
     pthread_mutex_unlock(&binary->lock);
     const struct rule *rule =
-        keep(book, &draft, sizeof draft.rule + draft.rule.count * sizeof(struct recovery));
-    return *map_entry(&book->by_place, binary->id, offset) = rule;
+        keep(cache, &made, sizeof made.rule + made.rule.count * sizeof(struct recovery));
+    *map_entry(&cache->by_place, binary->id, offset) = rule;
+    return rule;
 }
 
-void rule_book_deinit(struct rule_book *book)
+void rule_cache_deinit(struct rule_cache *cache)
 {
-    FOR_EACH (table, &book->tables)
+    FOR_EACH (table, &cache->tables)
         dwarf_cfi_end(*table);
-    map_deinit(&book->tables);
-    map_deinit(&book->by_place);
-    string_table_deinit(&book->distinct);
+    map_deinit(&cache->tables);
+    map_deinit(&cache->by_place);
+    string_table_deinit(&cache->distinct);
 }

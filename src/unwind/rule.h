@@ -4,14 +4,7 @@
 
 #include "base/containers/string_table.h"
 #include "symbols/binary.h"
-#include "unwind/architecture.h"
-
-#include <elfutils/libdw.h>
-
-struct expression {
-    const Dwarf_Op *operations; /* NULL where there is none */
-    size_t count;
-};
+#include "unwind/expression.h"
 
 /* Where the caller's value of a register is. */
 struct recovery {
@@ -42,42 +35,19 @@ struct rule {
 };
 
 /* Zero, with an architecture, is ready for use. */
-struct rule_book {
+struct rule_cache {
     const struct architecture *architecture;
     MAP(const struct rule *) by_place;
     MAP(Dwarf_CFI *) tables; /* .eh_frame, by binary */
     struct string_table distinct;
 };
 
-const struct rule *rule_book_learn(struct rule_book *book, struct binary *binary, u64 offset);
+const struct rule *rule_cache_learn(struct rule_cache *cache, struct binary *binary, u64 offset);
 
-static inline const struct rule *rule_book_find(struct rule_book *book, struct binary *binary, u64 offset)
+static inline const struct rule *rule_cache_find(struct rule_cache *cache, struct binary *binary, u64 offset)
 {
-    const struct rule *const *known = map_find(&book->by_place, binary->id, offset);
-    return LIKELY(known) ? *known : rule_book_learn(book, binary, offset);
+    const struct rule *const *known = map_find(&cache->by_place, binary->id, offset);
+    return LIKELY(known) ? *known : rule_cache_learn(cache, binary, offset);
 }
 
-void rule_book_deinit(struct rule_book *book);
-
-/* A thread's registers, as far as they are known, and the copy of its stack. */
-struct machine {
-    u64 registers[REGISTER_COUNT];
-    u64 known; /* a bit for each */
-    struct span stack;
-    u64 stack_start;
-    bool ran_past_stack;
-};
-
-static inline bool machine_read(struct machine *machine, u64 address, u64 *value)
-{
-    u64 offset = address - machine->stack_start;
-    if (LIKELY(offset < machine->stack.size && machine->stack.size - offset >= sizeof *value)) {
-        *value = load_u64(machine->stack.bytes + offset);
-        return true;
-    }
-    machine->ran_past_stack |= address >= machine->stack_start;
-    return false;
-}
-
-/* Runs a DWARF expression of the kinds that unwind tables use. */
-bool expression_evaluate(struct expression expression, struct machine *machine, u64 cfa, u64 *value);
+void rule_cache_deinit(struct rule_cache *cache);

@@ -1,17 +1,17 @@
 /* The DWARF expressions of unwind tables. */
 #include "support/test.h"
-#include "unwind/rule.h"
+#include "unwind/expression.h"
 
 #include <dwarf.h>
 
 static bool evaluate(const Dwarf_Op *operations, size_t count, u64 *value)
 {
     static const u64 stack[] = {11, 22};
-    struct machine machine = {.registers = {[7] = 0x1000},
-                              .known = BIT(7),
-                              .stack = {(const u8 *)stack, sizeof stack},
-                              .stack_start = 0x1000};
-    return expression_evaluate((struct expression){operations, count}, &machine, 0, value);
+    struct unwind_state state = {.registers = {[7] = 0x1000},
+                                 .known = BIT(7),
+                                 .stack = {(const u8 *)stack, sizeof stack},
+                                 .stack_start = 0x1000};
+    return expression_evaluate((struct expression){operations, count}, &state, 0, value);
 }
 
 TEST(each_operator_has_its_meaning)

@@ -16,8 +16,9 @@ struct id_slot {
 /* Key to id, by open addressing. */
 struct id_map {
     struct id_slot *slots;
-    size_t mask;        /* the number of slots, less one */
-    size_t count, room; /* it grows when the first reaches the second */
+    size_t mask; /* the number of slots, less one */
+    size_t count;
+    size_t room; /* it grows when the count reaches this */
 };
 
 void id_map_grow(struct id_map *map);
@@ -25,11 +26,17 @@ void id_map_remove(struct id_map *map, u32 scope, u64 key);
 void id_map_clear(struct id_map *map);
 void id_map_deinit(struct id_map *map);
 
+/* The two halves of the whole product, laid over each other: a quick way to mix the bits of both numbers. */
+static inline u64 folded_product(u64 a, u64 b)
+{
+    unsigned __int128 product = (unsigned __int128)a * b;
+    return (u64)product ^ (u64)(product >> 64);
+}
+
 static inline size_t id_map_hash(u32 scope, u64 key)
 {
-    unsigned __int128 product =
-        (unsigned __int128)(key + scope * 0xd6e8feb86659fd93ULL) * 0x9e3779b97f4a7c15ULL;
-    return (size_t)(((u64)product ^ (u64)(product >> 64)) >> 24);
+    u64 whole_key = key + scope * 0xd6e8feb86659fd93ULL;
+    return (size_t)(folded_product(whole_key, 0x9e3779b97f4a7c15ULL) >> 24);
 }
 
 /* The key's slot, or the free one where it would go. */

@@ -8,7 +8,8 @@
 
 struct output {
     char *bytes;
-    size_t size, capacity;
+    size_t size;
+    size_t capacity;
     char *name;          /* of the file, for messages; NULL while the bytes stay in memory */
     struct draft *draft; /* of a replacement, until it is whole */
     int fd;

@@ -98,7 +98,8 @@ struct prefetcher {
     size_t next_job;
     bool closing;
     pthread_t threads[MOST_THREADS];
-    size_t thread_count, thread_limit;
+    size_t thread_count;
+    size_t thread_limit;
 };
 
 static void *run_jobs(void *argument)

@@ -33,7 +33,8 @@ static void read_plain(struct embedded_binary *binary, struct cursor *cursor)
 
 /* One field of a protocol buffer message: a number, or some bytes. */
 struct field {
-    u64 tag, number;
+    u64 tag;
+    u64 number;
     struct cursor bytes;
 };
 

@@ -9,7 +9,8 @@
 enum embedded_kind { EMBEDDED_KERNEL, EMBEDDED_MODULE, EMBEDDED_ELF, EMBEDDED_DEX, EMBEDDED_SYMBOL_MAP };
 
 struct embedded_symbol {
-    u64 address, size;
+    u64 address;
+    u64 size;
     struct span name;
 };
 

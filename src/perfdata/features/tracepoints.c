@@ -14,7 +14,8 @@ struct format {
     struct cursor text;
     const char *system;
     struct tep_event *event; /* NULL until it has been parsed */
-    bool is_parsed, is_printable;
+    bool is_parsed;
+    bool is_printable;
 };
 
 struct tracepoints {

@@ -3,7 +3,9 @@
 #include <ctype.h>
 
 static const struct foreign_format {
-    const char *magic, *what, *cure;
+    const char *magic;
+    const char *what;
+    const char *cure;
 } foreign_formats[] = {
     {"2ELIFREP", "a recording from a big-endian machine", "cohort reads only little-endian recordings."},
     {"PERFFILE", "a recording in version 1 of the format (PERFFILE), which perf wrote before Linux 3.4",

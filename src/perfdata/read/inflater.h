@@ -11,7 +11,8 @@ struct inflater {
     struct ZSTD_DCtx_s *stream;
     u8 *buffer;
     int fd; /* of the temporary file, once there is a stream */
-    u64 bytes_in, bytes_out;
+    u64 bytes_in;
+    u64 bytes_out;
 };
 
 /* Takes a COMPRESSED or COMPRESSED2 record. */

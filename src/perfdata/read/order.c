@@ -109,25 +109,29 @@ u64 time_index_middle(const struct time_index *index)
 /* Records of rising time that are being merged. */
 struct run {
     u64 time; /* of the record at `next` */
-    u64 next, end;
+    u64 next;
+    u64 end;
     u64 latest; /* no record in it is later */
     u32 segment;
 };
 
 /* The part of a segment whose pages may be resident. */
 struct touched {
-    u64 start, end;
+    u64 start;
+    u64 end;
 };
 
 struct record_stream {
     const struct segment_list *segments;
     const struct schema *schema;
-    const struct block *next_block, *end_of_blocks;
+    const struct block *next_block;
+    const struct block *end_of_blocks;
     VECTOR(struct run) runs; /* a heap, earliest first */
     struct touched *touched;
     u64 bytes_since_release;
 
-    const u64 *next_barrier, *end_of_barriers;
+    const u64 *next_barrier;
+    const u64 *end_of_barriers;
     bool is_loose;
     bool is_cut_off; /* by a file that has changed */
     struct time_window window;

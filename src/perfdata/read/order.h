@@ -13,7 +13,8 @@
 /* A range of a mapped file that holds nothing but whole records. */
 struct segment {
     struct mapped_file file;
-    u64 start, end;
+    u64 start;
+    u64 end;
     const char *label;   /* for messages: NULL for the recording's own file */
     bool is_thread_file; /* of perf record --threads */
 };
@@ -49,8 +50,10 @@ struct segment_list {
 MUST_CHECK struct error *segments_check(const struct segment_list *segments, struct error *error);
 
 struct block {
-    u64 start, end;
-    u64 earliest, latest; /* the lowest time in it, and the highest */
+    u64 start;
+    u64 end;
+    u64 earliest; /* the lowest time in it */
+    u64 latest;   /* the highest */
     u64 first_time;
     u32 segment;
     bool is_rising;
@@ -120,7 +123,8 @@ void record_stream_loosen(struct record_stream *stream, const struct time_index 
 
 /* An end of 0 is none. */
 struct time_window {
-    u64 start, end;
+    u64 start;
+    u64 end;
 };
 
 /* Outside the window the stream may leave samples out, and its spans say that they are outside. It stops at
@@ -131,8 +135,10 @@ void record_stream_narrow(struct record_stream *stream, struct time_window windo
  * has none. */
 struct record_span {
     const u8 *file;
-    u64 next, end;
-    u64 time, until;             /* the first is that of the record that was last looked at */
+    u64 next;
+    u64 end;
+    u64 time; /* of the record that was last looked at */
+    u64 until;
     const struct schema *schema; /* to find the times; NULL if all are known to be early enough */
     bool is_outside;
 };

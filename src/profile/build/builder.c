@@ -152,14 +152,14 @@ static void add_branches(struct profile_builder *builder, const struct stream_sa
         struct dimension_input input = input_of(builder, sample);
         input.branch = &branch;
         struct location from = locate_branch_end(sample, branch.from);
+        struct location to = locate_branch_end(sample, branch.to);
         struct entry_kind kind = {.event = sample->event,
                                   .context = context_table_intern(&builder->sums.contexts, &input),
-                                  .far_end =
-                                      intern_far_end(builder, context, locate_branch_end(sample, branch.to)),
+                                  .far_end = intern_far_end(builder, context, to),
                                   .binary = from.binary,
                                   .mode = from.mode};
-        accumulator_add(&builder->accumulator, accumulator_intern_kind(&builder->accumulator, &kind),
-                        from.offset, 1);
+        u32 kind_id = accumulator_intern_kind(&builder->accumulator, &kind);
+        accumulator_add(&builder->accumulator, kind_id, from.offset, 1);
     }
 }
 
@@ -229,10 +229,10 @@ static struct error *add_sample(void *context, const struct stream_sample *sampl
     return NULL;
 }
 
-/* The short way for a flat profile. Most samples fall in a mapping that their thread has just been in, and
+/* The fast path for a flat profile. Most samples fall in a mapping that their thread has just been in, and
  * then have the same kind of entry as that sample had. */
 
-static bool has_short_way(const struct profile_builder *builder)
+static bool has_fast_path(const struct profile_builder *builder)
 {
     const struct profile_settings *settings = &builder->settings;
     return builder->accumulator.keeps_locations && settings->stacks != STACKS_KEPT &&
@@ -252,8 +252,11 @@ static inline u64 tag_of(const struct stream_sample *sample)
 /* The kernel, libraries and the program itself lie far apart, so the top of an address mostly tells them. */
 static inline size_t recent_mapping_index(const struct stream_sample *sample)
 {
-    u64 region = (sample->data->ip >> 63) * 2 + (sample->data->ip >> 45 & 1);
-    return (sample->event * 4 + region) % RECENT_MAPPINGS;
+    enum { REGIONS = 4 };
+    u64 kernel_bit = bit_field(sample->data->ip, 63, 1);
+    u64 library_bit = bit_field(sample->data->ip, 45, 1);
+    u64 region = kernel_bit << 1 | library_bit;
+    return (sample->event * REGIONS + region) % RECENT_MAPPINGS;
 }
 
 static inline bool has_same_mappings(const struct recent_thread *recent, const struct stream_sample *sample)
@@ -300,7 +303,7 @@ remember_mapping(struct profile_builder *builder, const struct stream_sample *sa
     return known;
 }
 
-static struct error *add_sample_the_short_way(void *context, const struct stream_sample *sample)
+static struct error *add_sample_fast(void *context, const struct stream_sample *sample)
 {
     struct profile_builder *builder = context;
     if (UNLIKELY(!is_plain(sample)))
@@ -377,10 +380,9 @@ struct profile_builder *profile_builder_create(struct replay *replay, struct bin
         if (taken->items[place]->source == FROM_SAMPLE)
             vector_push(&builder->per_sample, place);
     replay_add_consumer(
-        replay,
-        (struct consumer){.context = builder,
-                          .take_sample = has_short_way(builder) ? add_sample_the_short_way : add_sample,
-                          .take_record = builder->names_threads ? follow_renaming : NULL});
+        replay, (struct consumer){.context = builder,
+                                  .take_sample = has_fast_path(builder) ? add_sample_fast : add_sample,
+                                  .take_record = builder->names_threads ? follow_renaming : NULL});
     return builder;
 }
 

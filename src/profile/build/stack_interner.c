@@ -42,10 +42,11 @@ static const struct stack *stack_from_own_address(struct stack_interner *interne
 
 static inline u64 hash_frame(u64 caller, struct location location)
 {
-    unsigned __int128 product =
-        (unsigned __int128)(caller ^ 0xa0761d6478bd642fULL ^ location_scope(location)) *
-        (location.offset ^ 0xe7037ed1a0b428dbULL);
-    return (u64)(product >> 64) ^ (u64)product ^ (caller << 23 | caller >> 41);
+    u64 left = caller ^ location_scope(location) ^ 0xa0761d6478bd642fULL;
+    u64 right = location.offset ^ 0xe7037ed1a0b428dbULL;
+    /* A factor of 0 would otherwise lose the callers. */
+    u64 rotated_caller = caller << 23 | caller >> 41;
+    return folded_product(left, right) ^ rotated_caller;
 }
 
 /* It is emptied if the same addresses might now mean something else. */
@@ -112,8 +113,8 @@ struct noted_stack stack_interner_note(struct stack_interner *interner, const st
                                 .first = (u32)interner->noted.count,
                                 .count = (u32)(recent->count - first),
                                 .root = STACK_ROOT + end};
-    memcpy(vector_splice(&interner->noted, noted.first, 0, noted.count), recent->items + first,
-           noted.count * sizeof *recent->items);
+    struct hashed_frame *copies = vector_splice(&interner->noted, noted.first, 0, noted.count);
+    memcpy(copies, recent->items + first, noted.count * sizeof *copies);
     return noted;
 }
 

@@ -151,10 +151,12 @@ static const char *name_by_offset(struct arena *names, u64 offset)
 {
     if (!offset)
         return "0000000000000000";
-    char name[] = "0x0123456789abcdef";
-    for (char *digit = name + sizeof name - 2; digit > name + 1; digit--, offset >>= 4)
-        *digit = "0123456789abcdef"[offset & 15];
-    return arena_copy(names, name, sizeof name - 1);
+    /* By hand, as a profile may have millions of these and printf is slow. */
+    enum { DIGITS = 16, PREFIX_LENGTH = 2 };
+    char name[PREFIX_LENGTH + DIGITS] = {'0', 'x'};
+    for (unsigned i = 0; i < DIGITS; i++)
+        name[sizeof name - 1 - i] = "0123456789abcdef"[bit_field(offset, 4 * i, 4)];
+    return arena_copy(names, name, sizeof name);
 }
 
 static const char *readable_name(struct arena *names, struct naming naming, const char *name)
@@ -237,7 +239,9 @@ static u32 intern_frame(struct symbolizer *symbolizer, u32 function, const char 
     struct code_table *code = &symbolizer->code;
     if (!code->naming.with_lines)
         return function;
-    struct frame frame = {function, path ? string_table_intern(&code->texts, path) : NO_ID, .line = line};
+    struct frame frame = {.function = function, .path = NO_ID, .line = line};
+    if (path)
+        frame.path = string_table_intern(&code->texts, path);
     u32 fresh = (u32)code->frames.count;
     u32 id = id_map_intern(&symbolizer->frame_index, function, (u64)frame.path << 32 | line, fresh);
     if (id == fresh) {
@@ -289,7 +293,9 @@ void symbolizer_catch_up(struct symbolizer *symbolizer)
         parallel_for(locations->used_binaries.count, load_binary, code);
     find_functions(symbolizer);
     name_functions_from(code, first_function);
-    while (naming_needs_debug_information(code->naming) && code->frames_of.count < locations->count)
+    if (!naming_needs_debug_information(code->naming))
+        return;
+    while (code->frames_of.count < locations->count)
         vector_push(&code->frames_of, find_frames(symbolizer, (u32)code->frames_of.count));
 }
 

@@ -37,8 +37,8 @@ static u32 event_of_value(const struct schema *schema, const struct stream_sampl
     if (values->format & PERF_FORMAT_ID)
         return schema_find_id(schema, read_values_at(values, index).id);
     bool has_whole_group = values->format & PERF_FORMAT_GROUP;
-    size_t event =
-        index + (has_whole_group ? event_group_of(&schema->list, sample->event)->leader : sample->event);
+    u32 first = has_whole_group ? event_group_of(&schema->list, sample->event)->leader : sample->event;
+    size_t event = first + index;
     return event < schema_event_count(schema) ? (u32)event : NO_ID;
 }
 

@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 
 struct elf_segment {
-    u64 offset, address, size;
+    u64 offset;
+    u64 address;
+    u64 size;
     bool is_code;
 };
 

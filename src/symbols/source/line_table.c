@@ -7,20 +7,25 @@
 
 /* Rows of rising addresses, with no hole between them. */
 struct line_sequence {
-    u64 start, end;
-    u32 first_row, row_count;
+    u64 start;
+    u64 end;
+    u32 first_row;
+    u32 row_count;
 };
 
 struct line_file {
-    const char *name, *folder; /* either may be NULL */
-    char *path;                /* NULL until it is asked for */
+    const char *name;   /* or NULL */
+    const char *folder; /* or NULL */
+    char *path;         /* NULL until it is asked for */
 };
 
 struct line_header {
     const struct line_sections *sections;
     bool has_wide_offsets;
     u16 version;
-    u8 instruction_size, line_range, first_special;
+    u8 instruction_size;
+    u8 line_range;
+    u8 first_special;
     int line_base;
     struct span operand_counts; /* of the standard opcodes, from 1 */
 };

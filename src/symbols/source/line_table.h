@@ -8,13 +8,16 @@
 #include "base/cursor.h"
 
 struct line_sections {
-    struct span lines, line_strings, strings; /* .debug_line, .debug_line_str and .debug_str */
+    struct span lines;        /* .debug_line */
+    struct span line_strings; /* .debug_line_str */
+    struct span strings;      /* .debug_str */
 };
 
 /* It holds up to the address of the next. */
 struct line_row {
     u64 address;
-    u32 file, line;
+    u32 file;
+    u32 line;
 };
 
 struct line_table {

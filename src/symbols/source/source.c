@@ -11,7 +11,8 @@ enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
 
 /* Some addresses, and the index of what they belong to. */
 struct range {
-    u64 start, end;
+    u64 start;
+    u64 end;
     u32 owner;
 };
 
