@@ -17,8 +17,22 @@ load common
 # The objects are named after the sources, as a build folder also keeps those of files that are gone.
 object_symbols() {
     local objects
-    mapfile -t objects < <(cd "$PROJECT/src" && find "$@" -name '*.c' -printf '%p.o\n')
+    mapfile -t objects < <(cd "$PROJECT/src" && find "$@" -name '*.c' ! -name main.c -printf '%p.o\n')
     (cd "$COHORT_BUILD/CMakeFiles/cohort_core.dir/src" && nm --extern-only --print-file-name --portability "${objects[@]}")
+}
+
+# Only functions count: the table of commands lists help, which reads that table, and that is no call.
+calls_between_files() {
+    awk '$3 == "T" { home[$2] = $1 }
+         $3 == "U" { caller[NR] = $1; callee[NR] = $2 }
+         END { for (i in caller) if (callee[i] in home) print caller[i], home[callee[i]] }' | sort -u
+}
+
+@test "no files call each other in a circle" {
+    object_symbols . | calls_between_files >calls
+    grep -qxF "./replay/replay.c.o: ./tasks/tasks.c.o:" calls
+    # tsort fails on a circle, and names its files.
+    tsort calls >order
 }
 
 @test "the layers that read recordings leave the process to their caller" {
