@@ -62,6 +62,7 @@ static void close_bracket(struct splitter *splitter, size_t kind)
 {
     if (!splitter->open_of_kind[kind])
         return;
+    ASSUME(splitter->open.items);
     if (kind == ANGLE_BRACKET && vector_last(&splitter->open)->kind != ANGLE_BRACKET)
         return;
     struct open_bracket closed;

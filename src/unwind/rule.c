@@ -108,10 +108,10 @@ static bool read_table(struct rule_cache *cache, Dwarf_CFI *table, u64 address, 
     if (rule->count)
         rule->recoveries[0].target = architecture->return_address;
 
-    for (u8 column = 0; column < REGISTER_COUNT; column++) {
+    for (int column = 0; column < REGISTER_COUNT; column++) {
         bool matters_to_caller = rule->is_signal_frame || (architecture->preserved & BIT(column));
         if (matters_to_caller && column != return_column && column != architecture->pc)
-            read_recovery(cache, frame, column, rule);
+            read_recovery(cache, frame, (u8)column, rule);
     }
     return true;
 }
