@@ -77,6 +77,7 @@
     X(NOTE_UNSUPPORTED_EVENT, "unsupported-event") \
     X(NOTE_NOT_PERMITTED, "not-permitted") \
     X(NOTE_GROUP_SPLIT, "group-split") \
+    X(NOTE_GROUP_CHANGED, "group-changed") \
     X(NOTE_MULTIPLEXED, "multiplexed") \
     X(NOTE_NEVER_COUNTED, "never-counted") \
     X(NOTE_CLOCK_IGNORES_MODIFIERS, "clock-ignores-modifiers") \

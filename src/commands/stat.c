@@ -273,12 +273,15 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     TRY(event_settings_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
-    job.setup = (struct stat_setup){.events = &job.plan.events,
-                                    .outcomes = &job.plan.outcomes,
-                                    .subject = target_request_describe(&settings->target),
-                                    .aggregation = settings->view.aggregation,
-                                    .is_unscaled = !settings->view.scales,
-                                    .interval = settings->interval};
+    job.setup =
+        (struct stat_setup){.events = &job.plan.events,
+                            .outcomes = &job.plan.outcomes,
+                            .subject = target_request_describe(&settings->target),
+                            .aggregation = settings->view.aggregation,
+                            .covers_machine = settings->target.all_cpus && !settings->target.cpus.count,
+                            .is_unscaled = !settings->view.scales,
+                            .keeps_instances_apart = !settings->view.merges,
+                            .interval = settings->interval};
     if (job.setup.aggregation != AGGREGATE_ALL)
         topology_init(&job.setup.topology);
     job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,

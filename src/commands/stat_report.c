@@ -41,6 +41,7 @@ static struct error *on_reading(void *context, const struct reading *reading, bo
     if (settings->aggregation_option)
         replay->setup.aggregation = settings->aggregation;
     replay->setup.is_unscaled |= !settings->scales;
+    replay->setup.keeps_instances_apart = !settings->merges;
     TRY(aggregation_check(replay->setup.aggregation, reading));
     if (is_final)
         return stat_view_finish(&replay->view, reading, 1);

@@ -39,3 +39,25 @@ static inline u64 count_scaled(struct count count)
         ((unsigned __int128)count.value * count.enabled + count.running / 2) / count.running;
     return scaled > UINT64_MAX ? UINT64_MAX : (u64)scaled;
 }
+
+/* The estimate for several counters. Each is scaled by its own times before they are added, since a busy CPU
+ * and an idle one need not have been rotated alike. Zero is the empty sum. */
+struct scaled_sum {
+    u64 scaled;
+    u64 enabled;
+    u64 enabled_with_value; /* the part of that in counters that ran at all */
+};
+
+static inline void scaled_sum_add(struct scaled_sum *sum, struct count count)
+{
+    sum->scaled += MIN(count_scaled(count), UINT64_MAX - sum->scaled);
+    sum->enabled += count.enabled;
+    if (count.running)
+        sum->enabled_with_value += count.enabled;
+}
+
+/* Counters that never ran are taken to be like the others. */
+static inline u64 scaled_sum_value(struct scaled_sum sum)
+{
+    return count_scaled((struct count){sum.scaled, sum.enabled, sum.enabled_with_value});
+}

@@ -45,6 +45,7 @@ struct event event_copy(const struct event *event)
     copy.name = text_copy(event->name);
     copy.unit = text_copy(event->unit);
     copy.core_kind = text_copy(event->core_kind);
+    copy.instance = text_copy(event->instance);
     copy.cgroup = text_copy(event->cgroup);
     copy.tracepoint = text_copy(event->tracepoint);
     copy.filter = text_copy(event->filter);
@@ -65,6 +66,7 @@ void event_list_copy_group(struct event_list *list, const struct event_list *fro
 void event_deinit(struct event *event)
 {
     free(event->core_kind);
+    free(event->instance);
     free(event->cgroup);
     free(event->tracepoint);
     free(event->filter);

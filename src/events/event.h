@@ -23,6 +23,7 @@ enum { MOST_PRECISE = 3 };
 struct event {
     char *name; /* as perf spells it, with its modifiers: "cycles:u" */
     struct perf_event_attr attr;
+    u64 config3;  /* which follows the attr from Linux 6.3 on */
     char *unit;   /* of a count times `scale`, such as "msec"; NULL for a number of occurrences */
     double scale; /* 1 unless the PMU says otherwise */
     u32 group;    /* an index into event_list.groups */
@@ -36,7 +37,12 @@ struct event {
     char *filter;     /* what a tracepoint is to let through */
     u32 pass; /* the run that counts it, where a command is run once for each set of events that fits */
 
-    bool is_off_cpu; /* it marks where a thread leaves its CPU, and stands for the time until it is back */
+    /* An uncore PMU may come as numbered instances. The event is then there once for each, under one name. */
+    char *instance;       /* "uncore_cbox_2" */
+    bool adds_to_earlier; /* for all but the first instance, to whose count it belongs */
+
+    bool is_snapshot; /* its value is a level, such as the bytes in a cache, and no running total */
+    bool is_off_cpu;  /* it marks where a thread leaves its CPU, and stands for the time until it is back */
 };
 
 struct event_group {
@@ -105,10 +111,13 @@ static inline bool event_counts_time(const struct event *event)
     return event_is_clock(&event->attr) || event->is_off_cpu || strcmp(event->name, OFF_CPU_EVENT) == 0;
 }
 
-/* Whether its samples carry the counts of its whole group: leader sampling. */
+/* Whether its samples carry the counts of its whole group: leader sampling. Where the leader cannot sample,
+ * as Intel's slots cannot, a member does. The event must lie in its list. */
 static inline bool event_samples_for_group(const struct event *event)
 {
-    return !event->member && (event->attr.sample_type & PERF_SAMPLE_READ);
+    const struct event *leader = event - event->member;
+    bool is_chosen = event == leader || !leader->attr.sample_period;
+    return is_chosen && event->attr.sample_period && (event->attr.sample_type & PERF_SAMPLE_READ);
 }
 
 /* The dummy event, which a recorder adds only to be told of mappings and tasks. It never samples. */

@@ -3,6 +3,7 @@
 
 #include "base/containers/vector.h"
 #include "events/count.h"
+#include "events/event.h"
 
 /* What one counter read. A counter is one event on one thread and CPU; either is -1 for any. */
 struct counter_value {
@@ -27,9 +28,10 @@ static inline void reading_deinit(struct reading *reading)
     vector_deinit(reading);
 }
 
-/* What has been counted since an earlier reading of the same run, which may be empty. */
+/* What has been counted since an earlier reading of the same run, which may be empty. A snapshot keeps its
+ * value. */
 void reading_init_difference(struct reading *difference, const struct reading *now,
-                             const struct reading *before);
+                             const struct reading *before, const struct event_list *events);
 
 struct reading_list {
     VECTOR_OF(struct reading);

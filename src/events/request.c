@@ -71,6 +71,14 @@ bool group_request_needs_counters(const struct group_request *group)
     return false;
 }
 
+bool group_request_has_uncore(const struct group_request *group)
+{
+    FOR_EACH (member, group)
+        if (event_is_uncore(&member->event))
+            return true;
+    return false;
+}
+
 struct event_request *request_list_add_plain(struct request_list *list, struct event_request request)
 {
     struct group_request *group = vector_extend(list, 1);

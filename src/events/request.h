@@ -14,6 +14,8 @@ struct event_request {
     bool wants_most_precise; /* :P */
     bool reads_group;        /* :S */
     bool is_weak;            /* :W */
+
+    bool only_counts; /* its PMU will not have it sample, or it is there only because the PMU demands it */
 };
 
 struct event_request event_request_copy(const struct event_request *request);
@@ -42,6 +44,7 @@ void group_request_take_all(struct group_request *group, struct group_request *o
 /* Whether any member has :S, so that the leader samples for them all. */
 bool group_request_is_read(const struct group_request *group);
 bool group_request_needs_counters(const struct group_request *group);
+bool group_request_has_uncore(const struct group_request *group);
 
 /* No group in it is empty. Zero is the empty list. */
 struct request_list {

@@ -1,5 +1,6 @@
 #include "host/cpus.h"
 
+#include "base/containers/map.h"
 #include "base/io/output.h"
 #include "host/system.h"
 
@@ -79,4 +80,15 @@ void topology_init(struct topology *topology)
 void topology_deinit(struct topology *topology)
 {
     vector_deinit(topology);
+}
+
+void cpu_list_keep_one_per_package(struct id_list *cpus)
+{
+    SCOPED(id_map) seen = {0};
+    size_t kept = 0;
+    FOR_EACH (cpu, cpus)
+        if (id_map_intern(&seen, read_place(*cpu, "physical_package_id"), read_place(*cpu, "die_id"), *cpu) ==
+            *cpu)
+            cpus->items[kept++] = *cpu;
+    cpus->count = kept;
 }

@@ -24,3 +24,6 @@ struct topology {
 /* Of every CPU that is present. What the kernel does not say is 0. */
 void topology_init(struct topology *topology);
 void topology_deinit(struct topology *topology);
+
+/* Keeps of each package, or of each die where a package has several, the first CPU that the list has. */
+void cpu_list_keep_one_per_package(struct id_list *cpus);

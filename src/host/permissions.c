@@ -31,17 +31,25 @@ struct permissions permissions_read(void)
         .has_perf_events = paranoia != INT32_MAX,
         .paranoia = (int)paranoia,
         .is_privileged = capabilities & (BIT(CAP_SYS_ADMIN) | BIT(CAP_PERFMON)),
+        .is_administrator = capabilities & BIT(CAP_SYS_ADMIN),
         .can_lock_memory = capabilities & BIT(CAP_IPC_LOCK),
         .has_seccomp_filter = status_number("Seccomp", 10) == SECCOMP_FILTER,
     };
 }
 
-int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd,
+/* A kernel takes an attr that is longer than its own, if the rest is zeros. */
+int perf_event_open(const struct perf_event_attr *attr, u64 config3, pid_t thread, int cpu, int leader_fd,
                     unsigned long flags)
 {
-    struct perf_event_attr sized = *attr;
-    sized.size = sizeof sized;
-    return (int)syscall(SYS_perf_event_open, &sized, thread, cpu, leader_fd, flags | PERF_FLAG_FD_CLOEXEC);
+    union {
+        struct perf_event_attr attr;
+        u8 bytes[ATTR_SIZE_WITH_CONFIG3];
+    } whole;
+    memset(&whole, 0, sizeof whole);
+    whole.attr = *attr;
+    whole.attr.size = sizeof whole;
+    memcpy(whole.bytes + ATTR_CONFIG3_OFFSET, &config3, sizeof config3);
+    return (int)syscall(SYS_perf_event_open, &whole, thread, cpu, leader_fd, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
 void diagnosis_deinit(struct diagnosis *diagnosis)
@@ -58,11 +66,14 @@ static struct diagnosis diagnosis_of(const char *cause, const char *cure)
 struct diagnosis diagnose_reach(const struct permissions *permissions, enum reach reach)
 {
     static const char *const what[] = {"whole CPUs", "the kernel", "anything"};
+    bool forbids_all = permissions_forbid_all(permissions);
+    /* With CAP_PERFMON, it is enough to leave the levels that forbid everything. */
+    enum reach level = permissions->is_privileged ? REACH_USER_SPACE : reach;
     return (struct diagnosis){
         text_format("kernel.perf_event_paranoid is %d, which forbids this user to measure %s",
-                    permissions->paranoia, what[reach]),
-        text_format("Run as root or with CAP_PERFMON, or have root run: sysctl kernel.perf_event_paranoid=%d",
-                    reach),
+                    permissions->paranoia, what[forbids_all ? REACH_USER_SPACE : reach]),
+        text_format("Run as root or with %s, or have root run: sysctl kernel.perf_event_paranoid=%d",
+                    forbids_all ? "CAP_SYS_ADMIN" : "CAP_PERFMON", level),
     };
 }
 
@@ -156,6 +167,9 @@ static struct diagnosis diagnose_invalid(const struct perf_event_attr *attr, pid
         return diagnosis_of(
             "the CPU cannot watch that address in that way",
             "The address must be a multiple of the length, and x86 cannot watch reads alone: use :rw.");
+    if (attr->type >= PERF_TYPE_MAX && attr->sample_period && attr->exclude_kernel)
+        return diagnosis_of("its PMU will not sample it, or cannot leave the kernel out",
+                            "Leave out the modifiers and run as root, or use it with stat.");
     if (attr->type >= PERF_TYPE_MAX && attr->sample_period)
         return diagnosis_of("its PMU will not sample it", "Use it with stat.");
     if (attr->type >= PERF_TYPE_MAX && (attr->exclude_kernel || attr->exclude_user))
@@ -181,6 +195,9 @@ struct diagnosis diagnose_refusal(const struct perf_event_attr *attr, pid_t thre
     case ENOSYS:
         return diagnosis_of("this kernel or sandbox has no perf events",
                             "Use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it.");
+    case ENODATA:
+        return diagnosis_of("its PMU wants another event before it in its group",
+                            "Put mem-loads-aux first in the group.");
     case ENOSPC:
         return diagnosis_of("the CPU has no more breakpoint registers",
                             "Watch fewer addresses at once; x86 has four.");

@@ -7,10 +7,11 @@
 #include <sys/types.h>
 
 struct permissions {
-    bool has_perf_events; /* the kernel was built with them */
-    int paranoia;         /* kernel.perf_event_paranoid */
-    bool is_privileged;   /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace */
-    bool can_lock_memory; /* CAP_IPC_LOCK */
+    bool has_perf_events;  /* the kernel was built with them */
+    int paranoia;          /* kernel.perf_event_paranoid */
+    bool is_privileged;    /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace */
+    bool is_administrator; /* CAP_SYS_ADMIN, there */
+    bool can_lock_memory;  /* CAP_IPC_LOCK */
     bool has_seccomp_filter;
 };
 
@@ -19,13 +20,23 @@ struct permissions permissions_read(void);
 /* What a measurement reaches. Each value is the highest perf_event_paranoid that allows it to everyone. */
 enum reach { REACH_ALL_CPUS, REACH_KERNEL, REACH_USER_SPACE };
 
-static inline bool permissions_allow(const struct permissions *permissions, enum reach reach)
+/* Debian's and Ubuntu's kernels have levels above 2, which CAP_PERFMON does not lift. */
+static inline bool permissions_forbid_all(const struct permissions *permissions)
 {
-    return permissions->is_privileged || permissions->paranoia <= (int)reach;
+    return permissions->paranoia > REACH_USER_SPACE && !permissions->is_administrator;
 }
 
+static inline bool permissions_allow(const struct permissions *permissions, enum reach reach)
+{
+    return !permissions_forbid_all(permissions) &&
+           (permissions->is_privileged || permissions->paranoia <= (int)reach);
+}
+
+/* Where config3 lies in an attr, and where an attr that has it ends. Older headers do not say. */
+enum { ATTR_CONFIG3_OFFSET = 128, ATTR_SIZE_WITH_CONFIG3 = 136 };
+
 /* The system call, close-on-exec. Returns the descriptor, or -1 with errno set. */
-int perf_event_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd,
+int perf_event_open(const struct perf_event_attr *attr, u64 config3, pid_t thread, int cpu, int leader_fd,
                     unsigned long flags);
 
 /* Both texts are owned. */

@@ -20,7 +20,7 @@ static int compare_pmus(const void *left, const void *right)
         return b->is_core - a->is_core;
     if (a->is_core && a->cpus.count && b->cpus.count && a->cpus.items[0] != b->cpus.items[0])
         return COMPARE(a->cpus.items[0], b->cpus.items[0]);
-    return strcmp(a->name, b->name);
+    return strverscmp(a->name, b->name);
 }
 
 void pmu_list_init(struct pmu_list *pmus)
@@ -58,6 +58,45 @@ const struct pmu *pmu_list_find(const struct pmu_list *pmus, const char *name)
         if (strcasecmp(pmu->name, name) == 0)
             return pmu;
     return NULL;
+}
+
+const struct pmu *pmu_list_find_type(const struct pmu_list *pmus, u32 type)
+{
+    FOR_EACH (pmu, pmus)
+        if (pmu->type == type)
+            return pmu;
+    return NULL;
+}
+
+/* The length of its name without the number of the instance. On Arm that may be an address, in hexadecimal.
+ */
+static size_t family_length(const struct pmu *pmu)
+{
+    enum { SHORTEST_ADDRESS = 4 };
+    const char *last = strrchr(pmu->name, '_');
+    const char *suffix = last ? last + 1 : "";
+    size_t length = strlen(suffix);
+    bool is_number = length && strspn(suffix, "0123456789") == length;
+    bool is_address = length >= SHORTEST_ADDRESS && strspn(suffix, "0123456789abcdef") == length;
+    return !pmu->is_core && (is_number || is_address) ? (size_t)(last - pmu->name) : strlen(pmu->name);
+}
+
+bool pmu_is_instance_of(const struct pmu *pmu, const char *name)
+{
+    AUTO_FREE char *family = memory_copy(pmu->name, family_length(pmu));
+    const char *short_name = text_after(family, "uncore_");
+    return strcasecmp(family, name) == 0 || (short_name && strcasecmp(short_name, name) == 0);
+}
+
+bool pmus_are_alike(const struct pmu *a, const struct pmu *b)
+{
+    return family_length(a) == family_length(b) && strncmp(a->name, b->name, family_length(a)) == 0;
+}
+
+bool pmu_has_event(const struct pmu *pmu, const char *name)
+{
+    AUTO_FREE char *definition = pmu_read(pmu, "events", name, "");
+    return definition != NULL;
 }
 
 char *pmu_read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix)

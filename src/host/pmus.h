@@ -22,6 +22,17 @@ void pmu_list_deinit(struct pmu_list *pmus);
 /* In any letter case; or NULL. */
 const struct pmu *pmu_list_find(const struct pmu_list *pmus, const char *name);
 
+const struct pmu *pmu_list_find_type(const struct pmu_list *pmus, u32 type);
+
+/* Whether a name stands for this uncore PMU among its numbered instances, as "uncore_cbox" and "cbox" do for
+ * "uncore_cbox_2". */
+bool pmu_is_instance_of(const struct pmu *pmu, const char *name);
+
+/* Whether the two are instances of one PMU. */
+bool pmus_are_alike(const struct pmu *a, const struct pmu *b);
+
+bool pmu_has_event(const struct pmu *pmu, const char *name);
+
 /* The text of a file in the PMU's "events" or "format" folder, for the caller to free; or NULL. */
 char *pmu_read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix);
 

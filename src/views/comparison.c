@@ -44,6 +44,8 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
                           (struct quantity){QUANTITY_PEAK_MEMORY, .unit = "bytes"}, "peak memory"),
               (double)run->last->peak_memory, NULL);
     for (size_t i = 0; i < events->events.count; i++) {
+        if (!count_row_shows(run, &run->whole, i))
+            continue;
         const struct event *event = &events->events.items[i];
         struct quantity quantity = {QUANTITY_EVENT,
                                     .unit = event_is_clock(&event->attr) ? "ns" : event->unit};

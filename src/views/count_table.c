@@ -7,6 +7,9 @@ static void row_init(struct count_row *row, size_t events)
     *row = (struct count_row){.tid = -1,
                               .cpu = -1,
                               .counts = NEW_ARRAY(struct count, events),
+                              .scaled = NEW_ARRAY(u64, events),
+                              .sums = NEW_ARRAY(struct scaled_sum, events),
+                              .unscaled_before = NEW_ARRAY(u64, events),
                               .spreads = NEW_ARRAY(struct moments, events),
                               .has_counter = NEW_ARRAY(bool, events)};
 }
@@ -20,6 +23,9 @@ static void row_deinit(struct count_row *row)
     id_list_deinit(&row->cpus);
     free(row->has_counter);
     free(row->spreads);
+    free(row->unscaled_before);
+    free(row->sums);
+    free(row->scaled);
     free(row->counts);
     free(row->label);
 }
@@ -28,20 +34,25 @@ static struct cpu_place place_of(const struct stat_setup *setup, i32 cpu)
 {
     struct cpu_place place =
         (u32)cpu < setup->topology.count ? setup->topology.items[cpu] : (struct cpu_place){0};
-    place.core = setup->aggregation == AGGREGATE_BY_CORE ? place.core : 0;
-    place.die = setup->aggregation == AGGREGATE_BY_SOCKET ? 0 : place.die;
+    if (setup->aggregation != AGGREGATE_BY_CORE)
+        place.core = 0;
+    if (setup->aggregation == AGGREGATE_BY_SOCKET)
+        place.die = 0;
     return place;
 }
 
 static void label_row(struct count_row *row, const struct stat_setup *setup,
                       const struct counter_value *counter)
 {
-    struct cpu_place place = row->place = place_of(setup, counter->cpu);
+    struct cpu_place place = place_of(setup, counter->cpu);
+    row->place = place;
     if (setup->aggregation == AGGREGATE_BY_THREAD) {
         char *const *name = map_find(&setup->thread_names, 0, (u32)counter->tid);
-        row->label = text_format("%s-%d", name && *name ? *name : "", row->tid = counter->tid);
+        row->tid = counter->tid;
+        row->label = text_format("%s-%d", name && *name ? *name : "", row->tid);
     } else if (setup->aggregation == AGGREGATE_BY_CPU) {
-        row->label = text_format("CPU%d", row->cpu = counter->cpu);
+        row->cpu = counter->cpu;
+        row->label = text_format("CPU%d", row->cpu);
     } else if (setup->aggregation == AGGREGATE_BY_SOCKET) {
         row->label = text_format("S%u", place.socket);
     } else if (setup->aggregation == AGGREGATE_BY_DIE) {
@@ -54,54 +65,76 @@ static void label_row(struct count_row *row, const struct stat_setup *setup,
 static struct count_row *row_of(struct count_table *table, const struct counter_value *counter)
 {
     enum aggregation aggregation = table->setup->aggregation;
-    struct cpu_place place = place_of(table->setup, counter->cpu);
-    bool is_single = aggregation == AGGREGATE_BY_THREAD || aggregation == AGGREGATE_BY_CPU;
-    u64 key = !is_single ? (u64)place.die << 32 | place.core
-                         : (u32)(aggregation == AGGREGATE_BY_CPU ? counter->cpu : counter->tid);
-    struct count_row *row = map_entry(&table->rows, is_single ? 0 : place.socket, key);
+    struct count_row *row;
+    if (aggregation == AGGREGATE_BY_THREAD) {
+        row = map_entry(&table->rows, 0, (u32)counter->tid);
+    } else if (aggregation == AGGREGATE_BY_CPU) {
+        row = map_entry(&table->rows, 0, (u32)counter->cpu);
+    } else {
+        struct cpu_place place = place_of(table->setup, counter->cpu);
+        row = map_entry(&table->rows, place.socket, (u64)place.die << 32 | place.core);
+    }
     if (!row->counts) {
         row_init(row, table->setup->events->events.count);
         label_row(row, table->setup, counter);
     }
-    if (!is_single && !id_list_contains(&row->cpus, (u32)counter->cpu))
+    bool has_several_cpus = aggregation != AGGREGATE_BY_THREAD && aggregation != AGGREGATE_BY_CPU;
+    if (has_several_cpus && !id_list_contains(&row->cpus, (u32)counter->cpu))
         vector_push(&row->cpus, (u32)counter->cpu);
     return row;
 }
 
-static u64 shown_count(const struct count_table *table, struct count count)
+/* The instances of one event share its name, and its first is the last so far that adds to no other. */
+static void find_sum_places(struct count_table *table)
 {
-    return table->setup->is_unscaled ? count.value : count_scaled(count);
+    const struct event_list *events = table->setup->events;
+    SCOPED(string_table) names = {0};
+    SCOPED(id_map) firsts = {0};
+    for (u32 i = 0; i < events->events.count; i++) {
+        const struct event *event = &events->events.items[i];
+        u32 name = string_table_intern(&names, event->name);
+        if (!event->adds_to_earlier)
+            id_map_set(&firsts, 0, name, i);
+        vector_push(&table->sum_places, id_map_intern(&firsts, 0, name, i));
+    }
 }
 
-/* `earlier` holds each row's counts from before this run. */
-static void end_run(const struct count_table *table, struct count_row *row, struct count *earlier)
+static void add_counter(const struct count_table *table, struct count_row *row,
+                        const struct counter_value *counter)
+{
+    u32 event =
+        table->setup->keeps_instances_apart ? counter->event : table->sum_places.items[counter->event];
+    struct count count = counter->count;
+    if (table->setup->events->events.items[event].is_snapshot && count.running)
+        count.enabled = count.running; /* a level does not grow with time */
+    count_add(&row->counts[event], count);
+    scaled_sum_add(&row->sums[event], count);
+    row->has_counter[event] = true;
+}
+
+static void end_run(const struct count_table *table, struct count_row *row)
 {
     for (size_t i = 0; i < table->setup->events->events.count; i++) {
-        moments_add(&row->spreads[i], (double)shown_count(table, count_since(row->counts[i], earlier[i])));
-        earlier[i] = row->counts[i];
+        u64 scaled = scaled_sum_value(TAKE(row->sums[i]));
+        u64 unscaled = row->counts[i].value - row->unscaled_before[i];
+        row->scaled[i] += MIN(scaled, UINT64_MAX - row->scaled[i]);
+        row->unscaled_before[i] = row->counts[i].value;
+        moments_add(&row->spreads[i], (double)(table->setup->is_unscaled ? unscaled : scaled));
     }
 }
 
-static void add_runs(struct count_table *table, const struct reading *readings, size_t count)
+static void add_run(struct count_table *table, const struct reading *reading)
 {
-    size_t events = table->setup->events->events.count;
-    AUTO_VECTOR(struct count) earlier = {0};
-    for (const struct reading *reading = readings; reading < readings + count; reading++) {
-        FOR_EACH (counter, reading) {
-            struct count_row *rows[] = {
-                &table->whole, table->setup->aggregation == AGGREGATE_ALL ? NULL : row_of(table, counter)};
-            for (size_t i = 0; i < COUNT_OF(rows) && rows[i]; i++) {
-                count_add(&rows[i]->counts[counter->event], counter->count);
-                rows[i]->has_counter[counter->event] = true;
-            }
-        }
-        vector_extend(&earlier, (table->rows.count + 1) * events - earlier.count);
-        end_run(table, &table->whole, earlier.items);
-        for (size_t i = 0; i < table->rows.count; i++)
-            end_run(table, &table->rows.items[i], earlier.items + (i + 1) * events);
-        table->duration += reading->duration;
-        moments_add(&table->durations, (double)reading->duration);
+    FOR_EACH (counter, reading) {
+        add_counter(table, &table->whole, counter);
+        if (table->setup->aggregation != AGGREGATE_ALL)
+            add_counter(table, row_of(table, counter), counter);
     }
+    end_run(table, &table->whole);
+    FOR_EACH (row, &table->rows)
+        end_run(table, row);
+    table->duration += reading->duration;
+    moments_add(&table->durations, (double)reading->duration);
 }
 
 /* An event may stand in several groups of one kind of core. Only the first of them counts. */
@@ -120,28 +153,45 @@ static void add_totals(const struct count_table *table, struct count_row *row)
         AUTO_FREE char *name = text_format("%s%s%s", base, *modifiers ? ":" : "", modifiers);
         u32 total = string_table_intern(&names, name);
         if (total == row->totals.count)
-            vector_push(&row->totals, (struct kind_total){TAKE(name), i, 0});
-        row->totals.items[total].scaled += shown_count(table, row->counts[i]);
+            vector_push(&row->totals, (struct kind_total){.name = TAKE(name), .event = i});
+        row->totals.items[total].scaled += count_table_sum(table, row, i);
+        row->totals.items[total].has_run |= row->counts[i].running > 0;
     }
+}
+
+/* A formula means the sum of an event's instances, even where they are shown apart. */
+static void bind_metrics(const struct count_table *table, struct count_row *row,
+                         const struct metric_list *metrics)
+{
+    const struct stat_setup *setup = table->setup;
+    size_t count = setup->events->events.count;
+    AUTO_FREE struct count *counts = NEW_ARRAY(struct count, count);
+    AUTO_FREE u64 *scaled = NEW_ARRAY(u64, count);
+    SCOPED(id_list) among = {0};
+    for (u32 i = 0; i < table->sum_places.count; i++) {
+        u32 place = table->sum_places.items[i];
+        count_add(&counts[place], row->counts[i]);
+        scaled[place] += row->scaled[i];
+        if (place == i && count_row_shows(table, row, i))
+            vector_push(&among, i);
+    }
+    bool has_whole_sockets = !row->label || setup->aggregation == AGGREGATE_BY_SOCKET;
+    struct evidence evidence = {.events = setup->events,
+                                .outcomes = setup->outcomes,
+                                .counts = counts,
+                                .scaled = scaled,
+                                .among = &among,
+                                .runs = table->runs,
+                                .duration = MAX(table->duration, 1),
+                                .covers_machine = setup->covers_machine && has_whole_sockets};
+    binding_list_init(&row->metrics, metrics, &evidence);
+    binding_list_evaluate(&row->metrics, &evidence);
 }
 
 static void finish_row(const struct count_table *table, struct count_row *row,
                        const struct metric_list *metrics)
 {
-    const struct event_list *events = table->setup->events;
-    const struct outcome_list *outcomes = table->setup->outcomes;
-    SCOPED(id_list) among = {0};
-    for (u32 i = 0; i < events->events.count; i++)
-        if (count_row_shows(table, row, i))
-            vector_push(&among, i);
-    struct evidence evidence = {.events = events,
-                                .outcomes = outcomes,
-                                .counts = row->counts,
-                                .among = &among,
-                                .runs = table->runs,
-                                .duration = MAX(table->duration, 1)};
-    binding_list_init(&row->metrics, metrics, &evidence);
-    binding_list_evaluate(&row->metrics, &evidence);
+    bind_metrics(table, row, metrics);
     if (row->cpu == -1)
         add_totals(table, row);
 }
@@ -162,7 +212,9 @@ void count_table_init(struct count_table *table, const struct stat_setup *setup,
 {
     *table = (struct count_table){.setup = setup, .runs = (u32)count, .last = &readings[count - 1]};
     row_init(&table->whole, setup->events->events.count);
-    add_runs(table, readings, count);
+    find_sum_places(table);
+    for (size_t run = 0; run < count; run++)
+        add_run(table, &readings[run]);
     id_map_clear(&table->rows.index);
     vector_sort(&table->rows, compare_rows);
     finish_row(table, &table->whole, metrics);
@@ -176,6 +228,7 @@ void count_table_deinit(struct count_table *table)
     FOR_EACH (row, &table->rows)
         row_deinit(row);
     map_deinit(&table->rows);
+    id_list_deinit(&table->sum_places);
 }
 
 struct error *aggregation_check(enum aggregation aggregation, const struct reading *counters)
@@ -195,9 +248,32 @@ struct error *aggregation_check(enum aggregation aggregation, const struct readi
     return NULL;
 }
 
+u64 count_table_sum(const struct count_table *table, const struct count_row *row, size_t event)
+{
+    return table->setup->is_unscaled ? row->counts[event].value : row->scaled[event];
+}
+
 double count_table_value(const struct count_table *table, const struct count_row *row, size_t event)
 {
-    return (double)shown_count(table, row->counts[event]) / table->runs;
+    return (double)count_table_sum(table, row, event) / table->runs;
+}
+
+/* As in perf. */
+char *count_table_name(const struct count_table *table, size_t event)
+{
+    const struct event *shown = &table->setup->events->events.items[event];
+    if (!shown->instance || !table->setup->keeps_instances_apart)
+        return text_copy(shown->name);
+    const char *terms = strchr(shown->name, '/');
+    return terms ? text_format("%s%s", shown->instance, terms)
+                 : text_format("%s [%s]", shown->name, shown->instance);
+}
+
+bool count_row_shows(const struct count_table *table, const struct count_row *row, size_t event)
+{
+    if (table->sum_places.items[event] != event && !table->setup->keeps_instances_apart)
+        return false;
+    return !row->label || row->has_counter[event] || !event_was_opened(table->setup->outcomes, event);
 }
 
 void count_table_explain(const struct count_table *table, bool all, struct notes *notes)

@@ -9,8 +9,9 @@
 /* The same event on every kind of core. */
 struct kind_total {
     char *name;
-    u32 event;  /* the first of them */
-    u64 scaled; /* the sum of their scaled counts */
+    u32 event;    /* the first of them */
+    u64 scaled;   /* the sum of their scaled counts */
+    bool has_run; /* on any kind */
 };
 
 /* Each array has an item for each event. Counts are sums over all runs. */
@@ -20,6 +21,9 @@ struct count_row {
     struct cpu_place place; /* as far as the aggregation tells them apart */
     struct id_list cpus;
     struct count *counts;
+    u64 *scaled;             /* the estimates, for which each counter is scaled by its own times */
+    struct scaled_sum *sums; /* of the run that is being added */
+    u64 *unscaled_before;    /* the values before that run */
     struct moments *spreads; /* of each run's scaled count */
     bool *has_counter;
     struct binding_list metrics;
@@ -28,6 +32,7 @@ struct count_row {
 
 struct count_table {
     const struct stat_setup *setup;
+    struct id_list sum_places; /* for each event: itself, or the first instance, to which it adds */
     struct count_row whole;
     MAP(struct count_row) rows; /* none for AGGREGATE_ALL */
     u32 runs;
@@ -48,11 +53,15 @@ MUST_CHECK struct error *aggregation_check(enum aggregation aggregation, const s
  */
 double count_table_value(const struct count_table *table, const struct count_row *row, size_t event);
 
+/* The same without the division by the number of runs. */
+u64 count_table_sum(const struct count_table *table, const struct count_row *row, size_t event);
+
+/* An event's name as it is shown, which tells instances apart if they are not added up. The caller frees it.
+ */
+ALLOCATES char *count_table_name(const struct count_table *table, size_t event);
+
 /* Whether a row has a line for the event. One that could not be opened is in every row. */
-static inline bool count_row_shows(const struct count_table *table, const struct count_row *row, size_t event)
-{
-    return !row->label || row->has_counter[event] || !event_was_opened(table->setup->outcomes, event);
-}
+bool count_row_shows(const struct count_table *table, const struct count_row *row, size_t event);
 
 /* Notes the events that never got a counter; and with `all`, also those that are absent or were rotated,
  * which the formats for programs say in their own fields. */

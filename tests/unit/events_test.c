@@ -183,10 +183,15 @@ TEST(a_hybrid_cpu_gets_a_group_for_each_kind_of_core)
 }
 
 #ifdef __x86_64__
-TEST(a_vendors_name_is_found_through_libpfm)
+TEST(a_vendors_name_is_found_through_libpfm_for_its_own_kind_of_core)
 {
     make_up_pmus();
     assert_int_equal(attr_of("br_misp_retired.conditional:u").config & 0xffff, 0x01c5);
     assert_int_equal(attr_of("BR_MISP_RETIRED:NEAR_CALL").config & 0xffff, 0x02c5);
+
+    SCOPED(event_list) list = {0};
+    made_up_events(&list, "br_misp_retired.conditional:u");
+    assert_string_equal(list.events.items[0].name, "cpu_core/br_misp_retired.conditional/u");
+    assert_string_equal(list.events.items[0].core_kind, "cpu_core");
 }
 #endif

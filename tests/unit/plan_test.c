@@ -14,12 +14,12 @@ enum { MOST_DESCRIPTORS = 1024 };
 static u32 counters;
 static u32 group_sizes[MOST_DESCRIPTORS]; /* by the leader's descriptor */
 
-int stand_in_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd,
+int stand_in_open(const struct perf_event_attr *attr, u64 config3, pid_t thread, int cpu, int leader_fd,
                   unsigned long flags) __asm__("__wrap_perf_event_open");
 
 /* The CPU lacks bus-cycles, and refuses a group with more members than it has counters. Any other group runs.
  */
-int stand_in_open(const struct perf_event_attr *attr, pid_t thread, int cpu, int leader_fd,
+int stand_in_open(const struct perf_event_attr *attr, u64 config3, pid_t thread, int cpu, int leader_fd,
                   unsigned long flags)
 {
     bool is_lacking = attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_BUS_CYCLES;

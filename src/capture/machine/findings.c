@@ -31,7 +31,7 @@ static void check_reach(struct finding_list *findings, const char *topic, enum r
     struct perf_event_attr attr = placeholder_attr();
     attr.exclude_kernel = reach != REACH_KERNEL;
     pid_t thread = reach == REACH_ALL_CPUS ? -1 : 0;
-    AUTO_CLOSE int fd = perf_event_open(&attr, thread, reach == REACH_ALL_CPUS ? 0 : -1, -1, 0);
+    AUTO_CLOSE int fd = perf_event_open(&attr, 0, thread, reach == REACH_ALL_CPUS ? 0 : -1, -1, 0);
     if (fd < 0)
         add_diagnosis(findings, topic, diagnose_refusal(&attr, thread, errno));
     else
@@ -66,7 +66,9 @@ static void check_permissions(struct finding_list *findings)
     struct permissions permissions = permissions_read();
     if (permissions.has_perf_events)
         add(findings, "perf_event_paranoid", NULL, "it is %d%s", permissions.paranoia,
-            permissions.is_privileged ? ", which does not bind this user" : "");
+            permissions.is_privileged && !permissions_forbid_all(&permissions)
+                ? ", which does not bind this user"
+                : "");
     add(findings, "capabilities", NULL, "%s CAP_PERFMON or CAP_SYS_ADMIN; %s CAP_IPC_LOCK",
         permissions.is_privileged ? "with" : "without", permissions.can_lock_memory ? "with" : "without");
     check_reach(findings, "user space", REACH_USER_SPACE, "this user's programs can be measured");

@@ -80,7 +80,7 @@ static bool needs_swap_guards(const struct opening *opening)
 static void open_swap_guard(struct descriptors *descriptors, struct target_thread thread)
 {
     struct perf_event_attr attr = placeholder_attr();
-    int fd = attach_point_open((struct attach_point){thread, ANY_CPU, -1}, &attr, -1);
+    int fd = attach_point_open((struct attach_point){thread, ANY_CPU, -1}, &(struct event){.attr = attr}, -1);
     if (fd >= 0)
         vector_push(&descriptors->swap_guards, fd);
 }
@@ -108,7 +108,8 @@ static struct error *check_limit(const struct opening *opening)
     getrlimit(RLIMIT_NOFILE, &limit);
     succeeded(file_list_folder("/proc/self/fd", &in_use));
 
-    size_t needed = count_needed(opening) + in_use.count + SPARE_DESCRIPTORS;
+    size_t needed =
+        count_needed(opening) + in_use.count + opening->plan->settings.other_fds + SPARE_DESCRIPTORS;
     if (needed <= limit.rlim_cur)
         return NULL;
     return error_hint(
@@ -126,7 +127,7 @@ static struct error *open_time_reference(struct descriptor *leader, const struct
     attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
     attr.inherit = event->attr.inherit;
     attr.enable_on_exec = event->attr.enable_on_exec;
-    leader->time_reference_fd = attach_point_open(point, &attr, -1);
+    leader->time_reference_fd = attach_point_open(point, &(struct event){.attr = attr}, -1);
     return leader->time_reference_fd < 0 ? attach_point_explain_refusal(point, event, NULL, errno) : NULL;
 }
 
@@ -158,7 +159,7 @@ static struct error *open_group(struct opening *opening, u32 group, struct attac
     FOR_EACH_MEMBER (event, descriptors->events, group) {
         if (!is_present(opening, event))
             continue;
-        int fd = attach_point_open(point, &event->attr, leader ? descriptors->items[first].fd : -1);
+        int fd = attach_point_open(point, event, leader ? descriptors->items[first].fd : -1);
         bool has_cpu_gone_offline = fd < 0 && errno == ENODEV && !leader && point.cpu != ANY_CPU;
         if (has_cpu_gone_offline)
             return NULL;

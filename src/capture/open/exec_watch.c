@@ -31,24 +31,25 @@ static bool leaves_spare_descriptors(int fd)
  */
 static bool add_ring(struct exec_watch *watch, u32 tid, i32 cpu)
 {
-    if (watch->fds.count == EXEC_WATCH_MOST_RINGS)
+    if (watch->ring_count == EXEC_WATCH_MOST_RINGS)
         return false;
     struct perf_event_attr attr = side_band_attr();
     attr.inherit = cpu != ANY_CPU;
-    AUTO_CLOSE int fd = attach_point_open((struct attach_point){{.tid = (pid_t)tid}, cpu, -1}, &attr, -1);
+    AUTO_CLOSE int fd = attach_point_open((struct attach_point){{.tid = (pid_t)tid}, cpu, -1},
+                                          &(struct event){.attr = attr}, -1);
     size_t pages = MAX(RING_BYTES / (size_t)sysconf(_SC_PAGESIZE), 1);
-    if (fd < 0 || !leaves_spare_descriptors(fd) || ring_map(&watch->rings[watch->fds.count], fd, pages) != 0)
+    if (fd < 0 || !leaves_spare_descriptors(fd) ||
+        ring_map(&watch->rings[watch->ring_count], take_fd(&fd), pages) != 0)
         return false;
-    poll_list_add(&watch->watched, fd);
-    vector_push(&watch->fds, take_fd(&fd));
+    poll_list_add(&watch->watched, watch->rings[watch->ring_count++].fd);
     return true;
 }
 
 static void close_rings(struct exec_watch *watch)
 {
-    for (size_t i = 0; i < watch->fds.count; i++)
+    for (size_t i = 0; i < watch->ring_count; i++)
         ring_deinit(&watch->rings[i]);
-    fd_list_deinit(&watch->fds);
+    watch->ring_count = 0;
     poll_list_deinit(&watch->watched);
 }
 
@@ -95,7 +96,7 @@ static struct error *sort_round(struct exec_watch *watch)
 
 struct error *exec_watch_drain(struct exec_watch *watch)
 {
-    for (size_t i = 0; i < watch->fds.count; i++) {
+    for (size_t i = 0; i < watch->ring_count; i++) {
         /* Its tasks have all ended. */
         if (poll_has_hung_up(&watch->watched.items[i]))
             watch->watched.items[i].fd = -1;

@@ -16,8 +16,8 @@ enum { EXEC_WATCH_MOST_RINGS = 16 };
 
 struct exec_watch {
     struct ring rings[EXEC_WATCH_MOST_RINGS];
-    struct fd_list fds;       /* one for each ring */
-    struct poll_list watched; /* the same, to wait on */
+    size_t ring_count;
+    struct poll_list watched; /* one for each ring */
     struct schema schema;
     struct round_sorter sorter;
     struct output round;

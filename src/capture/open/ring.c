@@ -9,8 +9,12 @@ int ring_map(struct ring *ring, int fd, size_t pages)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     void *memory = mmap(NULL, (pages + 1) * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (memory == MAP_FAILED)
-        return errno;
+    if (memory == MAP_FAILED) {
+        int errnum = errno;
+        close(fd);
+        return errnum;
+    }
+    ring->fd = fd;
     ring->control = memory;
     ring->data = (const u8 *)memory + page;
     ring->size = pages * page;
@@ -20,6 +24,7 @@ int ring_map(struct ring *ring, int fd, size_t pages)
 void ring_deinit(struct ring *ring)
 {
     munmap(ring->control, ring->size + (size_t)(ring->data - (const u8 *)ring->control));
+    close(ring->fd);
 }
 
 static void copy_out(const struct ring *ring, u64 from, size_t size, struct output *records)

@@ -5,12 +5,13 @@
 #include "perfdata/schema.h"
 
 struct ring {
+    int fd; /* of the event that it is mapped through; poll wakes on it */
     struct perf_event_mmap_page *control;
     const u8 *data;
     size_t size; /* a power of two */
 };
 
-/* Returns 0 or the errno. */
+/* Takes over the descriptor, even if it fails. Returns 0 or the errno. */
 MUST_CHECK int ring_map(struct ring *ring, int fd, size_t pages);
 void ring_deinit(struct ring *ring);
 

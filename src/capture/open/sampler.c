@@ -21,16 +21,16 @@ struct cpu_ring {
     struct ring ring;
     i32 cpu;
     bool is_for_tracker;
-    size_t descriptor; /* the index of one that writes to it */
 };
 
 struct sampler {
     struct plan plan;
     struct tracker tracker;
+    bool copies_stacks;
     struct descriptors descriptors;
     VECTOR(struct cpu_ring)
-    rings;                    /* one for each CPU; and another for the tracker, if there is memory for it */
-    struct poll_list watched; /* the first are those of the rings */
+    rings; /* one for each CPU; and another for the tracker, if there is memory for it */
+    struct poll_list watched;
     struct schema schema;
     u64 *told_lost; /* for each event of the schema */
 };
@@ -86,14 +86,36 @@ static void unmap_rings(struct sampler *sampler)
     vector_deinit(&sampler->rings);
 }
 
+/* A ring belongs to a dummy event of our own thread. That never hangs up, and it is opened once the size is
+ * known, on which the time to wake depends: copies of the stack fill a ring in milliseconds, so its half, as
+ * is usual, would be too late. Returns the descriptor, or -1 with errno set. */
+static int open_ring_owner(const struct sampler *sampler, i32 cpu, size_t pages)
+{
+    enum { WAKE_UPS_FOR_EACH_RINGFUL = 16 };
+    const struct perf_event_attr *first = &sampler->plan.events.events.items[0].attr;
+    struct event owner = {.attr = placeholder_attr()};
+    owner.attr.use_clockid = first->use_clockid;
+    owner.attr.clockid = first->clockid;
+    if (sampler->copies_stacks) {
+        owner.attr.watermark = 1;
+        owner.attr.wakeup_watermark = (u32)(pages * page_size() / WAKE_UPS_FOR_EACH_RINGFUL);
+    }
+    struct attach_point point = OWN_THREAD;
+    point.cpu = cpu;
+    return attach_point_open(point, &owner, -1);
+}
+
 /* Does nothing if the descriptor's CPU has such a ring already. Returns 0 or the errno. */
 static int add_ring(struct sampler *sampler, size_t descriptor, bool is_for_tracker, size_t pages)
 {
-    const struct descriptor *owner = &sampler->descriptors.items[descriptor];
-    if (find_ring(sampler, owner->cpu, is_for_tracker))
+    i32 cpu = sampler->descriptors.items[descriptor].cpu;
+    if (find_ring(sampler, cpu, is_for_tracker))
         return 0;
-    struct cpu_ring ring = {.cpu = owner->cpu, .is_for_tracker = is_for_tracker, .descriptor = descriptor};
-    int errnum = ring_map(&ring.ring, owner->fd, pages);
+    int fd = open_ring_owner(sampler, cpu, pages);
+    if (fd < 0)
+        return errno;
+    struct cpu_ring ring = {.cpu = cpu, .is_for_tracker = is_for_tracker};
+    int errnum = ring_map(&ring.ring, fd, pages);
     if (!errnum)
         vector_push(&sampler->rings, ring);
     return errnum;
@@ -152,9 +174,7 @@ static struct error *map_largest_rings(struct sampler *sampler, const struct sam
 static struct error *connect_to_ring(struct sampler *sampler, size_t index)
 {
     const struct descriptor *descriptor = &sampler->descriptors.items[index];
-    size_t owner = ring_of(sampler, index)->descriptor;
-    if (owner == index ||
-        ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->descriptors.items[owner].fd) == 0)
+    if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring_of(sampler, index)->ring.fd) == 0)
         return NULL;
     int errnum = errno;
     /* A thread that has ended since has nothing more to say. */
@@ -164,33 +184,18 @@ static struct error *connect_to_ring(struct sampler *sampler, size_t index)
                             sampler->plan.events.events.items[descriptor->event].name, descriptor->cpu);
 }
 
-/* Any descriptor of a ring wakes for it, until its thread ends and it hangs up. Returns -1 after the last. */
-static int next_waker(const struct sampler *sampler, struct cpu_ring *ring)
-{
-    const struct descriptors *descriptors = &sampler->descriptors;
-    do
-        ring->descriptor++;
-    while (ring->descriptor < descriptors->count && ring_of(sampler, ring->descriptor) != ring);
-    return ring->descriptor < descriptors->count ? descriptors->items[ring->descriptor].fd : -1;
-}
-
 struct poll_list *sampler_watched(struct sampler *sampler)
 {
-    sampler->watched.count = sampler->rings.count;
-    for (size_t i = 0; i < sampler->rings.count; i++) {
-        struct pollfd *watched = &sampler->watched.items[i];
-        if (poll_has_hung_up(watched))
-            watched->fd = next_waker(sampler, &sampler->rings.items[i]);
-        watched->revents = 0;
-    }
+    sampler->watched.count = 0;
+    FOR_EACH (ring, &sampler->rings)
+        poll_list_add(&sampler->watched, ring->ring.fd);
     return &sampler->watched;
 }
 
 void sampler_drain(struct sampler *sampler, struct output *records)
 {
-    bool has_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
     FOR_EACH (ring, &sampler->rings)
-        ring_drain(&ring->ring, has_stacks ? &sampler->schema : NULL, records);
+        ring_drain(&ring->ring, sampler->copies_stacks ? &sampler->schema : NULL, records);
 }
 
 /* Opening */
@@ -221,11 +226,10 @@ struct error *sampler_create(const struct request_list *requests, const struct s
         return error_new(ERROR_TARGET_ENDED,
                          "the target has ended, or none of the events can run on its CPUs");
     TRY(make_schema(sampler));
+    sampler->copies_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
     TRY(map_largest_rings(sampler, sampling, target, notes));
     for (size_t i = 0; i < sampler->descriptors.count; i++)
         TRY(connect_to_ring(sampler, i));
-    FOR_EACH (ring, &sampler->rings)
-        poll_list_add(&sampler->watched, sampler->descriptors.items[ring->descriptor].fd);
     *created = TAKE(sampler);
     return NULL;
 }

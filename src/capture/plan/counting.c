@@ -1,4 +1,5 @@
 #include "capture/plan/counting.h"
+#include "capture/plan/pmu_rules.h"
 
 struct error *plan_init_counting(struct plan *plan, const struct request_list *requests,
                                  struct counting_settings settings, const struct target *target,
@@ -7,6 +8,7 @@ struct error *plan_init_counting(struct plan *plan, const struct request_list *r
     *plan = (struct plan){.settings = {.each_cpu = settings.each_cpu, .starts_off = settings.starts_off}};
     SCOPED(request_list) own;
     request_list_init_copy(&own, requests);
+    request_list_obey_pmus(&own, notes);
     size_t number = 0;
     FOR_EACH_REQUEST(request, &own)
     {

@@ -2,6 +2,7 @@
 
 #include "base/io/output.h"
 #include "capture/plan/core_kinds.h"
+#include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "events/identity.h"
 #include "events/names.h"
@@ -54,7 +55,10 @@ static bool init_as_opened(struct request_list *groups, const struct packer *pac
     add_missing(both, first);
     if (second)
         add_missing(both, second);
-    return succeeded(request_list_split_by_core_kind(groups, &packer->pmus));
+    if (!succeeded(request_list_split_by_core_kind(groups, &packer->pmus)))
+        return false;
+    request_list_obey_pmus(groups, NULL);
+    return true;
 }
 
 /* On each kind of core. */
@@ -97,11 +101,26 @@ static bool has_room(const struct packer *packer, const struct group_request *gr
         return false;
     if (!group_request_needs_counters(need))
         return true;
+    /* Whether more fits on an uncore PMU cannot be asked without the right to measure whole CPUs. */
+    if (group_request_has_uncore(group) || group_request_has_uncore(need))
+        return false;
     return is_supported(packer, need) && is_supported(packer, group) && run_together(packer, group, need);
 }
 
+static bool has_group_with_all(const struct request_list *list, const struct group_request *need)
+{
+    FOR_EACH (group, list) {
+        size_t held = 0;
+        while (held < need->count && holds(group, &need->items[held]))
+            held++;
+        if (held == need->count)
+            return true;
+    }
+    return false;
+}
+
 /* Puts events that must run together into the first group that has room for them, or a new one. */
-static void pack(struct packer *packer, const struct group_request *need)
+static void pack_part(struct packer *packer, const struct group_request *need)
 {
     FOR_EACH (group, &packer->added) {
         if (has_room(packer, group, need)) {
@@ -114,6 +133,16 @@ static void pack(struct packer *packer, const struct group_request *need)
     /* If even this much does not fit, the counts are still worth having. */
     FOR_EACH (member, group)
         member->is_weak = group_request_needs_counters(need);
+}
+
+static void pack(struct packer *packer, const struct group_request *need)
+{
+    SCOPED(request_list) parts = {0};
+    vector_push(&parts, group_request_copy(need));
+    request_list_split_uncore_off(&parts, NULL);
+    FOR_EACH (part, &parts)
+        if (!has_group_with_all(packer->written, part) && !has_group_with_all(&packer->added, part))
+            pack_part(packer, part);
 }
 
 static bool is_served(const struct request_list *written, const struct metric *metric, size_t operand)
@@ -228,6 +257,8 @@ static bool join_only_group(const struct packer *packer, const struct group_requ
     if (packer->written->count != 1)
         return false;
     struct group_request *only = &packer->written->items[0];
+    if (group_request_has_uncore(only) || group_request_has_uncore(more))
+        return false;
     if (group_request_needs_counters(more) &&
         !(is_supported(packer, more) && run_together(packer, only, more)))
         return false;
@@ -250,6 +281,8 @@ struct error *request_list_group(struct request_list *requests, const struct gro
                                  struct notes *notes)
 {
     SCOPED(packer) packer = {.written = requests, .is_for_sampling = settings->is_for_sampling};
+    /* Now, since an event that a PMU demands can serve a metric; and again for what is added. */
+    request_list_obey_pmus(requests, notes);
     if (may_need_pmus(requests, settings))
         pmu_list_init(&packer.pmus);
 
@@ -260,5 +293,7 @@ struct error *request_list_group(struct request_list *requests, const struct gro
     FOR_EACH (group, &packer.added)
         if (!settings->wants_one_group || !join_only_group(&packer, group))
             vector_push(requests, group_request_copy(group));
-    return request_list_split_by_core_kind(requests, &packer.pmus);
+    TRY(request_list_split_by_core_kind(requests, &packer.pmus));
+    request_list_obey_pmus(requests, notes);
+    return NULL;
 }

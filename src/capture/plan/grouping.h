@@ -16,6 +16,7 @@ struct grouping_settings {
     bool wants_one_group; /* what is added joins the user's one group, for as long as that fits */
 };
 
-/* Adds to the user's events, and then gives every group to each kind of core. */
+/* Adds to the user's events, and then gives every group to each kind of core, in the form that its PMU
+ * demands. */
 MUST_CHECK struct error *request_list_group(struct request_list *requests,
                                             const struct grouping_settings *settings, struct notes *notes);

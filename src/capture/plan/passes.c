@@ -1,5 +1,6 @@
 #include "capture/plan/passes.h"
 
+#include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "events/identity.h"
 #include "events/metrics/together.h"
@@ -34,6 +35,7 @@ static bool pass_fits(const struct request_list *requests, u32 pass, const struc
                  event_is_supported(event))
             vector_push(&rivals, event_request_copy(request));
     }
+    group_request_obey_pmu(&rivals, NULL);
     return (rivals.count < 2 || group_runs(&rivals, NULL)) && breakpoints_fit(&breakpoints);
 }
 

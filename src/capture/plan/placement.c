@@ -35,11 +35,12 @@ void placement_deinit(struct placement *placement)
     scope_close(&placement->cgroup_fd);
 }
 
-int attach_point_open(struct attach_point point, const struct perf_event_attr *attr, int leader_fd)
+int attach_point_open(struct attach_point point, const struct event *event, int leader_fd)
 {
     if (point.cgroup_fd >= 0)
-        return perf_event_open(attr, point.cgroup_fd, point.cpu, leader_fd, PERF_FLAG_PID_CGROUP);
-    return perf_event_open(attr, point.thread.tid, point.cpu, leader_fd, 0);
+        return perf_event_open(&event->attr, event->config3, point.cgroup_fd, point.cpu, leader_fd,
+                               PERF_FLAG_PID_CGROUP);
+    return perf_event_open(&event->attr, event->config3, point.thread.tid, point.cpu, leader_fd, 0);
 }
 
 char *attach_point_describe_failure(struct attach_point point, const struct event *event,

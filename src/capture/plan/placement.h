@@ -28,7 +28,7 @@ struct attach_point {
 #define OWN_THREAD ((struct attach_point){.cpu = ANY_CPU, .cgroup_fd = -1})
 
 /* Returns the descriptor, or -1 with errno set. */
-int attach_point_open(struct attach_point point, const struct perf_event_attr *attr, int leader_fd);
+int attach_point_open(struct attach_point point, const struct event *event, int leader_fd);
 
 /* "cannot open EVENT for THREAD on CPU, with LEADER", for the caller to free. */
 ALLOCATES char *attach_point_describe_failure(struct attach_point point, const struct event *event,

@@ -16,6 +16,7 @@ struct plan_settings {
     bool each_cpu;     /* opens a thread once for each CPU, as the ring buffers of inherited events need */
     bool requires_all; /* an event that cannot be had is an error, instead of being left out */
     bool starts_off;   /* a workload's exec does not start the events */
+    size_t other_fds;  /* that will be opened beside those of the events */
 };
 
 /* Zero is the empty plan. */

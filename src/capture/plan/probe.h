@@ -5,15 +5,19 @@
 #include "capture/plan/placement.h"
 #include "events/request.h"
 
-/* Opens an event, without starting it, in such a way that its driver checks whether its group fits. Returns
- * the descriptor, or -1 with errno set. */
-int probe_open(struct attach_point point, struct perf_event_attr attr, int leader_fd);
+/* Opens an event, without starting it, in such a way that its driver checks whether its group fits. If the
+ * driver takes it only in another form, the event is given that form. Returns the descriptor, or -1 with
+ * errno set. */
+int probe_open(struct attach_point point, struct event *event, int leader_fd);
 
 /* Opens it alone, and closes it again. Returns 0 or the errno. */
-int probe_refusal(struct attach_point point, const struct perf_event_attr *attr);
+int probe_refusal(struct attach_point point, const struct event *event);
 
 /* Whether the kernel takes these settings for the calling thread's own user space. */
 bool kernel_accepts(struct perf_event_attr attr);
+
+/* Whether this user may measure the kernel. */
+bool kernel_is_measurable(struct attach_point point);
 
 /* Whether this machine has the event, whoever may use it. */
 bool event_is_supported(const struct event *event);

@@ -1,8 +1,8 @@
 #include "capture/plan/sampling.h"
 
+#include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "events/syntax/parser.h"
-#include "host/permissions.h"
 #include "host/system.h"
 #include "unwind/architecture.h"
 
@@ -86,8 +86,6 @@ static void set_fields(struct perf_event_attr *attr, const struct sampling_reque
         attr->sample_type |= PERF_SAMPLE_PERIOD;
     if (attr->type == PERF_TYPE_TRACEPOINT)
         attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
-    if (sampling->with_addresses)
-        attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
     bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
     if (!is_dummy)
         set_stack_fields(attr, sampling);
@@ -102,28 +100,42 @@ static void make_sample(struct event *event, const struct sampling_request *samp
     set_fields(&event->attr, sampling);
 }
 
-/* It only counts, and its leader's samples carry its values. */
-static void make_follow(struct perf_event_attr *attr, const struct perf_event_attr *leader)
+/* It only counts, with the sample id of the member that samples. That may carry its values. */
+static void make_follow(struct event_request *request, const struct perf_event_attr *sampler)
 {
+    struct perf_event_attr *attr = &request->event.attr;
     attr->freq = 0;
     attr->sample_period = 0;
-    attr->sample_type = leader->sample_type &
+    attr->precise_ip = 0;
+    request->wants_most_precise = false;
+    attr->sample_type = sampler->sample_type &
                         ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+}
+
+/* NULL if none can. */
+static struct event_request *first_that_samples(const struct group_request *group)
+{
+    FOR_EACH (member, group)
+        if (!member->only_counts)
+            return member;
+    return NULL;
 }
 
 static void prepare_group(struct group_request *group, const struct sampling_request *sampling,
                           struct notes *notes)
 {
-    struct event *leader = &group->items[0].event;
+    struct event_request *first = first_that_samples(group);
     bool is_read = group_request_is_read(group);
-    make_sample(leader, sampling, notes);
+    make_sample(&first->event, sampling, notes);
     if (is_read)
-        leader->attr.sample_type |= PERF_SAMPLE_READ;
-    for (size_t i = 1; i < group->count; i++) {
-        if (is_read)
-            make_follow(&group->items[i].event.attr, &leader->attr);
+        first->event.attr.sample_type |= PERF_SAMPLE_READ;
+    FOR_EACH (member, group) {
+        if (member == first)
+            continue;
+        if (is_read || member->only_counts)
+            make_follow(member, &first->event.attr);
         else
-            make_sample(&group->items[i].event, sampling, notes);
+            make_sample(&member->event, sampling, notes);
     }
 }
 
@@ -177,21 +189,6 @@ static void ask_for_side_band(struct request_list *requests, struct tracker trac
     if (request->event.is_off_cpu)
         switches = &request->event.attr;
     switches->context_switch = sampling->with_switches || sampling->off_cpu;
-}
-
-/* Copies of the stack fill a ring in milliseconds, so waking at its half, as is usual, would be too late. */
-static void set_wake_up(struct request_list *requests, const struct sampling_request *sampling)
-{
-    if (sampling->stacks != STACKS_BY_DWARF || sampling->ring_pages)
-        return;
-    u32 bytes = permissions_read().can_lock_memory ? 4 << 20 : 256 << 10;
-    FOR_EACH_REQUEST(request, requests)
-    {
-        if (event_is_placeholder(&request->event))
-            continue;
-        request->event.attr.watermark = 1;
-        request->event.attr.wakeup_watermark = bytes;
-    }
 }
 
 /* perf wants every event of a recording to have the same read_format, and the same fields in its sample id.
@@ -250,7 +247,28 @@ static void set_attrs(struct request_list *requests, struct tracker tracker,
     FOR_EACH_REQUEST(request, requests)
     set_shared_fields(&request->event.attr, shared, sampling->clock);
     ask_for_side_band(requests, tracker, sampling, abilities);
-    set_wake_up(requests, sampling);
+}
+
+/* These come before the rules of PMUs, which depend on them. */
+static void ask_for_memory_fields(struct request_list *requests, const struct sampling_request *sampling)
+{
+    FOR_EACH_REQUEST(request, requests)
+    if (sampling->with_addresses)
+        request->event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+}
+
+/* A member that only counts would leave no trace, unless it is the leader that its PMU demands or is read
+ * with :S. */
+static struct error *check_group_samples(const struct group_request *group)
+{
+    for (size_t i = 1; i < group->count; i++) {
+        const char *name = group->items[i].event.name;
+        if (group->items[i].only_counts && !(group_request_is_read(group) && first_that_samples(group)))
+            return error_hint(error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", name),
+                              "Use it with stat, or have another event read it, as in -e '{cycles,%s}:S'.",
+                              name);
+    }
+    return NULL;
 }
 
 static struct error *check_can_sample(const struct request_list *requests,
@@ -261,6 +279,8 @@ static struct error *check_can_sample(const struct request_list *requests,
         return error_hint(
             error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", request->event.name),
             "Use it with stat.");
+    FOR_EACH (group, requests)
+        TRY(check_group_samples(group));
     if (sampling->stacks == STACKS_BY_DWARF && !architecture_named(NULL))
         return error_new(ERROR_UNSUPPORTED_ARCHITECTURE,
                          "--call-graph dwarf works on x86-64 and AArch64 only");
@@ -271,11 +291,15 @@ struct error *plan_init_sampling(struct plan *plan, struct tracker *tracker,
                                  const struct request_list *requests, const struct sampling_request *sampling,
                                  const struct target *target, struct notes *notes)
 {
-    *plan = (struct plan){
-        .settings = {.each_cpu = true, .requires_all = true, .starts_off = sampling->starts_off}};
-    TRY(check_can_sample(requests, sampling));
+    *plan = (struct plan){.settings = {.each_cpu = true,
+                                       .requires_all = true,
+                                       .other_fds = RINGS_FOR_EACH_CPU * target->online.count,
+                                       .starts_off = sampling->starts_off}};
     SCOPED(request_list) own;
     request_list_init_copy(&own, requests);
+    ask_for_memory_fields(&own, sampling);
+    request_list_obey_pmus(&own, notes);
+    TRY(check_can_sample(&own, sampling));
     TRY(add_tracker(&own, sampling, target, tracker));
     set_attrs(&own, *tracker, sampling, target, notes);
     return plan_settle(plan, &own, target, notes);

@@ -32,6 +32,9 @@ enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };
         .clock = CLOCK_MONOTONIC, .stack_size = LARGEST_STACK_COPY \
     }
 
+/* One for the samples and one for the tracker. Each takes a descriptor. */
+enum { RINGS_FOR_EACH_CPU = 2 };
+
 /* A dummy event at the end of a plan, which is there only to be told of tasks and mappings. */
 struct tracker {
     u32 event;      /* NO_ID if the first event does that too */

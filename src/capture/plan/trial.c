@@ -1,5 +1,7 @@
 #include "capture/plan/trial.h"
 
+#include "capture/plan/nearest.h"
+#include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "host/permissions.h"
 
@@ -13,6 +15,7 @@ struct trial {
     const struct request_list *others;
     size_t first_event; /* the number of its leader among all events */
     struct attach_point point;
+    unsigned most_precise; /* that a member with :P may be */
     bool dissolves;
 };
 
@@ -34,32 +37,46 @@ static void narrow_to_user_space(struct trial *trial, struct event_request *requ
               "says how to get the rest.");
 }
 
-/* Returns 0 or the errno. */
-static int open_alone(const struct trial *trial, const struct perf_event_attr *attr)
+/* The members that are open, as a group. */
+struct open_group {
+    struct fd_list fds;
+    int leader_fd; /* or -1 */
+    const struct event *leader;
+};
+
+static void open_group_deinit(struct open_group *group)
 {
-    int fd = probe_open(trial->point, *attr, -1);
+    fd_list_deinit(&group->fds);
+}
+
+/* Returns 0 or the errno. */
+static int open_member(const struct trial *trial, struct event *event, struct open_group *group)
+{
+    int fd = probe_open(trial->point, event, group->leader_fd);
     if (fd < 0)
         return errno;
-    if (attr->type == PERF_TYPE_TRACEPOINT)
-        vector_push(trial->settings->kept_fds, fd);
-    else
-        close(fd);
+    vector_push(event->attr.type == PERF_TYPE_TRACEPOINT ? trial->settings->kept_fds : &group->fds, fd);
+    if (!group->leader) {
+        group->leader = event;
+        group->leader_fd = fd;
+    }
     return 0;
 }
 
-/* Asks for less until the kernel takes the event. Returns 0, or the errno of the last refusal. */
-static int settle(struct trial *trial, struct event_request *request)
+/* Asks for less until the kernel takes the event into the group. Returns 0, or the errno of the last refusal.
+ */
+static int settle(struct trial *trial, struct event_request *request, struct open_group *group)
 {
     struct perf_event_attr *attr = &request->event.attr;
     if (request->wants_most_precise)
-        attr->precise_ip = event_needs_counter(&request->event) ? MOST_PRECISE : 0;
+        attr->precise_ip = event_needs_counter(&request->event) && attr->sample_period
+                               ? trial->most_precise & MOST_PRECISE
+                               : 0;
     for (;;) {
-        int errnum = open_alone(trial, attr);
+        int errnum = open_member(trial, &request->event, group);
         bool is_denied = errnum == EACCES || errnum == EPERM;
         if (is_denied && !request->has_privilege && !attr->exclude_kernel)
             narrow_to_user_space(trial, request);
-        else if (errnum == EOPNOTSUPP && !attr->exclude_guest && !attr->exclude_host)
-            attr->exclude_guest = 1; /* some PMUs cannot count guests */
         else if (errnum && request->wants_most_precise && attr->precise_ip)
             attr->precise_ip--;
         else
@@ -67,26 +84,19 @@ static int settle(struct trial *trial, struct event_request *request)
     }
 }
 
-static bool is_denied_the_kernel(const struct trial *trial)
-{
-    struct perf_event_attr attr = placeholder_attr();
-    attr.exclude_kernel = 0;
-    return !trial->may_measure_kernel || probe_refusal(trial->point, &attr) != 0;
-}
-
 /* Some refusals are not of the event, but of the cgroup or the clock. NULL for any other. */
 static struct error *blame_circumstance(const struct trial *trial, const struct event *event, int errnum)
 {
     struct attach_point without_cgroup = trial->point;
     without_cgroup.cgroup_fd = -1;
-    if (errnum == ENOENT && event->cgroup && probe_refusal(without_cgroup, &event->attr) == 0)
+    if (errnum == ENOENT && event->cgroup && probe_refusal(without_cgroup, event) == 0)
         return error_hint(error_new(ERROR_BAD_CGROUP,
                                     "cannot open %s in the cgroup %s: the kernel gives that cgroup no events",
                                     event->name, event->cgroup),
                           "It may have been removed, or lack the perf_event controller. In a fresh cgroup2, "
                           "that comes with the first controller that cgroup.subtree_control enables.");
-    struct perf_event_attr without_clock = event->attr;
-    without_clock.use_clockid = 0;
+    struct event without_clock = *event;
+    without_clock.attr.use_clockid = 0;
     if (errnum == EINVAL && event->attr.use_clockid && probe_refusal(trial->point, &without_clock) == 0)
         return error_hint(
             error_new(ERROR_EVENT_REFUSED, "-k: the kernel cannot time the samples of %s by that clock",
@@ -100,34 +110,51 @@ static struct error *blame_circumstance(const struct trial *trial, const struct 
 static struct error *leave_out(const struct trial *trial, size_t number, const struct event *event,
                                const struct event *leader, int errnum, enum event_status status)
 {
-    bool is_expected = status == EVENT_FORBIDDEN || refusal_means_unsupported(&event->attr, errnum);
-    if (trial->settings->requires_all || !is_expected)
-        return attach_point_explain_refusal(trial->point, event, leader, errnum);
+    bool is_missing = refusal_means_unsupported(&event->attr, errnum);
+    AUTO_FREE char *nearest = is_missing ? nearest_supported_event(event) : NULL;
+    if (trial->settings->requires_all || !(is_missing || status == EVENT_FORBIDDEN)) {
+        struct error *error = attach_point_explain_refusal(trial->point, event, leader, errnum);
+        return nearest ? error_hint(error, "The nearest event here is %s.", nearest) : error;
+    }
     SCOPED(diagnosis) diagnosis = diagnose_refusal(&event->attr, trial->point.thread.tid, errnum);
-    outcome_list_set(trial->settings->outcomes, number, status, diagnosis.cause);
+    AUTO_FREE char *reason = nearest
+                                 ? text_format("%s; the nearest event here is %s", diagnosis.cause, nearest)
+                                 : text_copy(diagnosis.cause);
+    outcome_list_set(trial->settings->outcomes, number, status, reason);
     return NULL;
 }
 
-static struct error *try_alone(struct trial *trial, size_t number, struct event_request *request,
-                               const struct event *leader)
+/* An event that happens only in the kernel is of no use without it, and some PMUs cannot leave it out. */
+static bool lacks_the_kernel(const struct trial *trial, const struct event_request *request, int errnum)
 {
-    int errnum = settle(trial, request);
     const struct event *event = &request->event;
-    bool reads_zero = !errnum && event->attr.exclude_kernel && event_is_of_kernel(event);
-    bool cannot_leave_kernel_out = errnum == EINVAL && event->attr.type >= PERF_TYPE_MAX &&
-                                   !request->has_privilege && event->attr.exclude_kernel;
-    if ((reads_zero || cannot_leave_kernel_out) && is_denied_the_kernel(trial)) {
+    if (!event->attr.exclude_kernel)
+        return false;
+    bool reads_zero = !errnum && event_is_of_kernel(event);
+    bool cannot_leave_it_out =
+        errnum == EINVAL && event->attr.type >= PERF_TYPE_MAX && !request->has_privilege;
+    return (reads_zero || cannot_leave_it_out) &&
+           !(trial->may_measure_kernel && kernel_is_measurable(trial->point));
+}
+
+/* Decides what becomes of an event that the kernel took, or refused for what it is itself. */
+static struct error *judge_member(const struct trial *trial, size_t number,
+                                  const struct event_request *request, const struct event *leader, int errnum)
+{
+    const struct event *event = &request->event;
+    if (lacks_the_kernel(trial, request, errnum)) {
         struct event with_kernel = *event;
         with_kernel.attr.exclude_kernel = 0;
         return leave_out(trial, number, &with_kernel, leader, EACCES, EVENT_FORBIDDEN);
     }
-    if (reads_zero)
+    if (errnum) {
+        TRY(blame_circumstance(trial, event, errnum));
+        return leave_out(trial, number, event, leader, errnum, EVENT_UNSUPPORTED);
+    }
+    if (event->attr.exclude_kernel && event_is_of_kernel(event))
         notes_add(trial->settings->notes, NOTE_KERNEL_ONLY_EVENT,
                   "%s happens only in the kernel, so in user space it is always 0.", event->name);
-    if (!errnum)
-        return NULL;
-    TRY(blame_circumstance(trial, event, errnum));
-    return leave_out(trial, number, event, leader, errnum, EVENT_UNSUPPORTED);
+    return NULL;
 }
 
 /* The first member that a group has no room for. */
@@ -136,18 +163,31 @@ struct misfit {
     int errnum;                         /* 0 if the kernel takes it, but then never runs the group */
 };
 
-static struct misfit find_refused_member(const struct trial *trial, const struct group_request *group,
-                                         struct fd_list *fds)
+/* ENODATA says only that it wants its companion. */
+static bool would_open_alone(struct trial *trial, struct event_request *request)
 {
-    FOR_EACH (member, group) {
+    SCOPED(open_group) alone = {.leader_fd = -1};
+    int errnum = settle(trial, request, &alone);
+    return !errnum || errnum == ENODATA;
+}
+
+/* Each member is tried in its group, since some PMUs take an event only there. */
+static struct error *open_members(struct trial *trial, struct group_request *group, struct misfit *misfit)
+{
+    SCOPED(open_group) open = {.leader_fd = -1};
+    for (size_t i = 0; i < group->count; i++) {
+        struct event_request *member = &group->items[i];
         if (!is_to_be_opened(trial, group, member))
             continue;
-        int fd = probe_open(trial->point, member->event.attr, fds->count ? fds->items[0] : -1);
-        if (fd < 0)
-            return (struct misfit){member, errno};
-        vector_push(fds, fd);
+        const struct event *leader = open.leader;
+        int errnum = settle(trial, member, &open);
+        if (errnum && leader && would_open_alone(trial, member)) {
+            *misfit = (struct misfit){member, errnum};
+            return NULL;
+        }
+        TRY(judge_member(trial, trial->first_event + i, member, leader, errnum));
     }
-    return (struct misfit){0};
+    return NULL;
 }
 
 static bool first_members_run(const struct trial *trial, const struct group_request *group, size_t count)
@@ -159,19 +199,43 @@ static bool first_members_run(const struct trial *trial, const struct group_requ
     return group_runs(&opened, trial->others);
 }
 
-static struct misfit find_misfit(const struct trial *trial, const struct group_request *group)
+static struct misfit find_member_that_stops_group(const struct trial *trial,
+                                                  const struct group_request *group)
 {
-    SCOPED(fd_list) fds = {0};
-    struct misfit refused = find_refused_member(trial, group, &fds);
-    if (refused.member)
-        return refused;
-    if (!group_request_needs_counters(group) || event_is_uncore(&group->items[0].event) ||
+    if (group->count < 2 || !group_request_needs_counters(group) || group_request_has_uncore(group) ||
         first_members_run(trial, group, group->count))
         return (struct misfit){0};
     size_t fitting = 1;
     while (fitting + 1 < group->count && first_members_run(trial, group, fitting + 1))
         fitting++;
     return (struct misfit){.member = &group->items[fitting]};
+}
+
+/* The highest precision that cohort chose for a member. */
+static unsigned chosen_precision(const struct group_request *group)
+{
+    unsigned highest = 0;
+    FOR_EACH (member, group)
+        if (member->wants_most_precise)
+            highest = MAX(highest, (unsigned)member->event.attr.precise_ip);
+    return highest;
+}
+
+/* A precise event can use fewer counters, and on AMD it goes to IBS, which shares a group with nothing. So
+ * where a later member finds no room, the earlier ones become less precise. */
+static struct error *settle_group(struct trial *trial, struct group_request *group, struct misfit *misfit)
+{
+    trial->most_precise = MOST_PRECISE;
+    for (;;) {
+        *misfit = (struct misfit){0};
+        TRY(open_members(trial, group, misfit));
+        if (!misfit->member)
+            *misfit = find_member_that_stops_group(trial, group);
+        unsigned precision = MIN(trial->most_precise, chosen_precision(group));
+        if (!misfit->member || !precision)
+            return NULL;
+        trial->most_precise = precision - 1;
+    }
 }
 
 static bool is_weak(const struct group_request *group)
@@ -182,15 +246,27 @@ static bool is_weak(const struct group_request *group)
     return false;
 }
 
-static struct error *try_together(struct trial *trial, const struct group_request *group)
+static const char *why_no_room(const struct group_request *group, struct misfit misfit)
 {
-    struct misfit misfit = find_misfit(trial, group);
+    if (!misfit.errnum)
+        return "and would never run, as a pinned event or the NMI watchdog holds a counter";
+    FOR_EACH (member, group)
+        if (member->event.attr.precise_ip)
+            return "for lack of counters that are so precise; with :P, each member is as precise as it can "
+                   "be";
+    return "for lack of counters or because it spans two PMUs";
+}
+
+static struct error *handle_misfit(struct trial *trial, const struct group_request *group,
+                                   struct misfit misfit)
+{
     if (!misfit.member || misfit.errnum == ESRCH)
         return NULL;
     const struct event *leader = &group->items[0].event;
     const struct event *event = &misfit.member->event;
     ptrdiff_t place = misfit.member - group->items;
-    if (is_weak(group) && misfit.errnum != ENOSPC) {
+    bool can_be_parted = (size_t)place >= group_request_inseparable_count(group);
+    if (is_weak(group) && can_be_parted && misfit.errnum != ENOSPC) {
         notes_add(trial->settings->notes, NOTE_GROUP_SPLIT,
                   "The weak group of %s has no room for %s (member %td), so it was split into plain events.",
                   leader->name, event->name, place);
@@ -200,9 +276,7 @@ static struct error *try_together(struct trial *trial, const struct group_reques
     if (misfit.errnum && misfit.errnum != EINVAL)
         return attach_point_explain_refusal(trial->point, event, leader, misfit.errnum);
     AUTO_FREE char *failure = attach_point_describe_failure(trial->point, event, leader);
-    const char *cause = misfit.errnum
-                            ? "for lack of counters or because it spans two PMUs"
-                            : "and would never run, as a pinned event or the NMI watchdog holds a counter";
+    const char *cause = why_no_room(group, misfit);
     return error_hint(
         error_new(ERROR_GROUP_DOES_NOT_FIT, "%s: the group does not fit with it as member %td, %s", failure,
                   place, cause),
@@ -229,17 +303,12 @@ static struct error *try_group(struct trial *trial, struct group_request *group)
     struct target_thread thread = placement.follows_threads ? target_living_thread(target) : ALL_THREADS;
     trial->point = (struct attach_point){thread, placement.cpus.items[0], placement.cgroup_fd};
 
-    const struct event *leader = NULL;
-    for (size_t i = 0; i < group->count; i++) {
-        struct event_request *member = &group->items[i];
-        if (!placement.follows_threads)
+    if (!placement.follows_threads)
+        FOR_EACH (member, group)
             member->event.attr.inherit = 0;
-        if (is_to_be_opened(trial, group, member))
-            TRY(try_alone(trial, trial->first_event + i, member, leader));
-        if (!leader && is_to_be_opened(trial, group, member))
-            leader = &member->event;
-    }
-    return group->count > 1 ? try_together(trial, group) : NULL;
+    struct misfit misfit;
+    TRY(settle_group(trial, group, &misfit));
+    return handle_misfit(trial, group, misfit);
 }
 
 /* The thread that we tried on may have ended meanwhile, while others live. */
@@ -251,33 +320,33 @@ static struct error *try_on_living_thread(struct trial *trial, struct group_requ
     return TAKE(error);
 }
 
-/* Puts a group back in its place, as plain events if it is to be dissolved. Returns how many places it takes.
- */
-static size_t put_back(struct request_list *requests, size_t place, struct group_request *group,
-                       bool dissolves)
+/* Moves all the members that can do without the leader into plain events, at a place in the list. */
+static void dissolve(struct group_request *group, struct request_list *requests, size_t place)
 {
-    if (!dissolves) {
-        requests->items[place] = TAKE(*group);
-        return 1;
-    }
-    struct group_request *plain = vector_splice(requests, place, 1, group->count);
-    FOR_EACH (member, group) {
+    size_t kept = group_request_inseparable_count(group);
+    struct group_request *plain = vector_splice(requests, place, 0, group->count - kept);
+    for (size_t i = kept; i < group->count; i++, plain++) {
         *plain = (struct group_request){0};
-        vector_push(plain, TAKE(*member));
-        plain++;
+        vector_push(plain, group->items[i]);
     }
-    return group->count;
+    group->count = kept;
+    text_replace(&group->name, NULL);
+    text_replace(&group->modifiers, NULL);
 }
 
+/* The group that is being tried is out of the list, so that it is not its own rival. Those that come of
+ * dissolving it are tried in their turn. */
 struct error *trial_run(struct request_list *requests, const struct trial_settings *settings)
 {
     struct trial trial = {.settings = settings, .may_measure_kernel = true, .others = requests};
-    for (size_t place = 0; place < requests->count;) {
-        SCOPED(group_request) group = TAKE(requests->items[place]);
+    for (size_t place = 0; place < requests->count; place++) {
+        struct group_request group = TAKE(requests->items[place]);
         trial.dissolves = false;
         struct error *error = try_on_living_thread(&trial, &group);
+        if (trial.dissolves)
+            dissolve(&group, requests, place + 1);
         trial.first_event += group.count;
-        place += put_back(requests, place, &group, trial.dissolves);
+        requests->items[place] = group;
         TRY(error);
     }
     return NULL;

@@ -184,7 +184,7 @@ static struct error *add_off_cpu_events(struct request_list *events, struct samp
     if (!has_clock)
         TRY(request_list_parse(events, "cpu-clock"));
     struct permissions permissions = permissions_read();
-    bool has_stacks = permissions_allow(&permissions, REACH_KERNEL);
+    bool has_stacks = kernel_is_measurable(OWN_THREAD);
     TRY(request_list_parse(events, has_stacks ? "context-switches/period=1,name=" OFF_CPU_EVENT "/uk"
                                               : "dummy/period=1,name=" OFF_CPU_EVENT "/u"));
     vector_last(events)->items[0].event.is_off_cpu = true;
@@ -198,16 +198,25 @@ static struct error *add_off_cpu_events(struct request_list *events, struct samp
     return NULL;
 }
 
+/* A user who may measure nothing is to be told that, and not that there are no counters. */
+static bool has_cycles_to_sample(void)
+{
+    SCOPED(pmu_list) pmus;
+    pmu_list_init(&pmus);
+    struct perf_event_attr cycles = {
+        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .sample_period = 1000000};
+    return pmus.core_count && (kernel_accepts(cycles) || !kernel_accepts(placeholder_attr()));
+}
+
 static struct error *add_default_event(struct request_list *events, const struct sampling_request *sampling,
                                        struct notes *notes)
 {
     if (sampling->off_cpu)
         return request_list_parse(events, "cpu-clock");
-    SCOPED(pmu_list) pmus;
-    pmu_list_init(&pmus);
-    if (pmus.core_count &&
-        kernel_accepts((struct perf_event_attr){.type = PERF_TYPE_HARDWARE, .sample_period = 1000000}))
-        return request_list_parse(events, "cycles:P");
+    /* A precise sample has the registers of its instruction, but the stack is copied later, at the interrupt.
+     */
+    if (has_cycles_to_sample())
+        return request_list_parse(events, sampling->stacks == STACKS_BY_DWARF ? "cycles" : "cycles:P");
     SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
     notes_add(notes, NOTE_NO_PMU, "The default event is the software event cpu-clock, because %s (no PMU).",
               diagnosis.cause);

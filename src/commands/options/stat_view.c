@@ -29,6 +29,8 @@ const struct option stat_view_options[] = {
                        "Show each thread that ran at the start, together with those that it starts"),
     AGGREGATION_OPTION(0, "aggr", AGGREGATE_ALL,
                        "Add everything up (default, unless a stat file says otherwise)"),
+    OPTION(0, "no-merge", NULL, struct stat_view_settings, merges,
+           "Show each numbered instance of an uncore PMU, and not their sum"),
 
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct stat_view_settings, format, text_or_json, "text or json"),
@@ -137,9 +139,9 @@ void stat_view_deinit(struct stat_view *view)
 struct error *stat_view_interval(struct stat_view *view, const struct reading *reading)
 {
     SCOPED(reading) difference;
-    reading_init_difference(&difference, reading, &view->previous);
+    reading_init_difference(&difference, reading, &view->previous, view->setup->events);
     reading_deinit(&view->previous);
-    reading_init_difference(&view->previous, reading, &(struct reading){0});
+    reading_init_difference(&view->previous, reading, &(struct reading){0}, view->setup->events);
 
     SCOPED(count_table) table;
     count_table_init(&table, view->setup, view->metrics, &difference, 1);

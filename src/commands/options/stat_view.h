@@ -9,7 +9,7 @@ struct stat_view_settings {
     enum aggregation aggregation;
     enum stat_format format; /* only the first two, from --format */
     const char *separator;
-    bool json_lines, simpleperf_csv, metrics_only, big_numbers, scales, quiet;
+    bool json_lines, simpleperf_csv, metrics_only, big_numbers, scales, merges, quiet;
     u32 verbosity;
 
     const char *path;
@@ -17,9 +17,10 @@ struct stat_view_settings {
     bool append;
 };
 
-#define STAT_VIEW_DEFAULTS                                                                         \
-    {                                                                                              \
-        .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .log_fd = STDERR_FILENO \
+#define STAT_VIEW_DEFAULTS                                                                 \
+    {                                                                                      \
+        .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .merges = true, \
+        .log_fd = STDERR_FILENO                                                            \
     }
 
 DECLARE_OPTIONS(stat_view_options, struct stat_view_settings);

@@ -156,7 +156,7 @@ static bool find_code_of(const struct event *event, struct event_code *code)
     *code = (struct event_code){event->attr.type, event->attr.config};
     if (code->type == PERF_TYPE_HARDWARE || code->type == PERF_TYPE_HW_CACHE)
         code->config &= PERF_HW_EVENT_MASK;
-    return !event->attr.config1 && !event->attr.config2;
+    return !event->attr.config1 && !event->attr.config2 && !event->config3;
 }
 
 static bool is_clock(struct event_code code)

@@ -11,7 +11,16 @@ static const struct event *event_at(const struct evidence *evidence, u32 event)
 }
 
 /* What keeps two events apart, the gravest first. */
-enum obstacle { OTHER_CGROUP, OTHER_CPUS, OTHER_PRIVILEGE, OTHER_RUN, NOT_KNOWN, ROTATED, NO_OBSTACLE };
+enum obstacle {
+    OTHER_CGROUP,
+    OTHER_CPUS,
+    OTHER_REACH,
+    OTHER_PRIVILEGE,
+    OTHER_RUN,
+    NOT_KNOWN,
+    ROTATED,
+    NO_OBSTACLE
+};
 
 static enum obstacle obstacle_between(const struct evidence *evidence, const struct metric *metric, u32 first,
                                       u32 second)
@@ -21,8 +30,13 @@ static enum obstacle obstacle_between(const struct evidence *evidence, const str
         return a->pass == b->pass ? NO_OBSTACLE : OTHER_RUN;
     if (!events_agree(a, b, ASPECT_CGROUP))
         return OTHER_CGROUP;
-    if (!events_agree(a, b, ASPECT_CPUS))
+    bool is_either_uncore = event_is_uncore(a) || event_is_uncore(b);
+    if (is_either_uncore && !a->core_kind && !b->core_kind) {
+        if (!evidence->covers_machine && !events_agree(a, b, ASPECT_CPUS))
+            return OTHER_REACH;
+    } else if (!events_agree(a, b, ASPECT_CPUS)) {
         return OTHER_CPUS;
+    }
     if (metric->builtin && !events_agree(a, b, ASPECT_PRIVILEGE))
         return OTHER_PRIVILEGE;
     if (a->pass != b->pass)
@@ -58,7 +72,13 @@ static char *explain_obstacle(const struct evidence *evidence, const struct bind
     case OTHER_CGROUP:
         return text_format("%s and %s cover different cgroups; give both the same -G", a, b);
     case OTHER_CPUS:
+        if (event_is_uncore(event_at(evidence, first)) || event_is_uncore(event_at(evidence, second)))
+            return text_format(
+                "of %s and %s, one counts for whole sockets and the other for one kind of core", a, b);
         return text_format("%s and %s cover different CPUs or kinds of core; use %s", a, b, option);
+    case OTHER_REACH:
+        return text_format(
+            "%s and %s do not cover the same, as an uncore event counts for whole sockets; use -a", a, b);
     case OTHER_PRIVILEGE:
         return text_format("%s and %s have different modifiers; give both the same, or use --metric %s alone",
                            a, b, binding->metric->name);
@@ -287,8 +307,9 @@ static double operand_value(const struct evidence *evidence, const struct bindin
     u32 event = binding->events[operand];
     if (event != NO_ID) {
         struct count count = evidence->counts[event];
-        return (double)count.value * 100 / count_percent_running(count) *
-               event_formula_scale(event_at(evidence, event));
+        double value = evidence->scaled ? (double)evidence->scaled[event]
+                                        : (double)count.value * 100 / count_percent_running(count);
+        return value * event_formula_scale(event_at(evidence, event));
     }
     bool is_duration = text_equal(binding->metric->formula.operands.items[operand], OPERAND_DURATION);
     return (double)(is_duration ? evidence->duration : evidence->counts[binding_anchor(binding)].enabled);

@@ -11,9 +11,11 @@ struct evidence {
     const struct event_list *events;
     const struct outcome_list *outcomes; /* NULL if all were opened */
     const struct count *counts;          /* one for each event; NULL where no times were recorded */
-    const struct id_list *among;         /* the events that may be used, or NULL for all */
-    u32 runs;                            /* that the counts and the duration add up */
-    u64 duration;                        /* in nanoseconds; 0 for samples, where no time is an operand */
+    const u64 *scaled;           /* for counts that add up several counters: their estimates. Else NULL */
+    const struct id_list *among; /* the events that may be used, or NULL for all */
+    u32 runs;                    /* that the counts and the duration add up */
+    u64 duration;                /* in nanoseconds; 0 for samples, where no time is an operand */
+    bool covers_machine;         /* all of its CPUs were measured, which is what an uncore event sees */
 };
 
 /* A metric with an event chosen for each operand, judged by parts 1 to 3 of the rule. */

@@ -5,6 +5,8 @@
 #include "events/syntax/vendor.h"
 #include "host/tracefs.h"
 
+#include <strings.h>
+
 void lookup_deinit(struct lookup *lookup)
 {
     pmu_list_deinit(&lookup->pmus);
@@ -28,18 +30,40 @@ static struct event event_of_code(u32 type, u64 config)
     return (struct event){.attr = {.type = type, .config = config}, .scale = 1};
 }
 
-static bool lookup_vendor_event(const char *name, struct group_request *found)
+/* The kinds of core have different encodings, so each gets its own, or none. */
+static bool lookup_vendor_event(const struct pmu_list *pmus, const char *name, struct group_request *found)
 {
-    struct event event = {.scale = 1};
-    if (!vendor_event_find(name, &event.attr))
-        return false;
-    add_event(found, event);
-    return true;
+    FOR_EACH (pmu, pmus) {
+        struct event event = {.scale = 1};
+        bool is_hybrid = pmus->core_count > 1;
+        if (!pmu->is_core || !vendor_event_find(name, is_hybrid ? pmu->name : NULL, &event.attr))
+            continue;
+        if (is_hybrid) {
+            event_set_pmu(&event, pmus, pmu);
+            event.name = text_format("%s/%s/", pmu->name, name);
+        }
+        add_event(found, event);
+    }
+    return found->count > 0;
 }
 
-/* Several PMUs may have the name, as the memory controllers of one machine do. */
+/* Makes events of one uncore PMU's instances count as one, under the name that the user gave. */
+static void join_instances(const struct pmu_list *pmus, struct group_request *found)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        struct event *event = &found->items[i].event;
+        text_replace(&event->name, NULL);
+        if (found->count > 1)
+            text_replace(&event->instance, pmu_list_find_type(pmus, event->attr.type)->name);
+        event->adds_to_earlier = i > 0;
+    }
+}
+
+/* Several PMUs may have the name: the kinds of core, or the memory controllers of one machine. */
 static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct group_request *found)
 {
+    const struct pmu *first = NULL;
+    bool are_all_alike = true;
     FOR_EACH (pmu, pmus) {
         AUTO_FREE char *alias = pmu_find_event(pmu, name);
         SCOPED(event) event = {.scale = 1};
@@ -47,10 +71,13 @@ static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct g
         if (!alias || !succeeded(event_apply_term(&event, pmu, alias, NULL)))
             continue;
         event.name = text_format("%s/%s/", pmu->name, alias);
+        if (!first)
+            first = pmu;
+        are_all_alike &= !event.core_kind && pmus_are_alike(first, pmu);
         add_event(found, TAKE(event));
     }
-    if (found->count == 1 && !found->items[0].event.core_kind)
-        text_replace(&found->items[0].event.name, NULL);
+    if (are_all_alike)
+        join_instances(pmus, found);
     return found->count > 0;
 }
 
@@ -61,16 +88,23 @@ bool lookup_event(struct lookup *lookup, const char *name, struct group_request 
         add_event(found, event_of_code(code.type, code.config));
         return true;
     }
-    return lookup_alias(pmus_of(lookup), name, found) ||
-           (pmus_of(lookup)->core_count && lookup_vendor_event(name, found));
+    return lookup_alias(pmus_of(lookup), name, found) || lookup_vendor_event(pmus_of(lookup), name, found);
 }
 
-const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found)
+bool lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found)
 {
-    const struct pmu *pmu = pmu_list_find(pmus_of(lookup), name);
-    if (pmu)
-        event_set_pmu(add_event(found, event_of_code(pmu->type, 0)), &lookup->pmus, pmu);
-    return pmu;
+    const struct pmu_list *pmus = pmus_of(lookup);
+    const struct pmu *named = pmu_list_find(pmus, name);
+    FOR_EACH (pmu, pmus)
+        if (named ? pmu == named : pmu_is_instance_of(pmu, name))
+            event_set_pmu(add_event(found, event_of_code(pmu->type, 0)), pmus, pmu);
+    join_instances(pmus, found);
+    return found->count > 0;
+}
+
+const struct pmu *lookup_pmu_of(const struct lookup *lookup, const struct event *event)
+{
+    return pmu_list_find_type(&lookup->pmus, event->attr.type);
 }
 
 static struct error *lookup_tracepoints(const char *system, const char *event, const char *both,
@@ -100,13 +134,71 @@ struct error *lookup_two_part_event(struct lookup *lookup, const char *first, co
 {
     AUTO_FREE char *both = text_format("%s:%s", first, second);
     AUTO(error) error = lookup_tracepoints(first, second, both, found);
-    if (error && pmus_of(lookup)->core_count && lookup_vendor_event(both, found))
+    if (error && lookup_vendor_event(pmus_of(lookup), both, found))
         return NULL;
     return TAKE(error);
 }
 
+/* Names that other CPUs have in sysfs, and what comes nearest to each here, best first. */
+static const struct {
+    const char *name;
+    const char *where;
+    const char *nearest;
+} foreign_events[] = {
+    {"slots", "Intel's larger cores from Ice Lake on",
+     "topdown-total-slots stall_slot cpu-cycles cpu_cycles"},
+    {"topdown-retiring", "Intel's cores from Ice Lake on",
+     "topdown-slots-retired op_retired instructions inst_retired"},
+    {"topdown-bad-spec", "Intel's cores from Ice Lake on",
+     "topdown-recovery-bubbles branch-misses br_mis_pred"},
+    {"topdown-fe-bound", "Intel's cores from Ice Lake on",
+     "topdown-fetch-bubbles stalled-cycles-frontend stall_frontend"},
+    {"topdown-be-bound", "Intel's cores from Ice Lake on",
+     "stalled-cycles-backend stall_backend cache-misses"},
+    {"topdown-heavy-ops", "Intel's larger cores from Sapphire Rapids on", "topdown-retiring instructions"},
+    {"topdown-br-mispredict", "Intel's larger cores from Sapphire Rapids on",
+     "topdown-bad-spec branch-misses"},
+    {"topdown-fetch-lat", "Intel's larger cores from Sapphire Rapids on",
+     "topdown-fe-bound stalled-cycles-frontend"},
+    {"topdown-mem-bound", "Intel's larger cores from Sapphire Rapids on", "topdown-be-bound cache-misses"},
+    {"mem-loads", "Intel's cores with precise sampling", "ibs_op// arm_spe_0// cache-misses"},
+    {"mem-stores", "Intel's cores with precise sampling", "ibs_op// arm_spe_0// cache-references"},
+    {"mem-loads-aux", "Intel's larger cores from Sapphire Rapids on", "mem-loads ibs_op//"},
+};
+
+static bool is_in_sysfs(const struct pmu_list *pmus, const char *name)
+{
+    FOR_EACH (pmu, pmus) {
+        const char *rest = text_after(name, pmu->name);
+        bool is_the_pmu = rest && text_equal(rest, "//");
+        if (is_the_pmu || (pmu->is_core && pmu_has_event(pmu, name)))
+            return true;
+    }
+    return false;
+}
+
+/* NULL unless some other CPU is known to have the event. */
+static struct error *refuse_foreign_event(const struct pmu_list *pmus, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(foreign_events); i++) {
+        if (strcasecmp(name, foreign_events[i].name) != 0)
+            continue;
+        struct error *error =
+            error_new(ERROR_UNKNOWN_EVENT, "this machine has no event '%s', which is one of %s", name,
+                      foreign_events[i].where);
+        SCOPED(text_list) candidates = {0};
+        text_list_split(&candidates, foreign_events[i].nearest, " ");
+        FOR_EACH (candidate, &candidates)
+            if (is_in_sysfs(pmus, *candidate))
+                return error_hint(error, "The nearest that it has is %s.", *candidate);
+        return error_hint(error, "'cohort list' shows the events that it has.");
+    }
+    return NULL;
+}
+
 struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be_pmu)
 {
+    TRY(refuse_foreign_event(pmus_of(lookup), name));
     SCOPED(text_list) known = {0};
     for (const struct named_event *row = named_events; row->name; row++) {
         text_list_add(&known, row->name);

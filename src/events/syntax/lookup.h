@@ -17,8 +17,11 @@ void lookup_deinit(struct lookup *lookup);
 /* A general name, a raw code, an event of any PMU, or one that only this model of CPU has. */
 bool lookup_event(struct lookup *lookup, const char *name, struct group_request *found);
 
-/* An event of that PMU whose terms are still to come. Returns the PMU, or NULL if there is none. */
-const struct pmu *lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found);
+/* An event of that PMU, or of each of its numbered instances, whose terms are still to come. */
+bool lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found);
+
+/* The PMU of such an event. Ask before its terms are applied, as they may change its type. */
+const struct pmu *lookup_pmu_of(const struct lookup *lookup, const struct event *event);
 
 /* FIRST:SECOND: tracepoints, by shell patterns, or a vendor's event with its mask. */
 MUST_CHECK struct error *lookup_two_part_event(struct lookup *lookup, const char *first, const char *second,

@@ -160,10 +160,13 @@ static struct error *take_value(struct parser *parser, char **value)
     return length ? NULL : expected(parser, "a value");
 }
 
-static struct error *parse_terms(struct parser *parser, struct group_request *found, const struct pmu *pmu)
+static struct error *parse_terms(struct parser *parser, struct group_request *found, bool names_pmu)
 {
     if (*parser->next != '/')
         return NULL;
+    AUTO_VECTOR(const struct pmu *) pmus = {0};
+    FOR_EACH (request, found)
+        vector_push(&pmus, names_pmu ? lookup_pmu_of(&parser->lookup, &request->event) : NULL);
     parser->next++;
     for (bool is_first = true; !accept(parser, '/'); is_first = false) {
         if (!is_first && !accept(parser, ','))
@@ -176,9 +179,9 @@ static struct error *parse_terms(struct parser *parser, struct group_request *fo
             return expected(parser, "a term such as period=1000");
         if (accept(parser, '='))
             TRY(take_value(parser, &value));
-        FOR_EACH (request, found) {
-            TRY(at(parser, start, event_apply_term(&request->event, pmu, term, value)));
-            request->is_renamed |= text_equal(term, "name");
+        for (size_t i = 0; i < pmus.count; i++) {
+            TRY(at(parser, start, event_apply_term(&found->items[i].event, pmus.items[i], term, value)));
+            found->items[i].is_renamed |= text_equal(term, "name");
         }
     }
     return NULL;
@@ -253,7 +256,7 @@ static struct error *parse_other_name(struct parser *parser, const char *name, s
     return error && may_be_modifiers ? lookup_refuse(&parser->lookup, name, false) : TAKE(error);
 }
 
-static struct error *parse_name(struct parser *parser, struct group_request *found, const struct pmu **pmu)
+static struct error *parse_name(struct parser *parser, struct group_request *found, bool *names_pmu)
 {
     const char *start = parser->next;
     AUTO_FREE char *name = take_word(parser);
@@ -263,8 +266,8 @@ static struct error *parse_name(struct parser *parser, struct group_request *fou
         parser->next++;
         return parse_breakpoint(parser, found);
     }
-    *pmu = *parser->next == '/' ? lookup_pmu(&parser->lookup, name, found) : NULL;
-    return *pmu ? NULL : at(parser, start, parse_other_name(parser, name, found));
+    *names_pmu = *parser->next == '/' && lookup_pmu(&parser->lookup, name, found);
+    return *names_pmu ? NULL : at(parser, start, parse_other_name(parser, name, found));
 }
 
 /* An event keeps the spelling that the user gave it, from `start` to where the parser stands. One that the
@@ -294,12 +297,12 @@ static struct error *check_count(size_t events)
 static struct error *parse_event(struct parser *parser, struct group_request *events)
 {
     SCOPED(group_request) found = {0};
-    const struct pmu *pmu = NULL;
+    bool names_pmu = false;
     skip_space(parser);
     const char *start = parser->next;
-    TRY(parse_name(parser, &found, &pmu));
+    TRY(parse_name(parser, &found, &names_pmu));
     const char *suffix = parser->next;
-    TRY(parse_terms(parser, &found, pmu));
+    TRY(parse_terms(parser, &found, names_pmu));
     TRY(parse_modifiers(parser, &found));
     parser->event_count += found.count;
     TRY(at(parser, start, check_count(parser->event_count)));

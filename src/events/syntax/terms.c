@@ -27,19 +27,21 @@ char *pmu_find_event(const struct pmu *pmu, const char *name)
     return NULL;
 }
 
-static u64 *config_field(struct perf_event_attr *attr, const char *name)
+static u64 *config_field(struct event *event, const char *name)
 {
     if (text_equal(name, "config"))
-        return &attr->config;
+        return &event->attr.config;
     if (text_equal(name, "config1"))
-        return &attr->config1;
-    return text_equal(name, "config2") ? &attr->config2 : NULL;
+        return &event->attr.config1;
+    if (text_equal(name, "config2"))
+        return &event->attr.config2;
+    return text_equal(name, "config3") ? &event->config3 : NULL;
 }
 
 /* A format such as "config:0-7,32-35" says which bits take the value's, lowest first. */
 static struct error *scatter_bits(struct event *event, char *format, const char *term, u64 value)
 {
-    u64 *field = config_field(&event->attr, strsep(&format, ":"));
+    u64 *field = config_field(event, strsep(&format, ":"));
     SCOPED(id_list) bits = {0};
     if (!field || !format || !succeeded(cpu_list_parse(&bits, format)) || *vector_last(&bits) >= 64)
         return error_new(ERROR_UNSUPPORTED_EVENT, "the term %s has a format that cohort does not know", term);
@@ -51,32 +53,58 @@ static struct error *scatter_bits(struct event *event, char *format, const char 
     return NULL;
 }
 
+static struct error *apply_rate(struct event *event, const char *term, u64 rate)
+{
+    if (!rate || rate > INT64_MAX)
+        return error_new(ERROR_BAD_VALUE, "%s must be from 1 to 2^63 - 1", term);
+    event->attr.freq = text_equal(term, "freq");
+    event->attr.sample_period = rate;
+    return NULL;
+}
+
+/* A term of the PMU's format is 1 if it stands alone. */
 static struct error *apply_number(struct event *event, const struct pmu *pmu, const char *term,
                                   const char *text, bool *is_known)
 {
     ASSUME(event);
-    u64 *field = config_field(&event->attr, term), value = 1;
+    u64 *field = config_field(event, term);
     AUTO_FREE char *format = pmu && !field ? pmu_read(pmu, "format", term, "") : NULL;
-    bool is_frequency = text_equal(term, "freq"), is_rate = is_frequency || text_equal(term, "period");
+    bool is_rate = text_equal(term, "freq") || text_equal(term, "period");
     *is_known = field || format || is_rate;
     if (!*is_known)
         return NULL;
     if (!text && !format)
         return error_new(ERROR_MISSING_VALUE, "%s needs a value, as in %s=1000", term, term);
+    u64 value = 1;
     if (text)
         TRY(text_to_u64(text, &value));
-
-    if (is_rate && (!value || value > INT64_MAX))
-        return error_new(ERROR_BAD_VALUE, "%s must be from 1 to 2^63 - 1", term);
-    if (is_rate) {
-        event->attr.freq = is_frequency;
-        event->attr.sample_period = value;
-    } else if (field) {
-        *field = value;
-    } else {
-        TRY(scatter_bits(event, format, term, value));
-    }
+    if (is_rate)
+        return apply_rate(event, term, value);
+    if (!field)
+        return scatter_bits(event, format, term, value);
+    *field = value;
     return NULL;
+}
+
+static bool alias_has_flag(const struct pmu *pmu, const char *alias, const char *suffix)
+{
+    AUTO_FREE char *text = pmu_read(pmu, "events", alias, suffix);
+    return text && !text_equal(text, "0");
+}
+
+/* What the files beside an event's own say of it. */
+static struct error *apply_alias_properties(struct event *event, const struct pmu *pmu, const char *alias)
+{
+    event->is_snapshot = alias_has_flag(pmu, alias, ".snapshot");
+    if (!pmu->is_core && alias_has_flag(pmu, alias, ".per-pkg")) {
+        if (!event->cpus.count)
+            TRY(cpus_online(&event->cpus));
+        cpu_list_keep_one_per_package(&event->cpus);
+    }
+    AUTO_FREE char *unit = pmu_read(pmu, "events", alias, ".unit");
+    AUTO_FREE char *scale = pmu_read(pmu, "events", alias, ".scale");
+    text_replace(&event->unit, unit);
+    return scale ? error_wrap(text_to_double(scale, &event->scale), "the scale of %s", alias) : NULL;
 }
 
 static struct error *apply_alias(struct event *event, const struct pmu *pmu, const char *alias)
@@ -85,20 +113,19 @@ static struct error *apply_alias(struct event *event, const struct pmu *pmu, con
     SCOPED(text_list) terms = {0};
     text_list_split(&terms, definition ? definition : "", ",");
     FOR_EACH (term, &terms) {
-        char *value = *term, *name = strsep(&value, "=");
-        bool is_known = true;
-        /* A question mark is for the user to fill in. */
-        if (!value || !text_equal(value, "?"))
-            TRY(apply_number(event, pmu, name, value, &is_known));
+        char *value = *term;
+        const char *name = strsep(&value, "=");
+        bool is_for_user_to_fill_in = value && text_equal(value, "?");
+        if (is_for_user_to_fill_in)
+            continue;
+        bool is_known;
+        TRY(apply_number(event, pmu, name, value, &is_known));
         if (!is_known)
             return error_new(ERROR_UNSUPPORTED_EVENT,
                              "%s defines %s with the term %s, which it does not have", pmu->name, alias,
                              name);
     }
-    AUTO_FREE char *unit = pmu_read(pmu, "events", alias, ".unit");
-    AUTO_FREE char *scale = pmu_read(pmu, "events", alias, ".scale");
-    text_replace(&event->unit, unit);
-    return scale ? error_wrap(text_to_double(scale, &event->scale), "the scale of %s", alias) : NULL;
+    return apply_alias_properties(event, pmu, alias);
 }
 
 /* A core PMU's event may have another of its general names in sysfs, or no entry there at all. */
@@ -121,7 +148,7 @@ static struct error *apply_general_name(struct event *event, const struct pmu *p
 static struct error *refuse_term(const struct pmu *pmu, const char *term)
 {
     SCOPED(text_list) terms = {0};
-    text_list_split(&terms, "name,period,freq,config,config1,config2", ",");
+    text_list_split(&terms, "name,period,freq,config,config1,config2,config3", ",");
     if (pmu)
         pmu_list_names(pmu, "format", &terms);
     AUTO_FREE char *listed = text_list_join(&terms, ", ");

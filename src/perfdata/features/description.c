@@ -2,6 +2,7 @@
 
 #include "base/containers/string_table.h"
 #include "host/cpus.h"
+#include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/system.h"
 #include "host/tracefs.h"
@@ -133,17 +134,30 @@ void describe_metrics(struct description *description, const struct metric_list 
     }
 }
 
+/* Up to the last byte that is not 0. */
+static u32 used_size(const struct event *event)
+{
+    if (event->config3)
+        return ATTR_SIZE_WITH_CONFIG3;
+    const u8 *bytes = (const u8 *)&event->attr;
+    u32 size = sizeof event->attr;
+    while (size && !bytes[size - 1])
+        size--;
+    return size;
+}
+
 u32 schema_attr_size(const struct schema *schema)
 {
-    static const u32 sizes[] = {PERF_ATTR_SIZE_VER0,           PERF_ATTR_SIZE_VER1, PERF_ATTR_SIZE_VER2,
-                                PERF_ATTR_SIZE_VER3,           PERF_ATTR_SIZE_VER4, PERF_ATTR_SIZE_VER5,
-                                sizeof(struct perf_event_attr)};
-    size_t version = 0;
+    static const u32 versions[] = {PERF_ATTR_SIZE_VER0, PERF_ATTR_SIZE_VER1,   PERF_ATTR_SIZE_VER2,
+                                   PERF_ATTR_SIZE_VER3, PERF_ATTR_SIZE_VER4,   PERF_ATTR_SIZE_VER5,
+                                   ATTR_CONFIG3_OFFSET, ATTR_SIZE_WITH_CONFIG3};
+    u32 used = 0;
     FOR_EACH (event, &schema->list.events)
-        for (size_t i = 0; i < sizeof event->attr; i++)
-            while (((const u8 *)&event->attr)[i] && sizes[version] <= i)
-                version++;
-    return sizes[version];
+        used = MAX(used, used_size(event));
+    for (size_t i = 0; i < COUNT_OF(versions); i++)
+        if (used <= versions[i])
+            return versions[i];
+    return sizeof(struct perf_event_attr);
 }
 
 void put_attr(struct output *output, const struct event *event, u32 size)
@@ -155,8 +169,11 @@ void put_attr(struct output *output, const struct event *event, u32 size)
         attr.type = PERF_TYPE_SOFTWARE;
         attr.config = PERF_COUNT_SW_DUMMY;
     }
-    output_bytes(output, &attr, MIN(size, sizeof attr));
-    output_repeat(output, '\0', size - MIN(size, sizeof attr));
+    u8 bytes[MAX(sizeof attr, ATTR_SIZE_WITH_CONFIG3)] = {0};
+    memcpy(bytes, &attr, sizeof attr);
+    memcpy(bytes + ATTR_CONFIG3_OFFSET, &event->config3, sizeof event->config3);
+    output_bytes(output, bytes, MIN(size, sizeof bytes));
+    output_repeat(output, '\0', size - MIN(size, sizeof bytes));
 }
 
 static void describe_groups(struct description *description, const struct event_list *list)
@@ -187,6 +204,9 @@ static void describe_coverage(struct description *description, const struct even
         {"cpus", cpus},
         {"cgroup", event->cgroup},
         {"pass", pass},
+        {"instance", event->instance},
+        {"adds-to-earlier", event->adds_to_earlier ? "1" : NULL},
+        {"snapshot", event->is_snapshot ? "1" : NULL},
         {"group-modifiers", event->member ? NULL : event_group_of(list, index)->modifiers},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {

@@ -98,6 +98,12 @@ static void set_coverage(struct event_list *list, struct event *event, const cha
         succeeded(cpu_list_parse(&event->cpus, value));
     } else if (text_equal(key, "pass") && succeeded(text_to_u64(value, &number))) {
         event->pass = (u32)number;
+    } else if (text_equal(key, "instance")) {
+        text_replace(&event->instance, value);
+    } else if (text_equal(key, "adds-to-earlier")) {
+        event->adds_to_earlier = true;
+    } else if (text_equal(key, "snapshot")) {
+        event->is_snapshot = true;
     } else if (text_equal(key, "group-modifiers")) {
         text_replace(&list->groups.items[event->group].modifiers, value);
     }

@@ -1,4 +1,5 @@
 #include "perfdata/read/header.h"
+#include "host/permissions.h"
 
 #include <ctype.h>
 
@@ -74,6 +75,8 @@ struct error *schema_take_attr(struct schema *schema, struct cursor *cursor)
 
     struct event event = {.scale = 1};
     memcpy(&event.attr, stored.bytes, MIN(stored.size, sizeof event.attr));
+    if (stored.size >= ATTR_SIZE_WITH_CONFIG3)
+        event.config3 = load_u64(stored.bytes + ATTR_CONFIG3_OFFSET);
     TRY(error_wrap(schema_add_event(schema, event), "the event at offset %#llx", offset));
     vector_last(&schema->formats)->stored_attr = stored;
     return NULL;

@@ -24,8 +24,10 @@ struct stat_setup {
     const struct outcome_list *outcomes; /* borrowed */
     char *subject;                       /* what was measured, as a title says it */
     enum aggregation aggregation;
+    bool covers_machine; /* everything on all CPUs was measured */
     bool is_unscaled;
-    u64 interval; /* in nanoseconds, or 0 */
+    bool keeps_instances_apart; /* of an uncore PMU, whose counts are otherwise added up */
+    u64 interval;               /* in nanoseconds, or 0 */
     struct topology topology;
     MAP(char *) thread_names; /* by tid */
 };

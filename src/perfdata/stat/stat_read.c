@@ -160,6 +160,7 @@ struct error *stat_file_read(const struct recording *recording, struct stat_setu
 {
     *setup = (struct stat_setup){
         .events = &recording->schema.list, .subject = subject_of(recording), .aggregation = AGGREGATE_ALL};
+    setup->covers_machine = feature_own_value(recording, "covers-machine") != NULL;
     feature_topology(recording, &setup->topology);
     SCOPED(stat_reader) reader = {.recording = recording, .setup = setup, .listener = listener};
     read_outcomes(recording, &reader.outcomes);

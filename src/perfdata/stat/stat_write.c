@@ -87,6 +87,8 @@ struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setu
     describe_outcomes(&file->description, setup->outcomes);
     description_body(&file->description, FEATURE_STAT);
     description_set(&file->description, "subject", "%s", setup->subject);
+    if (setup->covers_machine)
+        description_set(&file->description, "covers-machine", "1");
     TRY(writer_begin(file->writer, &file->schema, &file->description));
 
     TRY(put_thread_map(file, setup, counters));

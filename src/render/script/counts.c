@@ -39,9 +39,9 @@ static struct error *write_reading(void *context, const struct reading *reading,
     if (is_final && lines->before.count && reading->time == lines->before.time)
         return NULL;
     SCOPED(reading) difference;
-    reading_init_difference(&difference, reading, &lines->before);
+    reading_init_difference(&difference, reading, &lines->before, lines->setup.events);
     reading_deinit(&lines->before);
-    reading_init_difference(&lines->before, reading, &(struct reading){0});
+    reading_init_difference(&lines->before, reading, &(struct reading){0}, lines->setup.events);
     FOR_EACH (counter, &difference) {
         const char *name = lines->setup.events->events.items[counter->event].name;
         if (lines->is_json) {

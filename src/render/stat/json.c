@@ -22,13 +22,13 @@ static void write_event(struct json *json, const struct count_table *table, cons
     struct event_outcome outcome = outcome_of(table->setup->outcomes, index);
     bool is_counted = outcome.status == EVENT_OPENED && count.running;
     json_begin_object(json, NULL);
-    json_text(json, "name", event->name);
+    AUTO_FREE char *name = count_table_name(table, index);
+    json_text(json, "name", name);
     json_id(json, "group", event_group_number(table->setup->events, index));
     json_text(json, "status", status_of(outcome, count));
     if (is_counted) {
         json_u64(json, "count", mean_of(table, count.value));
-        json_u64(json, "scaled",
-                 mean_of(table, table->setup->is_unscaled ? count.value : count_scaled(count)));
+        json_u64(json, "scaled", mean_of(table, count_table_sum(table, row, index)));
     } else {
         json_null(json, "count");
         json_null(json, "scaled");

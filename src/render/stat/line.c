@@ -24,6 +24,13 @@ static struct remark rate_of(struct count count)
     return rate;
 }
 
+/* The times of instances add up too, which would give the rate of just one. */
+static bool has_own_rate(const struct count_table *table, const struct event *event)
+{
+    bool is_sum_of_instances = event->instance && !table->setup->keeps_instances_apart;
+    return !event->unit && !event->is_snapshot && !is_sum_of_instances;
+}
+
 void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row,
                     u32 event)
 {
@@ -35,7 +42,7 @@ void stat_line_init(struct stat_line *line, const struct count_table *table, con
         return;
 
     line->event = &table->setup->events->events.items[event];
-    line->name = line->event->name;
+    line->name = count_table_name(table, event);
     line->count = row->counts[event];
     line->value = count_table_value(table, row, event) * line->event->scale;
     line->decimals = line->event->scale == 1 ? 0 : 2;
@@ -45,12 +52,13 @@ void stat_line_init(struct stat_line *line, const struct count_table *table, con
         line->status = status == EVENT_FORBIDDEN ? "<not permitted>" : "<not supported>";
     else if (!line->count.running)
         line->status = "<not counted>";
-    else if (!line->remarks.count && !line->event->unit)
+    else if (!line->remarks.count && has_own_rate(table, line->event))
         vector_push(&line->remarks, rate_of(line->count));
 }
 
 void stat_line_deinit(struct stat_line *line)
 {
+    free(line->name);
     vector_deinit(&line->remarks);
 }
 
@@ -75,6 +83,7 @@ static void visit_rest(struct stat_printer *printer, const struct count_table *t
     FOR_EACH (total, &row->totals) {
         const struct event *event = &table->setup->events->events.items[total->event];
         write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true,
+                                           .status = total->has_run ? NULL : "<not counted>",
                                            .value = (double)total->scaled / table->runs * event->scale,
                                            .decimals = event->scale == 1 ? 0 : 2});
     }

@@ -16,7 +16,7 @@ struct stat_line {
     const struct count_table *table;
     const struct count_row *row;
     const struct event *event; /* NULL on a line that only has metrics whose events are missing */
-    const char *name;
+    char *name;
     bool is_total;      /* over the kinds of core */
     const char *status; /* "<not counted>" and the like, or NULL if there is a value */
     double value;       /* in the event's unit */

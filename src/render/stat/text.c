@@ -30,12 +30,16 @@ static size_t write_prefix(struct output *output, const struct count_table *tabl
     return prefix.size;
 }
 
-static size_t name_width(const struct event_list *events)
+static size_t name_width(const struct count_table *table)
 {
+    const struct event_list *events = table->setup->events;
     size_t width = NAME_WIDTH;
-    FOR_EACH (event, &events->events)
-        width =
-            MAX(width, escaped_width(event->name) + (event->cgroup ? 1 + escaped_width(event->cgroup) : 0));
+    for (size_t i = 0; i < events->events.count; i++) {
+        AUTO_FREE char *name = count_table_name(table, i);
+        const char *cgroup = events->events.items[i].cgroup;
+        size_t own = escaped_width(name) + (cgroup ? 1 + escaped_width(cgroup) : 0);
+        width = MAX(width, own);
+    }
     return width;
 }
 
@@ -95,7 +99,7 @@ static void write_count(struct stat_printer *printer, struct output *text, const
         output_format(text, "%*.*f ", VALUE_WIDTH, line->decimals, line->value);
     output_padded(text, event->unit ? event->unit : "", -UNIT_WIDTH);
     AUTO_FREE char *name = text_format(" %s %s", line->name, event->cgroup ? event->cgroup : "");
-    output_padded(text, name, -(int)name_width(line->table->setup->events) - 2);
+    output_padded(text, name, -(int)name_width(line->table) - 2);
     write_group(text, line);
 }
 
@@ -122,9 +126,8 @@ static void write_line(struct stat_printer *printer, const struct stat_line *lin
         const struct remark *remark = &line->remarks.items[next];
         text.size = 0;
         write_prefix(&text, line->table, line->row);
-        size_t indent =
-            VALUE_WIDTH + UNIT_WIDTH +
-            (remark->binding->withheld ? 1 : 3 + name_width(line->table->setup->events) + GROUP_WIDTH);
+        size_t indent = VALUE_WIDTH + UNIT_WIDTH +
+                        (remark->binding->withheld ? 1 : 3 + name_width(line->table) + GROUP_WIDTH);
         output_repeat(&text, ' ', indent);
         write_remark(&text, remark);
         end_line(printer->output, &text);
