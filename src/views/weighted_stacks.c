@@ -23,7 +23,7 @@ static u32 add_frames_of_location(void *context, u32 caller, u32 location)
     return caller;
 }
 
-/* An entry that has samples. The key is the number of its event and context, over its node. */
+/* An entry that has samples. The key is the number of its event, context and stack end, over its node. */
 struct sorted_entry {
     u64 key;
     u32 entry;
@@ -38,10 +38,10 @@ static u32 node_of(const struct sorted_entry *entry)
     return (u32)entry->key;
 }
 
-/* The marker of the cut that the entry's stack ends in, or NO_ID. */
-static u32 root_of(struct frame_tree *frames, const struct profile *profile, const struct entry *entry)
+/* The node that marks the cut which a stack ends in, or NO_ID. */
+static u32 root_of(struct frame_tree *frames, enum stack_end end)
 {
-    u32 cut_frame = code_cut_frame(frames->code, profile_stack_end(profile, entry->stack));
+    u32 cut_frame = code_cut_frame(frames->code, end);
     if (cut_frame == NO_ID)
         return NO_ID;
     return stack_tree_intern(&frames->tree, &frames->index, NO_ID, cut_frame);
@@ -58,8 +58,10 @@ static void translate_entries(const struct profile *profile, struct frame_tree *
         const struct entry *entry = &entries->items[i];
         if (!entry->weight.samples)
             continue;
-        u64 kind = id_map_intern(&kinds, entry->context, entry->event, (u32)kinds.count);
-        u32 node = stack_translate(&translator, entry->stack, root_of(frames, profile, entry));
+        enum stack_end end = profile_stack_end(profile, entry->stack);
+        u64 event_and_end = (u64)entry->event * STACK_END_COUNT + end;
+        u64 kind = id_map_intern(&kinds, entry->context, event_and_end, (u32)kinds.count);
+        u32 node = stack_translate(&translator, entry->stack, root_of(frames, end));
         vector_push(sorted, (struct sorted_entry){kind << 32 | node, i});
     }
 }

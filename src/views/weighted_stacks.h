@@ -15,8 +15,9 @@ struct weighted_stack {
     u32 own_frame; /* that the samples belong to */
 };
 
-/* Those of one event and context lie side by side, in the order of their nodes. The nodes are numbered so
- * that each comes just before those below it, and so the stacks that pass through a node are neighbours. */
+/* Those of one event, context and stack end lie side by side, in the order of their nodes. The nodes are
+ * numbered so that each comes just before those below it, and so the stacks that pass through a node are
+ * neighbours. Rows that tie in every weight are shown in this order, so a change to it changes reports. */
 struct weighted_stacks {
     VECTOR_OF(struct weighted_stack);
     struct id_list nodes;          /* of each stack; apart from the rest, for searching */
