@@ -18,6 +18,9 @@ NO_SUCH_VALUE = "no-such-value"
 SAMPLE_VALUES = ["1", "16", "1.5", "0,1", "0-1", "100ms", "16M", "10%", "0%-25%", "page-faults",
                  "x=page-faults"]
 
+# A release may let anything pass for these while it parses, and refuse it only when it runs.
+SAMPLE_VALUES_OF = {"--add-counter": ["page-faults", "page-faults,cpu-clock:u"]}
+
 # These only read, so they can be run to the end, for the values that they check after parsing.
 READERS = {"report", "annotate", "diff", "export", "script"}
 CHECKED_LATE = {"KEYS", "FIELDS", "FORMAT", "METRIC"}
@@ -100,7 +103,7 @@ def parsed_lines(old: str, command: str, option: Option) -> Iterator[list[str]]:
         yield from ([spelling] for spelling in opposites if parses(old, command, spelling))
         return
     name = option.spellings[-1]
-    candidates = SAMPLE_VALUES
+    candidates = SAMPLE_VALUES_OF.get(name, SAMPLE_VALUES)
     nonsense = attached(name, NO_SUCH_VALUE)
     if not parses(old, command, nonsense):
         candidates = candidates + named_values(old, command, option, complaint(old, command, nonsense))
