@@ -33,6 +33,19 @@ static const char *why_no_count(const struct count_table *run, size_t event)
     return run->whole.counts[event].running ? NULL : "not counted";
 }
 
+/* As in "ipc:u on cpu_core". The caller frees it. */
+static char *metric_name(const struct binding *binding, const struct event_list *events)
+{
+    const struct metric *metric = binding->metric;
+    u32 anchor = binding_anchor(binding);
+    if (anchor == NO_ID)
+        return text_copy(metric->name);
+    const struct event *event = &events->events.items[anchor];
+    const char *modifiers = metric->builtin ? event_name_modifiers(event->name) : "";
+    AUTO_FREE char *name = text_format("%s%s%s", metric->name, *modifiers ? ":" : "", modifiers);
+    return event->core_kind ? text_format("%s on %s", name, event->core_kind) : TAKE(name);
+}
+
 void comparison_add_run(struct comparison *comparison, size_t command, const struct count_table *run)
 {
     const struct event_list *events = run->setup->events;
@@ -56,13 +69,7 @@ void comparison_add_run(struct comparison *comparison, size_t command, const str
     }
     FOR_EACH (binding, &run->whole.metrics) {
         const struct metric *metric = binding->metric;
-        u32 anchor = binding_anchor(binding);
-        const char *kind = anchor == NO_ID ? NULL : events->events.items[anchor].core_kind;
-        const char *modifiers = anchor == NO_ID || !metric->builtin
-                                    ? ""
-                                    : event_name_modifiers(events->events.items[anchor].name);
-        AUTO_FREE char *name = text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers,
-                                           kind ? " on " : "", kind ? kind : "");
+        AUTO_FREE char *name = metric_name(binding, events);
         struct quantity quantity = {QUANTITY_METRIC, .is_share = metric->builtin && metric->builtin->is_share,
                                     .can_be_negative = !metric->builtin};
         add_value(next_series(comparison, &place, command, quantity, name), binding->value,
@@ -81,12 +88,17 @@ void comparison_deinit(struct comparison *comparison)
     vector_deinit(&comparison->quantities);
 }
 
+static bool has_interval(const struct series *series)
+{
+    return !series->withheld && !series->is_estimate && series->moments.count >= 2;
+}
+
 struct shift comparison_shift(const struct comparison *comparison, const struct quantity *quantity,
                               size_t command)
 {
-    const struct series *first = &quantity->series[0], *other = &quantity->series[command];
-    if (!command || first->withheld || other->withheld || first->is_estimate || other->is_estimate ||
-        first->moments.count < 2 || other->moments.count < 2)
+    const struct series *first = &quantity->series[0];
+    const struct series *other = &quantity->series[command];
+    if (other == first || !has_interval(first) || !has_interval(other))
         return (struct shift){0};
     struct interval difference =
         difference_of_means(&first->moments, &other->moments, comparison->confidence);

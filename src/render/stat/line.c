@@ -31,8 +31,9 @@ static bool has_own_rate(const struct count_table *table, const struct event *ev
     return !event->unit && !event->is_snapshot && !is_sum_of_instances;
 }
 
-void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row,
-                    u32 event)
+/* `event` may be NO_ID, for the metrics that belong beside no event. */
+static void stat_line_init(struct stat_line *line, const struct count_table *table,
+                           const struct count_row *row, u32 event)
 {
     *line = (struct stat_line){.table = table, .row = row};
     FOR_EACH (binding, &row->metrics)
@@ -56,7 +57,7 @@ void stat_line_init(struct stat_line *line, const struct count_table *table, con
         vector_push(&line->remarks, rate_of(line->count));
 }
 
-void stat_line_deinit(struct stat_line *line)
+static void stat_line_deinit(struct stat_line *line)
 {
     free(line->name);
     vector_deinit(&line->remarks);

@@ -28,10 +28,16 @@ struct stat_line {
 
 struct remark remark_of(const struct binding *binding);
 
-/* `event` may be NO_ID, for the metrics that belong beside no event. */
-void stat_line_init(struct stat_line *line, const struct count_table *table, const struct count_row *row,
-                    u32 event);
-void stat_line_deinit(struct stat_line *line);
+static inline bool remark_is_withheld(const struct remark *remark)
+{
+    return remark->binding && remark->binding->withheld;
+}
+
+/* Its size cannot be foreseen, so a fixed number of decimals may not do. */
+static inline bool remark_is_of_user_metric(const struct remark *remark)
+{
+    return remark->binding && !remark->binding->metric->builtin;
+}
 
 typedef void stat_line_writer(struct stat_printer *printer, const struct stat_line *line);
 

@@ -16,15 +16,10 @@ static bool has_own_line(const struct stat_line *line, const struct remark *rema
            (!line->event || remark != line->remarks.items);
 }
 
-static bool is_withheld(const struct remark *remark)
-{
-    return remark->binding && remark->binding->withheld;
-}
-
 /* For the caller to free. */
 static char *remark_unit(const struct remark *remark)
 {
-    if (is_withheld(remark))
+    if (remark_is_withheld(remark))
         return text_format("%s withheld: %s", remark->binding->metric->name, remark->binding->withheld);
     return text_copy(remark->label);
 }
@@ -47,20 +42,40 @@ static void write_separated_prefix(struct stat_printer *printer, const struct co
 
 /* A reason loses its separators instead of being quoted, so that cut and awk still see the same columns. A
  * cure that holds one could then not be typed as it stands, and is left out. */
-static void write_separated_remark(struct output *output, const struct remark *remark, const char *separator)
+static void remove_separators(char *unit, const char *separator)
 {
-    AUTO_FREE char *unit = remark ? remark_unit(remark) : text_copy("");
     char *cure = strstr(unit, "; ");
     if (cure && strstr(cure, separator))
         *cure = '\0';
+    char filler = *separator == ' ' ? '_' : ' ';
     for (char *found = unit; (found = strstr(found, separator)); found += strlen(separator))
-        memset(found, *separator == ' ' ? '_' : ' ', strlen(separator));
-    if (remark && !is_withheld(remark))
-        output_format(output, remark->binding && !remark->binding->metric->builtin ? "%.*g" : "%.*f",
-                      remark->binding && !remark->binding->metric->builtin ? 9 : remark->decimals,
-                      remark->value);
+        memset(found, filler, strlen(separator));
+}
+
+static void write_separated_value(struct output *output, const struct remark *remark)
+{
+    if (remark_is_of_user_metric(remark))
+        output_format(output, "%.9g", remark->value);
+    else
+        output_format(output, "%.*f", remark->decimals, remark->value);
+}
+
+/* Two columns, which are empty if the remark is NULL. */
+static void write_separated_remark(struct output *output, const struct remark *remark, const char *separator)
+{
+    AUTO_FREE char *unit = remark ? remark_unit(remark) : text_copy("");
+    remove_separators(unit, separator);
+    if (remark && !remark_is_withheld(remark))
+        write_separated_value(output, remark);
     output_text(output, separator);
     csv_text(output, unit, separator);
+}
+
+/* NULL is an empty one. */
+static void write_column(struct output *output, const char *text, const char *separator)
+{
+    csv_text(output, text ? text : "", separator);
+    output_text(output, separator);
 }
 
 static bool has_cgroups(const struct count_table *table)
@@ -77,15 +92,27 @@ static void write_separated_count(struct output *output, const struct stat_line 
         output_format(output, "%s%s", line->status, separator);
     else
         output_format(output, "%.*f%s", line->decimals, line->value, separator);
-    const char *texts[] = {line->event->unit, line->name, line->event->cgroup};
-    for (size_t i = 0; i < COUNT_OF(texts) - !has_cgroups(line->table); i++) {
-        csv_text(output, texts[i] ? texts[i] : "", separator);
-        output_text(output, separator);
-    }
+    write_column(output, line->event->unit, separator);
+    write_column(output, line->name, separator);
+    if (has_cgroups(line->table))
+        write_column(output, line->event->cgroup, separator);
     if (line->table->runs > 1)
         output_format(output, "%.2f%%%s", line->spread, separator);
     output_format(output, "%llu%s%.2f%s", line->count.running / line->table->runs, separator,
                   count_percent_running(line->count), separator);
+}
+
+/* As many columns as write_separated_count fills. */
+static void skip_separated_count(struct output *output, const struct count_table *table,
+                                 const char *separator)
+{
+    size_t columns = 5; /* value, unit, event, time running and its share */
+    if (has_cgroups(table))
+        columns++;
+    if (table->runs > 1)
+        columns++;
+    for (size_t i = 0; i < columns; i++)
+        output_text(output, separator);
 }
 
 static void write_separated_line(struct stat_printer *printer, const struct stat_line *line)
@@ -102,11 +129,24 @@ static void write_separated_line(struct stat_printer *printer, const struct stat
         if (!has_own_line(line, remark))
             continue;
         write_separated_prefix(printer, line->table, line->row);
-        for (int empty = 5 + has_cgroups(line->table) + (line->table->runs > 1); empty; empty--)
-            output_text(output, separator);
+        skip_separated_count(output, line->table, separator);
         write_separated_remark(output, remark, separator);
         output_char(output, '\n');
     }
+}
+
+static void write_metric_headings(struct output *output, const struct count_table *table,
+                                  const struct count_row *row, const char *separator)
+{
+    if (table->setup->interval)
+        output_format(output, "time%s", separator);
+    if (row->label)
+        output_text(output, separator);
+    if (stat_row_cpus(row))
+        output_text(output, separator);
+    FOR_EACH (binding, &row->metrics)
+        write_column(output, remark_of(binding).label, separator);
+    output_char(output, '\n');
 }
 
 static void write_separated_metrics(struct stat_printer *printer, const struct count_table *table)
@@ -114,17 +154,8 @@ static void write_separated_metrics(struct stat_printer *printer, const struct c
     struct output *output = printer->output;
     const char *separator = printer->style.separator;
     struct count_rows rows = stat_rows(table);
-    if (!printer->has_begun) {
-        output_format(output, "%s%s", table->setup->interval ? "time" : "",
-                      table->setup->interval ? separator : "");
-        for (int columns = (rows.items->label != NULL) + (stat_row_cpus(rows.items) > 0); columns; columns--)
-            output_text(output, separator);
-        FOR_EACH (binding, &rows.items->metrics) {
-            csv_text(output, remark_of(binding).label, separator);
-            output_text(output, separator);
-        }
-        output_char(output, '\n');
-    }
+    if (!printer->has_begun)
+        write_metric_headings(output, table, &rows.items[0], separator);
     FOR_EACH (row, &rows) {
         write_separated_prefix(printer, table, row);
         FOR_EACH (binding, &row->metrics) {
@@ -174,16 +205,22 @@ static void begin_json_line(struct output *output, const struct count_table *tab
 static void end_json_line(struct output *output, const struct remark *remark)
 {
     AUTO_FREE char *unit = remark ? remark_unit(remark) : text_copy("");
-    if (remark && is_withheld(remark))
-        output_text(output, "\"metric-value\" : null");
+    double value = remark ? remark->value : 0;
+    bool is_small = value != 0 && fabs(value) < 0.001;
+    output_text(output, "\"metric-value\" : ");
+    if (remark && remark_is_withheld(remark))
+        output_text(output, "null");
     else
-        output_format(output,
-                      remark && remark->value != 0 && fabs(remark->value) < 0.001 ? "\"metric-value\" : %e"
-                                                                                  : "\"metric-value\" : %f",
-                      remark ? remark->value : 0);
+        output_format(output, is_small ? "%e" : "%f", value);
     output_text(output, ", \"metric-unit\" : ");
     json_write_string(output, unit);
     output_text(output, "}\n");
+}
+
+/* Whether a remark gets a line on which there is no count. */
+static bool stands_alone(const struct stat_line *line, const struct remark *remark, bool are_counts_shown)
+{
+    return are_counts_shown ? has_own_line(line, remark) : remark->binding != NULL;
 }
 
 static void write_json_line(struct stat_printer *printer, const struct stat_line *line)
@@ -205,7 +242,7 @@ static void write_json_line(struct stat_printer *printer, const struct stat_line
         end_json_line(output, line->remarks.count ? line->remarks.items : NULL);
     }
     FOR_EACH (remark, &line->remarks) {
-        if (shows_count ? !has_own_line(line, remark) : !remark->binding)
+        if (!stands_alone(line, remark, shows_count))
             continue;
         begin_json_line(output, line->table, line->row);
         end_json_line(output, remark);
@@ -223,8 +260,8 @@ static void write_simpleperf_line(struct stat_printer *printer, const struct sta
     for (size_t i = 0; i < MAX(line->remarks.count, 1); i++) {
         const struct remark *remark = line->remarks.count ? &line->remarks.items[i] : NULL;
         bool shows_count = line->event && i == 0 && !printer->style.metrics_only;
-        if (!shows_count &&
-            !(remark && (printer->style.metrics_only ? remark->binding != NULL : has_own_line(line, remark))))
+        bool is_alone = remark && stands_alone(line, remark, !printer->style.metrics_only);
+        if (!shows_count && !is_alone)
             continue;
         if (line->row->label) {
             csv_text(output, line->row->label, ",");
@@ -246,7 +283,6 @@ void stat_write_simpleperf(struct stat_printer *printer, const struct count_tabl
 {
     output_text(printer->output, "Performance counter statistics,\n");
     stat_visit_lines(printer, table, false, write_simpleperf_line);
-    output_format(printer->output, "Total test time,%f,seconds,\n",
-                  (double)(table->setup->interval ? table->last->time : table->duration / table->runs) /
-                      NS_PER_SECOND);
+    u64 time = table->setup->interval ? table->last->time : table->duration / table->runs;
+    output_format(printer->output, "Total test time,%f,seconds,\n", (double)time / NS_PER_SECOND);
 }

@@ -62,20 +62,21 @@ static void write_group(struct output *output, const struct stat_line *line)
 static void write_remark(struct output *output, const struct remark *remark)
 {
     size_t start = output->size;
-    if (remark->binding && remark->binding->withheld) {
+    if (remark_is_withheld(remark)) {
         output_text(output, " # ");
         output_escaped(output, remark->binding->metric->name);
         output_text(output, " withheld: ");
         output_escaped(output, remark->binding->withheld);
         return;
     }
-    bool is_small = remark->value != 0 && fabs(remark->value) < 0.01 &&
-                    !(remark->binding && remark->binding->metric->builtin);
-    output_format(output,
-                  is_small           ? " # %9.*e"
-                  : remark->is_share ? " # %8.*f%%"
-                                     : " # %9.*f",
-                  is_small ? 2 : remark->decimals, remark->value);
+    bool is_small = remark->value != 0 && fabs(remark->value) < 0.01;
+    bool is_builtin = remark->binding && remark->binding->metric->builtin;
+    if (is_small && !is_builtin)
+        output_format(output, " # %9.2e", remark->value);
+    else if (remark->is_share)
+        output_format(output, " # %8.*f%%", remark->decimals, remark->value);
+    else
+        output_format(output, " # %9.*f", remark->decimals, remark->value);
     output_char(output, ' ');
     output_escaped(output, remark->label);
     output_repeat(output, ' ', REMARK_WIDTH - MIN(output->size - start, REMARK_WIDTH));
@@ -112,7 +113,7 @@ static void write_line(struct stat_printer *printer, const struct stat_line *lin
         write_count(printer, &text, line);
         const struct remark *first = line->remarks.items;
         bool has_tail = !line->status && !line->is_total;
-        if (line->remarks.count && !(first->binding && first->binding->withheld))
+        if (line->remarks.count && !remark_is_withheld(first))
             write_remark(&text, &line->remarks.items[next++]);
         else
             output_repeat(&text, ' ', REMARK_WIDTH);
@@ -143,9 +144,10 @@ static void write_metric_row(struct stat_printer *printer, const struct count_ta
     FOR_EACH (binding, &row->metrics) {
         struct remark remark = remark_of(binding);
         int width = (int)MAX(escaped_width(remark.label), METRIC_WIDTH) + 1;
-        AUTO_FREE char *value = binding->withheld ? text_copy("withheld")
-                                                  : text_format("%.*f%s", remark.decimals, remark.value,
-                                                                remark.is_share ? "%" : "");
+        const char *sign = remark.is_share ? "%" : "";
+        AUTO_FREE char *value = binding->withheld
+                                    ? text_copy("withheld")
+                                    : text_format("%.*f%s", remark.decimals, remark.value, sign);
         output_padded(&headings, remark.label, width);
         output_padded(&values, value, width);
     }
@@ -176,6 +178,17 @@ static void write_times(struct output *output, const struct count_table *table)
                       (double)table->last->system_time / NS_PER_SECOND);
 }
 
+static void write_metric_rows(struct stat_printer *printer, const struct count_table *table)
+{
+    struct count_rows rows = stat_rows(table);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct count_row *row = &rows.items[i];
+        bool is_very_first = i == 0 && !printer->has_begun;
+        bool has_other_columns = i > 0 && rows.items[i - 1].metrics.count != row->metrics.count;
+        write_metric_row(printer, table, row, is_very_first || has_other_columns);
+    }
+}
+
 void stat_write_text(struct stat_printer *printer, const struct count_table *table)
 {
     struct output *output = printer->output;
@@ -188,12 +201,8 @@ void stat_write_text(struct stat_printer *printer, const struct count_table *tab
     } else if (!printer->has_begun && !printer->style.metrics_only) {
         output_format(output, "#           time %*s unit events\n", VALUE_WIDTH, "counts");
     }
-    struct count_rows rows = stat_rows(table);
     if (printer->style.metrics_only)
-        FOR_EACH (row, &rows)
-            write_metric_row(printer, table, row,
-                             (row == rows.items && !printer->has_begun) ||
-                                 (row > rows.items && row[-1].metrics.count != row->metrics.count));
+        write_metric_rows(printer, table);
     else
         stat_visit_lines(printer, table, false, write_line);
     if (!table->setup->interval)
