@@ -54,9 +54,8 @@ static struct error *run_archive(void *options, struct invocation *invocation)
     if (invocation->operands.count > (settings->input.path ? 0 : 1))
         return error_new(ERROR_WRONG_OPERANDS, "archive takes one recording");
     const char *from = invocation->operands.count ? invocation->operands.items[0] : settings->input.path;
-    AUTO_FREE char *path =
-        settings->path ? text_copy(settings->path)
-                       : text_format("%s.archive", from && !text_equal(from, "-") ? from : "perf.data");
+    const char *stem = from && !text_equal(from, "-") ? from : "perf.data";
+    AUTO_FREE char *path = settings->path ? text_copy(settings->path) : text_format("%s.archive", stem);
     settings->input.path = from;
     settings->input.naming.with_inlines = false;
     SCOPED(input) input = {0};

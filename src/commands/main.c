@@ -114,8 +114,9 @@ int main(int argc, char **argv)
 
     struct invocation invocation = {.command_line = argv};
     AUTO(error) error = standard_descriptors_reserve();
+    char **words = argc > 0 ? argv + 1 : argv; /* an exec need not even give the program's name */
     if (!error)
-        error = dispatch(argv + (argc > 0), &invocation);
+        error = dispatch(words, &invocation);
 
     if (!error)
         mapped_files_explain(&invocation.notes);

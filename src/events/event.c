@@ -92,7 +92,8 @@ u32 event_group_number(const struct event_list *list, size_t event)
         return NO_ID;
     u32 number = 0;
     for (u32 group = 0; group < list->events.items[event].group; group++)
-        number += list->groups.items[group].size > 1;
+        if (list->groups.items[group].size > 1)
+            number++;
     return number;
 }
 

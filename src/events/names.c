@@ -84,7 +84,7 @@ static u32 take_word(const char **text, const spellings *table, u32 rows)
                 continue;
             const char *rest = *text + length;
             if (!*rest || (rest[0] == '-' && rest[1])) {
-                *text = rest + (*rest == '-');
+                *text = *rest ? rest + 1 : rest;
                 return row;
             }
         }

@@ -13,10 +13,11 @@ struct error *cgroup_open(const char *name, int *fd)
     if (!root)
         return error_new(ERROR_BAD_CGROUP, "cannot find the cgroup %s: no cgroup filesystem is mounted",
                          name);
-    AUTO_FREE char *path = text_format("%s/%s", root, name + (name[0] == '/'));
+    const char *relative = name[0] == '/' ? name + 1 : name;
+    AUTO_FREE char *path = text_format("%s/%s", root, relative);
     *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return *fd >= 0 ? NULL
-                    : error_hint(error_as(ERROR_BAD_CGROUP,
-                                          error_from_errno(errno, "cannot open the cgroup %s", path)),
-                                 "Name a cgroup by its path below %s.", root);
+    if (*fd >= 0)
+        return NULL;
+    struct error *error = error_from_errno(errno, "cannot open the cgroup %s", path);
+    return error_hint(error_as(ERROR_BAD_CGROUP, error), "Name a cgroup by its path below %s.", root);
 }

@@ -38,7 +38,8 @@ void pmu_list_init(struct pmu_list *pmus)
         pmu->is_core = read_cpus(pmu, "cpus") || text_equal(*name, "cpu");
         if (!pmu->is_core)
             read_cpus(pmu, "cpumask");
-        pmus->core_count += pmu->is_core;
+        if (pmu->is_core)
+            pmus->core_count++;
     }
     vector_sort(pmus, compare_pmus);
 }

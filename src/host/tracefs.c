@@ -38,9 +38,9 @@ void tracefs_match(const char *root, const char *system_pattern, const char *eve
 
 char *tracefs_path(const char *root, const char *name, const char *file)
 {
-    int length = (int)strcspn(name, ":");
-    return text_format("%s/events/%.*s/%s/%s", root, length, name, name + length + (name[length] == ':'),
-                       file);
+    int system_length = (int)strcspn(name, ":");
+    const char *event = name[system_length] ? name + system_length + 1 : "";
+    return text_format("%s/events/%.*s/%s/%s", root, system_length, name, event, file);
 }
 
 struct error *tracefs_id(const char *root, const char *name, u64 *id)

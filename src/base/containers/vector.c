@@ -12,11 +12,6 @@ int compare_u32(const void *a, const void *b)
     return COMPARE(load_u32(a), load_u32(b));
 }
 
-int compare_u64(const void *a, const void *b)
-{
-    return COMPARE(load_u64(a), load_u64(b));
-}
-
 bool id_list_contains(const struct id_list *list, u32 id)
 {
     FOR_EACH (item, list)

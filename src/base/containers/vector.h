@@ -34,11 +34,11 @@
         &(vector)->items[(vector)->count++];                  \
     })
 
-/* Appends `more` zeroed items, and yields a pointer to the first. */
+/* Appends `more` zeroed items, and yields a pointer to the first, which is never NULL. */
 #define vector_extend(vector, more)                                                     \
     ({                                                                                  \
         size_t more_ = (more);                                                          \
-        vector_reserve(vector, (vector)->count + more_ + !more_);                       \
+        vector_reserve(vector, (vector)->count + MAX(more_, 1));                        \
         memset((vector)->items + (vector)->count, 0, more_ * sizeof(*(vector)->items)); \
         (vector)->count += more_;                                                       \
         (vector)->items + (vector)->count - more_;                                      \
@@ -104,6 +104,5 @@ bool id_list_contains(const struct id_list *list, u32 id);
 /* Sorts the list, and keeps each id once. */
 void id_list_sort_unique(struct id_list *list);
 
-/* Comparisons for vector_sort. */
+/* For vector_sort. */
 int compare_u32(const void *a, const void *b);
-int compare_u64(const void *a, const void *b);

@@ -342,9 +342,11 @@ static bool is_smeared(const struct row_evidence *row, const struct row_evidence
 {
     if (!whole->intervals)
         return false;
-    double count = (double)row->intervals, strays = count - (double)row->began_here;
+    double count = (double)row->intervals;
+    double began_elsewhere = count - (double)row->began_here;
     double by_chance = count * (1 - count / (double)whole->intervals);
-    return strays > count / 10 || strays >= by_chance / 2 || by_chance - strays < 3 * sqrt(by_chance);
+    return began_elsewhere > count / 10 || began_elsewhere >= by_chance / 2 ||
+           by_chance - began_elsewhere < 3 * sqrt(by_chance);
 }
 
 static struct estimate withhold(const char *brief, const char *reason)

@@ -56,9 +56,10 @@ function isSmeared(table, sums, whole) {
   const leader = table.events.findIndex((event) => event.leads) * FIELDS;
   if (leader < 0 || !whole[leader + KEPT_SAMPLES]) return false;
   const count = sums[leader + KEPT_SAMPLES];
-  const strays = count - sums[leader + BEGAN];
+  const elsewhere = count - sums[leader + BEGAN];
   const byChance = count * (1 - count / whole[leader + KEPT_SAMPLES]);
-  return strays > count / 10 || strays >= byChance / 2 || byChance - strays < 3 * Math.sqrt(byChance);
+  const isLikeChance = elsewhere >= byChance / 2 || byChance - elsewhere < 3 * Math.sqrt(byChance);
+  return elsewhere > count / 10 || isLikeChance;
 }
 
 /**
