@@ -35,13 +35,14 @@ calls_between_files() {
     tsort calls >order
 }
 
-@test "the layers that read recordings leave the process to their caller" {
+@test "the layers below the commands leave the process to their caller" {
     local owning='v?fork|system|popen|posix_spawnp?|exec[lv]p?e?|(__sysv_)?signal|sigaction|alarm|kill|raise|prctl'
-    owning+='|setrlimit|setpriority|nice|sched_setaffinity|setenv|putenv|unsetenv|setlocale|chdir|umask'
-    owning+='|_?exit|_Exit|(__)?v?f?printf(_chk)?|f?puts|perror|stdout|stderr'
-    run -0 object_symbols base perfdata symbols tasks unwind replay profile
+    owning+='|setrlimit|prlimit|setpriority|nice|sched_setaffinity|sigprocmask|signalfd|setenv|putenv|unsetenv|setlocale|chdir|umask'
+    owning+='|_?exit|_Exit|(__)?v?f?printf(_chk)?|f?puts|putchar|perror|stdout|stderr'
+    run -0 object_symbols base host events perfdata symbols tasks unwind replay profile views capture render
     assert_matches "$output" ' memory_exhausted U'
-    assert_empty "$(grep -E " ($owning)(64)? U" <<<"$output")"
+    # A probe moves only its own thread to another kind of core, and moves it back.
+    assert_empty "$(grep -E " ($owning)(64)? U" <<<"$output" | grep -v '^capture/plan/probe.c.o: sched_setaffinity ')"
 }
 
 @test "every command has help with examples, and refuses an unknown option by name" {
