@@ -4,7 +4,7 @@ install(TARGETS cohort)
 install(FILES packaging/cohort.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cohort)
 set(COHORT_ZSH_FOLDER ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "Where zsh looks for completions")
 install(FILES packaging/_cohort DESTINATION ${COHORT_ZSH_FOLDER})
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # The program writes its own manual pages, so a cross build has none.

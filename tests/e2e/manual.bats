@@ -34,13 +34,30 @@ run_page() {
     assert_contains "$output" "of page-faults"
 }
 
-@test "every link between the pages leads somewhere" {
+@test "every link between the pages leads somewhere, in the sources and where they are installed" {
     local page link count=0
-    for page in "$PROJECT/README.md" "$PROJECT"/docs/*.md; do
+    cmake --install "$COHORT_BUILD" --prefix "$SCRATCH/usr" >/dev/null
+    assert_equal "$(cd usr/share/doc/cohort && echo *.md)" "CONTRIBUTING.md README.md"
+    for page in {"$PROJECT",usr/share/doc/cohort}/{*.md,docs/*.md}; do
         while read -r link; do
             [[ -e $(dirname "$page")/$link ]] || fail "$page links to $link"
             count=$((count + 1))
         done < <(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page")
     done
     ((count > 10))
+}
+
+# shellcheck disable=SC2016
+@test "every source file and function that the pages for contributors name is there" {
+    local name count=0 pages=("$PROJECT/CONTRIBUTING.md" "$PROJECT/docs/architecture.md")
+    find "$PROJECT/src" "$PROJECT/tests" -name node_modules -prune -o -type d -printf '%p/\n' -o -print >paths
+    while read -r name; do
+        grep -q "/$name\$" paths || fail "there is no $name"
+        count=$((count + 1))
+    done < <(grep -ohP '`\K[a-z_0-9/]+(\.[ch]|/)(?=`)' "${pages[@]}")
+    while read -r name; do
+        grep -rqw "$name" "$PROJECT/src" "$PROJECT"/tests/e2e/*.bash || fail "there is no $name"
+        count=$((count + 1))
+    done < <(grep -ohP '`\K[a-z]+(_[a-z]+)+(?=`)' "${pages[@]}")
+    ((count > 50))
 }
