@@ -5,7 +5,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 find_program(bats_program bats REQUIRED)
 
 # Programs whose true counts are known. They are built the same way in every configuration.
-file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c workloads/*.cpp)
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.c workloads/*.cpp x86/*.c)
 foreach(source IN LISTS workloads)
     get_filename_component(name ${source} NAME_WE)
     add_executable(workload_${name} ${source})
@@ -52,6 +52,7 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 
 target_link_options(plan_test PRIVATE LINKER:--wrap=perf_event_open)
+target_link_options(drivers_test PRIVATE LINKER:--wrap=perf_event_open LINKER:--wrap=ioctl)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/*.bats)
 foreach(script IN LISTS end_to_end_tests)

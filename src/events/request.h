@@ -15,7 +15,8 @@ struct event_request {
     bool reads_group;        /* :S */
     bool is_weak;            /* :W */
 
-    bool only_counts; /* its PMU will not have it sample, or it is there only because the PMU demands it */
+    bool is_for_metric; /* cohort chose it, and not the user */
+    bool only_counts;   /* its PMU will not have it sample, or it is there only because the PMU demands it */
 };
 
 struct event_request event_request_copy(const struct event_request *request);

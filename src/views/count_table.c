@@ -151,11 +151,13 @@ static void add_totals(const struct count_table *table, struct count_row *row)
         AUTO_FREE char *base = event_base_name(event);
         const char *modifiers = event_name_modifiers(event->name);
         AUTO_FREE char *name = text_format("%s%s%s", base, *modifiers ? ":" : "", modifiers);
-        u32 total = string_table_intern(&names, name);
-        if (total == row->totals.count)
+        u32 place = string_table_intern(&names, name);
+        if (place == row->totals.count)
             vector_push(&row->totals, (struct kind_total){.name = TAKE(name), .event = i});
-        row->totals.items[total].scaled += count_table_sum(table, row, i);
-        row->totals.items[total].has_run |= row->counts[i].running > 0;
+        struct kind_total *total = &row->totals.items[place];
+        total->scaled += count_table_sum(table, row, i);
+        total->has_run |= row->counts[i].running > 0;
+        total->was_rotated |= count_was_rotated(row->counts[i]);
     }
 }
 

@@ -11,7 +11,8 @@ struct kind_total {
     char *name;
     u32 event;    /* the first of them */
     u64 scaled;   /* the sum of their scaled counts */
-    bool has_run; /* on any kind */
+    bool has_run; /* these two on any kind */
+    bool was_rotated;
 };
 
 /* Each array has an item for each event. Counts are sums over all runs. */

@@ -10,8 +10,7 @@ struct error *plan_init_counting(struct plan *plan, const struct request_list *r
     request_list_init_copy(&own, requests);
     request_list_obey_pmus(&own, notes);
     size_t number = 0;
-    FOR_EACH_REQUEST(request, &own)
-    {
+    FOR_EACH_REQUEST (request, &own) {
         struct perf_event_attr *attr = &request->event.attr;
         attr->read_format = READ_FORMAT_BASE | PERF_FORMAT_GROUP;
         attr->inherit = target->inherit;

@@ -147,8 +147,7 @@ static void pack(struct packer *packer, const struct group_request *need)
 
 static bool is_served(const struct request_list *written, const struct metric *metric, size_t operand)
 {
-    FOR_EACH_REQUEST(request, written)
-    {
+    FOR_EACH_REQUEST (request, written) {
         enum match match = metric_operand_match(metric, operand, &request->event);
         if (match >= MATCH_NAMED || (match == MATCH_LOOSE && metric->builtin))
             return true;
@@ -183,10 +182,10 @@ static char *modifiers_for(const struct request_list *written, const struct metr
 {
     const struct event plain = {0};
     for (size_t i = 0; metric->builtin && i < metric->formula.operands.count; i++)
-        FOR_EACH_REQUEST(request, written)
-    if (!events_agree(&request->event, &plain, ASPECT_PRIVILEGE) &&
-        metric_operand_match(metric, i, &request->event) != MATCH_NONE)
-        return privilege_of(&request->event.attr);
+        FOR_EACH_REQUEST (request, written)
+            if (!events_agree(&request->event, &plain, ASPECT_PRIVILEGE) &&
+                metric_operand_match(metric, i, &request->event) != MATCH_NONE)
+                return privilege_of(&request->event.attr);
     return text_copy("");
 }
 
@@ -213,6 +212,8 @@ static struct error *add_operands(const struct packer *packer, struct group_requ
         if (which == ALL_OPERANDS || !is_served(packer->written, metric, i))
             TRY(add_operand(packer, need, metric, i));
     }
+    FOR_EACH (request, need)
+        request->is_for_metric = true;
     return NULL;
 }
 
@@ -268,6 +269,28 @@ static bool join_only_group(const struct packer *packer, const struct group_requ
     return true;
 }
 
+/* Sampling cannot go on without an event. A metric that one kind of core lacks is still worth having on the
+ * other. */
+static void drop_what_a_kind_lacks(struct request_list *requests, struct notes *notes)
+{
+    SCOPED(request_list) kept = {0};
+    FOR_EACH (group, requests) {
+        SCOPED(group_request) own = group_request_like(group);
+        FOR_EACH (member, group) {
+            if (member->is_for_metric && member->event.core_kind && !event_is_supported(&member->event))
+                notes_add(notes, NOTE_EVENTS_LEFT_OUT, "This CPU cannot count %s.", member->event.name);
+            else
+                vector_push(&own, event_request_copy(member));
+        }
+        if (own.count)
+            vector_push(&kept, TAKE(own));
+    }
+    if (!kept.count)
+        return;
+    request_list_deinit(requests);
+    *requests = TAKE(kept);
+}
+
 /* Reading sysfs takes longer than all else in a short run of software events. */
 static bool may_need_pmus(const struct request_list *requests, const struct grouping_settings *settings)
 {
@@ -294,6 +317,8 @@ struct error *request_list_group(struct request_list *requests, const struct gro
         if (!settings->wants_one_group || !join_only_group(&packer, group))
             vector_push(requests, group_request_copy(group));
     TRY(request_list_split_by_core_kind(requests, &packer.pmus));
+    if (settings->is_for_sampling)
+        drop_what_a_kind_lacks(requests, notes);
     request_list_obey_pmus(requests, notes);
     return NULL;
 }

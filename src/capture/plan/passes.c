@@ -24,8 +24,7 @@ static bool pass_fits(const struct request_list *requests, u32 pass, const struc
 {
     SCOPED(group_request) rivals = {0};
     SCOPED(group_request) breakpoints = {0};
-    FOR_EACH_REQUEST(request, requests)
-    {
+    FOR_EACH_REQUEST (request, requests) {
         const struct event *event = &request->event;
         if (event->pass != pass)
             continue;
@@ -89,8 +88,8 @@ u32 request_list_spread_over_passes(struct request_list *requests, const struct 
     SCOPED(binding_list) bindings;
     binding_list_init(&bindings, metrics, &(struct evidence){.events = &spreader.events, .duration = 1});
 
-    FOR_EACH_REQUEST(request, requests)
-    request->event.pass = NO_PASS;
+    FOR_EACH_REQUEST (request, requests)
+        request->event.pass = NO_PASS;
     FOR_EACH (binding, &bindings)
         place_together(&spreader, binding->events, binding->metric->formula.operands.count);
     for (u32 event = 0; event < spreader.events.events.count; event++)

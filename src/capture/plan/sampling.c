@@ -185,9 +185,9 @@ static void ask_for_side_band(struct request_list *requests, struct tracker trac
 
     /* Switches are many, and those that measure time off the CPU must stop when the measuring does. */
     struct perf_event_attr *switches = tracker.is_hidden ? first : reporter;
-    FOR_EACH_REQUEST(request, requests)
-    if (request->event.is_off_cpu)
-        switches = &request->event.attr;
+    FOR_EACH_REQUEST (request, requests)
+        if (request->event.is_off_cpu)
+            switches = &request->event.attr;
     switches->context_switch = sampling->with_switches || sampling->off_cpu;
 }
 
@@ -244,17 +244,17 @@ static void set_attrs(struct request_list *requests, struct tracker tracker,
 
     FOR_EACH (group, requests)
         prepare_group(group, sampling, notes);
-    FOR_EACH_REQUEST(request, requests)
-    set_shared_fields(&request->event.attr, shared, sampling->clock);
+    FOR_EACH_REQUEST (request, requests)
+        set_shared_fields(&request->event.attr, shared, sampling->clock);
     ask_for_side_band(requests, tracker, sampling, abilities);
 }
 
 /* These come before the rules of PMUs, which depend on them. */
 static void ask_for_memory_fields(struct request_list *requests, const struct sampling_request *sampling)
 {
-    FOR_EACH_REQUEST(request, requests)
-    if (sampling->with_addresses)
-        request->event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    FOR_EACH_REQUEST (request, requests)
+        if (sampling->with_addresses)
+            request->event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 }
 
 /* A member that only counts would leave no trace, unless it is the leader that its PMU demands or is read
@@ -274,11 +274,11 @@ static struct error *check_group_samples(const struct group_request *group)
 static struct error *check_can_sample(const struct request_list *requests,
                                       const struct sampling_request *sampling)
 {
-    FOR_EACH_REQUEST(request, requests)
-    if (event_is_tool(&request->event))
-        return error_hint(
-            error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", request->event.name),
-            "Use it with stat.");
+    FOR_EACH_REQUEST (request, requests)
+        if (event_is_tool(&request->event))
+            return error_hint(
+                error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", request->event.name),
+                "Use it with stat.");
     FOR_EACH (group, requests)
         TRY(check_group_samples(group));
     if (sampling->stacks == STACKS_BY_DWARF && !architecture_named(NULL))

@@ -180,8 +180,8 @@ struct error *event_settings_apply_to_all(struct event_settings *settings)
     if (settings->cgroups.count == 1)
         TRY(assign_cgroups(&settings->requests, &settings->cgroups));
     if (settings->all_user || settings->all_kernel)
-        FOR_EACH_REQUEST(request, &settings->requests)
-    TRY(restrict_privilege(request, settings->all_user ? 'u' : 'k'));
+        FOR_EACH_REQUEST (request, &settings->requests)
+            TRY(restrict_privilege(request, settings->all_user ? 'u' : 'k'));
     return NULL;
 }
 

@@ -179,8 +179,8 @@ static struct error *add_off_cpu_events(struct request_list *events, struct samp
                                         struct notes *notes)
 {
     bool has_clock = false;
-    FOR_EACH_REQUEST(request, events)
-    has_clock |= event_is_clock(&request->event.attr);
+    FOR_EACH_REQUEST (request, events)
+        has_clock |= event_is_clock(&request->event.attr);
     if (!has_clock)
         TRY(request_list_parse(events, "cpu-clock"));
     struct permissions permissions = permissions_read();
