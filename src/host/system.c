@@ -3,11 +3,22 @@
 #include <mntent.h>
 #include <stdio.h>
 
-static VPRINTF(1) char *sysfs_path_list(const char *format, va_list arguments)
+static const char *made_up_sysfs(void)
 {
     const char *root = getenv("COHORT_SYSFS");
+    return root && *root ? root : NULL;
+}
+
+bool sysfs_is_made_up(void)
+{
+    return made_up_sysfs() != NULL;
+}
+
+static VPRINTF(1) char *sysfs_path_list(const char *format, va_list arguments)
+{
+    const char *root = made_up_sysfs();
     AUTO_FREE char *rest = text_format_list(format, arguments);
-    return text_format("%s/%s", root && *root ? root : "/sys", rest);
+    return text_format("%s/%s", root ? root : "/sys", rest);
 }
 
 char *sysfs_path(const char *format, ...)

@@ -4,6 +4,8 @@
 
 #include "base/io/file.h"
 
+bool sysfs_is_made_up(void);
+
 /* The path of a file under /sys, for the caller to free. */
 ALLOCATES PRINTF(1) char *sysfs_path(const char *format, ...);
 
