@@ -157,6 +157,8 @@ int screen_text(int row, int column, int width, enum look look, const char *text
 
 void screen_bar(int row, enum look look, const char *text)
 {
+    /* A blank takes the attributes of whatever was drawn last, as well as its own. */
+    attrset((int)looks[look]);
     mvhline(row, 0, ' ' | looks[look], COLS);
     screen_text(row, 0, COLS, look, text);
 }
