@@ -102,6 +102,8 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
     SCOPED(view) view = {0};
     TRY(view_init(&view, &settings->view, &input.recording->schema, input.filter, &invocation->notes));
     view.profile.stacks = STACKS_IGNORED;
+    if (uses_tui)
+        view_offer_all_kinds(&view, &settings->view);
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(&input, view.profile, &invocation->notes, &profile));
 

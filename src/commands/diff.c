@@ -3,6 +3,7 @@
 #include "commands/options/input.h"
 #include "commands/options/view.h"
 #include "commands/process/messages.h"
+#include "events/kinds.h"
 #include "perfdata/features/features.h"
 #include "perfdata/write/writer.h"
 #include "render/diff/difference.h"
@@ -48,6 +49,7 @@ static const struct option diff_options[] = {
            "Sort by, and draw, member N, counting from 0"),
     OPTION(0, "percent-limit", "PERCENT", struct diff_settings, view.percent_limit,
            "Leave out rows that are below this share in both"),
+    OPTION_TABLE(struct diff_settings, view, merging_options),
     METRIC_OPTION(0, struct diff_settings, view.metrics),
     OPTION(0, "no-metrics", NULL, struct diff_settings, view.shows_metrics,
            "Show no built-in metric that was not asked for"),
@@ -129,6 +131,25 @@ static struct error *build_side(struct diff *diff, enum side side, struct diff_s
     return NULL;
 }
 
+static bool is_of_one_kind(const struct profile *profile)
+{
+    const struct event_list *list = profile_events(profile);
+    FOR_EACH (event, &list->events)
+        if (event->core_kind)
+            return !event_list_has_sums(list);
+    return false;
+}
+
+/* The scheduler spreads each run over the kinds of core in another way, so that only their sums can be
+ * compared; unless a recording was made on one chosen kind. */
+static void choose_kinds(struct diff *diff, const struct view_settings *settings)
+{
+    bool has_chosen_kind =
+        is_of_one_kind(diff->profiles[SIDE_OLD]) || is_of_one_kind(diff->profiles[SIDE_NEW]);
+    if (settings->merging == MERGING_USUAL && !has_chosen_kind)
+        diff->view.table.kinds = KINDS_ADDED;
+}
+
 static struct recorded_run run_of(const struct recording *recording)
 {
     const char *recorder = feature_text(recording, FEATURE_VERSION);
@@ -205,6 +226,7 @@ static struct error *run_diff(void *options, struct invocation *invocation)
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         TRY(build_side(&diff, side, settings, notes));
     binary_aliases_init(&diff.aliases, diff.profiles[SIDE_OLD], diff.profiles[SIDE_NEW], notes);
+    choose_kinds(&diff, &settings->view);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         table_list_init(&diff.tables[side], diff.profiles[side], NULL, &diff.view.table);
     TRY(difference_list_init(&diff.differences, diff.tables, &diff.aliases, settings->terms == IN_COUNTS,

@@ -1,6 +1,7 @@
 #include "render/export/export.h"
 #include "commands/command.h"
 #include "commands/options/input.h"
+#include "events/find.h"
 
 #include <strings.h>
 
@@ -41,7 +42,7 @@ static const struct option export_options[] = {
         set_format),
     OPTION('e', "event", "EVENT", struct export_settings, event,
            "The event to export, by name or number; pprof has all, and shows this one first (default: the "
-           "first with samples)"),
+           "first with samples, on all kinds of core)"),
     OPTION('o', "output", "FILE", struct export_settings, path, "Write to this file"),
     OPTION(0, "max-stack", "N", struct export_settings, max_stack, "Use only the innermost N frames"),
     OPTION_TABLE(struct export_settings, input, filter_options),

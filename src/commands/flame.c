@@ -177,6 +177,7 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     wanted.children = false;
     SCOPED(view) view = {0};
     TRY(view_init(&view, &wanted, &recording->schema, NULL, notes));
+    view_offer_all_kinds(&view, &wanted);
     if (!fields_have_stack(schema_sample_fields(&recording->schema)))
         notes_add(
             notes, NOTE_NO_STACKS,

@@ -66,6 +66,7 @@ static struct error *write_tables(struct report_settings *settings, struct input
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(input, view.profile, notes, &profile));
     if (settings->uses_tui) {
+        view_offer_all_kinds(&view, &settings->view);
         struct browser_settings how = code_settings_for_view(&settings->code, &view, recording, notes);
         how.annotation.with_source = true;
         AUTO(browser) browser = NULL;

@@ -208,6 +208,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
     invocation->exit_status = top.live.run->exit_status;
     TRY(error);
     if (uses_tui) {
+        view_offer_all_kinds(&top.view, &settings->view);
         struct browser_settings how = code_settings_for_view(&settings->code, &top.view, NULL, &top.health);
         TRY(browser_create(&how, &top.browser));
         top.profile = profile_builder_snapshot(top.live.builder);

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <strings.h>
-
 static void group_deinit(struct event_group *group)
 {
     free(group->name);
@@ -51,6 +49,8 @@ struct event event_copy(const struct event *event)
     copy.filter = text_copy(event->filter);
     copy.cpus = (struct id_list){0};
     vector_assign(&copy.cpus, &event->cpus);
+    copy.parts = (struct id_list){0};
+    vector_assign(&copy.parts, &event->parts);
     return copy;
 }
 
@@ -71,6 +71,7 @@ void event_deinit(struct event *event)
     free(event->tracepoint);
     free(event->filter);
     id_list_deinit(&event->cpus);
+    id_list_deinit(&event->parts);
     free(event->name);
     free(event->unit);
     *event = (struct event){0};
@@ -137,43 +138,4 @@ void event_set_unit(struct event *event)
         text_replace(&event->unit, "msec");
         event->scale = 1.0 / NS_PER_MS;
     }
-}
-
-/* How well an event answers to a name that a user gave. */
-enum likeness { UNLIKE, LIKE_BUT_FOR_MODIFIERS, SAME_NAME };
-
-static enum likeness likeness_of(const struct event *event, const char *name)
-{
-    size_t length = strlen(name);
-    if (strncasecmp(event->name, name, length) != 0)
-        return UNLIKE;
-    char next = event->name[length];
-    if (!next)
-        return SAME_NAME;
-    return next == ':' || next == '/' ? LIKE_BUT_FOR_MODIFIERS : UNLIKE;
-}
-
-struct error *event_list_find(const struct event_list *list, const char *name, u32 *event)
-{
-    SCOPED(text_list) known = {0};
-    u64 number = NO_ID;
-    succeeded(text_to_u64(name, &number));
-    *event = NO_ID;
-    for (u32 i = 0; i < list->events.count; i++) {
-        const struct event *each = &list->events.items[i];
-        if (event_is_placeholder(each) && list->events.count > 1)
-            continue;
-        enum likeness likeness = likeness_of(each, name);
-        if (likeness == SAME_NAME || known.count == number) {
-            *event = i;
-            return NULL;
-        }
-        if (likeness == LIKE_BUT_FOR_MODIFIERS && *event == NO_ID)
-            *event = i;
-        text_list_add(&known, each->name);
-    }
-    if (*event != NO_ID)
-        return NULL;
-    AUTO_FREE char *all = text_list_join(&known, ", ");
-    return error_new(ERROR_UNKNOWN_EVENT, "the recording has no event '%s', only %s", name, all);
 }

@@ -37,6 +37,9 @@ struct event {
     char *filter;     /* what a tracepoint is to let through */
     u32 pass; /* the run that counts it, where a command is run once for each set of events that fits */
 
+    /* Only in a profile's list: the events, one for each kind of core, that this one adds up. See kinds.h. */
+    struct id_list parts;
+
     /* An uncore PMU may come as numbered instances. The event is then there once for each, under one name. */
     char *instance;       /* "uncore_cbox_2" */
     bool adds_to_earlier; /* for all but the first instance, to whose count it belongs */
@@ -86,9 +89,6 @@ static inline const struct event_group *event_group_of(const struct event_list *
 /* The number that outputs give an event's group: groups of two or more count from 0, and a plain event has
  * NO_ID. */
 u32 event_group_number(const struct event_list *list, size_t event);
-
-/* The event with that name, with or without its modifiers, or that number. */
-MUST_CHECK struct error *event_list_find(const struct event_list *list, const char *name, u32 *event);
 
 /* Whether the event counts nanoseconds: cpu-clock and task-clock. */
 bool event_is_clock(const struct perf_event_attr *attr);

@@ -63,6 +63,8 @@ bool events_agree(const struct event *a, const struct event *b, unsigned aspects
 /* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */
 bool events_count_alike(const struct event *a, const struct event *b)
 {
+    if (a->core_kind && b->core_kind && !text_equal(a->core_kind, b->core_kind))
+        return false;
     u32 type = a->attr.type;
     bool is_generic = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE;
     return text_equal(a->name, b->name) || (is_generic && events_agree(a, b, ASPECT_SOURCE | ASPECT_LEVELS));

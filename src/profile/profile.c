@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "events/identity.h"
+#include "events/kinds.h"
 #include "profile/code/symbolizer.h"
 #include "replay/marker.h"
 
@@ -22,6 +23,18 @@ static void show_times_in_milliseconds(struct event_list *list)
             text_replace(&event->unit, "msec");
             event->scale = 1.0 / NS_PER_MS;
         }
+    }
+}
+
+static void add_up_totals_of_kinds(struct profile *profile)
+{
+    struct count *totals = profile->summary.totals.items;
+    for (u32 i = 0; i < profile->summary.totals.count; i++) {
+        const struct event *event = profile_event(profile, i);
+        if (event_is_sum(event))
+            totals[i] = (struct count){0};
+        FOR_EACH (part, &event->parts)
+            count_add(&totals[i], totals[*part]);
     }
 }
 
@@ -78,6 +91,7 @@ struct profile *profile_assemble(struct profile_parts parts)
     stream_events_copy(&profile->events, parts.events);
     show_times_in_milliseconds(&profile->events.list);
     stream_summary_copy(&profile->summary, parts.summary);
+    add_up_totals_of_kinds(profile);
 
     struct sums *sums = &profile->sums;
     sums_seal(sums);
@@ -180,12 +194,16 @@ u32 profile_first_event(const struct profile *profile)
     FOR_EACH (entry, &profile->sums.entries)
         if (entry->weight.samples)
             first = MIN(first, (u32)entry->event);
-    return first == NO_ID ? 0 : first;
+    return event_list_sum_of(profile_events(profile), first == NO_ID ? 0 : first);
 }
 
 struct weight profile_set_aside(const struct profile *profile, u32 event)
 {
-    return profile->sums.set_aside.items[event];
+    const struct weight *set_aside = profile->sums.set_aside.items;
+    struct weight weight = set_aside[event];
+    FOR_EACH (part, &profile_event(profile, event)->parts)
+        weight_add(&weight, set_aside[*part]);
+    return weight;
 }
 
 const struct sample_counts *profile_sample_counts(const struct profile *profile)

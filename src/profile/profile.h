@@ -23,7 +23,8 @@ MUST_CHECK struct error *profile_merge(const struct profile *const *profiles, si
 /* Without the filter. */
 const struct profile_settings *profile_settings(const struct profile *profile);
 
-/* Those of the recording, and after them any that are derived from those. Times are in milliseconds. */
+/* Those of the recording, and after them any that are derived from those, such as the sums of events/kinds.h.
+ * Times are in milliseconds. */
 const struct event_list *profile_events(const struct profile *profile);
 
 static inline const struct event *profile_event(const struct profile *profile, u32 event)
@@ -31,10 +32,10 @@ static inline const struct event *profile_event(const struct profile *profile, u
     return &profile_events(profile)->events.items[event];
 }
 
-/* An earlier event in whose table this one belongs; or NO_ID. */
+/* Another event in whose table this one belongs; or NO_ID. */
 u32 profile_event_shown_beside(const struct profile *profile, u32 event);
 
-/* The first event that has samples, or else 0. */
+/* The first event that has samples, or else the very first; on all kinds of core. */
 u32 profile_first_event(const struct profile *profile);
 
 /* The event's samples that a filter left out, but that still count towards its total. */

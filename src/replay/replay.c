@@ -73,6 +73,8 @@ struct replay *replay_create(const struct schema *schema, struct binary_set *bin
     replay->schema = schema;
     replay->settings = settings;
     stream_events_init(&replay->events, &schema->list);
+    if (settings.adds_up)
+        stream_events_add_sums(&replay->events);
     tasks_init(&replay->tasks, binaries);
     for (size_t i = 0; i < COUNT_OF(stages); i++)
         start_stage(replay, stages[i]);

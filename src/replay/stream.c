@@ -1,4 +1,5 @@
 #include "replay/stream.h"
+#include "events/kinds.h"
 
 void stream_events_init(struct stream_events *events, const struct event_list *list)
 {
@@ -19,6 +20,13 @@ void stream_events_deinit(struct stream_events *events)
 {
     event_list_deinit(&events->list);
     id_list_deinit(&events->shown_beside);
+}
+
+void stream_events_add_sums(struct stream_events *events)
+{
+    event_list_add_sums(&events->list);
+    while (events->shown_beside.count < events->list.events.count)
+        vector_push(&events->shown_beside, NO_ID);
 }
 
 u32 stream_events_derive(struct stream_events *events, struct event event)

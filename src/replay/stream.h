@@ -54,15 +54,18 @@ static inline MUST_CHECK struct error *consumer_take(const struct consumer *cons
     return consumer->take_sample(consumer->context, sample);
 }
 
-/* The events that charges name: those of the schema, and after them any that stages derive. */
+/* The events of the schema, and after them any that are derived: sums over kinds of core, which no charge
+ * names, and those of stages. */
 struct stream_events {
     struct event_list list;
-    struct id_list shown_beside; /* for each event, an earlier one in whose table it belongs; or NO_ID */
+    struct id_list shown_beside; /* for each event, another in whose table it belongs; or NO_ID */
 };
 
 void stream_events_init(struct stream_events *events, const struct event_list *list);
 void stream_events_copy(struct stream_events *copy, const struct stream_events *events);
 void stream_events_deinit(struct stream_events *events);
+
+void stream_events_add_sums(struct stream_events *events);
 
 /* Takes the event's strings, and returns its number. */
 u32 stream_events_derive(struct stream_events *events, struct event event);

@@ -1,4 +1,5 @@
 #include "replay/summary.h"
+#include "events/kinds.h"
 
 void stream_summary_copy(struct stream_summary *copy, const struct stream_summary *summary)
 {
@@ -28,7 +29,7 @@ static void explain_multiplexing(const struct stream_summary *summary, const str
         return;
     FOR_EACH (group, &events->groups) {
         struct count total = summary->totals.items[group->leader];
-        if (count_was_rotated(total))
+        if (count_was_rotated(total) && !event_is_sum(&events->events.items[group->leader]))
             notes_add(notes, NOTE_MULTIPLEXED,
                       "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.",
                       group->size > 1 ? "The group of " : "", events->events.items[group->leader].name,

@@ -94,7 +94,13 @@ static void doubt_pair(struct doubts *doubts, const struct difference *differenc
     const struct event *events[SIDE_COUNT];
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         struct count count = difference_count(difference, side, event);
-        events[side] = table_event(difference->tables[side], difference->events.items[event].places[side]);
+        const struct table *table = difference->tables[side];
+        u32 id = table->events.items[difference->events.items[event].places[side]];
+        events[side] = profile_event(table->profile, id);
+        struct evidence evidence = profile_evidence(table->profile, NULL);
+        if (sum_is_lopsided(&evidence, id))
+            add_doubt(&doubts->of_both, "%s was rotated more on one kind of core than on another in %s",
+                      events[side]->name, runs[side].name);
         if (count.enabled && !count.running)
             add_doubt(&doubts->of[side], "%s never had a counter in %s", events[side]->name, runs[side].name);
     }

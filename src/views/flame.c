@@ -1,5 +1,6 @@
 #include "views/flame.h"
 
+#include "events/kinds.h"
 #include "symbols/demangle.h"
 
 void flame_deinit(struct flame *flame)
@@ -161,9 +162,10 @@ struct sampled *flame_weigh(const struct flame *flame, const struct profile *pro
                             const u32 *node_of_entry, u32 event)
 {
     const struct entry_list *entries = profile_entries(profile);
+    const struct event_list *events = profile_events(profile);
     struct sampled *weights = NEW_ARRAY(struct sampled, flame->tree.count);
     for (size_t i = 0; i < entries->count; i++)
-        if (entries->items[i].event == event)
+        if (event_takes_in(events, event, entries->items[i].event))
             sampled_add(&weights[node_of_entry[i]], entry_sampled(&entries->items[i]));
     return weights;
 }

@@ -2,45 +2,6 @@
 
 #include <math.h>
 
-/* Which events share a table. */
-
-static u32 add_table(struct table_list *tables, bool is_group)
-{
-    vector_push(tables, (struct table){.is_group = is_group});
-    return (u32)tables->count - 1;
-}
-
-static void plan_tables(struct table_list *tables, const struct profile *profile, enum grouping grouping)
-{
-    const struct event_list *list = profile_events(profile);
-    AUTO_FREE u32 *table_of_event = NEW_ARRAY(u32, list->events.count);
-    u32 last_plain_table = NO_ID;
-    u32 group_table = NO_ID;
-    for (u32 i = 0; i < list->events.count; i++) {
-        const struct event *event = &list->events.items[i];
-        if (event->member == 0)
-            group_table = NO_ID;
-        if (event_is_placeholder(event) && list->events.count > 1)
-            continue;
-
-        u32 neighbour = profile_event_shown_beside(profile, i);
-        if (grouping == GROUPING_NONE) {
-            table_of_event[i] = add_table(tables, false);
-        } else if (neighbour != NO_ID) {
-            table_of_event[i] = table_of_event[neighbour];
-        } else if (event_group_of(list, i)->size > 1) {
-            if (group_table == NO_ID)
-                group_table = add_table(tables, true);
-            table_of_event[i] = group_table;
-        } else {
-            if (last_plain_table == NO_ID || grouping != GROUPING_ALL)
-                last_plain_table = add_table(tables, false);
-            table_of_event[i] = last_plain_table;
-        }
-        vector_push(&tables->items[table_of_event[i]].events, i);
-    }
-}
-
 /* Finding rows. */
 
 /* The row of a frame in the context that it was last asked for. */
@@ -120,10 +81,7 @@ u32 table_row_of_frame(struct table *table, u32 context, u32 frame)
 
 static u32 member_of_event(const struct table *table, u32 event)
 {
-    for (u32 member = 0; member < table->events.count; member++)
-        if (table->events.items[member] == event)
-            return member;
-    return NO_ID;
+    return event < table->members.count ? table->members.items[event] : NO_ID;
 }
 
 static bool admits(const struct table *table, u32 context, u32 frame)
@@ -431,9 +389,26 @@ static void drop_empty_rows(struct table *table)
     table->rows.count = kept;
 }
 
+static void set_member(struct table *table, u32 event, u32 member)
+{
+    while (table->members.count <= event)
+        vector_push(&table->members, NO_ID);
+    table->members.items[event] = member;
+}
+
+static void index_members(struct table *table)
+{
+    for (u32 member = 0; member < table->events.count; member++) {
+        set_member(table, table->events.items[member], member);
+        FOR_EACH (part, &table_event(table, member)->parts)
+            set_member(table, *part, member);
+    }
+}
+
 static void fill_table(struct table *table)
 {
     const struct table_settings *settings = table->settings;
+    index_members(table);
     table->recent_rows = NEW_ARRAY(struct recent_row, code_frame_count(table->code));
     table->whole.events = allocate(table, table->events.count, sizeof(struct sampled));
     table->totals = allocate(table, table->events.count, sizeof(struct weight));
@@ -458,7 +433,10 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
                      const struct weighted_stacks *stacks, const struct table_settings *settings)
 {
     *tables = (struct table_list){0};
-    plan_tables(tables, profile, settings->grouping);
+    SCOPED(table_plan) plan;
+    table_plan_init(&plan, profile, settings->grouping, settings->kinds);
+    FOR_EACH (planned, &plan)
+        vector_push(tables, (struct table){.events = TAKE(planned->events), .is_group = planned->is_group});
     FOR_EACH (table, tables) {
         table->profile = profile;
         table->code = profile_code(profile);
@@ -472,6 +450,7 @@ void table_list_deinit(struct table_list *tables)
 {
     FOR_EACH (table, tables) {
         id_list_deinit(&table->events);
+        id_list_deinit(&table->members);
         binding_list_deinit(&table->metrics);
         vector_deinit(&table->rows);
         string_table_deinit(&table->row_values);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "views/sort_keys.h"
+#include "views/table_plan.h"
 #include "views/weighted_stacks.h"
 
 /* Weights have an item for each event of the table. */
@@ -19,12 +20,6 @@ struct row {
     u32 frame; /* one of those that it holds; NO_ID in a profile without code */
 };
 
-enum grouping {
-    GROUPING_AS_RECORDED, /* a table for each group, and for each plain event */
-    GROUPING_ALL,         /* as that, but the plain events share one table */
-    GROUPING_NONE,        /* a table for each event */
-};
-
 /* What orders the rows before anything else does. */
 struct ordering {
     enum { ORDER_BY_PERIOD, ORDER_BY_OWN_PERIOD, ORDER_BY_SAMPLES, ORDER_BY_KEYS, ORDER_BY_METRIC } kind;
@@ -35,6 +30,7 @@ struct ordering {
 struct table_settings {
     struct sort_key_list keys;
     enum grouping grouping;
+    enum kinds_shown kinds;
     struct ordering ordering;
     const struct metric_list *metrics; /* borrowed, or NULL */
     bool with_children;
@@ -59,6 +55,7 @@ struct table {
     VECTOR(struct row) rows;
     struct ordering ordering; /* with a member that this table has */
 
+    struct id_list members; /* by the event of an entry: its column, or NO_ID */
     struct string_table row_values;
     struct id_map rows_by_subject;
     struct recent_row *recent_rows; /* by frame */

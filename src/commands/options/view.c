@@ -108,11 +108,20 @@ const struct option view_options[] = {
     OPTION_END,
 };
 
+const struct option merging_options[] = {
+    OPTION_CONSTANT(0, "hybrid-merge", struct view_settings, merging, MERGING_ON,
+                    "Add up the kinds of core of a hybrid CPU (default in diff)"),
+    OPTION_CONSTANT(0, "no-hybrid-merge", struct view_settings, merging, MERGING_OFF,
+                    "Keep the kinds of core apart (default in other text)"),
+    OPTION_END,
+};
+
 const struct option grouping_options[] = {
     OPTION_CONSTANT(0, "group", struct view_settings, grouping, GROUPING_ALL,
                     "Put events side by side even if they were not recorded as a group"),
     OPTION_CONSTANT(0, "no-group", struct view_settings, grouping, GROUPING_NONE,
                     "Give each member of a group its own table"),
+    OPTION_ROWS_OF(struct view_settings, merging_options),
     METRIC_OPTION(0, struct view_settings, metrics),
     OPTION_END,
 };
@@ -329,10 +338,12 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
         notes_add(notes, NOTE_NO_STACKS,
                   "The samples have no stacks, so there are no call graphs. Record with -g to have them.");
 
-    view->table = (struct table_settings){.grouping = settings->grouping,
-                                          .ordering.member = settings->sort_member,
-                                          .with_children = settings->children && has_stacks,
-                                          .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
+    view->table =
+        (struct table_settings){.grouping = settings->grouping,
+                                .kinds = settings->merging == MERGING_ON ? KINDS_ADDED : KINDS_APART,
+                                .ordering.member = settings->sort_member,
+                                .with_children = settings->children && has_stacks,
+                                .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
     choose_metrics(view, settings);
     TRY(choose_keys(view, settings));
     TRY(check_keys(&view->table.keys, settings));
@@ -354,4 +365,10 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
 void view_deinit(struct view *view)
 {
     report_layout_deinit(&view->layout);
+}
+
+void view_offer_all_kinds(struct view *view, const struct view_settings *settings)
+{
+    if (settings->merging == MERGING_USUAL)
+        view->table.kinds = KINDS_ADDED_THEN_APART;
 }

@@ -10,6 +10,7 @@ struct view_settings {
     const char *default_keys;
     struct metric_list metrics;
     enum grouping grouping;
+    enum { MERGING_USUAL, MERGING_ON, MERGING_OFF } merging; /* of the kinds of core */
     u32 sort_member, max_stack;
     u64 time_quantum;
     double percent_limit;
@@ -34,7 +35,8 @@ struct view_settings {
 
 DECLARE_OPTIONS(cell_options, struct view_settings);
 DECLARE_OPTIONS(view_options, struct view_settings); /* takes in cell_options */
-DECLARE_OPTIONS(grouping_options, struct view_settings);
+DECLARE_OPTIONS(merging_options, struct view_settings);
+DECLARE_OPTIONS(grouping_options, struct view_settings); /* takes in merging_options */
 DECLARE_OPTIONS(recorded_view_options,
                 struct view_settings); /* grouping_options, and what needs a recording */
 
@@ -51,3 +53,6 @@ MUST_CHECK struct error *view_init(struct view *view, struct view_settings *sett
                                    const struct schema *schema, const struct filter_request *filter,
                                    struct notes *notes);
 void view_deinit(struct view *view);
+
+/* For a view that shows one table at a time, and so starts with all kinds of core unless told otherwise. */
+void view_offer_all_kinds(struct view *view, const struct view_settings *settings);

@@ -2,6 +2,7 @@
 
 #include "base/io/output.h"
 #include "events/identity.h"
+#include "events/kinds.h"
 
 #include <math.h>
 
@@ -22,6 +23,24 @@ enum obstacle {
     NO_OBSTACLE
 };
 
+/* The part of a sum that is for the same kind of core as an event; or NO_ID. */
+static u32 part_beside(const struct evidence *evidence, const struct event *sum, u32 event)
+{
+    FOR_EACH (part, &sum->parts)
+        if (text_equal(event_at(evidence, *part)->core_kind, event_at(evidence, event)->core_kind))
+            return *part;
+    return NO_ID;
+}
+
+static bool add_up_the_same_kinds(const struct evidence *evidence, const struct event *a,
+                                  const struct event *b)
+{
+    FOR_EACH (part, &a->parts)
+        if (part_beside(evidence, b, *part) == NO_ID)
+            return false;
+    return a->parts.count == b->parts.count;
+}
+
 static enum obstacle obstacle_between(const struct evidence *evidence, const struct metric *metric, u32 first,
                                       u32 second)
 {
@@ -30,6 +49,8 @@ static enum obstacle obstacle_between(const struct evidence *evidence, const str
         return a->pass == b->pass ? NO_OBSTACLE : OTHER_RUN;
     if (!events_agree(a, b, ASPECT_CGROUP))
         return OTHER_CGROUP;
+    if (!add_up_the_same_kinds(evidence, a, b))
+        return OTHER_CPUS;
     bool is_either_uncore = event_is_uncore(a) || event_is_uncore(b);
     if (is_either_uncore && !a->core_kind && !b->core_kind) {
         if (!evidence->covers_machine && !events_agree(a, b, ASPECT_CPUS))
@@ -119,6 +140,53 @@ static char *explain_absence(const struct evidence *evidence, const struct bindi
     return text_format("%s never got a counter; measure fewer events, or use --no-multiplex", event->name);
 }
 
+static char *judge_events(const struct evidence *evidence, const struct binding *binding, u32 first,
+                          u32 second)
+{
+    enum obstacle obstacle = obstacle_between(evidence, binding->metric, first, second);
+    return obstacle == NO_OBSTACLE ? NULL : explain_obstacle(evidence, binding, obstacle, first, second);
+}
+
+/* A ratio of sums is true only if the rule holds on each kind of core. */
+static char *judge_each_kind(const struct evidence *evidence, const struct binding *binding,
+                             const struct event *a, const struct event *b)
+{
+    FOR_EACH (part, &a->parts) {
+        char *reason = judge_events(evidence, binding, *part, part_beside(evidence, b, *part));
+        if (reason)
+            return reason;
+    }
+    return NULL;
+}
+
+/* How much of a sum's weight may lie on the wrong kind of core. */
+#define MOST_MISPLACED_WEIGHT 0.02
+
+bool sum_is_lopsided(const struct evidence *evidence, u32 event)
+{
+    if (!evidence->counts || !evidence->counts[event].running)
+        return false;
+    struct count all = evidence->counts[event];
+    double overweight = 0;
+    FOR_EACH (part, &event_at(evidence, event)->parts) {
+        struct count own = evidence->counts[*part];
+        double share_seen = (double)own.running / (double)all.running;
+        double true_share = (double)own.enabled / (double)MAX(all.enabled, 1);
+        overweight += fmax(share_seen - true_share, 0);
+    }
+    return overweight > MOST_MISPLACED_WEIGHT;
+}
+
+static char *explain_lopsided_sum(const struct evidence *evidence, u32 event)
+{
+    if (event == NO_ID || !sum_is_lopsided(evidence, event))
+        return NULL;
+    return text_format(
+        "%s was rotated more on one kind of core than on another, so its sum favours one; look at "
+        "each kind apart, or measure fewer events",
+        event_at(evidence, event)->name);
+}
+
 /* The reason why two operands cannot be used together, or NULL. */
 static char *judge_pair(const struct evidence *evidence, const struct binding *binding, size_t i, size_t j)
 {
@@ -130,8 +198,11 @@ static char *judge_pair(const struct evidence *evidence, const struct binding *b
     if (first == second)
         return text_format("%s and %s would both mean the one event %s; measure each of them", names[i],
                            names[j], event_at(evidence, first)->name);
-    enum obstacle obstacle = obstacle_between(evidence, binding->metric, first, second);
-    return obstacle == NO_OBSTACLE ? NULL : explain_obstacle(evidence, binding, obstacle, first, second);
+    const struct event *a = event_at(evidence, first);
+    const struct event *b = event_at(evidence, second);
+    if (event_is_sum(a) && add_up_the_same_kinds(evidence, a, b))
+        return judge_each_kind(evidence, binding, a, b);
+    return judge_events(evidence, binding, first, second);
 }
 
 static char *judge(const struct evidence *evidence, const struct binding *binding)
@@ -143,6 +214,8 @@ static char *judge(const struct evidence *evidence, const struct binding *bindin
     for (size_t i = 0; i < count && !reason; i++)
         for (size_t j = i + 1; j < count && !reason; j++)
             reason = judge_pair(evidence, binding, i, j);
+    for (size_t i = 0; i < count && !reason; i++)
+        reason = explain_lopsided_sum(evidence, binding->events[i]);
     return reason;
 }
 

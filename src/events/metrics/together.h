@@ -43,6 +43,9 @@ void binding_list_evaluate(struct binding_list *bindings, const struct evidence 
 /* The first of its events, beside which it is shown; or NO_ID. */
 u32 binding_anchor(const struct binding *binding);
 
+/* Whether an event adds up kinds of core that were multiplexed so differently that it favours one. */
+bool sum_is_lopsided(const struct evidence *evidence, u32 event);
+
 /* One event's samples in one row of a profile, without those that span a gap (part 6). */
 struct sampled {
     u64 samples;

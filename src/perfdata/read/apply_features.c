@@ -3,6 +3,7 @@
 #include "events/names.h"
 #include "perfdata/features/carried_features.h"
 #include "perfdata/features/features.h"
+#include "perfdata/read/event_kinds.h"
 
 #include <math.h>
 
@@ -212,9 +213,6 @@ static void fill_in_events(struct event_list *list)
             event->attr.type = code.type;
             event->attr.config = code.config;
         }
-        /* That is how perf names the events of each kind of core. */
-        if (!event->core_kind && text_after(event->name, "cpu_") && strchr(event->name, '/'))
-            event->core_kind = memory_copy(event->name, strcspn(event->name, "/"));
         event_set_unit(event);
     }
 }
@@ -275,6 +273,7 @@ struct error *recording_apply_features(struct recording *recording, const struct
         TRY(record_check(record, &body));
     }
     fill_in_events(&recording->schema.list);
+    recording_find_core_kinds(recording);
     if (postponed->first_sample.bytes)
         find_group_in_sample(&recording->schema, &postponed->first_sample);
     find_off_cpu_event(recording);

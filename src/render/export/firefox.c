@@ -1,6 +1,7 @@
 #include "render/export/firefox.h"
 
 #include "base/containers/sort.h"
+#include "events/kinds.h"
 #include "render/json.h"
 #include "views/flame.h"
 
@@ -278,7 +279,8 @@ static void write_threads(struct firefox *firefox)
     const struct timed_sample_list *all = profile_samples(profile);
     AUTO_VECTOR(struct keyed_id) in_time = {0};
     for (u32 i = 0; i < all->count; i++)
-        if (entries[all->items[i].entry].event == firefox->export->event)
+        if (event_takes_in(profile_events(profile), firefox->export->event,
+                           entries[all->items[i].entry].event))
             vector_push(&in_time, (struct keyed_id){all->items[i].time, i});
     vector_sort_by(&in_time, key);
 

@@ -227,9 +227,14 @@ static void add_sample(struct pprof *pprof, const struct entry *entry, const u64
     put_part(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
 
     const struct event_list *list = profile_events(pprof->profile);
-    for (size_t i = 0; i < list->events.count; i++)
-        if (!event_is_placeholder(&list->events.items[i]))
-            output_varint(&pprof->part, periods[i]);
+    for (size_t i = 0; i < list->events.count; i++) {
+        const struct event *event = &list->events.items[i];
+        u64 period = periods[i];
+        FOR_EACH (part, &event->parts)
+            period += periods[*part];
+        if (!event_is_placeholder(event))
+            output_varint(&pprof->part, period);
+    }
     put_part(&pprof->message, SAMPLE_VALUES, &pprof->part);
     put_labels(pprof, entry->context);
     put_part(&pprof->body, SAMPLE, &pprof->message);

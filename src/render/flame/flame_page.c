@@ -217,6 +217,10 @@ static void write_table(const struct flame_page *page, struct table *table, stru
         const struct event *event = table_event(table, i);
         json_begin_object(json, NULL);
         json_u64(json, "id", table->events.items[i]);
+        json_begin_array(json, "parts");
+        FOR_EACH (part, &event->parts)
+            json_u64(json, NULL, *part);
+        json_end_array(json);
         json_shown_text(json, "name", event->name);
         json_bool(json, "isTime", event_counts_time(event));
         json_double(json, "scale", event_counts_time(event) ? 1 : event->scale);

@@ -1,5 +1,6 @@
 /* Where a recording has time both on and off the CPU, derives the event total-time, which is their sum, and
  * puts the three side by side. */
+#include "events/kinds.h"
 #include "replay/stages/stage.h"
 
 struct total_time {
@@ -27,11 +28,13 @@ static void *create(const struct stage_context *context)
     struct stream_events *events = context->events;
     u32 total =
         stream_events_derive(events, (struct event){.name = text_copy("total-time"), .is_off_cpu = true});
-    events->shown_beside.items[total] = on_cpu;
+    u32 on_any_cpu = event_list_sum_of(&events->list, on_cpu);
+    events->shown_beside.items[total] = on_any_cpu;
     if (off_cpu > on_cpu)
-        events->shown_beside.items[off_cpu] = on_cpu;
+        events->shown_beside.items[off_cpu] = on_any_cpu;
     struct total_time *stage = NEW(struct total_time);
-    *stage = (struct total_time){.context = *context, .on_cpu = on_cpu, .off_cpu = off_cpu, .total = total};
+    *stage =
+        (struct total_time){.context = *context, .on_cpu = on_any_cpu, .off_cpu = off_cpu, .total = total};
     return stage;
 }
 
@@ -49,7 +52,8 @@ static struct error *take_sample(void *state, const struct stream_sample *sample
     for (size_t i = 0; i < sample->charge_count; i++) {
         struct charge charge = sample->charges[i];
         vector_push(&stage->charges, charge);
-        if (charge.event == stage->on_cpu || charge.event == stage->off_cpu)
+        if (event_takes_in(&stage->context.events->list, stage->on_cpu, charge.event) ||
+            charge.event == stage->off_cpu)
             vector_push(&stage->charges, (struct charge){stage->total, charge.period});
     }
     struct stream_sample charged = *sample;

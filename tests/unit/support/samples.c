@@ -43,7 +43,8 @@ struct samples *samples_create(const char *events)
     bool is_leader_sampled = text_ends_with(events, ":S");
     FOR_EACH (event, &list.events) {
         event->attr.sample_type = FIELDS | (is_leader_sampled ? PERF_SAMPLE_READ : 0);
-        event->attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+        event->attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID | PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                  PERF_FORMAT_TOTAL_TIME_RUNNING;
         event->attr.sample_period = 1;
         event->attr.sample_id_all = 1;
     }
@@ -87,7 +88,8 @@ static void put_totals(struct samples *samples, const struct told_sample *sample
 {
     size_t count = schema_event_count(&samples->schema);
     assert_in_range(count, 1, MOST_MEMBERS);
-    put_u64(&samples->records, count);
+    const u64 head[] = {count, samples->time, samples->time};
+    output_bytes(&samples->records, head, sizeof head);
     for (size_t i = 0; i < count; i++) {
         samples->totals[i] += sample->members[i];
         put_u64(&samples->records, samples->totals[i]);
@@ -146,6 +148,28 @@ void samples_lose(struct samples *samples, u64 count)
     put_u64(&samples->records, 1);
     put_u64(&samples->records, count);
     end_record(samples, start, PID);
+}
+
+void samples_rename_events(struct samples *samples, const char *names)
+{
+    SCOPED(text_list) each = {0};
+    text_list_split(&each, names, " ");
+    assert_int_equal(each.count, schema_event_count(&samples->schema));
+    for (size_t i = 0; i < each.count; i++)
+        text_replace(&samples->schema.list.events.items[i].name, each.items[i]);
+}
+
+struct perf_event_attr *samples_attr(struct samples *samples, u32 event)
+{
+    return &samples->schema.list.events.items[event].attr;
+}
+
+void samples_count(struct samples *samples, u32 event, struct count count)
+{
+    size_t start = record_begin(&samples->records, PERF_RECORD_READ, 0);
+    const u64 body[] = {TASK_OF_TOTALS, 1, count.enabled, count.running, count.value, event + 1};
+    output_bytes(&samples->records, body, sizeof body);
+    end_record(samples, start, NO_ID);
 }
 
 void samples_give_code(struct samples *samples, const char *function, const void *code, size_t size)

@@ -3,6 +3,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "events/count.h"
+
+#include <linux/perf_event.h>
 
 struct samples;
 
@@ -31,6 +34,15 @@ void samples_tell(struct samples *samples, struct told_sample sample);
 
 void samples_name_thread(struct samples *samples, u32 tid, const char *name);
 void samples_lose(struct samples *samples, u64 count);
+
+/* Calls the events by these names, as another recorder would. They are separated by spaces. */
+void samples_rename_events(struct samples *samples, const char *names);
+
+/* For changes to an event's attr that do not touch the layout of its samples. */
+struct perf_event_attr *samples_attr(struct samples *samples, u32 event);
+
+/* Says what an event has counted, as cohort's recorder does at the end. */
+void samples_count(struct samples *samples, u32 event, struct count count);
 
 /* Gives a function x86-64 code, before its first sample. The others have only their names. */
 void samples_give_code(struct samples *samples, const char *function, const void *code, size_t size);

@@ -2,7 +2,8 @@
 "use strict";
 
 /**
- * @typedef {{id: number, name: string, isTime: boolean, scale: number, usualPeriod: number, leads: boolean}} Member
+ * A member that adds up the kinds of core has no samples under its own id, but those of its parts.
+ * @typedef {{id: number, parts: number[], name: string, isTime: boolean, scale: number, usualPeriod: number, leads: boolean}} Member
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} description

@@ -50,7 +50,9 @@ class Picked {
     /** Each member's period in each slot, whatever the range. */
     this.activity = this.table.events.map(() => new Float64Array(data.slots));
     for (const batch of stacks.batches) {
-      const member = this.table.events.findIndex((event) => event.id === batch.event);
+      const member = this.table.events.findIndex(
+        ({ id, parts }) => id === batch.event || parts.includes(batch.event),
+      );
       if (member >= 0 && choice.hasThread(batch.thread))
         this.addBatch(batch, stacks.cells, member, choice.range);
     }

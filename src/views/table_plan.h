@@ -1,0 +1,30 @@
+/* Which events of a profile share a table. A plan owns its lists, and any thread may read it. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum grouping {
+    GROUPING_AS_RECORDED, /* a table for each group, and for each plain event */
+    GROUPING_ALL,         /* as that, but the plain events share one table */
+    GROUPING_NONE,        /* a table for each event */
+};
+
+/* For an event that was recorded on several kinds of core. */
+enum kinds_shown {
+    KINDS_APART,
+    KINDS_ADDED, /* but a group stays too if some member of it is on no other kind */
+    KINDS_ADDED_THEN_APART,
+};
+
+struct planned_table {
+    struct id_list events;
+    bool is_group;
+};
+
+struct table_plan {
+    VECTOR_OF(struct planned_table);
+};
+
+void table_plan_init(struct table_plan *plan, const struct profile *profile, enum grouping grouping,
+                     enum kinds_shown kinds);
+void table_plan_deinit(struct table_plan *plan);
