@@ -218,8 +218,11 @@ const struct count *profile_totals(const struct profile *profile)
 
 struct evidence profile_evidence(const struct profile *profile, const struct id_list *among)
 {
-    return (struct evidence){
-        .events = profile_events(profile), .counts = profile_totals(profile), .among = among};
+    return (struct evidence){.events = profile_events(profile),
+                             .counts = profile_totals(profile),
+                             .tallies = &profile->summary.tallies,
+                             .lost_samples = sample_counts_lost(&profile->summary.counts),
+                             .among = among};
 }
 
 const struct entry_list *profile_entries(const struct profile *profile)

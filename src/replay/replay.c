@@ -1,11 +1,14 @@
 #include "replay/replay.h"
 
+#include "perfdata/features/ending.h"
+#include "perfdata/features/features.h"
 #include "replay/stages/stage.h"
 
 /* In the order in which a sample passes them. Those that hold samples back come first, as they need a sample
  * that is still just its record. */
 static const struct stage *const stages[] = {
-    &waits_stage, &deferred_chains_stage, &leader_differences_stage, &total_time_stage, &stacks_stage,
+    &waits_stage,   &deferred_chains_stage, &leader_differences_stage,
+    &tallies_stage, &total_time_stage,      &stacks_stage,
 };
 
 struct running_stage {
@@ -56,6 +59,7 @@ static void start_stage(struct replay *replay, const struct stage *stage)
                                                         .tasks = &replay->tasks,
                                                         .losses = &replay->losses,
                                                         .events = &replay->events,
+                                                        .tallies = &replay->summary.tallies,
                                                         .next = &replay->links[place + 1]});
     if (!state)
         return;
@@ -96,6 +100,9 @@ struct replay *replay_create_for(const struct recording *recording, struct binar
 {
     settings.has_deferred_chains = recording->has_deferred_chains;
     settings.follows_tasks = mappings_are_of_followed_tasks(&recording->schema);
+    settings.cpu_count = feature_cpu_count(recording);
+    bool is_whole = !recording->is_cut_short && feature_ending(recording).kind != ENDING_FULL;
+    settings.totals = is_whole ? TOTALS_FINAL : TOTALS_OF_OTHER_SPAN;
     return replay_create(&recording->schema, binaries, settings);
 }
 
@@ -221,6 +228,8 @@ static struct error *replay_side_band(struct replay *replay, const struct record
     TRY(losses_take_record(&replay->losses, replay->schema, record, &replay->summary.counts));
     if (record->type == PERF_RECORD_READ)
         TRY(take_totals(replay, record));
+    if (record->type == PERF_RECORD_FORK)
+        replay->summary.tallies.new_threads++;
     if (replay->holds_samples && record->type < RECORD_FIRST_OF_TOOLS)
         TRY(tell_stages(replay, record));
     TRY(tasks_apply(&replay->tasks, record));

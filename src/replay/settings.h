@@ -5,8 +5,17 @@
 
 #include <stdbool.h>
 
+/* What the counted totals in a stream, if it has any, have to do with its samples. */
+enum totals {
+    TOTALS_SO_FAR,        /* the run goes on, and each is read just before the samples that it covers come */
+    TOTALS_FINAL,         /* they cover the same time */
+    TOTALS_OF_OTHER_SPAN, /* the samples stop early, or go on after the last totals */
+};
+
 struct replay_settings {
-    u32 max_stack;            /* the most frames that a stack keeps; or 0 */
+    u32 max_stack; /* the most frames that a stack keeps; or 0 */
+    u32 cpu_count; /* of the machine; or 0 if that is not known */
+    enum totals totals;
     bool follows_tasks;       /* the events are not those of whole CPUs */
     bool has_deferred_chains; /* the stream has records that complete earlier call chains */
     bool holds_nothing;       /* each sample is passed on as it comes, as a recorder needs */

@@ -5,11 +5,29 @@ void stream_summary_copy(struct stream_summary *copy, const struct stream_summar
 {
     *copy = (struct stream_summary){.counts = summary->counts, .dropped = summary->dropped};
     vector_assign(&copy->totals, &summary->totals);
+    vector_assign(&copy->tallies, &summary->tallies);
+    copy->tallies.new_threads = summary->tallies.new_threads;
+    copy->tallies.is_live = summary->tallies.is_live;
 }
 
 void stream_summary_deinit(struct stream_summary *summary)
 {
     vector_deinit(&summary->totals);
+    vector_deinit(&summary->tallies);
+}
+
+static void add_tallies_of_other_run(struct tally_list *sum, const struct tally_list *more)
+{
+    if (sum->count != more->count)
+        vector_deinit(sum);
+    for (size_t i = 0; i < sum->count; i++) {
+        struct tally *tally = &sum->items[i];
+        tally_add_samples(tally, &more->items[i]);
+        tally->counters += more->items[i].counters;
+        tally->counters_per_thread = MAX(tally->counters_per_thread, more->items[i].counters_per_thread);
+    }
+    sum->new_threads += more->new_threads;
+    sum->is_live |= more->is_live;
 }
 
 void stream_summary_add(struct stream_summary *sum, const struct stream_summary *more)
@@ -20,6 +38,15 @@ void stream_summary_add(struct stream_summary *sum, const struct stream_summary 
         vector_deinit(&sum->totals);
     for (size_t i = 0; i < sum->totals.count; i++)
         count_add(&sum->totals.items[i], more->totals.items[i]);
+    add_tallies_of_other_run(&sum->tallies, &more->tallies);
+}
+
+void stream_summary_absorb(struct stream_summary *summary, const struct stream_summary *earlier)
+{
+    summary->counts.samples += earlier->counts.samples;
+    summary->counts.strays += earlier->counts.strays;
+    for (size_t i = 0; i < earlier->tallies.count; i++)
+        tally_add_samples(&summary->tallies.items[i], &earlier->tallies.items[i]);
 }
 
 static void explain_multiplexing(const struct stream_summary *summary, const struct event_list *events,

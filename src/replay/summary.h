@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/count.h"
+#include "events/tally.h"
 #include "replay/losses.h"
 #include "tasks/dropped.h"
 
@@ -9,13 +10,17 @@ struct stream_summary {
     struct sample_counts counts;
     struct dropped_programs dropped;
     VECTOR(struct count) totals; /* what each event of the stream counted; none if that was not recorded */
+    struct tally_list tallies;   /* of the events of the schema */
 };
 
 void stream_summary_copy(struct stream_summary *copy, const struct stream_summary *summary);
 void stream_summary_deinit(struct stream_summary *summary);
 
-/* Adds that of another recording of the same events. Totals stay only if both have them. */
+/* Adds that of another recording of the same events. Totals and tallies stay only if both have them. */
 void stream_summary_add(struct stream_summary *sum, const struct stream_summary *more);
+
+/* Adds the samples of an earlier part of the same recording, whose side-band records this summary covers. */
+void stream_summary_absorb(struct stream_summary *summary, const struct stream_summary *earlier);
 
 /* Notes the groups that were multiplexed, and the share of the run that each saw; and the programs whose
  * events the kernel dropped. */

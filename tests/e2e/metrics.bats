@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Metrics on rows: parts 4 to 6 of the together rule, on programs whose truth is known.
+# Metrics on rows: parts 4 to 7 of the together rule, on programs whose truth is known.
 # shellcheck disable=SC2016,SC2154
 
 load profiles
@@ -74,4 +74,34 @@ faults_of() {
     report --sort sym
     assert_json out.json '.tables[0].rows[] | select(.symbol == "main") | .metrics[0].value == null and (.children_metrics[0].value - 1e6 * .children[1].period / .children[0].period | fabs < 1e-6)'
     assert_matches "$(cohort report --stdio -g none --sort sym)" '[0-9]\+-[0-9.]+ +\[\.\] main'
+}
+
+# The kernel's timer fires at most every 10 microseconds, yet each sample carries the period that was asked for.
+@test "samples that do not account for the count give no row a metric, in any view" {
+    local group='{cpu-clock/period=1000/,page-faults/period=50/}:u'
+    record -m 1024 -e "$group" -- smear 2 2000 3000000
+    report --sort sym
+    assert_json out.json '.tables[0].rows | any(.symbol == "touch" and .self[1].period > 3000), all(.metrics[0].value == null)'
+    local view
+    for view in "report --stdio" "annotate --stdio touch" "flame -o -" "top --stdio -m 1024 -e $group -- smear 2 2000 3000000"; do
+        # shellcheck disable=SC2086
+        assert_matches "$(cohort $view 2>&1)" 'samples of cpu-clock[^ ]* add up to [0-9]+, but it counted [0-9]+'
+    done
+}
+
+@test "ordinary recordings account for their counts" {
+    local group=(--group 'cpu-clock:u,page-faults/period=20/u') work=(smear 10 1000 10000000)
+    record "${group[@]}" -o short.data -- true
+    record "${group[@]}" -o processes.data -- sh -c 'for i in $(seq 100); do /bin/true; done'
+    record "${group[@]}" -o delayed.data -D 20 -- "${work[@]}"
+    record "${group[@]}" -o split.data --switch-output 16K -- "${work[@]}"
+    record --group cpu-clock:u,page-faults/period=1/u -o lossy.data -m 1 -- "${work[@]}"
+    local file text
+    for file in *.data*; do
+        text=$(cohort report -i "$file" --stdio --sort sym 2>&1)
+        refute_contains "$text" "but it counted"
+    done
+    report -i delayed.data --sort sym --symbols compute
+    faults_of compute
+    assert_json metric.json '.value == 0 or (.withheld | test("too few samples"))'
 }

@@ -22,6 +22,8 @@ struct error *live_start(struct live *live, const struct symbol_settings *symbol
     live->binaries = binary_set_create(symbols, NULL);
     struct replay_settings replay_settings = profile_replay_settings(settings);
     replay_settings.follows_tasks = live->run->target.kind != TARGET_CPUS;
+    replay_settings.cpu_count = (u32)live->run->target.cpus.count;
+    replay_settings.totals = TOTALS_SO_FAR;
     live->replay = replay_create(sampler_schema(live->sampler), live->binaries, replay_settings);
     live->builder = profile_builder_create(live->replay, live->binaries, settings);
     u64 start_time = monotonic_ns();
@@ -49,10 +51,12 @@ struct error *live_gather(struct live *live, u64 deadline, int wake_fd)
 
 struct error *live_snapshot(struct live *live, struct profile **profile)
 {
-    TRY(take_round(live));
     SCOPED(output) totals = {0};
     TRY(sampler_append_losses(live->sampler, &totals));
     TRY(sampler_append_totals(live->sampler, &totals));
+    /* The second round lets go of the first, so that the profile has every sample that the totals cover. */
+    TRY(take_round(live));
+    TRY(take_round(live));
     TRY(records_visit(&totals, replay_sink(live->replay)));
     bool has_new_code = false;
     FOR_EACH (binary, live->binaries)

@@ -5,20 +5,23 @@
 #include "events/count.h"
 #include "events/metrics/metrics.h"
 #include "events/outcome.h"
+#include "events/tally.h"
 
 /* What is known of how some events were measured. All is borrowed. */
 struct evidence {
     const struct event_list *events;
     const struct outcome_list *outcomes; /* NULL if all were opened */
     const struct count *counts;          /* one for each event; NULL where no times were recorded */
-    const u64 *scaled;           /* for counts that add up several counters: their estimates. Else NULL */
-    const struct id_list *among; /* the events that may be used, or NULL for all */
-    u32 runs;                    /* that the counts and the duration add up */
-    u64 duration;                /* in nanoseconds; 0 for samples, where no time is an operand */
-    bool covers_machine;         /* all of its CPUs were measured, which is what an uncore event sees */
+    const u64 *scaled; /* for counts that add up several counters: their estimates. Else NULL */
+    const struct tally_list *tallies; /* of the samples; NULL for counts alone */
+    u64 lost_samples;                 /* of all events */
+    const struct id_list *among;      /* the events that may be used, or NULL for all */
+    u32 runs;                         /* that the counts and the duration add up */
+    u64 duration;                     /* in nanoseconds; 0 for samples, where no time is an operand */
+    bool covers_machine;              /* all of its CPUs were measured, which is what an uncore event sees */
 };
 
-/* A metric with an event chosen for each operand, judged by parts 1 to 3 of the rule. */
+/* A metric with an event chosen for each operand, judged by parts 1 to 3 and 7 of the rule. */
 struct binding {
     const struct metric *metric;
     u32 events[FORMULA_OPERAND_LIMIT]; /* NO_ID for a time, or for an event that is not there */
@@ -87,7 +90,7 @@ struct estimate {
     const char *brief;    /* the same in a word */
 };
 
-/* A metric for one row, by all six parts of the rule. `whole` is the sum of all rows; where it has no
+/* A metric for one row, by all parts of the rule. `whole` is the sum of all rows; where it has no
  * intervals, nothing can have been smeared. */
 struct estimate binding_estimate(const struct binding *binding, const struct evidence *evidence,
                                  const struct row_evidence *row, const struct row_evidence *whole);

@@ -81,10 +81,15 @@ void feature_command_line(const struct recording *recording, struct text_list *w
     take_texts(&cursor, words);
 }
 
-void feature_topology(const struct recording *recording, struct topology *topology)
+u32 feature_cpu_count(const struct recording *recording)
 {
     struct cursor counts = recording->features[FEATURE_NRCPUS];
-    u32 cpu_count = take_optional_u32(&counts);
+    return take_optional_u32(&counts);
+}
+
+void feature_topology(const struct recording *recording, struct topology *topology)
+{
+    u32 cpu_count = feature_cpu_count(recording);
 
     struct cursor cursor = recording->features[FEATURE_CPU_TOPOLOGY];
     take_texts(&cursor, NULL); /* the CPUs of each socket */

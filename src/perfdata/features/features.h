@@ -30,6 +30,9 @@ bool feature_next_event_property(struct cursor *pairs, size_t event_count, struc
 /* Adds the words that the recorder was started with. */
 void feature_command_line(const struct recording *recording, struct text_list *words);
 
+/* How many CPUs the machine has, online or not; or 0. */
+u32 feature_cpu_count(const struct recording *recording);
+
 /* Leaves the topology empty where the recording has none. */
 void feature_topology(const struct recording *recording, struct topology *topology);
 

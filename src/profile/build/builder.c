@@ -30,7 +30,7 @@ struct profile_builder {
     struct filter *filter;     /* or NULL */
     struct id_list per_sample; /* the places in a context of the dimensions that each sample may change */
     bool names_threads;
-    struct sample_counts absorbed;
+    struct stream_summary earlier; /* of the part that it has absorbed */
     u64 decays;
 
     /* These start afresh together. */
@@ -391,6 +391,7 @@ void profile_builder_destroy(struct profile_builder *builder)
     drop_sums(builder);
     filter_cleanup(&builder->filter);
     id_list_deinit(&builder->per_sample);
+    stream_summary_deinit(&builder->earlier);
     free(builder);
 }
 
@@ -411,9 +412,7 @@ void profile_builder_absorb(struct profile_builder *builder, struct profile_buil
 {
     sums_seal(&earlier->sums);
     sums_merge(&builder->sums, &earlier->sums);
-    const struct sample_counts *counts = &replay_summary(earlier->replay)->counts;
-    builder->absorbed.samples += counts->samples + earlier->absorbed.samples;
-    builder->absorbed.strays += counts->strays + earlier->absorbed.strays;
+    stream_summary_copy(&builder->earlier, replay_summary(earlier->replay));
 }
 
 static void look_up_code(struct profile_builder *builder)
@@ -426,8 +425,9 @@ static void look_up_code(struct profile_builder *builder)
 static struct profile *assemble(const struct profile_builder *builder, struct sums sums,
                                 struct code_table code)
 {
-    struct stream_summary summary = *replay_summary(builder->replay);
-    sample_counts_add(&summary.counts, &builder->absorbed);
+    SCOPED(stream_summary) summary;
+    stream_summary_copy(&summary, replay_summary(builder->replay));
+    stream_summary_absorb(&summary, &builder->earlier);
     return profile_assemble(
         (struct profile_parts){&builder->settings, replay_events(builder->replay), &summary, sums, code});
 }

@@ -22,7 +22,7 @@ DEFINE_AUTO(profile_builder)
 void profile_builder_stop(struct profile_builder *builder);
 
 /* Takes in what another builder has added up from an earlier window of the same recording. Both must have
- * stopped, and the other can then only be destroyed. */
+ * stopped, neither may have absorbed before, and the other can then only be destroyed. */
 void profile_builder_absorb(struct profile_builder *builder, struct profile_builder *earlier);
 
 /* Makes the profile of a builder that has stopped, which can then only be destroyed. */

@@ -3,6 +3,7 @@
  * stream needs. A stage runs on its replay's thread. */
 #pragma once
 
+#include "events/tally.h"
 #include "replay/losses.h"
 #include "replay/settings.h"
 #include "replay/stream.h"
@@ -14,6 +15,7 @@ struct stage_context {
     struct tasks *tasks;
     const struct losses *losses;
     struct stream_events *events;
+    struct tally_list *tallies;
     const struct consumer *next; /* where its samples go */
 };
 
@@ -35,5 +37,6 @@ struct stage {
 extern const struct stage waits_stage;
 extern const struct stage deferred_chains_stage;
 extern const struct stage leader_differences_stage;
+extern const struct stage tallies_stage;
 extern const struct stage total_time_stage;
 extern const struct stage stacks_stage;
