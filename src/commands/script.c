@@ -20,10 +20,12 @@ static SETTER(choose_fields, struct script_style)
 static const char *const formats[] = {"text", "jsonl", NULL};
 
 OPTIONS(sample_options, struct script_settings) = {
-    OPTION_WITH('F', "fields", "FIELDS", struct script_settings, style,
-                "Any of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, dso, srcline "
-                "and brstack; or changes such as +pid,-period",
-                choose_fields),
+    OPTION_WITH(
+        'F', "fields", "FIELDS", struct script_settings, style,
+        "Any of comm, pid, tid, cpu, time, period, event, trace, addr, ip, sym, symoff, dso, srcline, "
+        "brstack, data_src, weight, ins_lat, retire_lat, phys_addr, data_page_size and code_page_size; or "
+        "changes such as +pid,-period",
+        choose_fields),
     OPTION('G', "hide-call-graph", NULL, struct script_settings, style.hides_stacks, "Print no stacks"),
     OPTION(0, "max-stack", "N", struct script_settings, style.max_stack, "Print only the innermost N frames"),
     OPTION(0, "ns", NULL, struct script_settings, style.shows_nanoseconds, "Print times to the nanosecond"),

@@ -3,6 +3,7 @@
 #include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "events/syntax/parser.h"
+#include "host/permissions.h"
 #include "host/system.h"
 #include "unwind/architecture.h"
 
@@ -249,12 +250,50 @@ static void set_attrs(struct request_list *requests, struct tracker tracker,
     ask_for_side_band(requests, tracker, sampling, abilities);
 }
 
+/* False for a user who may open nothing, who is to be told that instead. */
+static bool kernel_lacks_field(u64 field)
+{
+    struct perf_event_attr attr = placeholder_attr();
+    attr.sample_type = field;
+    return !kernel_accepts(attr) && kernel_accepts(placeholder_attr());
+}
+
+static struct error *check_memory_fields(const struct sampling_request *sampling)
+{
+    bool wants_page_sizes = sampling->with_data_page_sizes || sampling->with_code_page_sizes;
+    if (wants_page_sizes && kernel_lacks_field(PERF_SAMPLE_DATA_PAGE_SIZE))
+        return error_new(ERROR_EVENT_REFUSED,
+                         "this kernel does not give page sizes; Linux 5.11 and later do");
+    if (!sampling->with_physical_addresses || !kernel_lacks_field(PERF_SAMPLE_PHYS_ADDR))
+        return NULL;
+    struct permissions permissions = permissions_read();
+    if (permissions_allow(&permissions, REACH_KERNEL))
+        return error_new(ERROR_NOT_PERMITTED,
+                         "--phys-data: this kernel gives no physical addresses, as when it is locked down");
+    SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
+    return error_hint(error_new(ERROR_NOT_PERMITTED,
+                                "--phys-data is only for users who may measure the kernel: %s",
+                                diagnosis.cause),
+                      "%s", diagnosis.cure);
+}
+
 /* These come before the rules of PMUs, which depend on them. */
 static void ask_for_memory_fields(struct request_list *requests, const struct sampling_request *sampling)
 {
+    u64 fields = 0;
+    if (sampling->with_addresses)
+        fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    if (sampling->with_weights)
+        fields |=
+            kernel_lacks_field(PERF_SAMPLE_WEIGHT_STRUCT) ? PERF_SAMPLE_WEIGHT : PERF_SAMPLE_WEIGHT_STRUCT;
+    if (sampling->with_physical_addresses)
+        fields |= PERF_SAMPLE_PHYS_ADDR;
+    if (sampling->with_data_page_sizes)
+        fields |= PERF_SAMPLE_DATA_PAGE_SIZE;
+    if (sampling->with_code_page_sizes)
+        fields |= PERF_SAMPLE_CODE_PAGE_SIZE;
     FOR_EACH_REQUEST (request, requests)
-        if (sampling->with_addresses)
-            request->event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+        request->event.attr.sample_type |= fields;
 }
 
 /* A member that only counts would leave no trace, unless it is the leader that its PMU demands or is read
@@ -297,6 +336,7 @@ struct error *plan_init_sampling(struct plan *plan, struct tracker *tracker,
                                        .starts_off = sampling->starts_off}};
     SCOPED(request_list) own;
     request_list_init_copy(&own, requests);
+    TRY(check_memory_fields(sampling));
     ask_for_memory_fields(&own, sampling);
     request_list_obey_pmus(&own, notes);
     TRY(check_can_sample(&own, sampling));

@@ -19,6 +19,7 @@ struct sampling_request {
     u32 stack_size;       /* that is copied for STACKS_BY_DWARF */
     u64 branch_types;     /* PERF_SAMPLE_BRANCH_*, or 0 */
     bool with_addresses, with_cpu, with_switches, off_cpu;
+    bool with_weights, with_physical_addresses, with_data_page_sizes, with_code_page_sizes;
     bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
     i32 clock;                /* or CLOCK_OF_PERF */
     bool starts_off;          /* a workload's exec does not start the events */

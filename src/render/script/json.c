@@ -1,5 +1,6 @@
 #include "render/script/json.h"
 
+#include "perfdata/access.h"
 #include "render/json.h"
 #include "replay/stack_health.h"
 
@@ -109,6 +110,45 @@ static void write_branches(struct json *json, struct words branches)
     json_end_array(json);
 }
 
+static void write_source_part(struct json *json, const char *key, u64 source,
+                              void (*write_name)(u64 source, struct output *text))
+{
+    SCOPED(output) name = {0};
+    write_name(source, &name);
+    json_text(json, key, output_peek(&name));
+}
+
+static void write_data_source(struct json *json, u64 source)
+{
+    json_address(json, "data_src", source);
+    json_text(json, "op", source_operation_name(source));
+    write_source_part(json, "mem", source, source_write_level);
+    write_source_part(json, "snoop", source, source_write_snoop);
+    write_source_part(json, "tlb", source, source_write_tlb);
+    json_text(json, "locked", source_lock_name(source));
+    write_source_part(json, "blocked", source, source_write_blocking);
+}
+
+static void write_access(struct json *json, const struct sample *sample)
+{
+    u64 fields = fields_implied_by(sample->fields);
+    struct latencies latencies = sample_latencies(sample);
+    if (fields & PERF_SAMPLE_DATA_SRC)
+        write_data_source(json, sample->tail.data_source);
+    if (fields & PERF_SAMPLE_WEIGHT)
+        json_u64(json, "weight", latencies.access);
+    if (fields & PERF_SAMPLE_WEIGHT_STRUCT) {
+        json_u64(json, "ins_lat", latencies.instruction);
+        json_u64(json, "retire_lat", latencies.retirement);
+    }
+    if (fields & PERF_SAMPLE_PHYS_ADDR)
+        json_address(json, "phys_addr", sample->tail.physical_address);
+    if (fields & PERF_SAMPLE_DATA_PAGE_SIZE)
+        json_u64(json, "data_page_size", sample->tail.data_page_size);
+    if (fields & PERF_SAMPLE_CODE_PAGE_SIZE)
+        json_u64(json, "code_page_size", sample->tail.code_page_size);
+}
+
 static void write_values(struct json *json, const struct event_list *events,
                          const struct stream_sample *sample)
 {
@@ -143,6 +183,7 @@ void json_printer_write_sample(struct json_printer *printer, const struct stream
     }
     if (data->fields & PERF_SAMPLE_ADDR)
         json_address(&json, "addr", data->address);
+    write_access(&json, data);
     if (printer->setup.events[sample->event].shows_stack)
         write_stack(printer, &json, sample);
     if (fields & BIT(FIELD_TRACE))

@@ -1,6 +1,7 @@
 #include "render/script/style.h"
 
 #include "base/text.h"
+#include "perfdata/access.h"
 #include "replay/stack.h"
 
 #include <strings.h>
@@ -25,6 +26,15 @@ static const struct {
     [FIELD_DSO] = {.name = "dso"},
     [FIELD_SRCLINE] = {"srcline", .needs = PERF_SAMPLE_IP},
     [FIELD_BRSTACK] = {"brstack", .needs = PERF_SAMPLE_BRANCH_STACK, .cure = "-b"},
+    [FIELD_DATA_SRC] = {"data_src", .needs = PERF_SAMPLE_DATA_SRC, .cure = "-d"},
+    [FIELD_WEIGHT] = {"weight", .needs = PERF_SAMPLE_WEIGHT, .cure = "-W"},
+    [FIELD_INS_LAT] = {"ins_lat", .needs = PERF_SAMPLE_WEIGHT_STRUCT, .cure = "-W"},
+    [FIELD_RETIRE_LAT] = {"retire_lat", .needs = PERF_SAMPLE_WEIGHT_STRUCT, .cure = "-W"},
+    [FIELD_PHYS_ADDR] = {"phys_addr", .needs = PERF_SAMPLE_PHYS_ADDR, .cure = "--phys-data"},
+    [FIELD_DATA_PAGE_SIZE] = {"data_page_size", .needs = PERF_SAMPLE_DATA_PAGE_SIZE,
+                              .cure = "--data-page-size"},
+    [FIELD_CODE_PAGE_SIZE] = {"code_page_size", .needs = PERF_SAMPLE_CODE_PAGE_SIZE,
+                              .cure = "--code-page-size"},
 };
 
 /* Reading -F. */
@@ -110,6 +120,13 @@ static enum event_kind kind_of(const struct event *event)
     return event->attr.type == PERF_TYPE_SOFTWARE ? KIND_OF_SOFTWARE : KIND_OF_HARDWARE;
 }
 
+/* The efficient cores of a hybrid CPU, and AMD's IBS, have types of their own. */
+static bool may_describe_accesses(const struct event *event)
+{
+    bool has_source = event->attr.sample_type & PERF_SAMPLE_DATA_SRC;
+    return event->attr.type == PERF_TYPE_RAW || (event->attr.type >= PERF_TYPE_MAX && has_source);
+}
+
 static u64 default_fields(const struct script_style *style, const struct event *event)
 {
     bool is_tracepoint = kind_of(event) == KIND_OF_TRACEPOINT;
@@ -118,8 +135,9 @@ static u64 default_fields(const struct script_style *style, const struct event *
     chosen |= is_tracepoint ? BIT(FIELD_TRACE) : BIT(FIELD_PERIOD);
     if (!is_tracepoint || shows_callchain || style->is_json)
         chosen |= BIT(FIELD_IP) | BIT(FIELD_SYM) | BIT(FIELD_SYMOFF) | BIT(FIELD_DSO);
-    if (event->attr.type == PERF_TYPE_RAW)
-        chosen |= BIT(FIELD_ADDR);
+    if (may_describe_accesses(event))
+        chosen |= BIT(FIELD_ADDR) | BIT(FIELD_DATA_SRC) | BIT(FIELD_WEIGHT) | BIT(FIELD_INS_LAT) |
+                  BIT(FIELD_PHYS_ADDR) | BIT(FIELD_DATA_PAGE_SIZE) | BIT(FIELD_CODE_PAGE_SIZE);
     return chosen;
 }
 
@@ -127,7 +145,7 @@ static u64 possible_fields(const struct event *event)
 {
     u64 possible = 0;
     for (unsigned field = 0; field < FIELD_COUNT; field++) {
-        u64 lacking = fields[field].needs & ~event->attr.sample_type;
+        u64 lacking = fields[field].needs & ~fields_implied_by(event->attr.sample_type);
         if (!lacking)
             possible |= BIT(field);
     }

@@ -1,10 +1,18 @@
 #include "render/script/text.h"
 
 #include "base/io/escape.h"
+#include "perfdata/access.h"
 
 #define HAS(field) (fields & BIT(FIELD_##field))
 
-enum { COMM_WIDTH = 16, ID_WIDTH = 7, SECONDS_WIDTH = 5, PERIOD_WIDTH = 10, ADDRESS_WIDTH = 16 };
+enum {
+    COMM_WIDTH = 16,
+    ID_WIDTH = 7,
+    SECONDS_WIDTH = 5,
+    PERIOD_WIDTH = 10,
+    ADDRESS_WIDTH = 16,
+    LATENCY_WIDTH = 16
+};
 enum { WIDEST_EVENT = 256, PRINTED_STACKS = 8 };
 
 /* Text that is made once and printed many times. */
@@ -329,6 +337,45 @@ static void write_data_address(struct text_printer *printer, const struct stream
                        location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address));
 }
 
+static void write_data_source(struct output *output, u64 source)
+{
+    output_hex(output, source, ADDRESS_WIDTH);
+    output_format(output, " |OP %s|LVL ", source_operation_name(source));
+    source_write_level(source, output);
+    output_text(output, "|SNP ");
+    source_write_snoop(source, output);
+    output_text(output, "|TLB ");
+    source_write_tlb(source, output);
+    output_format(output, "|LCK %s|BLK  ", source_lock_name(source));
+    source_write_blocking(source, output);
+}
+
+static void write_access(struct output *output, const struct sample *sample, u64 fields)
+{
+    if (HAS(DATA_SRC))
+        write_data_source(output, sample->tail.data_source);
+    if (HAS(WEIGHT))
+        output_decimal(output, sample_latencies(sample).access, LATENCY_WIDTH);
+    if (HAS(INS_LAT))
+        output_decimal(output, sample_latencies(sample).instruction, LATENCY_WIDTH);
+    if (HAS(RETIRE_LAT))
+        output_decimal(output, sample_latencies(sample).retirement, LATENCY_WIDTH);
+}
+
+static void write_pages(struct output *output, const struct sample_tail *tail, u64 fields)
+{
+    if (HAS(PHYS_ADDR))
+        output_hex(output, tail->physical_address, ADDRESS_WIDTH);
+    if (HAS(DATA_PAGE_SIZE)) {
+        output_char(output, ' ');
+        page_size_write(tail->data_page_size, output);
+    }
+    if (HAS(CODE_PAGE_SIZE)) {
+        output_char(output, ' ');
+        page_size_write(tail->code_page_size, output);
+    }
+}
+
 static void write_charge(struct text_printer *printer, const struct stream_sample *sample,
                          struct charge charge)
 {
@@ -346,6 +393,7 @@ static void write_charge(struct text_printer *printer, const struct stream_sampl
         write_trace(printer, sample->event, data->tail.raw);
     if (HAS(ADDR))
         write_data_address(printer, sample, fields);
+    write_access(output, data, fields);
     if (printer->setup.events[sample->event].shows_stack) {
         output_char(output, '\n');
         write_stack(printer, sample, fields);
@@ -356,6 +404,7 @@ static void write_charge(struct text_printer *printer, const struct stream_sampl
     }
     if (HAS(BRSTACK))
         write_branches(output, data->tail.branches);
+    write_pages(output, &data->tail, fields);
     output_char(output, '\n');
 }
 
