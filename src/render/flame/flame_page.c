@@ -68,7 +68,7 @@ static void pack_batch_head(struct packer *packer, const struct entry *entry)
     u64 thread = profile_context_value(profile, entry->context, DIMENSION_TID);
     output_varint(&packer->bytes, 0);
     output_varint(&packer->bytes, entry->event);
-    output_varint(&packer->bytes, entry->spans_gap ? 1 : 0);
+    output_varint(&packer->bytes, entry->spans_gap ? 1U : 0U);
     output_varint(&packer->bytes, map_intern(&packer->threads, name, thread, entry->context));
     output_varint(&packer->bytes, slot_of(profile, entry->context));
 }
