@@ -110,7 +110,7 @@ enum feature {
     FEATURE_COHORT_FILES,
 };
 
-enum { COHORT_FEATURE_VERSION = 1 };
+enum { CLOCK_DATA_VERSION = 1, COHORT_FEATURE_VERSION = 1 };
 
 /* Between its attrs and its records, where no other tool looks, a file of cohort's has a first copy of its
  * features, for the case that the recorder never gets to finish: this number, the feature bits, and the

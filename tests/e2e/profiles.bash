@@ -3,6 +3,9 @@
 load common
 
 WORKLOADS=$PROJECT/tests/workloads
+RECORDINGS=${COHORT_RECORDINGS:-$PROJECT/../shared/recordings}
+
+need_recordings() { [[ -e $RECORDINGS/expected.json ]] || skip "the public recordings are not in COHORT_RECORDINGS"; }
 
 record() {
     need_events

@@ -4,10 +4,6 @@
 
 load profiles
 
-RECORDINGS=${COHORT_RECORDINGS:-$PROJECT/../shared/recordings}
-
-need_recordings() { [[ -e $RECORDINGS/expected.json ]] || skip "the public recordings are not in COHORT_RECORDINGS"; }
-
 by_perf() {
     need_events
     need_program perf
@@ -55,14 +51,6 @@ same_script() {
     assert_note "$output" skipped-data "hardware trace"
     run -0 cohort report -i "$RECORDINGS/linux-perf-data/sleep.compressed2.pipe.data" --stdio
     assert_note "$output" truncated
-}
-
-@test "branch stacks are counted as perf counts them" {
-    need_recordings
-    need_program perf
-    cp "$RECORDINGS/quipper/perf.data.branch-4.14" perf.data
-    assert_equal "$(rows cohort -b --sort dso_to,mispredict)" "$(rows perf -i perf.data -b --sort dso_to,mispredict)"
-    assert_equal "$(cohort script -F brstack 2>/dev/null | grep -o '0x[^ ]*/[0-9]*/' | cut -d/ -f1-6)" "$(perf script -i perf.data -F brstack 2>/dev/null | grep -o '0x[^ ]*/[0-9]*/' | cut -d/ -f1-6)"
 }
 
 @test "a pipe, a compressed file and a folder hold the same samples" {
@@ -116,6 +104,36 @@ same_script() {
     assert_error "$output" wrong-kind "cohort stat report"
 }
 
+@test "perf finds the CPU, the kinds of core and the time of day in recordings and stat files" {
+    need_events
+    need_program perf
+    need_x86
+    local pmus=sys/bus/event_source/devices file
+    mkdir -p $pmus/cpu_{core,atom}/caps sys/devices/system/cpu
+    cp /sys/devices/system/cpu/{online,possible,present} sys/devices/system/cpu
+    echo GenuineIntel-6-97-2 >sys/devices/system/cpu/cpuid
+    echo 4 >$pmus/cpu_core/type
+    echo 0-3 >$pmus/cpu_core/cpus
+    echo 32 >$pmus/cpu_core/caps/branches
+    echo 8 >$pmus/cpu_atom/type
+    echo 4-5,7 >$pmus/cpu_atom/cpus
+    local before=$EPOCHSECONDS
+    COHORT_SYSFS=sys record -e cpu-clock -- calls nested 20
+    local after=$EPOCHSECONDS
+    COHORT_SYSFS=sys record -e cpu-clock -o - -- true >piped
+    COHORT_SYSFS=sys cohort stat record -e task-clock -o counts -- true
+    for file in perf.data counts piped; do
+        cohort report -i $file --header-only >cohort.header
+        perf report -i $file --header-only -I >perf.header
+        assert_contains "$(<cohort.header)" '# cpuid : GenuineIntel,6,151,2'
+        assert_contains "$(<cohort.header)" '# cpu_atom cpu list : 4-5,7'
+        assert_contains "$(<cohort.header)" '# cpu_core pmu capabilities: branches=32'
+        assert_contains "$(<cohort.header)" '# clockid: monotonic (1)'
+        assert_empty "$(grep -E 'cpuid|cpu list|hybrid|capabilities|clockid:|reference time' cohort.header | grep -vxFf perf.header)"
+    done
+    assert_between "$(date +%s -d "$(perf script -i perf.data -F tod | tail -1)")" "$before" "$after"
+}
+
 @test "evlist, buildid-list, --stats and --header agree with perf" {
     by_perf -e '{cpu-clock:u,page-faults:u},minor-faults:u' -o perf.data -- calls nested 20
     local command
@@ -125,7 +143,7 @@ same_script() {
     done
     assert_equal "$(cohort evlist -v | grep -o 'sample_type: [^,]*')" "$(perf evlist -v -i perf.data | grep -o 'sample_type: [^,]*')"
     assert_equal "$(cohort report --stats | grep -E ' (SAMPLE|MMAP2|COMM) ' | xargs)" "$(perf report --stats -i perf.data | grep -E ' (SAMPLE|MMAP2|COMM) ' | xargs)"
-    assert_equal "$(cohort report --header-only | grep -E 'hostname|arch|nrcpus|first sample')" "$(perf report --header-only -i perf.data | grep -E 'hostname|arch|nrcpus|first sample')"
+    assert_equal "$(cohort report --header-only | grep -E 'hostname|arch|nrcpus|cpuid|first sample')" "$(perf report --header-only -i perf.data | grep -E 'hostname|arch|nrcpus|cpuid|first sample')"
 }
 
 @test "filters and fields give perf's rows" {

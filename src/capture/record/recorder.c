@@ -203,6 +203,9 @@ static struct error *begin_file(struct recorder *recorder)
     describe_machine(&recorder->description, recorder->settings.command_line);
     TRY(describe_events(&recorder->description, &recorder->stored));
     describe_metrics(&recorder->description, recorder->settings.metrics);
+    const struct perf_event_attr *first = &recorder->live->list.events.items[0].attr;
+    if (first->use_clockid)
+        describe_clock(&recorder->description, first->clockid);
     if (schema_sample_fields(recorder->live) & PERF_SAMPLE_BRANCH_STACK)
         description_body(&recorder->description, FEATURE_BRANCH_STACK);
     return writer_begin(recorder->writer, &recorder->stored, &recorder->description);

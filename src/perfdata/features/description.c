@@ -1,6 +1,8 @@
 #include "perfdata/features/description.h"
 
+#include "base/clock.h"
 #include "base/containers/string_table.h"
+#include "host/cpu_identity.h"
 #include "host/cpus.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
@@ -92,6 +94,62 @@ static void describe_cpus(struct description *description)
         put_sized_text(description_body(description, FEATURE_CPUDESC), model);
 }
 
+static void describe_cpu_identity(struct description *description)
+{
+    struct cpu_identity identity = cpu_identity_of_machine();
+    AUTO_FREE char *text = cpu_identity_for_header(&identity);
+    if (text)
+        put_sized_text(description_body(description, FEATURE_CPUID), text);
+}
+
+static void describe_core_kinds(struct description *description, const struct pmu_list *pmus)
+{
+    if (pmus->core_count < 2)
+        return;
+    struct output *body = description_body(description, FEATURE_HYBRID_TOPOLOGY);
+    put_u32(body, (u32)pmus->core_count);
+    for (size_t i = 0; i < pmus->core_count; i++) {
+        AUTO_FREE char *cpus = cpu_list_format(&pmus->items[i].cpus);
+        put_sized_text(body, pmus->items[i].name);
+        put_sized_text(body, cpus);
+    }
+}
+
+static void put_capabilities(struct output *body, const struct pmu *pmu, const struct text_list *names)
+{
+    put_u32(body, (u32)names->count);
+    FOR_EACH (name, names) {
+        AUTO_FREE char *value = pmu_read(pmu, "caps", *name, "");
+        put_sized_text(body, *name);
+        put_sized_text(body, value ? value : "");
+    }
+}
+
+/* Readers learn the depth of the LBR from these. The PMU named cpu has a feature to itself. */
+static void describe_capabilities(struct description *description, const struct pmu_list *pmus)
+{
+    SCOPED(output) others = {0};
+    u32 other_count = 0;
+    FOR_EACH (pmu, pmus) {
+        SCOPED(text_list) names = {0};
+        pmu_list_names(pmu, "caps", &names);
+        if (!names.count)
+            continue;
+        if (text_equal(pmu->name, "cpu")) {
+            put_capabilities(description_body(description, FEATURE_CPU_PMU_CAPS), pmu, &names);
+        } else {
+            put_capabilities(&others, pmu, &names);
+            put_sized_text(&others, pmu->name);
+            other_count++;
+        }
+    }
+    if (!other_count)
+        return;
+    struct output *body = description_body(description, FEATURE_PMU_CAPS);
+    put_u32(body, other_count);
+    output_bytes(body, others.bytes, others.size);
+}
+
 static void describe_pmus(struct description *description)
 {
     SCOPED(pmu_list) pmus;
@@ -102,6 +160,24 @@ static void describe_pmus(struct description *description)
         put_u32(&description->bodies[FEATURE_PMU_MAPPINGS], pmu->type);
         put_sized_text(&description->bodies[FEATURE_PMU_MAPPINGS], pmu->name);
     }
+    describe_core_kinds(description, &pmus);
+    describe_capabilities(description, &pmus);
+}
+
+void describe_clock(struct description *description, clockid_t clock)
+{
+    struct timespec resolution;
+    if (clock_getres(clock, &resolution) != 0)
+        return;
+    put_u64(description_body(description, FEATURE_CLOCKID), timespec_ns(resolution));
+
+    u64 date = clock_ns(CLOCK_REALTIME);
+    u64 time = clock_ns(clock);
+    struct output *body = description_body(description, FEATURE_CLOCK_DATA);
+    put_u32(body, CLOCK_DATA_VERSION);
+    put_u32(body, (u32)clock);
+    put_u64(body, date);
+    put_u64(body, time);
 }
 
 void describe_machine(struct description *description, char *const *command_line)
@@ -116,6 +192,7 @@ void describe_machine(struct description *description, char *const *command_line
     put_u64(description_body(description, FEATURE_TOTAL_MEM),
             (u64)sysconf(_SC_PHYS_PAGES) * (u64)sysconf(_SC_PAGESIZE) / 1024);
     describe_cpus(description);
+    describe_cpu_identity(description);
     describe_pmus(description);
 
     u32 count = 0;

@@ -6,6 +6,8 @@
 #include "perfdata/schema.h"
 #include "perfdata/write/encode.h"
 
+#include <time.h>
+
 struct description {
     struct output bodies[FEATURE_LIMIT];
     u64 present[FEATURE_LIMIT / 64];
@@ -28,6 +30,9 @@ struct output *description_own_feature(struct description *description);
 PRINTF(3) void description_set(struct description *description, const char *key, const char *format, ...);
 
 void describe_machine(struct description *description, char *const *command_line);
+
+/* What a clock reads at this date, by which readers give the time of day of a sample. */
+void describe_clock(struct description *description, clockid_t clock);
 
 /* Names, groups, what only cohort knows of each event, and the formats of tracepoints. */
 MUST_CHECK struct error *describe_events(struct description *description, const struct schema *schema);

@@ -83,6 +83,7 @@ struct error *stat_writer_begin(struct stat_writer *file, const struct stat_setu
             schema_add_id(&file->schema, i, id_of(0, i));
     }
     describe_machine(&file->description, command_line);
+    describe_clock(&file->description, CLOCK_MONOTONIC);
     TRY(describe_events(&file->description, &file->schema));
     describe_outcomes(&file->description, setup->outcomes);
     description_body(&file->description, FEATURE_STAT);

@@ -2,6 +2,7 @@
 
 #include "base/io/escape.h"
 #include "perfdata/features/features.h"
+#include "perfdata/features/machine.h"
 #include "render/inspect/attr.h"
 
 static void write_line(struct output *output, const char *label, const char *text)
@@ -106,6 +107,73 @@ static void write_pmus(struct cursor pmus, struct output *output)
     output_char(output, '\n');
 }
 
+static void write_core_kinds(struct cursor kinds, struct output *output)
+{
+    if (!cursor_left(&kinds))
+        return;
+    output_text(output, "# hybrid cpu system:\n");
+    for (u32 count = cursor_u32(&kinds); count; count--) {
+        const char *pmu = feature_take_text(&kinds);
+        const char *cpus = feature_take_text(&kinds);
+        if (kinds.overrun)
+            return;
+        output_text(output, "# ");
+        output_escaped(output, pmu);
+        output_text(output, " cpu list : ");
+        output_escaped(output, cpus);
+        output_char(output, '\n');
+    }
+}
+
+static void write_capabilities(const struct recording *recording, struct output *output)
+{
+    SCOPED(capability_list) list = {0};
+    feature_capabilities(recording, &list);
+    for (size_t i = 0; i < list.count; i++) {
+        const struct capability *capability = &list.items[i];
+        bool starts_line = i == 0 || !text_equal(list.items[i - 1].pmu, capability->pmu);
+        bool ends_line = i + 1 == list.count || !text_equal(list.items[i + 1].pmu, capability->pmu);
+        if (starts_line) {
+            output_text(output, "# ");
+            output_escaped(output, capability->pmu);
+            output_text(output, " pmu capabilities: ");
+        }
+        output_escaped(output, capability->name);
+        output_char(output, '=');
+        output_escaped(output, capability->value);
+        output_text(output, ends_line ? "\n" : ", ");
+    }
+}
+
+static const char *clock_name(i32 clock)
+{
+    static const char *const names[] = {[CLOCK_REALTIME] = "realtime",
+                                        [CLOCK_MONOTONIC] = "monotonic",
+                                        [CLOCK_MONOTONIC_RAW] = "monotonic_raw",
+                                        [CLOCK_BOOTTIME] = "boottime",
+                                        [CLOCK_TAI] = "tai"};
+    return (u32)clock < COUNT_OF(names) && names[clock] ? names[clock] : "unknown";
+}
+
+static void write_clock(const struct recording *recording, struct output *output)
+{
+    struct clock_reference reference;
+    if (!feature_clock_reference(recording, &reference))
+        return;
+    time_t seconds = (time_t)(reference.date / NS_PER_SECOND);
+    u64 microseconds = reference.date % NS_PER_SECOND / NS_PER_US;
+    struct tm local = {0};
+    localtime_r(&seconds, &local);
+    char date[32] = "";
+    strftime(date, sizeof date, "%F %T", &local);
+
+    const char *name = clock_name(reference.clock);
+    output_format(output, "# clockid: %s (%d)\n", name, reference.clock);
+    output_format(output, "# reference time: %s.%06llu = %llu.%06llu (TOD) = %llu.%09llu (%s)\n", date,
+                  microseconds, (u64)seconds, microseconds, reference.time / NS_PER_SECOND,
+                  reference.time % NS_PER_SECOND, name);
+}
+
 static void write_time(struct output *output, const char *label, u64 time)
 {
     output_format(output, "# %s : %llu.%06llu\n", label, time / NS_PER_SECOND,
@@ -141,6 +209,9 @@ void header_write(const struct recording *recording, struct output *output)
     write_command_line(recording, output);
     write_event_lines(&recording->schema, output);
     write_pmus(recording->features[FEATURE_PMU_MAPPINGS], output);
+    write_core_kinds(recording->features[FEATURE_HYBRID_TOPOLOGY], output);
+    write_capabilities(recording, output);
+    write_clock(recording, output);
     write_times(recording, output);
     if (recording_has_feature(recording, FEATURE_STAT))
         output_text(output, "# contains stat data\n");
