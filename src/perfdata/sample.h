@@ -78,8 +78,10 @@ struct branch {
     bool in_transaction;
     bool is_abort;
     u32 cycles;
-    u32 type;
+    u32 type; /* PERF_BR_*; the PERF_BR_NEW_* follow from BRANCH_FIRST_NEW_TYPE on */
 };
+
+enum { BRANCH_FIRST_NEW_TYPE = 15 };
 
 static inline char branch_prediction(u64 flags)
 {
@@ -93,13 +95,16 @@ static inline struct branch branch_at(struct words branches, size_t index)
 {
     size_t first = index * BRANCH_WORDS;
     u64 flags = words_at(branches, first + 2);
+    u64 type = bit_field(flags, 20, 4);
+    if (type == BRANCH_FIRST_NEW_TYPE)
+        type += bit_field(flags, 26, 4);
     return (struct branch){.from = words_at(branches, first),
                            .to = words_at(branches, first + 1),
                            .prediction = branch_prediction(flags),
                            .in_transaction = flags & BIT(2),
                            .is_abort = flags & BIT(3),
                            .cycles = (u32)bit_field(flags, 4, 16),
-                           .type = (u32)bit_field(flags, 20, 4)};
+                           .type = (u32)type};
 }
 
 /* The fields of no fixed place. */

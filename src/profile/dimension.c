@@ -90,6 +90,16 @@ static struct taken_value take_prediction(const struct dimension_input *input)
     }
 }
 
+static struct taken_value take_transaction(const struct dimension_input *input)
+{
+    return text(input->branch->in_transaction ? "T" : ".");
+}
+
+static struct taken_value take_abort(const struct dimension_input *input)
+{
+    return text(input->branch->is_abort ? "A" : ".");
+}
+
 static struct taken_value take_cycles(const struct dimension_input *input)
 {
     return number(input->branch->cycles);
@@ -185,7 +195,13 @@ static const struct dimension dimensions[] = {
     {"dso_to", .heading = "Target Shared Object", BY_BINARY, .frame = OF_BRANCH_TARGET},
     {"symbol_from", .alias = "sym_from", .heading = "Source Symbol", BY_FUNCTION, .frame = OF_BRANCH_SOURCE},
     {"symbol_to", .alias = "sym_to", .heading = "Target Symbol", BY_FUNCTION, .frame = OF_BRANCH_TARGET},
+    {"srcline_from", .heading = "From Source:Line", .source = FROM_LINE, .of_frame = place_of_frame,
+     .text_of = text_of_code, .frame = OF_BRANCH_SOURCE},
+    {"srcline_to", .heading = "To Source:Line", .source = FROM_LINE, .of_frame = place_of_frame,
+     .text_of = text_of_code, .frame = OF_BRANCH_TARGET},
     {"mispredict", .heading = "Branch Mispredicted", .source = FROM_BRANCH, .take = take_prediction},
+    {"in_tx", .heading = "Branch in transaction", .source = FROM_BRANCH, .take = take_transaction},
+    {"abort", .heading = "Transaction abort", .source = FROM_BRANCH, .take = take_abort},
     {"cycles", .heading = "Basic Block Cycles", .source = FROM_BRANCH, .take = take_cycles,
      .form = VALUE_NUMBER, .write_label = write_cycles},
 };

@@ -273,7 +273,9 @@ u64 profile_value(const struct profile *profile, const struct dimension *dimensi
     if (dimension_is_taken(dimension))
         return context_table_value(contexts, subject.context,
                                    dimension_list_find(&contexts->dimensions, dimension));
-    u32 frame = dimension->frame == OF_BRANCH_TARGET ? subject.branch_target : subject.frame;
+    /* As in perf, a key such as sym is that of a branch's target. */
+    bool is_of_target = subject.branch_target != NO_ID && dimension->frame != OF_BRANCH_SOURCE;
+    u32 frame = is_of_target ? subject.branch_target : subject.frame;
     return dimension->of_frame(&profile->code, frame);
 }
 

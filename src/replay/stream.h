@@ -40,6 +40,16 @@ static ALWAYS_INLINE struct location sample_location(const struct stream_sample 
     return location_at(sample->tasks, sample->thread, sample->data->cpu_mode, sample->data->ip);
 }
 
+/* Where one of its branches came from or went. A branch does not say whether that is in the kernel. */
+static inline struct location sample_branch_end(const struct stream_sample *sample, u64 address)
+{
+    struct location user = location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address);
+    if (user.binary != UNKNOWN_BINARY || !address)
+        return user;
+    struct location kernel = location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_KERNEL, address);
+    return kernel.binary != UNKNOWN_BINARY ? kernel : user;
+}
+
 struct consumer {
     void *context;
     struct error *(*take_sample)(void *context, const struct stream_sample *sample);

@@ -126,22 +126,17 @@ static bool passes_filter(struct profile_builder *builder, const struct stream_s
     enum admission admission = filter_admit(builder->filter, sample);
     if (admission != SET_ASIDE)
         return admission == ADMITTED;
+    if (builder->settings.counts_branches) {
+        u64 count = sample->data->tail.branches.count / BRANCH_WORDS;
+        weight_add(&builder->sums.set_aside.items[sample->event], (struct weight){count, count});
+        return false;
+    }
     for (size_t i = 0; i < sample->charge_count; i++) {
         struct charge charge = sample->charges[i];
         if (charge_counts(sample, charge))
             weight_add(&builder->sums.set_aside.items[charge.event], (struct weight){1, charge.period});
     }
     return false;
-}
-
-/* A branch does not say which side of the kernel's border its ends lie on. */
-static struct location locate_branch_end(const struct stream_sample *sample, u64 address)
-{
-    struct location user = location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address);
-    if (user.binary != UNKNOWN_BINARY || !address)
-        return user;
-    struct location kernel = location_at(sample->tasks, sample->thread, PERF_RECORD_MISC_KERNEL, address);
-    return kernel.binary != UNKNOWN_BINARY ? kernel : user;
 }
 
 static void add_branches(struct profile_builder *builder, const struct stream_sample *sample, u32 context)
@@ -151,8 +146,8 @@ static void add_branches(struct profile_builder *builder, const struct stream_sa
         struct branch branch = branch_at(branches, i);
         struct dimension_input input = input_of(builder, sample);
         input.branch = &branch;
-        struct location from = locate_branch_end(sample, branch.from);
-        struct location to = locate_branch_end(sample, branch.to);
+        struct location from = sample_branch_end(sample, branch.from);
+        struct location to = sample_branch_end(sample, branch.to);
         struct entry_kind kind = {.event = sample->event,
                                   .context = context_table_intern(&builder->sums.contexts, &input),
                                   .far_end = intern_far_end(builder, context, to),

@@ -26,6 +26,8 @@ static const struct {
     [FIELD_DSO] = {.name = "dso"},
     [FIELD_SRCLINE] = {"srcline", .needs = PERF_SAMPLE_IP},
     [FIELD_BRSTACK] = {"brstack", .needs = PERF_SAMPLE_BRANCH_STACK, .cure = "-b"},
+    [FIELD_BRSTACKSYM] = {"brstacksym", .needs = PERF_SAMPLE_BRANCH_STACK, .cure = "-b"},
+    [FIELD_BRSTACKOFF] = {"brstackoff", .needs = PERF_SAMPLE_BRANCH_STACK, .cure = "-b"},
     [FIELD_DATA_SRC] = {"data_src", .needs = PERF_SAMPLE_DATA_SRC, .cure = "-d"},
     [FIELD_WEIGHT] = {"weight", .needs = PERF_SAMPLE_WEIGHT, .cure = "-W"},
     [FIELD_INS_LAT] = {"ins_lat", .needs = PERF_SAMPLE_WEIGHT_STRUCT, .cure = "-W"},

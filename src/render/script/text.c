@@ -2,6 +2,7 @@
 
 #include "base/io/escape.h"
 #include "perfdata/access.h"
+#include "render/script/branches.h"
 
 #define HAS(field) (fields & BIT(FIELD_##field))
 
@@ -313,19 +314,6 @@ static void write_trace(struct text_printer *printer, u32 event, struct span raw
     output_escaped(printer->setup.output, text_trim(text->bytes));
 }
 
-static void write_branches(struct output *output, struct words branches)
-{
-    static const char *const types[16] = {"",    "COND",    "UNCOND", "IND",       "CALL",     "IND_CALL",
-                                          "RET", "SYSCALL", "SYSRET", "COND_CALL", "COND_RET", "ERET",
-                                          "IRQ", "SERROR",  "NO_TX",  ""};
-    for (size_t i = 0; i < branches.count / BRANCH_WORDS; i++) {
-        struct branch branch = branch_at(branches, i);
-        output_format(output, " 0x%llx/0x%llx/%c/%c/%c/%u/%s ", branch.from, branch.to, branch.prediction,
-                      branch.in_transaction ? 'X' : '-', branch.is_abort ? 'A' : '-', branch.cycles,
-                      types[branch.type]);
-    }
-}
-
 /* Only the addresses of software events, such as faults, are named. */
 static void write_data_address(struct text_printer *printer, const struct stream_sample *sample, u64 fields)
 {
@@ -402,8 +390,8 @@ static void write_charge(struct text_printer *printer, const struct stream_sampl
         output_hex(output, data->ip, ADDRESS_WIDTH);
         write_location(printer, fields, AS_PLACE, sample_location(sample));
     }
-    if (HAS(BRSTACK))
-        write_branches(output, data->tail.branches);
+    if (HAS(BRSTACK) || HAS(BRSTACKSYM) || HAS(BRSTACKOFF))
+        script_write_branches(&printer->setup, sample, fields);
     write_pages(output, &data->tail, fields);
     output_char(output, '\n');
 }
