@@ -2,6 +2,7 @@
 
 #include "perfdata/features/ending.h"
 #include "perfdata/features/features.h"
+#include "perfdata/features/machine.h"
 #include "replay/stages/stage.h"
 
 /* In the order in which a sample passes them. Those that hold samples back come first, as they need a sample
@@ -99,6 +100,7 @@ struct replay *replay_create_for(const struct recording *recording, struct binar
                                  struct replay_settings settings)
 {
     settings.has_deferred_chains = recording->has_deferred_chains;
+    settings.lbr_depth = feature_lbr_depth(recording);
     settings.follows_tasks = mappings_are_of_followed_tasks(&recording->schema);
     settings.cpu_count = feature_cpu_count(recording);
     bool is_whole = !recording->is_cut_short && feature_ending(recording).kind != ENDING_FULL;

@@ -15,10 +15,15 @@ enum totals {
 struct replay_settings {
     u32 max_stack; /* the most frames that a stack keeps; or 0 */
     u32 cpu_count; /* of the machine; or 0 if that is not known */
+    u32 lbr_depth; /* the most calls that an LBR call stack holds; or 0 if that is not known */
     enum totals totals;
     bool follows_tasks;       /* the events are not those of whole CPUs */
     bool has_deferred_chains; /* the stream has records that complete earlier call chains */
     bool holds_nothing;       /* each sample is passed on as it comes, as a recorder needs */
+
+    /* The consumers only want to know which binaries a stack may touch. So none is loaded to tell whether the
+     * link register belongs in it, or whether an LBR call stack is whole. */
+    bool takes_rough_stacks;
 
     /* The consumers only add samples up. So they do not mind the order of samples among themselves, and are
      * also charged for events that are sums of others. */

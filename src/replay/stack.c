@@ -1,5 +1,8 @@
 #include "replay/stack.h"
 
+#include "replay/stack_judge.h"
+#include "unwind/architecture.h"
+
 /* The context and the cookie. */
 enum { DEFERRED_WORDS = 2 };
 
@@ -33,8 +36,7 @@ static enum stack_end end_that_chain_tells(struct words chain)
 static bool needs_unwinding(const struct stack *stack, const struct sample *data)
 {
     bool has_user_part = stack->count && cpu_mode_of(vector_last(stack)->mode) == PERF_RECORD_MISC_USER;
-    return (data->fields & PERF_SAMPLE_STACK_USER) && data->tail.user_registers.values.count &&
-           !has_user_part;
+    return data->tail.user_registers.values.count && !has_user_part;
 }
 
 static void add_unwound(struct stack_reader *reader, const struct stream_sample *sample)
@@ -57,6 +59,104 @@ static void add_unwound(struct stack_reader *reader, const struct stream_sample 
     stack->end = unwinding->end;
 }
 
+struct location stack_outermost_frame(const struct stack *stack, const struct stream_sample *sample)
+{
+    struct location location = {.binary = UNKNOWN_BINARY};
+    for (size_t i = stack->count; i-- && location.binary == UNKNOWN_BINARY;)
+        location = location_at(sample->tasks, sample->thread, stack->items[i].mode, stack->items[i].address);
+    return location;
+}
+
+/* The stack's count if it has none, as in a thread of the kernel. */
+static size_t first_user_frame(const struct stack *stack)
+{
+    size_t first = 0;
+    while (first < stack->count && cpu_mode_of(stack->items[first].mode) != PERF_RECORD_MISC_USER)
+        first++;
+    return first;
+}
+
+/* An LBR that is not full may still have lost calls: those that a deeper stack has pushed out. */
+static enum stack_end judge_lbr_calls(const struct stack_reader *reader, const struct stream_sample *sample)
+{
+    enum { USUAL_DEPTH = 32 };
+    struct location outermost = stack_outermost_frame(&reader->stack, sample);
+    enum stack_end end = stack_judge(sample->tasks->binaries->items[outermost.binary], outermost.offset);
+    size_t depth = reader->settings->lbr_depth ? reader->settings->lbr_depth : USUAL_DEPTH;
+    bool is_full = sample->data->tail.branches.count / BRANCH_WORDS >= depth;
+    if (end == STACK_WHOLE || (end == STACK_UNJUDGED && !is_full))
+        return end;
+    return STACK_PAST_LBR;
+}
+
+/* The LBR has the calls in user space that have not returned. They take the place of the callers that the
+ * kernel has found by frame pointer. */
+static void take_lbr_calls(struct stack_reader *reader, const struct stream_sample *sample)
+{
+    struct stack *stack = &reader->stack;
+    const struct sample *data = sample->data;
+    size_t first = first_user_frame(stack);
+    if (first == stack->count)
+        return;
+    stack->count = first + 1;
+    /* The LBR of a precise sample is from the moment of its address, and its chain from a later one. */
+    if (data->cpu_mode == PERF_RECORD_MISC_USER && (data->fields & PERF_SAMPLE_IP))
+        stack->items[first].address = data->ip;
+
+    for (size_t i = 0; i < data->tail.branches.count / BRANCH_WORDS; i++) {
+        u64 call = branch_at(data->tail.branches, i).from;
+        bool is_in_kernel = call & BIT(63);
+        if (call && !is_in_kernel)
+            vector_push(stack, (struct stack_address){call, PERF_RECORD_MISC_USER});
+    }
+    if (!reader->settings->takes_rough_stacks)
+        stack->end = judge_lbr_calls(reader, sample);
+}
+
+static bool chain_skips_caller(struct stack_reader *reader, const struct stream_sample *sample, size_t first,
+                               u64 link_register)
+{
+    const struct stack *stack = &reader->stack;
+    if (!reader->leaf_finder)
+        reader->leaf_finder = leaf_finder_create(sample->tasks);
+    struct chain_start start = {.pc = stack->items[first].address,
+                                .first_return =
+                                    first + 1 < stack->count ? stack->items[first + 1].address : 0};
+    return leaf_finder_chain_skips(reader->leaf_finder, sample->thread, start, link_register);
+}
+
+static void add_caller_of_leaf(struct stack_reader *reader, const struct stream_sample *sample)
+{
+    struct stack *stack = &reader->stack;
+    size_t first = first_user_frame(stack);
+    u64 link_register = link_register_of(&sample->data->tail.user_registers, sample->thread);
+    if (first == stack->count || !link_register)
+        return;
+    if (reader->settings->takes_rough_stacks || chain_skips_caller(reader, sample, first, link_register))
+        *vector_splice(stack, first + 1, 0, 1) =
+            (struct stack_address){link_register, PERF_RECORD_MISC_USER | LOCATION_IS_RETURN};
+}
+
+static bool has_lbr_calls(const struct sample_layout *layout)
+{
+    return (layout->fields & PERF_SAMPLE_BRANCH_STACK) &&
+           (layout->branch_format & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+/* Completes the call chain with what else the sample has. */
+static void add_to_chain(struct stack_reader *reader, const struct stream_sample *sample)
+{
+    u64 fields = sample->data->fields & reader->adding_fields;
+    if (fields & PERF_SAMPLE_STACK_USER) {
+        if (needs_unwinding(&reader->stack, sample->data))
+            add_unwound(reader, sample);
+    } else if (has_lbr_calls(&reader->schema->formats.items[sample->event].layout)) {
+        take_lbr_calls(reader, sample);
+    } else if (fields & PERF_SAMPLE_REGS_USER) {
+        add_caller_of_leaf(reader, sample);
+    }
+}
+
 static void read_stack(struct stack_reader *reader, const struct stream_sample *sample)
 {
     struct stack *stack = &reader->stack;
@@ -68,10 +168,11 @@ static void read_stack(struct stack_reader *reader, const struct stream_sample *
     add_chain(stack, chain, sample->data->cpu_mode);
     if (sample->deferred_chain.count)
         add_chain(stack, sample->deferred_chain, PERF_RECORD_MISC_USER);
-    if (needs_unwinding(stack, sample->data))
-        add_unwound(reader, sample);
+    size_t chain_length = stack->count;
+    if (sample->data->fields & reader->adding_fields)
+        add_to_chain(reader, sample);
 
-    if (stack->end == STACK_UNJUDGED && stack->count >= KERNEL_CHAIN_LIMIT)
+    if (stack->end == STACK_UNJUDGED && MIN(chain_length, stack->count) >= KERNEL_CHAIN_LIMIT)
         stack->end = STACK_TOO_DEEP;
     if (reader->max_stack && stack->count > reader->max_stack) {
         stack->count = reader->max_stack;
@@ -91,8 +192,23 @@ const struct stack *sample_stack(const struct stream_sample *sample)
     return &reader->stack;
 }
 
+void stack_reader_init(struct stack_reader *reader, const struct schema *schema,
+                       const struct replay_settings *settings, const char *architecture)
+{
+    *reader = (struct stack_reader){.schema = schema,
+                                    .settings = settings,
+                                    .adding_fields = PERF_SAMPLE_STACK_USER,
+                                    .max_stack = settings->max_stack};
+    if (architecture_named(architecture) == &aarch64_architecture)
+        reader->adding_fields |= PERF_SAMPLE_REGS_USER;
+    FOR_EACH (format, &schema->formats)
+        if (has_lbr_calls(&format->layout))
+            reader->adding_fields |= PERF_SAMPLE_BRANCH_STACK;
+}
+
 void stack_reader_deinit(struct stack_reader *reader)
 {
     vector_deinit(&reader->stack);
     unwinder_cleanup(&reader->unwinder);
+    leaf_finder_cleanup(&reader->leaf_finder);
 }

@@ -1,8 +1,10 @@
 /* One sample's call stack as plain addresses, however it was recorded: as a call chain, with a deferred part,
- * or as a copy of the stack that has to be unwound. */
+ * with the link register, as an LBR call stack, or as a copy of the stack that has to be unwound. */
 #pragma once
 
+#include "replay/settings.h"
 #include "replay/stream.h"
+#include "unwind/link_register.h"
 #include "unwind/unwinder.h"
 
 /* The kernel's usual limit on a call chain. */
@@ -23,14 +25,21 @@ struct stack {
     enum stack_end end;
 };
 
-/* Holds the stack of the sample at hand. Zero is ready for use. Not for use by two threads. */
+/* Holds the stack of the sample at hand. Not for use by two threads. */
 struct stack_reader {
-    u32 max_stack; /* or 0 */
-    bool has_read; /* to be cleared for each sample */
+    const struct schema *schema;
+    const struct replay_settings *settings;
+    u64 adding_fields; /* the PERF_SAMPLE_* that can make a stack differ from its call chain */
+    u32 max_stack;     /* or 0 */
+    bool has_read;     /* to be cleared for each sample */
     struct stack stack;
     struct unwinder *unwinder;
+    struct leaf_finder *leaf_finder;
 };
 
+/* It borrows the schema and the settings. `architecture` is as architecture_named takes it. */
+void stack_reader_init(struct stack_reader *reader, const struct schema *schema,
+                       const struct replay_settings *settings, const char *architecture);
 void stack_reader_deinit(struct stack_reader *reader);
 
 static inline bool fields_have_stack(u64 sample_fields)
@@ -46,12 +55,15 @@ static inline bool sample_has_stack(const struct stream_sample *sample)
 /* It is read once, however many consumers ask, and lasts as long as the sample. */
 const struct stack *sample_stack(const struct stream_sample *sample);
 
+/* The outermost frame that is in any binary; or one in UNKNOWN_BINARY. */
+struct location stack_outermost_frame(const struct stack *stack, const struct stream_sample *sample);
+
 /* For a sample that has a stack: whether that is just the addresses of its call chain. */
 static inline bool sample_stack_is_just_chain(const struct stream_sample *sample)
 {
     struct words chain = sample->data->tail.callchain;
     u32 max_stack = sample->stack_reader->max_stack;
-    return !(sample->data->fields & PERF_SAMPLE_STACK_USER) && !chain_is_deferred(chain) &&
+    return !(sample->data->fields & sample->stack_reader->adding_fields) && !chain_is_deferred(chain) &&
            chain.count < KERNEL_CHAIN_LIMIT && (!max_stack || chain.count <= max_stack);
 }
 

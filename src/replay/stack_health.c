@@ -1,56 +1,6 @@
 #include "replay/stack_health.h"
 
 #include "base/io/output.h"
-#include "unwind/entry_points.h"
-
-/* The C library keeps no frame pointer, so a whole chain ends where it calls the program. */
-static bool starts_whole_chain(const char *name)
-{
-    static const char *const first_callers[] = {"main",
-                                                "__libc_start_call_main",
-                                                "__libc_start_main",
-                                                "__libc_start_main_impl",
-                                                "__libc_init",
-                                                "start_thread",
-                                                "__start_thread",
-                                                "runtime.goexit.abi0",
-                                                "runtime.goexit",
-                                                "ret_from_fork",
-                                                "ret_from_fork_asm",
-                                                "common_startup_64",
-                                                "secondary_startup_64_no_verify",
-                                                "__primary_switched",
-                                                "__secondary_switched"};
-    /* Most names can be told from all of those by their first letter. */
-    if (!strchr("_cmrst", name[0]))
-        return false;
-    return is_entry_point(name) || text_is_among(name, first_callers, COUNT_OF(first_callers));
-}
-
-static bool is_c_library(const struct binary *binary)
-{
-    return text_after(binary->name, "libc.so") || text_after(binary->name, "libc-") ||
-           text_after(binary->name, "libpthread");
-}
-
-/* In a stripped glibc, the caller of main has no name, but lies just before a function that has. */
-static bool is_caller_of_main(struct binary *libc, u64 offset)
-{
-    enum { INTO_NEXT_FUNCTION = 128 };
-    const struct symbol *next = binary_symbol_at(libc, offset + INTO_NEXT_FUNCTION);
-    return next && text_after(next->name, "__libc_start_main");
-}
-
-enum stack_end stack_judge(struct binary *binary, u64 offset)
-{
-    const struct symbol *symbol = binary_symbol_at(binary, offset);
-    if (symbol)
-        return starts_whole_chain(symbol->name) ? STACK_WHOLE : STACK_NO_FRAME_POINTER;
-    if (is_c_library(binary))
-        return is_caller_of_main(binary, offset) ? STACK_WHOLE : STACK_UNJUDGED;
-    bool lacks_symbols = binary->problem && binary->kind != BINARY_JIT;
-    return lacks_symbols ? STACK_UNJUDGED : STACK_NO_FRAME_POINTER;
-}
 
 static const struct {
     const char *name;
@@ -71,6 +21,9 @@ static const struct {
     [STACK_PAST_MAX_STACK] = {"--max-stack", "were cut by --max-stack"},
     [STACK_PAGE_ABSENT] = {"stack page absent", "met a page of the stack that was not in memory, which the "
                                                 "kernel cannot copy (--call-graph fp can pass it)"},
+    [STACK_PAST_LBR] = {"LBR depth",
+                        "lack their outer calls, as the LBR holds only the last 8 to 32, and none from "
+                        "before the recording (--call-graph dwarf has neither limit)"},
     [STACK_UNJUDGED] =
         {"not known",
          "end in code that has no symbols, and may or may not be complete (--call-graph dwarf can tell)"},
@@ -101,21 +54,12 @@ void stack_health_explain(const struct stack_health *health, struct notes *notes
     notes_add(notes, NOTE_CUT_STACKS, "%s.", output_peek(&text));
 }
 
-/* UNKNOWN_BINARY if no frame is in any. */
-static struct location outermost_frame(const struct stream_sample *sample, const struct stack *stack)
-{
-    struct location location = {.binary = UNKNOWN_BINARY};
-    for (size_t i = stack->count; i-- && location.binary == UNKNOWN_BINARY;)
-        location = location_at(sample->tasks, sample->thread, stack->items[i].mode, stack->items[i].address);
-    return location;
-}
-
 enum stack_end sample_stack_end(const struct stream_sample *sample)
 {
     const struct stack *stack = sample_stack(sample);
     if (stack->end != STACK_UNJUDGED)
         return stack->end;
-    struct location outermost = outermost_frame(sample, stack);
+    struct location outermost = stack_outermost_frame(stack, sample);
     return stack_judge(sample->tasks->binaries->items[outermost.binary], outermost.offset);
 }
 
@@ -173,7 +117,7 @@ void stack_counter_add(struct stack_counter *counter, const struct stream_sample
     }
     const struct stack *stack = sample_stack(sample);
     if (stack->end == STACK_UNJUDGED)
-        count_outermost_frame(counter, outermost_frame(sample, stack));
+        count_outermost_frame(counter, stack_outermost_frame(stack, sample));
     else
         counter->judged.samples[stack->end]++;
 }

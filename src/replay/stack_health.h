@@ -5,6 +5,7 @@
 
 #include "base/notes.h"
 #include "replay/stack.h"
+#include "replay/stack_judge.h"
 
 /* How many samples' stacks ended in each way. */
 struct stack_health {
@@ -32,9 +33,6 @@ static inline char *stack_end_marker(enum stack_end end)
 {
     return stack_end_is_cut(end) ? text_format("[cut: %s]", stack_end_name(end)) : NULL;
 }
-
-/* Judges a chain of frame pointers by its outermost frame. It loads the binary. */
-enum stack_end stack_judge(struct binary *binary, u64 offset);
 
 /* How one sample's stack ended. It loads a binary if it has to. */
 enum stack_end sample_stack_end(const struct stream_sample *sample);

@@ -10,10 +10,11 @@ struct architecture {
     u8 sp;
     u8 fp;
     u8 pc;
-    u8 return_address;   /* the column in unwind tables: a register of its own, or the pc */
-    u64 preserved;       /* a bit for each register that a call leaves as it was */
-    u64 sampled;         /* the registers to ask the kernel for, by perf's numbers */
-    u64 address_mask;    /* the bits of a return address that are not a signature */
+    u8 return_address;      /* the column in unwind tables: a register of its own, or the pc */
+    u64 preserved;          /* a bit for each register that a call leaves as it was */
+    u64 sampled;            /* the registers to ask the kernel for, by perf's numbers */
+    u64 sampled_with_chain; /* the same, beside a chain of frame pointers */
+    bool signs_return_addresses;
     const u8 *from_perf; /* the DWARF number of each of perf's, or UINT8_MAX */
     size_t perf_count;
 

@@ -1,5 +1,5 @@
 /* How to get from one frame's registers to its caller's, in a compact form that is worked out once for each
- * address. Only the unwinder uses this. */
+ * address. Only this folder uses it. */
 #pragma once
 
 #include "base/containers/string_table.h"

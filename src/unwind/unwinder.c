@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include "unwind/rule.h"
+#include "unwind/signature.h"
 
 struct unwinder {
     struct binary_set *binaries;
@@ -186,9 +187,10 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
     enum stack_end failure = STACK_NO_RULE; /* what a step that fails is put down to */
     bool was_interrupted = true;            /* by the sample or a signal, and so is not in a call */
     size_t fetched = 0;
+    u64 return_mask = architecture->signs_return_addresses ? unsigned_address_mask(space) : UINT64_MAX;
 
     while (result->count < UNWIND_DEPTH_LIMIT) {
-        u64 pc = state->registers[architecture->pc] & architecture->address_mask;
+        u64 pc = state->registers[architecture->pc] & (was_interrupted ? UINT64_MAX : return_mask);
         u64 sp = state->registers[architecture->sp];
         u64 address = was_interrupted ? pc : pc - 1;
         prefetch_stack(state, sp, &fetched);

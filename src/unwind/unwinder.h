@@ -16,6 +16,7 @@ enum stack_end {
     STACK_PAST_MAX_STACK,
     STACK_UNJUDGED,
     STACK_PAGE_ABSENT,
+    STACK_PAST_LBR,
     STACK_END_COUNT,
 };
 

@@ -16,7 +16,6 @@ const struct architecture x86_64_architecture = {
     .return_address = RIP,
     .preserved = BIT(RBX) | BIT(RBP) | BIT(R12) | BIT(R13) | BIT(R14) | BIT(R15),
     .sampled = 0xff01ff, /* all of from_perf that have a number */
-    .address_mask = UINT64_MAX,
     .from_perf = from_perf,
     .perf_count = COUNT_OF(from_perf),
 };

@@ -10,6 +10,11 @@ for mode in nested signal clock; do
     cohort record -q -F 1000 -e cpu-clock:u --call-graph dwarf -o $mode.data -- calls $mode
     try $mode cohort script -i $mode.data --format jsonl --no-inline
 done
+cohort record -q -c 200003 -e instructions:u -g -o leaf.data -- leaf
+try leaf cohort script -i leaf.data --format jsonl --no-inline
+try leaf-by-perf perf script -i leaf.data -F ip,sym --no-inline
+perf record -q -c 200003 -e instructions:u -g -o perf-leaf.data -- leaf
+try perf-leaf cohort script -i perf-leaf.data --format jsonl --no-inline
 cohort record -q -F 1000 -e cpu-clock:u --call-graph dwarf --no-unwind --buildid-all -o raw.data -- calls signal
 cohort record -q -e cpu-clock:k -o modules.data -- sh -c 'for i in 1 2 3 4 5 6 7 8; do ls -l >/dev/null; done'
 try modules cohort report -i modules.data --format json --sort dso,sym
@@ -40,6 +45,15 @@ ipc_of() { jq -c --arg name "$2" '.tables[0].rows[] | select(.symbol == $name).m
     assert_between "$(share_through nested.out '^_start;.*main;nested;outer;inner')" 90 100
     assert_between "$(share_through signal.out '^_start;.*main;in_signal;.*handler;outer;inner')" 90 100
     assert_between "$(share_through clock.out '^_start;.*main;clock_loop')" 90 100
+}
+
+@test "a chain of frame pointers has the caller of a leaf, whichever tool recorded it" {
+    local file
+    for file in leaf.out perf-leaf.out; do
+        assert_equal "$(jq -r 'select(.symbol == ("leaf", "caller")) | [.stack[].symbol] | join(" ") | sub(" main .*"; " main")' $file | sort -u)" "caller main
+leaf caller main"
+    done
+    assert_matches "$(<leaf-by-perf.out)" ' leaf[[:space:]]+[0-9a-f]+ caller[[:space:]]+[0-9a-f]+ main'
 }
 
 @test "raw AArch64 stacks unwind on this machine" {

@@ -51,7 +51,8 @@ static size_t default_pages(const struct sampling_request *sampling, const struc
 {
     static const size_t bytes_by_method[] = {[STACKS_NONE] = PLAIN_RING_BYTES,
                                              [STACKS_BY_FRAME_POINTER] = CHAIN_RING_BYTES,
-                                             [STACKS_BY_DWARF] = STACK_COPY_RING_BYTES};
+                                             [STACKS_BY_DWARF] = STACK_COPY_RING_BYTES,
+                                             [STACKS_BY_LBR] = CHAIN_RING_BYTES};
     size_t bytes = bytes_by_method[sampling->stacks];
     while (bytes > PLAIN_RING_BYTES && bytes * target->cpus.count > MOST_BYTES_OF_ALL_RINGS)
         bytes /= 2;

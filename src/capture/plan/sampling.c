@@ -66,17 +66,33 @@ static void limit_frequency(struct perf_event_attr *attr, struct notes *notes)
 
 static void set_stack_fields(struct perf_event_attr *attr, const struct sampling_request *sampling)
 {
-    if (sampling->branch_types)
-        attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+    const struct architecture *architecture = architecture_named(NULL);
     attr->branch_sample_type = sampling->branch_types;
-    if (sampling->stacks != STACKS_NONE)
-        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (sampling->stacks == STACKS_BY_DWARF) {
-        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr->sample_regs_user = architecture_named(NULL)->sampled;
+    switch (sampling->stacks) {
+    case STACKS_NONE:
+        break;
+    case STACKS_BY_FRAME_POINTER:
+        attr->sample_regs_user = architecture ? architecture->sampled_with_chain : 0;
+        break;
+    case STACKS_BY_DWARF:
+        attr->sample_type |= PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = architecture->sampled;
         attr->sample_stack_user = sampling->stack_size;
         attr->exclude_callchain_user = 1;
+        break;
+    case STACKS_BY_LBR:
+        /* The LBR keeps calls only in user space. The chain gives the kernel's part, and where it was
+         * entered. */
+        attr->branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_USER |
+                                   PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES;
+        break;
     }
+    if (sampling->stacks != STACKS_NONE)
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (attr->sample_regs_user)
+        attr->sample_type |= PERF_SAMPLE_REGS_USER;
+    if (attr->branch_sample_type)
+        attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 }
 
 static void set_fields(struct perf_event_attr *attr, const struct sampling_request *sampling)

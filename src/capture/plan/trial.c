@@ -84,7 +84,27 @@ static int settle(struct trial *trial, struct event_request *request, struct ope
     }
 }
 
-/* Some refusals are not of the event, but of the cgroup or the clock. NULL for any other. */
+static bool opens_without_lbr_calls(const struct trial *trial, const struct event *event)
+{
+    struct event plain = *event;
+    plain.attr.sample_type &= ~(u64)PERF_SAMPLE_BRANCH_STACK;
+    plain.attr.branch_sample_type = 0;
+    return (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) &&
+           probe_refusal(trial->point, &plain) == 0;
+}
+
+static struct error *refuse_lbr_calls(const struct event *event)
+{
+    const char *cause = event_needs_counter(event)
+                            ? "this CPU keeps no call stack in an LBR; Intel's do since Haswell, but few "
+                              "virtual machines pass it on"
+                            : "only the hardware events of Intel's CPUs come with the LBR";
+    return error_hint(
+        error_new(ERROR_UNSUPPORTED_EVENT, "cannot take LBR call stacks with %s: %s", event->name, cause),
+        "The nearest thing is --call-graph dwarf, which needs no frame pointers either.");
+}
+
+/* Some refusals are not of the event, but of the cgroup, the clock or the LBR. NULL for any other. */
 static struct error *blame_circumstance(const struct trial *trial, const struct event *event, int errnum)
 {
     struct attach_point without_cgroup = trial->point;
@@ -103,7 +123,7 @@ static struct error *blame_circumstance(const struct trial *trial, const struct 
                       event->name),
             "Hardware events and breakpoints need a clock that is safe in any interrupt: use monotonic or "
             "monotonic_raw.");
-    return NULL;
+    return opens_without_lbr_calls(trial, event) ? refuse_lbr_calls(event) : NULL;
 }
 
 /* Counting goes on without an event that is missing or forbidden. Any other refusal is an error. */

@@ -136,6 +136,16 @@ static inline void list_binary_at(struct recorder *recorder, const struct stream
         list_binary(recorder, binary);
 }
 
+static void list_binaries_of_branches(struct recorder *recorder, const struct stream_sample *sample)
+{
+    struct words branches = sample->data->tail.branches;
+    for (size_t i = 0; i < branches.count / BRANCH_WORDS; i++) {
+        struct branch branch = branch_at(branches, i);
+        list_binary(recorder, sample_branch_end(sample, branch.from).binary);
+        list_binary(recorder, sample_branch_end(sample, branch.to).binary);
+    }
+}
+
 static bool has_reached_limit(const struct recorder *recorder)
 {
     const struct writer *writer = recorder->writer;
@@ -160,6 +170,7 @@ static struct error *write_sample(void *context, const struct stream_sample *sam
     const struct stack *stack = sample_stack(sample);
     FOR_EACH (address, stack)
         list_binary_at(recorder, sample, address->mode, address->address);
+    list_binaries_of_branches(recorder, sample);
     sample_encoder_put(&recorder->encoder, sample, &recorder->writer->records);
     return NULL;
 }
@@ -188,7 +199,7 @@ static struct error *plan_stored_schema(struct recorder *recorder)
         /* The encoder adds up the values of all threads. */
         if (attr->sample_type & PERF_SAMPLE_READ)
             attr->inherit = 0;
-        if (recorder->settings.unwinds) {
+        if (recorder->settings.unwinds && (attr->sample_type & PERF_SAMPLE_STACK_USER)) {
             attr->sample_type &= ~(u64)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
             attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
         }
@@ -196,6 +207,16 @@ static struct error *plan_stored_schema(struct recorder *recorder)
             schema_add_id(&recorder->stored, i, *id);
     }
     return NULL;
+}
+
+/* The feature that says so makes perf report count branches, which is not what LBR call stacks are for. */
+static bool has_plain_branches(const struct event_list *list)
+{
+    FOR_EACH (event, &list->events)
+        if ((event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) &&
+            !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+            return true;
+    return false;
 }
 
 static struct error *begin_file(struct recorder *recorder)
@@ -206,7 +227,7 @@ static struct error *begin_file(struct recorder *recorder)
     const struct perf_event_attr *first = &recorder->live->list.events.items[0].attr;
     if (first->use_clockid)
         describe_clock(&recorder->description, first->clockid);
-    if (schema_sample_fields(recorder->live) & PERF_SAMPLE_BRANCH_STACK)
+    if (has_plain_branches(&recorder->live->list))
         description_body(&recorder->description, FEATURE_BRANCH_STACK);
     return writer_begin(recorder->writer, &recorder->stored, &recorder->description);
 }
@@ -217,7 +238,8 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
     bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
     recorder->binaries =
         binary_set_create(&(struct symbol_settings){.reads_only_build_ids = reads_only_build_ids}, NULL);
-    struct replay_settings settings = {.holds_nothing = true, .follows_tasks = follows_tasks};
+    struct replay_settings settings = {
+        .holds_nothing = true, .takes_rough_stacks = true, .follows_tasks = follows_tasks};
     recorder->replay = replay_create(live, recorder->binaries, settings);
     replay_add_consumer(recorder->replay, (struct consumer){recorder, write_sample, write_record});
     TRY(plan_stored_schema(recorder));

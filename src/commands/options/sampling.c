@@ -77,15 +77,17 @@ static SETTER(set_stack_method, struct sampling_request)
     text_list_split(&words, value, ",");
     const char *method = words.count ? words.items[0] : "";
     request->stack_size = LARGEST_STACK_COPY;
-    request->declines_stacks = text_equal(method, "none");
+    request->declines_stacks = strcasecmp(method, "none") == 0;
     if (request->declines_stacks && words.count == 1)
         request->stacks = STACKS_NONE;
-    else if (text_equal(method, "fp") && words.count == 1)
+    else if (strcasecmp(method, "fp") == 0 && words.count == 1)
         request->stacks = STACKS_BY_FRAME_POINTER;
-    else if (text_equal(method, "dwarf") && words.count <= 2)
+    else if (strcasecmp(method, "dwarf") == 0 && words.count <= 2)
         request->stacks = STACKS_BY_DWARF;
+    else if (strcasecmp(method, "lbr") == 0 && words.count == 1)
+        request->stacks = STACKS_BY_LBR;
     else
-        return error_new(ERROR_BAD_VALUE, "'%s' is not fp or dwarf[,SIZE]", value);
+        return error_new(ERROR_BAD_VALUE, "'%s' is not fp, lbr or dwarf[,SIZE]", value);
     return words.count == 2 ? set_stack_size(request, words.items[1]) : NULL;
 }
 
@@ -141,9 +143,10 @@ const struct option sampling_options[] = {
                 "The size of each CPU's ring buffer, in pages or as in 16M", set_ring_pages),
     OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
                 "Take stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
-    OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,
-                    "Take stacks by fp, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
-                    set_stack_method),
+    OPTION_WITH_ALL(
+        0, "call-graph", "METHOD", struct sampling_request,
+        "Take stacks by fp, by lbr on Intel, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
+        set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION_END,
@@ -234,6 +237,11 @@ static struct error *add_default_event(struct request_list *events, const struct
 struct error *event_settings_finish_for_sampling(struct event_settings *settings,
                                                  struct sampling_request *sampling, struct notes *notes)
 {
+    if (sampling->stacks == STACKS_BY_LBR && sampling->branch_types)
+        return error_hint(
+            error_new(ERROR_CONFLICTING_OPTIONS,
+                      "--call-graph lbr cannot go with -b or -j: the LBR holds either calls or branches"),
+            "Take the stacks with --call-graph dwarf or fp.");
     bool names_kind_of_branch = sampling->branch_types & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL;
     if (sampling->branch_types && !names_kind_of_branch)
         sampling->branch_types |= PERF_SAMPLE_BRANCH_ANY;

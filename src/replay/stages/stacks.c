@@ -14,7 +14,8 @@ static void *create(const struct stage_context *context)
         return NULL;
     struct stacks *stacks = NEW(struct stacks);
     stacks->next = context->next;
-    stacks->reader.max_stack = context->settings->max_stack;
+    stack_reader_init(&stacks->reader, context->schema, context->settings,
+                      context->tasks->binaries->architecture);
     return stacks;
 }
 

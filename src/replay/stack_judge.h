@@ -1,0 +1,8 @@
+/* Whether a stack that does not say how it ended is whole, going by its outermost frame. It keeps no state,
+ * and any thread may ask. */
+#pragma once
+
+#include "unwind/unwinder.h"
+
+/* STACK_WHOLE, STACK_UNJUDGED for lack of symbols, or else STACK_NO_FRAME_POINTER. It loads the binary. */
+enum stack_end stack_judge(struct binary *binary, u64 offset);
