@@ -71,12 +71,14 @@ END
     assert_note "$output" cut-stacks LBR "--call-graph dwarf"
 }
 
-@test "--call-graph lbr is refused where there is no LBR, and beside -b" {
+@test "--call-graph lbr is refused where there is no LBR, and beside -b and --off-cpu" {
     need_events
     run -125 cohort record -e cpu-clock --call-graph lbr -- true
     assert_error "$output" unsupported-event LBR cpu-clock "--call-graph dwarf"
     run -125 cohort record -b --call-graph LBR -- true
     assert_error "$output" conflicting-options "--call-graph lbr" -b
+    run -125 cohort record --off-cpu --call-graph lbr -- true
+    assert_error "$output" conflicting-options "--call-graph lbr" --off-cpu
     [[ ! -e perf.data ]]
 }
 

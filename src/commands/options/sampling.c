@@ -242,6 +242,11 @@ struct error *event_settings_finish_for_sampling(struct event_settings *settings
             error_new(ERROR_CONFLICTING_OPTIONS,
                       "--call-graph lbr cannot go with -b or -j: the LBR holds either calls or branches"),
             "Take the stacks with --call-graph dwarf or fp.");
+    if (sampling->stacks == STACKS_BY_LBR && sampling->off_cpu)
+        return error_hint(
+            error_new(ERROR_CONFLICTING_OPTIONS,
+                      "--call-graph lbr cannot go with --off-cpu: only hardware events come with the LBR"),
+            "Take the stacks with --call-graph dwarf or fp.");
     bool names_kind_of_branch = sampling->branch_types & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL;
     if (sampling->branch_types && !names_kind_of_branch)
         sampling->branch_types |= PERF_SAMPLE_BRANCH_ANY;
