@@ -23,6 +23,6 @@ set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The cohort project")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "cohort counts, records and reports with perf's command lines and file format.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded when they are first wanted, so dpkg-shlibdeps does not see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone4, libpfm4")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone4, libjson-c5, libpfm4")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1")
 include(CPack)

@@ -50,6 +50,8 @@
     X(ERROR_OVERWRITES_INPUT, "overwrites-input") \
     X(ERROR_FILE_CHANGED, "file-changed") \
     X(ERROR_MISSING_LIBRARY, "missing-library") \
+    X(ERROR_NO_TABLES, "no-tables") \
+    X(ERROR_BAD_TABLE, "bad-table") \
     X(ERROR_NO_CACHE, "no-cache") \
     /* Recordings */ \
     X(ERROR_NOT_A_RECORDING, "not-a-recording") \
@@ -98,6 +100,8 @@
     X(NOTE_WORKLOAD_KILLED, "workload-killed") \
     X(NOTE_NOT_CACHED, "not-cached") \
     X(NOTE_NOT_LISTED, "not-listed") \
+    X(NOTE_DAMAGED_TABLE, "damaged-table") \
+    X(NOTE_NO_TABLES, "no-tables") \
     X(NOTE_NO_MATCH, "no-match") \
     /* Recordings */ \
     X(NOTE_TRUNCATED, "truncated") \

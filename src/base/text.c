@@ -306,6 +306,13 @@ struct error *text_to_size(const char *text, u64 default_unit, u64 *bytes)
     return NULL;
 }
 
+void text_to_lower(char *text)
+{
+    for (; *text; text++)
+        if (*text >= 'A' && *text <= 'Z')
+            *text += 'a' - 'A';
+}
+
 const char *text_without_mark(const char *text)
 {
     const char *rest = text_after(text, "\xef\xbb\xbf");

@@ -22,6 +22,9 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Drops white space from both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 
+/* Changes ASCII's capitals, in place. */
+void text_to_lower(char *text);
+
 /* A file's text without the byte order mark that some editors put first. */
 const char *text_without_mark(const char *text);
 

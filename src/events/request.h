@@ -11,9 +11,12 @@ struct event_request {
     /* What the spelling said that an attr cannot. */
     bool is_renamed;         /* by name= */
     bool has_privilege;      /* :u, :k or :h */
-    bool wants_most_precise; /* :P */
+    bool wants_most_precise; /* :P, or its table says that it must be precise */
     bool reads_group;        /* :S */
     bool is_weak;            /* :W */
+
+    bool is_from_table; /* a vendor's table gave its encoding */
+    u64 table_period;   /* at which that table would sample it, or 0 */
 
     bool is_for_metric; /* cohort chose it, and not the user */
     bool only_counts;   /* its PMU will not have it sample, or it is there only because the PMU demands it */

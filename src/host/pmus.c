@@ -86,7 +86,9 @@ bool pmu_is_instance_of(const struct pmu *pmu, const char *name)
 {
     AUTO_FREE char *family = memory_copy(pmu->name, family_length(pmu));
     const char *short_name = text_after(family, "uncore_");
-    return strcasecmp(family, name) == 0 || (short_name && strcasecmp(short_name, name) == 0);
+    const char *short_instance = text_after(pmu->name, "uncore_");
+    return strcasecmp(family, name) == 0 || (short_name && strcasecmp(short_name, name) == 0) ||
+           (short_instance && strcasecmp(short_instance, name) == 0);
 }
 
 bool pmus_are_alike(const struct pmu *a, const struct pmu *b)

@@ -24,8 +24,8 @@ const struct pmu *pmu_list_find(const struct pmu_list *pmus, const char *name);
 
 const struct pmu *pmu_list_find_type(const struct pmu_list *pmus, u32 type);
 
-/* Whether a name stands for this uncore PMU among its numbered instances, as "uncore_cbox" and "cbox" do for
- * "uncore_cbox_2". */
+/* Whether a name stands for this uncore PMU among its numbered instances, as "uncore_cbox", "cbox" and
+ * "cbox_2" do for "uncore_cbox_2". */
 bool pmu_is_instance_of(const struct pmu *pmu, const char *name);
 
 /* Whether the two are instances of one PMU. */

@@ -3,8 +3,8 @@
 #include "capture/plan/probe.h"
 #include "events/metrics/metrics.h"
 #include "events/names.h"
+#include "events/syntax/libpfm.h"
 #include "events/syntax/parser.h"
-#include "events/syntax/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/tracefs.h"
@@ -167,7 +167,7 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
     FOR_EACH (pmu, &pmus)
         add_pmu_events(&search, pmu);
     if (pmus.core_count && (search.kinds & BIT(KIND_VENDOR)))
-        note_gap(notes, "events of this model of CPU", vendor_events_visit(add_vendor_event, &search));
+        note_gap(notes, "events of this model of CPU", libpfm_visit_events(add_vendor_event, &search));
     if (search.kinds & BIT(KIND_TRACEPOINT))
         note_gap(notes, "tracepoints", add_tracepoints(&search));
     add_metrics(&search);

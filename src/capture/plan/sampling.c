@@ -108,8 +108,13 @@ static void set_fields(struct perf_event_attr *attr, const struct sampling_reque
         set_stack_fields(attr, sampling);
 }
 
-static void make_sample(struct event *event, const struct sampling_request *sampling, struct notes *notes)
+static void make_sample(struct event_request *request, const struct sampling_request *sampling,
+                        struct notes *notes)
 {
+    struct event *event = &request->event;
+    bool has_rate = event->attr.sample_period || sampling->period || sampling->frequency;
+    if (!has_rate && !request->is_for_metric)
+        event->attr.sample_period = request->table_period;
     if (!event->attr.sample_period)
         set_default_rate(event, sampling);
     if (event->attr.freq)
@@ -143,7 +148,7 @@ static void prepare_group(struct group_request *group, const struct sampling_req
 {
     struct event_request *first = first_that_samples(group);
     bool is_read = group_request_is_read(group);
-    make_sample(&first->event, sampling, notes);
+    make_sample(first, sampling, notes);
     if (is_read)
         first->event.attr.sample_type |= PERF_SAMPLE_READ;
     FOR_EACH (member, group) {
@@ -152,7 +157,7 @@ static void prepare_group(struct group_request *group, const struct sampling_req
         if (is_read || member->only_counts)
             make_follow(member, &first->event.attr);
         else
-            make_sample(&member->event, sampling, notes);
+            make_sample(member, sampling, notes);
     }
 }
 

@@ -15,6 +15,7 @@ struct metric_definition {
     int decimals;
 
     /* What follows is for vendors' metrics, and each text may be NULL. */
+    double scale;           /* multiplies the formula's value where that is no share; 0 counts as 1 */
     const char *other_name; /* perf's name for it, where the table has another */
     const char *groups;     /* the metric groups that it is in, under all their names, as "TmaL2;TopdownL2" */
     const char *threshold;  /* a formula that is not 0 where the value deserves attention */

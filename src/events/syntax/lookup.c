@@ -1,8 +1,9 @@
 #include "events/syntax/lookup.h"
 
 #include "events/names.h"
+#include "events/syntax/libpfm.h"
+#include "events/syntax/table_events.h"
 #include "events/syntax/terms.h"
-#include "events/syntax/vendor.h"
 #include "host/tracefs.h"
 
 #include <strings.h>
@@ -31,12 +32,12 @@ static struct event event_of_code(u32 type, u64 config)
 }
 
 /* The kinds of core have different encodings, so each gets its own, or none. */
-static bool lookup_vendor_event(const struct pmu_list *pmus, const char *name, struct group_request *found)
+static bool lookup_libpfm_event(const struct pmu_list *pmus, const char *name, struct group_request *found)
 {
     FOR_EACH (pmu, pmus) {
         struct event event = {.scale = 1};
         bool is_hybrid = pmus->core_count > 1;
-        if (!pmu->is_core || !vendor_event_find(name, is_hybrid ? pmu->name : NULL, &event.attr))
+        if (!pmu->is_core || !libpfm_find_event(name, is_hybrid ? pmu->name : NULL, &event.attr))
             continue;
         if (is_hybrid) {
             event_set_pmu(&event, pmus, pmu);
@@ -81,14 +82,93 @@ static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct g
     return found->count > 0;
 }
 
-bool lookup_event(struct lookup *lookup, const char *name, struct group_request *found)
+static struct error *add_table_event(const struct pmu_list *pmus, const struct vendor_event *vendor,
+                                     const char *name, struct group_request *found)
+{
+    FOR_EACH (type, &vendor->pmu_types) {
+        const struct pmu *pmu = pmu_list_find_type(pmus, *type);
+        if (!pmu)
+            continue;
+        struct event *event = add_event(found, event_of_code(pmu->type, 0));
+        event_set_pmu(event, pmus, pmu);
+        if (event->core_kind)
+            event->name = text_format("%s/%s/", pmu->name, name);
+        TRY(request_apply_table_event(vector_last(found), pmu, &vendor->event));
+    }
+    return NULL;
+}
+
+static struct error *lookup_table_event(const struct pmu_list *pmus, const char *name,
+                                        struct group_request *found)
+{
+    SCOPED(vendor_events) events = {0};
+    vendor_find_events(name, &events);
+    if (!events.count)
+        return NULL;
+    FOR_EACH (event, &events)
+        TRY(add_table_event(pmus, event, name, found));
+    if (!found->count)
+        return table_event_refuse_missing_pmu(&events.items[0].event);
+    if (events.items[0].event.unit_pmus)
+        join_instances(pmus, found);
+    return NULL;
+}
+
+/* Vendors' names have dots or underscores, and general names have dashes. */
+static bool may_be_of_vendor(const char *name)
+{
+    return strpbrk(name, "._") != NULL;
+}
+
+/* Names that only the kernel gives, and that cohort tries on any machine. No table is read for them. */
+static bool is_name_of_kernel(const char *name)
+{
+    return strcasecmp(name, "slots") == 0 || text_after(name, "topdown-") || text_after(name, "mem-");
+}
+
+struct error *lookup_event(struct lookup *lookup, const char *name, struct group_request *found)
 {
     struct event_code code;
     if (event_code_find(name, &code)) {
         add_event(found, event_of_code(code.type, code.config));
-        return true;
+        return NULL;
     }
-    return lookup_alias(pmus_of(lookup), name, found) || lookup_vendor_event(pmus_of(lookup), name, found);
+    const char *kernel_name = kernel_name_of_topdown_event(name);
+    if (lookup_alias(pmus_of(lookup), kernel_name ? kernel_name : name, found) || is_name_of_kernel(name))
+        return NULL;
+    TRY(lookup_table_event(pmus_of(lookup), name, found));
+    if (!found->count)
+        lookup_libpfm_event(pmus_of(lookup), name, found);
+    return NULL;
+}
+
+struct error *lookup_apply_term(struct lookup *lookup, struct event_request *request, const struct pmu *pmu,
+                                const char *term, const char *value)
+{
+    const char *kernel_name = kernel_name_of_topdown_event(term);
+    AUTO(error) error = event_apply_term(&request->event, pmu, kernel_name ? kernel_name : term, value);
+    if (!error || error->code != ERROR_UNKNOWN_TERM || !pmu || value || is_name_of_kernel(term))
+        return TAKE(error);
+    SCOPED(vendor_events) events = {0};
+    vendor_find_events(term, &events);
+    FOR_EACH (event, &events)
+        if (id_list_contains(&event->pmu_types, pmu->type))
+            return request_apply_table_event(request, pmu, &event->event);
+    if (events.count) {
+        const struct vendor_event *other = &events.items[0];
+        if (!other->pmu_types.count)
+            return table_event_refuse_missing_pmu(&other->event);
+        const struct pmu *owner = pmu_list_find_type(pmus_of(lookup), other->pmu_types.items[0]);
+        return error_new(ERROR_UNKNOWN_TERM, "%s is an event of %s, and not of %s", other->event.name,
+                         owner ? owner->name : "another PMU", pmu->name);
+    }
+    struct perf_event_attr attr = {0};
+    if (!pmu->is_core || !libpfm_find_event(term, request->event.core_kind, &attr))
+        return may_be_of_vendor(term) ? vendor_explain_unknown(TAKE(error), term) : TAKE(error);
+    request->event.attr.config |= attr.config;
+    request->event.attr.config1 |= attr.config1;
+    request->event.attr.config2 |= attr.config2;
+    return NULL;
 }
 
 bool lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found)
@@ -134,7 +214,7 @@ struct error *lookup_two_part_event(struct lookup *lookup, const char *first, co
 {
     AUTO_FREE char *both = text_format("%s:%s", first, second);
     AUTO(error) error = lookup_tracepoints(first, second, both, found);
-    if (error && lookup_vendor_event(pmus_of(lookup), both, found))
+    if (error && lookup_libpfm_event(pmus_of(lookup), both, found))
         return NULL;
     return TAKE(error);
 }
@@ -211,7 +291,13 @@ struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be
         if (may_be_pmu)
             text_list_add(&known, pmu->name);
     }
+    SCOPED(vendor_events) of_tables = {0};
+    if (may_be_of_vendor(name))
+        vendor_all_events(&of_tables);
+    FOR_EACH (each, &of_tables)
+        text_list_add(&known, each->event.name);
     struct error *error =
         error_new(ERROR_UNKNOWN_EVENT, "there is no %s '%s'", may_be_pmu ? "PMU or event" : "event", name);
-    return error_hint(error_suggest(error, name, &known), "'cohort list' shows the events of this machine.");
+    error = error_hint(error_suggest(error, name, &known), "'cohort list' shows the events of this machine.");
+    return may_be_of_vendor(name) ? vendor_explain_unknown(error, name) : error;
 }

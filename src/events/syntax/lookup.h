@@ -14,8 +14,13 @@ struct lookup {
 
 void lookup_deinit(struct lookup *lookup);
 
-/* A general name, a raw code, an event of any PMU, or one that only this model of CPU has. */
-bool lookup_event(struct lookup *lookup, const char *name, struct group_request *found);
+/* A general name, a raw code, an event of any PMU, or one of a vendor's table or of libpfm, in that order. An
+ * unknown name adds nothing. An error is for a table's event that cannot be used. */
+MUST_CHECK struct error *lookup_event(struct lookup *lookup, const char *name, struct group_request *found);
+
+/* As event_apply_term, and a term may also be the vendor's name for one of the PMU's events. */
+MUST_CHECK struct error *lookup_apply_term(struct lookup *lookup, struct event_request *request,
+                                           const struct pmu *pmu, const char *term, const char *value);
 
 /* An event of that PMU, or of each of its numbered instances, whose terms are still to come. */
 bool lookup_pmu(struct lookup *lookup, const char *name, struct group_request *found);

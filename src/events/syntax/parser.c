@@ -165,8 +165,10 @@ static struct error *parse_terms(struct parser *parser, struct group_request *fo
     if (*parser->next != '/')
         return NULL;
     AUTO_VECTOR(const struct pmu *) pmus = {0};
-    FOR_EACH (request, found)
-        vector_push(&pmus, names_pmu ? lookup_pmu_of(&parser->lookup, &request->event) : NULL);
+    FOR_EACH (request, found) {
+        bool has_pmu = names_pmu || request->is_from_table;
+        vector_push(&pmus, has_pmu ? lookup_pmu_of(&parser->lookup, &request->event) : NULL);
+    }
     parser->next++;
     for (bool is_first = true; !accept(parser, '/'); is_first = false) {
         if (!is_first && !accept(parser, ','))
@@ -180,7 +182,8 @@ static struct error *parse_terms(struct parser *parser, struct group_request *fo
         if (accept(parser, '='))
             TRY(take_value(parser, &value));
         for (size_t i = 0; i < pmus.count; i++) {
-            TRY(at(parser, start, event_apply_term(&found->items[i].event, pmus.items[i], term, value)));
+            TRY(at(parser, start,
+                   lookup_apply_term(&parser->lookup, &found->items[i], pmus.items[i], term, value)));
             found->items[i].is_renamed |= text_equal(term, "name");
         }
     }
@@ -246,7 +249,9 @@ static struct error *parse_other_name(struct parser *parser, const char *name, s
     AUTO_FREE char *second = take_word(parser);
     bool may_be_modifiers = *colon != ':' || !second[strspn(second, MODIFIER_LETTERS)];
     struct event_code code;
-    if ((may_be_modifiers || event_code_find(name, &code)) && lookup_event(&parser->lookup, name, found)) {
+    if (may_be_modifiers || event_code_find(name, &code))
+        TRY(lookup_event(&parser->lookup, name, found));
+    if (found->count) {
         parser->next = colon;
         return NULL;
     }
@@ -273,9 +278,10 @@ static struct error *parse_name(struct parser *parser, struct group_request *fou
 /* An event keeps the spelling that the user gave it, from `start` to where the parser stands. One that the
  * lookup has named, as it does those that a pattern matches, takes only the terms and modifiers, which begin
  * at `suffix`. */
-static void name_as_written(const struct parser *parser, struct event *event, const char *start,
+static void name_as_written(const struct parser *parser, struct event_request *request, const char *start,
                             const char *suffix)
 {
+    struct event *event = &request->event;
     AUTO_FREE char *found_name = TAKE(event->name);
     if (!found_name) {
         event->name = memory_copy(start, (size_t)(parser->next - start));
@@ -283,6 +289,10 @@ static void name_as_written(const struct parser *parser, struct event *event, co
     }
     if (text_ends_with(found_name, "/") && *suffix == ':')
         suffix++;
+    if (text_ends_with(found_name, "/") && *suffix == '/' && request->is_from_table) {
+        suffix++;
+        found_name[strlen(found_name) - 1] = *suffix == '/' ? '\0' : ',';
+    }
     event->name = text_format("%s%.*s", found_name, (int)(parser->next - suffix), suffix);
 }
 
@@ -309,7 +319,7 @@ static struct error *parse_event(struct parser *parser, struct group_request *ev
 
     FOR_EACH (request, &found) {
         if (!request->is_renamed)
-            name_as_written(parser, &request->event, start, suffix);
+            name_as_written(parser, request, start, suffix);
         event_set_unit(&request->event);
     }
     group_request_take_all(events, &found);

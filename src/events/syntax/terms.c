@@ -62,13 +62,31 @@ static struct error *apply_rate(struct event *event, const char *term, u64 rate)
     return NULL;
 }
 
+/* Intel's uncore PMUs call the threshold thresh on servers, and cmask elsewhere. Tables use either for both.
+ */
+static char *read_format(const struct pmu *pmu, const char *term)
+{
+    char *format = strchr(term, '/') ? NULL : pmu_read(pmu, "format", term, "");
+    if (!format && !pmu->is_core && text_equal(term, "cmask"))
+        return pmu_read(pmu, "format", "thresh", "");
+    if (!format && !pmu->is_core && text_equal(term, "thresh"))
+        return pmu_read(pmu, "format", "cmask", "");
+    return format;
+}
+
+bool pmu_encodes_term(const struct pmu *pmu, const char *term)
+{
+    AUTO_FREE char *format = read_format(pmu, term);
+    return format || config_field(&(struct event){0}, term);
+}
+
 /* A term of the PMU's format is 1 if it stands alone. */
 static struct error *apply_number(struct event *event, const struct pmu *pmu, const char *term,
                                   const char *text, bool *is_known)
 {
     ASSUME(event);
     u64 *field = config_field(event, term);
-    AUTO_FREE char *format = pmu && !field ? pmu_read(pmu, "format", term, "") : NULL;
+    AUTO_FREE char *format = pmu && !field ? read_format(pmu, term) : NULL;
     bool is_rate = text_equal(term, "freq") || text_equal(term, "period");
     *is_known = field || format || is_rate;
     if (!*is_known)

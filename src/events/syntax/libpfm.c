@@ -1,4 +1,4 @@
-#include "events/syntax/vendor.h"
+#include "events/syntax/libpfm.h"
 
 #include "base/library.h"
 #include "base/text.h"
@@ -80,7 +80,7 @@ static bool get_core_table(const struct libpfm *pfm, pfm_pmu_t number, pfm_pmu_i
            table->type == PFM_PMU_TYPE_CORE;
 }
 
-bool vendor_event_find(const char *name, const char *core_kind, struct perf_event_attr *attr)
+bool libpfm_find_event(const char *name, const char *core_kind, struct perf_event_attr *attr)
 {
     struct libpfm pfm;
     if (!succeeded(load(&pfm)))
@@ -99,7 +99,7 @@ bool vendor_event_find(const char *name, const char *core_kind, struct perf_even
 }
 
 /* An event that has masks is visited once for each. */
-static void visit_event(const struct libpfm *pfm, int index, vendor_event_visitor *visit, void *context)
+static void visit_event(const struct libpfm *pfm, int index, libpfm_visitor *visit, void *context)
 {
     pfm_event_info_t event = {.size = sizeof event};
     if (pfm->pfm_get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
@@ -118,7 +118,7 @@ static void visit_event(const struct libpfm *pfm, int index, vendor_event_visito
         visit(context, event.name, event.desc);
 }
 
-struct error *vendor_events_visit(vendor_event_visitor *visit, void *context)
+struct error *libpfm_visit_events(libpfm_visitor *visit, void *context)
 {
     struct libpfm pfm;
     TRY(load(&pfm));
