@@ -3,7 +3,7 @@
 #include "commands/options/events.h"
 #include "commands/options/input.h"
 #include "commands/options/output.h"
-#include "perfdata/features/features.h"
+#include "perfdata/features/metrics.h"
 
 struct annotate_settings {
     struct input_settings input;
@@ -94,7 +94,7 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
                                  &uses_tui));
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
-    feature_add_metrics(input.recording, &settings->view.metrics);
+    feature_add_metrics(input.recording, &settings->view.metrics, &invocation->notes);
 
     text_list_split(&settings->view.sort, "dso,symbol", ",");
     settings->view.children = false;

@@ -5,6 +5,7 @@
 #include "commands/process/messages.h"
 #include "events/kinds.h"
 #include "perfdata/features/features.h"
+#include "perfdata/features/metrics.h"
 #include "perfdata/write/writer.h"
 #include "render/diff/difference.h"
 #include "views/doubts.h"
@@ -97,7 +98,7 @@ static void diff_deinit(struct diff *diff)
 static struct error *plan_view(struct diff *diff, struct diff_settings *settings, struct notes *notes)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        feature_add_metrics(diff->inputs[side].recording, &settings->view.metrics);
+        feature_add_metrics(diff->inputs[side].recording, &settings->view.metrics, notes);
     settings->view.default_keys = "dso,symbol";
     settings->view.grouping = GROUPING_ALL;
     settings->view.children = false;

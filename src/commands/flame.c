@@ -9,7 +9,7 @@
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
 #include "commands/process/sudden_end.h"
-#include "perfdata/features/features.h"
+#include "perfdata/features/metrics.h"
 #include "render/flame/flame_page.h"
 
 #include <errno.h>
@@ -171,7 +171,7 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     const struct recording *recording = input->recording;
     SCOPED(view_settings) wanted = VIEW_DEFAULTS;
     wanted.metrics = TAKE(settings->events.metrics);
-    feature_add_metrics(recording, &wanted.metrics);
+    feature_add_metrics(recording, &wanted.metrics, notes);
     wanted.default_keys = "dso,symbol";
     wanted.grouping = GROUPING_ALL;
     wanted.children = false;

@@ -1,7 +1,7 @@
 #include "commands/command.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
-#include "perfdata/features/features.h"
+#include "perfdata/features/metrics.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
 
@@ -57,7 +57,7 @@ static struct error *write_tables(struct report_settings *settings, struct input
     const struct recording *recording = input->recording;
     if (settings->format == FORMAT_CSV || (settings->format == FORMAT_JSON && !settings->view.has_graph))
         settings->view.graph.kind = GRAPH_NONE;
-    feature_add_metrics(recording, &settings->view.metrics);
+    feature_add_metrics(recording, &settings->view.metrics, notes);
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
     struct time_steps *steps = &view.profile.time_steps;

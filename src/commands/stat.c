@@ -6,6 +6,7 @@
 #include "commands/options/events.h"
 #include "commands/options/stat_view.h"
 #include "commands/options/target.h"
+#include "perfdata/features/metrics.h"
 
 struct stat_settings {
     struct event_settings events;
@@ -23,6 +24,8 @@ OPTIONS(shared_options, struct stat_settings) = {
     OPTION_TABLE(struct stat_settings, events, event_options),
     OPTION_WITH('d', "detailed", NULL, struct stat_settings, detail,
                 "Add cache events; -dd adds TLB events, and -ddd prefetches", option_count_uses),
+    OPTION(0, "metric-no-threshold", NULL, struct stat_settings, events.skips_thresholds,
+           "Do not add the metrics that only another's threshold needs"),
     OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes,
            "Run the command once for each set of events that fits, so that no total is an estimate"),
 
@@ -270,18 +273,19 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     TRY(check_settings(settings));
     if (settings->timeout && (!settings->target.duration || settings->timeout < settings->target.duration))
         settings->target.duration = settings->timeout;
+    bool covers_machine = settings->target.all_cpus && !settings->target.cpus.count;
+    settings->events.metrics.dictionary.is_core_wide = covers_machine && !settings->events.cgroups.count;
     TRY(event_settings_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
-    job.setup =
-        (struct stat_setup){.events = &job.plan.events,
-                            .outcomes = &job.plan.outcomes,
-                            .subject = target_request_describe(&settings->target),
-                            .aggregation = settings->view.aggregation,
-                            .covers_machine = settings->target.all_cpus && !settings->target.cpus.count,
-                            .is_unscaled = !settings->view.scales,
-                            .keeps_instances_apart = !settings->view.merges,
-                            .interval = settings->interval};
+    job.setup = (struct stat_setup){.events = &job.plan.events,
+                                    .outcomes = &job.plan.outcomes,
+                                    .subject = target_request_describe(&settings->target),
+                                    .aggregation = settings->view.aggregation,
+                                    .covers_machine = covers_machine,
+                                    .is_unscaled = !settings->view.scales,
+                                    .keeps_instances_apart = !settings->view.merges,
+                                    .interval = settings->interval};
     if (job.setup.aggregation != AGGREGATE_ALL)
         topology_init(&job.setup.topology);
     job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,

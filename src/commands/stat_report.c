@@ -2,7 +2,7 @@
 #include "commands/options/events.h"
 #include "commands/options/input.h"
 #include "commands/options/stat_view.h"
-#include "perfdata/features/features.h"
+#include "perfdata/features/metrics.h"
 
 struct stat_report_settings {
     struct input_settings input;
@@ -57,7 +57,8 @@ static struct error *run_stat_report(void *options, struct invocation *invocatio
         return error_hint(error_new(ERROR_WRONG_KIND, "%s holds samples, not counts", input.recording->name),
                           "Read it with 'cohort report'. Stat files come from 'cohort stat record'.");
     TRY(input_check_output(&input, settings->view.path));
-    feature_add_metrics(input.recording, &settings->metrics);
+    feature_add_metrics(input.recording, &settings->metrics, &invocation->notes);
+    TRY(metric_list_resolve(&settings->metrics, &invocation->notes));
     metric_list_add_builtins(&settings->metrics);
 
     SCOPED(stat_replay) replay = {0};

@@ -6,6 +6,31 @@
 
 #define ERROR_LEGEND "Metrics are +- their sampling error at 95% confidence"
 
+static void write_threshold(struct json *json, const struct binding *binding)
+{
+    const struct metric_definition *definition = binding->metric->definition;
+    if (!definition || !definition->threshold)
+        return;
+    json_text(json, "threshold", definition->threshold);
+    if (binding->threshold == THRESHOLD_UNKNOWN)
+        json_null(json, "past_threshold");
+    else
+        json_bool(json, "past_threshold", binding->threshold == THRESHOLD_PASSED);
+}
+
+/* The keys that only some metrics have. */
+static void write_particulars(struct json *json, const struct binding *binding)
+{
+    const struct metric *metric = binding->metric;
+    if (binding_is_estimate(binding))
+        json_bool(json, "estimate", true);
+    if (metric->core_kind)
+        json_text(json, "core_kind", metric->core_kind);
+    if (metric_is_of_vendor(metric))
+        json_text(json, "description", metric->definition->description);
+    write_threshold(json, binding);
+}
+
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events)
 {
     json_begin_array(json, "metrics");
@@ -19,6 +44,7 @@ void json_bindings(struct json *json, const struct binding_list *bindings, const
             if (binding->events[i] != NO_ID)
                 json_text(json, NULL, events->events.items[binding->events[i]].name);
         json_end_array(json);
+        write_particulars(json, binding);
         json_end_object(json);
     }
     json_end_array(json);
@@ -34,6 +60,8 @@ void json_estimates(struct json *json, const char *key, const struct binding_lis
         json_double(json, "value", estimates[i].value);
         json_double(json, "error", estimates[i].error);
         json_text(json, "withheld", estimates[i].withheld);
+        if (estimates[i].is_bridged)
+            json_bool(json, "estimate", true);
         json_end_object(json);
     }
     json_end_array(json);
@@ -53,12 +81,14 @@ void estimate_write(struct output *output, const struct metric *metric, const st
         output_format(output, "(%s)", estimate->brief);
         return;
     }
-    bool is_share = metric->builtin && metric->builtin->is_share;
+    bool is_share = metric_is_share(metric);
     const char *unit = is_share ? "%" : "";
     double scale = is_share ? 100 : 1;
     double value = estimate->value * scale;
     double error = estimate->error * scale;
     int decimals = decimals_for(value, error);
+    if (estimate->is_bridged)
+        output_char(output, '~');
     if (estimate->is_bound)
         output_format(output, "0(<%.2g%s)", error, unit);
     else if (decimals > MOST_DECIMALS)
@@ -88,6 +118,8 @@ void estimates_explain(struct text_list *legend, const struct binding_list *bind
             add_once(legend, text_format("(%s) withheld: %s", estimates[i].brief, estimates[i].withheld));
         else if (!text_list_contains(legend, ERROR_LEGEND))
             text_list_add(legend, ERROR_LEGEND);
+        if (estimates[i].is_bridged)
+            add_once(legend, text_copy("~ marks an estimate: " WHY_AN_ESTIMATE));
     }
 }
 

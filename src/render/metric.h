@@ -4,6 +4,9 @@
 #include "events/metrics/together.h"
 #include "render/json.h"
 
+#define WHY_AN_ESTIMATE \
+    "its events fit in no one group, and were bridged by the cycles of groups that saw like work"
+
 /* The array "metrics", of counts. */
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events);
 
@@ -11,7 +14,8 @@ void json_bindings(struct json *json, const struct binding_list *bindings, const
 void json_estimates(struct json *json, const char *key, const struct binding_list *bindings,
                     const struct estimate *estimates);
 
-/* One word: "0.52+-0.03", "0(<0.01)" for an upper bound, or why there is no value, as in "(few)". */
+/* One word: "0.52+-0.03", "0(<0.01)" for an upper bound, "~0.52+-0.03" if it was bridged, or why there is no
+ * value, as in "(few)". */
 void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate);
 
 /* Adds, once each, the lines that say what a row's metrics are and why any is withheld. */

@@ -78,7 +78,7 @@ static void add_total(struct addition *addition, const struct kind_total *total)
 static char *name_of_metric(const struct metric *metric, const struct event *first)
 {
     const char *kind = first ? first->core_kind : NULL;
-    const char *modifiers = first && metric->builtin ? event_name_modifiers(first->name) : "";
+    const char *modifiers = first && metric->follows_modifiers ? event_name_modifiers(first->name) : "";
     return text_format("%s%s%s%s%s", metric->name, *modifiers ? ":" : "", modifiers, kind ? " on " : "",
                        kind ? kind : "");
 }
@@ -87,11 +87,11 @@ static char *name_of_metric(const struct metric *metric, const struct event *fir
 static void add_metric(struct addition *addition, const struct binding *binding)
 {
     const struct metric *metric = binding->metric;
-    u32 first = binding_anchor(binding);
+    u32 first = binding_first_event(binding);
     AUTO_FREE char *name =
         name_of_metric(metric, first == NO_ID ? NULL : &addition->run->setup->events->events.items[first]);
-    struct quantity quantity = {QUANTITY_METRIC, .is_share = metric->builtin && metric->builtin->is_share,
-                                .can_be_negative = !metric->builtin};
+    struct quantity quantity = {QUANTITY_METRIC, .is_share = metric_is_share(metric),
+                                .can_be_negative = !metric->definition || metric_is_of_vendor(metric)};
     struct series *series = next_series(addition, quantity, name);
     if (first == NO_ID || !missed_kind_of_core(addition->run, first)) {
         add_value(series, binding->value, binding->withheld);

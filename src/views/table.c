@@ -296,10 +296,16 @@ static int compare_keys(const struct table *table, const struct row *a, const st
     return 0;
 }
 
+/* By name, since each kind of core may have its own. */
+static bool is_ordering_metric(const struct table *table, const struct metric *metric)
+{
+    return text_equal(metric->name, table->ordering.metric->name);
+}
+
 static double metric_rank(const struct table *table, const struct row *row)
 {
     for (size_t i = 0; i < table->metrics.count; i++)
-        if (table->metrics.items[i].metric == table->ordering.metric && !row_metrics(row)[i].withheld)
+        if (is_ordering_metric(table, table->metrics.items[i].metric) && !row_metrics(row)[i].withheld)
             return row_metrics(row)[i].value;
     return -INFINITY;
 }

@@ -3,6 +3,7 @@
 #include "base/isolation.h"
 #include "base/threads/parallel.h"
 #include "commands/process/child_isolation.h"
+#include "events/metrics/formula_parser.h"
 #include "events/syntax/parser.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
@@ -36,8 +37,10 @@ static void fuzz_formula(struct span bytes)
 {
     AUTO_FREE char *text = text_of(bytes);
     SCOPED(formula) formula = {0};
-    if (succeeded(formula_parse(&formula, text)))
-        formula_evaluate(&formula, (const double[FORMULA_OPERAND_LIMIT]){1, 0, 2});
+    /* Half of all inputs are read in the tables' spelling. */
+    struct metric_definition definition = {"x", text, .origin = bytes.size % 2 ? "table" : NULL};
+    if (succeeded(formula_parse(&formula, &definition, &(struct formula_scope){0})))
+        formula_evaluate(&formula, (const double[FORMULA_OPERAND_LIMIT]){1, 0, 2}, NULL);
 }
 
 static void fuzz_jit(struct span bytes)

@@ -120,10 +120,6 @@ TEST(bad_formulas_are_refused)
         SCOPED(metric_list) metrics = {0};
         assert_fails(metric_list_add(&metrics, cases[i].text), cases[i].code, cases[i].fact);
     }
-    char deep[5000] = {0};
-    memset(deep, '(', sizeof deep - 1);
-    SCOPED(formula) formula = {0};
-    assert_fails(formula_parse(&formula, deep), ERROR_PAST_LIMIT, "256");
 }
 
 TEST(students_quantiles_are_those_of_the_tables)

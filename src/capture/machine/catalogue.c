@@ -1,7 +1,7 @@
 #include "capture/machine/catalogue.h"
 
 #include "capture/plan/probe.h"
-#include "events/metrics/metrics.h"
+#include "events/metrics/operands.h"
 #include "events/names.h"
 #include "events/syntax/libpfm.h"
 #include "events/syntax/parser.h"
@@ -123,7 +123,8 @@ static void add_metrics(struct search *search)
     metric_list_add_builtins(&metrics);
     FOR_EACH (metric, &metrics)
         if (is_wanted(search, KIND_METRIC, metric->name) && has_all_operands(metric))
-            add(search, KIND_METRIC, metric->name, metric->builtin->description, metric->builtin->formula);
+            add(search, KIND_METRIC, metric->name, metric->definition->description,
+                metric->definition->formula);
 }
 
 static void take_word(struct search *search, const char *word)

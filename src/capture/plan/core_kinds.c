@@ -35,7 +35,7 @@ static struct error *bind_to_kind(struct event *event, const struct pmu_list *pm
     return event_apply_term(event, pmu, general_name, NULL);
 }
 
-static bool names_kind(const struct group_request *group, const char *kind)
+bool group_request_names_kind(const struct group_request *group, const char *kind)
 {
     FOR_EACH (member, group)
         if (member->event.core_kind && text_equal(member->event.core_kind, kind))
@@ -71,7 +71,7 @@ static struct error *add_for_each_kind(struct request_list *split, const struct 
         return NULL;
     }
     FOR_EACH (pmu, pmus)
-        if (pmu->is_core && (!names_any_kind || names_kind(group, pmu->name)))
+        if (pmu->is_core && (!names_any_kind || group_request_names_kind(group, pmu->name)))
             TRY(add_for_kind(split, group, pmus, pmu));
     return NULL;
 }

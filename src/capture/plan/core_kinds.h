@@ -8,3 +8,6 @@
  * named as in cpu_core/cycles/. With one kind of core, nothing changes. */
 MUST_CHECK struct error *request_list_split_by_core_kind(struct request_list *list,
                                                          const struct pmu_list *pmus);
+
+/* Whether any member is for that kind alone. */
+bool group_request_names_kind(const struct group_request *group, const char *kind);

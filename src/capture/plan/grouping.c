@@ -5,6 +5,7 @@
 #include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "events/identity.h"
+#include "events/metrics/operands.h"
 #include "events/names.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
@@ -93,6 +94,16 @@ static bool is_supported(const struct packer *packer, const struct group_request
     return false;
 }
 
+/* A group that names some kinds of core is for those alone, which would rob a newcomer of the others. */
+static bool are_for_the_same_kinds(const struct packer *packer, const struct group_request *a,
+                                   const struct group_request *b)
+{
+    FOR_EACH (pmu, &packer->pmus)
+        if (pmu->is_core && group_request_names_kind(a, pmu->name) != group_request_names_kind(b, pmu->name))
+            return false;
+    return true;
+}
+
 /* Software events are kept out of hardware groups where they can be, as they would be rotated with them. */
 static bool has_room(const struct packer *packer, const struct group_request *group,
                      const struct group_request *need)
@@ -104,7 +115,8 @@ static bool has_room(const struct packer *packer, const struct group_request *gr
     /* Whether more fits on an uncore PMU cannot be asked without the right to measure whole CPUs. */
     if (group_request_has_uncore(group) || group_request_has_uncore(need))
         return false;
-    return is_supported(packer, need) && is_supported(packer, group) && run_together(packer, group, need);
+    return are_for_the_same_kinds(packer, group, need) && is_supported(packer, need) &&
+           is_supported(packer, group) && run_together(packer, group, need);
 }
 
 static bool has_group_with_all(const struct request_list *list, const struct group_request *need)
@@ -145,11 +157,19 @@ static void pack(struct packer *packer, const struct group_request *need)
             pack_part(packer, part);
 }
 
+/* `kind` is NULL for any. */
+static bool is_for_kind(const struct event *event, const char *kind)
+{
+    return !kind || !event->core_kind || text_equal(event->core_kind, kind);
+}
+
 static bool is_served(const struct request_list *written, const struct metric *metric, size_t operand)
 {
     FOR_EACH_REQUEST (request, written) {
+        if (!is_for_kind(&request->event, metric->core_kind))
+            continue;
         enum match match = metric_operand_match(metric, operand, &request->event);
-        if (match >= MATCH_NAMED || (match == MATCH_LOOSE && metric->builtin))
+        if (match >= MATCH_NAMED || (match == MATCH_LOOSE && metric->follows_modifiers))
             return true;
     }
     return false;
@@ -181,7 +201,7 @@ static char *privilege_of(const struct perf_event_attr *attr)
 static char *modifiers_for(const struct request_list *written, const struct metric *metric)
 {
     const struct event plain = {0};
-    for (size_t i = 0; metric->builtin && i < metric->formula.operands.count; i++)
+    for (size_t i = 0; metric->follows_modifiers && i < metric->formula.operands.count; i++)
         FOR_EACH_REQUEST (request, written)
             if (!events_agree(&request->event, &plain, ASPECT_PRIVILEGE) &&
                 metric_operand_match(metric, i, &request->event) != MATCH_NONE)
@@ -189,15 +209,38 @@ static char *modifiers_for(const struct request_list *written, const struct metr
     return text_copy("");
 }
 
+/* The events that a name gives on one kind of core, or on any if that is NULL. */
+static struct error *add_for_kind(const struct packer *packer, struct group_request *need, const char *name,
+                                  const char *modifiers, const char *kind)
+{
+    /* The modifiers follow a closing slash without their colon. */
+    bool has_terms = text_ends_with(name, "/");
+    AUTO_FREE char *text = text_format("%s%s", name, has_terms && *modifiers ? modifiers + 1 : modifiers);
+    SCOPED(request_list) parsed = {0};
+    TRY(group_request_parse(vector_extend(&parsed, 1), text));
+    if (kind)
+        TRY(request_list_split_by_core_kind(&parsed, &packer->pmus));
+    size_t before = need->count;
+    FOR_EACH_REQUEST (request, &parsed)
+        if (is_for_kind(&request->event, kind))
+            vector_push(need, event_request_copy(request))->is_for_metric = true;
+    if (need->count == before)
+        return error_new(ERROR_UNKNOWN_EVENT, "%s has no event %s", kind, name);
+    return NULL;
+}
+
 static struct error *add_operand(const struct packer *packer, struct group_request *need,
                                  const struct metric *metric, size_t operand)
 {
     const char *name = metric->formula.operands.items[operand];
-    bool wants_cpu_clock = packer->is_for_sampling && metric->builtin && text_equal(name, "task-clock");
+    bool wants_cpu_clock = packer->is_for_sampling && metric->definition && text_equal(name, "task-clock");
     AUTO_FREE char *modifiers = modifiers_for(packer->written, metric);
-    AUTO_FREE char *text = text_format("%s%s", wants_cpu_clock ? "cpu-clock" : name, modifiers);
-    struct error *error = error_wrap(group_request_parse(need, text), "the metric %s", metric->name);
-    return strpbrk(name, "/-") ? error_hint(error, "In a formula, / and - need spaces round them.") : error;
+    struct error *error =
+        add_for_kind(packer, need, wants_cpu_clock ? "cpu-clock" : name, modifiers, metric->core_kind);
+    error = error_wrap(error, "the metric %s", metric->name);
+    if (!metric->definition && strpbrk(name, "/-"))
+        return error_hint(error, "In a formula, / and - need spaces round them.");
+    return error;
 }
 
 enum operands { ALL_OPERANDS, UNSERVED_OPERANDS };
@@ -212,13 +255,13 @@ static struct error *add_operands(const struct packer *packer, struct group_requ
         if (which == ALL_OPERANDS || !is_served(packer->written, metric, i))
             TRY(add_operand(packer, need, metric, i));
     }
-    FOR_EACH (request, need)
-        request->is_for_metric = true;
     return NULL;
 }
 
-/* Hardware events can be rotated, so where one is missing the metric gets a group with all of them. */
-static struct error *pack_metric(struct packer *packer, const struct metric *metric)
+/* Hardware events can be rotated, so where one is missing the metric needs a group with all of them. The need
+ * stays empty if the user's events serve it. */
+static struct error *find_need(const struct packer *packer, const struct metric *metric,
+                               struct group_request *need)
 {
     SCOPED(group_request) missing = {0};
     TRY(add_operands(packer, &missing, metric, UNSERVED_OPERANDS));
@@ -226,7 +269,90 @@ static struct error *pack_metric(struct packer *packer, const struct metric *met
         return NULL;
     SCOPED(group_request) all = {0};
     bool has_all = succeeded(add_operands(packer, &all, metric, ALL_OPERANDS));
-    pack(packer, has_all && group_request_needs_counters(&all) ? &all : &missing);
+    group_request_take_all(need, has_all && group_request_needs_counters(&all) ? &all : &missing);
+    return NULL;
+}
+
+static bool is_of_core(const struct event_request *request)
+{
+    return event_needs_counter(&request->event) && !event_is_uncore(&request->event);
+}
+
+static bool fits_no_group(const struct packer *packer, const struct group_request *need)
+{
+    SCOPED(group_request) of_core = {0};
+    FOR_EACH (request, need)
+        if (is_of_core(request))
+            vector_push(&of_core, event_request_copy(request));
+    return of_core.count > 1 && !run_together(packer, &of_core, NULL) && is_supported(packer, &of_core);
+}
+
+static bool starts_with(const struct group_request *group, const struct group_request *start)
+{
+    for (size_t i = 0; i < start->count; i++)
+        if (i == group->count || !event_requests_agree(&group->items[i], &start->items[i]))
+            return false;
+    return true;
+}
+
+/* Puts one event into a group that starts with the anchors, and says whether there is room for it in any. */
+static bool pack_beside_anchors(struct packer *packer, const struct group_request *anchors,
+                                const struct event_request *request)
+{
+    SCOPED(group_request) need = group_request_copy(anchors);
+    vector_push(&need, event_request_copy(request));
+    FOR_EACH (group, &packer->added)
+        if (starts_with(group, anchors) && holds(group, request))
+            return true;
+    FOR_EACH (group, &packer->added) {
+        if (starts_with(group, anchors) && run_together(packer, group, &need)) {
+            add_missing(group, &need);
+            return true;
+        }
+    }
+    if (!run_together(packer, &need, NULL))
+        return false;
+    add_missing(vector_extend(&packer->added, 1), &need);
+    return true;
+}
+
+/* Part 8 of the together rule. What can have no anchors beside it stays in the need. */
+static struct error *spread_over_anchored_groups(struct packer *packer, const struct metric *metric,
+                                                 struct group_request *need)
+{
+    AUTO_FREE char *modifiers = modifiers_for(packer->written, metric);
+    SCOPED(group_request) anchors = {0};
+    TRY(add_for_kind(packer, &anchors, "cycles", modifiers, metric->core_kind));
+    TRY(add_for_kind(packer, &anchors, "instructions", modifiers, metric->core_kind));
+    SCOPED(group_request) all = TAKE(*need);
+    FOR_EACH (request, &all)
+        if (!is_of_core(request) || !pack_beside_anchors(packer, &anchors, request))
+            vector_push(need, event_request_copy(request));
+    return NULL;
+}
+
+/* The metrics that fit no group come first, since their groups often serve the others too. */
+static struct error *pack_metrics(struct packer *packer, struct metric_list *metrics, struct notes *notes)
+{
+    SCOPED(request_list) needs = {0};
+    FOR_EACH (metric, metrics) {
+        SCOPED(group_request) need = {0};
+        AUTO(error) error = metric->is_requested ? find_need(packer, metric, &need) : NULL;
+        if (error && !metric->is_optional)
+            return TAKE(error);
+        if (error)
+            notes_add(notes, NOTE_EVENTS_LEFT_OUT, "This machine cannot measure %s.", error->message);
+        metric->fits_no_group = fits_no_group(packer, &need);
+        if (metric->fits_no_group)
+            TRY(spread_over_anchored_groups(packer, metric, &need));
+        if (need.count)
+            vector_push(&needs, TAKE(need));
+    }
+    FOR_EACH (need, &needs)
+        pack(packer, need);
+    /* The user wrote none of these groups, and so needs no word of what a PMU changes in them. */
+    FOR_EACH (group, &packer->added)
+        group_request_obey_pmu(group, NULL);
     return NULL;
 }
 
@@ -310,9 +436,7 @@ struct error *request_list_group(struct request_list *requests, const struct gro
         pmu_list_init(&packer.pmus);
 
     TRY(pack_wishes(&packer, settings->wishes, notes));
-    FOR_EACH (metric, settings->metrics)
-        if (metric->is_requested)
-            TRY(pack_metric(&packer, metric));
+    TRY(pack_metrics(&packer, settings->metrics, notes));
     FOR_EACH (group, &packer.added)
         if (!settings->wants_one_group || !join_only_group(&packer, group))
             vector_push(requests, group_request_copy(group));

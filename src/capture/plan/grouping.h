@@ -8,7 +8,7 @@
 #include "events/request.h"
 
 struct grouping_settings {
-    const struct metric_list *metrics; /* the requested ones get their events */
+    struct metric_list *metrics; /* the requested ones get their events, and are told if they fit no group */
     /* Lists such as "cycles,instructions" that should each run together, and are left out where the machine
      * lacks them. */
     const struct text_list *wishes;

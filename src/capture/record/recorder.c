@@ -5,6 +5,7 @@
 #include "capture/open/synthesis.h"
 #include "capture/record/preserver.h"
 #include "capture/record/sample_encoder.h"
+#include "perfdata/features/metrics.h"
 #include "perfdata/rounds.h"
 #include "perfdata/write/writer.h"
 #include "replay/replay.h"

@@ -1,7 +1,7 @@
 #include "base/io/escape.h"
 #include "capture/machine/catalogue.h"
 #include "commands/help/help.h"
-#include "events/metrics/metrics.h"
+#include "events/metrics/builtin.h"
 #include "profile/dimension.h"
 #include "render/export/export.h"
 
@@ -28,7 +28,7 @@ static void add_values(struct text_list *names, const struct option *option, con
         add_events(names, start);
     if (text_equal(kind, "KEYS"))
         dimension_list_names(names);
-    for (const struct builtin_metric *metric = builtin_metrics;
+    for (const struct metric_definition *metric = builtin_metrics;
          metric->name && (text_equal(kind, "KEYS") || text_equal(kind, "METRIC")); metric++)
         text_list_add(names, metric->name);
     for (const struct export_format *format = export_formats;

@@ -1,6 +1,7 @@
 #include "commands/options/events.h"
 
 #include "capture/plan/grouping.h"
+#include "events/names.h"
 #include "events/syntax/parser.h"
 
 static SETTER(add_events, struct event_settings)
@@ -56,7 +57,7 @@ static SETTER(add_cgroups, struct text_list)
 
 SETTER(option_add_metric, struct metric_list)
 {
-    return metric_list_add(field, value);
+    return metric_list_ask(field, value);
 }
 
 const struct option event_options[] = {
@@ -151,6 +152,19 @@ static struct error *attach_counters(struct event_settings *settings)
     return NULL;
 }
 
+/* Thresholds are judged on counts alone, so sampling spends no counters on them. */
+static struct error *resolve_metrics(struct event_settings *settings, bool is_for_sampling,
+                                     struct notes *notes)
+{
+    struct metric_list *metrics = &settings->metrics;
+    FOR_EACH_REQUEST (request, &settings->requests)
+        vector_push(&metrics->dictionary.event_names, event_base_name(&request->event));
+    TRY(metric_list_resolve(metrics, notes));
+    if (!is_for_sampling && !settings->skips_thresholds)
+        metric_list_add_for_thresholds(metrics);
+    return NULL;
+}
+
 struct error *event_settings_group(struct event_settings *settings, const struct text_list *wishes,
                                    bool is_for_sampling, struct notes *notes)
 {
@@ -162,6 +176,7 @@ struct error *event_settings_group(struct event_settings *settings, const struct
     /* Counters can serve a metric, so the planner sees them, unless it is to choose their leader. */
     if (requests->count)
         TRY(attach_counters(settings));
+    TRY(resolve_metrics(settings, is_for_sampling, notes));
     struct grouping_settings grouping = {
         .metrics = &settings->metrics,
         .wishes = wishes,

@@ -13,6 +13,7 @@ struct event_settings {
     bool groups_all;
     bool all_user, all_kernel;
     struct metric_list metrics;
+    bool skips_thresholds;    /* the metrics that only a threshold needs are not measured */
     struct text_list cgroups; /* one for each event in order, where "" is none; or one for all */
 };
 
@@ -20,16 +21,17 @@ DECLARE_OPTIONS(event_options, struct event_settings);
 DECLARE_OPTIONS(cgroup_options, struct event_settings);
 DECLARE_SETTER(option_add_metric, struct metric_list);
 
-#define METRIC_OPTION(letter, type, field)                       \
-    OPTION_WITH(letter, "metric|metrics", "METRIC", type, field, \
-                "Show a built-in metric such as ipc, or define one as 'NAME=FORMULA'", option_add_metric)
+#define METRIC_OPTION(letter, type, field)                                                       \
+    OPTION_WITH(letter, "metric|metrics", "METRIC", type, field,                                 \
+                "Show a metric such as ipc or a group of them, or define one as 'NAME=FORMULA'", \
+                option_add_metric)
 
 void event_settings_deinit(struct event_settings *settings);
 
 /* Whether the user named nothing, so that a command should add its defaults. */
 static inline bool event_settings_are_empty(const struct event_settings *settings)
 {
-    return !settings->requests.count && !settings->metrics.count;
+    return !settings->requests.count && metric_list_is_empty(&settings->metrics);
 }
 
 /* Completes the events with the counters, the wishes and the metrics' own, and the metrics with the built-in

@@ -268,13 +268,19 @@ static void choose_columns(struct view *view, const struct view_settings *settin
         add_key_column(view, i, filter);
 }
 
-static void choose_metrics(struct view *view, struct view_settings *settings)
+static bool may_name_metric(const char *word)
 {
-    /* A built-in metric that is named as a column or an order counts as asked for. */
+    return !strchr(word, '=') && !dimension_named(word) && !find_number_column(word, &(enum column_kind){0});
+}
+
+static struct error *choose_metrics(struct view *view, struct view_settings *settings, struct notes *notes)
+{
+    TRY(metric_list_resolve(&settings->metrics, notes));
+    /* A metric that is named as a column or an order counts as asked for. */
     const struct text_list *lists[] = {&settings->sort, &settings->fields};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         FOR_EACH (word, lists[i])
-            if (!strchr(*word, '='))
+            if (may_name_metric(*word))
                 succeeded(metric_list_add(&settings->metrics, *word));
     if (settings->metrics.count && settings->metrics.items[0].is_requested &&
         settings->grouping == GROUPING_AS_RECORDED)
@@ -282,6 +288,7 @@ static void choose_metrics(struct view *view, struct view_settings *settings)
     if (settings->shows_metrics)
         metric_list_add_builtins(&settings->metrics);
     view->table.metrics = settings->branches ? NULL : &settings->metrics;
+    return NULL;
 }
 
 /* As in perf, a list that starts with + adds to the default. */
@@ -344,7 +351,7 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
                                 .ordering.member = settings->sort_member,
                                 .with_children = settings->children && has_stacks,
                                 .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
-    choose_metrics(view, settings);
+    TRY(choose_metrics(view, settings, notes));
     TRY(choose_keys(view, settings));
     TRY(check_keys(&view->table.keys, settings));
     sort_key_list_explain(&view->table.keys, fields, notes);

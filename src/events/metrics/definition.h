@@ -6,7 +6,7 @@
 
 struct metric_definition {
     const char *name;
-    /* In the tables' spelling (see formula.h), over events, #constants and the names of other definitions. */
+    /* Over events, #constants and the names of other definitions; see formula_parser.h for the spelling. */
     const char *formula;
     const char *label; /* follows the value in stat: a unit, or perf's words where perf has the metric */
     const char *description;
@@ -21,9 +21,34 @@ struct metric_definition {
     const char *threshold;  /* a formula that is not 0 where the value deserves attention */
     const char *parent;     /* the metric of which it is a part, in a top-down tree */
     const char *core_kind;  /* on a hybrid CPU, the PMU for which it holds */
-    const char *origin;     /* the file that it came from, for messages */
+    const char *origin;     /* the file that it came from, which only a vendor's has */
 };
 
 struct metric_definitions {
     VECTOR_OF(struct metric_definition);
 };
+
+static inline bool definition_is_of_vendor(const struct metric_definition *definition)
+{
+    return definition->origin != NULL;
+}
+
+static inline double definition_scale(const struct metric_definition *definition)
+{
+    return definition->scale == 0 || definition->is_share ? 1 : definition->scale;
+}
+
+/* These two take a name in any letter case. */
+bool definition_is_called(const struct metric_definition *definition, const char *name);
+bool definition_is_in_group(const struct metric_definition *definition, const char *group);
+
+/* Each text of a definition, with the key under which a recording has it. Ends in a row with no key. */
+extern const struct definition_text {
+    const char *key;
+    size_t offset;
+} definition_texts[];
+
+const char *definition_get_text(const struct metric_definition *definition,
+                                const struct definition_text *text);
+void definition_set_text(struct metric_definition *definition, const struct definition_text *text,
+                         const char *value);

@@ -1,116 +1,48 @@
 #include "events/metrics/formula.h"
 
-#include <ctype.h>
+#include <math.h>
 
-struct parser {
-    const char *text, *next;
-    struct formula *formula;
-    unsigned depth;
-};
-
-/* Takes one of the characters if it comes next, and returns it; or 0. */
-static char accept(struct parser *parser, const char *characters)
+size_t step_input_count(enum step_kind kind)
 {
-    parser->next += strspn(parser->next, WHITE_SPACE);
-    if (!*parser->next || !strchr(characters, *parser->next))
+    if (kind == STEP_NUMBER || kind == STEP_OPERAND)
         return 0;
-    return *parser->next++;
+    return kind == STEP_CHOOSE ? 3 : 2;
 }
 
-static struct error *fail(const struct parser *parser, struct error *error)
+static double truth(bool holds)
 {
-    return error_point_at(error, parser->text, parser->next);
+    return holds ? 1 : 0;
 }
 
-static struct error *add_step(struct parser *parser, struct formula_step step)
+double step_apply(enum step_kind kind, double a, double b)
 {
-    vector_push(&parser->formula->steps, step);
-    if (parser->formula->steps.count > FORMULA_STEP_LIMIT)
-        return fail(parser, error_new(ERROR_PAST_LIMIT, "the formula is past the limit of %d steps",
-                                      FORMULA_STEP_LIMIT));
-    return NULL;
-}
-
-static struct error *parse_operand(struct parser *parser)
-{
-    size_t length = strcspn(parser->next, "()+*" WHITE_SPACE);
-    if (!length || *parser->next == '/')
-        return fail(parser, error_new(ERROR_BAD_FORMULA, "expected an event, a number or a bracket"));
-    AUTO_FREE char *name = memory_copy(parser->next, length);
-    struct text_list *operands = &parser->formula->operands;
-    u32 index = 0;
-    while (index < operands->count && !text_equal(operands->items[index], name))
-        index++;
-    if (index == FORMULA_OPERAND_LIMIT)
-        return fail(parser, error_new(ERROR_PAST_LIMIT, "the formula is past the limit of %d events",
-                                      FORMULA_OPERAND_LIMIT));
-    if (index == operands->count)
-        text_list_add(operands, name);
-    parser->next += length;
-    return add_step(parser, (struct formula_step){PUSH_OPERAND, .operand = index});
-}
-
-static struct error *parse_number(struct parser *parser)
-{
-    char *end;
-    strtod(parser->next, &end);
-    AUTO_FREE char *digits = memory_copy(parser->next, MAX((size_t)(end - parser->next), 1));
-    struct formula_step step = {.kind = PUSH_NUMBER};
-    TRY(fail(parser, text_to_double(digits, &step.number)));
-    parser->next = end;
-    return add_step(parser, step);
-}
-
-static struct error *parse_sum(struct parser *parser);
-
-static struct error *parse_factor(struct parser *parser)
-{
-    char opener = accept(parser, "(-");
-    if (!opener)
-        return isdigit((u8)*parser->next) || *parser->next == '.' ? parse_number(parser)
-                                                                  : parse_operand(parser);
-    if (++parser->depth > FORMULA_STEP_LIMIT)
-        return fail(parser, error_new(ERROR_PAST_LIMIT, "the formula is nested past the limit of %d",
-                                      FORMULA_STEP_LIMIT));
-    if (opener == '-') {
-        TRY(add_step(parser, (struct formula_step){.kind = PUSH_NUMBER}));
-        TRY(parse_factor(parser));
-        TRY(add_step(parser, (struct formula_step){.kind = '-'}));
-    } else {
-        TRY(parse_sum(parser));
-        if (!accept(parser, ")"))
-            return fail(parser, error_new(ERROR_BAD_FORMULA, "expected an operator or a closing bracket"));
+    switch (kind) {
+    case STEP_ADD:
+        return a + b;
+    case STEP_SUBTRACT:
+        return a - b;
+    case STEP_MULTIPLY:
+        return a * b;
+    case STEP_DIVIDE:
+    case STEP_RATIO:
+        return b == 0 ? 0 : a / b;
+    case STEP_MIN:
+        return a <= b ? a : b;
+    case STEP_MAX:
+        return a >= b ? a : b;
+    case STEP_LESS:
+        return truth(a < b);
+    case STEP_AT_MOST:
+        return truth(a <= b);
+    case STEP_AND:
+        return truth(a != 0 && b != 0);
+    case STEP_OR:
+        return truth(a != 0 || b != 0);
+    case STEP_XOR:
+        return truth((a != 0) != (b != 0));
+    default:
+        return NAN;
     }
-    parser->depth--;
-    return NULL;
-}
-
-static struct error *parse_chain(struct parser *parser, const char *operators,
-                                 struct error *(*parse_link)(struct parser *))
-{
-    TRY(parse_link(parser));
-    for (char kind; (kind = accept(parser, operators));) {
-        TRY(parse_link(parser));
-        TRY(add_step(parser, (struct formula_step){.kind = kind}));
-    }
-    return NULL;
-}
-
-static struct error *parse_product(struct parser *parser)
-{
-    return parse_chain(parser, "*/", parse_factor);
-}
-
-static struct error *parse_sum(struct parser *parser)
-{
-    return parse_chain(parser, "+-", parse_product);
-}
-
-struct error *formula_parse(struct formula *formula, const char *text)
-{
-    struct parser parser = {.text = text, .next = text, .formula = formula};
-    TRY(parse_sum(&parser));
-    return *parser.next ? fail(&parser, error_new(ERROR_BAD_FORMULA, "expected one of + - * /")) : NULL;
 }
 
 void formula_deinit(struct formula *formula)
@@ -119,53 +51,139 @@ void formula_deinit(struct formula *formula)
     vector_deinit(&formula->steps);
 }
 
-/* A value with its derivatives, and a bit for each operand that went into it. */
+/* What a value rests on, from the least to the most. */
+enum support { SUPPORT_CONSTANT, SUPPORT_SCARCE, SUPPORT_AMPLE };
+
+#define MANY_OPERANDS (NO_ID - 1)
+
+/* The result of one step. */
 struct term {
-    double value, slopes[FORMULA_OPERAND_LIMIT];
-    u32 operands;
+    double value;
+    enum support support;
+    u32 only_operand; /* NO_ID if it has none, or MANY_OPERANDS */
+
+    /* These two are filled in from the last step backwards. */
+    bool matters;
+    double slope; /* how much the formula changes with it */
 };
 
-static void combine(struct term *a, const struct term *b, char kind, size_t operand_count)
+static u32 either_operand(u32 a, u32 b)
 {
-    double by_a = 1, by_b = kind == '-' ? -1 : 1, value = a->value + by_b * b->value;
-    if (kind == '*') {
-        by_a = b->value;
-        by_b = a->value;
-        value = a->value * b->value;
-    } else if (kind == '/') {
-        value = a->value / b->value;
-        by_a = 1 / b->value;
-        by_b = -value / b->value;
-    }
-    a->value = value;
-    a->operands |= b->operands;
-    for (size_t i = 0; i < operand_count; i++)
-        a->slopes[i] = by_a * a->slopes[i] + by_b * b->slopes[i];
+    if (a == NO_ID || b == NO_ID)
+        return a == NO_ID ? b : a;
+    return a == b ? a : MANY_OPERANDS;
 }
 
-struct formula_result formula_evaluate(const struct formula *formula, const double *operands)
+static struct term combine(enum step_kind kind, const struct term *a, const struct term *b)
 {
-    struct formula_result result = {0};
-    struct term stack[FORMULA_STEP_LIMIT / 2 + 2], *top = stack;
-    *top = (struct term){0};
-    FOR_EACH (step, &formula->steps) {
-        if (step->kind == PUSH_NUMBER) {
-            *++top = (struct term){.value = step->number};
-        } else if (step->kind == PUSH_OPERAND) {
-            *++top = (struct term){.value = operands[step->operand], .operands = 1U << step->operand};
-            top->slopes[step->operand] = 1;
-        } else if (top > stack + 1) {
-            result.divisors |= step->kind == '/' ? top->operands : 0;
-            if (step->kind == '/' && top->value == 0) {
-                result.divides_by_zero = true;
-                result.zero_divisors |= top->operands;
-                top->value = 1;
-            }
-            combine(top - 1, top, step->kind, formula->operands.count);
-            top--;
-        }
+    bool is_either_scarce = a->support == SUPPORT_SCARCE || b->support == SUPPORT_SCARCE;
+    return (struct term){
+        .value = step_apply(kind, a->value, b->value),
+        .support = is_either_scarce && kind != STEP_ADD ? SUPPORT_SCARCE : MAX(a->support, b->support),
+        .only_operand = either_operand(a->only_operand, b->only_operand),
+    };
+}
+
+static u32 chosen_input(const struct formula_step *step, const struct term *terms)
+{
+    return terms[step->inputs[2]].value != 0 ? step->inputs[0] : step->inputs[1];
+}
+
+static struct term take_step(const struct formula_step *step, const struct term *terms,
+                             const double *operands, const bool *is_scarce)
+{
+    u32 first = step->inputs[0];
+    switch (step->kind) {
+    case STEP_NUMBER:
+        return (struct term){step->number, SUPPORT_CONSTANT, .only_operand = NO_ID};
+    case STEP_OPERAND:
+        return (struct term){operands[first], is_scarce && is_scarce[first] ? SUPPORT_SCARCE : SUPPORT_AMPLE,
+                             .only_operand = first};
+    case STEP_CHOOSE:
+        return terms[chosen_input(step, terms)];
+    default:
+        return combine(step->kind, &terms[first], &terms[step->inputs[1]]);
     }
-    result.value = top->value;
-    memcpy(result.slopes, top->slopes, sizeof result.slopes);
+}
+
+struct slopes {
+    double by_a;
+    double by_b;
+};
+
+static struct slopes slopes_of(enum step_kind kind, double a, double b)
+{
+    switch (kind) {
+    case STEP_ADD:
+        return (struct slopes){1, 1};
+    case STEP_SUBTRACT:
+        return (struct slopes){1, -1};
+    case STEP_MULTIPLY:
+        return (struct slopes){b, a};
+    case STEP_DIVIDE:
+    case STEP_RATIO:
+        return b == 0 ? (struct slopes){0, 0} : (struct slopes){1 / b, -a / b / b};
+    case STEP_MIN:
+        return (struct slopes){truth(a <= b), truth(a > b)};
+    case STEP_MAX:
+        return (struct slopes){truth(a >= b), truth(a < b)};
+    default:
+        return (struct slopes){0, 0};
+    }
+}
+
+static void pass_back(struct term *input, double slope)
+{
+    input->matters = true;
+    input->slope += slope;
+}
+
+static void note_divisor(struct formula_result *result, enum step_kind kind, const struct term *divisor)
+{
+    result->divides_by_scarce |= divisor->support == SUPPORT_SCARCE;
+    if (kind == STEP_DIVIDE && divisor->value == 0) {
+        result->divides_by_zero = true;
+        result->zero_operand = either_operand(result->zero_operand, divisor->only_operand);
+    }
+}
+
+/* The chain rule, for one step. */
+static void trace_step(struct formula_result *result, const struct formula_step *step, struct term *terms,
+                       double slope)
+{
+    if (step->kind == STEP_OPERAND) {
+        result->slopes[step->inputs[0]] += slope;
+    } else if (step->kind == STEP_CHOOSE) {
+        pass_back(&terms[chosen_input(step, terms)], slope);
+        pass_back(&terms[step->inputs[2]], 0);
+    } else if (step->kind != STEP_NUMBER) {
+        struct term *a = &terms[step->inputs[0]];
+        struct term *b = &terms[step->inputs[1]];
+        struct slopes slopes = slopes_of(step->kind, a->value, b->value);
+        pass_back(a, slope * slopes.by_a);
+        pass_back(b, slope * slopes.by_b);
+        if (step->kind == STEP_DIVIDE || step->kind == STEP_RATIO)
+            note_divisor(result, step->kind, b);
+    }
+}
+
+struct formula_result formula_evaluate(const struct formula *formula, const double *operands,
+                                       const bool *is_scarce)
+{
+    struct formula_result result = {.zero_operand = NO_ID};
+    size_t count = formula->steps.count;
+    if (!count)
+        return result;
+    AUTO_FREE struct term *terms = NEW_ARRAY(struct term, count);
+    for (size_t i = 0; i < count; i++)
+        terms[i] = take_step(&formula->steps.items[i], terms, operands, is_scarce);
+    result.value = terms[count - 1].value;
+
+    pass_back(&terms[count - 1], 1);
+    for (size_t i = count; i--;)
+        if (terms[i].matters)
+            trace_step(&result, &formula->steps.items[i], terms, terms[i].slope);
+    if (result.zero_operand == MANY_OPERANDS)
+        result.zero_operand = NO_ID;
     return result;
 }

@@ -1,58 +1,78 @@
-/* Metrics: formulas over events, built in or the user's own. Whether one has a value is for together.h to
- * say. */
+/* The metrics of one command: built in, from a vendor's table or the user's own. They are first asked for,
+ * and resolved once it is known what is measured, and where. Whether one has a value is for together.h to
+ * say.
+ *
+ * A list owns its metrics. Any thread may read one that is no longer added to. */
 #pragma once
 
-#include "events/event.h"
+#include "base/notes.h"
+#include "events/metrics/dictionary.h"
 #include "events/metrics/formula.h"
 
-struct builtin_metric {
-    const char *name;
-    const char *formula;
-    const char *label; /* follows the value in stat, in perf's words where perf has the metric */
-    const char *description;
-    bool is_share; /* from 0 to 1, and shown to people as a percentage */
-    bool is_better_high;
-    int decimals;
-};
+enum { METRIC_LIMIT = 1024 };
 
-/* Ends in a row with no name. */
-extern const struct builtin_metric builtin_metrics[];
-
-/* Operands that need no event: the time on the wall clock, and in built-in formulas the time that the first
- * operand was enabled. Both are in nanoseconds. */
-#define OPERAND_DURATION "duration_time"
-#define OPERAND_OWN_TIME "own_time"
-
+/* On a hybrid CPU, a name may stand for one of these for each kind of core. */
 struct metric {
     char *name;
+    char *label; /* follows the value in stat */
     struct formula formula;
-    char *text;                           /* as --metric takes it */
-    const struct builtin_metric *builtin; /* NULL for the user's own */
-    bool is_requested;                    /* or else it is shown only where its events happen to be there */
+    char *text;                                 /* as --metric takes it */
+    const struct metric_definition *definition; /* NULL for the user's own */
+    const char *core_kind;                      /* the only one that it holds for, or NULL */
+    struct formula threshold;                   /* over the names of metrics; empty if it has none */
+
+    bool is_requested; /* or else it is shown only where its events happen to be there */
+    bool is_optional;  /* it came with a group or a threshold, so it is no error if its events are unknown */
+    bool follows_modifiers; /* it names none, so any will do that all its events share: part 3 of the rule */
+    bool fits_no_group;     /* the planner found so, and part 8 of the rule applies */
 };
 
+static inline bool metric_is_share(const struct metric *metric)
+{
+    return metric->definition && metric->definition->is_share;
+}
+
+static inline bool metric_is_of_vendor(const struct metric *metric)
+{
+    return metric->definition && definition_is_of_vendor(metric->definition);
+}
+
+struct metric_request {
+    char *name;       /* of a metric or a group */
+    bool is_recorded; /* a recording names it, so it is passed over if it means nothing here */
+    bool fits_no_group;
+};
+
+/* Zero is the empty list. The requested metrics come first. */
 struct metric_list {
     VECTOR_OF(struct metric);
+    VECTOR(struct metric_request) pending;
+    struct dictionary dictionary;
 };
 
-/* Adds "NAME=FORMULA", or built-in metrics by a list of their names, as requested. */
+/* Takes "NAME=FORMULA", or a list of the names of metrics and metric groups. Only the syntax is checked. */
+MUST_CHECK struct error *metric_list_ask(struct metric_list *metrics, const char *text);
+
+/* The same for one metric that a recording was made with. The user's own of that name wins over it. */
+void metric_list_ask_recorded(struct metric_list *metrics, const char *text, bool fits_no_group);
+
+/* Makes requested metrics of all that was asked for. `notes` may be NULL. */
+MUST_CHECK struct error *metric_list_resolve(struct metric_list *metrics, struct notes *notes);
+
+/* Asks and resolves at once. */
 MUST_CHECK struct error *metric_list_add(struct metric_list *metrics, const char *text);
+
+/* Requests the metrics that the thresholds of those in the list depend on. */
+void metric_list_add_for_thresholds(struct metric_list *metrics);
 
 /* Adds the built-in metrics that are not yet there, as not requested. */
 void metric_list_add_builtins(struct metric_list *metrics);
+
+static inline bool metric_list_is_empty(const struct metric_list *metrics)
+{
+    return !metrics->count && !metrics->pending.count;
+}
+
+/* The first of that name, in any letter case; or NULL. */
 const struct metric *metric_list_find(const struct metric_list *metrics, const char *name);
 void metric_list_deinit(struct metric_list *metrics);
-
-/* Whether an operand is one of the times above, and so needs no event. */
-bool metric_operand_is_time(const struct metric *metric, size_t operand);
-
-enum match {
-    MATCH_NONE,
-    MATCH_LOOSE, /* the same thing counted, but with modifiers that the operand lacks, or by the other clock
-                  */
-    MATCH_NAMED, /* it has the operand's very name, but modifiers that this does not show, as its group's */
-    MATCH_EXACT,
-};
-
-/* How well an event serves as an operand. */
-enum match metric_operand_match(const struct metric *metric, size_t operand, const struct event *event);

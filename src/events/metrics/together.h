@@ -1,8 +1,10 @@
 /* The together rule: whether a metric's events were measured together, so that it may have a value. Every
- * view asks this module, and no other decides. docs/metrics.md gives the rule in words. */
+ * view asks this module, and no other decides. docs/metrics.md gives the rule in words, and the folder
+ * together/ has a file for each part of it. Any thread may ask. */
 #pragma once
 
 #include "events/count.h"
+#include "events/event.h"
 #include "events/metrics/metrics.h"
 #include "events/outcome.h"
 #include "events/tally.h"
@@ -21,13 +23,39 @@ struct evidence {
     bool covers_machine;              /* all of its CPUs were measured, which is what an uncore event sees */
 };
 
-/* A metric with an event chosen for each operand, judged by parts 1 to 3 and 7 of the rule. */
+static inline const struct event *evidence_event(const struct evidence *evidence, u32 event)
+{
+    return &evidence->events->events.items[event];
+}
+
+/* An event's count as formulas take it: scaled to the whole time, and in its unit. */
+double evidence_count(const struct evidence *evidence, u32 event);
+
+enum threshold_verdict { THRESHOLD_UNKNOWN, THRESHOLD_KEPT, THRESHOLD_PASSED };
+
+/* A metric with an event chosen for each operand, judged by parts 1 to 3, 7 and 8 of the rule. */
 struct binding {
     const struct metric *metric;
     u32 events[FORMULA_OPERAND_LIMIT]; /* NO_ID for a time, or for an event that is not there */
     char *withheld;                    /* the reason and the cure, or NULL */
-    double value;                      /* of counts, once binding_list_evaluate has been called */
+    /* Empty unless it is bridged. Its operands are the metric's, and then the anchors. */
+    struct formula bridged;
+
+    /* Of counts, once binding_list_evaluate has been called. */
+    double value;
+    enum threshold_verdict threshold;
 };
+
+static inline bool binding_is_estimate(const struct binding *binding)
+{
+    return binding->bridged.steps.count && !binding->withheld;
+}
+
+/* The formula that `events` are the operands of. */
+static inline const struct formula *binding_formula(const struct binding *binding)
+{
+    return binding->bridged.steps.count ? &binding->bridged : &binding->metric->formula;
+}
 
 struct binding_list {
     VECTOR_OF(struct binding);
@@ -44,7 +72,7 @@ void binding_list_deinit(struct binding_list *bindings);
 void binding_list_evaluate(struct binding_list *bindings, const struct evidence *evidence);
 
 /* The first of its events, beside which it is shown; or NO_ID. */
-u32 binding_anchor(const struct binding *binding);
+u32 binding_first_event(const struct binding *binding);
 
 /* Whether an event adds up kinds of core that were multiplexed so differently that it favours one. */
 bool sum_is_lopsided(const struct evidence *evidence, u32 event);
@@ -86,6 +114,7 @@ struct estimate {
     double value;
     double error;         /* either way; or upwards only, if `is_bound` */
     bool is_bound;        /* something that it adds up had no sample */
+    bool is_bridged;      /* so it is an estimate by part 8 */
     const char *withheld; /* the reason, which the binding may own; or NULL */
     const char *brief;    /* the same in a word */
 };

@@ -203,14 +203,6 @@ void describe_machine(struct description *description, char *const *command_line
         put_sized_text(&description->bodies[FEATURE_CMDLINE], command_line[i]);
 }
 
-void describe_metrics(struct description *description, const struct metric_list *metrics)
-{
-    for (size_t i = 0; metrics && i < metrics->count && metrics->items[i].is_requested; i++) {
-        AUTO_FREE char *key = text_format("metric.%zu", i);
-        description_set(description, key, "%s", metrics->items[i].text);
-    }
-}
-
 /* Up to the last byte that is not 0. */
 static u32 used_size(const struct event *event)
 {

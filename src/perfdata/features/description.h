@@ -2,7 +2,6 @@
  * Zero is the empty description. */
 #pragma once
 
-#include "events/metrics/metrics.h"
 #include "perfdata/schema.h"
 #include "perfdata/write/encode.h"
 
@@ -36,9 +35,6 @@ void describe_clock(struct description *description, clockid_t clock);
 
 /* Names, groups, what only cohort knows of each event, and the formats of tracepoints. */
 MUST_CHECK struct error *describe_events(struct description *description, const struct schema *schema);
-
-/* Those that were asked for, so that a report shows them too. `metrics` may be NULL. */
-void describe_metrics(struct description *description, const struct metric_list *metrics);
 
 /* An event's attr as files hold it, in the fewest bytes that hold every event's, since perf refuses an attr
  * larger than its own. */

@@ -103,16 +103,3 @@ void feature_topology(const struct recording *recording, struct topology *topolo
     FOR_EACH (place, topology)
         place->die = take_optional_u32(&cursor);
 }
-
-void feature_add_metrics(const struct recording *recording, struct metric_list *metrics)
-{
-    enum { MOST = 256 };
-    for (unsigned i = 0; i < MOST; i++) {
-        AUTO_FREE char *key = text_format("metric.%u", i);
-        const char *text = feature_own_value(recording, key);
-        if (!text)
-            break;
-        /* One that the user has defined again is refused, and the new one stays. */
-        succeeded(metric_list_add(metrics, text));
-    }
-}

@@ -1,7 +1,6 @@
 /* The building blocks of the feature sections that describe a recording. */
 #pragma once
 
-#include "events/metrics/metrics.h"
 #include "host/cpus.h"
 #include "perfdata/recording.h"
 
@@ -35,6 +34,3 @@ u32 feature_cpu_count(const struct recording *recording);
 
 /* Leaves the topology empty where the recording has none. */
 void feature_topology(const struct recording *recording, struct topology *topology);
-
-/* Adds the metrics that were asked for when the recording was made. */
-void feature_add_metrics(const struct recording *recording, struct metric_list *metrics);

@@ -188,21 +188,26 @@ static void write_functions(const struct packer *packer, u32 event, struct json 
 static void write_metric(const struct binding *binding, struct json *json)
 {
     const struct metric *metric = binding->metric;
+    const struct formula *formula = binding_formula(binding);
+    const char *description = metric->definition ? metric->definition->description : NULL;
     json_begin_object(json, NULL);
     json_shown_text(json, "name", metric->name);
-    json_shown_text(json, "description", metric->builtin ? metric->builtin->description : metric->text);
-    json_bool(json, "isShare", metric->builtin && metric->builtin->is_share);
-    json_bool(json, "isBetterHigh", metric->builtin && metric->builtin->is_better_high);
+    json_shown_text(json, "description", description ? description : metric->text);
+    json_bool(json, "isShare", metric_is_share(metric));
+    json_bool(json, "isBetterHigh", metric->definition && metric->definition->is_better_high);
+    json_bool(json, "isBridged", binding_is_estimate(binding));
     json_shown_text(json, "withheld", binding->withheld);
     json_begin_array(json, "operands");
-    for (size_t i = 0; i < metric->formula.operands.count; i++)
+    for (size_t i = 0; i < formula->operands.count; i++)
         json_id(json, NULL, binding->events[i]);
     json_end_array(json);
     json_begin_array(json, "steps");
-    FOR_EACH (step, &metric->formula.steps) {
+    FOR_EACH (step, &formula->steps) {
         json_begin_array(json, NULL);
-        json_text(json, NULL, (const char[]){step->kind, '\0'});
-        json_double(json, NULL, step->kind == PUSH_OPERAND ? step->operand : step->number);
+        json_text(json, NULL, (const char[]){(char)step->kind, '\0'});
+        json_double(json, NULL, step->kind == STEP_NUMBER ? step->number : step->inputs[0]);
+        for (size_t i = 1; i < step_input_count(step->kind); i++)
+            json_u64(json, NULL, step->inputs[i]);
         json_end_array(json);
     }
     json_end_array(json);

@@ -4,11 +4,12 @@
 
 struct remark remark_of(const struct binding *binding)
 {
-    const struct builtin_metric *builtin = binding->metric->builtin;
-    if (!builtin)
-        return (struct remark){binding, binding->metric->name, binding->value, .decimals = 3};
-    return (struct remark){binding, builtin->label, binding->value * (builtin->is_share ? 100 : 1),
-                           builtin->decimals, builtin->is_share};
+    const struct metric *metric = binding->metric;
+    if (!metric->definition)
+        return (struct remark){binding, metric->label, binding->value, .decimals = 3};
+    bool is_share = metric_is_share(metric);
+    return (struct remark){binding, metric->label, binding->value * (is_share ? 100 : 1),
+                           metric->definition->decimals, is_share};
 }
 
 /* By the event's own running time, so it needs no partner. */
@@ -37,7 +38,8 @@ static void stat_line_init(struct stat_line *line, const struct count_table *tab
 {
     *line = (struct stat_line){.table = table, .row = row};
     FOR_EACH (binding, &row->metrics)
-        if (binding_anchor(binding) == event && (binding->metric->is_requested || row->counts[event].enabled))
+        if (binding_first_event(binding) == event &&
+            (binding->metric->is_requested || row->counts[event].enabled))
             vector_push(&line->remarks, remark_of(binding));
     if (event == NO_ID)
         return;

@@ -33,10 +33,18 @@ static inline bool remark_is_withheld(const struct remark *remark)
     return remark->binding && remark->binding->withheld;
 }
 
-/* Its size cannot be foreseen, so a fixed number of decimals may not do. */
-static inline bool remark_is_of_user_metric(const struct remark *remark)
+static inline bool remark_is_estimate(const struct remark *remark)
 {
-    return remark->binding && !remark->binding->metric->builtin;
+    return remark->binding && binding_is_estimate(remark->binding);
+}
+
+/* A fixed number of decimals may not do for a user's metric, or for a vendor's that is no share. */
+static inline bool remark_has_any_size(const struct remark *remark)
+{
+    if (!remark->binding)
+        return false;
+    const struct metric *metric = remark->binding->metric;
+    return !metric->definition || (metric_is_of_vendor(metric) && !remark->is_share);
 }
 
 typedef void stat_line_writer(struct stat_printer *printer, const struct stat_line *line);

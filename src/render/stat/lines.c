@@ -21,7 +21,9 @@ static char *remark_unit(const struct remark *remark)
 {
     if (remark_is_withheld(remark))
         return text_format("%s withheld: %s", remark->binding->metric->name, remark->binding->withheld);
-    return text_copy(remark->label);
+    bool is_marked_share = remark->is_share && metric_is_of_vendor(remark->binding->metric);
+    return text_format("%s%s%s", is_marked_share ? "%  " : "", remark->label,
+                       remark_is_estimate(remark) ? " (estimate)" : "");
 }
 
 static void write_separated_prefix(struct stat_printer *printer, const struct count_table *table,
@@ -54,7 +56,7 @@ static void remove_separators(char *unit, const char *separator)
 
 static void write_separated_value(struct output *output, const struct remark *remark)
 {
-    if (remark_is_of_user_metric(remark))
+    if (remark_has_any_size(remark))
         output_format(output, "%.9g", remark->value);
     else
         output_format(output, "%.*f", remark->decimals, remark->value);

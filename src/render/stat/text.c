@@ -1,5 +1,6 @@
 /* stat for people, in perf's layout, with each event's group beside its name. */
 #include "base/io/escape.h"
+#include "render/metric.h"
 #include "render/stat/line.h"
 
 #include <math.h>
@@ -70,8 +71,7 @@ static void write_remark(struct output *output, const struct remark *remark)
         return;
     }
     bool is_small = remark->value != 0 && fabs(remark->value) < 0.01;
-    bool is_builtin = remark->binding && remark->binding->metric->builtin;
-    if (is_small && !is_builtin)
+    if (is_small && (!remark->binding || remark_has_any_size(remark)))
         output_format(output, " # %9.2e", remark->value);
     else if (remark->is_share)
         output_format(output, " # %8.*f%%", remark->decimals, remark->value);
@@ -79,6 +79,10 @@ static void write_remark(struct output *output, const struct remark *remark)
         output_format(output, " # %9.*f", remark->decimals, remark->value);
     output_char(output, ' ');
     output_escaped(output, remark->label);
+    if (remark_is_estimate(remark))
+        output_text(output, " (estimate)");
+    if (remark->binding && remark->binding->threshold == THRESHOLD_PASSED)
+        output_text(output, " <==");
     output_repeat(output, ' ', REMARK_WIDTH - MIN(output->size - start, REMARK_WIDTH));
 }
 
@@ -145,9 +149,10 @@ static void write_metric_row(struct stat_printer *printer, const struct count_ta
         struct remark remark = remark_of(binding);
         int width = (int)MAX(escaped_width(remark.label), METRIC_WIDTH) + 1;
         const char *sign = remark.is_share ? "%" : "";
+        const char *mark = remark_is_estimate(&remark) ? "~" : "";
         AUTO_FREE char *value = binding->withheld
                                     ? text_copy("withheld")
-                                    : text_format("%.*f%s", remark.decimals, remark.value, sign);
+                                    : text_format("%s%.*f%s", mark, remark.decimals, remark.value, sign);
         output_padded(&headings, remark.label, width);
         output_padded(&values, value, width);
     }
@@ -178,6 +183,45 @@ static void write_times(struct output *output, const struct count_table *table)
                       (double)table->last->system_time / NS_PER_SECOND);
 }
 
+/* The first sentence. */
+static void write_gist(struct output *output, const char *description)
+{
+    const char *stop = strstr(description, ". ");
+    AUTO_FREE char *gist =
+        memory_copy(description, stop ? (size_t)(stop - description) + 1 : strlen(description));
+    output_escaped(output, gist);
+}
+
+static void explain_threshold(struct output *output, const struct metric *metric)
+{
+    output_text(output, "\n <== ");
+    output_escaped(output, metric->name);
+    if (metric->core_kind) {
+        output_text(output, " on ");
+        output_escaped(output, metric->core_kind);
+    }
+    output_text(output, " is past its threshold, ");
+    output_escaped(output, metric->definition->threshold);
+    if (metric->definition->description) {
+        output_text(output, "\n     ");
+        write_gist(output, metric->definition->description);
+    }
+    output_char(output, '\n');
+}
+
+/* What the marks beside the whole run's metrics mean. */
+static void explain_marks(struct output *output, const struct count_table *table)
+{
+    bool has_estimate = false;
+    FOR_EACH (binding, &table->whole.metrics) {
+        has_estimate |= binding_is_estimate(binding);
+        if (binding->threshold == THRESHOLD_PASSED)
+            explain_threshold(output, binding->metric);
+    }
+    if (has_estimate)
+        output_text(output, "\n (estimate): " WHY_AN_ESTIMATE ".\n");
+}
+
 static void write_metric_rows(struct stat_printer *printer, const struct count_table *table)
 {
     struct count_rows rows = stat_rows(table);
@@ -205,6 +249,8 @@ void stat_write_text(struct stat_printer *printer, const struct count_table *tab
         write_metric_rows(printer, table);
     else
         stat_visit_lines(printer, table, false, write_line);
-    if (!table->setup->interval)
-        write_times(output, table);
+    if (table->setup->interval)
+        return;
+    explain_marks(output, table);
+    write_times(output, table);
 }

@@ -4,14 +4,16 @@
 /**
  * A member that adds up the kinds of core has no samples under its own id, but those of its parts.
  * @typedef {{id: number, parts: number[], name: string, isTime: boolean, scale: number, usualPeriod: number, leads: boolean}} Member
+ * @typedef {[string, ...number[]]} Step A kind of events/metrics/formula.h, and its number, operand or earlier steps.
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} description
  * @property {boolean} isShare
  * @property {boolean} isBetterHigh
+ * @property {boolean} isBridged
  * @property {string | null} withheld Why its events were not measured together.
  * @property {number[]} operands The ids of their events.
- * @property {[string, number][]} steps On a stack: "n" pushes a number, "o" an operand, and the rest are operators.
+ * @property {Step[]} steps The last gives the value.
  * @typedef {{label: string, text: string, periods: number[], metrics: [string, string | null][]}} Line
  * @typedef {{name: string, binary: string, problem: string | null, totals: number[], lines: (Line | null)[]}} Source
  * @typedef {{events: Member[], metrics: Metric[], sources: Source[]}} Table

@@ -1,5 +1,5 @@
 // A metric for any set of samples that the reader picks. cohort has already judged whether its events were measured
-// together. This is the arithmetic of binding_estimate in events/metrics/together.c, and a test holds the two to one answer.
+// together. This is the arithmetic of binding_estimate in events/metrics/together/rows.c, and a test holds the two to one answer.
 
 // Sums have these fields for each member. The last four leave out what spans a gap.
 const PERIOD = 0;
@@ -12,39 +12,98 @@ const FIELDS = 6;
 
 /** @typedef {{value: number, error: number, isBound: boolean, withheld: string | null}} Estimate */
 
+/** @param {boolean} holds */
+const truth = (holds) => (holds ? 1 : 0);
+
 /**
- * The value, how much it changes with each operand, and a bit for each operand that it divides by.
+ * For each kind of step with two inputs: its value, and how much that changes with each input.
+ * @type {Record<string, (a: number, b: number) => number[]>}
+ */
+const OPERATIONS = {
+  "+": (a, b) => [a + b, 1, 1],
+  "-": (a, b) => [a - b, 1, -1],
+  "*": (a, b) => [a * b, b, a],
+  "/": (a, b) => (b ? [a / b, 1 / b, -a / b / b] : [0, 0, 0]),
+  r: (a, b) => OPERATIONS["/"](a, b),
+  m: (a, b) => (a <= b ? [a, 1, 0] : [b, 0, 1]),
+  M: (a, b) => (a >= b ? [a, 1, 0] : [b, 0, 1]),
+  "<": (a, b) => [truth(a < b), 0, 0],
+  l: (a, b) => [truth(a <= b), 0, 0],
+  "&": (a, b) => [truth(a !== 0 && b !== 0), 0, 0],
+  "|": (a, b) => [truth(a !== 0 || b !== 0), 0, 0],
+  "^": (a, b) => [truth((a !== 0) !== (b !== 0)), 0, 0],
+};
+
+// What a value rests on, from the least to the most.
+const CONSTANT = 0;
+const SCARCE = 1;
+const AMPLE = 2;
+
+/** @typedef {{value: number, slopes: number[], support: number, dividesByScarce: boolean, dividesByZero: boolean}} Term */
+
+/**
+ * @param {string} kind
+ * @param {Term} a
+ * @param {Term} b
+ * @returns {Term}
+ */
+function combineTerms(kind, a, b) {
+  const [value, byA, byB] = OPERATIONS[kind](a.value, b.value);
+  const isEitherScarce = a.support === SCARCE || b.support === SCARCE;
+  const divides = kind === "/" || kind === "r";
+  return {
+    value,
+    slopes: a.slopes.map((slope, i) => byA * slope + byB * b.slopes[i]),
+    support: isEitherScarce && kind !== "+" ? SCARCE : Math.max(a.support, b.support),
+    dividesByScarce: a.dividesByScarce || b.dividesByScarce || (divides && b.support === SCARCE),
+    dividesByZero: a.dividesByZero || b.dividesByZero || (kind === "/" && b.value === 0),
+  };
+}
+
+/**
+ * @param {Term} chosen
+ * @param {Term} condition
+ * @returns {Term}
+ */
+function chooseTerm(chosen, condition) {
+  return {
+    ...chosen,
+    dividesByScarce: chosen.dividesByScarce || condition.dividesByScarce,
+    dividesByZero: chosen.dividesByZero || condition.dividesByZero,
+  };
+}
+
+/**
  * @param {Metric} metric
  * @param {number[]} operands
+ * @param {boolean[]} isScarce
  */
-function evaluate(metric, operands) {
-  /** @type {{value: number, slopes: number[], used: number}[]} */
-  const stack = [];
-  let divisors = 0;
-  for (const [kind, number] of metric.steps) {
-    if (kind === "n" || kind === "o") {
-      const slopes = operands.map((_, i) => Number(kind === "o" && i === number));
-      stack.push({
-        value: kind === "o" ? operands[number] : number,
-        slopes,
-        used: kind === "o" ? 1 << number : 0,
-      });
-      continue;
+function evaluate(metric, operands, isScarce) {
+  const sound = { dividesByScarce: false, dividesByZero: false };
+  /** @type {Term[]} */
+  const terms = [];
+  for (const [kind, first, second, third] of metric.steps) {
+    if (kind === "n") {
+      terms.push({ ...sound, value: first, slopes: operands.map(() => 0), support: CONSTANT });
+    } else if (kind === "o") {
+      const slopes = operands.map((_, i) => truth(i === first));
+      terms.push({ ...sound, value: operands[first], slopes, support: isScarce[first] ? SCARCE : AMPLE });
+    } else if (kind === "?") {
+      terms.push(chooseTerm(terms[terms[third].value ? first : second], terms[third]));
+    } else {
+      terms.push(combineTerms(kind, terms[first], terms[second]));
     }
-    const [a, b] = stack.splice(-2);
-    const sign = kind === "-" ? -1 : 1;
-    let [value, byA, byB] = [a.value + sign * b.value, 1, sign];
-    if (kind === "*") [value, byA, byB] = [a.value * b.value, b.value, a.value];
-    if (kind === "/")
-      [value, byA, byB] = [b.value ? a.value / b.value : NaN, 1 / b.value, -a.value / b.value ** 2];
-    if (kind === "/") divisors |= b.used;
-    stack.push({
-      value,
-      slopes: a.slopes.map((slope, i) => byA * slope + byB * b.slopes[i]),
-      used: a.used | b.used,
-    });
   }
-  return { ...stack[0], divisors };
+  return terms[terms.length - 1];
+}
+
+/**
+ * @param {Float64Array} sums
+ * @param {number} member
+ */
+function hasFewSamples(sums, member) {
+  const period = sums[member * FIELDS + KEPT_PERIOD];
+  return period <= 0 || period ** 2 < (data.rule.leastSamples - 1e-6) * sums[member * FIELDS + SQUARES];
 }
 
 /**
@@ -75,7 +134,9 @@ function estimate(table, metric, sums, whole) {
   if (metric.withheld) return withhold(metric.withheld);
   const members = metric.operands.map((id) => table.events.findIndex((event) => event.id === id));
   const operands = members.map((member) => sums[member * FIELDS + KEPT_PERIOD] * table.events[member].scale);
-  const { value, slopes, divisors } = evaluate(metric, operands);
+  const isScarce = members.map((member) => hasFewSamples(sums, member));
+  const { value, slopes, dividesByScarce, dividesByZero } = evaluate(metric, operands, isScarce);
+  if (dividesByScarce) return withhold(data.rule.few);
   let variance = 0;
   let unseen = 0;
   for (const [i, member] of members.entries()) {
@@ -85,8 +146,6 @@ function estimate(table, metric, sums, whole) {
       sums[at + SQUARES],
       slopes[i] * table.events[member].scale,
     ];
-    const isEnough = period > 0 && period ** 2 >= (data.rule.leastSamples - 1e-6) * squares;
-    if (divisors & (1 << i) && !isEnough) return withhold(data.rule.few);
     const usual = whole[at + KEPT_PERIOD]
       ? whole[at + SQUARES] / whole[at + KEPT_PERIOD]
       : table.events[member].usualPeriod;
@@ -95,7 +154,7 @@ function estimate(table, metric, sums, whole) {
     else unseen += Math.abs(slope) * data.rule.periodsUnseen * (usual - 1);
   }
   if (isSmeared(table, sums, whole)) return withhold(data.rule.smear);
-  if (!Number.isFinite(value)) return withhold(data.rule.zero);
+  if (dividesByZero || !Number.isFinite(value)) return withhold(data.rule.zero);
   return {
     value,
     error: data.rule.quantile * Math.sqrt(variance) + unseen,

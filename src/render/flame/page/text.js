@@ -87,7 +87,8 @@ function estimateText(metric, result) {
     valueText(metric, result.value),
     valueText(metric, Number(result.error.toPrecision(2))),
   ];
-  return result.isBound ? `0 (<${error})` : `${value} ± ${error}`;
+  const text = result.isBound ? `0 (<${error})` : `${value} ± ${error}`;
+  return metric.isBridged ? `${text} (estimate)` : text;
 }
 
 /** @param {number} func */
