@@ -16,7 +16,9 @@ try leaf-by-perf perf script -i leaf.data -F ip,sym --no-inline
 perf record -q -c 200003 -e instructions:u -g -o perf-leaf.data -- leaf
 try perf-leaf cohort script -i perf-leaf.data --format jsonl --no-inline
 cohort record -q -F 1000 -e cpu-clock:u --call-graph dwarf --no-unwind --buildid-all -o raw.data -- calls signal
-cohort record -q -e cpu-clock:k -o modules.data -- sh -c 'for i in 1 2 3 4 5 6 7 8; do ls -l >/dev/null; done'
+# This kernel's 9p loses writes to a file that another process lists meanwhile, so the recording is not among these.
+mkdir listed && for name in $(seq 20); do touch listed/$name; done
+cohort record -q -e cpu-clock:k -o modules.data -- sh -c 'for i in 1 2 3 4 5 6 7 8; do ls -l listed >/dev/null; done'
 try modules cohort report -i modules.data --format json --sort dso,sym
 cohort record -q --metric ipc -c 200003 -o ipc.data -- phases 4 6000000 21
 try ipc cohort report -i ipc.data --format json --sort sym
