@@ -13,6 +13,26 @@ void context_table_deinit(struct context_table *table)
     string_table_deinit(&table->tuples);
     string_table_deinit(&table->texts);
     id_map_deinit(&table->thread_names);
+    id_map_deinit(&table->texts_of_words);
+    output_deinit(&table->scratch);
+}
+
+u32 context_table_compose(struct context_table *table, size_t place, const struct dimension_input *input)
+{
+    const struct dimension *dimension = table->dimensions.items[place];
+    table->scratch.size = 0;
+    if (dimension->take_text) {
+        dimension->take_text(input, &table->scratch);
+        return string_table_intern(&table->texts, output_peek(&table->scratch));
+    }
+    u64 word = dimension_take(dimension, input).number;
+    u32 text = id_map_find(&table->texts_of_words, (u32)place, word);
+    if (text == NO_ID) {
+        dimension->write_word(word, &table->scratch);
+        text = string_table_intern(&table->texts, output_peek(&table->scratch));
+        id_map_set(&table->texts_of_words, (u32)place, word, text);
+    }
+    return text;
 }
 
 static u32 intern_values(struct context_table *table, const u64 *values)

@@ -10,11 +10,16 @@ struct context_table {
     struct string_table tuples; /* a u64 for each dimension */
     struct string_table texts;
     struct id_map thread_names; /* as in struct value_names */
+    struct id_map texts_of_words; /* for dimensions with `write_word`, by their place and the word */
+    struct output scratch;
 };
 
 /* It keeps those of the dimensions that are taken. */
 void context_table_init(struct context_table *table, const struct dimension_list *dimensions);
 void context_table_deinit(struct context_table *table);
+
+/* For a dimension with `take_text` or `write_word`. */
+u32 context_table_compose(struct context_table *table, size_t place, const struct dimension_input *input);
 
 /* Takes one dimension's value, by its place in the table. Those of branches are 0 where there is none. */
 static inline u64 context_table_take(struct context_table *table, size_t place,
@@ -23,6 +28,8 @@ static inline u64 context_table_take(struct context_table *table, size_t place,
     const struct dimension *dimension = table->dimensions.items[place];
     if (dimension->source == FROM_BRANCH && !input->branch)
         return dimension->form == VALUE_TEXT ? string_table_intern(&table->texts, "") : 0;
+    if (dimension->take_text || dimension->write_word)
+        return context_table_compose(table, place, input);
     struct taken_value value = dimension_take(dimension, input);
     return value.text ? string_table_intern(&table->texts, value.text) : value.number;
 }

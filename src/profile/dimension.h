@@ -3,8 +3,7 @@
  * change, so any thread may use them. */
 #pragma once
 
-#include "base/io/output.h"
-#include "profile/code/code_table.h"
+#include "profile/dimension_input.h"
 
 /* The rows that other code refers to. A row that only users name needs no id. */
 enum dimension_id {
@@ -16,6 +15,7 @@ enum dimension_id {
     DIMENSION_SRCLINE,
     DIMENSION_TIME,
     DIMENSION_CPU,
+    DIMENSION_OPERATION,
     DIMENSION_ID_COUNT,
 };
 
@@ -36,34 +36,6 @@ enum value_form {
     VALUE_ADDRESS, /* in hexadecimal, and in JSON a string */
 };
 
-/* The steps in which time is told apart, in nanoseconds. */
-struct time_steps {
-    u64 start;
-    u64 length;
-};
-
-/* What a value is taken from. */
-struct dimension_input {
-    const struct sample *sample;
-    const struct tasks *tasks;
-    const struct thread *thread;
-    const struct branch *branch; /* NULL unless branches are counted */
-    struct time_steps time_steps;
-};
-
-/* A text is borrowed from the input. A profile keeps it, and gives it a number. */
-struct taken_value {
-    u64 number;
-    const char *text; /* NULL unless the form is VALUE_TEXT */
-};
-
-/* What the values of one profile stand for. */
-struct value_names {
-    const struct code_table *code;
-    const struct string_table *texts;  /* that were taken */
-    const struct id_map *thread_names; /* the last of each thread, in `texts`, by its value as a tid */
-};
-
 /* The offset of a member of struct sample. It does not compile unless that is a u64. */
 #define SAMPLE_WORD(member) _Generic((struct sample){0}.member, u64 : offsetof(struct sample, member))
 
@@ -74,11 +46,13 @@ struct dimension {
     u64 needed_field;    /* the PERF_SAMPLE_* without which it says nothing, or 0 */
     const char *cure;    /* the option of record that adds that field */
 
-    /* It has `take`, `sample_word` or `of_frame`, according to its source. Samples with equal values share a
-     * row. */
+    /* It has `take`, `take_text`, `sample_word` or `of_frame`, according to its source. Samples with equal
+     * values share a row. */
     enum dimension_source source;
     struct taken_value (*take)(const struct dimension_input *input);
+    void (*take_text)(const struct dimension_input *input, struct output *text); /* for one that is put together */
     size_t sample_word; /* SAMPLE_WORD(member), where the value is just that member of the sample; or 0 */
+    void (*write_word)(u64 word, struct output *text); /* makes a text of that member; may be NULL */
     u64 (*of_frame)(const struct code_table *code, u32 frame);
     enum { OF_SAMPLE, OF_BRANCH_SOURCE, OF_BRANCH_TARGET } frame;
 
@@ -95,6 +69,8 @@ struct dimension {
     bool orders_rows;    /* as the first key, it comes before the weights in ordering them */
     bool bounds_counter; /* no counter's interval spans two of its values, so its rows cannot be smeared */
     bool narrows_totals; /* what a filter on it drops is left out of the totals too */
+    bool is_summed;        /* a row shows the value once for each of its samples, added up */
+    bool yields_to_metric; /* it is younger than the first release, whose users may have a metric of its name */
 };
 
 const struct dimension *dimension_of(enum dimension_id id);
@@ -105,10 +81,10 @@ void dimension_list_names(struct text_list *names);
 
 static inline bool dimension_is_taken(const struct dimension *dimension)
 {
-    return dimension->take || dimension->sample_word;
+    return dimension->take || dimension->take_text || dimension->sample_word;
 }
 
-/* For a dimension that is taken. */
+/* For a dimension that has `take` or `sample_word`. */
 static inline struct taken_value dimension_take(const struct dimension *dimension,
                                                 const struct dimension_input *input)
 {
@@ -153,7 +129,7 @@ static inline u32 thread_value_tid(u64 value)
 /* The last name of a thread that has samples; or NULL. */
 const char *thread_value_name(const struct value_names *names, u64 value);
 
-enum { DIMENSION_LIMIT = 32 };
+enum { DIMENSION_LIMIT = 64 };
 
 /* Each at most once. Zero is the empty list. */
 struct dimension_list {

@@ -19,7 +19,7 @@ bool filter_request_is_empty(const struct filter_request *request)
     for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++)
         if (is_wanted(&request->of[id]))
             return false;
-    return !request->times.count;
+    return !request->times.count && !request->needs_symbol;
 }
 
 const struct wanted_values *filter_request_for(const struct filter_request *request,
@@ -38,6 +38,7 @@ struct condition {
 
 struct filter {
     const struct time_ranges *times;
+    bool needs_symbol;
     VECTOR(struct condition) on_sample;
     VECTOR(struct condition) on_code;
     struct code_finder finder;
@@ -51,6 +52,7 @@ struct filter *filter_create(const struct filter_request *request, struct binary
         return NULL;
     struct filter *filter = NEW(struct filter);
     filter->times = &request->times;
+    filter->needs_symbol = request->needs_symbol;
     struct naming naming = {.demangles = demangles};
     for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++) {
         struct condition condition = {dimension_of(id), &request->of[id]};
@@ -136,14 +138,24 @@ static bool location_passes(const struct filter *filter, u32 location)
     return true;
 }
 
+static bool has_symbol(struct filter *filter, const struct stream_sample *sample)
+{
+    u32 location = code_finder_look_up(&filter->finder, sample_location(sample));
+    return code_symbol_at(code_finder_table(&filter->finder), location);
+}
+
 enum admission filter_admit(struct filter *filter, const struct stream_sample *sample)
 {
     struct dimension_input input = {.sample = sample->data, .tasks = sample->tasks, .thread = sample->thread};
     enum admission admission = filter_admit_task(filter, &input);
+    if (filter->needs_symbol && admission != IGNORED && !has_symbol(filter, sample))
+        return IGNORED;
     if (admission != ADMITTED || !filter->on_code.count)
         return admission;
     u32 location = code_finder_look_up(&filter->finder, sample_location(sample));
-    if (location == filter->location_passes.count)
-        vector_push(&filter->location_passes, location_passes(filter, location));
+    while (filter->location_passes.count <= location) {
+        bool passes = location_passes(filter, (u32)filter->location_passes.count);
+        vector_push(&filter->location_passes, passes);
+    }
     return filter->location_passes.items[location] ? ADMITTED : SET_ASIDE;
 }

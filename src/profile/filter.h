@@ -15,6 +15,7 @@ struct wanted_values {
 struct filter_request {
     struct wanted_values of[DIMENSION_ID_COUNT];
     struct time_ranges times;
+    bool needs_symbol; /* samples in code with no name are left out, also of the totals */
 };
 
 void filter_request_deinit(struct filter_request *request);

@@ -13,6 +13,7 @@ struct profile_settings {
     struct dimension_list dimensions; /* that views may ask for */
     enum stack_use stacks;
     bool counts_branches;   /* each branch in a sample counts once, in place of the sample */
+    bool weighs_by_latency; /* only memory accesses count, each with its latency in place of its period */
     bool follows_intervals; /* of leader sampling, as part 5 of the together rule asks */
     bool lists_samples;     /* with STACKS_KEPT: the profile then grows with their number */
     bool demangles;

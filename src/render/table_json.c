@@ -12,7 +12,8 @@ void json_sampled_events(struct json *json, const struct profile *profile, const
         json_id(json, "group", event_group_number(profile_events(profile), events->items[i]));
         json_u64(json, "samples", totals[i].samples);
         json_u64(json, "period", totals[i].period);
-        json_text(json, "unit", event_counts_time(event) ? "ns" : NULL);
+        bool is_time = event_counts_time(event) && !profile_settings(profile)->weighs_by_latency;
+        json_text(json, "unit", is_time ? "ns" : NULL);
         if (counts) {
             json_u64(json, "enabled", counts[events->items[i]].enabled);
             json_u64(json, "running", counts[events->items[i]].running);
@@ -26,7 +27,7 @@ void json_row_keys(struct json *json, const struct table *table, const struct ro
 {
     for (size_t i = 0; i < table->settings->keys.count; i++) {
         const struct dimension *dimension = table_dimension(table, i);
-        u64 value = row->values[i];
+        u64 value = table_value(table, row, i);
         if (dimension->form == VALUE_TEXT)
             json_text(json, dimension->name, table_text(table, row, i));
         else if (dimension->form == VALUE_NUMBER)

@@ -435,6 +435,37 @@ static void fill_table(struct table *table)
     table_sort(table, settings->ordering);
 }
 
+static void table_deinit(struct table *table)
+{
+        id_list_deinit(&table->events);
+        id_list_deinit(&table->members);
+        binding_list_deinit(&table->metrics);
+        vector_deinit(&table->rows);
+        string_table_deinit(&table->row_values);
+        id_map_deinit(&table->rows_by_subject);
+        free(table->recent_rows);
+        id_map_deinit(&table->last_entry);
+        id_list_deinit(&table->earlier_entries);
+        arena_deinit(&table->storage);
+}
+
+/* Unless all are empty. */
+static void drop_empty_tables(struct table_list *tables)
+{
+    bool has_samples = false;
+    FOR_EACH (table, tables)
+        if (table_sample_count(table))
+            has_samples = true;
+    size_t kept = 0;
+    FOR_EACH (table, tables) {
+        if (has_samples && !table_sample_count(table))
+            table_deinit(table);
+        else
+            tables->items[kept++] = *table;
+    }
+    tables->count = kept;
+}
+
 void table_list_init(struct table_list *tables, const struct profile *profile,
                      const struct weighted_stacks *stacks, const struct table_settings *settings)
 {
@@ -450,21 +481,14 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
         table->stacks = stacks;
         fill_table(table);
     }
+    /* Such as that of the leader which Intel's loads need. */
+    if (profile_settings(profile)->weighs_by_latency)
+        drop_empty_tables(tables);
 }
 
 void table_list_deinit(struct table_list *tables)
 {
-    FOR_EACH (table, tables) {
-        id_list_deinit(&table->events);
-        id_list_deinit(&table->members);
-        binding_list_deinit(&table->metrics);
-        vector_deinit(&table->rows);
-        string_table_deinit(&table->row_values);
-        id_map_deinit(&table->rows_by_subject);
-        free(table->recent_rows);
-        id_map_deinit(&table->last_entry);
-        id_list_deinit(&table->earlier_entries);
-        arena_deinit(&table->storage);
-    }
+    FOR_EACH (table, tables)
+        table_deinit(table);
     vector_deinit(tables);
 }

@@ -119,6 +119,17 @@ static inline u64 table_sample_count(const struct table *table)
     return samples;
 }
 
+/* The value that a row shows for a key. */
+static inline u64 table_value(const struct table *table, const struct row *row, size_t key)
+{
+    if (!table_dimension(table, key)->is_summed)
+        return row->values[key];
+    u64 samples = 0;
+    for (size_t i = 0; i < table->events.count; i++)
+        samples += row->self[i].samples;
+    return row->values[key] * samples;
+}
+
 /* For a key of text. */
 static inline const char *table_text(const struct table *table, const struct row *row, size_t key)
 {

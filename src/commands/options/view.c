@@ -1,6 +1,7 @@
 #include "commands/options/view.h"
 
 #include "commands/options/events.h"
+#include "perfdata/access.h"
 
 #include <strings.h>
 
@@ -135,6 +136,7 @@ const struct option recorded_view_options[] = {
     OPTION_WITH('b', "branch-stack", NULL, struct view_settings, branches,
                 "Count the branches in the samples; adds the keys {}", option_set_flag,
                 .list_words = list_keys_of_branches),
+    OPTION(0, "mem-mode", NULL, struct view_settings, of_memory, "Show memory accesses, weighted by latency, as 'cohort mem report' does"),
     OPTION_WITH_ALL(
         'g', "call-graph", "STYLE", struct view_settings,
         "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
@@ -148,6 +150,7 @@ void view_settings_deinit(struct view_settings *settings)
 {
     text_list_deinit(&settings->sort);
     text_list_deinit(&settings->fields);
+    text_list_deinit(&settings->added_keys);
     metric_list_deinit(&settings->metrics);
 }
 
@@ -160,12 +163,20 @@ static bool find_number_column(const char *name, enum column_kind *kind)
     return false;
 }
 
+/* NULL for a word that is no key, or that the user has given to a metric. */
+static const struct dimension *key_named(const struct view_settings *settings, const char *word)
+{
+    const struct dimension *dimension = dimension_named(word);
+    bool yields = dimension && dimension->yields_to_metric && metric_list_find(&settings->metrics, word);
+    return yields ? NULL : dimension;
+}
+
 /* The first word that is not a key says what orders the rows. Keys order them if they come first in -F. */
 static void take_word(struct view *view, const struct view_settings *settings, const char *word,
                       struct text_list *keys, bool *has_ordering)
 {
     struct ordering *ordering = &view->table.ordering;
-    const struct metric *metric = dimension_named(word) ? NULL : metric_list_find(&settings->metrics, word);
+    const struct metric *metric = key_named(settings, word) ? NULL : metric_list_find(&settings->metrics, word);
     enum column_kind kind;
     bool is_number = find_number_column(word, &kind);
     if (!metric && !is_number) {
@@ -190,7 +201,7 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
     bool has_ordering = false;
     FOR_EACH (word, &settings->sort)
         take_word(view, settings, *word, &keys, &has_ordering);
-    if (!settings->sort.count && settings->fields.count && dimension_named(settings->fields.items[0])) {
+    if (!settings->sort.count && settings->fields.count && key_named(settings, settings->fields.items[0])) {
         view->table.ordering.kind = ORDER_BY_KEYS;
         has_ordering = true;
     }
@@ -201,6 +212,8 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
         text_list_split(
             &keys, settings->branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : settings->default_keys,
             ",");
+    FOR_EACH (key, &settings->added_keys)
+        text_list_add(&keys, *key);
     return sort_key_list_parse(&view->table.keys, &keys);
 }
 
@@ -238,7 +251,7 @@ static void add_key_column(struct view *view, size_t key, const struct filter_re
 static void add_named_column(struct view *view, const struct view_settings *settings, const char *word)
 {
     const struct sort_key_list *keys = &view->table.keys;
-    const struct dimension *dimension = dimension_named(word);
+    const struct dimension *dimension = key_named(settings, word);
     enum column_kind kind;
     if (dimension) {
         u32 key = sort_key_list_find(keys, dimension);
@@ -280,14 +293,14 @@ static struct error *choose_metrics(struct view *view, struct view_settings *set
     const struct text_list *lists[] = {&settings->sort, &settings->fields};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         FOR_EACH (word, lists[i])
-            if (may_name_metric(*word))
+            if (may_name_metric(*word) && !settings->of_memory)
                 succeeded(metric_list_add(&settings->metrics, *word));
     if (settings->metrics.count && settings->metrics.items[0].is_requested &&
         settings->grouping == GROUPING_AS_RECORDED)
         view->table.grouping = GROUPING_ALL;
     if (settings->shows_metrics)
         metric_list_add_builtins(&settings->metrics);
-    view->table.metrics = settings->branches ? NULL : &settings->metrics;
+    view->table.metrics = settings->branches || settings->of_memory ? NULL : &settings->metrics;
     return NULL;
 }
 
@@ -317,7 +330,8 @@ static void plan_profile(struct view *view, const struct view_settings *settings
                          const struct filter_request *filter, bool has_stacks)
 {
     view->profile = (struct profile_settings){.counts_branches = settings->branches,
-                                              .follows_intervals = !settings->branches,
+                                              .weighs_by_latency = settings->of_memory,
+.follows_intervals = !settings->branches,
                                               .filter = filter,
                                               .max_stack = settings->max_stack,
                                               .time_steps.length = settings->time_quantum};
@@ -329,9 +343,49 @@ static void plan_profile(struct view *view, const struct view_settings *settings
         dimension_list_add(&view->profile.dimensions, key->dimension);
 }
 
+#define KEYS_OF_ACCESSES "mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked"
+
+static const char *default_keys_of_accesses(u64 fields)
+{
+    if (fields & PERF_SAMPLE_WEIGHT_STRUCT)
+        return "local_weight," KEYS_OF_ACCESSES ",local_ins_lat";
+    return fields & PERF_SAMPLE_WEIGHT ? "local_weight," KEYS_OF_ACCESSES : KEYS_OF_ACCESSES;
+}
+
+struct error *schema_check_accesses(const struct schema *schema)
+{
+    if (schema_sample_fields(schema) & PERF_SAMPLE_DATA_SRC)
+        return NULL;
+    return error_hint(error_new(ERROR_MISSING_FIELD, "the samples do not describe memory accesses"),
+                      "Record with 'cohort mem record'.");
+}
+
+static struct error *turn_to_memory(struct view_settings *settings, const struct schema *schema, struct notes *notes)
+{
+    if (settings->branches)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "-b counts branches, and so cannot show memory accesses");
+    FOR_EACH (metric, &settings->metrics)
+        if (metric->is_requested)
+            return error_new(ERROR_CONFLICTING_OPTIONS, "--metric needs counts of events, and memory accesses are weighted by latency");
+    TRY(schema_check_accesses(schema));
+    u64 fields = schema_sample_fields(schema);
+    if (!(fields_implied_by(fields) & PERF_SAMPLE_WEIGHT))
+        notes_add(notes, NOTE_MISSING_FIELD, "The samples do not say their latency, so each weighs 1. Record with -W to have it.");
+    settings->default_keys = default_keys_of_accesses(fields);
+    if (settings->grouping == GROUPING_AS_RECORDED)
+        settings->grouping = GROUPING_NONE;
+    /* So that their names are no words of --sort and -F. */
+    metric_list_deinit(&settings->metrics);
+    settings->metrics = (struct metric_list){0};
+    settings->shows_metrics = false;
+    return NULL;
+}
+
 struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
                         const struct filter_request *filter, struct notes *notes)
 {
+    if (settings->of_memory)
+        TRY(turn_to_memory(settings, schema, notes));
     extend_defaults(&settings->sort, settings->default_keys);
     extend_defaults(&settings->fields, "overhead_children,overhead");
     u64 fields = schema_sample_fields(schema);
@@ -354,7 +408,7 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     TRY(choose_metrics(view, settings, notes));
     TRY(choose_keys(view, settings));
     TRY(check_keys(&view->table.keys, settings));
-    sort_key_list_explain(&view->table.keys, fields, notes);
+    sort_key_list_explain(&view->table.keys, fields_implied_by(fields), notes);
 
     struct graph_style *graph = &view->layout.graph;
     *graph = settings->graph;

@@ -16,6 +16,8 @@ struct view_settings {
     double percent_limit;
     enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE } percentage;
     bool show_samples, show_period, children, shows_metrics, branches;
+    bool of_memory;
+    struct text_list added_keys; /* after those of --sort, or the default ones */
 
     struct graph_style graph;
     bool has_graph, has_order; /* the user has chosen them */
@@ -41,6 +43,9 @@ DECLARE_OPTIONS(recorded_view_options,
                 struct view_settings); /* grouping_options, and what needs a recording */
 
 void view_settings_deinit(struct view_settings *settings);
+
+/* An error unless some samples have a data source. */
+MUST_CHECK struct error *schema_check_accesses(const struct schema *schema);
 
 struct view {
     struct profile_settings profile;

@@ -3,6 +3,7 @@
 #include "profile/build/accumulator.h"
 #include "profile/code/symbolizer.h"
 #include "profile/filter.h"
+#include "perfdata/access.h"
 
 enum { RECENT_MAPPINGS = 8 };
 
@@ -50,7 +51,8 @@ static struct dimension_input input_of(const struct profile_builder *builder,
     return (struct dimension_input){.sample = sample->data,
                                     .tasks = sample->tasks,
                                     .thread = sample->thread,
-                                    .time_steps = builder->settings.time_steps};
+                                    .time_steps = builder->settings.time_steps,
+ .demangles = builder->settings.demangles};
 }
 
 static bool sample_keeps_context(struct profile_builder *builder, const struct stream_sample *sample,
@@ -224,6 +226,19 @@ static struct error *add_sample(void *context, const struct stream_sample *sampl
     return NULL;
 }
 
+/* As in perf, an access with no latency, as most stores are, weighs 1. */
+static struct error *add_access(void *context, const struct stream_sample *sample)
+{
+    if (!(sample->data->fields & PERF_SAMPLE_DATA_SRC) || !sample->record->size)
+        return NULL;
+    struct charge charge = {sample->event, MAX(sample_latencies(sample->data).access, 1)};
+    struct stream_sample access = *sample;
+    access.charges = &charge;
+    access.charge_count = 1;
+    access.is_leader_sampled = false;
+    return add_sample(context, &access);
+}
+
 /* The fast path for a flat profile. Most samples fall in a mapping that their thread has just been in, and
  * then have the same kind of entry as that sample had. */
 
@@ -374,10 +389,12 @@ struct profile_builder *profile_builder_create(struct replay *replay, struct bin
     for (u32 place = 0; place < taken->count; place++)
         if (taken->items[place]->source == FROM_SAMPLE)
             vector_push(&builder->per_sample, place);
-    replay_add_consumer(
-        replay, (struct consumer){.context = builder,
-                                  .take_sample = has_fast_path(builder) ? add_sample_fast : add_sample,
-                                  .take_record = builder->names_threads ? follow_renaming : NULL});
+    struct consumer consumer = {builder, add_sample, builder->names_threads ? follow_renaming : NULL};
+    if (settings->weighs_by_latency)
+        consumer.take_sample = add_access;
+    else if (has_fast_path(builder))
+        consumer.take_sample = add_sample_fast;
+    replay_add_consumer(replay, consumer);
     return builder;
 }
 

@@ -50,7 +50,7 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         break;
     case COLUMN_KEY:
         dimension_write_label(table_dimension(table, origin.index), profile_value_names(table->profile),
-                              row->values[origin.index], text);
+                              table_value(table, row, origin.index), text);
         break;
     }
     return TONE_PLAIN;

@@ -77,7 +77,7 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         break;
     case FIELD_KEY:
         dimension_write_plain(table_dimension(table, field->key), profile_value_names(table->profile),
-                              row->values[field->key], text);
+                              table_value(table, row, field->key), text);
         break;
     case FIELD_SAMPLES:
         output_decimal(text, weight.samples, 0);

@@ -72,6 +72,18 @@ static void write_totals(const struct table *table, struct output *output)
     }
 }
 
+static void write_latency_totals(const struct table *table, struct output *output)
+{
+    output_text(output, "# Total weight :");
+    for (size_t i = 0; i < table->events.count; i++)
+        output_format(output, " %llu", table->totals[i].period);
+    output_text(output, "\n# Sort order   :");
+    const struct sort_key_list *keys = &table->settings->keys;
+    FOR_EACH_KEY (key, keys)
+        output_format(output, "%c%s", key == keys->items ? ' ' : ',', key->dimension->name);
+    output_char(output, '\n');
+}
+
 static void write_legend(const struct table *table, const struct shown_rows *rows, struct output *output)
 {
     SCOPED(text_list) legend = {0};
@@ -116,7 +128,10 @@ static void write_table(struct table *table, const struct report_layout *layout,
     report_columns_init(&columns, table, layout, rows.items, rows.count, rows.count);
     if (!layout->quiet) {
         write_title(table, output);
-        write_totals(table, output);
+        if (profile_settings(table->profile)->weighs_by_latency)
+            write_latency_totals(table, output);
+        else
+            write_totals(table, output);
         write_legend(table, &rows, output);
         write_headings(&columns.grid, layout->separator, output);
     }

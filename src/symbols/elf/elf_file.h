@@ -14,6 +14,7 @@ struct elf_segment {
     u64 address;
     u64 size;
     bool is_code;
+    u64 memory_size; /* with the zeros that follow its bytes, as .bss */
 };
 
 struct elf_file {
