@@ -96,6 +96,7 @@
     X(NOTE_SMALL_RINGS, "small-rings") \
     X(NOTE_NO_WAIT_STACKS, "no-wait-stacks") \
     X(NOTE_EARLY_WAITS_MISSED, "early-waits-missed") \
+    X(NOTE_ALL_ACCESSES, "all-accesses") \
     X(NOTE_MAX_SIZE, "max-size") \
     X(NOTE_WORKLOAD_KILLED, "workload-killed") \
     X(NOTE_NOT_CACHED, "not-cached") \

@@ -4,6 +4,7 @@
 #define EACH_COMMAND(X)                                                       \
     X(stat) X(stat_record) X(stat_report) X(compare)                          \
     X(record) X(report) X(annotate) X(top) X(flame) X(diff) X(export)         \
+    X(mem) X(mem_record) X(mem_report) X(mem_sharing)                         \
     X(script) X(dump) X(evlist) X(buildid_list)                               \
     X(archive) X(cache) X(cache_clear) X(list) X(doctor) X(complete) X(help)
 /* clang-format on */

@@ -31,8 +31,8 @@ static char **bare_operand(char **words, const struct operands *operands)
 static struct error *parse(const struct command *command, char **words, void *settings,
                            struct operands *operands)
 {
-    struct error *error =
-        options_parse(command->options, words, command->operands == OPERANDS_WORKLOAD, settings, operands);
+    bool stops_at_operand = command->operands == OPERANDS_WORKLOAD || command->operands == OPERANDS_BELOW;
+    struct error *error = options_parse(command->options, words, stops_at_operand, settings, operands);
     if (!error && !operands->wants_help && operands->count && command->operands == OPERANDS_NONE)
         error = error_new(ERROR_WRONG_OPERANDS, "%s takes only options, and '%s' is not one", command->name,
                           operands->items[0]);

@@ -1,19 +1,10 @@
-#include "commands/command.h"
-#include "commands/measure/record_session.h"
-#include "commands/options/sampling.h"
-#include "commands/options/target.h"
+#include "commands/record.h"
+
 #include "commands/process/messages.h"
 #include "events/syntax/parser.h"
 
 #include <ctype.h>
 #include <errno.h>
-
-struct record_settings {
-    struct event_settings events;
-    struct target_request target;
-    struct record_request request;
-    bool quiet;
-};
 
 static SETTER(set_compression, u32)
 {
@@ -73,7 +64,7 @@ static bool is_switch_word(const char *word)
            (isdigit((u8)word[0]) && succeeded(parse_switching(word, &(struct switch_request){0})));
 }
 
-static const struct option record_options[] = {
+const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
     OPTION_WITH(0, "add-counter", "EVENTS", struct record_settings, events.counters,
                 "Also read these events at each sample, as the members of a group with :S", add_counters),
@@ -107,14 +98,14 @@ static const struct option record_options[] = {
     OPTION_END,
 };
 
-static void record_settings_deinit(void *options)
+void record_settings_deinit(void *options)
 {
     struct record_settings *settings = options;
     event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
 }
 
-static struct error *run_record(void *options, struct invocation *invocation)
+struct error *run_record(void *options, struct invocation *invocation)
 {
     struct record_settings *settings = options;
     struct record_request *request = &settings->request;

@@ -1,26 +1,18 @@
-#include "commands/command.h"
-#include "commands/options/code.h"
-#include "commands/options/input.h"
+#include "commands/report.h"
+
 #include "perfdata/features/metrics.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
 
-struct report_settings {
-    struct input_settings input;
-    struct view_settings view;
-    struct code_settings code;
-    enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } format;
-    const char *path, *separator;
-    bool uses_tui, quiet, header, header_only, dump, statistics;
-};
-
 static const char *const formats[] = {"text", "csv", "json", NULL};
 
-static const struct option report_options[] = {
+const struct option report_options[] = {
     OPTION_TABLE(struct report_settings, input, input_options),
     OPTION_TABLE(struct report_settings, view, view_options),
     OPTION_TABLE(struct report_settings, view, recorded_view_options),
     OPTION_TABLE(struct report_settings, input, filter_options),
+    OPTION('U', "hide-unresolved", NULL, struct report_settings, input.filter.needs_symbol,
+           "Only samples in code that has a name"),
 
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct report_settings, format, formats, "text, csv or json"),
@@ -41,7 +33,7 @@ static const struct option report_options[] = {
     OPTION_END,
 };
 
-static void report_settings_deinit(void *options)
+void report_settings_deinit(void *options)
 {
     struct report_settings *settings = options;
     input_settings_deinit(&settings->input);
@@ -57,7 +49,8 @@ static struct error *write_tables(struct report_settings *settings, struct input
     const struct recording *recording = input->recording;
     if (settings->format == FORMAT_CSV || (settings->format == FORMAT_JSON && !settings->view.has_graph))
         settings->view.graph.kind = GRAPH_NONE;
-    feature_add_metrics(recording, &settings->view.metrics, notes);
+    if (!settings->view.of_memory)
+        feature_add_metrics(recording, &settings->view.metrics, notes);
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
     struct time_steps *steps = &view.profile.time_steps;
@@ -96,7 +89,7 @@ static struct error *write_report(struct report_settings *settings, struct input
                                                          : write_tables(settings, input, output, notes);
 }
 
-static struct error *run_report(void *options, struct invocation *invocation)
+struct error *run_report(void *options, struct invocation *invocation)
 {
     struct report_settings *settings = options;
     bool needs_text = settings->dump || settings->statistics || settings->header || settings->header_only ||
@@ -111,6 +104,9 @@ static struct error *run_report(void *options, struct invocation *invocation)
          i < COUNT_OF(only_for_rows) && (settings->dump || settings->statistics || settings->header_only);
          i++)
         TRY(options_refuse(&invocation->operands, only_for_rows[i], "with -D, --stats or --header-only"));
+    if (settings->input.filter.needs_symbol &&
+        (settings->dump || settings->statistics || settings->header_only))
+        return error_new(ERROR_NO_EFFECT, "-U has no effect with -D, --stats or --header-only");
     TRY(code_settings_choose_tui(
         &settings->code, needs_text || settings->format != FORMAT_TEXT || settings->path || settings->quiet,
         &settings->uses_tui));

@@ -1,5 +1,5 @@
-/* How the dimensions of memory accesses take and show their values. Their rows are in dimension.c. Nothing here
- * has state. */
+/* How the dimensions of memory accesses take and show their values. Their rows are in dimension.c. Nothing
+ * here has state. */
 #pragma once
 
 #include "profile/dimension_input.h"

@@ -9,7 +9,7 @@ struct context_table {
     struct dimension_list dimensions;
     struct string_table tuples; /* a u64 for each dimension */
     struct string_table texts;
-    struct id_map thread_names; /* as in struct value_names */
+    struct id_map thread_names;   /* as in struct value_names */
     struct id_map texts_of_words; /* for dimensions with `write_word`, by their place and the word */
     struct output scratch;
 };

@@ -170,12 +170,15 @@ static u64 file_of_frame(const struct code_table *code, u32 frame)
 #define BY_FUNCTION                                                                      \
     .source = FROM_FUNCTION, .of_frame = function_of_frame, .text_of = name_of_function, \
     .write_label = write_function
-#define OF_ACCESS(field, option) .source = FROM_SAMPLE, .needed_field = (field), .cure = (option), .yields_to_metric = true
+#define OF_ACCESS(field, option) \
+    .source = FROM_SAMPLE, .needed_field = (field), .cure = (option), .yields_to_metric = true
 #define BY_DATA_SOURCE OF_ACCESS(PERF_SAMPLE_DATA_SRC, "'cohort mem record'")
-#define BY_PART_OF_SOURCE(writer) BY_DATA_SOURCE, .sample_word = SAMPLE_WORD(tail.data_source), .write_word = (writer)
+#define BY_PART_OF_SOURCE(writer) \
+    BY_DATA_SOURCE, .sample_word = SAMPLE_WORD(tail.data_source), .write_word = (writer)
 #define BY_DATA_ADDRESS OF_ACCESS(PERF_SAMPLE_ADDR, "-d")
 #define BY_LATENCY(field, taker) OF_ACCESS(field, "-W"), .take = (taker), .form = VALUE_NUMBER
-#define BY_PAGE_SIZE(member) .sample_word = SAMPLE_WORD(tail.member), .form = VALUE_NUMBER, .write_label = write_page_size
+#define BY_PAGE_SIZE(member) \
+    .sample_word = SAMPLE_WORD(tail.member), .form = VALUE_NUMBER, .write_label = write_page_size
 
 static const struct dimension dimensions[] = {
     [DIMENSION_COMM] = {"comm", .heading = "Command", .source = FROM_THREAD, .take = take_comm,
@@ -196,11 +199,18 @@ static const struct dimension dimensions[] = {
     [DIMENSION_CPU] = {"cpu", .heading = "CPU", .needed_field = PERF_SAMPLE_CPU, .cure = "--sample-cpu",
                        .source = FROM_SAMPLE, .take = take_cpu, .form = VALUE_NUMBER, .number_of = signed_id,
                        .write_label = write_cpu, .bounds_counter = true, .narrows_totals = true},
-    [DIMENSION_OPERATION] = {"op", .heading = "Operation", BY_DATA_SOURCE, .take = take_operation, .narrows_totals = true},
+    [DIMENSION_OPERATION] = {"op", .heading = "Operation", BY_DATA_SOURCE, .take = take_operation,
+                             .narrows_totals = true},
+    [DIMENSION_DATA_ADDRESS] = {"daddr", .heading = "Data Address", .needed_field = PERF_SAMPLE_ADDR,
+                                .cure = "-d", .source = FROM_SAMPLE, .sample_word = SAMPLE_WORD(address),
+                                .form = VALUE_ADDRESS},
+    [DIMENSION_DATA_SYMBOL] = {"symbol_daddr", .heading = "Data Symbol", BY_DATA_ADDRESS,
+                               .take_text = take_data_symbol, .text_of = text_of_data_symbol,
+                               .write_label = write_data_symbol},
+    [DIMENSION_DATA_OBJECT] = {"dso_daddr", .heading = "Data Object", BY_DATA_ADDRESS,
+                               .take = take_data_object},
     {"srcfile", .heading = "Source File", .source = FROM_LINE, .of_frame = file_of_frame,
      .text_of = text_of_code},
-    {"daddr", .heading = "Data Address", .needed_field = PERF_SAMPLE_ADDR, .cure = "-d",
-     .source = FROM_SAMPLE, .sample_word = SAMPLE_WORD(address), .form = VALUE_ADDRESS},
     {"mem", .heading = "Memory access", BY_PART_OF_SOURCE(source_write_level)},
     {"snoop", .heading = "Snoop", BY_PART_OF_SOURCE(source_write_snoop)},
     {"tlb", .heading = "TLB access", BY_PART_OF_SOURCE(source_write_tlb)},
@@ -208,17 +218,24 @@ static const struct dimension dimensions[] = {
     {"locked", .heading = "Locked", BY_DATA_SOURCE, .take = take_lock},
     {"local_weight", .heading = "Local Weight", BY_LATENCY(PERF_SAMPLE_WEIGHT, take_access_latency)},
     {"weight", .heading = "Weight", BY_LATENCY(PERF_SAMPLE_WEIGHT, take_access_latency), .is_summed = true},
-    {"local_ins_lat", .heading = "Local INSTR Latency", BY_LATENCY(PERF_SAMPLE_WEIGHT_STRUCT, take_instruction_latency)},
-    {"ins_lat", .heading = "INSTR Latency", BY_LATENCY(PERF_SAMPLE_WEIGHT_STRUCT, take_instruction_latency), .is_summed = true},
-    {"local_retire_lat", .alias = "local_p_stage_cyc", .heading = "Local Retire Latency", BY_LATENCY(PERF_SAMPLE_WEIGHT_STRUCT, take_retirement_latency)},
-    {"symbol_daddr", .heading = "Data Symbol", BY_DATA_ADDRESS, .take_text = take_data_symbol, .text_of = text_of_data_symbol, .write_label = write_data_symbol},
+    {"local_ins_lat", .heading = "Local INSTR Latency",
+     BY_LATENCY(PERF_SAMPLE_WEIGHT_STRUCT, take_instruction_latency)},
+    {"ins_lat", .heading = "INSTR Latency", BY_LATENCY(PERF_SAMPLE_WEIGHT_STRUCT, take_instruction_latency),
+     .is_summed = true},
+    {"local_retire_lat", .alias = "local_p_stage_cyc", .heading = "Local Retire Latency",
+     BY_LATENCY(PERF_SAMPLE_WEIGHT_STRUCT, take_retirement_latency)},
     {"variable", .heading = "Variable", BY_DATA_ADDRESS, .take_text = take_variable},
-    {"dso_daddr", .heading = "Data Object", BY_DATA_ADDRESS, .take = take_data_object},
-    {"dcacheline", .heading = "Data Cacheline", BY_DATA_ADDRESS, .take = take_cache_line, .form = VALUE_ADDRESS, .write_label = write_data_address},
-    {"page", .heading = "Data Page", BY_DATA_ADDRESS, .take = take_page, .form = VALUE_ADDRESS, .write_label = write_data_address},
-    {"phys_daddr", .heading = "Data Physical Address", OF_ACCESS(PERF_SAMPLE_PHYS_ADDR, "--phys-data"), .sample_word = SAMPLE_WORD(tail.physical_address), .form = VALUE_ADDRESS, .write_label = write_data_address},
-    {"data_page_size", .heading = "Data Page Size", OF_ACCESS(PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size"), BY_PAGE_SIZE(data_page_size)},
-    {"code_page_size", .heading = "Code Page Size", OF_ACCESS(PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"), BY_PAGE_SIZE(code_page_size)},
+    {"dcacheline", .heading = "Data Cacheline", BY_DATA_ADDRESS, .take = take_cache_line,
+     .form = VALUE_ADDRESS, .write_label = write_data_address},
+    {"page", .heading = "Data Page", BY_DATA_ADDRESS, .take = take_page, .form = VALUE_ADDRESS,
+     .write_label = write_data_address},
+    {"phys_daddr", .heading = "Data Physical Address", OF_ACCESS(PERF_SAMPLE_PHYS_ADDR, "--phys-data"),
+     .sample_word = SAMPLE_WORD(tail.physical_address), .form = VALUE_ADDRESS,
+     .write_label = write_data_address},
+    {"data_page_size", .heading = "Data Page Size", OF_ACCESS(PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size"),
+     BY_PAGE_SIZE(data_page_size)},
+    {"code_page_size", .heading = "Code Page Size", OF_ACCESS(PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size"),
+     BY_PAGE_SIZE(code_page_size)},
     {"dso_from", .heading = "Source Shared Object", BY_BINARY, .frame = OF_BRANCH_SOURCE},
     {"dso_to", .heading = "Target Shared Object", BY_BINARY, .frame = OF_BRANCH_TARGET},
     {"symbol_from", .alias = "sym_from", .heading = "Source Symbol", BY_FUNCTION, .frame = OF_BRANCH_SOURCE},

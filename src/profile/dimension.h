@@ -16,6 +16,9 @@ enum dimension_id {
     DIMENSION_TIME,
     DIMENSION_CPU,
     DIMENSION_OPERATION,
+    DIMENSION_DATA_ADDRESS,
+    DIMENSION_DATA_SYMBOL,
+    DIMENSION_DATA_OBJECT,
     DIMENSION_ID_COUNT,
 };
 
@@ -50,7 +53,8 @@ struct dimension {
      * values share a row. */
     enum dimension_source source;
     struct taken_value (*take)(const struct dimension_input *input);
-    void (*take_text)(const struct dimension_input *input, struct output *text); /* for one that is put together */
+    void (*take_text)(const struct dimension_input *input,
+                      struct output *text); /* for one that is put together */
     size_t sample_word; /* SAMPLE_WORD(member), where the value is just that member of the sample; or 0 */
     void (*write_word)(u64 word, struct output *text); /* makes a text of that member; may be NULL */
     u64 (*of_frame)(const struct code_table *code, u32 frame);
@@ -66,11 +70,12 @@ struct dimension {
     /* A filter takes this as well as the text. May be NULL. */
     const char *(*other_name_of)(const struct code_table *code, u32 frame);
 
-    bool orders_rows;    /* as the first key, it comes before the weights in ordering them */
-    bool bounds_counter; /* no counter's interval spans two of its values, so its rows cannot be smeared */
-    bool narrows_totals; /* what a filter on it drops is left out of the totals too */
+    bool orders_rows;      /* as the first key, it comes before the weights in ordering them */
+    bool bounds_counter;   /* no counter's interval spans two of its values, so its rows cannot be smeared */
+    bool narrows_totals;   /* what a filter on it drops is left out of the totals too */
     bool is_summed;        /* a row shows the value once for each of its samples, added up */
-    bool yields_to_metric; /* it is younger than the first release, whose users may have a metric of its name */
+    bool yields_to_metric; /* it is younger than the first release, whose users may have a metric of its name
+                            */
 };
 
 const struct dimension *dimension_of(enum dimension_id id);

@@ -1,4 +1,5 @@
-/* What a dimension's value is taken from, and what a value stands for. These borrow all that they point to. */
+/* What a dimension's value is taken from, and what a value stands for. These borrow all that they point to.
+ */
 #pragma once
 
 #include "base/io/output.h"

@@ -128,9 +128,9 @@ static bool have_same_events(const struct event_list *a, const struct event_list
 
 static bool keep_the_same(const struct profile_settings *a, const struct profile_settings *b)
 {
-    return a->stacks == b->stacks && a->weighs_by_latency == b->weighs_by_latency && a->counts_branches == b->counts_branches &&
-           a->follows_intervals == b->follows_intervals && a->lists_samples == b->lists_samples &&
-           a->dimensions.count == b->dimensions.count &&
+    return a->stacks == b->stacks && a->weighs_by_latency == b->weighs_by_latency &&
+           a->counts_branches == b->counts_branches && a->follows_intervals == b->follows_intervals &&
+           a->lists_samples == b->lists_samples && a->dimensions.count == b->dimensions.count &&
            memcmp(a->dimensions.items, b->dimensions.items,
                   a->dimensions.count * sizeof *a->dimensions.items) == 0;
 }

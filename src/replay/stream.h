@@ -34,6 +34,12 @@ static inline bool charge_counts(const struct stream_sample *sample, struct char
     return charge.period || !sample->is_leader_sampled;
 }
 
+/* Whether it was recorded with a data source. */
+static inline bool sample_is_access(const struct stream_sample *sample)
+{
+    return (sample->data->fields & PERF_SAMPLE_DATA_SRC) && sample->record->size;
+}
+
 /* Where the sample's own address is. */
 static ALWAYS_INLINE struct location sample_location(const struct stream_sample *sample)
 {

@@ -21,8 +21,10 @@ void address_space_map(struct address_space *space, struct mapping mapping)
     pieces[count++] = mapping;
     if (first < end && space->items[end - 1].end > mapping.end) {
         const struct mapping *last = &space->items[end - 1];
-        pieces[count++] =
-            (struct mapping){mapping.end, last->end, mapping_offset_of(last, mapping.end), last->binary};
+        pieces[count] = *last;
+        pieces[count].start = mapping.end;
+        pieces[count].offset = mapping_offset_of(last, mapping.end);
+        count++;
     }
     memcpy(vector_splice(space, first, end - first, count), pieces, count * sizeof *pieces);
 }

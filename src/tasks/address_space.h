@@ -9,6 +9,7 @@ struct mapping {
     u64 end;
     u64 offset; /* of `start` in the binary */
     u32 binary;
+    bool is_shared; /* with other processes, which see what is written there */
 };
 
 /* Sorted, and never overlapping. */

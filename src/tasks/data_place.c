@@ -32,8 +32,8 @@ static struct data_place place_in_kernel(const struct tasks *tasks, u64 address)
 }
 
 /* The mapping of a file that holds the address, or that only anonymous memory parts from it; or NULL. */
-static const struct mapping *nearest_file_mapping(const struct tasks *tasks, const struct address_space *space,
-                                                  u64 address)
+static const struct mapping *nearest_file_mapping(const struct tasks *tasks,
+                                                  const struct address_space *space, u64 address)
 {
     size_t count = vector_count_up_to(space, start, address);
     for (size_t back = 1; back <= MIN(count, MOST_PIECES_OF_BSS + 1); back++) {
@@ -61,8 +61,8 @@ static const struct mapping *first_of_image(const struct address_space *space, c
     return first;
 }
 
-/* The address that the linker gave. It does not follow from the offset in the file, as that of code does: .bss
- * has none, and neighbouring segments share a page of the file. */
+/* The address that the linker gave. It does not follow from the offset in the file, as that of code does:
+ * .bss has none, and neighbouring segments share a page of the file. */
 static u64 linked_address(const struct elf_file *file, const struct mapping *first, u64 address)
 {
     const struct elf_segment *segment = file->segments.items;
@@ -79,7 +79,8 @@ static const struct elf_segment *segment_at(const struct elf_file *file, u64 lin
     return NULL;
 }
 
-static struct data_place place_in_file(const struct tasks *tasks, const struct address_space *space, u64 address)
+static struct data_place place_in_file(const struct tasks *tasks, const struct address_space *space,
+                                       u64 address)
 {
     const struct mapping *mapping = nearest_file_mapping(tasks, space, address);
     if (!mapping)
@@ -102,8 +103,9 @@ static struct data_place place_in_file(const struct tasks *tasks, const struct a
 
 struct data_place data_place_at(const struct tasks *tasks, const struct thread *thread, u64 address)
 {
-    struct data_place place = address_is_of_kernel(address) ? place_in_kernel(tasks, address)
-                                                            : place_in_file(tasks, &thread->process->space, address);
+    struct data_place place = address_is_of_kernel(address)
+                                  ? place_in_kernel(tasks, address)
+                                  : place_in_file(tasks, &thread->process->space, address);
     if (!place.binary)
         place.binary = binary_of(tasks, data_mapping_at(tasks, thread, address));
     return place;

@@ -1,5 +1,5 @@
-/* What a data address means to a thread now: the mapping and the variable that it lies in. Results borrow from
- * the tasks and their binaries. For the thread that owns the tasks. */
+/* What a data address means to a thread now: the mapping and the variable that it lies in. Results borrow
+ * from the tasks and their binaries. For the thread that owns the tasks. */
 #pragma once
 
 #include "tasks/tasks.h"
@@ -19,6 +19,6 @@ struct data_place {
     u64 offset;                  /* in the symbol */
 };
 
-/* Loads the binary that the address may belong to. Its zeroed variables count as its own, although they lie in
- * anonymous memory. */
+/* Loads the binary that the address may belong to. Its zeroed variables count as its own, although they lie
+ * in anonymous memory. */
 struct data_place data_place_at(const struct tasks *tasks, const struct thread *thread, u64 address);

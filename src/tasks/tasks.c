@@ -1,6 +1,7 @@
 #include "tasks/tasks.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 void tasks_init(struct tasks *tasks, struct binary_set *binaries)
 {
@@ -118,6 +119,7 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
     const struct binary *binary = binary_set_add(
         tasks->binaries, &mmap, in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
     mapping.binary = binary->id;
+    mapping.is_shared = mmap.flags & MAP_SHARED;
     /* A recorder that was not allowed to see the kernel's addresses gives it no extent. */
     if (binary->kind == BINARY_KERNEL && !mmap.length)
         mapping.end = UINT64_MAX;

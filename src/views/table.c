@@ -437,16 +437,16 @@ static void fill_table(struct table *table)
 
 static void table_deinit(struct table *table)
 {
-        id_list_deinit(&table->events);
-        id_list_deinit(&table->members);
-        binding_list_deinit(&table->metrics);
-        vector_deinit(&table->rows);
-        string_table_deinit(&table->row_values);
-        id_map_deinit(&table->rows_by_subject);
-        free(table->recent_rows);
-        id_map_deinit(&table->last_entry);
-        id_list_deinit(&table->earlier_entries);
-        arena_deinit(&table->storage);
+    id_list_deinit(&table->events);
+    id_list_deinit(&table->members);
+    binding_list_deinit(&table->metrics);
+    vector_deinit(&table->rows);
+    string_table_deinit(&table->row_values);
+    id_map_deinit(&table->rows_by_subject);
+    free(table->recent_rows);
+    id_map_deinit(&table->last_entry);
+    id_list_deinit(&table->earlier_entries);
+    arena_deinit(&table->storage);
 }
 
 /* Unless all are empty. */

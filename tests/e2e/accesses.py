@@ -1,22 +1,20 @@
 """accesses.py FILE [struct]: makes up a recording of memory accesses from lines on standard input.
 
-map PID START LENGTH OFFSET PROTECTION PATH [shared]     PROTECTION is as in rw-
-load|store NAME=NUMBER...                                 a sample; the names are those of DEFAULTS
+map PID START LENGTH OFFSET PROTECTION PATH [shared|BUILD_ID]    PROTECTION is as in rw-
+load|store NAME=NUMBER...                                         a sample; the names are those of DEFAULTS
 
 With `struct` the samples have WEIGHT_STRUCT, and else WEIGHT. Every thread is named "app".
 """
 import struct
 import sys
 
-DEFAULTS = {
-    "pid": 100, "tid": 0, "cpu": 0, "ip": 0, "addr": 0, "period": 1, "weight": 0, "ins_lat": 0, "retire_lat": 0,
-    "source": 0, "phys": 0, "page_size": 0, "times": 1,
-}
+ZEROS = "tid cpu ip addr weight ins_lat retire_lat source phys page_size"
+DEFAULTS = dict.fromkeys(ZEROS.split(), 0) | {"pid": 100, "period": 1, "times": 1}
 EVENTS = {"load": (1, 0x1CD), "store": (2, 0x2CD)}
 IP, TID, TIME, ADDR, CPU, PERIOD, WEIGHT, DATA_SRC = 1, 2, 4, 8, 1 << 7, 1 << 8, 1 << 14, 1 << 15
 IDENTIFIER, PHYS_ADDR, DATA_PAGE_SIZE, WEIGHT_STRUCT = 1 << 16, 1 << 19, 1 << 22, 1 << 24
 COMM, SAMPLE, MMAP2 = 3, 9, 10
-IN_KERNEL, IN_USER, MMAP_DATA = 1, 2, 1 << 13
+IN_KERNEL, IN_USER, MMAP_DATA, MMAP_BUILD_ID = 1, 2, 1 << 13, 1 << 14
 MAP_SHARED, MAP_PRIVATE = 1, 2
 TYPE_RAW, ATTR_SIZE, HEADER_SIZE, SAMPLE_ID_ALL = 4, 128, 104, 1 << 18
 
@@ -56,8 +54,14 @@ def add_mapping(words: list[str]) -> None:
     flags = MAP_SHARED if words[6:] == ["shared"] else MAP_PRIVATE
     inode = inodes.setdefault(path, len(inodes) + 1) if flags == MAP_SHARED else 0
     name_thread(pid, pid)
-    body = struct.pack("<QQQIIQQII", start, length, offset, 0, 0, inode, 0, protection, flags) + padded(path)
-    add_side_band(MMAP2, IN_USER | (0 if "x" in letters else MMAP_DATA), pid, pid, body)
+    misc = IN_USER if "x" in letters else IN_USER | MMAP_DATA
+    identity = struct.pack("<IIQQ", 0, 0, inode, 0)
+    if words[6:] and flags == MAP_PRIVATE:
+        build_id = bytes.fromhex(words[6])
+        identity = struct.pack("<I20s", len(build_id), build_id)
+        misc |= MMAP_BUILD_ID
+    body = struct.pack("<QQQ24sII", start, length, offset, identity, protection, flags) + padded(path)
+    add_side_band(MMAP2, misc, pid, pid, body)
 
 
 def add_sample(event: str, words: list[str]) -> None:
@@ -66,17 +70,22 @@ def add_sample(event: str, words: list[str]) -> None:
         sys.exit(__doc__)
     tid = told["tid"] or told["pid"]
     name_thread(told["pid"], tid)
-    weight = told["weight"] | told["ins_lat"] << 32 | told["retire_lat"] << 48 if has_struct else told["weight"]
+    weight = told["weight"]
+    if has_struct:
+        weight |= told["ins_lat"] << 32 | told["retire_lat"] << 48
+    mode = IN_KERNEL if told["ip"] >> 63 else IN_USER
+    rest = [told["addr"], told["cpu"], told["period"], weight]
+    rest += [told["source"], told["phys"], told["page_size"]]
     for _ in range(told["times"]):
         head = struct.pack("<QQIIQ", EVENTS[event][0], told["ip"], told["pid"], tid, now())
-        rest = [told["addr"], told["cpu"], told["period"], weight, told["source"], told["phys"], told["page_size"]]
-        add_record(SAMPLE, IN_KERNEL if told["ip"] >> 63 else IN_USER, head + struct.pack("<7Q", *rest))
+        add_record(SAMPLE, mode, head + struct.pack("<7Q", *rest))
 
 
 def attr_of(config: int) -> bytes:
     fields = IDENTIFIER | IP | TID | TIME | ADDR | CPU | PERIOD | DATA_SRC | PHYS_ADDR | DATA_PAGE_SIZE
     fields |= WEIGHT_STRUCT if has_struct else WEIGHT
-    return struct.pack("<IIQQQQQ", TYPE_RAW, ATTR_SIZE, config, 1, fields, 0, SAMPLE_ID_ALL).ljust(ATTR_SIZE, b"\0")
+    attr = struct.pack("<IIQQQQQ", TYPE_RAW, ATTR_SIZE, config, 1, fields, 0, SAMPLE_ID_ALL)
+    return attr.ljust(ATTR_SIZE, b"\0")
 
 
 for line in sys.stdin:
@@ -88,7 +97,8 @@ for line in sys.stdin:
 
 ids = b"".join(struct.pack("<Q", event_id) for event_id, _ in EVENTS.values())
 attrs = b"".join(
-    attr_of(config) + struct.pack("<QQ", HEADER_SIZE + 8 * place, 8) for place, (_, config) in enumerate(EVENTS.values())
+    attr_of(config) + struct.pack("<QQ", HEADER_SIZE + 8 * place, 8)
+    for place, (_, config) in enumerate(EVENTS.values())
 )
 attrs_at = HEADER_SIZE + len(ids)
 header = b"PERFILE2" + struct.pack(

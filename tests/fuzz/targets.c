@@ -162,7 +162,7 @@ static void fuzz_unwind(struct span bytes)
 {
     enum { START = 0x10000, TRIES = 24 };
     AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
-    struct mapping mapping = {START, START + bytes.size, 0, 0};
+    struct mapping mapping = {.start = START, .end = START + bytes.size};
     struct binary *binary =
         binary_set_add(binaries, &(struct mmap_record){.start = START, .path = "/made/up"}, MAPPED_BY_PROCESS,
                        &mapping.offset);

@@ -136,7 +136,8 @@ const struct option recorded_view_options[] = {
     OPTION_WITH('b', "branch-stack", NULL, struct view_settings, branches,
                 "Count the branches in the samples; adds the keys {}", option_set_flag,
                 .list_words = list_keys_of_branches),
-    OPTION(0, "mem-mode", NULL, struct view_settings, of_memory, "Show memory accesses, weighted by latency, as 'cohort mem report' does"),
+    OPTION(0, "mem-mode", NULL, struct view_settings, of_memory,
+           "Show memory accesses, weighted by latency, as 'cohort mem report' does"),
     OPTION_WITH_ALL(
         'g', "call-graph", "STYLE", struct view_settings,
         "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
@@ -176,7 +177,8 @@ static void take_word(struct view *view, const struct view_settings *settings, c
                       struct text_list *keys, bool *has_ordering)
 {
     struct ordering *ordering = &view->table.ordering;
-    const struct metric *metric = key_named(settings, word) ? NULL : metric_list_find(&settings->metrics, word);
+    const struct metric *metric =
+        key_named(settings, word) ? NULL : metric_list_find(&settings->metrics, word);
     enum column_kind kind;
     bool is_number = find_number_column(word, &kind);
     if (!metric && !is_number) {
@@ -331,7 +333,7 @@ static void plan_profile(struct view *view, const struct view_settings *settings
 {
     view->profile = (struct profile_settings){.counts_branches = settings->branches,
                                               .weighs_by_latency = settings->of_memory,
-.follows_intervals = !settings->branches,
+                                              .follows_intervals = !settings->branches,
                                               .filter = filter,
                                               .max_stack = settings->max_stack,
                                               .time_steps.length = settings->time_quantum};
@@ -360,23 +362,22 @@ struct error *schema_check_accesses(const struct schema *schema)
                       "Record with 'cohort mem record'.");
 }
 
-static struct error *turn_to_memory(struct view_settings *settings, const struct schema *schema, struct notes *notes)
+static struct error *turn_to_memory(struct view_settings *settings, const struct schema *schema,
+                                    struct notes *notes)
 {
     if (settings->branches)
         return error_new(ERROR_CONFLICTING_OPTIONS, "-b counts branches, and so cannot show memory accesses");
-    FOR_EACH (metric, &settings->metrics)
-        if (metric->is_requested)
-            return error_new(ERROR_CONFLICTING_OPTIONS, "--metric needs counts of events, and memory accesses are weighted by latency");
+    if (settings->metrics.pending.count)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--metric needs counts of events, and memory accesses are weighted by latency");
     TRY(schema_check_accesses(schema));
     u64 fields = schema_sample_fields(schema);
     if (!(fields_implied_by(fields) & PERF_SAMPLE_WEIGHT))
-        notes_add(notes, NOTE_MISSING_FIELD, "The samples do not say their latency, so each weighs 1. Record with -W to have it.");
+        notes_add(notes, NOTE_MISSING_FIELD,
+                  "The samples do not say their latency, so each weighs 1. Record with -W to have it.");
     settings->default_keys = default_keys_of_accesses(fields);
     if (settings->grouping == GROUPING_AS_RECORDED)
         settings->grouping = GROUPING_NONE;
-    /* So that their names are no words of --sort and -F. */
-    metric_list_deinit(&settings->metrics);
-    settings->metrics = (struct metric_list){0};
     settings->shows_metrics = false;
     return NULL;
 }

@@ -25,14 +25,15 @@ struct view_settings {
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 
-#define VIEW_DEFAULTS                                                               \
-    {                                                                               \
-        .default_keys = "comm,dso,symbol", .children = true, .shows_metrics = true, \
-        .time_quantum = USUAL_TIME_QUANTUM, .graph = {                              \
-            GRAPH_ABSOLUTE,                                                         \
-            .value = COLUMN_OVERHEAD,                                               \
-            .threshold = 0.5                                                        \
-        }                                                                           \
+#define USUAL_VIEW \
+    .time_quantum = USUAL_TIME_QUANTUM, .graph = {GRAPH_ABSOLUTE, .value = COLUMN_OVERHEAD, .threshold = 0.5}
+#define VIEW_DEFAULTS                                                                          \
+    {                                                                                          \
+        USUAL_VIEW, .default_keys = "comm,dso,symbol", .children = true, .shows_metrics = true \
+    }
+#define MEMORY_VIEW_DEFAULTS                                                                   \
+    {                                                                                          \
+        USUAL_VIEW, .default_keys = "comm,dso,symbol", .of_memory = true, .show_samples = true \
     }
 
 DECLARE_OPTIONS(cell_options, struct view_settings);

@@ -1,9 +1,9 @@
 #include "profile/build/builder.h"
 
+#include "perfdata/access.h"
 #include "profile/build/accumulator.h"
 #include "profile/code/symbolizer.h"
 #include "profile/filter.h"
-#include "perfdata/access.h"
 
 enum { RECENT_MAPPINGS = 8 };
 
@@ -52,7 +52,7 @@ static struct dimension_input input_of(const struct profile_builder *builder,
                                     .tasks = sample->tasks,
                                     .thread = sample->thread,
                                     .time_steps = builder->settings.time_steps,
- .demangles = builder->settings.demangles};
+                                    .demangles = builder->settings.demangles};
 }
 
 static bool sample_keeps_context(struct profile_builder *builder, const struct stream_sample *sample,
@@ -229,7 +229,7 @@ static struct error *add_sample(void *context, const struct stream_sample *sampl
 /* As in perf, an access with no latency, as most stores are, weighs 1. */
 static struct error *add_access(void *context, const struct stream_sample *sample)
 {
-    if (!(sample->data->fields & PERF_SAMPLE_DATA_SRC) || !sample->record->size)
+    if (!sample_is_access(sample))
         return NULL;
     struct charge charge = {sample->event, MAX(sample_latencies(sample->data).access, 1)};
     struct stream_sample access = *sample;

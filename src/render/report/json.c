@@ -53,7 +53,8 @@ void report_write_json(const struct report *report, struct output *output)
 {
     struct json json = json_begin_document(output, 4);
     json_health(&json, report->profile, report->notes);
-    json_text(&json, "weighted_by", profile_settings(report->profile)->weighs_by_latency ? "latency" : "period");
+    json_text(&json, "weighted_by",
+              profile_settings(report->profile)->weighs_by_latency ? "latency" : "period");
     json_begin_array(&json, "tables");
     FOR_EACH (table, report->tables) {
         SCOPED(shown_rows) rows;

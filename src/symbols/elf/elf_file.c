@@ -52,8 +52,9 @@ static struct error *read_headers(struct elf_file *file)
         if (segment.p_type == PT_NOTE)
             look_for_build_id(file, segment.p_offset, segment.p_filesz);
         if (segment.p_type == PT_LOAD)
-            vector_push(&file->segments, (struct elf_segment){segment.p_offset, segment.p_vaddr,
-                                                              segment.p_filesz, segment.p_flags & PF_X, segment.p_memsz});
+            vector_push(&file->segments,
+                        (struct elf_segment){segment.p_offset, segment.p_vaddr, segment.p_filesz,
+                                             segment.p_flags & PF_X, segment.p_memsz});
     }
     return NULL;
 }

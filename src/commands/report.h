@@ -1,0 +1,21 @@
+/* The settings and the work of report, on which mem report builds. */
+#pragma once
+
+#include "commands/command.h"
+#include "commands/options/code.h"
+#include "commands/options/input.h"
+
+struct report_settings {
+    struct input_settings input;
+    struct view_settings view;
+    struct code_settings code;
+    enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } format;
+    const char *path, *separator;
+    bool uses_tui, quiet, header, header_only, dump, statistics;
+};
+
+DECLARE_OPTIONS(report_options, struct report_settings);
+
+/* Both take a struct report_settings. */
+void report_settings_deinit(void *options);
+MUST_CHECK struct error *run_report(void *options, struct invocation *invocation);
