@@ -43,6 +43,15 @@ struct error *error_wrap(struct error *error, const char *format, ...)
     return error;
 }
 
+struct error *error_about(struct error *error, const char *subject)
+{
+    if (error) {
+        free(error->subject);
+        error->subject = text_copy(subject);
+    }
+    return error;
+}
+
 struct error *error_hint(struct error *error, const char *format, ...)
 {
     if (error) {
@@ -57,6 +66,7 @@ void error_destroy(struct error *error)
 {
     free(error->message);
     free(error->hint);
+    free(error->subject);
     free(error);
 }
 

@@ -12,6 +12,7 @@ struct error {
     enum error_code code;
     char *message; /* what failed, on what, and why: one line, in lower case, with no full stop */
     char *hint;    /* what to do about it: whole sentences on one or more lines, or NULL */
+    char *subject; /* the name that is unknown, where the top may know more of it; or NULL */
     int errnum;    /* the errno behind it, or 0 */
 };
 
@@ -27,6 +28,9 @@ MUST_CHECK struct error *error_as(enum error_code code, struct error *error);
 
 /* Puts "FORMAT: " before the message. Passes NULL through. */
 MUST_CHECK PRINTF(2) struct error *error_wrap(struct error *error, const char *format, ...);
+
+/* Sets the subject. Passes NULL through. */
+MUST_CHECK struct error *error_about(struct error *error, const char *subject);
 
 /* Adds a line to the hint. Passes NULL through. */
 MUST_CHECK PRINTF(2) struct error *error_hint(struct error *error, const char *format, ...);

@@ -37,11 +37,12 @@ const struct command list_command = {
     .name = "list",
     .summary = "Show the events and metrics of this machine",
     .usage = "[OPTIONS] [KIND | PATTERN]...",
-    .description = "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), "
-                   "tool, pmu, vendor, tracepoint "
-                   "or metric. Any other word is a shell pattern, or a part of a name. Breakpoints "
-                   "(mem:ADDRESS[/LENGTH][:rwx]) and raw "
-                   "codes (rNNN) have no list.",
+    .description =
+        "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), "
+        "tool, pmu, vendor, tracepoint, metric or metricgroup. Any other word is a shell pattern, a "
+        "part of a name, or a metric group. 'cohort tables' says how to get the vendor's. Breakpoints "
+        "(mem:ADDRESS[/LENGTH][:rwx]) and raw "
+        "codes (rNNN) have no list.",
     .examples = "# The built-in metrics that work here\n"
                 "cohort list metric\n"
                 "# The scheduler's tracepoints\n"

@@ -9,6 +9,7 @@
 #include "commands/process/sudden_end.h"
 #include "commands/process/workload.h"
 #include "events/syntax/parser.h"
+#include "events/tables/vendor.h"
 
 #include <errno.h>
 
@@ -116,7 +117,8 @@ int main(int argc, char **argv)
     AUTO(error) error = standard_descriptors_reserve();
     char **words = argc > 0 ? argv + 1 : argv; /* an exec need not even give the program's name */
     if (!error)
-        error = dispatch(words, &invocation);
+        error = vendor_explain_unknown(dispatch(words, &invocation));
+    vendor_notes(&invocation.notes);
 
     if (!error)
         mapped_files_explain(&invocation.notes);

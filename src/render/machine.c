@@ -5,6 +5,15 @@
 
 enum { NAME_WIDTH = 44, STATUS_WIDTH = 7, TOPIC_WIDTH = 21 };
 
+static void write_part(struct output *output, const char *before, const char *text, const char *after)
+{
+    if (!text || !*text)
+        return;
+    output_text(output, before);
+    output_escaped(output, text);
+    output_text(output, after);
+}
+
 void catalogue_write_text(const struct catalogue *catalogue, struct output *output)
 {
     FOR_EACH (entry, catalogue) {
@@ -14,11 +23,13 @@ void catalogue_write_text(const struct catalogue *catalogue, struct output *outp
         AUTO_FREE char *names = text_format("  %s%s%s", entry->name, entry->alias ? " OR " : "",
                                             entry->alias ? entry->alias : "");
         output_padded(output, names, entry->description ? -NAME_WIDTH : 0);
-        const char *const parts[][2] = {{" ", entry->description}, {": ", entry->definition}};
-        for (size_t i = 0; i < COUNT_OF(parts) && parts[i][1]; i++) {
-            output_text(output, parts[i][0]);
-            output_escaped(output, parts[i][1]);
-        }
+        write_part(output, " [", entry->core_kind, "]");
+        write_part(output, " ", entry->description, "");
+        /* A vendor's formula can fill a screen. */
+        if (entry->description && !entry->is_from_table)
+            write_part(output, ": ", entry->definition, "");
+        write_part(output, " (", entry->limits, ")");
+        write_part(output, " (Threshold: ", entry->threshold, ")");
         output_char(output, '\n');
     }
 }
@@ -31,22 +42,41 @@ void catalogue_write_names(const struct catalogue *catalogue, struct output *out
     }
 }
 
+static const char *key_of_kind(enum catalogue_kind kind)
+{
+    if (kind == KIND_METRIC_GROUP)
+        return "metric_groups";
+    return kind == KIND_METRIC ? "metrics" : "events";
+}
+
+static void write_entry(struct json *json, const struct catalogue_entry *entry)
+{
+    json_begin_object(json, NULL);
+    json_text(json, "name", entry->name);
+    json_text(json, "kind", catalogue_kinds[entry->kind]);
+    json_text(json, "alias", entry->alias);
+    json_text(json, "description", entry->description);
+    json_text(json, "definition", entry->definition);
+    if (entry->is_from_table)
+        json_text(json, "core_kind", entry->core_kind);
+    if (entry->is_from_table && entry->kind == KIND_METRIC) {
+        json_text(json, "groups", entry->groups);
+        json_text(json, "threshold", entry->threshold);
+    } else if (entry->is_from_table) {
+        json_text(json, "limits", entry->limits);
+    }
+    json_end_object(json);
+}
+
 void catalogue_write_json(const struct catalogue *catalogue, struct output *output)
 {
+    static const char *const keys[] = {"events", "metrics", "metric_groups"};
     struct json json = json_begin_document(output, 2);
-    for (int wants_metrics = 0; wants_metrics < 2; wants_metrics++) {
-        json_begin_array(&json, wants_metrics ? "metrics" : "events");
-        FOR_EACH (entry, catalogue) {
-            if ((entry->kind == KIND_METRIC) != wants_metrics)
-                continue;
-            json_begin_object(&json, NULL);
-            json_text(&json, "name", entry->name);
-            json_text(&json, "kind", catalogue_kinds[entry->kind]);
-            json_text(&json, "alias", entry->alias);
-            json_text(&json, "description", entry->description);
-            json_text(&json, "definition", entry->definition);
-            json_end_object(&json);
-        }
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        json_begin_array(&json, keys[i]);
+        FOR_EACH (entry, catalogue)
+            if (text_equal(key_of_kind(entry->kind), keys[i]))
+                write_entry(&json, entry);
         json_end_array(&json);
     }
     json_end_object(&json);

@@ -15,6 +15,7 @@ setup() {
     cd "$SCRATCH" || return
     export PATH=$COHORT_BUILD:$COHORT_BUILD/tests/workloads:$PATH
     export HOME=$SCRATCH XDG_CACHE_HOME=$SCRATCH/.cache LC_ALL=C DEBUGINFOD_URLS=
+    unset XDG_DATA_HOME COHORT_TABLES COHORT_CPUID
     STARTED=()
     # cohort looks for a recording there, and tells of an empty pipe.
     exec </dev/null

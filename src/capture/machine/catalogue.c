@@ -5,6 +5,7 @@
 #include "events/names.h"
 #include "events/syntax/libpfm.h"
 #include "events/syntax/parser.h"
+#include "events/tables/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/tracefs.h"
@@ -12,10 +13,10 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-const char *const catalogue_kinds[] = {"hardware", "cache",      "software", "tool", "pmu",
-                                       "vendor",   "tracepoint", "metric",   NULL};
-static const char *const other_kind_names[KIND_COUNT] = {"hw",   "hwcache", "sw",          "tools",
-                                                         "pmus", "pfm",     "tracepoints", "metrics"};
+const char *const catalogue_kinds[] = {"hardware", "cache",      "software", "tool",        "pmu",
+                                       "vendor",   "tracepoint", "metric",   "metricgroup", NULL};
+static const char *const other_kind_names[KIND_COUNT] = {
+    "hw", "hwcache", "sw", "tools", "pmus", "pfm", "tracepoints", "metrics", "metricgroups"};
 
 struct search {
     struct catalogue *catalogue;
@@ -44,11 +45,13 @@ static bool is_supported(const char *name)
     return succeeded(group_request_parse(&events, name)) && event_is_supported(&events.items[0].event);
 }
 
-static void add(struct search *search, enum catalogue_kind kind, const char *name, const char *description,
-                const char *definition)
+static struct catalogue_entry *add(struct search *search, enum catalogue_kind kind, const char *name,
+                                   const char *description, const char *definition)
 {
-    vector_push(search->catalogue, (struct catalogue_entry){kind, text_copy(name), NULL,
-                                                            text_copy(description), text_copy(definition)});
+    return vector_push(search->catalogue, (struct catalogue_entry){.kind = kind,
+                                                                   .name = text_copy(name),
+                                                                   .description = text_copy(description),
+                                                                   .definition = text_copy(definition)});
 }
 
 static void add_named(struct search *search, enum catalogue_kind kind, u32 type)
@@ -91,10 +94,43 @@ static void add_pmu_events(struct search *search, const struct pmu *pmu)
     }
 }
 
-static void add_vendor_event(void *search, const char *name, const char *description)
+static void add_libpfm_event(void *search, const char *name, const char *description)
 {
     if (is_wanted(search, KIND_VENDOR, name))
         add(search, KIND_VENDOR, name, description, NULL);
+}
+
+/* For the caller to free; NULL if the table gives none. */
+static char *limits_of(const struct table_event *event)
+{
+    SCOPED(text_list) sentences = {0};
+    if (event->counters)
+        vector_push(&sentences, text_format("Counters: %s.", event->counters));
+    if (event->is_taken_alone)
+        text_list_add(&sentences, "Only one of its kind is counted at a time.");
+    if (event->needs_precise)
+        text_list_add(&sentences, "Its samples are precise.");
+    if (event->is_deprecated)
+        text_list_add(&sentences, "Deprecated.");
+    return sentences.count ? text_list_join(&sentences, " ") : NULL;
+}
+
+/* Says whether the tables have any event, wanted or not. */
+static bool add_table_events(struct search *search)
+{
+    SCOPED(vendor_events) events = {0};
+    vendor_all_events(&events);
+    FOR_EACH (each, &events) {
+        const struct table_event *event = &each->event;
+        if (event->flaw || !each->pmu_types.count || !is_wanted(search, KIND_VENDOR, event->name))
+            continue;
+        struct catalogue_entry *entry =
+            add(search, KIND_VENDOR, event->name, event->description, event->terms);
+        entry->is_from_table = true;
+        entry->limits = limits_of(event);
+        entry->core_kind = text_copy(event->core_kind);
+    }
+    return events.count > 0;
 }
 
 static struct error *add_tracepoints(struct search *search)
@@ -125,6 +161,69 @@ static void add_metrics(struct search *search)
         if (is_wanted(search, KIND_METRIC, metric->name) && has_all_operands(metric))
             add(search, KIND_METRIC, metric->name, metric->definition->description,
                 metric->definition->formula);
+}
+
+static void groups_of(const struct metric_definition *definition, struct text_list *groups)
+{
+    if (definition->groups)
+        text_list_split(groups, definition->groups, ";");
+}
+
+/* A pattern also finds the members of the group that has just that name. */
+static bool is_metric_wanted(const struct search *search, const struct metric_definition *definition)
+{
+    if (is_wanted(search, KIND_METRIC, definition->name) ||
+        is_wanted(search, KIND_METRIC, definition->other_name))
+        return true;
+    SCOPED(text_list) groups = {0};
+    groups_of(definition, &groups);
+    FOR_EACH (group, &groups)
+        FOR_EACH (pattern, &search->patterns)
+            if (strcasecmp(*group, *pattern) == 0)
+                return (search->kinds & BIT(KIND_METRIC)) != 0;
+    return false;
+}
+
+static void add_table_metrics(struct search *search)
+{
+    FOR_EACH (definition, vendor_metrics()) {
+        if (!is_metric_wanted(search, definition))
+            continue;
+        struct catalogue_entry *entry =
+            add(search, KIND_METRIC, definition->name, definition->description, definition->formula);
+        entry->is_from_table = true;
+        entry->alias = text_copy(definition->other_name);
+        entry->core_kind = text_copy(definition->core_kind);
+        entry->groups = text_copy(definition->groups);
+        entry->threshold = text_copy(definition->threshold);
+    }
+}
+
+static void add_metric_groups(struct search *search)
+{
+    SCOPED(text_list) memberships = {0}; /* "GROUP;METRIC" */
+    FOR_EACH (definition, vendor_metrics()) {
+        SCOPED(text_list) groups = {0};
+        groups_of(definition, &groups);
+        FOR_EACH (group, &groups)
+            if (is_wanted(search, KIND_METRIC_GROUP, *group))
+                vector_push(&memberships, text_format("%s;%s", *group, definition->name));
+    }
+    text_list_sort(&memberships);
+    for (size_t i = 0; i < memberships.count;) {
+        AUTO_FREE char *prefix = memory_copy(memberships.items[i], strcspn(memberships.items[i], ";") + 1);
+        SCOPED(text_list) members = {0};
+        for (; i < memberships.count && text_after(memberships.items[i], prefix); i++) {
+            const char *member = text_after(memberships.items[i], prefix);
+            if (!members.count || !text_equal(*vector_last(&members), member))
+                text_list_add(&members, member);
+        }
+        *strchr(prefix, ';') = '\0';
+        AUTO_FREE char *description =
+            text_format("%zu metric%s", members.count, members.count == 1 ? "" : "s");
+        AUTO_FREE char *names = text_list_join(&members, ", ");
+        add(search, KIND_METRIC_GROUP, prefix, description, names);
+    }
 }
 
 static void take_word(struct search *search, const char *word)
@@ -167,11 +266,15 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
     add_named(&search, KIND_TOOL, EVENT_TYPE_TOOL);
     FOR_EACH (pmu, &pmus)
         add_pmu_events(&search, pmu);
-    if (pmus.core_count && (search.kinds & BIT(KIND_VENDOR)))
-        note_gap(notes, "events of this model of CPU", libpfm_visit_events(add_vendor_event, &search));
+    if ((search.kinds & BIT(KIND_VENDOR)) && !add_table_events(&search) && pmus.core_count)
+        note_gap(notes, "events of this model of CPU", libpfm_visit_events(add_libpfm_event, &search));
     if (search.kinds & BIT(KIND_TRACEPOINT))
         note_gap(notes, "tracepoints", add_tracepoints(&search));
     add_metrics(&search);
+    if (pmus.core_count && (search.kinds & (BIT(KIND_METRIC) | BIT(KIND_METRIC_GROUP)))) {
+        add_table_metrics(&search);
+        add_metric_groups(&search);
+    }
     if (!catalogue->count && search.patterns.count)
         notes_add(notes, NOTE_NO_MATCH, "Nothing that this machine has matches '%s'.",
                   search.patterns.items[0]);
@@ -184,6 +287,10 @@ void catalogue_deinit(struct catalogue *catalogue)
         free(entry->alias);
         free(entry->description);
         free(entry->definition);
+        free(entry->limits);
+        free(entry->core_kind);
+        free(entry->groups);
+        free(entry->threshold);
     }
     vector_deinit(catalogue);
 }

@@ -1,4 +1,5 @@
-/* The events and metrics that this machine really has: each is tried before it is listed. */
+/* The events and metrics that this machine really has: each is tried before it is listed. Those of a
+ * vendor's table are too many for that, and are listed if the machine has their PMU. */
 #pragma once
 
 #include "base/notes.h"
@@ -12,6 +13,7 @@ enum catalogue_kind {
     KIND_VENDOR,
     KIND_TRACEPOINT,
     KIND_METRIC,
+    KIND_METRIC_GROUP,
     KIND_COUNT
 };
 
@@ -22,7 +24,14 @@ extern const char *const catalogue_kinds[];
 struct catalogue_entry {
     enum catalogue_kind kind;
     char *name, *alias, *description;
-    char *definition; /* a metric's formula, or a PMU event's terms */
+    char *definition; /* a metric's formula, or a PMU event's terms; for a group, its metrics */
+
+    /* What a vendor's table adds. */
+    bool is_from_table;
+    char *limits; /* of an event: whole sentences on its counters and its samples */
+    char *core_kind;
+    char *groups; /* of a metric, with semicolons between */
+    char *threshold;
 };
 
 struct catalogue {

@@ -1,6 +1,7 @@
 #include "capture/machine/findings.h"
 
 #include "capture/plan/probe.h"
+#include "events/tables/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/system.h"
@@ -59,6 +60,21 @@ static void check_counters(struct finding_list *findings)
             "it is on, and holds one counter");
     else
         add(findings, "NMI watchdog", NULL, "it holds no counter");
+}
+
+static void check_tables(struct finding_list *findings)
+{
+    SCOPED(text_list) tables = {0};
+    vendor_table_names(&tables);
+    AUTO_FREE char *names = text_list_join(&tables, "; ");
+    struct cpu_identity identity = vendor_cpu();
+    AUTO_FREE char *cpu = cpu_identity_name(&identity);
+    if (tables.count)
+        add(findings, "vendor's tables", NULL, "%s", names);
+    else
+        add(findings, "vendor's tables", vendor_advice(),
+            "none is for this CPU, %s, so most of its events and metrics have no name",
+            cpu ? cpu : "which is unidentified");
 }
 
 static void check_permissions(struct finding_list *findings)
@@ -122,6 +138,7 @@ void finding_list_init(struct finding_list *findings)
 {
     *findings = (struct finding_list){0};
     check_counters(findings);
+    check_tables(findings);
     check_permissions(findings);
     check_resources(findings);
 }

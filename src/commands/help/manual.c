@@ -3,6 +3,9 @@
 static const char *const environment[][2] = {
     {"XDG_CACHE_HOME", "Holds the cache of binaries, under cohort/. The default is ~/.cache."},
     {"COHORT_CACHE_LIMIT", "The size that the cache stays under, such as 500M. The default is 2G."},
+    {"COHORT_TABLES", "Folders of vendors' tables to use where they lie, with colons between."},
+    {"COHORT_CPUID", "A CPU to choose tables for in place of this one, such as GenuineIntel-6-8F-8."},
+    {"XDG_DATA_HOME", "Holds the tables that were added, under cohort/. The default is ~/.local/share."},
     {"COHORT_THREADS",
      "How many threads analysis uses. The default is one for each CPU, and the output never depends on it."},
     {"DEBUGINFOD_URLS",

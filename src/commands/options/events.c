@@ -3,6 +3,7 @@
 #include "capture/plan/grouping.h"
 #include "events/names.h"
 #include "events/syntax/parser.h"
+#include "events/tables/vendor.h"
 
 static SETTER(add_events, struct event_settings)
 {
@@ -184,6 +185,7 @@ struct error *event_settings_group(struct event_settings *settings, const struct
         .wants_one_group = settings->groups_all && settings->cgroups.count <= 1,
     };
     TRY(request_list_group(requests, &grouping, notes));
+    vendor_notes(notes);
     metric_list_add_builtins(&settings->metrics);
     return attach_counters(settings);
 }

@@ -114,12 +114,6 @@ static struct error *lookup_table_event(const struct pmu_list *pmus, const char 
     return NULL;
 }
 
-/* Vendors' names have dots or underscores, and general names have dashes. */
-static bool may_be_of_vendor(const char *name)
-{
-    return strpbrk(name, "._") != NULL;
-}
-
 /* Names that only the kernel gives, and that cohort tries on any machine. No table is read for them. */
 static bool is_name_of_kernel(const char *name)
 {
@@ -164,7 +158,7 @@ struct error *lookup_apply_term(struct lookup *lookup, struct event_request *req
     }
     struct perf_event_attr attr = {0};
     if (!pmu->is_core || !libpfm_find_event(term, request->event.core_kind, &attr))
-        return may_be_of_vendor(term) ? vendor_explain_unknown(TAKE(error), term) : TAKE(error);
+        return error_about(TAKE(error), term);
     request->event.attr.config |= attr.config;
     request->event.attr.config1 |= attr.config1;
     request->event.attr.config2 |= attr.config2;
@@ -291,13 +285,8 @@ struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be
         if (may_be_pmu)
             text_list_add(&known, pmu->name);
     }
-    SCOPED(vendor_events) of_tables = {0};
-    if (may_be_of_vendor(name))
-        vendor_all_events(&of_tables);
-    FOR_EACH (each, &of_tables)
-        text_list_add(&known, each->event.name);
     struct error *error =
         error_new(ERROR_UNKNOWN_EVENT, "there is no %s '%s'", may_be_pmu ? "PMU or event" : "event", name);
     error = error_hint(error_suggest(error, name, &known), "'cohort list' shows the events of this machine.");
-    return may_be_of_vendor(name) ? vendor_explain_unknown(error, name) : error;
+    return error_about(error, name);
 }

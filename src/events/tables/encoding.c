@@ -24,6 +24,14 @@ const char *arena_text(struct arena *arena, const char *text)
     return text ? arena_copy(arena, text, strlen(text)) : NULL;
 }
 
+const char *arena_description(struct arena *arena, const char *text)
+{
+    char *copy = text ? arena_copy(arena, text, strlen(text)) : NULL;
+    for (char *space = copy; space && (space = strpbrk(space, "\t\r\n"));)
+        *space = ' ';
+    return copy;
+}
+
 struct error *scale_unit_parse(const char *text, double *scale, const char **unit)
 {
     char *end;
@@ -362,7 +370,7 @@ struct table_event table_event_from_entry(const struct entry *entry, enum table_
     struct table_event event = {
         .name = arena_text(arena, entry_text(entry, "EventName")),
         .origin = file->path,
-        .description = arena_text(arena, entry_description(entry)),
+        .description = arena_description(arena, entry_description(entry)),
         .core_kind = file->core_kind,
         .scale = 1,
         .counters = arena_text(arena, entry_text(entry, "Counter")),
@@ -384,7 +392,7 @@ struct table_event table_event_from_arm(struct json_object *entry, const char *n
     struct table_event event = {
         .name = arena_text(arena, name),
         .origin = file->path,
-        .description = arena_text(arena, description ? description : json_member_text(entry, "title")),
+        .description = arena_description(arena, description ? description : json_member_text(entry, "title")),
         .scale = 1,
     };
     u64 code;

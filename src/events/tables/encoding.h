@@ -52,6 +52,9 @@ const char *entry_description(const struct entry *entry);
 /* A copy in the arena, or NULL for NULL. */
 const char *arena_text(struct arena *arena, const char *text);
 
+/* The same on one line: a space stands for each tab and line end. */
+const char *arena_description(struct arena *arena, const char *text);
+
 /* Splits a ScaleUnit such as "64Bytes". */
 MUST_CHECK struct error *scale_unit_parse(const char *text, double *scale, const char **unit);
 

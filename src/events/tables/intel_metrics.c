@@ -42,7 +42,6 @@ struct waiting_threshold {
 
 struct intel_reading {
     struct table_reader *reader;
-    const struct pmu_list *pmus;
     struct metric_definitions *definitions;
     struct string_table legacy_names;
     struct id_list by_legacy_name;
@@ -158,7 +157,7 @@ static void write_event(struct output *text, const char *name, const char *core_
 }
 
 /* For the caller to free. */
-static char *spell_event(const struct intel_reading *reading, const char *written, const char *core_kind)
+static char *spell_event(const char *written, const char *core_kind)
 {
     AUTO_FREE char *copy = text_copy(written);
     char *rest = copy;
@@ -178,8 +177,8 @@ static char *spell_event(const struct intel_reading *reading, const char *writte
     write_event(&text, kernel_name ? kernel_name : name, core_kind, &suffixes);
     if (!suffixes.is_of_one_unit)
         return output_take(&text);
-    return text_format("(%s / (%zu * #num_packages))", output_peek(&text),
-                       table_reader_count_units(reading->reader, name, reading->pmus));
+    const char *event = output_peek(&text);
+    return text_format("(%s / (source_count(%s) * #num_packages))", event, event);
 }
 
 /* Constants */
@@ -250,8 +249,8 @@ static struct error *write_formula(struct output *text, const char *formula, con
     return NULL;
 }
 
-static struct error *read_aliases(const struct intel_reading *reading, struct json_object *entry,
-                                  const struct metric_definition *definition, struct aliases *aliases)
+static struct error *read_aliases(struct json_object *entry, const struct metric_definition *definition,
+                                  struct aliases *aliases)
 {
     static const char *const lists[] = {"Events", "Constants"};
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
@@ -262,8 +261,8 @@ static struct error *read_aliases(const struct intel_reading *reading, struct js
             if (!name || !alias)
                 return error_new(ERROR_BAD_TABLE, "one of its %s lacks a Name or an Alias", lists[list]);
             bool is_topdown = definition->other_name != NULL;
-            AUTO_FREE char *meaning = list == 0 ? spell_event(reading, name, definition->core_kind)
-                                                : spell_constant(name, is_topdown);
+            AUTO_FREE char *meaning =
+                list == 0 ? spell_event(name, definition->core_kind) : spell_constant(name, is_topdown);
             aliases_add(aliases, alias, meaning);
         }
     }
@@ -403,7 +402,7 @@ static struct error *read_metric(struct intel_reading *reading, struct json_obje
     struct metric_definition definition = {
         .name = arena_text(arena, name),
         .label = is_share ? NULL : arena_text(arena, unit),
-        .description = arena_text(arena, json_member_text(entry, "BriefDescription")),
+        .description = arena_description(arena, json_member_text(entry, "BriefDescription")),
         .is_share = is_share,
         .scale = 1,
         .other_name = arena_text(arena, perf_name),
@@ -414,7 +413,7 @@ static struct error *read_metric(struct intel_reading *reading, struct json_obje
     definition.groups = read_groups(entry, &definition, arena);
 
     SCOPED(aliases) aliases = {0};
-    TRY(read_aliases(reading, entry, &definition, &aliases));
+    TRY(read_aliases(entry, &definition, &aliases));
     SCOPED(output) text = {0};
     TRY(write_formula(&text, formula, &aliases));
     AUTO_FREE char *scaled = formula_text_scaled(output_peek(&text), is_share ? 0.01 : 1);
@@ -433,10 +432,9 @@ static void add_metric(void *context, const struct entry *entry, const struct ta
                             read_metric(reading, entry->own, file));
 }
 
-void intel_read_metrics(struct table_reader *reader, const struct pmu_list *pmus,
-                        struct metric_definitions *definitions)
+void intel_read_metrics(struct table_reader *reader, struct metric_definitions *definitions)
 {
-    SCOPED(intel_reading) reading = {.reader = reader, .pmus = pmus, .definitions = definitions};
+    SCOPED(intel_reading) reading = {.reader = reader, .definitions = definitions};
     table_reader_visit_metrics(reader, add_metric, &reading);
     finish_thresholds(&reading);
 }

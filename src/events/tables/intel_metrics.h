@@ -6,5 +6,4 @@
 #include "events/tables/reader.h"
 
 /* The list must be empty. */
-void intel_read_metrics(struct table_reader *reader, const struct pmu_list *pmus,
-                        struct metric_definitions *definitions);
+void intel_read_metrics(struct table_reader *reader, struct metric_definitions *definitions);

@@ -117,7 +117,7 @@ static struct error *replace_folder(const char *path, const char *fresh)
     return error;
 }
 
-struct error *tables_keep(const struct table_set *set, const char *path, const char *name)
+struct error *tables_keep(const struct table_set *set, const char *path, const char *name, char **copy)
 {
     if (!*name || *name == '.' || strchr(name, '/'))
         return error_hint(error_new(ERROR_BAD_VALUE, "tables cannot be kept under the name '%s'", name),
@@ -133,6 +133,8 @@ struct error *tables_keep(const struct table_set *set, const char *path, const c
         error = replace_folder(kept, fresh);
     if (error)
         succeeded(remove_tree(fresh));
+    else
+        *copy = TAKE(kept);
     return error;
 }
 

@@ -11,6 +11,7 @@ void table_set_search_all(struct table_set *set, enum cpu_kind only, struct tabl
 const char *table_kept_name(const struct table *table);
 
 /* Copies the files of a set that was found by searching `path`. The copy takes the place of one with that
- * name only when it is whole. */
-MUST_CHECK struct error *tables_keep(const struct table_set *set, const char *path, const char *name);
+ * name only when it is whole. The caller frees the copy's path. */
+MUST_CHECK struct error *tables_keep(const struct table_set *set, const char *path, const char *name,
+                                     char **copy);
 MUST_CHECK struct error *tables_remove(const char *name);

@@ -7,7 +7,7 @@
 
 struct metric_reading {
     struct table_reader *reader;
-    const struct metric_target *target;
+    const struct pmu_list *pmus;
     struct arena *arena;
     struct metric_definitions definitions;
 
@@ -69,17 +69,18 @@ static void add_arm_metric(void *context, struct json_object *entry, const char 
     }
     const char *unit = json_member_text(entry, "units");
     bool is_share = unit && after_percent(unit);
-    add_definition(reading,
-                   (struct metric_definition){
-                       .name = arena_text(reading->arena, name),
-                       .formula = arena_text(reading->arena, formula),
-                       .label = is_share ? NULL : arena_text(reading->arena, unit),
-                       .description = arena_text(reading->arena, json_member_text(entry, "description")),
-                       .is_share = is_share,
-                       .scale = 1,
-                       .origin = origin,
-                   },
-                   is_share ? 0.01 : 1);
+    add_definition(
+        reading,
+        (struct metric_definition){
+            .name = arena_text(reading->arena, name),
+            .formula = arena_text(reading->arena, formula),
+            .label = is_share ? NULL : arena_text(reading->arena, unit),
+            .description = arena_description(reading->arena, json_member_text(entry, "description")),
+            .is_share = is_share,
+            .scale = 1,
+            .origin = origin,
+        },
+        is_share ? 0.01 : 1);
 }
 
 static void add_arm_group(void *context, struct json_object *group, const char *name)
@@ -130,10 +131,10 @@ static void add_arm_file(void *context, const struct entry *whole, const struct 
 
 static bool has_device(const struct metric_reading *reading, const struct table_event *place)
 {
-    if (!place->device || !place->unit_pmus || reading->target->takes_any_device)
+    if (!place->device || !place->unit_pmus || !reading->pmus)
         return true;
     SCOPED(id_list) units = {0};
-    table_event_find_units(place, reading->target->pmus, &units);
+    table_event_find_units(place, reading->pmus, &units);
     return units.count > 0;
 }
 
@@ -148,7 +149,7 @@ static struct error *read_perf_metric(struct metric_reading *reading, const stru
     struct metric_definition definition = {
         .name = arena_text(arena, entry_text(entry, "MetricName")),
         .formula = arena_text(arena, entry_text(entry, "MetricExpr")),
-        .description = arena_text(arena, entry_description(entry)),
+        .description = arena_description(arena, entry_description(entry)),
         .scale = 1,
         .groups = arena_text(arena, entry_text(entry, "MetricGroup")),
         .threshold = arena_text(arena, entry_text(entry, "MetricThreshold")),
@@ -195,57 +196,7 @@ static void set_perf_parent(const struct metric_reading *reading, struct metric_
     }
 }
 
-/* perf's functions that ask about the machine */
-
-static bool has_event(const struct metric_reading *reading, const char *name)
-{
-    FOR_EACH (pmu, reading->target->pmus)
-        if (pmu_has_event(pmu, name))
-            return true;
-    SCOPED(table_events) events = {0};
-    table_reader_find_events(reading->reader, name, &events);
-    return events.count > 0;
-}
-
-static bool is_cpu(const struct cpu_identity *cpu, const char *name)
-{
-    struct cpu_identity named = cpu_identity_parse(name);
-    return cpu->kind == CPU_ARM && named.kind == CPU_ARM && midr_is_at_least(cpu->midr, named.midr);
-}
-
-static void write_truth(struct output *formula, bool truth, const char **rest)
-{
-    const char *after = *rest;
-    bool is_negated = token_is(token_take_solid(&after), "^") && token_is(token_take_solid(&after), "1");
-    if (is_negated)
-        *rest = after;
-    output_text(formula, truth != is_negated ? "1" : "0");
-}
-
-/* If the word starts a call of such a function, writes its answer and moves past the call. */
-static bool write_answer(const struct metric_reading *reading, struct token word, const char **rest,
-                         struct output *formula)
-{
-    bool asks_count = token_is(word, "source_count");
-    bool asks_event = token_is(word, "has_event");
-    if (!asks_count && !asks_event && !token_is(word, "strcmp_cpuid_str"))
-        return false;
-    const char *after = *rest;
-    if (!token_is(token_take_solid(&after), "("))
-        return false;
-    AUTO_FREE char *argument = token_name(token_take_solid(&after));
-    if (!token_is(token_take_solid(&after), ")"))
-        return false;
-    *rest = after;
-    if (asks_count)
-        output_format(formula, "%zu",
-                      table_reader_count_units(reading->reader, argument, reading->target->pmus));
-    else if (asks_event)
-        write_truth(formula, has_event(reading, argument), rest);
-    else
-        write_truth(formula, is_cpu(&reading->target->cpu, argument), rest);
-    return true;
-}
+/* Making shares run from 0 to 1 */
 
 /* A formula that uses another metric expects the value that the table's own formula for that gives. */
 static void write_word(const struct metric_reading *reading, struct token word, struct output *formula)
@@ -263,10 +214,10 @@ static const char *rewrite(const struct metric_reading *reading, const char *tex
 {
     SCOPED(output) formula = {0};
     for (struct token token; (token = token_take(&text)).kind != TOKEN_END;) {
-        if (token.kind != TOKEN_WORD)
-            output_token(&formula, token);
-        else if (!write_answer(reading, token, &text, &formula))
+        if (token.kind == TOKEN_WORD)
             write_word(reading, token, &formula);
+        else
+            output_token(&formula, token);
     }
     AUTO_FREE char *scaled = formula_text_scaled(output_peek(&formula), factor);
     return arena_text(reading->arena, scaled);
@@ -295,14 +246,13 @@ static bool is_better_high(const struct metric_definition *definition)
     return token_is(token_take(&rest), name) && token_is(token_take_solid(&rest), "<");
 }
 
-void table_read_metrics(struct table_reader *reader, const struct metric_target *target,
+void table_read_metrics(struct table_reader *reader, const struct pmu_list *pmus,
                         struct metric_definitions *definitions)
 {
-    SCOPED(metric_reading) reading = {
-        .reader = reader, .target = target, .arena = table_reader_arena(reader)};
+    SCOPED(metric_reading) reading = {.reader = reader, .pmus = pmus, .arena = table_reader_arena(reader)};
     switch (table_reader_table(reader)->format) {
     case TABLE_INTEL:
-        intel_read_metrics(reader, target->pmus, &reading.definitions);
+        intel_read_metrics(reader, &reading.definitions);
         break;
     case TABLE_ARM:
         table_reader_visit_metrics(reader, add_arm_file, &reading);

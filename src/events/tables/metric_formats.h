@@ -6,12 +6,6 @@
 #include "events/metrics/definition.h"
 #include "events/tables/reader.h"
 
-/* What formulas may ask about. The answers are written into them as numbers. */
-struct metric_target {
-    const struct pmu_list *pmus;
-    struct cpu_identity cpu;
-    bool takes_any_device; /* also keep the metrics of devices that are not among the PMUs */
-};
-
-void table_read_metrics(struct table_reader *reader, const struct metric_target *target,
+/* Metrics of devices that are not among the PMUs are left out, unless `pmus` is NULL. */
+void table_read_metrics(struct table_reader *reader, const struct pmu_list *pmus,
                         struct metric_definitions *definitions);

@@ -241,16 +241,6 @@ void table_reader_all_events(struct table_reader *reader, struct table_events *e
             search_whole_file(&search, open);
 }
 
-size_t table_reader_count_units(struct table_reader *reader, const char *name, const struct pmu_list *pmus)
-{
-    SCOPED(table_events) events = {0};
-    table_reader_find_events(reader, name, &events);
-    SCOPED(id_list) units = {0};
-    if (events.count && events.items[0].unit_pmus)
-        table_event_find_units(&events.items[0], pmus, &units);
-    return MAX(units.count, 1);
-}
-
 /* In perf's format any file may, and most do not. */
 static bool may_have_metrics(const struct open_file *open)
 {

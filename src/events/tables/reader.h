@@ -17,9 +17,6 @@ DEFINE_AUTO(table_reader)
 void table_reader_find_events(struct table_reader *reader, const char *name, struct table_events *events);
 void table_reader_all_events(struct table_reader *reader, struct table_events *events);
 
-/* Over how many PMUs an event's count is summed: 1 unless it is of an uncore PMU with several instances. */
-size_t table_reader_count_units(struct table_reader *reader, const char *name, const struct pmu_list *pmus);
-
 /* The file that seems to have an event or a metric of that name, or NULL. Nothing is parsed. */
 const char *table_reader_file_naming(struct table_reader *reader, const char *name);
 

@@ -7,7 +7,6 @@
 /* A table in use. Arm's kinds of core are different CPUs, each with a table of its own. */
 struct use {
     u32 table;
-    struct cpu_identity cpu;
     const struct pmu *core; /* the only kind of core that it is for, or NULL */
     struct table_reader *reader;
 };
@@ -38,6 +37,15 @@ struct cpu_identity vendor_cpu(void)
     return pretended_cpu() ? cpu_identity_parse(pretended_cpu()) : cpu_identity_of_machine();
 }
 
+struct error *vendor_check_pretence(void)
+{
+    if (!pretended_cpu() || vendor_cpu().kind != CPU_UNIDENTIFIED)
+        return NULL;
+    return error_new(ERROR_BAD_VALUE,
+                     "COHORT_CPUID is '%s', and not like GenuineIntel-6-8F-8 or 0x00000000410fd0c0",
+                     pretended_cpu());
+}
+
 /* Choosing tables */
 
 static void add_uses(const struct table_set *set, struct cpu_identity cpu, const struct pmu *core,
@@ -47,7 +55,7 @@ static void add_uses(const struct table_set *set, struct cpu_identity cpu, const
     table_set_choose(set, &cpu, &chosen);
     FOR_EACH (place, &chosen)
         if (set->items[*place].files.count)
-            vector_push(uses, (struct use){.table = *place, .cpu = cpu, .core = core});
+            vector_push(uses, (struct use){.table = *place, .core = core});
 }
 
 static bool has_identified_device(const struct pmu_list *pmus)
@@ -87,7 +95,7 @@ static void choose_uses(const struct table_set *set, const struct pmu_list *pmus
         return;
     for (u32 i = 0; i < set->count; i++)
         if (!set->items[i].cpus.count && serves_any_device(&set->items[i], pmus))
-            vector_push(uses, (struct use){.table = i, .cpu = cpu});
+            vector_push(uses, (struct use){.table = i});
 }
 
 void vendor_choose_tables(const struct table_set *set, struct id_list *chosen)
@@ -106,9 +114,7 @@ static void open_tables(void)
         return;
     machine.is_open = true;
     struct cpu_identity cpu = vendor_cpu();
-    if (pretended_cpu() && cpu.kind == CPU_UNIDENTIFIED)
-        table_problems_add(&machine.problems, "COHORT_CPUID", NULL,
-                           "'%s' is not like GenuineIntel-6-8F-8 or 0x00000000410fd0c0", pretended_cpu());
+    table_problems_take(&machine.problems, "the environment", NULL, vendor_check_pretence());
     table_set_search_all(&machine.set, cpu.kind, &machine.problems);
     if (!machine.set.count)
         return;
@@ -265,8 +271,7 @@ const struct metric_definitions *vendor_metrics(void)
     SCOPED(string_table) claimed = {0};
     FOR_EACH (use, &machine.uses) {
         AUTO_FREE struct metric_definitions found = {0};
-        table_read_metrics(use->reader, &(struct metric_target){.pmus = &machine.pmus, .cpu = use->cpu},
-                           &found);
+        table_read_metrics(use->reader, &machine.pmus, &found);
         FOR_EACH (definition, &found) {
             const char *perf_name = definition->other_name ? definition->other_name : definition->name;
             if (fit_to_machine(definition, use) && claim_name(&claimed, perf_name, definition->core_kind))
@@ -310,14 +315,32 @@ static struct error *hint_at_other_cpu(struct error *error, const char *name, co
     return error;
 }
 
-struct error *vendor_explain_unknown(struct error *error, const char *name)
+static struct error *suggest_events(struct error *error, const char *name)
 {
+    SCOPED(vendor_events) events = {0};
+    vendor_all_events(&events);
+    SCOPED(string_table) seen = {0};
+    SCOPED(text_list) names = {0};
+    FOR_EACH (each, &events)
+        if (claim_name(&seen, each->event.name, NULL))
+            text_list_add(&names, each->event.name);
+    return error_suggest(error, name, &names);
+}
+
+struct error *vendor_explain_unknown(struct error *error)
+{
+    if (!error || !error->subject)
+        return error;
+    const char *name = error->subject;
     open_tables();
+    if (error->code != ERROR_UNKNOWN_METRIC)
+        error = suggest_events(error, name);
     struct cpu_identity cpu = vendor_cpu();
     AUTO_FREE char *identified = cpu_identity_name(&cpu);
     const char *cpu_name = identified ? identified : "unidentified";
     error = hint_at_other_cpu(error, name, cpu_name);
     if (machine.uses.count)
         return error;
-    return error_hint(error, "There is no vendor's table for this CPU, %s. %s", cpu_name, vendor_advice());
+    return error_hint(error, "A vendor's name needs a table, and none is for this CPU, %s.\n%s", cpu_name,
+                      vendor_advice());
 }

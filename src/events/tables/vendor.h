@@ -31,12 +31,16 @@ void vendor_events_deinit(struct vendor_events *events);
 /* Adds a note for each damaged file or entry that has been met so far. It reads no table. */
 void vendor_notes(struct notes *notes);
 
-/* Adds hints to the error for an unknown event or metric: that the name is in a table for another CPU, or how
- * to get tables if none matches. */
-MUST_CHECK struct error *vendor_explain_unknown(struct error *error, const char *name);
+/* If the error's subject is an unknown event or metric, adds hints: the names that are near it, that it is in
+ * a table for another CPU, or how to get tables. This reads all the tables, so it is for an error that will
+ * be shown. Passes NULL through. */
+MUST_CHECK struct error *vendor_explain_unknown(struct error *error);
 
 /* The CPU that tables are chosen for. */
 struct cpu_identity vendor_cpu(void);
+
+/* An error if COHORT_CPUID names no CPU. */
+MUST_CHECK struct error *vendor_check_pretence(void);
 
 /* Adds the places in the set of the tables that serve this machine. */
 void vendor_choose_tables(const struct table_set *set, struct id_list *chosen);

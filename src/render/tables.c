@@ -1,0 +1,79 @@
+#include "render/tables.h"
+
+#include "base/io/escape.h"
+#include "events/tables/kept.h"
+#include "render/json.h"
+
+enum { NAME_WIDTH = 26, FORMAT_WIDTH = 7 };
+
+static void write_folder(const struct table *table, struct output *output)
+{
+    const char *kept_name = table_kept_name(table);
+    output_text(output, kept_name ? "\nKept as " : "\nIn ");
+    output_escaped(output, kept_name ? kept_name : table->folder);
+    output_text(output, ":\n");
+}
+
+void table_overview_write_text(const struct table_overview *overview, struct output *output)
+{
+    output_text(output, "This CPU is ");
+    output_escaped(output, overview->cpu ? overview->cpu : "unidentified");
+    output_text(output, overview->chosen->count ? ". Its tables are marked with *.\n" : ".\n");
+    const char *folder = "";
+    for (u32 i = 0; i < overview->set->count; i++) {
+        const struct table *table = &overview->set->items[i];
+        if (!table->files.count)
+            continue;
+        if (!text_equal(table->folder, folder))
+            write_folder(table, output);
+        folder = table->folder;
+        output_text(output, id_list_contains(overview->chosen, i) ? "* " : "  ");
+        output_padded(output, table->name, -NAME_WIDTH);
+        output_format(output, " %-*s", FORMAT_WIDTH, table_format_name(table->format));
+        AUTO_FREE char *cpus = text_list_join(&table->cpus, " ");
+        output_escaped(output, table->cpus.count ? cpus : "devices");
+        output_char(output, '\n');
+    }
+}
+
+static void write_texts(struct json *json, const char *key, const struct text_list *texts)
+{
+    json_begin_array(json, key);
+    FOR_EACH (text, texts)
+        json_text(json, NULL, *text);
+    json_end_array(json);
+}
+
+static void write_table_members(struct json *json, const struct table *table)
+{
+    json_text(json, "name", table->name);
+    json_text(json, "format", table_format_name(table->format));
+    json_text(json, "folder", table->folder);
+    json_text(json, "kept_as", table_kept_name(table));
+    write_texts(json, "cpus", &table->cpus);
+}
+
+void table_overview_write_json(const struct table_overview *overview, const struct notes *notes,
+                               struct output *output)
+{
+    struct json json = json_begin_document(output, 2);
+    json_text(&json, "cpu", overview->cpu);
+    json_begin_array(&json, "tables");
+    for (u32 i = 0; i < overview->set->count; i++) {
+        const struct table *table = &overview->set->items[i];
+        if (!table->files.count)
+            continue;
+        json_begin_object(&json, NULL);
+        write_table_members(&json, table);
+        json_bool(&json, "matches", id_list_contains(overview->chosen, i));
+        json_begin_array(&json, "files");
+        FOR_EACH (file, &table->files)
+            json_text(&json, NULL, file->path);
+        json_end_array(&json);
+        write_texts(&json, "absent_files", &table->absent_files);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_notes(&json, notes);
+    json_end_object(&json);
+}
