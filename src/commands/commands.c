@@ -7,7 +7,7 @@
     X(mem) X(mem_record) X(mem_report) X(mem_sharing)                         \
     X(script) X(dump) X(evlist) X(buildid_list)                               \
     X(archive) X(cache) X(cache_clear) X(list) X(doctor)                  \
-    X(tables) X(tables_add) X(tables_remove) X(complete) X(help)
+    X(tables) X(tables_add) X(tables_remove) X(tables_check) X(complete) X(help)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command name##_command;

@@ -11,7 +11,7 @@ static void note_absent_files(const struct table_set *set, struct notes *notes)
     SCOPED(id_list) named = {0};
     table_set_choose(set, &cpu, &named);
     FOR_EACH (place, &named) {
-        const struct table *table = &set->items[*place];
+        const struct vendor_table *table = &set->items[*place];
         if (!table->files.count && table->absent_files.count)
             notes_add(notes, NOTE_NO_TABLES, "For this CPU %s names %s, which is not there.", table->family,
                       table->absent_files.items[0]);
@@ -146,4 +146,55 @@ const struct command tables_remove_command = {
     .options = output_options,
     .settings_size = sizeof(struct output_settings),
     .run = run_tables_remove,
+};
+
+static bool has_any_problem(const struct table_checks *checks)
+{
+    FOR_EACH (check, checks)
+        if (check->problems.count)
+            return true;
+    return false;
+}
+
+static struct error *run_tables_check(void *options, struct invocation *invocation)
+{
+    enum { EXIT_GATE_FAILED = 2 };
+    const struct output_settings *settings = options;
+    TRY(vendor_check_pretence());
+    SCOPED(table_problems) problems = {0};
+    SCOPED(table_set) set = {0};
+    for (size_t i = 0; i < invocation->operands.count; i++)
+        TRY(table_set_search(&set, invocation->operands.items[i], CPU_UNIDENTIFIED, &problems));
+    if (!invocation->operands.count)
+        table_set_search_all(&set, CPU_UNIDENTIFIED, &problems);
+    if (!has_any_file(&set) && !problems.count)
+        return error_hint(error_new(ERROR_NO_TABLES, "there are no tables to check"), "%s", vendor_advice());
+    SCOPED(table_checks) checks = {0};
+    table_set_check(&set, &checks);
+
+    SCOPED(output) output = {0};
+    TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
+    if (settings->format == OUTPUT_AS_JSON)
+        table_checks_write_json(&checks, &problems, &invocation->notes, &output);
+    else
+        table_checks_write_text(&checks, &problems, &output);
+    TRY(output_finish(&output));
+    if (problems.count || has_any_problem(&checks))
+        invocation->exit_status = EXIT_GATE_FAILED;
+    return NULL;
+}
+
+const struct command tables_check_command = {
+    .name = "tables check",
+    .summary = "List what cannot be used in vendors' tables",
+    .usage = "[OPTIONS] [PATH...]",
+    .description = "Reads every event and evaluates every formula, in the tables of those folders or else in "
+                   "all that 'cohort tables' lists, for whatever CPU. It names each file and entry that "
+                   "cannot be used, with the reason, and exits with 2 if there is any.",
+    .examples = "# Before adding them\n"
+                "cohort tables check perfmon",
+    .operands = OPERANDS_WORDS,
+    .options = output_options,
+    .settings_size = sizeof(struct output_settings),
+    .run = run_tables_check,
 };

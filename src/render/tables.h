@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io/output.h"
-#include "events/tables/table.h"
+#include "events/tables/check.h"
 
 /* It borrows everything. */
 struct table_overview {
@@ -14,3 +14,9 @@ struct table_overview {
 void table_overview_write_text(const struct table_overview *overview, struct output *output);
 void table_overview_write_json(const struct table_overview *overview, const struct notes *notes,
                                struct output *output);
+
+/* `of_search` has the problems that belong to no table, such as a mapfile's. */
+void table_checks_write_text(const struct table_checks *checks, const struct table_problems *of_search,
+                             struct output *output);
+void table_checks_write_json(const struct table_checks *checks, const struct table_problems *of_search,
+                             const struct notes *notes, struct output *output);

@@ -61,6 +61,15 @@ count_of() { jq --arg name "$2" '[.events[] | select(.name == $name or .name == 
 # watch WORKLOAD SYMBOL: a breakpoint on a variable's writes.
 watch() { echo "mem:$(address_of "$1" "$2")/8:w:u"; }
 
+# pmu NAME TYPE [FILE=TEXT...]: adds one to a made-up sysfs.
+pmu() {
+    local file folder=$SCRATCH/sys/bus/event_source/devices/$1
+    export COHORT_SYSFS=$SCRATCH/sys
+    for file in "type=$2" "${@:3}"; do
+        install -D /dev/stdin "$folder/${file%%=*}" <<<"${file#*=}"
+    done
+}
+
 first_cpu() { awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status; }
 
 has_pmu() { compgen -G '/sys/bus/event_source/devices/*/cpus' >/dev/null || [[ -e /sys/bus/event_source/devices/cpu ]]; }

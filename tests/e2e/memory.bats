@@ -219,15 +219,6 @@ END
     assert_error "$output" no-effect --ldlat
 }
 
-# pmu NAME TYPE [FILE=TEXT...]: adds one to a made-up sysfs.
-pmu() {
-    local file folder=$SCRATCH/sys/bus/event_source/devices/$1
-    export COHORT_SYSFS=$SCRATCH/sys
-    for file in "type=$2" "${@:3}"; do
-        install -D /dev/stdin "$folder/${file%%=*}" <<<"${file#*=}"
-    done
-}
-
 @test "the events are those of each kind of core, or of IBS with the terms that it has" {
     pmu cpu_core 4 cpus=0 events/mem-loads=event=0xcd events/mem-stores=event=0xcd
     pmu cpu_atom 10 cpus=1 events/mem-loads=event=0xd0

@@ -5,6 +5,8 @@
 #include "commands/process/child_isolation.h"
 #include "events/metrics/formula_parser.h"
 #include "events/syntax/parser.h"
+#include "events/tables/check.h"
+#include "events/tables/reader.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
 #include "render/export/export.h"
@@ -19,6 +21,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 static char *text_of(struct span bytes)
 {
@@ -41,6 +44,58 @@ static void fuzz_formula(struct span bytes)
     struct metric_definition definition = {"x", text, .origin = bytes.size % 2 ? "table" : NULL};
     if (succeeded(formula_parse(&formula, &definition, &(struct formula_scope){0})))
         formula_evaluate(&formula, (const double[FORMULA_OPERAND_LIMIT]){1, 0, 2}, NULL);
+}
+
+static void read_tables(const char *folder)
+{
+    SCOPED(table_problems) problems = {0};
+    SCOPED(table_set) set = {0};
+    succeeded(table_set_search(&set, folder, CPU_UNIDENTIFIED, &problems));
+    SCOPED(id_list) chosen = {0};
+    struct cpu_identity cpu = cpu_identity_parse("GenuineIntel-6-F0-1");
+    table_set_choose(&set, &cpu, &chosen);
+    SCOPED(table_checks) checks = {0};
+    table_set_check(&set, &checks);
+    FOR_EACH (table, &set) {
+        AUTO(table_reader) reader = table_reader_create(table, &problems);
+        SCOPED(table_events) events = {0};
+        table_reader_find_events(reader, "faults.minor", &events);
+    }
+}
+
+/* The bytes are at once a mapfile, and each kind of JSON file of each format. */
+static void fuzz_tables(struct span bytes)
+{
+    static const struct {
+        const char *path; /* of a folder, if it ends in a slash */
+        const char *text; /* NULL for the bytes */
+    } files[] = {
+        {"arm.json", NULL},
+        {"any/", NULL},
+        {"any/mapfile.csv", NULL},
+        {"fixed/", NULL},
+        {"fixed/mapfile.csv", "intel,1,/t.json,core\nintel,1,/t.json,metrics\nperf,1,perf,core\n"},
+        {"fixed/t.json", NULL},
+        {"fixed/perf/", NULL},
+        {"fixed/perf/t.json", NULL},
+    };
+    char folder[] = "/tmp/cohort-fuzz-XXXXXX";
+    AUTO_CLOSE int folder_fd = open(mkdtemp(folder) ? folder : "", O_DIRECTORY | O_CLOEXEC);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *text = files[i].text;
+        if (text_ends_with(files[i].path, "/")) {
+            mkdirat(folder_fd, files[i].path, 0700);
+            continue;
+        }
+        AUTO_CLOSE int fd = openat(folder_fd, files[i].path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+        struct span content = text ? (struct span){(const u8 *)text, strlen(text)} : bytes;
+        if (file_write_all(fd, content.bytes, content.size))
+            abort();
+    }
+    read_tables(folder);
+    for (size_t i = COUNT_OF(files); i--;)
+        unlinkat(folder_fd, files[i].path, text_ends_with(files[i].path, "/") ? AT_REMOVEDIR : 0);
+    rmdir(folder);
 }
 
 static void fuzz_jit(struct span bytes)
@@ -185,8 +240,15 @@ static void fuzz_unwind(struct span bytes)
 }
 
 const struct fuzz_target fuzz_targets[] = {
-    {"recording", fuzz_recording}, {"events", fuzz_events}, {"formula", fuzz_formula}, {"jit", fuzz_jit},
-    {"kallsyms", fuzz_kallsyms},   {"lines", fuzz_lines},   {"unwind", fuzz_unwind},   {0},
+    {"recording", fuzz_recording},
+    {"events", fuzz_events},
+    {"formula", fuzz_formula},
+    {"jit", fuzz_jit},
+    {"kallsyms", fuzz_kallsyms},
+    {"lines", fuzz_lines},
+    {"unwind", fuzz_unwind},
+    {"tables", fuzz_tables},
+    {0},
 };
 
 const struct fuzz_target *fuzz_target_named(const char *name)

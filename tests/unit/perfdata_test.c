@@ -324,10 +324,13 @@ TEST(mutated_input_does_no_harm)
         assert_ok(file_read(made_up_recording(&schema, &records, form == 1, form == 2), &bytes, &size));
         mutate_and_run("recording", (struct span){(const u8 *)bytes, size}, 700);
     }
-    static const char *const texts[][2] = {{"events", "g{cycles:u,faults/period=3/k}:S,mem:0x10/8:w"},
-                                           {"formula", "-(a + 1e3) / b * 2"},
-                                           {"jit", "1000 20 one\n1010 8 two\n"},
-                                           {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
+    static const char *const texts[][2] = {
+        {"events", "g{cycles:u,faults/period=3/k}:S,mem:0x10/8:w"},
+        {"formula", "-(a + 1e3) / b * 2"},
+        {"tables", "[{\"EventName\": \"a.b\", \"EventCode\": \"0x2\"}, {\"MetricName\": \"m\", "
+                   "\"MetricExpr\": \"max(a.b, 1) if #smt_on else cpu@a.b@\", \"ScaleUnit\": \"1%\"}]"},
+        {"jit", "1000 20 one\n1010 8 two\n"},
+        {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         mutate_and_run(texts[i][0], (struct span){(const u8 *)texts[i][1], strlen(texts[i][1])}, 300);
 }

@@ -18,7 +18,7 @@ static bool is_cpu(const char *name)
 {
     enum { REVISION_BITS = 0x00f0000f };
     struct cpu_identity wanted = cpu_identity_parse(name);
-    struct cpu_identity own = cpu_identity_of_machine();
+    struct cpu_identity own = vendor_cpu();
     if (wanted.kind != own.kind || own.kind == CPU_UNIDENTIFIED)
         return false;
     if (own.kind == CPU_X86)

@@ -3,7 +3,6 @@
 #include "events/metrics/builtin.h"
 #include "events/metrics/compile.h"
 #include "events/metrics/formula_parser.h"
-#include "events/tables/vendor.h"
 
 #include <strings.h>
 
@@ -115,10 +114,7 @@ static struct error *refuse_unknown(const struct metric_list *metrics, const cha
     if (metrics->dictionary.is_of_other_machine)
         return error_hint(
             error, "A recording from another machine has only the vendor's metrics that it was made with.");
-    if (!vendor_metrics()->count)
-        return error_hint(
-            error, "A vendor's metric needs that vendor's tables; 'cohort tables' says how to get them.");
-    return error;
+    return error_about(error, name);
 }
 
 static struct error *add_group(struct metric_list *metrics, const char *name, struct notes *notes)

@@ -3,7 +3,7 @@
 #include "events/syntax/terms.h"
 
 /* A table may only encode: other terms would name the event, or set its period. */
-static struct error *apply_terms(struct event *event, const struct pmu *pmu, const char *text)
+struct error *event_apply_table_terms(struct event *event, const struct pmu *pmu, const char *text)
 {
     SCOPED(text_list) terms = {0};
     text_list_split(&terms, text, ",");
@@ -22,7 +22,7 @@ struct error *request_apply_table_event(struct event_request *request, const str
                                         const struct table_event *event)
 {
     struct error *error = event->flaw ? error_new(ERROR_BAD_TABLE, "%s", event->flaw)
-                                      : apply_terms(&request->event, pmu, event->terms);
+                                      : event_apply_table_terms(&request->event, pmu, event->terms);
     TRY(error_wrap(error, "%s: %s", event->origin, event->name));
     request->is_from_table = true;
     request->table_period = event->period;

@@ -6,13 +6,13 @@
 #include <math.h>
 #include <strings.h>
 
-const char *entry_text(const struct entry *entry, const char *key)
+const char *entry_text(const struct table_entry *entry, const char *key)
 {
     const char *text = json_member_text(entry->own, key);
     return text ? text : json_member_text(entry->standard, key);
 }
 
-const char *entry_description(const struct entry *entry)
+const char *entry_description(const struct table_entry *entry)
 {
     const char *brief = entry_text(entry, "BriefDescription");
     const char *full = entry_text(entry, "PublicDescription");
@@ -42,14 +42,14 @@ struct error *scale_unit_parse(const char *text, double *scale, const char **uni
     return NULL;
 }
 
-static bool field_is(const struct entry *entry, const char *key, const char *value)
+static bool field_is(const struct table_entry *entry, const char *key, const char *value)
 {
     const char *text = entry_text(entry, key);
     return text && strcasecmp(text, value) == 0;
 }
 
 /* 0 if it is absent. An offcore event has two codes, for two registers, and the kernel takes the first. */
-static struct error *read_number(const struct entry *entry, const char *key, u64 *number)
+static struct error *read_number(const struct table_entry *entry, const char *key, u64 *number)
 {
     const char *text = entry_text(entry, key);
     *number = 0;
@@ -75,7 +75,7 @@ static const struct {
     {"umcpmc", "amd_umc"},
 };
 
-void table_event_set_pmu(struct table_event *event, const struct entry *entry, struct arena *arena)
+void table_event_set_pmu(struct table_event *event, const struct table_entry *entry, struct arena *arena)
 {
     event->device = arena_text(arena, entry_text(entry, "Compat"));
     AUTO_FREE char *unit = text_copy(entry_text(entry, "Unit"));
@@ -117,8 +117,7 @@ static bool is_unit(const struct pmu *pmu, const char *name, const char *device)
     return identifier && table_pattern_matches(device, identifier);
 }
 
-void table_event_find_units(const struct table_event *event, const struct pmu_list *pmus,
-                            struct id_list *places)
+static void find_units(const struct table_event *event, const struct pmu_list *pmus, struct id_list *places)
 {
     SCOPED(text_list) names = {0};
     text_list_split(&names, event->unit_pmus, " ");
@@ -127,6 +126,25 @@ void table_event_find_units(const struct table_event *event, const struct pmu_li
         for (u32 i = 0; i < pmus->count; i++)
             if (is_unit(&pmus->items[i], names.items[name], event->device))
                 vector_push(places, i);
+}
+
+bool pmus_have_only_larger_cores(const struct pmu_list *pmus)
+{
+    return !pmu_list_find(pmus, "cpu_core") && pmu_list_find(pmus, "cpu");
+}
+
+void table_event_find_pmus(const struct table_event *event, const struct pmu_list *pmus,
+                           struct id_list *places)
+{
+    if (event->unit_pmus) {
+        find_units(event, pmus, places);
+        return;
+    }
+    for (u32 i = 0; i < pmus->core_count; i++) {
+        const char *kind = pmus_have_only_larger_cores(pmus) ? "cpu_core" : pmus->items[i].name;
+        if (!event->core_kind || text_equal(event->core_kind, kind))
+            vector_push(places, i);
+    }
 }
 
 const char *kernel_name_of_topdown_event(const char *name)
@@ -223,7 +241,7 @@ static struct error *encode_free_running(struct table_event *event, struct outpu
     return error_new(ERROR_BAD_TABLE, "the table has no code for this free-running counter");
 }
 
-static struct error *encode_code(const struct entry *entry, bool is_fixed, struct output *terms)
+static struct error *encode_code(const struct table_entry *entry, bool is_fixed, struct output *terms)
 {
     u64 code;
     if (entry_text(entry, "ConfigCode")) {
@@ -244,7 +262,7 @@ static struct error *encode_code(const struct entry *entry, bool is_fixed, struc
     return NULL;
 }
 
-static struct error *encode_mask(const struct entry *entry, struct output *terms)
+static struct error *encode_mask(const struct table_entry *entry, struct output *terms)
 {
     u64 mask;
     u64 extension;
@@ -264,7 +282,7 @@ static struct error *encode_mask(const struct entry *entry, struct output *terms
     return NULL;
 }
 
-static struct error *encode_register(const struct entry *entry, struct output *terms)
+static struct error *encode_register(const struct table_entry *entry, struct output *terms)
 {
     static const struct {
         u64 address;
@@ -286,7 +304,8 @@ static struct error *encode_register(const struct entry *entry, struct output *t
 }
 
 /* perf's Filter is terms. Intel's says which of two registers takes FILTER_VALUE: the halves of config1. */
-static struct error *encode_filter(const struct entry *entry, enum table_format format, struct output *terms)
+static struct error *encode_filter(const struct table_entry *entry, enum table_format format,
+                                   struct output *terms)
 {
     const char *filter = entry_text(entry, "Filter");
     if (format == TABLE_PERF) {
@@ -323,7 +342,7 @@ static void find_unknown_encoding(void *context, struct json_object *value, cons
         *(const char **)context = key;
 }
 
-static struct error *encode_fields(const struct entry *entry, enum table_format format, bool is_fixed,
+static struct error *encode_fields(const struct table_entry *entry, enum table_format format, bool is_fixed,
                                    struct output *terms)
 {
     const char *unknown = NULL;
@@ -342,8 +361,8 @@ static struct error *encode_fields(const struct entry *entry, enum table_format 
     return encode_filter(entry, format, terms);
 }
 
-static struct error *encode(struct table_event *event, const struct entry *entry, enum table_format format,
-                            struct arena *arena)
+static struct error *encode(struct table_event *event, const struct table_entry *entry,
+                            enum table_format format, struct arena *arena)
 {
     SCOPED(output) terms = {0};
     bool is_fixed = event->counters && strncasecmp(event->counters, "fixed", strlen("fixed")) == 0;
@@ -364,7 +383,7 @@ static struct error *encode(struct table_event *event, const struct entry *entry
     return scale_unit ? scale_unit_parse(scale_unit, &event->scale, &event->unit) : NULL;
 }
 
-struct table_event table_event_from_entry(const struct entry *entry, enum table_format format,
+struct table_event table_event_from_entry(const struct table_entry *entry, enum table_format format,
                                           const struct table_file *file, struct arena *arena)
 {
     struct table_event event = {
@@ -396,7 +415,7 @@ struct table_event table_event_from_arm(struct json_object *entry, const char *n
         .scale = 1,
     };
     u64 code;
-    AUTO(error) error = read_number(&(struct entry){.own = entry}, "code", &code);
+    AUTO(error) error = read_number(&(struct table_entry){.own = entry}, "code", &code);
     AUTO_FREE char *terms = text_format("event=%#llx", code);
     if (error)
         event.flaw = arena_text(arena, error->message);

@@ -39,15 +39,15 @@ static inline void table_events_deinit(struct table_events *events)
 }
 
 /* An entry, and the one that its ArchStdEvent names or NULL. Its own fields come first. */
-struct entry {
+struct table_entry {
     struct json_object *own;
     struct json_object *standard;
 };
 
-const char *entry_text(const struct entry *entry, const char *key);
+const char *entry_text(const struct table_entry *entry, const char *key);
 
 /* The longer of its descriptions, or NULL. */
-const char *entry_description(const struct entry *entry);
+const char *entry_description(const struct table_entry *entry);
 
 /* A copy in the arena, or NULL for NULL. */
 const char *arena_text(struct arena *arena, const char *text);
@@ -59,17 +59,20 @@ const char *arena_description(struct arena *arena, const char *text);
 MUST_CHECK struct error *scale_unit_parse(const char *text, double *scale, const char **unit);
 
 /* Fills in the PMU from an entry's Unit and Compat. */
-void table_event_set_pmu(struct table_event *event, const struct entry *entry, struct arena *arena);
+void table_event_set_pmu(struct table_event *event, const struct table_entry *entry, struct arena *arena);
 
 /* The entry must have an EventName. */
-struct table_event table_event_from_entry(const struct entry *entry, enum table_format format,
+struct table_event table_event_from_entry(const struct table_entry *entry, enum table_format format,
                                           const struct table_file *file, struct arena *arena);
 struct table_event table_event_from_arm(struct json_object *entry, const char *name,
                                         const struct table_file *file, struct arena *arena);
 
-/* Adds the places in the list of the PMUs that count an uncore event. */
-void table_event_find_units(const struct table_event *event, const struct pmu_list *pmus,
-                            struct id_list *places);
+/* Adds the places in the list of the PMUs that count the event. */
+void table_event_find_pmus(const struct table_event *event, const struct pmu_list *pmus,
+                           struct id_list *places);
+
+/* With its smaller cores switched off, a hybrid CPU has only the plain PMU, which is that of the larger. */
+bool pmus_have_only_larger_cores(const struct pmu_list *pmus);
 
 /* The kernel's name for one of Intel's PERF_METRICS.* events, in any letter case; or NULL. */
 const char *kernel_name_of_topdown_event(const char *name);

@@ -423,7 +423,7 @@ static struct error *read_metric(struct intel_reading *reading, struct json_obje
     return NULL;
 }
 
-static void add_metric(void *context, const struct entry *entry, const struct table_file *file)
+static void add_metric(void *context, const struct table_entry *entry, const struct table_file *file)
 {
     struct intel_reading *reading = context;
     const char *name = entry_text(entry, "MetricName");

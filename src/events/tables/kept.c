@@ -47,7 +47,7 @@ void table_set_search_all(struct table_set *set, enum cpu_kind only, struct tabl
     }
 }
 
-const char *table_kept_name(const struct table *table)
+const char *table_kept_name(const struct vendor_table *table)
 {
     AUTO_FREE char *folder = kept_folder();
     const char *rest = folder ? text_after(table->folder, folder) : NULL;

@@ -8,7 +8,7 @@
 void table_set_search_all(struct table_set *set, enum cpu_kind only, struct table_problems *problems);
 
 /* The name under which a table is kept, borrowed from it; or NULL if it is used where it lies. */
-const char *table_kept_name(const struct table *table);
+const char *table_kept_name(const struct vendor_table *table);
 
 /* Copies the files of a set that was found by searching `path`. The copy takes the place of one with that
  * name only when it is whole. The caller frees the copy's path. */

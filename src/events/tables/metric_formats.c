@@ -119,7 +119,7 @@ static void set_arm_parents(struct metric_reading *reading, struct json_object *
     }
 }
 
-static void add_arm_file(void *context, const struct entry *whole, const struct table_file *file)
+static void add_arm_file(void *context, const struct table_entry *whole, const struct table_file *file)
 {
     json_visit_members(json_member(whole->own, "metrics"), add_arm_metric, context);
     json_visit_members(json_member(json_member(whole->own, "groups"), "metrics"), add_arm_group, context);
@@ -134,11 +134,11 @@ static bool has_device(const struct metric_reading *reading, const struct table_
     if (!place->device || !place->unit_pmus || !reading->pmus)
         return true;
     SCOPED(id_list) units = {0};
-    table_event_find_units(place, reading->pmus, &units);
+    table_event_find_pmus(place, reading->pmus, &units);
     return units.count > 0;
 }
 
-static struct error *read_perf_metric(struct metric_reading *reading, const struct entry *entry,
+static struct error *read_perf_metric(struct metric_reading *reading, const struct table_entry *entry,
                                       const struct table_file *file)
 {
     struct arena *arena = reading->arena;
@@ -172,7 +172,7 @@ static struct error *read_perf_metric(struct metric_reading *reading, const stru
     return NULL;
 }
 
-static void add_perf_metric(void *context, const struct entry *entry, const struct table_file *file)
+static void add_perf_metric(void *context, const struct table_entry *entry, const struct table_file *file)
 {
     struct metric_reading *reading = context;
     const char *name = entry_text(entry, "MetricName");
@@ -266,6 +266,12 @@ void table_read_metrics(struct table_reader *reader, const struct pmu_list *pmus
         break;
     }
     FOR_EACH (definition, &reading.definitions) {
+        const char *sign = strpbrk(definition->name, ",=");
+        if (sign) {
+            table_problems_add(table_reader_problems(reader), definition->origin, definition->name,
+                               "its name has '%c', which ends a name after -M", *sign);
+            continue;
+        }
         definition->decimals = definition->is_share ? 1 : 2;
         definition->is_better_high = is_better_high(definition);
         if (!definition->label)

@@ -21,13 +21,13 @@ struct open_file {
 };
 
 struct table_reader {
-    const struct table *table;
+    const struct vendor_table *table;
     struct table_problems *problems;
     VECTOR(struct open_file) files;
     struct arena arena;
 };
 
-struct table_reader *table_reader_create(const struct table *table, struct table_problems *problems)
+struct table_reader *table_reader_create(const struct vendor_table *table, struct table_problems *problems)
 {
     struct table_reader *reader = NEW(struct table_reader);
     *reader = (struct table_reader){.table = table, .problems = problems};
@@ -49,7 +49,7 @@ void table_reader_destroy(struct table_reader *reader)
     free(reader);
 }
 
-const struct table *table_reader_table(const struct table_reader *reader)
+const struct vendor_table *table_reader_table(const struct table_reader *reader)
 {
     return reader->table;
 }
@@ -143,6 +143,12 @@ static struct json_object *find_standard(struct table_reader *reader, const char
     return NULL;
 }
 
+bool table_reader_has_standard(struct table_reader *reader, const char *name)
+{
+    AUTO(json_object) standard = find_standard(reader, name);
+    return standard != NULL;
+}
+
 /* Going through a file's entries */
 
 struct visit {
@@ -161,7 +167,7 @@ static void visit_with_standard(void *context, struct json_object *own, const ch
         table_problems_add(visit->reader->problems, visit->file->path, name,
                            "no file beside the mapfile defines the ArchStdEvent %s", standard_name);
     else
-        visit->visitor(visit->context, &(struct entry){own, standard}, visit->file);
+        visit->visitor(visit->context, &(struct table_entry){own, standard}, visit->file);
 }
 
 struct event_search {
@@ -175,7 +181,7 @@ static bool is_wanted(const struct event_search *search, const char *name)
     return name && (!search->name || strcasecmp(name, search->name) == 0);
 }
 
-static void add_event(void *context, const struct entry *entry, const struct table_file *file)
+static void add_event(void *context, const struct table_entry *entry, const struct table_file *file)
 {
     struct event_search *search = context;
     struct table_reader *reader = search->reader;
@@ -256,7 +262,7 @@ void table_reader_visit_metrics(struct table_reader *reader, metric_entry_visito
             continue;
         struct visit visit = {reader, open->file, visitor, context};
         if (open->whole)
-            visitor(context, &(struct entry){.own = open->whole}, open->file);
+            visitor(context, &(struct table_entry){.own = open->whole}, open->file);
         else if (reader->table->format != TABLE_ARM && may_have_metrics(open))
             json_file_visit_list(&open->json, "Metrics", visit_with_standard, &visit, reader->problems);
     }

@@ -7,7 +7,7 @@
 
 struct table_reader;
 
-ALLOCATES struct table_reader *table_reader_create(const struct table *table,
+ALLOCATES struct table_reader *table_reader_create(const struct vendor_table *table,
                                                    struct table_problems *problems);
 void table_reader_destroy(struct table_reader *reader);
 DEFINE_AUTO(table_reader)
@@ -21,9 +21,13 @@ void table_reader_all_events(struct table_reader *reader, struct table_events *e
 const char *table_reader_file_naming(struct table_reader *reader, const char *name);
 
 /* The entry is borrowed for the call. In Arm's format it is the whole file. */
-typedef void metric_entry_visitor(void *context, const struct entry *entry, const struct table_file *file);
+typedef void metric_entry_visitor(void *context, const struct table_entry *entry,
+                                  const struct table_file *file);
 void table_reader_visit_metrics(struct table_reader *reader, metric_entry_visitor *visit, void *context);
 
-const struct table *table_reader_table(const struct table_reader *reader);
+const struct vendor_table *table_reader_table(const struct table_reader *reader);
 struct table_problems *table_reader_problems(const struct table_reader *reader);
 struct arena *table_reader_arena(struct table_reader *reader);
+
+/* Whether the architecture defines an event of that name, whether or not the table lists it. */
+bool table_reader_has_standard(struct table_reader *reader, const char *name);

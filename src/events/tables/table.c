@@ -85,7 +85,7 @@ static bool is_same_part(u64 a, u64 b)
     return ((a ^ b) & UINT32_MAX & ~(MIDR_VERSION_BITS | MIDR_ARCHITECTURE_BITS)) == 0;
 }
 
-bool midr_is_at_least(u64 midr, u64 wanted)
+static bool midr_is_at_least(u64 midr, u64 wanted)
 {
     return is_same_part(midr, wanted) && (midr & MIDR_VERSION_BITS) >= (wanted & MIDR_VERSION_BITS);
 }
@@ -104,7 +104,7 @@ static u64 fit_of(const char *pattern, const struct cpu_identity *cpu)
     return midr_is_at_least(cpu->midr, named.midr) ? middle + version : middle - version;
 }
 
-static u64 fit_of_table(const struct table *table, const struct cpu_identity *cpu)
+static u64 fit_of_table(const struct vendor_table *table, const struct cpu_identity *cpu)
 {
     u64 best = 0;
     FOR_EACH (pattern, &table->cpus) {
@@ -161,16 +161,16 @@ static bool has_mapfile(const char *folder)
     return access(path, F_OK) == 0;
 }
 
-static struct table *add_table(struct search *search, enum table_format format, const char *name,
-                               const char *family)
+static struct vendor_table *add_table(struct search *search, enum table_format format, const char *name,
+                                      const char *family)
 {
-    return vector_push(search->set, (struct table){.format = format,
-                                                   .name = text_copy(name),
-                                                   .folder = text_copy(search->root),
-                                                   .family = text_copy(family)});
+    return vector_push(search->set, (struct vendor_table){.format = format,
+                                                          .name = text_copy(name),
+                                                          .folder = text_copy(search->root),
+                                                          .family = text_copy(family)});
 }
 
-static void table_deinit(struct table *table)
+static void table_deinit(struct vendor_table *table)
 {
     FOR_EACH (file, &table->files) {
         free(file->path);
@@ -195,7 +195,8 @@ static void list_folder(struct search *search, const char *folder, struct text_l
             text_list_add(names, *name);
 }
 
-static void add_json_files(struct search *search, struct table *table, const char *folder, unsigned content)
+static void add_json_files(struct search *search, struct vendor_table *table, const char *folder,
+                           unsigned content)
 {
     SCOPED(text_list) names = {0};
     list_folder(search, folder, &names);
@@ -267,7 +268,7 @@ static void add_intel_row(struct search *search, const struct mapfile *mapfile, 
     unsigned content = content_of_intel_type(row->type);
     if (!content)
         return;
-    struct table *table = NULL;
+    struct vendor_table *table = NULL;
     for (size_t i = mapfile->first_table; i < search->set->count && !table; i++)
         if (text_list_contains(&search->set->items[i].cpus, row->pattern))
             table = &search->set->items[i];
@@ -284,9 +285,10 @@ static void add_intel_row(struct search *search, const struct mapfile *mapfile, 
         text_list_add(&table->absent_files, path);
 }
 
-static struct table *add_perf_table(struct search *search, const struct mapfile *mapfile, const char *name)
+static struct vendor_table *add_perf_table(struct search *search, const struct mapfile *mapfile,
+                                           const char *name)
 {
-    struct table *table = add_table(search, TABLE_PERF, name, mapfile->path);
+    struct vendor_table *table = add_table(search, TABLE_PERF, name, mapfile->path);
     AUTO_FREE char *folder = text_format("%s/%s", mapfile->folder, name);
     if (is_of_type(folder, S_IFDIR))
         add_json_files(search, table, folder, HOLDS_EVENTS | HOLDS_METRICS);
@@ -299,7 +301,7 @@ static struct table *add_perf_table(struct search *search, const struct mapfile 
 
 static void add_perf_row(struct search *search, const struct mapfile *mapfile, const struct row *row)
 {
-    struct table *table = NULL;
+    struct vendor_table *table = NULL;
     for (size_t i = mapfile->first_table; i < search->set->count && !table; i++)
         if (text_equal(search->set->items[i].name, row->path))
             table = &search->set->items[i];
@@ -308,7 +310,7 @@ static void add_perf_row(struct search *search, const struct mapfile *mapfile, c
     text_list_add(&table->cpus, row->pattern);
 }
 
-static bool have_same_files(const struct table *a, const struct table *b)
+static bool have_same_files(const struct vendor_table *a, const struct vendor_table *b)
 {
     if (!a->files.count || a->files.count != b->files.count)
         return false;
@@ -327,7 +329,7 @@ static void join_equal_tables(struct table_set *set, size_t first)
 {
     size_t kept = first;
     for (size_t i = first; i < set->count; i++) {
-        struct table table = set->items[i];
+        struct vendor_table table = set->items[i];
         size_t equal = first;
         while (equal < kept && !have_same_files(&set->items[equal], &table))
             equal++;
@@ -440,7 +442,8 @@ static struct error *read_arm_head(struct search *search, const char *path)
     TRY(add_midr_field(product, "minor_revision", 0xf, 0, &midr));
 
     const char *name = json_member_text(product, "product_name");
-    struct table *table = add_table(search, TABLE_ARM, name ? name : text_base_name(path), search->root);
+    struct vendor_table *table =
+        add_table(search, TABLE_ARM, name ? name : text_base_name(path), search->root);
     vector_push(&table->cpus, cpu_identity_name(&(struct cpu_identity){.kind = CPU_ARM, .midr = midr}));
     vector_push(&table->files,
                 (struct table_file){.path = text_copy(path), .content = HOLDS_EVENTS | HOLDS_METRICS});

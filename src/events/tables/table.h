@@ -23,7 +23,7 @@ struct table_file {
     unsigned content;
 };
 
-struct table {
+struct vendor_table {
     enum table_format format;
     char *name;   /* such as "SPR", "amdzen4" or "Neoverse V2" */
     char *folder; /* the one that was searched */
@@ -37,7 +37,7 @@ struct table {
 };
 
 struct table_set {
-    VECTOR_OF(struct table);
+    VECTOR_OF(struct vendor_table);
     struct text_list mapfiles;
 };
 
@@ -52,6 +52,3 @@ void table_set_deinit(struct table_set *set);
 
 /* Whether a POSIX extended expression matches all of the text, in any letter case. */
 bool table_pattern_matches(const char *pattern, const char *text);
-
-/* Whether an Arm CPU is the part that `wanted` names, in that revision or a later one. */
-bool midr_is_at_least(u64 midr, u64 wanted);

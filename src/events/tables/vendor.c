@@ -68,7 +68,7 @@ static bool has_identified_device(const struct pmu_list *pmus)
     return false;
 }
 
-static bool serves_any_device(const struct table *table, const struct pmu_list *pmus)
+static bool serves_any_device(const struct vendor_table *table, const struct pmu_list *pmus)
 {
     SCOPED(table_problems) problems = {0};
     AUTO(table_reader) reader = table_reader_create(table, &problems);
@@ -77,7 +77,7 @@ static bool serves_any_device(const struct table *table, const struct pmu_list *
     SCOPED(id_list) units = {0};
     FOR_EACH (event, &events)
         if (event->device && event->unit_pmus && !units.count)
-            table_event_find_units(event, pmus, &units);
+            table_event_find_pmus(event, pmus, &units);
     return units.count > 0;
 }
 
@@ -145,15 +145,9 @@ void vendor_table_names(struct text_list *names)
 {
     open_tables();
     FOR_EACH (use, &machine.uses) {
-        const struct table *table = table_reader_table(use->reader);
+        const struct vendor_table *table = table_reader_table(use->reader);
         vector_push(names, text_format("%s in %s", table->name, table->folder));
     }
-}
-
-/* With its smaller cores switched off, a hybrid CPU has only the plain PMU, which is that of the larger. */
-static bool has_only_larger_cores(void)
-{
-    return !pmu_list_find(&machine.pmus, "cpu_core") && pmu_list_find(&machine.pmus, "cpu");
 }
 
 /* Says whether no earlier table had the name for that kind of core. */
@@ -167,22 +161,10 @@ static bool claim_name(struct string_table *claimed, const char *name, const cha
 
 /* Events */
 
-static bool is_core_of(const struct pmu *pmu, const struct table_event *event)
-{
-    if (!event->core_kind || !pmu->is_core)
-        return pmu->is_core;
-    return text_equal(event->core_kind, has_only_larger_cores() ? "cpu_core" : pmu->name);
-}
-
 static struct vendor_event place_event(const struct table_event *event)
 {
     SCOPED(id_list) places = {0};
-    if (event->unit_pmus)
-        table_event_find_units(event, &machine.pmus, &places);
-    else
-        for (u32 i = 0; i < machine.pmus.count; i++)
-            if (is_core_of(&machine.pmus.items[i], event))
-                vector_push(&places, i);
+    table_event_find_pmus(event, &machine.pmus, &places);
     struct vendor_event placed = {.event = *event};
     FOR_EACH (place, &places)
         vector_push(&placed.pmu_types, machine.pmus.items[*place].type);
@@ -254,7 +236,7 @@ static bool fit_to_machine(struct metric_definition *definition, const struct us
     if (!definition->core_kind || !machine.pmus.core_count ||
         pmu_list_find(&machine.pmus, definition->core_kind))
         return true;
-    if (!has_only_larger_cores() || !text_equal(definition->core_kind, "cpu_core"))
+    if (!pmus_have_only_larger_cores(&machine.pmus) || !text_equal(definition->core_kind, "cpu_core"))
         return false;
     definition->core_kind = NULL;
     definition->formula = with_plain_pmu(definition->formula, table_reader_arena(use->reader));
@@ -289,7 +271,9 @@ const char *vendor_advice(void)
     if (cpu.kind == CPU_X86 && text_equal(cpu.vendor, "GenuineIntel"))
         return "To get Intel's tables: git clone --depth 1 https://github.com/intel/perfmon && "
                "cohort tables add perfmon";
-    return "To get the tables of a kernel's source: apt-get source linux && cohort tables add linux-*/";
+    return "To get the kernel's tables: curl -L "
+           "https://cdn.kernel.org/pub/linux/kernel/v6.x/linux-6.12.tar.xz | "
+           "tar xJ --wildcards '*/pmu-events/arch' && cohort tables add linux-6.12";
 }
 
 static struct error *hint_at_other_cpu(struct error *error, const char *name, const char *cpu_name)
@@ -301,7 +285,7 @@ static struct error *hint_at_other_cpu(struct error *error, const char *name, co
     vendor_choose_tables(&all, &chosen);
     const char *without_prefix = text_after(name, "tma_");
     for (u32 i = 0; i < all.count; i++) {
-        const struct table *table = &all.items[i];
+        const struct vendor_table *table = &all.items[i];
         if (!table->cpus.count || id_list_contains(&chosen, i))
             continue;
         AUTO(table_reader) reader = table_reader_create(table, &problems);
