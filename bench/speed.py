@@ -13,6 +13,7 @@ import tempfile
 from functools import partial
 from typing import NamedTuple, Optional
 
+import tables
 from timing import measure_in_turn, prepared, start
 
 
@@ -90,11 +91,18 @@ def run_case(name: str, cohort: str, perf: str) -> bool:
 
 
 def main() -> int:
-    if len(sys.argv) < 2 or set(sys.argv[2:]) - CASES.keys():
-        sys.exit(f"{__doc__}\nCases: {' '.join(CASES)}")
-    cohort, perf = os.path.abspath(sys.argv[1]), prepared("peer-perf")
-    os.chdir(prepared("make-recordings"))
-    return 0 if all([run_case(name, cohort, perf) for name in sys.argv[2:] or CASES]) else 1
+    known = [*CASES, "tables"]
+    if len(sys.argv) < 2 or set(sys.argv[2:]) - set(known):
+        sys.exit(f"{__doc__}\nCases: {' '.join(known)}")
+    cohort = os.path.abspath(sys.argv[1])
+    names = sys.argv[2:] or known
+    verdicts = [tables.run_case(cohort)] if "tables" in names else []
+    beside_peers = [name for name in names if name in CASES]
+    if beside_peers:
+        perf = prepared("peer-perf")
+        os.chdir(prepared("make-recordings"))
+        verdicts += [run_case(name, cohort, perf) for name in beside_peers]
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":

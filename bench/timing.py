@@ -17,6 +17,7 @@ RUNS, SECONDS_PER_COMMAND = 11, 8
 class Cost:
     seconds: float
     mebibytes: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:7.3f} s {self.mebibytes:5.0f} MiB"
@@ -41,7 +42,7 @@ def run_once(command: list[str], scratch: str) -> Cost:
     _, status, usage = os.wait4(start(command, scratch, subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(command)}")
-    return Cost(time.perf_counter() - begin, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - begin, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def measure_in_turn(commands: list[list[str]], scratch: str) -> list[Cost]:
@@ -55,7 +56,11 @@ def measure_in_turn(commands: list[list[str]], scratch: str) -> list[Cost]:
             if sum(cost.seconds for cost in own) < SECONDS_PER_COMMAND:
                 own.append(run_once(command, scratch))
     return [
-        Cost(statistics.median(cost.seconds for cost in own), max(cost.mebibytes for cost in own))
+        Cost(
+            statistics.median(cost.seconds for cost in own),
+            max(cost.mebibytes for cost in own),
+            statistics.median(cost.cpu_seconds for cost in own),
+        )
         for own in costs
     ]
 

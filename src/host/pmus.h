@@ -1,6 +1,7 @@
 /* The sources of events that the kernel lists in sysfs. A list owns its PMUs. */
 #pragma once
 
+#include "base/containers/string_table.h"
 #include "base/text.h"
 
 struct pmu {
@@ -33,8 +34,24 @@ bool pmus_are_alike(const struct pmu *a, const struct pmu *b);
 
 bool pmu_has_event(const struct pmu *pmu, const char *name);
 
+/* Its own spelling of an event's name in any letter case, for the caller to free; or NULL. */
+char *pmu_find_event(const struct pmu *pmu, const char *name);
+
 /* The text of a file in the PMU's "events" or "format" folder, for the caller to free; or NULL. */
 char *pmu_read(const struct pmu *pmu, const char *folder, const char *name, const char *suffix);
 
 /* Adds the names of its events or format terms. */
 void pmu_list_names(const struct pmu *pmu, const char *folder, struct text_list *names);
+
+/* While a snapshot lasts, its thread reads each file and folder of the PMUs only once. It is for work that
+ * looks up many names, since a server has hundreds of PMUs. Within another it does nothing. It must not move.
+ */
+struct pmu_snapshot {
+    struct pmu_list pmus;
+    bool has_pmus;
+    struct string_table paths;
+    VECTOR(struct text_list) contents; /* for each path: a folder's names, or a file's text if it has one */
+};
+
+void pmu_snapshot_init(struct pmu_snapshot *snapshot);
+void pmu_snapshot_deinit(struct pmu_snapshot *snapshot);

@@ -285,8 +285,8 @@ IS_QUARTER='(.value - 0.25 | fabs) < 0.03'
 @test "a table's names, units and descriptions stay text in every output" {
     need_events
     machine $AMD
-    local text=$'\e[2J</script><b>"x",y\nz'
     export text
+    text=$(printf '\e[2J</script><b>"x",y\nz')
     edit perf/x86/toylake/metrics.json '.[0] += {MetricName: ("odd" + env.text | sub(","; "")), BriefDescription: env.text,
         ScaleUnit: ("1" + env.text), MetricGroup: ("Odd;" + env.text), MetricThreshold: "1 > 0"}'
     edit perf/x86/toylake/events.json '.[0] += {BriefDescription: env.text, ScaleUnit: ("1" + env.text), Counter: env.text}

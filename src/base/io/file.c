@@ -26,6 +26,9 @@ struct error *file_read(const char *path, char **bytes, size_t *size)
         return error_from_errno(errno, "cannot open %s", path);
 
     AUTO_VECTOR(char) buffer = {0};
+    struct stat status;
+    if (fstat(fd, &status) == 0 && status.st_size > SMALLEST_READ)
+        vector_reserve(&buffer, (size_t)status.st_size + SMALLEST_READ);
     for (;;) {
         vector_reserve(&buffer, buffer.count + SMALLEST_READ);
         ssize_t got = read(fd, buffer.items + buffer.count, buffer.capacity - buffer.count);

@@ -252,6 +252,8 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
     for (; *words; words++)
         take_word(&search, *words);
     search.kinds = search.kinds ? search.kinds : ~0U;
+    SCOPED(pmu_snapshot) snapshot;
+    pmu_snapshot_init(&snapshot);
     SCOPED(pmu_list) pmus;
     pmu_list_init(&pmus);
 

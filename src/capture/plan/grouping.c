@@ -267,8 +267,10 @@ static struct error *find_need(const struct packer *packer, const struct metric 
 {
     SCOPED(group_request) missing = {0};
     TRY(add_operands(packer, &missing, metric, UNSERVED_OPERANDS));
-    if (!missing.count)
+    if (!missing.count || !packer->written->count) {
+        group_request_take_all(need, &missing);
         return NULL;
+    }
     SCOPED(group_request) all = {0};
     bool has_all = succeeded(add_operands(packer, &all, metric, ALL_OPERANDS));
     group_request_take_all(need, has_all && group_request_needs_counters(&all) ? &all : &missing);

@@ -4,6 +4,7 @@
 #include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
 #include "host/permissions.h"
+#include "host/pmus.h"
 
 #include <errno.h>
 
@@ -358,6 +359,8 @@ static void dissolve(struct group_request *group, struct request_list *requests,
  * dissolving it are tried in their turn. */
 struct error *trial_run(struct request_list *requests, const struct trial_settings *settings)
 {
+    SCOPED(pmu_snapshot) snapshot;
+    pmu_snapshot_init(&snapshot);
     struct trial trial = {.settings = settings, .may_measure_kernel = true, .others = requests};
     for (size_t place = 0; place < requests->count; place++) {
         struct group_request group = TAKE(requests->items[place]);

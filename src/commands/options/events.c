@@ -4,6 +4,7 @@
 #include "events/names.h"
 #include "events/syntax/parser.h"
 #include "events/tables/vendor.h"
+#include "host/pmus.h"
 
 static SETTER(add_events, struct event_settings)
 {
@@ -169,6 +170,8 @@ static struct error *resolve_metrics(struct event_settings *settings, bool is_fo
 struct error *event_settings_group(struct event_settings *settings, const struct text_list *wishes,
                                    bool is_for_sampling, struct notes *notes)
 {
+    SCOPED(pmu_snapshot) snapshot;
+    pmu_snapshot_init(&snapshot);
     struct request_list *requests = &settings->requests;
     if (settings->groups_all)
         request_list_join(requests);

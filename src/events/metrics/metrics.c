@@ -197,8 +197,11 @@ void metric_list_add_for_thresholds(struct metric_list *metrics)
     for (size_t i = 0; i < metrics->count; i++) {
         for (size_t operand = 0; operand < metrics->items[i].threshold.operands.count; operand++) {
             const struct metric *metric = &metrics->items[i];
-            const struct metric_definition *part = dictionary_find_part(
-                &metrics->dictionary, metric->definition, metric->threshold.operands.items[operand]);
+            const char *name = metric->threshold.operands.items[operand];
+            if (definition_is_called(metric->definition, name))
+                continue;
+            const struct metric_definition *part =
+                dictionary_find_part(&metrics->dictionary, metric->definition, name);
             if (part)
                 succeeded(add_optional(metrics, part));
         }

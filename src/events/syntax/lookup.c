@@ -67,9 +67,11 @@ static bool lookup_alias(const struct pmu_list *pmus, const char *name, struct g
     bool are_all_alike = true;
     FOR_EACH (pmu, pmus) {
         AUTO_FREE char *alias = pmu_find_event(pmu, name);
+        if (!alias)
+            continue;
         SCOPED(event) event = {.scale = 1};
         event_set_pmu(&event, pmus, pmu);
-        if (!alias || !succeeded(event_apply_term(&event, pmu, alias, NULL)))
+        if (!succeeded(event_apply_term(&event, pmu, alias, NULL)))
             continue;
         event.name = text_format("%s/%s/", pmu->name, alias);
         if (!first)

@@ -384,6 +384,8 @@ static struct error *finish(struct parser *parser, struct request_list *list)
 
 struct error *request_list_parse(struct request_list *list, const char *text)
 {
+    SCOPED(pmu_snapshot) snapshot;
+    pmu_snapshot_init(&snapshot);
     SCOPED(parser) parser = {.text = text, .next = text};
     do
         TRY(parse_item(&parser));
@@ -395,6 +397,8 @@ struct error *request_list_parse_group(struct request_list *list, const char *te
 {
     if (strchr(text, '{'))
         return request_list_parse(list, text);
+    SCOPED(pmu_snapshot) snapshot;
+    pmu_snapshot_init(&snapshot);
     SCOPED(parser) parser = {.text = text, .next = text};
     TRY(parse_members(&parser, vector_extend(&parser.parsed, 1)));
     return finish(&parser, list);

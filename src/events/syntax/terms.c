@@ -3,8 +3,6 @@
 #include "events/names.h"
 #include "host/cpus.h"
 
-#include <strings.h>
-
 void event_set_pmu(struct event *event, const struct pmu_list *pmus, const struct pmu *pmu)
 {
     event->attr.type = pmu->type;
@@ -15,16 +13,6 @@ void event_set_pmu(struct event *event, const struct pmu_list *pmus, const struc
         vector_push(&event->cpus, *cpu);
     if (pmu->is_core)
         text_replace(&event->core_kind, pmu->name);
-}
-
-char *pmu_find_event(const struct pmu *pmu, const char *name)
-{
-    SCOPED(text_list) names = {0};
-    pmu_list_names(pmu, "events", &names);
-    FOR_EACH (each, &names)
-        if (strcasecmp(*each, name) == 0)
-            return text_copy(*each);
-    return NULL;
 }
 
 static u64 *config_field(struct event *event, const char *name)

@@ -14,6 +14,3 @@ bool pmu_encodes_term(const struct pmu *pmu, const char *term);
 
 /* Gives the event a PMU's type, and binds it to that PMU's CPUs where that matters. */
 void event_set_pmu(struct event *event, const struct pmu_list *pmus, const struct pmu *pmu);
-
-/* The PMU's own spelling of one of its events, for the caller to free; or NULL. */
-char *pmu_find_event(const struct pmu *pmu, const char *name);

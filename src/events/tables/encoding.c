@@ -366,6 +366,7 @@ static struct error *encode(struct table_event *event, const struct table_entry 
 {
     SCOPED(output) terms = {0};
     bool is_fixed = event->counters && strncasecmp(event->counters, "fixed", strlen("fixed")) == 0;
+    ASSUME(event->name);
     if (field_is(entry, "CounterType", "FREERUN"))
         TRY(encode_free_running(event, &terms, arena));
     else if (is_fixed && event->unit_pmus)

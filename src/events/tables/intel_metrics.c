@@ -30,7 +30,7 @@ static const char *aliases_find(const struct aliases *aliases, struct token word
 {
     u32 id =
         word.kind == TOKEN_WORD ? string_table_find_bytes(&aliases->names, word.start, word.length) : NO_ID;
-    return id == NO_ID ? NULL : aliases->meanings.items[id];
+    return id < aliases->meanings.count ? aliases->meanings.items[id] : NULL;
 }
 
 /* A threshold may name metrics that come later in the file, so it waits until all are read. */
