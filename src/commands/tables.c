@@ -75,14 +75,6 @@ static const struct option add_options[] = {
     OPTION_END,
 };
 
-static bool has_any_file(const struct table_set *set)
-{
-    FOR_EACH (table, set)
-        if (table->files.count)
-            return true;
-    return false;
-}
-
 static struct error *run_tables_add(void *options, struct invocation *invocation)
 {
     const struct add_settings *settings = options;
@@ -99,7 +91,7 @@ static struct error *run_tables_add(void *options, struct invocation *invocation
     table_problems_to_notes(&problems, &invocation->notes);
     if (error)
         return TAKE(error);
-    if (!has_any_file(&found))
+    if (!table_set_has_files(&found, 0))
         return error_new(ERROR_NO_TABLES, "no table in %s has a file that can be used", path);
 
     AUTO_FREE char *copy = NULL;
@@ -167,7 +159,7 @@ static struct error *run_tables_check(void *options, struct invocation *invocati
         TRY(table_set_search(&set, invocation->operands.items[i], CPU_UNIDENTIFIED, &problems));
     if (!invocation->operands.count)
         table_set_search_all(&set, CPU_UNIDENTIFIED, &problems);
-    if (!has_any_file(&set) && !problems.count)
+    if (!table_set_has_files(&set, 0) && !problems.count)
         return error_hint(error_new(ERROR_NO_TABLES, "there are no tables to check"), "%s", vendor_advice());
     SCOPED(table_checks) checks = {0};
     table_set_check(&set, &checks);

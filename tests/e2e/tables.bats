@@ -223,8 +223,10 @@ IS_QUARTER='(.value - 0.25 | fabs) < 0.03'
     mkfifo $folder/pipe.json
     ln -s loop.json $folder/loop.json
     echo 'AuthenticAMD-((,v1,toylake,core' >>perf/x86/mapfile.csv
+    sed -i 's/toy/lost/' perf/arm64/mapfile.csv
     assert_counts_faults faults.all
     run -2 cohort tables check perf
+    assert_contains "$output" "perf/arm64/mapfile.csv: "
     for name in empty deep page wide huge pipe loop; do
         assert_contains "$output" "$folder/$name.json: "
     done
@@ -235,6 +237,7 @@ IS_QUARTER='(.value - 0.25 | fabs) < 0.03'
     need_events
     machine $INTEL
     sed -i 's/[^,]\+/ "&" /g' intel/mapfile.csv
+    sed -i 's/"percent"/" Percent "/' intel/TOY/metrics/metrics.json
     find intel arm perf -type f -exec sed -i -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' {} +
     run -0 cohort tables check
     assert_equal "$(grep -c ' [1-9] events' <<<"$output")" 4

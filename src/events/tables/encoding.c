@@ -42,6 +42,12 @@ struct error *scale_unit_parse(const char *text, double *scale, const char **uni
     return NULL;
 }
 
+bool unit_is_percent(const char *unit)
+{
+    const char *start = unit ? unit + strspn(unit, WHITE_SPACE) : "";
+    return *start == '%' || strncasecmp(start, "percent", strlen("percent")) == 0;
+}
+
 static bool field_is(const struct table_entry *entry, const char *key, const char *value)
 {
     const char *text = entry_text(entry, key);

@@ -58,6 +58,9 @@ const char *arena_description(struct arena *arena, const char *text);
 /* Splits a ScaleUnit such as "64Bytes". */
 MUST_CHECK struct error *scale_unit_parse(const char *text, double *scale, const char **unit);
 
+/* Whether a unit, which may be NULL, starts with "%" or "percent". */
+bool unit_is_percent(const char *unit);
+
 /* Fills in the PMU from an entry's Unit and Compat. */
 void table_event_set_pmu(struct table_event *event, const struct table_entry *entry, struct arena *arena);
 

@@ -397,8 +397,8 @@ static struct error *read_metric(struct intel_reading *reading, struct json_obje
     const char *formula = json_member_text(entry, "Formula");
     if (!formula)
         return error_new(ERROR_BAD_TABLE, "it has no Formula");
-    AUTO_FREE char *perf_name = category && text_equal(category, "TMA") ? perf_name_of(name) : NULL;
-    bool is_share = unit && text_equal(unit, "percent");
+    AUTO_FREE char *perf_name = category && strcasecmp(category, "TMA") == 0 ? perf_name_of(name) : NULL;
+    bool is_share = unit_is_percent(unit);
     struct metric_definition definition = {
         .name = arena_text(arena, name),
         .label = is_share ? NULL : arena_text(arena, unit),

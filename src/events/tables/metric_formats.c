@@ -49,13 +49,6 @@ static struct metric_definition *find_definition(const struct metric_reading *re
     return place == NO_ID ? NULL : &reading->definitions.items[place];
 }
 
-/* What follows "%" or "percent" in a unit; NULL if the unit is another. */
-static const char *after_percent(const char *unit)
-{
-    const char *rest = text_after(unit, "%");
-    return rest ? rest : text_after(unit, "percent");
-}
-
 /* Arm's format */
 
 static void add_arm_metric(void *context, struct json_object *entry, const char *name)
@@ -68,7 +61,7 @@ static void add_arm_metric(void *context, struct json_object *entry, const char 
         return;
     }
     const char *unit = json_member_text(entry, "units");
-    bool is_share = unit && after_percent(unit);
+    bool is_share = unit_is_percent(unit);
     add_definition(
         reading,
         (struct metric_definition){
@@ -162,7 +155,7 @@ static struct error *read_perf_metric(struct metric_reading *reading, const stru
     if (scale_unit)
         TRY(scale_unit_parse(scale_unit, &definition.scale, &definition.label));
     double factor = 1;
-    if (definition.label && after_percent(definition.label)) {
+    if (unit_is_percent(definition.label)) {
         factor = definition.scale / 100;
         definition.is_share = true;
         definition.scale = 1;

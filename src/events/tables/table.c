@@ -138,6 +138,14 @@ void table_set_choose(const struct table_set *set, const struct cpu_identity *cp
         vector_push(chosen, choice->table);
 }
 
+bool table_set_has_files(const struct table_set *set, size_t first)
+{
+    for (size_t i = first; i < set->count; i++)
+        if (set->items[i].files.count)
+            return true;
+    return false;
+}
+
 /* Searching */
 
 struct search {
@@ -408,6 +416,8 @@ static void read_mapfile(struct search *search, const char *folder)
     join_equal_tables(search->set, mapfile.first_table);
     if (is_for_arm)
         add_device_tables(search, &mapfile);
+    if (!table_set_has_files(search->set, mapfile.first_table))
+        table_problems_add(search->problems, path, NULL, "none of its rows names a table that is there");
 }
 
 /* Arm's files, each of which says what it is for */

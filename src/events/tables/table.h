@@ -48,6 +48,9 @@ MUST_CHECK struct error *table_set_search(struct table_set *set, const char *pat
 
 /* Adds the places in the set of the tables for this CPU, also of those that have no files. */
 void table_set_choose(const struct table_set *set, const struct cpu_identity *cpu, struct id_list *chosen);
+
+/* Whether any table from the one at `first` on has a file. */
+bool table_set_has_files(const struct table_set *set, size_t first);
 void table_set_deinit(struct table_set *set);
 
 /* Whether a POSIX extended expression matches all of the text, in any letter case. */
