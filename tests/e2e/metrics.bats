@@ -105,3 +105,16 @@ faults_of() {
     faults_of compute
     assert_json metric.json '.value == 0 or (.withheld | test("too few samples"))'
 }
+
+@test "totals from the middle of a run are not held against one of its files" {
+    need_kernel_events
+    mkfifo control ack
+    record --off-cpu --group cpu-clock,page-faults/period=20/ --switch-output --control fifo:control,ack -o split.data -- bash -c '
+        tell() { echo "$1" >control; read -r _ <ack; }
+        tell disable; tell enable; smear 10 1000 10000000; kill -USR2 $PPID
+        until [[ $(echo split.data.*) == *" "* ]]; do sleep 0.01; done'
+    local files=(split.data.*) text
+    text=$(cohort report -i "${files[0]}" --stdio --sort sym 2>&1)
+    assert_contains "$text" faults-per-cpu-ms
+    refute_contains "$text" "but it counted"
+}

@@ -23,6 +23,7 @@ struct recorder {
     u64 earlier_bytes; /* of the files that are finished */
     struct text_list paths;
     atomic_bool is_full;
+    bool is_finishing;
 
     /* Of the file that is being written. */
     struct writer *writer;
@@ -189,6 +190,10 @@ static struct error *write_record(void *context, struct tasks *tasks, const stru
         size_t place_of_count = start + RECORD_HEADER_SIZE + sizeof(u64);
         memset(records->bytes + place_of_count, 0, sizeof(u64));
     }
+    /* Totals along the way fit the samples of no one file. Without their task they still end the waits. */
+    if (record->type == PERF_RECORD_READ && !recorder->is_finishing &&
+        switch_is_wanted(recorder->settings.switching))
+        memset(records->bytes + start + RECORD_HEADER_SIZE, 0, sizeof TASK_OF_TOTALS);
     return NULL;
 }
 
@@ -335,6 +340,7 @@ struct error *recorder_finish(struct recorder *recorder, const struct output *to
     SCOPED(output) nothing = {0};
     TRY(write_round(recorder, &nothing));
     size_t size = recorder->writer->records.size;
+    recorder->is_finishing = true;
     TRY(records_visit(totals, replay_sink(recorder->replay)));
     /* They are of the whole run, and so not of the last of several files. */
     if (recorder->paths.count > 1)
