@@ -112,6 +112,17 @@ END
  50.00% [.] outer [.] inner"
 }
 
+@test "a key of branches implies -b, where there are any" {
+    need_events
+    make_up branches <<<'chain=inner+4 branches=outer+5>inner>1,nested+5>outer>2'
+    assert_equal "$(rows cohort --sort symbol_from,symbol_to)" " 50.00% [.] nested [.] outer
+ 50.00% [.] outer [.] inner"
+    assert_equal "$(rows cohort --sort +mispredict)" "$(rows cohort -b --sort comm,dso_from,symbol_from,symbol_to,cycles,mispredict)"
+    record -e cpu-clock -- true
+    run -1 cohort report --sort symbol_to
+    assert_error "$output" needs-option symbol_to -b
+}
+
 @test "the branches of public recordings are counted and printed as perf does it" {
     need_recordings
     need_program perf

@@ -211,9 +211,7 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
     FOR_EACH (word, &settings->fields)
         take_word(view, settings, *word, &keys, &has_ordering);
     if (!keys.count)
-        text_list_split(
-            &keys, settings->branches ? "comm,dso_from,symbol_from,symbol_to,cycles" : settings->default_keys,
-            ",");
+        text_list_split(&keys, settings->default_keys, ",");
     FOR_EACH (key, &settings->added_keys)
         text_list_add(&keys, *key);
     return sort_key_list_parse(&view->table.keys, &keys);
@@ -321,7 +319,10 @@ static struct error *check_keys(const struct sort_key_list *keys, const struct v
 {
     FOR_EACH_KEY (key, keys)
         if (dimension_needs_branches(key->dimension) && !settings->branches)
-            return error_new(ERROR_NEEDS_OPTION, "the sort keys of branches need -b");
+            return error_hint(error_new(ERROR_NEEDS_OPTION,
+                                        "'%s' is a key of branches, and the samples have none",
+                                        key->dimension->name),
+                              "Record with -b to have them.");
     bool has_time = sort_key_list_find(keys, dimension_of(DIMENSION_TIME)) != NO_ID;
     if (settings->time_quantum != USUAL_TIME_QUANTUM && !has_time)
         return error_new(ERROR_NEEDS_OPTION, "--time-quantum needs --sort time");
@@ -382,9 +383,30 @@ static struct error *turn_to_memory(struct view_settings *settings, const struct
     return NULL;
 }
 
+static bool names_key_of_branches(const struct text_list *words)
+{
+    FOR_EACH (word, words) {
+        const struct dimension *dimension = dimension_named(**word == '+' ? *word + 1 : *word);
+        if (dimension && dimension_needs_branches(dimension))
+            return true;
+    }
+    return false;
+}
+
+/* perf needs no -b for a recording of branches, so its users ask for them by their keys alone. */
+static void turn_to_branches(struct view_settings *settings, const struct schema *schema)
+{
+    bool is_implied = names_key_of_branches(&settings->sort) || names_key_of_branches(&settings->fields);
+    if (is_implied && (schema_sample_fields(schema) & PERF_SAMPLE_BRANCH_STACK))
+        settings->branches = true;
+    if (settings->branches)
+        settings->default_keys = "comm,dso_from,symbol_from,symbol_to,cycles";
+}
+
 struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
                         const struct filter_request *filter, struct notes *notes)
 {
+    turn_to_branches(settings, schema);
     if (settings->of_memory)
         TRY(turn_to_memory(settings, schema, notes));
     extend_defaults(&settings->sort, settings->default_keys);
