@@ -70,6 +70,20 @@ count() {
     assert_contains "$output" "need spaces round them"
 }
 
+@test "a formula has conditions, functions, constants and other metrics, and a stat file keeps them" {
+    local often seldom never
+    often=$(watch watched often) seldom=$(watch watched seldom) never=$(watch watched never)
+    need_events
+    cohort stat record -o counts.data --format json -M "ratio=$often / $seldom" -M 'twice=2 * ratio' \
+        -M "least=min($often, $seldom, 9) + max($often, 2000)" -M "safe=d_ratio($often, $never)" \
+        -M "chosen=$often if $seldom > 10 | $often < 5 else 0 - $seldom" -M "each=$often * #num_cpus_online" \
+        -- watched 1000 8 2>/dev/null
+    mkdir empty
+    COHORT_SYSFS=empty cohort stat report -i counts.data --format json -o out.json
+    assert_json out.json '.metrics | map({(.name): .value}) | add ==
+        {ratio: 125, twice: 250, least: 2008, safe: 0, chosen: -8, each: (1000 * '"$(getconf _NPROCESSORS_ONLN)"')}'
+}
+
 @test "the workload's status is ours, with full results" {
     need_events
     run -3 count -e page-faults -- sh -c 'exit 3'
