@@ -73,6 +73,9 @@
 #define EACH_NOTE_CODE(X) \
     /* Measuring */ \
     X(NOTE_NO_PMU, "no-pmu") \
+    X(NOTE_RUNTIME_SETTING, "runtime-setting") \
+    X(NOTE_UNKNOWN_RUNTIME, "unknown-runtime") \
+    X(NOTE_RUNTIME_NOT_READ, "runtime-not-read") \
     X(NOTE_EVENTS_LEFT_OUT, "events-left-out") \
     X(NOTE_USER_SPACE_ONLY, "user-space-only") \
     X(NOTE_KERNEL_ONLY_EVENT, "kernel-only-event") \

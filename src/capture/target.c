@@ -6,6 +6,7 @@
 
 void target_request_deinit(struct target_request *request)
 {
+    text_list_deinit(&request->environment);
     id_list_deinit(&request->pids);
     id_list_deinit(&request->tids);
     id_list_deinit(&request->cpus);

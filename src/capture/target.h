@@ -15,6 +15,7 @@ struct target_request {
     bool no_inherit;
     u64 duration;         /* in nanoseconds; 0 sets no limit */
     char *const *command; /* borrowed, or NULL; beside any other target it only sets the length of the run */
+    struct text_list environment; /* "NAME=VALUE" for what the command gets beside ours */
 };
 
 void target_request_deinit(struct target_request *request);

@@ -57,7 +57,7 @@ static bool says_how_to_record(const struct flame_settings *settings)
         events->requests.count || events->cgroups.count || events->all_user || events->all_kernel;
     bool has_target = target->all_cpus || target->no_inherit || target->duration;
     bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->off_cpu;
+                        sampling->off_cpu || sampling->for_runtimes;
     return settings->saved || has_events || has_target || has_sampling;
 }
 
@@ -85,6 +85,7 @@ static struct error *record_into(const char *path, struct flame_settings *settin
     struct record_request *request = &settings->request;
     sampling_request_default_to_dwarf(&request->sampling);
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    sampling_prepare_runtimes(&request->sampling, &settings->target, &invocation->notes);
     TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, &invocation->notes));
     request->events = &settings->events.requests;
     request->target = &settings->target;

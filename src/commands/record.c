@@ -111,9 +111,13 @@ struct error *run_record(void *options, struct invocation *invocation)
     struct record_request *request = &settings->request;
     struct notes *notes = &invocation->notes;
     TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    sampling_prepare_runtimes(&request->sampling, &settings->target, notes);
     TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, notes));
     if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
         return error_new(ERROR_NEEDS_OPTION, "--no-unwind needs --call-graph dwarf");
+    if (!request->recorder.unwinds && request->sampling.for_runtimes)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--no-unwind cannot go with --runtimes, which reads Python's frames as it unwinds");
     request->sampling.for_later_unwinding = !request->recorder.unwinds;
     request->events = &settings->events.requests;
     request->target = &settings->target;

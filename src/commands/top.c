@@ -192,6 +192,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
         target->all_cpus = true;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
     settings->sampling.with_cpu = names_cpu(&settings->view.sort) || names_cpu(&settings->view.fields);
+    sampling_prepare_runtimes(&settings->sampling, target, &invocation->notes);
     TRY(event_settings_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
 
     SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};

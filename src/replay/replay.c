@@ -8,8 +8,8 @@
 /* In the order in which a sample passes them. Those that hold samples back come first, as they need a sample
  * that is still just its record. */
 static const struct stage *const stages[] = {
-    &waits_stage,   &deferred_chains_stage, &leader_differences_stage,
-    &tallies_stage, &total_time_stage,      &stacks_stage,
+    &waits_stage,      &deferred_chains_stage, &leader_differences_stage, &tallies_stage,
+    &total_time_stage, &stacks_stage,          &interpreters_stage,
 };
 
 struct running_stage {
@@ -61,7 +61,9 @@ static void start_stage(struct replay *replay, const struct stage *stage)
                                                         .losses = &replay->losses,
                                                         .events = &replay->events,
                                                         .tallies = &replay->summary.tallies,
-                                                        .next = &replay->links[place + 1]});
+                                                        .notes = &replay->summary.notes,
+                                                        .next = &replay->links[place + 1],
+                                                        .side_band = replay_sink(replay)});
     if (!state)
         return;
     replay->running[place] = (struct running_stage){stage, state};

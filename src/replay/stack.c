@@ -54,6 +54,8 @@ static void add_unwound(struct stack_reader *reader, const struct stream_sample 
         stack->end = STACK_WHOLE;
         return;
     }
+    stack->unwinding = unwinding;
+    stack->unwinding_start = stack->count;
     FOR_EACH (address, unwinding)
         vector_push(stack, (struct stack_address){*address, PERF_RECORD_MISC_USER});
     stack->end = unwinding->end;
@@ -157,6 +159,14 @@ static void add_to_chain(struct stack_reader *reader, const struct stream_sample
     }
 }
 
+static void cut_to_max_stack(struct stack_reader *reader)
+{
+    if (reader->max_stack && reader->stack.count > reader->max_stack) {
+        reader->stack.count = reader->max_stack;
+        reader->stack.end = STACK_PAST_MAX_STACK;
+    }
+}
+
 static void read_stack(struct stack_reader *reader, const struct stream_sample *sample)
 {
     struct stack *stack = &reader->stack;
@@ -164,6 +174,7 @@ static void read_stack(struct stack_reader *reader, const struct stream_sample *
     if (chain_is_deferred(chain))
         chain.count -= DEFERRED_WORDS;
     stack->count = 0;
+    stack->unwinding = NULL;
     stack->end = end_that_chain_tells(chain);
     add_chain(stack, chain, sample->data->cpu_mode);
     if (sample->deferred_chain.count)
@@ -174,10 +185,15 @@ static void read_stack(struct stack_reader *reader, const struct stream_sample *
 
     if (stack->end == STACK_UNJUDGED && MIN(chain_length, stack->count) >= KERNEL_CHAIN_LIMIT)
         stack->end = STACK_TOO_DEEP;
-    if (reader->max_stack && stack->count > reader->max_stack) {
-        stack->count = reader->max_stack;
-        stack->end = STACK_PAST_MAX_STACK;
-    }
+    cut_to_max_stack(reader);
+}
+
+void stack_reader_replace(struct stack_reader *reader, const struct stack *stack)
+{
+    vector_assign(&reader->stack, stack);
+    reader->stack.end = stack->end;
+    reader->stack.unwinding = NULL;
+    cut_to_max_stack(reader);
 }
 
 const struct stack *sample_stack(const struct stream_sample *sample)

@@ -23,6 +23,8 @@ static inline bool stack_address_equal(struct stack_address a, struct stack_addr
 struct stack {
     VECTOR_OF(struct stack_address); /* innermost first; none if the sample has no stack */
     enum stack_end end;
+    const struct unwinding *unwinding; /* from which the frames from `unwinding_start` on came; or NULL */
+    size_t unwinding_start;
 };
 
 /* Holds the stack of the sample at hand. Not for use by two threads. */
@@ -54,6 +56,9 @@ static inline bool sample_has_stack(const struct stream_sample *sample)
 
 /* It is read once, however many consumers ask, and lasts as long as the sample. */
 const struct stack *sample_stack(const struct stream_sample *sample);
+
+/* Makes sample_stack give a copy of these frames for the sample at hand. */
+void stack_reader_replace(struct stack_reader *reader, const struct stack *stack);
 
 /* The outermost frame that is in any binary; or one in UNKNOWN_BINARY. */
 struct location stack_outermost_frame(const struct stack *stack, const struct stream_sample *sample);

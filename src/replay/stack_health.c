@@ -24,6 +24,11 @@ static const struct {
     [STACK_PAST_LBR] = {"LBR depth",
                         "lack their outer calls, as the LBR holds only the last 8 to 32, and none from "
                         "before the recording (--call-graph dwarf has neither limit)"},
+    [STACK_APPROXIMATE] =
+        {"approximate Python frames",
+         "have Python callers that had changed by the time they were read, and so are approximate"},
+    [STACK_NOT_READ] = {"Python frames not read",
+                        "lack Python frames, which could not be read from the process"},
     [STACK_UNJUDGED] =
         {"not known",
          "end in code that has no symbols, and may or may not be complete (--call-graph dwarf can tell)"},

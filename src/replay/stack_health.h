@@ -31,6 +31,8 @@ static inline bool stack_end_is_cut(enum stack_end end)
 /* The name of the frame that stands at the root of a cut stack, for the caller to free; or NULL. */
 static inline char *stack_end_marker(enum stack_end end)
 {
+    if (end == STACK_APPROXIMATE || end == STACK_NOT_READ)
+        return text_format("[%s]", stack_end_name(end));
     return stack_end_is_cut(end) ? text_format("[cut: %s]", stack_end_name(end)) : NULL;
 }
 

@@ -6,6 +6,7 @@ void stream_summary_copy(struct stream_summary *copy, const struct stream_summar
     *copy = (struct stream_summary){.counts = summary->counts, .dropped = summary->dropped};
     vector_assign(&copy->totals, &summary->totals);
     vector_assign(&copy->tallies, &summary->tallies);
+    notes_add_all(&copy->notes, &summary->notes);
     copy->tallies.new_threads = summary->tallies.new_threads;
     copy->tallies.is_live = summary->tallies.is_live;
 }
@@ -14,6 +15,7 @@ void stream_summary_deinit(struct stream_summary *summary)
 {
     vector_deinit(&summary->totals);
     vector_deinit(&summary->tallies);
+    notes_deinit(&summary->notes);
 }
 
 static void add_tallies_of_other_run(struct tally_list *sum, const struct tally_list *more)
@@ -33,6 +35,7 @@ static void add_tallies_of_other_run(struct tally_list *sum, const struct tally_
 void stream_summary_add(struct stream_summary *sum, const struct stream_summary *more)
 {
     sample_counts_add(&sum->counts, &more->counts);
+    notes_add_all(&sum->notes, &more->notes);
     dropped_programs_add(&sum->dropped, &more->dropped);
     if (sum->totals.count != more->totals.count)
         vector_deinit(&sum->totals);
@@ -69,4 +72,5 @@ void stream_summary_explain(const struct stream_summary *summary, const struct e
 {
     explain_multiplexing(summary, events, notes);
     dropped_programs_explain(&summary->dropped, notes);
+    notes_add_all(notes, &summary->notes);
 }

@@ -1,6 +1,7 @@
 /* What a stream says about itself, apart from its samples. Zero is that of the empty stream. */
 #pragma once
 
+#include "base/notes.h"
 #include "events/count.h"
 #include "events/tally.h"
 #include "replay/losses.h"
@@ -10,6 +11,7 @@ struct stream_summary {
     struct sample_counts counts;
     struct dropped_programs dropped;
     VECTOR(struct count) totals; /* what each event of the stream counted; none if that was not recorded */
+    struct notes notes;          /* of the stages */
     struct tally_list tallies;   /* of the events of the schema */
 };
 

@@ -4,6 +4,7 @@
 #include "symbols/elf/got.h"
 #include "symbols/elf/plt.h"
 #include "symbols/find/locate.h"
+#include "symbols/interpreted.h"
 #include "symbols/kernel/kernel.h"
 
 struct error *binary_open_file(struct binary *binary)
@@ -45,6 +46,7 @@ static struct error *load_elf(struct binary *binary)
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
     plt_add_symbols(binary->file, symbols);
+    cpython_init(&binary->cpython, binary->file);
     /* Of the tables that have just been read, only a few names are wanted again. */
     elf_file_release(binary->file);
     if (binary->debug_file)
@@ -106,6 +108,10 @@ static struct error *load_own_symbols(struct binary *binary)
         return load_jit(binary);
     case BINARY_KERNEL_PROGRAM:
         symbol_table_add(&binary->symbols, 0, binary->mapped_end - binary->mapped_start, binary->path,
+                         BINDING_GLOBAL);
+        break;
+    case BINARY_INTERPRETED:
+        symbol_table_add(&binary->symbols, 0, INTERPRETED_FUNCTION_SIZE, binary->recorded_path,
                          BINDING_GLOBAL);
         break;
     case BINARY_MEMORY:
@@ -207,7 +213,9 @@ void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool
                      struct source_calls *calls)
 {
     calls->count = 0;
-    if (with_inlines || with_lines)
+    if (binary->kind == BINARY_INTERPRETED && with_lines)
+        vector_push(calls, (struct source_call){.file = binary->path, .line = interpreted_line_at(address)});
+    else if (with_inlines || with_lines)
         find_calls(binary, address, with_inlines, with_lines, calls);
     if (!calls->count)
         vector_push(calls, (struct source_call){0});
@@ -304,6 +312,7 @@ void binary_destroy(struct binary *binary)
     free(binary->slots);
     source_cleanup(&binary->source);
     symbol_table_deinit(&binary->symbols);
+    cpython_deinit(&binary->cpython);
     vector_deinit(&binary->jit_loads);
     mapped_file_deinit(&binary->jit_file);
     elf_file_cleanup(&binary->file);

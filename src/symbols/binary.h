@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/containers/string_table.h"
+#include "symbols/cpython.h"
 #include "symbols/elf/layout.h"
 #include "symbols/find/search.h"
 #include "symbols/jit.h"
@@ -23,8 +24,9 @@ enum binary_kind {
     BINARY_MODULE,
     BINARY_KERNEL_PROGRAM, /* one piece of code that the kernel has made, such as a BPF program */
     BINARY_JIT_DUMP,
-    BINARY_JIT,    /* anonymous memory of one process that holds code */
-    BINARY_MEMORY, /* anything else, such as [stack] and [unknown]: it never has symbols */
+    BINARY_JIT,         /* anonymous memory of one process that holds code */
+    BINARY_INTERPRETED, /* one function that an interpreter runs, named after its source file */
+    BINARY_MEMORY,      /* anything else, such as [stack] and [unknown]: it never has symbols */
 };
 
 struct binary {
@@ -66,6 +68,7 @@ struct binary {
     struct mapped_file jit_file;
     struct span jit_bytes;
     struct jit_loads jit_loads;
+    struct cpython cpython;
     struct slot_names *slots; /* NULL until binary_slot_name has been asked */
 
     atomic_bool has_source; /* binary_load_source has been called */

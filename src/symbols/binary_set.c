@@ -3,6 +3,7 @@
 #include "base/containers/sort.h"
 #include "base/io/output.h"
 #include "base/threads/parallel.h"
+#include "symbols/interpreted.h"
 
 #include <sys/mman.h>
 
@@ -71,6 +72,8 @@ static enum binary_kind kind_of(const struct mmap_record *mmap, enum mapping_ori
             text_after(mmap->path, "[kernel.kallsyms") || text_after(mmap->path, "[guest.kernel");
         return is_kernel ? BINARY_KERNEL : BINARY_MODULE;
     }
+    if (address_is_interpreted(mmap->start))
+        return BINARY_INTERPRETED;
     if (text_equal(mmap->path, "[vdso]"))
         return BINARY_VDSO;
     if (jit_is_dump_path(mmap->path))
@@ -110,6 +113,11 @@ static void name_binary(struct binary *binary, const struct mmap_record *mmap)
 {
     if (binary->kind == BINARY_KERNEL) {
         name_kernel(binary, mmap);
+        return;
+    }
+    if (binary->kind == BINARY_INTERPRETED) {
+        binary->path = text_copy(interpreted_file_in(mmap->path));
+        binary->name = text_copy(text_base_name(binary->path));
         return;
     }
     bool has_jit_map = binary->kind == BINARY_JIT;

@@ -181,6 +181,7 @@ static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offse
         rule->kind = RULE_SIGNAL_RETURN;
         return;
     }
+    rule->runs_python = cpython_eval_loop_holds(&binary->cpython, address);
     if (read_table(cache, eh_frame_of(cache, binary), address, rule))
         return;
     const struct symbol *symbol = binary_symbol_at(binary, offset);

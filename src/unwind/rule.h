@@ -19,6 +19,7 @@ enum rule_kind {
     RULE_OUTERMOST,
     RULE_SIGNAL_RETURN, /* where that has no table */
     RULE_STUB,          /* a PLT stub with no table, which has touched nothing */
+    RULE_TRAMPOLINE,    /* the code that CPython makes for each function, to give it a name */
     RULE_NONE,          /* so only the frame pointer is left to try */
     RULE_NO_BINARY,     /* the same, for lack of the file */
 };
@@ -26,6 +27,7 @@ enum rule_kind {
 struct rule {
     enum rule_kind kind;
     bool is_signal_frame;
+    bool runs_python; /* it is in CPython's eval loop */
     /* The canonical frame address, which is the caller's stack pointer. */
     u8 cfa_register;
     i32 cfa_offset;

@@ -21,6 +21,7 @@ struct unwinder *unwinder_create(struct binary_set *binaries)
 void unwinder_destroy(struct unwinder *unwinder)
 {
     rule_cache_deinit(&unwinder->rules);
+    vector_deinit(&unwinder->result.eval_calls);
     vector_deinit(&unwinder->result);
     free(unwinder);
 }
@@ -128,6 +129,18 @@ static bool step_from_stub(struct unwind_state *state, const struct architecture
     return unwind_state_read(state, registers[architecture->sp] - sizeof(u64), &registers[architecture->pc]);
 }
 
+/* CPython's trampoline for x86-64 takes one word of the stack before it calls. Later versions put the frame
+ * pointer there, as that for AArch64 always has. */
+static bool step_from_trampoline(struct unwind_state *state, const struct architecture *architecture)
+{
+    u64 *registers = state->registers;
+    u64 sp = registers[architecture->sp];
+    if (registers[architecture->fp] == sp && !unwind_state_read(state, sp, &registers[architecture->fp]))
+        return false;
+    registers[architecture->sp] += 2 * sizeof(u64);
+    return unwind_state_read(state, sp + sizeof(u64), &registers[architecture->pc]);
+}
+
 static bool step_from_signal(struct unwind_state *state, const struct architecture *architecture)
 {
     u64 saved = state->registers[architecture->sp] + architecture->signal_registers_offset;
@@ -145,6 +158,8 @@ static inline bool step(struct unwind_state *state, const struct architecture *a
         return step_by_table(state, architecture, rule);
     if (rule->kind == RULE_SIGNAL_RETURN)
         return step_from_signal(state, architecture);
+    if (rule->kind == RULE_TRAMPOLINE)
+        return step_from_trampoline(state, architecture);
     return rule->kind == RULE_STUB ? step_from_stub(state, architecture)
                                    : step_by_frame_pointer(state, architecture);
 }
@@ -178,6 +193,56 @@ static ALWAYS_INLINE const struct rule *rule_at(struct unwinder *unwinder, const
     return rule_cache_find(&unwinder->rules, binary, offset);
 }
 
+/* Python */
+
+static bool is_in_jit_code(const struct unwinder *unwinder, const struct mapping *mapping)
+{
+    enum binary_kind kind = mapping ? unwinder->binaries->items[mapping->binary]->kind : BINARY_MEMORY;
+    return kind == BINARY_JIT || kind == BINARY_JIT_DUMP;
+}
+
+static bool is_in_cpython(const struct unwinder *unwinder, const struct address_space *space, u64 address)
+{
+    const struct mapping *mapping = address_space_find(space, address);
+    const struct binary *binary = unwinder->binaries->items[mapping ? mapping->binary : UNKNOWN_BINARY];
+    return binary->is_loaded && binary->cpython.eval_loop.count;
+}
+
+/* A trampoline has no table. It is the JIT code that calls the eval loop; or where the sample is in it, JIT
+ * code that is about to return to CPython. NULL for other code. */
+static const struct rule *rule_of_trampoline(struct unwinder *unwinder, const struct address_space *space)
+{
+    static const struct rule with_frame = {.kind = RULE_TRAMPOLINE};
+    static const struct rule without_frame = {.kind = RULE_STUB};
+    struct unwinding *result = &unwinder->result;
+    if (result->eval_calls.count && vector_last(&result->eval_calls)->depth + 1 == result->count) {
+        vector_last(&result->eval_calls)->has_trampoline = true;
+        return &with_frame;
+    }
+    const struct architecture *architecture = unwinder->rules.architecture;
+    struct unwind_state *state = &unwinder->state;
+    u64 sp = state->registers[architecture->sp];
+    u64 word;
+    if (result->count || architecture != &x86_64_architecture)
+        return NULL;
+    if (unwind_state_read(state, sp, &word) && is_in_cpython(unwinder, space, word))
+        return &without_frame;
+    if (unwind_state_read(state, sp + sizeof word, &word) && is_in_cpython(unwinder, space, word))
+        return &with_frame;
+    return NULL;
+}
+
+static u128 saved_words_of(const struct rule *rule)
+{
+    u128 words = 0;
+    for (size_t i = 0; i < rule->count; i++) {
+        u64 word = (u64) - (i64)rule->recoveries[i].operand / sizeof(u64) - 1;
+        if (rule->recoveries[i].kind == SAVED_AT_OFFSET && word < 8 * sizeof words)
+            words |= (u128)1 << word;
+    }
+    return words;
+}
+
 static enum stack_end walk(struct unwinder *unwinder, const struct address_space *space)
 {
     const struct architecture *architecture = unwinder->rules.architecture;
@@ -201,6 +266,12 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
             return failure;
 
         const struct rule *rule = rule_at(unwinder, mapping, address);
+        if (UNLIKELY(rule->kind == RULE_NONE) && is_in_jit_code(unwinder, mapping))
+            rule = rule_of_trampoline(unwinder, space) ?: rule;
+        if (rule->runs_python)
+            vector_push(&result->eval_calls, (struct eval_call){.depth = result->count,
+                                                                .state = *state,
+                                                                .saved_words = saved_words_of(rule)});
         vector_push(result, address);
         if (rule->kind == RULE_OUTERMOST)
             return STACK_WHOLE;
@@ -214,6 +285,8 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
         state->ran_past_stack = false;
         if (!step(state, architecture, rule))
             return state->ran_past_stack && failure != STACK_NO_BINARY ? why_copy_ends(state) : failure;
+        if (rule->runs_python)
+            vector_last(&result->eval_calls)->frame_end = state->registers[architecture->sp];
         if (!state->registers[architecture->pc] && rule->kind == RULE_TABLE)
             return STACK_WHOLE;
         /* A function that calls has a frame, so the stack must unwind. A handler may have another stack. */
@@ -231,6 +304,7 @@ const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct add
     const struct architecture *architecture = unwinder->rules.architecture;
     bool can_start = architecture && start_state(&unwinder->state, architecture, sample);
     unwinder->result.count = 0;
+    unwinder->result.eval_calls.count = 0;
     unwinder->result.end = can_start ? walk(unwinder, space) : STACK_NO_RULE;
     return &unwinder->result;
 }

@@ -4,6 +4,7 @@
 
 #include "perfdata/sample.h"
 #include "tasks/tasks.h"
+#include "unwind/state.h"
 
 /* Recordings hold these numbers, so new ones go last. */
 enum stack_end {
@@ -17,16 +18,28 @@ enum stack_end {
     STACK_UNJUDGED,
     STACK_PAGE_ABSENT,
     STACK_PAST_LBR,
+    STACK_APPROXIMATE, /* this and the next are of an interpreter's frames, however the rest ended */
+    STACK_NOT_READ,
     STACK_END_COUNT,
 };
 
 enum { UNWIND_DEPTH_LIMIT = 4096 };
+
+/* A frame of CPython's eval loop, with what it held when the sample was taken. */
+struct eval_call {
+    size_t depth; /* its place in the unwinding */
+    struct unwind_state state;
+    u64 frame_end;       /* its caller's stack pointer; or 0 if that was not found */
+    u128 saved_words;    /* a bit for each word before that which only keeps a register for the caller */
+    bool has_trampoline; /* as its caller */
+};
 
 /* The sampled address, and then for each caller an address inside its call, one short of the return address.
  */
 struct unwinding {
     VECTOR_OF(u64);
     enum stack_end end;
+    VECTOR(struct eval_call) eval_calls; /* innermost first */
 };
 
 struct unwinder;

@@ -27,6 +27,7 @@ struct sampler {
     struct plan plan;
     struct tracker tracker;
     bool copies_stacks;
+    bool wakes_for_each_sample;
     struct descriptors descriptors;
     VECTOR(struct cpu_ring)
     rings; /* one for each CPU; and another for the tracker, if there is memory for it */
@@ -99,7 +100,8 @@ static int open_ring_owner(const struct sampler *sampler, i32 cpu, size_t pages)
     owner.attr.clockid = first->clockid;
     if (sampler->copies_stacks) {
         owner.attr.watermark = 1;
-        owner.attr.wakeup_watermark = (u32)(pages * page_size() / WAKE_UPS_FOR_EACH_RINGFUL);
+        size_t usual_mark = pages * page_size() / WAKE_UPS_FOR_EACH_RINGFUL;
+        owner.attr.wakeup_watermark = (u32)(sampler->wakes_for_each_sample ? 1 : usual_mark);
     }
     struct attach_point point = OWN_THREAD;
     point.cpu = cpu;
@@ -228,6 +230,7 @@ struct error *sampler_create(const struct request_list *requests, const struct s
                          "the target has ended, or none of the events can run on its CPUs");
     TRY(make_schema(sampler));
     sampler->copies_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
+    sampler->wakes_for_each_sample = sampling->for_runtimes;
     TRY(map_largest_rings(sampler, sampling, target, notes));
     for (size_t i = 0; i < sampler->descriptors.count; i++)
         TRY(connect_to_ring(sampler, i));

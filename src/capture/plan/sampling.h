@@ -22,7 +22,9 @@ struct sampling_request {
     bool with_weights, with_physical_addresses, with_data_page_sizes, with_code_page_sizes;
     bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
     i32 clock;                /* or CLOCK_OF_PERF */
-    bool starts_off;          /* a workload's exec does not start the events */
+    bool for_runtimes;        /* each sample is wanted at once, to read the interpreter's frames */
+    bool is_verbose;
+    bool starts_off; /* a workload's exec does not start the events */
 };
 
 enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };

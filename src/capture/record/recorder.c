@@ -244,8 +244,10 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
     bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
     recorder->binaries =
         binary_set_create(&(struct symbol_settings){.reads_only_build_ids = reads_only_build_ids}, NULL);
-    struct replay_settings settings = {
-        .holds_nothing = true, .takes_rough_stacks = true, .follows_tasks = follows_tasks};
+    struct replay_settings settings = {.holds_nothing = true,
+                                       .takes_rough_stacks = true,
+                                       .follows_tasks = follows_tasks,
+                                       .reads_interpreters = recorder->settings.reads_interpreters};
     recorder->replay = replay_create(live, recorder->binaries, settings);
     replay_add_consumer(recorder->replay, (struct consumer){recorder, write_sample, write_record});
     TRY(plan_stored_schema(recorder));

@@ -23,6 +23,7 @@ struct recorder_settings {
     const char *path;
     u32 compression_level;
     bool unwinds, caches;
+    bool reads_interpreters;
     bool all_build_ids; /* and not only those of binaries with samples */
     u64 size_limit;     /* of all files together; or 0 */
     struct switch_request switching;

@@ -53,7 +53,14 @@ static void put_range(struct output *records, const u8 *start, const u8 *end)
 static void put_fields_before_chain(struct output *records, const struct stream_sample *sample)
 {
     const u8 *length_of_chain = sample->data->tail.callchain.bytes - sizeof(u64);
+    size_t start = records->size;
     put_range(records, sample->record->bytes, length_of_chain);
+
+    /* A stage may have moved the sample to an interpreted function. */
+    size_t place_of_ip =
+        RECORD_HEADER_SIZE + (sample->data->fields & PERF_SAMPLE_IDENTIFIER ? sizeof(u64) : 0);
+    if (sample->data->fields & PERF_SAMPLE_IP)
+        memcpy(records->bytes + start + place_of_ip, &sample->data->ip, sizeof(u64));
 }
 
 static void put_chain(struct output *records, struct words kernel_chain, const struct user_chain *user_chain)

@@ -12,6 +12,7 @@ struct error *live_open(struct live *live, const struct request_list *events,
 {
     TRY(run_create(target, redirection, &live->run));
     TRY(sampler_create(events, sampling, &live->run->target, notes, &live->sampler));
+    live->reads_interpreters = sampling->for_runtimes;
     live->sorter.schema = sampler_schema(live->sampler);
     return NULL;
 }
@@ -23,6 +24,7 @@ struct error *live_start(struct live *live, const struct symbol_settings *symbol
     struct replay_settings replay_settings = profile_replay_settings(settings);
     replay_settings.follows_tasks = live->run->target.kind != TARGET_CPUS;
     replay_settings.cpu_count = (u32)live->run->target.cpus.count;
+    replay_settings.reads_interpreters = live->reads_interpreters;
     replay_settings.totals = TOTALS_SO_FAR;
     live->replay = replay_create(sampler_schema(live->sampler), live->binaries, replay_settings);
     live->builder = profile_builder_create(live->replay, live->binaries, settings);
@@ -46,6 +48,9 @@ struct error *live_gather(struct live *live, u64 deadline, int wake_fd)
     poll_list_add(watched, wake_fd);
     TRY(run_wait(live->run, watched, MIN(deadline, soon)));
     live->run->got_sigusr2 = false;
+    /* A record is let go by the round that follows it, and an interpreter's frames do not wait. */
+    if (live->reads_interpreters)
+        TRY(take_round(live));
     return take_round(live);
 }
 

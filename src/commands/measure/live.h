@@ -15,6 +15,7 @@ struct live {
     struct binary_set *binaries;
     struct replay *replay;
     struct profile_builder *builder;
+    bool reads_interpreters;
 };
 
 /* Afterwards sampler_schema says what the samples will hold. */

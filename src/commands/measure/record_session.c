@@ -15,6 +15,8 @@
 /* The first rounds are short, so that the binaries of a short run are reached while it lives. */
 #define FIRST_ROUND_TIME (2 * NS_PER_MS)
 
+enum { HIGHEST_PRIORITY = -20 };
+
 enum mark { MARK_NONE, MARK_KEEP, MARK_SWITCH, MARK_TOTALS };
 
 struct session {
@@ -27,7 +29,8 @@ struct session {
     struct backlog *backlog;
     struct output round;
     bool writes_to_pipe;
-    struct ending ending; /* set before the totals are handed to the backlog's thread */
+    bool has_hurried_writer; /* for the backlog's thread alone */
+    struct ending ending;    /* set before the totals are handed to the backlog's thread */
     u64 next_loss_check;
     struct control known_control; /* as it was when it was last looked at */
 };
@@ -45,6 +48,10 @@ static void session_deinit(struct session *session)
 static struct error *write_round(void *context, struct output *round, int mark)
 {
     struct session *session = context;
+    /* It reads an interpreter's frames, which do not wait either. */
+    if (session->request->sampling.for_runtimes && !session->has_hurried_writer)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
+    session->has_hurried_writer = true;
     if (mark == MARK_TOTALS)
         return recorder_finish(session->recorder, round, session->ending);
     return recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
@@ -59,7 +66,9 @@ static struct error *prepare(struct session *session)
     TRY(cache_limit(&(u64){0}));
     TRY(control_init(&session->control, &request->control));
     /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */
-    TRY(recorder_create(&request->recorder, &session->recorder));
+    struct recorder_settings settings = request->recorder;
+    settings.reads_interpreters = request->sampling.for_runtimes;
+    TRY(recorder_create(&settings, &session->recorder));
     session->writes_to_pipe = recorder_writes_to_pipe(session->recorder);
     TRY(run_create(request->target, redirection, &session->run));
 
@@ -180,6 +189,9 @@ static struct error *drain_until_the_end(struct session *session)
     u64 round_time = FIRST_ROUND_TIME;
     while (run->end == RUN_GOES_ON) {
         TRY(hand_over_round(session));
+        /* A record is let go by the round that follows it, and an interpreter's frames do not wait. */
+        if (session->request->sampling.for_runtimes)
+            TRY(hand_over_round(session));
         TRY(control_wait(&session->control, run, sampler_watched(session->sampler),
                          monotonic_ns() + round_time, session->notes));
         round_time = MIN(round_time * 3 / 2, ROUND_TIME);
@@ -189,11 +201,10 @@ static struct error *drain_until_the_end(struct session *session)
     return finish_writing(session);
 }
 
-/* This thread alone goes ahead of the workload, where that is allowed: it has little to do, but cannot wait.
+/* This thread goes ahead of the workload, where that is allowed: it has little to do, but cannot wait.
  * What it does afterwards, and any thread that it then starts, has the user's priority again. */
 static struct error *drain_with_priority(struct session *session)
 {
-    enum { HIGHEST_PRIORITY = -20 };
     id_t thread = (id_t)gettid();
     int usual_priority = getpriority(PRIO_PROCESS, thread);
     setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);

@@ -27,7 +27,8 @@ struct error *run_create(const struct target_request *request, struct redirectio
     getrlimit(RLIMIT_NOFILE, &run->original_descriptor_limit);
     TRY(signals_init(&run->signals));
     if (request->command)
-        TRY(workload_init(&run->workload, request->command, &run->signals, redirection));
+        TRY(workload_init(&run->workload, request->command, &request->environment, &run->signals,
+                          redirection));
     raise_descriptor_limit(run->original_descriptor_limit);
     TRY(target_init(&run->target, request, run->workload.pid));
     *created = TAKE(run);

@@ -4,6 +4,7 @@
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
+#include "runtimes/environment.h"
 
 #include <strings.h>
 
@@ -149,6 +150,11 @@ const struct option sampling_options[] = {
         set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
+    OPTION(
+        0, "runtimes", NULL, struct sampling_request, for_runtimes,
+        "Show the functions of Python, Java and Node in the stacks, which are by dwarf unless -g is given"),
+    OPTION('v', "verbose", NULL, struct sampling_request, is_verbose,
+           "Say what --runtimes adds to the command's environment"),
     OPTION_END,
 };
 
@@ -232,6 +238,16 @@ static struct error *add_default_event(struct request_list *events, const struct
     notes_add(notes, NOTE_NO_PMU, "The default event is the software event cpu-clock, because %s (no PMU).",
               diagnosis.cause);
     return request_list_parse(events, "cpu-clock");
+}
+
+void sampling_prepare_runtimes(struct sampling_request *sampling, struct target_request *target,
+                               struct notes *notes)
+{
+    if (!sampling->for_runtimes)
+        return;
+    sampling_request_default_to_dwarf(sampling);
+    if (target->command)
+        runtime_environment(&target->environment, sampling->is_verbose ? notes : NULL);
 }
 
 struct error *event_settings_finish_for_sampling(struct event_settings *settings,

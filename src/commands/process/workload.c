@@ -12,8 +12,9 @@ static int status_for_exec_error(int errnum)
     return errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static _Noreturn void wait_and_exec(char *const *command, const struct signals *signals,
-                                    struct redirection redirection, int socket_fd)
+static _Noreturn void wait_and_exec(char *const *command, const struct text_list *environment,
+                                    const struct signals *signals, struct redirection redirection,
+                                    int socket_fd)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     char go;
@@ -21,6 +22,8 @@ static _Noreturn void wait_and_exec(char *const *command, const struct signals *
         _exit(EXIT_CANNOT_RUN);
 
     signals_restore(signals);
+    FOR_EACH (assignment, environment)
+        putenv(*assignment);
     if ((!redirection.input || dup2(redirection.input, STDIN_FILENO) >= 0) &&
         (!redirection.output || dup2(redirection.output, STDOUT_FILENO) >= 0) &&
         (!redirection.errors || dup2(redirection.errors, STDERR_FILENO) >= 0))
@@ -38,7 +41,8 @@ static void terminate_and_wake(void *context)
     kill(workload->pid, SIGCONT);
 }
 
-struct error *workload_init(struct workload *workload, char *const *command, const struct signals *signals,
+struct error *workload_init(struct workload *workload, char *const *command,
+                            const struct text_list *environment, const struct signals *signals,
                             struct redirection redirection)
 {
     *workload = (struct workload){0};
@@ -53,7 +57,7 @@ struct error *workload_init(struct workload *workload, char *const *command, con
         return error_from_errno(errno, "cannot start a process for '%s'", command[0]);
     if (pid == 0) {
         close(ours);
-        wait_and_exec(command, signals, redirection, theirs);
+        wait_and_exec(command, environment, signals, redirection, theirs);
     }
     *workload = (struct workload){.pid = pid, .name = command[0], .held = true, .socket_fd = take_fd(&ours)};
     workload->termination = (struct undo){.run = terminate_and_wake, .context = workload};

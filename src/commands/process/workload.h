@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/containers/vector.h"
+#include "base/text.h"
 #include "base/undo.h"
 #include "commands/process/signals.h"
 
@@ -30,9 +31,11 @@ struct redirection {
     int input;
 };
 
-/* The command starts with the signal state from before `signals`. */
+/* The command starts with the signal state from before `signals`, and with each "NAME=VALUE" added to our
+ * environment. */
 MUST_CHECK struct error *workload_init(struct workload *workload, char *const *command,
-                                       const struct signals *signals, struct redirection redirection);
+                                       const struct text_list *environment, const struct signals *signals,
+                                       struct redirection redirection);
 
 /* Returns once exec has worked or failed. After a failure the workload has ended, with 126 or 127. */
 MUST_CHECK struct error *workload_release(struct workload *workload);

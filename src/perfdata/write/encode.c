@@ -75,6 +75,12 @@ static void put_file_identity(struct output *output, const struct mmap_record *m
 void encode_mmap(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap,
                  u16 misc)
 {
+    encode_mmap_at(output, layout, mmap, misc, 0);
+}
+
+void encode_mmap_at(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap,
+                    u16 misc, u64 time)
+{
     bool in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     if (!in_kernel && mmap->build_id.size)
         misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
@@ -87,7 +93,8 @@ void encode_mmap(struct output *output, const struct sample_layout *layout, cons
     if (!in_kernel)
         put_file_identity(output, mmap);
     put_path(output, mmap->path);
-    record_end_with_id(output, start, layout, &(struct sample){.pid = mmap->pid, .tid = mmap->tid});
+    record_end_with_id(output, start, layout,
+                       &(struct sample){.pid = mmap->pid, .tid = mmap->tid, .time = time});
 }
 
 void encode_comm(struct output *output, const struct sample_layout *layout, const struct comm_record *comm)

@@ -43,6 +43,10 @@ void encode_comm(struct output *output, const struct sample_layout *layout, cons
 void encode_fork(struct output *output, const struct sample_layout *layout, const struct task_record *task,
                  u16 misc);
 
+/* The same, and it has a time. */
+void encode_mmap_at(struct output *output, const struct sample_layout *layout, const struct mmap_record *mmap,
+                    u16 misc, u64 time);
+
 void encode_ksymbol(struct output *output, const struct sample_layout *layout,
                     const struct ksymbol_record *ksymbol);
 

@@ -3,7 +3,9 @@
  * stream needs. A stage runs on its replay's thread. */
 #pragma once
 
+#include "base/notes.h"
 #include "events/tally.h"
+#include "perfdata/rounds.h"
 #include "replay/losses.h"
 #include "replay/settings.h"
 #include "replay/stream.h"
@@ -16,7 +18,9 @@ struct stage_context {
     const struct losses *losses;
     struct stream_events *events;
     struct tally_list *tallies;
-    const struct consumer *next; /* where its samples go */
+    struct notes *notes;
+    const struct consumer *next;  /* where its samples go */
+    struct record_sink side_band; /* where the other records go that it makes up */
 };
 
 struct stage {
@@ -40,3 +44,4 @@ extern const struct stage leader_differences_stage;
 extern const struct stage tallies_stage;
 extern const struct stage total_time_stage;
 extern const struct stage stacks_stage;
+extern const struct stage interpreters_stage;
