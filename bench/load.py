@@ -93,6 +93,33 @@ def slowdown() -> None:
         print(f"  {way:52}", *(f"{name} {share:+6.1%}" for name, share in slowed.items()))
 
 
+def python() -> None:
+    """A CPython program under cohort and under py-spy, at one rate; by its own clock, as in slowdown.
+
+    COHORT_PYTHONS names the interpreters, and py-spy must be on the PATH.
+    """
+    rounds = 11
+    for interpreter in os.environ.get("COHORT_PYTHONS", PYTHON_JOB[0]).split():
+        for rate in (100, 1000):
+            ours = f"record -q --runtimes -e cpu-clock -F {rate} --"
+            commands = {
+                "alone": ["env"],
+                "cohort": cohort(ours),
+                "cohort without trampolines": ["env", "PYTHONPERFSUPPORT=0", *cohort(ours)],
+                "py-spy": f"py-spy record -r {rate} -f raw -o spy.txt --".split(),
+            }
+            seconds: dict[str, list[float]] = {name: [] for name in commands}
+            for _ in range(rounds):
+                for name, command in commands.items():
+                    job = [interpreter, str(FOLDER / "jobs/timed_job.py")]
+                    subprocess.run([*command, *job], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                    seconds[name].append(float(Path("seconds").read_text()))
+                    Path("seconds").unlink()
+            alone = min(seconds.pop("alone"))
+            slowed = (f"{name} {min(times) / alone - 1:+.1%}" for name, times in seconds.items())
+            print(f"  {interpreter} at {rate} Hz:", ", ".join(slowed), flush=True)
+
+
 def losses() -> None:
     for name, tool in (("cohort", "cohort"), ("perf", prepared("peer-perf"))):
         run_once([tool, *"record -e cpu-clock --call-graph dwarf -F 20000 --".split(), *PYTHON_JOB, "5"], ".")
@@ -120,7 +147,7 @@ def top() -> None:
             print(f"  after {minutes:2} minutes: {used:.1%} of a core, {resident:.0f} MiB", flush=True)
 
 
-CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, losses, top]
+CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, python, losses, top]
 
 
 def main() -> None:

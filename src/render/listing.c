@@ -4,6 +4,7 @@
 #include "render/grid/text.h"
 #include "render/metric.h"
 #include "symbols/demangle.h"
+#include "symbols/interpreted.h"
 
 enum { PERCENT_WIDTH = 8, SAMPLES_WIDTH = 8, PERIOD_WIDTH = 13, LONGEST_INLINED = 24 };
 
@@ -95,10 +96,11 @@ static void add_columns(struct listing *listing)
 static void add_lines(struct listing *listing)
 {
     const struct annotation *annotation = listing->annotation;
+    bool shows_source = listing->style->shows_source && annotation->binary->kind != BINARY_INTERPRETED;
     u32 last_source = NO_ID;
     for (u32 i = 0; i < annotation->instructions.count; i++) {
         u32 source = annotation->instructions.items[i].line;
-        if (listing->style->shows_source && source != NO_ID && source != last_source)
+        if (shows_source && source != NO_ID && source != last_source)
             vector_push(listing, (struct listing_line){NO_ID, source});
         vector_push(listing, (struct listing_line){i, source});
         last_source = source;
@@ -174,6 +176,9 @@ void listing_write_code(const struct listing *listing, struct listing_line line,
         return;
     }
     const struct annotated_instruction *instruction = &annotation->instructions.items[line.instruction];
-    output_format(output, "  %llx:  ", instruction->address);
+    if (annotation->binary->kind == BINARY_INTERPRETED)
+        output_format(output, "%5u  ", interpreted_line_at(instruction->address));
+    else
+        output_format(output, "  %llx:  ", instruction->address);
     output_escaped(output, instruction->text);
 }

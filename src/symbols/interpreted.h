@@ -39,3 +39,14 @@ static inline const char *interpreted_file_in(const char *name)
     const char *function_end = language_end ? strchr(language_end + strlen("::"), ':') : NULL;
     return function_end ? function_end + 1 : name;
 }
+
+/* Whether `wanted` is the FUNCTION of a name, or what follows a dot in that. */
+static inline bool interpreted_name_is(const char *name, const char *wanted)
+{
+    size_t before_file = (size_t)(interpreted_file_in(name) - name);
+    size_t length = strlen(wanted);
+    if (before_file < length + 2)
+        return false;
+    const char *start = name + before_file - 1 - length;
+    return memcmp(start, wanted, length) == 0 && strchr(":.", start[-1]);
+}

@@ -3,6 +3,7 @@
 #include "base/containers/sort.h"
 #include "symbols/code/code.h"
 #include "symbols/demangle.h"
+#include "symbols/interpreted.h"
 #include "symbols/source/source.h"
 
 static void *allocate(struct annotation *annotation, size_t size)
@@ -113,9 +114,50 @@ static void add_sampled_addresses(struct annotation *annotation, const struct sy
     }
 }
 
+/* An interpreted function's lines stand for its instructions: those from the first with a sample to the last.
+ */
+static void add_interpreted_lines(struct annotation *annotation, const struct symbol *symbol,
+                                  const struct id_list *entries, struct source_texts *texts)
+{
+    enum { LONGEST_GAP = 50 };
+    const struct entry *all = profile_entries(annotation->table->profile)->items;
+    SCOPED(id_list) lines = {0};
+    FOR_EACH (id, entries)
+        vector_push(&lines, interpreted_line_at(address_in(annotation, symbol, all[*id].location)));
+    id_list_sort_unique(&lines);
+    FOR_EACH (sampled, &lines) {
+        bool follows_closely = sampled != lines.items && *sampled - sampled[-1] <= LONGEST_GAP;
+        for (u32 line = follows_closely ? sampled[-1] + 1 : *sampled; line <= *sampled; line++) {
+            const char *text = texts ? source_texts_line(texts, annotation->binary->path, line) : NULL;
+            vector_push(&annotation->instructions,
+                        (struct annotated_instruction){.address = interpreted_offset_of_line(line),
+                                                       .text = keep(annotation, text ? text : ""),
+                                                       .line = NO_ID,
+                                                       .samples = make_samples(annotation)});
+        }
+    }
+}
+
+static void add_instructions(struct annotation *annotation, const struct symbol *symbol,
+                             const struct id_list *entries, const struct annotation_settings *settings)
+{
+    if (annotation->binary->kind == BINARY_INTERPRETED) {
+        add_interpreted_lines(annotation, symbol, entries, settings->with_source ? settings->texts : NULL);
+        return;
+    }
+    AUTO(error) error = add_code(annotation, symbol, settings->syntax);
+    annotation->has_code = !error;
+    if (error) {
+        notes_add(&annotation->notes, NOTE_NO_CODE, "No disassembly: %s.", error->message);
+        add_sampled_addresses(annotation, symbol, entries);
+    }
+}
+
 /* When the binary was built at the latest; or 0. */
 static time_t time_of_build(const struct annotation *annotation, const struct annotation_settings *settings)
 {
+    if (annotation->binary->kind == BINARY_INTERPRETED)
+        return settings->recorded_at;
     time_t changed = annotation->binary->file ? annotation->binary->file->status.st_mtime : 0;
     return settings->recorded_at ? MIN(changed, settings->recorded_at) : changed;
 }
@@ -246,12 +288,7 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
     annotation->totals = allocate(annotation, table->events.count * sizeof(struct weight));
     SCOPED(id_list) entries = {0};
     table_entries_in(table, symbol, &entries);
-    AUTO(error) error = add_code(annotation, symbol, settings->syntax);
-    annotation->has_code = !error;
-    if (error) {
-        notes_add(&annotation->notes, NOTE_NO_CODE, "No disassembly: %s.", error->message);
-        add_sampled_addresses(annotation, symbol, &entries);
-    }
+    add_instructions(annotation, symbol, &entries, settings);
     if (settings->with_source)
         add_source(annotation, settings);
 

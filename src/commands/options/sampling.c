@@ -246,6 +246,11 @@ void sampling_prepare_runtimes(struct sampling_request *sampling, struct target_
     if (!sampling->for_runtimes)
         return;
     sampling_request_default_to_dwarf(sampling);
+    if (sampling->stacks != STACKS_BY_DWARF)
+        notes_add(
+            notes, NOTE_RUNTIME_NOT_READ,
+            "Interpreters' frames are found through a copy of the stack, so without --call-graph dwarf only "
+            "code that a runtime has compiled gets its name.");
     if (target->command)
         runtime_environment(&target->environment, sampling->is_verbose ? notes : NULL);
 }

@@ -1,6 +1,7 @@
 #include "profile/code/code_table.h"
 
 #include "symbols/demangle.h"
+#include "symbols/interpreted.h"
 
 void code_table_copy(struct code_table *copy, const struct code_table *code,
                      const struct location_table *locations)
@@ -56,6 +57,13 @@ static bool has_whole_name(const struct code_table *code, const struct function 
     return strncmp(function->name, name, stem) == 0 && !name[stem];
 }
 
+static bool has_short_name(const struct code_table *code, const struct function *function, const char *name)
+{
+    if (function->symbol && code_binary_of(code, function)->kind == BINARY_INTERPRETED)
+        return interpreted_name_is(function->name, name);
+    return name_is_short_for(name, function->name);
+}
+
 void code_find_functions(const struct code_table *code, const char *name, struct id_list *functions)
 {
     for (u32 i = 0; i < code->functions.count; i++)
@@ -64,6 +72,6 @@ void code_find_functions(const struct code_table *code, const char *name, struct
     if (functions->count)
         return;
     for (u32 i = 0; i < code->functions.count; i++)
-        if (name_is_short_for(name, code_function(code, i)->name))
+        if (has_short_name(code, code_function(code, i), name))
             vector_push(functions, i);
 }

@@ -142,8 +142,11 @@ static struct error *mix(struct interpreters *stage, const struct stream_sample 
             TRY(add_python_frames(stage, sample));
             next += eval->has_trampoline ? 2 : 1;
         }
-        if (reading == PYTHON_NOT_READ && !eval->has_trampoline)
+        if (reading == PYTHON_NOT_READ && !eval->has_trampoline) {
+            vector_push(&stage->mixed, native->items[next++]);
+            TRY(add_python_frames(stage, sample));
             stage->mixed.end = STACK_NOT_READ;
+        }
         if (reading == PYTHON_APPROXIMATE && stage->mixed.end != STACK_NOT_READ)
             stage->mixed.end = STACK_APPROXIMATE;
     }

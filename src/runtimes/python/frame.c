@@ -52,3 +52,11 @@ bool interpreter_frame_is_followed_at(const struct interpreter_frame *caller, u6
     bool starts_chunk = address % CHUNK_ALIGNMENT == CHUNK_HEADER_SIZE;
     return !caller->is_on_data_stack || starts_chunk || caller->address + caller->code.frame_size == address;
 }
+
+bool interpreter_frame_has_returned(const struct python_process *process,
+                                    const struct interpreter_frame *frame)
+{
+    u8 opcode;
+    return !process_memory_read(process->memory, frame->instruction, &opcode, sizeof opcode) ||
+           memchr(process->layout->returns, opcode, sizeof process->layout->returns);
+}

@@ -23,3 +23,7 @@ bool interpreter_frame_below(struct python_codes *codes, const struct python_pro
 
 /* Whether a frame could lie at the address, given that the other one has called it. */
 bool interpreter_frame_is_followed_at(const struct interpreter_frame *caller, u64 address);
+
+/* Whether it has returned, or is about to. Its caller's place may then have gone to another function. */
+bool interpreter_frame_has_returned(const struct python_process *process,
+                                    const struct interpreter_frame *frame);

@@ -21,6 +21,7 @@ struct python_layout {
         u8 owner;
         u8 locals;
     } frame;
+    u8 returns[2]; /* the opcodes RETURN_VALUE and RETURN_CONST, or the first twice */
     u8 ascii_text; /* where the characters of a string begin */
     u8 other_text;
 };

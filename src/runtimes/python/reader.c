@@ -3,7 +3,7 @@
 #include "runtimes/python/clues.h"
 #include "runtimes/python/frame.h"
 
-enum { MOST_FRAMES = 2048, MOST_CALLERS_KNOWN = 1 << 18 };
+enum { MOST_FRAMES = 2048 };
 
 struct eval_habits {
     struct habit frame;
@@ -15,8 +15,7 @@ void python_reader_deinit(struct python_reader *reader)
 {
     python_codes_deinit(&reader->codes);
     map_deinit(&reader->habits);
-    map_deinit(&reader->callers);
-    id_map_deinit(&reader->calls);
+    call_history_deinit(&reader->history);
     vector_deinit(&reader->frames);
 }
 
@@ -130,6 +129,19 @@ static bool is_in_c_frame(const struct reading *reading, u64 address)
     return start <= address && address < (eval->frame_end ? eval->frame_end : start + LARGEST_FRAME);
 }
 
+/* A frame that has returned still points at its caller's place, where another function may be by now. */
+static bool is_believable_call(const struct reading *reading, const struct interpreter_frame *frame,
+                               const struct interpreter_frame *caller)
+{
+    struct call_history *history = &reading->reader->history;
+    bool has_rival = call_history_add_occupant(history, caller->code.function, caller->address,
+                                               (u32)caller->code.frame_size);
+    if (interpreter_frame_has_returned(&reading->call->process, frame))
+        return !has_rival || call_history_has_call(history, frame->code.function, caller->code.function);
+    call_history_add_call(history, frame->code.function, caller->code.function);
+    return true;
+}
+
 static enum link follow(const struct reading *reading, const struct interpreter_frame *frame,
                         struct interpreter_frame *caller)
 {
@@ -138,7 +150,7 @@ static enum link follow(const struct reading *reading, const struct interpreter_
     if (!frame_at(reading, frame->previous, caller))
         return LINK_BROKEN;
     bool fits = !frame->is_on_data_stack || interpreter_frame_is_followed_at(caller, frame->address);
-    return fits ? LINK_TO_CALLER : LINK_BROKEN;
+    return fits && is_believable_call(reading, frame, caller) ? LINK_TO_CALLER : LINK_BROKEN;
 }
 
 static struct python_frame shown_as(const struct reading *reading, const struct interpreter_frame *frame)
@@ -173,6 +185,13 @@ static bool add_frame_and_callers(const struct reading *reading, const struct in
     return false;
 }
 
+static bool add_frames_below(const struct reading *reading, u64 address)
+{
+    struct interpreter_frame below;
+    return interpreter_frame_below(&reading->reader->codes, &reading->call->process, address, &below) &&
+           add_frame_and_callers(reading, &below);
+}
+
 /* Beyond a native stack that was cut, the frames of the outer calls are too old to have changed. */
 static void add_frames_of_outer_calls(const struct reading *reading)
 {
@@ -189,23 +208,6 @@ static void add_frames_of_outer_calls(const struct reading *reading)
 
 /* What earlier samples said */
 
-static void remember_callers(struct python_reader *reader)
-{
-    if (reader->callers.count > MOST_CALLERS_KNOWN) {
-        map_deinit(&reader->callers);
-        id_map_clear(&reader->calls);
-    }
-    FOR_EACH (frame, &reader->frames) {
-        struct python_frame caller = {0};
-        if (frame != vector_last(&reader->frames)) {
-            caller = frame[1];
-            id_map_set(&reader->calls, frame->function, caller.function, 0);
-        }
-        *map_entry(&reader->callers, frame->function, frame->address) = caller;
-        *map_entry(&reader->callers, frame->function, 0) = caller;
-    }
-}
-
 /* The frame that now ends where the last one began will do, if it is known to make such a call. */
 static bool add_caller_that_fits(const struct reading *reading)
 {
@@ -214,7 +216,7 @@ static bool add_caller_that_fits(const struct reading *reading)
     struct interpreter_frame caller;
     return interpreter_frame_below(&reader->codes, &reading->call->process, last.address, &caller) &&
            caller.address + caller.code.frame_size == last.address &&
-           id_map_find(&reader->calls, last.function, caller.code.function) != NO_ID &&
+           call_history_has_call(&reader->history, last.function, caller.code.function) &&
            add_frame_and_callers(reading, &caller);
 }
 
@@ -226,14 +228,11 @@ static void add_likely_callers(const struct reading *reading)
     struct python_reader *reader = reading->reader;
     while (reader->frames.count < MOST_REMEMBERED) {
         struct python_frame last = *vector_last(&reader->frames);
-        const struct python_frame *known = map_find(&reader->callers, last.function, last.address);
-        struct interpreter_frame below;
-        if (!known &&
-            interpreter_frame_below(&reader->codes, &reading->call->process, last.address, &below) &&
-            add_frame_and_callers(reading, &below))
+        const struct python_frame *known = call_history_caller(&reader->history, last.function, last.address);
+        if (!known && add_frames_below(reading, last.address))
             return;
         if (!known)
-            known = map_find(&reader->callers, last.function, 0);
+            known = call_history_caller(&reader->history, last.function, 0);
         if (!known || !known->address)
             return;
         vector_push(&reader->frames, *known);
@@ -250,23 +249,40 @@ static bool add_checked_callers(const struct reading *reading, const struct pyth
     if (reading->call->eval->has_trampoline)
         return true;
     struct python_reader *reader = reading->reader;
+    u64 address = reader->frames.items[0].address;
     struct interpreter_frame frame;
-    if (frame_at(reading, usual_frame_address(reading), &frame) && frame.code.address == code->address &&
+    if (frame_at(reading, address, &frame) && frame.code.address == code->address &&
         add_callers(reading, frame)) {
-        remember_callers(reader);
+        call_history_add_stack(&reader->history, reader->frames.items, reader->frames.count);
         return true;
     }
     if (add_caller_that_fits(reading))
         return true;
     /* A function that C has called before with its frame at this very address needs no caller. */
-    const struct python_frame *known =
-        map_find(&reader->callers, code->function, usual_frame_address(reading));
+    const struct python_frame *known = call_history_caller(&reader->history, code->function, address);
     return known && !known->address;
+}
+
+/* For a moment in each call and return, the eval loop has the frame of one function and the instruction of
+ * the other. This gives the frame that goes with the instruction. */
+static u64 frame_address_of(const struct reading *reading, const struct python_code *code)
+{
+    struct python_reader *reader = reading->reader;
+    u64 address = usual_frame_address(reading);
+    struct interpreter_frame frame;
+    bool has_frame = frame_at(reading, address, &frame);
+    if (reading->call->eval->has_trampoline || (has_frame && frame.code.address == code->address) ||
+        call_history_caller(&reader->history, code->function, address))
+        return address;
+    if (has_frame && call_history_has_call(&reader->history, code->function, frame.code.function))
+        return address + frame.code.frame_size;
+    u64 before = address - code->frame_size;
+    return frame_at(reading, before, &frame) && frame.code.address == code->address ? before : address;
 }
 
 enum python_reading python_reader_read(struct python_reader *reader, const struct python_call *call)
 {
-    enum { CALLS_TO_LEARN_FROM = 256, LATER_ONE_IN = 31 };
+    enum { CALLS_TO_LEARN_FROM = 256, LATER_ONE_IN = 13 };
     struct reading reading = {
         .reader = reader, .call = call, .habits = map_entry(&reader->habits, 0, call->binary)};
     clues_init(&reading.clues, reader->architecture, call->eval);
@@ -279,10 +295,13 @@ enum python_reading python_reader_read(struct python_reader *reader, const struc
 
     struct python_code code;
     enum certainty certainty = find_running_code(&reading, &code);
-    if (certainty == CODE_IS_UNKNOWN)
+    if (certainty == CODE_IS_UNKNOWN) {
+        if (!call->eval->has_trampoline)
+            add_frames_below(&reading, usual_frame_address(&reading));
         return PYTHON_NOT_READ;
+    }
     vector_push(&reader->frames, (struct python_frame){code.function, find_running_line(&reading, &code),
-                                                       usual_frame_address(&reading)});
+                                                       frame_address_of(&reading, &code)});
     if (!add_checked_callers(&reading, &code)) {
         add_likely_callers(&reading);
         return PYTHON_APPROXIMATE;

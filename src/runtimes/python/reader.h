@@ -3,18 +3,13 @@
  * The interpreter's frames are read from its memory a moment after the sample, by when they may have changed.
  * But the sample has the eval loop's own registers and locals, which point at the innermost frame and at its
  * next instruction. The instruction tells the function and the line for certain. Its callers are believed if
- * that frame still holds that function, and each frame lies where its caller's ends. Otherwise they are
- * approximate. Not for use by two threads. */
+ * each frame lies where its caller's ends, and none that has returned is likely to have had another caller.
+ * Otherwise they are approximate. Not for use by two threads. */
 #pragma once
 
 #include "runtimes/python/code.h"
+#include "runtimes/python/history.h"
 #include "unwind/unwinder.h"
-
-struct python_frame {
-    u32 function; /* in python_reader.codes.names */
-    u32 line;
-    u64 address; /* of the interpreter's frame */
-};
 
 struct python_frames {
     VECTOR_OF(struct python_frame); /* innermost first */
@@ -23,8 +18,8 @@ struct python_frames {
 enum python_reading {
     PYTHON_CHECKED,
     PYTHON_APPROXIMATE,
-    PYTHON_IDLE, /* the call was running no function yet, or no longer */
-    PYTHON_NOT_READ,
+    PYTHON_IDLE,     /* the call was running no function yet, or no longer */
+    PYTHON_NOT_READ, /* the innermost function is missing, and any frames are its likely callers */
 };
 
 /* Zero, with an architecture, is ready for use. */
@@ -32,10 +27,7 @@ struct python_reader {
     const struct architecture *architecture;
     struct python_codes codes;
     MAP(struct eval_habits) habits; /* by binary */
-    /* The last caller of a function, by the address of the function's frame or 0 for any. Zero stands for C.
-     */
-    MAP(struct python_frame) callers;
-    struct id_map calls;         /* the pairs of a function and a caller that have been seen */
+    struct call_history history;
     struct python_frames frames; /* of the last call that was read */
 };
 

@@ -1,0 +1,132 @@
+"""shares.py MODE [ROUNDS]: Python programs whose profiles are known. They wait at the end for a slow reader."""
+
+import ctypes
+import mmap
+import os
+import sys
+import threading
+import time
+from typing import Callable, Iterator
+
+STEPS = 20000
+
+
+def heavy() -> None:
+    for step in range(3 * STEPS):
+        step * step  # heavy's line
+
+
+def light() -> None:
+    for step in range(STEPS):
+        step * step
+
+
+def first_caller() -> None:
+    heavy()  # first_caller's line
+
+
+def second_caller() -> None:
+    light()
+
+
+def shares() -> None:
+    first_caller()
+    second_caller()
+
+
+def brief_one() -> int:
+    return sum((1, 2, 3))
+
+
+def brief_two(a: int = 1, b: int = 2, c: int = 3) -> int:
+    return a + b + c
+
+
+def via_one() -> int:
+    return brief_one()
+
+
+def via_two() -> int:
+    return brief_two()
+
+
+def churn() -> None:
+    """Each call is over long before it can be read, and another's frame takes its place."""
+    for _ in range(STEPS):
+        via_one()
+        via_two()
+
+
+def toucher() -> None:
+    with mmap.mmap(-1, 200 * mmap.PAGESIZE) as pages:
+        for page in range(200):
+            pages[page * mmap.PAGESIZE] = 1
+
+
+def faults() -> None:
+    toucher()
+    light()
+
+
+def generator() -> Iterator[None]:
+    yield heavy()
+
+
+async def coroutine() -> None:
+    for _ in generator():
+        pass
+
+
+class Größe:
+    def __init__(self) -> None:
+        __import__("asyncio").run(coroutine())
+
+
+def thread_start() -> None:
+    sorted([1], key=lambda _: bool(Größe()))
+
+
+def kinds() -> None:
+    thread = threading.Thread(target=thread_start)
+    thread.start()
+    thread.join()
+
+
+def descend(depth: int) -> None:
+    """Through C at each level, and so past the copy of the stack."""
+    if depth:
+        list(map(descend, [depth - 1]))
+    else:
+        heavy()
+
+
+def deep() -> None:
+    descend(200)
+
+
+def forks() -> None:
+    if os.fork() == 0:
+        shares()
+        os.execv("/bin/true", ["true"])
+    os.wait()
+
+
+def scribble() -> None:
+    """Gives a new function a name and a file that are of no known kind of string."""
+    scope: dict[str, Callable[[], None]] = {}
+    name = f"victim{time.monotonic_ns()}"
+    exec(compile(f"def {name}():\n for i in range({STEPS}): i * i", name + ".py", "exec"), scope)
+    state = ctypes.c_uint8.from_address(id(scope[name].__code__.co_filename) + 32)
+    saved, state.value = state.value, 0
+    scope[name]()
+    state.value = saved
+
+
+def main() -> None:
+    work = globals()[sys.argv[1]]
+    for _ in range(int(sys.argv[2])):
+        work()
+    time.sleep(0.3)
+
+
+main()
