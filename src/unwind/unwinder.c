@@ -210,13 +210,14 @@ static bool is_in_cpython(const struct unwinder *unwinder, const struct address_
 
 /* A trampoline has no table. It is the JIT code that calls the eval loop; or where the sample is in it, JIT
  * code that is about to return to CPython. NULL for other code. */
-static const struct rule *rule_of_trampoline(struct unwinder *unwinder, const struct address_space *space)
+static const struct rule *rule_of_trampoline(struct unwinder *unwinder, const struct address_space *space,
+                                             u64 address)
 {
     static const struct rule with_frame = {.kind = RULE_TRAMPOLINE};
     static const struct rule without_frame = {.kind = RULE_STUB};
     struct unwinding *result = &unwinder->result;
     if (result->eval_calls.count && vector_last(&result->eval_calls)->depth + 1 == result->count) {
-        vector_last(&result->eval_calls)->has_trampoline = true;
+        vector_last(&result->eval_calls)->trampoline = address;
         return &with_frame;
     }
     const struct architecture *architecture = unwinder->rules.architecture;
@@ -267,7 +268,7 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
 
         const struct rule *rule = rule_at(unwinder, mapping, address);
         if (UNLIKELY(rule->kind == RULE_NONE) && is_in_jit_code(unwinder, mapping))
-            rule = rule_of_trampoline(unwinder, space) ?: rule;
+            rule = rule_of_trampoline(unwinder, space, address) ?: rule;
         if (rule->runs_python)
             vector_push(&result->eval_calls, (struct eval_call){.depth = result->count,
                                                                 .state = *state,

@@ -32,7 +32,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     for python in "${PYTHONS[@]}"; do
         profile "$python" shares 150
         assert_shares
-        assert_equal "$(hottest)" "py::heavy:$WORKLOADS/shares.py"
+        assert_equal "$(hottest --dsos shares.py)" "py::heavy:$WORKLOADS/shares.py"
         report --no-children --sort srcline --symbols "py::heavy:$WORKLOADS/shares.py"
         line=$(grep -n "# heavy's line" "$WORKLOADS/shares.py" | cut -d: -f1)
         assert_json out.json '[.tables[0].rows[:2][].srcline] | sort == ["shares.py:'$((line - 1))'", "shares.py:'"$line"'"]'
@@ -105,7 +105,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     need "COHORT_PYTHONS names no CPython from 3.12 on" test ${#newer[@]} -gt 0
     for python in "${newer[@]}"; do
         profile "$python" churn 50
-        assert_json stacks.json "$UNDER"'share("via_one;brief_two|via_two;brief_one"; "brief") < 0.001'
+        assert_json stacks.json "$UNDER"'under("churn;via_one;brief_one$") > 0, under("via_one;brief_two|via_two;brief_one|churn;churn") == 0'
         record --call-graph dwarf -F 2000 -e cpu-clock -- "$python" -X perf "$WORKLOADS/shares.py" shares 150
         read_stacks
         assert_shares

@@ -9,11 +9,13 @@ setup_file() {
 wide='half=(r1a1 + r2a1 + r4a1) / (r1a1 + r2a1 + r4a1 + r8a1 + r10a1 + r20a1)'
 rates() { echo "c0=$1,1a1=$2,2a1=$2,4a1=$2,8a1=$2,10a1=$2,20a1=$2"; }
 slow=$(rates 500 100) fast=$(rates 3000 20)
+alternate 1 1 $slow $slow
 count steady -M "$wide" alternate 10 4000 $slow $slow
 try steady-text cohort stat -M "$wide" alternate 10 4000 $slow $slow
 count phases -M "$wide" alternate 20 4000 $slow $fast
 count passes --no-multiplex -M "$wide" alternate 20 4000 $slow $fast
 count narrow -M 'half=r1a1 / (r1a1 + r2a1)' -e '{r4a1,r8a1,r10a1,r20a1}' alternate 20 4000 $slow $fast
+alternate 1 1 $slow $slow
 try record cohort record -o steady.data -M "$wide" alternate 30 10000 $slow $slow
 try rows cohort report -i steady.data --format json --sort comm
 try rows-text cohort report -i steady.data --stdio --sort comm

@@ -95,6 +95,13 @@ static void explain_refusal(int errnum, struct notes *notes)
                   "Python's frames cannot be read from its memory: process_vm_readv: %s.", strerror(errnum));
 }
 
+/* The last of a stack that was cut may be only partly in the copy. */
+static const struct eval_call *outermost_call(const struct unwinding *unwinding)
+{
+    const struct eval_call *last = vector_last(&unwinding->eval_calls);
+    return unwinding->eval_calls.count > 1 && last->depth + 1 == unwinding->count ? last - 1 : last;
+}
+
 static enum python_reading read_call(struct interpreters *stage, const struct stream_sample *sample,
                                      const struct unwinding *unwinding, const struct eval_call *eval)
 {
@@ -107,7 +114,7 @@ static enum python_reading read_call(struct interpreters *stage, const struct st
         return PYTHON_IDLE;
     }
     u64 load_bias = address - binary_address_of(binary, location.offset);
-    bool is_outermost = eval == vector_last(&unwinding->eval_calls);
+    bool is_outermost = eval == outermost_call(unwinding);
     struct python_call call = {.process = {layout, binary->cpython.code_type + load_bias, &stage->memory},
                                .binary = binary->id,
                                .eval = eval,
@@ -122,7 +129,6 @@ static void keep_native_frames(struct interpreters *stage, const struct stack *n
         vector_push(&stage->mixed, native->items[i]);
 }
 
-/* Where a call cannot be read, its trampoline may still name it. */
 static struct error *mix(struct interpreters *stage, const struct stream_sample *sample,
                          const struct stack *native)
 {
@@ -130,19 +136,20 @@ static struct error *mix(struct interpreters *stage, const struct stream_sample 
     stage->mixed.count = 0;
     stage->mixed.end = native->end;
     process_memory_begin(&stage->memory, sample->data->pid);
+    stage->reader.frames.count = 0;
     size_t next = 0;
     FOR_EACH (eval, &unwinding->eval_calls) {
         size_t place = native->unwinding_start + eval->depth;
-        if (place >= native->count)
+        if (place >= native->count || eval > outermost_call(unwinding))
             break;
         keep_native_frames(stage, native, next, place);
         next = place;
         enum python_reading reading = read_call(stage, sample, unwinding, eval);
         if (reading == PYTHON_CHECKED || reading == PYTHON_APPROXIMATE) {
             TRY(add_python_frames(stage, sample));
-            next += eval->has_trampoline ? 2 : 1;
+            next += eval->trampoline ? 2 : 1;
         }
-        if (reading == PYTHON_NOT_READ && !eval->has_trampoline) {
+        if (reading == PYTHON_NOT_READ) {
             vector_push(&stage->mixed, native->items[next++]);
             TRY(add_python_frames(stage, sample));
             stage->mixed.end = STACK_NOT_READ;
@@ -150,7 +157,10 @@ static struct error *mix(struct interpreters *stage, const struct stream_sample 
         if (reading == PYTHON_APPROXIMATE && stage->mixed.end != STACK_NOT_READ)
             stage->mixed.end = STACK_APPROXIMATE;
     }
-    keep_native_frames(stage, native, next, native->count);
+    /* Where Python's frames have gone on past a cut, the last few native ones would stand in the wrong place.
+     */
+    if (unwinding->end == STACK_WHOLE || !stage->reader.frames.count)
+        keep_native_frames(stage, native, next, native->count);
     explain_refusal(stage->memory.errnum, stage->context.notes);
     return NULL;
 }

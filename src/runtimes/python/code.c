@@ -172,6 +172,19 @@ bool python_code_around(struct python_codes *codes, const struct python_process 
     return false;
 }
 
+/* The last field of the header points at a count and a list of what extensions have attached. */
+bool python_code_has_trampoline(const struct python_process *process, const struct python_code *code,
+                                u64 address)
+{
+    enum { MOST_EXTRAS = 16, LARGEST_TRAMPOLINE = 16 };
+    u64 extras = process_memory_word(process->memory, code->bytecode.start - sizeof(u64));
+    u64 count = extras ? MIN(process_memory_word(process->memory, extras), MOST_EXTRAS) : 0;
+    for (u64 i = 1; i <= count; i++)
+        if (address - process_memory_word(process->memory, extras + i * sizeof(u64)) < LARGEST_TRAMPOLINE)
+            return true;
+    return false;
+}
+
 u32 python_code_line(const struct python_codes *codes, const struct python_code *code, u64 instruction)
 {
     struct interned table = codes->line_tables.items[code->line_table];

@@ -39,6 +39,10 @@ bool python_code_at(struct python_codes *codes, const struct python_process *pro
 bool python_code_around(struct python_codes *codes, const struct python_process *process, u64 address,
                         struct python_code *code);
 
+/* Whether an address lies in the trampoline that CPython has made for a code object. */
+bool python_code_has_trampoline(const struct python_process *process, const struct python_code *code,
+                                u64 address);
+
 /* The line of the instruction at an address, or the function's first if it has none. */
 u32 python_code_line(const struct python_codes *codes, const struct python_code *code, u64 instruction);
 

@@ -15,6 +15,7 @@ void python_reader_deinit(struct python_reader *reader)
 {
     python_codes_deinit(&reader->codes);
     map_deinit(&reader->habits);
+    map_deinit(&reader->trampolines);
     call_history_deinit(&reader->history);
     vector_deinit(&reader->frames);
 }
@@ -64,6 +65,16 @@ static void learn_places(struct reading *reading)
             habit_count(&reading->habits->instruction, place);
 }
 
+/* Whether the usual place still has what the outer call left in it. */
+static bool is_inherited(const struct reading *reading, const struct habit *habit)
+{
+    if (!reading->call->outer || !habit->place_count)
+        return false;
+    struct clues outer;
+    clues_init(&outer, reading->reader->architecture, reading->call->outer);
+    return outer.words[habit->order[0]] == reading->clues.words[habit->order[0]];
+}
+
 enum certainty { CODE_IS_CERTAIN, CODE_IS_LIKELY, CODE_IS_UNKNOWN };
 
 /* While the eval loop enters or leaves a function, it has no use for an instruction and may keep none. */
@@ -73,6 +84,8 @@ static enum certainty find_running_code(const struct reading *reading, struct py
     u64 instruction = habit->place_count ? reading->clues.words[habit->order[0]] : 0;
     struct interpreter_frame frame;
     bool has_frame = frame_at(reading, usual_frame_address(reading), &frame);
+    if (has_frame && is_inherited(reading, habit))
+        instruction = 0;
     bool is_in_frame = has_frame && python_code_holds(&frame.code, instruction);
     if (!is_in_frame &&
         python_code_around(&reading->reader->codes, &reading->call->process, instruction, code))
@@ -110,11 +123,7 @@ static bool has_own_frame(const struct reading *reading)
     enum { LEAST_FRAME_SIZE = 128 };
     if (eval->frame_end && eval->frame_end - eval->state.registers[architecture->sp] < LEAST_FRAME_SIZE)
         return false;
-    if (!reading->call->outer || !reading->habits->frame.place_count)
-        return true;
-    struct clues outer;
-    clues_init(&outer, architecture, reading->call->outer);
-    return outer.words[reading->habits->frame.order[0]] != usual_frame_address(reading);
+    return !is_inherited(reading, &reading->habits->frame);
 }
 
 /* What the memory says */
@@ -245,9 +254,6 @@ static void add_likely_callers(const struct reading *reading)
 
 static bool add_checked_callers(const struct reading *reading, const struct python_code *code)
 {
-    /* Each trampoline runs one function. */
-    if (reading->call->eval->has_trampoline)
-        return true;
     struct python_reader *reader = reading->reader;
     u64 address = reader->frames.items[0].address;
     struct interpreter_frame frame;
@@ -271,7 +277,7 @@ static u64 frame_address_of(const struct reading *reading, const struct python_c
     u64 address = usual_frame_address(reading);
     struct interpreter_frame frame;
     bool has_frame = frame_at(reading, address, &frame);
-    if (reading->call->eval->has_trampoline || (has_frame && frame.code.address == code->address) ||
+    if ((has_frame && frame.code.address == code->address) ||
         call_history_caller(&reader->history, code->function, address))
         return address;
     if (has_frame && call_history_has_call(&reader->history, code->function, frame.code.function))
@@ -280,33 +286,72 @@ static u64 frame_address_of(const struct reading *reading, const struct python_c
     return frame_at(reading, before, &frame) && frame.code.address == code->address ? before : address;
 }
 
+static enum python_reading read_plain_call(const struct reading *reading)
+{
+    if (!has_own_frame(reading))
+        return PYTHON_IDLE;
+    struct python_code code;
+    enum certainty certainty = find_running_code(reading, &code);
+    if (certainty == CODE_IS_UNKNOWN) {
+        add_frames_below(reading, usual_frame_address(reading));
+        return PYTHON_NOT_READ;
+    }
+    vector_push(&reading->reader->frames,
+                (struct python_frame){code.function, find_running_line(reading, &code),
+                                      frame_address_of(reading, &code)});
+    if (add_checked_callers(reading, &code))
+        return certainty == CODE_IS_CERTAIN ? PYTHON_CHECKED : PYTHON_APPROXIMATE;
+    add_likely_callers(reading);
+    return PYTHON_APPROXIMATE;
+}
+
+/* What was found for a trampoline serves even when its process has gone. */
+static bool find_code_of_trampoline(const struct reading *reading, struct python_code *code)
+{
+    enum { MOST_TRAMPOLINES = 1 << 18 };
+    struct python_reader *reader = reading->reader;
+    const struct python_process *process = &reading->call->process;
+    u64 trampoline = reading->call->eval->trampoline;
+    const struct python_code *known = map_find(&reader->trampolines, process->memory->pid, trampoline);
+    if (known && (python_code_has_trampoline(process, known, trampoline) || process->memory->errnum)) {
+        *code = *known;
+        return true;
+    }
+    if (find_running_code(reading, code) == CODE_IS_UNKNOWN ||
+        !python_code_has_trampoline(process, code, trampoline))
+        return false;
+    if (reader->trampolines.count == MOST_TRAMPOLINES)
+        map_deinit(&reader->trampolines);
+    *map_entry(&reader->trampolines, process->memory->pid, trampoline) = *code;
+    return true;
+}
+
+/* A trampoline is for one function, and has the eval loop run no other. */
+static enum python_reading read_call_of_trampoline(const struct reading *reading)
+{
+    struct python_code code;
+    if (!find_code_of_trampoline(reading, &code))
+        return PYTHON_IDLE;
+    vector_push(&reading->reader->frames,
+                (struct python_frame){code.function, find_running_line(reading, &code),
+                                      usual_frame_address(reading)});
+    return PYTHON_CHECKED;
+}
+
 enum python_reading python_reader_read(struct python_reader *reader, const struct python_call *call)
 {
     enum { CALLS_TO_LEARN_FROM = 256, LATER_ONE_IN = 13 };
     struct reading reading = {
         .reader = reader, .call = call, .habits = map_entry(&reader->habits, 0, call->binary)};
     clues_init(&reading.clues, reader->architecture, call->eval);
-    reader->frames.count = 0;
-    if (!has_own_frame(&reading))
-        return PYTHON_IDLE;
     u64 calls = reading.habits->calls++;
     if (calls < CALLS_TO_LEARN_FROM || calls % LATER_ONE_IN == 0)
         learn_places(&reading);
 
-    struct python_code code;
-    enum certainty certainty = find_running_code(&reading, &code);
-    if (certainty == CODE_IS_UNKNOWN) {
-        if (!call->eval->has_trampoline)
-            add_frames_below(&reading, usual_frame_address(&reading));
-        return PYTHON_NOT_READ;
-    }
-    vector_push(&reader->frames, (struct python_frame){code.function, find_running_line(&reading, &code),
-                                                       frame_address_of(&reading, &code)});
-    if (!add_checked_callers(&reading, &code)) {
-        add_likely_callers(&reading);
-        return PYTHON_APPROXIMATE;
-    }
-    if (call->goes_on_to_root)
+    reader->frames.count = 0;
+    enum python_reading result =
+        call->eval->trampoline ? read_call_of_trampoline(&reading) : read_plain_call(&reading);
+    if (call->goes_on_to_root && reader->frames.count)
         add_frames_of_outer_calls(&reading);
-    return certainty == CODE_IS_CERTAIN ? PYTHON_CHECKED : PYTHON_APPROXIMATE;
+    return result;
 }

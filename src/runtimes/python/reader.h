@@ -18,7 +18,7 @@ struct python_frames {
 enum python_reading {
     PYTHON_CHECKED,
     PYTHON_APPROXIMATE,
-    PYTHON_IDLE,     /* the call was running no function yet, or no longer */
+    PYTHON_IDLE,     /* the call was running no function yet, or no longer; or its trampoline is to name it */
     PYTHON_NOT_READ, /* the innermost function is missing, and any frames are its likely callers */
 };
 
@@ -26,7 +26,8 @@ enum python_reading {
 struct python_reader {
     const struct architecture *architecture;
     struct python_codes codes;
-    MAP(struct eval_habits) habits; /* by binary */
+    MAP(struct eval_habits) habits;      /* by binary */
+    MAP(struct python_code) trampolines; /* by pid and address */
     struct call_history history;
     struct python_frames frames; /* of the last call that was read */
 };
