@@ -69,7 +69,8 @@ def faults() -> None:
 
 
 def generator() -> Iterator[None]:
-    yield heavy()
+    for _ in range(60):
+        yield heavy()
 
 
 async def coroutine() -> None:
@@ -97,7 +98,8 @@ def descend(depth: int) -> None:
     if depth:
         list(map(descend, [depth - 1]))
     else:
-        heavy()
+        for _ in range(60):
+            heavy()
 
 
 def deep() -> None:

@@ -326,9 +326,27 @@ static bool find_code_of_trampoline(const struct reading *reading, struct python
     return true;
 }
 
-/* A trampoline is for one function, and has the eval loop run no other. */
+/* CPython 3.13 runs an __init__ in its caller's eval loop, even where each function has a trampoline. */
+static bool add_calls_within_trampoline(const struct reading *reading)
+{
+    const struct python_process *process = &reading->call->process;
+    u64 trampoline = reading->call->eval->trampoline;
+    struct interpreter_frame frame;
+    if (!frame_at(reading, usual_frame_address(reading), &frame) || is_in_c_frame(reading, frame.previous))
+        return false;
+    struct python_frames *frames = &reading->reader->frames;
+    if (read_plain_call(reading) == PYTHON_CHECKED &&
+        frame_at(reading, vector_last(frames)->address, &frame) &&
+        python_code_has_trampoline(process, &frame.code, trampoline))
+        return true;
+    frames->count = 0;
+    return false;
+}
+
 static enum python_reading read_call_of_trampoline(const struct reading *reading)
 {
+    if (add_calls_within_trampoline(reading))
+        return PYTHON_CHECKED;
     struct python_code code;
     if (!find_code_of_trampoline(reading, &code))
         return PYTHON_IDLE;
