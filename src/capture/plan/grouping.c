@@ -115,8 +115,8 @@ static bool has_room(const struct packer *packer, const struct group_request *gr
     /* Whether more fits on an uncore PMU cannot be asked without the right to measure whole CPUs. */
     if (group_request_has_uncore(group) || group_request_has_uncore(need))
         return false;
-    return are_for_the_same_kinds(packer, group, need) && is_supported(packer, need) &&
-           is_supported(packer, group) && run_together(packer, group, need);
+    return are_for_the_same_kinds(packer, group, need) && run_together(packer, group, need) &&
+           is_supported(packer, need) && is_supported(packer, group);
 }
 
 static bool has_group_with_all(const struct request_list *list, const struct group_request *need)

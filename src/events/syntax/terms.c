@@ -50,15 +50,16 @@ static struct error *apply_rate(struct event *event, const char *term, u64 rate)
     return NULL;
 }
 
-/* Intel's uncore PMUs call the threshold thresh on servers, and cmask elsewhere. Tables use either for both.
+/* Intel's uncore PMUs call one field thresh, threshold or cmask. Tables use any of these for all.
  */
 static char *read_format(const struct pmu *pmu, const char *term)
 {
+    static const char *const synonyms[] = {"cmask", "thresh", "threshold"};
     char *format = strchr(term, '/') ? NULL : pmu_read(pmu, "format", term, "");
-    if (!format && !pmu->is_core && text_equal(term, "cmask"))
-        return pmu_read(pmu, "format", "thresh", "");
-    if (!format && !pmu->is_core && text_equal(term, "thresh"))
-        return pmu_read(pmu, "format", "cmask", "");
+    if (pmu->is_core || !text_is_among(term, synonyms, COUNT_OF(synonyms)))
+        return format;
+    for (size_t i = 0; !format && i < COUNT_OF(synonyms); i++)
+        format = pmu_read(pmu, "format", synonyms[i], "");
     return format;
 }
 

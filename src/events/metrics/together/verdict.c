@@ -14,6 +14,8 @@ static char *explain_absence(const struct evidence *evidence, const struct bindi
         return evidence->duration
                    ? NULL
                    : text_format("it needs the time that passed, which only counting tells; use stat");
+    if (index == NO_ID && binding->metric->is_optional)
+        return text_format("%s was not measured", name);
     if (index == NO_ID)
         return text_format("%s was not measured; give this --metric when measuring", name);
     const struct event *event = evidence_event(evidence, index);
