@@ -19,6 +19,7 @@
     X(ERROR_UNKNOWN_TERM, "unknown-term") \
     X(ERROR_UNKNOWN_METRIC, "unknown-metric") \
     X(ERROR_BAD_FORMULA, "bad-formula") \
+    X(ERROR_NO_TOPDOWN, "no-topdown") \
     X(ERROR_UNKNOWN_SORT_KEY, "unknown-sort-key") \
     X(ERROR_UNKNOWN_FIELD, "unknown-field") \
     X(ERROR_UNKNOWN_FUNCTION, "unknown-function") \

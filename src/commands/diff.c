@@ -52,6 +52,7 @@ static const struct option diff_options[] = {
            "Leave out rows that are below this share in both"),
     OPTION_TABLE(struct diff_settings, view, merging_options),
     METRIC_OPTION(0, struct diff_settings, view.metrics),
+    OPTION_TABLE(struct diff_settings, view.metrics, topdown_options),
     OPTION(0, "no-metrics", NULL, struct diff_settings, view.shows_metrics,
            "Show no built-in metric that was not asked for"),
     OPTION_HEADING("Output"),

@@ -152,6 +152,8 @@ const struct command record_command = {
                    "the others' counts as it goes.",
     .examples = "# Where time and page faults go, measured together\n"
                 "cohort record --group cpu-clock,page-faults -- python3 job.py\n"
+                "# What holds the CPU back in each function\n"
+                "cohort record --topdown -- ./program\n"
                 "# Complete stacks, on and off the CPU\n"
                 "cohort record --call-graph dwarf --off-cpu -- ./server\n"
                 "# Ten seconds of a running process, with what its IPC needs\n"

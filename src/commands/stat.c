@@ -76,6 +76,7 @@ struct stat_job {
     struct stat_view view;
     struct stat_writer file;
     struct repetition *repetition; /* NULL if the command runs only once */
+    char *target_words;
     u32 passes;
     struct reading_list runs; /* those that were whole */
     struct reading current;   /* the passes so far of the run that is under way */
@@ -90,6 +91,7 @@ static void stat_job_deinit(struct stat_job *job)
     reading_deinit(&job->current);
     stat_setup_deinit(&job->setup);
     plan_deinit(&job->plan);
+    free(job->target_words);
 }
 
 /* NULL if the command runs once. */
@@ -274,7 +276,10 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     if (settings->timeout && (!settings->target.duration || settings->timeout < settings->target.duration))
         settings->target.duration = settings->timeout;
     bool covers_machine = settings->target.all_cpus && !settings->target.cpus.count;
-    settings->events.metrics.dictionary.is_core_wide = covers_machine && !settings->events.cgroups.count;
+    settings->events.metrics.dictionary.is_core_wide =
+        covers_machine && !settings->events.cgroups.count && settings->view.aggregation != AGGREGATE_BY_CPU;
+    if (event_settings_are_empty(&settings->events))
+        settings->events.metrics.topdown.standing = TOPDOWN_IF_FREE;
     TRY(event_settings_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
@@ -291,6 +296,8 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,
                                   .notes = &invocation->notes};
     TRY(stat_view_open(&job.view));
+    job.target_words = target_options_spell(&settings->target, &settings->events.cgroups);
+    job.view.printer.style.target_words = job.target_words;
     if (settings->stat_file)
         TRY(writer_open(settings->stat_file, 0, &job.file.writer));
     describe_metrics(&job.file.description, &settings->events.metrics);
@@ -318,6 +325,8 @@ const struct command stat_command = {
                    "--metric into groups that fit the counters. Events given with -e stay as written.",
     .examples = "# The default events of a command and its children\n"
                 "cohort stat -- make -j4\n"
+                "# What holds the CPU back\n"
+                "cohort stat --topdown -- ./program\n"
                 "# A group, and a ratio of your own\n"
                 "cohort stat --group page-faults,minor-faults --metric 'minor=minor-faults / page-faults' -- "
                 "./program\n"

@@ -13,6 +13,7 @@ struct stat_report_settings {
 static const struct option stat_report_options[] = {
     OPTION_TABLE(struct stat_report_settings, input, input_options),
     METRIC_OPTION('M', struct stat_report_settings, metrics),
+    OPTION_TABLE(struct stat_report_settings, metrics, topdown_options),
     OPTION_TABLE(struct stat_report_settings, view, stat_view_options),
     OPTION_TABLE(struct stat_report_settings, view, stat_output_options),
     OPTION_END,

@@ -1,5 +1,6 @@
 #include "render/annotation.h"
 
+#include "render/bottleneck.h"
 #include "render/grid/text.h"
 #include "render/metric.h"
 #include "render/table_json.h"
@@ -12,12 +13,13 @@ static char *describe_function(const struct annotation *annotation, struct perce
                        percent.is_global ? "global" : "local", percent.by_samples ? "hits" : "period");
 }
 
-static char *describe_member(const struct annotation *annotation, size_t member)
+static char *describe_member(const struct annotation *annotation, size_t column)
 {
     const struct table *table = annotation->table;
+    size_t member = table_shown_member(table, column);
     struct weight total = annotation->totals[member];
     return text_format("Column %zu: %s, with %llu samples and a period of %llu here, which is %.2f%% of all",
-                       member, table_event(table, member)->name, total.samples, total.period,
+                       column, table_event(table, member)->name, total.samples, total.period,
                        table_percent(table, member, total));
 }
 
@@ -27,11 +29,12 @@ static void write_legend(const struct annotation *annotation, const struct annot
     const struct table *table = annotation->table;
     SCOPED(text_list) legend = {0};
     vector_push(&legend, describe_function(annotation, style->percent));
-    for (size_t i = 0; i < table->events.count; i++)
+    for (size_t i = 0; i < table_shown_count(table); i++)
         vector_push(&legend, describe_member(annotation, i));
     FOR_EACH (instruction, &annotation->instructions)
         if (annotation_has_samples(annotation, &instruction->samples))
-            estimates_explain(&legend, &table->metrics, instruction->samples.metrics);
+            estimates_explain(&legend, &table->metrics, instruction->samples.metrics, ESTIMATE_SIGN);
+    bottleneck_explain(&legend, table);
     FOR_EACH (note, &annotation->notes)
         text_list_add(&legend, note->text);
     legend_write(&legend, output);
@@ -113,6 +116,7 @@ static void write_json_samples(const struct annotation *annotation, const struct
     }
     json_end_array(json);
     json_estimates(json, "metrics", &annotation->table->metrics, samples->metrics);
+    json_bottleneck(json, "bottleneck", annotation->table, samples->metrics);
 }
 
 static void write_json_instructions(const struct annotation *annotation, const struct annotation_style *style,

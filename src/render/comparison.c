@@ -59,8 +59,10 @@ static char *format_change(const struct comparison *comparison, const struct qua
                            size_t command)
 {
     struct shift shift = comparison_shift(comparison, quantity, command);
+    const char *cause =
+        quantity->kind == QUANTITY_METRIC ? "its groups were bridged" : "the event was rotated";
     if (quantity->series[command].is_estimate)
-        return text_copy("not judged: an estimate, as the event was rotated");
+        return text_format("not judged: an estimate, as %s", cause);
     if (!shift.is_clear)
         return text_copy(shift.is_known ? "no clear difference" : "");
     if (!isfinite(shift.percent.low))

@@ -1,6 +1,7 @@
 #include "render/listing.h"
 
 #include "base/io/escape.h"
+#include "render/bottleneck.h"
 #include "render/grid/text.h"
 #include "render/metric.h"
 #include "symbols/demangle.h"
@@ -8,7 +9,7 @@
 
 enum { PERCENT_WIDTH = 8, SAMPLES_WIDTH = 8, PERIOD_WIDTH = 13, LONGEST_INLINED = 24 };
 
-enum number_kind { NUMBER_PERCENT, NUMBER_SAMPLES, NUMBER_PERIOD, NUMBER_METRIC };
+enum number_kind { NUMBER_PERCENT, NUMBER_SAMPLES, NUMBER_PERIOD, NUMBER_METRIC, NUMBER_BOTTLENECK };
 
 struct listing_column {
     enum number_kind kind;
@@ -36,11 +37,11 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     const struct annotation *annotation = listing->annotation;
     const struct code_samples *samples = samples_of_row(annotation, place.row);
     struct listing_column column = listing->columns.items[place.column];
-    struct weight weight = samples->weights[place.part];
+    size_t member = table_shown_member(annotation->table, place.part);
+    struct weight weight = samples->weights[member];
     switch (column.kind) {
     case NUMBER_PERCENT:
-        output_format(text, "%.2f",
-                      annotation_percent(annotation, listing->style->percent, place.part, weight));
+        output_format(text, "%.2f", annotation_percent(annotation, listing->style->percent, member, weight));
         break;
     case NUMBER_SAMPLES:
         output_format(text, " %llu", weight.samples);
@@ -53,6 +54,10 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
             estimate_write(text, annotation->table->metrics.items[column.metric].metric,
                            &samples->metrics[column.metric]);
         break;
+    case NUMBER_BOTTLENECK:
+        if (annotation_has_samples(annotation, samples))
+            bottleneck_write(annotation->table, samples->metrics, text);
+        break;
     }
     return TONE_PLAIN;
 }
@@ -61,22 +66,30 @@ static void add_weights(struct listing *listing, enum number_kind kind, const ch
 {
     vector_push(&listing->columns, (struct listing_column){.kind = kind});
     struct grid_column *column = grid_add_column(&listing->grid, heading, GRID_NUMBERS);
-    column->parts = listing->annotation->table->events.count;
+    column->parts = table_shown_count(listing->annotation->table);
     column->width = width;
     column->gap = 0;
 }
 
+static void add_fitted(struct listing *listing, struct listing_column column, const char *heading)
+{
+    struct grid *grid = &listing->grid;
+    vector_push(&listing->columns, column);
+    grid_add_column(grid, heading, GRID_NUMBERS);
+    grid_fit_column(grid, grid->columns.count - 1, grid->row_count);
+}
+
+/* Beside the code there is room for one level of top-down. The bottleneck tells of the deeper ones. */
 static void add_metrics(struct listing *listing)
 {
-    const struct binding_list *metrics = &listing->annotation->table->metrics;
-    struct grid *grid = &listing->grid;
-    for (size_t i = 0; i < metrics->count; i++) {
-        if (metrics->items[i].withheld)
-            continue;
-        vector_push(&listing->columns, (struct listing_column){NUMBER_METRIC, i});
-        grid_add_column(grid, metrics->items[i].metric->name, GRID_NUMBERS);
-        grid_fit_column(grid, grid->columns.count - 1, grid->row_count);
+    const struct table *table = listing->annotation->table;
+    for (size_t i = 0; i < table->metrics.count; i++) {
+        const struct binding *binding = &table->metrics.items[i];
+        if (!binding->withheld && binding->metric->topdown_level <= 1)
+            add_fitted(listing, (struct listing_column){NUMBER_METRIC, i}, binding->metric->name);
     }
+    if (table->topdown.count)
+        add_fitted(listing, (struct listing_column){.kind = NUMBER_BOTTLENECK}, BOTTLENECK_HEADING);
 }
 
 static void add_columns(struct listing *listing)
@@ -133,7 +146,10 @@ enum tone listing_heat(const struct listing *listing, struct listing_line line)
 {
     const struct annotation *annotation = listing->annotation;
     u32 member = annotation->table->ordering.member;
-    struct weight weight = listing_samples(listing, line)->weights[member];
+    const struct code_samples *samples = listing_samples(listing, line);
+    if (annotation->table->topdown.count && annotation_has_samples(annotation, samples))
+        return bottleneck_tone(annotation->table, samples->metrics);
+    struct weight weight = samples->weights[member];
     struct percent_type local_period = {0};
     return tone_of_percent(annotation_percent(annotation, local_period, member, weight));
 }

@@ -34,7 +34,7 @@ void listing_deinit(struct listing *listing);
 /* Those of the instruction, or of the line of source. */
 const struct code_samples *listing_samples(const struct listing *listing, struct listing_line line);
 
-/* By the line's share of the function. */
+/* By the line's share of the function; or with top-down, by its bottleneck. */
 enum tone listing_heat(const struct listing *listing, struct listing_line line);
 
 /* Each appends escaped text, with no line end. The blank is as wide as the numbers. */

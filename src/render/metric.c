@@ -1,6 +1,7 @@
 #include "render/metric.h"
 
 #include "base/io/escape.h"
+#include "events/metrics/topdown/tree.h"
 
 #include <math.h>
 
@@ -31,8 +32,27 @@ static void write_particulars(struct json *json, const struct binding *binding)
     write_threshold(json, binding);
 }
 
+static void write_place_in_tree(struct json *json, const struct topdown_forest *forest,
+                                const struct binding_list *bindings, const struct binding *binding)
+{
+    u32 index = (u32)(binding - bindings->items);
+    const char *parent = NULL;
+    bool is_bottleneck = false;
+    FOR_EACH (tree, forest) {
+        is_bottleneck |= topdown_leads_to(tree, index, topdown_bottleneck_of_counts(tree, bindings));
+        FOR_EACH (node, tree)
+            if (node->binding == index && node->parent != NO_ID)
+                parent = bindings->items[tree->items[node->parent].binding].metric->name;
+    }
+    json_u64(json, "level", binding->metric->topdown_level);
+    json_text(json, "parent", parent);
+    json_bool(json, "bottleneck", is_bottleneck);
+}
+
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events)
 {
+    SCOPED(topdown_forest) forest;
+    topdown_forest_init(&forest, bindings, events);
     json_begin_array(json, "metrics");
     FOR_EACH (binding, bindings) {
         json_begin_object(json, NULL);
@@ -45,6 +65,8 @@ void json_bindings(struct json *json, const struct binding_list *bindings, const
                 json_text(json, NULL, events->events.items[binding->events[i]].name);
         json_end_array(json);
         write_particulars(json, binding);
+        if (binding->metric->topdown_level)
+            write_place_in_tree(json, &forest, bindings, binding);
         json_end_object(json);
     }
     json_end_array(json);
@@ -88,7 +110,7 @@ void estimate_write(struct output *output, const struct metric *metric, const st
     double error = estimate->error * scale;
     int decimals = decimals_for(value, error);
     if (estimate->is_bridged)
-        output_char(output, '~');
+        output_text(output, ESTIMATE_SIGN);
     if (estimate->is_bound)
         output_format(output, "0(<%.2g%s)", error, unit);
     else if (decimals > MOST_DECIMALS)
@@ -97,6 +119,17 @@ void estimate_write(struct output *output, const struct metric *metric, const st
         output_format(output, "%.*f%s+-%.*f%s", decimals, value, unit, decimals, error, unit);
     else
         output_format(output, "%.*f%s", decimals, value, unit);
+}
+
+char *metric_gist(const struct metric *metric)
+{
+    const char *description = metric->definition ? metric->definition->description : NULL;
+    if (!description || !*description)
+        return text_copy("");
+    const char *stop = strstr(description, ". ");
+    if (stop)
+        return memory_copy(description, (size_t)(stop - description) + 1);
+    return text_format("%s%s", description, text_ends_with(description, ".") ? "" : ".");
 }
 
 static void add_once(struct text_list *legend, char *line)
@@ -108,7 +141,7 @@ static void add_once(struct text_list *legend, char *line)
 }
 
 void estimates_explain(struct text_list *legend, const struct binding_list *bindings,
-                       const struct estimate *estimates)
+                       const struct estimate *estimates, const char *estimate_mark)
 {
     for (size_t i = 0; i < bindings->count; i++) {
         const struct binding *binding = &bindings->items[i];
@@ -119,7 +152,7 @@ void estimates_explain(struct text_list *legend, const struct binding_list *bind
         else if (!text_list_contains(legend, ERROR_LEGEND))
             text_list_add(legend, ERROR_LEGEND);
         if (estimates[i].is_bridged)
-            add_once(legend, text_copy("~ marks an estimate: " WHY_AN_ESTIMATE));
+            add_once(legend, text_format("%s marks an estimate: " WHY_AN_ESTIMATE, estimate_mark));
     }
 }
 

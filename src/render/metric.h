@@ -4,6 +4,10 @@
 #include "events/metrics/together.h"
 #include "render/json.h"
 
+/* The marks of a bridged value. */
+#define ESTIMATE_SIGN "~"
+#define ESTIMATE_IN_WORDS "(estimate)"
+
 #define WHY_AN_ESTIMATE \
     "its events fit in no one group, and were bridged by the cycles of groups that saw like work"
 
@@ -18,9 +22,12 @@ void json_estimates(struct json *json, const char *key, const struct binding_lis
  * value, as in "(few)". */
 void estimate_write(struct output *output, const struct metric *metric, const struct estimate *estimate);
 
+/* The first sentence of its description, with its full stop; or an empty text. */
+ALLOCATES char *metric_gist(const struct metric *metric);
+
 /* Adds, once each, the lines that say what a row's metrics are and why any is withheld. */
 void estimates_explain(struct text_list *legend, const struct binding_list *bindings,
-                       const struct estimate *estimates);
+                       const struct estimate *estimates, const char *estimate_mark);
 
 /* As lines that start with #. */
 void legend_write(const struct text_list *legend, struct output *output);

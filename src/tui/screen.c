@@ -42,10 +42,13 @@ static void choose_looks(void)
         attr_t plain;
         short colour; /* or 0 */
     } choices[LOOK_COUNT] = {
-        [LOOK_BAR] = {A_REVERSE, COLOR_BLUE},      [LOOK_HEADING] = {A_BOLD | A_UNDERLINE, 0},
-        [LOOK_SELECTED] = {A_REVERSE | A_BOLD, 0}, [LOOK_HOT] = {A_BOLD, COLOR_RED},
-        [LOOK_WARM] = {A_NORMAL, COLOR_GREEN},     [LOOK_QUIET] = {A_DIM, 0},
-        [LOOK_SOURCE] = {A_NORMAL, COLOR_CYAN},    [LOOK_METRIC] = {A_NORMAL, COLOR_MAGENTA},
+        [LOOK_BAR] = {A_REVERSE, COLOR_BLUE},        [LOOK_HEADING] = {A_BOLD | A_UNDERLINE, 0},
+        [LOOK_SELECTED] = {A_REVERSE | A_BOLD, 0},   [LOOK_HOT] = {A_BOLD, COLOR_RED},
+        [LOOK_WARM] = {A_NORMAL, COLOR_GREEN},       [LOOK_QUIET] = {A_DIM, 0},
+        [LOOK_SOURCE] = {A_NORMAL, COLOR_CYAN},      [LOOK_METRIC] = {A_NORMAL, COLOR_MAGENTA},
+        [LOOK_RETIRING] = {A_BOLD, COLOR_GREEN},     [LOOK_SPECULATION] = {A_BOLD, COLOR_YELLOW},
+        [LOOK_FRONTEND] = {A_BOLD, COLOR_CYAN},      [LOOK_BACKEND] = {A_BOLD, COLOR_RED},
+        [LOOK_OTHER_LOSS] = {A_BOLD, COLOR_MAGENTA},
     };
     bool has_colour = start_colours();
     for (short look = 0; look < (short)LOOK_COUNT; look++) {
@@ -61,8 +64,17 @@ static void choose_looks(void)
 enum look look_of_tone(enum tone tone)
 {
     static const enum look by_tone[] = {
-        [TONE_PLAIN] = LOOK_PLAIN, [TONE_QUIET] = LOOK_QUIET,   [TONE_WARM] = LOOK_WARM,
-        [TONE_HOT] = LOOK_HOT,     [TONE_METRIC] = LOOK_METRIC, [TONE_SOURCE] = LOOK_SOURCE,
+        [TONE_PLAIN] = LOOK_PLAIN,
+        [TONE_QUIET] = LOOK_QUIET,
+        [TONE_WARM] = LOOK_WARM,
+        [TONE_HOT] = LOOK_HOT,
+        [TONE_METRIC] = LOOK_METRIC,
+        [TONE_SOURCE] = LOOK_SOURCE,
+        [TONE_RETIRING] = LOOK_RETIRING,
+        [TONE_SPECULATION] = LOOK_SPECULATION,
+        [TONE_FRONTEND] = LOOK_FRONTEND,
+        [TONE_BACKEND] = LOOK_BACKEND,
+        [TONE_OTHER_LOSS] = LOOK_OTHER_LOSS,
     };
     return by_tone[tone];
 }

@@ -472,10 +472,11 @@ static void draw_node(const struct table_view *view, const struct shown_line *li
     enum look plain = look_unless_selected(LOOK_PLAIN, is_selected);
     int x = LEAST_INDENT + MIN(INDENT_STEP * (int)line->depth, COLS / 3);
     x += screen_text(y, x, COLS, plain, fold_mark(node));
-    for (size_t i = 0; i < table->events.count; i++) {
-        double percent = table_percent(table, i, node->weights[i]);
+    for (size_t i = 0; i < table_shown_count(table); i++) {
+        size_t member = table_shown_member(table, i);
+        double percent = table_percent(table, member, node->weights[member]);
         enum look heat = look_of_tone(tone_of_percent(percent));
-        AUTO_FREE char *text = node_number_text(view->number, node->weights[i], percent);
+        AUTO_FREE char *text = node_number_text(view->number, node->weights[member], percent);
         x += screen_text(y, x, COLS, look_unless_selected(heat, is_selected), text);
     }
     const struct function *function = code_function(table->code, node->function);
@@ -500,9 +501,10 @@ static void draw_title(const struct table_view *view)
 {
     const struct table *table = table_view_current(view);
     SCOPED(output) title = {0};
-    for (size_t i = 0; i < table->events.count; i++) {
-        bool is_marked = i == table->ordering.member && table->events.count > 1;
-        output_format(&title, is_marked ? " [%s]" : " %s", table_event(table, i)->name);
+    for (size_t i = 0; i < table_shown_count(table); i++) {
+        size_t member = table_shown_member(table, i);
+        bool is_marked = member == table->ordering.member && table->events.count > 1;
+        output_format(&title, is_marked ? " [%s]" : " %s", table_event(table, member)->name);
     }
     if (view->tables.count > 1)
         output_format(&title, " (%zu of %zu)", view->current + 1, view->tables.count);

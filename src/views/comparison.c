@@ -93,6 +93,7 @@ static void add_metric(struct addition *addition, const struct binding *binding)
     struct quantity quantity = {QUANTITY_METRIC, .is_share = metric_is_share(metric),
                                 .can_be_negative = !metric->definition || metric_is_of_vendor(metric)};
     struct series *series = next_series(addition, quantity, name);
+    series->is_estimate |= binding_is_estimate(binding);
     if (first == NO_ID || !missed_kind_of_core(addition->run, first)) {
         add_value(series, binding->value, binding->withheld);
     } else if (!series->moments.count && !series->withheld) {

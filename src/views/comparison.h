@@ -9,7 +9,7 @@ enum quantity_kind { QUANTITY_WALL_TIME, QUANTITY_PEAK_MEMORY, QUANTITY_EVENT, Q
 /* What one command's runs gave for one quantity. */
 struct series {
     struct moments moments;
-    bool is_estimate;  /* its event was rotated, which biases it by more than the runs' spread shows */
+    bool is_estimate;  /* it was rotated or bridged, which biases it by more than the runs' spread shows */
     char *withheld;    /* why some run had no value, or NULL */
     bool awaits_visit; /* it is withheld only until a run has been on its kind of core */
 };

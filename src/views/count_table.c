@@ -1,5 +1,6 @@
 #include "views/count_table.h"
 
+#include "events/metrics/topdown/tree.h"
 #include "events/names.h"
 
 static void row_init(struct count_row *row, size_t events)
@@ -155,6 +156,7 @@ static void add_totals(const struct count_table *table, struct count_row *row)
         if (place == row->totals.count)
             vector_push(&row->totals, (struct kind_total){.name = TAKE(name), .event = i});
         struct kind_total *total = &row->totals.items[place];
+        total->kinds++;
         total->scaled += count_table_sum(table, row, i);
         total->has_run |= row->counts[i].running > 0;
         total->was_rotated |= count_was_rotated(row->counts[i]);
@@ -278,6 +280,31 @@ bool count_row_shows(const struct count_table *table, const struct count_row *ro
     return !row->label || row->has_counter[event] || !event_was_opened(table->setup->outcomes, event);
 }
 
+static void note_odds(const struct topdown_tree *tree, const struct binding_list *bindings, u32 whole,
+                      struct notes *notes)
+{
+    if (!topdown_parts_are_at_odds(tree, bindings, whole))
+        return;
+    const char *name = whole == NO_ID ? "level 1" : bindings->items[tree->items[whole].binding].metric->name;
+    notes_add(
+        notes, NOTE_MAY_MISLEAD,
+        "The top-down shares of %s do not add up, as their groups saw different work, so none of them is "
+        "called the bottleneck. --no-multiplex counts each for a whole run.",
+        name);
+}
+
+static void explain_topdown(const struct count_table *table, struct notes *notes)
+{
+    const struct binding_list *bindings = &table->whole.metrics;
+    SCOPED(topdown_forest) forest;
+    topdown_forest_init(&forest, bindings, table->setup->events);
+    FOR_EACH (tree, &forest) {
+        note_odds(tree, bindings, NO_ID, notes);
+        for (u32 whole = 0; whole < tree->count; whole++)
+            note_odds(tree, bindings, whole, notes);
+    }
+}
+
 void count_table_explain(const struct count_table *table, bool all, struct notes *notes)
 {
     const struct event_list *events = table->setup->events;
@@ -302,4 +329,5 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
             notes_add(notes, NOTE_CLOCK_IGNORES_MODIFIERS,
                       "The count of a clock takes in both user and system time, whatever its modifiers.");
     }
+    explain_topdown(table, notes);
 }

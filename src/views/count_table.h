@@ -10,6 +10,7 @@
 struct kind_total {
     char *name;
     u32 event;    /* the first of them */
+    u32 kinds;    /* how many have it */
     u64 scaled;   /* the sum of their scaled counts */
     bool has_run; /* these two on any kind */
     bool was_rotated;

@@ -166,10 +166,17 @@ static double value_unless_withheld(const struct estimate *estimate)
     return estimate->withheld ? NAN : estimate->value;
 }
 
+/* Bridging can be wrong by more than the sampling error shows, so a change in such an estimate is not judged.
+ */
+static bool can_be_judged(const struct estimate *estimate)
+{
+    return !estimate->withheld && !estimate->is_bridged;
+}
+
 static struct change change_of_metric(const struct estimate *old, const struct estimate *new,
                                       struct tolerance tolerance)
 {
-    if (!old->withheld && !new->withheld)
+    if (can_be_judged(old) && can_be_judged(new))
         return change_of_estimate(old, new, tolerance);
     return (struct change){
         .before = value_unless_withheld(old), .after = value_unless_withheld(new), .noise = NAN};

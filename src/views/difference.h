@@ -85,6 +85,11 @@ static inline const struct metric *difference_metric(const struct difference *di
     return difference->tables[SIDE_NEW]->metrics.items[place].metric;
 }
 
+static inline bool difference_has_topdown(const struct difference *difference)
+{
+    return difference->tables[SIDE_OLD]->topdown.count || difference->tables[SIDE_NEW]->topdown.count;
+}
+
 static inline const struct sort_key_list *difference_keys(const struct difference *difference)
 {
     return &difference->tables[SIDE_NEW]->settings->keys;

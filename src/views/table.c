@@ -411,6 +411,25 @@ static void index_members(struct table *table)
     }
 }
 
+static bool has_any_value(const struct table *table, const struct topdown_tree *tree)
+{
+    FOR_EACH (node, tree)
+        if (!table->metrics.items[node->binding].withheld)
+            return true;
+    return false;
+}
+
+static void find_topdown_tree(struct table *table)
+{
+    SCOPED(topdown_forest) forest;
+    topdown_forest_init(&forest, &table->metrics, profile_events(table->profile));
+    FOR_EACH (tree, &forest)
+        if (!table->topdown.count && has_any_value(table, tree))
+            table->topdown = TAKE(*tree);
+    table->shows_one_member =
+        table->topdown.count && table->settings->metrics->topdown.standing == TOPDOWN_ALONE;
+}
+
 static void fill_table(struct table *table)
 {
     const struct table_settings *settings = table->settings;
@@ -424,6 +443,7 @@ static void fill_table(struct table *table)
     struct evidence evidence = profile_evidence(table->profile, &table->events);
     if (settings->metrics)
         binding_list_init(&table->metrics, settings->metrics, &evidence);
+    find_topdown_tree(table);
 
     if (settings->with_children)
         add_children(table);
@@ -440,6 +460,7 @@ static void table_deinit(struct table *table)
     id_list_deinit(&table->events);
     id_list_deinit(&table->members);
     binding_list_deinit(&table->metrics);
+    vector_deinit(&table->topdown);
     vector_deinit(&table->rows);
     string_table_deinit(&table->row_values);
     id_map_deinit(&table->rows_by_subject);
@@ -471,7 +492,7 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
 {
     *tables = (struct table_list){0};
     SCOPED(table_plan) plan;
-    table_plan_init(&plan, profile, settings->grouping, settings->kinds);
+    table_plan_init(&plan, profile, settings->metrics, settings->grouping, settings->kinds);
     FOR_EACH (planned, &plan)
         vector_push(tables, (struct table){.events = TAKE(planned->events), .is_group = planned->is_group});
     FOR_EACH (table, tables) {

@@ -3,6 +3,7 @@
  * asked, so it is for one thread; other threads may make their own of the same profile. */
 #pragma once
 
+#include "events/metrics/topdown/tree.h"
 #include "views/sort_keys.h"
 #include "views/table_plan.h"
 #include "views/weighted_stacks.h"
@@ -51,6 +52,8 @@ struct table {
     bool is_group;         /* the events are those of one group, and not merely side by side */
     struct weight *totals; /* one for each event: what percentages are of */
     struct binding_list metrics;
+    struct topdown_tree topdown; /* among those; empty if none of it can have a value */
+    bool shows_one_member;       /* to people, as the events were recorded for that tree alone */
     struct row_evidence whole;
     VECTOR(struct row) rows;
     struct ordering ordering; /* with a member that this table has */
@@ -103,6 +106,17 @@ void table_estimate(const struct table *table, const struct row_evidence *eviden
 static inline const struct event *table_event(const struct table *table, size_t member)
 {
     return profile_event(table->profile, table->events.items[member]);
+}
+
+/* The members whose weights people are shown: all, or only the one that sorts. */
+static inline size_t table_shown_count(const struct table *table)
+{
+    return table->shows_one_member ? 1 : table->events.count;
+}
+
+static inline size_t table_shown_member(const struct table *table, size_t place)
+{
+    return table->shows_one_member ? table->ordering.member : place;
 }
 
 static inline const struct dimension *table_dimension(const struct table *table, size_t key)

@@ -1,6 +1,7 @@
 /* Which events of a profile share a table. A plan owns its lists, and any thread may read it. */
 #pragma once
 
+#include "events/metrics/metrics.h"
 #include "profile/profile.h"
 
 enum grouping {
@@ -19,12 +20,14 @@ enum kinds_shown {
 struct planned_table {
     struct id_list events;
     bool is_group;
+    bool takes_more_groups;
 };
 
 struct table_plan {
     VECTOR_OF(struct planned_table);
 };
 
-void table_plan_init(struct table_plan *plan, const struct profile *profile, enum grouping grouping,
-                     enum kinds_shown kinds);
+/* The groups that a top-down tree or a bridged metric is spread over share a table. `metrics` may be NULL. */
+void table_plan_init(struct table_plan *plan, const struct profile *profile,
+                     const struct metric_list *metrics, enum grouping grouping, enum kinds_shown kinds);
 void table_plan_deinit(struct table_plan *plan);

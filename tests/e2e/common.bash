@@ -147,3 +147,14 @@ open_terminal() {
     terminal new-session -d -x 80 -y 24 "$1"
     STARTED+=("$(terminal display-message -p '#{pid}')" "$(terminal display-message -p '#{pane_pid}')")
 }
+
+need_browser() {
+    need_program chromium
+    need "npm ci has not been run in tests/node" test -d "$PROJECT/tests/node/node_modules"
+}
+
+# drive SCENARIO FILE [ARGUMENT]: uses a page in Chromium.
+drive() {
+    need_browser
+    node "$PROJECT/tests/node/drive.js" "$@" 3>&-
+}

@@ -41,14 +41,3 @@ library() {
     printf '#include "work.h"\nNOINLINE static void %s(void) { spin_for(100); }\nvoid work(void) { %s(); __asm__ volatile(""); }\n' "$2" "$2" |
         gcc -D_GNU_SOURCE -O1 -g -shared -fPIC -I "$WORKLOADS" -x c - -o "$1"
 }
-
-need_browser() {
-    need_program chromium
-    need "npm ci has not been run in tests/node" test -d "$PROJECT/tests/node/node_modules"
-}
-
-# drive SCENARIO FILE [ARGUMENT]: uses a page in Chromium.
-drive() {
-    need_browser
-    node "$PROJECT/tests/node/drive.js" "$@" 3>&-
-}

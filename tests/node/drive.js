@@ -102,6 +102,28 @@ const scenarios = {
       assert.match(await page.textContent("#legend"), /smear/);
     }),
 
+  // Of tests/x86/regions. The argument is the report's JSON, by symbol.
+  bottlenecks: () =>
+    withFlame({}, async (page) => {
+      const { rows } = JSON.parse(readFileSync(argument, "utf8")).tables[0];
+      const fills = { first: "61,187,153,255", second: "232,128,58,255", third: "86,180,233,255" };
+      const width = await page.$eval("#flames", (canvas) => canvas.clientWidth);
+      const depth = (await descend(page)).split(";").findIndex((name) => name in fills);
+      const y = 19 * depth + 1;
+      const seen = new Set();
+      for (const x of [0.2, 0.5, 0.8].map((share) => Math.round(share * width))) {
+        await page.hover("#flames", { position: { x: 1, y: 1 } });
+        const fill = await pixel(page, x, y);
+        await page.hover("#flames", { position: { x, y } });
+        const name = await current(page);
+        const { children_bottleneck } = rows.find((row) => row.symbol === name);
+        assert.equal(fill, fills[name], name);
+        assert.ok((await page.textContent("#details")).includes(`bottleneck: ${children_bottleneck} `), name);
+        seen.add(name);
+      }
+      assert.equal(seen.size, 3);
+    }),
+
   // The argument is the report's JSON, by binary and symbol.
   table: () =>
     withFlame({}, async (page) => {

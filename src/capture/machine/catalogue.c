@@ -184,19 +184,31 @@ static bool is_metric_wanted(const struct search *search, const struct metric_de
     return false;
 }
 
+static struct catalogue_entry *add_definition(struct search *search,
+                                              const struct metric_definition *definition)
+{
+    struct catalogue_entry *entry =
+        add(search, KIND_METRIC, definition->name, definition->description, definition->formula);
+    entry->alias = text_copy(definition->other_name);
+    entry->core_kind = text_copy(definition->core_kind);
+    entry->groups = text_copy(definition->groups);
+    entry->threshold = text_copy(definition->threshold);
+    return entry;
+}
+
+static void add_topdown_metrics(struct search *search)
+{
+    SCOPED(dictionary) dictionary = {0};
+    FOR_EACH (definition, dictionary_topdown(&dictionary))
+        if (definition->groups && is_metric_wanted(search, definition))
+            add_definition(search, definition);
+}
+
 static void add_table_metrics(struct search *search)
 {
-    FOR_EACH (definition, vendor_metrics()) {
-        if (!is_metric_wanted(search, definition))
-            continue;
-        struct catalogue_entry *entry =
-            add(search, KIND_METRIC, definition->name, definition->description, definition->formula);
-        entry->is_from_table = true;
-        entry->alias = text_copy(definition->other_name);
-        entry->core_kind = text_copy(definition->core_kind);
-        entry->groups = text_copy(definition->groups);
-        entry->threshold = text_copy(definition->threshold);
-    }
+    FOR_EACH (definition, vendor_metrics())
+        if (is_metric_wanted(search, definition))
+            add_definition(search, definition)->is_from_table = true;
 }
 
 static void add_metric_groups(struct search *search)
@@ -273,6 +285,7 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
     if (search.kinds & BIT(KIND_TRACEPOINT))
         note_gap(notes, "tracepoints", add_tracepoints(&search));
     add_metrics(&search);
+    add_topdown_metrics(&search);
     if (pmus.core_count && (search.kinds & (BIT(KIND_METRIC) | BIT(KIND_METRIC_GROUP)))) {
         add_table_metrics(&search);
         add_metric_groups(&search);

@@ -382,6 +382,62 @@ static struct error *pack_wishes(struct packer *packer, const struct text_list *
     return NULL;
 }
 
+/* The events of one kind of core, or of the only kind, that are in some groups; one for each that is opened.
+ */
+static void gather_for_kind(struct group_request *all, const struct request_list *groups,
+                            const struct pmu *pmu, bool is_hybrid)
+{
+    FOR_EACH_REQUEST (request, groups)
+        if (is_of_core(request) && (!is_hybrid || is_for_kind(&request->event, pmu->name)))
+            vector_push(all, event_request_copy(request));
+    group_request_obey_pmu(all, NULL);
+}
+
+/* Tries all the groups of each kind of core as one large group. */
+static bool none_would_rotate(const struct packer *packer, const struct request_list *groups)
+{
+    SCOPED(request_list) opened;
+    request_list_init_copy(&opened, groups);
+    if (!succeeded(request_list_split_by_core_kind(&opened, &packer->pmus)))
+        return false;
+    FOR_EACH (pmu, &packer->pmus) {
+        SCOPED(group_request) all = {0};
+        if (pmu->is_core)
+            gather_for_kind(&all, &opened, pmu, packer->pmus.core_count > 1);
+        if (all.count && !group_runs(&all, NULL))
+            return false;
+    }
+    return true;
+}
+
+/* As nothing is to rotate, the tree can use the cycles of the default events from outside their group. */
+static void add_unless_wished(struct group_request *group, const struct group_request *need)
+{
+    FOR_EACH (request, need)
+        if (!event_counts_generic(&request->event, PERF_COUNT_HW_CPU_CYCLES) && !holds(group, request))
+            vector_push(group, event_request_copy(request));
+}
+
+/* Level 1 joins the default events only if there are counters for them all. */
+static void add_topdown_if_free(struct packer *packer, const struct metric_list *metrics)
+{
+    if (metrics->topdown.standing != TOPDOWN_IF_FREE || !packer->added.count)
+        return;
+    SCOPED(group_request) events = {0};
+    FOR_EACH (metric, metrics) {
+        SCOPED(group_request) need = {0};
+        if (metric->topdown_level && !succeeded(add_operands(packer, &need, metric, ALL_OPERANDS)))
+            return;
+        add_unless_wished(&events, &need);
+    }
+    group_request_obey_pmu(&events, NULL);
+    SCOPED(request_list) with_tree;
+    request_list_init_copy(&with_tree, &packer->added);
+    vector_push(&with_tree, group_request_copy(&events));
+    if (none_would_rotate(packer, &with_tree) && has_all_members(&events))
+        vector_push(&packer->added, TAKE(events));
+}
+
 /* Adds a group's events to the user's group, if that is the only one and they can run in it. */
 static bool join_only_group(const struct packer *packer, const struct group_request *more)
 {
@@ -397,6 +453,28 @@ static bool join_only_group(const struct packer *packer, const struct group_requ
         if (!holds(only, request))
             vector_push(only, event_request_copy(request))->is_weak = false;
     return true;
+}
+
+/* Adds a group's events to a group of the user's that has the same slots, if they can run in it. A leader
+ * that reads its group would smear them. */
+static bool join_slots_group(const struct packer *packer, const struct group_request *more)
+{
+    const struct event_request *slots = group_request_sole_counter(more);
+    if (!slots)
+        return false;
+    SCOPED(group_request) others = {0};
+    FOR_EACH (request, more)
+        if (request != slots)
+            vector_push(&others, event_request_copy(request))->is_weak = false;
+    FOR_EACH (group, packer->written) {
+        const struct event_request *own = group_request_sole_counter(group);
+        if (own && events_agree(&own->event, &slots->event, ASPECT_PRIVILEGE | ASPECT_CPUS | ASPECT_CGROUP) &&
+            !group_request_is_read(group) && run_together(packer, group, &others)) {
+            add_missing(group, &others);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Sampling cannot go on without an event. A metric that one kind of core lacks is still worth having on the
@@ -441,7 +519,12 @@ struct error *request_list_group(struct request_list *requests, const struct gro
 
     TRY(pack_wishes(&packer, settings->wishes, notes));
     TRY(pack_metrics(&packer, settings->metrics, notes));
+    add_topdown_if_free(&packer, settings->metrics);
+    SCOPED(request_list) apart = {0};
     FOR_EACH (group, &packer.added)
+        if (!join_slots_group(&packer, group))
+            vector_push(&apart, group_request_copy(group));
+    FOR_EACH (group, &apart)
         if (!settings->wants_one_group || !join_only_group(&packer, group))
             vector_push(requests, group_request_copy(group));
     TRY(request_list_split_by_core_kind(requests, &packer.pmus));

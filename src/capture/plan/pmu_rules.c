@@ -152,6 +152,16 @@ void group_request_obey_pmu(struct group_request *group, struct notes *notes)
         apply_companion_rule(group, &companion_rules[i], notes);
 }
 
+const struct event_request *group_request_sole_counter(const struct group_request *group)
+{
+    for (size_t i = 0; i < COUNT_OF(companion_rules); i++) {
+        const struct event_request *companion = find_companion(group, &companion_rules[i]);
+        if (companion && companion_rules[i].is_read_through)
+            return companion;
+    }
+    return NULL;
+}
+
 size_t group_request_inseparable_count(const struct group_request *group)
 {
     size_t count = 1;

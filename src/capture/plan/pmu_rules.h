@@ -23,6 +23,10 @@ void group_request_obey_pmu(struct group_request *group, struct notes *notes);
 /* The part that gives the events of each uncore PMU a group of their own. */
 void request_list_split_uncore_off(struct request_list *requests, struct notes *notes);
 
+/* The member that has a counter of which the PMU has only one, as slots does; or NULL. Two groups that each
+ * have it would take turns. */
+const struct event_request *group_request_sole_counter(const struct group_request *group);
+
 /* How many of a group's first members cannot do without its leader, that included. */
 size_t group_request_inseparable_count(const struct group_request *group);
 

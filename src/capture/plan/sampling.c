@@ -324,9 +324,11 @@ static struct error *check_group_samples(const struct group_request *group)
     for (size_t i = 1; i < group->count; i++) {
         const char *name = group->items[i].event.name;
         if (group->items[i].only_counts && !(group_request_is_read(group) && first_that_samples(group)))
-            return error_hint(error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", name),
-                              "Use it with stat, or have another event read it, as in -e '{cycles,%s}:S'.",
-                              name);
+            return error_hint(
+                error_new(ERROR_UNSUPPORTED_EVENT, "%s can be counted but not sampled", name),
+                "Use it with stat, or have another event read it, as in -e '{cycles,%s}:S'. For the "
+                "top-down shares of each function, use --topdown or --td-level 2.",
+                name);
     }
     return NULL;
 }

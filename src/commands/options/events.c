@@ -62,6 +62,32 @@ SETTER(option_add_metric, struct metric_list)
     return metric_list_ask(field, value);
 }
 
+static SETTER(ask_for_topdown, struct topdown_request)
+{
+    field->standing = TOPDOWN_ASKED;
+    return NULL;
+}
+
+static SETTER(set_topdown_level, struct topdown_request)
+{
+    TRY(value_to_u32(value, &field->level));
+    if (field->level > TOPDOWN_LEVEL_LIMIT)
+        return error_new(ERROR_BAD_VALUE, "it must be from 0 to %d", TOPDOWN_LEVEL_LIMIT);
+    if (!field->level)
+        field->level = TOPDOWN_DEEPEST_BUILT_IN;
+    field->standing = TOPDOWN_ASKED;
+    return NULL;
+}
+
+const struct option topdown_options[] = {
+    OPTION_WITH(0, "topdown", NULL, struct metric_list, topdown,
+                "Show what the CPU's time goes to: retiring, bad speculation, the front end or the back end",
+                ask_for_topdown),
+    OPTION_WITH(0, "td-level", "N", struct metric_list, topdown,
+                "The same to level N; 0 is the deepest that needs no vendor's table", set_topdown_level),
+    OPTION_END,
+};
+
 const struct option event_options[] = {
     OPTION_HEADING("Events"),
     OPTION_WITH_ALL('e', "event", "EVENTS", struct event_settings,
@@ -71,6 +97,7 @@ const struct option event_options[] = {
                     "Measure these events together, as -e '{EVENTS}' does; with no list, all the events",
                     add_group, .claims = is_event_list),
     METRIC_OPTION('M', struct event_settings, metrics),
+    OPTION_TABLE(struct event_settings, metrics, topdown_options),
     OPTION_WITH_ALL(0, "filter", "FILTER", struct event_settings,
                     "Let through only what matches, for the tracepoints just named", add_filter),
     OPTION(0, "all-user", NULL, struct event_settings, all_user,
@@ -161,6 +188,9 @@ static struct error *resolve_metrics(struct event_settings *settings, bool is_fo
     struct metric_list *metrics = &settings->metrics;
     FOR_EACH_REQUEST (request, &settings->requests)
         vector_push(&metrics->dictionary.event_names, event_base_name(&request->event));
+    metrics->dictionary.is_for_sampling = is_for_sampling;
+    if (metrics->topdown.standing == TOPDOWN_ASKED && !settings->requests.count && !metrics->pending.count)
+        metrics->topdown.standing = TOPDOWN_ALONE;
     TRY(metric_list_resolve(metrics, notes));
     if (!is_for_sampling && !settings->skips_thresholds)
         metric_list_add_for_thresholds(metrics);
@@ -223,5 +253,7 @@ struct error *event_settings_finish_for_counting(struct event_settings *settings
     for (size_t level = 0; level < MIN(detail, COUNT_OF(wishes_for_each_d)); level++)
         text_list_split(&wishes, wishes_for_each_d[level], " ");
     TRY(event_settings_group(settings, &wishes, false, notes));
+    if (detail && settings->metrics.topdown.standing == TOPDOWN_ALONE)
+        settings->metrics.topdown.standing = TOPDOWN_ASKED;
     return event_settings_apply_to_all(settings);
 }

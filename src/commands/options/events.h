@@ -19,6 +19,7 @@ struct event_settings {
 
 DECLARE_OPTIONS(event_options, struct event_settings);
 DECLARE_OPTIONS(cgroup_options, struct event_settings);
+DECLARE_OPTIONS(topdown_options, struct metric_list);
 DECLARE_SETTER(option_add_metric, struct metric_list);
 
 #define METRIC_OPTION(letter, type, field)                                                       \

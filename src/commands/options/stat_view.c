@@ -79,8 +79,11 @@ static struct error *choose_format(const struct stat_view_settings *settings, en
 
 static struct error *choose_style(const struct stat_view_settings *settings, struct stat_style *style)
 {
-    *style = (struct stat_style){settings->format, settings->separator, settings->metrics_only,
-                                 settings->verbosity > 0, !settings->big_numbers};
+    *style = (struct stat_style){.format = settings->format,
+                                 .separator = settings->separator,
+                                 .metrics_only = settings->metrics_only,
+                                 .shows_counters = settings->verbosity > 0,
+                                 .is_ungrouped = !settings->big_numbers};
     TRY(choose_format(settings, &style->format));
     if (settings->separator && !*settings->separator)
         return error_new(ERROR_BAD_VALUE, "-x needs a separator, such as -x,");
@@ -136,6 +139,18 @@ void stat_view_deinit(struct stat_view *view)
     reading_deinit(&view->previous);
 }
 
+/* Top-down by itself has a line for each interval and row, as in perf. Only the text of one whole run has
+ * room for the counts too. A stat file tells its intervals and rows late, so this is settled before each
+ * table. */
+static void settle_topdown_style(struct stat_view *view)
+{
+    struct stat_style *style = &view->printer.style;
+    bool is_one_run = !view->setup->interval && view->setup->aggregation == AGGREGATE_ALL;
+    bool keeps_counts = style->format == STAT_JSON || (style->format == STAT_TEXT && is_one_run);
+    if (view->metrics->topdown.standing == TOPDOWN_ALONE && !keeps_counts)
+        style->metrics_only = true;
+}
+
 struct error *stat_view_interval(struct stat_view *view, const struct reading *reading)
 {
     SCOPED(reading) difference;
@@ -143,6 +158,7 @@ struct error *stat_view_interval(struct stat_view *view, const struct reading *r
     reading_deinit(&view->previous);
     reading_init_difference(&view->previous, reading, &(struct reading){0}, view->setup->events);
 
+    settle_topdown_style(view);
     SCOPED(count_table) table;
     count_table_init(&table, view->setup, view->metrics, &difference, 1);
     if (!view->settings->quiet)
@@ -168,6 +184,7 @@ static void fold_in_notes(struct stat_view *view)
 
 struct error *stat_view_finish(struct stat_view *view, const struct reading *runs, size_t count)
 {
+    settle_topdown_style(view);
     SCOPED(count_table) table;
     count_table_init(&table, view->setup, view->metrics, runs, count);
     count_table_explain(&table, view->printer.style.format == STAT_TEXT, view->notes);

@@ -1,5 +1,6 @@
 #include "commands/options/target.h"
 
+#include "base/io/output.h"
 #include "host/cpus.h"
 
 SETTER(option_add_ids, struct id_list)
@@ -72,4 +73,50 @@ struct error *target_options_finish(struct target_request *request, const struct
         return NULL;
     return error_hint(error_new(ERROR_NO_TARGET, "there is nothing to measure"),
                       "Give a command after --, or name a target with -p, -t, -a or -C.");
+}
+
+static void write_shell_word(struct output *output, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+    if (output->size)
+        output_char(output, ' ');
+    if (*word && !word[strspn(word, plain)]) {
+        output_text(output, word);
+        return;
+    }
+    output_char(output, '\'');
+    for (; *word; word++) {
+        if (*word == '\'')
+            output_text(output, "'\\''");
+        else
+            output_char(output, *word);
+    }
+    output_char(output, '\'');
+}
+
+static void write_ids(struct output *output, const char *option, const struct id_list *ids)
+{
+    if (ids->count)
+        write_shell_word(output, option);
+    FOR_EACH (id, ids)
+        output_format(output, "%c%u", id == ids->items ? ' ' : ',', *id);
+}
+
+char *target_options_spell(const struct target_request *request, const struct text_list *cgroups)
+{
+    SCOPED(output) words = {0};
+    write_ids(&words, "-p", &request->pids);
+    write_ids(&words, "-t", &request->tids);
+    write_ids(&words, "-C", &request->cpus);
+    if (request->all_cpus)
+        write_shell_word(&words, "-a");
+    if (cgroups->count == 1) {
+        write_shell_word(&words, "-G");
+        write_shell_word(&words, cgroups->items[0]);
+    }
+    if (request->command)
+        write_shell_word(&words, "--");
+    for (char *const *word = request->command; word && *word; word++)
+        write_shell_word(&words, *word);
+    return output_take(&words);
 }

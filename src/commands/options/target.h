@@ -13,3 +13,6 @@ DECLARE_SETTER(option_add_cpus, struct id_list);
 /* Takes the operands as the command to run, and refuses a request that names nothing to measure. */
 MUST_CHECK struct error *target_options_finish(struct target_request *request,
                                                const struct operands *operands, bool has_cgroups);
+
+/* The options and the command that name this target, as a shell takes them: "-a -- sleep 1". */
+ALLOCATES char *target_options_spell(const struct target_request *request, const struct text_list *cgroups);

@@ -124,6 +124,7 @@ const struct option grouping_options[] = {
                     "Give each member of a group its own table"),
     OPTION_ROWS_OF(struct view_settings, merging_options),
     METRIC_OPTION(0, struct view_settings, metrics),
+    OPTION_TABLE(struct view_settings, metrics, topdown_options),
     OPTION_END,
 };
 
@@ -270,8 +271,8 @@ static void add_named_column(struct view *view, const struct view_settings *sett
 static void choose_columns(struct view *view, const struct view_settings *settings,
                            const struct filter_request *filter)
 {
-    const bool is_shown[] = {view->table.with_children, true, settings->show_samples, settings->show_period,
-                             true};
+    const bool is_shown[] = {view->table.with_children, true, settings->show_samples,
+                             settings->show_period,     true, true};
     for (enum column_kind kind = 0; kind < COUNT_OF(is_shown) && !settings->fields.count; kind++)
         if (is_shown[kind])
             vector_push(&view->layout.columns, (struct column){.kind = kind});
@@ -288,6 +289,8 @@ static bool may_name_metric(const char *word)
 
 static struct error *choose_metrics(struct view *view, struct view_settings *settings, struct notes *notes)
 {
+    struct dictionary *dictionary = &settings->metrics.dictionary;
+    dictionary->is_for_sampling = !text_list_contains(&dictionary->event_names, "topdown-retiring");
     TRY(metric_list_resolve(&settings->metrics, notes));
     /* A metric that is named as a column or an order counts as asked for. */
     const struct text_list *lists[] = {&settings->sort, &settings->fields};

@@ -142,6 +142,7 @@ void metric_deinit(struct metric *metric)
     free(metric->name);
     free(metric->label);
     free(metric->text);
+    free(metric->deeper);
     formula_deinit(&metric->formula);
     formula_deinit(&metric->threshold);
 }

@@ -19,6 +19,7 @@ const struct definition_text definition_texts[] = {
     TEXT("groups", groups),
     TEXT("threshold", threshold),
     TEXT("parent", parent),
+    TEXT("deeper", deeper),
     TEXT("core-kind", core_kind),
     TEXT("origin", origin),
     {0},

@@ -14,12 +14,13 @@ struct metric_definition {
     bool is_better_high;
     int decimals;
 
-    /* What follows is for vendors' metrics, and each text may be NULL. */
+    /* What follows is for top-down and vendors' metrics, and each text may be NULL. */
     double scale;           /* multiplies the formula's value where that is no share; 0 counts as 1 */
     const char *other_name; /* perf's name for it, where the table has another */
     const char *groups;     /* the metric groups that it is in, under all their names, as "TmaL2;TopdownL2" */
     const char *threshold;  /* a formula that is not 0 where the value deserves attention */
     const char *parent;     /* the metric of which it is a part, in a top-down tree */
+    const char *deeper;     /* there, the options of stat that divide it further */
     const char *core_kind;  /* on a hybrid CPU, the PMU for which it holds */
     const char *origin;     /* the file that it came from, which only a vendor's has */
 };

@@ -3,6 +3,7 @@
 #include "events/metrics/builtin.h"
 #include "events/metrics/constants.h"
 #include "events/metrics/formula_parser.h"
+#include "events/metrics/topdown/definitions.h"
 #include "events/names.h"
 #include "events/syntax/parser.h"
 #include "events/tables/vendor.h"
@@ -16,6 +17,7 @@ void dictionary_deinit(struct dictionary *dictionary)
     definition_list_deinit(&dictionary->used);
     vector_deinit(&dictionary->constants);
     text_list_deinit(&dictionary->event_names);
+    vector_deinit(&dictionary->topdown);
     arena_deinit(&dictionary->storage);
 }
 
@@ -113,7 +115,13 @@ bool dictionary_is_of_user(const struct dictionary *dictionary, const struct met
 }
 
 /* The places where definitions are, in the order in which they are searched. */
-enum source { RECORDED_OWN, BUILT_IN, RECORDED_OF_VENDOR, TABLES, SOURCE_COUNT };
+enum source { RECORDED_OWN, BUILT_IN, RECORDED_OF_VENDOR, TOPDOWN, TABLES, SOURCE_COUNT };
+
+/* Sets of those. */
+enum {
+    OF_COHORT = 1 << RECORDED_OWN | 1 << BUILT_IN | 1 << TOPDOWN,
+    OF_VENDORS = 1 << RECORDED_OF_VENDOR | 1 << TABLES,
+};
 
 static void add_all(struct definition_list *list, const struct metric_definitions *definitions)
 {
@@ -121,11 +129,22 @@ static void add_all(struct definition_list *list, const struct metric_definition
         vector_push(list, definition);
 }
 
-static void list_source(const struct dictionary *dictionary, enum source source, struct definition_list *list)
+const struct metric_definitions *dictionary_topdown(struct dictionary *dictionary)
+{
+    if (!dictionary->has_topdown)
+        topdown_define(&dictionary->topdown, &dictionary->storage, dictionary->is_for_sampling);
+    dictionary->has_topdown = true;
+    return &dictionary->topdown;
+}
+
+static void list_source(struct dictionary *dictionary, enum source source, struct definition_list *list)
 {
     if (source == BUILT_IN) {
         for (const struct metric_definition *builtin = builtin_metrics; builtin->name; builtin++)
             vector_push(list, builtin);
+    } else if (source == TOPDOWN) {
+        if (!dictionary->is_of_other_machine)
+            add_all(list, dictionary_topdown(dictionary));
     } else if (source == TABLES) {
         if (!dictionary->is_of_other_machine)
             add_all(list, vendor_metrics());
@@ -139,36 +158,45 @@ static void list_source(const struct dictionary *dictionary, enum source source,
 typedef bool definition_test(const struct metric_definition *definition, const char *name);
 
 /* The first source that has any gives them all, so the tables are read only if nothing else will do. */
-static void search(const struct dictionary *dictionary, enum source first, enum source last,
-                   definition_test *is_wanted, const char *name, struct definition_list *found)
+static void search(struct dictionary *dictionary, u64 sources, definition_test *is_wanted, const char *name,
+                   struct definition_list *found)
 {
     size_t before = found->count;
-    for (enum source source = first; source <= last && found->count == before; source++) {
+    for (enum source source = 0; source < SOURCE_COUNT && found->count == before; source++) {
         SCOPED(definition_list) all = {0};
-        list_source(dictionary, source, &all);
+        if (sources & BIT(source))
+            list_source(dictionary, source, &all);
         FOR_EACH (definition, &all)
             if (is_wanted(*definition, name))
                 vector_push(found, *definition);
     }
 }
 
-void dictionary_find(const struct dictionary *dictionary, const char *name, struct definition_list *found)
+void dictionary_find(struct dictionary *dictionary, const char *name, struct definition_list *found)
 {
     const struct metric_definition *of_user = dictionary_find_of_user(dictionary, name);
     if (of_user)
         vector_push(found, of_user);
     else
-        search(dictionary, RECORDED_OWN, TABLES, definition_is_called, name, found);
+        search(dictionary, OF_COHORT | OF_VENDORS, definition_is_called, name, found);
 }
 
-const struct metric_definition *dictionary_find_part(const struct dictionary *dictionary,
+static bool is_known_everywhere(const struct metric_definition *definition)
+{
+    for (const struct metric_definition *builtin = builtin_metrics; builtin->name; builtin++)
+        if (builtin == definition)
+            return true;
+    return false;
+}
+
+const struct metric_definition *dictionary_find_part(struct dictionary *dictionary,
                                                      const struct metric_definition *within, const char *name)
 {
     SCOPED(definition_list) found = {0};
     if (definition_is_of_vendor(within))
-        search(dictionary, RECORDED_OF_VENDOR, TABLES, definition_is_called, name, &found);
-    else
-        search(dictionary, RECORDED_OWN, BUILT_IN, definition_is_called, name, &found);
+        search(dictionary, OF_VENDORS, definition_is_called, name, &found);
+    else if (!is_known_everywhere(within))
+        search(dictionary, OF_COHORT, definition_is_called, name, &found);
     FOR_EACH (definition, &found) {
         const char *kind = (*definition)->core_kind;
         /* A table may give a metric the name of the one event that it shows. */
@@ -178,16 +206,48 @@ const struct metric_definition *dictionary_find_part(const struct dictionary *di
     return holds(&found, within) && !dictionary_is_event(dictionary, name) ? within : NULL;
 }
 
-/* A vendor's group is the fuller, so cohort's own of that name serves only where there is no table. */
-void dictionary_find_group(const struct dictionary *dictionary, const char *name,
-                           struct definition_list *found)
+/* A vendor's group is the fuller, so cohort's own of that name serves only where there is no table; or for
+ * sampling, which a vendor's top-down events may not allow. */
+void dictionary_find_group(struct dictionary *dictionary, const char *name, struct definition_list *found)
 {
-    search(dictionary, RECORDED_OF_VENDOR, TABLES, definition_is_in_group, name, found);
+    if (!dictionary->is_for_sampling)
+        search(dictionary, OF_VENDORS, definition_is_in_group, name, found);
     if (!found->count)
-        search(dictionary, RECORDED_OWN, BUILT_IN, definition_is_in_group, name, found);
+        search(dictionary, OF_COHORT | OF_VENDORS, definition_is_in_group, name, found);
 }
 
-void dictionary_list_names(const struct dictionary *dictionary, struct text_list *names)
+/* A table may also put counts and ratios into these groups. */
+static void add_topdown_level(struct dictionary *dictionary, enum source source, u32 level,
+                              struct definition_list *found)
+{
+    AUTO_FREE char *group = text_format("TopdownL%u", level);
+    SCOPED(definition_list) members = {0};
+    search(dictionary, BIT(source), definition_is_in_group, group, &members);
+    FOR_EACH (member, &members)
+        if ((*member)->is_share && (level == 1 || (*member)->parent))
+            vector_push(found, *member);
+}
+
+void dictionary_find_topdown(struct dictionary *dictionary, enum topdown_source where, u32 depth, u32 level,
+                             struct definition_list *found)
+{
+    static const u64 sources[] = {
+        [TOPDOWN_OF_RECORDING] = BIT(RECORDED_OWN) | BIT(RECORDED_OF_VENDOR),
+        [TOPDOWN_BUILT_IN] = BIT(TOPDOWN),
+        [TOPDOWN_OF_ANY_METHOD] = BIT(TOPDOWN) | BIT(TABLES),
+    };
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        SCOPED(definition_list) deepest = {0};
+        if (sources[where] & BIT(source))
+            add_topdown_level(dictionary, source, depth, &deepest);
+        if (deepest.count) {
+            add_topdown_level(dictionary, source, level, found);
+            return;
+        }
+    }
+}
+
+void dictionary_list_names(struct dictionary *dictionary, struct text_list *names)
 {
     SCOPED(definition_list) all = {0};
     for (enum source source = 0; source < SOURCE_COUNT; source++)
@@ -217,14 +277,6 @@ bool dictionary_is_event(const struct dictionary *dictionary, const char *name)
             return true;
     SCOPED(group_request) requests = {0};
     return !dictionary->is_of_other_machine && succeeded(group_request_parse(&requests, name));
-}
-
-static bool is_known_everywhere(const struct metric_definition *definition)
-{
-    for (const struct metric_definition *builtin = builtin_metrics; builtin->name; builtin++)
-        if (builtin == definition)
-            return true;
-    return false;
 }
 
 void dictionary_mark_used(struct dictionary *dictionary, const struct metric_definition *definition)

@@ -147,6 +147,13 @@ static void note_divisor(struct formula_result *result, enum step_kind kind, con
     }
 }
 
+/* A value that max(x, 0) has cut off is no more certain than x was, so it keeps the slopes of x. */
+static bool is_bounded_by_constant(enum step_kind kind, const struct term *a, const struct term *b)
+{
+    bool has_constant = a->support == SUPPORT_CONSTANT || b->support == SUPPORT_CONSTANT;
+    return has_constant && (kind == STEP_MIN || kind == STEP_MAX);
+}
+
 /* The chain rule, for one step. */
 static void trace_step(struct formula_result *result, const struct formula_step *step, struct term *terms,
                        double slope)
@@ -160,6 +167,8 @@ static void trace_step(struct formula_result *result, const struct formula_step 
         struct term *a = &terms[step->inputs[0]];
         struct term *b = &terms[step->inputs[1]];
         struct slopes slopes = slopes_of(step->kind, a->value, b->value);
+        if (is_bounded_by_constant(step->kind, a, b))
+            slopes = (struct slopes){1, 1};
         pass_back(a, slope * slopes.by_a);
         pass_back(b, slope * slopes.by_b);
         if (step->kind == STEP_DIVIDE || step->kind == STEP_RATIO)

@@ -20,6 +20,8 @@ struct metric {
     const struct metric_definition *definition; /* NULL for the user's own */
     const char *core_kind;                      /* the only one that it holds for, or NULL */
     struct formula threshold;                   /* over the names of metrics; empty if it has none */
+    u32 topdown_level;                          /* its level in the tree that was asked for; or 0 */
+    char *deeper; /* there, the options of stat that divide it further; or NULL */
 
     bool is_requested; /* or else it is shown only where its events happen to be there */
     bool is_optional;  /* it came with a group or a threshold, so it is no error if its events are unknown */
@@ -41,12 +43,37 @@ struct metric_request {
     char *name;       /* of a metric or a group */
     bool is_recorded; /* a recording names it, so it is passed over if it means nothing here */
     bool fits_no_group;
+    bool is_of_tree; /* so it comes with the top-down tree, if that goes to its level */
+};
+
+struct recorded_metric {
+    const char *text;
+    bool fits_no_group;
+    bool is_of_tree;
+};
+
+enum topdown_standing {
+    TOPDOWN_UNWANTED,
+    TOPDOWN_IF_FREE, /* it comes with the default events, if it costs no rotation */
+    TOPDOWN_ASKED,
+    TOPDOWN_ALONE, /* it was asked for, and nothing else was */
+};
+
+enum { TOPDOWN_LEVEL_LIMIT = 8, TOPDOWN_DEEPEST_BUILT_IN };
+
+struct topdown_request {
+    enum topdown_standing standing;
+    u32 level;          /* 0 if none was named; once resolved, the one that is shown */
+    bool is_of_reader;  /* so there is only what the recording was made with, */
+    u32 recorded_level; /* which is 0 if it has no tree */
+    bool is_resolved;
 };
 
 /* Zero is the empty list. The requested metrics come first. */
 struct metric_list {
     VECTOR_OF(struct metric);
     VECTOR(struct metric_request) pending;
+    struct topdown_request topdown;
     struct dictionary dictionary;
 };
 
@@ -54,7 +81,7 @@ struct metric_list {
 MUST_CHECK struct error *metric_list_ask(struct metric_list *metrics, const char *text);
 
 /* The same for one metric that a recording was made with. The user's own of that name wins over it. */
-void metric_list_ask_recorded(struct metric_list *metrics, const char *text, bool fits_no_group);
+void metric_list_ask_recorded(struct metric_list *metrics, const struct recorded_metric *recorded);
 
 /* Makes requested metrics of all that was asked for. `notes` may be NULL. */
 MUST_CHECK struct error *metric_list_resolve(struct metric_list *metrics, struct notes *notes);
@@ -70,7 +97,7 @@ void metric_list_add_builtins(struct metric_list *metrics);
 
 static inline bool metric_list_is_empty(const struct metric_list *metrics)
 {
-    return !metrics->count && !metrics->pending.count;
+    return !metrics->count && !metrics->pending.count && metrics->topdown.standing < TOPDOWN_ASKED;
 }
 
 /* The first of that name, in any letter case; or NULL. */

@@ -56,12 +56,20 @@ static bool is_clock(struct event_code code)
     return event_is_clock(&(struct perf_event_attr){.type = code.type, .config = code.config});
 }
 
+/* As cpu/slots/ is slots. */
+static bool is_spelt_with_pmu(const char *name, const char *plain)
+{
+    const char *inside = text_after(name, "cpu/");
+    size_t length = strlen(plain);
+    return inside && strncasecmp(inside, plain, length) == 0 && text_equal(inside + length, "/");
+}
+
 static enum match match_thing(const struct metric *metric, const char *wanted_base, const struct event *event)
 {
     AUTO_FREE char *base = event_base_name(event);
     struct event_code wanted;
     struct event_code counted;
-    if (strcasecmp(base, wanted_base) == 0)
+    if (strcasecmp(base, wanted_base) == 0 || is_spelt_with_pmu(base, wanted_base))
         return MATCH_EXACT;
     if (!event_code_find(wanted_base, &wanted) || !find_code_of(event, &counted))
         return MATCH_NONE;
@@ -98,11 +106,26 @@ static enum match match_context(const char *wanted, const struct event *event)
     return best;
 }
 
+char *operand_event_name(const char *operand)
+{
+    const char *term = strstr(operand, "/name=");
+    if (!term)
+        term = strstr(operand, ",name=");
+    if (!term)
+        return text_copy(operand);
+    const char *name = term + strlen("/name=");
+    if (*name == '\'')
+        return memory_copy(name + 1, strcspn(name + 1, "'"));
+    return memory_copy(name, strcspn(name, ",/"));
+}
+
 enum match metric_operand_match(const struct metric *metric, size_t operand, const struct event *event)
 {
-    char *name = metric->formula.operands.items[operand];
-    bool is_named = text_equal(name, event->name);
-    AUTO_FREE char *base = event_base_name(&(struct event){.name = name, .core_kind = event->core_kind});
+    const char *name = metric->formula.operands.items[operand];
+    AUTO_FREE char *event_name = operand_event_name(name);
+    bool is_named = text_equal(event_name, event->name);
+    AUTO_FREE char *base =
+        event_base_name(&(struct event){.name = event_name, .core_kind = event->core_kind});
     enum match match = is_named ? MATCH_EXACT : match_thing(metric, base, event);
 
     const char *modifiers = event_name_modifiers(name);

@@ -7,6 +7,9 @@
 /* Whether an operand is duration_time or own_time, and so needs no event. */
 bool metric_operand_is_time(const struct metric *metric, size_t operand);
 
+/* What the event that an operand opens is called: the operand itself, unless it has a name= term. */
+ALLOCATES char *operand_event_name(const char *operand);
+
 enum match {
     MATCH_NONE,
     /* The same thing counted, but with modifiers that the operand lacks, or by the other clock. */

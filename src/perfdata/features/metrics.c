@@ -8,6 +8,9 @@
 
 enum { DEFINITION_LIMIT = 4 * METRIC_LIMIT, MOST_DECIMALS = 9 };
 
+static const char *const standing_names[] = {
+    [TOPDOWN_IF_FREE] = "if-free", [TOPDOWN_ASKED] = "asked", [TOPDOWN_ALONE] = "alone"};
+
 static void set_numbered(struct description *description, const char *kind, size_t number, const char *field,
                          const char *value)
 {
@@ -46,6 +49,12 @@ void describe_metrics(struct description *description, const struct metric_list 
         set_numbered(description, "metric", i, "", metrics->items[i].text);
         if (metrics->items[i].fits_no_group)
             set_numbered(description, "metric", i, "fits-no-group", "1");
+        if (metrics->items[i].topdown_level)
+            set_numbered(description, "metric", i, "topdown", "1");
+    }
+    if (metrics->topdown.standing != TOPDOWN_UNWANTED) {
+        description_set(description, "topdown", "%s", standing_names[metrics->topdown.standing]);
+        description_set(description, "topdown.level", "%u", metrics->topdown.level);
     }
     const struct dictionary *dictionary = &metrics->dictionary;
     for (size_t i = 0; i < dictionary->used.count; i++)
@@ -58,10 +67,9 @@ void describe_metrics(struct description *description, const struct metric_list 
 
 /* What the feature says, with texts borrowed from it. */
 struct stored {
-    MAP(struct stored_metric {
-        const char *text;
-        bool fits_no_group;
-    }) metrics;
+    MAP(struct recorded_metric) metrics;
+    enum topdown_standing topdown;
+    u32 topdown_level;
     MAP(struct metric_definition) definitions;
     MAP(struct formula_constant) constants;
 };
@@ -105,6 +113,15 @@ static const char *field_of(const char *key, const char *kind, u64 *number)
     return *rest == '.' ? rest + 1 : rest;
 }
 
+static void take_topdown_pair(struct stored *stored, const char *key, const char *value)
+{
+    for (enum topdown_standing each = TOPDOWN_IF_FREE; each < COUNT_OF(standing_names); each++)
+        if (text_equal(key, "topdown") && text_equal(value, standing_names[each]))
+            stored->topdown = each;
+    if (text_equal(key, "topdown.level"))
+        stored->topdown_level = (u32)MAX(MIN(number_of(value), TOPDOWN_LEVEL_LIMIT), 0);
+}
+
 static void take_pair(struct stored *stored, const char *key, const char *value)
 {
     u64 number = 0;
@@ -113,6 +130,9 @@ static void take_pair(struct stored *stored, const char *key, const char *value)
         map_entry(&stored->metrics, 0, number)->text = value;
     if (field && text_equal(field, "fits-no-group"))
         map_entry(&stored->metrics, 0, number)->fits_no_group = true;
+    if (field && text_equal(field, "topdown"))
+        map_entry(&stored->metrics, 0, number)->is_of_tree = true;
+    take_topdown_pair(stored, key, value);
 
     field = field_of(key, "definition.", &number);
     if (field)
@@ -172,12 +192,24 @@ static void fill_dictionary(struct dictionary *dictionary, const struct stored *
     dictionary->is_of_other_machine |= !was_made_here(recording);
 }
 
+/* Several recordings have in common the levels of the shallowest. */
+static void ask_for_tree(struct topdown_request *request, const struct stored *stored)
+{
+    request->is_of_reader = true;
+    if (!stored->topdown_level)
+        return;
+    request->standing = MAX(request->standing, stored->topdown);
+    if (!request->recorded_level || stored->topdown_level < request->recorded_level)
+        request->recorded_level = stored->topdown_level;
+}
+
 void feature_add_metrics(const struct recording *recording, struct metric_list *metrics, struct notes *notes)
 {
     SCOPED(stored) stored;
     stored_init(&stored, recording);
     FOR_EACH (metric, &stored.metrics)
         if (metric->text)
-            metric_list_ask_recorded(metrics, metric->text, metric->fits_no_group);
+            metric_list_ask_recorded(metrics, metric);
+    ask_for_tree(&metrics->topdown, &stored);
     fill_dictionary(&metrics->dictionary, &stored, recording, notes);
 }

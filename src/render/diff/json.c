@@ -1,5 +1,6 @@
 /* A difference as one JSON document. */
 #include "render/json.h"
+#include "render/bottleneck.h"
 #include "render/diff/difference.h"
 
 static const char *const side_names[SIDE_COUNT] = {"old", "new"};
@@ -69,12 +70,24 @@ static void write_metrics(struct json *json, const struct difference *difference
             json_double(json, "value", estimate->value);
             json_double(json, "error", estimate->error);
             json_text(json, "withheld", estimate->withheld);
+            if (estimate->is_bridged)
+                json_bool(json, "estimate", true);
             json_end_object(json);
         }
         write_verdict(json, &row->metrics[i]);
         json_end_object(json);
     }
     json_end_array(json);
+}
+
+static void write_bottlenecks(struct json *json, const struct difference *difference,
+                              const struct difference_row *row)
+{
+    json_begin_object(json, "bottleneck");
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        json_text(json, side_names[side],
+                  bottleneck_name(difference->tables[side], row->sides[side].metrics));
+    json_end_object(json);
 }
 
 static void write_row(struct json *json, const struct difference *difference,
@@ -88,6 +101,8 @@ static void write_row(struct json *json, const struct difference *difference,
     json_text(json, "presence", presence ? presence : "both");
     write_weights(json, difference, row);
     write_metrics(json, difference, row);
+    if (difference_has_topdown(difference))
+        write_bottlenecks(json, difference, row);
     json_end_object(json);
 }
 

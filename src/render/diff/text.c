@@ -1,5 +1,6 @@
 /* A difference as text: a legend and a grid for each table. */
 #include "render/grid/text.h"
+#include "render/bottleneck.h"
 #include "render/diff/difference.h"
 #include "render/metric.h"
 
@@ -26,6 +27,11 @@ static const char *noise_mark(const struct change *change)
     return change->is_clear ? "" : "~";
 }
 
+static bool shows_event(const struct difference *difference, size_t event)
+{
+    return !difference->tables[SIDE_NEW]->shows_one_member || event == difference->sort_member;
+}
+
 /* The grid. */
 
 static bool metric_has_values(const struct difference *difference, size_t metric)
@@ -48,11 +54,17 @@ static void add_columns(struct grid *grid, const struct difference *difference, 
 {
     bool names_events = difference->events.count > 1;
     for (size_t i = 0; i < difference->events.count; i++) {
+        if (!shows_event(difference, i))
+            continue;
         add_old_and_new_columns(grid, names_events ? difference_event(difference, i)->name : NULL);
         grid_add_column(grid, "Change", GRID_NUMBERS);
     }
     FOR_EACH (metric, metrics)
         add_old_and_new_columns(grid, difference_metric(difference, *metric)->name);
+    if (difference_has_topdown(difference)) {
+        grid_add_column(grid, "Old bottleneck", GRID_TEXTS);
+        grid_add_column(grid, "New", GRID_TEXTS);
+    }
     FOR_EACH_KEY (key, difference_keys(difference))
         grid_add_column(grid, key->heading, GRID_TEXTS);
 }
@@ -70,6 +82,16 @@ static void add_event_cells(struct grid *grid, const struct difference *differen
     grid_add_cell(grid, TONE_PLAIN, "%s%c%s", noise_mark(change), step < 0 ? '-' : '+', size);
 }
 
+/* Here a tilde means noise, so a bridged value is marked in words. */
+static void write_estimate(struct output *text, const struct metric *metric, struct estimate estimate)
+{
+    bool is_bridged = estimate.is_bridged;
+    estimate.is_bridged = false;
+    estimate_write(text, metric, &estimate);
+    if (is_bridged)
+        output_text(text, " " ESTIMATE_IN_WORDS);
+}
+
 static void add_metric_cells(struct grid *grid, const struct difference *difference,
                              const struct difference_row *row, size_t metric)
 {
@@ -79,9 +101,21 @@ static void add_metric_cells(struct grid *grid, const struct difference *differe
         SCOPED(output) text = {0};
         if (side == SIDE_NEW && was_judged)
             output_text(&text, noise_mark(change));
-        estimate_write(&text, difference_metric(difference, metric),
-                       difference_estimate(difference, row, side, metric));
-        grid_add_cell(grid, TONE_METRIC, "%s", output_peek(&text));
+        write_estimate(&text, difference_metric(difference, metric),
+                       *difference_estimate(difference, row, side, metric));
+        size_t place = difference->metrics.items[metric].places[side];
+        enum tone tone = metric_tone(difference->tables[side], row->sides[side].metrics, place);
+        grid_add_cell(grid, tone, "%s", output_peek(&text));
+    }
+}
+
+static void add_bottleneck_cells(struct grid *grid, const struct difference *difference,
+                                 const struct difference_row *row)
+{
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        SCOPED(output) text = {0};
+        enum tone tone = bottleneck_write(difference->tables[side], row->sides[side].metrics, &text);
+        grid_add_cell(grid, tone, "%s", output_peek(&text));
     }
 }
 
@@ -110,9 +144,12 @@ static void fill_grid(struct grid *grid, const struct difference *difference, do
         if (!difference_row_reaches(difference, row, percent_limit))
             continue;
         for (size_t i = 0; i < difference->events.count; i++)
-            add_event_cells(grid, difference, row, i);
+            if (shows_event(difference, i))
+                add_event_cells(grid, difference, row, i);
         FOR_EACH (metric, &metrics)
             add_metric_cells(grid, difference, row, *metric);
+        if (difference_has_topdown(difference))
+            add_bottleneck_cells(grid, difference, row);
         add_key_cells(grid, difference, row);
     }
     grid_fit(grid);
@@ -172,7 +209,8 @@ static void explain_metrics(const struct difference *difference, double percent_
         if (!difference_row_reaches(difference, row, percent_limit))
             continue;
         for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-            estimates_explain(legend, &difference->tables[side]->metrics, row->sides[side].metrics);
+            estimates_explain(legend, &difference->tables[side]->metrics, row->sides[side].metrics,
+                              ESTIMATE_IN_WORDS);
     }
 }
 
@@ -180,13 +218,15 @@ static void write_legend(const struct difference *difference, double percent_lim
 {
     SCOPED(text_list) legend = {0};
     for (size_t i = 0; i < difference->events.count; i++)
-        describe_total(difference, i, &legend);
+        if (shows_event(difference, i))
+            describe_total(difference, i, &legend);
     describe_noise(difference, &legend);
     if (difference->totals[difference->sort_member].is_clear && !difference->is_absolute)
         text_list_add(
             &legend,
             "Shares do not show the change in the total; if both runs did the same work, use --absolute");
     explain_metrics(difference, percent_limit, &legend);
+    bottleneck_explain(&legend, difference->tables[SIDE_NEW]);
     output_text(output, "#\n");
     legend_write(&legend, output);
     output_text(output, "#\n");

@@ -214,6 +214,26 @@ static void write_metric(const struct binding *binding, struct json *json)
     json_end_object(json);
 }
 
+/* Level 1, which gives the colours. */
+static void write_topdown(const struct table *table, struct json *json)
+{
+    static const char *const kinds[] = {[BOTTLENECK_RETIRING] = "retiring",
+                                        [BOTTLENECK_SPECULATION] = "speculation",
+                                        [BOTTLENECK_FRONTEND] = "frontend",
+                                        [BOTTLENECK_BACKEND] = "backend",
+                                        [BOTTLENECK_OTHER] = "other"};
+    json_begin_array(json, "topdown");
+    FOR_EACH (node, &table->topdown) {
+        if (node->parent != NO_ID)
+            continue;
+        json_begin_object(json, NULL);
+        json_u64(json, "metric", node->binding);
+        json_text(json, "kind", kinds[node->kind]);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_table(const struct flame_page *page, struct table *table, struct json *json)
 {
     json_begin_object(json, NULL);
@@ -238,6 +258,7 @@ static void write_table(const struct flame_page *page, struct table *table, stru
     FOR_EACH (binding, &table->metrics)
         write_metric(binding, json);
     json_end_array(json);
+    write_topdown(table, json);
     flame_sources_write(table, &page->annotation, json);
     json_end_object(json);
 }
@@ -248,6 +269,8 @@ static void write_rule(struct json *json)
     json_u64(json, "leastSamples", LEAST_SAMPLES);
     json_double(json, "quantile", ERROR_QUANTILE);
     json_double(json, "periodsUnseen", PERIODS_UNSEEN);
+    json_double(json, "mostlyRetiring", MOSTLY_RETIRING);
+    json_double(json, "leastLoss", LEAST_LOSS);
     json_text(json, "few", WITHHELD_FOR_FEW);
     json_text(json, "smear", WITHHELD_FOR_SMEAR);
     json_text(json, "zero", WITHHELD_FOR_ZERO);

@@ -15,7 +15,21 @@ enum grid_content {
 };
 
 /* What a cell's colour is to say. Each renderer chooses the colour. */
-enum tone { TONE_PLAIN, TONE_QUIET, TONE_WARM, TONE_HOT, TONE_METRIC, TONE_SOURCE };
+enum tone {
+    TONE_PLAIN,
+    TONE_QUIET,
+    TONE_WARM,
+    TONE_HOT,
+    TONE_METRIC,
+    TONE_SOURCE,
+
+    /* The bottleneck of a top-down tree. */
+    TONE_RETIRING,
+    TONE_SPECULATION,
+    TONE_FRONTEND,
+    TONE_BACKEND,
+    TONE_OTHER_LOSS,
+};
 
 enum tone tone_of_percent(double percent);
 

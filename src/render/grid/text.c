@@ -14,6 +14,16 @@ static const char *colour_of(enum tone tone)
         return "\033[32m";
     case TONE_SOURCE:
         return "\033[34m";
+    case TONE_RETIRING:
+        return "\033[1;32m";
+    case TONE_SPECULATION:
+        return "\033[1;33m";
+    case TONE_FRONTEND:
+        return "\033[1;36m";
+    case TONE_BACKEND:
+        return "\033[1;31m";
+    case TONE_OTHER_LOSS:
+        return "\033[1;35m";
     default:
         return NULL;
     }

@@ -1,5 +1,6 @@
 #include "render/report/columns.h"
 
+#include "render/bottleneck.h"
 #include "render/metric.h"
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, TIGHT_WIDTH = 8 };
@@ -23,9 +24,8 @@ static enum tone write_share(const struct table *table, size_t member, struct we
 static enum tone write_metric(const struct table *table, const struct row *row, size_t metric,
                               struct output *text)
 {
-    const struct estimate *estimate = &row_metrics(row)[metric];
-    estimate_write(text, table->metrics.items[metric].metric, estimate);
-    return estimate->withheld ? TONE_QUIET : TONE_METRIC;
+    estimate_write(text, table->metrics.items[metric].metric, &row_metrics(row)[metric]);
+    return metric_tone(table, row_metrics(row), metric);
 }
 
 static enum tone write_cell(void *context, struct grid_place place, struct output *text)
@@ -34,7 +34,7 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     const struct table *table = columns->table;
     const struct row *row = &columns->rows[place.row];
     struct column_origin origin = columns->origins.items[place.column];
-    size_t member = place.part;
+    size_t member = table_shown_member(table, place.part);
     switch (origin.kind) {
     case COLUMN_CHILDREN:
         return write_share(table, member, row->children[member], text);
@@ -42,6 +42,8 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         return write_share(table, member, row->self[member], text);
     case COLUMN_METRICS:
         return write_metric(table, row, origin.index, text);
+    case COLUMN_BOTTLENECK:
+        return bottleneck_write(table, row_metrics(row), text);
     case COLUMN_SAMPLES:
         output_decimal(text, row->self[member].samples, 0);
         break;
@@ -60,7 +62,8 @@ static struct grid_column *add_column(struct report_columns *columns, struct col
                                       const char *heading)
 {
     vector_push(&columns->origins, origin);
-    return grid_add_column(&columns->grid, heading, origin.kind == COLUMN_KEY ? GRID_TEXTS : GRID_NUMBERS);
+    bool is_text = origin.kind == COLUMN_KEY || origin.kind == COLUMN_BOTTLENECK;
+    return grid_add_column(&columns->grid, heading, is_text ? GRID_TEXTS : GRID_NUMBERS);
 }
 
 /* The members' numbers stand close together, so each keeps a space before it. */
@@ -68,18 +71,19 @@ static void add_weights(struct report_columns *columns, enum column_kind kind, c
                         size_t width)
 {
     struct grid_column *column = add_column(columns, (struct column_origin){.kind = kind}, heading);
-    column->parts = columns->table->events.count;
+    column->parts = table_shown_count(columns->table);
     column->width = width;
     column->padding = 1;
 }
 
-/* `only` is NULL for all that have values. */
-static void add_metrics(struct report_columns *columns, const struct metric *only)
+/* `only` is NULL for all that have values. A screen has room for one level of top-down. */
+static void add_metrics(struct report_columns *columns, const struct metric *only, bool is_tight)
 {
     const struct binding_list *metrics = &columns->table->metrics;
     for (size_t i = 0; i < metrics->count; i++) {
         const struct binding *binding = &metrics->items[i];
-        bool is_wanted = !only || only == binding->metric;
+        bool has_room = !is_tight || binding->metric->topdown_level <= 1;
+        bool is_wanted = only ? only == binding->metric : has_room;
         if (is_wanted && !binding->withheld)
             add_column(columns, (struct column_origin){COLUMN_METRICS, i}, binding->metric->name);
     }
@@ -92,7 +96,7 @@ static void add_key(struct report_columns *columns, size_t key)
         add_column(columns, (struct column_origin){COLUMN_KEY, key}, heading);
 }
 
-static void add_wanted(struct report_columns *columns, const struct column *wanted)
+static void add_wanted(struct report_columns *columns, const struct column *wanted, bool is_tight)
 {
     bool has_children = columns->table->settings->with_children;
     switch (wanted->kind) {
@@ -109,7 +113,11 @@ static void add_wanted(struct report_columns *columns, const struct column *want
         add_weights(columns, wanted->kind, "Period", COUNT_WIDTH);
         break;
     case COLUMN_METRICS:
-        add_metrics(columns, wanted->metric);
+        add_metrics(columns, wanted->metric, is_tight);
+        break;
+    case COLUMN_BOTTLENECK:
+        if (columns->table->topdown.count)
+            add_column(columns, (struct column_origin){.kind = wanted->kind}, BOTTLENECK_HEADING);
         break;
     case COLUMN_KEY:
         add_key(columns, wanted->key);
@@ -139,7 +147,7 @@ void report_columns_init(struct report_columns *columns, const struct table *tab
     columns->grid.row_count = count;
     columns->grid.source = (struct grid_source){columns, write_cell};
     FOR_EACH (wanted, &layout->columns)
-        add_wanted(columns, wanted);
+        add_wanted(columns, wanted, layout->is_tight);
     for (size_t i = 0; i < columns->origins.count; i++)
         fit_column(columns, i, layout->is_tight, fitted_count);
 }

@@ -38,15 +38,16 @@ static void write_values(struct drawing *drawing, const struct call_node *parent
 {
     struct output *output = drawing->output;
     const struct graph_style *style = drawing->style;
-    for (size_t i = 0; i < drawing->table->events.count; i++) {
+    for (size_t i = 0; i < table_shown_count(drawing->table); i++) {
+        size_t member = table_shown_member(drawing->table, i);
         if (i > 0)
             output_char(output, ' ');
         if (style->value == COLUMN_OVERHEAD)
-            output_format(output, "%.2f%%", share_of(drawing->table, style, parent, weights, i));
+            output_format(output, "%.2f%%", share_of(drawing->table, style, parent, weights, member));
         else if (style->value == COLUMN_SAMPLES)
-            output_decimal(output, weights[i].samples, 0);
+            output_decimal(output, weights[member].samples, 0);
         else
-            output_decimal(output, weights[i].period, 0);
+            output_decimal(output, weights[member].period, 0);
     }
 }
 

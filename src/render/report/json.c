@@ -1,4 +1,5 @@
 /* A report as one JSON document. */
+#include "render/bottleneck.h"
 #include "render/metric.h"
 #include "render/report/graph.h"
 #include "render/report/report.h"
@@ -45,8 +46,11 @@ static void write_row(struct json *json, const struct table *table, const struct
     if (row->children)
         write_weights(json, "children", table, row->children);
     json_estimates(json, "metrics", &table->metrics, row->metrics);
-    if (row->children)
+    json_bottleneck(json, "bottleneck", table, row->metrics);
+    if (row->children) {
         json_estimates(json, "children_metrics", &table->metrics, row->children_metrics);
+        json_bottleneck(json, "children_bottleneck", table, row->children_metrics);
+    }
 }
 
 void report_write_json(const struct report *report, struct output *output)

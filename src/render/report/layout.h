@@ -9,6 +9,7 @@ enum column_kind {
     COLUMN_SAMPLES,
     COLUMN_PERIOD,
     COLUMN_METRICS,
+    COLUMN_BOTTLENECK,
     COLUMN_KEY
 };
 

@@ -1,6 +1,7 @@
 /* A report as text in perf's layout. */
 #include "render/grid/text.h"
 #include "base/io/escape.h"
+#include "render/bottleneck.h"
 #include "render/grid/separated.h"
 #include "render/metric.h"
 #include "render/report/columns.h"
@@ -53,9 +54,10 @@ static bool is_sorted_by_member(const struct table *table, size_t member)
 /* perf adds up a group's counts, nanoseconds and faults alike. Each event has its own line here. */
 static void write_totals(const struct table *table, struct output *output)
 {
-    for (size_t i = 0; i < table->events.count; i++) {
-        const struct event *event = table_event(table, i);
-        struct weight total = table->totals[i];
+    for (size_t i = 0; i < table_shown_count(table); i++) {
+        size_t member = table_shown_member(table, i);
+        const struct event *event = table_event(table, member);
+        struct weight total = table->totals[member];
         output_format(output, "# Event count (approx.): %llu %s", total.period,
                       event_counts_time(event) ? "ns" : "events");
         if (event->unit) {
@@ -66,7 +68,9 @@ static void write_totals(const struct table *table, struct output *output)
         output_text(output, " of ");
         output_escaped(output, event->name);
         output_format(output, " in %llu sample%s", total.samples, total.samples == 1 ? "" : "s");
-        if (table->events.count > 1)
+        if (table->shows_one_member)
+            output_text(output, "; --group-sort-idx N shows another event");
+        else if (table->events.count > 1)
             output_format(output, ", column %zu%s", i, is_sorted_by_member(table, i) ? " (sorted)" : "");
         output_char(output, '\n');
     }
@@ -88,7 +92,8 @@ static void write_legend(const struct table *table, const struct shown_rows *row
 {
     SCOPED(text_list) legend = {0};
     FOR_EACH (row, rows)
-        estimates_explain(&legend, &table->metrics, row_metrics(row));
+        estimates_explain(&legend, &table->metrics, row_metrics(row), ESTIMATE_SIGN);
+    bottleneck_explain(&legend, table);
     if (legend.count && table->settings->with_children)
         text_list_add(&legend,
                       "Metrics take in all that a row calls; --no-children gives those of its own samples");

@@ -12,6 +12,30 @@ struct remark remark_of(const struct binding *binding)
                            metric->definition->decimals, is_share};
 }
 
+char *metric_heading(const struct metric *metric)
+{
+    return metric->core_kind ? text_format("%s on %s", metric->label, metric->core_kind)
+                             : text_copy(metric->label);
+}
+
+static bool rows_have_same_metrics(const struct count_row *a, const struct count_row *b)
+{
+    if (a->metrics.count != b->metrics.count)
+        return false;
+    for (size_t i = 0; i < a->metrics.count; i++)
+        if (a->metrics.items[i].metric != b->metrics.items[i].metric)
+            return false;
+    return true;
+}
+
+bool stat_row_changes_columns(const struct stat_printer *printer, const struct count_rows *rows,
+                              const struct count_row *row)
+{
+    if (row > rows->items)
+        return !rows_have_same_metrics(row - 1, row);
+    return printer->has_begun && !rows_have_same_metrics(&rows->items[rows->count - 1], row);
+}
+
 /* By the event's own running time, so it needs no partner. */
 static struct remark rate_of(struct count count)
 {
@@ -33,14 +57,17 @@ static bool has_own_rate(const struct count_table *table, const struct event *ev
 }
 
 /* `event` may be NO_ID, for the metrics that belong beside no event. */
-static void stat_line_init(struct stat_line *line, const struct count_table *table,
-                           const struct count_row *row, u32 event)
+static void stat_line_init(struct stat_line *line, const struct stat_style *style,
+                           const struct count_table *table, const struct count_row *row, u32 event)
 {
     *line = (struct stat_line){.table = table, .row = row};
-    FOR_EACH (binding, &row->metrics)
-        if (binding_first_event(binding) == event &&
-            (binding->metric->is_requested || row->counts[event].enabled))
+    bool has_tree = style->format == STAT_TEXT && !row->label && !table->setup->interval;
+    FOR_EACH (binding, &row->metrics) {
+        if (binding_first_event(binding) != event || (has_tree && binding->metric->topdown_level))
+            continue;
+        if (binding->metric->is_requested || row->counts[event].enabled)
             vector_push(&line->remarks, remark_of(binding));
+    }
     if (event == NO_ID)
         return;
 
@@ -75,7 +102,7 @@ static void visit_event(struct stat_printer *printer, const struct count_table *
                         const struct count_row *row, u32 event, stat_line_writer *write)
 {
     SCOPED(stat_line) line;
-    stat_line_init(&line, table, row, event);
+    stat_line_init(&line, &printer->style, table, row, event);
     if (line.event ? count_row_shows(table, row, event) : line.remarks.count > 0)
         write(printer, &line);
 }
@@ -84,6 +111,8 @@ static void visit_rest(struct stat_printer *printer, const struct count_table *t
                        const struct count_row *row, stat_line_writer *write)
 {
     FOR_EACH (total, &row->totals) {
+        if (total->kinds == 1 && printer->style.format == STAT_TEXT)
+            continue;
         const struct event *event = &table->setup->events->events.items[total->event];
         write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true,
                                            .status = total->has_run ? NULL : "<not counted>",

@@ -47,6 +47,9 @@ static inline bool remark_has_any_size(const struct remark *remark)
     return !metric->definition || (metric_is_of_vendor(metric) && !remark->is_share);
 }
 
+/* What stands over its column where there are no counts, which would tell its kind of core. */
+ALLOCATES char *metric_heading(const struct metric *metric);
+
 typedef void stat_line_writer(struct stat_printer *printer, const struct stat_line *line);
 
 /* Calls `write` for every line of the table, row by row or event by event. */
@@ -60,6 +63,10 @@ struct count_rows {
 };
 
 struct count_rows stat_rows(const struct count_table *table);
+
+/* Whether a row has other metrics than the one that was written before it, as on another kind of core. */
+bool stat_row_changes_columns(const struct stat_printer *printer, const struct count_rows *rows,
+                              const struct count_row *row);
 
 /* The number of CPUs that perf shows after the label of a core, die or socket; or 0. */
 static inline size_t stat_row_cpus(const struct count_row *row)

@@ -146,8 +146,10 @@ static void write_metric_headings(struct output *output, const struct count_tabl
         output_text(output, separator);
     if (stat_row_cpus(row))
         output_text(output, separator);
-    FOR_EACH (binding, &row->metrics)
-        write_column(output, remark_of(binding).label, separator);
+    FOR_EACH (binding, &row->metrics) {
+        AUTO_FREE char *heading = metric_heading(binding->metric);
+        write_column(output, heading, separator);
+    }
     output_char(output, '\n');
 }
 
@@ -159,6 +161,8 @@ static void write_separated_metrics(struct stat_printer *printer, const struct c
     if (!printer->has_begun)
         write_metric_headings(output, table, &rows.items[0], separator);
     FOR_EACH (row, &rows) {
+        if (stat_row_changes_columns(printer, &rows, row))
+            write_metric_headings(output, table, row, separator);
         write_separated_prefix(printer, table, row);
         FOR_EACH (binding, &row->metrics) {
             if (!binding->withheld)

@@ -17,7 +17,8 @@ struct stat_style {
     const char *separator;
     bool metrics_only;
     bool shows_counters;
-    bool is_ungrouped; /* no commas between thousands */
+    bool is_ungrouped;        /* no commas between thousands */
+    const char *target_words; /* that end a command which is advised; NULL if they are not known */
 };
 
 struct stat_printer {

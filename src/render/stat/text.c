@@ -2,6 +2,7 @@
 #include "base/io/escape.h"
 #include "render/metric.h"
 #include "render/stat/line.h"
+#include "render/stat/topdown.h"
 
 #include <math.h>
 
@@ -60,6 +61,12 @@ static void write_group(struct output *output, const struct stat_line *line)
     output_padded(output, tag ? tag : "", -GROUP_WIDTH);
 }
 
+/* A top-down tree has a mark of its own. */
+static bool is_marked(const struct binding *binding)
+{
+    return binding->threshold == THRESHOLD_PASSED && !binding->metric->topdown_level;
+}
+
 static void write_remark(struct output *output, const struct remark *remark)
 {
     size_t start = output->size;
@@ -81,7 +88,7 @@ static void write_remark(struct output *output, const struct remark *remark)
     output_escaped(output, remark->label);
     if (remark_is_estimate(remark))
         output_text(output, " (estimate)");
-    if (remark->binding && remark->binding->threshold == THRESHOLD_PASSED)
+    if (remark->binding && is_marked(remark->binding))
         output_text(output, " <==");
     output_repeat(output, ' ', REMARK_WIDTH - MIN(output->size - start, REMARK_WIDTH));
 }
@@ -147,13 +154,14 @@ static void write_metric_row(struct stat_printer *printer, const struct count_ta
     output_repeat(&headings, ' ', write_prefix(&values, table, row));
     FOR_EACH (binding, &row->metrics) {
         struct remark remark = remark_of(binding);
-        int width = (int)MAX(escaped_width(remark.label), METRIC_WIDTH) + 1;
+        AUTO_FREE char *heading = metric_heading(binding->metric);
+        int width = (int)MAX(escaped_width(heading), METRIC_WIDTH) + 1;
         const char *sign = remark.is_share ? "%" : "";
         const char *mark = remark_is_estimate(&remark) ? "~" : "";
         AUTO_FREE char *value = binding->withheld
                                     ? text_copy("withheld")
                                     : text_format("%s%.*f%s", mark, remark.decimals, remark.value, sign);
-        output_padded(&headings, remark.label, width);
+        output_padded(&headings, heading, width);
         output_padded(&values, value, width);
     }
     if (with_headings)
@@ -183,15 +191,6 @@ static void write_times(struct output *output, const struct count_table *table)
                       (double)table->last->system_time / NS_PER_SECOND);
 }
 
-/* The first sentence. */
-static void write_gist(struct output *output, const char *description)
-{
-    const char *stop = strstr(description, ". ");
-    AUTO_FREE char *gist =
-        memory_copy(description, stop ? (size_t)(stop - description) + 1 : strlen(description));
-    output_escaped(output, gist);
-}
-
 static void explain_threshold(struct output *output, const struct metric *metric)
 {
     output_text(output, "\n <== ");
@@ -202,9 +201,10 @@ static void explain_threshold(struct output *output, const struct metric *metric
     }
     output_text(output, " is past its threshold, ");
     output_escaped(output, metric->definition->threshold);
-    if (metric->definition->description) {
+    AUTO_FREE char *gist = metric_gist(metric);
+    if (*gist) {
         output_text(output, "\n     ");
-        write_gist(output, metric->definition->description);
+        output_escaped(output, gist);
     }
     output_char(output, '\n');
 }
@@ -215,7 +215,7 @@ static void explain_marks(struct output *output, const struct count_table *table
     bool has_estimate = false;
     FOR_EACH (binding, &table->whole.metrics) {
         has_estimate |= binding_is_estimate(binding);
-        if (binding->threshold == THRESHOLD_PASSED)
+        if (is_marked(binding))
             explain_threshold(output, binding->metric);
     }
     if (has_estimate)
@@ -228,7 +228,7 @@ static void write_metric_rows(struct stat_printer *printer, const struct count_t
     for (size_t i = 0; i < rows.count; i++) {
         const struct count_row *row = &rows.items[i];
         bool is_very_first = i == 0 && !printer->has_begun;
-        bool has_other_columns = i > 0 && rows.items[i - 1].metrics.count != row->metrics.count;
+        bool has_other_columns = stat_row_changes_columns(printer, &rows, row);
         write_metric_row(printer, table, row, is_very_first || has_other_columns);
     }
 }
@@ -251,6 +251,7 @@ void stat_write_text(struct stat_printer *printer, const struct count_table *tab
         stat_visit_lines(printer, table, false, write_line);
     if (table->setup->interval)
         return;
+    stat_write_topdown(printer, table);
     explain_marks(output, table);
     write_times(output, table);
 }

@@ -1,6 +1,7 @@
 /* The value of a metric over counts, and how it stands to its threshold. */
 #include "events/identity.h"
 #include "events/metrics/formula_parser.h"
+#include "events/metrics/operands.h"
 #include "events/metrics/together.h"
 
 #include <math.h>
@@ -22,9 +23,11 @@ static void evaluate(struct binding *binding, const struct evidence *evidence)
     for (size_t i = 0; i < formula->operands.count; i++)
         operands[i] = operand_value(evidence, binding, i) / MAX(evidence->runs, 1);
     struct formula_result result = formula_evaluate(formula, operands, NULL);
-    if (result.zero_operand != NO_ID)
-        binding->withheld = text_format(WITHHELD_FOR_ZERO ", as %s counted nothing",
-                                        formula->operands.items[result.zero_operand]);
+    AUTO_FREE char *zero = result.zero_operand == NO_ID
+                               ? NULL
+                               : operand_event_name(formula->operands.items[result.zero_operand]);
+    if (zero)
+        binding->withheld = text_format(WITHHELD_FOR_ZERO ", as %s counted nothing", zero);
     else if (result.divides_by_zero)
         binding->withheld = text_copy(WITHHELD_FOR_ZERO);
     else if (!isfinite(result.value))

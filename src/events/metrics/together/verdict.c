@@ -9,7 +9,7 @@
 static char *explain_absence(const struct evidence *evidence, const struct binding *binding, size_t operand)
 {
     u32 index = binding->events[operand];
-    const char *name = binding->metric->formula.operands.items[operand];
+    AUTO_FREE char *name = operand_event_name(binding->metric->formula.operands.items[operand]);
     if (metric_operand_is_time(binding->metric, operand))
         return evidence->duration
                    ? NULL

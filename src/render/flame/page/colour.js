@@ -10,6 +10,18 @@ const RAMP = [
 ];
 
 /**
+ * After Okabe and Ito, whose colours differ for any kind of colour vision.
+ * @type {Record<string, string>}
+ */
+const BOTTLENECK_FILLS = {
+  retiring: "#3dbb99",
+  speculation: "#f0e442",
+  frontend: "#56b4e9",
+  backend: "#e8803a",
+  other: "#cc79a7",
+};
+
+/**
  * @typedef {{fill: string, ink: string}} Paint
  * @typedef {{paint: (frame: Frame) => Paint, legend: HTMLElement[]}} Colouring
  */
@@ -103,10 +115,30 @@ function colourByMetric(picked, metric, frames, neutral) {
 }
 
 /**
+ * @param {Picked} picked
+ * @param {Paint} neutral
+ * @returns {Colouring}
+ */
+function colourByBottleneck(picked, neutral) {
+  const { topdown, metrics } = picked.table;
+  const named = topdown.map(({ metric, kind }) => [metrics[metric].name, BOTTLENECK_FILLS[kind]]);
+  return {
+    paint(frame) {
+      const part = bottleneck(picked, frame.sums);
+      return part ? { fill: BOTTLENECK_FILLS[part.kind], ink: "#111" } : neutral;
+    },
+    legend: [...named, ["none stands out", neutral.fill]].map(([name, fill]) =>
+      element("span", {}, swatch(fill), name),
+    ),
+  };
+}
+
+/**
  * @param {View} view
  * @param {Frame[]} frames
  */
 function chooseColouring(view, frames) {
   const neutral = { fill: themeColour("neutral"), ink: themeColour("ink") };
+  if (view.coloursBottlenecks) return colourByBottleneck(view.picked, neutral);
   return view.metric ? colourByMetric(view.picked, view.metric, frames, neutral) : colourByBinary(neutral);
 }

@@ -16,7 +16,8 @@
  * @property {Step[]} steps The last gives the value.
  * @typedef {{label: string, text: string, periods: number[], metrics: [string, string | null][]}} Line
  * @typedef {{name: string, binary: string, problem: string | null, totals: number[], lines: (Line | null)[]}} Source
- * @typedef {{events: Member[], metrics: Metric[], sources: Source[]}} Table
+ * @typedef {{metric: number, kind: string}} TopdownPart One of level 1, with the place of its metric.
+ * @typedef {{events: Member[], metrics: Metric[], topdown: TopdownPart[], sources: Source[]}} Table
  * @typedef {object} Data
  * @property {string} title
  * @property {number} slots
@@ -26,7 +27,7 @@
  * @property {number} throttles
  * @property {Record<string, number>} stacks How many ended in each way.
  * @property {string[]} notes
- * @property {{leastSamples: number, quantile: number, periodsUnseen: number, few: string, smear: string, zero: string}} rule
+ * @property {{leastSamples: number, quantile: number, periodsUnseen: number, mostlyRetiring: number, leastLoss: number, few: string, smear: string, zero: string}} rule
  * @property {Table[]} tables
  * @property {number} firstEvent The id of the first that has samples.
  * @property {[string, string, string, string][]} functions Name, binary, kind and colour.

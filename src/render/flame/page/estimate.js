@@ -48,7 +48,9 @@ const AMPLE = 2;
  * @returns {Term}
  */
 function combineTerms(kind, a, b) {
-  const [value, byA, byB] = OPERATIONS[kind](a.value, b.value);
+  const [value, ...ownSlopes] = OPERATIONS[kind](a.value, b.value);
+  const isBoundedByConstant = "mM".includes(kind) && (a.support === CONSTANT || b.support === CONSTANT);
+  const [byA, byB] = isBoundedByConstant ? [1, 1] : ownSlopes;
   const isEitherScarce = a.support === SCARCE || b.support === SCARCE;
   const divides = kind === "/" || kind === "r";
   return {
@@ -161,4 +163,24 @@ function estimate(table, metric, sums, whole) {
     isBound: unseen > 0 && value === 0,
     withheld: null,
   };
+}
+
+/**
+ * As topdown_bottleneck in events/metrics/topdown/tree.c does it at level 1.
+ * @param {Picked} picked
+ * @param {Float64Array} sums
+ * @returns {TopdownPart | null}
+ */
+function bottleneck(picked, sums) {
+  const { topdown, metrics } = picked.table;
+  const shares = topdown.map((part) => ({ part, ...picked.estimate(metrics[part.metric], sums) }));
+  const retiring = shares.find(({ part }) => part.kind === "retiring");
+  if (retiring && retiring.value - retiring.error > data.rule.mostlyRetiring) return retiring.part;
+  const losses = shares.filter((share) => share !== retiring);
+  if (losses.some((loss) => loss.withheld)) return null;
+  const [greatest, ...rivals] = losses.sort((a, b) => b.value - a.value);
+  const leads = rivals.every(
+    (rival) => greatest.value - rival.value > Math.hypot(greatest.error, rival.error),
+  );
+  return leads && greatest?.value >= data.rule.leastLoss ? greatest.part : null;
 }

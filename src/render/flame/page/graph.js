@@ -143,6 +143,8 @@ class Graph {
       const result = picked.estimate(metric, sums);
       return `${metric.name}: ${estimateText(metric, result)}${result.withheld ? ` (${result.withheld})` : ""}`;
     });
+    const worst = bottleneck(picked, sums);
+    if (worst) metrics.unshift(`bottleneck: ${picked.table.metrics[worst.metric].name}`);
     byId("details", HTMLDivElement).replaceChildren(
       element(
         "div",

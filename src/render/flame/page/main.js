@@ -104,6 +104,7 @@ class Page {
       const { picked } = this;
       this.colour.selectedIndex =
         1 + table.metrics.findIndex((metric) => !picked.estimate(metric, picked.whole).withheld);
+      if (table.topdown.length) this.colour.append(new Option("bottleneck", "bottleneck", false, true));
     }
     this.show();
   }
@@ -129,6 +130,7 @@ class Page {
       member,
       matches,
       metric: picked.table.metrics[this.colour.selectedIndex - 1] ?? null,
+      coloursBottlenecks: this.colour.selectedIndex > picked.table.metrics.length,
     };
     const share =
       matches && percentText(picked.periodThrough(matches, member), picked.whole[member * FIELDS + PERIOD]);

@@ -203,5 +203,6 @@ class Picked {
  * @property {Picked} picked
  * @property {number} member That gives the width.
  * @property {Metric | null} metric That gives the colour.
+ * @property {boolean} coloursBottlenecks In place of a metric or the binary.
  * @property {boolean[] | null} matches For each function, while there is a search.
  */
