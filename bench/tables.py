@@ -22,7 +22,7 @@ class Command(NamedTuple):
 
 BASELINE = "-e cpu/event=2/"
 COMMANDS = [
-    Command(1, BASELINE),
+    Command(2, BASELINE),  # nothing, and the noise
     Command(30, "-e mem_load_retired.l3_miss"),
     Command(30, "-M tma_memory_bound"),
     Command(30, "-M TopdownL2"),

@@ -45,7 +45,7 @@ static struct error *run_tables(void *options, struct invocation *invocation)
     TRY(vendor_check_pretence());
     SCOPED(table_problems) problems = {0};
     SCOPED(table_set) set = {0};
-    table_set_search_all(&set, CPU_UNIDENTIFIED, &problems);
+    table_set_search_all(&set, NULL, &problems);
     table_problems_to_notes(&problems, &invocation->notes);
     return show_tables(&set, options, &invocation->notes);
 }
@@ -87,7 +87,7 @@ static struct error *run_tables_add(void *options, struct invocation *invocation
         return error_from_errno(errno, "cannot read tables in %s", invocation->operands.items[0]);
     SCOPED(table_problems) problems = {0};
     SCOPED(table_set) found = {0};
-    AUTO(error) error = table_set_search(&found, path, CPU_UNIDENTIFIED, &problems);
+    AUTO(error) error = table_set_search(&found, path, NULL, &problems);
     table_problems_to_notes(&problems, &invocation->notes);
     if (error)
         return TAKE(error);
@@ -97,7 +97,7 @@ static struct error *run_tables_add(void *options, struct invocation *invocation
     AUTO_FREE char *copy = NULL;
     TRY(tables_keep(&found, path, settings->name ? settings->name : text_base_name(path), &copy));
     SCOPED(table_set) kept = {0};
-    TRY(table_set_search(&kept, copy, CPU_UNIDENTIFIED, &problems));
+    TRY(table_set_search(&kept, copy, NULL, &problems));
     return show_tables(&kept, &settings->output, &invocation->notes);
 }
 
@@ -156,9 +156,9 @@ static struct error *run_tables_check(void *options, struct invocation *invocati
     SCOPED(table_problems) problems = {0};
     SCOPED(table_set) set = {0};
     for (size_t i = 0; i < invocation->operands.count; i++)
-        TRY(table_set_search(&set, invocation->operands.items[i], CPU_UNIDENTIFIED, &problems));
+        TRY(table_set_search(&set, invocation->operands.items[i], NULL, &problems));
     if (!invocation->operands.count)
-        table_set_search_all(&set, CPU_UNIDENTIFIED, &problems);
+        table_set_search_all(&set, NULL, &problems);
     if (!table_set_has_files(&set, 0) && !problems.count)
         return error_hint(error_new(ERROR_NO_TABLES, "there are no tables to check"), "%s", vendor_advice());
     SCOPED(table_checks) checks = {0};

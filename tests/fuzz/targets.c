@@ -50,7 +50,7 @@ static void read_tables(const char *folder)
 {
     SCOPED(table_problems) problems = {0};
     SCOPED(table_set) set = {0};
-    succeeded(table_set_search(&set, folder, CPU_UNIDENTIFIED, &problems));
+    succeeded(table_set_search(&set, folder, NULL, &problems));
     SCOPED(id_list) chosen = {0};
     struct cpu_identity cpu = cpu_identity_parse("GenuineIntel-6-F0-1");
     table_set_choose(&set, &cpu, &chosen);

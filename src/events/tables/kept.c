@@ -30,7 +30,8 @@ static void list_kept(const char *folder, struct text_list *names)
             text_list_add(names, *name);
 }
 
-void table_set_search_all(struct table_set *set, enum cpu_kind only, struct table_problems *problems)
+void table_set_search_all(struct table_set *set, const struct cpu_identity *only,
+                          struct table_problems *problems)
 {
     const char *named = getenv("COHORT_TABLES");
     SCOPED(text_list) paths = {0};

@@ -5,7 +5,8 @@
 #include "events/tables/table.h"
 
 /* Adds the tables of the folders in COHORT_TABLES, in its order, and then the kept ones by name. */
-void table_set_search_all(struct table_set *set, enum cpu_kind only, struct table_problems *problems);
+void table_set_search_all(struct table_set *set, const struct cpu_identity *only,
+                          struct table_problems *problems);
 
 /* The name under which a table is kept, borrowed from it; or NULL if it is used where it lies. */
 const char *table_kept_name(const struct vendor_table *table);

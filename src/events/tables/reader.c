@@ -15,6 +15,7 @@ struct open_file {
 
     VECTOR(struct name_place) names;
     bool has_names;
+    bool has_only_events;
     bool has_escaped_name; /* which only parsing can compare */
 
     struct json_object *whole; /* only in Arm's format, whose files are small */
@@ -83,9 +84,11 @@ static bool open_for(struct table_reader *reader, struct open_file *open, unsign
 
 static void find_names(struct open_file *open)
 {
+    open->has_only_events = true;
     for (const char *const *key = entry_name_keys; *key; key++) {
         const char *value = open->json.text;
         while ((value = json_file_find_key(&open->json, value, *key))) {
+            open->has_only_events &= text_equal(*key, "EventName");
             if (*value != '"')
                 continue;
             const char *name = value + 1;
@@ -248,11 +251,13 @@ void table_reader_all_events(struct table_reader *reader, struct table_events *e
 }
 
 /* In perf's format any file may, and most do not. */
-static bool may_have_metrics(const struct open_file *open)
+static bool may_have_metrics(struct open_file *open)
 {
-    const struct json_file *json = &open->json;
-    return !(open->file->content & HOLDS_EVENTS) || json_file_find_key(json, json->text, "MetricName") ||
-           json_file_find_key(json, json->text, "ArchStdEvent");
+    if (!(open->file->content & HOLDS_EVENTS))
+        return true;
+    if (!open->has_names)
+        find_names(open);
+    return !open->has_only_events;
 }
 
 void table_reader_visit_metrics(struct table_reader *reader, metric_entry_visitor *visitor, void *context)

@@ -151,11 +151,16 @@ bool table_set_has_files(const struct table_set *set, size_t first)
 struct search {
     struct table_set *set;
     const char *root;
-    enum cpu_kind only;
+    const struct cpu_identity *only;
     struct table_problems *problems;
     size_t names_seen;
     bool has_found_any; /* also one that was left unread */
 };
+
+static enum cpu_kind only_kind(const struct search *search)
+{
+    return search->only ? search->only->kind : CPU_UNIDENTIFIED;
+}
 
 static bool is_of_type(const char *path, mode_t type)
 {
@@ -403,6 +408,8 @@ static void read_mapfile(struct search *search, const char *folder)
         if (!*row.pattern || *row.pattern == '#' || strcasecmp(row.pattern, "Family-model") == 0)
             continue;
         const char *flaw = flaw_of_row(&row);
+        if (!flaw && only_kind(search) == CPU_X86 && !matches_x86(row.pattern, search->only))
+            continue;
         if (flaw)
             table_problems_add(search->problems, path, row.pattern, "on line %zu, %s", line, flaw);
         else if (text_ends_with(row.path, ".json"))
@@ -416,7 +423,7 @@ static void read_mapfile(struct search *search, const char *folder)
     join_equal_tables(search->set, mapfile.first_table);
     if (is_for_arm)
         add_device_tables(search, &mapfile);
-    if (!table_set_has_files(search->set, mapfile.first_table))
+    if (!search->only && !table_set_has_files(search->set, mapfile.first_table))
         table_problems_add(search->problems, path, NULL, "none of its rows names a table that is there");
 }
 
@@ -464,7 +471,7 @@ static void search_file(struct search *search, const char *path)
 {
     if (!text_ends_with(path, ".json") || text_ends_with(path, "schema.json"))
         return;
-    if (search->only == CPU_X86)
+    if (only_kind(search) == CPU_X86)
         search->has_found_any = true;
     else
         table_problems_take(search->problems, path, NULL, read_arm_head(search, path));
@@ -484,7 +491,7 @@ static bool search_kernel_tree(struct search *search, const char *folder)
             if (!has_mapfile(below))
                 continue;
             is_tree = true;
-            if (search->only == CPU_UNIDENTIFIED || search->only == architectures[i].kind)
+            if (only_kind(search) == CPU_UNIDENTIFIED || only_kind(search) == architectures[i].kind)
                 read_mapfile(search, below);
         }
     }
@@ -513,7 +520,7 @@ static void search_folder(struct search *search, const char *folder, int depth)
     }
 }
 
-struct error *table_set_search(struct table_set *set, const char *path, enum cpu_kind only,
+struct error *table_set_search(struct table_set *set, const char *path, const struct cpu_identity *only,
                                struct table_problems *problems)
 {
     struct search search = {.set = set, .root = path, .only = only, .problems = problems};

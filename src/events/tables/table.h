@@ -42,9 +42,9 @@ struct table_set {
 };
 
 /* Adds the tables in or below a folder, or the one of Arm's that a file is. It is an error if there is none.
- * Unless `only` is CPU_UNIDENTIFIED, those that are plainly for another architecture are left unread. */
-MUST_CHECK struct error *table_set_search(struct table_set *set, const char *path, enum cpu_kind only,
-                                          struct table_problems *problems);
+ * Unless `only` is NULL, those that are plainly for another CPU are left out. */
+MUST_CHECK struct error *table_set_search(struct table_set *set, const char *path,
+                                          const struct cpu_identity *only, struct table_problems *problems);
 
 /* Adds the places in the set of the tables for this CPU, also of those that have no files. */
 void table_set_choose(const struct table_set *set, const struct cpu_identity *cpu, struct id_list *chosen);

@@ -115,7 +115,7 @@ static void open_tables(void)
     machine.is_open = true;
     struct cpu_identity cpu = vendor_cpu();
     table_problems_take(&machine.problems, "the environment", NULL, vendor_check_pretence());
-    table_set_search_all(&machine.set, cpu.kind, &machine.problems);
+    table_set_search_all(&machine.set, &cpu, &machine.problems);
     if (!machine.set.count)
         return;
     pmu_list_init(&machine.pmus);
@@ -280,7 +280,7 @@ static struct error *hint_at_other_cpu(struct error *error, const char *name, co
 {
     SCOPED(table_problems) problems = {0};
     SCOPED(table_set) all = {0};
-    table_set_search_all(&all, CPU_UNIDENTIFIED, &problems);
+    table_set_search_all(&all, NULL, &problems);
     SCOPED(id_list) chosen = {0};
     vendor_choose_tables(&all, &chosen);
     const char *without_prefix = text_after(name, "tma_");
