@@ -98,7 +98,7 @@ assert_tree() {
 
 @test "each method gives the true shares of both levels, and finds the bottleneck" {
     for machine in skylake "${WITH_SLOTS[@]}" zen4; do
-        on $machine
+        on "$machine"
         assert_tree tree.json 12
         assert_json tree.json '[.metrics[] | select(.bottleneck) | [.name, .level, .parent]] ==
             [["backend-bound", 1, null], ["memory-bound", 2, "backend-bound"]]'
@@ -114,12 +114,12 @@ assert_tree() {
 
 @test "a plain stat has level 1 only where nothing then rotates" {
     for machine in "${WITH_SLOTS[@]}"; do
-        on $machine
+        on "$machine"
         assert_tree plain.json 4
         assert_json plain.json '.notes == []'
     done
     for machine in skylake zen4; do
-        on $machine
+        on "$machine"
         assert_json plain.json 'any(.metrics[]; .level) | not'
     done
     for machine in skylake "${WITH_SLOTS[@]}" zen4; do
@@ -157,7 +157,7 @@ assert_tree() {
 
 @test "each function has its own shares, within their errors, and its own bottleneck" {
     for machine in "${WITH_SLOTS[@]}" alder-lake zen4 $(! is_thorough || echo skylake); do
-        on $machine
+        on "$machine"
         assert_json rows.json "$FUNCTIONS"' as $truth | [.tables[].rows[] | $truth[.symbol] as $own | .metrics[] |
             select($own[.name]) | .error < 0.3 and (.value - $own[.name] | fabs) <= .error] | length == 12, all'
     done

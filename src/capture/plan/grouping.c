@@ -237,9 +237,9 @@ static struct error *add_operand(const struct packer *packer, struct group_reque
     AUTO_FREE char *modifiers = modifiers_for(packer->written, metric);
     struct error *error =
         add_for_kind(packer, need, wants_cpu_clock ? "cpu-clock" : name, modifiers, metric->core_kind);
-    error = metric_is_of_vendor(metric)
-                ? error_wrap(error, "the metric %s of %s", metric->name, metric->definition->origin)
-                : error_wrap(error, "the metric %s", metric->name);
+    const char *origin = metric->definition ? metric->definition->origin : NULL;
+    error = origin ? error_wrap(error, "the metric %s of %s", metric->name, origin)
+                   : error_wrap(error, "the metric %s", metric->name);
     if (!metric->definition && strpbrk(name, "/-"))
         return error_hint(error, "In a formula, / and - need spaces round them.");
     return error;

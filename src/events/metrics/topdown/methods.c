@@ -3,6 +3,8 @@
 /* The planner lets a formula's last event lead its group, so each method's first formula ends in the slots
  * or the cycles. stat shows a metric beside its first event. */
 
+/* NOLINTBEGIN(bugprone-suspicious-missing-comma): the formulas are joined from pieces. */
+
 #define EVENT(code, name) "r" code "/name=" name "/"
 #define SHARE(slots) "(" slots ") / pipeline-slots"
 #define AT_LEAST_0(formula) "max(" formula ", 0)"
@@ -193,11 +195,11 @@ const struct topdown_method intel_architectural_method = {"slots", {ARCHITECTURA
 /* Intel's smaller cores, which have no SMT and a general-purpose event for nearly every part. */
 
 static const struct topdown_advice atom_advice[PART_COUNT] = {
-    [PART_RETIRING] = {"0.75"},
-    [PART_BAD_SPECULATION] = {"0.15"},
-    [PART_FRONTEND] = {"0.2"},
-    [PART_BACKEND] = {"0.1"},
-    [PART_MISPREDICTS] = {"0.05"},
+    [PART_RETIRING] = {.threshold = "0.75"},
+    [PART_BAD_SPECULATION] = {.threshold = "0.15"},
+    [PART_FRONTEND] = {.threshold = "0.2"},
+    [PART_BACKEND] = {.threshold = "0.1"},
+    [PART_MISPREDICTS] = {.threshold = "0.05"},
     [PART_MACHINE_CLEARS] = {"0.05", "tma_machine_clears_group"},
     [PART_FETCH_LATENCY] = {"0.15", "tma_ifetch_latency_group"},
     [PART_FETCH_BANDWIDTH] = {"0.1", "tma_ifetch_bandwidth_group"},
@@ -327,3 +329,5 @@ const struct topdown_method neoverse_v2_method = {
     },
     neoverse_advice,
 };
+
+/* NOLINTEND(bugprone-suspicious-missing-comma) */
