@@ -1,7 +1,6 @@
 #include "profile/access_values.h"
 
 #include "perfdata/access.h"
-#include "symbols/demangle.h"
 #include "tasks/data_place.h"
 
 enum { USUAL_PAGE_SIZE = 4096, MARK_LENGTH = sizeof "[.] " - 1 };
@@ -65,7 +64,7 @@ struct taken_value take_data_object(const struct dimension_input *input)
 static void write_symbol_name(struct data_place place, bool demangles, struct output *text)
 {
     const char *name = binary_symbol_name(place.binary, place.symbol);
-    AUTO_FREE char *readable = demangles ? demangle(name) : NULL;
+    AUTO_FREE char *readable = demangles ? binary_demangle(place.binary, name) : NULL;
     output_text(text, readable ? readable : name);
 }
 

@@ -6,6 +6,7 @@
 #include "symbols/find/locate.h"
 #include "symbols/interpreted.h"
 #include "symbols/kernel/kernel.h"
+#include "symbols/demangle.h"
 
 struct error *binary_open_file(struct binary *binary)
 {
@@ -45,6 +46,8 @@ static struct error *load_elf(struct binary *binary)
         add_symbols_from_debug_file(binary);
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
+    function_starts_init(&binary->function_starts, binary->file);
+    elf_symbols_bound(symbols, &binary->function_starts);
     plt_add_symbols(binary->file, symbols);
     cpython_init(&binary->cpython, binary->file);
     /* Of the tables that have just been read, only a few names are wanted again. */
@@ -137,6 +140,7 @@ bool binary_has_changed(const struct binary *binary)
 static void drop_symbols(struct binary *binary)
 {
     binary->symbols.count = 0;
+    binary->function_starts.count = 0;
     binary->jit_loads.count = 0;
     error_cleanup(&binary->problem);
     binary->problem = error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", binary->path);
@@ -237,6 +241,43 @@ const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)
     return symbol_table_find(&binary->symbols, address);
 }
 
+u64 binary_function_start(struct binary *binary, u64 offset)
+{
+    u64 address = binary_address_of(binary, offset);
+    u64 distance = address - function_start_before(&binary->function_starts, address);
+    return distance <= offset ? offset - distance : offset;
+}
+
+/* Code that GNAT has compiled defines or calls functions of its runtime. */
+static bool names_gnat(const struct elf_file *file)
+{
+    static const char *const tables[] = {".dynstr", ".strtab"};
+    for (size_t i = 0; file && i < COUNT_OF(tables); i++) {
+        struct span names = elf_file_section_bytes(file, tables[i]);
+        if (names.size && memmem(names.bytes, names.size, "__gnat_", strlen("__gnat_")))
+            return true;
+    }
+    return false;
+}
+
+static bool has_ada(struct binary *binary)
+{
+    if (binary->ada == ADA_NOT_SOUGHT) {
+        pthread_mutex_lock(&binary->lock);
+        binary->ada = names_gnat(binary->file) || names_gnat(binary->symbol_file) ? ADA_PRESENT : ADA_ABSENT;
+        pthread_mutex_unlock(&binary->lock);
+    }
+    return binary->ada == ADA_PRESENT;
+}
+
+char *binary_demangle(struct binary *binary, const char *name)
+{
+    char *readable = demangle(name);
+    if (!readable && binary->kind == BINARY_FILE && name_may_be_of_ada(name) && has_ada(binary))
+        return demangle_ada(name);
+    return readable;
+}
+
 static bool is_in_shared_file(const struct elf_file *file, const char *name)
 {
     return file && !file->is_private && (uintptr_t)name - (uintptr_t)file->bytes.bytes < file->bytes.size;
@@ -312,6 +353,7 @@ void binary_destroy(struct binary *binary)
     free(binary->slots);
     source_cleanup(&binary->source);
     symbol_table_deinit(&binary->symbols);
+    function_starts_deinit(&binary->function_starts);
     cpython_deinit(&binary->cpython);
     vector_deinit(&binary->jit_loads);
     mapped_file_deinit(&binary->jit_file);

@@ -13,6 +13,7 @@
 #include "symbols/find/search.h"
 #include "symbols/jit.h"
 #include "symbols/source/source.h"
+#include "symbols/elf/function_starts.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -68,6 +69,8 @@ struct binary {
     struct mapped_file jit_file;
     struct span jit_bytes;
     struct jit_loads jit_loads;
+    struct function_starts function_starts;
+    _Atomic enum { ADA_NOT_SOUGHT, ADA_ABSENT, ADA_PRESENT } ada;
     struct cpython cpython;
     struct slot_names *slots; /* NULL until binary_slot_name has been asked */
 
@@ -96,6 +99,12 @@ void binary_identify(struct binary *binary, struct build_id build_id);
 /* These load it first. */
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
+
+/* The offset at which the function that holds an offset starts, by the unwind tables; or else that offset. */
+u64 binary_function_start(struct binary *binary, u64 offset);
+
+/* As demangle, for a name in this binary. */
+char *binary_demangle(struct binary *binary, const char *name);
 
 /* As source_find_calls, from any thread. The real function is always there, if only with no line. */
 void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool with_lines,

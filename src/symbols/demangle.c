@@ -9,18 +9,102 @@
 /* libiberty works on the stack, in proportion to the name's length. */
 enum { LONGEST_NAME = 16384 };
 
-char *demangle(const char *name)
+static char *demangle_cplusplus_or_rust(const char *mangled)
+{
+    /* Legacy Rust names are valid C++ names too, so Rust must be asked first. */
+    char *readable = UNLESS_EXHAUSTED(rust_demangle(mangled, DMGL_NO_OPTS));
+    return readable ? readable : UNLESS_EXHAUSTED(cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT));
+}
+
+/* Parameters are the last brackets, which only attributes such as "const" may follow. */
+static void cut_parameters(char *name)
+{
+    char *last = strrchr(name, ')');
+    if (!last || strchr(last, '.'))
+        return;
+    size_t depth = 0;
+    for (char *next = last; next > name; next--) {
+        if (*next == ')')
+            depth++;
+        if (*next == '(' && --depth == 0) {
+            *next = '\0';
+            return;
+        }
+    }
+}
+
+static char *demangle_d(const char *mangled)
+{
+    char *readable = UNLESS_EXHAUSTED(dlang_demangle(mangled, DMGL_NO_OPTS));
+    if (readable)
+        cut_parameters(readable);
+    return readable;
+}
+
+/* After "caml", two underscores stand between modules, and "$2b" is the character with that code. */
+static char *demangle_ocaml(const char *mangled)
+{
+    SCOPED(output) readable = {0};
+    for (const char *next = text_after(mangled, "caml"); *next; next++) {
+        if (text_after(next, "__")) {
+            output_char(&readable, '.');
+            next++;
+        } else if (next[0] == '$' && isxdigit((u8)next[1]) && isxdigit((u8)next[2])) {
+            const char digits[] = {next[1], next[2], '\0'};
+            output_char(&readable, (char)strtoul(digits, NULL, 16));
+            next += strlen(digits);
+        } else {
+            output_char(&readable, *next);
+        }
+    }
+    return output_take(&readable);
+}
+
+static char *demangle_gnat(const char *mangled)
+{
+    /* What it cannot read comes back in angle brackets. */
+    AUTO_FREE char *readable = UNLESS_EXHAUSTED(ada_demangle(mangled, DMGL_NO_OPTS));
+    return readable && readable[0] != '<' ? TAKE(readable) : NULL;
+}
+
+typedef char *demangler(const char *mangled);
+
+static demangler *demangler_of(const char *name)
+{
+    if (text_after(name, "_Z") || text_after(name, "_R"))
+        return demangle_cplusplus_or_rust;
+    if (text_after(name, "_D"))
+        return demangle_d;
+    if (text_after(name, "_ada_"))
+        return demangle_gnat;
+    const char *module = text_after(name, "caml");
+    return module && isupper((u8)*module) ? demangle_ocaml : NULL;
+}
+
+static char *demangle_before_suffix(demangler *chosen, const char *name)
 {
     size_t length = strcspn(name, "@");
-    if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') || length > LONGEST_NAME)
+    if (length > LONGEST_NAME)
         return NULL;
     AUTO_FREE char *mangled = memory_copy(name, length);
-
-    /* Legacy Rust names are valid C++ names too, so Rust must be asked first. */
-    AUTO_FREE char *readable = UNLESS_EXHAUSTED(rust_demangle(mangled, DMGL_NO_OPTS));
-    if (!readable)
-        readable = UNLESS_EXHAUSTED(cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT));
+    AUTO_FREE char *readable = chosen(mangled);
     return readable ? text_format("%s%s", readable, name + length) : NULL;
+}
+
+char *demangle(const char *name)
+{
+    demangler *chosen = demangler_of(name);
+    return chosen ? demangle_before_suffix(chosen, name) : NULL;
+}
+
+bool name_may_be_of_ada(const char *name)
+{
+    return islower((u8)name[0]) && strstr(name, "__");
+}
+
+char *demangle_ada(const char *name)
+{
+    return demangle_before_suffix(demangle_gnat, name);
 }
 
 static bool starts_with_addition(const char *text)

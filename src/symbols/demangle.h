@@ -1,4 +1,4 @@
-/* Names of C++ and Rust functions as their programmers wrote them. */
+/* Names of functions in C++, Rust, D, OCaml and Ada, as their programmers wrote them. */
 #pragma once
 
 #include "base/memory.h"
@@ -8,6 +8,10 @@
 /* The readable name, without parameters as perf shows it, for the caller to free; or NULL if the name is
  * not mangled. A suffix such as @plt is kept. */
 char *demangle(const char *name);
+
+/* The same for Ada, whose names C could have too: only their binary can tell. */
+bool name_may_be_of_ada(const char *name);
+char *demangle_ada(const char *name);
 
 /* The length of a name without what a compiler adds to its copies of a function, such as ".constprop.0". */
 size_t name_stem_length(const char *name);

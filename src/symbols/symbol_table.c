@@ -51,6 +51,7 @@ void symbol_table_finish(struct symbol_table *table)
         /* A label inside a function does not take its place. */
         if (!symbol.size && symbol.start < sized_end)
             continue;
+        symbol.has_guessed_size = !symbol.size;
         if (symbol.size)
             sized_end = symbol.start + symbol.size;
         else

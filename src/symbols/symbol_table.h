@@ -14,6 +14,7 @@ struct symbol {
     u32 size;         /* 0 while the table is being filled means "up to the next symbol" */
     u8 binding;
     bool is_dynamic; /* so that a full table, if there is one, has it too */
+    bool has_guessed_size;
 };
 
 struct symbol_table {
@@ -24,7 +25,7 @@ struct symbol_table {
 static inline void symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name,
                                     enum symbol_binding binding)
 {
-    vector_push(table, (struct symbol){start, name, (u32)MIN(size, UINT32_MAX), (u8)binding, false});
+    vector_push(table, (struct symbol){.start = start, .name = name, .size = (u32)MIN(size, UINT32_MAX), .binding = (u8)binding});
 }
 
 /* Sorts, gives symbols of no size their extent, and keeps the one name of each address that perf would. */

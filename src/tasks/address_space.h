@@ -10,6 +10,7 @@ struct mapping {
     u64 offset; /* of `start` in the binary */
     u32 binary;
     bool is_shared; /* with other processes, which see what is written there */
+    bool is_code_of_file;
 };
 
 /* Sorted, and never overlapping. */

@@ -1,5 +1,7 @@
 #include "tasks/tasks.h"
 
+#include "tasks/moved_code.h"
+
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -120,6 +122,7 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
         tasks->binaries, &mmap, in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
     mapping.binary = binary->id;
     mapping.is_shared = mmap.flags & MAP_SHARED;
+    mapping.is_code_of_file = binary->kind == BINARY_FILE && (mmap.protection & PROT_EXEC);
     /* A recorder that was not allowed to see the kernel's addresses gives it no extent. */
     if (binary->kind == BINARY_KERNEL && !mmap.length)
         mapping.end = UINT64_MAX;
@@ -129,7 +132,7 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
         tasks->kernel_version++;
     } else {
         struct process *process = tasks_thread(tasks, mmap.pid, mmap.tid)->process;
-        address_space_map(&process->space, mapping);
+        process_map(process, tasks->binaries, mapping);
         process->version = next_version(tasks);
         /* While recording, the dump is still being written. */
         if (binary->kind == BINARY_JIT_DUMP && !tasks->binaries->search.is_live &&
@@ -190,6 +193,7 @@ static struct error *apply_comm(struct tasks *tasks, const struct record *record
     if (comm.is_exec) {
         /* Another thread's exec ends the leader and takes its tid. */
         thread->has_exited = false;
+        thread->process->program = UNKNOWN_BINARY;
         /* The old mappings stay until new ones cover them: the rest of execve still has its old caller. */
         thread->process->jit_space.count = 0;
         thread->process->jit_dump = NULL;
@@ -208,8 +212,10 @@ static struct error *apply_fork(struct tasks *tasks, const struct record *record
 
     struct thread *child = create_thread(tasks, fork.pid, fork.tid, fork.parent_tid);
     const struct thread *parent = find_thread(tasks, fork.parent_tid);
-    if (parent && parent != child && fork.pid == fork.tid && !was_running)
+    if (parent && parent != child && fork.pid == fork.tid && !was_running) {
         address_space_copy(&child->process->space, &parent->process->space);
+        child->process->program = parent->process->program;
+    }
     return NULL;
 }
 

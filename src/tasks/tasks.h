@@ -10,6 +10,7 @@ struct process {
     u32 pid;
     u32 thread_count;
     struct address_space space;
+    u32 program; /* the first binary whose code it mapped since its exec; or UNKNOWN_BINARY */
     /* Code that a jitdump names. It lies over anonymous memory, whatever the kernel says of that later. */
     struct address_space jit_space;
     const struct binary *jit_dump;

@@ -22,7 +22,7 @@ static inline bool naming_needs_debug_information(struct naming naming)
 
 enum function_kind {
     FUNCTION_NAMED,   /* a symbol */
-    FUNCTION_UNNAMED, /* a lone address that has none */
+    FUNCTION_UNNAMED, /* one with no symbol that the unwind tables show; or else a lone address */
     FUNCTION_INLINED,
     FUNCTION_MARKER, /* no code; see replay/marker.h */
     FUNCTION_CUT,    /* no code; it stands at the root of a stack that is not whole */
@@ -30,7 +30,7 @@ enum function_kind {
 
 struct function {
     const struct symbol *symbol; /* NULL unless it is FUNCTION_NAMED */
-    const char *name;            /* one with no symbol is named by its offset */
+    const char *name;            /* one with no symbol is named by the offset of its start */
     u32 location;                /* the first that was seen in it; NO_ID for FUNCTION_CUT */
     u32 binary;                  /* as in that location */
     u32 cpu_mode;

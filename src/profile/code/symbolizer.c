@@ -4,7 +4,6 @@
 #include "base/threads/parallel.h"
 #include "replay/marker.h"
 #include "replay/stack_health.h"
-#include "symbols/demangle.h"
 
 /* So many locations or functions are one piece of work for a core. */
 enum { BATCH_SIZE = 4096 };
@@ -107,6 +106,12 @@ static u32 intern_function(struct symbolizer *symbolizer, enum key_kind kind, u6
     return id;
 }
 
+/* For code with no symbol. */
+static u64 start_of_unnamed(const struct code_table *code, u32 location)
+{
+    return binary_function_start(code_binary_at(code, location), code_location(code, location).offset);
+}
+
 /* A new function has no name yet. */
 static u32 intern_real_function(struct symbolizer *symbolizer, u32 location_id, const struct symbol *symbol)
 {
@@ -129,7 +134,7 @@ static u32 intern_real_function(struct symbolizer *symbolizer, u32 location_id, 
         return intern_function(symbolizer, KEY_MARKER, location.offset, function);
     }
     function.kind = FUNCTION_UNNAMED;
-    return intern_function(symbolizer, KEY_OFFSET, location.offset, function);
+    return intern_function(symbolizer, KEY_OFFSET, start_of_unnamed(&symbolizer->code, location_id), function);
 }
 
 static void find_functions(struct symbolizer *symbolizer)
@@ -159,20 +164,22 @@ static const char *name_by_offset(struct arena *names, u64 offset)
     return arena_copy(names, name, sizeof name);
 }
 
-static const char *readable_name(struct arena *names, struct naming naming, const char *name)
+static const char *readable_name(struct arena *names, const struct code_table *code,
+                                 const struct function *function, const char *name)
 {
-    AUTO_FREE char *demangled = naming.demangles ? demangle(name) : NULL;
+    AUTO_FREE char *demangled =
+        code->naming.demangles ? binary_demangle(code_binary_of(code, function), name) : NULL;
     return demangled ? arena_copy(names, demangled, strlen(demangled)) : name;
 }
 
 static void name_function(const struct code_table *code, struct function *function, struct arena *names)
 {
     if (function->kind == FUNCTION_NAMED)
-        function->name = readable_name(names, code->naming, code_mangled_name(code, function));
+        function->name = readable_name(names, code, function, code_mangled_name(code, function));
     else if (function->kind == FUNCTION_MARKER)
         function->name = marker_at(code_location(code, function->location))->name;
     else
-        function->name = name_by_offset(names, code_location(code, function->location).offset);
+        function->name = name_by_offset(names, start_of_unnamed(code, function->location));
 }
 
 struct naming_job {
@@ -218,7 +225,7 @@ static u32 intern_inlined_function(struct symbolizer *symbolizer, u32 location_i
                                                .kind = FUNCTION_INLINED});
     struct function *function = &code->functions.items[id];
     if (!function->name)
-        function->name = readable_name(&code->names, code->naming, code_text(code, text));
+        function->name = readable_name(&code->names, code, function, code_text(code, text));
     return id;
 }
 
@@ -230,7 +237,7 @@ static char *describe_place(const struct code_table *code, struct frame frame)
     if (function->kind != FUNCTION_UNNAMED && function->kind != FUNCTION_MARKER)
         return text_format("%s+%u", function->name, frame.line);
     return text_format("%s[%llx]", code_binary_of(code, function)->name,
-                       code_location(code, function->location).offset);
+                       start_of_unnamed(code, function->location) + frame.line);
 }
 
 /* Without a path, the line is the distance from the start of the real function. */
@@ -265,8 +272,9 @@ static struct located_frames find_frames(struct symbolizer *symbolizer, u32 loca
     u32 real = code_function_at(code, location);
     const struct symbol *symbol = code_function(code, real)->symbol;
     u64 address = code_address_at(code, location);
-    u32 distance = symbol ? (u32)(address - symbol->start) : 0;
-    bool follows_call = (code_location(code, location).mode & LOCATION_IS_RETURN) && distance;
+    struct location place = code_location(code, location);
+    u32 distance = (u32)(symbol ? address - symbol->start : place.offset - start_of_unnamed(code, location));
+    bool follows_call = (place.mode & LOCATION_IS_RETURN) && distance;
     struct source_calls *calls = &symbolizer->calls;
     binary_calls_at(code_binary_at(code, location), follows_call ? address - 1 : address,
                     code->naming.with_inlines && symbol, code->naming.with_lines, calls);

@@ -268,3 +268,16 @@ struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size
     }
     return (struct span){0};
 }
+
+struct cursor elf_file_cursor_at(const struct elf_file *file, u64 address)
+{
+    FOR_EACH (segment, &file->segments) {
+        u64 distance = address - segment->address;
+        if (distance < segment->size && holds(file, segment->offset, segment->size))
+            return cursor_over(file->bytes.bytes + segment->offset + distance, segment->size - distance,
+                               address);
+    }
+    struct cursor nothing = cursor_over(NULL, 0, address);
+    cursor_mark_overrun(&nothing);
+    return nothing;
+}

@@ -83,5 +83,14 @@ bool elf_file_has_compressed_section(const struct elf_file *file);
 /* What is loaded at some addresses; empty unless all of that is in the file. */
 struct span elf_file_bytes_at(const struct elf_file *file, u64 address, u64 size);
 
+/* Over what is loaded from an address to the end of its segment, with addresses for offsets. It is overrun if
+ * the file has nothing there. Any thread may ask. */
+struct cursor elf_file_cursor_at(const struct elf_file *file, u64 address);
+
+static inline bool elf_file_is_64_bit(const struct elf_file *file)
+{
+    return file->header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
 /* The address that the linker gave to a file offset. Offsets outside every segment stand for themselves. */
 u64 elf_file_address_of(const struct elf_file *file, u64 offset);
