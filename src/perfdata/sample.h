@@ -213,3 +213,24 @@ static inline bool chain_is_deferred(struct words chain)
 {
     return chain.count >= 2 && words_at(chain, chain.count - 2) == CONTEXT_USER_DEFERRED;
 }
+
+/* The kernel's usual limit on a call chain. */
+enum { KERNEL_CHAIN_LIMIT = 127 };
+
+/* All that comes before the mark of user space. */
+static inline struct words chain_kernel_part(struct words chain)
+{
+    size_t count = 0;
+    while (count < chain.count && words_at(chain, count) != PERF_CONTEXT_USER)
+        count++;
+    return (struct words){chain.bytes, count};
+}
+
+/* All that comes after it. */
+static inline struct words chain_user_part(struct words chain)
+{
+    size_t skipped = chain_kernel_part(chain).count + 1;
+    if (skipped > chain.count)
+        return (struct words){0};
+    return (struct words){chain.bytes + skipped * sizeof(u64), chain.count - skipped};
+}

@@ -173,6 +173,9 @@ static void read_stack(struct stack_reader *reader, const struct stream_sample *
     struct words chain = sample->data->tail.callchain;
     if (chain_is_deferred(chain))
         chain.count -= DEFERRED_WORDS;
+    /* A live session asks for the user part only for the unwinder. */
+    if ((sample->data->fields & PERF_SAMPLE_STACK_USER) && sample->tasks->binaries->search.is_live)
+        chain = chain_kernel_part(chain);
     stack->count = 0;
     stack->unwinding = NULL;
     stack->end = end_that_chain_tells(chain);

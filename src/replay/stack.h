@@ -7,9 +7,6 @@
 #include "unwind/link_register.h"
 #include "unwind/unwinder.h"
 
-/* The kernel's usual limit on a call chain. */
-enum { KERNEL_CHAIN_LIMIT = 127 };
-
 struct stack_address {
     u64 address;
     u32 mode; /* as a location's */

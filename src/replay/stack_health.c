@@ -29,6 +29,11 @@ static const struct {
          "have Python callers that had changed by the time they were read, and so are approximate"},
     [STACK_NOT_READ] = {"Python frames not read",
                         "lack Python frames, which could not be read from the process"},
+    [STACK_LEFT_GOROUTINE] =
+        {"goroutine not reached",
+         "lack the goroutine that made a call on its thread's stack, to which only frame "
+         "pointers lead (build C with -fno-omit-frame-pointer, and record with -g, or with "
+         "cohort's --call-graph dwarf and no --no-unwind)"},
     [STACK_UNJUDGED] =
         {"not known",
          "end in code that has no symbols, and may or may not be complete (--call-graph dwarf can tell)"},

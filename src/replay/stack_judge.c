@@ -12,6 +12,8 @@ static bool starts_whole_chain(const char *name)
                                                 "__libc_init",
                                                 "start_thread",
                                                 "__start_thread",
+                                                "start",
+                                                "start_c11",
                                                 "runtime.goexit.abi0",
                                                 "runtime.goexit",
                                                 "ret_from_fork",
@@ -21,7 +23,7 @@ static bool starts_whole_chain(const char *name)
                                                 "__primary_switched",
                                                 "__secondary_switched"};
     /* Most names can be told from all of those by their first letter. */
-    if (!strchr("_cmrst", name[0]))
+    if (!strchr("_clmrst", name[0]))
         return false;
     return is_entry_point(name) || text_is_among(name, first_callers, COUNT_OF(first_callers));
 }
@@ -29,7 +31,7 @@ static bool starts_whole_chain(const char *name)
 static bool is_c_library(const struct binary *binary)
 {
     return text_after(binary->name, "libc.so") || text_after(binary->name, "libc-") ||
-           text_after(binary->name, "libpthread");
+           text_after(binary->name, "libpthread") || text_after(binary->name, "ld-musl-");
 }
 
 /* In a stripped glibc, the caller of main has no name, but lies just before a function that has. */
@@ -43,6 +45,8 @@ static bool is_caller_of_main(struct binary *libc, u64 offset)
 enum stack_end stack_judge(struct binary *binary, u64 offset)
 {
     const struct symbol *symbol = binary_symbol_at(binary, offset);
+    if (go_table_frame_at(&binary->go, binary_address_of(binary, offset)).role == GO_OUTERMOST)
+        return STACK_WHOLE;
     if (symbol)
         return starts_whole_chain(symbol->name) ? STACK_WHOLE : STACK_NO_FRAME_POINTER;
     if (is_c_library(binary))

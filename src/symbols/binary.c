@@ -1,12 +1,14 @@
 #include "symbols/binary.h"
 
+#include "symbols/demangle.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/got.h"
+#include "symbols/elf/guessed_sizes.h"
 #include "symbols/elf/plt.h"
 #include "symbols/find/locate.h"
+#include "symbols/go/go_program.h"
 #include "symbols/interpreted.h"
 #include "symbols/kernel/kernel.h"
-#include "symbols/demangle.h"
 
 struct error *binary_open_file(struct binary *binary)
 {
@@ -44,10 +46,13 @@ static struct error *load_elf(struct binary *binary)
     bool has_full_table = elf_symbols_add(binary->file, SHT_SYMTAB, symbols);
     if (!has_full_table)
         add_symbols_from_debug_file(binary);
+    go_program_find_table(binary->file, &binary->go);
+    if (!symbols->count)
+        go_table_add_symbols(&binary->go, symbols);
     elf_symbols_add(binary->file, SHT_DYNSYM, symbols);
     symbol_table_finish(symbols);
     function_starts_init(&binary->function_starts, binary->file);
-    elf_symbols_bound(symbols, &binary->function_starts);
+    guessed_sizes_bound(symbols, binary->file, &binary->function_starts);
     plt_add_symbols(binary->file, symbols);
     cpython_init(&binary->cpython, binary->file);
     /* Of the tables that have just been read, only a few names are wanted again. */
@@ -141,6 +146,7 @@ static void drop_symbols(struct binary *binary)
 {
     binary->symbols.count = 0;
     binary->function_starts.count = 0;
+    binary->go.function_count = 0;
     binary->jit_loads.count = 0;
     error_cleanup(&binary->problem);
     binary->problem = error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", binary->path);
@@ -202,11 +208,50 @@ void binary_load_source(struct binary *binary)
     pthread_mutex_unlock(&binary->source_lock);
 }
 
+static bool is_in_shared_file(const struct elf_file *file, const char *name)
+{
+    return file && !file->is_private && (uintptr_t)name - (uintptr_t)file->bytes.bytes < file->bytes.size;
+}
+
+/* Most names are never read, so they stay in their files until they are wanted. */
+static const char *lasting_name(struct binary *binary, const char *name)
+{
+    if (!is_in_shared_file(binary->file, name) && !is_in_shared_file(binary->symbol_file, name) &&
+        binary->kind != BINARY_JIT_DUMP)
+        return name;
+    if (binary_has_changed(binary))
+        return NULL;
+    AUTO_FREE char *copy = text_copy(name);
+    if (binary_has_changed(binary))
+        return NULL;
+    pthread_mutex_lock(&binary->names_lock);
+    u32 id = string_table_intern(&binary->copied_names, copy);
+    const char *kept = string_table_text(&binary->copied_names, id);
+    pthread_mutex_unlock(&binary->names_lock);
+    return kept;
+}
+
+/* Go's table says what its DWARF would, and is quicker to ask. Says whether it has the address. */
+static bool find_go_calls(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
+                          struct source_calls *calls)
+{
+    if (!binary->go.has_inlined_calls && (binary->has_own_dwarf || binary->symbol_file))
+        return false;
+    go_table_find_calls(&binary->go, address, with_inlines, with_lines, calls);
+    FOR_EACH (call, calls) {
+        call->name = lasting_name(binary, call->name);
+        call->file = lasting_name(binary, call->file);
+    }
+    if (calls->count && binary_has_changed(binary))
+        calls->count = 0;
+    return calls->count > 0;
+}
+
 static void find_calls(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
                        struct source_calls *calls)
 {
     binary_load_source(binary);
-    if (!binary->source)
+    if (!binary->source || find_go_calls(binary, address, with_inlines, with_lines, calls))
         return;
     pthread_mutex_lock(&binary->source_lock);
     source_find_calls(binary->source, address, with_inlines, with_lines, calls);
@@ -276,29 +321,6 @@ char *binary_demangle(struct binary *binary, const char *name)
     if (!readable && binary->kind == BINARY_FILE && name_may_be_of_ada(name) && has_ada(binary))
         return demangle_ada(name);
     return readable;
-}
-
-static bool is_in_shared_file(const struct elf_file *file, const char *name)
-{
-    return file && !file->is_private && (uintptr_t)name - (uintptr_t)file->bytes.bytes < file->bytes.size;
-}
-
-/* Most names are never read, so they stay in their files until they are wanted. */
-static const char *lasting_name(struct binary *binary, const char *name)
-{
-    if (!is_in_shared_file(binary->file, name) && !is_in_shared_file(binary->symbol_file, name) &&
-        binary->kind != BINARY_JIT_DUMP)
-        return name;
-    if (binary_has_changed(binary))
-        return NULL;
-    AUTO_FREE char *copy = text_copy(name);
-    if (binary_has_changed(binary))
-        return NULL;
-    pthread_mutex_lock(&binary->names_lock);
-    u32 id = string_table_intern(&binary->copied_names, copy);
-    const char *kept = string_table_text(&binary->copied_names, id);
-    pthread_mutex_unlock(&binary->names_lock);
-    return kept;
 }
 
 const char *binary_symbol_name(struct binary *binary, const struct symbol *symbol)

@@ -9,14 +9,18 @@
 
 #include "base/containers/string_table.h"
 #include "symbols/cpython.h"
+#include "symbols/elf/function_starts.h"
 #include "symbols/elf/layout.h"
 #include "symbols/find/search.h"
+#include "symbols/go/go_table.h"
 #include "symbols/jit.h"
 #include "symbols/source/source.h"
-#include "symbols/elf/function_starts.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+
+/* The path of the vDSO of a 32-bit process on x86-64, as perf has it. */
+#define NARROW_VDSO "[vdso32]"
 
 enum binary_kind {
     BINARY_FILE,
@@ -71,6 +75,7 @@ struct binary {
     struct jit_loads jit_loads;
     struct function_starts function_starts;
     _Atomic enum { ADA_NOT_SOUGHT, ADA_ABSENT, ADA_PRESENT } ada;
+    struct go_table go;
     struct cpython cpython;
     struct slot_names *slots; /* NULL until binary_slot_name has been asked */
 

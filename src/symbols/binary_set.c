@@ -52,6 +52,14 @@ void binary_set_destroy(struct binary_set *set)
     free(set);
 }
 
+/* A process of 32 bits gets another vDSO than the rest, under the same name. */
+static bool is_of_narrow_vdso(const struct binary_set *set, const struct mmap_record *mmap)
+{
+    bool has_two_kinds = !set->architecture || text_equal(set->architecture, "x86_64");
+    return has_two_kinds && !set->is_of_simpleperf && mmap->start <= UINT32_MAX &&
+           text_equal(mmap->path, "[vdso]");
+}
+
 static bool is_anonymous(const char *path)
 {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
@@ -74,7 +82,7 @@ static enum binary_kind kind_of(const struct mmap_record *mmap, enum mapping_ori
     }
     if (address_is_interpreted(mmap->start))
         return BINARY_INTERPRETED;
-    if (text_equal(mmap->path, "[vdso]"))
+    if (text_equal(mmap->path, "[vdso]") || text_equal(mmap->path, NARROW_VDSO))
         return BINARY_VDSO;
     if (jit_is_dump_path(mmap->path))
         return BINARY_JIT_DUMP;
@@ -255,6 +263,12 @@ static u64 offset_of_mapping(struct binary *binary, const struct mmap_record *mm
 struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
                               enum mapping_origin origin, u64 *offset)
 {
+    struct mmap_record renamed;
+    if (UNLIKELY(is_of_narrow_vdso(set, mmap))) {
+        renamed = *mmap;
+        renamed.path = NARROW_VDSO;
+        mmap = &renamed;
+    }
     pthread_mutex_lock(&set->lock);
     struct binary *binary = find_binary(set, mmap, origin);
     *offset = offset_of_mapping(binary, mmap);

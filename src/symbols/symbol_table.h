@@ -25,7 +25,9 @@ struct symbol_table {
 static inline void symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name,
                                     enum symbol_binding binding)
 {
-    vector_push(table, (struct symbol){.start = start, .name = name, .size = (u32)MIN(size, UINT32_MAX), .binding = (u8)binding});
+    vector_push(
+        table, (struct symbol){
+                   .start = start, .name = name, .size = (u32)MIN(size, UINT32_MAX), .binding = (u8)binding});
 }
 
 /* Sorts, gives symbols of no size their extent, and keeps the one name of each address that perf would. */

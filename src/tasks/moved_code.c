@@ -38,7 +38,8 @@ static void map_around_code(struct process *process, struct mapping anonymous)
         address_space_map(space, *code);
 }
 
-/* In the list of a process that was already running, the file's mapping is only what follows the huge pages. */
+/* In the list of a process that was already running, the file's mapping is only what follows the huge pages.
+ */
 static void extend_over_moved_code(const struct process *process, const struct binary_set *binaries,
                                    struct mapping *code)
 {

@@ -1,5 +1,5 @@
-/* To get huge pages, a program may copy its code, map anonymous memory over it, and copy it back. BOLT, iodlr,
- * HHVM, MySQL and Node do. The addresses stay the same, so that code stays its file's. */
+/* To get huge pages, a program may copy its code, map anonymous memory over it, and copy it back. BOLT,
+ * iodlr, HHVM, MySQL and Node do. The addresses stay the same, so that code stays its file's. */
 #pragma once
 
 #include "tasks/tasks.h"

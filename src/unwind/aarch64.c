@@ -19,7 +19,9 @@ const struct architecture aarch64_architecture = {
     .signs_return_addresses = true,
     .from_perf = from_perf,
     .perf_count = COUNT_OF(from_perf),
-    .signal_return = 0xd4000001d2801168, /* mov x8, #139; svc #0 */
-    /* A siginfo, the start of a ucontext, and the address of the fault. */
-    .signal_registers_offset = 128 + 176 + 8,
+    /* mov x8, #139; svc #0. The registers follow a siginfo, the start of a ucontext, and the address of the
+     * fault. */
+    .signal_returns = {{{0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4}, 8, 128 + 176 + 8}},
+    .signal_registers = from_perf,
+    .signal_register_count = COUNT_OF(from_perf),
 };

@@ -125,30 +125,50 @@ static Dwarf_CFI *eh_frame_of(struct rule_cache *cache, const struct binary *bin
     return *table;
 }
 
-static bool has_code_at(const struct binary *binary, u64 address, u64 wanted)
+static bool has_code_at(const struct binary *binary, u64 address, const struct signal_return *wanted)
 {
-    struct span code = elf_file_bytes_at(binary->file, address, sizeof wanted);
-    return code.size && load_u64(code.bytes) == wanted;
+    struct span code = elf_file_bytes_at(binary->file, address, wanted->code_size);
+    return code.size && memcmp(code.bytes, wanted->code, code.size) == 0;
 }
 
-/* By its code, because a stripped vDSO gives it no symbol of any size. A caller's address is one short of the
- * first of its two instructions, and a sampled one may be at either. */
-static bool is_signal_return(const struct architecture *architecture, const struct binary *binary,
-                             u64 address)
+/* By its code, because in a stripped vDSO, or musl, it has no symbol and no table. A caller's address is one
+ * short of the first of its two instructions, and a sampled one may be at either. */
+static bool is_in_signal_return(const struct architecture *architecture, const struct binary *binary,
+                                u64 address, const struct signal_return *kind)
 {
     enum { INSTRUCTION_SIZE = 4 };
-    if (!architecture->signal_return)
-        return false;
+    if (architecture != &aarch64_architecture)
+        return has_code_at(binary, address + 1, kind) || has_code_at(binary, address, kind);
     u64 instruction = (address + 1) / INSTRUCTION_SIZE * INSTRUCTION_SIZE;
-    if (has_code_at(binary, instruction, architecture->signal_return))
+    if (has_code_at(binary, instruction, kind))
         return true;
     bool is_sampled = address % INSTRUCTION_SIZE == 0;
-    return is_sampled && has_code_at(binary, instruction - INSTRUCTION_SIZE, architecture->signal_return);
+    return is_sampled && has_code_at(binary, instruction - INSTRUCTION_SIZE, kind);
 }
 
-static bool is_near_entry_point(const struct elf_file *file, u64 address)
+static bool read_signal_return(const struct architecture *architecture, const struct binary *binary,
+                               u64 address, struct rule *rule)
 {
-    return file->header.e_entry && address - file->header.e_entry < ENTRY_CODE_SIZE;
+    for (size_t i = 0; i < COUNT_OF(architecture->signal_returns); i++) {
+        const struct signal_return *kind = &architecture->signal_returns[i];
+        if (kind->code_size && is_in_signal_return(architecture, binary, address, kind)) {
+            rule->kind = RULE_SIGNAL_RETURN;
+            rule->cfa_offset = kind->registers_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* That of a vDSO is where system calls are made. */
+static u64 entry_point_of(const struct binary *binary)
+{
+    return binary->kind == BINARY_VDSO ? 0 : binary->file->header.e_entry;
+}
+
+static bool is_near_entry_point(const struct binary *binary, u64 address)
+{
+    return entry_point_of(binary) && address - entry_point_of(binary) < ENTRY_CODE_SIZE;
 }
 
 static bool read_debug_frame(struct rule_cache *cache, struct binary *binary, u64 address, struct rule *rule)
@@ -161,6 +181,88 @@ static bool read_debug_frame(struct rule_cache *cache, struct binary *binary, u6
     bool found = read_table(cache, dwarf_getcfi(dwarf), address, rule);
     pthread_mutex_unlock(&binary->source_lock);
     return found;
+}
+
+static void add_saved_register(struct rule *rule, u8 target, i32 offset)
+{
+    struct recovery *recovery = &rule->recoveries[rule->count++];
+    recovery->target = target;
+    recovery->kind = SAVED_AT_OFFSET;
+    recovery->operand = offset;
+}
+
+/* On x86 the return address lies above a frame, and under it the frame pointer. On AArch64 a function that
+ * has a frame keeps the link register at its bottom. */
+static void describe_go_frame(const struct architecture *architecture, struct go_frame frame,
+                              struct rule *rule)
+{
+    i32 word = (i32)word_size(architecture->has_short_words);
+    i32 size = (i32)MIN(frame.size, INT32_MAX / 2);
+    rule->cfa_register = architecture->sp;
+    if (architecture == &aarch64_architecture) {
+        rule->cfa_offset = size;
+        if (size)
+            add_saved_register(rule, architecture->return_address, -size);
+        return;
+    }
+    rule->cfa_offset = size + word;
+    rule->is_signal_frame = frame.role == GO_INJECTED;
+    add_saved_register(rule, architecture->return_address, -word);
+    if (size && architecture == &x86_64_architecture)
+        add_saved_register(rule, architecture->fp, -2 * word);
+}
+
+/* Go's .debug_frame says the same of frames, but not where a stack starts or is left. */
+static bool read_go_table(const struct architecture *architecture, const struct binary *binary, u64 address,
+                          struct rule *rule)
+{
+    struct go_frame frame = go_table_frame_at(&binary->go, address + 1);
+    rule->is_stand_in = frame.role == GO_STAND_IN;
+    if (!rule->is_stand_in)
+        frame = go_table_frame_at(&binary->go, address);
+    if (frame.role == GO_OUTERMOST)
+        rule->kind = RULE_OUTERMOST;
+    else if (frame.role == GO_SWITCHING)
+        rule->kind = RULE_GO_SWITCH;
+    else if (frame.role != GO_NOT_KNOWN)
+        describe_go_frame(architecture, frame, rule);
+    return frame.role != GO_NOT_KNOWN;
+}
+
+static void read_other_tables(struct rule_cache *cache, struct binary *binary, u64 offset, struct rule *rule)
+{
+    u64 address = binary_address_of(binary, offset);
+    const struct symbol *symbol = binary_symbol_at(binary, offset);
+    const char *name = symbol ? binary_symbol_name(binary, symbol) : "";
+    if (is_entry_point(name))
+        rule->kind = RULE_OUTERMOST;
+    else if (text_ends_with(name, "@plt"))
+        rule->kind = RULE_STUB;
+    else if (!read_debug_frame(cache, binary, address, rule))
+        rule->kind = is_near_entry_point(binary, address) ? RULE_OUTERMOST : RULE_NONE;
+}
+
+static bool starts_function(const struct function_starts *starts, u64 address)
+{
+    size_t index = function_starts_find(starts, address);
+    return index < starts->count && function_start_at(starts, index) == address;
+}
+
+static bool starts_program(const struct binary *binary, u64 address)
+{
+    enum { LONGEST = 4096 };
+    u64 entry = entry_point_of(binary);
+    return entry && address - entry < LONGEST &&
+           function_start_before(&binary->function_starts, address) == entry;
+}
+
+/* Within a function that has a table, the table is believed: Haskell, for one, returns without having called.
+ */
+static bool is_planted(const struct binary *binary, u64 return_address, const struct rule *rule)
+{
+    if (code_may_follow_call(binary->file, return_address))
+        return false;
+    return rule->kind == RULE_NONE || starts_function(&binary->function_starts, return_address);
 }
 
 static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offset, struct rule *rule)
@@ -177,21 +279,14 @@ static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offse
         rule->kind = RULE_NO_BINARY;
         return;
     }
-    if (binary->kind == BINARY_VDSO && is_signal_return(architecture, binary, address)) {
-        rule->kind = RULE_SIGNAL_RETURN;
+    if (read_signal_return(architecture, binary, address, rule) ||
+        read_go_table(architecture, binary, address, rule))
         return;
-    }
     rule->runs_python = cpython_eval_loop_holds(&binary->cpython, address);
-    if (read_table(cache, eh_frame_of(cache, binary), address, rule))
-        return;
-    const struct symbol *symbol = binary_symbol_at(binary, offset);
-    const char *name = symbol ? binary_symbol_name(binary, symbol) : "";
-    if (is_entry_point(name))
-        rule->kind = RULE_OUTERMOST;
-    else if (text_ends_with(name, "@plt"))
-        rule->kind = RULE_STUB;
-    else if (!read_debug_frame(cache, binary, address, rule))
-        rule->kind = is_near_entry_point(binary->file, address) ? RULE_OUTERMOST : RULE_NONE;
+    if (!read_table(cache, eh_frame_of(cache, binary), address, rule))
+        read_other_tables(cache, binary, offset, rule);
+    rule->is_planted = is_planted(binary, address + 1, rule);
+    rule->may_be_root = starts_program(binary, address) || code_exits_thread(binary->file, address + 1);
 }
 
 const struct rule *rule_cache_learn(struct rule_cache *cache, struct binary *binary, u64 offset)

@@ -17,9 +17,10 @@ struct recovery {
 enum rule_kind {
     RULE_TABLE,
     RULE_OUTERMOST,
-    RULE_SIGNAL_RETURN, /* where that has no table */
+    RULE_SIGNAL_RETURN, /* its `cfa_offset` leads to the interrupted registers */
     RULE_STUB,          /* a PLT stub with no table, which has touched nothing */
     RULE_TRAMPOLINE,    /* the code that CPython makes for each function, to give it a name */
+    RULE_GO_SWITCH,     /* Go has changed stacks, and the copy lacks the one that it came from */
     RULE_NONE,          /* so only the frame pointer is left to try */
     RULE_NO_BINARY,     /* the same, for lack of the file */
 };
@@ -28,6 +29,10 @@ struct rule {
     enum rule_kind kind;
     bool is_signal_frame;
     bool runs_python; /* it is in CPython's eval loop */
+    /* These three hold of the next address, where that is a return address. See entry_points.h. */
+    bool is_planted;
+    bool is_stand_in; /* planted too, but the stack goes on */
+    bool may_be_root; /* whatever its table says: it starts the program, or its thread exits there */
     /* The canonical frame address, which is the caller's stack pointer. */
     u8 cfa_register;
     i32 cfa_offset;

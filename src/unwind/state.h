@@ -10,6 +10,7 @@ struct unwind_state {
     u64 known; /* a bit for each */
     struct span stack;
     u64 stack_start;
+    bool has_short_words;
     bool ran_past_stack;
 };
 
@@ -22,8 +23,10 @@ static inline bool unwind_state_knows(const struct unwind_state *state, unsigned
 static inline bool unwind_state_read(struct unwind_state *state, u64 address, u64 *value)
 {
     u64 offset = address - state->stack_start;
-    if (LIKELY(offset < state->stack.size && state->stack.size - offset >= sizeof *value)) {
-        *value = load_u64(state->stack.bytes + offset);
+    if (LIKELY(offset < state->stack.size &&
+               state->stack.size - offset >= word_size(state->has_short_words))) {
+        const u8 *word = state->stack.bytes + offset;
+        *value = UNLIKELY(state->has_short_words) ? load_u32(word) : load_u64(word);
         return true;
     }
     if (address >= state->stack_start)

@@ -5,7 +5,9 @@
 
 struct unwinder {
     struct binary_set *binaries;
-    struct rule_cache rules;
+    struct rule_cache own_rules;
+    struct rule_cache rules_of_32_bits;
+    struct rule_cache *rules; /* one of those, for the sample at hand */
     struct unwind_state state;
     struct unwinding result;
 };
@@ -14,13 +16,16 @@ struct unwinder *unwinder_create(struct binary_set *binaries)
 {
     struct unwinder *unwinder = NEW(struct unwinder);
     unwinder->binaries = binaries;
-    unwinder->rules.architecture = architecture_named(binaries->architecture);
+    unwinder->own_rules.architecture = architecture_named(binaries->architecture);
+    if (unwinder->own_rules.architecture == &x86_64_architecture)
+        unwinder->rules_of_32_bits.architecture = &i386_architecture;
     return unwinder;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
-    rule_cache_deinit(&unwinder->rules);
+    rule_cache_deinit(&unwinder->own_rules);
+    rule_cache_deinit(&unwinder->rules_of_32_bits);
     vector_deinit(&unwinder->result.eval_calls);
     vector_deinit(&unwinder->result);
     free(unwinder);
@@ -31,20 +36,21 @@ static bool start_state(struct unwind_state *state, const struct architecture *a
 {
     const struct registers *sampled = &sample->user_registers;
     state->known = 0;
+    state->has_short_words = architecture->has_short_words;
+    u64 word_mask = architecture->has_short_words ? UINT32_MAX : UINT64_MAX;
     u64 unread = sampled->mask;
     for (size_t i = 0; i < sampled->values.count; i++) {
         size_t perf_number = (size_t)__builtin_ctzll(unread);
         unread &= ~BIT(perf_number);
         u8 number = perf_number < architecture->perf_count ? architecture->from_perf[perf_number] : UINT8_MAX;
         if (number < REGISTER_COUNT) {
-            state->registers[number] = words_at(sampled->values, i);
+            state->registers[number] = words_at(sampled->values, i) & word_mask;
             state->known |= BIT(number);
         }
     }
     state->stack = sample->user_stack;
     state->stack_start = state->registers[architecture->sp];
-    return sampled->abi == PERF_SAMPLE_REGS_ABI_64 && unwind_state_knows(state, architecture->sp) &&
-           unwind_state_knows(state, architecture->pc);
+    return unwind_state_knows(state, architecture->sp) && unwind_state_knows(state, architecture->pc);
 }
 
 static inline bool recover(const struct recovery *recovery, struct unwind_state *state, u64 cfa, u64 *value)
@@ -103,30 +109,32 @@ static inline bool step_by_table(struct unwind_state *state, const struct archit
     return known & return_bit;
 }
 
-/* Both architectures keep the caller's frame pointer, and then the return address, where their own points. */
+/* All architectures keep the caller's frame pointer, and then the return address, where their own points. */
 static bool step_by_frame_pointer(struct unwind_state *state, const struct architecture *architecture)
 {
     enum { LARGEST_FRAME = 1 << 20 };
     u64 *registers = state->registers;
+    size_t word = word_size(state->has_short_words);
     u64 frame = registers[architecture->fp];
-    bool is_plausible = frame - registers[architecture->sp] <= LARGEST_FRAME && frame % sizeof(u64) == 0;
+    bool is_plausible = frame - registers[architecture->sp] <= LARGEST_FRAME && frame % word == 0;
     if (!unwind_state_knows(state, architecture->fp) || !is_plausible)
         return false;
-    registers[architecture->sp] = frame + 2 * sizeof(u64);
+    registers[architecture->sp] = frame + 2 * word;
     state->known = BIT(architecture->sp) | BIT(architecture->fp) | BIT(architecture->pc);
     return unwind_state_read(state, frame, &registers[architecture->fp]) &&
-           unwind_state_read(state, frame + sizeof(u64), &registers[architecture->pc]);
+           unwind_state_read(state, frame + word, &registers[architecture->pc]);
 }
 
 static bool step_from_stub(struct unwind_state *state, const struct architecture *architecture)
 {
     u64 *registers = state->registers;
+    size_t word = word_size(state->has_short_words);
     if (architecture->return_address != architecture->pc) {
         registers[architecture->pc] = registers[architecture->return_address];
         return unwind_state_knows(state, architecture->return_address);
     }
-    registers[architecture->sp] += sizeof(u64);
-    return unwind_state_read(state, registers[architecture->sp] - sizeof(u64), &registers[architecture->pc]);
+    registers[architecture->sp] += word;
+    return unwind_state_read(state, registers[architecture->sp] - word, &registers[architecture->pc]);
 }
 
 /* CPython's trampoline for x86-64 takes one word of the stack before it calls. Later versions put the frame
@@ -141,13 +149,19 @@ static bool step_from_trampoline(struct unwind_state *state, const struct archit
     return unwind_state_read(state, sp + sizeof(u64), &registers[architecture->pc]);
 }
 
-static bool step_from_signal(struct unwind_state *state, const struct architecture *architecture)
+static bool step_from_signal(struct unwind_state *state, const struct architecture *architecture,
+                             const struct rule *rule)
 {
-    u64 saved = state->registers[architecture->sp] + architecture->signal_registers_offset;
-    state->known = BIT(REGISTER_COUNT) - 1;
-    for (size_t i = 0; i < REGISTER_COUNT; i++)
-        if (!unwind_state_read(state, saved + i * sizeof(u64), &state->registers[i]))
+    u64 saved = state->registers[architecture->sp] + (u64)rule->cfa_offset;
+    for (size_t i = 0; i < architecture->signal_register_count; i++) {
+        u8 number = architecture->signal_registers[i];
+        if (number >= REGISTER_COUNT)
+            continue;
+        if (!unwind_state_read(state, saved + i * word_size(state->has_short_words),
+                               &state->registers[number]))
             return false;
+        state->known |= BIT(number);
+    }
     return true;
 }
 
@@ -157,7 +171,7 @@ static inline bool step(struct unwind_state *state, const struct architecture *a
     if (LIKELY(rule->kind == RULE_TABLE))
         return step_by_table(state, architecture, rule);
     if (rule->kind == RULE_SIGNAL_RETURN)
-        return step_from_signal(state, architecture);
+        return step_from_signal(state, architecture, rule);
     if (rule->kind == RULE_TRAMPOLINE)
         return step_from_trampoline(state, architecture);
     return rule->kind == RULE_STUB ? step_from_stub(state, architecture)
@@ -190,7 +204,12 @@ static ALWAYS_INLINE const struct rule *rule_at(struct unwinder *unwinder, const
 {
     struct binary *binary = unwinder->binaries->items[mapping ? mapping->binary : UNKNOWN_BINARY];
     u64 offset = mapping ? mapping_offset_of(mapping, address) : 0;
-    return rule_cache_find(&unwinder->rules, binary, offset);
+    return rule_cache_find(unwinder->rules, binary, offset);
+}
+
+static u64 return_mask_of(const struct unwinder *unwinder, const struct address_space *space)
+{
+    return unwinder->rules->architecture->signs_return_addresses ? unsigned_address_mask(space) : UINT64_MAX;
 }
 
 /* Python */
@@ -220,7 +239,7 @@ static const struct rule *rule_of_trampoline(struct unwinder *unwinder, const st
         vector_last(&result->eval_calls)->trampoline = address;
         return &with_frame;
     }
-    const struct architecture *architecture = unwinder->rules.architecture;
+    const struct architecture *architecture = unwinder->rules->architecture;
     struct unwind_state *state = &unwinder->state;
     u64 sp = state->registers[architecture->sp];
     u64 word;
@@ -244,16 +263,109 @@ static u128 saved_words_of(const struct rule *rule)
     return words;
 }
 
-static enum stack_end walk(struct unwinder *unwinder, const struct address_space *space)
+/* Go */
+
+/* Where the frames that have been found end in the kernel's chain, which lacks some of them. */
+static size_t first_frame_beyond(const struct unwinding *found, struct words chain, u64 return_mask)
 {
-    const struct architecture *architecture = unwinder->rules.architecture;
+    size_t place = 1;
+    for (size_t i = 1; i < found->count && place < chain.count; i++)
+        if (found->items[i] == (words_at(chain, place) & return_mask) - 1)
+            place++;
+    return place;
+}
+
+/* Go keeps frame pointers, and they lead from a thread's own stack back to the goroutine's. C may have used
+ * the register for something else, so the chain is believed only while it stays in Go. */
+static enum stack_end follow_to_goroutine(struct unwinder *unwinder, const struct address_space *space,
+                                          struct words sample_chain)
+{
+    struct words chain = chain_user_part(sample_chain);
+    struct unwinding *result = &unwinder->result;
+    u64 return_mask = return_mask_of(unwinder, space);
+    size_t found = result->count;
+    for (size_t i = first_frame_beyond(result, chain, return_mask); i < chain.count; i++) {
+        u64 address = (words_at(chain, i) & return_mask) - 1;
+        const struct mapping *mapping = address_space_find(space, address);
+        const struct rule *rule = rule_at(unwinder, mapping, address);
+        if (!mapping || !unwinder->binaries->items[mapping->binary]->go.function_count ||
+            rule->kind == RULE_NONE) {
+            result->count = found;
+            return STACK_LEFT_GOROUTINE;
+        }
+        vector_push(result, address);
+        if (rule->kind == RULE_OUTERMOST)
+            return STACK_WHOLE;
+    }
+    return sample_chain.count >= KERNEL_CHAIN_LIMIT && result->count > found ? STACK_TOO_DEEP
+                                                                             : STACK_LEFT_GOROUTINE;
+}
+
+/* Stacks that end where no table says so */
+
+/* The outermost frame so far. */
+struct last_frame {
+    const struct rule *rule;
+    u64 sp;
+    bool is_caller; /* and so its address is that of a call */
+};
+
+static bool is_in_main(const struct unwinder *unwinder, const struct address_space *space, u64 address)
+{
+    const struct mapping *mapping = address_space_find(space, address);
+    if (!mapping || !mapping->is_code_of_file)
+        return false;
+    struct binary *binary = unwinder->binaries->items[mapping->binary];
+    const struct symbol *symbol = binary_symbol_at(binary, mapping_offset_of(mapping, address));
+    return symbol && text_equal(symbol->name, "main");
+}
+
+/* musl has no tables. Its function that calls a thread's first, or main, has so small a frame that no other
+ * fits between that and the return to the outermost code. This adds that code if it is there. */
+static bool add_nearby_root(struct unwinder *unwinder, const struct address_space *space, u64 sp)
+{
+    enum { SMALL_FRAME_WORDS = 6 };
+    struct unwind_state *state = &unwinder->state;
+    u64 word;
+    for (size_t i = 0; i < SMALL_FRAME_WORDS; i++) {
+        if (!unwind_state_read(state, sp + i * word_size(state->has_short_words), &word))
+            return false;
+        u64 address = (word & return_mask_of(unwinder, space)) - 1;
+        const struct mapping *mapping = address_space_find(space, address);
+        if (!mapping || !mapping->is_code_of_file)
+            continue;
+        const struct rule *rule = rule_at(unwinder, mapping, address);
+        if (rule->kind == RULE_OUTERMOST || rule->may_be_root) {
+            vector_push(&unwinder->result, address);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool ends_at_root(struct unwinder *unwinder, const struct address_space *space, struct last_frame last)
+{
+    if (!last.is_caller)
+        return false;
+    if (last.rule->may_be_root)
+        return true;
+    if (last.rule->kind != RULE_NONE)
+        return false;
+    u64 callee = unwinder->result.items[unwinder->result.count - 2];
+    return add_nearby_root(unwinder, space, last.sp) || is_in_main(unwinder, space, callee);
+}
+
+static enum stack_end walk(struct unwinder *unwinder, const struct address_space *space,
+                           struct last_frame *last)
+{
+    const struct architecture *architecture = unwinder->rules->architecture;
     struct unwind_state *state = &unwinder->state;
     struct unwinding *result = &unwinder->result;
     const struct mapping *mapping = NULL;
     enum stack_end failure = STACK_NO_RULE; /* what a step that fails is put down to */
     bool was_interrupted = true;            /* by the sample or a signal, and so is not in a call */
     size_t fetched = 0;
-    u64 return_mask = architecture->signs_return_addresses ? unsigned_address_mask(space) : UINT64_MAX;
+    u64 return_mask = return_mask_of(unwinder, space);
 
     while (result->count < UNWIND_DEPTH_LIMIT) {
         u64 pc = state->registers[architecture->pc] & (was_interrupted ? UINT64_MAX : return_mask);
@@ -273,14 +385,22 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
             vector_push(&result->eval_calls, (struct eval_call){.depth = result->count,
                                                                 .state = *state,
                                                                 .saved_words = saved_words_of(rule)});
+        /* What a frame pointer has led to may be any pointer to code. */
+        if (UNLIKELY(rule->is_planted) && !was_interrupted && last->rule->kind == RULE_TABLE) {
+            vector_push(result, pc);
+            return STACK_WHOLE;
+        }
         vector_push(result, address);
+        *last = (struct last_frame){rule, sp, !was_interrupted};
         if (rule->kind == RULE_OUTERMOST)
             return STACK_WHOLE;
+        if (UNLIKELY(rule->kind == RULE_GO_SWITCH))
+            return STACK_LEFT_GOROUTINE;
         if (rule->kind == RULE_NO_BINARY || !mapping)
             failure = STACK_NO_BINARY;
         /* A handler returns to the start of this code, which has made no call. */
         bool is_signal = rule->is_signal_frame || rule->kind == RULE_SIGNAL_RETURN;
-        if (is_signal)
+        if (is_signal || rule->is_stand_in)
             *vector_last(result) = pc;
 
         state->ran_past_stack = false;
@@ -299,13 +419,26 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
     return STACK_TOO_DEEP;
 }
 
+static enum stack_end unwind(struct unwinder *unwinder, const struct address_space *space,
+                             const struct sample_tail *sample)
+{
+    static const struct rule no_rule = {.kind = RULE_NONE};
+    struct last_frame last = {.rule = &no_rule};
+    enum stack_end end = walk(unwinder, space, &last);
+    if (end == STACK_LEFT_GOROUTINE)
+        return follow_to_goroutine(unwinder, space, sample->callchain);
+    return end != STACK_WHOLE && ends_at_root(unwinder, space, last) ? STACK_WHOLE : end;
+}
+
 const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space,
                                      const struct sample_tail *sample)
 {
-    const struct architecture *architecture = unwinder->rules.architecture;
+    bool has_32_bits = sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32;
+    unwinder->rules = has_32_bits ? &unwinder->rules_of_32_bits : &unwinder->own_rules;
+    const struct architecture *architecture = unwinder->rules->architecture;
     bool can_start = architecture && start_state(&unwinder->state, architecture, sample);
     unwinder->result.count = 0;
     unwinder->result.eval_calls.count = 0;
-    unwinder->result.end = can_start ? walk(unwinder, space) : STACK_NO_RULE;
+    unwinder->result.end = can_start ? unwind(unwinder, space, sample) : STACK_NO_RULE;
     return &unwinder->result;
 }

@@ -20,6 +20,7 @@ enum stack_end {
     STACK_PAST_LBR,
     STACK_APPROXIMATE, /* this and the next are of an interpreter's frames, however the rest ended */
     STACK_NOT_READ,
+    STACK_LEFT_GOROUTINE,
     STACK_END_COUNT,
 };
 
@@ -49,6 +50,7 @@ struct unwinder *unwinder_create(struct binary_set *binaries);
 void unwinder_destroy(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)
 
-/* The result is valid until the next call. */
+/* The result is valid until the next call. If the sample's call chain has a user part, Go's stacks go on by
+ * that where they leave the copy. */
 const struct unwinding *unwinder_run(struct unwinder *unwinder, const struct address_space *space,
                                      const struct sample_tail *sample);

@@ -18,14 +18,16 @@ static const char *keep(struct annotation *annotation, const char *text)
 
 static const char *keep_name(struct annotation *annotation, const char *name)
 {
-    AUTO_FREE char *readable = annotation->table->code->naming.demangles ? binary_demangle(annotation->binary, name) : NULL;
+    AUTO_FREE char *readable =
+        annotation->table->code->naming.demangles ? binary_demangle(annotation->binary, name) : NULL;
     return keep(annotation, readable ? readable : name);
 }
 
 static void add_target_name(const struct annotation *annotation, const char *name, struct output *text)
 {
     enum { LONGEST_TARGET = 60 };
-    AUTO_FREE char *readable = annotation->table->code->naming.demangles ? binary_demangle(annotation->binary, name) : NULL;
+    AUTO_FREE char *readable =
+        annotation->table->code->naming.demangles ? binary_demangle(annotation->binary, name) : NULL;
     AUTO_FREE char *shorter = name_shortened(readable ? readable : name, LONGEST_TARGET);
     output_text(text, shorter);
 }

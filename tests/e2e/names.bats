@@ -170,3 +170,72 @@ like_addr2line() {
     wait $!
     assert_matches "$(hottest)" '^bpf_prog_[0-9a-f]{16}_busy_filter$'
 }
+
+@test "so are those of D and OCaml, and those of Ada only in a binary of Ada" {
+    local name
+    for name in _D4shop4cart5totalFiZv:shop.cart.total 'camlShop__Cart__$2b$2b_81:Shop.Cart.++_81' _ada_shop:shop \
+        shop__cart__total:shop__cart__total; do
+        library other.so "${name%%:*}"
+        sample -- calls libraries ./other.so
+        assert_equal "$(hottest)" "${name#*:}"
+    done
+    printf '#include "work.h"\nint __gnat_last_chance;\nNOINLINE void shop__cart__total__2(void) { spin_for(100); }
+        void work(void) { shop__cart__total__2(); }' | gcc -D_GNU_SOURCE -O1 -shared -fPIC -I "$WORKLOADS" -x c - -o ada.so
+    sample -- calls libraries ./ada.so
+    assert_equal "$(hottest)" shop.cart.total
+}
+
+@test "in a stripped program a row is a function, named by its start, while lines and script keep each address" {
+    local kind start
+    for kind in -no-pie -static; do
+        compile whole $kind
+        strip whole -o program
+        sample -F 10000 -N -- ./program nested 60
+        start=$(objdump -dF whole | sed -n 's/^[0-9a-f]* <inner> (File Offset: \(.*\)):$/\1/p')
+        report --sort sym
+        assert_json out.json ".tables[0].rows[0].symbol == \"$(printf 0x%016x "$start")\" and .tables[0].rows[0].self[0].samples > .samples * 0.9"
+        assert_equal "$(cohort script -F ip,sym | awk '{ print $2 }' | sort | uniq -c | sort -rn | awk '{ print $2; exit }')" "[unknown]"
+        report --sort dso,srcline
+        assert_equal "$(jq '[.tables[0].rows[] | select(.dso == "program")] | length' out.json)" "$(cohort script -F ip,dso | grep '/program)' | sort -u | wc -l)"
+    done
+}
+
+@test "a symbol with no size does not name the function after it, with unwind tables or without" {
+    local tables
+    for tables in -fasynchronous-unwind-tables "-fno-asynchronous-unwind-tables -fno-unwind-tables"; do
+        # shellcheck disable=SC2086
+        gcc -D_GNU_SOURCE -O1 -fno-toplevel-reorder $tables -s -shared -fPIC -I "$WORKLOADS" -x c - -o work.so <<'END'
+#include "work.h"
+__asm__(".text\n.globl stub\n.type stub, %function\nstub: ret");
+NOINLINE static void hidden(void) { spin_for(50); }
+void work(void) { hidden(); __asm__ volatile(""); }
+END
+        sample -- calls libraries ./work.so
+        assert_matches "$(hottest)" '^0x'
+    done
+}
+
+@test "code that a program has moved into anonymous memory keeps its names and stacks" {
+    gcc -D_GNU_SOURCE -O1 -I "$WORKLOADS" -x c - -o program <<'END'
+#include "work.h"
+#include <string.h>
+extern char __start_hot[], __stop_hot[];
+__attribute__((section("hot"), aligned(65536))) NOINLINE void moved(void) { spin_for(100); }
+__asm__(".section hot, \"ax\"\n.subsection 1\n.balign 65536\n.previous");
+int main(void)
+{
+    size_t size = __stop_hot - __start_hot;
+    char *copy = memcpy(malloc(size), __start_hot, size);
+    mmap(__start_hot, size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(__start_hot, copy, size);
+    mprotect(__start_hot, size, PROT_READ | PROT_EXEC);
+    moved();
+    return 0;
+}
+END
+    local when
+    for when in "" --no-unwind; do
+        sample --call-graph dwarf $when -F 500 -- ./program
+        assert_matches "$(commonest_stack)" '^_start;.*;main;moved$'
+    done
+}

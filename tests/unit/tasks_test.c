@@ -3,6 +3,8 @@
 #include "support/test.h"
 #include "tasks/tasks.h"
 
+#include <sys/mman.h>
+
 static struct error *apply(void *tasks, const struct record *record)
 {
     return tasks_apply(tasks, record);
@@ -75,4 +77,47 @@ TEST(a_mapping_inside_another_leaves_its_head_and_its_tail)
         assert_int_equal(mapping_offset_of(mapping, cases[i].address), cases[i].offset);
     }
     assert_null(address_space_find(&space, 0x5000));
+}
+
+TEST(huge_pages_within_code_stay_their_files_but_a_jit_may_follow_a_library)
+{
+    enum { MIB = 1 << 20, PAGE = 4096 };
+    static const struct {
+        const char *path;
+        u64 start, length, offset;
+    } mappings[] = {
+        {"/program", 1 * MIB, MIB, 0},
+        {"/moved.so", 9 * MIB, 4 * MIB, PAGE},
+        {"//anon", 10 * MIB, 2 * MIB, 0},
+        {"/unloaded.so", 19 * MIB, 4 * MIB, PAGE},
+        {"//anon", 20 * MIB, 16 * PAGE, 0},
+        {"//anon", 30 * MIB, 2 * MIB, 0}, /* as a process that is already running lists them */
+        {"/listed.so", 32 * MIB, MIB, 3 * MIB},
+    };
+    static const struct {
+        u64 address;
+        const char *path;
+        u64 offset;
+    } expected[] = {{10 * MIB, "/moved.so", MIB + PAGE},
+                    {20 * MIB, "/tmp/perf-7.map", 20 * MIB},
+                    {30 * MIB, "/listed.so", MIB}};
+    SCOPED(schema) schema;
+    made_up_schema(&schema, MADE_UP_FIELDS);
+    SCOPED(output) records = {0};
+    for (size_t i = 0; i < COUNT_OF(mappings); i++)
+        encode_mmap(&records, &schema.formats.items[0].layout,
+                    &(struct mmap_record){7, 7, mappings[i].start, mappings[i].length, mappings[i].offset,
+                                          .protection = PROT_READ | PROT_EXEC, .path = mappings[i].path},
+                    PERF_RECORD_MISC_USER);
+
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
+    SCOPED(tasks) tasks;
+    tasks_init(&tasks, binaries);
+    assert_ok(records_visit(&records, (struct record_sink){&tasks, apply}));
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        const struct mapping *mapping =
+            address_space_find(&tasks_thread(&tasks, 7, 7)->process->space, expected[i].address);
+        assert_string_equal(binaries->items[mapping->binary]->path, expected[i].path);
+        assert_int_equal(mapping_offset_of(mapping, expected[i].address), expected[i].offset);
+    }
 }

@@ -78,7 +78,8 @@ static void set_stack_fields(struct perf_event_attr *attr, const struct sampling
         attr->sample_type |= PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = architecture->sampled;
         attr->sample_stack_user = sampling->stack_size;
-        attr->exclude_callchain_user = 1;
+        /* The unwinder needs frame pointers for Go, but perf would show their frames beside its own. */
+        attr->exclude_callchain_user = sampling->for_later_unwinding;
         break;
     case STACKS_BY_LBR:
         /* The LBR keeps calls only in user space. The chain gives the kernel's part, and where it was

@@ -69,6 +69,8 @@ void preserver_hold(struct preserver *preserver, struct binary *binary, u64 mapp
         hold_jit(preserver, binary);
     else if (binary->kind == BINARY_FILE)
         hold_file(preserver, binary, mapped_at);
+    else if (text_equal(binary->path, NARROW_VDSO))
+        succeeded(binary_open_file(binary));
 }
 
 /* Takes over the error, which may be NULL. */

@@ -91,7 +91,7 @@ static void put_unwound(struct sample_encoder *encoder, const struct stream_samp
     struct user_chain chain = user_chain_that_fits(sample_stack(sample), room_left(sample));
     size_t start = records->size;
     put_fields_before_chain(records, sample);
-    put_chain(records, sample->data->tail.callchain, &chain);
+    put_chain(records, chain_kernel_part(sample->data->tail.callchain), &chain);
     put_fields_after_chain(records, sample);
     record_end(records, start);
     if (chain.marker_count)

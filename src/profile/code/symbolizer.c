@@ -134,7 +134,8 @@ static u32 intern_real_function(struct symbolizer *symbolizer, u32 location_id, 
         return intern_function(symbolizer, KEY_MARKER, location.offset, function);
     }
     function.kind = FUNCTION_UNNAMED;
-    return intern_function(symbolizer, KEY_OFFSET, start_of_unnamed(&symbolizer->code, location_id), function);
+    return intern_function(symbolizer, KEY_OFFSET, start_of_unnamed(&symbolizer->code, location_id),
+                           function);
 }
 
 static void find_functions(struct symbolizer *symbolizer)

@@ -165,6 +165,19 @@ struct error *elf_file_open_vdso(struct elf_file **file)
     return elf_file_open_image("[vdso]", memory_copy(header, size), size, file);
 }
 
+struct error *elf_file_open_in_process(u32 pid, u64 start, u64 end, const char *name, struct elf_file **file)
+{
+    enum { LARGEST = 1 << 20 };
+    size_t size = MIN(end - start, LARGEST);
+    AUTO_FREE u8 *image = NEW_ARRAY(u8, size);
+    AUTO_FREE char *path = text_format("/proc/%u/mem", pid);
+    AUTO_CLOSE int fd = -1;
+    TRY(file_open_regular(path, &fd));
+    if (pread(fd, image, size, (off_t)start) != (ssize_t)size)
+        return error_new(ERROR_NO_SYMBOLS, "%s cannot be read from process %u", name, pid);
+    return elf_file_open_image(name, TAKE(image), size, file);
+}
+
 /* The bytes of an xz stream, for the caller to free; or NULL. Their size is not known beforehand. */
 static u8 *unpack_xz(struct span packed, size_t *size)
 {

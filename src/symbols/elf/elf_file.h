@@ -46,6 +46,10 @@ MUST_CHECK struct error *elf_file_open_image(const char *name, void *image, size
 /* A copy of the vDSO that the running kernel gave this process. */
 MUST_CHECK struct error *elf_file_open_vdso(struct elf_file **file);
 
+/* A copy of a small image that lies whole in a living process's memory, as its vDSO does. */
+MUST_CHECK struct error *elf_file_open_in_process(u32 pid, u64 start, u64 end, const char *name,
+                                                  struct elf_file **file);
+
 /* The symbols that MiniDebugInfo keeps, compressed, in .gnu_debugdata; or NULL. */
 struct elf_file *elf_file_open_mini_debug_info(const struct elf_file *file);
 

@@ -73,28 +73,6 @@ bool elf_symbols_add(const struct elf_file *file, u32 section_type, struct symbo
     return symbols.count > 0;
 }
 
-/* What follows a function that only the dynamic table names has most likely lost a name of its own. */
-static u64 most_size_of(const struct symbol *symbol, const struct function_starts *starts)
-{
-    size_t last = function_starts_find(starts, symbol->start);
-    bool has_table = last < starts->count && function_start_at(starts, last) == symbol->start;
-    u64 size_by_table = has_table && symbol->is_dynamic ? function_size_at(starts, last) : 0;
-    if (size_by_table)
-        return size_by_table;
-    size_t next = last < starts->count ? last + 1 : 0;
-    return next < starts->count ? function_start_at(starts, next) - symbol->start : UINT64_MAX;
-}
-
-void elf_symbols_bound(struct symbol_table *table, const struct function_starts *starts)
-{
-    FOR_EACH (symbol, table) {
-        if (!symbol->has_guessed_size)
-            continue;
-        u64 most = most_size_of(symbol, starts);
-        symbol->size = (u32)MIN(symbol->size, most);
-    }
-}
-
 u64 elf_symbols_address_of(const struct elf_file *file, const char *name)
 {
     GElf_Shdr header;

@@ -1,14 +1,11 @@
 /* Symbols from ELF files. Their names borrow from the file, which must outlive the table. */
 #pragma once
 
-#include "symbols/elf/function_starts.h"
+#include "symbols/elf/elf_file.h"
 #include "symbols/symbol_table.h"
 
 /* Adds the symbols of the SHT_SYMTAB or SHT_DYNSYM section, and says whether there is one. */
 bool elf_symbols_add(const struct elf_file *file, u32 section_type, struct symbol_table *table);
-
-/* In a finished table, ends each symbol that stated no size where the unwind tables show another function. */
-void elf_symbols_bound(struct symbol_table *table, const struct function_starts *starts);
 
 /* The address of a symbol in SHT_SYMTAB, or 0. */
 u64 elf_symbols_address_of(const struct elf_file *file, const char *name);

@@ -84,10 +84,20 @@ static struct error *check_local_file(const struct binary *binary, const struct 
     return check_build_id(binary, &file->build_id, file->path);
 }
 
+static struct error *open_vdso(const struct binary *binary, struct elf_file **file)
+{
+    if (!text_equal(binary->path, NARROW_VDSO))
+        return elf_file_open_vdso(file);
+    if (!binary->search->is_live)
+        return error_new(ERROR_NO_SYMBOLS, "only a 32-bit process has this vDSO, and no copy of it was kept");
+    return elf_file_open_in_process(binary->pid, binary->mapped_start, binary->mapped_end, binary->path,
+                                    file);
+}
+
 static struct error *open_local(const struct binary *binary, struct elf_file **file)
 {
     AUTO(elf_file) opened = NULL;
-    TRY(binary->kind == BINARY_VDSO ? elf_file_open_vdso(&opened) : elf_file_open(binary->path, &opened));
+    TRY(binary->kind == BINARY_VDSO ? open_vdso(binary, &opened) : elf_file_open(binary->path, &opened));
     TRY(check_local_file(binary, opened));
     *file = TAKE(opened);
     return NULL;
