@@ -74,6 +74,8 @@
 #define EACH_NOTE_CODE(X) \
     /* Measuring */ \
     X(NOTE_NO_PMU, "no-pmu") \
+    X(NOTE_CHILDREN_LEFT_OUT, "children-left-out") \
+    X(NOTE_STATES_MERGED, "states-merged") \
     X(NOTE_RUNTIME_SETTING, "runtime-setting") \
     X(NOTE_UNKNOWN_RUNTIME, "unknown-runtime") \
     X(NOTE_RUNTIME_NOT_READ, "runtime-not-read") \

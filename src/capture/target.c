@@ -3,6 +3,7 @@
 #include "base/io/file.h"
 #include "base/io/output.h"
 #include "host/cpus.h"
+#include "host/processes.h"
 
 void target_request_deinit(struct target_request *request)
 {
@@ -94,6 +95,10 @@ static struct error *choose_tasks(struct target *target, const struct target_req
         if (process_has_ended(*pid))
             return error_new(ERROR_TARGET_ENDED, "process %u has already ended", *pid);
         add_once(&target->pids, *pid);
+    }
+    if (request->takes_descendants) {
+        process_list_add_descendants(&target->pids);
+        id_list_sort_unique(&target->pids);
     }
     FOR_EACH (tid, &request->tids) {
         struct task_status status = read_task_status(*tid);
@@ -213,4 +218,21 @@ void target_explain_new_cpus(const struct target *target, struct notes *notes)
         if (!id_list_contains(&target->online, *cpu))
             notes_add(notes, NOTE_CPU_CAME_ONLINE,
                       "CPU %u came online during the run. Samples, and counts by CPU, leave it out.", *cpu);
+}
+
+void target_explain_children(const struct target *target, struct notes *notes)
+{
+    SCOPED(id_list) family = {0};
+    vector_assign(&family, &target->pids);
+    process_list_add_descendants(&family);
+    id_list_sort_unique(&family);
+    size_t others = 0;
+    FOR_EACH (pid, &family)
+        if (!id_list_contains(&target->pids, *pid) && *pid != (u32)getpid() && !process_has_ended(*pid))
+            others++;
+    if (others)
+        notes_add(notes, NOTE_CHILDREN_LEFT_OUT,
+                  "The target already has %zu child process%s, which %s not measured. --tree takes in the "
+                  "whole family.",
+                  others, others > 1 ? "es" : "", others > 1 ? "are" : "is");
 }

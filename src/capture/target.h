@@ -13,7 +13,8 @@ struct target_request {
     struct id_list cpus; /* alone: everything on these CPUs; with pids or tids: those, while they run there */
     bool all_cpus;
     bool no_inherit;
-    u64 duration;         /* in nanoseconds; 0 sets no limit */
+    bool takes_descendants; /* of the pids */
+    u64 duration;           /* in nanoseconds; 0 sets no limit */
     char *const *command; /* borrowed, or NULL; beside any other target it only sets the length of the run */
     struct text_list environment; /* "NAME=VALUE" for what the command gets beside ours */
 };
@@ -86,3 +87,6 @@ bool thread_has_ended(const struct target_thread *thread);
 /* Notes the CPUs that have come online since the start, as events that are opened for each CPU have missed
  * them. */
 void target_explain_new_cpus(const struct target *target, struct notes *notes);
+
+/* Notes the descendants of its processes that are there already, and so are not followed. */
+void target_explain_children(const struct target *target, struct notes *notes);

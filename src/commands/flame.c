@@ -1,8 +1,6 @@
 #include "base/io/destination.h"
-#include "base/io/file.h"
-#include "base/undo.h"
 #include "commands/command.h"
-#include "commands/measure/record_session.h"
+#include "commands/measure/record_and_open.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
 #include "commands/options/sampling.h"
@@ -11,8 +9,6 @@
 #include "commands/process/sudden_end.h"
 #include "perfdata/features/metrics.h"
 #include "render/flame/flame_page.h"
-
-#include <errno.h>
 
 struct flame_settings {
     struct input_settings input;
@@ -55,13 +51,12 @@ static bool says_how_to_record(const struct flame_settings *settings)
     const struct sampling_request *sampling = &settings->request.sampling;
     bool has_events =
         events->requests.count || events->cgroups.count || events->all_user || events->all_kernel;
-    bool has_target = target->all_cpus || target->no_inherit || target->duration;
+    bool has_target = target->all_cpus || target->no_inherit || target->duration || target->takes_descendants;
     bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
                         sampling->off_cpu || sampling->for_runtimes;
     return settings->saved || has_events || has_target || has_sampling;
 }
 
-/* Of a recording that exists, -p, -t and -C choose samples. */
 static struct error *open_existing(struct flame_settings *settings, struct input *input,
                                    struct invocation *invocation)
 {
@@ -72,15 +67,13 @@ static struct error *open_existing(struct flame_settings *settings, struct input
                       "flame reads %s here, so it takes no command and no option that says how to record",
                       settings->input.path ? settings->input.path : "perf.data"),
             "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
-    settings->input.filter.of[DIMENSION_PID].numbers = TAKE(target->pids);
-    settings->input.filter.of[DIMENSION_TID].numbers = TAKE(target->tids);
-    settings->input.filter.of[DIMENSION_CPU].numbers = TAKE(target->cpus);
+    filter_by_target(&settings->input, target);
     TRY(input_open(input, &settings->input, &invocation->notes));
     return input_check_output(input, settings->path);
 }
 
-static struct error *record_into(const char *path, struct flame_settings *settings, struct input *input,
-                                 struct invocation *invocation)
+static struct error *record_for_page(struct flame_settings *settings, struct input *input,
+                                     struct invocation *invocation)
 {
     struct record_request *request = &settings->request;
     sampling_request_default_to_dwarf(&request->sampling);
@@ -89,74 +82,10 @@ static struct error *record_into(const char *path, struct flame_settings *settin
     TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, &invocation->notes));
     request->events = &settings->events.requests;
     request->target = &settings->target;
-    request->recorder.path = settings->input.path = path;
-    request->recorder.command_line = invocation->command_line;
     request->recorder.metrics = &settings->events.metrics;
     request->owns_standard_output = destination_is_standard_output(settings->path);
-    request->on_start = show_notes;
-    SCOPED(record_result) result;
-    struct error *error = record_session_run(request, &result, &invocation->notes);
-    invocation->exit_status = result.exit_status;
-    TRY(error);
-    TRY(input_open(input, &settings->input, &invocation->notes));
+    TRY(record_and_open(request, settings->saved, &settings->input, input, invocation));
     return input_check_output(input, settings->path);
-}
-
-/* It is read back, which a pipe or a device cannot be. */
-static struct error *check_saved_path(const char *path)
-{
-    SCOPED(destination) destination = {0};
-    TRY(destination_init(&destination, path));
-    return destination.kind == DESTINATION_FILE ? NULL : error_new(ERROR_NOT_A_FILE, "--save needs a file");
-}
-
-/* Where a recording that is not saved lies until it has been opened. */
-struct scratch_folder {
-    char *folder;
-    char *file;
-    struct undo removal;
-};
-
-static void scratch_folder_remove(void *context)
-{
-    const struct scratch_folder *scratch = context;
-    if (scratch->file)
-        unlink(scratch->file);
-    rmdir(scratch->folder);
-}
-
-static struct error *scratch_folder_init(struct scratch_folder *scratch)
-{
-    scratch->folder = text_format("%s/cohort-XXXXXX", temporary_folder());
-    if (!mkdtemp(scratch->folder))
-        return error_from_errno(errno, "cannot make a folder in %s", temporary_folder());
-    scratch->removal = (struct undo){.run = scratch_folder_remove, .context = scratch};
-    undo_add(&scratch->removal);
-    scratch->file = text_format("%s/perf.data", scratch->folder);
-    return NULL;
-}
-
-static void scratch_folder_deinit(struct scratch_folder *scratch)
-{
-    if (scratch->file)
-        scratch_folder_remove(scratch);
-    undo_remove(&scratch->removal);
-    free(scratch->file);
-    free(scratch->folder);
-}
-
-static struct error *record_and_open(struct flame_settings *settings, struct input *input,
-                                     struct invocation *invocation)
-{
-    if (settings->saved) {
-        TRY(check_saved_path(settings->saved));
-        return record_into(settings->saved, settings, input, invocation);
-    }
-    SCOPED(scratch_folder) scratch = {0};
-    undo_lock();
-    struct error *error = scratch_folder_init(&scratch);
-    undo_unlock();
-    return error ? error : record_into(scratch.file, settings, input, invocation);
 }
 
 /* A command needs no quotes when it stands alone. */
@@ -215,7 +144,7 @@ static struct error *record_and_draw(struct flame_settings *settings, struct inv
     SCOPED(output) output = {0};
     /* A page that cannot be written is better known before the run. */
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
-    TRY(record_and_open(settings, &input, invocation));
+    TRY(record_for_page(settings, &input, invocation));
     AUTO_FREE char *title = describe(&settings->target);
     struct error *error = write_page(settings, &input, title, &output, &invocation->notes);
     if (error)

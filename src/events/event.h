@@ -151,3 +151,12 @@ static inline double event_usual_period(const struct event *event)
         return (double)MAX(event->attr.sample_period, 1);
     return event_is_clock(&event->attr) ? (double)NS_PER_SECOND / (double)MAX(event->attr.sample_freq, 1) : 1;
 }
+
+/* The event that marks where threads leave their CPUs, or NO_ID. */
+static inline u32 event_list_find_off_cpu(const struct event_list *list)
+{
+    for (u32 i = (u32)list->events.count; i--;)
+        if (list->events.items[i].is_off_cpu)
+            return i;
+    return NO_ID;
+}

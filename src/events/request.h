@@ -18,8 +18,9 @@ struct event_request {
     bool is_from_table; /* a vendor's table gave its encoding */
     u64 table_period;   /* at which that table would sample it, or 0 */
 
-    bool is_for_metric; /* cohort chose it, and not the user */
-    bool only_counts;   /* its PMU will not have it sample, or it is there only because the PMU demands it */
+    bool takes_no_stack; /* though the other events do */
+    bool is_for_metric;  /* cohort chose it, and not the user */
+    bool only_counts;    /* its PMU will not have it sample, or it is there only because the PMU demands it */
 };
 
 struct event_request event_request_copy(const struct event_request *request);

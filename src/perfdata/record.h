@@ -143,3 +143,8 @@ MUST_CHECK struct error *record_decode_throttle(const struct record *record,
                                                 struct throttle_record *throttle);
 MUST_CHECK struct error *record_decode_ksymbol(const struct record *record, struct ksymbol_record *ksymbol);
 MUST_CHECK struct error *record_decode_build_id(const struct record *record, struct build_id_record *entry);
+
+static inline bool record_is_switch(const struct record *record)
+{
+    return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}

@@ -17,6 +17,7 @@ struct recording {
     bool is_cut_short; /* records are missing from its end */
     bool has_counts;   /* as a stat file does */
     bool has_switches;
+    bool has_cpu_wide_switches;
     bool has_jit_dump;
     bool has_deferred_chains;
     u64 first_time; /* of its samples; 0 if they have none */

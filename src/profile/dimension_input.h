@@ -5,12 +5,7 @@
 #include "base/io/output.h"
 #include "perfdata/sample.h"
 #include "profile/code/code_table.h"
-
-/* The steps in which time is told apart, in nanoseconds. */
-struct time_steps {
-    u64 start;
-    u64 length;
-};
+#include "replay/time_ranges.h"
 
 /* What a value is taken from. */
 struct dimension_input {

@@ -3,8 +3,8 @@
 
 #include "profile/code/code_finder.h"
 #include "profile/dimension.h"
-#include "profile/time_ranges.h"
 #include "replay/stream.h"
+#include "replay/time_ranges.h"
 
 /* The values of one dimension that pass. With none, all do. */
 struct wanted_values {

@@ -1,6 +1,7 @@
 #include "capture/open/sampler.h"
 
 #include "base/clock.h"
+#include "capture/open/kernel_clock.h"
 #include "capture/open/ring.h"
 #include "host/permissions.h"
 #include "perfdata/write/encode.h"
@@ -33,7 +34,9 @@ struct sampler {
     rings; /* one for each CPU; and another for the tracker, if there is memory for it */
     struct poll_list watched;
     struct schema schema;
-    u64 *told_lost; /* for each event of the schema */
+    u64 kernel_clock_lead; /* over CLOCK_MONOTONIC_RAW, if the samples have that clock and waits need it; or 0
+                            */
+    u64 *told_lost;        /* for each event of the schema */
 };
 
 static u32 event_in_schema(const struct sampler *sampler, u32 event)
@@ -230,6 +233,8 @@ struct error *sampler_create(const struct request_list *requests, const struct s
                          "the target has ended, or none of the events can run on its CPUs");
     TRY(make_schema(sampler));
     sampler->copies_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
+    u64 kernel_time = sampling->off_cpu && sampling->clock == CLOCK_OF_PERF ? kernel_clock_now() : 0;
+    sampler->kernel_clock_lead = kernel_time ? kernel_time - clock_ns(CLOCK_MONOTONIC_RAW) : 0;
     sampler->wakes_for_each_sample = sampling->for_runtimes;
     TRY(map_largest_rings(sampler, sampling, target, notes));
     for (size_t i = 0; i < sampler->descriptors.count; i++)
@@ -262,7 +267,9 @@ const struct descriptors *sampler_descriptors(const struct sampler *sampler)
 u64 sampler_now(const struct sampler *sampler)
 {
     const struct perf_event_attr *attr = &sampler->schema.list.events.items[0].attr;
-    return attr->use_clockid ? clock_ns(attr->clockid) : 0;
+    if (attr->use_clockid)
+        return clock_ns(attr->clockid);
+    return sampler->kernel_clock_lead ? clock_ns(CLOCK_MONOTONIC_RAW) + sampler->kernel_clock_lead : 0;
 }
 
 /* What the events have counted and lost */
@@ -344,4 +351,17 @@ struct error *sampler_append_totals(struct sampler *sampler, struct output *reco
                            &(struct sample){.pid = NO_ID, .tid = NO_ID, .id = totals[i].id, .time = now});
     }
     return NULL;
+}
+
+void sampler_append_time(const struct sampler *sampler, struct output *records)
+{
+    const struct event_format *format = &sampler->schema.formats.items[0];
+    if (!format->ids.count)
+        return;
+    struct event_total nothing = {.id = format->ids.items[0]};
+    size_t start = record_begin(records, PERF_RECORD_READ, 0);
+    put_u64(records, 0);
+    put_read_values(records, &nothing, format->layout.read_format);
+    record_end_with_id(records, start, &format->layout,
+                       &(struct sample){.id = nothing.id, .time = sampler_now(sampler)});
 }

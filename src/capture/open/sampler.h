@@ -36,5 +36,10 @@ MUST_CHECK struct error *sampler_append_losses(struct sampler *sampler, struct o
 /* Appends what the events have counted so far, with their enabled and running times. */
 MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
 
-/* The time by the clock of the samples; or 0 if that is the kernel's own, which we cannot read. */
+/* Appends a record that only says that the recording has come this far, which is how long the open waits
+ * last. */
+void sampler_append_time(const struct sampler *sampler, struct output *records);
+
+/* The time by the clock of the samples. If that is the kernel's own, it is known only with --off-cpu, or else
+ * 0. */
 u64 sampler_now(const struct sampler *sampler);

@@ -96,8 +96,10 @@ static void set_stack_fields(struct perf_event_attr *attr, const struct sampling
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 }
 
-static void set_fields(struct perf_event_attr *attr, const struct sampling_request *sampling)
+static void set_fields(struct event_request *request, const struct sampling_request *sampling)
 {
+    struct perf_event_attr *attr = &request->event.attr;
+    bool is_filled_by_us = request->event.is_off_cpu && sampling->looks_at_waiters;
     attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     /* Asked for its period, a software event with a fixed one would sample every occurrence. */
     if (attr->freq || (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1))
@@ -105,7 +107,7 @@ static void set_fields(struct perf_event_attr *attr, const struct sampling_reque
     if (attr->type == PERF_TYPE_TRACEPOINT)
         attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
     bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
-    if (!is_dummy)
+    if ((!is_dummy || is_filled_by_us) && !request->takes_no_stack)
         set_stack_fields(attr, sampling);
 }
 
@@ -120,7 +122,7 @@ static void make_sample(struct event_request *request, const struct sampling_req
         set_default_rate(event, sampling);
     if (event->attr.freq)
         limit_frequency(&event->attr, notes);
-    set_fields(&event->attr, sampling);
+    set_fields(request, sampling);
 }
 
 /* It only counts, with the sample id of the member that samples. That may carry its values. */

@@ -24,7 +24,8 @@ struct sampling_request {
     i32 clock;                /* or CLOCK_OF_PERF */
     bool for_runtimes;        /* each sample is wanted at once, to read the interpreter's frames */
     bool is_verbose;
-    bool starts_off; /* a workload's exec does not start the events */
+    bool looks_at_waiters; /* the stacks of waits come from /proc, as the kernel may not be sampled */
+    bool starts_off;       /* a workload's exec does not start the events */
 };
 
 enum { CLOCK_OF_PERF = -1, LARGEST_STACK_COPY = 65528 };

@@ -3,8 +3,11 @@
 #include "base/clock.h"
 #include "base/io/destination.h"
 #include "capture/open/synthesis.h"
+#include "capture/record/command_lines.h"
+#include "capture/record/open_waits.h"
 #include "capture/record/preserver.h"
 #include "capture/record/sample_encoder.h"
+#include "perfdata/features/enclosures.h"
 #include "perfdata/features/metrics.h"
 #include "perfdata/rounds.h"
 #include "perfdata/write/writer.h"
@@ -19,6 +22,9 @@ struct recorder {
     struct preserver preserver;
     struct replay *replay;
     struct sample_encoder encoder;
+    bool carries_waits; /* from one file to the next */
+    struct open_waits open_waits;
+    struct output command_lines;
     u64 samples;       /* in all files */
     u64 earlier_bytes; /* of the files that are finished */
     struct text_list paths;
@@ -101,6 +107,8 @@ void recorder_destroy(struct recorder *recorder)
 {
     forget_file(recorder);
     sample_encoder_deinit(&recorder->encoder);
+    open_waits_deinit(&recorder->open_waits);
+    output_deinit(&recorder->command_lines);
     replay_cleanup(&recorder->replay);
     preserver_deinit(&recorder->preserver);
     binary_set_cleanup(&recorder->binaries);
@@ -173,7 +181,12 @@ static struct error *write_sample(void *context, const struct stream_sample *sam
     FOR_EACH (address, stack)
         list_binary_at(recorder, sample, address->mode, address->address);
     list_binaries_of_branches(recorder, sample);
-    sample_encoder_put(&recorder->encoder, sample, &recorder->writer->records);
+    struct output *records = &recorder->writer->records;
+    size_t start = records->size;
+    sample_encoder_put(&recorder->encoder, sample, records);
+    if (recorder->carries_waits)
+        open_waits_take_sample(&recorder->open_waits, &recorder->stored, sample->event, sample->data,
+                               (struct span){(const u8 *)records->bytes + start, records->size - start});
     return NULL;
 }
 
@@ -183,6 +196,8 @@ static struct error *write_record(void *context, struct tasks *tasks, const stru
     struct output *records = &recorder->writer->records;
     size_t start = records->size;
     output_bytes(records, record->bytes, record->size);
+    if (recorder->carries_waits)
+        open_waits_take_record(&recorder->open_waits, recorder->live, record);
 
     /* The kernel may tell of a loss in another file than the one that has it from the events' counts. */
     bool counts_losses = recorder->live->formats.items[0].layout.read_format & PERF_FORMAT_LOST;
@@ -241,6 +256,8 @@ static struct error *begin_file(struct recorder *recorder)
 struct error *recorder_begin(struct recorder *recorder, const struct schema *live, bool follows_tasks)
 {
     recorder->live = recorder->sorter.schema = live;
+    recorder->carries_waits =
+        switch_is_wanted(recorder->settings.switching) && event_list_find_off_cpu(&live->list) != NO_ID;
     bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
     recorder->binaries =
         binary_set_create(&(struct symbol_settings){.reads_only_build_ids = reads_only_build_ids}, NULL);
@@ -274,6 +291,9 @@ static struct error *finish_file(struct recorder *recorder)
     for (u32 i = 0; recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
         list_binary(recorder, i);
     preserver_enclose(&recorder->preserver, &recorder->description);
+    if (recorder->command_lines.size)
+        enclosure_put(description_enclosures(&recorder->description), ENCLOSED_COMMAND_LINES, "",
+                      (struct span){(const u8 *)recorder->command_lines.bytes, recorder->command_lines.size});
     struct output *times = description_body(&recorder->description, FEATURE_SAMPLE_TIME);
     put_u64(times, recorder->first_time);
     put_u64(times, recorder->last_time);
@@ -285,11 +305,19 @@ static struct error *finish_file(struct recorder *recorder)
 
 static struct error *switch_file(struct recorder *recorder)
 {
+    /* The stacks of the waits that go on lie in these. */
+    SCOPED(id_list) listed = {0};
+    for (u32 i = 0; recorder->carries_waits && i < recorder->is_listed.count; i++)
+        if (recorder->is_listed.items[i])
+            vector_push(&listed, i);
     TRY(finish_file(recorder));
     TRY(open_file(recorder));
     TRY(begin_file(recorder));
     synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout,
                      replay_tasks(recorder->replay));
+    FOR_EACH (binary, &listed)
+        list_binary(recorder, *binary);
+    open_waits_put(&recorder->open_waits, &recorder->stored, &recorder->writer->records);
     TRY(writer_flush(recorder->writer, true));
     return writer_publish(recorder->writer);
 }
@@ -323,6 +351,8 @@ static struct error *hold_binary(void *context, const struct record *record)
 static struct error *write_round(struct recorder *recorder, struct output *round)
 {
     TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
+    if (recorder->settings.keeps_command_lines)
+        TRY(records_visit(round, (struct record_sink){&recorder->command_lines, command_lines_take_record}));
     TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
     return writer_flush(recorder->writer, true);
 }

@@ -24,8 +24,9 @@ struct recorder_settings {
     u32 compression_level;
     bool unwinds, caches;
     bool reads_interpreters;
-    bool all_build_ids; /* and not only those of binaries with samples */
-    u64 size_limit;     /* of all files together; or 0 */
+    bool keeps_command_lines; /* of the programs that start */
+    bool all_build_ids;       /* and not only those of binaries with samples */
+    u64 size_limit;           /* of all files together; or 0 */
     struct switch_request switching;
     char *const *command_line;
     const struct metric_list *metrics; /* borrowed, or NULL */

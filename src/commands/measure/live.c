@@ -11,6 +11,7 @@ struct error *live_open(struct live *live, const struct request_list *events,
                         struct redirection redirection, struct notes *notes)
 {
     TRY(run_create(target, redirection, &live->run));
+    target_explain_children(&live->run->target, notes);
     TRY(sampler_create(events, sampling, &live->run->target, notes, &live->sampler));
     live->reads_interpreters = sampling->for_runtimes;
     live->sorter.schema = sampler_schema(live->sampler);

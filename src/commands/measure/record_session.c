@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io/destination.h"
 #include "capture/open/synthesis.h"
+#include "capture/open/waiters.h"
 #include "capture/record/backlog.h"
 #include "perfdata/features/ending.h"
 #include "symbols/find/cache.h"
@@ -14,6 +15,9 @@
 
 /* The first rounds are short, so that the binaries of a short run are reached while it lives. */
 #define FIRST_ROUND_TIME (2 * NS_PER_MS)
+
+/* Where processes are to be asked about themselves while they are there. */
+#define SHORT_ROUND_TIME (10 * NS_PER_MS)
 
 enum { HIGHEST_PRIORITY = -20 };
 
@@ -32,6 +36,9 @@ struct session {
     bool has_hurried_writer; /* for the backlog's thread alone */
     struct ending ending;    /* set before the totals are handed to the backlog's thread */
     u64 next_loss_check;
+    u64 next_time_mark;
+    u64 next_look;
+    struct waiters waiters;
     struct control known_control; /* as it was when it was last looked at */
 };
 
@@ -42,6 +49,7 @@ static void session_deinit(struct session *session)
     sampler_cleanup(&session->sampler);
     run_cleanup(&session->run);
     control_deinit(&session->control);
+    waiters_deinit(&session->waiters);
     output_deinit(&session->round);
 }
 
@@ -73,6 +81,7 @@ static struct error *prepare(struct session *session)
     TRY(run_create(request->target, redirection, &session->run));
 
     struct target *target = &session->run->target;
+    target_explain_children(target, session->notes);
     struct sampling_request sampling = request->sampling;
     sampling.starts_off = control_is_wanted(&request->control);
     TRY(sampler_create(request->events, &sampling, target, session->notes, &session->sampler));
@@ -123,13 +132,33 @@ static struct error *mark_edges(struct session *session)
     u64 time = sampler_now(session->sampler);
     if (!time || run->target.kind == TARGET_CPUS) {
         notes_add(session->notes, NOTE_EARLY_WAITS_MISSED,
-                  "With -a, -C, -G or -k perf, a wait that began before the measuring is left out.");
+                  "With -a, -C or -G, a wait that began before the measuring is left out.");
         return NULL;
     }
     SCOPED(thread_list) threads = {0};
     run_list_threads(run, &threads);
     synthesize_waits(&session->round, sampler_schema(session->sampler), &threads, time);
     return NULL;
+}
+
+/* A thread that waits leaves no records, so the file would not say how long it has by now, if it ended here.
+ */
+static void watch_waits(struct session *session)
+{
+    u64 now = monotonic_ns();
+    if (!session->request->sampling.off_cpu || !session->control.is_on)
+        return;
+    if (now >= session->next_time_mark) {
+        sampler_append_time(session->sampler, &session->round);
+        session->next_time_mark = now + ROUND_TIME / 2;
+    }
+    if (session->request->sampling.looks_at_waiters && now >= session->next_look) {
+        enum { PAUSE_FOR_EACH_UNIT_OF_WORK = 20 };
+        SCOPED(thread_list) threads = {0};
+        run_list_threads(session->run, &threads);
+        waiters_sample(&session->waiters, session->sampler, &threads, &session->round);
+        session->next_look = now + PAUSE_FOR_EACH_UNIT_OF_WORK * (monotonic_ns() - now);
+    }
 }
 
 /* Nothing is saved by waiting for ever on a pipe's reader, so another signal ends us. */
@@ -164,6 +193,7 @@ static struct error *hand_over_round(struct session *session)
     bool switches = TAKE(session->run->got_sigusr2) && session->request->recorder.switching.on_signal;
     TRY(mark_edges(session));
     TRY(check_losses(session, switches));
+    watch_waits(session);
     sampler_drain(session->sampler, &session->round);
     bool is_writer_well = backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE);
     if (!is_writer_well || recorder_is_full(session->recorder))
@@ -187,6 +217,7 @@ static struct error *drain_until_the_end(struct session *session)
 {
     struct run *run = session->run;
     u64 round_time = FIRST_ROUND_TIME;
+    u64 longest_round = session->request->recorder.keeps_command_lines ? SHORT_ROUND_TIME : ROUND_TIME;
     while (run->end == RUN_GOES_ON) {
         TRY(hand_over_round(session));
         /* A record is let go by the round that follows it, and an interpreter's frames do not wait. */
@@ -194,7 +225,7 @@ static struct error *drain_until_the_end(struct session *session)
             TRY(hand_over_round(session));
         TRY(control_wait(&session->control, run, sampler_watched(session->sampler),
                          monotonic_ns() + round_time, session->notes));
-        round_time = MIN(round_time * 3 / 2, ROUND_TIME);
+        round_time = MIN(round_time * 3 / 2, longest_round);
     }
     TRY(descriptors_switch(sampler_descriptors(session->sampler), SWITCH_OFF));
     TRY(hand_over_last_rounds(session));

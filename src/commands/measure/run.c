@@ -1,6 +1,7 @@
 #include "commands/measure/run.h"
 
 #include "base/clock.h"
+#include "host/processes.h"
 
 #include <errno.h>
 

@@ -207,7 +207,7 @@ static struct error *add_off_cpu_events(struct request_list *events, struct samp
     vector_last(events)->items[0].event.is_off_cpu = true;
     sampling_request_default_to_dwarf(sampling);
     SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
-    if (!has_stacks)
+    if (!has_stacks && !sampling->looks_at_waiters)
         notes_add(
             notes, NOTE_NO_WAIT_STACKS,
             "Time off the CPU is known for each thread, but not where it blocked: %s. For the stacks: %s",

@@ -35,6 +35,8 @@ const struct option target_options[] = {
                 option_add_ids),
     OPTION_WITH('t', "tid", "TIDS", struct target_request, tids, "Measure these running threads",
                 option_add_ids),
+    OPTION(0, "tree", NULL, struct target_request, takes_descendants,
+           "With -p, also measure the children that already run, and theirs"),
     OPTION('a', "all-cpus", NULL, struct target_request, all_cpus, "Measure everything on all CPUs"),
     OPTION_WITH('C', "cpu", "CPUS", struct target_request, cpus,
                 "Measure everything on CPUs such as 0,2-5; with -p or -t, those tasks there",
@@ -68,6 +70,8 @@ struct error *target_options_finish(struct target_request *request, const struct
     if (has_tasks && (request->all_cpus || has_cgroups))
         return error_new(ERROR_CONFLICTING_OPTIONS, "%s measures whole CPUs, so it cannot go with -p or -t",
                          has_cgroups ? "-G" : "-a");
+    if (request->takes_descendants && !request->pids.count)
+        return error_new(ERROR_NEEDS_OPTION, "--tree needs -p");
     request->all_cpus |= has_cgroups;
     if (request->command || target_request_names_tasks_or_cpus(request))
         return NULL;

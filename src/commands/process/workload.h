@@ -43,8 +43,6 @@ MUST_CHECK struct error *workload_release(struct workload *workload);
 /* Collects its status if it has ended, and says whether it has. Never blocks. */
 bool workload_reap(struct workload *workload);
 
-void process_list_add_descendants(struct id_list *pids);
-
 /* Signals it and its descendants, and wakes any that are stopped. */
 void workload_signal(const struct workload *workload, int signal);
 

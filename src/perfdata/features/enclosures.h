@@ -22,6 +22,7 @@ enum enclosure_kind {
     ENCLOSED_RECORDS,      /* one of the files of perf record --threads, by its number from 0 */
     ENCLOSED_NEWER_SOURCE, /* by its path: one that had changed since its binary was built */
     ENCLOSED_OVERWRITTEN, /* by the key of a binary with no build id: a mark that it changed during the run */
+    ENCLOSED_COMMAND_LINES = 16, /* with no key: for each, a pid in 32 bits and words that end in a NUL */
 };
 
 void enclosure_put(struct output *output, enum enclosure_kind kind, const char *key, struct span bytes);

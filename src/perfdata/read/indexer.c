@@ -13,6 +13,7 @@ static void note_side_band(struct indexer *indexer, const struct record *record)
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         indexer->has_switches = true;
+        indexer->has_cpu_wide_switches |= record->type == PERF_RECORD_SWITCH_CPU_WIDE;
         break;
     case RECORD_CALLCHAIN_DEFERRED:
         indexer->has_deferred_chains = true;
@@ -76,6 +77,7 @@ static void append(struct indexer *indexer, const struct indexer *later)
         note_samples(indexer, &later->first_sample, later->first_time, later->last_time);
     indexer->mapping_count += later->mapping_count;
     indexer->has_switches |= later->has_switches;
+    indexer->has_cpu_wide_switches |= later->has_cpu_wide_switches;
     indexer->has_jit_dump |= later->has_jit_dump;
     indexer->has_deferred_chains |= later->has_deferred_chains;
 }
@@ -188,6 +190,7 @@ void indexer_finish(struct indexer *indexer, struct recording *recording)
     recording->last_time = indexer->last_time;
     recording->mapping_count = indexer->mapping_count;
     recording->has_switches = indexer->has_switches;
+    recording->has_cpu_wide_switches = indexer->has_cpu_wide_switches;
     recording->has_jit_dump = indexer->has_jit_dump;
     recording->has_deferred_chains = indexer->has_deferred_chains;
 }

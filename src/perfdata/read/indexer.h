@@ -13,6 +13,7 @@ struct indexer {
     u64 last_time;
     u64 mapping_count;
     bool has_switches;
+    bool has_cpu_wide_switches;
     bool has_jit_dump;
     bool has_deferred_chains;
 };

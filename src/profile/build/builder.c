@@ -334,7 +334,10 @@ static struct error *add_sample_fast(void *context, const struct stream_sample *
 
 struct replay_settings profile_replay_settings(const struct profile_settings *settings)
 {
-    return (struct replay_settings){.max_stack = settings->max_stack, .adds_up = true};
+    struct time_edges edges = {.ranges = settings->filter ? &settings->filter->times : NULL};
+    if (dimension_list_find(&settings->dimensions, dimension_of(DIMENSION_TIME)) != NO_ID)
+        edges.steps = settings->time_steps;
+    return (struct replay_settings){.max_stack = settings->max_stack, .edges = edges, .adds_up = true};
 }
 
 static struct naming naming_for(const struct profile_settings *settings, const struct event_list *events)

@@ -153,8 +153,9 @@ static struct script *script_create(const struct script_request *request, struct
     code_finder_init(&script->finder, request->binaries, naming_for(script, request->naming));
     script->tracepoints = tracepoints_create(request->recording, find_kernel_function, script);
     create_printer(script);
-    script->replay = replay_create_for(request->recording, request->binaries,
-                                       (struct replay_settings){.max_stack = style->max_stack});
+    struct replay_settings settings = {.max_stack = style->max_stack,
+                                       .edges.ranges = request->filter ? &request->filter->times : NULL};
+    script->replay = replay_create_for(request->recording, request->binaries, settings);
     replay_add_consumer(script->replay, (struct consumer){script, take_sample, take_record});
     return script;
 }

@@ -25,9 +25,3 @@ struct restored_sample {
 MUST_CHECK struct error *held_samples_restore(const struct held_samples *held, size_t index,
                                               const struct stage_context *context,
                                               struct restored_sample *restored);
-
-static inline void restored_sample_set_period(struct restored_sample *restored, u64 period)
-{
-    restored->data.period = period;
-    restored->charge.period = period;
-}

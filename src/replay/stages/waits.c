@@ -1,6 +1,7 @@
 /* Time off the CPU. One event takes a sample as a thread leaves its CPU. That sample is held until a switch
  * record says that the thread is back, and the length of the wait becomes its period. A wait that has no
- * sample gets one made up, with a marker for its stack. */
+ * sample gets one made up, with a marker for its stack. A wait is a span, so it becomes one sample for each
+ * stretch of time that the view tells apart. */
 #include "replay/marker.h"
 #include "replay/stages/held_samples.h"
 
@@ -17,17 +18,9 @@ struct waits {
     MAP(struct waiting_thread) threads; /* by tid */
 };
 
-static u32 find_off_cpu_event(const struct event_list *list)
-{
-    for (u32 i = (u32)list->events.count; i--;)
-        if (list->events.items[i].is_off_cpu)
-            return i;
-    return NO_ID;
-}
-
 static void *create(const struct stage_context *context)
 {
-    u32 event = find_off_cpu_event(&context->schema->list);
+    u32 event = event_list_find_off_cpu(&context->schema->list);
     if (event == NO_ID || context->settings->holds_nothing)
         return NULL;
     struct waits *waits = NEW(struct waits);
@@ -55,15 +48,35 @@ static struct error *take_sample(void *state, const struct stream_sample *sample
     return consumer_take(waits->context.next, sample);
 }
 
+static struct error *pass_on_pieces(struct waits *waits, struct stream_sample sample, u64 start, u64 length)
+{
+    enum { MOST_PIECES = 1 << 16 };
+    struct sample data = *sample.data;
+    struct charge charge = {waits->event, 0};
+    sample.data = &data;
+    sample.charges = &charge;
+    u64 end = start + length;
+    data.time = length ? MIN(data.time, start) : data.time;
+    for (size_t pieces = 1;; pieces++) {
+        u64 edge = pieces < MOST_PIECES ? time_edge_after(&waits->context.settings->edges, data.time) : end;
+        u64 piece_end = MIN(MAX(edge, start), end);
+        data.period = charge.period = piece_end - start;
+        if (data.period || !length)
+            TRY(consumer_take(waits->context.next, &sample));
+        if (piece_end == end)
+            return NULL;
+        data.time = start = piece_end;
+    }
+}
+
 /* Where switch records were lost there are several samples, and the wait belongs to the last. */
-static struct error *pass_on_held(struct waits *waits, struct waiting_thread *thread, u64 length)
+static struct error *pass_on_held(struct waits *waits, struct waiting_thread *thread, u64 start, u64 length)
 {
     SCOPED(held_samples) held = TAKE(thread->held);
     for (size_t i = 0; i < held.count; i++) {
         struct restored_sample restored;
         TRY(held_samples_restore(&held, i, &waits->context, &restored));
-        restored_sample_set_period(&restored, i == held.count - 1 ? length : 0);
-        TRY(consumer_take(waits->context.next, &restored.sample));
+        TRY(pass_on_pieces(waits, restored.sample, start, i == held.count - 1 ? length : 0));
     }
     return NULL;
 }
@@ -74,7 +87,6 @@ static struct error *pass_on_made_up(struct waits *waits, const struct waiting_t
     struct tasks *tasks = waits->context.tasks;
     struct sample data = {.fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
                           .time = start,
-                          .period = length,
                           .pid = thread->pid,
                           .tid = thread->tid,
                           .cpu = NO_ID,
@@ -85,9 +97,8 @@ static struct error *pass_on_made_up(struct waits *waits, const struct waiting_t
                                    .tasks = tasks,
                                    .thread = tasks_thread(tasks, thread->pid, thread->tid),
                                    .event = waits->event,
-                                   .charges = &(struct charge){waits->event, length},
                                    .charge_count = 1};
-    return consumer_take(waits->context.next, &sample);
+    return pass_on_pieces(waits, sample, start, length);
 }
 
 static struct error *end_wait(struct waits *waits, struct waiting_thread *thread, u64 now)
@@ -95,7 +106,7 @@ static struct error *end_wait(struct waits *waits, struct waiting_thread *thread
     u64 start = TAKE(thread->left_cpu_at);
     u64 length = start && now > start ? now - start : 0;
     if (thread->held.count)
-        return pass_on_held(waits, thread, length);
+        return pass_on_held(waits, thread, start, length);
     return length ? pass_on_made_up(waits, thread, start, length) : NULL;
 }
 
@@ -110,9 +121,8 @@ static void begin_wait(struct waits *waits, struct waiting_thread *thread, const
 static struct error *take_record(void *state, const struct record *record, const struct sample *identity)
 {
     struct waits *waits = state;
-    bool is_switch = record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
     bool is_idle_or_unknown = !identity->tid || identity->tid == NO_ID;
-    if (!is_switch || is_idle_or_unknown)
+    if (!record_is_switch(record) || is_idle_or_unknown)
         return NULL;
     struct waiting_thread *thread = map_entry(&waits->threads, 0, identity->tid);
     if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))

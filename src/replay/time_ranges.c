@@ -1,4 +1,4 @@
-#include "profile/time_ranges.h"
+#include "replay/time_ranges.h"
 
 #include "base/text.h"
 
@@ -92,4 +92,43 @@ struct error *time_ranges_parse(struct time_ranges *ranges, const char *text, st
         TRY(is_in_shares ? parse_shares(*part, whole, range) : parse_span(*part, range));
     }
     return parts.count ? NULL : error_new(ERROR_BAD_VALUE, "it is empty");
+}
+
+static bool ranges_hold(const struct time_ranges *ranges, u64 time)
+{
+    FOR_EACH (range, ranges)
+        if (range->start <= time && time <= range->end)
+            return true;
+    return false;
+}
+
+u64 time_ranges_overlap(const struct time_ranges *ranges, u64 start, u64 end)
+{
+    if (!ranges->count)
+        return end - start;
+    u64 overlap = 0;
+    while (start < end) {
+        u64 next = MIN(time_edge_after(&(struct time_edges){.ranges = ranges}, start), end);
+        overlap += ranges_hold(ranges, start) ? next - start : 0;
+        start = next;
+    }
+    return overlap;
+}
+
+u64 time_edge_after(const struct time_edges *edges, u64 time)
+{
+    u64 edge = UINT64_MAX;
+    struct time_steps steps = edges->steps;
+    if (steps.length) {
+        u64 step_start = time < steps.start ? steps.start : time - (time - steps.start) % steps.length;
+        edge = step_start + MIN(steps.length, UINT64_MAX - step_start);
+    }
+    for (size_t i = 0; edges->ranges && i < edges->ranges->count; i++) {
+        struct time_range range = edges->ranges->items[i];
+        if (range.start > time)
+            edge = MIN(edge, range.start);
+        if (range.end >= time && range.end != UINT64_MAX)
+            edge = MIN(edge, range.end + 1);
+    }
+    return edge;
 }

@@ -1,0 +1,57 @@
+#include "base/spread.h"
+
+#include <math.h>
+
+/* Each doubling has so many buckets. */
+enum { FINE_BITS = 6, FINE_BUCKETS = 1 << FINE_BITS };
+
+static size_t bucket_of(u64 value)
+{
+    if (value < FINE_BUCKETS)
+        return value;
+    size_t shift = (size_t)(63 - __builtin_clzll(value)) - FINE_BITS;
+    return shift * FINE_BUCKETS + (value >> shift);
+}
+
+static u64 middle_of(size_t bucket)
+{
+    size_t shift = bucket < FINE_BUCKETS ? 0 : bucket / FINE_BUCKETS - 1;
+    return ((u64)(bucket - shift * FINE_BUCKETS) << shift) + BIT(shift) / 2;
+}
+
+void spread_add(struct spread *spread, u64 value)
+{
+    size_t bucket = bucket_of(value);
+    if (!spread->count) {
+        spread->first_bucket = bucket;
+        spread->least = value;
+    }
+    if (bucket < spread->first_bucket) {
+        size_t more = spread->first_bucket - bucket;
+        memset(vector_splice(&spread->buckets, 0, 0, more), 0, more * sizeof(u64));
+        spread->first_bucket = bucket;
+    }
+    vector_cover(&spread->buckets, bucket - spread->first_bucket);
+    spread->buckets.items[bucket - spread->first_bucket]++;
+    spread->count++;
+    spread->total += value;
+    spread->least = MIN(spread->least, value);
+    spread->most = MAX(spread->most, value);
+}
+
+void spread_deinit(struct spread *spread)
+{
+    vector_deinit(&spread->buckets);
+}
+
+u64 spread_quantile(const struct spread *spread, double share)
+{
+    u64 rank = (u64)ceil(share * (double)spread->count);
+    u64 seen = 0;
+    for (size_t i = 0; rank < spread->count && i < spread->buckets.count; i++) {
+        seen += spread->buckets.items[i];
+        if (seen >= rank)
+            return MIN(MAX(middle_of(spread->first_bucket + i), spread->least), spread->most);
+    }
+    return spread->most;
+}

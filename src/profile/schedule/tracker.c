@@ -1,0 +1,341 @@
+#include "profile/schedule/tracker.h"
+
+/* A parent that wakes within so long of a child's exit has been waiting for that. */
+#define AWAITED_WITHIN (50 * NS_PER_MS)
+
+struct tracked_thread {
+    enum thread_state state;
+    u64 since;         /* 0 while it is not measured */
+    bool follows_loss; /* so its state is only a guess, until its next switch */
+    bool is_wanted;
+    struct ended_wait wait;
+};
+
+struct tracked_process {
+    u32 living_threads;
+    struct id_list exited_children; /* since any of its threads last woke */
+    u64 woke_at;
+    u64 last_wait_length;
+};
+
+void thread_tracker_deinit(struct thread_tracker *tracker)
+{
+    vector_deinit(&tracker->threads);
+    FOR_EACH (process, &tracker->processes)
+        id_list_deinit(&process->exited_children);
+    vector_deinit(&tracker->processes);
+    id_map_deinit(&tracker->living_threads);
+    id_map_deinit(&tracker->living_processes);
+}
+
+static bool is_asleep(enum thread_state state)
+{
+    return state == STATE_SLEEPING || state == STATE_DISK;
+}
+
+/* Time */
+
+static u64 advance_to(struct thread_tracker *tracker, u64 time)
+{
+    struct schedule *schedule = tracker->ledger->schedule;
+    if (tracker->measuring_since && time > tracker->now) {
+        u64 length = time_ranges_overlap(tracker->ledger->times, tracker->now, time);
+        vector_cover(&schedule->time_by_running, tracker->running);
+        schedule->time_by_running.items[tracker->running] += length;
+        schedule->wall_time += length;
+        schedule->end = time;
+    }
+    tracker->now = MAX(tracker->now, time);
+    return tracker->now;
+}
+
+static bool counts_as_running(const struct tracked_thread *thread)
+{
+    return thread->is_wanted && thread->since && thread->state == STATE_RUNNING;
+}
+
+/* Ends the span that it is in, which was spent in `was`. With a time of 0 for the next, there is none. */
+static void change_state(struct thread_tracker *tracker, u32 index, enum thread_state was, u64 end,
+                         enum thread_state next, u64 next_start)
+{
+    struct tracked_thread *thread = &tracker->threads.items[index];
+    struct scheduled_thread *shown = &tracker->ledger->schedule->threads.items[index];
+    if (counts_as_running(thread))
+        tracker->running--;
+    if (thread->since && thread->is_wanted)
+        ledger_add_span(tracker->ledger, index, was, thread->since, end);
+    shown->end = MAX(shown->end, end);
+    thread->state = next;
+    thread->since = next_start;
+    thread->follows_loss = false;
+    if (counts_as_running(thread))
+        tracker->running++;
+}
+
+/* Waits */
+
+static void note_waking_of_process(struct thread_tracker *tracker, u32 index, const struct ended_wait *wait)
+{
+    struct schedule *schedule = tracker->ledger->schedule;
+    struct tracked_process *process = &tracker->processes.items[index];
+    FOR_EACH (child, &process->exited_children) {
+        struct scheduled_process *exited = &schedule->processes.items[*child];
+        exited->was_awaited |= wait->start <= exited->end && wait->end - exited->end < AWAITED_WITHIN;
+    }
+    process->exited_children.count = 0;
+    process->woke_at = wait->end;
+    process->last_wait_length = wait->end - wait->start;
+}
+
+static void forget_wait(struct tracked_thread *thread)
+{
+    thread->wait = (struct ended_wait){.thread = thread->wait.thread, .stack = NO_ID};
+}
+
+/* Adds the part of a wait up to that time. */
+static void add_wait(struct thread_tracker *tracker, u32 index, u64 end, const struct waker *waker)
+{
+    struct tracked_thread *thread = &tracker->threads.items[index];
+    thread->wait.start = thread->since;
+    thread->wait.end = end;
+    if (thread->is_wanted && thread->since && is_asleep(thread->state))
+        ledger_add_wait(tracker->ledger, &thread->wait, waker);
+}
+
+static void end_wait(struct thread_tracker *tracker, u32 index, u64 end, const struct waker *waker)
+{
+    struct tracked_thread *thread = &tracker->threads.items[index];
+    add_wait(tracker, index, end, waker);
+    note_waking_of_process(tracker, tracker->ledger->schedule->threads.items[index].process, &thread->wait);
+    forget_wait(thread);
+}
+
+/* Threads and processes */
+
+static u32 find_thread(const struct thread_tracker *tracker, u32 tid)
+{
+    return id_map_find(&tracker->living_threads, 0, tid);
+}
+
+static u32 add_process(struct thread_tracker *tracker, u32 pid, u32 parent_pid, u32 name, u64 start)
+{
+    struct schedule *schedule = tracker->ledger->schedule;
+    u32 parent = id_map_find(&tracker->living_processes, 0, parent_pid);
+    vector_push(
+        &schedule->processes,
+        (struct scheduled_process){
+            .pid = pid, .parent = parent, .name = name, .command_line = NO_ID, .start = start, .end = start});
+    vector_extend(&tracker->processes, 1);
+    id_map_set(&tracker->living_processes, 0, pid, (u32)schedule->processes.count - 1);
+    return (u32)schedule->processes.count - 1;
+}
+
+static u32 add_thread(struct thread_tracker *tracker, struct thread_moment moment, u32 parent_pid, u64 start)
+{
+    struct schedule *schedule = tracker->ledger->schedule;
+    u32 name = string_table_intern(&schedule->texts, moment.name);
+    u32 process = id_map_find(&tracker->living_processes, 0, moment.pid);
+    if (process == NO_ID)
+        process = add_process(tracker, moment.pid, parent_pid, name, start);
+    tracker->processes.items[process].living_threads++;
+
+    struct tracker_settings settings = tracker->settings;
+    bool wants_all = !settings.pids->count && !settings.tids->count;
+    bool is_named =
+        id_list_contains(settings.pids, moment.pid) || id_list_contains(settings.tids, moment.tid);
+    u32 index = (u32)schedule->threads.count;
+    vector_push(&schedule->threads, (struct scheduled_thread){.pid = moment.pid,
+                                                              .tid = moment.tid,
+                                                              .process = process,
+                                                              .name = name,
+                                                              .start = start,
+                                                              .end = start});
+    vector_push(&tracker->threads, (struct tracked_thread){.state = STATE_UNKNOWN,
+                                                           .is_wanted = wants_all || is_named,
+                                                           .wait = {.thread = index, .stack = NO_ID}});
+    id_map_set(&tracker->living_threads, 0, moment.tid, index);
+    return index;
+}
+
+/* A thread that was asleep when the measuring began has a switch that says so. Any other has been in the
+ * state that its first record implies. */
+static u32 meet_thread(struct thread_tracker *tracker, struct thread_moment moment, enum thread_state implied)
+{
+    tracker_start_measuring(tracker, moment.time);
+    advance_to(tracker, moment.time);
+    u32 index = find_thread(tracker, moment.tid);
+    if (index == NO_ID)
+        index = add_thread(tracker, moment, NO_ID, tracker->measuring_since);
+    struct tracked_thread *thread = &tracker->threads.items[index];
+    if (thread->since)
+        return index;
+    if (tracker->settings.sees_all_threads && implied != STATE_RUNNING)
+        implied = STATE_UNKNOWN;
+    change_state(tracker, index, implied, 0, implied, tracker->measuring_since);
+    return index;
+}
+
+/* A shell may already have been woken by the end of the child's output. */
+static void end_process(struct thread_tracker *tracker, u32 index, u64 time)
+{
+    enum { TIMES_LONGER = 4 };
+    struct scheduled_process *process = &tracker->ledger->schedule->processes.items[index];
+    process->end = time;
+    process->has_exited = true;
+    id_map_remove(&tracker->living_processes, 0, process->pid);
+    id_list_deinit(&tracker->processes.items[index].exited_children);
+    if (process->parent == NO_ID)
+        return;
+    struct tracked_process *parent = &tracker->processes.items[process->parent];
+    u64 awake_for = time - parent->woke_at;
+    process->was_awaited = awake_for < AWAITED_WITHIN && awake_for * TIMES_LONGER < parent->last_wait_length;
+    if (parent->living_threads)
+        vector_push(&parent->exited_children, index);
+}
+
+static void end_thread(struct thread_tracker *tracker, u32 index, enum thread_state was, u64 time)
+{
+    const struct scheduled_thread *thread = &tracker->ledger->schedule->threads.items[index];
+    change_state(tracker, index, was, time, STATE_UNKNOWN, 0);
+    id_map_remove(&tracker->living_threads, 0, thread->tid);
+    if (!--tracker->processes.items[thread->process].living_threads)
+        end_process(tracker, thread->process, time);
+}
+
+/* What it is told */
+
+void tracker_start_measuring(struct thread_tracker *tracker, u64 time)
+{
+    if (tracker->measuring_since)
+        return;
+    tracker->measuring_since = MAX(advance_to(tracker, time), 1);
+    struct schedule *schedule = tracker->ledger->schedule;
+    if (!schedule->start)
+        schedule->start = schedule->end = tracker->measuring_since;
+}
+
+void tracker_stop_measuring(struct thread_tracker *tracker, u64 time)
+{
+    if (!tracker->measuring_since)
+        return;
+    struct schedule *schedule = tracker->ledger->schedule;
+    if (tracker->living_threads.count)
+        time = advance_to(tracker, time);
+    for (u32 index = 0; index < tracker->threads.count; index++) {
+        struct tracked_thread *thread = &tracker->threads.items[index];
+        if (!thread->since)
+            continue;
+        add_wait(tracker, index, time, NULL);
+        forget_wait(thread);
+        change_state(tracker, index, thread->state, time, STATE_UNKNOWN, 0);
+        schedule->processes.items[schedule->threads.items[index].process].end = time;
+    }
+    tracker->measuring_since = 0;
+}
+
+void tracker_lose(struct thread_tracker *tracker, u64 start, u64 end)
+{
+    end = advance_to(tracker, end);
+    FOR_EACH_SLOT (slot, &tracker->living_threads) {
+        u32 index = id_slot_id(slot);
+        struct tracked_thread *thread = &tracker->threads.items[index];
+        if (!thread->since)
+            continue;
+        enum thread_state state = thread->state;
+        u64 known_until = MIN(MAX(start, thread->since), end);
+        add_wait(tracker, index, known_until, NULL);
+        change_state(tracker, index, thread->follows_loss ? STATE_UNKNOWN : state, known_until, STATE_UNKNOWN,
+                     known_until);
+        change_state(tracker, index, STATE_UNKNOWN, end, state, end);
+        thread->follows_loss = true;
+    }
+}
+
+void tracker_fork(struct thread_tracker *tracker, struct thread_moment child, u32 parent_pid)
+{
+    u64 time = advance_to(tracker, child.time);
+    u32 earlier = find_thread(tracker, child.tid);
+    if (earlier != NO_ID)
+        end_thread(tracker, earlier, STATE_UNKNOWN, time);
+    u32 index = add_thread(tracker, child, parent_pid, time);
+    if (tracker->measuring_since)
+        change_state(tracker, index, STATE_RUNNABLE, time, STATE_RUNNABLE, time);
+}
+
+void tracker_rename(struct thread_tracker *tracker, struct thread_moment moment)
+{
+    struct schedule *schedule = tracker->ledger->schedule;
+    u32 index = find_thread(tracker, moment.tid);
+    if (index == NO_ID)
+        return;
+    struct scheduled_thread *thread = &schedule->threads.items[index];
+    thread->name = string_table_intern(&schedule->texts, moment.name);
+    if (thread->pid == thread->tid)
+        schedule->processes.items[thread->process].name = thread->name;
+}
+
+/* Two switches in one direction mean that the one between them was lost. */
+static enum thread_state state_before_leaving(const struct tracked_thread *thread)
+{
+    return thread->state == STATE_RUNNING || thread->follows_loss ? STATE_RUNNING : STATE_UNKNOWN;
+}
+
+void tracker_exit(struct thread_tracker *tracker, struct thread_moment moment)
+{
+    u32 index = tracker->measuring_since ? meet_thread(tracker, moment, STATE_RUNNING)
+                                         : find_thread(tracker, moment.tid);
+    if (index != NO_ID)
+        end_thread(tracker, index, state_before_leaving(&tracker->threads.items[index]),
+                   advance_to(tracker, moment.time));
+}
+
+void tracker_see_running(struct thread_tracker *tracker, struct thread_moment moment)
+{
+    meet_thread(tracker, moment, STATE_RUNNING);
+}
+
+void tracker_switch_in(struct thread_tracker *tracker, struct thread_moment moment)
+{
+    u32 index = meet_thread(tracker, moment, STATE_RUNNABLE);
+    struct tracked_thread *thread = &tracker->threads.items[index];
+    if (is_asleep(thread->state))
+        end_wait(tracker, index, tracker->now, NULL);
+    enum thread_state was = thread->state == STATE_RUNNING ? STATE_UNKNOWN : thread->state;
+    change_state(tracker, index, was, tracker->now, STATE_RUNNING, tracker->now);
+}
+
+void tracker_switch_out(struct thread_tracker *tracker, struct thread_moment moment, bool is_preempted)
+{
+    u32 index = meet_thread(tracker, moment, STATE_RUNNING);
+    struct tracked_thread *thread = &tracker->threads.items[index];
+    enum thread_state next = thread->wait.is_for_disk ? STATE_DISK : STATE_SLEEPING;
+    if (is_preempted) {
+        next = STATE_RUNNABLE;
+        thread->wait.stack = NO_ID;
+        if (time_ranges_overlap(tracker->ledger->times, tracker->now, tracker->now + 1))
+            tracker->ledger->schedule->threads.items[index].preemptions++;
+    }
+    change_state(tracker, index, state_before_leaving(thread), tracker->now, next, tracker->now);
+}
+
+struct ended_wait *tracker_wait_of(struct thread_tracker *tracker, u32 tid)
+{
+    u32 index = find_thread(tracker, tid);
+    return index == NO_ID ? NULL : &tracker->threads.items[index].wait;
+}
+
+bool tracker_is_asleep(const struct thread_tracker *tracker, u32 tid)
+{
+    u32 index = find_thread(tracker, tid);
+    return index != NO_ID && is_asleep(tracker->threads.items[index].state);
+}
+
+void tracker_wake(struct thread_tracker *tracker, u32 tid, u64 time, const struct waker *waker)
+{
+    if (!tracker_is_asleep(tracker, tid))
+        return;
+    u32 index = find_thread(tracker, tid);
+    time = advance_to(tracker, time);
+    end_wait(tracker, index, time, waker);
+    change_state(tracker, index, tracker->threads.items[index].state, time, STATE_RUNNABLE, time);
+}

@@ -1,0 +1,349 @@
+#include "render/grid/text.h"
+#include "base/io/escape.h"
+#include "render/duration.h"
+#include "render/waits/waits.h"
+#include "symbols/demangle.h"
+
+enum { LINE_WIDTH = 118, MOST_WAKERS = 2 };
+
+struct writer {
+    const struct wait_summary *summary;
+    const struct schedule *schedule;
+    size_t limit;
+    struct output *output;
+};
+
+static const char *plural(u64 count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static double percent_of(u64 part, u64 whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void write_rest(const struct writer *writer, size_t count, const char *what)
+{
+    if (count > writer->limit)
+        output_format(writer->output, "  and %zu more %s; --top 0 shows all\n", count - writer->limit, what);
+}
+
+static void write_table(const struct writer *writer, struct grid *grid)
+{
+    grid_fit(grid);
+    grid_write_text(grid, "", writer->output);
+}
+
+/* The whole */
+
+static void write_parallelism(const struct writer *writer)
+{
+    enum { MOST_RANGES = 8 };
+    const struct schedule *schedule = writer->schedule;
+    size_t count = schedule->time_by_running.count;
+    size_t width = count / MOST_RANGES + 1;
+    output_text(writer->output, "Running at once:");
+    for (size_t first = 0, end = 1; first < count; first = end, end = MIN(end + width, count)) {
+        u64 time = 0;
+        for (size_t running = first; running < end; running++)
+            time += schedule->time_by_running.items[running];
+        output_format(writer->output, "%s %zu", first ? "," : "", first);
+        if (end > first + 1)
+            output_format(writer->output, "-%zu", end - 1);
+        output_format(writer->output, " for %.0f%%", percent_of(time, schedule->wall_time));
+    }
+    output_format(writer->output, " of the time; %.2f on average.\n",
+                  percent_of(writer->summary->times[STATE_RUNNING], schedule->wall_time) / 100);
+}
+
+static void write_overview(const struct writer *writer)
+{
+    const struct wait_summary *summary = writer->summary;
+    output_format(writer->output, "%s of wall time, %zu thread%s in %zu process%s, %s switches.\n",
+                  duration_text(writer->schedule->wall_time).text, summary->thread_count,
+                  plural(summary->thread_count), summary->process_count,
+                  summary->process_count == 1 ? "" : "es", group_digits(writer->schedule->switches).text);
+    write_parallelism(writer);
+}
+
+/* Threads */
+
+static bool is_state_shown(const struct writer *writer, enum thread_state state)
+{
+    return state != STATE_UNKNOWN || writer->summary->times[STATE_UNKNOWN];
+}
+
+static void add_state_cells(const struct writer *writer, struct grid *grid, const u64 *times)
+{
+    u64 lifetime = lifetime_in(times);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        if (state == STATE_DISK && !writer->schedule->knows_disk)
+            grid_add_cell(grid, TONE_QUIET, "?");
+        else if (is_state_shown(writer, state))
+            grid_add_cell(grid, TONE_PLAIN, "%s %3.0f%%", duration_text(times[state]).text,
+                          percent_of(times[state], lifetime));
+    }
+    grid_add_cell(grid, TONE_PLAIN, "%s", duration_text(lifetime).text);
+}
+
+static void add_thread_rows(const struct writer *writer, struct grid *grid)
+{
+    FOR_EACH (entry, &writer->summary->group_order) {
+        FOR_EACH (thread, &writer->schedule->threads) {
+            if (thread->name != writer->summary->groups.items[entry->id].name || !lifetime_in(thread->times))
+                continue;
+            add_state_cells(writer, grid, thread->times);
+            grid_add_cell(grid, TONE_PLAIN, "%s", group_digits(thread->waits).text);
+            grid_add_cell(grid, TONE_PLAIN, "%s %u", schedule_text(writer->schedule, thread->name),
+                          thread->tid);
+        }
+    }
+}
+
+static void add_group_rows(const struct writer *writer, struct grid *grid)
+{
+    const struct wait_summary *summary = writer->summary;
+    for (size_t i = 0; i < MIN(summary->group_order.count, writer->limit); i++) {
+        const struct thread_group *group = &summary->groups.items[summary->group_order.items[i].id];
+        const char *name = schedule_text(writer->schedule, group->name);
+        add_state_cells(writer, grid, group->times);
+        grid_add_cell(grid, TONE_PLAIN, "%s", group_digits(group->waits).text);
+        if (group->count == 1)
+            grid_add_cell(grid, TONE_PLAIN, "%s %u", name, group->first_tid);
+        else
+            grid_add_cell(grid, TONE_PLAIN, "%s (%u threads)", name, group->count);
+    }
+}
+
+static void write_threads(const struct writer *writer)
+{
+    static const char *const headings[STATE_COUNT] = {"Running", "Runnable", "Sleeping", "Disk", "Unknown"};
+    SCOPED(grid) grid = {0};
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (is_state_shown(writer, state))
+            grid_add_column(&grid, headings[state], GRID_NUMBERS);
+    grid_add_column(&grid, "Lifetime", GRID_NUMBERS);
+    grid_add_column(&grid, "Waits", GRID_NUMBERS);
+    grid_add_column(&grid, "Thread", GRID_TEXTS);
+    if (writer->summary->thread_count <= writer->limit)
+        add_thread_rows(writer, &grid);
+    else
+        add_group_rows(writer, &grid);
+    output_char(writer->output, '\n');
+    write_table(writer, &grid);
+    write_rest(writer, writer->summary->groups.count, "names");
+}
+
+/* The critical path */
+
+/* A long command line keeps the words that are neither options nor their values, which are mostly its inputs.
+ */
+static char *describe_process(const struct schedule *schedule, const struct scheduled_process *process)
+{
+    enum { LONGEST = 56 };
+    const char *line = schedule_text(schedule, process->command_line);
+    if (!line)
+        return text_copy(schedule_text(schedule, process->name));
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, line, WHITE_SPACE);
+    SCOPED(output) text = {0};
+    bool is_long = strlen(line) > LONGEST;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        const char *earlier = i ? words.items[i - 1] : "";
+        bool is_value = *earlier == '-' && !strchr(earlier, '=') && !text_equal(earlier, "-c");
+        if (!is_long || (*word != '-' && !is_value))
+            output_format(&text, "%s%s", text.size ? " " : "", is_long || !i ? text_base_name(word) : word);
+    }
+    return text_format("%.*s%s", LONGEST, output_peek(&text), text.size > LONGEST ? "..." : "");
+}
+
+static void add_step_row(const struct writer *writer, struct grid *grid, const struct path_step *step)
+{
+    const struct scheduled_process *process = &writer->schedule->processes.items[step->process];
+    u64 lifetime = lifetime_in(process->times);
+    AUTO_FREE char *title = describe_process(writer->schedule, process);
+    grid_add_cell(grid, TONE_PLAIN, "%s",
+                  duration_text(step->start - MIN(writer->schedule->start, step->start)).text);
+    grid_add_cell(grid, TONE_PLAIN, "%s", duration_text(step->end - step->start).text);
+    grid_add_cell(grid, TONE_PLAIN, "%.0f%%", percent_of(process->times[STATE_RUNNING], lifetime));
+    grid_add_cell(grid, TONE_PLAIN, "%.0f%%", percent_of(process->times[STATE_RUNNABLE], lifetime));
+    grid_add_cell(grid, TONE_PLAIN, "%u", process->pid);
+    grid_add_cell(grid, TONE_PLAIN, "%s", title);
+}
+
+static void write_critical_path(const struct writer *writer)
+{
+    static const char *const headings[] = {"From", "For", "Running", "Runnable", "Pid"};
+    const struct critical_path *path = &writer->summary->path;
+    if (!path->count)
+        return;
+    AUTO_FREE struct ranking longest = {0};
+    for (u32 i = 0; i < path->count; i++)
+        vector_push(&longest, (struct keyed_id){UINT64_MAX - (path->items[i].end - path->items[i].start), i});
+    vector_sort_by(&longest, key);
+    u64 whole = vector_last(path)->end - path->items[0].start;
+    u64 least = writer->limit == SIZE_MAX ? 0 : whole / 200;
+    u64 shown_time = 0;
+    SCOPED(id_list) shown = {0};
+    for (size_t i = 0;
+         i < MIN(longest.count, writer->limit) && (!i || ranked_time(longest.items[i]) >= least); i++) {
+        vector_push(&shown, longest.items[i].id);
+        shown_time += ranked_time(longest.items[i]);
+    }
+    id_list_sort_unique(&shown);
+
+    SCOPED(grid) grid = {0};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        grid_add_column(&grid, headings[i], GRID_NUMBERS);
+    grid_add_column(&grid, "Process", GRID_TEXTS);
+    FOR_EACH (index, &shown)
+        add_step_row(writer, &grid, &path->items[*index]);
+    output_format(writer->output,
+                  "\nThe critical path, the chain of processes that set the wall time (%s):\n",
+                  duration_text(whole).text);
+    write_table(writer, &grid);
+    if (shown.count < path->count)
+        output_format(writer->output, "  and %zu shorter steps, of %s in all\n", path->count - shown.count,
+                      duration_text(whole - shown_time).text);
+}
+
+/* Waits */
+
+static bool has_user_frame(const struct schedule *schedule, u32 stack)
+{
+    FOR_EACH_NODE(node, schedule, stack)
+    if (schedule_function(schedule, node)->cpu_mode == PERF_RECORD_MISC_USER)
+        return true;
+    return false;
+}
+
+/* On one line, from the innermost function. The kernel's part is shown only if there is no other. */
+static void write_stack(const struct writer *writer, u32 stack, size_t column)
+{
+    enum { LONGEST_NAME = 48 };
+    const struct schedule *schedule = writer->schedule;
+    bool skips_kernel = has_user_frame(schedule, stack);
+    const char *last = NULL;
+    FOR_EACH_NODE(node, schedule, stack)
+    {
+        const struct function *function = schedule_function(schedule, node);
+        const char *title = code_function_title(code_finder_table(&schedule->finder), function);
+        if ((skips_kernel && function->cpu_mode != PERF_RECORD_MISC_USER) ||
+            (last && text_equal(title, last)))
+            continue;
+        AUTO_FREE char *name = name_shortened(title, LONGEST_NAME);
+        name[strcspn(name, "@")] = '\0';
+        output_text(writer->output, last ? " < " : "");
+        column += strlen(name) + strlen(" < ");
+        if (last && column > LINE_WIDTH && writer->limit != SIZE_MAX) {
+            output_text(writer->output, "...");
+            break;
+        }
+        output_escaped(writer->output, name);
+        last = title;
+    }
+    output_text(writer->output, last ? "\n" : "(no stack)\n");
+}
+
+static void write_wakings(const struct writer *writer, const struct ranking *wakings, u64 whole)
+{
+    for (size_t i = 0; i < MIN(wakings->count, MOST_WAKERS); i++) {
+        const struct waking *waking = &writer->schedule->wakings.items[wakings->items[i].id];
+        if (i && waking->time < whole / 10)
+            break;
+        SCOPED(output) start = {0};
+        output_format(&start, "      %.0f%% ended by ", percent_of(waking->time, whole));
+        output_escaped(&start, waking->name == NO_ID ? "an interrupt"
+                                                     : schedule_text(writer->schedule, waking->name));
+        output_format(writer->output, "%s: ", output_peek(&start));
+        write_stack(writer, waking->stack, start.size);
+    }
+}
+
+static void write_site(const struct writer *writer, u32 index)
+{
+    const struct wait_site *site = &writer->schedule->sites.items[index];
+    const struct judged_site *judged = &writer->summary->sites.items[index];
+    const struct spread *lengths = &site->lengths;
+    struct output *output = writer->output;
+    output_format(output, "  %-7s  %s: ", duration_text(lengths->total).text,
+                  wait_reason_name(judged->reason));
+    output_escaped(output, schedule_text(writer->schedule, site->name));
+    if (site->thread_count > 1)
+        output_format(output, " (%u threads)", site->thread_count);
+    output_format(output, ", %s wait%s", group_digits(lengths->count).text, plural(lengths->count));
+    if (lengths->count > 1)
+        output_format(output, ": median %s, 99%% %s, longest %s",
+                      duration_text(spread_quantile(lengths, 0.5)).text,
+                      duration_text(spread_quantile(lengths, 0.99)).text, duration_text(lengths->most).text);
+    output_text(output, "\n      in ");
+    write_stack(writer, site->stack, strlen("      in "));
+    if (!judged->is_idle)
+        write_wakings(writer, &judged->wakings, lengths->total);
+}
+
+static void write_sites(const struct writer *writer, const struct ranking *sites, size_t limit,
+                        const char *title)
+{
+    if (!sites->count)
+        return;
+    output_format(writer->output, "\n%s:\n", title);
+    u64 least = writer->limit == SIZE_MAX ? 0 : ranked_time(sites->items[0]) / 200;
+    size_t shown = 0;
+    u64 rest = 0;
+    FOR_EACH (entry, sites) {
+        if (shown < limit && ranked_time(*entry) >= least)
+            write_site(writer, sites->items[shown++].id);
+        else
+            rest += ranked_time(*entry);
+    }
+    if (shown < sites->count)
+        output_format(writer->output, "  %-7s  in %zu more place%s; --top 0 shows all\n",
+                      duration_text(rest).text, sites->count - shown, plural(sites->count - shown));
+}
+
+static void write_lock(const struct writer *writer, u32 index)
+{
+    const struct schedule *schedule = writer->schedule;
+    const struct futex *futex = &schedule->futexes.items[index];
+    const struct contended_lock *lock = &writer->summary->locks.items[index];
+    output_format(writer->output, "  %-7s  futex 0x%llx of process %u: %s wait%s of %u thread%s\n",
+                  duration_text(futex->time).text, futex->address, futex->pid,
+                  group_digits(futex->waits).text, plural(futex->waits), futex->waiter_count,
+                  plural(futex->waiter_count));
+    for (size_t i = 0; i < MIN(lock->waits.count, MOST_WAKERS); i++) {
+        const struct futex_wait *wait = &schedule->futex_waits.items[lock->waits.items[i].id];
+        const struct wait_site *site = &schedule->sites.items[wait->site];
+        SCOPED(output) start = {0};
+        output_format(&start, "      %.0f%% waited by ", percent_of(wait->time, futex->time));
+        output_escaped(&start, schedule_text(schedule, site->name));
+        output_format(writer->output, "%s: ", output_peek(&start));
+        write_stack(writer, site->stack, start.size);
+    }
+    write_wakings(writer, &lock->wakings, futex->time);
+}
+
+static void write_locks(const struct writer *writer, size_t limit)
+{
+    const struct ranking *contended = &writer->summary->contended;
+    u64 least = writer->limit == SIZE_MAX ? 0 : writer->schedule->wall_time / 100;
+    for (size_t i = 0; i < MIN(contended->count, limit) && ranked_time(contended->items[i]) >= least; i++) {
+        output_text(writer->output, i ? "" : "\nContended locks:\n");
+        write_lock(writer, contended->items[i].id);
+    }
+}
+
+void waits_write_text(const struct wait_summary *summary, size_t limit, struct output *output)
+{
+    struct writer writer = {summary, summary->schedule, limit ? limit : SIZE_MAX, output};
+    size_t half = writer.limit / 2 + 1;
+    write_overview(&writer);
+    if (summary->thread_count)
+        write_threads(&writer);
+    write_critical_path(&writer);
+    write_sites(&writer, &summary->busy_sites, half, "Where they waited");
+    write_locks(&writer, half);
+    write_sites(&writer, &summary->idle_sites, half / 2 + 1, "Where idle threads waited for work");
+}

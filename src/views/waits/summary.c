@@ -1,0 +1,130 @@
+#include "views/waits/summary.h"
+
+static void rank(struct ranking *ranking, size_t index, u64 time)
+{
+    vector_push(ranking, (struct keyed_id){UINT64_MAX - time, (u32)index});
+}
+
+/* A pool's threads wait side by side for work, or are never given any. */
+static bool is_idle_pool(const struct wait_site *site, enum wait_reason reason)
+{
+    enum { FEW_WAITS = 2, NEARLY_ALL_PERCENT = 90 };
+    if (site->thread_count < 2 || reason == REASON_DISK || reason == REASON_CHILD)
+        return false;
+    bool is_most_of_life = site->lengths.total > site->lifetimes / 100 * NEARLY_ALL_PERCENT;
+    bool is_never_needed = is_most_of_life && site->lengths.count <= (u64)FEW_WAITS * site->thread_count;
+    return !site->has_main_thread && (reason == REASON_CONDITION || is_never_needed);
+}
+
+static void judge_sites(struct wait_summary *summary)
+{
+    const struct schedule *schedule = summary->schedule;
+    vector_extend(&summary->sites, schedule->sites.count);
+    for (size_t i = 0; i < schedule->wakings.count; i++) {
+        const struct waking *waking = &schedule->wakings.items[i];
+        if (waking->futex == NO_ID)
+            rank(&summary->sites.items[waking->site].wakings, i, waking->time);
+    }
+    for (size_t i = 0; i < schedule->sites.count; i++) {
+        const struct wait_site *site = &schedule->sites.items[i];
+        struct judged_site *judged = &summary->sites.items[i];
+        vector_sort_by(&judged->wakings, key);
+        bool has_main_waker =
+            judged->wakings.count && ranked_time(judged->wakings.items[0]) > site->lengths.total / 2;
+        u32 waker_stack = has_main_waker ? schedule->wakings.items[judged->wakings.items[0].id].stack : NO_ID;
+        judged->reason = wait_reason_of(schedule, site, waker_stack);
+        judged->is_idle = is_idle_pool(site, judged->reason);
+        rank(judged->is_idle ? &summary->idle_sites : &summary->busy_sites, i, site->lengths.total);
+    }
+    vector_sort_by(&summary->busy_sites, key);
+    vector_sort_by(&summary->idle_sites, key);
+}
+
+static bool is_wait_for_lock(const struct wait_summary *summary, u32 site)
+{
+    return summary->sites.items[site].reason == REASON_LOCK && !summary->sites.items[site].is_idle;
+}
+
+static void find_locks(struct wait_summary *summary)
+{
+    const struct schedule *schedule = summary->schedule;
+    vector_extend(&summary->locks, schedule->futexes.count);
+    for (size_t i = 0; i < schedule->futex_waits.count; i++) {
+        const struct futex_wait *wait = &schedule->futex_waits.items[i];
+        if (is_wait_for_lock(summary, wait->site))
+            rank(&summary->locks.items[wait->futex].waits, i, wait->time);
+    }
+    for (size_t i = 0; i < schedule->wakings.count; i++) {
+        const struct waking *waking = &schedule->wakings.items[i];
+        if (waking->futex != NO_ID && is_wait_for_lock(summary, waking->site))
+            rank(&summary->locks.items[waking->futex].wakings, i, waking->time);
+    }
+    for (size_t i = 0; i < summary->locks.count; i++) {
+        struct contended_lock *lock = &summary->locks.items[i];
+        vector_sort_by(&lock->waits, key);
+        vector_sort_by(&lock->wakings, key);
+        if (lock->waits.count)
+            rank(&summary->contended, i, schedule->futexes.items[i].time);
+    }
+    vector_sort_by(&summary->contended, key);
+}
+
+static void group_threads(struct wait_summary *summary)
+{
+    const struct schedule *schedule = summary->schedule;
+    FOR_EACH (thread, &schedule->threads) {
+        if (!lifetime_in(thread->times))
+            continue;
+        u32 index = map_intern(&summary->groups, 0, thread->name,
+                               (struct thread_group){.name = thread->name, .first_tid = thread->tid});
+        struct thread_group *group = &summary->groups.items[index];
+        group->count++;
+        group->waits += thread->waits;
+        summary->thread_count++;
+        for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+            group->times[state] += thread->times[state];
+            summary->times[state] += thread->times[state];
+        }
+    }
+    FOR_EACH (entry, &summary->idle_sites) {
+        struct thread_group *group = map_find(&summary->groups, 0, schedule->sites.items[entry->id].name);
+        if (group)
+            group->idle_time += ranked_time(*entry);
+    }
+    for (size_t i = 0; i < summary->groups.count; i++) {
+        const struct thread_group *group = &summary->groups.items[i];
+        u64 lifetime = lifetime_in(group->times);
+        rank(&summary->group_order, i, lifetime - MIN(group->idle_time, lifetime));
+    }
+    vector_sort_by(&summary->group_order, key);
+}
+
+void wait_summary_init(struct wait_summary *summary, const struct schedule *schedule)
+{
+    *summary = (struct wait_summary){.schedule = schedule};
+    judge_sites(summary);
+    find_locks(summary);
+    group_threads(summary);
+    FOR_EACH (process, &schedule->processes)
+        if (lifetime_in(process->times))
+            summary->process_count++;
+    critical_path_init(&summary->path, schedule);
+}
+
+void wait_summary_deinit(struct wait_summary *summary)
+{
+    FOR_EACH (site, &summary->sites)
+        vector_deinit(&site->wakings);
+    FOR_EACH (lock, &summary->locks) {
+        vector_deinit(&lock->waits);
+        vector_deinit(&lock->wakings);
+    }
+    vector_deinit(&summary->sites);
+    vector_deinit(&summary->busy_sites);
+    vector_deinit(&summary->idle_sites);
+    vector_deinit(&summary->locks);
+    vector_deinit(&summary->contended);
+    map_deinit(&summary->groups);
+    vector_deinit(&summary->group_order);
+    critical_path_deinit(&summary->path);
+}
