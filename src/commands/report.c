@@ -53,6 +53,9 @@ static struct error *write_tables(struct report_settings *settings, struct input
         feature_add_metrics(recording, &settings->view.metrics, notes);
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
+    view.table.adds_up_time = settings->format == FORMAT_TEXT && !settings->separator;
+    if (view.table.adds_up_time && !settings->view.has_sort_member)
+        view.table.ordering.member = NO_ID;
     struct time_steps *steps = &view.profile.time_steps;
     steps->start = recording->first_time - recording->first_time % steps->length;
 

@@ -169,15 +169,21 @@ static void show_last_lines(int fd)
         show_status("the command's standard error ended with:\n%s", text_trim(text));
 }
 
-/* Whether a list of keys has the CPU, in any spelling. A list that adds to the default starts with +. */
-static bool names_cpu(const struct text_list *keys)
+/* Whether a list of keys has the dimension, in any spelling. A list that adds to the default starts with +.
+ */
+static bool keys_name(const struct text_list *keys, enum dimension_id id)
 {
     FOR_EACH (key, keys) {
         const char *name = **key == '+' ? *key + 1 : *key;
-        if (dimension_named(name) == dimension_of(DIMENSION_CPU))
+        if (dimension_named(name) == dimension_of(id))
             return true;
     }
     return false;
+}
+
+static bool view_names(const struct view_settings *view, enum dimension_id id)
+{
+    return keys_name(&view->sort, id) || keys_name(&view->fields, id);
 }
 
 static struct error *run_top(void *options, struct invocation *invocation)
@@ -191,7 +197,8 @@ static struct error *run_top(void *options, struct invocation *invocation)
     if (!invocation->operands.count && !target_request_names_tasks_or_cpus(target))
         target->all_cpus = true;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
-    settings->sampling.with_cpu = names_cpu(&settings->view.sort) || names_cpu(&settings->view.fields);
+    settings->sampling.with_cpu = view_names(&settings->view, DIMENSION_CPU);
+    settings->sampling.with_switches = view_names(&settings->view, DIMENSION_PARALLELISM);
     sampling_prepare_runtimes(&settings->sampling, target, &invocation->notes);
     TRY(event_settings_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
 

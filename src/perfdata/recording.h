@@ -80,3 +80,12 @@ static inline struct record_stream *recording_stream(const struct recording *rec
 {
     return record_stream_create(&recording->index, &recording->segments, &recording->schema);
 }
+
+/* Whether it has a record of each context switch, of which there may have been none. */
+static inline bool recording_tells_of_switches(const struct recording *recording)
+{
+    FOR_EACH (event, &recording->schema.list.events)
+        if (event->attr.context_switch)
+            return true;
+    return false;
+}

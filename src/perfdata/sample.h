@@ -142,7 +142,8 @@ struct sample {
     u32 pid;
     u32 tid;
     u32 cpu;
-    u32 cpu_mode; /* PERF_RECORD_MISC_KERNEL, _USER... */
+    u32 cpu_mode;    /* PERF_RECORD_MISC_KERNEL, _USER... */
+    u64 parallelism; /* how many threads were on a CPU; set only by a replay that counts them */
     struct sample_tail tail;
 };
 

@@ -12,10 +12,11 @@ enum stack_use {
 struct profile_settings {
     struct dimension_list dimensions; /* that views may ask for */
     enum stack_use stacks;
-    bool counts_branches;   /* each branch in a sample counts once, in place of the sample */
-    bool weighs_by_latency; /* only memory accesses count, each with its latency in place of its period */
-    bool follows_intervals; /* of leader sampling, as part 5 of the together rule asks */
-    bool lists_samples;     /* with STACKS_KEPT: the profile then grows with their number */
+    bool counts_branches;     /* each branch in a sample counts once, in place of the sample */
+    bool weighs_by_latency;   /* only memory accesses count, each with its latency in place of its period */
+    bool weighs_by_wall_time; /* a period is divided by the number of threads that were running */
+    bool follows_intervals;   /* of leader sampling, as part 5 of the together rule asks */
+    bool lists_samples;       /* with STACKS_KEPT: the profile then grows with their number */
     bool demangles;
     bool shows_inlined_calls;            /* in stacks */
     const struct filter_request *filter; /* borrowed while the profile is built; or NULL */
@@ -34,4 +35,11 @@ static inline bool profile_settings_need_code(const struct profile_settings *set
     return settings->stacks == STACKS_KEPT || settings->counts_branches ||
            dimension_list_has_source(&settings->dimensions, FROM_FUNCTION) ||
            dimension_list_has_source(&settings->dimensions, FROM_LINE);
+}
+
+/* Whether it must know how many threads were running at each sample. */
+static inline bool profile_settings_need_switches(const struct profile_settings *settings)
+{
+    const struct dimension *parallelism = dimension_of(DIMENSION_PARALLELISM);
+    return settings->weighs_by_wall_time || dimension_list_find(&settings->dimensions, parallelism) != NO_ID;
 }

@@ -19,6 +19,8 @@ struct replay_settings {
     bool follows_tasks;       /* the events are not those of whole CPUs */
     bool has_deferred_chains; /* the stream has records that complete earlier call chains */
     bool reads_interpreters;  /* the samples have just been taken, and Python's frames are wanted */
+    bool counts_running;      /* each sample is told how many threads were on a CPU */
+    bool weighs_by_wall_time; /* and its periods are divided by that */
     bool holds_nothing;       /* each sample is passed on as it comes, as a recorder needs */
 
     /* The consumers only want to know which binaries a stack may touch. So none is loaded to tell whether the

@@ -356,11 +356,20 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : COMPARE(a->id, b->id);
 }
 
+/* In a table of just the time on the CPU, off it, and both. */
+static u32 find_total_time(const struct table *table)
+{
+    enum { ON_CPU, OFF_CPU, TOTAL, MEMBERS };
+    bool is_of_time = table->events.count == MEMBERS && event_is_clock(&table_event(table, ON_CPU)->attr) &&
+                      table_event(table, OFF_CPU)->is_off_cpu && table_event(table, TOTAL)->is_off_cpu;
+    return is_of_time ? TOTAL : NO_ID;
+}
+
 void table_sort(struct table *table, struct ordering ordering)
 {
     table->ordering = ordering;
     if (ordering.member >= table->events.count)
-        table->ordering.member = 0;
+        table->ordering.member = table->total_time == NO_ID ? 0 : table->total_time;
     vector_sort_with(&table->rows, compare_rows, table);
 }
 
@@ -452,6 +461,7 @@ static void fill_table(struct table *table)
         table->whole.intervals = 0;
     estimate_metrics(table);
     drop_empty_rows(table);
+    table->total_time = settings->adds_up_time ? find_total_time(table) : NO_ID;
     table_sort(table, settings->ordering);
 }
 

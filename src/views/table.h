@@ -36,6 +36,7 @@ struct table_settings {
     const struct metric_list *metrics; /* borrowed, or NULL */
     bool with_children;
     bool keeps_evidence; /* even where there is no metric */
+    bool adds_up_time;   /* time on and off the CPU are shown as shares of their sum */
     bool is_relative;    /* percentages are of what passed the filter, and not of all */
 
     /* Narrows the tables further, as zooming does. May be NULL. */
@@ -51,6 +52,7 @@ struct table {
     struct id_list events; /* of the profile, in the order of the columns */
     bool is_group;         /* the events are those of one group, and not merely side by side */
     struct weight *totals; /* one for each event: what percentages are of */
+    u32 total_time;        /* the member that all shares are of, if the settings add up time; or NO_ID */
     struct binding_list metrics;
     struct topdown_tree topdown; /* among those; empty if none of it can have a value */
     bool shows_one_member;       /* to people, as the events were recorded for that tree alone */
@@ -153,7 +155,7 @@ static inline const char *table_text(const struct table *table, const struct row
 /* A weight's share of its event's total, by period, from 0 to 100. */
 static inline double table_percent(const struct table *table, size_t member, struct weight weight)
 {
-    u64 total = table->totals[member].period;
+    u64 total = table->totals[table->total_time == NO_ID ? member : table->total_time].period;
     return total ? 100.0 * (double)weight.period / (double)total : 0;
 }
 

@@ -29,7 +29,7 @@ install_here() { cmake --install "$COHORT_BUILD" --prefix "$SCRATCH/usr" >/dev/n
     assert_equal "$(cohort complete -- stat rep)" report
     assert_equal "$(cohort complete -- stat record --per-t)" --per-thread
     assert_equal "$(cohort complete -- record -e '{cpu-clock,page-f')" '{cpu-clock,page-faults'
-    assert_equal "$(cohort complete -- report --sort=comm,srcl)" --sort=comm,srcline
+    assert_equal "$(cohort complete -- report --sort=comm,srcf)" --sort=comm,srcfile
     assert_equal "$(cohort complete -- top --metric ip)" ipc
     assert_equal "$(cohort complete -- export --format p)" pprof
     run -0 cohort complete -- stat -- ls --al

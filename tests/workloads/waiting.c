@@ -2,6 +2,8 @@
 #include "work.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -89,6 +91,20 @@ static void ping_pong(void)
     wait(NULL);
 }
 
+static int doze_in_child(void *unused)
+{
+    doze(milliseconds);
+    return 0;
+}
+
+static void wait_in_vfork(void)
+{
+    static _Alignas(16) char stack[1 << 16];
+    if (clone(doze_in_child, stack + sizeof stack, CLONE_VFORK | SIGCHLD, NULL) < 0)
+        exit(1);
+    wait(NULL);
+}
+
 static void *spin_in_thread(void *unused)
 {
     spin_for(milliseconds);
@@ -111,6 +127,8 @@ int main(int argc, char **argv)
         want_lock();
     else if (strcmp(argv[1], "pipe") == 0)
         read_pipe();
+    else if (strcmp(argv[1], "vfork") == 0)
+        wait_in_vfork();
     else if (strcmp(argv[1], "ping-pong") == 0)
         ping_pong();
     else

@@ -88,6 +88,7 @@ static struct error *open_counters(struct counting *counting, struct notes *note
     TRY(control_init(&counting->control, &request->control));
     TRY(run_create(request->target, request->redirection, &counting->run));
     struct target *target = &counting->run->target;
+    target_explain_children(target, notes);
     if (!request->plan->events.events.count)
         TRY(make_plan(request, target, notes));
     TRY(counters_open(&counting->counters, request->plan, request->pass, target, counting->reading, notes));

@@ -209,6 +209,10 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     if (recording_is_of_counts(recording))
         return error_hint(error_new(ERROR_WRONG_KIND, "%s holds counts, not samples", recording->name),
                           "Read it with 'cohort stat report'.");
+    if (profile_settings_need_switches(&settings) && !recording_tells_of_switches(recording))
+        return error_hint(
+            error_new(ERROR_MISSING_FIELD, "%s does not say how many threads were running", recording->name),
+            "Record with --latency.");
     settings.filter = input->filter;
     settings.demangles = input->naming.demangles;
     settings.shows_inlined_calls = input->naming.with_inlines;

@@ -47,6 +47,12 @@ static struct error *take_graph_words(struct view_settings *settings, const char
     return NULL;
 }
 
+static SETTER(set_sort_member, struct view_settings)
+{
+    field->has_sort_member = true;
+    return value_to_u32(value, &field->sort_member);
+}
+
 static SETTER(set_graph, struct view_settings)
 {
     return take_graph_words(field, value ? value : "");
@@ -84,8 +90,9 @@ static void list_keys_of_branches(struct text_list *names)
 static const char *const percentages[] = {"absolute", "relative", NULL};
 
 const struct option cell_options[] = {
-    OPTION(0, "group-sort-idx", "N", struct view_settings, sort_member,
-           "Sort by member N, counting from 0; a group with no such member sorts by its first"),
+    OPTION_WITH_ALL(0, "group-sort-idx", "N", struct view_settings,
+                    "Sort by member N, counting from 0; a group with no such member sorts by its first",
+                    set_sort_member),
     OPTION('n', "show-nr-samples", NULL, struct view_settings, show_samples, "Show the number of samples"),
     OPTION(0, "show-total-period", NULL, struct view_settings, show_period, "Show the number of events"),
     OPTION(0, "no-metrics", NULL, struct view_settings, shows_metrics,
@@ -129,6 +136,8 @@ const struct option grouping_options[] = {
 };
 
 const struct option recorded_view_options[] = {
+    OPTION(0, "latency", NULL, struct view_settings, by_wall_time,
+           "Weigh each sample by the wall time that it stands for: less, the more threads were running"),
     OPTION_ROWS_OF(struct view_settings, grouping_options),
     OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
                   "With a filter: absolute (default) for shares of all samples, or relative"),
@@ -337,6 +346,7 @@ static void plan_profile(struct view *view, const struct view_settings *settings
 {
     view->profile = (struct profile_settings){.counts_branches = settings->branches,
                                               .weighs_by_latency = settings->of_memory,
+                                              .weighs_by_wall_time = settings->by_wall_time,
                                               .follows_intervals = !settings->branches,
                                               .filter = filter,
                                               .max_stack = settings->max_stack,
@@ -419,6 +429,8 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     if (settings->branches && !(fields & PERF_SAMPLE_BRANCH_STACK))
         return error_hint(error_new(ERROR_MISSING_FIELD, "-b: the samples have no branch stacks"),
                           "Record with -b to have them.");
+    if (settings->by_wall_time && (settings->of_memory || settings->branches))
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--latency cannot go with --mem-mode or -b");
     if (!settings->time_quantum)
         return error_new(ERROR_BAD_VALUE, "--time-quantum must be more than 0");
     if (settings->has_graph && settings->graph.kind != GRAPH_NONE && !has_stacks)

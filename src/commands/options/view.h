@@ -11,7 +11,10 @@ struct view_settings {
     struct metric_list metrics;
     enum grouping grouping;
     enum { MERGING_USUAL, MERGING_ON, MERGING_OFF } merging; /* of the kinds of core */
-    u32 sort_member, max_stack;
+    u32 sort_member;
+    bool has_sort_member;
+    bool by_wall_time;
+    u32 max_stack;
     u64 time_quantum;
     double percent_limit;
     enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE } percentage;

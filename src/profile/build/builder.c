@@ -337,7 +337,11 @@ struct replay_settings profile_replay_settings(const struct profile_settings *se
     struct time_edges edges = {.ranges = settings->filter ? &settings->filter->times : NULL};
     if (dimension_list_find(&settings->dimensions, dimension_of(DIMENSION_TIME)) != NO_ID)
         edges.steps = settings->time_steps;
-    return (struct replay_settings){.max_stack = settings->max_stack, .edges = edges, .adds_up = true};
+    return (struct replay_settings){.max_stack = settings->max_stack,
+                                    .edges = edges,
+                                    .counts_running = profile_settings_need_switches(settings),
+                                    .weighs_by_wall_time = settings->weighs_by_wall_time,
+                                    .adds_up = true};
 }
 
 static struct naming naming_for(const struct profile_settings *settings, const struct event_list *events)

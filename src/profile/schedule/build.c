@@ -61,10 +61,8 @@ static bool is_of_whole_cpus(const struct recording *recording)
 
 bool recording_has_schedule(const struct recording *recording)
 {
-    FOR_EACH (event, &recording->schema.list.events)
-        if (event->attr.context_switch)
-            return true;
-    return has_role(recording, ROLE_SWITCH) && is_of_whole_cpus(recording);
+    return recording_tells_of_switches(recording) ||
+           (has_role(recording, ROLE_SWITCH) && is_of_whole_cpus(recording));
 }
 
 /* What a thread does after its exit is not of its life, and the idle task has none. */

@@ -150,10 +150,13 @@ void ledger_add_wait(struct ledger *ledger, const struct ended_wait *wait, const
     is_new_pair(&ledger->site_threads, index, wait->thread);
 
     u32 futex = wait->futex ? add_to_futex(ledger, wait, index, length) : NO_ID;
-    if (waker)
-        add_waking(schedule, (struct waking){index, waker->name, waker->tid, waker->stack, NO_ID, 1, length});
-    if (waker && futex != NO_ID)
-        add_waking(schedule, (struct waking){index, waker->name, waker->tid, waker->stack, futex, 1, length});
+    if (!waker)
+        return;
+    struct waking waking = {index, waker->name, waker->tid, waker->stack, NO_ID, 1, length, waker->is_exit};
+    add_waking(schedule, waking);
+    waking.futex = futex;
+    if (futex != NO_ID)
+        add_waking(schedule, waking);
 }
 
 void ledger_close(struct ledger *ledger)

@@ -41,6 +41,7 @@ struct waker {
     u32 name; /* NO_ID for an interrupt */
     u32 tid;
     u32 stack;
+    bool is_exit;
 };
 
 /* `waker` may be NULL. */

@@ -75,7 +75,8 @@ struct waking {
     u32 stack;
     u32 futex; /* in schedule.futexes; or NO_ID in the entry that counts all the waits, for any or none */
     u64 count;
-    u64 time; /* that the waits had lasted */
+    u64 time;     /* that the waits had lasted */
+    bool is_exit; /* of a child process, which has no stack */
 };
 
 struct futex {

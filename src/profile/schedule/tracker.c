@@ -74,17 +74,23 @@ static void change_state(struct thread_tracker *tracker, u32 index, enum thread_
 
 /* Waits */
 
-static void note_waking_of_process(struct thread_tracker *tracker, u32 index, const struct ended_wait *wait)
+/* Returns the last child whose exit is likely to have ended the wait, or NULL. */
+static const struct scheduled_process *note_waking_of_process(struct thread_tracker *tracker, u32 index,
+                                                              u64 start, u64 end)
 {
-    struct schedule *schedule = tracker->ledger->schedule;
     struct tracked_process *process = &tracker->processes.items[index];
+    const struct scheduled_process *awaited = NULL;
     FOR_EACH (child, &process->exited_children) {
-        struct scheduled_process *exited = &schedule->processes.items[*child];
-        exited->was_awaited |= wait->start <= exited->end && wait->end - exited->end < AWAITED_WITHIN;
+        struct scheduled_process *exited = &tracker->ledger->schedule->processes.items[*child];
+        if (start <= exited->end && end - exited->end < AWAITED_WITHIN) {
+            exited->was_awaited = true;
+            awaited = exited;
+        }
     }
     process->exited_children.count = 0;
-    process->woke_at = wait->end;
-    process->last_wait_length = wait->end - wait->start;
+    process->woke_at = end;
+    process->last_wait_length = end - start;
+    return awaited;
 }
 
 static void forget_wait(struct tracked_thread *thread)
@@ -105,8 +111,13 @@ static void add_wait(struct thread_tracker *tracker, u32 index, u64 end, const s
 static void end_wait(struct thread_tracker *tracker, u32 index, u64 end, const struct waker *waker)
 {
     struct tracked_thread *thread = &tracker->threads.items[index];
-    add_wait(tracker, index, end, waker);
-    note_waking_of_process(tracker, tracker->ledger->schedule->threads.items[index].process, &thread->wait);
+    u32 process = tracker->ledger->schedule->threads.items[index].process;
+    const struct scheduled_process *child = note_waking_of_process(tracker, process, thread->since, end);
+    /* A process has lost its events by the time that it wakes its parent. */
+    if (child && !waker)
+        add_wait(tracker, index, end, &(struct waker){child->name, child->pid, NO_ID, true});
+    else
+        add_wait(tracker, index, end, waker);
     forget_wait(thread);
 }
 

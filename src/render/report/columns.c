@@ -96,15 +96,25 @@ static void add_key(struct report_columns *columns, size_t key)
         add_column(columns, (struct column_origin){COLUMN_KEY, key}, heading);
 }
 
+static const char *own_heading(const struct table *table)
+{
+    if (table->total_time != NO_ID)
+        return "Self: on, off, total";
+    if (table->settings->with_children)
+        return "Self";
+    return profile_settings(table->profile)->weighs_by_wall_time ? "Latency" : "Overhead";
+}
+
 static void add_wanted(struct report_columns *columns, const struct column *wanted, bool is_tight)
 {
-    bool has_children = columns->table->settings->with_children;
+    bool is_of_time = columns->table->total_time != NO_ID;
     switch (wanted->kind) {
     case COLUMN_CHILDREN:
-        add_weights(columns, wanted->kind, "Children", PERCENT_WIDTH);
+        add_weights(columns, wanted->kind, is_of_time ? "Children: on, off, total" : "Children",
+                    PERCENT_WIDTH);
         break;
     case COLUMN_OVERHEAD:
-        add_weights(columns, wanted->kind, has_children ? "Self" : "Overhead", PERCENT_WIDTH);
+        add_weights(columns, wanted->kind, own_heading(columns->table), PERCENT_WIDTH);
         break;
     case COLUMN_SAMPLES:
         add_weights(columns, wanted->kind, "Samples", COUNT_WIDTH);

@@ -53,12 +53,18 @@ static void write_row(struct json *json, const struct table *table, const struct
     }
 }
 
+static const char *name_of_weights(const struct profile_settings *settings)
+{
+    if (settings->weighs_by_wall_time)
+        return "wall-time";
+    return settings->weighs_by_latency ? "latency" : "period";
+}
+
 void report_write_json(const struct report *report, struct output *output)
 {
     struct json json = json_begin_document(output, 4);
     json_health(&json, report->profile, report->notes);
-    json_text(&json, "weighted_by",
-              profile_settings(report->profile)->weighs_by_latency ? "latency" : "period");
+    json_text(&json, "weighted_by", name_of_weights(profile_settings(report->profile)));
     json_begin_array(&json, "tables");
     FOR_EACH (table, report->tables) {
         SCOPED(shown_rows) rows;

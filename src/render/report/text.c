@@ -2,6 +2,7 @@
 #include "render/grid/text.h"
 #include "base/io/escape.h"
 #include "render/bottleneck.h"
+#include "render/duration.h"
 #include "render/grid/separated.h"
 #include "render/metric.h"
 #include "render/report/columns.h"
@@ -76,6 +77,14 @@ static void write_totals(const struct table *table, struct output *output)
     }
 }
 
+static void write_time_totals(const struct table *table, struct output *output)
+{
+    output_format(
+        output, "# Time of all threads: %s on the CPU + %s off it = %s. Every percentage is of that total.\n",
+        duration_text(table->totals[0].period).text, duration_text(table->totals[1].period).text,
+        duration_text(table->totals[table->total_time].period).text);
+}
+
 static void write_latency_totals(const struct table *table, struct output *output)
 {
     output_text(output, "# Total weight :");
@@ -94,6 +103,8 @@ static void write_legend(const struct table *table, const struct shown_rows *row
     FOR_EACH (row, rows)
         estimates_explain(&legend, &table->metrics, row_metrics(row), ESTIMATE_SIGN);
     bottleneck_explain(&legend, table);
+    if (profile_settings(table->profile)->weighs_by_wall_time)
+        text_list_add(&legend, "Each sample's period is divided by the number of threads that were running");
     if (legend.count && table->settings->with_children)
         text_list_add(&legend,
                       "Metrics take in all that a row calls; --no-children gives those of its own samples");
@@ -135,6 +146,8 @@ static void write_table(struct table *table, const struct report_layout *layout,
         write_title(table, output);
         if (profile_settings(table->profile)->weighs_by_latency)
             write_latency_totals(table, output);
+        else if (table->total_time != NO_ID)
+            write_time_totals(table, output);
         else
             write_totals(table, output);
         write_legend(table, &rows, output);

@@ -84,7 +84,7 @@ static void json_stack(struct json *json, const struct schedule *schedule, u32 s
 
 static void json_wakers(struct json *json, const struct schedule *schedule, const struct ranking *wakings)
 {
-    if (!schedule->knows_wakers) {
+    if (!schedule->knows_wakers && !wakings->count) {
         json_null(json, "wakers");
         return;
     }
@@ -94,6 +94,7 @@ static void json_wakers(struct json *json, const struct schedule *schedule, cons
         json_begin_object(json, NULL);
         json_text(json, "comm", schedule_text(schedule, waking->name));
         json_id(json, "tid", waking->tid);
+        json_bool(json, "exit", waking->is_exit);
         json_u64(json, "count", waking->count);
         json_u64(json, "time", waking->time);
         json_stack(json, schedule, waking->stack);

@@ -205,8 +205,8 @@ static void write_critical_path(const struct writer *writer)
                   duration_text(whole).text);
     write_table(writer, &grid);
     if (shown.count < path->count)
-        output_format(writer->output, "  and %zu shorter steps, of %s in all\n", path->count - shown.count,
-                      duration_text(whole - shown_time).text);
+        output_format(writer->output, "  and %zu shorter step%s, of %s in all\n", path->count - shown.count,
+                      plural(path->count - shown.count), duration_text(whole - shown_time).text);
 }
 
 /* Waits */
@@ -254,11 +254,13 @@ static void write_wakings(const struct writer *writer, const struct ranking *wak
         if (i && waking->time < whole / 10)
             break;
         SCOPED(output) start = {0};
-        output_format(&start, "      %.0f%% ended by ", percent_of(waking->time, whole));
+        output_format(&start, "      %.0f%% ended by %s", percent_of(waking->time, whole),
+                      waking->is_exit ? "the exit of " : "");
         output_escaped(&start, waking->name == NO_ID ? "an interrupt"
                                                      : schedule_text(writer->schedule, waking->name));
-        output_format(writer->output, "%s: ", output_peek(&start));
-        write_stack(writer, waking->stack, start.size);
+        output_format(writer->output, "%s%s", output_peek(&start), waking->is_exit ? "\n" : ": ");
+        if (!waking->is_exit)
+            write_stack(writer, waking->stack, start.size);
     }
 }
 

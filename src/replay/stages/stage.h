@@ -30,8 +30,9 @@ struct stage {
 
     struct error *(*take_sample)(void *state, const struct stream_sample *sample);
 
-    /* Only a stage that holds samples back has these two. The first is given each of the kernel's side-band
-     * records, with its sample id. The second lets go of all that is held, as measuring has stopped. */
+    /* A stage that holds samples back, or follows threads, has these two. The first is given each of the
+     * kernel's side-band records, with its sample id. The second lets go of all that is held, as measuring
+     * has stopped. */
     struct error *(*take_record)(void *state, const struct record *record, const struct sample *identity);
     struct error *(*flush)(void *state, u64 time);
 
@@ -42,6 +43,7 @@ extern const struct stage waits_stage;
 extern const struct stage deferred_chains_stage;
 extern const struct stage leader_differences_stage;
 extern const struct stage tallies_stage;
+extern const struct stage parallelism_stage;
 extern const struct stage total_time_stage;
 extern const struct stage stacks_stage;
 extern const struct stage interpreters_stage;

@@ -7,6 +7,8 @@ const char *wait_reason_name(enum wait_reason reason)
     return names[reason];
 }
 
+enum { LIBRARY_DEPTH = 5, KERNEL_DEPTH = 32 };
+
 /* A function whose name holds the word. */
 struct sign {
     const char *word;
@@ -106,10 +108,18 @@ static enum wait_reason find_sign(const struct schedule *schedule, u32 stack, u3
     return REASON_OTHER;
 }
 
-enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wait_site *site,
-                                u32 waker_stack)
+static bool is_transfer(const struct schedule *schedule, u32 stack)
 {
-    enum { LIBRARY_DEPTH = 5, KERNEL_DEPTH = 32 };
+    static const struct sign transfers[] = {{"read", REASON_PIPE_OR_SOCKET},
+                                            {"write", REASON_PIPE_OR_SOCKET},
+                                            {"recv", REASON_PIPE_OR_SOCKET},
+                                            {0}};
+    return find_sign(schedule, stack, PERF_RECORD_MISC_USER, 1, transfers) != REASON_OTHER;
+}
+
+enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wait_site *site,
+                                struct wait_ending ending)
+{
     enum wait_reason reason =
         find_sign(schedule, site->stack, PERF_RECORD_MISC_KERNEL, KERNEL_DEPTH, in_kernel);
     if (reason == REASON_LOCK || reason == REASON_OTHER) {
@@ -122,9 +132,11 @@ enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wa
         return REASON_DISK;
     if (reason == REASON_OTHER)
         reason = find_sign(schedule, site->stack, PERF_RECORD_MISC_USER, LIBRARY_DEPTH, in_library);
-    if (reason != REASON_PIPE_OR_SOCKET && reason != REASON_SIGNAL)
+    if (reason != REASON_PIPE_OR_SOCKET && reason != REASON_SIGNAL && reason != REASON_OTHER)
         return reason;
-    enum wait_reason ending =
-        find_sign(schedule, waker_stack, PERF_RECORD_MISC_KERNEL, KERNEL_DEPTH, in_waker);
-    return ending == REASON_OTHER ? reason : ending;
+    if (ending.is_exit && !is_transfer(schedule, site->stack))
+        return REASON_CHILD;
+    enum wait_reason cause =
+        find_sign(schedule, ending.stack, PERF_RECORD_MISC_KERNEL, KERNEL_DEPTH, in_waker);
+    return cause == REASON_OTHER ? reason : cause;
 }

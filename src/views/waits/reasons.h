@@ -17,6 +17,11 @@ enum wait_reason {
 
 const char *wait_reason_name(enum wait_reason reason);
 
-/* `waker_stack` is that which has ended most of its time, or NO_ID. */
+/* What has ended most of a site's time. */
+struct wait_ending {
+    u32 stack; /* or NO_ID */
+    bool is_exit;
+};
+
 enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wait_site *site,
-                                u32 waker_stack);
+                                struct wait_ending ending);

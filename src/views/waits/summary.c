@@ -16,6 +16,19 @@ static bool is_idle_pool(const struct wait_site *site, enum wait_reason reason)
     return !site->has_main_thread && (reason == REASON_CONDITION || is_never_needed);
 }
 
+static enum wait_reason find_reason(const struct schedule *schedule, const struct wait_site *site,
+                                    const struct ranking *wakings)
+{
+    u64 half = site->lengths.total / 2;
+    u64 time_until_exits = 0;
+    FOR_EACH (entry, wakings)
+        time_until_exits += schedule->wakings.items[entry->id].is_exit ? ranked_time(*entry) : 0;
+    struct wait_ending ending = {.stack = NO_ID, .is_exit = time_until_exits > half};
+    if (wakings->count && ranked_time(wakings->items[0]) > half)
+        ending.stack = schedule->wakings.items[wakings->items[0].id].stack;
+    return wait_reason_of(schedule, site, ending);
+}
+
 static void judge_sites(struct wait_summary *summary)
 {
     const struct schedule *schedule = summary->schedule;
@@ -29,10 +42,7 @@ static void judge_sites(struct wait_summary *summary)
         const struct wait_site *site = &schedule->sites.items[i];
         struct judged_site *judged = &summary->sites.items[i];
         vector_sort_by(&judged->wakings, key);
-        bool has_main_waker =
-            judged->wakings.count && ranked_time(judged->wakings.items[0]) > site->lengths.total / 2;
-        u32 waker_stack = has_main_waker ? schedule->wakings.items[judged->wakings.items[0].id].stack : NO_ID;
-        judged->reason = wait_reason_of(schedule, site, waker_stack);
+        judged->reason = find_reason(schedule, site, &judged->wakings);
         judged->is_idle = is_idle_pool(site, judged->reason);
         rank(judged->is_idle ? &summary->idle_sites : &summary->busy_sites, i, site->lengths.total);
     }
