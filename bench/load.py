@@ -120,6 +120,17 @@ def python() -> None:
             print(f"  {interpreter} at {rate} Hz:", ", ".join(slowed), flush=True)
 
 
+def switches() -> None:
+    """A million switches of two processes on one CPU, with the stack of each. As root, with tracefs mounted."""
+    ping_pong = ["taskset", "-c", "0", "waiting", "ping-pong", "500000"]
+    run_once(cohort("waits -g -m 64M --save perf.data", *ping_pong), ".")
+    read = json.loads(subprocess.check_output(cohort("waits --format json"), stderr=subprocess.DEVNULL))
+    print(
+        f"  {read['switches']} switches, {read['lost']} lost, {os.path.getsize('perf.data') / 1e6:.0f} MB:",
+        f"waits {measure(cohort('waits'), '.')}",
+    )
+
+
 def losses() -> None:
     for name, tool in (("cohort", "cohort"), ("perf", prepared("peer-perf"))):
         run_once([tool, *"record -e cpu-clock --call-graph dwarf -F 20000 --".split(), *PYTHON_JOB, "5"], ".")
@@ -147,7 +158,7 @@ def top() -> None:
             print(f"  after {minutes:2} minutes: {used:.1%} of a core, {resident:.0f} MiB", flush=True)
 
 
-CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, python, losses, top]
+CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, python, switches, losses, top]
 
 
 def main() -> None:

@@ -73,7 +73,11 @@ static struct error *run_export(void *options, struct invocation *invocation)
     struct profile_settings wanted = export_profile_settings(format);
     wanted.max_stack = settings->max_stack;
     TRY(input_build_profile(&input, wanted, &invocation->notes, &profile));
+    AUTO(schedule) schedule = NULL;
+    if (format->needs_samples)
+        TRY(input_build_schedule(&input, (struct schedule_request){.keeps_spans = true}, &schedule));
     struct export_source source = {.profile = profile,
+                                   .schedule = schedule,
                                    .event = profile_first_event(profile),
                                    .name = input.recording->name,
                                    .first_time = input.recording->first_time,

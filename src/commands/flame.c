@@ -120,8 +120,12 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
     table_list_init(&tables, profile, NULL, &view.table);
     if (!tables.count)
         return error_new(ERROR_NO_SAMPLES, "%s has no event that samples", recording->name);
+    AUTO(schedule) schedule = NULL;
+    TRY(input_build_schedule(
+        input, (struct schedule_request){.lane_steps = profile_settings(profile)->time_steps}, &schedule));
     flame_page_write(&(struct flame_page){title, profile, &tables,
-                                          source_annotation_settings(&settings->texts, recording), notes},
+                                          source_annotation_settings(&settings->texts, recording), notes,
+                                          schedule},
                      output);
     TRY(output_finish(output));
     show_status("wrote %s: %s samples", output->name,

@@ -173,11 +173,7 @@ static struct error *write_waits(const struct waits_settings *settings, struct i
 {
     TRY(input_check_output(input, settings->output.path));
     AUTO(schedule) schedule = NULL;
-    struct schedule_request request = {.filter = input->filter, .demangles = input->naming.demangles};
-    struct error *error =
-        schedule_build(input->recording, input->binaries, &request, input_watch_samples(input), &schedule);
-    progress_deinit(&input->progress);
-    TRY(error);
+    TRY(input_build_schedule(input, (struct schedule_request){0}, &schedule));
     SCOPED(wait_summary) summary;
     wait_summary_init(&summary, schedule);
     explain_schedule(&summary, notes);

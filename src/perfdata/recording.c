@@ -35,6 +35,15 @@ static struct recorded_binaries binaries_of(const struct recording *recording)
     };
 }
 
+/* A wait begins before its thread's first sample, or goes on after the last. */
+static void take_in_waits(struct recording *recording)
+{
+    u64 first = recording->first_switch_time;
+    if (first && (!recording->first_time || first < recording->first_time))
+        recording->first_time = first;
+    recording->last_time = MAX(recording->last_time, recording->last_switch_time);
+}
+
 struct error *recording_open(const char *path, struct watcher watcher, struct notes *notes,
                              struct recording **recording)
 {
@@ -43,6 +52,8 @@ struct error *recording_open(const char *path, struct watcher watcher, struct no
     TRY(recording_map_main_file(opened, path));
     struct error *error = read_contents(opened, path, watcher, notes);
     TRY(error_wrap(segments_check(&opened->segments, error), "cannot read %s", opened->name));
+    if (event_list_find_off_cpu(&opened->schema.list) != NO_ID)
+        take_in_waits(opened);
     opened->binaries = binaries_of(opened);
     *recording = TAKE(opened);
     return NULL;

@@ -20,8 +20,10 @@ struct recording {
     bool has_cpu_wide_switches;
     bool has_jit_dump;
     bool has_deferred_chains;
-    u64 first_time; /* of its samples; 0 if they have none */
+    u64 first_time; /* of its samples and its waits; 0 if they have none */
     u64 last_time;
+    u64 first_switch_time; /* of its switch records and its totals, or 0 */
+    u64 last_switch_time;
     struct embedded embedded;
     struct schema schema;
     struct origin origin;

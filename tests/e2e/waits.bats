@@ -177,3 +177,21 @@ off_cpu_ms() { cohort report --format json --sort comm "$@" 2>/dev/null | jq '[.
     run -1 cohort report --latency --stdio
     assert_error "$output" missing-field --latency
 }
+
+@test "the page has a lane for each thread, on which a range within a wait can be chosen" {
+    need_kernel_events
+    need_browser
+    cohort flame --off-cpu -o page.html -- sh -c 'waiting spin 5; exec waiting sleep 700'
+    drive lanes page.html
+}
+
+@test "the Firefox export has each thread's states as markers" {
+    waits --save perf.data -- waiting lock 100
+    cohort export --format firefox -o profile.json
+    assert_json profile.json '.meta.categories as $categories | .threads | length == 2, (.[] | .stringArray as $names | .markers
+        | .length > 0, [$names[.name[]]] == [$categories[.category[]].name], .startTime[1:] == .endTime[:-1])'
+    local slept
+    slept=$(jq 'first(.threads[] | select(.name == "holder")) | .stringArray as $names | .markers as $markers
+        | [range($markers.length) | select($names[$markers.name[.]] == "sleeping") | $markers.endTime[.] - $markers.startTime[.]] | add' profile.json)
+    assert_json out.json "$WAITS"'(thread("holder").sleeping | ms) - '"$slept"' | fabs < 0.01'
+}

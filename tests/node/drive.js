@@ -80,6 +80,26 @@ const scenarios = {
       assert.match(await page.textContent("#range"), /^0 ms to/);
     }),
 
+  // Of a shell that spins for a moment and then sleeps for far longer.
+  lanes: () =>
+    withFlame({}, async (page) => {
+      const lanes = await page.locator("#lanes").boundingBox();
+      const colour = await page.$eval("#lanes", (canvas) =>
+        canvas
+          .getContext("2d")
+          .getImageData(canvas.width - 40, 8, 1, 1)
+          .data.join(),
+      );
+      assert.equal(colour, "169,196,221,255", "the first thread sleeps near the end");
+      await page.selectOption("#width", "offcpu-time");
+      await page.mouse.move(lanes.x + lanes.width * 0.9, lanes.y + 8);
+      await page.mouse.down();
+      await page.mouse.move(lanes.x + lanes.width * 0.95, lanes.y + 8);
+      await page.mouse.up();
+      assert.doesNotMatch(await page.textContent("#range"), /^0 ms to/);
+      assert.match(await descend(page), /;doze;/);
+    }),
+
   colours: () =>
     withFlame({ colorScheme: "dark" }, async (page) => {
       const background = () =>

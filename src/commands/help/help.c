@@ -107,7 +107,7 @@ static void write_overview(struct output *output)
                         "       cohort --version\n\n"
                         "Commands:\n");
     for (const struct command *const *each = commands; *each; each++)
-        output_format(output, "  %-14s%s\n", (*each)->name, (*each)->summary);
+        output_format(output, "  %-15s%s\n", (*each)->name, (*each)->summary);
     output_text(output, "\nExamples:\n"
                         "  cohort stat --group page-faults,minor-faults -- ./program\n"
                         "  cohort record --group cpu-clock,page-faults -- ./program\n"

@@ -230,3 +230,16 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     *profile = TAKE(built);
     return NULL;
 }
+
+struct error *input_build_schedule(struct input *input, struct schedule_request request,
+                                   struct schedule **schedule)
+{
+    if (!recording_has_schedule(input->recording))
+        return NULL;
+    request.filter = input->filter;
+    request.demangles = input->naming.demangles;
+    struct error *error =
+        schedule_build(input->recording, input->binaries, &request, input_watch_samples(input), schedule);
+    progress_deinit(&input->progress);
+    return error;
+}

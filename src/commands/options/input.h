@@ -7,6 +7,7 @@
 #include "perfdata/recording.h"
 #include "profile/filter.h"
 #include "profile/profile.h"
+#include "profile/schedule/build.h"
 
 struct input_settings {
     const char *path; /* NULL for a recording on standard input, or else perf.data */
@@ -63,3 +64,8 @@ struct watcher input_watch_samples(struct input *input);
 /* Builds the profile of the samples that pass the filters, and notes what it could not see. */
 MUST_CHECK struct error *input_build_profile(struct input *input, struct profile_settings settings,
                                              struct notes *notes, struct profile **profile);
+
+/* Builds the schedule of the chosen threads and times; or leaves it NULL if the recording does not have one.
+ */
+MUST_CHECK struct error *input_build_schedule(struct input *input, struct schedule_request request,
+                                              struct schedule **schedule);

@@ -7,8 +7,18 @@ void indexer_deinit(struct indexer *indexer)
     time_index_deinit(&indexer->index);
 }
 
-static void note_side_band(struct indexer *indexer, const struct record *record)
+static void note_switches(struct indexer *indexer, u64 first, u64 last)
 {
+    if (first && (!indexer->first_switch_time || first < indexer->first_switch_time))
+        indexer->first_switch_time = first;
+    indexer->last_switch_time = MAX(indexer->last_switch_time, last);
+}
+
+static void note_side_band(struct indexer *indexer, const struct record *record, u64 time)
+{
+    /* A READ record says how long the open waits have lasted. */
+    if ((record_is_switch(record) || record->type == PERF_RECORD_READ) && time < FIRST_FALSE_TIME)
+        note_switches(indexer, time, time);
     switch (record->type) {
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -60,7 +70,7 @@ u64 indexer_add(struct indexer *indexer, const struct indexer_input *input, cons
 
     u64 next = record->offset + record->size;
     if (UNLIKELY(record->type != PERF_RECORD_SAMPLE)) {
-        note_side_band(indexer, record);
+        note_side_band(indexer, record, time);
     } else if (LIKELY(time < FIRST_FALSE_TIME)) {
         size_t time_place = common_time_place(input->schema);
         if (time && time_place)
@@ -75,6 +85,7 @@ static void append(struct indexer *indexer, const struct indexer *later)
     time_index_append(&indexer->index, &later->index);
     if (later->first_sample.bytes)
         note_samples(indexer, &later->first_sample, later->first_time, later->last_time);
+    note_switches(indexer, later->first_switch_time, later->last_switch_time);
     indexer->mapping_count += later->mapping_count;
     indexer->has_switches |= later->has_switches;
     indexer->has_cpu_wide_switches |= later->has_cpu_wide_switches;
@@ -188,6 +199,8 @@ void indexer_finish(struct indexer *indexer, struct recording *recording)
     recording->index = TAKE(indexer->index);
     recording->first_time = indexer->first_time;
     recording->last_time = indexer->last_time;
+    recording->first_switch_time = indexer->first_switch_time;
+    recording->last_switch_time = indexer->last_switch_time;
     recording->mapping_count = indexer->mapping_count;
     recording->has_switches = indexer->has_switches;
     recording->has_cpu_wide_switches = indexer->has_cpu_wide_switches;

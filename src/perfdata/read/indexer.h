@@ -11,6 +11,8 @@ struct indexer {
     struct record first_sample;
     u64 first_time;
     u64 last_time;
+    u64 first_switch_time;
+    u64 last_switch_time;
     u64 mapping_count;
     bool has_switches;
     bool has_cpu_wide_switches;

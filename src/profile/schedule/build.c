@@ -277,14 +277,16 @@ static void builder_init(struct builder *builder, const struct recording *record
 {
     static const struct filter_request everything = {0};
     const struct filter_request *filter = request->filter ? request->filter : &everything;
-    *builder = (struct builder){
-        .recording = recording,
-        .ledger = {.schedule = schedule, .times = &filter->times, .lane_steps = request->lane_steps},
-        .tracker = {.ledger = &builder->ledger,
-                    .settings = {.pids = &filter->of[DIMENSION_PID].numbers,
-                                 .tids = &filter->of[DIMENSION_TID].numbers,
-                                 .sees_all_threads = is_of_whole_cpus(recording)}},
-        .tracepoints = tracepoints_create(recording, NULL, NULL)};
+    *builder = (struct builder){.recording = recording,
+                                .ledger = {.schedule = schedule,
+                                           .times = &filter->times,
+                                           .lane_steps = request->lane_steps,
+                                           .keeps_spans = request->keeps_spans},
+                                .tracker = {.ledger = &builder->ledger,
+                                            .settings = {.pids = &filter->of[DIMENSION_PID].numbers,
+                                                         .tids = &filter->of[DIMENSION_TID].numbers,
+                                                         .sees_all_threads = is_of_whole_cpus(recording)}},
+                                .tracepoints = tracepoints_create(recording, NULL, NULL)};
     FOR_EACH (event, &recording->schema.list.events) {
         vector_push(&builder->roles, role_of(event));
         builder->starts_at_exec |= event->attr.context_switch && event->attr.enable_on_exec;

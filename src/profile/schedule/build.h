@@ -14,6 +14,7 @@
 struct schedule_request {
     const struct filter_request *filter; /* of which the times, pids and tids count; or NULL */
     bool demangles;
+    bool keeps_spans;
     struct time_steps lane_steps; /* no lanes are kept if their length is 0 */
 };
 

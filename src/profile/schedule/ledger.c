@@ -98,8 +98,17 @@ void ledger_add_span(struct ledger *ledger, u32 index, enum thread_state state, 
     struct scheduled_thread *thread = &ledger->schedule->threads.items[index];
     thread->times[state] += length;
     ledger->schedule->processes.items[thread->process].times[state] += length;
-    if (ledger->lane_steps.length)
-        add_to_lane(ledger, thread, state, start, end);
+    while (start < end && (ledger->lane_steps.length || ledger->keeps_spans)) {
+        u64 edge = time_edge_after(&(struct time_edges){.ranges = ledger->times}, start);
+        struct state_span span = {start, MIN(edge, end), state};
+        start = span.end;
+        if (!time_ranges_overlap(ledger->times, span.start, span.end))
+            continue;
+        if (ledger->lane_steps.length)
+            add_to_lane(ledger, thread, state, span.start, span.end);
+        if (ledger->keeps_spans)
+            vector_push(&thread->spans, span);
+    }
 }
 
 static bool is_new_pair(struct id_map *pairs, u32 first, u32 second)

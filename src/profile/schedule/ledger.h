@@ -9,6 +9,7 @@ struct ledger {
     struct schedule *schedule;       /* borrowed, like the next */
     const struct time_ranges *times; /* with none, all is chosen */
     struct time_steps lane_steps;
+    bool keeps_spans;
     struct stack_index stack_index;
     struct id_map stack_of_chain; /* by the version of the process, and a hash of the call chain */
     struct id_map interrupts;     /* see ledger_interrupt_in */

@@ -8,8 +8,10 @@ const char *thread_state_name(enum thread_state state)
 
 void schedule_destroy(struct schedule *schedule)
 {
-    FOR_EACH (thread, &schedule->threads)
+    FOR_EACH (thread, &schedule->threads) {
         vector_deinit(&thread->lane);
+        vector_deinit(&thread->spans);
+    }
     vector_deinit(&schedule->threads);
     vector_deinit(&schedule->processes);
     vector_deinit(&schedule->time_by_running);

@@ -21,10 +21,16 @@ enum thread_state {
 const char *thread_state_name(enum thread_state state);
 
 /* The recording is cut into so many equal steps, for a picture of each thread over time. */
-enum { LANE_STEPS = 240 };
+enum { LANE_STEPS = 120 };
 
 struct lane_step {
     float shares[STATE_COUNT];
+};
+
+struct state_span {
+    u64 start;
+    u64 end;
+    enum thread_state state;
 };
 
 struct scheduled_thread {
@@ -39,6 +45,7 @@ struct scheduled_thread {
     u64 preemptions;
     size_t first_step;
     VECTOR(struct lane_step) lane;
+    VECTOR(struct state_span) spans; /* only on request, as they grow with the switches */
 };
 
 struct scheduled_process {

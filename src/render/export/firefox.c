@@ -27,7 +27,8 @@ struct firefox {
 
 struct thread_samples {
     VECTOR_OF(const struct timed_sample *);
-    u64 thread; /* as DIMENSION_TID has it */
+    u64 thread;                            /* as DIMENSION_TID has it */
+    const struct scheduled_thread *states; /* or NULL */
 };
 
 static void subset_deinit(struct subset *subset)
@@ -190,7 +191,8 @@ static void write_frames(struct firefox *firefox)
     json_end_object(json);
 }
 
-/* A thread's strings are the names of its functions, and then those of its resources, which are binaries. */
+/* A thread's strings are the names of its functions, then those of its resources, which are binaries, and
+ * then those of the states. */
 
 static void write_functions(struct firefox *firefox)
 {
@@ -224,7 +226,34 @@ static void write_resources(struct firefox *firefox)
     json_end_object(json);
 }
 
-static void write_strings(struct firefox *firefox)
+/* Each span of a state is a marker, with the state for its name and its category. */
+static void write_markers(struct firefox *firefox, const struct scheduled_thread *thread)
+{
+    static const struct scheduled_thread none = {0};
+    struct json *json = &firefox->json;
+    const struct scheduled_thread *states = thread ? thread : &none;
+    u64 zero = firefox->export->first_time;
+    begin_table(json, "markers", states->spans.count, "phase=1 data={\"type\":\"ThreadState\"}");
+    json_begin_array(json, "name");
+    FOR_EACH (span, &states->spans)
+        json_u64(json, NULL, firefox->functions.count + firefox->resources.count + span->state);
+    json_end_array(json);
+    json_begin_array(json, "category");
+    FOR_EACH (span, &states->spans)
+        json_u64(json, NULL, CATEGORY_COUNT + span->state);
+    json_end_array(json);
+    json_begin_array(json, "startTime");
+    FOR_EACH (span, &states->spans)
+        json_millionths(json, NULL, MAX(span->start, zero) - zero);
+    json_end_array(json);
+    json_begin_array(json, "endTime");
+    FOR_EACH (span, &states->spans)
+        json_millionths(json, NULL, MAX(span->end, zero) - zero);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_strings(struct firefox *firefox, bool has_states)
 {
     struct json *json = &firefox->json;
     json_begin_array(json, "stringArray");
@@ -232,6 +261,8 @@ static void write_strings(struct firefox *firefox)
         json_text(json, NULL, firefox->flame.functions.items[*function].name);
     FOR_EACH (binary, &firefox->resources)
         json_text(json, NULL, (*binary)->name);
+    for (enum thread_state state = 0; has_states && state < STATE_COUNT; state++)
+        json_text(json, NULL, thread_state_name(state));
     json_end_array(json);
 }
 
@@ -242,6 +273,8 @@ static void write_thread(struct firefox *firefox, const struct thread_samples *s
     u32 pid = thread_value_pid(samples->thread);
     u32 tid = thread_value_tid(samples->thread);
     const char *name = thread_value_name(names, samples->thread);
+    if (!name)
+        name = schedule_text(firefox->export->schedule, samples->states->name);
     const char *name_of_main_thread = thread_value_name(names, thread_value(pid, pid));
     AUTO_FREE char *pid_text = text_format("%d", (i32)pid);
     json_begin_object(json, NULL);
@@ -256,8 +289,6 @@ static void write_thread(struct firefox *firefox, const struct thread_samples *s
     json_u64(json, "registerTime", 0);
     json_null(json, "unregisterTime");
     json_repeated(json, "pausedRanges", "", 0);
-    begin_table(json, "markers", 0, "category=0 data=0 name=0 phase=0 startTime=0 endTime=0");
-    json_end_object(json);
     begin_table(json, "nativeSymbols", 0, "address=0 functionSize=0 libIndex=0 name=0");
     json_end_object(json);
     write_samples(firefox, samples);
@@ -265,7 +296,8 @@ static void write_thread(struct firefox *firefox, const struct thread_samples *s
     write_frames(firefox);
     write_functions(firefox);
     write_resources(firefox);
-    write_strings(firefox);
+    write_markers(firefox, samples->states);
+    write_strings(firefox, samples->states);
     json_end_object(json);
     subset_clear(&firefox->nodes);
     subset_clear(&firefox->functions);
@@ -293,6 +325,15 @@ static void write_threads(struct firefox *firefox)
         vector_push(own, sample);
     }
     vector_deinit(&in_time);
+    const struct schedule *schedule = firefox->export->schedule;
+    for (size_t i = 0; schedule && i < schedule->threads.count; i++) {
+        const struct scheduled_thread *states = &schedule->threads.items[i];
+        if (!states->spans.count)
+            continue;
+        struct thread_samples *own = map_entry(&threads, 0, thread_value(states->pid, states->tid));
+        own->thread = thread_value(states->pid, states->tid);
+        own->states = states;
+    }
     json_begin_array(&firefox->json, "threads");
     FOR_EACH (thread, &threads) {
         write_thread(firefox, thread);
@@ -329,7 +370,16 @@ static u64 sampling_interval(const struct perf_event_attr *attr)
     return event_is_clock(attr) ? attr->sample_period : NS_PER_MS;
 }
 
-static void write_categories(struct json *json)
+static void write_category(struct json *json, const char *name, const char *colour)
+{
+    json_begin_object(json, NULL);
+    json_text(json, "name", name);
+    json_text(json, "color", colour);
+    json_repeated(json, "subcategories", "\"Other\"", 1);
+    json_end_object(json);
+}
+
+static void write_categories(struct json *json, bool has_states)
 {
     static const struct {
         const char *name;
@@ -341,13 +391,11 @@ static void write_categories(struct json *json)
         [CATEGORY_JIT] = {"JIT", "green"},
     };
     json_begin_array(json, "categories");
-    for (size_t i = 0; i < CATEGORY_COUNT; i++) {
-        json_begin_object(json, NULL);
-        json_text(json, "name", categories[i].name);
-        json_text(json, "color", categories[i].colour);
-        json_repeated(json, "subcategories", "\"Other\"", 1);
-        json_end_object(json);
-    }
+    for (size_t i = 0; i < CATEGORY_COUNT; i++)
+        write_category(json, categories[i].name, categories[i].colour);
+    static const char *const state_colours[STATE_COUNT] = {"green", "orange", "lightblue", "red", "grey"};
+    for (enum thread_state state = 0; has_states && state < STATE_COUNT; state++)
+        write_category(json, thread_state_name(state), state_colours[state]);
     json_end_array(json);
 }
 
@@ -373,8 +421,11 @@ static void write_meta(const struct export_source *export, struct json *json)
     json_text(json, "eventDelay", "ms");
     json_text(json, "threadCPUDelta", "ns");
     json_end_object(json);
-    json_repeated(json, "markerSchema", "", 0);
-    write_categories(json);
+    json_repeated(json, "markerSchema",
+                  "{\"name\":\"ThreadState\",\"display\":[\"marker-chart\",\"marker-table\",\"timeline-"
+                  "overview\"],\"data\":[]}",
+                  export->schedule ? 1 : 0);
+    write_categories(json, export->schedule);
     json_end_object(json);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "profile/schedule/schedule.h"
 
 struct export_source {
     const struct profile *profile;
@@ -9,5 +10,6 @@ struct export_source {
     const char *name; /* of the recording */
     u64 first_time;   /* of its samples */
     u64 last_time;
-    u64 start_date; /* in nanoseconds since 1970 */
+    const struct schedule *schedule; /* with its spans, for a format that lists samples; or NULL */
+    u64 start_date;                  /* in nanoseconds since 1970 */
 };

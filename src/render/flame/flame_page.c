@@ -4,6 +4,7 @@
 #include "base/io/escape.h"
 #include "base/io/packing.h"
 #include "render/export/flame_svg.h"
+#include "render/flame/lanes.h"
 #include "render/flame/page_files.h"
 #include "render/flame/sources.h"
 #include "render/table_json.h"
@@ -11,7 +12,7 @@
 #include <math.h>
 
 /* The steps of the timeline. */
-enum { TIME_SLOTS = 120 };
+enum { TIME_SLOTS = LANE_STEPS };
 
 struct profile_settings flame_page_profile_settings(u64 first_time, u64 last_time)
 {
@@ -295,6 +296,7 @@ static void write_data(const struct flame_page *page, struct output *output)
     json_end_array(&json);
     json_u64(&json, "firstEvent", profile_first_event(profile));
     write_functions(&packer, profile_first_event(profile), &json);
+    flame_lanes_write(page->schedule, &json);
     write_packed(&packer, &json);
     json_end_object(&json);
 }

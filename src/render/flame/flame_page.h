@@ -2,6 +2,7 @@
  * describes the data, which is no interface: page and data always travel together. */
 #pragma once
 
+#include "profile/schedule/schedule.h"
 #include "views/annotation.h"
 #include "views/flame.h"
 
@@ -14,6 +15,7 @@ struct flame_page {
     struct table_list *tables; /* by binary and symbol */
     struct annotation_settings annotation;
     const struct notes *notes;
+    const struct schedule *schedule; /* with lanes in the profile's steps of time; or NULL */
 };
 
 void flame_page_write(const struct flame_page *page, struct output *output);

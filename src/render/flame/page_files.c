@@ -12,7 +12,7 @@ __asm__(".pushsection .rodata\n"
         BEGIN(page_script)
             FILE_OF_PAGE("data.js") FILE_OF_PAGE("estimate.js") FILE_OF_PAGE("model.js") FILE_OF_PAGE("text.js")
             FILE_OF_PAGE("colour.js") FILE_OF_PAGE("graph.js") FILE_OF_PAGE("timeline.js") FILE_OF_PAGE("table.js")
-            FILE_OF_PAGE("panels.js") FILE_OF_PAGE("main.js")
+            FILE_OF_PAGE("lanes.js") FILE_OF_PAGE("panels.js") FILE_OF_PAGE("main.js")
         END
         ".popsection");
 /* clang-format on */

@@ -18,6 +18,7 @@
  * @typedef {{name: string, binary: string, problem: string | null, totals: number[], lines: (Line | null)[]}} Source
  * @typedef {{metric: number, kind: string}} TopdownPart One of level 1, with the place of its metric.
  * @typedef {{events: Member[], metrics: Metric[], topdown: TopdownPart[], sources: Source[]}} Table
+ * @typedef {{name: string, tid: number, firstSlot: number, shares: string}} Lane See render/flame/lanes.c.
  * @typedef {object} Data
  * @property {string} title
  * @property {number} slots
@@ -32,6 +33,8 @@
  * @property {number} firstEvent The id of the first that has samples.
  * @property {[string, string, string, string][]} functions Name, binary, kind and colour.
  * @property {{name: string, pid: number, tid: number}[]} threads
+ * @property {Lane[]} lanes
+ * @property {number} lanesLeftOut
  * @property {number} nodeCount
  * @property {number} cellCount
  * @property {string} packed Varints, gzipped, in base64: first the nodes, and then the cells in batches.

@@ -4,6 +4,7 @@ class Timeline {
   /** @param {() => void} onChange */
   constructor(onChange) {
     this.canvas = byId("timeline", HTMLCanvasElement);
+    this.lanes = new Lanes();
     this.onChange = onChange;
     /** @type {[number, number]} */
     this.range = [0, data.slots];
@@ -13,17 +14,23 @@ class Timeline {
     this.anchor = -1;
 
     new ResizeObserver(() => this.draw()).observe(this.canvas);
-    this.canvas.addEventListener("pointerdown", (event) => {
-      this.canvas.setPointerCapture(event.pointerId);
+    this.followDrags(this.canvas);
+    this.followDrags(this.lanes.canvas);
+    this.canvas.addEventListener("keydown", (event) => this.takeKey(event));
+  }
+
+  /** @param {HTMLCanvasElement} canvas One that is as wide as the timeline. */
+  followDrags(canvas) {
+    canvas.addEventListener("pointerdown", (event) => {
+      canvas.setPointerCapture(event.pointerId);
       this.anchor = this.slotAt(event);
       this.drag(event);
     });
-    this.canvas.addEventListener("pointermove", (event) => this.drag(event));
-    this.canvas.addEventListener("pointerup", () => {
+    canvas.addEventListener("pointermove", (event) => this.drag(event));
+    canvas.addEventListener("pointerup", () => {
       this.anchor = -1;
       this.onChange();
     });
-    this.canvas.addEventListener("keydown", (event) => this.takeKey(event));
   }
 
   get isWhole() {
@@ -67,6 +74,8 @@ class Timeline {
   }
 
   draw() {
+    this.lanes.canvas.style.width = `${this.canvas.clientWidth}px`;
+    this.lanes.draw(this.range);
     const pen = startDrawing(this.canvas);
     const [start, end] = this.range;
     const [width, height] = [this.canvas.clientWidth / data.slots, this.canvas.clientHeight];
