@@ -106,8 +106,9 @@ traced_waits() {
     start sh -c 'sleep 100 & echo $! >child; trap "kill $!" TERM; wait'
     local parent=$!
     eventually test -s child
+    eventually grep -qE "sigsuspend|do_wait" "/proc/$parent/wchan"
     waits -p $parent --duration 0.1
-    assert_json out.json '(.threads | length == 1)'
+    assert_json out.json '(.threads | length == 1), (.waits[0].stack | length > 2)'
     run -0 cohort record -p $parent --duration 0.05
     assert_note "$output" children-left-out --tree
     waits -p $parent --tree --duration 0.1

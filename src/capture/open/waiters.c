@@ -64,6 +64,14 @@ static void put_stack(struct output *records, struct process_memory *memory, u64
         put_u64(records, size);
 }
 
+static bool can_fill_in(const struct perf_event_attr *attr)
+{
+    u64 needed = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN |
+                 PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    return (attr->sample_type & ~(u64)(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_CPU)) == needed &&
+           !(attr->read_format & PERF_FORMAT_GROUP);
+}
+
 static void put_sample(struct waiters *waiters, const struct perf_event_attr *attr,
                        const struct blocked_thread *blocked, struct output *records)
 {
@@ -90,6 +98,8 @@ void waiters_sample(struct waiters *waiters, const struct sampler *sampler, cons
 {
     const struct schema *schema = sampler_schema(sampler);
     u32 event = event_list_find_off_cpu(&schema->list);
+    if (!can_fill_in(&schema->list.events.items[event].attr))
+        return;
     FOR_EACH (thread, threads) {
         u64 count = times_blocked(thread);
         u64 *sampled_at = map_entry(&waiters->sampled_at, 0, (u32)thread->tid);

@@ -138,6 +138,7 @@ static struct error *mark_edges(struct session *session)
     SCOPED(thread_list) threads = {0};
     run_list_threads(run, &threads);
     synthesize_waits(&session->round, sampler_schema(session->sampler), &threads, time);
+    waiters_sample(&session->waiters, session->sampler, &threads, &session->round);
     return NULL;
 }
 

@@ -219,7 +219,11 @@ static void take_switch_record(struct builder *builder, struct tasks *tasks, con
     struct thread_moment moment;
     if (!find_moment(tasks, tasks_thread(tasks, identity->pid, identity->tid), identity->time, &moment))
         return;
-    if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
+    bool is_from_recorder =
+        (builder->recording->schema.formats.items[0].layout.fields & PERF_SAMPLE_IDENTIFIER) && !identity->id;
+    if (is_from_recorder && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) {
+        tracker_find_asleep(&builder->tracker, moment);
+    } else if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
         builder->ledger.schedule->switches++;
         tracker_switch_out(&builder->tracker, moment, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
     } else {

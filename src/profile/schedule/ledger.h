@@ -25,7 +25,7 @@ u32 ledger_intern_stack(struct ledger *ledger, const struct stream_sample *sampl
 /* A stack without the frames of whatever an interrupt has interrupted. */
 u32 ledger_interrupt_in(struct ledger *ledger, u32 stack);
 
-void ledger_add_span(struct ledger *ledger, u32 thread, enum thread_state state, u64 start, u64 end);
+void ledger_add_span(struct ledger *ledger, u32 index, enum thread_state state, u64 start, u64 end);
 
 /* A wait that is over. */
 struct ended_wait {

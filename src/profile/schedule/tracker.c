@@ -5,8 +5,8 @@
 
 struct tracked_thread {
     enum thread_state state;
-    u64 since;         /* 0 while it is not measured */
-    bool follows_loss; /* so its state is only a guess, until its next switch */
+    u64 since;      /* 0 while it is not measured */
+    bool is_unsure; /* its state is only a guess, until its next switch */
     bool is_wanted;
     struct ended_wait wait;
 };
@@ -67,22 +67,41 @@ static void change_state(struct thread_tracker *tracker, u32 index, enum thread_
     shown->end = MAX(shown->end, end);
     thread->state = next;
     thread->since = next_start;
-    thread->follows_loss = false;
+    thread->is_unsure = false;
     if (counts_as_running(thread))
         tracker->running++;
 }
 
 /* Waits */
 
+static bool stack_has(const struct schedule *schedule, u32 stack, const char *word)
+{
+    enum { DEPTH = 12 };
+    size_t depth = 0;
+    FOR_EACH_NODE(node, schedule, stack)
+    if (depth++ < DEPTH && strstr(schedule_function(schedule, node)->name, word))
+        return true;
+    return false;
+}
+
+/* On a busy machine a parent can take long to wake. */
+static u64 longest_delay_after_exit(const struct schedule *schedule, u32 stack)
+{
+    if (stack_has(schedule, stack, "wait4") || stack_has(schedule, stack, "waitid"))
+        return UINT64_MAX;
+    return stack_has(schedule, stack, "nanosleep") ? 0 : AWAITED_WITHIN;
+}
+
 /* Returns the last child whose exit is likely to have ended the wait, or NULL. */
 static const struct scheduled_process *note_waking_of_process(struct thread_tracker *tracker, u32 index,
-                                                              u64 start, u64 end)
+                                                              u32 stack, u64 start, u64 end)
 {
     struct tracked_process *process = &tracker->processes.items[index];
     const struct scheduled_process *awaited = NULL;
     FOR_EACH (child, &process->exited_children) {
         struct scheduled_process *exited = &tracker->ledger->schedule->processes.items[*child];
-        if (start <= exited->end && end - exited->end < AWAITED_WITHIN) {
+        if (start <= exited->end &&
+            end - exited->end < longest_delay_after_exit(tracker->ledger->schedule, stack)) {
             exited->was_awaited = true;
             awaited = exited;
         }
@@ -112,7 +131,8 @@ static void end_wait(struct thread_tracker *tracker, u32 index, u64 end, const s
 {
     struct tracked_thread *thread = &tracker->threads.items[index];
     u32 process = tracker->ledger->schedule->threads.items[index].process;
-    const struct scheduled_process *child = note_waking_of_process(tracker, process, thread->since, end);
+    const struct scheduled_process *child =
+        note_waking_of_process(tracker, process, thread->wait.stack, thread->since, end);
     /* A process has lost its events by the time that it wakes its parent. */
     if (child && !waker)
         add_wait(tracker, index, end, &(struct waker){child->name, child->pid, NO_ID, true});
@@ -255,10 +275,10 @@ void tracker_lose(struct thread_tracker *tracker, u64 start, u64 end)
         enum thread_state state = thread->state;
         u64 known_until = MIN(MAX(start, thread->since), end);
         add_wait(tracker, index, known_until, NULL);
-        change_state(tracker, index, thread->follows_loss ? STATE_UNKNOWN : state, known_until, STATE_UNKNOWN,
+        change_state(tracker, index, thread->is_unsure ? STATE_UNKNOWN : state, known_until, STATE_UNKNOWN,
                      known_until);
         change_state(tracker, index, STATE_UNKNOWN, end, state, end);
-        thread->follows_loss = true;
+        thread->is_unsure = true;
     }
 }
 
@@ -288,7 +308,7 @@ void tracker_rename(struct thread_tracker *tracker, struct thread_moment moment)
 /* Two switches in one direction mean that the one between them was lost. */
 static enum thread_state state_before_leaving(const struct tracked_thread *thread)
 {
-    return thread->state == STATE_RUNNING || thread->follows_loss ? STATE_RUNNING : STATE_UNKNOWN;
+    return thread->state == STATE_RUNNING || thread->is_unsure ? STATE_RUNNING : STATE_UNKNOWN;
 }
 
 void tracker_exit(struct thread_tracker *tracker, struct thread_moment moment)
@@ -327,6 +347,15 @@ void tracker_switch_out(struct thread_tracker *tracker, struct thread_moment mom
             tracker->ledger->schedule->threads.items[index].preemptions++;
     }
     change_state(tracker, index, state_before_leaving(thread), tracker->now, next, tracker->now);
+}
+
+void tracker_find_asleep(struct thread_tracker *tracker, struct thread_moment moment)
+{
+    u32 index = find_thread(tracker, moment.tid);
+    if (index != NO_ID && tracker->threads.items[index].since)
+        return;
+    tracker_switch_out(tracker, moment, false);
+    tracker->threads.items[find_thread(tracker, moment.tid)].is_unsure = true;
 }
 
 struct ended_wait *tracker_wait_of(struct thread_tracker *tracker, u32 tid)

@@ -39,13 +39,16 @@ void tracker_stop_measuring(struct thread_tracker *tracker, u64 time);
 void tracker_lose(struct thread_tracker *tracker, u64 start, u64 end);
 
 void tracker_fork(struct thread_tracker *tracker, struct thread_moment child, u32 parent_pid);
-void tracker_rename(struct thread_tracker *tracker, struct thread_moment thread);
-void tracker_exit(struct thread_tracker *tracker, struct thread_moment thread);
+void tracker_rename(struct thread_tracker *tracker, struct thread_moment moment);
+void tracker_exit(struct thread_tracker *tracker, struct thread_moment moment);
 
 /* It has been seen on a CPU. */
-void tracker_see_running(struct thread_tracker *tracker, struct thread_moment thread);
-void tracker_switch_in(struct thread_tracker *tracker, struct thread_moment thread);
-void tracker_switch_out(struct thread_tracker *tracker, struct thread_moment thread, bool is_preempted);
+void tracker_see_running(struct thread_tracker *tracker, struct thread_moment moment);
+void tracker_switch_in(struct thread_tracker *tracker, struct thread_moment moment);
+void tracker_switch_out(struct thread_tracker *tracker, struct thread_moment moment, bool is_preempted);
+
+/* The recorder has seen it asleep at about that time. The kernel's own records overrule that. */
+void tracker_find_asleep(struct thread_tracker *tracker, struct thread_moment moment);
 
 /* What is known of the wait that a thread is in, or is about to begin. It is forgotten when that ends. NULL
  * for a thread that is not followed. */

@@ -97,9 +97,9 @@ static void group_threads(struct wait_summary *summary)
         }
     }
     FOR_EACH (entry, &summary->idle_sites) {
-        struct thread_group *group = map_find(&summary->groups, 0, schedule->sites.items[entry->id].name);
-        if (group)
-            group->idle_time += ranked_time(*entry);
+        u32 group = id_map_find(&summary->groups.index, 0, schedule->sites.items[entry->id].name);
+        if (group < summary->groups.count)
+            summary->groups.items[group].idle_time += ranked_time(*entry);
     }
     for (size_t i = 0; i < summary->groups.count; i++) {
         const struct thread_group *group = &summary->groups.items[i];
