@@ -126,6 +126,8 @@
     X(NOTE_NO_SYMBOLS, "no-symbols") \
     X(NOTE_NO_MAPPING, "no-mapping") \
     X(NOTE_JIT_CLOCK, "jit-clock") \
+    X(NOTE_JIT_LATE_FILE, "jit-late-file") \
+    X(NOTE_JIT_NOT_KEPT, "jit-not-kept") \
     X(NOTE_DEBUGINFOD_FAILED, "debuginfod-failed") \
     X(NOTE_NO_SOURCE, "no-source") \
     X(NOTE_SOURCE_NEWER, "source-newer") \

@@ -102,6 +102,7 @@ struct replay *replay_create_for(const struct recording *recording, struct binar
                                  struct replay_settings settings)
 {
     settings.has_deferred_chains = recording->has_deferred_chains;
+    settings.has_jit_dump = recording->has_jit_dump;
     settings.lbr_depth = feature_lbr_depth(recording);
     settings.follows_tasks = mappings_are_of_followed_tasks(&recording->schema);
     settings.cpu_count = feature_cpu_count(recording);
@@ -152,7 +153,7 @@ static ALWAYS_INLINE const struct thread *thread_of(struct replay *replay, const
         replay->last_thread = thread;
         replay->last_pid = data->pid;
     }
-    if (UNLIKELY(data->time > thread->process->next_jit_time))
+    if (UNLIKELY(data->time >= thread->process->jit.next_time))
         tasks_catch_up_with_jit(&replay->tasks, thread->process, data->time);
     return thread;
 }
@@ -226,6 +227,12 @@ static struct error *tell_stages(struct replay *replay, const struct record *rec
     return NULL;
 }
 
+static bool has_timed_jit_code(const struct replay *replay)
+{
+    const struct binary_set *binaries = replay->tasks.binaries;
+    return replay->settings.has_jit_dump || binaries->search.is_live || binaries->jit_histories.count;
+}
+
 static struct error *replay_side_band(struct replay *replay, const struct record *record)
 {
     replay->last_thread = NULL;
@@ -236,6 +243,8 @@ static struct error *replay_side_band(struct replay *replay, const struct record
         replay->summary.tallies.new_threads++;
     if (replay->holds_samples && record->type < RECORD_FIRST_OF_TOOLS)
         TRY(tell_stages(replay, record));
+    if (has_timed_jit_code(replay))
+        replay->tasks.time = schema_time_of(replay->schema, record, 0);
     TRY(tasks_apply(&replay->tasks, record));
     if (replay->settings.follows_tasks)
         TRY(dropped_programs_take_record(&replay->summary.dropped, &replay->execs, record));
@@ -286,8 +295,8 @@ static struct record_stream *open_stream(const struct replay *replay, const stru
                                          struct time_window window)
 {
     struct record_stream *stream = recording_stream(recording);
-    /* The code of a jitdump is taken in as the samples' times reach it. */
-    if (replay->settings.adds_up && !stages_need_sample_order(replay) && !recording->has_jit_dump)
+    /* JIT code is taken in as the samples' times reach it. */
+    if (replay->settings.adds_up && !stages_need_sample_order(replay) && !has_timed_jit_code(replay))
         record_stream_loosen(stream, &recording->index);
     /* A consumer may want a later record, such as the new name of a thread that has no more samples. */
     record_stream_narrow(stream, window, consumers_take_records(replay));

@@ -18,6 +18,7 @@ struct replay_settings {
     struct time_edges edges;
     bool follows_tasks;       /* the events are not those of whole CPUs */
     bool has_deferred_chains; /* the stream has records that complete earlier call chains */
+    bool has_jit_dump;        /* one of its processes has mapped one */
     bool reads_interpreters;  /* the samples have just been taken, and Python's frames are wanted */
     bool counts_running;      /* each sample is told how many threads were on a CPU */
     bool weighs_by_wall_time; /* and its periods are divided by that */

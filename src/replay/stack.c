@@ -45,6 +45,7 @@ static void add_unwound(struct stack_reader *reader, const struct stream_sample 
     const struct address_space *space = &sample->thread->process->space;
     if (!reader->unwinder)
         reader->unwinder = unwinder_create(sample->tasks->binaries);
+    unwinder_know_jit_code(reader->unwinder, &sample->thread->process->jit, reader->guide);
     const struct unwinding *unwinding = unwinder_run(reader->unwinder, space, &sample->data->tail);
 
     /* Inside exec, the registers are still those of a program that has gone. */

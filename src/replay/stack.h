@@ -33,6 +33,7 @@ struct stack_reader {
     bool has_read;     /* to be cleared for each sample */
     struct stack stack;
     struct unwinder *unwinder;
+    const struct unwind_guide *guide; /* for a stage to set; or NULL */
     struct leaf_finder *leaf_finder;
 };
 

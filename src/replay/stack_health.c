@@ -34,6 +34,7 @@ static const struct {
          "lack the goroutine that made a call on its thread's stack, to which only frame "
          "pointers lead (build C with -fno-omit-frame-pointer, and record with -g, or with "
          "cohort's --call-graph dwarf and no --no-unwind)"},
+    [STACK_IN_JIT_CODE] = {"JIT code", "met JIT code that has neither a frame pointer nor an unwind table"},
     [STACK_UNJUDGED] =
         {"not known",
          "end in code that has no symbols, and may or may not be complete (--call-graph dwarf can tell)"},

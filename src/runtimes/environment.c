@@ -7,6 +7,8 @@ static const struct runtime_setting {
     bool is_list_of_options; /* of which the last wins; any other value of the user's replaces ours */
 } settings[] = {
     {"CPython 3.12 and later", "PYTHONPERFSUPPORT", "1", false},
+    /* The jitdump has lines and code, but V8 holds it back in a buffer. The map has each name at once. */
+    {"Node", "NODE_OPTIONS", "--perf-prof --perf-basic-prof --interpreted-frames-native-stack", true},
 };
 
 void runtime_environment(struct text_list *assignments, struct notes *notes)

@@ -8,6 +8,7 @@
 #include "symbols/find/locate.h"
 #include "symbols/go/go_program.h"
 #include "symbols/interpreted.h"
+#include "symbols/jit/load.h"
 #include "symbols/kernel/kernel.h"
 
 struct error *binary_open_file(struct binary *binary)
@@ -62,15 +63,6 @@ static struct error *load_elf(struct binary *binary)
     return NULL;
 }
 
-static struct error *load_jit(struct binary *binary)
-{
-    TRY(locate_jit_file(binary, &binary->jit_file, &binary->jit_bytes));
-    if (binary->kind == BINARY_JIT_DUMP)
-        return jit_dump_parse(binary->jit_bytes, &binary->symbols, &binary->jit_loads);
-    jit_map_parse(binary->jit_bytes, &binary->symbols);
-    return NULL;
-}
-
 static u64 bias_of_embedded(const struct binary *binary, const struct embedded_binary *embedded)
 {
     if (binary->has_absolute_offsets)
@@ -113,7 +105,7 @@ static struct error *load_own_symbols(struct binary *binary)
         return kernel_load_module(binary);
     case BINARY_JIT:
     case BINARY_JIT_DUMP:
-        return load_jit(binary);
+        return jit_load(binary);
     case BINARY_KERNEL_PROGRAM:
         symbol_table_add(&binary->symbols, 0, binary->mapped_end - binary->mapped_start, binary->path,
                          BINDING_GLOBAL);
@@ -130,7 +122,7 @@ static struct error *load_own_symbols(struct binary *binary)
 
 static bool is_in_recording(const struct binary *binary)
 {
-    return binary->jit_bytes.size && !binary->jit_file.size;
+    return (binary->jit_bytes.size || binary->jit) && !binary->jit_file.size;
 }
 
 bool binary_has_changed(const struct binary *binary)
@@ -147,7 +139,8 @@ static void drop_symbols(struct binary *binary)
     binary->symbols.count = 0;
     binary->function_starts.count = 0;
     binary->go.function_count = 0;
-    binary->jit_loads.count = 0;
+    jit_code_cleanup(&binary->jit);
+    binary->jit = NULL;
     error_cleanup(&binary->problem);
     binary->problem = error_new(ERROR_FILE_CHANGED, "%s changed while it was being read", binary->path);
 }
@@ -216,8 +209,7 @@ static bool is_in_shared_file(const struct elf_file *file, const char *name)
 /* Most names are never read, so they stay in their files until they are wanted. */
 static const char *lasting_name(struct binary *binary, const char *name)
 {
-    if (!is_in_shared_file(binary->file, name) && !is_in_shared_file(binary->symbol_file, name) &&
-        binary->kind != BINARY_JIT_DUMP)
+    if (!is_in_shared_file(binary->file, name) && !is_in_shared_file(binary->symbol_file, name))
         return name;
     if (binary_has_changed(binary))
         return NULL;
@@ -258,21 +250,39 @@ static void find_calls(struct binary *binary, u64 address, bool with_inlines, bo
     pthread_mutex_unlock(&binary->source_lock);
 }
 
+static struct source_call call_in_jit_code(const struct binary *binary, u64 address)
+{
+    struct source_call call = {0};
+    call.file = jit_line_at(binary->jit, address, &call.line);
+    return call;
+}
+
 void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
                      struct source_calls *calls)
 {
     calls->count = 0;
     if (binary->kind == BINARY_INTERPRETED && with_lines)
         vector_push(calls, (struct source_call){.file = binary->path, .line = interpreted_line_at(address)});
+    else if (binary->jit && with_lines)
+        vector_push(calls, call_in_jit_code(binary, address));
     else if (with_inlines || with_lines)
         find_calls(binary, address, with_inlines, with_lines, calls);
     if (!calls->count)
         vector_push(calls, (struct source_call){0});
 }
 
+/* In a live session a sample may come before the line that names its code. */
+static u64 offset_told_since(const struct jit_code *code, u64 address)
+{
+    const struct jit_load *load = jit_code_after(code, (struct jit_moment){0}, address);
+    return load ? load->offset + (address - load->address) : address;
+}
+
 u64 binary_address_of(struct binary *binary, u64 offset)
 {
     binary_load(binary);
+    if (binary->jit && binary->search->is_live)
+        return offset_told_since(binary->jit, offset);
     if (binary_is_of_kernel(binary) || !binary->file)
         return offset + binary->bias;
     if (binary->build_id.size && atomic_load_explicit(&binary->has_code_mapping, memory_order_acquire))
@@ -280,10 +290,15 @@ u64 binary_address_of(struct binary *binary, u64 offset)
     return elf_file_address_of(binary->file, offset);
 }
 
+const struct symbol *binary_symbol_holding(const struct binary *binary, u64 address)
+{
+    const struct jit_function *function = jit_function_at(binary->jit, address);
+    return function ? &function->symbol : symbol_table_find(&binary->symbols, address);
+}
+
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset)
 {
-    u64 address = binary_address_of(binary, offset);
-    return symbol_table_find(&binary->symbols, address);
+    return binary_symbol_holding(binary, binary_address_of(binary, offset));
 }
 
 u64 binary_function_start(struct binary *binary, u64 offset)
@@ -347,27 +362,6 @@ const char *binary_slot_name(struct binary *binary, u64 address)
     return name ? lasting_name(binary, name) : NULL;
 }
 
-static bool jit_map_is_stale(const struct binary *binary)
-{
-    struct stat status;
-    if (stat(binary->path, &status) != 0)
-        return false;
-    return (size_t)status.st_size > binary->jit_file.size || binary_has_changed(binary);
-}
-
-bool binary_reload_jit_map(struct binary *binary)
-{
-    if (binary->kind != BINARY_JIT || !binary->is_loaded || !jit_map_is_stale(binary))
-        return false;
-    symbol_table_deinit(&binary->symbols);
-    mapped_file_deinit(&binary->jit_file);
-    succeeded(TAKE(binary->problem));
-    binary->problem = load_jit(binary);
-    if (binary_has_changed(binary))
-        drop_symbols(binary);
-    return true;
-}
-
 void binary_destroy(struct binary *binary)
 {
     if (binary->slots)
@@ -377,7 +371,7 @@ void binary_destroy(struct binary *binary)
     symbol_table_deinit(&binary->symbols);
     function_starts_deinit(&binary->function_starts);
     cpython_deinit(&binary->cpython);
-    vector_deinit(&binary->jit_loads);
+    jit_code_cleanup(&binary->jit);
     mapped_file_deinit(&binary->jit_file);
     elf_file_cleanup(&binary->file);
     elf_file_cleanup(&binary->debug_file);

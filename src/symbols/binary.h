@@ -4,7 +4,8 @@
  * first, and then stays as it is. The set owns it.
  *
  * A place in a binary is an `offset`: into the file, into a module's code, or for the kernel and JIT code
- * the address itself. Symbols are at `addresses`, those that the linker gave. */
+ * the address itself, unless jit/code.h has given that code an offset. Symbols are at `addresses`, those that
+ * the linker gave. */
 #pragma once
 
 #include "base/containers/string_table.h"
@@ -13,7 +14,7 @@
 #include "symbols/elf/layout.h"
 #include "symbols/find/search.h"
 #include "symbols/go/go_table.h"
-#include "symbols/jit.h"
+#include "symbols/jit/code.h"
 #include "symbols/source/source.h"
 
 #include <pthread.h>
@@ -72,7 +73,8 @@ struct binary {
     bool sought_debug_file;
     struct mapped_file jit_file;
     struct span jit_bytes;
-    struct jit_loads jit_loads;
+    bool has_late_jit_file; /* it was written after the recording */
+    struct jit_code *jit;   /* NULL for a map that has no history, which is in `symbols` */
     struct function_starts function_starts;
     _Atomic enum { ADA_NOT_SOUGHT, ADA_ABSENT, ADA_PRESENT } ada;
     struct go_table go;
@@ -105,6 +107,9 @@ void binary_identify(struct binary *binary, struct build_id build_id);
 u64 binary_address_of(struct binary *binary, u64 offset);
 const struct symbol *binary_symbol_at(struct binary *binary, u64 offset);
 
+/* The same by address, in a binary that is loaded. */
+const struct symbol *binary_symbol_holding(const struct binary *binary, u64 address);
+
 /* The offset at which the function that holds an offset starts, by the unwind tables; or else that offset. */
 u64 binary_function_start(struct binary *binary, u64 offset);
 
@@ -124,9 +129,10 @@ const char *binary_symbol_name(struct binary *binary, const struct symbol *symbo
 /* The name of what a slot of its global offset table points to, or NULL. For one thread only. */
 const char *binary_slot_name(struct binary *binary, u64 address);
 
-/* Reads a JIT's map again if it has grown or changed, and says so. All its earlier symbols are then gone. No
- * other thread may be using it. */
-bool binary_reload_jit_map(struct binary *binary);
+static inline bool binary_is_of_jit(const struct binary *binary)
+{
+    return binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP;
+}
 
 static inline bool binary_is_of_kernel(const struct binary *binary)
 {

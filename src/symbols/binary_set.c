@@ -4,6 +4,7 @@
 #include "base/io/output.h"
 #include "base/threads/parallel.h"
 #include "symbols/interpreted.h"
+#include "symbols/jit/load.h"
 
 #include <sys/mman.h>
 
@@ -28,7 +29,8 @@ struct binary_set *binary_set_create(const struct symbol_settings *settings,
         set->architecture = recorded->origin.architecture;
         set->is_of_simpleperf = recorded->is_simpleperf;
         list_build_ids(set, recorded->build_ids);
-        vector_reserve(set, recorded->mapping_count + 1);
+        enclosures_list(&recorded->enclosures, ENCLOSED_JIT_HISTORY, &set->jit_histories);
+        vector_reserve(set, recorded->mapping_count + set->jit_histories.count + 1);
     }
     u64 offset;
     binary_set_add(set, &(struct mmap_record){.path = "[unknown]"}, MAPPED_BY_PROCESS, &offset);
@@ -44,6 +46,7 @@ void binary_set_destroy(struct binary_set *set)
     vector_deinit(set);
     vector_deinit(&set->listed_ids);
     string_table_deinit(&set->listed_paths);
+    string_table_deinit(&set->jit_histories);
     string_table_deinit(&set->names);
     id_map_deinit(&set->first_of_name);
     string_table_deinit(&set->keys);
@@ -70,7 +73,18 @@ static bool is_anonymous(const char *path)
     return !*path;
 }
 
-static enum binary_kind kind_of(const struct mmap_record *mmap, enum mapping_origin origin)
+/* A compiler that may not write where it executes maps one nameless file twice. A loader never shares code.
+ */
+static bool is_written_elsewhere(const struct mmap_record *mmap)
+{
+    bool is_shared_code =
+        (mmap->protection & PROT_EXEC) && (mmap->flags & MAP_SHARED) && !mmap->build_id.size;
+    return is_shared_code && (text_after(mmap->path, "/memfd:") || text_after(mmap->path, "/dev/shm/") ||
+                              text_ends_with(mmap->path, " (deleted)"));
+}
+
+static enum binary_kind kind_of(const struct binary_set *set, const struct mmap_record *mmap,
+                                enum mapping_origin origin)
 {
     if (origin == MADE_BY_KERNEL)
         return BINARY_KERNEL_PROGRAM;
@@ -88,6 +102,8 @@ static enum binary_kind kind_of(const struct mmap_record *mmap, enum mapping_ori
         return BINARY_JIT_DUMP;
     if (is_anonymous(mmap->path))
         return mmap->protection & PROT_EXEC ? BINARY_JIT : BINARY_MEMORY;
+    if (is_written_elsewhere(mmap) && !set->is_of_simpleperf)
+        return BINARY_JIT;
     return mmap->path[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
 }
 
@@ -117,6 +133,11 @@ static void name_kernel(struct binary *kernel, const struct mmap_record *mmap)
     kernel->load_address = *anchor ? mmap->offset : 0;
 }
 
+static char *path_of_jit_map(u32 pid)
+{
+    return text_format("/tmp/perf-%d.map", (int)pid);
+}
+
 static void name_binary(struct binary *binary, const struct mmap_record *mmap)
 {
     if (binary->kind == BINARY_KERNEL) {
@@ -129,7 +150,7 @@ static void name_binary(struct binary *binary, const struct mmap_record *mmap)
         return;
     }
     bool has_jit_map = binary->kind == BINARY_JIT;
-    binary->path = has_jit_map ? text_format("/tmp/perf-%d.map", (int)mmap->pid) : text_copy(mmap->path);
+    binary->path = has_jit_map ? path_of_jit_map(mmap->pid) : text_copy(mmap->path);
     switch (binary->kind) {
     case BINARY_JIT:
     case BINARY_JIT_DUMP:
@@ -223,13 +244,13 @@ static struct binary *find_binary(struct binary_set *set, const struct mmap_reco
                                   enum mapping_origin origin)
 {
     if (origin != MAPPED_BY_PROCESS || set->is_of_simpleperf)
-        return intern_binary(set, mmap, kind_of(mmap, origin));
+        return intern_binary(set, mmap, kind_of(set, mmap, origin));
     const struct build_id *build_id = &mmap->build_id;
     u64 file_id = build_id->size ? load_u64(build_id->bytes) : mmap->inode;
     u32 last = id_map_find(&set->last_of_file_id, build_id->size, file_id);
     if (last != NO_ID && has_path_and_build_of(set->items[last], mmap))
         return set->items[last];
-    struct binary *binary = intern_binary(set, mmap, kind_of(mmap, origin));
+    struct binary *binary = intern_binary(set, mmap, kind_of(set, mmap, origin));
     if (binary->kind == BINARY_FILE)
         id_map_set(&set->last_of_file_id, build_id->size, file_id, binary->id);
     return binary;
@@ -276,6 +297,16 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
     return binary;
 }
 
+struct binary *binary_set_jit_history(struct binary_set *set, u32 pid)
+{
+    AUTO_FREE char *path = path_of_jit_map(pid);
+    if (!set->search.is_live && string_table_find(&set->jit_histories, path) == NO_ID)
+        return NULL;
+    struct mmap_record mmap = {.pid = pid, .protection = PROT_EXEC, .path = "//anon"};
+    u64 offset;
+    return binary_set_add(set, &mmap, MAPPED_BY_PROCESS, &offset);
+}
+
 static void load_early(void *binary)
 {
     binary_load(binary);
@@ -320,14 +351,6 @@ static void explain_missing_symbols(struct ranked_binaries *missing, struct note
               missing->count - MOST_NAMED, other_percent);
 }
 
-static void explain_jit_clock(const struct binary *binary, struct notes *notes)
-{
-    if (binary->kind == BINARY_JIT_DUMP && !binary->search->is_live && !binary->search->has_monotonic_times)
-        notes_add(notes, NOTE_JIT_CLOCK,
-                  "The samples are not timed by the clock of the jitdump, so code that was "
-                  "replaced has the name of what came last. Record with -k monotonic.");
-}
-
 void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes)
 {
     double total = 0;
@@ -335,13 +358,15 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
         total += (double)samples[i];
 
     AUTO_FREE struct ranked_binaries missing = {0};
+    bool has_doubted_jit = false;
     bool download_failed = false;
     for (size_t i = 0; i < count; i++) {
         struct binary *binary = binaries[i];
         if (!samples[i] || binary->kind == BINARY_MEMORY)
             continue;
         binary_load(binary);
-        explain_jit_clock(binary, notes);
+        if (!has_doubted_jit)
+            has_doubted_jit = jit_explain(binary, notes);
         if (binary->search->downloader.has_failed)
             download_failed = true;
         if (binary->problem)

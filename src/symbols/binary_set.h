@@ -19,6 +19,7 @@ struct binary_set {
     struct id_map first_of_name;
     struct string_table listed_paths;
     VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
+    struct string_table jit_histories;  /* the paths for which the recording has one */
     struct prefetcher *prefetcher;
 };
 
@@ -36,6 +37,9 @@ enum mapping_origin { MAPPED_BY_PROCESS, MAPPED_BY_KERNEL, MADE_BY_KERNEL };
 /* The binary behind a mapping, and the offset in it at which the mapping starts. */
 struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *mmap,
                               enum mapping_origin origin, u64 *offset);
+
+/* The binary of a process's JIT code, if that has a history or may get one; or else NULL. */
+struct binary *binary_set_jit_history(struct binary_set *set, u32 pid);
 
 /* Says that a binary will be needed, so that another core may start to load it. */
 void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source);

@@ -44,9 +44,9 @@ static ALWAYS_INLINE struct location location_near(struct mapping_cache *cache, 
                                                    const struct thread *thread, u32 mode, u64 address)
 {
     u32 cpu_mode = cpu_mode_of(mode);
-    /* Code from a jitdump lies over other mappings, so one that holds the address may not be the one. */
+    /* JIT code lies over other mappings, so one that holds the address may not be the one. */
     bool is_cached = cache->cpu_mode == cpu_mode && mapping_holds(&cache->mapping, address) &&
-                     !thread->process->jit_space.count;
+                     !thread->process->jit.has_code;
     if (UNLIKELY(!is_cached)) {
         const struct mapping *mapping = tasks_find_mapping(tasks, thread, cpu_mode, address);
         if (!mapping)

@@ -26,7 +26,7 @@ static void forget_thread(struct tasks *tasks, struct thread *thread)
     thread->process->thread_count--;
     if (!thread->process->thread_count) {
         address_space_deinit(&thread->process->space);
-        address_space_deinit(&thread->process->jit_space);
+        jit_view_deinit(&thread->process->jit);
         free(thread->process);
     }
     id_map_remove(&tasks->slot_of_tid, 0, thread->tid);
@@ -65,7 +65,7 @@ static void name_new_thread(struct tasks *tasks, struct thread *thread, const st
 static struct process *create_process(struct tasks *tasks, u32 pid)
 {
     struct process *process = NEW(struct process);
-    *process = (struct process){.pid = pid, .next_jit_time = UINT64_MAX, .version = next_version(tasks)};
+    *process = (struct process){.pid = pid, .jit.next_time = UINT64_MAX, .version = next_version(tasks)};
     return process;
 }
 
@@ -107,6 +107,13 @@ struct thread *tasks_adopt_thread(struct tasks *tasks, u32 pid, u32 tid)
     return create_thread(tasks, pid, tid, NO_ID);
 }
 
+static void add_own_jit_code(struct tasks *tasks, struct process *process)
+{
+    struct binary *binary = binary_set_jit_history(tasks->binaries, process->pid);
+    if (binary)
+        jit_view_add(&process->jit, binary, tasks->time);
+}
+
 static struct error *apply_mmap(struct tasks *tasks, const struct record *record)
 {
     struct mmap_record mmap;
@@ -118,8 +125,8 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
     bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
     struct mapping mapping = {.start = mmap.start,
                               .end = mmap.start + MIN(mmap.length, UINT64_MAX - mmap.start)};
-    const struct binary *binary = binary_set_add(
-        tasks->binaries, &mmap, in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
+    struct binary *binary = binary_set_add(tasks->binaries, &mmap,
+                                           in_kernel ? MAPPED_BY_KERNEL : MAPPED_BY_PROCESS, &mapping.offset);
     mapping.binary = binary->id;
     mapping.is_shared = mmap.flags & MAP_SHARED;
     mapping.is_code_of_file = binary->kind == BINARY_FILE && (mmap.protection & PROT_EXEC);
@@ -134,38 +141,34 @@ static struct error *apply_mmap(struct tasks *tasks, const struct record *record
         struct process *process = tasks_thread(tasks, mmap.pid, mmap.tid)->process;
         process_map(process, tasks->binaries, mapping);
         process->version = next_version(tasks);
-        /* While recording, the dump is still being written. */
-        if (binary->kind == BINARY_JIT_DUMP && !tasks->binaries->search.is_live &&
-            process->jit_dump != binary) {
-            process->jit_dump = binary;
-            process->next_jit_load = 0;
-            process->next_jit_time = 0;
-        }
+        if (binary->kind == BINARY_JIT_DUMP)
+            jit_view_add(&process->jit, binary, tasks->time);
+        if (binary_is_of_jit(binary))
+            add_own_jit_code(tasks, process);
     }
     return NULL;
 }
 
 void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 time)
 {
-    struct binary *dump = tasks->binaries->items[process->jit_dump->id];
-    binary_load(dump);
-    /* Where the clocks differ, all the code is there from the start. */
-    if (!tasks->binaries->search.has_monotonic_times)
-        time = UINT64_MAX;
-    process->version = next_version(tasks);
-    for (; process->next_jit_load < dump->jit_loads.count; process->next_jit_load++) {
-        const struct jit_load *load = &dump->jit_loads.items[process->next_jit_load];
-        if (load->time > time) {
-            process->next_jit_time = load->time;
-            return;
-        }
-        struct mapping mapping = {.start = load->address,
-                                  .end = load->address + load->size,
-                                  .offset = load->offset,
-                                  .binary = dump->id};
-        address_space_map(&process->jit_space, mapping);
-    }
-    process->next_jit_time = UINT64_MAX;
+    if (jit_view_catch_up(&process->jit, time))
+        process->version = next_version(tasks);
+}
+
+const struct mapping *tasks_find_jit_code(const struct tasks *tasks, struct process *process,
+                                          const struct mapping *mapping, u64 address)
+{
+    const struct mapping *compiled = jit_view_find(&process->jit, address, mapping && mapping->is_shared);
+    if (!compiled || !mapping)
+        return compiled ? compiled : mapping;
+    struct binary *under = tasks->binaries->items[mapping->binary];
+    if (!under->build_id.size)
+        return compiled;
+    /* What has a build id is a real file. Yet V8 tells of its built-in code too, whose names may be stripped.
+     */
+    bool may_name_files = tasks->binaries->items[compiled->binary]->jit->tidies_names;
+    return may_name_files && !binary_symbol_at(under, mapping_offset_of(mapping, address)) ? compiled
+                                                                                           : mapping;
 }
 
 static struct error *apply_ksymbol(struct tasks *tasks, const struct record *record)
@@ -195,9 +198,7 @@ static struct error *apply_comm(struct tasks *tasks, const struct record *record
         thread->has_exited = false;
         thread->process->program = UNKNOWN_BINARY;
         /* The old mappings stay until new ones cover them: the rest of execve still has its old caller. */
-        thread->process->jit_space.count = 0;
-        thread->process->jit_dump = NULL;
-        thread->process->next_jit_time = UINT64_MAX;
+        jit_view_restart(&thread->process->jit, tasks->time);
         thread->process->version = next_version(tasks);
     }
     return NULL;
@@ -212,10 +213,13 @@ static struct error *apply_fork(struct tasks *tasks, const struct record *record
 
     struct thread *child = create_thread(tasks, fork.pid, fork.tid, fork.parent_tid);
     const struct thread *parent = find_thread(tasks, fork.parent_tid);
-    if (parent && parent != child && fork.pid == fork.tid && !was_running) {
-        address_space_copy(&child->process->space, &parent->process->space);
-        child->process->program = parent->process->program;
-    }
+    if (!parent || parent == child || fork.pid != fork.tid || was_running)
+        return NULL;
+    address_space_copy(&child->process->space, &parent->process->space);
+    child->process->program = parent->process->program;
+    jit_view_inherit(&child->process->jit, &parent->process->jit, tasks->time);
+    if (child->process->jit.count)
+        add_own_jit_code(tasks, child->process);
     return NULL;
 }
 

@@ -5,18 +5,15 @@
 #include "perfdata/record.h"
 #include "symbols/binary_set.h"
 #include "tasks/address_space.h"
+#include "tasks/jit_view.h"
 
 struct process {
     u32 pid;
     u32 thread_count;
     struct address_space space;
     u32 program; /* the first binary whose code it mapped since its exec; or UNKNOWN_BINARY */
-    /* Code that a jitdump names. It lies over anonymous memory, whatever the kernel says of that later. */
-    struct address_space jit_space;
-    const struct binary *jit_dump;
-    size_t next_jit_load;
-    u64 next_jit_time; /* UINT64_MAX if no more is to come */
-    u32 version;       /* changes with the mappings, and is never that of another process */
+    struct jit_view jit;
+    u32 version; /* changes with the mappings, and is never that of another process */
 };
 
 struct thread {
@@ -46,6 +43,7 @@ struct tasks {
     u32 exited[EXITED_THREADS_KEPT]; /* tids, in a ring */
     size_t exit_count;
     u32 last_version;
+    u64 time; /* of the record at hand, for whoever knows it to set; or 0 */
 };
 
 void tasks_init(struct tasks *tasks, struct binary_set *binaries);
@@ -68,21 +66,20 @@ static inline struct thread *tasks_thread(struct tasks *tasks, u32 pid, u32 tid)
 /* Takes in the code that the process's JIT compiler had loaded by that time. */
 void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 time);
 
-/* The mapping that holds an address for a thread in a PERF_RECORD_MISC_* mode, or NULL. */
+/* For tasks_find_mapping: the compiled code that lies over a mapping at an address, or else that mapping. */
+const struct mapping *tasks_find_jit_code(const struct tasks *tasks, struct process *process,
+                                          const struct mapping *mapping, u64 address);
+
+/* The mapping that holds an address for a thread in a PERF_RECORD_MISC_* mode, valid until the next call; or
+ * NULL. */
 static ALWAYS_INLINE const struct mapping *
 tasks_find_mapping(const struct tasks *tasks, const struct thread *thread, u32 cpu_mode, u64 address)
 {
     if (cpu_mode != PERF_RECORD_MISC_USER)
         return cpu_mode == PERF_RECORD_MISC_KERNEL ? address_space_find(&tasks->kernel, address) : NULL;
-    const struct process *process = thread->process;
+    struct process *process = thread->process;
     const struct mapping *mapping = address_space_find(&process->space, address);
-    if (LIKELY(!process->jit_space.count))
-        return mapping;
-    /* What has a build id is a real file, and so not the memory that the compiler wrote into. */
-    if (mapping && tasks->binaries->items[mapping->binary]->build_id.size)
-        return mapping;
-    const struct mapping *compiled = address_space_find(&process->jit_space, address);
-    return compiled ? compiled : mapping;
+    return LIKELY(!process->jit.has_code) ? mapping : tasks_find_jit_code(tasks, process, mapping, address);
 }
 
 static inline const char *tasks_name_of(const struct tasks *tasks, const struct thread *thread)

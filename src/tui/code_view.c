@@ -189,7 +189,7 @@ static struct reply follow_target(struct code_view *view)
     u64 target = target_at_cursor(open);
     if (!target)
         return (struct reply){.status = "This is no jump or call with a fixed target."};
-    const struct symbol *symbol = symbol_table_find(&annotation->binary->symbols, target);
+    const struct symbol *symbol = binary_symbol_holding(annotation->binary, target);
     if (!symbol)
         return (struct reply){.status = "What it goes to has no symbol."};
 

@@ -1,5 +1,6 @@
 #include "unwind/rule.h"
 
+#include "symbols/jit/unwind_table.h"
 #include "unwind/entry_points.h"
 
 #include <dwarf.h>
@@ -265,10 +266,28 @@ static bool is_planted(const struct binary *binary, u64 return_address, const st
     return rule->kind == RULE_NONE || starts_function(&binary->function_starts, return_address);
 }
 
+static bool read_jit_table(struct rule_cache *cache, const struct binary *binary, u64 offset,
+                           struct rule *rule)
+{
+    const struct jit_part *part = jit_part_at(binary->jit, offset);
+    if (!part || !part->eh_frame.size)
+        return false;
+    SCOPED(output) image = {0};
+    jit_write_unwind_table(part, cache->architecture->machine, &image);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory(image.bytes, image.size);
+    Dwarf_CFI *table = elf ? UNLESS_EXHAUSTED(dwarf_getcfi_elf(elf)) : NULL;
+    bool found = read_table(cache, table, offset - part->offset, rule);
+    dwarf_cfi_end(table);
+    elf_end(elf);
+    return found;
+}
+
 static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offset, struct rule *rule)
 {
     const struct architecture *architecture = cache->architecture;
-    /* The names of JIT code are not needed here, and while recording there are none yet. */
+    if (read_jit_table(cache, binary, offset, rule))
+        return;
     if (binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO) {
         rule->kind = RULE_NONE;
         return;

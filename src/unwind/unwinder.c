@@ -10,6 +10,8 @@ struct unwinder {
     struct rule_cache *rules; /* one of those, for the sample at hand */
     struct unwind_state state;
     struct unwinding result;
+    struct jit_view *jit_view;
+    const struct unwind_guide *guide;
 };
 
 struct unwinder *unwinder_create(struct binary_set *binaries)
@@ -263,6 +265,54 @@ static u128 saved_words_of(const struct rule *rule)
     return words;
 }
 
+/* JIT code */
+
+void unwinder_know_jit_code(struct unwinder *unwinder, struct jit_view *view,
+                            const struct unwind_guide *guide)
+{
+    unwinder->jit_view = view;
+    unwinder->guide = guide;
+}
+
+/* NULL unless a jitdump has a table for the address. */
+static const struct rule *rule_from_jit_dump(struct unwinder *unwinder, const struct mapping *memory,
+                                             u64 address)
+{
+    struct jit_view *view = unwinder->jit_view;
+    const struct mapping *code =
+        view && view->has_code ? jit_view_find(view, address, memory->is_shared) : NULL;
+    if (!code)
+        return NULL;
+    const struct jit_part *part = jit_part_at(unwinder->binaries->items[code->binary]->jit, code->offset);
+    const struct rule *rule = part->eh_frame.size ? rule_at(unwinder, code, address) : NULL;
+    return rule && rule->kind == RULE_TABLE ? rule : NULL;
+}
+
+/* V8's built-in code has no tables, and most of it no frame, as it is with the handlers of its interpreter.
+ * Then the top of the stack returns to JIT code, and the frame is a JavaScript function's, which starts with
+ * a tagged pointer. NULL for other code. */
+static const struct rule *rule_of_v8_builtin(struct unwinder *unwinder, const struct address_space *space)
+{
+    static const struct rule without_frame = {.kind = RULE_STUB};
+    struct unwind_state *state = &unwinder->state;
+    const struct architecture *architecture = unwinder->rules->architecture;
+    u64 top;
+    u64 first_in_frame;
+    if (architecture != &x86_64_architecture ||
+        !unwind_state_read(state, state->registers[architecture->sp], &top) ||
+        !unwind_state_read(state, state->registers[architecture->fp] - sizeof(u64), &first_in_frame))
+        return NULL;
+    return (first_in_frame & 1) && is_in_jit_code(unwinder, address_space_find(space, top)) ? &without_frame
+                                                                                            : NULL;
+}
+
+static bool step_by_guide(struct unwinder *unwinder, u64 address, bool was_interrupted)
+{
+    const struct unwind_guide *guide = unwinder->guide;
+    return guide && guide->step(guide->context, &unwinder->state, unwinder->result.count - 1, address,
+                                was_interrupted);
+}
+
 /* Go */
 
 /* Where the frames that have been found end in the kernel's chain, which lacks some of them. */
@@ -379,8 +429,13 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
             return failure;
 
         const struct rule *rule = rule_at(unwinder, mapping, address);
-        if (UNLIKELY(rule->kind == RULE_NONE) && is_in_jit_code(unwinder, mapping))
-            rule = rule_of_trampoline(unwinder, space, address) ?: rule;
+        bool is_jit_code = UNLIKELY(rule->kind == RULE_NONE) && is_in_jit_code(unwinder, mapping);
+        if (is_jit_code)
+            rule = rule_of_trampoline(unwinder, space, address) ?: rule_from_jit_dump(unwinder, mapping, address) ?: rule;
+        else if (UNLIKELY(rule->kind == RULE_NONE) && !result->count)
+            rule = rule_of_v8_builtin(unwinder, space) ?: rule;
+        if (is_jit_code && failure == STACK_NO_RULE)
+            failure = STACK_IN_JIT_CODE;
         if (rule->runs_python)
             vector_push(&result->eval_calls, (struct eval_call){.depth = result->count,
                                                                 .state = *state,
@@ -404,8 +459,11 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
             *vector_last(result) = pc;
 
         state->ran_past_stack = false;
-        if (!step(state, architecture, rule))
+        bool is_guided = is_jit_code && step_by_guide(unwinder, address, was_interrupted);
+        if (!is_guided && !step(state, architecture, rule))
             return state->ran_past_stack && failure != STACK_NO_BINARY ? why_copy_ends(state) : failure;
+        if (failure == STACK_IN_JIT_CODE && !is_jit_code && rule->kind == RULE_TABLE)
+            failure = STACK_NO_RULE;
         if (rule->runs_python)
             vector_last(&result->eval_calls)->frame_end = state->registers[architecture->sp];
         if (!state->registers[architecture->pc] && rule->kind == RULE_TABLE)

@@ -21,6 +21,7 @@ enum stack_end {
     STACK_APPROXIMATE, /* this and the next are of an interpreter's frames, however the rest ended */
     STACK_NOT_READ,
     STACK_LEFT_GOROUTINE,
+    STACK_IN_JIT_CODE,
     STACK_END_COUNT,
 };
 
@@ -49,6 +50,18 @@ struct unwinder;
 struct unwinder *unwinder_create(struct binary_set *binaries);
 void unwinder_destroy(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder)
+
+/* What knows the frames of a runtime's own code. */
+struct unwind_guide {
+    void *context;
+    /* Is told each such frame, by its place and its address in the unwinding. It leaves the caller's
+     * registers in the state and says so, or else leaves them as they are. */
+    bool (*step)(void *context, struct unwind_state *state, size_t depth, u64 address, bool was_interrupted);
+};
+
+/* What the next runs know of the process's JIT code. Both may be NULL, and are borrowed. */
+void unwinder_know_jit_code(struct unwinder *unwinder, struct jit_view *view,
+                            const struct unwind_guide *guide);
 
 /* The result is valid until the next call. If the sample's call chain has a user part, Go's stacks go on by
  * that where they leave the copy. */

@@ -52,7 +52,7 @@ static void write_target(const struct annotation *annotation, const struct instr
         output_text(text, "@got>");
         return;
     }
-    const struct symbol *symbol = symbol_table_find(&annotation->binary->symbols, instruction->target);
+    const struct symbol *symbol = binary_symbol_holding(annotation->binary, instruction->target);
     if (!symbol)
         return;
     output_text(text, goes_there ? " <" : "  # <");
@@ -100,19 +100,52 @@ static u64 address_in(const struct annotation *annotation, const struct symbol *
 }
 
 /* Without the code, the addresses that have samples are still worth showing. */
-static void add_sampled_addresses(struct annotation *annotation, const struct symbol *symbol,
-                                  const struct id_list *entries)
+static void add_sampled_addresses(struct annotation *annotation, const u64 *addresses, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!i || addresses[i] != addresses[i - 1])
+            add_instruction(annotation, &(struct instruction){.address = addresses[i], .text = "(no code)"});
+}
+
+/* `sampled` are the addresses in that range that have samples, in order. */
+static void add_range(struct annotation *annotation, const struct symbol *range, const u64 *sampled,
+                      size_t count, enum syntax syntax)
+{
+    AUTO(error) error = add_code(annotation, range, syntax);
+    if (!error) {
+        annotation->has_code = true;
+        return;
+    }
+    notes_add(&annotation->notes, NOTE_NO_CODE, "No disassembly: %s.", error->message);
+    add_sampled_addresses(annotation, sampled, count);
+}
+
+/* Of a function that a JIT has compiled several times, each compilation with samples is shown. */
+static void add_machine_code(struct annotation *annotation, const struct symbol *symbol,
+                             const struct id_list *entries, enum syntax syntax)
 {
     const struct entry *all = profile_entries(annotation->table->profile)->items;
-    AUTO_VECTOR(u64) addresses = {0};
-    FOR_EACH (id, entries)
-        vector_push(&addresses, address_in(annotation, symbol, all[*id].location));
-    sort_numbers(addresses.items, addresses.count);
-    u64 last = 0;
-    FOR_EACH (address, &addresses) {
-        if (*address != last)
-            add_instruction(annotation, &(struct instruction){.address = *address, .text = "(no code)"});
-        last = *address;
+    AUTO_VECTOR(u64) sampled = {0};
+    vector_reserve(&sampled, entries->count + 1);
+    FOR_EACH (id, entries) {
+        u64 address = address_in(annotation, symbol, all[*id].location);
+        if (address)
+            vector_push(&sampled, address);
+    }
+    sort_numbers(sampled.items, sampled.count);
+    const struct jit_code *jit = annotation->binary->jit;
+    if (!sampled.count || !jit_function_at(jit, symbol->start)) {
+        add_range(annotation, symbol, sampled.items, sampled.count, syntax);
+        return;
+    }
+    for (size_t first = 0; first < sampled.count;) {
+        const struct jit_part *part = jit_part_at(jit, sampled.items[first]);
+        size_t end = first + 1;
+        while (end < sampled.count && sampled.items[end] - part->offset < part->size)
+            end++;
+        struct symbol range = {.start = part->offset, .size = part->size};
+        add_range(annotation, &range, sampled.items + first, end - first, syntax);
+        first = end;
     }
 }
 
@@ -143,22 +176,16 @@ static void add_interpreted_lines(struct annotation *annotation, const struct sy
 static void add_instructions(struct annotation *annotation, const struct symbol *symbol,
                              const struct id_list *entries, const struct annotation_settings *settings)
 {
-    if (annotation->binary->kind == BINARY_INTERPRETED) {
+    if (annotation->binary->kind == BINARY_INTERPRETED)
         add_interpreted_lines(annotation, symbol, entries, settings->with_source ? settings->texts : NULL);
-        return;
-    }
-    AUTO(error) error = add_code(annotation, symbol, settings->syntax);
-    annotation->has_code = !error;
-    if (error) {
-        notes_add(&annotation->notes, NOTE_NO_CODE, "No disassembly: %s.", error->message);
-        add_sampled_addresses(annotation, symbol, entries);
-    }
+    else
+        add_machine_code(annotation, symbol, entries, settings->syntax);
 }
 
 /* When the binary was built at the latest; or 0. */
 static time_t time_of_build(const struct annotation *annotation, const struct annotation_settings *settings)
 {
-    if (annotation->binary->kind == BINARY_INTERPRETED)
+    if (annotation->binary->kind == BINARY_INTERPRETED || binary_is_of_jit(annotation->binary))
         return settings->recorded_at;
     time_t changed = annotation->binary->file ? annotation->binary->file->status.st_mtime : 0;
     return settings->recorded_at ? MIN(changed, settings->recorded_at) : changed;

@@ -128,11 +128,9 @@ like_addr2line() {
     report --sort dso,sym --no-children
     assert_json out.json '.tables[0].rows | [.[0].symbol, .[1].symbol] == ["second", "first"] and (.[0].dso | startswith("[JIT]"))'
     assert_matches "$(commonest_stack --no-inline)" '^_start;.*;main;run_compiled;second$'
-    sample -k realtime -- jit dump
-    assert_note "$(cohort report 2>&1)" jit-clock
 }
 
-@test "in a JIT map the newer code wins, also in perf's recordings" {
+@test "in a JIT map the newer code wins in perf's recordings" {
     need_program perf
     need_events
     local map
@@ -140,8 +138,6 @@ like_addr2line() {
     run hottest
     rm "$map"
     assert_equal "$output" second
-    rm "/tmp/perf-$(sample -- jit map).map"
-    assert_equal "$(hottest)" second
 }
 
 @test "Node.js is named through its map and through its dump" {

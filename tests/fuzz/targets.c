@@ -15,6 +15,7 @@
 #include "render/report/report.h"
 #include "render/script/script.h"
 #include "render/stat/stat.h"
+#include "symbols/jit/map.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/source/line_table.h"
 #include "unwind/rule.h"
@@ -101,10 +102,19 @@ static void fuzz_tables(struct span bytes)
 static void fuzz_jit(struct span bytes)
 {
     SCOPED(symbol_table) map = {0};
-    SCOPED(symbol_table) dump = {0};
-    AUTO_FREE struct jit_loads loads = {0};
     jit_map_parse(bytes, &map);
-    succeeded(jit_dump_parse(bytes, &dump, &loads));
+    AUTO_FREE struct jit_history history = {0};
+    succeeded(jit_history_read(bytes, &history));
+    vector_push(&history, (struct jit_piece){.bytes = bytes});
+    vector_push(&history, (struct jit_piece){.flags = PIECE_IS_OF_DUMP | PIECE_STARTS_FILE, .bytes = bytes});
+    AUTO(jit_code) code = NEW(struct jit_code);
+    code->tidies_names = true;
+    FOR_EACH (piece, &history)
+        succeeded(jit_code_add(code, piece));
+    FOR_EACH (load, &code->dumped) {
+        const struct jit_load *last = jit_code_before(code, jit_code_moment(code, load->time), load->address);
+        jit_line_at(code, last->offset, &(u32){0});
+    }
 }
 
 static void fuzz_kallsyms(struct span bytes)

@@ -8,10 +8,10 @@
 static struct samples *with_a_loop(const char *events)
 {
     static const u8 code[] = {
-        0x31, 0xc0, /* 66: xor %eax, %eax */
-        0xff, 0xc0, /* 68: inc %eax */
-        0x75, 0xfc, /* 6a: jne 68 */
-        0xc3,       /* 6c: ret */
+        0x31, 0xc0, /* 0: xor %eax, %eax */
+        0xff, 0xc0, /* 2: inc %eax */
+        0x75, 0xfc, /* 4: jne 2 */
+        0xc3,       /* 6: ret */
     };
     struct samples *samples = samples_create(events);
     samples_give_code(samples, "count", code, sizeof code);
@@ -24,14 +24,17 @@ TEST(each_instruction_has_its_share_of_the_function_or_of_all)
     samples_add(samples, "main;count+2", .period = 10, .times = 3);
     samples_add(samples, "main;count+4", .period = 10);
     samples_add(samples, "main;other", .period = 60);
-    assert_string_equal(samples_rows(samples, ANNOTATE), "Percent | Disassembly\n"
-                                                         "0.00 : 66: xor %eax, %eax\n"
-                                                         "75.00 : 68: inc %eax\n"
-                                                         "25.00 : 6a: jne 0x68 <count+0x2>\n"
-                                                         "0.00 : 6c: ret\n");
-    assert_contains(samples_rows(samples, ANNOTATE "--percent-type global-period"), "30.00 : 68:");
-    assert_contains(samples_rows(samples, ANNOTATE "--percent-type global-hits"), "60.00 : 68:");
-    assert_contains(samples_rows(samples, ANNOTATE "-n --show-total-period"), "3 30 : 68:");
+    assert_string_equal(samples_rows(samples, ANNOTATE),
+                        "Percent | Disassembly\n"
+                        "0.00 : 4000000000000000: xor %eax, %eax\n"
+                        "75.00 : 4000000000000002: inc %eax\n"
+                        "25.00 : 4000000000000004: jne 0x4000000000000002 <count+0x2>\n"
+                        "0.00 : 4000000000000006: ret\n");
+    assert_contains(samples_rows(samples, ANNOTATE "--percent-type global-period"),
+                    "30.00 : 4000000000000002:");
+    assert_contains(samples_rows(samples, ANNOTATE "--percent-type global-hits"),
+                    "60.00 : 4000000000000002:");
+    assert_contains(samples_rows(samples, ANNOTATE "-n --show-total-period"), "3 30 : 4000000000000002:");
     assert_contains(samples_show(samples, ANNOTATE),
                     "4 samples and a period of 40 here, which is 40.00% of all");
 }
@@ -40,7 +43,7 @@ TEST(a_sample_inside_an_instruction_belongs_to_it)
 {
     AUTO(samples) samples = with_a_loop("page-faults");
     samples_add(samples, "main;count+3");
-    assert_contains(samples_rows(samples, ANNOTATE), "100.00 : 68:");
+    assert_contains(samples_rows(samples, ANNOTATE), "100.00 : 4000000000000002:");
 }
 
 TEST(each_member_has_a_column_and_each_instruction_its_metric)
@@ -51,8 +54,8 @@ TEST(each_member_has_a_column_and_each_instruction_its_metric)
     samples_add(samples, "main;count+4", .event = 0, .times = 10);
     samples_add(samples, "main;count+4", .event = 1, .times = 45);
     const char *rows = samples_rows(samples, ANNOTATE "--metric r=(major-faults)/(minor-faults)");
-    assert_contains(rows, "75.00 25.00 0.5000 : 68:");
-    assert_contains(rows, "25.00 75.00 (few) : 6a:");
+    assert_contains(rows, "75.00 25.00 0.5000 : 4000000000000002:");
+    assert_contains(rows, "25.00 75.00 (few) : 4000000000000004:");
 }
 
 TEST(without_code_the_sampled_addresses_are_shown)

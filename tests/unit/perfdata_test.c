@@ -5,6 +5,7 @@
 #include "replay/stack.h"
 #include "support/recordings.h"
 #include "support/test.h"
+#include "symbols/jit/map.h"
 
 struct seen {
     VECTOR(struct sample) samples;

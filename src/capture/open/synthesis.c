@@ -210,8 +210,10 @@ static void add_space(struct output *records, const struct sample_layout *layout
                                    .build_id = binary->build_id,
                                    .protection =
                                        binary->kind == BINARY_MEMORY ? PROT_READ : PROT_READ | PROT_EXEC,
-                                   .flags = MAP_PRIVATE,
+                                   .flags = mapping->is_shared ? MAP_SHARED : MAP_PRIVATE,
                                    .path = path};
+        if (binary->kind == BINARY_JIT)
+            mmap.path = "//anon";
         if (binary->kind == BINARY_KERNEL_PROGRAM)
             encode_ksymbol(records, layout,
                            &(struct ksymbol_record){mmap.start, (u32)mmap.length,

@@ -1,43 +1,11 @@
 #include "capture/record/preserver.h"
 
 #include "base/clock.h"
-#include "host/system.h"
 #include "symbols/find/locate.h"
 #include "symbols/kernel/kernel.h"
 
-#include <fcntl.h>
-
-/* Each file that is held takes a mapping, and each JIT a descriptor. */
-enum { MOST_HELD = 8192, MOST_JITS = 256, LARGEST_JIT_FILE = 256 << 20 };
-
-/* Its folder as its process sees it, which stays within reach after a container has gone. */
-struct kept_jit {
-    const struct binary *binary;
-    int folder_fd;
-    char *name;
-};
-
-/* A map is named for the pid that its process has in its own namespace. The caller frees it. */
-static char *name_in_container(const struct binary *binary)
-{
-    AUTO_FREE char *status = text_format("/proc/%u/status", binary->pid);
-    AUTO_FREE char *pids = binary->kind == BINARY_JIT ? proc_field(status, "NSpid") : NULL;
-    const char *innermost = pids ? strrchr(pids, '\t') : NULL;
-    return innermost ? text_format("perf-%s.map", innermost + 1) : text_copy(text_base_name(binary->path));
-}
-
-static void hold_jit(struct preserver *preserver, const struct binary *binary)
-{
-    if (preserver->jit_files.count == MOST_JITS)
-        return;
-    AUTO_FREE char *folder = memory_copy(binary->path, (size_t)(text_base_name(binary->path) - binary->path));
-    AUTO_FREE char *in_container = text_format("/proc/%u/root%s", binary->pid, folder);
-    int fd = open(in_container, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0)
-        vector_push(&preserver->jit_files, (struct kept_jit){binary, fd, name_in_container(binary)});
-}
+/* Each file that is held takes a mapping. */
+enum { MOST_HELD = 8192 };
 
 /* A binary with no build id, which only its dates tell from what may overwrite it. */
 struct dated_binary {
@@ -65,9 +33,7 @@ static void hold_file(struct preserver *preserver, struct binary *binary, u64 ma
 
 void preserver_hold(struct preserver *preserver, struct binary *binary, u64 mapped_at)
 {
-    if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
-        hold_jit(preserver, binary);
-    else if (binary->kind == BINARY_FILE)
+    if (binary->kind == BINARY_FILE)
         hold_file(preserver, binary, mapped_at);
     else if (text_equal(binary->path, NARROW_VDSO))
         succeeded(binary_open_file(binary));
@@ -152,7 +118,7 @@ struct build_id preserver_keep(struct preserver *preserver, struct binary *binar
 }
 
 /* A reader sees only whether a file is newer than the whole recording. */
-static void mark_overwritten(const struct preserver *preserver, struct description *description)
+void preserver_mark_overwritten(const struct preserver *preserver, struct description *description)
 {
     static const u8 mark = 1;
     FOR_EACH (dated, &preserver->dated) {
@@ -165,31 +131,8 @@ static void mark_overwritten(const struct preserver *preserver, struct descripti
     }
 }
 
-void preserver_enclose(struct preserver *preserver, struct description *description)
-{
-    mark_overwritten(preserver, description);
-    FOR_EACH (jit, &preserver->jit_files) {
-        AUTO_CLOSE int fd = openat(jit->folder_fd, jit->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        struct stat status;
-        if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size ||
-            status.st_size > LARGEST_JIT_FILE)
-            continue;
-        /* Read, and not mapped, as its process may still be changing it. */
-        AUTO_FREE u8 *bytes = NEW_ARRAY(u8, (size_t)status.st_size);
-        ssize_t size = read(fd, bytes, (size_t)status.st_size);
-        if (size > 0)
-            enclosure_put(description_enclosures(description), ENCLOSED_JIT, jit->binary->path,
-                          (struct span){bytes, (size_t)size});
-    }
-}
-
 void preserver_deinit(struct preserver *preserver)
 {
-    FOR_EACH (jit, &preserver->jit_files) {
-        close(jit->folder_fd);
-        free(jit->name);
-    }
-    vector_deinit(&preserver->jit_files);
     vector_deinit(&preserver->dated);
     notes_deinit(&preserver->notes);
 }

@@ -1,5 +1,5 @@
-/* Keeps what a recording will need after its programs are gone: binaries and kernel symbols in the cache, and
- * the names of JIT code in the recording itself. Zero is ready for use. Not for use by two threads. */
+/* Keeps what a recording will need after its programs are gone: binaries and kernel symbols in the cache.
+ * Zero is ready for use. Not for use by two threads. */
 #pragma once
 
 #include "perfdata/features/description.h"
@@ -7,7 +7,6 @@
 
 struct preserver {
     bool caches;
-    VECTOR(struct kept_jit) jit_files;
     VECTOR(struct dated_binary) dated;
     size_t held_count;
     struct notes notes;
@@ -20,7 +19,6 @@ void preserver_hold(struct preserver *preserver, struct binary *binary, u64 mapp
 /* For a binary that has a sample. Returns its build id, which has a size of 0 if there is none. */
 struct build_id preserver_keep(struct preserver *preserver, struct binary *binary);
 
-/* Adds the JIT maps and dumps, as they are now, and marks the binaries with no build id that have been
- * overwritten. */
-void preserver_enclose(struct preserver *preserver, struct description *description);
+/* Marks the binaries with no build id that have been overwritten. */
+void preserver_mark_overwritten(const struct preserver *preserver, struct description *description);
 void preserver_deinit(struct preserver *preserver);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io/destination.h"
+#include "capture/jit/watch.h"
 #include "capture/open/synthesis.h"
 #include "capture/record/command_lines.h"
 #include "capture/record/open_waits.h"
@@ -20,6 +21,7 @@ struct recorder {
     struct round_sorter sorter;
     struct binary_set *binaries;
     struct preserver preserver;
+    struct jit_watch *jit_watch;
     struct replay *replay;
     struct sample_encoder encoder;
     bool carries_waits; /* from one file to the next */
@@ -110,6 +112,7 @@ void recorder_destroy(struct recorder *recorder)
     open_waits_deinit(&recorder->open_waits);
     output_deinit(&recorder->command_lines);
     replay_cleanup(&recorder->replay);
+    jit_watch_cleanup(&recorder->jit_watch);
     preserver_deinit(&recorder->preserver);
     binary_set_cleanup(&recorder->binaries);
     round_sorter_deinit(&recorder->sorter);
@@ -259,8 +262,12 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
     recorder->carries_waits =
         switch_is_wanted(recorder->settings.switching) && event_list_find_off_cpu(&live->list) != NO_ID;
     bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
-    recorder->binaries =
-        binary_set_create(&(struct symbol_settings){.reads_only_build_ids = reads_only_build_ids}, NULL);
+    struct symbol_settings symbols = {.reads_only_build_ids = reads_only_build_ids,
+                                      .tidies_jit_names = recorder->settings.reads_interpreters};
+    recorder->binaries = binary_set_create(&symbols, NULL);
+    struct jit_watch_settings watching = {&live->list.events.items[0].attr,
+                                          recorder->settings.removes_litter};
+    recorder->jit_watch = jit_watch_create(recorder->binaries, watching);
     struct replay_settings settings = {.holds_nothing = true,
                                        .takes_rough_stacks = true,
                                        .follows_tasks = follows_tasks,
@@ -290,7 +297,8 @@ static struct error *finish_file(struct recorder *recorder)
 {
     for (u32 i = 0; recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
         list_binary(recorder, i);
-    preserver_enclose(&recorder->preserver, &recorder->description);
+    preserver_mark_overwritten(&recorder->preserver, &recorder->description);
+    jit_watch_enclose(recorder->jit_watch, &recorder->description);
     if (recorder->command_lines.size)
         enclosure_put(description_enclosures(&recorder->description), ENCLOSED_COMMAND_LINES, "",
                       (struct span){(const u8 *)recorder->command_lines.bytes, recorder->command_lines.size});
@@ -353,6 +361,7 @@ static struct error *write_round(struct recorder *recorder, struct output *round
     TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
     if (recorder->settings.keeps_command_lines)
         TRY(records_visit(round, (struct record_sink){&recorder->command_lines, command_lines_take_record}));
+    TRY(jit_watch_take_round(recorder->jit_watch, round));
     TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
     return writer_flush(recorder->writer, true);
 }
@@ -394,6 +403,7 @@ struct recorder_summary recorder_summarise(const struct recorder *recorder, stru
     if (recorder->is_full)
         notes_add(notes, NOTE_MAX_SIZE, "The recording stopped when it reached --max-size.");
     notes_add_all(notes, &recorder->preserver.notes);
+    notes_add_all(notes, jit_watch_notes(recorder->jit_watch));
     stream_summary_explain(stream, &recorder->live->list, notes);
 
     struct recorder_summary summary = {.counts = stream->counts,

@@ -1,6 +1,7 @@
 #include "commands/measure/live.h"
 
 #include "base/clock.h"
+#include "capture/jit/litter.h"
 #include "capture/open/synthesis.h"
 
 /* Often enough for a terminal that has been resized to be drawn again soon. */
@@ -14,6 +15,7 @@ struct error *live_open(struct live *live, const struct request_list *events,
     target_explain_children(&live->run->target, notes);
     TRY(sampler_create(events, sampling, &live->run->target, notes, &live->sampler));
     live->reads_interpreters = sampling->for_runtimes;
+    live->removes_litter = sampling->for_runtimes && litter_is_ours(target);
     live->sorter.schema = sampler_schema(live->sampler);
     return NULL;
 }
@@ -21,7 +23,12 @@ struct error *live_open(struct live *live, const struct request_list *events,
 struct error *live_start(struct live *live, const struct symbol_settings *symbols,
                          const struct profile_settings *settings)
 {
-    live->binaries = binary_set_create(symbols, NULL);
+    struct symbol_settings symbol_settings = *symbols;
+    symbol_settings.tidies_jit_names = live->reads_interpreters;
+    live->binaries = binary_set_create(&symbol_settings, NULL);
+    const struct perf_event_attr *attr = &sampler_schema(live->sampler)->list.events.items[0].attr;
+    live->jit_watch =
+        jit_watch_create(live->binaries, (struct jit_watch_settings){attr, live->removes_litter});
     struct replay_settings replay_settings = profile_replay_settings(settings);
     replay_settings.follows_tasks = live->run->target.kind != TARGET_CPUS;
     replay_settings.cpu_count = (u32)live->run->target.cpus.count;
@@ -39,6 +46,7 @@ struct error *live_start(struct live *live, const struct symbol_settings *symbol
 static struct error *take_round(struct live *live)
 {
     sampler_drain(live->sampler, &live->round);
+    TRY(jit_watch_take_round(live->jit_watch, &live->round));
     return round_sorter_add(&live->sorter, &live->round, replay_sink(live->replay));
 }
 
@@ -64,10 +72,7 @@ struct error *live_snapshot(struct live *live, struct profile **profile)
     TRY(take_round(live));
     TRY(take_round(live));
     TRY(records_visit(&totals, replay_sink(live->replay)));
-    bool has_new_code = false;
-    FOR_EACH (binary, live->binaries)
-        has_new_code |= binary_reload_jit_map(*binary);
-    if (has_new_code)
+    if (jit_watch_look(live->jit_watch))
         profile_builder_forget_code(live->builder);
     *profile = profile_builder_snapshot(live->builder);
     return NULL;
@@ -77,6 +82,7 @@ void live_deinit(struct live *live)
 {
     profile_builder_cleanup(&live->builder);
     replay_cleanup(&live->replay);
+    jit_watch_cleanup(&live->jit_watch);
     binary_set_cleanup(&live->binaries);
     round_sorter_deinit(&live->sorter);
     output_deinit(&live->round);

@@ -1,6 +1,7 @@
 /* A profile that is fed from the ring buffers of a running target: the source behind top. */
 #pragma once
 
+#include "capture/jit/watch.h"
 #include "capture/open/sampler.h"
 #include "commands/measure/run.h"
 #include "perfdata/rounds.h"
@@ -13,9 +14,11 @@ struct live {
     struct round_sorter sorter;
     struct output round;
     struct binary_set *binaries;
+    struct jit_watch *jit_watch;
     struct replay *replay;
     struct profile_builder *builder;
     bool reads_interpreters;
+    bool removes_litter;
 };
 
 /* Afterwards sampler_schema says what the samples will hold. */
@@ -30,6 +33,6 @@ MUST_CHECK struct error *live_start(struct live *live, const struct symbol_setti
 MUST_CHECK struct error *live_gather(struct live *live, u64 deadline, int wake_fd);
 
 /* Makes a profile of the samples so far. Once it has been called, no earlier profile may be used, as the
- * symbols of JIT code may have been read again. */
+ * code may have been named anew. */
 MUST_CHECK struct error *live_snapshot(struct live *live, struct profile **profile);
 void live_deinit(struct live *live);

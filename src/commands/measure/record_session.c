@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io/destination.h"
+#include "capture/jit/litter.h"
 #include "capture/open/synthesis.h"
 #include "capture/open/waiters.h"
 #include "capture/record/backlog.h"
@@ -76,6 +77,7 @@ static struct error *prepare(struct session *session)
     /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */
     struct recorder_settings settings = request->recorder;
     settings.reads_interpreters = request->sampling.for_runtimes;
+    settings.removes_litter = request->sampling.for_runtimes && litter_is_ours(request->target);
     TRY(recorder_create(&settings, &session->recorder));
     session->writes_to_pipe = recorder_writes_to_pipe(session->recorder);
     TRY(run_create(request->target, redirection, &session->run));

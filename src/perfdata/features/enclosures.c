@@ -40,6 +40,19 @@ struct span enclosure_find(const struct enclosures *enclosures, enum enclosure_k
     return archived.size ? archived : find_in(enclosures->recorded, kind, key);
 }
 
+void enclosures_list(const struct enclosures *enclosures, enum enclosure_kind kind, struct string_table *keys)
+{
+    struct cursor list = enclosures->recorded;
+    if (!cursor_left(&list) || cursor_u32(&list) != ENCLOSURES_VERSION)
+        return;
+    while (cursor_left(&list)) {
+        bool is_wanted = cursor_u32(&list) == kind;
+        const char *key = cursor_text(&list);
+        if (cursor_take(&list, cursor_u64(&list)) && is_wanted)
+            string_table_intern(keys, key);
+    }
+}
+
 struct error *enclosures_check(const struct enclosures *enclosures)
 {
     if (!mapped_file_has_changed(&enclosures->file))

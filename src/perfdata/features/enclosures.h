@@ -3,6 +3,7 @@
  * ever read in place: a key may look like a path, but nothing is written there. */
 #pragma once
 
+#include "base/containers/string_table.h"
 #include "base/cursor.h"
 #include "base/io/mapped_file.h"
 #include "base/io/output.h"
@@ -22,6 +23,7 @@ enum enclosure_kind {
     ENCLOSED_RECORDS,      /* one of the files of perf record --threads, by its number from 0 */
     ENCLOSED_NEWER_SOURCE, /* by its path: one that had changed since its binary was built */
     ENCLOSED_OVERWRITTEN, /* by the key of a binary with no build id: a mark that it changed during the run */
+    ENCLOSED_JIT_HISTORY, /* by the path of a map or a dump: see symbols/jit/history.h */
     ENCLOSED_COMMAND_LINES = 16, /* with no key: for each, a pid in 32 bits and words that end in a NUL */
 };
 
@@ -40,6 +42,10 @@ struct enclosures {
 
 /* An empty span if there is no such file. */
 struct span enclosure_find(const struct enclosures *enclosures, enum enclosure_kind kind, const char *key);
+
+/* Adds the keys of those of one kind that the recorder has enclosed. */
+void enclosures_list(const struct enclosures *enclosures, enum enclosure_kind kind,
+                     struct string_table *keys);
 
 /* An error if the recording's file has changed, so that what was copied from it must be dropped. */
 MUST_CHECK struct error *enclosures_check(const struct enclosures *enclosures);

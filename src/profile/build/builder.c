@@ -287,14 +287,14 @@ static ALWAYS_INLINE const struct recent_mapping *find_recent_mapping(const stru
     return is_valid && fits ? known : NULL;
 }
 
-/* NULL for an address that nothing maps, or that code from a jitdump might lie over. */
+/* NULL for an address that nothing maps, or that JIT code might lie over. */
 static __attribute__((noinline)) const struct recent_mapping *
 remember_mapping(struct profile_builder *builder, const struct stream_sample *sample)
 {
     const struct sample *data = sample->data;
     const struct mapping *mapping =
         tasks_find_mapping(sample->tasks, sample->thread, data->cpu_mode, data->ip);
-    if (!mapping || sample->thread->process->jit_space.count)
+    if (!mapping || sample->thread->process->jit.has_code)
         return NULL;
     struct entry_kind kind = {.event = sample->event,
                               .context = context_of(builder, sample),

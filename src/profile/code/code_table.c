@@ -61,6 +61,8 @@ static bool has_short_name(const struct code_table *code, const struct function 
 {
     if (function->symbol && code_binary_of(code, function)->kind == BINARY_INTERPRETED)
         return interpreted_name_is(function->name, name);
+    if (text_after(function->name, "js::"))
+        return interpreted_name_is(function->name, name);
     return name_is_short_for(name, function->name);
 }
 

@@ -168,12 +168,16 @@ static void write_source(const struct code_table *code, struct output *text, u32
     output_format(text, "[%llx]", code_location(code, location).offset);
 }
 
-/* As in perf 6.1: the address in the kernel, and the offset in any file. */
+/* As in perf 6.1: the address in the kernel and in JIT code, and the offset in any file. */
 static u64 shown_address(const struct code_table *code, u32 location)
 {
     const struct binary *binary = code_binary_at(code, location);
+    u64 offset = code_location(code, location).offset;
+    const struct jit_part *part = jit_part_at(binary->jit, offset);
+    if (part)
+        return part->address + (offset - part->offset);
     bool counts_from_mapping = binary_is_of_kernel(binary) && binary->kind != BINARY_KERNEL;
-    return code_location(code, location).offset + (counts_from_mapping ? binary->mapped_start : 0);
+    return offset + (counts_from_mapping ? binary->mapped_start : 0);
 }
 
 static void write_frames(const struct code_table *code, struct output *text, u64 fields, u32 location)

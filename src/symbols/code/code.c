@@ -51,7 +51,6 @@ static struct error *read_running_kernel(const struct binary *binary, const stru
 struct error *binary_read_code(struct binary *binary, const struct symbol *symbol, struct output *code,
                                u16 *machine)
 {
-    enum { MACHINE_IN_JIT_DUMP = 12 };
     if (symbol->size > LARGEST_FUNCTION)
         return error_new(ERROR_PAST_LIMIT, "it is larger than the limit of 16 MiB");
     if (binary_is_of_kernel(binary) && !binary->file)
@@ -60,9 +59,9 @@ struct error *binary_read_code(struct binary *binary, const struct symbol *symbo
     if (binary->file) {
         bytes = elf_file_bytes_at(binary->file, symbol->start, symbol->size);
         *machine = binary->file->header.e_machine;
-    } else if (binary->kind == BINARY_JIT_DUMP) {
-        bytes = (struct span){binary->jit_bytes.bytes + symbol->start, symbol->size};
-        *machine = load_u16(binary->jit_bytes.bytes + MACHINE_IN_JIT_DUMP);
+    } else if (jit_part_at(binary->jit, symbol->start)) {
+        bytes = jit_part_at(binary->jit, symbol->start)->code;
+        *machine = binary->jit->dump_header.machine;
     }
     output_bytes(code, bytes.bytes, bytes.size);
     if (binary_has_changed(binary))

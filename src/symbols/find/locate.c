@@ -13,7 +13,7 @@ struct error *check_build_id(const struct binary *binary, const struct build_id 
 
 char *binary_key(const struct binary *binary)
 {
-    if (binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP)
+    if (binary_is_of_jit(binary))
         return text_copy(binary->path);
     return text_format("%s %llu %s", build_id_format(&binary->build_id).text,
                        binary->build_id.size ? 0 : binary->inode, binary->path);
@@ -341,20 +341,4 @@ struct elf_file *locate_shared_debug_file(const char *path, const struct build_i
     if (!file && path[0] == '/')
         file = open_with_id(text_copy(path), id);
     return file;
-}
-
-struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file, struct span *bytes)
-{
-    const struct symbol_search *search = binary->search;
-    *bytes = locate_enclosure(binary, ENCLOSED_JIT);
-    if (bytes->size)
-        return NULL;
-    if (search->provenance == FROM_ELSEWHERE && !search->settings.symfs)
-        return error_new(ERROR_UNVERIFIED_BUILD, "the recording is from another machine");
-    AUTO_FREE char *path = text_format("%s%s", root_of(binary), binary->path);
-    AUTO_CLOSE int fd = -1;
-    TRY(file_open_regular(path, &fd));
-    TRY(mapped_file_init(file, fd, path));
-    *bytes = (struct span){file->bytes, file->size};
-    return NULL;
 }

@@ -24,10 +24,6 @@ struct elf_file *locate_shared_debug_file(const char *path, const struct build_i
 /* A sound copy in the cache, which now counts as used; or NULL. */
 struct elf_file *locate_cached_file(const struct build_id *id, enum cache_kind kind);
 
-/* The map or the dump of JIT code. `file` holds the bytes if they are not in the recording. */
-MUST_CHECK struct error *locate_jit_file(const struct binary *binary, struct mapped_file *file,
-                                         struct span *bytes);
-
 /* The path of a file that perf keeps for a build id under ~/.debug, for the caller to free; or NULL. */
 char *locate_in_perf_cache(const struct build_id *id, const char *name);
 

@@ -14,6 +14,7 @@ struct symbol_settings {
     const char *vmlinux;
     download_reporter *on_download; /* NULL to ask no server */
     bool reads_only_build_ids;      /* so that files need no private copies */
+    bool tidies_jit_names;          /* in a live session, as jit/names.h does */
 };
 
 enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };

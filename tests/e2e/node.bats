@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# --runtimes on Node: the one on the PATH, or each that COHORT_NODES names.
+# shellcheck disable=SC2016,SC2154
+
+load profiles
+
+read -ra NODES <<<"${COHORT_NODES:-node}"
+
+# profile NODE OPTION...: leaves the stacks' JavaScript functions in stacks.json, outermost first.
+profile() {
+    record --runtimes -F 2000 -e '{cpu-clock,page-faults}:u' --metric 'faults=page-faults / cpu-clock' \
+        -- sh -c 'echo $$ >pid; exec "$@"' sh "$@" "$WORKLOADS/shares.cjs" 1200 >/dev/null
+    rm "/tmp/perf-$(<pid).map"
+    cohort export --format folded -o - 2>/dev/null | jq -Rs 'split("\n")[:-1]
+        | map(capture("(?<frames>.*) (?<count>[0-9]+)$") | (.frames | split(";")) as $frames
+        | {count: (.count | tonumber), root: $frames[1], path: [$frames[] | capture("^js::(?<name>[^:]*):").name] | join(";")})' >stacks.json
+}
+
+assert_shares() {
+    assert_json stacks.json 'map(select(.path | test(";shares;"))) | (map(.count) | add) as $all
+        | (map(select(.root == "_start" and (.path | test(";shares;firstCaller;heavy$"))).count) | add) / $all | 0.70 < . and . < 0.80'
+}
+
+@test "a function with three quarters of the work gets them in one row, under its caller and on its line" {
+    need_program node
+    local line
+    line=$(grep -n "heavy's line" "$WORKLOADS/shares.cjs" | cut -d: -f1)
+    for node in "${NODES[@]}"; do
+        profile "$node" --no-turbo-inlining --no-maglev
+        assert_shares
+        report --no-children --sort sym
+        assert_json out.json '.tables[0].rows | map(select(.symbol | test("heavy"))) | length == 1
+            and .[0].symbol == "js::heavy:'"$WORKLOADS"'/shares.cjs:4" and .[0].metrics[0].value != null'
+        report --no-children --sort srcline
+        assert_json out.json '.tables[0].rows[0].srcline == "shares.cjs:'"$line"'"'
+        assert_contains "$(cohort annotate --stdio heavy 2>/dev/null)" "heavy's line"
+    done
+}
+
+@test "so it does while it is interpreted" {
+    need_program node
+    [[ $(uname -m) == x86_64 ]] || skip "this machine is not x86-64"
+    for node in "${NODES[@]}"; do
+        profile "$node" --no-opt --no-sparkplug --no-maglev
+        assert_shares
+    done
+}
+
+@test "the user's options stay, and only the files that the user asked for are left" {
+    need_program node
+    local script='console.log(process.title); require("fs").appendFileSync("pids", `/tmp/perf-${process.pid}.map\n`)'
+    NODE_OPTIONS=--title=mine record --runtimes -e cpu-clock:u -- node -e "$script" >title
+    assert_equal "$(<title)" mine
+    assert_empty "$(find . -name 'jit-*' -o -name 'isolate-*')"
+    record --runtimes -e cpu-clock:u -- node --perf-prof -e "$script" >title
+    xargs rm <pids
+    assert_matches "$(find . -name 'jit-*')" 'dump$'
+}
