@@ -125,6 +125,7 @@
     /* Names */ \
     X(NOTE_NO_SYMBOLS, "no-symbols") \
     X(NOTE_NO_MAPPING, "no-mapping") \
+    X(NOTE_RUNTIME_UNNAMED, "runtime-unnamed") \
     X(NOTE_JIT_CLOCK, "jit-clock") \
     X(NOTE_JIT_LATE_FILE, "jit-late-file") \
     X(NOTE_JIT_NOT_KEPT, "jit-not-kept") \

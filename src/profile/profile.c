@@ -315,7 +315,7 @@ void profile_explain(const struct profile *profile, struct notes *notes)
 {
     sample_counts_explain(&profile->summary.counts, notes);
     stream_summary_explain(&profile->summary, profile_events(profile), notes);
-    stack_health_explain(&profile->health, notes);
     if (profile_settings_need_code(&profile->settings))
         explain_code(profile, notes);
+    stack_health_explain(&profile->health, notes);
 }

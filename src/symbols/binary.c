@@ -93,6 +93,13 @@ static bool load_embedded(struct binary *binary)
     return true;
 }
 
+static void add_interpreted_function(struct binary *binary)
+{
+    struct span title = interpreted_title_in(binary->recorded_path);
+    const char *name = arena_copy(&binary->symbols.names, title.bytes, title.size);
+    symbol_table_add(&binary->symbols, 0, INTERPRETED_FUNCTION_SIZE, name, BINDING_GLOBAL);
+}
+
 static struct error *load_own_symbols(struct binary *binary)
 {
     switch (binary->kind) {
@@ -111,8 +118,7 @@ static struct error *load_own_symbols(struct binary *binary)
                          BINDING_GLOBAL);
         break;
     case BINARY_INTERPRETED:
-        symbol_table_add(&binary->symbols, 0, INTERPRETED_FUNCTION_SIZE, binary->recorded_path,
-                         BINDING_GLOBAL);
+        add_interpreted_function(binary);
         break;
     case BINARY_MEMORY:
         break;

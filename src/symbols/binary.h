@@ -15,6 +15,7 @@
 #include "symbols/find/search.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/code.h"
+#include "symbols/runtime.h"
 #include "symbols/source/source.h"
 
 #include <pthread.h>
@@ -38,9 +39,10 @@ enum binary_kind {
 struct binary {
     u32 id;
     enum binary_kind kind;
-    char *path;   /* as script shows it */
-    char *name;   /* as report shows it */
-    u32 namesake; /* the first binary of that name, under which report shows them all */
+    char *path;           /* as script shows it */
+    char *name;           /* as report shows it */
+    u32 namesake;         /* the first binary of that name, under which report shows them all */
+    enum runtime runtime; /* that it is the program or the library of */
     struct symbol_search *search;
 
     /* What the recording says of it; 0 where it says nothing. */

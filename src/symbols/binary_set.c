@@ -163,6 +163,7 @@ static void name_binary(struct binary *binary, const struct mmap_record *mmap)
         break;
     case BINARY_FILE:
         binary->name = text_copy(text_base_name(mmap->path));
+        binary->runtime = runtime_of_file(binary->name);
         break;
     default:
         binary->name = text_copy(mmap->path);
@@ -293,6 +294,8 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
     pthread_mutex_lock(&set->lock);
     struct binary *binary = find_binary(set, mmap, origin);
     *offset = offset_of_mapping(binary, mmap);
+    if (binary->runtime)
+        id_map_set(&set->search.runtime_of_pid, 0, mmap->pid, binary->runtime);
     pthread_mutex_unlock(&set->lock);
     return binary;
 }
@@ -351,6 +354,16 @@ static void explain_missing_symbols(struct ranked_binaries *missing, struct note
               missing->count - MOST_NAMED, other_percent);
 }
 
+/* The note about its runtime says why it has no names. */
+static void drop_jit_code(struct ranked_binaries *missing)
+{
+    size_t kept = 0;
+    FOR_EACH (ranked, missing)
+        if (!binary_is_of_jit(ranked->binary))
+            missing->items[kept++] = *ranked;
+    missing->count = kept;
+}
+
 void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes)
 {
     double total = 0;
@@ -373,6 +386,8 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
             vector_push(&missing, (struct ranked_binary){UINT64_MAX - samples[i], binary,
                                                          100 * (double)samples[i] / total});
     }
+    if (runtime_explain(binaries, samples, count, notes))
+        drop_jit_code(&missing);
     explain_missing_symbols(&missing, notes);
     mapped_files_explain(notes);
     if (download_failed)

@@ -2,6 +2,7 @@
 
 #include "base/io/output.h"
 #include "base/text.h"
+#include "symbols/interpreted.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
@@ -158,14 +159,62 @@ static char *without_depth(const char *name, unsigned hidden, const char *stand_
     return output_take(&kept);
 }
 
-char *name_shortened(const char *name, size_t length)
+static const char *after_scope(const char *name)
 {
-    char *shorter = text_copy(name);
+    /* Rust's <T as Trait>::f, and C++'s (anonymous namespace), are one scope each. */
+    unsigned depth = 0;
+    for (const char *next = name; *next && !text_after(next, "operator"); next++) {
+        if (strchr("<({[", *next))
+            depth++;
+        else if (strchr(">)}]", *next) && depth)
+            depth--;
+        else if (!depth && text_after(next, "::"))
+            return next + strlen("::");
+        else if (!depth && strchr("./", *next) && !starts_with_addition(next) && !text_after(next, ".cold"))
+            return next + 1;
+    }
+    return NULL;
+}
+
+/* The last two scopes stay, which are the class and the method. */
+static char *without_outer_scopes(const char *name, size_t length)
+{
+    const char *kept = name;
+    const char *next = after_scope(kept);
+    while (next && after_scope(next) && strlen(kept) + (kept == name ? 0 : 1) > length) {
+        kept = next;
+        next = after_scope(kept);
+    }
+    return text_format("%s%s", kept == name ? "" : "\u2026", kept);
+}
+
+/* For "LANGUAGE::FUNCTION:FILE". */
+static char *without_folders(const char *name)
+{
+    const char *file = interpreted_file_in(name);
+    return text_format("%.*s%s", (int)(file - name), name, text_base_name(file));
+}
+
+static char *shorten(const char *name, size_t length)
+{
+    if (text_after(name, "py::") || text_after(name, "js::"))
+        return without_folders(name);
+    AUTO_FREE char *shorter = text_copy(name);
     for (unsigned hidden = 3; hidden && strlen(shorter) > length; hidden--) {
         free(shorter);
         shorter = without_depth(name, hidden, "<\u2026>");
     }
-    return shorter;
+    return without_outer_scopes(shorter, length);
+}
+
+char *name_shortened(const char *name, size_t length)
+{
+    if (strlen(name) <= length)
+        return text_copy(name);
+    bool has_mark = name[0] == '[' && name[1] && text_after(name + 2, "] ");
+    size_t mark_length = has_mark ? strlen("[.] ") : 0;
+    AUTO_FREE char *shorter = shorten(name + mark_length, length - MIN(length, mark_length));
+    return text_format("%.*s%s", (int)mark_length, name, shorter);
 }
 
 bool name_is_short_for(const char *part, const char *name)
@@ -175,5 +224,5 @@ bool name_is_short_for(const char *part, const char *name)
     size_t wanted = strlen(part);
     if (wanted > length || strncmp(bare + length - wanted, part, wanted) != 0)
         return false;
-    return wanted == length || bare[length - wanted - 1] == ':';
+    return wanted == length || strchr(":.", bare[length - wanted - 1]);
 }

@@ -16,8 +16,9 @@ char *demangle_ada(const char *name);
 /* The length of a name without what a compiler adds to its copies of a function, such as ".constprop.0". */
 size_t name_stem_length(const char *name);
 
-/* A copy in which the arguments of templates, the deepest first, are an ellipsis until it has at most so many
- * bytes or there are none left. */
+/* A copy for a place of so many bytes. The arguments of templates become an ellipsis, the deepest first, and
+ * then the outer scopes or packages do. The class and the method stay, even if they do not fit. A name of
+ * Python or JavaScript loses its file's folders. A report's mark, such as "[.] ", stays. */
 ALLOCATES char *name_shortened(const char *name, size_t length);
 
 /* Whether the part is the name's last few scopes without their templates: "b::c" for "a::b<int>::c<T>". */

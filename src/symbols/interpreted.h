@@ -3,6 +3,7 @@
  * hold both, as docs/formats.md describes. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/text.h"
 
 /* The first byte marks such addresses, and the second is the version of this format. */
@@ -49,4 +50,15 @@ static inline bool interpreted_name_is(const char *name, const char *wanted)
         return false;
     const char *start = name + before_file - 1 - length;
     return memcmp(start, wanted, length) == 0 && strchr(":.", start[-1]);
+}
+
+#define JAVA_NAME_START "java::"
+
+/* What a function is shown as: its whole name, but for a method of Java, whose class says enough. */
+static inline struct span interpreted_title_in(const char *name)
+{
+    const char *method = text_after(name, JAVA_NAME_START);
+    if (!method)
+        return (struct span){(const u8 *)name, strlen(name)};
+    return (struct span){(const u8 *)method, strcspn(method, ":")};
 }

@@ -41,9 +41,10 @@ void jit_view_add(struct jit_view *view, struct binary *binary, u64 time)
     FOR_EACH (layer, view)
         if (layer->binary == binary)
             return;
+    /* Only a history goes on through several programs. */
+    u64 since = binary->kind == BINARY_JIT ? view->started_at : 0;
     vector_push(view,
-                (struct jit_layer){
-                    .binary = binary, .mapped_at = time, .since = view->started_at, .until = UINT64_MAX});
+                (struct jit_layer){.binary = binary, .mapped_at = time, .since = since, .until = UINT64_MAX});
     view->next_time = 0;
 }
 
@@ -67,8 +68,6 @@ static bool catch_up_layer(struct jit_view *view, struct jit_layer *layer, u64 t
     const struct jit_code *code = layer->binary->jit;
     struct jit_layer before = *layer;
     u64 lead = lead_of_clock(layer);
-    if (lead)
-        layer->since = 0;
     layer->now = jit_code_moment(code, time + lead);
     layer->at_fork = jit_code_moment(code, MIN(time, layer->until) + lead);
     layer->load_count = jit_code_load_count(code);

@@ -29,7 +29,8 @@ static int room_for_texts(const struct grid *grid)
     return each < LEAST_TEXT_WIDTH ? 0 : MIN(each, LEAST_LAST_WIDTH);
 }
 
-/* A name that does not fit loses the arguments of its templates first, unless the user scrolls through it. */
+/* A name that does not fit loses the arguments of its templates and its outer scopes first, unless the user
+ * scrolls through it. */
 int grid_draw_name(int y, int x, enum look look, const char *name, const struct scroller *scroller)
 {
     size_t room = scroller->shift ? SIZE_MAX : (size_t)MAX(COLS - x, 0);
@@ -46,7 +47,8 @@ static void draw_text(struct pen *pen, const struct grid_column *column, enum lo
     int width = MIN((int)column->width, pen->text_room);
     if (width == 0)
         return;
-    screen_text(pen->y, pen->x + 1, width, look, text);
+    AUTO_FREE char *shorter = name_shortened(text, (size_t)width);
+    screen_text(pen->y, pen->x + 1, width, look, shorter);
     pen->x += width + TEXT_GAP;
 }
 

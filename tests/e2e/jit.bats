@@ -87,6 +87,13 @@ assert_share() {
     assert_share brief 100 100
 }
 
+@test "a map that is too large to be kept gets a note" {
+    need_events
+    run cohort record -e cpu-clock:u -- sh -c 'truncate -s 2G /tmp/perf-$$.map; exec compiler =10'
+    remove_files
+    assert_note "$output" jit-not-kept
+}
+
 @test "a map of an earlier or a later process with the same pid gives no names" {
     sample -- sh -c 'echo "40000000 1000 old" >/tmp/perf-$$.map; touch -d "1 day ago" /tmp/perf-$$.map; exec compiler =100'
     echo "40000000 1000 late" >"/tmp/perf-$(<pids).map"
@@ -134,5 +141,6 @@ assert_share() {
 @test "top follows a dump, and keeps the name of code that has been replaced" {
     need_events
     run cohort top --stdio -d 0.2 -e cpu-clock:u --sort sym -- compiler dump first=400 second=200
-    assert_matches "$(grep % <<<"$output" | grep -E 'first|second' | tail -2)" 'first.*second'
+    # Both are in one update, with the first still ahead.
+    assert_matches "$output" $'first\n[^\n]*second'
 }

@@ -9,7 +9,7 @@ read -ra NODES <<<"${COHORT_NODES:-node}"
 # profile NODE OPTION...: leaves the stacks' JavaScript functions in stacks.json, outermost first.
 profile() {
     record --runtimes -F 2000 -e '{cpu-clock,page-faults}:u' --metric 'faults=page-faults / cpu-clock' \
-        -- sh -c 'echo $$ >pid; exec "$@"' sh "$@" "$WORKLOADS/shares.cjs" 1200 >/dev/null
+        -- sh -c 'echo $$ >pid; exec "$@"' sh "$@" "$WORKLOADS/shares.cjs" 800 >/dev/null
     rm "/tmp/perf-$(<pid).map"
     cohort export --format folded -o - 2>/dev/null | jq -Rs 'split("\n")[:-1]
         | map(capture("(?<frames>.*) (?<count>[0-9]+)$") | (.frames | split(";")) as $frames

@@ -203,6 +203,8 @@ const scenarios = {
       assert.equal(await fitted("std::map<a::b, c<d> >::find", 15), "std::map::find");
       assert.equal(await fitted("std::map<a::b, c<d> >::operator<", 10), "operator<");
       assert.equal(await fitted("<a::B as c::D>::next", 12), "next");
+      assert.equal(await fitted("org.app.text.Parser.parse", 14), "Parser.parse");
+      assert.equal(await fitted("js::parse:/app/lib/a.js:7", 18), "js::parse:a.js:7");
       assert.equal(await fitted("compute_everything", 8), "compute…");
     }),
 

@@ -40,6 +40,25 @@ TEST(of_two_names_for_one_address_the_public_one_is_kept)
     assert_string_equal(name_at(&table, 0x200), "read");
 }
 
+TEST(a_long_name_keeps_its_class_and_its_method)
+{
+    static const char *const names[][2] = {
+        {"org.apache.commons.lang3.text.WordUtils.wrap", "\u2026text.WordUtils.wrap"},
+        {"org.app.AbstractSingletonProxyFactoryBean.<init>",
+         "\u2026AbstractSingletonProxyFactoryBean.<init>"},
+        {"v8::internal::compiler::Reducer<int>::Reduce", "\u2026Reducer<\u2026>::Reduce"},
+        {"outer::inner::Matrix::operator()::run.part.0", "\u2026Matrix::operator()::run.part.0"},
+        {"github.com/a/b/server.(*Conn).Serve", "\u2026b/server.(*Conn).Serve"},
+        {"js::parse:/app/node_modules/x/index.js:7", "js::parse:index.js:7"},
+        {"[.] py::Parser.parse:/app/parser.py", "[.] py::Parser.parse:parser.py"},
+        {"short.Name.stays", "short.Name.stays"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        AUTO_FREE char *shorter = name_shortened(names[i][0], 24);
+        assert_string_equal(shorter, names[i][1]);
+    }
+}
+
 TEST(arrows_and_operators_are_no_brackets_of_a_template)
 {
     assert_true(name_is_short_for("a::run", "a<fn() -> int>::run"));

@@ -1,4 +1,4 @@
-// shares.cjs MILLISECONDS: heavy does three quarters of the work, under firstCaller.
+// shares.cjs CPU_MILLISECONDS: heavy does three quarters of the work, under firstCaller.
 
 /** @param {number} count */
 function heavy(count) {
@@ -24,8 +24,8 @@ function secondCaller() {
 
 function shares() {
   let sum = 0;
-  for (const end = Date.now() + Number(process.argv[2]); Date.now() < end;)
-    sum += firstCaller() + secondCaller();
+  const end = process.cpuUsage().user + Number(process.argv[2]) * 1000;
+  while (process.cpuUsage().user < end) sum += firstCaller() + secondCaller();
   return sum;
 }
 

@@ -110,6 +110,9 @@ static void judge_map_piece(const struct jit_watch *watch, struct watched *watch
 static void give_up(struct jit_watch *watch, struct watched *watched, const struct followed_file *file)
 {
     watched->is_too_large = true;
+    succeeded(TAKE(watched->binary->problem));
+    watched->binary->problem =
+        error_new(ERROR_PAST_LIMIT, "with %s, the maps and jitdumps pass the limit of 1 GiB", file->name);
     if (!watch->notes.count)
         notes_add(
             &watch->notes, NOTE_JIT_NOT_KEPT,
@@ -335,8 +338,6 @@ static void enclose(const struct jit_watch *watch, const struct watched *watched
                     struct description *description)
 {
     struct jit_history history = watched->history;
-    if (watched->binary->jit->tidies_names)
-        history.flags |= HISTORY_TIDIES_NAMES;
     if (!watched->ended_at && !watched->has_fresh_lines)
         history.flags |= HISTORY_AWAITS_MAP;
     put_history(description, watched->binary->path, &history);

@@ -251,6 +251,9 @@ static struct error *begin_file(struct recorder *recorder)
     const struct perf_event_attr *first = &recorder->live->list.events.items[0].attr;
     if (first->use_clockid)
         describe_clock(&recorder->description, first->clockid);
+    if (recorder->settings.reads_interpreters)
+        enclosure_put(description_enclosures(&recorder->description), ENCLOSED_OPTION, "runtimes",
+                      (struct span){&(u8){1}, sizeof(u8)});
     if (has_plain_branches(&recorder->live->list))
         description_body(&recorder->description, FEATURE_BRANCH_STACK);
     return writer_begin(recorder->writer, &recorder->stored, &recorder->description);
@@ -263,7 +266,7 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
         switch_is_wanted(recorder->settings.switching) && event_list_find_off_cpu(&live->list) != NO_ID;
     bool reads_only_build_ids = !recorder->settings.caches && !recorder->settings.unwinds;
     struct symbol_settings symbols = {.reads_only_build_ids = reads_only_build_ids,
-                                      .tidies_jit_names = recorder->settings.reads_interpreters};
+                                      .for_runtimes = recorder->settings.reads_interpreters};
     recorder->binaries = binary_set_create(&symbols, NULL);
     struct jit_watch_settings watching = {&live->list.events.items[0].attr,
                                           recorder->settings.removes_litter};

@@ -24,7 +24,7 @@ struct recorder_settings {
     u32 compression_level;
     bool unwinds, caches;
     bool reads_interpreters;
-    bool removes_litter; /* see capture/jit/litter.h */
+    bool removes_litter;      /* see capture/jit/litter.h */
     bool keeps_command_lines; /* of the programs that start */
     bool all_build_ids;       /* and not only those of binaries with samples */
     u64 size_limit;           /* of all files together; or 0 */

@@ -24,7 +24,7 @@ struct error *live_start(struct live *live, const struct symbol_settings *symbol
                          const struct profile_settings *settings)
 {
     struct symbol_settings symbol_settings = *symbols;
-    symbol_settings.tidies_jit_names = live->reads_interpreters;
+    symbol_settings.for_runtimes = live->reads_interpreters;
     live->binaries = binary_set_create(&symbol_settings, NULL);
     const struct perf_event_attr *attr = &sampler_schema(live->sampler)->list.events.items[0].attr;
     live->jit_watch =

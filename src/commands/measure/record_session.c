@@ -6,6 +6,7 @@
 #include "capture/open/synthesis.h"
 #include "capture/open/waiters.h"
 #include "capture/record/backlog.h"
+#include "commands/process/jvm_attach.h"
 #include "perfdata/features/ending.h"
 #include "symbols/find/cache.h"
 
@@ -204,12 +205,32 @@ static struct error *hand_over_round(struct session *session)
     return NULL;
 }
 
+/* The map names what has not been read from the JVM's memory. */
+static void ask_jvms_for_maps(struct session *session)
+{
+    const struct target *target = &session->run->target;
+    if (!session->request->sampling.for_runtimes || target->kind != TARGET_TASKS)
+        return;
+    SCOPED(id_list) pids = {0};
+    FOR_EACH (thread, &target->threads)
+        vector_push(&pids, (u32)thread->pid);
+    id_list_sort_unique(&pids);
+    FOR_EACH (pid, &pids) {
+        AUTO(error) error = jvm_write_perf_map(*pid);
+        if (error)
+            notes_add(session->notes, NOTE_JIT_NOT_KEPT,
+                      "The JVM %u wrote no map, so only what was read from its memory has names: %s.", *pid,
+                      error->message);
+    }
+}
+
 static struct error *hand_over_last_rounds(struct session *session)
 {
     sampler_drain(session->sampler, &session->round);
     TRY(mark_edges(session));
     TRY(check_losses(session, true));
     backlog_add(session->backlog, &session->round, MARK_KEEP);
+    ask_jvms_for_maps(session);
     TRY(sampler_append_totals(session->sampler, &session->round));
     session->ending = ending_of(session->run);
     backlog_add(session->backlog, &session->round, MARK_TOTALS);

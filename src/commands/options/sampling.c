@@ -252,7 +252,8 @@ void sampling_prepare_runtimes(struct sampling_request *sampling, struct target_
             "Interpreters' frames are found through a copy of the stack, so without --call-graph dwarf only "
             "code that a runtime has compiled gets its name.");
     if (target->command)
-        runtime_environment(&target->environment, sampling->is_verbose ? notes : NULL);
+        runtime_environment(&target->environment, sampling->stacks == STACKS_BY_DWARF,
+                            sampling->is_verbose ? notes : NULL);
 }
 
 struct error *event_settings_finish_for_sampling(struct event_settings *settings,

@@ -24,6 +24,7 @@ enum enclosure_kind {
     ENCLOSED_NEWER_SOURCE, /* by its path: one that had changed since its binary was built */
     ENCLOSED_OVERWRITTEN, /* by the key of a binary with no build id: a mark that it changed during the run */
     ENCLOSED_JIT_HISTORY, /* by the path of a map or a dump: see symbols/jit/history.h */
+    ENCLOSED_OPTION,      /* by its name: a mark that the recorder had it */
     ENCLOSED_COMMAND_LINES = 16, /* with no key: for each, a pid in 32 bits and words that end in a NUL */
 };
 

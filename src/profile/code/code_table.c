@@ -60,7 +60,7 @@ static bool has_whole_name(const struct code_table *code, const struct function 
 static bool has_short_name(const struct code_table *code, const struct function *function, const char *name)
 {
     if (function->symbol && code_binary_of(code, function)->kind == BINARY_INTERPRETED)
-        return interpreted_name_is(function->name, name);
+        return interpreted_name_is(code_binary_of(code, function)->recorded_path, name);
     if (text_after(function->name, "js::"))
         return interpreted_name_is(function->name, name);
     return name_is_short_for(name, function->name);

@@ -2,6 +2,7 @@
 
 #include "base/io/escape.h"
 #include "render/flame/page_files.h"
+#include "symbols/demangle.h"
 #include "views/change.h"
 
 #include <math.h>
@@ -126,12 +127,13 @@ static void write_numbers(const struct drawing *drawing, u32 node, struct output
 }
 
 /* As much of the name as fits, with a letter's width to spare. */
-static void write_label(const char *name, double width, struct output *output)
+static void write_label(const char *whole_name, double width, struct output *output)
 {
     enum { LEAST_ROOM = 3 };
     size_t room = (size_t)(width / LETTER_WIDTH);
     if (room < LEAST_ROOM)
         return;
+    AUTO_FREE char *name = name_shortened(whole_name, room - 1);
     if (strlen(name) < room) {
         output_markup(output, name);
         return;

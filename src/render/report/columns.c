@@ -2,6 +2,7 @@
 
 #include "render/bottleneck.h"
 #include "render/metric.h"
+#include "symbols/demangle.h"
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, TIGHT_WIDTH = 8 };
 
@@ -26,6 +27,13 @@ static enum tone write_metric(const struct table *table, const struct row *row, 
 {
     estimate_write(text, table->metrics.items[metric].metric, &row_metrics(row)[metric]);
     return metric_tone(table, row_metrics(row), metric);
+}
+
+static void shorten_name(struct output *label, size_t length)
+{
+    AUTO_FREE char *shorter = name_shortened(output_peek(label), length);
+    label->size = 0;
+    output_text(label, shorter);
 }
 
 static enum tone write_cell(void *context, struct grid_place place, struct output *text)
@@ -53,6 +61,8 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     case COLUMN_KEY:
         dimension_write_label(table_dimension(table, origin.index), profile_value_names(table->profile),
                               table_value(table, row, origin.index), text);
+        if (columns->longest_name && table_dimension(table, origin.index) == dimension_of(DIMENSION_SYMBOL))
+            shorten_name(text, columns->longest_name);
         break;
     }
     return TONE_PLAIN;
@@ -153,7 +163,7 @@ void report_columns_init(struct report_columns *columns, const struct table *tab
                          const struct report_layout *layout, const struct row *rows, size_t count,
                          size_t fitted_count)
 {
-    *columns = (struct report_columns){.table = table, .rows = rows};
+    *columns = (struct report_columns){.table = table, .rows = rows, .longest_name = layout->longest_name};
     columns->grid.row_count = count;
     columns->grid.source = (struct grid_source){columns, write_cell};
     FOR_EACH (wanted, &layout->columns)

@@ -10,6 +10,7 @@ struct report_columns {
     const struct table *table;
     const struct row *rows;
     VECTOR(struct column_origin) origins; /* of each column of the grid */
+    size_t longest_name;                  /* of a function, beyond which it is shortened; or 0 */
 };
 
 /* Makes the columns wide enough for the first `fitted_count` rows. */

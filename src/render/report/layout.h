@@ -34,6 +34,7 @@ struct report_layout {
     double percent_limit;
     u32 row_limit;         /* for each table; or 0 */
     const char *separator; /* in place of padding, or NULL */
+    size_t longest_name;   /* of a function, beyond which it is shortened; or 0 */
     bool is_tight;         /* numbers and metrics get only the room that they fill */
     bool quiet;            /* rows only */
 };

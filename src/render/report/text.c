@@ -141,7 +141,11 @@ static void write_table(struct table *table, const struct report_layout *layout,
     SCOPED(shown_rows) rows;
     shown_rows_init(&rows, table, layout);
     SCOPED(report_columns) columns;
-    report_columns_init(&columns, table, layout, rows.items, rows.count, rows.count);
+    /* A program that reads the text gets whole names. */
+    enum { LONGEST_NAME_ON_TERMINAL = 80 };
+    struct report_layout fitted = *layout;
+    fitted.longest_name = output_is_terminal(output) ? LONGEST_NAME_ON_TERMINAL : 0;
+    report_columns_init(&columns, table, &fitted, rows.items, rows.count, rows.count);
     if (!layout->quiet) {
         write_title(table, output);
         if (profile_settings(table->profile)->weighs_by_latency)

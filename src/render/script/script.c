@@ -215,8 +215,8 @@ static void explain(const struct script_set *set, struct notes *notes)
     const struct stream_summary *summary = replay_summary(set->scripts[0]->replay);
     sample_counts_explain(&summary->counts, notes);
     dropped_programs_explain(&summary->dropped, notes);
-    stack_health_explain(&health, notes);
     binaries_explain(binaries->items, samples, binaries->count, notes);
+    stack_health_explain(&health, notes);
 }
 
 struct error *script_write(const struct script_request *request, struct output *output, struct notes *notes)

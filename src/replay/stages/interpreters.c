@@ -1,20 +1,17 @@
 /* Puts Python's functions into a stack in place of the eval loop that ran them. It reads the memory of the
  * process, so it is only for samples that have just been taken. */
-#include "perfdata/write/encode.h"
 #include "replay/stack.h"
-#include "replay/stages/stage.h"
+#include "replay/stages/introduction.h"
 #include "runtimes/python/reader.h"
 #include "symbols/interpreted.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 struct interpreters {
     struct stage_context context;
     struct python_reader reader;
     struct process_memory memory;
-    struct stack mixed;   /* of the sample at hand */
-    struct output record; /* the same */
+    struct stack mixed; /* of the sample at hand */
 };
 
 static void *create(const struct stage_context *context)
@@ -34,27 +31,7 @@ static void destroy(void *state)
     python_reader_deinit(&stage->reader);
     process_memory_deinit(&stage->memory);
     vector_deinit(&stage->mixed);
-    output_deinit(&stage->record);
     free(stage);
-}
-
-/* Tells the replay, and so a recording, the name of a function that the process has not shown before. */
-static struct error *introduce(struct interpreters *stage, const struct stream_sample *sample, u32 function)
-{
-    u64 start = interpreted_function_start(function);
-    if (address_space_find(&sample->thread->process->space, start))
-        return NULL;
-    struct mmap_record mmap = {.pid = sample->data->pid,
-                               .tid = sample->data->tid,
-                               .start = start,
-                               .length = INTERPRETED_FUNCTION_SIZE,
-                               .protection = PROT_READ | PROT_EXEC,
-                               .flags = MAP_PRIVATE,
-                               .path = string_table_text(&stage->reader.codes.names, function)};
-    stage->record.size = 0;
-    encode_mmap_at(&stage->record, &stage->context.schema->formats.items[0].layout, &mmap,
-                   PERF_RECORD_MISC_USER, sample->data->time);
-    return records_visit(&stage->record, stage->context.side_band);
 }
 
 static struct error *add_python_frames(struct interpreters *stage, const struct stream_sample *sample)
@@ -64,7 +41,8 @@ static struct error *add_python_frames(struct interpreters *stage, const struct 
         if (text_equal(string_table_text(&stage->reader.codes.names, frame->function),
                        "py::__init__:__init__"))
             continue;
-        TRY(introduce(stage, sample, frame->function));
+        TRY(introduce_function(&stage->context, sample, frame->function,
+                               string_table_text(&stage->reader.codes.names, frame->function)));
         u64 address = interpreted_function_start(frame->function) + interpreted_offset_of_line(frame->line);
         vector_push(&stage->mixed, (struct stack_address){address, PERF_RECORD_MISC_USER});
     }

@@ -46,4 +46,5 @@ extern const struct stage tallies_stage;
 extern const struct stage parallelism_stage;
 extern const struct stage total_time_stage;
 extern const struct stage stacks_stage;
+extern const struct stage java_stage;
 extern const struct stage interpreters_stage;

@@ -33,9 +33,11 @@ void symbol_search_init(struct symbol_search *search, const struct symbol_settin
     search->has_monotonic_times = recorded->has_monotonic_times;
     search->enclosures = recorded->enclosures;
     search->embedded = recorded->embedded;
+    search->settings.for_runtimes = enclosure_find(&recorded->enclosures, ENCLOSED_OPTION, "runtimes").size;
 }
 
 void symbol_search_deinit(struct symbol_search *search)
 {
     downloader_deinit(&search->downloader);
+    id_map_deinit(&search->runtime_of_pid);
 }

@@ -2,6 +2,7 @@
  * set owns it, and they share it: any thread may use it. It borrows from the recording. */
 #pragma once
 
+#include "base/containers/map.h"
 #include "perfdata/recorded_binaries.h"
 #include "symbols/find/download.h"
 
@@ -14,7 +15,7 @@ struct symbol_settings {
     const char *vmlinux;
     download_reporter *on_download; /* NULL to ask no server */
     bool reads_only_build_ids;      /* so that files need no private copies */
-    bool tidies_jit_names;          /* in a live session, as jit/names.h does */
+    bool for_runtimes;              /* the run has --runtimes; a recording says so itself */
 };
 
 enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };
@@ -27,6 +28,7 @@ struct symbol_search {
     bool has_monotonic_times;    /* so that the times in a jitdump can be held against those of samples */
     struct enclosures enclosures;
     const struct embedded *embedded; /* never NULL */
+    struct id_map runtime_of_pid;    /* changes under the lock of the set */
     struct downloader downloader;
     atomic_size_t copied_bytes; /* in private copies of files */
 };

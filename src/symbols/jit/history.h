@@ -15,9 +15,8 @@ enum jit_piece_flag {
 };
 
 enum jit_history_flag {
-    HISTORY_TIDIES_NAMES = 1,
-    HISTORY_AWAITS_MAP = 2, /* the process lived on, and had written no map during the recording */
-    HISTORY_HAD_STALE_MAP = 4,
+    HISTORY_AWAITS_MAP = 1, /* the process lived on, and had written no map during the recording */
+    HISTORY_HAD_STALE_MAP = 2,
 };
 
 /* Whole lines or records, by which a file had grown between two looks. */

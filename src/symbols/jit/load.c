@@ -83,7 +83,7 @@ static struct error *load_history(struct binary *binary, struct span bytes)
     if (binary->kind == BINARY_JIT_DUMP)
         return NULL;
     binary->jit = NEW(struct jit_code);
-    binary->jit->tidies_names = history.flags & HISTORY_TIDIES_NAMES;
+    binary->jit->tidies_names = binary->search->settings.for_runtimes;
     FOR_EACH (piece, &history)
         TRY(jit_code_add(binary->jit, piece));
     add_later_map(binary, &history);
@@ -106,7 +106,7 @@ struct error *jit_load(struct binary *binary)
         return NULL;
     /* Whoever follows the process's files adds to it, and takes the problem away. */
     binary->jit = NEW(struct jit_code);
-    binary->jit->tidies_names = search->settings.tidies_jit_names;
+    binary->jit->tidies_names = search->settings.for_runtimes;
     return error_new(ERROR_NO_CODE, "the process has written neither %s nor a jitdump", binary->path);
 }
 

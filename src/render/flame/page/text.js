@@ -111,7 +111,8 @@ function shareCell(part, whole) {
 }
 
 /**
- * A name that is too long loses its templates' arguments, then its outer scopes, and only then its end.
+ * A name that is too long loses its templates' arguments, then its outer scopes or packages, and only
+ * then its end. One of Python or JavaScript loses its file's folders, and then its file.
  * @param {string} name
  * @param {number} room in letters
  */
@@ -119,8 +120,11 @@ function fittedName(name, room) {
   if (name.length <= room) return name;
   for (let longer = ""; longer !== name;)
     [longer, name] = [name, name.replace(/(?<=\w)(?<!operator)<[^<>]*>/g, "")];
-  const scopes = name.split(/::(?![^<]*>)/);
-  while (scopes.length > 1 && scopes.join("::").length > room) scopes.shift();
-  name = scopes.join("::");
+  const isScripted = /^(py|js)::/.test(name);
+  if (isScripted) name = name.replace(/^(\w+::[^:]*:).*\//, "$1");
+  if (isScripted && name.length > room) name = name.split(":")[2];
+  const scopes = name.split(/(?<=::(?![^<]*>)|[./](?!\d|cold|part|isra|constprop|llvm|lto_priv))/);
+  while (!isScripted && scopes.length > 1 && scopes.join("").length > room) scopes.shift();
+  name = scopes.join("");
   return name.length > room ? `${name.slice(0, room - 1)}…` : name;
 }
