@@ -175,7 +175,7 @@ static struct error *write_waits(const struct waits_settings *settings, struct i
     AUTO(schedule) schedule = NULL;
     TRY(input_build_schedule(input, (struct schedule_request){0}, &schedule));
     SCOPED(wait_summary) summary;
-    wait_summary_init(&summary, schedule);
+    wait_summary_init(&summary, schedule, &settings->input.filter.times);
     explain_schedule(&summary, notes);
     if (settings->output.format == OUTPUT_AS_JSON)
         waits_write_json(&summary, notes, output);

@@ -54,10 +54,21 @@ traced_waits() {
 @test "the critical path is the one long chain among many short jobs" {
     need_program make
     printf '%s\n' 'all: c s1 s2 s3 s4 s5' 'a: ; sleep 0.41' 'b: a ; sleep 0.22' 'c: b ; sleep 0.23' 's%: ; sleep 0.01' >Makefile
-    waits -- make -s -j8
+    waits --save perf.data -- make -s -j8
     assert_json out.json '[.critical_path[] | select(.comm == "sleep").command] == ["sleep 0.41", "sleep 0.22", "sleep 0.23"],
         (.critical_path | (map(.end - .start) | add) == .[-1].end - .[0].start), (.processes | length == 9),
         (.waits | any(.comm == "make" and .reason == "child" and .wakers[0].exit))'
+    waits -i perf.data --time 10%-20%,70%-80%
+    assert_json out.json '(.critical_path | map(.end - .start) | add) == .duration'
+}
+
+@test "a thread that execs goes on as the main one, and is counted once" {
+    waits -- waiting exec 100
+    assert_json out.json "$WAITS"'adds_up, (.threads | length == 2, (.[1] | .tid == .pid, (.running | ms > 90), (.sleeping | ms > 99))),
+        (.parallelism[2] // 0) < .threads[1].running / 2'
+    record --latency -e cpu-clock -- waiting exec 100
+    report --sort parallelism
+    assert_json out.json '.tables[0].rows | max_by(.self[0].period).parallelism == 1'
 }
 
 @test "an ordinary user gets the states that switches tell, the stacks of long waits, and the way to the rest" {
@@ -163,7 +174,9 @@ off_cpu_ms() { cohort report --format json --sort comm "$@" 2>/dev/null | jq '[.
     run -0 --separate-stderr cohort report --stdio -g none --sort sym --no-inline
     assert_matches "$output" 'on the CPU \+ .* off it = .*Children: on, off, total'
     assert_empty "$(awk '/^ +[0-9]/ && ($1 + $2 - $3 > 0.02 || $3 - $1 - $2 > 0.02)' <<<"$output")"
-    assert_matches "$output" ' nap.* outer'
+    assert_empty "$(awk '/^ +[0-9]/ { if (rows++ && $3 + 0 > above) print; above = $3 + 0 }' <<<"$output")"
+    assert_matches "$output" ' nap'
+    assert_matches "$output" ' outer'
 }
 
 @test "--latency weighs a sample by the threads that ran beside it" {

@@ -111,6 +111,14 @@ static void *spin_in_thread(void *unused)
     return NULL;
 }
 
+/* The main thread has been asleep for a while by then. */
+static void *exec_spinner(void *length)
+{
+    doze(milliseconds);
+    execl("/proc/self/exe", "waiting", "work", length, NULL);
+    exit(1);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
@@ -123,8 +131,12 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "spin") == 0)
         return pthread_create(&thread, NULL, spin_in_thread, NULL) || spin_in_thread(NULL) ||
                pthread_join(thread, NULL);
+    if (strcmp(argv[1], "exec") == 0)
+        return pthread_create(&thread, NULL, exec_spinner, argv[2]) || pause();
     if (strcmp(argv[1], "lock") == 0)
         want_lock();
+    else if (strcmp(argv[1], "work") == 0)
+        spin_for(milliseconds);
     else if (strcmp(argv[1], "pipe") == 0)
         read_pipe();
     else if (strcmp(argv[1], "vfork") == 0)

@@ -207,6 +207,8 @@ static struct error *take_comm(struct builder *builder, struct tasks *tasks, con
     struct thread_moment moment;
     if (!find_moment(tasks, tasks_thread(tasks, comm.pid, comm.tid), time, &moment))
         return NULL;
+    if (comm.is_exec)
+        tracker_exec(&builder->tracker, moment);
     if (comm.is_exec && TAKE(builder->starts_at_exec))
         tracker_see_running(&builder->tracker, moment);
     tracker_rename(&builder->tracker, moment);

@@ -293,6 +293,23 @@ void tracker_fork(struct thread_tracker *tracker, struct thread_moment child, u3
         change_state(tracker, index, STATE_RUNNABLE, time, STATE_RUNNABLE, time);
 }
 
+void tracker_exec(struct thread_tracker *tracker, struct thread_moment moment)
+{
+    u32 process = id_map_find(&tracker->living_processes, 0, moment.pid);
+    if (process == NO_ID || find_thread(tracker, moment.tid) != NO_ID)
+        return;
+    FOR_EACH_SLOT (slot, &tracker->living_threads) {
+        u32 index = id_slot_id(slot);
+        struct scheduled_thread *thread = &tracker->ledger->schedule->threads.items[index];
+        if (thread->process != process)
+            continue;
+        id_map_remove(&tracker->living_threads, 0, thread->tid);
+        thread->tid = moment.tid;
+        id_map_set(&tracker->living_threads, 0, thread->tid, index);
+        return;
+    }
+}
+
 void tracker_rename(struct thread_tracker *tracker, struct thread_moment moment)
 {
     struct schedule *schedule = tracker->ledger->schedule;

@@ -42,6 +42,10 @@ void tracker_fork(struct thread_tracker *tracker, struct thread_moment child, u3
 void tracker_rename(struct thread_tracker *tracker, struct thread_moment moment);
 void tracker_exit(struct thread_tracker *tracker, struct thread_moment moment);
 
+/* A thread other than the main one that execs is the last of its process, and takes over the main one's tid.
+ */
+void tracker_exec(struct thread_tracker *tracker, struct thread_moment moment);
+
 /* It has been seen on a CPU. */
 void tracker_see_running(struct thread_tracker *tracker, struct thread_moment moment);
 void tracker_switch_in(struct thread_tracker *tracker, struct thread_moment moment);

@@ -183,7 +183,9 @@ static void write_critical_path(const struct writer *writer)
     for (u32 i = 0; i < path->count; i++)
         vector_push(&longest, (struct keyed_id){UINT64_MAX - (path->items[i].end - path->items[i].start), i});
     vector_sort_by(&longest, key);
-    u64 whole = vector_last(path)->end - path->items[0].start;
+    u64 whole = 0;
+    FOR_EACH (step, path)
+        whole += step->end - step->start;
     u64 least = writer->limit == SIZE_MAX ? 0 : whole / 200;
     u64 shown_time = 0;
     SCOPED(id_list) shown = {0};

@@ -4,9 +4,9 @@
 
 struct parallelism {
     struct stage_context context;
-    struct id_map running; /* by tid */
-    VECTOR(u64)
-    remainders; /* by event: what the division has left over, which counts where periods are short */
+    struct id_map running; /* the pid of each, by tid */
+    /* By event: what the division has left over, which counts where periods are short. */
+    VECTOR(u64) remainders;
     VECTOR(struct charge) charges;
 };
 
@@ -28,21 +28,43 @@ static void destroy(void *state)
     free(stage);
 }
 
-static void set_running(struct parallelism *stage, u32 tid, bool is_running)
+static void set_running(struct parallelism *stage, u32 pid, u32 tid, bool is_running)
 {
-    if (is_running && tid && tid != NO_ID)
-        id_map_set(&stage->running, 0, tid, 0);
+    if (is_running && tid && tid != NO_ID && pid != NO_ID)
+        id_map_set(&stage->running, 0, tid, pid);
     else
         id_map_remove(&stage->running, 0, tid);
+}
+
+/* A thread that execs takes the tid of the main one, and its own is never heard of again. */
+static void forget_tid_before_exec(struct parallelism *stage, u32 pid)
+{
+    FOR_EACH_SLOT (slot, &stage->running) {
+        if (id_slot_id(slot) != pid)
+            continue;
+        id_map_remove(&stage->running, 0, slot->key);
+        set_running(stage, pid, pid, true);
+        return;
+    }
+}
+
+/* After its exit, a thread may have no tid by the time that it leaves the CPU. */
+static bool comes_onto_cpu(struct parallelism *stage, const struct record *record,
+                           const struct sample *identity)
+{
+    return !(record->misc & PERF_RECORD_MISC_SWITCH_OUT) &&
+           !tasks_thread(stage->context.tasks, identity->pid, identity->tid)->has_exited;
 }
 
 static struct error *take_record(void *state, const struct record *record, const struct sample *identity)
 {
     struct parallelism *stage = state;
     if (record->type == PERF_RECORD_EXIT)
-        set_running(stage, identity->tid, false);
+        set_running(stage, identity->pid, identity->tid, false);
+    if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+        forget_tid_before_exec(stage, identity->pid);
     if (record_is_switch(record))
-        set_running(stage, identity->tid, !(record->misc & PERF_RECORD_MISC_SWITCH_OUT));
+        set_running(stage, identity->pid, identity->tid, comes_onto_cpu(stage, record, identity));
     return NULL;
 }
 
@@ -72,7 +94,7 @@ static struct error *take_sample(void *state, const struct stream_sample *sample
     bool is_wait = stage->context.schema->list.events.items[sample->event].is_off_cpu;
     /* A thread that was running when the measuring began has had no switch. */
     if (!is_wait && !sample->thread->has_exited)
-        set_running(stage, sample->thread->tid, true);
+        set_running(stage, sample->data->pid, sample->thread->tid, true);
     struct sample data = *sample->data;
     data.parallelism = is_wait ? 0 : MAX(stage->running.count, 1);
     struct stream_sample counted = *sample;

@@ -47,9 +47,9 @@ static u32 find_root(const struct schedule *schedule, const struct families *fam
     return root;
 }
 
-void critical_path_init(struct critical_path *path, const struct schedule *schedule)
+/* The last step comes first. */
+static void trace_back(struct critical_path *path, const struct schedule *schedule)
 {
-    *path = (struct critical_path){0};
     SCOPED(families) families;
     families_init(&families, schedule);
     u32 at = find_root(schedule, &families);
@@ -64,11 +64,26 @@ void critical_path_init(struct critical_path *path, const struct schedule *sched
         time = start;
         at = children->count ? children->items[--children->count].id : process->parent;
     }
-    for (size_t i = 0; i < path->count / 2; i++) {
-        struct path_step step = path->items[i];
-        path->items[i] = path->items[path->count - 1 - i];
-        path->items[path->count - 1 - i] = step;
+}
+
+static void add_clipped(struct critical_path *path, struct path_step step, const struct time_ranges *times)
+{
+    while (step.start < step.end) {
+        u64 edge = MIN(time_edge_after(&(struct time_edges){.ranges = times}, step.start), step.end);
+        if (time_ranges_overlap(times, step.start, edge))
+            vector_push(path, (struct path_step){step.process, step.start, edge});
+        step.start = edge;
     }
+}
+
+void critical_path_init(struct critical_path *path, const struct schedule *schedule,
+                        const struct time_ranges *times)
+{
+    *path = (struct critical_path){0};
+    SCOPED(critical_path) backwards = {0};
+    trace_back(&backwards, schedule);
+    for (size_t i = backwards.count; i--;)
+        add_clipped(path, backwards.items[i], times);
 }
 
 void critical_path_deinit(struct critical_path *path)

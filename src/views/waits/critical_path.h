@@ -4,6 +4,7 @@
 #pragma once
 
 #include "profile/schedule/schedule.h"
+#include "replay/time_ranges.h"
 
 struct path_step {
     u32 process;
@@ -11,11 +12,13 @@ struct path_step {
     u64 end;
 };
 
-/* In the order of time, with no gaps. */
+/* In the order of time, with no gaps but those between the chosen times. */
 struct critical_path {
     VECTOR_OF(struct path_step);
 };
 
-/* It is empty unless some process has waited for a child. */
-void critical_path_init(struct critical_path *path, const struct schedule *schedule);
+/* It is empty unless some process has waited for a child. It is found over the whole recording, and then cut
+ * to the times. */
+void critical_path_init(struct critical_path *path, const struct schedule *schedule,
+                        const struct time_ranges *times);
 void critical_path_deinit(struct critical_path *path);

@@ -109,7 +109,8 @@ static void group_threads(struct wait_summary *summary)
     vector_sort_by(&summary->group_order, key);
 }
 
-void wait_summary_init(struct wait_summary *summary, const struct schedule *schedule)
+void wait_summary_init(struct wait_summary *summary, const struct schedule *schedule,
+                       const struct time_ranges *times)
 {
     *summary = (struct wait_summary){.schedule = schedule};
     judge_sites(summary);
@@ -118,7 +119,7 @@ void wait_summary_init(struct wait_summary *summary, const struct schedule *sche
     FOR_EACH (process, &schedule->processes)
         if (lifetime_in(process->times))
             summary->process_count++;
-    critical_path_init(&summary->path, schedule);
+    critical_path_init(&summary->path, schedule, times);
 }
 
 void wait_summary_deinit(struct wait_summary *summary)

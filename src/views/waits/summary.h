@@ -52,5 +52,6 @@ struct wait_summary {
     struct critical_path path;
 };
 
-void wait_summary_init(struct wait_summary *summary, const struct schedule *schedule);
+void wait_summary_init(struct wait_summary *summary, const struct schedule *schedule,
+                       const struct time_ranges *times);
 void wait_summary_deinit(struct wait_summary *summary);
