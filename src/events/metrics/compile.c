@@ -25,6 +25,8 @@ static const struct metric_definition *choose_for_kind(struct resolver *resolver
                 vector_push(&resolver->kinds, (*definition)->core_kind);
         resolver->core_kind = resolver->kinds.count ? resolver->kinds.items[0] : NULL;
     }
+    if (!resolver->core_kind)
+        return found->items[0];
     FOR_EACH (definition, found)
         if (!(*definition)->core_kind || text_equal((*definition)->core_kind, resolver->core_kind))
             return *definition;
