@@ -55,6 +55,7 @@ count shared -e '{cpu/slots/,topdown-retiring,cycles}' --topdown spin 30
 count named -M retiring,Frontend-Bound spin 30
 try user as_user cohort stat --format json -o user.json --topdown spin 30
 try stored cohort stat record -o stat.data --td-level 2 spin 30
+try completion cohort complete -- stat -M retir
 try list cohort list --raw-dump TopdownL1
 profile rows --topdown -g -- "\${regions[@]}"
 profile swapped --topdown -- regions 1 100 \${regions[3]} \${regions[5]} \${regions[4]}
@@ -103,6 +104,11 @@ assert_tree() {
         assert_json tree.json '[.metrics[] | select(.bottleneck) | [.name, .level, .parent]] ==
             [["backend-bound", 1, null], ["memory-bound", 2, "backend-bound"]]'
     done
+}
+
+@test "completion knows the shares" {
+    on sapphire-rapids
+    assert_equal "$(<completion.out)" retiring
 }
 
 @test "each kind of core has its own tree" {

@@ -2,6 +2,7 @@
 #include "capture/machine/catalogue.h"
 #include "commands/help/help.h"
 #include "events/metrics/builtin.h"
+#include "events/metrics/dictionary.h"
 #include "profile/dimension.h"
 #include "render/export/export.h"
 
@@ -18,6 +19,16 @@ static void add_events(struct text_list *names, const char *start)
     }
 }
 
+static void add_metrics(struct text_list *names)
+{
+    for (const struct metric_definition *metric = builtin_metrics; metric->name; metric++)
+        text_list_add(names, metric->name);
+    SCOPED(dictionary) dictionary = {0};
+    FOR_EACH (metric, dictionary_topdown(&dictionary))
+        if (metric->groups && !text_list_contains(names, metric->name))
+            text_list_add(names, metric->name);
+}
+
 /* What an option's value can be is told by its choices, or by the name that its help gives it. */
 static void add_values(struct text_list *names, const struct option *option, const char *start)
 {
@@ -28,9 +39,8 @@ static void add_values(struct text_list *names, const struct option *option, con
         add_events(names, start);
     if (text_equal(kind, "KEYS"))
         dimension_list_names(names);
-    for (const struct metric_definition *metric = builtin_metrics;
-         metric->name && (text_equal(kind, "KEYS") || text_equal(kind, "METRIC")); metric++)
-        text_list_add(names, metric->name);
+    if (text_equal(kind, "KEYS") || text_equal(kind, "METRIC"))
+        add_metrics(names);
     for (const struct export_format *format = export_formats;
          format->name && text_equal(kind, "FORMAT") && !option->choices; format++)
         text_list_add(names, format->name);
