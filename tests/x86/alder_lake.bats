@@ -14,6 +14,14 @@ try file cohort stat record -a -o boxes.data -e $BOX sleep 0.1
 count topdown -e topdown-retiring,topdown-be-bound sh -c 'taskset -c 0 spin 20; taskset -c 2 spin 20'
 LIBPFM_FORCE_PMU=spr count large -e br_misp_retired.cond true
 LIBPFM_FORCE_PMU=tmt count small -e br_misp_retired.all_branches true
+mount -t cgroup -o perf_event none /sys/fs/cgroup
+mkdir /sys/fs/cgroup/job
+taskset -c 0 spin 60000 &
+echo $! >/sys/fs/cgroup/job/cgroup.procs
+count before-move -e cycles,task-clock -G job sleep 0.1
+taskset -p -c 2 $! >/dev/null
+count moved -e cycles,task-clock -G job sleep 0.1
+kill $!
 echo 0 | tee /sys/devices/system/cpu/cpu[23]/online >/dev/null
 count no-atom -M ipc spin 20
 END
@@ -51,6 +59,11 @@ setup() { on alder-lake && export PATH=$COHORT_BUILD:$PATH; }
 @test "a libpfm name is opened only on the kind of core that its table is for" {
     assert_equal "$(groups_of large.json)" cpu_core/br_misp_retired.cond/
     assert_equal "$(groups_of small.json)" cpu_atom/br_misp_retired.all_branches/
+}
+
+@test "a cgroup's events are not taken for rotated on the CPUs that it has left" {
+    assert_json moved.json "$NEAR"'event("cpu_core/cycles/").enabled == 0, event("cpu_atom/cycles/").count > 0,
+        all(.events[]; .enabled == .running), .notes == []'
 }
 
 @test "with one kind of core offline, the other counts" {

@@ -62,8 +62,8 @@ static bool needs_time_reference(const struct opening *opening, u32 group)
     ASSUME(opening->placements.items);
     const struct placement *placement = &opening->placements.items[group];
     bool is_for_each_cpu = placement->cpus.count && placement->cpus.items[0] != ANY_CPU;
-    return placement->follows_threads && is_for_each_cpu &&
-           event_group_can_rotate(&opening->plan->events, group);
+    bool comes_and_goes = placement->follows_threads || placement->cgroup_fd >= 0;
+    return comes_and_goes && is_for_each_cpu && event_group_can_rotate(&opening->plan->events, group);
 }
 
 /* The kernel saves work by swapping a thread's events with those of a child that has inherited them all.
@@ -140,6 +140,7 @@ static struct error *add_descriptor(struct descriptors *descriptors, int fd, con
                                          .event = (u32)(event - descriptors->events->events.items),
                                          .thread = point.thread,
                                          .cpu = point.cpu,
+                                         .is_of_cgroup = point.cgroup_fd >= 0,
                                          .time_reference_fd = -1});
     if (ioctl(fd, PERF_EVENT_IOC_ID, &added->id) != 0)
         return error_from_errno(errno, "cannot get the id of %s", event->name);
@@ -375,7 +376,8 @@ static size_t find_id(struct read_range range, u64 id, size_t expected)
 static void take_values(struct read_range range, const struct read_values *values)
 {
     bool is_part_of_thread = range.descriptors->thread.tid != ANY_THREAD && range.descriptors->cpu != ANY_CPU;
-    u64 enabled = is_part_of_thread ? MAX(values->running, range.least_enabled) : values->enabled;
+    bool is_enabled_time_wrong = is_part_of_thread || range.descriptors->is_of_cgroup;
+    u64 enabled = is_enabled_time_wrong ? MAX(values->running, range.least_enabled) : values->enabled;
     for (size_t i = 0; i < values->count; i++) {
         struct read_value value = read_values_at(values, i);
         size_t place = find_id(range, value.id, i);

@@ -17,10 +17,11 @@ struct descriptor {
     u32 group_size;              /* for a leader, itself and the members that follow it; 0 for a member */
     u64 id;                      /* the kernel's, as in samples and read values */
     u64 lost;                    /* records that found no room, as of the last read */
+    bool is_of_cgroup;
 
-    /* To the kernel, a thread's event on one CPU is "enabled" while the thread runs elsewhere. So beside a
-     * group that can be rotated stands a dummy event that cannot, whose running time is the true enabled
-     * time. Or -1. */
+    /* To the kernel, a thread's event on one CPU is "enabled" while the thread runs elsewhere, and a cgroup's
+     * can be too. So beside a group that can be rotated stands a dummy event that cannot, whose running time
+     * is the true enabled time. Or -1. */
     int time_reference_fd;
 };
 
