@@ -60,6 +60,8 @@ traced_waits() {
         (.waits | any(.comm == "make" and .reason == "child" and .wakers[0].exit))'
     waits -i perf.data --time 10%-20%,70%-80%
     assert_json out.json '(.critical_path | map(.end - .start) | add) == .duration'
+    run -0 cohort waits -i perf.data -p "$(jq '.processes[0].pid' out.json)"
+    assert_matches "$output" '[?] +[?] +[0-9]+ +sleep 0.41'
 }
 
 @test "a thread that execs goes on as the main one, and is counted once" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Counting on a hybrid CPU, whose uncore PMUs come as numbered instances.
+# shellcheck disable=SC2016
 
 load guest
 

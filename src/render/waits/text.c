@@ -159,16 +159,26 @@ static char *describe_process(const struct schedule *schedule, const struct sche
     return text_format("%.*s%s", LONGEST, output_peek(&text), text.size > LONGEST ? "..." : "");
 }
 
+/* A process that -p or -t has left out has no times. */
+static void add_share_of_life(struct grid *grid, const struct scheduled_process *process,
+                              enum thread_state state)
+{
+    u64 lifetime = lifetime_in(process->times);
+    if (lifetime)
+        grid_add_cell(grid, TONE_PLAIN, "%.0f%%", percent_of(process->times[state], lifetime));
+    else
+        grid_add_cell(grid, TONE_PLAIN, "?");
+}
+
 static void add_step_row(const struct writer *writer, struct grid *grid, const struct path_step *step)
 {
     const struct scheduled_process *process = &writer->schedule->processes.items[step->process];
-    u64 lifetime = lifetime_in(process->times);
     AUTO_FREE char *title = describe_process(writer->schedule, process);
     grid_add_cell(grid, TONE_PLAIN, "%s",
                   duration_text(step->start - MIN(writer->schedule->start, step->start)).text);
     grid_add_cell(grid, TONE_PLAIN, "%s", duration_text(step->end - step->start).text);
-    grid_add_cell(grid, TONE_PLAIN, "%.0f%%", percent_of(process->times[STATE_RUNNING], lifetime));
-    grid_add_cell(grid, TONE_PLAIN, "%.0f%%", percent_of(process->times[STATE_RUNNABLE], lifetime));
+    add_share_of_life(grid, process, STATE_RUNNING);
+    add_share_of_life(grid, process, STATE_RUNNABLE);
     grid_add_cell(grid, TONE_PLAIN, "%u", process->pid);
     grid_add_cell(grid, TONE_PLAIN, "%s", title);
 }
