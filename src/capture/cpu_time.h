@@ -5,7 +5,8 @@
 
 /* In nanoseconds. */
 struct cpu_time {
-    u64 user, system;
+    u64 user;
+    u64 system;
 };
 
 struct cpu_time target_cpu_time(const struct target *target);

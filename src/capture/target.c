@@ -161,7 +161,8 @@ void target_deinit(struct target *target)
 
 int compare_threads(const void *a, const void *b)
 {
-    const struct target_thread *first = a, *second = b;
+    const struct target_thread *first = a;
+    const struct target_thread *second = b;
     return COMPARE(first->tid, second->tid);
 }
 

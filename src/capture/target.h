@@ -39,7 +39,8 @@ enum target_kind {
 enum { ANY_THREAD = -1, ANY_CPU = -1 };
 
 struct target_thread {
-    pid_t pid, tid;
+    pid_t pid;
+    pid_t tid;
 };
 
 #define ALL_THREADS ((struct target_thread){ANY_THREAD, ANY_THREAD})
@@ -58,7 +59,8 @@ static inline void thread_list_deinit(struct thread_list *list)
 
 struct target {
     enum target_kind kind;
-    struct id_list pids, tids;  /* as asked for, each once; a thread of a listed process is not in `tids` */
+    struct id_list pids;        /* as asked for, each once */
+    struct id_list tids;        /* the same, without the threads of those processes */
     struct thread_list threads; /* sorted by tid; for TARGET_CPUS, one entry of ANY_THREAD */
     struct id_list cpus;        /* those asked for, or else all that are online */
     struct id_list online;

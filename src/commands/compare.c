@@ -9,9 +9,12 @@
 
 struct compare_settings {
     struct event_settings events;
-    u32 detail, runs, warm_ups;
+    u32 detail;
+    u32 runs;
+    u32 warm_ups;
     double confidence;
-    bool ignores_failure, shows_output;
+    bool ignores_failure;
+    bool shows_output;
     enum { COMPARE_TEXT, COMPARE_MARKDOWN, COMPARE_JSON } format;
     const char *path;
 };
@@ -96,7 +99,8 @@ static struct error *run_once(struct rounds *rounds, struct repetition *repetiti
 static struct error *run_rounds(struct rounds *rounds)
 {
     const struct compare_settings *settings = rounds->settings;
-    u64 count = rounds->comparison.command_count, turns = count * ((u64)settings->warm_ups + settings->runs);
+    u64 count = rounds->comparison.command_count;
+    u64 turns = count * ((u64)settings->warm_ups + settings->runs);
     SCOPED(repetition) repetition = {0};
     TRY(repetition_init(&repetition));
     SCOPED(progress) progress = {.label = "Comparing"};

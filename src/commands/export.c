@@ -8,7 +8,8 @@
 struct export_settings {
     struct input_settings input;
     const struct export_format *format;
-    const char *event, *path;
+    const char *event;
+    const char *path;
     u32 max_stack;
 };
 

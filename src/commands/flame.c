@@ -16,7 +16,8 @@ struct flame_settings {
     struct target_request target;
     struct record_request request;
     struct source_texts texts;
-    const char *path, *saved;
+    const char *path;
+    const char *saved;
 };
 
 static const struct option flame_options[] = {

@@ -7,7 +7,10 @@
 
 struct inspect_settings {
     struct input_settings input;
-    bool groups, verbose, frequencies, with_hits;
+    bool groups;
+    bool verbose;
+    bool frequencies;
+    bool with_hits;
 };
 
 static const struct option dump_options[] = {OPTION_TABLE(struct inspect_settings, input, input_options),

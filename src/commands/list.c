@@ -4,7 +4,8 @@
 
 struct list_settings {
     struct output_settings output;
-    bool json, names_only;
+    bool json;
+    bool names_only;
 };
 
 static const struct option list_options[] = {

@@ -10,8 +10,14 @@ struct report_settings {
     struct view_settings view;
     struct code_settings code;
     enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } format;
-    const char *path, *separator;
-    bool uses_tui, quiet, header, header_only, dump, statistics;
+    const char *path;
+    const char *separator;
+    bool uses_tui;
+    bool quiet;
+    bool header;
+    bool header_only;
+    bool dump;
+    bool statistics;
 };
 
 DECLARE_OPTIONS(report_options, struct report_settings);

@@ -9,7 +9,8 @@ struct script_settings {
     struct script_style style;
     enum { SCRIPT_TEXT, SCRIPT_JSON_LINES } format;
     const char *path;
-    bool header, header_only;
+    bool header;
+    bool header_only;
 };
 
 static SETTER(choose_fields, struct script_style)

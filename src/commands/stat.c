@@ -13,10 +13,14 @@ struct stat_settings {
     struct target_request target;
     struct control_request control;
     struct stat_view_settings view;
-    u32 detail, repeat, interval_limit;
-    u64 interval, timeout;
+    u32 detail;
+    u32 repeat;
+    u32 interval_limit;
+    u64 interval;
+    u64 timeout;
     bool multiplexes;
-    const char *before, *after;
+    const char *before;
+    const char *after;
     const char *stat_file;
 };
 

@@ -20,7 +20,9 @@ struct top_settings {
     struct code_settings code;
     u64 delay;
     u32 entries;
-    bool hides_kernel, hides_user, zeroes;
+    bool hides_kernel;
+    bool hides_user;
+    bool zeroes;
 };
 
 static const struct option top_options[] = {

@@ -5,7 +5,8 @@
 
 struct count {
     u64 value;
-    u64 enabled, running; /* in nanoseconds */
+    u64 enabled; /* in nanoseconds, like the next */
+    u64 running;
 };
 
 static inline void count_add(struct count *sum, struct count more)

@@ -175,7 +175,8 @@ char *event_name_from_attr(const struct perf_event_attr *attr)
 
 const char *event_name_modifiers(const char *name)
 {
-    const char *end = name + strlen(name), *start = end;
+    const char *end = name + strlen(name);
+    const char *start = end;
     while (start > name && strchr(MODIFIER_LETTERS, start[-1]))
         start--;
     return start > name && (start[-1] == ':' || start[-1] == '/') ? start : end;
@@ -189,7 +190,8 @@ char *event_name_with_modifier(const char *name, char modifier)
 
 char *event_base_name(const struct event *event)
 {
-    const char *start = event->name, *end = event_name_modifiers(start);
+    const char *start = event->name;
+    const char *end = event_name_modifiers(start);
     end -= end > start && end[-1] == ':';
     const char *inside = event->core_kind ? text_after(start, event->core_kind) : NULL;
     if (inside && inside[0] == '/' && end > inside + 1 && end[-1] == '/') {

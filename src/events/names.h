@@ -11,7 +11,8 @@ struct event_code {
 };
 
 struct named_event {
-    const char *name, *alias;
+    const char *name;
+    const char *alias;
     struct event_code code;
     const char *description;
 };

@@ -8,7 +8,8 @@
 /* What one counter read. A counter is one event on one thread and CPU; either is -1 for any. */
 struct counter_value {
     u32 event;
-    i32 tid, cpu;
+    i32 tid;
+    i32 cpu;
     u64 id;
     struct count count;
 };
@@ -20,7 +21,9 @@ struct reading {
     u64 duration; /* the part of that in which the events were on */
 
     bool has_usage; /* a workload has ended, and these are its own */
-    u64 user_time, system_time, peak_memory;
+    u64 user_time;
+    u64 system_time;
+    u64 peak_memory;
 };
 
 static inline void reading_deinit(struct reading *reading)

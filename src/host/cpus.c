@@ -6,8 +6,10 @@
 
 static struct error *add_range(struct id_list *cpus, char *range)
 {
-    char *last_text = range, *first_text = strsep(&last_text, "-");
-    u64 first, last;
+    char *last_text = range;
+    char *first_text = strsep(&last_text, "-");
+    u64 first;
+    u64 last;
     TRY(text_to_u64(first_text, &first));
     TRY(text_to_u64(last_text ? last_text : first_text, &last));
     if (first > last)

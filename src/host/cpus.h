@@ -13,7 +13,9 @@ ALLOCATES char *cpu_list_format(const struct id_list *cpus);
 MUST_CHECK struct error *cpus_online(struct id_list *cpus);
 
 struct cpu_place {
-    u32 socket, die, core;
+    u32 socket;
+    u32 die;
+    u32 core;
 };
 
 /* Where each CPU lies, by its number. */

@@ -54,7 +54,8 @@ static bool read_cpus(struct pmu *pmu, const char *file)
 
 static int compare_pmus(const void *left, const void *right)
 {
-    const struct pmu *a = left, *b = right;
+    const struct pmu *a = left;
+    const struct pmu *b = right;
     if (a->is_core != b->is_core)
         return b->is_core - a->is_core;
     if (a->is_core && a->cpus.count && b->cpus.count && a->cpus.items[0] != b->cpus.items[0])

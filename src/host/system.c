@@ -65,7 +65,8 @@ char *proc_field(const char *path, const char *key)
 char *find_mount(const char *type, const char *option)
 {
     FILE *mounts = setmntent("/proc/self/mounts", "re");
-    char buffer[4096], *found = NULL;
+    char buffer[4096];
+    char *found = NULL;
     for (struct mntent entry; mounts && !found && getmntent_r(mounts, &entry, buffer, sizeof buffer);)
         if (text_equal(entry.mnt_type, type) && (!option || hasmntopt(&entry, option)))
             found = text_copy(entry.mnt_dir);
@@ -89,7 +90,8 @@ u64 kernel_code_start(const char **anchor)
     u64 address = 0;
     *anchor = "_text";
     for (int lines = 0; file && lines < 4096 && fgets(line, sizeof line, file); lines++) {
-        bool is_text = text_ends_with(line, " _text\n"), is_stext = text_ends_with(line, " _stext\n");
+        bool is_text = text_ends_with(line, " _text\n");
+        bool is_stext = text_ends_with(line, " _stext\n");
         if (is_text || is_stext) {
             address = strtoull(line, NULL, 16);
             *anchor = is_text ? "_text" : "_stext";

@@ -202,9 +202,10 @@ static void finish_row(const struct count_table *table, struct count_row *row,
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct count_row *a = left, *b = right;
-    const i64 x[] = {a->tid, a->cpu, a->place.socket, a->place.die, a->place.core},
-              y[] = {b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
+    const struct count_row *a = left;
+    const struct count_row *b = right;
+    const i64 x[] = {a->tid, a->cpu, a->place.socket, a->place.die, a->place.core};
+    const i64 y[] = {b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
     size_t i = 0;
     while (i + 1 < COUNT_OF(x) && x[i] == y[i])
         i++;
@@ -237,7 +238,8 @@ void count_table_deinit(struct count_table *table)
 
 struct error *aggregation_check(enum aggregation aggregation, const struct reading *counters)
 {
-    bool any_thread = !counters->count, any_cpu = !counters->count;
+    bool any_thread = !counters->count;
+    bool any_cpu = !counters->count;
     FOR_EACH (counter, counters) {
         any_thread |= counter->tid != -1;
         any_cpu |= counter->cpu != -1;

@@ -19,7 +19,8 @@ struct kind_total {
 /* Each array has an item for each event. Counts are sums over all runs. */
 struct count_row {
     char *label;            /* as perf has it: "CPU0", "S0-D0-C1", "python3-41"; NULL for the whole */
-    i32 tid, cpu;           /* where the row is one thread or CPU; or -1 */
+    i32 tid;                /* where the row is one thread; or -1 */
+    i32 cpu;                /* the same for one CPU */
     struct cpu_place place; /* as far as the aggregation tells them apart */
     struct id_list cpus;
     struct count *counts;

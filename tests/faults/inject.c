@@ -46,7 +46,8 @@ static bool fails(const char *kind, int errnum)
     if (!is_chosen(kind))
         return false;
     char *end;
-    long first = strtol(fault + strlen(kind) + 1, &end, 10), call = ++calls;
+    long first = strtol(fault + strlen(kind) + 1, &end, 10);
+    long call = ++calls;
     if (call < first || (call > first && *end != '+'))
         return false;
     mknod("fault", S_IFREG | 0600, 0);

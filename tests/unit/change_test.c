@@ -24,7 +24,8 @@ static int count_alarms(double slowing, double scatter, bool is_absolute, size_t
     u64 seed = 7;
     int alarms = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct part before[FUNCTIONS], after[FUNCTIONS];
+        struct part before[FUNCTIONS];
+        struct part after[FUNCTIONS];
         struct part_pair pairs[FUNCTIONS];
         sample_program(&seed, 1, scatter, before);
         sample_program(&seed, slowing, scatter, after);

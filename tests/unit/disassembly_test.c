@@ -44,7 +44,8 @@ static void compare_with_objdump(const char *objdump, const char *path)
     SCOPED(disassembly) ours = {0};
     assert_ok(disassemble(&ours, file->header.e_machine, SYNTAX_ATT,
                           elf_file_bytes_at(file, start, vector_last(&theirs)->address - start), start));
-    size_t next = 0, alike = 0;
+    size_t next = 0;
+    size_t alike = 0;
     FOR_EACH (instruction, &ours) {
         if (file->header.e_machine == EM_X86_64)
             assert_int_not_equal(instruction->kind, INSTRUCTION_UNDECODABLE);

@@ -16,7 +16,9 @@ static double coverage(u64 instructions, u64 cycles, bool varies)
     struct evidence evidence = {.events = &events, .among = &(struct id_list){(u32[]){0, 1}, 2, 2}};
     SCOPED(binding_list) bindings;
     binding_list_init(&bindings, &metrics, &evidence);
-    u64 seed = instructions + cycles, stated = 0, held = 0;
+    u64 seed = instructions + cycles;
+    u64 stated = 0;
+    u64 held = 0;
     struct sampled all = sample_events(&seed, 10000000, PERIOD, varies);
     struct row_evidence whole = {.events = (struct sampled[]){all, all}};
     for (int trial = 0; trial < TRIALS; trial++) {

@@ -7,8 +7,10 @@ struct shared {
 };
 
 struct settings {
-    bool all, inherit;
-    const char *output, *group;
+    bool all;
+    bool inherit;
+    const char *output;
+    const char *group;
     u64 count;
     struct text_list names;
     enum { TEXT, JSON } format;

@@ -66,7 +66,8 @@ TEST(a_mapping_inside_another_leaves_its_head_and_its_tail)
     address_space_map(&space, (struct mapping){.start = 0x1000, .end = 0x5000, .offset = 0x100, .binary = 1});
     address_space_map(&space, (struct mapping){.start = 0x2000, .end = 0x3000, .offset = 0, .binary = 2});
     static const struct {
-        u64 address, offset;
+        u64 address;
+        u64 offset;
         u32 binary;
     } cases[] = {
         {0x1fff, 0x10ff, 1}, {0x2000, 0, 2}, {0x2fff, 0xfff, 2}, {0x3000, 0x2100, 1}, {0x4fff, 0x40ff, 1}};
@@ -84,7 +85,9 @@ TEST(huge_pages_within_code_stay_their_files_but_a_jit_may_follow_a_library)
     enum { MIB = 1 << 20, PAGE = 4096 };
     static const struct {
         const char *path;
-        u64 start, length, offset;
+        u64 start;
+        u64 length;
+        u64 offset;
     } mappings[] = {
         {"/program", 1 * MIB, MIB, 0},
         {"/moved.so", 9 * MIB, 4 * MIB, PAGE},

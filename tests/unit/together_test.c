@@ -26,7 +26,8 @@ TEST(the_rule_for_counts)
     static const struct {
         const char *events;
         struct count counts[3];
-        const char *metric, *expected;
+        const char *metric;
+        const char *expected;
     } cases[] = {
         {"instructions,cycles", {{10, 8, 8}, {20, 8, 8}}, "ipc", "<0.5>"},
         {"{instructions,cycles}", {{10, 8, 4}, {20, 8, 4}}, "IPC", "<0.5>"},
@@ -143,12 +144,14 @@ TEST(equal_commands_are_called_different_as_rarely_as_promised)
 {
     enum { TRIALS = 2000 };
     u64 seed = 1;
-    int false_alarms = 0, misses = 0;
+    int false_alarms = 0;
+    int misses = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct moments a = simulate_runs(&seed, 1), b = simulate_runs(&seed, 1),
-                       slower = simulate_runs(&seed, 3);
-        struct interval difference = difference_of_means(&a, &b, 0.95),
-                        ratio = ratio_of_means(&a, &slower, 0.95);
+        struct moments a = simulate_runs(&seed, 1);
+        struct moments b = simulate_runs(&seed, 1);
+        struct moments slower = simulate_runs(&seed, 3);
+        struct interval difference = difference_of_means(&a, &b, 0.95);
+        struct interval ratio = ratio_of_means(&a, &slower, 0.95);
         false_alarms += difference.low > 0 || difference.high < 0;
         misses += ratio.low > 3 || ratio.high < 3;
     }

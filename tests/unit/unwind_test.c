@@ -20,7 +20,9 @@ TEST(each_operator_has_its_meaning)
 {
     static const struct {
         u8 atom;
-        i64 left, right, result;
+        i64 left;
+        i64 right;
+        i64 result;
     } cases[] = {
         {DW_OP_plus, 12, 5, 17}, {DW_OP_minus, 12, 5, 7}, {DW_OP_mul, 12, 5, 60}, {DW_OP_and, 12, 5, 4},
         {DW_OP_or, 12, 5, 13},   {DW_OP_xor, 12, 5, 9},   {DW_OP_shl, 12, 2, 48}, {DW_OP_shr, 12, 2, 3},

@@ -28,7 +28,8 @@ static int load_filter(void)
 
 int main(void)
 {
-    int filter = load_filter(), ends[2];
+    int filter = load_filter();
+    int ends[2];
     if (filter < 0 || socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ||
         setsockopt(ends[1], SOL_SOCKET, SO_ATTACH_BPF, &filter, sizeof filter))
         return 77;

@@ -23,7 +23,9 @@ extern const char *const catalogue_kinds[];
 /* All texts are owned, and all but the name may be NULL. */
 struct catalogue_entry {
     enum catalogue_kind kind;
-    char *name, *alias, *description;
+    char *name;
+    char *alias;
+    char *description;
     char *definition; /* a metric's formula, or a PMU event's terms; for a group, its metrics */
 
     /* What a vendor's table adds. */

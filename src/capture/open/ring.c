@@ -29,7 +29,8 @@ void ring_deinit(struct ring *ring)
 
 static void copy_out(const struct ring *ring, u64 from, size_t size, struct output *records)
 {
-    size_t start = from & (ring->size - 1), before_wrap = MIN(size, ring->size - start);
+    size_t start = from & (ring->size - 1);
+    size_t before_wrap = MIN(size, ring->size - start);
     output_bytes(records, ring->data + start, before_wrap);
     output_bytes(records, ring->data, size - before_wrap);
 }
@@ -56,7 +57,8 @@ static size_t copy_trimmed(const struct ring *ring, u64 from, const struct schem
 
 void ring_drain(struct ring *ring, const struct schema *schema, struct output *records)
 {
-    u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE), tail = ring->control->data_tail;
+    u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    u64 tail = ring->control->data_tail;
     while (schema && tail < head) {
         tail += copy_trimmed(ring, tail, schema, records);
         __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);

@@ -11,7 +11,8 @@
 /* When to go on in a new file. */
 struct switch_request {
     bool on_signal;
-    u64 bytes, nanoseconds; /* or 0 */
+    u64 bytes;       /* or 0 */
+    u64 nanoseconds; /* or 0 */
 };
 
 static inline bool switch_is_wanted(struct switch_request request)
@@ -22,7 +23,8 @@ static inline bool switch_is_wanted(struct switch_request request)
 struct recorder_settings {
     const char *path;
     u32 compression_level;
-    bool unwinds, caches;
+    bool unwinds;
+    bool caches;
     bool reads_interpreters;
     bool removes_litter;      /* see capture/jit/litter.h */
     bool keeps_command_lines; /* of the programs that start */

@@ -168,7 +168,8 @@ static void watch_waits(struct session *session)
 /* Nothing is saved by waiting for ever on a pipe's reader, so another signal ends us. */
 static struct error *finish_writing(struct session *session)
 {
-    sigset_t stops, before;
+    sigset_t stops;
+    sigset_t before;
     sigemptyset(&stops);
     if (session->writes_to_pipe) {
         sigaddset(&stops, SIGINT);

@@ -46,7 +46,8 @@ struct error *run_start(struct run *run, u64 time)
 
 static int poll_until(struct pollfd *watched, size_t count, u64 deadline)
 {
-    u64 now = monotonic_ns(), left = deadline > now ? deadline - now : 0;
+    u64 now = monotonic_ns();
+    u64 left = deadline > now ? deadline - now : 0;
     struct timespec timeout = {.tv_sec = (time_t)(left / NS_PER_SECOND),
                                .tv_nsec = (long)(left % NS_PER_SECOND)};
     return ppoll(watched, count, deadline == NO_DEADLINE ? NULL : &timeout, NULL);

@@ -33,7 +33,8 @@ struct run {
     struct signals signals;
     struct rlimit original_descriptor_limit;
     u64 duration;
-    u64 start_time, end_time; /* by monotonic_ns */
+    u64 start_time; /* by monotonic_ns, like the next */
+    u64 end_time;
     u64 next_target_check;
     enum run_end end;
     struct stop_request interruption;

@@ -11,7 +11,8 @@ struct code_settings {
     bool source;
     enum { LOCAL_PERIOD, GLOBAL_PERIOD, LOCAL_HITS, GLOBAL_HITS } percent_type;
     struct source_texts texts; /* the command's settings_deinit frees them */
-    bool stdio, tui;
+    bool stdio;
+    bool tui;
 };
 
 #define CODE_DEFAULTS  \

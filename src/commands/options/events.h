@@ -11,7 +11,8 @@ struct event_settings {
     size_t last_option_start;      /* the first group of the last -e, which --filter applies to */
     struct group_request counters; /* of --add-counter, which join the group that samples */
     bool groups_all;
-    bool all_user, all_kernel;
+    bool all_user;
+    bool all_kernel;
     struct metric_list metrics;
     bool skips_thresholds;    /* the metrics that only a threshold needs are not measured */
     struct text_list cgroups; /* one for each event in order, where "" is none; or one for all */

@@ -213,7 +213,8 @@ static const struct option *find_letter(const struct parser *parser, char letter
 static struct error *apply(struct parser *parser, const struct option *option, const char *spelling,
                            const char *attached)
 {
-    const char *value = attached, *next = *parser->words;
+    const char *value = attached;
+    const char *next = *parser->words;
     if (!option->value_name && value)
         return error_new(ERROR_BAD_VALUE, "%s takes no value", spelling);
     if (option->value_name && !value && next && (!option->claims || option->claims(next)))

@@ -9,7 +9,13 @@ struct stat_view_settings {
     enum aggregation aggregation;
     enum stat_format format; /* only the first two, from --format */
     const char *separator;
-    bool json_lines, simpleperf_csv, metrics_only, big_numbers, scales, merges, quiet;
+    bool json_lines;
+    bool simpleperf_csv;
+    bool metrics_only;
+    bool big_numbers;
+    bool scales;
+    bool merges;
+    bool quiet;
     u32 verbosity;
 
     const char *path;

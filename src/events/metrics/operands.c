@@ -130,7 +130,8 @@ enum match metric_operand_match(const struct metric *metric, size_t operand, con
 
     const char *modifiers = event_name_modifiers(name);
     bool is_plain = !strpbrk(modifiers, "ukh");
-    bool wants_user = is_plain || strchr(modifiers, 'u'), wants_kernel = is_plain || strchr(modifiers, 'k');
+    bool wants_user = is_plain || strchr(modifiers, 'u');
+    bool wants_kernel = is_plain || strchr(modifiers, 'k');
     enum match allowed = match_context(modifiers, event);
     if (wants_user == event->attr.exclude_user || wants_kernel == event->attr.exclude_kernel)
         allowed = MIN(allowed, is_plain ? MATCH_LOOSE : MATCH_NONE);

@@ -80,7 +80,8 @@ bool sum_is_lopsided(const struct evidence *evidence, u32 event);
 /* One event's samples in one row of a profile, without those that span a gap (part 6). */
 struct sampled {
     u64 samples;
-    double period, squares; /* the sum of the periods, and of their squares */
+    double period;  /* the sum of the periods */
+    double squares; /* and of their squares */
 };
 
 static inline void sampled_add(struct sampled *sum, struct sampled more)

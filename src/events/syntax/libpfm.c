@@ -10,7 +10,10 @@ struct encoding {
     struct perf_event_attr *attr;
     char **full_name;
     size_t size;
-    int index, cpu, flags, padding;
+    int index;
+    int cpu;
+    int flags;
+    int padding;
 };
 
 struct libpfm {

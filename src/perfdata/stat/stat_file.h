@@ -66,7 +66,8 @@ MUST_CHECK struct error *stat_file_read(const struct recording *recording, struc
 /* The fields of the records, for those who show them one by one. */
 struct stat_record {
     u64 id;
-    i32 cpu, thread;
+    i32 cpu;
+    i32 thread;
     struct count count;
 };
 

@@ -24,7 +24,8 @@ struct stat_record stat_record_decode(struct cursor *body)
 void cpu_map_decode(struct cursor *body, struct id_list *cpus)
 {
     enum { LIST, MASK, RANGE };
-    u16 encoding = cursor_u16(body), count = cursor_u16(body);
+    u16 encoding = cursor_u16(body);
+    u16 count = cursor_u16(body);
     if (encoding == LIST) {
         for (u16 cpu; count-- && (cpu = cursor_u16(body), !body->overrun);)
             vector_push(cpus, cpu == UINT16_MAX ? NO_ID : cpu);
@@ -36,7 +37,8 @@ void cpu_map_decode(struct cursor *body, struct id_list *cpus)
             if (mask.bytes[cpu / 8] & BIT(cpu % 8))
                 vector_push(cpus, cpu);
     } else if (encoding == RANGE) {
-        u32 first = cursor_u16(body), last = cursor_u16(body);
+        u32 first = cursor_u16(body);
+        u32 last = cursor_u16(body);
         if (count & UINT8_MAX)
             vector_push(cpus, NO_ID);
         for (u32 cpu = first; cpu <= last && cpu < CPU_LIMIT; cpu++)
@@ -49,7 +51,8 @@ struct stat_reader {
     struct stat_setup *setup;
     struct stat_listener listener;
     struct outcome_list outcomes;
-    struct id_list tids, cpus;
+    struct id_list tids;
+    struct id_list cpus;
     struct reading reading;
     struct id_map counter_places; /* by event, and thread and CPU */
     bool has_final;
@@ -79,7 +82,8 @@ static void take_threads(struct stat_reader *reader, struct cursor *body)
 static void take_config(struct stat_setup *setup, struct cursor *body)
 {
     for (u64 count = cursor_u64(body); count && !body->overrun; count--) {
-        u64 term = cursor_u64(body), value = cursor_u64(body);
+        u64 term = cursor_u64(body);
+        u64 value = cursor_u64(body);
         if (term == STAT_CONFIG_AGGREGATION)
             setup->aggregation = value <= AGGREGATE_BY_THREAD ? (enum aggregation)value : AGGREGATE_ALL;
         else if (term == STAT_CONFIG_INTERVAL)

@@ -28,7 +28,8 @@ static bool add_up_the_same_kinds(const struct evidence *evidence, const struct 
 enum obstacle obstacle_between(const struct evidence *evidence, const struct metric *metric, u32 first,
                                u32 second)
 {
-    const struct event *a = evidence_event(evidence, first), *b = evidence_event(evidence, second);
+    const struct event *a = evidence_event(evidence, first);
+    const struct event *b = evidence_event(evidence, second);
     if (event_is_tool(a) || event_is_tool(b))
         return a->pass == b->pass ? NO_OBSTACLE : OTHER_RUN;
     if (!events_agree(a, b, ASPECT_CGROUP))
