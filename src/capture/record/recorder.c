@@ -26,7 +26,7 @@ struct recorder {
     struct sample_encoder encoder;
     bool carries_waits; /* from one file to the next */
     struct open_waits open_waits;
-    struct output command_lines;
+    struct command_lines command_lines;
     u64 samples;       /* in all files */
     u64 earlier_bytes; /* of the files that are finished */
     struct text_list paths;
@@ -85,6 +85,7 @@ static struct error *check_switching_path(const char *path)
 struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder)
 {
     AUTO(recorder) created = NEW(struct recorder);
+    command_lines_init(&created->command_lines);
     created->settings = *settings;
     created->preserver.caches = settings->caches;
     created->encoder.unwinds = settings->unwinds;
@@ -110,7 +111,7 @@ void recorder_destroy(struct recorder *recorder)
     forget_file(recorder);
     sample_encoder_deinit(&recorder->encoder);
     open_waits_deinit(&recorder->open_waits);
-    output_deinit(&recorder->command_lines);
+    command_lines_deinit(&recorder->command_lines);
     replay_cleanup(&recorder->replay);
     jit_watch_cleanup(&recorder->jit_watch);
     preserver_deinit(&recorder->preserver);
@@ -302,9 +303,7 @@ static struct error *finish_file(struct recorder *recorder)
         list_binary(recorder, i);
     preserver_mark_overwritten(&recorder->preserver, &recorder->description);
     jit_watch_enclose(recorder->jit_watch, &recorder->description);
-    if (recorder->command_lines.size)
-        enclosure_put(description_enclosures(&recorder->description), ENCLOSED_COMMAND_LINES, "",
-                      (struct span){(const u8 *)recorder->command_lines.bytes, recorder->command_lines.size});
+    command_lines_enclose(&recorder->command_lines, &recorder->description);
     struct output *times = description_body(&recorder->description, FEATURE_SAMPLE_TIME);
     put_u64(times, recorder->first_time);
     put_u64(times, recorder->last_time);
@@ -362,11 +361,15 @@ static struct error *hold_binary(void *context, const struct record *record)
 static struct error *write_round(struct recorder *recorder, struct output *round)
 {
     TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
-    if (recorder->settings.keeps_command_lines)
-        TRY(records_visit(round, (struct record_sink){&recorder->command_lines, command_lines_take_record}));
     TRY(jit_watch_take_round(recorder->jit_watch, round));
     TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
     return writer_flush(recorder->writer, true);
+}
+
+struct error *recorder_read_command_lines(struct recorder *recorder, struct output *round)
+{
+    return recorder->settings.keeps_command_lines ? command_lines_take_round(&recorder->command_lines, round)
+                                                  : NULL;
 }
 
 struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches)

@@ -55,6 +55,9 @@ bool recorder_writes_to_pipe(const struct recorder *recorder);
 /* Whether it has reached its size limit, and takes no more samples. */
 bool recorder_is_full(const struct recorder *recorder);
 
+/* For the thread that drains the rings: the writer may come to the round when its processes have gone. */
+MUST_CHECK struct error *recorder_read_command_lines(struct recorder *recorder, struct output *round);
+
 /* Goes on in a new file afterwards, if `switches` or the settings say so. */
 MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches);
 

@@ -200,6 +200,7 @@ static struct error *hand_over_round(struct session *session)
     TRY(check_losses(session, switches));
     watch_waits(session);
     sampler_drain(session->sampler, &session->round);
+    TRY(recorder_read_command_lines(session->recorder, &session->round));
     bool is_writer_well = backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE);
     if (!is_writer_well || recorder_is_full(session->recorder))
         run_cut_short(session->run);
