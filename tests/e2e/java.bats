@@ -107,7 +107,7 @@ attach() {
     record -g -e cpu-clock:u -- java "$CLASS" 300 >/dev/null
     notes=$(cohort report --stdio 2>&1 >/dev/null)
     assert_note "$notes" runtime-unnamed
-    assert_empty "$(grep 'record with --call-graph' <<<"$notes")"
+    assert_empty "$(grep 'frame pointers (record' <<<"$notes")"
     record --runtimes -e cpu-clock:u -- java "$CLASS" 1 >/dev/null
     assert_empty "$(cohort report --stdio 2>&1 | grep runtime-unnamed)"
 }
