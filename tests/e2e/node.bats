@@ -8,6 +8,8 @@ read -ra NODES <<<"${COHORT_NODES:-node}"
 
 # profile NODE OPTION...: leaves the stacks' JavaScript functions in stacks.json, outermost first.
 profile() {
+    # Node 18 lacks this compiler, which inlines too.
+    ! "$1" --no-maglev -e 0 2>/dev/null || set -- "$@" --no-maglev
     record --runtimes -F 2000 -e '{cpu-clock,page-faults}:u' --metric 'faults=page-faults / cpu-clock' \
         -- sh -c 'echo $$ >pid; exec "$@"' sh "$@" "$WORKLOADS/shares.cjs" 800 >/dev/null
     rm "/tmp/perf-$(<pid).map"
@@ -26,7 +28,7 @@ assert_shares() {
     local line
     line=$(grep -n "heavy's line" "$WORKLOADS/shares.cjs" | cut -d: -f1)
     for node in "${NODES[@]}"; do
-        profile "$node" --no-turbo-inlining --no-maglev
+        profile "$node" --no-turbo-inlining
         assert_shares
         report --no-children --sort sym
         assert_json out.json '.tables[0].rows | map(select(.symbol | test("heavy"))) | length == 1
@@ -41,7 +43,7 @@ assert_shares() {
     need_program node
     [[ $(uname -m) == x86_64 ]] || skip "this machine is not x86-64"
     for node in "${NODES[@]}"; do
-        profile "$node" --no-opt --no-sparkplug --no-maglev
+        profile "$node" --no-opt --no-sparkplug
         assert_shares
     done
 }
