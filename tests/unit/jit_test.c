@@ -82,17 +82,19 @@ TEST(rows_of_v8_are_read_although_their_names_are_rubbish)
     put_row(&rows, ADDRESS + EXCESS + 4, 90, "\x92\0\0\x03\0", strlen("/b.js"));
     put_row(&rows, ADDRESS + EXCESS + 8, 3, "file:///c.js", strlen("file:///c.js"));
     put_row(&rows, ADDRESS + EXCESS + 12, 8, "\x92\0\0\x03\0\0\0\0\0", strlen("/app/a.js"));
+    put_row(&rows, ADDRESS + EXCESS + 14, 9, "\xff", 1);
     output_repeat(&rows, '\0', 5);
-    struct dump_record record = {.number = 4, .bytes = {(const u8 *)rows.bytes, rows.size}};
+    struct dump_record record = {.number = 5, .bytes = {(const u8 *)rows.bytes, rows.size}};
     struct dump_record load = {.address = ADDRESS, .name = "JS:*f /app/a.js:7:1", .bytes.size = 16};
     SCOPED(string_table) texts = {0};
     AUTO_FREE struct jit_lines lines = {0};
     jit_lines_add(&lines, &record, &load, 100, &texts);
-    assert_int_equal(lines.count, 4);
+    assert_int_equal(lines.count, 5);
     assert_string_equal(lines.items[0].file, "/app/a.js");
     assert_null(lines.items[1].file);
     assert_string_equal(lines.items[2].file, "/c.js");
     assert_string_equal(lines.items[3].file, "/app/a.js");
     assert_int_equal(lines.items[3].offset, 112);
     assert_int_equal(lines.items[3].line, 8);
+    assert_string_equal(lines.items[4].file, "/app/a.js");
 }

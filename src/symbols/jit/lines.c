@@ -4,6 +4,7 @@
 #include "symbols/jit/names.h"
 
 #define FILE_SCHEME "file://"
+#define SAME_FILE "\xff"
 
 enum {
     ROW_HEAD_SIZE = 16,
@@ -55,7 +56,7 @@ static const char *take_file_of_v8(struct line_reader *reader, bool is_last)
     while (length < cursor_left(&reader->rows) && !ends_with_name_of(reader, length, is_last))
         length++;
     const char *text = (const char *)cursor_take(&reader->rows, length + 1);
-    if (!text || is_plain_text(text, length))
+    if (!text || is_plain_text(text, length) || (length == 1 && text_equal(text, SAME_FILE)))
         return text;
     size_t own_length = reader->own_file ? strlen(reader->own_file) : 0;
     size_t slack = is_last ? sizeof(u64) : 1;
@@ -66,7 +67,7 @@ static const char *take_file_of_v8(struct line_reader *reader, bool is_last)
 static const char *take_file(struct line_reader *reader, bool is_last)
 {
     const char *file = reader->is_of_v8 ? take_file_of_v8(reader, is_last) : cursor_text(&reader->rows);
-    bool is_same_again = file && text_equal(file, "\xff");
+    bool is_same_again = file && text_equal(file, SAME_FILE);
     if (!is_same_again)
         reader->last_file = file;
     return reader->last_file;
