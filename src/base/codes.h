@@ -130,6 +130,7 @@
     X(NOTE_JIT_LATE_FILE, "jit-late-file") \
     X(NOTE_JIT_NOT_KEPT, "jit-not-kept") \
     X(NOTE_DEBUGINFOD_FAILED, "debuginfod-failed") \
+    X(NOTE_DEBUG_PART_MISSING, "debug-part-missing") \
     X(NOTE_NO_SOURCE, "no-source") \
     X(NOTE_SOURCE_NEWER, "source-newer") \
     X(NOTE_NO_CODE, "no-code") \

@@ -201,7 +201,7 @@ void binary_load_source(struct binary *binary)
     pthread_mutex_lock(&binary->source_lock);
     if (!binary->has_source && binary->file) {
         bool is_in_debug_file = binary->debug_file && !binary->has_own_dwarf;
-        binary->source = source_create(is_in_debug_file ? binary->debug_file : binary->file);
+        binary->source = source_create(binary, is_in_debug_file ? binary->debug_file : binary->file);
     }
     binary->has_source = true;
     pthread_mutex_unlock(&binary->source_lock);
@@ -275,6 +275,16 @@ void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool
         find_calls(binary, address, with_inlines, with_lines, calls);
     if (!calls->count)
         vector_push(calls, (struct source_call){0});
+}
+
+const char *binary_missing_debug_part(struct binary *binary)
+{
+    if (!atomic_load_explicit(&binary->has_source, memory_order_acquire) || !binary->source)
+        return NULL;
+    pthread_mutex_lock(&binary->source_lock);
+    const char *path = source_missing_part(binary->source);
+    pthread_mutex_unlock(&binary->source_lock);
+    return path;
 }
 
 /* In a live session a sample may come before the line that names its code. */

@@ -122,6 +122,9 @@ char *binary_demangle(struct binary *binary, const char *name);
 void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool with_lines,
                      struct source_calls *calls);
 
+/* As source_missing_part. It opens nothing. */
+const char *binary_missing_debug_part(struct binary *binary);
+
 /* Whether a file that its symbols or its code come from has changed since it was opened. */
 bool binary_has_changed(const struct binary *binary);
 

@@ -364,6 +364,21 @@ static void drop_jit_code(struct ranked_binaries *missing)
     missing->count = kept;
 }
 
+static void explain_missing_debug_parts(struct binary *const *binaries, size_t count, struct notes *notes)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *path = binaries[i] ? binary_missing_debug_part(binaries[i]) : NULL;
+        if (!path)
+            continue;
+        notes_add(notes, NOTE_DEBUG_PART_MISSING,
+                  "Inlined calls are missing or nameless: %s keeps part of its DWARF in %s, which is not "
+                  "here or is "
+                  "of another build.",
+                  binaries[i]->name, path);
+        return;
+    }
+}
+
 void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes)
 {
     double total = 0;
@@ -389,6 +404,7 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
     if (runtime_explain(binaries, samples, count, notes))
         drop_jit_code(&missing);
     explain_missing_symbols(&missing, notes);
+    explain_missing_debug_parts(binaries, count, notes);
     mapped_files_explain(notes);
     if (download_failed)
         notes_add(notes, NOTE_DEBUGINFOD_FAILED,

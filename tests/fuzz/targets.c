@@ -15,9 +15,12 @@
 #include "render/report/report.h"
 #include "render/script/script.h"
 #include "render/stat/stat.h"
+#include "symbols/go/go_table.h"
 #include "symbols/jit/map.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/source/line_table.h"
+#include "symbols/source/package_index.h"
+#include "symbols/source/split_ranges.h"
 #include "unwind/rule.h"
 
 #include <fcntl.h>
@@ -135,6 +138,46 @@ static void fuzz_lines(struct span bytes)
     }
 }
 
+/* The bytes are a table of Go's, in a file that has nothing else. */
+static void fuzz_go(struct span bytes)
+{
+    enum { TRIES = 64 };
+    struct elf_segment segment = {.size = bytes.size};
+    struct elf_file file = {.header.e_ident[EI_CLASS] = bytes.size % 4 == 1 ? ELFCLASS32 : ELFCLASS64,
+                            .segments = {.items = &segment, .count = 1},
+                            .bytes = bytes};
+    struct go_table table;
+    go_table_init(&table, &file, 0);
+    go_table_try_data_start(&table, 0);
+    SCOPED(symbol_table) symbols = {0};
+    go_table_add_symbols(&table, &symbols);
+    AUTO_FREE struct source_calls calls = {0};
+    for (size_t i = 0; i < MIN(symbols.count, TRIES); i++) {
+        u64 address = symbols.items[i].start + symbols.items[i].size / 2;
+        go_table_find_calls(&table, address, true, true, &calls);
+        go_table_frame_at(&table, address);
+    }
+}
+
+/* The bytes are a package's index, each of its sections, and the lists of ranges of both versions. */
+static void fuzz_split(struct span bytes)
+{
+    enum { FIRST_ID = 16 };
+    struct split_sections sections = {{bytes, bytes, bytes, bytes, bytes}};
+    struct cursor ids = cursor_over(bytes.bytes, bytes.size, 0);
+    cursor_take(&ids, FIRST_ID);
+    package_index_narrow(bytes, cursor_u64(&ids), &sections);
+    for (u16 version = 4; version <= 5; version++) {
+        struct range_context context = {version, bytes.size % 2 ? 4 : 8, 1, bytes,
+                                        sections.of[SPLIT_RANGE_LISTS]};
+        struct range_reader reader = range_reader_at(&context, bytes.size % 3, bytes.size % 5 > 1);
+        u64 start;
+        u64 end;
+        while (range_reader_next(&reader, &start, &end))
+            continue;
+    }
+}
+
 static void report_on(const struct recording *recording, struct binary_set *binaries, struct output *output)
 {
     SCOPED(text_list) names = {0};
@@ -238,6 +281,8 @@ static void fuzz_unwind(struct span bytes)
     address_space_map(&space, mapping);
     AUTO(unwinder) unwinder = unwinder_create(binaries);
     binary_load(binary);
+    for (size_t i = 0; i < binary->function_starts.count; i++)
+        function_size_at(&binary->function_starts, i);
     for (size_t i = 0; i < MIN(binary->symbols.count, TRIES); i++) {
         u64 registers[REGISTER_COUNT];
         for (size_t each = 0; each < REGISTER_COUNT; each++)
@@ -256,6 +301,8 @@ const struct fuzz_target fuzz_targets[] = {
     {"jit", fuzz_jit},
     {"kallsyms", fuzz_kallsyms},
     {"lines", fuzz_lines},
+    {"go", fuzz_go},
+    {"split", fuzz_split},
     {"unwind", fuzz_unwind},
     {"tables", fuzz_tables},
     {0},

@@ -334,6 +334,16 @@ TEST(mutated_input_does_no_harm)
         {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         mutate_and_run(texts[i][0], (struct span){(const u8 *)texts[i][1], strlen(texts[i][1])}, 300);
+
+    /* The header, a name, a program, the index, and one function's record. */
+    static const u32 go_table[] = {0xfffffff1, 0x08010000, 1, 0,  1, 0,  0x1000, 0,   72,         0, 72,
+                                   0,          72,         0, 76, 0, 80, 0,      'f', 0x00200400, 0, 12,
+                                   32,         0,          0, 0,  0, 1,  1,      1,   3,          0, 1,
+                                   0x04000000, 1,          1, 1,  0, 0,  0,      72};
+    mutate_and_run("go", (struct span){(const u8 *)go_table, sizeof go_table}, 1000);
+    /* The header, one slot, two columns, and one unit's offsets and sizes. */
+    static const u32 package_index[] = {5, 2, 1, 1, 7, 0, 1, 1, 8, 0, 4, 8, 40};
+    mutate_and_run("split", (struct span){(const u8 *)package_index, sizeof package_index}, 1000);
 }
 
 TEST(in_a_jit_map_later_lines_cover_earlier_ones)

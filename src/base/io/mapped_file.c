@@ -72,6 +72,21 @@ static void unmap(const volatile void *bytes, size_t size)
         munmap((void *)bytes, size);
 }
 
+/* These two bracket reads of a watch's own pages. The second says whether every one was there. */
+static void begin_probing(void)
+{
+    had_fault = false;
+    expects_fault = true;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+static bool end_probing(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    expects_fault = false;
+    return !had_fault;
+}
+
 static bool start_watching(struct mapping_watch *watch, int fd, size_t size)
 {
     size_t page = page_size;
@@ -80,10 +95,10 @@ static bool start_watching(struct mapping_watch *watch, int fd, size_t size)
     if (!watch->first_page)
         return false;
     watch->watched_size = MIN(size, WATCHED_END) - MIN(size, WATCHED_START);
-    foreign_mapping_begin();
+    begin_probing();
     *watch->canary = CANARY_VALUE;
     memcpy(watch->watched, watch->first_page + WATCHED_START, watch->watched_size);
-    watch->has_changed = !foreign_mapping_end();
+    watch->has_changed = !end_probing();
     return true;
 }
 
@@ -142,10 +157,10 @@ static bool has_changed(struct mapping_watch *watch)
 {
     if (watch->has_changed)
         return true;
-    foreign_mapping_begin();
+    begin_probing();
     bool is_same = *watch->canary == CANARY_VALUE &&
                    memcmp(watch->watched, watch->first_page + WATCHED_START, watch->watched_size) == 0;
-    if (!foreign_mapping_end() || !is_same)
+    if (!end_probing() || !is_same)
         watch->has_changed = true;
     return watch->has_changed;
 }
@@ -180,32 +195,6 @@ void mapped_files_explain(struct notes *notes)
         if (watch->bytes && watch->has_changed)
             explain_change(notes, watch->name);
     pthread_mutex_unlock(&lock);
-}
-
-void foreign_mapping_begin(void)
-{
-    had_fault = false;
-    expects_fault = true;
-    atomic_signal_fence(memory_order_seq_cst);
-}
-
-bool foreign_mapping_end(void)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    expects_fault = false;
-    return !had_fault;
-}
-
-bool foreign_mapping_detach(void *bytes, size_t size)
-{
-    void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (copy == MAP_FAILED)
-        return false;
-    memcpy(copy, bytes, size);
-    if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, bytes) != MAP_FAILED)
-        return true;
-    munmap(copy, size);
-    return false;
 }
 
 static bool map_zeros(uintptr_t start, size_t size)

@@ -29,14 +29,6 @@ void mapped_file_release(const struct mapped_file *file, size_t start, size_t en
 /* Notes each file that has been found changed, also if it is no longer mapped. */
 void mapped_files_explain(struct notes *notes);
 
-/* These two bracket a call in which a library maps a file by itself. The second says whether every page that
- * this thread read in between was there. */
-void foreign_mapping_begin(void);
-bool foreign_mapping_end(void);
-
-/* Replaces a library's mapping of a whole file by a copy, at the same address. Says whether it could. */
-bool foreign_mapping_detach(void *bytes, size_t size);
-
 /* For a handler of SIGBUS. Says whether the address is in a mapped file, and can now be read. */
 bool mapped_files_absorb_fault(const void *address);
 

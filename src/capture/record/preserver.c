@@ -1,6 +1,7 @@
 #include "capture/record/preserver.h"
 
 #include "base/clock.h"
+#include "symbols/find/debug_parts.h"
 #include "symbols/find/locate.h"
 #include "symbols/kernel/kernel.h"
 
@@ -59,6 +60,27 @@ static struct error *cache_file(const struct elf_file *file, const struct build_
     return cache_add(id, kind, file->bytes, &file->mapping);
 }
 
+/* For a file that need have no build id of its own. It may be NULL. */
+static struct error *cache_part(const struct elf_file *file, const struct build_id *id, enum cache_kind kind)
+{
+    if (!file || text_after(file->path, DEBUG_FOLDER "/"))
+        return NULL;
+    AUTO_FREE char *path = cache_find(id, kind);
+    AUTO(elf_file) cached = NULL;
+    if (path && succeeded(elf_file_open(path, &cached)) && layout_is_copy(cached, file))
+        return NULL;
+    return cache_add(id, kind, file->bytes, &file->mapping);
+}
+
+static struct error *cache_debug_parts(const struct binary *binary, const struct elf_file *debug_file)
+{
+    AUTO(elf_file) package = locate_package(binary, PACKAGE_BY_BINARY);
+    TRY(cache_part(package, &binary->file->build_id, CACHED_PACKAGE));
+    struct shared_link link = shared_link_of(debug_file);
+    AUTO(elf_file) shared = link.path ? locate_shared_debug_file(binary, debug_file, &link) : NULL;
+    return cache_part(shared, &link.id, CACHED_DEBUG_FILE);
+}
+
 /* A debug file that lies beside its program goes with the next build. Those of packages are large, and can be
  * had again. */
 static struct error *cache_files(const struct binary *binary)
@@ -66,6 +88,7 @@ static struct error *cache_files(const struct binary *binary)
     const struct build_id *id = &binary->file->build_id;
     TRY(cache_file(binary->file, id, CACHED_BINARY));
     AUTO(elf_file) debug_file = locate_debug_link(binary);
+    TRY(cache_debug_parts(binary, debug_file ? debug_file : binary->file));
     return debug_file && !text_after(debug_file->path, DEBUG_FOLDER "/")
                ? cache_file(debug_file, id, CACHED_DEBUG_FILE)
                : NULL;

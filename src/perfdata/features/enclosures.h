@@ -25,6 +25,7 @@ enum enclosure_kind {
     ENCLOSED_OVERWRITTEN, /* by the key of a binary with no build id: a mark that it changed during the run */
     ENCLOSED_JIT_HISTORY, /* by the path of a map or a dump: see symbols/jit/history.h */
     ENCLOSED_OPTION,      /* by its name: a mark that the recorder had it */
+    ENCLOSED_DEBUG_PART,  /* a .dwo, a .dwp or a shared file of dwz; see symbols/find/debug_parts.h */
     ENCLOSED_COMMAND_LINES = 16, /* with no key: for each, a pid in 32 bits and words that end in a NUL */
 };
 

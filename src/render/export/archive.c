@@ -40,14 +40,44 @@ struct error *archive_check(const struct archive *archive)
     return error_hint(error, "Run the command again.");
 }
 
+/* Looking up the inlined calls opens just the split units that will be wanted. */
+static void open_debug_parts(const struct code_table *code)
+{
+    AUTO_FREE struct source_calls calls = {0};
+    for (u32 location = 0; location < code->locations->count; location++) {
+        bool is_return = code_location(code, location).mode & LOCATION_IS_RETURN;
+        u64 address = code_address_at(code, location);
+        binary_calls_at(code_binary_at(code, location), is_return ? address - 1 : address, true, false,
+                        &calls);
+    }
+}
+
+static void add_debug_parts(struct archive *archive, const struct binary *binary)
+{
+    if (!binary->source)
+        return;
+    SCOPED(debug_parts) parts;
+    debug_parts_init(&parts, binary->source);
+    FOR_EACH (part, &parts) {
+        if (string_table_find(&archive->part_keys, part->key) != NO_ID)
+            continue;
+        string_table_intern(&archive->part_keys, part->key);
+        enclosure_put(archive->output, ENCLOSED_DEBUG_PART, part->key, part->file->bytes);
+        if (elf_file_has_changed(part->file))
+            archive->changed = binary;
+    }
+}
+
 void archive_add_binaries(struct archive *archive, const struct profile *profile)
 {
     const struct location_table *locations = profile_code(profile)->locations;
+    open_debug_parts(profile_code(profile));
     FOR_EACH (number, &locations->used_binaries) {
         struct binary *binary = locations->binaries.items[*number];
         u32 fresh = (u32)archive->binaries.count;
         if (id_map_intern(&archive->binaries, 0, binary->id, fresh) == fresh)
             add_binary(archive, binary);
+        add_debug_parts(archive, binary);
     }
 }
 

@@ -6,7 +6,8 @@
 
 struct archive {
     struct output *output;
-    struct id_map binaries; /* that have been looked at */
+    struct id_map binaries;        /* that have been looked at */
+    struct string_table part_keys; /* of the parts of DWARF that are in it */
     u32 binary_count;
     u32 source_count;
     const struct binary *changed; /* one whose file changed while it was copied, or NULL */
@@ -15,6 +16,7 @@ struct archive {
 static inline void archive_deinit(struct archive *archive)
 {
     id_map_deinit(&archive->binaries);
+    string_table_deinit(&archive->part_keys);
 }
 
 /* An error if a binary changed while it was being copied. */

@@ -28,7 +28,7 @@ struct error *cache_limit(u64 *bytes)
 
 static char *path_of(const struct build_id *id, enum cache_kind kind)
 {
-    static const char *const endings[] = {"elf", "debug", "kallsyms"};
+    static const char *const endings[] = {"elf", "debug", "kallsyms", "dwp"};
     AUTO_FREE char *folder = cache_folder();
     return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text, endings[kind])
                               : NULL;

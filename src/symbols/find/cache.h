@@ -11,7 +11,7 @@
 
 #define CACHE_DEFAULT_LIMIT (2ULL << 30)
 
-enum cache_kind { CACHED_BINARY, CACHED_DEBUG_FILE, CACHED_KALLSYMS };
+enum cache_kind { CACHED_BINARY, CACHED_DEBUG_FILE, CACHED_KALLSYMS, CACHED_PACKAGE };
 
 /* NULL if there is no home to keep it in. The caller frees it. */
 char *cache_folder(void);

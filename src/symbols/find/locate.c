@@ -136,13 +136,15 @@ static struct elf_file *open_with_id(char *path, const struct build_id *id)
     return build_id_matches(id, &file->build_id) ? TAKE(file) : NULL;
 }
 
+char *locate_by_build_id(const char *root, const struct build_id *id)
+{
+    struct build_id_text hex = build_id_format(id);
+    return text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex.text, hex.text + 2);
+}
+
 static struct elf_file *open_by_build_id(const struct build_id *id, const char *root)
 {
-    if (!id->size || !root)
-        return NULL;
-    struct build_id_text hex = build_id_format(id);
-    return open_with_id(
-        text_format("%s" DEBUG_FOLDER "/.build-id/%.2s/%s.debug", root, hex.text, hex.text + 2), id);
+    return id->size && root ? open_with_id(locate_by_build_id(root, id), id) : NULL;
 }
 
 char *locate_in_perf_cache(const struct build_id *id, const char *name)
@@ -270,7 +272,7 @@ struct error *locate_file(const struct binary *binary, struct elf_file **file)
     return NULL;
 }
 
-static const char *root_of(const struct binary *binary)
+const char *locate_root(const struct binary *binary)
 {
     const char *symfs = binary->search->settings.symfs;
     return symfs ? symfs : "";
@@ -305,7 +307,7 @@ struct elf_file *locate_debug_link(const struct binary *binary)
     AUTO_FREE char *folder = memory_copy(binary->path, (size_t)(text_base_name(binary->path) - binary->path));
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         AUTO_FREE char *path =
-            text_format("%s%s%s%s%s", root_of(binary), places[i].before, folder, places[i].after, name);
+            text_format("%s%s%s%s%s", locate_root(binary), places[i].before, folder, places[i].after, name);
         AUTO(elf_file) file = NULL;
         if (succeeded(elf_file_open(path, &file)) && is_linked_debug_file(file, binary->file, checksum))
             return TAKE(file);
@@ -332,13 +334,5 @@ struct elf_file *locate_debug_file(const struct binary *binary)
         file = open_with_id(locate_in_perf_cache(id, "debug"), id);
     if (!file)
         file = download(binary, id, true);
-    return file;
-}
-
-struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id)
-{
-    struct elf_file *file = open_by_build_id(id, "");
-    if (!file && path[0] == '/')
-        file = open_with_id(text_copy(path), id);
     return file;
 }

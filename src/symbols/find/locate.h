@@ -18,8 +18,11 @@ struct elf_file *locate_debug_file(const struct binary *binary);
 /* The same by its debug link alone. */
 struct elf_file *locate_debug_link(const struct binary *binary);
 
-/* The file in which dwz has put what several debug files share, or NULL. */
-struct elf_file *locate_shared_debug_file(const char *path, const struct build_id *id);
+/* What goes before every path: --symfs, or nothing. */
+const char *locate_root(const struct binary *binary);
+
+/* Where a distribution would keep the debug file of a build, for the caller to free. */
+ALLOCATES char *locate_by_build_id(const char *root, const struct build_id *id);
 
 /* A sound copy in the cache, which now counts as used; or NULL. */
 struct elf_file *locate_cached_file(const struct build_id *id, enum cache_kind kind);

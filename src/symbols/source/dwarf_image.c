@@ -2,6 +2,7 @@
 
 #include "base/threads/parallel.h"
 
+#include <dwarf.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
@@ -9,8 +10,8 @@ enum { STORED, ZLIB = ELFCOMPRESS_ZLIB, ZSTD, GREATEST_RATIO = 1100, ALIGNMENT =
 
 /* The largest come first, so that the threads end together. */
 static const char *const needed_sections[] = {
-    "debug_info",        "debug_rnglists", "debug_ranges", "debug_str",   "debug_abbrev",    "debug_line_str",
-    "debug_str_offsets", "debug_addr",     "debug_types",  "debug_frame", "gnu_debugaltlink"};
+    "debug_info",     "debug_rnglists",    "debug_ranges", "debug_str",   "debug_abbrev",
+    "debug_line_str", "debug_str_offsets", "debug_addr",   "debug_types", "debug_frame"};
 
 enum { NEEDED = COUNT_OF(needed_sections) };
 
@@ -35,19 +36,40 @@ static void take_elf_header(struct cursor *cursor, bool is_64_bit, struct packed
     }
 }
 
+/* In a .dwo file, each unit of a type has a section of its own before that of the code, with the same name.
+ */
+static Elf_Scn *last_section_named(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *last = elf_file_section_named(file, name, header);
+    size_t names;
+    if (!last || !text_ends_with(name, ".dwo") || elf_getshdrstrndx(file->elf, &names) < 0)
+        return last;
+    for (Elf_Scn *next = elf_nextscn(file->elf, last); next; next = elf_nextscn(file->elf, next)) {
+        GElf_Shdr other;
+        const char *found = gelf_getshdr(next, &other) ? elf_strptr(file->elf, names, other.sh_name) : NULL;
+        if (found && text_equal(found, name)) {
+            last = next;
+            *header = other;
+        }
+    }
+    return last;
+}
+
 static struct packed_section find_part(const struct elf_file *file, const char *name)
 {
     AUTO_FREE char *usual_name = text_format(".%s", name);
     AUTO_FREE char *gnu_name = text_format(".z%s", name);
     GElf_Shdr header;
-    bool has_usual_name = elf_file_section_named(file, usual_name, &header);
-    struct span bytes = elf_file_section_bytes(file, has_usual_name ? usual_name : gnu_name);
-    struct cursor cursor = cursor_over(bytes.bytes, bytes.size, 0);
-    struct packed_section part = {.size = bytes.size};
-    if (!has_usual_name)
+    Elf_Scn *usual = last_section_named(file, usual_name, &header);
+    const Elf_Data *data = elf_rawdata(usual ? usual : last_section_named(file, gnu_name, &header), NULL);
+    if (!data || !data->d_buf)
+        return (struct packed_section){0};
+    struct cursor cursor = cursor_over(data->d_buf, data->d_size, 0);
+    struct packed_section part = {.size = data->d_size};
+    if (!usual)
         take_gnu_header(&cursor, &part);
     else if (header.sh_flags & SHF_COMPRESSED)
-        take_elf_header(&cursor, file->header.e_ident[EI_CLASS] == ELFCLASS64, &part);
+        take_elf_header(&cursor, elf_file_is_64_bit(file), &part);
     part.stored = cursor_span(&cursor, cursor_left(&cursor));
     bool is_plausible = part.size / GREATEST_RATIO <= part.stored.size;
     return is_plausible ? part : (struct packed_section){0};
@@ -90,6 +112,8 @@ static void inflate_part(void *parts, size_t index)
         part->size = 0;
 }
 
+enum { NAMES_SECTION = 1 };
+
 struct image_head {
     Elf64_Ehdr header;
     Elf64_Shdr sections[2 + NEEDED]; /* the null one, the names, and then the parts */
@@ -104,7 +128,6 @@ static size_t room_for(const struct packed_section *part)
 
 static void write_head(struct image_head *head, u16 machine, const struct packed_section *parts)
 {
-    enum { NAMES_SECTION = 1 };
     head->header = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
         .e_type = ET_DYN,
@@ -151,6 +174,13 @@ static void build_image(struct dwarf_image *image, const struct elf_file *file, 
     image->elf = UNLESS_EXHAUSTED(elf_memory((char *)head, size));
 }
 
+static void begin_dwarf(struct dwarf_image *image)
+{
+    image->dwarf = UNLESS_EXHAUSTED(dwarf_begin_elf(image->elf, DWARF_C_READ, NULL));
+    if (image->dwarf)
+        dwarf_new_oom_handler(image->dwarf, memory_exhausted);
+}
+
 void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
 {
     struct span bytes = file->bytes;
@@ -162,33 +192,51 @@ void dwarf_image_init(struct dwarf_image *image, const struct elf_file *file)
         parts[i] = find_part(&own, needed_sections[i]);
         is_compressed |= parts[i].method != STORED;
     }
-    *image = (struct dwarf_image){.elf = own.elf, .lines = find_part(&own, "debug_line")};
+    *image = (struct dwarf_image){
+        .elf = own.elf, .lines = find_part(&own, "debug_line"), .shared_link = shared_link_of(&own)};
     if (is_compressed || elf_file_has_compressed_section(&own)) {
         build_image(image, file, parts);
         elf_end(own.elf);
         elf_file_release(file);
     }
-    struct elf_file readable = {.elf = image->elf};
     image->line_sections =
-        (struct line_sections){.line_strings = elf_file_section_bytes(&readable, ".debug_line_str"),
-                               .strings = elf_file_section_bytes(&readable, ".debug_str")};
-    image->dwarf = UNLESS_EXHAUSTED(dwarf_begin_elf(image->elf, DWARF_C_READ, NULL));
-    if (image->dwarf)
-        dwarf_new_oom_handler(image->dwarf, memory_exhausted);
+        (struct line_sections){.line_strings = dwarf_image_section(image, ".debug_line_str"),
+                               .strings = dwarf_image_section(image, ".debug_str")};
+    begin_dwarf(image);
+}
+
+/* Each section is one byte of the image, until its descriptor, through which alone libdw reads, is pointed at
+ * the real ones. */
+void dwarf_image_init_borrowing(struct dwarf_image *image, const struct named_section *sections, size_t count)
+{
+    struct image_head *head = NEW(struct image_head);
+    struct packed_section parts[NEEDED] = {0};
+    for (size_t i = 0; i < NEEDED; i++)
+        for (size_t given = 0; given < count; given++)
+            if (sections[given].bytes.size && text_equal(needed_sections[i], sections[given].name))
+                parts[i] =
+                    (struct packed_section){.stored = sections[given].bytes, .size = 1, .place = (u8 *)head};
+    write_head(head, EM_NONE, parts);
+    *image = (struct dwarf_image){.inflated = (u8 *)head,
+                                  .elf = UNLESS_EXHAUSTED(elf_memory((char *)head, sizeof *head))};
+    size_t number = NAMES_SECTION + 1;
+    for (size_t i = 0; i < NEEDED; i++) {
+        Elf_Data *data =
+            parts[i].size ? UNLESS_EXHAUSTED(elf_getdata(elf_getscn(image->elf, number++), NULL)) : NULL;
+        if (data) {
+            data->d_buf = (void *)parts[i].stored.bytes;
+            data->d_size = parts[i].stored.size;
+        }
+    }
+    begin_dwarf(image);
 }
 
 void dwarf_image_init_empty(struct dwarf_image *image)
 {
     /* libdw refuses a file with no section, so there is a table of frames that ends at once. */
     static const u8 end_of_table[sizeof(u32)];
-    struct packed_section parts[NEEDED] = {0};
-    for (size_t i = 0; i < NEEDED; i++)
-        if (text_equal(needed_sections[i], "debug_frame"))
-            parts[i] = (struct packed_section){.stored = {end_of_table, sizeof end_of_table},
-                                               .size = sizeof end_of_table};
-    *image = (struct dwarf_image){0};
-    build_image(image, &(struct elf_file){0}, parts);
-    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    dwarf_image_init_borrowing(
+        image, &(struct named_section){"debug_frame", {end_of_table, sizeof end_of_table}}, 1);
 }
 
 void dwarf_image_deinit(struct dwarf_image *image)
@@ -197,6 +245,7 @@ void dwarf_image_deinit(struct dwarf_image *image)
     elf_end(image->elf);
     free(image->inflated);
     free(image->lines.place);
+    *image = (struct dwarf_image){0};
 }
 
 const struct line_sections *dwarf_image_lines(struct dwarf_image *image)
@@ -208,4 +257,37 @@ const struct line_sections *dwarf_image_lines(struct dwarf_image *image)
     }
     image->line_sections.lines = lines->place ? (struct span){lines->place, lines->size} : lines->stored;
     return &image->line_sections;
+}
+
+struct span dwarf_image_section(const struct dwarf_image *image, const char *name)
+{
+    return elf_file_section_bytes(&(struct elf_file){.elf = image->elf}, name);
+}
+
+struct span dwarf_section_read(const struct elf_file *file, const char *name, u8 **inflated)
+{
+    struct packed_section part = find_part(file, name);
+    if (part.method == STORED)
+        return part.stored;
+    part.place = NEW_ARRAY(u8, part.size + 1);
+    *inflated = part.place;
+    inflate_part(&part, 0);
+    return (struct span){part.place, part.size};
+}
+
+bool dwarf_attribute_number(const Dwarf_Attribute *attribute, u64 *number)
+{
+    Dwarf_Attribute plain = *attribute;
+    u8 offset_size = 0;
+    Dwarf_Word word;
+    dwarf_cu_info(attribute->cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size);
+    plain.code = DW_AT_const_value;
+    if (plain.form == DW_FORM_sec_offset)
+        plain.form = offset_size == sizeof(u64) ? DW_FORM_data8 : DW_FORM_data4;
+    if (plain.form == DW_FORM_rnglistx)
+        plain.form = DW_FORM_udata;
+    if (dwarf_formudata(&plain, &word) != 0)
+        return false;
+    *number = word;
+    return true;
 }

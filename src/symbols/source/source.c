@@ -2,10 +2,9 @@
 
 #include "base/containers/sort.h"
 #include "symbols/find/locate.h"
-#include "symbols/source/dwarf_image.h"
+#include "symbols/source/split_units.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
 
@@ -28,13 +27,14 @@ struct inlined_call {
 
 struct subprogram {
     Dwarf_Die die;
+    const struct split_unit *split; /* as its unit's */
     bool is_read;
     struct range_list call_ranges; /* outer calls come before those inside them */
 };
 
 struct unit {
     Dwarf_Die die;
-    Dwarf_Die split; /* its part in a .dwo file, if it has one */
+    const struct split_unit *split; /* its part in a .dwo file or a package, or NULL */
     enum { NOT_INDEXED, OUTER_FUNCTIONS_INDEXED, ALL_INDEXED } progress;
     bool has_lines;
     struct range_list subprogram_ranges;
@@ -46,6 +46,9 @@ struct source {
     struct dwarf_image image;
     struct elf_file *shared_file; /* of dwz, or NULL */
     struct dwarf_image shared_image;
+    char *shared_path; /* as the link has it, or NULL */
+    bool lacks_shared_name;
+    struct split_units splits;
     struct string_table texts; /* copies of those that have been handed out */
     struct range_list unit_ranges;
     VECTOR(struct unit) units;
@@ -53,19 +56,38 @@ struct source {
     VECTOR(struct inlined_call) calls;
 };
 
-/* Says whether there are any. The linker leaves what it has dropped at address 0. */
-static bool add_ranges(struct range_list *ranges, Dwarf_Die *die, size_t owner)
+/* The linker leaves what it has dropped at address 0. */
+static void add_range(struct range_list *ranges, u64 start, u64 end, size_t owner)
 {
-    size_t before = ranges->count;
+    if (start && start < end)
+        vector_push(ranges, (struct range){start, end, (u32)owner});
+}
+
+static void add_ranges_by_libdw(struct range_list *ranges, Dwarf_Die *die, size_t owner)
+{
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
     ptrdiff_t next = dwarf_ranges(die, 0, &base, &start, &end);
     while (next > 0) {
-        if (start && start < end)
-            vector_push(ranges, (struct range){start, end, (u32)owner});
+        add_range(ranges, start, end, owner);
         next = dwarf_ranges(die, next, &base, &start, &end);
     }
+}
+
+/* Says whether there are any. `split` is the split unit that the entry is in, or NULL. */
+static bool add_ranges(struct range_list *ranges, const struct split_unit *split, Dwarf_Die *die,
+                       size_t owner)
+{
+    size_t before = ranges->count;
+    struct range_reader list;
+    u64 start;
+    u64 end;
+    if (split && split_unit_find_ranges(split, die, &list))
+        while (range_reader_next(&list, &start, &end))
+            add_range(ranges, start, end, owner);
+    else
+        add_ranges_by_libdw(ranges, die, owner);
     return ranges->count > before;
 }
 
@@ -81,13 +103,11 @@ static u32 find_owner(const struct range_list *sorted, u64 address)
 /* libdw would map the file where no change is seen, and take it whatever its build id. */
 static void open_shared_file(struct source *source)
 {
-    const char *path;
-    const void *id_bytes;
-    ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(source->image.dwarf, &path, &id_bytes);
-    if (id_size <= 0)
+    const struct shared_link *link = &source->image.shared_link;
+    if (!link->path)
         return;
-    struct build_id id = build_id_from(id_bytes, (size_t)id_size);
-    source->shared_file = locate_shared_debug_file(path, &id);
+    source->shared_path = text_copy(link->path);
+    source->shared_file = locate_shared_debug_file(source->splits.binary, source->file, link);
     if (source->shared_file)
         dwarf_image_init(&source->shared_image, source->shared_file);
     if (!source->shared_image.dwarf) {
@@ -99,7 +119,8 @@ static void open_shared_file(struct source *source)
 
 static bool has_changed(const struct source *source)
 {
-    return elf_file_has_changed(source->file) || elf_file_has_changed(source->shared_file);
+    return elf_file_has_changed(source->file) || elf_file_has_changed(source->shared_file) ||
+           elf_file_has_changed(source->splits.used_package);
 }
 
 /* By the units' own ranges, because clang writes no .debug_aranges. */
@@ -108,15 +129,16 @@ static void index_units(struct source *source)
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     while (dwarf_get_units(source->image.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        if (add_ranges(&source->unit_ranges, &die, source->units.count))
+        if (add_ranges(&source->unit_ranges, NULL, &die, source->units.count))
             vector_push(&source->units, (struct unit){.die = die});
     vector_sort_by(&source->unit_ranges, start);
 }
 
-struct source *source_create(const struct elf_file *file)
+struct source *source_create(const struct binary *binary, const struct elf_file *file)
 {
     struct source *source = NEW(struct source);
     source->file = file;
+    source->splits = (struct split_units){.binary = binary, .skeletons = &source->image};
     if (has_changed(source))
         return source;
     dwarf_image_init(&source->image, file);
@@ -139,6 +161,8 @@ void source_destroy(struct source *source)
     vector_deinit(&source->units);
     vector_deinit(&source->subprograms);
     vector_deinit(&source->calls);
+    split_units_deinit(&source->splits);
+    free(source->shared_path);
     dwarf_image_deinit(&source->image);
     dwarf_image_deinit(&source->shared_image);
     elf_file_cleanup(&source->shared_file);
@@ -177,28 +201,12 @@ static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Di
         return;
     do {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram && add_ranges(&unit->subprogram_ranges, &die, source->subprograms.count))
-            vector_push(&source->subprograms, (struct subprogram){.die = die});
+        if (tag == DW_TAG_subprogram &&
+            add_ranges(&unit->subprogram_ranges, unit->split, &die, source->subprograms.count))
+            vector_push(&source->subprograms, (struct subprogram){.die = die, .split = unit->split});
         if (may_hold_functions(tag, enters_functions))
             index_subprograms(source, unit, &die, enters_functions, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
-}
-
-/* libdw finds and maps a .dwo file by itself, so the mapping is made a copy before anything is kept. */
-static void open_split_unit(struct unit *unit)
-{
-    u8 type = 0;
-    Dwarf_Die split = {0};
-    foreign_mapping_begin();
-    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-    bool is_split = type == DW_UT_skeleton && split.addr;
-    size_t size = 0;
-    char *bytes = is_split ? elf_rawfile(dwarf_getelf(dwarf_cu_getdwarf(split.cu)), &size) : NULL;
-    /* Where libelf could not map the file, it has read it into the heap. */
-    bool is_mapped = bytes && (uintptr_t)bytes % (size_t)getpagesize() == 0;
-    bool is_steady = !is_mapped || foreign_mapping_detach(bytes, size);
-    if (foreign_mapping_end() && is_split && is_steady)
-        unit->split = split;
 }
 
 /* Functions inside functions and types, such as lambdas, are left for a second time. */
@@ -206,11 +214,11 @@ static void index_further(struct source *source, struct unit *unit)
 {
     bool is_first_time = unit->progress == NOT_INDEXED;
     if (is_first_time)
-        open_split_unit(unit);
+        unit->split = split_units_open(&source->splits, &unit->die);
     unit->progress = is_first_time ? OUTER_FUNCTIONS_INDEXED : ALL_INDEXED;
     unit->subprogram_ranges.count = 0;
-    Dwarf_Die *root = unit->split.addr ? &unit->split : &unit->die;
-    index_subprograms(source, unit, root, !is_first_time, 0);
+    Dwarf_Die root = unit->split ? unit->split->die : unit->die;
+    index_subprograms(source, unit, &root, !is_first_time, 0);
     vector_sort_by(&unit->subprogram_ranges, start);
 }
 
@@ -254,7 +262,8 @@ static u8 *index_calls(struct source *source, struct subprogram *subprogram, Dwa
     do {
         int tag = dwarf_tag(&die);
         u32 call = (u32)source->calls.count;
-        if (tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, &die, call)) {
+        if (tag == DW_TAG_inlined_subroutine &&
+            add_ranges(&subprogram->call_ranges, subprogram->split, &die, call)) {
             vector_push(&source->calls, (struct inlined_call){.die = die, .caller = caller});
             end = index_calls(source, subprogram, &die, call, depth + 1);
         } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
@@ -281,38 +290,52 @@ static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
     return NO_ID;
 }
 
-/* As a plain number, for libdw refuses an offset into a section that it has not been given. */
-static bool find_line_program(Dwarf_Die *unit, Dwarf_Word *offset)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Die same;
-    u8 offset_size = 0;
-    if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute) || !dwarf_diecu(unit, &same, NULL, &offset_size))
-        return false;
-    attribute.code = DW_AT_const_value;
-    if (attribute.form == DW_FORM_sec_offset)
-        attribute.form = offset_size == sizeof(u64) ? DW_FORM_data8 : DW_FORM_data4;
-    return dwarf_formudata(&attribute, offset) == 0;
-}
-
 static struct line_table *lines_of(struct source *source, struct unit *unit)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    if (!unit->has_lines && find_line_program(&unit->die, &offset))
+    u64 offset;
+    if (!unit->has_lines && dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute) &&
+        dwarf_attribute_number(&attribute, &offset))
         line_table_init(&unit->lines, dwarf_image_lines(&source->image), offset,
                         dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute)));
     unit->has_lines = true;
     return &unit->lines;
 }
 
+/* Moves on to the entry that this one is an instance or the definition of. libdw 0.188 would look for what
+ * .debug_sup has in the wrong file, but knows GNU's form for the same thing. */
+static bool move_to_origin(Dwarf_Die *die)
+{
+    Dwarf_Attribute link;
+    if (!dwarf_attr(die, DW_AT_abstract_origin, &link) && !dwarf_attr(die, DW_AT_specification, &link))
+        return false;
+    if (link.form == DW_FORM_ref_sup4 || link.form == DW_FORM_ref_sup8)
+        link.form = DW_FORM_GNU_ref_alt;
+    return dwarf_formref_die(&link, die) != NULL;
+}
+
+/* The mangled name of an entry or any of its origins, or else the plain one; or NULL. */
+static const char *find_name(Dwarf_Die die)
+{
+    enum { MOST_ORIGINS = 16 };
+    const char *plain_name = NULL;
+    for (size_t origins = 0; origins < MOST_ORIGINS; origins++) {
+        Dwarf_Attribute name;
+        if (dwarf_attr(&die, DW_AT_linkage_name, &name) || dwarf_attr(&die, DW_AT_MIPS_linkage_name, &name))
+            return dwarf_formstring(&name);
+        if (!plain_name)
+            plain_name = dwarf_formstring(dwarf_attr(&die, DW_AT_name, &name));
+        if (!move_to_origin(&die))
+            break;
+    }
+    return plain_name;
+}
+
 static const char *name_of(struct source *source, Dwarf_Die *die)
 {
-    static const unsigned kinds[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-    Dwarf_Attribute attribute;
-    const char *name = NULL;
-    for (size_t i = 0; !name && i < COUNT_OF(kinds); i++)
-        name = dwarf_formstring(dwarf_attr_integrate(die, kinds[i], &attribute));
+    const char *name = find_name(*die);
+    if (!name && !source->shared_file)
+        source->lacks_shared_name = true;
     u32 id = string_table_intern(&source->texts, name ? name : "??");
     return string_table_text(&source->texts, id);
 }
@@ -371,4 +394,30 @@ void source_find_calls(struct source *source, u64 address, bool with_inlines, bo
         look_up(source, address, with_inlines, with_lines, calls);
     if (has_changed(source))
         calls->count = 0;
+}
+
+void debug_parts_init(struct debug_parts *parts, const struct source *source)
+{
+    *parts = (struct debug_parts){0};
+    const struct split_units *splits = &source->splits;
+    if (source->shared_file)
+        vector_push(parts,
+                    (struct debug_part){source->shared_file, shared_link_key(&source->image.shared_link)});
+    if (splits->used_package)
+        vector_push(parts, (struct debug_part){splits->used_package, binary_key(splits->binary)});
+    FOR_EACH (unit, splits)
+        if ((*unit)->own_file.file)
+            vector_push(parts, (struct debug_part){(*unit)->own_file.file, split_link_key(&(*unit)->link)});
+}
+
+void debug_parts_deinit(struct debug_parts *parts)
+{
+    FOR_EACH (part, parts)
+        free(part->key);
+    vector_deinit(parts);
+}
+
+const char *source_missing_part(const struct source *source)
+{
+    return source->lacks_shared_name && source->shared_path ? source->shared_path : source->splits.missing;
 }

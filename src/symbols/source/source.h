@@ -15,10 +15,11 @@ struct source_calls {
     VECTOR_OF(struct source_call);
 };
 
+struct binary;
 struct source;
 
-/* In a file without DWARF nothing is found. */
-struct source *source_create(const struct elf_file *file);
+/* `file` is the binary's own, or its debug file. In one without DWARF nothing is found. */
+struct source *source_create(const struct binary *binary, const struct elf_file *file);
 void source_destroy(struct source *source);
 DEFINE_AUTO(source)
 
@@ -29,3 +30,20 @@ void source_find_calls(struct source *source, u64 address, bool with_inlines, bo
 
 /* The handle of libdw, for .debug_frame; or NULL. */
 struct Dwarf *source_dwarf(const struct source *source);
+
+/* A further file from which some of the DWARF has been read. */
+struct debug_part {
+    const struct elf_file *file;
+    char *key; /* by which it is enclosed */
+};
+
+struct debug_parts {
+    VECTOR_OF(struct debug_part);
+};
+
+/* Those that the addresses so far have needed. The files stay the source's. */
+void debug_parts_init(struct debug_parts *parts, const struct source *source);
+void debug_parts_deinit(struct debug_parts *parts);
+
+/* The path of one that they needed and that was not found; or NULL. */
+const char *source_missing_part(const struct source *source);
