@@ -211,12 +211,12 @@ const struct command waits_command = {
     .summary = "Say where the wall time went, when threads were not running",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G "
              "CGROUP\n[OPTIONS] [-i FILE]",
-    .description =
-        "Accounts for each thread's life as running, runnable, sleeping or waiting for the disk. It shows "
-        "where "
-        "threads waited, what for and who woke them, the locks that they contended for, and for a tree of "
-        "processes the chain that set the wall time. With -i, the options -p and -t choose among the "
-        "threads.",
+    .description = "Accounts for each thread's life as running, runnable, sleeping or waiting for the disk. "
+                   "It shows where threads waited, what for and who woke them, the locks that they contended "
+                   "for, and for a tree of "
+                   "processes the chain that set the wall time. With -i, the options -p and -t choose among "
+                   "the threads. Unless options say otherwise, stacks are by dwarf from a copy of 16 KB, and "
+                   "the clock samples at 499 Hz.",
     .examples = "# Why a build takes so long\n"
                 "cohort waits -- make -j8\n"
                 "# Ten seconds of a server and its workers, kept for a flame graph\n"

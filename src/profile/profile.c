@@ -220,7 +220,7 @@ struct evidence profile_evidence(const struct profile *profile, const struct id_
 {
     return (struct evidence){.events = profile_events(profile),
                              .counts = profile_totals(profile),
-                             .tallies = &profile->summary.tallies,
+                             .sample_sums = &profile->summary.sample_sums,
                              .lost_samples = sample_counts_lost(&profile->summary.counts),
                              .among = among};
 }

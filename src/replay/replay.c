@@ -11,7 +11,7 @@ static const struct stage *const stages[] = {
     &waits_stage,
     &deferred_chains_stage,
     &leader_differences_stage,
-    &tallies_stage,
+    &sample_sums_stage,
     &parallelism_stage,
     &total_time_stage,
     &stacks_stage,
@@ -67,7 +67,7 @@ static void start_stage(struct replay *replay, const struct stage *stage)
                                                         .tasks = &replay->tasks,
                                                         .losses = &replay->losses,
                                                         .events = &replay->events,
-                                                        .tallies = &replay->summary.tallies,
+                                                        .sample_sums = &replay->summary.sample_sums,
                                                         .notes = &replay->summary.notes,
                                                         .next = &replay->links[place + 1],
                                                         .side_band = replay_sink(replay)});
@@ -247,7 +247,7 @@ static struct error *replay_side_band(struct replay *replay, const struct record
     if (record->type == PERF_RECORD_READ)
         TRY(take_totals(replay, record));
     if (record->type == PERF_RECORD_FORK)
-        replay->summary.tallies.new_threads++;
+        replay->summary.sample_sums.new_threads++;
     if (replay->holds_samples && record->type < RECORD_FIRST_OF_TOOLS)
         TRY(tell_stages(replay, record));
     if (has_timed_jit_code(replay))

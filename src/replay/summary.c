@@ -5,28 +5,28 @@ void stream_summary_copy(struct stream_summary *copy, const struct stream_summar
 {
     *copy = (struct stream_summary){.counts = summary->counts, .dropped = summary->dropped};
     vector_assign(&copy->totals, &summary->totals);
-    vector_assign(&copy->tallies, &summary->tallies);
+    vector_assign(&copy->sample_sums, &summary->sample_sums);
     notes_add_all(&copy->notes, &summary->notes);
-    copy->tallies.new_threads = summary->tallies.new_threads;
-    copy->tallies.is_live = summary->tallies.is_live;
+    copy->sample_sums.new_threads = summary->sample_sums.new_threads;
+    copy->sample_sums.is_live = summary->sample_sums.is_live;
 }
 
 void stream_summary_deinit(struct stream_summary *summary)
 {
     vector_deinit(&summary->totals);
-    vector_deinit(&summary->tallies);
+    vector_deinit(&summary->sample_sums);
     notes_deinit(&summary->notes);
 }
 
-static void add_tallies_of_other_run(struct tally_list *sum, const struct tally_list *more)
+static void add_sample_sums_of_other_run(struct sample_sum_list *sum, const struct sample_sum_list *more)
 {
     if (sum->count != more->count)
         vector_deinit(sum);
     for (size_t i = 0; i < sum->count; i++) {
-        struct tally *tally = &sum->items[i];
-        tally_add_samples(tally, &more->items[i]);
-        tally->counters += more->items[i].counters;
-        tally->counters_per_thread = MAX(tally->counters_per_thread, more->items[i].counters_per_thread);
+        struct sample_sum *sampled = &sum->items[i];
+        sample_sum_add_samples(sampled, &more->items[i]);
+        sampled->counters += more->items[i].counters;
+        sampled->counters_per_thread = MAX(sampled->counters_per_thread, more->items[i].counters_per_thread);
     }
     sum->new_threads += more->new_threads;
     sum->is_live |= more->is_live;
@@ -41,15 +41,15 @@ void stream_summary_add(struct stream_summary *sum, const struct stream_summary 
         vector_deinit(&sum->totals);
     for (size_t i = 0; i < sum->totals.count; i++)
         count_add(&sum->totals.items[i], more->totals.items[i]);
-    add_tallies_of_other_run(&sum->tallies, &more->tallies);
+    add_sample_sums_of_other_run(&sum->sample_sums, &more->sample_sums);
 }
 
 void stream_summary_absorb(struct stream_summary *summary, const struct stream_summary *earlier)
 {
     summary->counts.samples += earlier->counts.samples;
     summary->counts.strays += earlier->counts.strays;
-    for (size_t i = 0; i < earlier->tallies.count; i++)
-        tally_add_samples(&summary->tallies.items[i], &earlier->tallies.items[i]);
+    for (size_t i = 0; i < earlier->sample_sums.count; i++)
+        sample_sum_add_samples(&summary->sample_sums.items[i], &earlier->sample_sums.items[i]);
 }
 
 static void explain_multiplexing(const struct stream_summary *summary, const struct event_list *events,

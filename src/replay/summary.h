@@ -3,7 +3,7 @@
 
 #include "base/notes.h"
 #include "events/count.h"
-#include "events/tally.h"
+#include "events/sample_sum.h"
 #include "replay/losses.h"
 #include "tasks/dropped.h"
 
@@ -12,13 +12,14 @@ struct stream_summary {
     struct dropped_programs dropped;
     VECTOR(struct count) totals; /* what each event of the stream counted; none if that was not recorded */
     struct notes notes;          /* of the stages */
-    struct tally_list tallies;   /* of the events of the schema */
+    struct sample_sum_list sample_sums; /* of the events of the schema */
 };
 
 void stream_summary_copy(struct stream_summary *copy, const struct stream_summary *summary);
 void stream_summary_deinit(struct stream_summary *summary);
 
-/* Adds that of another recording of the same events. Totals and tallies stay only if both have them. */
+/* Adds that of another recording of the same events. Totals and sums of samples stay only if both have them.
+ */
 void stream_summary_add(struct stream_summary *sum, const struct stream_summary *more);
 
 /* Adds the samples of an earlier part of the same recording, whose side-band records this summary covers. */

@@ -35,12 +35,12 @@ static char *verdict(struct known known)
     SCOPED(metric_list) metrics = {0};
     AUTO_FREE char *formula = text_format("m=%s / %s", events.events.items[1].name, first->name);
     assert_ok(metric_list_add(&metrics, formula));
-    struct tally each[] = {{known.samples, known.samples * period, period, 1, 1}, {7, 7, 1, 1, 1}};
-    struct tally_list tallies = {
+    struct sample_sum each[] = {{known.samples, known.samples * period, period, 1, 1}, {7, 7, 1, 1, 1}};
+    struct sample_sum_list sample_sums = {
         .items = each, .count = COUNT_OF(each), .new_threads = known.new_threads, .is_live = known.is_live};
     const struct count counts[] = {{known.counted, TIME, TIME}, {7, TIME, TIME}};
     struct evidence evidence = {
-        .events = &events, .counts = counts, .tallies = &tallies, .lost_samples = known.lost};
+        .events = &events, .counts = counts, .sample_sums = &sample_sums, .lost_samples = known.lost};
     SCOPED(binding_list) bindings;
     binding_list_init(&bindings, &metrics, &evidence);
     return text_copy(bindings.items[0].withheld ? bindings.items[0].withheld : "given");

@@ -7,7 +7,7 @@
 #include "events/event.h"
 #include "events/metrics/metrics.h"
 #include "events/outcome.h"
-#include "events/tally.h"
+#include "events/sample_sum.h"
 
 /* What is known of how some events were measured. All is borrowed. */
 struct evidence {
@@ -15,12 +15,12 @@ struct evidence {
     const struct outcome_list *outcomes; /* NULL if all were opened */
     const struct count *counts;          /* one for each event; NULL where no times were recorded */
     const u64 *scaled; /* for counts that add up several counters: their estimates. Else NULL */
-    const struct tally_list *tallies; /* of the samples; NULL for counts alone */
-    u64 lost_samples;                 /* of all events */
-    const struct id_list *among;      /* the events that may be used, or NULL for all */
-    u32 runs;                         /* that the counts and the duration add up */
-    u64 duration;                     /* in nanoseconds; 0 for samples, where no time is an operand */
-    bool covers_machine;              /* all of its CPUs were measured, which is what an uncore event sees */
+    const struct sample_sum_list *sample_sums; /* of the samples; NULL for counts alone */
+    u64 lost_samples;                          /* of all events */
+    const struct id_list *among;               /* the events that may be used, or NULL for all */
+    u32 runs;                                  /* that the counts and the duration add up */
+    u64 duration;        /* in nanoseconds; 0 for samples, where no time is an operand */
+    bool covers_machine; /* all of its CPUs were measured, which is what an uncore event sees */
 };
 
 static inline const struct event *evidence_event(const struct evidence *evidence, u32 event)

@@ -11,7 +11,7 @@ enum role { ROLE_NONE, ROLE_CLOCK, ROLE_OFF_CPU, ROLE_SWITCH, ROLE_WAKING, ROLE_
 
 struct builder {
     const struct recording *recording;
-    struct ledger ledger;
+    struct schedule_sums sums;
     struct thread_tracker tracker;
     VECTOR(enum role) roles; /* by event */
     struct tracepoints *tracepoints;
@@ -24,7 +24,7 @@ struct builder {
 static void builder_deinit(struct builder *builder)
 {
     thread_tracker_deinit(&builder->tracker);
-    ledger_deinit(&builder->ledger);
+    schedule_sums_deinit(&builder->sums);
     vector_deinit(&builder->roles);
     tracepoints_cleanup(&builder->tracepoints);
     vector_deinit(&builder->fields);
@@ -88,7 +88,7 @@ static void take_wait_stack(struct builder *builder, const struct stream_sample 
 {
     struct ended_wait *wait = tracker_wait_of(&builder->tracker, sample->data->tid);
     if (wait && sample_has_stack(sample))
-        wait->stack = ledger_intern_stack(&builder->ledger, sample);
+        wait->stack = schedule_sums_intern_stack(&builder->sums, sample);
 }
 
 static void switch_in_by_tracepoint(struct builder *builder, u64 time)
@@ -112,7 +112,7 @@ static void take_switch(struct builder *builder, const struct stream_sample *sam
     }
     if (builder->recording->has_switches)
         return;
-    builder->ledger.schedule->switches++;
+    builder->sums.schedule->switches++;
     if (moment)
         tracker_switch_out(&builder->tracker, *moment, !(state & ANY_SLEEP));
     switch_in_by_tracepoint(builder, sample->data->time);
@@ -127,14 +127,14 @@ static void take_waking(struct builder *builder, const struct stream_sample *sam
     if (!tracker_is_asleep(&builder->tracker, woken) || raw.size <= PLACE_OF_FLAGS)
         return;
     struct waker waker = {
-        .name = NO_ID, .tid = NO_ID, .stack = ledger_intern_stack(&builder->ledger, sample)};
+        .name = NO_ID, .tid = NO_ID, .stack = schedule_sums_intern_stack(&builder->sums, sample)};
     if (!(raw.bytes[PLACE_OF_FLAGS] & IN_INTERRUPT) && sample->thread->tid) {
         const char *name =
             sample->thread->is_named ? tasks_name_of(sample->tasks, sample->thread) : OTHER_THREAD;
-        waker.name = string_table_intern(&builder->ledger.schedule->texts, name);
+        waker.name = string_table_intern(&builder->sums.schedule->texts, name);
         waker.tid = sample->thread->tid;
     } else {
-        waker.stack = ledger_interrupt_in(&builder->ledger, waker.stack);
+        waker.stack = schedule_sums_interrupt_in(&builder->sums, waker.stack);
     }
     tracker_wake(&builder->tracker, woken, sample->data->time, &waker);
 }
@@ -226,7 +226,7 @@ static void take_switch_record(struct builder *builder, struct tasks *tasks, con
     if (is_from_recorder && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) {
         tracker_find_asleep(&builder->tracker, moment);
     } else if (record->misc & PERF_RECORD_MISC_SWITCH_OUT) {
-        builder->ledger.schedule->switches++;
+        builder->sums.schedule->switches++;
         tracker_switch_out(&builder->tracker, moment, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
     } else {
         tracker_switch_in(&builder->tracker, moment);
@@ -284,11 +284,11 @@ static void builder_init(struct builder *builder, const struct recording *record
     static const struct filter_request everything = {0};
     const struct filter_request *filter = request->filter ? request->filter : &everything;
     *builder = (struct builder){.recording = recording,
-                                .ledger = {.schedule = schedule,
-                                           .times = &filter->times,
-                                           .lane_steps = request->lane_steps,
-                                           .keeps_spans = request->keeps_spans},
-                                .tracker = {.ledger = &builder->ledger,
+                                .sums = {.schedule = schedule,
+                                         .times = &filter->times,
+                                         .lane_steps = request->lane_steps,
+                                         .keeps_spans = request->keeps_spans},
+                                .tracker = {.sums = &builder->sums,
                                             .settings = {.pids = &filter->of[DIMENSION_PID].numbers,
                                                          .tids = &filter->of[DIMENSION_TID].numbers,
                                                          .sees_all_threads = is_of_whole_cpus(recording)}},
@@ -315,7 +315,7 @@ struct error *schedule_build(const struct recording *recording, struct binary_se
     replay_add_consumer(replay, (struct consumer){&builder, take_sample, take_record});
     TRY(replay_recording(replay, recording, (struct time_window){0}, watcher));
     tracker_stop_measuring(&builder.tracker, builder.last_time);
-    ledger_close(&builder.ledger);
+    schedule_sums_close(&builder.sums);
     add_command_lines(schedule, recording);
     schedule->counts = replay_summary(replay)->counts;
     *built = TAKE(schedule);

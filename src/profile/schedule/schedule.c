@@ -15,9 +15,9 @@ void schedule_destroy(struct schedule *schedule)
     vector_deinit(&schedule->threads);
     vector_deinit(&schedule->processes);
     vector_deinit(&schedule->time_by_running);
-    FOR_EACH (site, &schedule->sites)
-        spread_deinit(&site->lengths);
-    map_deinit(&schedule->sites);
+    FOR_EACH (row, &schedule->rows)
+        spread_deinit(&row->lengths);
+    map_deinit(&schedule->rows);
     map_deinit(&schedule->wakings);
     map_deinit(&schedule->futexes);
     map_deinit(&schedule->futex_waits);

@@ -61,7 +61,7 @@ struct scheduled_process {
 };
 
 /* The waits of the threads of one name at one stack. */
-struct wait_site {
+struct wait_row {
     u32 name;
     u32 stack; /* in schedule.stacks, or NO_ID */
     struct spread lengths;
@@ -74,9 +74,9 @@ struct wait_site {
 /* The name of a waker that was not measured. */
 #define OTHER_THREAD "[another process]"
 
-/* How often threads of one name, at one stack, have ended the waits of a site. */
+/* How often threads of one name, at one stack, have ended the waits of a row. */
 struct waking {
-    u32 site;
+    u32 row;
     u32 name; /* NO_ID for an interrupt */
     u32 tid;  /* of the last */
     u32 stack;
@@ -94,10 +94,10 @@ struct futex {
     u32 waiter_count;
 };
 
-/* The time that one site has waited for one futex. */
+/* The time that one row has waited for one futex. */
 struct futex_wait {
     u32 futex;
-    u32 site;
+    u32 row;
     u64 count;
     u64 time;
 };
@@ -115,7 +115,7 @@ struct schedule {
     VECTOR(struct scheduled_thread) threads;
     VECTOR(struct scheduled_process) processes; /* a parent before its children */
     VECTOR(u64) time_by_running;                /* for how long so many threads ran at once */
-    MAP(struct wait_site) sites;
+    MAP(struct wait_row) rows;
     MAP(struct waking) wakings;
     MAP(struct futex) futexes;
     MAP(struct futex_wait) futex_waits;

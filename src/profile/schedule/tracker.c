@@ -37,9 +37,9 @@ static bool is_asleep(enum thread_state state)
 
 static u64 advance_to(struct thread_tracker *tracker, u64 time)
 {
-    struct schedule *schedule = tracker->ledger->schedule;
+    struct schedule *schedule = tracker->sums->schedule;
     if (tracker->measuring_since && time > tracker->now) {
-        u64 length = time_ranges_overlap(tracker->ledger->times, tracker->now, time);
+        u64 length = time_ranges_overlap(tracker->sums->times, tracker->now, time);
         vector_cover(&schedule->time_by_running, tracker->running);
         schedule->time_by_running.items[tracker->running] += length;
         schedule->wall_time += length;
@@ -59,11 +59,11 @@ static void change_state(struct thread_tracker *tracker, u32 index, enum thread_
                          enum thread_state next, u64 next_start)
 {
     struct tracked_thread *thread = &tracker->threads.items[index];
-    struct scheduled_thread *shown = &tracker->ledger->schedule->threads.items[index];
+    struct scheduled_thread *shown = &tracker->sums->schedule->threads.items[index];
     if (counts_as_running(thread))
         tracker->running--;
     if (thread->since && thread->is_wanted)
-        ledger_add_span(tracker->ledger, index, was, thread->since, end);
+        schedule_sums_add_span(tracker->sums, index, was, thread->since, end);
     shown->end = MAX(shown->end, end);
     thread->state = next;
     thread->since = next_start;
@@ -99,9 +99,9 @@ static const struct scheduled_process *note_waking_of_process(struct thread_trac
     struct tracked_process *process = &tracker->processes.items[index];
     const struct scheduled_process *awaited = NULL;
     FOR_EACH (child, &process->exited_children) {
-        struct scheduled_process *exited = &tracker->ledger->schedule->processes.items[*child];
+        struct scheduled_process *exited = &tracker->sums->schedule->processes.items[*child];
         if (start <= exited->end &&
-            end - exited->end < longest_delay_after_exit(tracker->ledger->schedule, stack)) {
+            end - exited->end < longest_delay_after_exit(tracker->sums->schedule, stack)) {
             exited->was_awaited = true;
             awaited = exited;
         }
@@ -124,13 +124,13 @@ static void add_wait(struct thread_tracker *tracker, u32 index, u64 end, const s
     thread->wait.start = thread->since;
     thread->wait.end = end;
     if (thread->is_wanted && thread->since && is_asleep(thread->state))
-        ledger_add_wait(tracker->ledger, &thread->wait, waker);
+        schedule_sums_add_wait(tracker->sums, &thread->wait, waker);
 }
 
 static void end_wait(struct thread_tracker *tracker, u32 index, u64 end, const struct waker *waker)
 {
     struct tracked_thread *thread = &tracker->threads.items[index];
-    u32 process = tracker->ledger->schedule->threads.items[index].process;
+    u32 process = tracker->sums->schedule->threads.items[index].process;
     const struct scheduled_process *child =
         note_waking_of_process(tracker, process, thread->wait.stack, thread->since, end);
     /* A process has lost its events by the time that it wakes its parent. */
@@ -150,7 +150,7 @@ static u32 find_thread(const struct thread_tracker *tracker, u32 tid)
 
 static u32 add_process(struct thread_tracker *tracker, u32 pid, u32 parent_pid, u32 name, u64 start)
 {
-    struct schedule *schedule = tracker->ledger->schedule;
+    struct schedule *schedule = tracker->sums->schedule;
     u32 parent = id_map_find(&tracker->living_processes, 0, parent_pid);
     vector_push(
         &schedule->processes,
@@ -163,7 +163,7 @@ static u32 add_process(struct thread_tracker *tracker, u32 pid, u32 parent_pid, 
 
 static u32 add_thread(struct thread_tracker *tracker, struct thread_moment moment, u32 parent_pid, u64 start)
 {
-    struct schedule *schedule = tracker->ledger->schedule;
+    struct schedule *schedule = tracker->sums->schedule;
     u32 name = string_table_intern(&schedule->texts, moment.name);
     u32 process = id_map_find(&tracker->living_processes, 0, moment.pid);
     if (process == NO_ID)
@@ -210,7 +210,7 @@ static u32 meet_thread(struct thread_tracker *tracker, struct thread_moment mome
 static void end_process(struct thread_tracker *tracker, u32 index, u64 time)
 {
     enum { TIMES_LONGER = 4 };
-    struct scheduled_process *process = &tracker->ledger->schedule->processes.items[index];
+    struct scheduled_process *process = &tracker->sums->schedule->processes.items[index];
     process->end = time;
     process->has_exited = true;
     id_map_remove(&tracker->living_processes, 0, process->pid);
@@ -226,7 +226,7 @@ static void end_process(struct thread_tracker *tracker, u32 index, u64 time)
 
 static void end_thread(struct thread_tracker *tracker, u32 index, enum thread_state was, u64 time)
 {
-    const struct scheduled_thread *thread = &tracker->ledger->schedule->threads.items[index];
+    const struct scheduled_thread *thread = &tracker->sums->schedule->threads.items[index];
     change_state(tracker, index, was, time, STATE_UNKNOWN, 0);
     id_map_remove(&tracker->living_threads, 0, thread->tid);
     if (!--tracker->processes.items[thread->process].living_threads)
@@ -240,7 +240,7 @@ void tracker_start_measuring(struct thread_tracker *tracker, u64 time)
     if (tracker->measuring_since)
         return;
     tracker->measuring_since = MAX(advance_to(tracker, time), 1);
-    struct schedule *schedule = tracker->ledger->schedule;
+    struct schedule *schedule = tracker->sums->schedule;
     if (!schedule->start)
         schedule->start = schedule->end = tracker->measuring_since;
 }
@@ -249,7 +249,7 @@ void tracker_stop_measuring(struct thread_tracker *tracker, u64 time)
 {
     if (!tracker->measuring_since)
         return;
-    struct schedule *schedule = tracker->ledger->schedule;
+    struct schedule *schedule = tracker->sums->schedule;
     if (tracker->living_threads.count)
         time = advance_to(tracker, time);
     for (u32 index = 0; index < tracker->threads.count; index++) {
@@ -300,7 +300,7 @@ void tracker_exec(struct thread_tracker *tracker, struct thread_moment moment)
         return;
     FOR_EACH_SLOT (slot, &tracker->living_threads) {
         u32 index = id_slot_id(slot);
-        struct scheduled_thread *thread = &tracker->ledger->schedule->threads.items[index];
+        struct scheduled_thread *thread = &tracker->sums->schedule->threads.items[index];
         if (thread->process != process)
             continue;
         id_map_remove(&tracker->living_threads, 0, thread->tid);
@@ -312,7 +312,7 @@ void tracker_exec(struct thread_tracker *tracker, struct thread_moment moment)
 
 void tracker_rename(struct thread_tracker *tracker, struct thread_moment moment)
 {
-    struct schedule *schedule = tracker->ledger->schedule;
+    struct schedule *schedule = tracker->sums->schedule;
     u32 index = find_thread(tracker, moment.tid);
     if (index == NO_ID)
         return;
@@ -360,8 +360,8 @@ void tracker_switch_out(struct thread_tracker *tracker, struct thread_moment mom
     if (is_preempted) {
         next = STATE_RUNNABLE;
         thread->wait.stack = NO_ID;
-        if (time_ranges_overlap(tracker->ledger->times, tracker->now, tracker->now + 1))
-            tracker->ledger->schedule->threads.items[index].preemptions++;
+        if (time_ranges_overlap(tracker->sums->times, tracker->now, tracker->now + 1))
+            tracker->sums->schedule->threads.items[index].preemptions++;
     }
     change_state(tracker, index, state_before_leaving(thread), tracker->now, next, tracker->now);
 }

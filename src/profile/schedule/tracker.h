@@ -1,8 +1,8 @@
-/* Follows each thread from state to state, and tells a ledger of every span that ends. It is told what
+/* Follows each thread from state to state, and tells the sums of every span that ends. It is told what
  * happened, in time order, and knows nothing of records. Threads go by their tids. */
 #pragma once
 
-#include "profile/schedule/ledger.h"
+#include "profile/schedule/sums.h"
 
 struct tracker_settings {
     const struct id_list *pids; /* that are wanted; with none in either list, all are */
@@ -11,7 +11,7 @@ struct tracker_settings {
 };
 
 struct thread_tracker {
-    struct ledger *ledger;
+    struct schedule_sums *sums;
     struct tracker_settings settings;
     VECTOR(struct tracked_thread) threads;    /* beside the schedule's */
     VECTOR(struct tracked_process) processes; /* the same */

@@ -103,20 +103,20 @@ static void json_wakers(struct json *json, const struct schedule *schedule, cons
     json_end_array(json);
 }
 
-static void json_sites(struct json *json, const struct wait_summary *summary, const struct ranking *sites)
+static void json_rows(struct json *json, const struct wait_summary *summary, const struct ranking *rows)
 {
     const struct schedule *schedule = summary->schedule;
-    FOR_EACH (entry, sites) {
-        const struct wait_site *site = &schedule->sites.items[entry->id];
-        const struct judged_site *judged = &summary->sites.items[entry->id];
+    FOR_EACH (entry, rows) {
+        const struct wait_row *row = &schedule->rows.items[entry->id];
+        const struct judged_row *judged = &summary->rows.items[entry->id];
         json_begin_object(json, NULL);
-        json_text(json, "comm", schedule_text(schedule, site->name));
-        json_u64(json, "threads", site->thread_count);
+        json_text(json, "comm", schedule_text(schedule, row->name));
+        json_u64(json, "threads", row->thread_count);
         json_text(json, "reason", wait_reason_name(judged->reason));
         json_bool(json, "idle", judged->is_idle);
-        json_u64(json, "count", site->lengths.count);
-        json_spread(json, "duration", &site->lengths);
-        json_stack(json, schedule, site->stack);
+        json_u64(json, "count", row->lengths.count);
+        json_spread(json, "duration", &row->lengths);
+        json_stack(json, schedule, row->stack);
         json_wakers(json, schedule, &judged->wakings);
         json_end_object(json);
     }
@@ -136,10 +136,10 @@ static void json_lock(struct json *json, const struct wait_summary *summary, u32
     FOR_EACH (entry, &summary->locks.items[index].waits) {
         const struct futex_wait *wait = &schedule->futex_waits.items[entry->id];
         json_begin_object(json, NULL);
-        json_text(json, "comm", schedule_text(schedule, schedule->sites.items[wait->site].name));
+        json_text(json, "comm", schedule_text(schedule, schedule->rows.items[wait->row].name));
         json_u64(json, "count", wait->count);
         json_u64(json, "time", wait->time);
-        json_stack(json, schedule, schedule->sites.items[wait->site].stack);
+        json_stack(json, schedule, schedule->rows.items[wait->row].stack);
         json_end_object(json);
     }
     json_end_array(json);
@@ -165,8 +165,8 @@ void waits_write_json(const struct wait_summary *summary, const struct notes *no
     json_processes(&json, summary);
 
     json_begin_array(&json, "waits");
-    json_sites(&json, summary, &summary->busy_sites);
-    json_sites(&json, summary, &summary->idle_sites);
+    json_rows(&json, summary, &summary->busy_rows);
+    json_rows(&json, summary, &summary->idle_rows);
     json_end_array(&json);
     if (schedule->knows_futexes) {
         json_begin_array(&json, "locks");

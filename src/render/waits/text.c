@@ -276,46 +276,46 @@ static void write_wakings(const struct writer *writer, const struct ranking *wak
     }
 }
 
-static void write_site(const struct writer *writer, u32 index)
+static void write_row(const struct writer *writer, u32 index)
 {
-    const struct wait_site *site = &writer->schedule->sites.items[index];
-    const struct judged_site *judged = &writer->summary->sites.items[index];
-    const struct spread *lengths = &site->lengths;
+    const struct wait_row *row = &writer->schedule->rows.items[index];
+    const struct judged_row *judged = &writer->summary->rows.items[index];
+    const struct spread *lengths = &row->lengths;
     struct output *output = writer->output;
     output_format(output, "  %-7s  %s: ", duration_text(lengths->total).text,
                   wait_reason_name(judged->reason));
-    output_escaped(output, schedule_text(writer->schedule, site->name));
-    if (site->thread_count > 1)
-        output_format(output, " (%u threads)", site->thread_count);
+    output_escaped(output, schedule_text(writer->schedule, row->name));
+    if (row->thread_count > 1)
+        output_format(output, " (%u threads)", row->thread_count);
     output_format(output, ", %s wait%s", group_digits(lengths->count).text, plural(lengths->count));
     if (lengths->count > 1)
         output_format(output, ": median %s, 99%% %s, longest %s",
                       duration_text(spread_quantile(lengths, 0.5)).text,
                       duration_text(spread_quantile(lengths, 0.99)).text, duration_text(lengths->most).text);
     output_text(output, "\n      in ");
-    write_stack(writer, site->stack, strlen("      in "));
+    write_stack(writer, row->stack, strlen("      in "));
     if (!judged->is_idle)
         write_wakings(writer, &judged->wakings, lengths->total);
 }
 
-static void write_sites(const struct writer *writer, const struct ranking *sites, size_t limit,
-                        const char *title)
+static void write_rows(const struct writer *writer, const struct ranking *rows, size_t limit,
+                       const char *title)
 {
-    if (!sites->count)
+    if (!rows->count)
         return;
     output_format(writer->output, "\n%s:\n", title);
-    u64 least = writer->limit == SIZE_MAX ? 0 : ranked_time(sites->items[0]) / 200;
+    u64 least = writer->limit == SIZE_MAX ? 0 : ranked_time(rows->items[0]) / 200;
     size_t shown = 0;
     u64 rest = 0;
-    FOR_EACH (entry, sites) {
+    FOR_EACH (entry, rows) {
         if (shown < limit && ranked_time(*entry) >= least)
-            write_site(writer, sites->items[shown++].id);
+            write_row(writer, rows->items[shown++].id);
         else
             rest += ranked_time(*entry);
     }
-    if (shown < sites->count)
+    if (shown < rows->count)
         output_format(writer->output, "  %-7s  in %zu more place%s; --top 0 shows all\n",
-                      duration_text(rest).text, sites->count - shown, plural(sites->count - shown));
+                      duration_text(rest).text, rows->count - shown, plural(rows->count - shown));
 }
 
 static void write_lock(const struct writer *writer, u32 index)
@@ -329,12 +329,12 @@ static void write_lock(const struct writer *writer, u32 index)
                   plural(futex->waiter_count));
     for (size_t i = 0; i < MIN(lock->waits.count, MOST_WAKERS); i++) {
         const struct futex_wait *wait = &schedule->futex_waits.items[lock->waits.items[i].id];
-        const struct wait_site *site = &schedule->sites.items[wait->site];
+        const struct wait_row *row = &schedule->rows.items[wait->row];
         SCOPED(output) start = {0};
         output_format(&start, "      %.0f%% waited by ", percent_of(wait->time, futex->time));
-        output_escaped(&start, schedule_text(schedule, site->name));
+        output_escaped(&start, schedule_text(schedule, row->name));
         output_format(writer->output, "%s: ", output_peek(&start));
-        write_stack(writer, site->stack, start.size);
+        write_stack(writer, row->stack, start.size);
     }
     write_wakings(writer, &lock->wakings, futex->time);
 }
@@ -357,7 +357,7 @@ void waits_write_text(const struct wait_summary *summary, size_t limit, struct o
     if (summary->thread_count)
         write_threads(&writer);
     write_critical_path(&writer);
-    write_sites(&writer, &summary->busy_sites, half, "Where they waited");
+    write_rows(&writer, &summary->busy_rows, half, "Where they waited");
     write_locks(&writer, half);
-    write_sites(&writer, &summary->idle_sites, half / 2 + 1, "Where idle threads waited for work");
+    write_rows(&writer, &summary->idle_rows, half / 2 + 1, "Where idle threads waited for work");
 }

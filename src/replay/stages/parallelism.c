@@ -92,6 +92,8 @@ static struct error *take_sample(void *state, const struct stream_sample *sample
 {
     struct parallelism *stage = state;
     bool is_wait = stage->context.schema->list.events.items[sample->event].is_off_cpu;
+    if (is_wait && stage->context.settings->weighs_by_wall_time)
+        return NULL;
     /* A thread that was running when the measuring began has had no switch. */
     if (!is_wait && !sample->thread->has_exited)
         set_running(stage, sample->data->pid, sample->thread->tid, true);
@@ -99,7 +101,7 @@ static struct error *take_sample(void *state, const struct stream_sample *sample
     data.parallelism = is_wait ? 0 : MAX(stage->running.count, 1);
     struct stream_sample counted = *sample;
     counted.data = &data;
-    if (stage->context.settings->weighs_by_wall_time && !is_wait)
+    if (stage->context.settings->weighs_by_wall_time)
         divide_charges(stage, &counted, data.parallelism);
     return consumer_take(stage->context.next, &counted);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "events/tally.h"
+#include "events/sample_sum.h"
 #include "perfdata/rounds.h"
 #include "replay/losses.h"
 #include "replay/settings.h"
@@ -17,7 +17,7 @@ struct stage_context {
     struct tasks *tasks;
     const struct losses *losses;
     struct stream_events *events;
-    struct tally_list *tallies;
+    struct sample_sum_list *sample_sums;
     struct notes *notes;
     const struct consumer *next;  /* where its samples go */
     struct record_sink side_band; /* where the other records go that it makes up */
@@ -42,7 +42,7 @@ struct stage {
 extern const struct stage waits_stage;
 extern const struct stage deferred_chains_stage;
 extern const struct stage leader_differences_stage;
-extern const struct stage tallies_stage;
+extern const struct stage sample_sums_stage;
 extern const struct stage parallelism_stage;
 extern const struct stage total_time_stage;
 extern const struct stage stacks_stage;

@@ -17,11 +17,11 @@ enum wait_reason {
 
 const char *wait_reason_name(enum wait_reason reason);
 
-/* What has ended most of a site's time. */
+/* What has ended most of a row's time. */
 struct wait_ending {
     u32 stack; /* or NO_ID */
     bool is_exit;
 };
 
-enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wait_site *site,
+enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wait_row *row,
                                 struct wait_ending ending);

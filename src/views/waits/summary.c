@@ -6,53 +6,53 @@ static void rank(struct ranking *ranking, size_t index, u64 time)
 }
 
 /* A pool's threads wait side by side for work, or are never given any. */
-static bool is_idle_pool(const struct wait_site *site, enum wait_reason reason)
+static bool is_idle_pool(const struct wait_row *row, enum wait_reason reason)
 {
     enum { FEW_WAITS = 2, NEARLY_ALL_PERCENT = 90 };
-    if (site->thread_count < 2 || reason == REASON_DISK || reason == REASON_CHILD)
+    if (row->thread_count < 2 || reason == REASON_DISK || reason == REASON_CHILD)
         return false;
-    bool is_most_of_life = site->lengths.total > site->lifetimes / 100 * NEARLY_ALL_PERCENT;
-    bool is_never_needed = is_most_of_life && site->lengths.count <= (u64)FEW_WAITS * site->thread_count;
-    return !site->has_main_thread && (reason == REASON_CONDITION || is_never_needed);
+    bool is_most_of_life = row->lengths.total > row->lifetimes / 100 * NEARLY_ALL_PERCENT;
+    bool is_never_needed = is_most_of_life && row->lengths.count <= (u64)FEW_WAITS * row->thread_count;
+    return !row->has_main_thread && (reason == REASON_CONDITION || is_never_needed);
 }
 
-static enum wait_reason find_reason(const struct schedule *schedule, const struct wait_site *site,
+static enum wait_reason find_reason(const struct schedule *schedule, const struct wait_row *row,
                                     const struct ranking *wakings)
 {
-    u64 half = site->lengths.total / 2;
+    u64 half = row->lengths.total / 2;
     u64 time_until_exits = 0;
     FOR_EACH (entry, wakings)
         time_until_exits += schedule->wakings.items[entry->id].is_exit ? ranked_time(*entry) : 0;
     struct wait_ending ending = {.stack = NO_ID, .is_exit = time_until_exits > half};
     if (wakings->count && ranked_time(wakings->items[0]) > half)
         ending.stack = schedule->wakings.items[wakings->items[0].id].stack;
-    return wait_reason_of(schedule, site, ending);
+    return wait_reason_of(schedule, row, ending);
 }
 
-static void judge_sites(struct wait_summary *summary)
+static void judge_rows(struct wait_summary *summary)
 {
     const struct schedule *schedule = summary->schedule;
-    vector_extend(&summary->sites, schedule->sites.count);
+    vector_extend(&summary->rows, schedule->rows.count);
     for (size_t i = 0; i < schedule->wakings.count; i++) {
         const struct waking *waking = &schedule->wakings.items[i];
         if (waking->futex == NO_ID)
-            rank(&summary->sites.items[waking->site].wakings, i, waking->time);
+            rank(&summary->rows.items[waking->row].wakings, i, waking->time);
     }
-    for (size_t i = 0; i < schedule->sites.count; i++) {
-        const struct wait_site *site = &schedule->sites.items[i];
-        struct judged_site *judged = &summary->sites.items[i];
+    for (size_t i = 0; i < schedule->rows.count; i++) {
+        const struct wait_row *row = &schedule->rows.items[i];
+        struct judged_row *judged = &summary->rows.items[i];
         vector_sort_by(&judged->wakings, key);
-        judged->reason = find_reason(schedule, site, &judged->wakings);
-        judged->is_idle = is_idle_pool(site, judged->reason);
-        rank(judged->is_idle ? &summary->idle_sites : &summary->busy_sites, i, site->lengths.total);
+        judged->reason = find_reason(schedule, row, &judged->wakings);
+        judged->is_idle = is_idle_pool(row, judged->reason);
+        rank(judged->is_idle ? &summary->idle_rows : &summary->busy_rows, i, row->lengths.total);
     }
-    vector_sort_by(&summary->busy_sites, key);
-    vector_sort_by(&summary->idle_sites, key);
+    vector_sort_by(&summary->busy_rows, key);
+    vector_sort_by(&summary->idle_rows, key);
 }
 
-static bool is_wait_for_lock(const struct wait_summary *summary, u32 site)
+static bool is_wait_for_lock(const struct wait_summary *summary, u32 row)
 {
-    return summary->sites.items[site].reason == REASON_LOCK && !summary->sites.items[site].is_idle;
+    return summary->rows.items[row].reason == REASON_LOCK && !summary->rows.items[row].is_idle;
 }
 
 static void find_locks(struct wait_summary *summary)
@@ -61,12 +61,12 @@ static void find_locks(struct wait_summary *summary)
     vector_extend(&summary->locks, schedule->futexes.count);
     for (size_t i = 0; i < schedule->futex_waits.count; i++) {
         const struct futex_wait *wait = &schedule->futex_waits.items[i];
-        if (is_wait_for_lock(summary, wait->site))
+        if (is_wait_for_lock(summary, wait->row))
             rank(&summary->locks.items[wait->futex].waits, i, wait->time);
     }
     for (size_t i = 0; i < schedule->wakings.count; i++) {
         const struct waking *waking = &schedule->wakings.items[i];
-        if (waking->futex != NO_ID && is_wait_for_lock(summary, waking->site))
+        if (waking->futex != NO_ID && is_wait_for_lock(summary, waking->row))
             rank(&summary->locks.items[waking->futex].wakings, i, waking->time);
     }
     for (size_t i = 0; i < summary->locks.count; i++) {
@@ -96,8 +96,8 @@ static void group_threads(struct wait_summary *summary)
             summary->times[state] += thread->times[state];
         }
     }
-    FOR_EACH (entry, &summary->idle_sites) {
-        u32 group = id_map_find(&summary->groups.index, 0, schedule->sites.items[entry->id].name);
+    FOR_EACH (entry, &summary->idle_rows) {
+        u32 group = id_map_find(&summary->groups.index, 0, schedule->rows.items[entry->id].name);
         if (group < summary->groups.count)
             summary->groups.items[group].idle_time += ranked_time(*entry);
     }
@@ -113,7 +113,7 @@ void wait_summary_init(struct wait_summary *summary, const struct schedule *sche
                        const struct time_ranges *times)
 {
     *summary = (struct wait_summary){.schedule = schedule};
-    judge_sites(summary);
+    judge_rows(summary);
     find_locks(summary);
     group_threads(summary);
     FOR_EACH (process, &schedule->processes)
@@ -124,15 +124,15 @@ void wait_summary_init(struct wait_summary *summary, const struct schedule *sche
 
 void wait_summary_deinit(struct wait_summary *summary)
 {
-    FOR_EACH (site, &summary->sites)
-        vector_deinit(&site->wakings);
+    FOR_EACH (row, &summary->rows)
+        vector_deinit(&row->wakings);
     FOR_EACH (lock, &summary->locks) {
         vector_deinit(&lock->waits);
         vector_deinit(&lock->wakings);
     }
-    vector_deinit(&summary->sites);
-    vector_deinit(&summary->busy_sites);
-    vector_deinit(&summary->idle_sites);
+    vector_deinit(&summary->rows);
+    vector_deinit(&summary->busy_rows);
+    vector_deinit(&summary->idle_rows);
     vector_deinit(&summary->locks);
     vector_deinit(&summary->contended);
     map_deinit(&summary->groups);

@@ -15,7 +15,7 @@ static inline u64 ranked_time(struct keyed_id entry)
     return UINT64_MAX - entry.key;
 }
 
-struct judged_site {
+struct judged_row {
     enum wait_reason reason;
     bool is_idle;           /* threads of a pool wait there for work */
     struct ranking wakings; /* of schedule.wakings */
@@ -42,9 +42,9 @@ struct wait_summary {
     u64 times[STATE_COUNT]; /* of all threads */
     size_t thread_count;    /* that have any time */
     size_t process_count;
-    VECTOR(struct judged_site) sites; /* beside the schedule's */
-    struct ranking busy_sites;
-    struct ranking idle_sites;
+    VECTOR(struct judged_row) rows; /* beside the schedule's */
+    struct ranking busy_rows;
+    struct ranking idle_rows;
     VECTOR(struct contended_lock) locks; /* beside schedule.futexes */
     struct ranking contended;
     MAP(struct thread_group) groups;

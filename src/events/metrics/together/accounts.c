@@ -37,27 +37,27 @@ static bool is_only_read(const struct perf_event_attr *attr)
 static void add_to_account(struct account *account, const struct evidence *evidence, u32 index)
 {
     const struct event *event = evidence_event(evidence, index);
-    const struct tally_list *tallies = evidence->tallies;
+    const struct sample_sum_list *sample_sums = evidence->sample_sums;
     /* Derived events have no counter, and time off the CPU is not what its counter counts. */
-    if (index >= tallies->count || event->is_off_cpu)
+    if (index >= sample_sums->count || event->is_off_cpu)
         return;
-    const struct tally *tally = &tallies->items[index];
+    const struct sample_sum *sum = &sample_sums->items[index];
     double counted = (double)evidence->counts[index].value;
-    double sampled = (double)tally->period;
+    double sampled = (double)sum->period;
     double counters =
-        (double)tally->counters + (double)tally->counters_per_thread * (double)tallies->new_threads;
-    double period = fmax((double)tally->longest_period, event_usual_period(event));
+        (double)sum->counters + (double)sum->counters_per_thread * (double)sample_sums->new_threads;
+    double period = fmax((double)sum->longest_period, event_usual_period(event));
     double unfinished = counters * (period - 1);
     double lost = (double)evidence->lost_samples * period;
 
     account->counted += counted;
     account->sampled += sampled;
-    account->samples += tally->samples;
+    account->samples += sum->samples;
     if (!counts_more_than_it_samples(event) && !is_only_read(&event->attr))
         account->unexplained += fmax(counted - sampled - unfinished - lost, 0);
     /* Where the kernel adjusts the period, a sample may carry that of the next one. */
     double ahead = event->attr.freq ? unfinished : 0;
-    if (!tallies->is_live)
+    if (!sample_sums->is_live)
         account->unexplained += fmax(sampled - counted - ahead, 0);
 }
 
@@ -108,7 +108,7 @@ static u32 sampler_of(const struct evidence *evidence, u32 event)
 
 char *judge_samples(const struct evidence *evidence, u32 event)
 {
-    if (event == NO_ID || !evidence->counts || !evidence->tallies)
+    if (event == NO_ID || !evidence->counts || !evidence->sample_sums)
         return NULL;
     char *reason = explain_account(evidence, sampler_of(evidence, event));
     return reason ? reason : explain_account(evidence, event);

@@ -1,21 +1,21 @@
-#include "profile/schedule/ledger.h"
+#include "profile/schedule/sums.h"
 
 #include "replay/stack.h"
 
 #include <xxhash.h>
 
-void ledger_deinit(struct ledger *ledger)
+void schedule_sums_deinit(struct schedule_sums *sums)
 {
-    stack_index_deinit(&ledger->stack_index);
-    id_map_deinit(&ledger->stack_of_chain);
-    id_map_deinit(&ledger->interrupts);
-    id_map_deinit(&ledger->site_threads);
-    id_map_deinit(&ledger->futex_threads);
+    stack_index_deinit(&sums->stack_index);
+    id_map_deinit(&sums->stack_of_chain);
+    id_map_deinit(&sums->interrupts);
+    id_map_deinit(&sums->row_threads);
+    id_map_deinit(&sums->futex_threads);
 }
 
-static u32 intern_frames(struct ledger *ledger, const struct stream_sample *sample)
+static u32 intern_frames(struct schedule_sums *sums, const struct stream_sample *sample)
 {
-    struct schedule *schedule = ledger->schedule;
+    struct schedule *schedule = sums->schedule;
     const struct stack *stack = sample_stack(sample);
     u32 node = NO_ID;
     for (size_t i = stack->count; i--;) {
@@ -23,24 +23,24 @@ static u32 intern_frames(struct ledger *ledger, const struct stream_sample *samp
             location_at(sample->tasks, sample->thread, stack->items[i].mode, stack->items[i].address);
         u32 id = code_finder_look_up(&schedule->finder, location);
         u32 function = code_function_at(code_finder_table(&schedule->finder), id);
-        node = stack_tree_intern(&schedule->stacks, &ledger->stack_index, node, function);
+        node = stack_tree_intern(&schedule->stacks, &sums->stack_index, node, function);
     }
     return node;
 }
 
-u32 ledger_intern_stack(struct ledger *ledger, const struct stream_sample *sample)
+u32 schedule_sums_intern_stack(struct schedule_sums *sums, const struct stream_sample *sample)
 {
     struct words chain = sample->data->tail.callchain;
     if (!sample_has_stack(sample) || (sample->data->fields & PERF_SAMPLE_STACK_USER))
-        return intern_frames(ledger, sample);
+        return intern_frames(sums, sample);
     u32 version = sample->thread->process->version;
     u64 hash = XXH3_64bits(chain.bytes, chain.count * sizeof(u64));
-    u32 node = id_map_find(&ledger->stack_of_chain, version, hash);
+    u32 node = id_map_find(&sums->stack_of_chain, version, hash);
     if (node != NO_ID)
         return node;
-    node = intern_frames(ledger, sample);
+    node = intern_frames(sums, sample);
     if (node != NO_ID)
-        id_map_set(&ledger->stack_of_chain, version, hash, node);
+        id_map_set(&sums->stack_of_chain, version, hash, node);
     return node;
 }
 
@@ -54,10 +54,10 @@ static bool enters_interrupt(const struct function *function)
     return false;
 }
 
-u32 ledger_interrupt_in(struct ledger *ledger, u32 stack)
+u32 schedule_sums_interrupt_in(struct schedule_sums *sums, u32 stack)
 {
-    struct schedule *schedule = ledger->schedule;
-    u32 known = id_map_find(&ledger->interrupts, 0, stack);
+    struct schedule *schedule = sums->schedule;
+    u32 known = id_map_find(&sums->interrupts, 0, stack);
     if (known != NO_ID || stack == NO_ID)
         return known;
     SCOPED(id_list) functions = {0};
@@ -69,15 +69,15 @@ u32 ledger_interrupt_in(struct ledger *ledger, u32 stack)
     }
     u32 inner = NO_ID;
     for (size_t i = functions.count; i--;)
-        inner = stack_tree_intern(&schedule->stacks, &ledger->stack_index, inner, functions.items[i]);
-    id_map_set(&ledger->interrupts, 0, stack, inner);
+        inner = stack_tree_intern(&schedule->stacks, &sums->stack_index, inner, functions.items[i]);
+    id_map_set(&sums->interrupts, 0, stack, inner);
     return inner;
 }
 
-static void add_to_lane(struct ledger *ledger, struct scheduled_thread *thread, enum thread_state state,
+static void add_to_lane(struct schedule_sums *sums, struct scheduled_thread *thread, enum thread_state state,
                         u64 start, u64 end)
 {
-    struct time_steps steps = ledger->lane_steps;
+    struct time_steps steps = sums->lane_steps;
     for (start = MAX(start, steps.start); start < end;) {
         size_t step = MIN((start - steps.start) / steps.length, LANE_STEPS - 1);
         u64 next = step == LANE_STEPS - 1 ? end : MIN(steps.start + (step + 1) * steps.length, end);
@@ -90,23 +90,24 @@ static void add_to_lane(struct ledger *ledger, struct scheduled_thread *thread, 
     }
 }
 
-void ledger_add_span(struct ledger *ledger, u32 index, enum thread_state state, u64 start, u64 end)
+void schedule_sums_add_span(struct schedule_sums *sums, u32 index, enum thread_state state, u64 start,
+                            u64 end)
 {
-    u64 length = start < end ? time_ranges_overlap(ledger->times, start, end) : 0;
+    u64 length = start < end ? time_ranges_overlap(sums->times, start, end) : 0;
     if (!length)
         return;
-    struct scheduled_thread *thread = &ledger->schedule->threads.items[index];
+    struct scheduled_thread *thread = &sums->schedule->threads.items[index];
     thread->times[state] += length;
-    ledger->schedule->processes.items[thread->process].times[state] += length;
-    while (start < end && (ledger->lane_steps.length || ledger->keeps_spans)) {
-        u64 edge = time_edge_after(&(struct time_edges){.ranges = ledger->times}, start);
+    sums->schedule->processes.items[thread->process].times[state] += length;
+    while (start < end && (sums->lane_steps.length || sums->keeps_spans)) {
+        u64 edge = time_edge_after(&(struct time_edges){.ranges = sums->times}, start);
         struct state_span span = {start, MIN(edge, end), state};
         start = span.end;
-        if (!time_ranges_overlap(ledger->times, span.start, span.end))
+        if (!time_ranges_overlap(sums->times, span.start, span.end))
             continue;
-        if (ledger->lane_steps.length)
-            add_to_lane(ledger, thread, state, span.start, span.end);
-        if (ledger->keeps_spans)
+        if (sums->lane_steps.length)
+            add_to_lane(sums, thread, state, span.start, span.end);
+        if (sums->keeps_spans)
             vector_push(&thread->spans, span);
     }
 }
@@ -118,47 +119,48 @@ static bool is_new_pair(struct id_map *pairs, u32 first, u32 second)
     return pairs->count > count;
 }
 
-static u32 add_to_futex(struct ledger *ledger, const struct ended_wait *wait, u32 site, u64 length)
+static u32 add_to_futex(struct schedule_sums *sums, const struct ended_wait *wait, u32 row, u64 length)
 {
-    struct schedule *schedule = ledger->schedule;
+    struct schedule *schedule = sums->schedule;
     const struct scheduled_thread *thread = &schedule->threads.items[wait->thread];
     u32 index = map_intern(&schedule->futexes, thread->process, wait->futex,
                            (struct futex){.pid = thread->pid, .address = wait->futex});
     struct futex *futex = &schedule->futexes.items[index];
     futex->waits++;
     futex->time += length;
-    if (is_new_pair(&ledger->futex_threads, index, wait->thread))
+    if (is_new_pair(&sums->futex_threads, index, wait->thread))
         futex->waiter_count++;
-    struct futex_wait *part = map_entry(&schedule->futex_waits, index, site);
-    *part = (struct futex_wait){index, site, part->count + 1, part->time + length};
+    struct futex_wait *part = map_entry(&schedule->futex_waits, index, row);
+    *part = (struct futex_wait){index, row, part->count + 1, part->time + length};
     return index;
 }
 
 static void add_waking(struct schedule *schedule, struct waking added)
 {
     const u32 key[] = {added.name, added.stack, added.futex};
-    struct waking *waking = map_entry(&schedule->wakings, added.site, XXH3_64bits(key, sizeof key));
+    struct waking *waking = map_entry(&schedule->wakings, added.row, XXH3_64bits(key, sizeof key));
     added.count += waking->count;
     added.time += waking->time;
     *waking = added;
 }
 
-void ledger_add_wait(struct ledger *ledger, const struct ended_wait *wait, const struct waker *waker)
+void schedule_sums_add_wait(struct schedule_sums *sums, const struct ended_wait *wait,
+                            const struct waker *waker)
 {
-    u64 length = wait->start < wait->end ? time_ranges_overlap(ledger->times, wait->start, wait->end) : 0;
+    u64 length = wait->start < wait->end ? time_ranges_overlap(sums->times, wait->start, wait->end) : 0;
     if (!length)
         return;
-    struct schedule *schedule = ledger->schedule;
+    struct schedule *schedule = sums->schedule;
     struct scheduled_thread *thread = &schedule->threads.items[wait->thread];
     thread->waits++;
-    u32 index = map_intern(&schedule->sites, thread->name, wait->stack,
-                           (struct wait_site){.name = thread->name, .stack = wait->stack});
-    struct wait_site *site = &schedule->sites.items[index];
-    spread_add(&site->lengths, length);
-    site->disk_time += wait->is_for_disk ? length : 0;
-    is_new_pair(&ledger->site_threads, index, wait->thread);
+    u32 index = map_intern(&schedule->rows, thread->name, wait->stack,
+                           (struct wait_row){.name = thread->name, .stack = wait->stack});
+    struct wait_row *row = &schedule->rows.items[index];
+    spread_add(&row->lengths, length);
+    row->disk_time += wait->is_for_disk ? length : 0;
+    is_new_pair(&sums->row_threads, index, wait->thread);
 
-    u32 futex = wait->futex ? add_to_futex(ledger, wait, index, length) : NO_ID;
+    u32 futex = wait->futex ? add_to_futex(sums, wait, index, length) : NO_ID;
     if (!waker)
         return;
     struct waking waking = {index, waker->name, waker->tid, waker->stack, NO_ID, 1, length, waker->is_exit};
@@ -168,14 +170,14 @@ void ledger_add_wait(struct ledger *ledger, const struct ended_wait *wait, const
         add_waking(schedule, waking);
 }
 
-void ledger_close(struct ledger *ledger)
+void schedule_sums_close(struct schedule_sums *sums)
 {
-    struct schedule *schedule = ledger->schedule;
-    FOR_EACH_SLOT (pair, &ledger->site_threads) {
-        struct wait_site *site = &schedule->sites.items[pair->scope];
+    struct schedule *schedule = sums->schedule;
+    FOR_EACH_SLOT (pair, &sums->row_threads) {
+        struct wait_row *row = &schedule->rows.items[pair->scope];
         const struct scheduled_thread *thread = &schedule->threads.items[pair->key];
-        site->thread_count++;
-        site->lifetimes += lifetime_in(thread->times);
-        site->has_main_thread |= thread->pid == thread->tid;
+        row->thread_count++;
+        row->lifetimes += lifetime_in(thread->times);
+        row->has_main_thread |= thread->pid == thread->tid;
     }
 }

@@ -5,7 +5,7 @@
 #include "base/containers/vector.h"
 
 /* All the samples of one event, whether or not a filter lets them into a profile. */
-struct tally {
+struct sample_sum {
     u64 samples;
     u64 period;
     u64 longest_period;
@@ -13,23 +13,23 @@ struct tally {
     u64 counters_per_thread; /* that a new thread inherits */
 };
 
-struct tally_list {
-    VECTOR_OF(struct tally); /* one for each event; none where the counts say nothing of the samples */
+struct sample_sum_list {
+    VECTOR_OF(struct sample_sum); /* one for each event; none where the counts say nothing of the samples */
     u64 new_threads;
     bool is_live; /* the run goes on, so that the samples may be ahead of the counts */
 };
 
-static inline void tally_add_sample(struct tally *tally, u64 period)
+static inline void sample_sum_add_sample(struct sample_sum *sum, u64 period)
 {
-    tally->samples++;
-    tally->period += period;
-    tally->longest_period = MAX(tally->longest_period, period);
+    sum->samples++;
+    sum->period += period;
+    sum->longest_period = MAX(sum->longest_period, period);
 }
 
 /* Adds the samples of another part of the same run. */
-static inline void tally_add_samples(struct tally *tally, const struct tally *more)
+static inline void sample_sum_add_samples(struct sample_sum *sum, const struct sample_sum *more)
 {
-    tally->samples += more->samples;
-    tally->period += more->period;
-    tally->longest_period = MAX(tally->longest_period, more->longest_period);
+    sum->samples += more->samples;
+    sum->period += more->period;
+    sum->longest_period = MAX(sum->longest_period, more->longest_period);
 }

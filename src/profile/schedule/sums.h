@@ -5,27 +5,28 @@
 #include "replay/stream.h"
 #include "replay/time_ranges.h"
 
-struct ledger {
+struct schedule_sums {
     struct schedule *schedule;       /* borrowed, like the next */
     const struct time_ranges *times; /* with none, all is chosen */
     struct time_steps lane_steps;
     bool keeps_spans;
     struct stack_index stack_index;
     struct id_map stack_of_chain; /* by the version of the process, and a hash of the call chain */
-    struct id_map interrupts;     /* see ledger_interrupt_in */
-    struct id_map site_threads;   /* the pairs of a site and a thread that has waited there */
+    struct id_map interrupts;     /* see schedule_sums_interrupt_in */
+    struct id_map row_threads;    /* the pairs of a row and a thread that has waited there */
     struct id_map futex_threads;
 };
 
-void ledger_deinit(struct ledger *ledger);
+void schedule_sums_deinit(struct schedule_sums *sums);
 
 /* The node of a sample's stack, or NO_ID. */
-u32 ledger_intern_stack(struct ledger *ledger, const struct stream_sample *sample);
+u32 schedule_sums_intern_stack(struct schedule_sums *sums, const struct stream_sample *sample);
 
 /* A stack without the frames of whatever an interrupt has interrupted. */
-u32 ledger_interrupt_in(struct ledger *ledger, u32 stack);
+u32 schedule_sums_interrupt_in(struct schedule_sums *sums, u32 stack);
 
-void ledger_add_span(struct ledger *ledger, u32 index, enum thread_state state, u64 start, u64 end);
+void schedule_sums_add_span(struct schedule_sums *sums, u32 index, enum thread_state state, u64 start,
+                            u64 end);
 
 /* A wait that is over. */
 struct ended_wait {
@@ -46,7 +47,8 @@ struct waker {
 };
 
 /* `waker` may be NULL. */
-void ledger_add_wait(struct ledger *ledger, const struct ended_wait *wait, const struct waker *waker);
+void schedule_sums_add_wait(struct schedule_sums *sums, const struct ended_wait *wait,
+                            const struct waker *waker);
 
 /* Fills in what depends on the threads' whole lives. */
-void ledger_close(struct ledger *ledger);
+void schedule_sums_close(struct schedule_sums *sums);
