@@ -171,5 +171,7 @@ script_across() {
     inlined() { cohort script -F ip,sym | grep -B1 ' late$' | awk '/inlined/ { print $2 }' | uniq -c | xargs; }
     assert_equal "$(inlined)" "100 touch_page"
     cp wrong_name.dwz touch_page.dwz
+    assert_equal "$(inlined)" "100 touch_page"
+    cohort cache clear
     assert_equal "$(inlined)" "100 ??"
 }
