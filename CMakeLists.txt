@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
+include(cmake/syscalls.cmake)
 
 # Everything but main, so that the unit tests link the very code that ships.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)

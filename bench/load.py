@@ -145,6 +145,34 @@ def losses() -> None:
         )
 
 
+def trace() -> None:
+    """A million system calls under cohort trace -s and strace -c; by the program's own clock, as in slowdown.
+
+    It needs tracefs.
+    """
+    rounds = 3
+    calls = 1_000_000
+    commands = {
+        "alone": ["env"],
+        "cohort": cohort("trace -s --format json -o trace.json --"),
+        "strace": "strace -c -o strace.txt".split(),
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    counted = []
+    lost = 0
+    for _ in range(rounds):
+        for name, command in commands.items():
+            seconds[name].append(float(subprocess.check_output([*command, "syscalls", "count", str(calls)])))
+        summary = json.loads(Path("trace.json").read_text())
+        counted += [row["calls"] for row in summary["syscalls"] if row["name"] == "getppid"]
+        lost += summary["lost"]
+    best = {name: min(times) for name, times in seconds.items()}
+    share = (best["cohort"] - best["alone"]) / (best["strace"] - best["alone"])
+    print(" ", ", ".join(f"{name} {time:.2f} s" for name, time in best.items()))
+    print(f"  cohort adds {share:.1%} of what strace does;", end=" ")
+    print(f"it counted at least {min(counted)} of {calls} calls, and lost {lost} records")
+
+
 def top() -> None:
     """Ten minutes of one busy CPU, on which processes come and go."""
     churn = "while :; do gcc -fsyntax-only -w /usr/include/stdlib.h; done"
@@ -158,7 +186,8 @@ def top() -> None:
             print(f"  after {minutes:2} minutes: {used:.1%} of a core, {resident:.0f} MiB", flush=True)
 
 
-CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, python, switches, losses, top]
+CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, python, switches, losses]
+CASES += [trace, top]
 
 
 def main() -> None:

@@ -23,6 +23,7 @@
     X(ERROR_UNKNOWN_SORT_KEY, "unknown-sort-key") \
     X(ERROR_UNKNOWN_FIELD, "unknown-field") \
     X(ERROR_UNKNOWN_FUNCTION, "unknown-function") \
+    X(ERROR_UNKNOWN_SYSCALL, "unknown-syscall") \
     /* Measuring */ \
     X(ERROR_NO_TARGET, "no-target") \
     X(ERROR_NO_SUCH_TASK, "no-such-task") \
@@ -103,6 +104,7 @@
     X(NOTE_NO_WAIT_STACKS, "no-wait-stacks") \
     X(NOTE_EARLY_WAITS_MISSED, "early-waits-missed") \
     X(NOTE_ALL_ACCESSES, "all-accesses") \
+    X(NOTE_OTHER_ABI, "other-abi") \
     X(NOTE_MAX_SIZE, "max-size") \
     X(NOTE_WORKLOAD_KILLED, "workload-killed") \
     X(NOTE_NOT_CACHED, "not-cached") \

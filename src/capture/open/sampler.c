@@ -13,6 +13,7 @@ enum {
     TRACKER_RING_BYTES = 256 << 10,
     PLAIN_RING_BYTES = 512 << 10,
     CHAIN_RING_BYTES = 2 << 20,
+    FLOOD_RING_BYTES = 32 << 20,
     STACK_COPY_RING_BYTES = 64 << 20,
     SMALL_FOR_STACK_COPIES = 4 << 20,
     MOST_BYTES_OF_ALL_RINGS = 512 << 20,
@@ -28,6 +29,7 @@ struct sampler {
     struct plan plan;
     struct tracker tracker;
     bool copies_stacks;
+    bool wakes_early;
     bool wakes_for_each_sample;
     struct descriptors descriptors;
     VECTOR(struct cpu_ring)
@@ -57,7 +59,7 @@ static size_t default_pages(const struct sampling_request *sampling, const struc
                                              [STACKS_BY_FRAME_POINTER] = CHAIN_RING_BYTES,
                                              [STACKS_BY_DWARF] = STACK_COPY_RING_BYTES,
                                              [STACKS_BY_LBR] = CHAIN_RING_BYTES};
-    size_t bytes = bytes_by_method[sampling->stacks];
+    size_t bytes = sampling->expects_flood ? FLOOD_RING_BYTES : bytes_by_method[sampling->stacks];
     while (bytes > PLAIN_RING_BYTES && bytes * target->cpus.count > MOST_BYTES_OF_ALL_RINGS)
         bytes /= 2;
     return MAX(bytes / page_size(), 1);
@@ -101,7 +103,7 @@ static int open_ring_owner(const struct sampler *sampler, i32 cpu, size_t pages)
     struct event owner = {.attr = placeholder_attr()};
     owner.attr.use_clockid = first->use_clockid;
     owner.attr.clockid = first->clockid;
-    if (sampler->copies_stacks) {
+    if (sampler->wakes_early) {
         owner.attr.watermark = 1;
         size_t usual_mark = pages * page_size() / WAKE_UPS_FOR_EACH_RINGFUL;
         owner.attr.wakeup_watermark = (u32)(sampler->wakes_for_each_sample ? 1 : usual_mark);
@@ -235,6 +237,7 @@ struct error *sampler_create(const struct request_list *requests, const struct s
     sampler->copies_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
     u64 kernel_time = sampling->off_cpu && sampling->clock == CLOCK_OF_PERF ? kernel_clock_now() : 0;
     sampler->kernel_clock_lead = kernel_time ? kernel_time - clock_ns(CLOCK_MONOTONIC_RAW) : 0;
+    sampler->wakes_early = sampler->copies_stacks || sampling->expects_flood;
     sampler->wakes_for_each_sample = sampling->for_runtimes;
     TRY(map_largest_rings(sampler, sampling, target, notes));
     for (size_t i = 0; i < sampler->descriptors.count; i++)

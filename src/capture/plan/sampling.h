@@ -23,6 +23,7 @@ struct sampling_request {
     bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
     i32 clock;                /* or CLOCK_OF_PERF */
     bool for_runtimes;        /* each sample is wanted at once, to read the interpreter's frames */
+    bool expects_flood;       /* of millions of samples a second, none of which may be lost */
     bool is_verbose;
     bool looks_at_waiters; /* the stacks of waits come from /proc, as the kernel may not be sampled */
     bool starts_off;       /* a workload's exec does not start the events */

@@ -37,7 +37,7 @@ static SETTER(set_period, struct sampling_request)
 }
 
 /* A number of pages, or a size with B, K, M or G; rounded up to a power of two. */
-static SETTER(set_ring_pages, u64)
+SETTER(option_set_ring_pages, u64)
 {
     u64 page_size = (u64)sysconf(_SC_PAGESIZE);
     u64 bytes;
@@ -141,7 +141,7 @@ const struct option sampling_options[] = {
     OPTION_WITH_ALL('c', "count", "PERIOD", struct sampling_request, "Take a sample every so many events",
                     set_period),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
-                "The size of each CPU's ring buffer, in pages or as in 16M", set_ring_pages),
+                "The size of each CPU's ring buffer, in pages or as in 16M", option_set_ring_pages),
     OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
                 "Take stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
     OPTION_WITH_ALL(

@@ -8,6 +8,8 @@ DECLARE_OPTIONS(sampling_options, struct sampling_request);
 DECLARE_OPTIONS(simpleperf_rate_options, struct sampling_request);
 DECLARE_OPTIONS(sample_content_options, struct sampling_request); /* what only a recording can use */
 
+DECLARE_SETTER(option_set_ring_pages, u64);
+
 /* For what needs stacks: takes them by dwarf, unless the user has said how, or that there are to be none. */
 void sampling_request_default_to_dwarf(struct sampling_request *request);
 

@@ -17,9 +17,10 @@ SETTER(option_add_cpus, struct id_list)
     return cpu_list_parse(field, value);
 }
 
+/* The row's constant is the unit of a bare number. */
 static SETTER(set_duration, u64)
 {
-    TRY(text_to_duration(value, NS_PER_SECOND, field));
+    TRY(text_to_duration(value, option->constant, field));
     return *field ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
@@ -29,7 +30,7 @@ static SETTER(set_no_inherit, bool)
     return NULL;
 }
 
-const struct option target_options[] = {
+OPTIONS(naming_options, struct target_request) = {
     OPTION_HEADING("Target"),
     OPTION_WITH('p', "pid", "PIDS", struct target_request, pids, "Measure these running processes",
                 option_add_ids),
@@ -43,8 +44,20 @@ const struct option target_options[] = {
                 option_add_cpus),
     OPTION_WITH('i', "no-inherit", NULL, struct target_request, no_inherit,
                 "Leave out threads and children that start later", set_no_inherit),
+    OPTION_END,
+};
+
+const struct option target_options[] = {
+    OPTION_ROWS_OF(struct target_request, naming_options),
     OPTION_WITH(0, "duration", "SECONDS", struct target_request, duration, "Stop after this long",
-                set_duration),
+                set_duration, .constant = NS_PER_SECOND),
+    OPTION_END,
+};
+
+const struct option target_options_with_timeout[] = {
+    OPTION_ROWS_OF(struct target_request, naming_options),
+    OPTION_WITH(0, "timeout", "MS", struct target_request, duration, "Stop after this many milliseconds",
+                set_duration, .constant = NS_PER_MS),
     OPTION_END,
 };
 
