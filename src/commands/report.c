@@ -51,6 +51,8 @@ static struct error *write_tables(struct report_settings *settings, struct input
         settings->view.graph.kind = GRAPH_NONE;
     if (!settings->view.of_memory)
         feature_add_metrics(recording, &settings->view.metrics, notes);
+    AUTO(trace_keys) trace_keys = trace_keys_create(recording);
+    settings->view.trace_keys = trace_keys;
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
     view.table.adds_up_time = settings->format == FORMAT_TEXT && !settings->separator;

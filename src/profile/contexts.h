@@ -30,7 +30,9 @@ static inline u64 context_table_take(struct context_table *table, size_t place,
         return dimension->form == VALUE_TEXT ? string_table_intern(&table->texts, "") : 0;
     if (dimension->take_text || dimension->write_word)
         return context_table_compose(table, place, input);
-    struct taken_value value = dimension_take(dimension, input);
+    struct taken_value value = dimension->take_field
+                                   ? dimension->take_field(dimension->trace_key, input, &table->scratch)
+                                   : dimension_take(dimension, input);
     return value.text ? string_table_intern(&table->texts, value.text) : value.number;
 }
 

@@ -289,15 +289,27 @@ i64 dimension_number(const struct dimension *dimension, u64 value)
     return dimension->number_of ? dimension->number_of(value) : (i64)value;
 }
 
+bool dimension_lacks_value(const struct dimension *dimension, const struct value_names *names, u64 value)
+{
+    if (!dimension->take_field)
+        return false;
+    return dimension->form == VALUE_TEXT ? !*dimension_text(dimension, names, value) : value == NO_FIELD;
+}
+
 void dimension_write_plain(const struct dimension *dimension, const struct value_names *names, u64 value,
                            struct output *output)
 {
+    if (dimension_lacks_value(dimension, names, value))
+        return;
     switch (dimension->form) {
     case VALUE_TEXT:
         output_text(output, dimension_text(dimension, names, value));
         break;
     case VALUE_NUMBER:
-        output_format(output, "%lld", dimension_number(dimension, value));
+        if (dimension->is_unsigned)
+            output_decimal(output, value, 0);
+        else
+            output_format(output, "%lld", dimension_number(dimension, value));
         break;
     case VALUE_ADDRESS:
         output_format(output, "0x%llx", value);

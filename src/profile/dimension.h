@@ -43,6 +43,10 @@ enum value_form {
 /* The offset of a member of struct sample. It does not compile unless that is a u64. */
 #define SAMPLE_WORD(member) _Generic((struct sample){0}.member, u64 : offsetof(struct sample, member))
 
+struct trace_key;
+
+#define NO_FIELD (BIT(63) + 1)
+
 struct dimension {
     const char *name;    /* in JSON and CSV, and for --sort */
     const char *alias;   /* another name for --sort, or NULL */
@@ -50,12 +54,17 @@ struct dimension {
     u64 needed_field;    /* the PERF_SAMPLE_* without which it says nothing, or 0 */
     const char *cure;    /* the option of record that adds that field */
 
-    /* It has `take`, `take_text`, `sample_word` or `of_frame`, according to its source. Samples with equal
-     * values share a row. */
+    /* It has `take`, `take_text`, `take_field`, `sample_word` or `of_frame`, according to its source. Samples
+     * with equal values share a row. */
     enum dimension_source source;
     struct taken_value (*take)(const struct dimension_input *input);
     void (*take_text)(const struct dimension_input *input,
                       struct output *text); /* for one that is put together */
+    /* For a row that trace_keys.c makes. A sample may lack the field, and then has NO_FIELD or an empty text.
+     */
+    struct taken_value (*take_field)(const struct trace_key *key, const struct dimension_input *input,
+                                     struct output *scratch);
+    const struct trace_key *trace_key;
     size_t sample_word; /* SAMPLE_WORD(member), where the value is just that member of the sample; or 0 */
     void (*write_word)(u64 word, struct output *text); /* makes a text of that member; may be NULL */
     u64 (*of_frame)(const struct code_table *code, u32 frame);
@@ -71,6 +80,7 @@ struct dimension {
     /* A filter takes this as well as the text. May be NULL. */
     const char *(*other_name_of)(const struct code_table *code, u32 frame);
 
+    bool is_unsigned;      /* its numbers take all 64 bits */
     bool orders_rows;      /* as the first key, it comes before the weights in ordering them */
     bool bounds_counter;   /* no counter's interval spans two of its values, so its rows cannot be smeared */
     bool narrows_totals;   /* what a filter on it drops is left out of the totals too */
@@ -87,7 +97,7 @@ void dimension_list_names(struct text_list *names);
 
 static inline bool dimension_is_taken(const struct dimension *dimension)
 {
-    return dimension->take || dimension->take_text || dimension->sample_word;
+    return dimension->take || dimension->take_text || dimension->take_field || dimension->sample_word;
 }
 
 /* For a dimension that has `take` or `sample_word`. */
@@ -107,6 +117,9 @@ static inline bool dimension_needs_branches(const struct dimension *dimension)
 /* The first is for VALUE_TEXT, and the second for VALUE_NUMBER. */
 const char *dimension_text(const struct dimension *dimension, const struct value_names *names, u64 value);
 i64 dimension_number(const struct dimension *dimension, u64 value);
+
+/* Whether the value is that of samples which lack the dimension's field. */
+bool dimension_lacks_value(const struct dimension *dimension, const struct value_names *names, u64 value);
 
 /* These append a value, not yet escaped: plainly as in CSV, or as perf shows it in a table. */
 void dimension_write_plain(const struct dimension *dimension, const struct value_names *names, u64 value,

@@ -10,6 +10,7 @@
 /* What a value is taken from. */
 struct dimension_input {
     const struct sample *sample;
+    u32 event; /* that took the sample */
     const struct tasks *tasks;
     const struct thread *thread;
     const struct branch *branch; /* NULL unless branches are counted */

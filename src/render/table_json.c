@@ -28,8 +28,12 @@ void json_row_keys(struct json *json, const struct table *table, const struct ro
     for (size_t i = 0; i < table->settings->keys.count; i++) {
         const struct dimension *dimension = table_dimension(table, i);
         u64 value = table_value(table, row, i);
-        if (dimension->form == VALUE_TEXT)
+        if (dimension_lacks_value(dimension, profile_value_names(table->profile), value))
+            json_null(json, dimension->name);
+        else if (dimension->form == VALUE_TEXT)
             json_text(json, dimension->name, table_text(table, row, i));
+        else if (dimension->is_unsigned)
+            json_u64(json, dimension->name, value);
         else if (dimension->form == VALUE_NUMBER)
             json_i64(json, dimension->name, dimension_number(dimension, value));
         else

@@ -274,3 +274,17 @@ struct error *tasks_apply(struct tasks *tasks, const struct record *record)
         return NULL;
     }
 }
+
+const char *tasks_kernel_function(const struct tasks *tasks, u64 *address)
+{
+    const struct mapping *mapping = address_space_find(&tasks->kernel, *address);
+    if (!mapping)
+        return NULL;
+    struct binary *binary = tasks->binaries->items[mapping->binary];
+    u64 offset = mapping_offset_of(mapping, *address);
+    const struct symbol *symbol = binary_symbol_at(binary, offset);
+    if (!symbol)
+        return NULL;
+    *address -= binary_address_of(binary, offset) - symbol->start;
+    return binary_symbol_name(binary, symbol);
+}

@@ -82,6 +82,9 @@ tasks_find_mapping(const struct tasks *tasks, const struct thread *thread, u32 c
     return LIKELY(!process->jit.has_code) ? mapping : tasks_find_jit_code(tasks, process, mapping, address);
 }
 
+/* Moves an address in the kernel to the start of its function, and returns that function's name; or NULL. */
+const char *tasks_kernel_function(const struct tasks *tasks, u64 *address);
+
 static inline const char *tasks_name_of(const struct tasks *tasks, const struct thread *thread)
 {
     return string_table_text(&tasks->names, thread->name);

@@ -33,22 +33,34 @@ static bool has_name(const struct text_list *names, const char *wanted)
     return false;
 }
 
-static struct error *refuse_name(const char *name)
+const struct dimension *sort_key_named(const char *name, struct trace_keys *trace_keys)
+{
+    const struct dimension *dimension = dimension_named(name);
+    return dimension ? dimension : trace_keys_find(trace_keys, name);
+}
+
+static struct error *refuse_name(const char *name, struct trace_keys *trace_keys)
 {
     SCOPED(text_list) known = {0};
     dimension_list_names(&known);
+    trace_keys_list_names(trace_keys, &known);
     AUTO_FREE char *all = text_list_join(&known, ", ");
     struct error *error = error_new(ERROR_UNKNOWN_SORT_KEY, "there is no sort key '%s'", name);
     return error_hint(error_suggest(error, name, &known), "The keys are %s, and the name of any metric.",
                       all);
 }
 
-struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names)
+struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names,
+                                  struct trace_keys *trace_keys)
 {
+    /* A profile may need some dimensions beside the keys. */
+    enum { KEY_LIMIT = DIMENSION_LIMIT - DIMENSION_ID_COUNT };
     FOR_EACH (name, names) {
-        const struct dimension *dimension = dimension_named(*name);
+        if (list->count >= KEY_LIMIT)
+            return error_new(ERROR_PAST_LIMIT, "there can be at most %d sort keys", KEY_LIMIT);
+        const struct dimension *dimension = sort_key_named(*name, trace_keys);
         if (!dimension)
-            return refuse_name(*name);
+            return refuse_name(*name, trace_keys);
         /* To perf, which has no tid key, pid means the thread. So it does here, unless tid stands beside it.
          */
         if (strcasecmp(*name, "pid") == 0 && !has_name(names, "tid")) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "profile/dimension.h"
+#include "profile/trace_keys.h"
 
 struct sort_key {
     const struct dimension *dimension;
@@ -17,8 +17,14 @@ struct sort_key_list {
 
 void sort_key_list_add(struct sort_key_list *list, const struct dimension *dimension);
 
-/* From names as the user gave them, in any letter case. */
-MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names);
+/* From names as the user gave them, in any letter case but for tracepoints' fields. `trace_keys` may be NULL.
+ */
+MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names,
+                                             struct trace_keys *trace_keys);
+
+/* A row of the table of dimensions comes before a tracepoint's field of the same name. NULL if there is
+ * neither. */
+const struct dimension *sort_key_named(const char *name, struct trace_keys *trace_keys);
 
 /* The place of a dimension's key, or NO_ID. */
 u32 sort_key_list_find(const struct sort_key_list *list, const struct dimension *dimension);

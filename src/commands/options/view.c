@@ -104,9 +104,10 @@ const struct option cell_options[] = {
 
 const struct option view_options[] = {
     OPTION_HEADING("Rows and columns"),
-    OPTION_WITH('s', "sort", "KEYS", struct view_settings, sort,
-                "What makes a row: any of {}; and a metric to sort by", option_add_texts,
-                .list_words = list_keys_of_samples),
+    OPTION_WITH(
+        's', "sort", "KEYS", struct view_settings, sort,
+        "What makes a row: any of {}; in report, trace or a tracepoint's field; and a metric to sort by",
+        option_add_texts, .list_words = list_keys_of_samples),
     OPTION('F', "fields", "FIELDS", struct view_settings, fields,
            "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
     OPTION_ROWS_OF(struct view_settings, cell_options),
@@ -177,7 +178,7 @@ static bool find_number_column(const char *name, enum column_kind *kind)
 /* NULL for a word that is no key, or that the user has given to a metric. */
 static const struct dimension *key_named(const struct view_settings *settings, const char *word)
 {
-    const struct dimension *dimension = dimension_named(word);
+    const struct dimension *dimension = sort_key_named(word, settings->trace_keys);
     bool yields = dimension && dimension->yields_to_metric && metric_list_find(&settings->metrics, word);
     return yields ? NULL : dimension;
 }
@@ -224,7 +225,7 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
         text_list_split(&keys, settings->default_keys, ",");
     FOR_EACH (key, &settings->added_keys)
         text_list_add(&keys, *key);
-    return sort_key_list_parse(&view->table.keys, &keys);
+    return sort_key_list_parse(&view->table.keys, &keys, settings->trace_keys);
 }
 
 static bool has_key_column(const struct view *view, size_t key)

@@ -8,6 +8,7 @@
 struct view_settings {
     struct text_list sort, fields;
     const char *default_keys;
+    struct trace_keys *trace_keys; /* borrowed by the view; or NULL */
     struct metric_list metrics;
     enum grouping grouping;
     enum { MERGING_USUAL, MERGING_ON, MERGING_OFF } merging; /* of the kinds of core */

@@ -270,7 +270,7 @@ void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw
     read_fields(format_of(tracepoints, id), raw, fields);
 }
 
-static void print_value(const struct trace_field *field, struct output *text)
+void trace_field_write(const struct trace_field *field, struct output *text)
 {
     switch (field->kind) {
     case TRACE_TEXT:
@@ -296,7 +296,7 @@ static void print_plainly(const struct trace_field_list *fields, struct output *
 {
     FOR_EACH (field, fields) {
         output_format(text, "%s%s=", field == fields->items ? "" : " ", field->name);
-        print_value(field, text);
+        trace_field_write(field, text);
     }
 }
 
@@ -322,5 +322,52 @@ bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw,
         print_by_format(tracepoints, raw, text);
     else
         print_plainly(&tracepoints->fields, text);
+    return true;
+}
+
+const char *trace_text_after_name(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *found = strstr(text, name); found && length; found = strstr(found + 1, name)) {
+        bool starts_word = found == text || found[-1] == ' ';
+        if (starts_word && found[length] == '=')
+            return found + length + 1;
+    }
+    return NULL;
+}
+
+static bool is_reworded(const struct format *format, const char *name)
+{
+    const char *print_format = format->is_printable ? format->event->print_fmt.format : NULL;
+    const char *conversion = print_format ? trace_text_after_name(print_format, name) : NULL;
+    if (!conversion)
+        return false;
+    if (conversion[0] != '%')
+        return true;
+    const char *letter = conversion + 1 + strspn(conversion + 1, "0123456789-lLhz");
+    bool is_decimal = letter[0] && strchr("diu", letter[0]);
+    return !is_decimal || (letter[1] && letter[1] != ' ' && letter[1] != ',');
+}
+
+bool tracepoints_describe(struct tracepoints *tracepoints, u64 id, const char *name,
+                          struct trace_field_form *form)
+{
+    const struct format *format = format_of(tracepoints, id);
+    const struct tep_format_field *field = format ? tep_find_field(format->event, name) : NULL;
+    if (!field)
+        return false;
+    form->kind = kind_of_field(field, (size_t)field->size);
+    form->is_reworded = form->kind != TRACE_TEXT && is_reworded(format, name);
+    return true;
+}
+
+bool tracepoints_list_fields(struct tracepoints *tracepoints, u64 id, struct text_list *names)
+{
+    const struct format *format = format_of(tracepoints, id);
+    if (!format)
+        return false;
+    for (const struct tep_format_field *field = format->event->format.fields; field; field = field->next)
+        if (!text_list_contains(names, field->name))
+            text_list_add(names, field->name);
     return true;
 }

@@ -36,3 +36,22 @@ struct trace_field_list {
 /* Replaces the list by those of a sample's own fields that lie within it. */
 void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw,
                         struct trace_field_list *fields);
+
+/* What is known of a field without a sample. */
+struct trace_field_form {
+    enum trace_field_kind kind;
+    bool is_reworded; /* the kernel prints "NAME=" and then something other than this number in decimal */
+};
+
+/* False if the tracepoint has no such field of its own. */
+bool tracepoints_describe(struct tracepoints *tracepoints, u64 id, const char *name,
+                          struct trace_field_form *form);
+
+/* Adds the names of a tracepoint's own fields. False if there is no format for it. */
+bool tracepoints_list_fields(struct tracepoints *tracepoints, u64 id, struct text_list *names);
+
+/* Appends the value as it lies in the sample. */
+void trace_field_write(const struct trace_field *field, struct output *text);
+
+/* What follows "NAME=" at the start of a word in a print format or in what it printed; or NULL. */
+const char *trace_text_after_name(const char *text, const char *name);

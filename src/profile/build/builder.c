@@ -49,6 +49,7 @@ static struct dimension_input input_of(const struct profile_builder *builder,
                                        const struct stream_sample *sample)
 {
     return (struct dimension_input){.sample = sample->data,
+                                    .event = sample->event,
                                     .tasks = sample->tasks,
                                     .thread = sample->thread,
                                     .time_steps = builder->settings.time_steps,

@@ -99,10 +99,22 @@ static void add_metrics(struct report_columns *columns, const struct metric *onl
     }
 }
 
+/* As in perf, a tracepoint's field has no column in the tables of other events. */
+static bool is_field_of_other_events(const struct report_columns *columns, size_t key)
+{
+    const struct table *table = columns->table;
+    const struct dimension *dimension = table_dimension(table, key);
+    for (size_t i = 0; i < columns->grid.row_count; i++)
+        if (!dimension_lacks_value(dimension, profile_value_names(table->profile),
+                                   table_value(table, &columns->rows[i], key)))
+            return false;
+    return columns->grid.row_count > 0;
+}
+
 static void add_key(struct report_columns *columns, size_t key)
 {
     const char *heading = columns->table->settings->keys.items[key].heading;
-    if (heading)
+    if (heading && !is_field_of_other_events(columns, key))
         add_column(columns, (struct column_origin){COLUMN_KEY, key}, heading);
 }
 

@@ -94,21 +94,10 @@ static struct error *take_record(void *context, struct tasks *tasks, const struc
     return end_step(script);
 }
 
-/* Moves the address to the start of its function, and returns that function's name; or NULL. */
 static const char *find_kernel_function(void *context, u64 *address)
 {
     struct script *script = context;
-    const struct tasks *tasks = replay_tasks(script->replay);
-    const struct mapping *mapping = address_space_find(&tasks->kernel, *address);
-    if (!mapping)
-        return NULL;
-    struct binary *binary = tasks->binaries->items[mapping->binary];
-    u64 offset = mapping_offset_of(mapping, *address);
-    const struct symbol *symbol = binary_symbol_at(binary, offset);
-    if (!symbol)
-        return NULL;
-    *address -= binary_address_of(binary, offset) - symbol->start;
-    return binary_symbol_name(binary, symbol);
+    return tasks_kernel_function(replay_tasks(script->replay), address);
 }
 
 /* Looks up no more than some event shows. */
