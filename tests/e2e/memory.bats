@@ -221,10 +221,11 @@ END
 
 @test "the events are those of each kind of core, or of IBS with the terms that it has" {
     pmu cpu_core 4 cpus=0 events/mem-loads=event=0xcd events/mem-stores=event=0xcd
-    pmu cpu_atom 10 cpus=1 events/mem-loads=event=0xd0
+    pmu cpu_atom 10 cpus=1 events/mem-loads=event=0xd0 events/mem-stores=event=0xd0
     assert_equal "$(cohort mem record -e list --ldlat 64 | awk '{ print $1, $2 }')" "ldlat-loads cpu_core/mem-loads,ldlat=64/P
 ldlat-stores cpu_core/mem-stores/P
-ldlat-loads cpu_atom/mem-loads,ldlat=64/P"
+ldlat-loads cpu_atom/mem-loads,ldlat=64/P
+ldlat-stores cpu_atom/mem-stores/pp"
     rm -r sys
     pmu cpu 4
     pmu ibs_op 11 format/ldlat=config1:0-11 format/swfilt=config2:0

@@ -35,6 +35,14 @@ static bool lacks_precision(const struct pmu *pmu)
     return most && text_equal(text_trim(most), "0");
 }
 
+/* Intel's small cores have one counter for the highest precision, which the loads take. */
+static const char *precision_of_stores(const struct pmu *pmu)
+{
+    AUTO_FREE char *model = pmu_read(pmu, "caps", "pmu_name", "");
+    bool is_small = text_equal(pmu->name, "cpu_atom") || (model && text_equal(text_trim(model), "gracemont"));
+    return is_small ? "pp" : "P";
+}
+
 static void add_events_of_core(struct access_event_list *list, const struct pmu *pmu, u32 least_latency)
 {
     if (lacks_precision(pmu))
@@ -45,7 +53,7 @@ static void add_events_of_core(struct access_event_list *list, const struct pmu 
         add_event(list, ACCESS_LOAD, spelling)->has_least_latency = true;
     }
     if (pmu_has_event(pmu, "mem-stores"))
-        add_event(list, ACCESS_STORE, text_format("%s/mem-stores/P", pmu->name));
+        add_event(list, ACCESS_STORE, text_format("%s/mem-stores/%s", pmu->name, precision_of_stores(pmu)));
 }
 
 /* Zen 5 has a threshold for the latency, and Linux 6.14 can drop the samples of a level of privilege. */
