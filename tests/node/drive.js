@@ -173,6 +173,22 @@ const scenarios = {
       }
     }),
 
+  // The argument lists the totals of the page's events, in the order in which it offers them.
+  totals: () =>
+    withFlame({}, async (page) => {
+      const totals = JSON.parse(argument);
+      assert.equal(await page.locator("#width option").count(), totals.length);
+      for (const [index, total] of totals.entries()) {
+        if (index) await page.selectOption("#width", { index });
+        await page.focus("#flames");
+        await page.keyboard.press("Escape");
+        assert.match(
+          (await page.textContent("#details")).replaceAll(",", ""),
+          new RegExp(`100.00% ${total} events`),
+        );
+      }
+    }),
+
   source: () =>
     withFlame({}, async (page) => {
       await page.click("#tab-functions");

@@ -9,10 +9,9 @@ setup_file() {
     local machine
     for machine in "${MACHINES[@]}"; do
         in_guest "$machine" 1 <<'END'
-try group cohort record -o group.data -e '{cycles:P,instructions}' rates 2 60
-try group-report cohort report -i group.data --format json --sort sym
-try default cohort record -o default.data spin 20
-try user as_user cohort record -o user.data spin 20
+try group cohort record -N -o group.data -e '{cycles:P,instructions}' rates 2 60
+try default cohort record -N -o default.data spin 20
+try user as_user cohort record -N -o user.data spin 20
 try slots cohort stat -e slots true
 END
     done
@@ -22,8 +21,9 @@ END
     for machine in "${MACHINES[@]}"; do
         on "$machine"
         assert_ran group
-        assert_between "$(ipc_of group-report.out stalled)" 0.45 0.55
-        assert_between "$(ipc_of group-report.out busy)" 2.7 3.3
+        cohort report -i group.data --format json --sort sym -o group.json
+        assert_between "$(ipc_of group.json stalled)" 0.45 0.55
+        assert_between "$(ipc_of group.json busy)" 2.7 3.3
         refute_contains "$(cohort evlist -v -i group.data)" exclude_guest
     done
 }

@@ -7,25 +7,28 @@ load ../e2e/common
 #   try NAME COMMAND...     leaves NAME.out, NAME.err and NAME.status
 #   count NAME ARGUMENT...  the same for cohort stat, which also leaves NAME.json
 #   as_user COMMAND...      runs it without privilege
+# Without -N, a first recording copies the kernel's symbols on another CPU, which takes the workload's time.
 # shellcheck disable=SC2016
 GUEST_PRELUDE='
     mkdir -m 777 /run/bin /run/work
     cp bin/* /run/bin && rm -r bin
     trap "cp -r /run/work/. $PWD" EXIT
     cd /run/work
-    export PATH=/run/bin:/usr/bin:/bin LC_ALL=C DEBUGINFOD_URLS=
+    export PATH=$WORKLOADS:/run/bin:/usr/bin:/bin LC_ALL=C DEBUGINFOD_URLS=
     try() { "${@:2}" >"$1.out" 2>"$1.err"; echo $? >"$1.status"; }
     count() { try "$1" cohort stat --format json -o "$1.json" "${@:2}"; }
     as_user() { setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/run/work/user "$@"; }
 '
 
-# in_guest MACHINE [CPUS] <SCRIPT: runs it there under bash. Values in samples are exact only with one CPU.
+# in_guest MACHINE [CPUS] <SCRIPT: runs it there under bash. Values in samples are exact only with one CPU. Workloads run
+# from the build, so that recordings can be read outside, which is far quicker; the copies are for a user who cannot get there.
 in_guest() {
-    local folder=$BATS_FILE_TMPDIR/$1
+    local folder=$BATS_FILE_TMPDIR/$1 variables
+    printf -v variables 'WORKLOADS=%q' "$COHORT_BUILD/tests/workloads"
     mkdir -p "$folder/bin"
     cp "$COHORT_BUILD/cohort" "$COHORT_BUILD"/tests/workloads/* "$folder/bin"
     cp "$("$PROJECT/bench/peer-perf")" "$folder/bin/perf"
-    X86_GUEST_CPUS=${2:-} "$PROJECT/scripts/x86-guest" run "$1" "$folder" "$GUEST_PRELUDE$(cat)" 3>&-
+    X86_GUEST_CPUS=${2:-} "$PROJECT/scripts/x86-guest" run "$1" "$folder" "$variables$GUEST_PRELUDE$(cat)" 3>&-
 }
 
 setup() {
@@ -34,6 +37,8 @@ setup() {
 }
 
 teardown() { :; }
+
+peer_perf() { "$("$PROJECT/bench/peer-perf")" "$@" 2>/dev/null; }
 
 # on MACHINE: goes to what it left.
 on() { cd "$BATS_FILE_TMPDIR/$1" || return; }

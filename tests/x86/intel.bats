@@ -14,14 +14,12 @@ count weak -e "{topdown-retiring$(printf ",branches%.0s" {1..9})}:W" spin 60
 try user as_user cohort stat --format json -o user.json -e topdown-retiring spin 30
 try list cohort list --raw-dump pmu
 try sampled cohort record -e topdown-retiring true
-try read cohort record -o read.data -e "{cycles,topdown-retiring}:S" -M "share=topdown-retiring / slots" spin 100
-try read-report cohort report -i read.data --format json --sort sym
-try read-perf perf report -i read.data --stdio
+try read cohort record -N -o read.data -e "{cycles,topdown-retiring}:S" -M "share=topdown-retiring / slots" spin 100
 '
     in_guest ice-lake 1 <<<"$topdown"
     in_guest sapphire-rapids 1 <<END
 $topdown
-record() { try \$1 cohort record -o \$1.data "\${@:2}" -- spin 20 && cohort evlist -v -i \$1.data >\$1.attrs; }
+record() { try \$1 cohort record -N -o \$1.data "\${@:2}" -- spin 20 && cohort evlist -v -i \$1.data >\$1.attrs; }
 record most-precise -e '{cycles,instructions,branch-misses}:P'
 record too-precise -e '{cycles,instructions,branch-misses}:ppp'
 record loads-led -d -e '{mem-loads-aux,mem-loads:pp}'
@@ -34,6 +32,8 @@ count tsc -e '{cycles,msr/tsc/}' spin 30
 count energy -M 'w=power/energy-pkg/ * 1e9 / duration_time' -M ipc -M 'j=power/energy-pkg/ / instructions' spin 100 thread
 count energy-grouped -e '{cycles,power/energy-pkg/}' spin 100 thread
 count energy-everywhere -a -M 'nj=power/energy-pkg/ * 1e9 / instructions' spin 100
+try short-period cohort record -N -o short-period.data -e '{cycles/period=2000/,instructions/period=200000/}' rates 1 10
+try long-period cohort record -N -o long-period.data -e '{cycles/period=200000/,instructions/period=200000/}' rates 1 10
 count absent -e stalled-cycles-frontend,node-stores true
 END
 }
@@ -61,9 +61,9 @@ END
         on $machine
         assert_error "$(<sampled.err)" unsupported-event "{cycles,topdown-retiring}:S"
         assert_ran read
-        assert_json read-report.out "$NEAR"'.tables[0].rows[0] | .symbol == "compute", (metric("share").value | near(0.294; 0.03))'
-        assert_ran read-perf
-        assert_contains "$(<read-perf.out)" compute
+        cohort report -i read.data --format json --sort comm -o read.json
+        assert_json read.json "$NEAR"'.tables[0].rows[0] | .comm == "spin", (metric("share").value | near(0.294; 0.03))'
+        assert_contains "$(peer_perf report -i read.data --stdio)" compute
     done
 }
 
@@ -103,6 +103,17 @@ precisions() { sed -E 's/.*precise_ip: ([0-9]).*/\1/; t; s/.*/0/' "$1.attrs" | x
     assert_json energy.json "$NEAR"'metric("j") | .value == null and (.withheld | contains("-a"))'
     assert_json energy-grouped.json "$NEAR"'(event("cycles").count | near(2e8; 0.1)), has_note("group-changed"; "power/energy-pkg/")'
     assert_json energy-everywhere.json "$NEAR"'metric("nj").value | near(50 / 3; 0.05)'
+}
+
+# The model interrupts at most every 10,000 cycles, yet each sample carries the period that was asked for.
+@test "samples that fall short of the count give no IPC, and a longer period earns the true one" {
+    on sapphire-rapids
+    cohort report -i short-period.data --format json --sort sym -o short.json
+    assert_json short.json '.tables[0].rows | any(.symbol == "stalled" and all(.self[]; .samples > 20)), all(.[].metrics[]; .value == null)'
+    assert_matches "$(cohort report -i short-period.data --stdio --sort sym)" 'ipc withheld: the samples of cycles.* but it counted .*longer period'
+    cohort report -i long-period.data --format json --sort sym -o long.json
+    assert_between "$(ipc_of long.json stalled)" 0.45 0.55
+    assert_between "$(ipc_of long.json busy)" 2.7 3.3
 }
 
 @test "an event that the CPU lacks is given the nearest that it has" {

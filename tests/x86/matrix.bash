@@ -21,17 +21,17 @@ options[freed]=${options[tight]}
 
 # measure NAME TARGET USER PROGRAM...
 measure() {
-    local name=$1 target=$2 user=() work=(-- spin 60) spinner
+    local name=$1 target=$2 user=() work=(-- spin 60 wander) spinner
     [[ $3 == root ]] || user=(as_user)
     case $target in
     process)
-        "${user[@]}" sh -c 'echo $$ >pid.$0; exec spin 60000' "$name" &
+        "${user[@]}" sh -c 'echo $$ >pid.$0; exec spin 60000 wander' "$name" &
         until [[ -s pid.$name ]] && spinner=$(<"pid.$name") && [[ $(<"/proc/$spinner/comm") == spin ]]; do sleep 0.01; done
         work=(-p "$spinner" -- sleep 0.15)
         ;;
     all) work=(-a "${work[@]}") ;;
     cgroup)
-        sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec spin 60000' &
+        sh -c 'echo $$ >/sys/fs/cgroup/job/cgroup.procs; exec spin 60000 wander' &
         spinner=$!
         work=(-a -G job -- sleep 0.15)
         ;;
@@ -39,6 +39,9 @@ measure() {
     try "$name" "${user[@]}" "${@:4}" "${work[@]}"
     [[ -z ${spinner:-} ]] || { kill "$spinner" && wait; }
 }
+
+# jq would take longer to start here than a run does.
+counted_events() { grep '"status": "counted"' "$1" | grep -oP '"name": "\K[^"]+' | sort -u | paste -sd,; }
 
 # run_one COMMAND EVENTS TARGET USER CPUS
 run_one() {
@@ -52,14 +55,10 @@ run_one() {
     case $1 in
     stat)
         measure "$name" "$3" "$4" cohort stat --format json -o "$name.json" "${events[@]}"
-        [[ ! -s $name.json ]] || measure "perf-$name" "$3" "$4" perf stat -x';' --no-scale -o "$name.csv" -e \
-            "$(jq -r '[.events[] | select(.status == "counted").name] | unique | join(",")' "$name.json")"
+        [[ ! -s $name.json ]] ||
+            measure "perf-$name" "$3" "$4" perf stat -x';' --no-scale -o "$name.csv" -e "$(counted_events "$name.json")"
         ;;
-    record)
-        measure "$name" "$3" "$4" cohort record -o "$name.data" "${events[@]}"
-        [[ ! -e $name.data ]] || cohort report -i "$name.data" --format json --sort comm -o "$name.json" 2>/dev/null
-        rm -f "$name.data"
-        ;;
+    record) measure "$name" "$3" "$4" cohort record -o "$name.data" "${events[@]}" ;;
     top) measure "$name" "$3" "$4" cohort top --stdio --sort comm "${events[@]}" ;;
     compare)
         local user=()
@@ -92,6 +91,9 @@ run_few() {
     run_one stat default command user online
     run_one stat default all user online
 }
+
+# Which of its two codes an offcore event gets on a small core depends on what else runs.
+for code in 1b7 2b7; do echo $code 29 >/proc/pmu-rate; done
 
 # A cgroup2 gives its children perf_event only once another controller is on, and this kernel has no other.
 mount -t cgroup -o perf_event none /sys/fs/cgroup

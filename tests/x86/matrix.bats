@@ -11,7 +11,7 @@ $(<"$BATS_TEST_DIRNAME/matrix.bash")
 END
 }
 
-setup() { on "$X86_MACHINE"; }
+setup() { on "$X86_MACHINE" && export PATH=$COHORT_BUILD:$PATH; }
 
 fate_of() {
     case $1 in
@@ -36,16 +36,21 @@ each_run() {
 # What the model gives each built-in metric that does not depend on an encoding.
 TRUTH='{"ipc": 1.5, "cpi": 0.6667, "branch-miss-rate": 0.02, "cache-miss-rate": 0.25}'
 
-# An ordinary user is not permitted the kernel's own events, and a thread may never visit one kind of core.
+# The model's registers are slow to write, so an event misses a little of its running time at each switch, and more if it is rotated.
+SLACK='def slack: if .running < .enabled then 0.15 else 0.04 end;'
+
+# An ordinary user is not permitted the kernel's own events, and one kind of core may lack an event.
 check_counts() {
     assert_ran "$1" || return
     assert_json "$1.json" '.events | all(.status == "counted" or .core_kind or (.reason | startswith("not permitted")))' || return
-    assert_json "$1.json" "$NEAR"'[.events[] | select(.name | test("^(cpu_..../)?cycles")) | select(.count) | rate] |
-        all(near(2; 0.02) or near(1.8; 0.02))' || return
+    assert_json "$1.json" "$NEAR$SLACK"'[.events[] | select(.name | test("^(cpu_..../)?cycles")) | select(.running > 2e6)] |
+        all(slack as $slack | (if .name | endswith("u") then 1.8 else 2 end) as $wanted | rate | near($wanted; $slack))' || return
     [[ $1 =~ \.(fits|freed)\. ]] ||
         assert_json "$1.json" "$NEAR$TRUTH"' as $truth | [.metrics[] | select($truth[.name] and .value)] |
             any(.name == "ipc"), all($truth[.name] as $wanted | .value | near($wanted; 0.02))' || return
-    assert_json "$1.json" '[.metrics | group_by(.name)[] | select(.[0].name != "major-fault-share") | any(.value)] | all'
+    # The kernel may take a cgroup's events to be enabled on a CPU that the cgroup has left, as perf also shows.
+    [[ $1 == *.cgroup.* ]] ||
+        assert_json "$1.json" '[.metrics | group_by(.name)[] | select(.[0].name != "major-fault-share") | any(.value)] | all'
 }
 
 @test "stat counts, and each metric has its true value" {
@@ -59,20 +64,25 @@ check_against_perf() {
     local theirs
     theirs=$(jq -Rn '[inputs | split(";") | select(.[0] // "" | test("^[0-9]+$")) | del(.[3] | select(test("^[0-9]+$") | not)) |
         select((.[3] | tonumber) > 2e6) | {(.[2] | sub("(?<m>[:/])H?uH?$"; "\(.m)u")): ((.[0] | tonumber) / (.[3] | tonumber))}] | add' "$1.csv")
-    assert_json "$1.json" "$NEAR$theirs"' as $theirs | [.events[] | select(.running > 2e6 and $theirs[.name]) |
-        select(.name | test("faults|switches|migrations|clock") | not)] | all($theirs[.name] as $wanted | rate | near($wanted; 0.03))'
+    assert_json "$1.json" "$NEAR$theirs"' as $theirs | any(.events[]; .running < .enabled) as $rotates | [.events[] | select(.running > 2e6 and $theirs[.name]) |
+        select(.name | test("faults|switches|migrations|clock") | not)] |
+        all($theirs[.name] as $wanted | rate | near($wanted; if $rotates then 0.15 else 0.04 end)),
+        (map(.core_kind // empty) | unique | length != 1)'
 }
 
 @test "each hardware event counts at the rate that perf finds" {
     each_run stat works check_against_perf
 }
 
+# Where virtual CPUs take turns, overflows are missed, and the samples may not account for the count.
 check_recording() {
     assert_ran "$1" || return
+    cohort report -i "$1.data" --format json --sort comm -o "$1.json" 2>/dev/null || return
     assert_json "$1.json" '[.tables[].rows[] | select(.comm == "spin") | .self[0].samples] | add > 10' || return
     [[ $1 != *.metrics.* ]] ||
-        assert_json "$1.json" '[.tables[].rows[] | select(.comm == "spin") | .metrics[]? | select(.name == "ipc" and .value)] |
-            all((.value - 1.5 | fabs) <= 2 * .error + 0.05)'
+        assert_json "$1.json" '[.tables[].rows[] | select(.comm == "spin") | .metrics[]? | select(.name == "ipc") |
+            select(.withheld // "" | contains("not measured") | not)] |
+            all(if .value then (.value - 1.5 | fabs) <= 2 * .error + 0.05 else .withheld | test("but it counted|too few") end)'
 }
 
 @test "record samples the program, and its IPC is true within its error" {
