@@ -11,7 +11,7 @@ load ../e2e/common
 # shellcheck disable=SC2016
 GUEST_PRELUDE='
     mkdir -m 777 /run/bin /run/work
-    cp bin/* /run/bin && rm -r bin
+    mount --bind "$PROGRAMS" /run/bin
     trap "cp -r /run/work/. $PWD" EXIT
     cd /run/work
     export PATH=$WORKLOADS:/run/bin:/usr/bin:/bin LC_ALL=C DEBUGINFOD_URLS=
@@ -23,11 +23,11 @@ GUEST_PRELUDE='
 # in_guest MACHINE [CPUS] <SCRIPT: runs it there under bash. Values in samples are exact only with one CPU. Workloads run
 # from the build, so that recordings can be read outside, which is far quicker; the copies are for a user who cannot get there.
 in_guest() {
-    local folder=$BATS_FILE_TMPDIR/$1 variables
-    printf -v variables 'WORKLOADS=%q' "$COHORT_BUILD/tests/workloads"
-    mkdir -p "$folder/bin"
-    cp "$COHORT_BUILD/cohort" "$COHORT_BUILD"/tests/workloads/* "$folder/bin"
-    cp "$("$PROJECT/bench/peer-perf")" "$folder/bin/perf"
+    local folder=$BATS_FILE_TMPDIR/$1 programs=$BATS_FILE_TMPDIR/programs variables
+    printf -v variables 'WORKLOADS=%q PROGRAMS=%q' "$COHORT_BUILD/tests/workloads" "$programs"
+    mkdir -p "$folder" "$programs"
+    cp "$COHORT_BUILD/cohort" "$COHORT_BUILD"/tests/workloads/* "$programs"
+    cp "$("$PROJECT/bench/peer-perf")" "$programs/perf"
     X86_GUEST_CPUS=${2:-} "$PROJECT/scripts/x86-guest" run "$1" "$folder" "$variables$GUEST_PRELUDE$(cat)" 3>&-
 }
 

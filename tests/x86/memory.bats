@@ -5,7 +5,10 @@
 
 load guest
 
-INTEL=(skylake sapphire-rapids alder-lake)
+INTEL=(sapphire-rapids alder-lake)
+[[ ${X86_MATRIX:-} != all ]] || INTEL+=(skylake ice-lake)
+
+kinds_of_core() { if [[ $1 == alder-lake ]]; then echo 2; else echo 1; fi; }
 
 setup_file() {
     local both='
@@ -13,9 +16,10 @@ try ours cohort mem record -N -o ours.data spin 60 wander
 try theirs perf mem record -B -o theirs.data spin 60 wander
 try user as_user cohort mem record -N -o user.data -t load --ldlat 3 spin 20
 '
-    in_guest skylake 1 <<<"$both"
-    in_guest sapphire-rapids 1 <<<"$both"
-    in_guest alder-lake 2 <<<"$both"
+    local machine
+    for machine in "${INTEL[@]}"; do
+        in_guest "$machine" "$(kinds_of_core "$machine")" <<<"$both"
+    done
     in_guest zen4 1 <<<"${both/-t load --ldlat 3/}"'try only-user cohort mem record -U true'
     in_guest small-vm 1 <<'END'
 try ours cohort mem record true
@@ -41,13 +45,12 @@ encodings() {
 }
 
 @test "loads and stores are sampled all the time on each kind of core, with their true level, latency and place" {
-    local -A kinds=([skylake]=1 [sapphire-rapids]=1 [alder-lake]=2)
     for machine in "${INTEL[@]}"; do
         on "$machine"
         refute_note "$(<ours.err)" multiplexed
         cohort mem report -i ours.data --format json --sort sym,op,mem,local_weight,dso_daddr -o ours.json
         jq '[.tables[].rows[] | select(.symbol == "compute")]' ours.json >compute.json
-        assert_json compute.json "length == 2 * ${kinds[$machine]}"', all(.mem == "L1 hit" and .dso_daddr == "[stack]")'
+        assert_json compute.json "length == 2 * $(kinds_of_core "$machine")"', all(.mem == "L1 hit" and .dso_daddr == "[stack]")'
         assert_json compute.json 'all(.[] | select(.op == "LOAD"); .local_weight == 40 and .self[0].period == 40 * .self[0].samples)'
         assert_json compute.json 'any(.op == "STORE")'
     done
