@@ -48,9 +48,7 @@ check_counts() {
     [[ $1 =~ \.(fits|freed)\. ]] ||
         assert_json "$1.json" "$NEAR$TRUTH"' as $truth | [.metrics[] | select($truth[.name] and .value)] |
             any(.name == "ipc"), all($truth[.name] as $wanted | .value | near($wanted; 0.02))' || return
-    # The kernel may take a cgroup's events to be enabled on a CPU that the cgroup has left, as perf also shows.
-    [[ $1 == *.cgroup.* ]] ||
-        assert_json "$1.json" '[.metrics | group_by(.name)[] | select(.[0].name != "major-fault-share") | any(.value)] | all'
+    assert_json "$1.json" '[.metrics | group_by(.name)[] | select(.[0].name != "major-fault-share") | any(.value)] | all'
 }
 
 @test "stat counts, and each metric has its true value" {
