@@ -3,7 +3,8 @@
 
 load guest
 
-MACHINES=(zen3 zen4 small-vm)
+MACHINES=(zen4 small-vm)
+! is_thorough || MACHINES+=(zen3)
 
 setup_file() {
     local machine

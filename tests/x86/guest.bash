@@ -38,6 +38,11 @@ setup() {
 
 teardown() { :; }
 
+# Each boot takes seconds, so machines that add little come only with `./dev test-x86 all`.
+is_thorough() { [[ ${X86_MATRIX:-} == all ]]; }
+
+kinds_of_core() { if [[ $1 == alder-lake ]]; then echo 2; else echo 1; fi; }
+
 peer_perf() { "$("$PROJECT/bench/peer-perf")" "$@" 2>/dev/null; }
 
 # on MACHINE: goes to what it left.

@@ -3,14 +3,14 @@
 
 load guest
 
-WITH=(alder-lake)
+WITH=(sapphire-rapids)
 WITHOUT=(zen3)
-[[ ${X86_MATRIX:-} != all ]] || WITH+=(skylake ice-lake sapphire-rapids) WITHOUT+=(zen4 small-vm)
+! is_thorough || WITH+=(skylake ice-lake alder-lake) WITHOUT+=(zen4 small-vm)
 
 setup_file() {
     local machine
     for machine in "${WITH[@]}" "${WITHOUT[@]}"; do
-        in_guest "$machine" 2 <<'END'
+        in_guest "$machine" "$(kinds_of_core "$machine")" <<'END'
 try lbr cohort record -N -o lbr.data --call-graph lbr spin 20
 try their-lbr perf record -B -o their-lbr.data --call-graph lbr spin 20
 END

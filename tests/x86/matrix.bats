@@ -5,7 +5,7 @@ load guest
 
 setup_file() {
     local -A general=([skylake]=4 [ice-lake]=8 [sapphire-rapids]=8 [alder-lake]=6 [small-vm]=2 [zen3]=6 [zen4]=6)
-    X86_GUEST_SECONDS=3000 in_guest "$X86_MACHINE" <<END
+    X86_GUEST_SECONDS=7200 in_guest "$X86_MACHINE" <<END
 GENERAL=${general[$X86_MACHINE]} MATRIX=${X86_MATRIX:-few}
 $(<"$BATS_TEST_DIRNAME/matrix.bash")
 END

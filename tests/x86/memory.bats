@@ -6,9 +6,7 @@
 load guest
 
 INTEL=(sapphire-rapids alder-lake)
-[[ ${X86_MATRIX:-} != all ]] || INTEL+=(skylake ice-lake)
-
-kinds_of_core() { if [[ $1 == alder-lake ]]; then echo 2; else echo 1; fi; }
+! is_thorough || INTEL+=(skylake ice-lake)
 
 setup_file() {
     local both='

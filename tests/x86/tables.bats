@@ -6,7 +6,9 @@ load guest
 
 KERNEL=${X86_GUEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/x86-guest}/linux-source-6.12
 INTEL=${COHORT_INTEL_TABLES:-$PROJECT/../shared/tables/intel}
-MACHINES=(skylake sapphire-rapids alder-lake zen4)
+INTELS=(skylake alder-lake)
+MACHINES=("${INTELS[@]}")
+! is_thorough || INTELS+=(sapphire-rapids) MACHINES+=(sapphire-rapids zen4)
 
 need_intel_tables() { need "Intel's tables are not in COHORT_INTEL_TABLES" test -e "$INTEL/mapfile.csv"; }
 
@@ -49,9 +51,10 @@ try samples-report cohort report -i samples.data --sort comm --format json
 unset COHORT_TABLES
 count libpfm -e mem_load_retired.l1_miss,cycles spin 10
 END
-    measure sapphire-rapids 1 sapphirerapids ocr.demand_data_rd.l3_miss,mem_trans_retired.load_latency_gt_32 $of_intel </dev/null
     measure alder-lake 3 alderlake \
         ocr.demand_data_rd.l3_miss,unc_arb_trk_requests.all,UNC_M_CAS_COUNT_RD,unc_clock.socket $of_intel </dev/null
+    is_thorough || return 0
+    measure sapphire-rapids 1 sapphirerapids ocr.demand_data_rd.l3_miss,mem_trans_retired.load_latency_gt_32 $of_intel </dev/null
     measure zen4 1 amdzen4 ex_ret_ops PipelineL1,PipelineL2,l2_cache </dev/null
 }
 
@@ -110,7 +113,7 @@ differing_metrics() {
 
 @test "and so it has with Intel's files" {
     need_intel_tables
-    for machine in skylake sapphire-rapids alder-lake; do
+    for machine in "${INTELS[@]}"; do
         on "$machine"
         assert_events_agree intel
     done
@@ -126,7 +129,7 @@ differing_metrics() {
 
 @test "and so they have with Intel's files, under perf's names" {
     need_intel_tables
-    for machine in skylake sapphire-rapids alder-lake; do
+    for machine in "${INTELS[@]}"; do
         on "$machine"
         assert_ran intel-metrics
         assert_empty "$(differing_metrics intel 2>&1)"

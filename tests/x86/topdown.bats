@@ -30,8 +30,6 @@ SKYLAKE_FUNCTIONS='2c2=3400,10e=3400,19c=200 2c2=800,10e=1000,19c=400 2c2=800,10
 ZEN_FUNCTIONS='c1=5100,7aa=5400,1000001a0=300,100001ea0=300 c1=1200,7aa=1800,1000001a0=600,100001ea0=3600'
 ZEN_FUNCTIONS+=' c1=1200,7aa=1800,1000001a0=3600,100001ea0=600'
 
-# Each boot takes seconds, so Ice Lake and Skylake's rows come only with `./dev test-x86 all`.
-is_thorough() { [[ ${X86_MATRIX:-} == all ]]; }
 WITH_SLOTS=(sapphire-rapids)
 ! is_thorough || WITH_SLOTS+=(ice-lake)
 
