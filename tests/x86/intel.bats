@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What Intel's driver demands of top-down, precise, memory and uncore events.
+# shellcheck disable=SC2016
 
 load guest
 

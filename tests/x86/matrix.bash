@@ -3,6 +3,7 @@
 #
 # GENERAL is the number of general counters; where kinds of core differ, the smaller. With MATRIX=all every combination
 # runs; otherwise each value of one choice, beside the first of the others.
+# shellcheck disable=SC2016
 
 branches() { printf ',branches%.0s' $(seq "$1"); }
 
@@ -10,7 +11,7 @@ branches() { printf ',branches%.0s' $(seq "$1"); }
 beside_cycles=$GENERAL
 ! grep -q AuthenticAMD /proc/cpuinfo || beside_cycles=$((GENERAL - 1))
 declare -A options=(
-    [default]=
+    [default]=''
     [detailed]='-d -d -d'
     [metrics]="--metric $(cohort list --raw-dump metric | grep -vxF "$(echo cpus-used && cohort list --raw-dump TopdownL1 TopdownL2)" | paste -sd,)"
     [fits]="-e {cycles$(branches $((beside_cycles - 1)))}"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The everyday commands on the machine that X86_MACHINE names. matrix.bash says what runs there.
+# shellcheck disable=SC2016
 
 load guest
 
@@ -24,6 +25,7 @@ fate_of() {
 # each_run COMMAND FATE CHECK: calls the check with the name of each such run, of which there must be one.
 each_run() {
     local file name count=0
+    # shellcheck disable=SC2231
     for file in $1.*.status; do
         name=${file%.status}
         [[ $name != perf-* && $(fate_of "$name") == "$2" ]] || continue
