@@ -97,8 +97,10 @@ TEST(neither_decoys_nor_records_of_tools_mislead_the_index_of_a_large_file)
     made_up_schema(&schema, MADE_UP_FIELDS | PERF_SAMPLE_CALLCHAIN);
     u64 chain[WORDS];
     for (u64 round = 0, seed = 1; round < 12; round++) {
-        u64 decoys_from = random_below(&seed, 2 * COUNT), tool_at = random_below(&seed, 2 * COUNT);
-        u64 earliest = UINT64_MAX, latest = 0;
+        u64 decoys_from = random_below(&seed, 2 * COUNT);
+        u64 tool_at = random_below(&seed, 2 * COUNT);
+        u64 earliest = UINT64_MAX;
+        u64 latest = 0;
         SCOPED(output) records = {0};
         for (u64 i = 0, time = 0; i < COUNT; i++) {
             time = i % 300 ? time + random_below(&seed, 500) : 1 + random_below(&seed, 100000);
@@ -242,7 +244,9 @@ TEST(every_sample_field_is_found_in_its_place)
 
 struct slow_worker {
     pthread_mutex_t gate;
-    u64 samples, lost, comms;
+    u64 samples;
+    u64 lost;
+    u64 comms;
 };
 
 static struct error *count_kept(void *context, const struct record *record)

@@ -12,14 +12,21 @@ enum { DEFAULT_FREQUENCY = 4000 };
 #define FREQUENCY_MAX UINT64_MAX
 
 struct sampling_request {
-    u64 frequency, period; /* at most one is set */
-    u64 ring_pages;        /* for each CPU; 0 lets cohort choose */
+    u64 frequency;
+    u64 period;     /* at most one is set */
+    u64 ring_pages; /* for each CPU; 0 lets cohort choose */
     enum stack_method stacks;
     bool declines_stacks; /* STACKS_NONE was asked for, and is no mere default */
     u32 stack_size;       /* that is copied for STACKS_BY_DWARF */
     u64 branch_types;     /* PERF_SAMPLE_BRANCH_*, or 0 */
-    bool with_addresses, with_cpu, with_switches, off_cpu;
-    bool with_weights, with_physical_addresses, with_data_page_sizes, with_code_page_sizes;
+    bool with_addresses;
+    bool with_cpu;
+    bool with_switches;
+    bool off_cpu;
+    bool with_weights;
+    bool with_physical_addresses;
+    bool with_data_page_sizes;
+    bool with_code_page_sizes;
     bool for_later_unwinding; /* perf reads unwind tables through the data mappings */
     i32 clock;                /* or CLOCK_OF_PERF */
     bool for_runtimes;        /* each sample is wanted at once, to read the interpreter's frames */

@@ -62,7 +62,8 @@ static void add_spellings(struct text_list *spellings, const struct option *opti
 static void add_commands(struct text_list *names, const char *first)
 {
     for (const struct command *const *each = commands; *each; each++) {
-        const char *name = (*each)->name, *rest = first ? text_after(name, first) : NULL;
+        const char *name = (*each)->name;
+        const char *rest = first ? text_after(name, first) : NULL;
         if (first ? rest && *rest == ' ' : !strchr(name, ' '))
             text_list_add(names, first ? rest + 1 : name);
     }

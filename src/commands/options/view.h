@@ -6,7 +6,8 @@
 #include "render/report/report.h"
 
 struct view_settings {
-    struct text_list sort, fields;
+    struct text_list sort;
+    struct text_list fields;
     const char *default_keys;
     struct trace_keys *trace_keys; /* borrowed by the view; or NULL */
     struct metric_list metrics;
@@ -19,12 +20,17 @@ struct view_settings {
     u64 time_quantum;
     double percent_limit;
     enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE } percentage;
-    bool show_samples, show_period, children, shows_metrics, branches;
+    bool show_samples;
+    bool show_period;
+    bool children;
+    bool shows_metrics;
+    bool branches;
     bool of_memory;
     struct text_list added_keys; /* after those of --sort, or the default ones */
 
     struct graph_style graph;
-    bool has_graph, has_order; /* the user has chosen them */
+    bool has_graph;
+    bool has_order; /* the user has chosen them */
 };
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
