@@ -1,4 +1,4 @@
-"""shares.py MODE [ROUNDS]: Python programs whose profiles are known. They wait at the end for a slow reader."""
+"""shares.py MODE ROUNDS: programs whose profiles are known. They wait at the end for a slow reader."""
 
 import ctypes
 import mmap

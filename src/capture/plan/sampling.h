@@ -12,8 +12,8 @@ enum { DEFAULT_FREQUENCY = 4000 };
 #define FREQUENCY_MAX UINT64_MAX
 
 struct sampling_request {
-    u64 frequency;
-    u64 period;     /* at most one is set */
+    u64 frequency; /* this or the next may be set, but not both */
+    u64 period;
     u64 ring_pages; /* for each CPU; 0 lets cohort choose */
     enum stack_method stacks;
     bool declines_stacks; /* STACKS_NONE was asked for, and is no mere default */

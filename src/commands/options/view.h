@@ -29,8 +29,8 @@ struct view_settings {
     struct text_list added_keys; /* after those of --sort, or the default ones */
 
     struct graph_style graph;
-    bool has_graph;
-    bool has_order; /* the user has chosen them */
+    bool has_graph; /* the user has chosen one */
+    bool has_order; /* the same */
 };
 
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
