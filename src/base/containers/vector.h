@@ -52,7 +52,9 @@
 /* Replaces `removed` items at `index` by `added` unset ones, and yields a pointer to that place. */
 #define vector_splice(vector, index, removed, added)                              \
     ({                                                                            \
-        size_t at_ = (index), removed_ = (removed), added_ = (added);             \
+        size_t at_ = (index);                                                     \
+        size_t removed_ = (removed);                                              \
+        size_t added_ = (added);                                                  \
         vector_reserve(vector, (vector)->count + added_ + 1);                     \
         memmove((vector)->items + at_ + added_, (vector)->items + at_ + removed_, \
                 ((vector)->count - at_ - removed_) * sizeof(*(vector)->items));   \

@@ -69,7 +69,7 @@ static void take_new_bytes(struct followed_file *file, int fd, size_t size, bool
 struct file_growth followed_file_look(struct followed_file *file, struct look_rules rules,
                                       struct output *bytes)
 {
-    struct file_growth growth = {NOT_GROWN};
+    struct file_growth growth = {.outcome = NOT_GROWN};
     struct stat status;
     if (file->folder_fd < 0 || fstatat(file->folder_fd, file->name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return growth;

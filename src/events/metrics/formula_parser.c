@@ -312,11 +312,11 @@ static struct error *parse_choice(struct parser *parser, u32 *step)
                          FORMULA_NESTING_LIMIT);
     TRY(parse_operations(parser, 0, step));
     if (accept_word(parser, "if")) {
-        u32 condition;
+        u32 condition = 0;
         TRY(parse_operations(parser, 0, &condition));
         if (!accept_word(parser, "else"))
             return fail_expecting(parser, "an operator or else");
-        u32 otherwise;
+        u32 otherwise = 0;
         TRY(parse_choice(parser, &otherwise));
         *step = formula_builder_choose(parser->builder, *step, otherwise, condition);
     }
@@ -349,7 +349,7 @@ struct error *formula_parse(struct formula *formula, const struct metric_definit
 {
     SCOPED(compilation) compilation = {.scope = scope};
     struct formula_builder *builder = &compilation.builder;
-    u32 step;
+    u32 step = 0;
     TRY(parse_definition(&compilation, definition, &step));
     double scale = definition_scale(definition);
     if (scale != 1)

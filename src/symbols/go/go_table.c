@@ -362,9 +362,9 @@ struct go_frame go_table_frame_at(const struct go_table *table, u64 address)
 {
     struct go_function function;
     if (!find_function(table, address, &function))
-        return (struct go_frame){GO_NOT_KNOWN};
+        return (struct go_frame){.role = GO_NOT_KNOWN};
     i32 size = value_at(table, &function, function.frame_program, address);
     if (size < 0)
-        return (struct go_frame){GO_NOT_KNOWN};
+        return (struct go_frame){.role = GO_NOT_KNOWN};
     return (struct go_frame){role_of(table, &function), (u32)size};
 }

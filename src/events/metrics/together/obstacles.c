@@ -76,7 +76,8 @@ static char *group_option(const struct evidence *evidence, const struct binding 
 static char *explain_obstacle(const struct evidence *evidence, const struct binding *binding,
                               enum obstacle obstacle, u32 first, u32 second)
 {
-    const char *a = evidence_event(evidence, first)->name, *b = evidence_event(evidence, second)->name;
+    const char *a = evidence_event(evidence, first)->name;
+    const char *b = evidence_event(evidence, second)->name;
     AUTO_FREE char *option = group_option(evidence, binding);
     switch (obstacle) {
     case OTHER_CGROUP:
