@@ -148,9 +148,10 @@ same_script() {
 
 @test "filters and fields give perf's rows" {
     by_perf --sample-cpu -e cpu-clock:u -o perf.data -- sh -c 'calls nested 60; calls threads one two; smear 9 9 9000000'
-    local options first middle
+    local options first middle cpu
+    cpu=$(perf script -i perf.data -F cpu | awk -F '[][]' 'END { print $2 + 0 }')
     read -r first middle < <(perf script -i perf.data -F time | tr -d : | sed -n '20p;300p' | xargs)
-    for options in "--comms one,smear" "--dsos smear" "--symbols inner,compute --percentage relative" "-C $(first_cpu)" "--time $first,$middle" \
+    for options in "--comms one,smear" "--dsos smear" "--symbols inner,compute --percentage relative" "-C $cpu" "--time $first,$middle" \
         "--time 10%/2,10%/4" "--time 0%-10%,50%-70%" "--percent-limit 10" "-F sample,sym,overhead" "--sort time,comm" "--tid $(perf script -i perf.data -F tid | tail -1 | xargs)"; do
         # shellcheck disable=SC2086
         assert_equal "$(rows cohort $options)" "$(rows perf -i perf.data $options)" || fail "with $options"
