@@ -141,7 +141,7 @@ off_cpu_ms() { cohort report --format json --sort comm "$@" 2>/dev/null | jq '[.
     assert_json out.json '.tables[0].rows | length >= 12, (map(.self[1].period) | add / 1e6 == '"$whole"', max <= 3 * 50e6)'
     local step
     step=$(jq '.tables[0].rows[-4].time / 1e9' out.json)
-    assert_between "$(off_cpu_ms --time "$step,$(jq -n "$step + 0.05")")" 49.9 50.1
+    assert_between "$(off_cpu_ms --time "$(printf %.6f,%.6f "$step" "$(jq -n "$step + 0.05")")")" 49.9 50.1
 }
 
 @test "a wait goes on in the next file with its stack, and lasts to the end of a recording that was killed" {

@@ -124,11 +124,20 @@ def scribble() -> None:
     state.value = saved
 
 
+def outlive_reading() -> None:
+    """Frames can be read only while the process lives, and on a busy machine the recorder falls behind."""
+    while os.path.exists("perf.data"):
+        size = os.path.getsize("perf.data")
+        time.sleep(0.3)
+        if os.path.getsize("perf.data") < size + 4096:
+            return
+
+
 def main() -> None:
     work = globals()[sys.argv[1]]
     for _ in range(int(sys.argv[2])):
         work()
-    time.sleep(0.3)
+    outlive_reading()
 
 
 main()
