@@ -140,6 +140,7 @@ static struct error *draw_existing(struct flame_settings *settings, struct invoc
     TRY(open_existing(settings, &input, invocation));
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
+    ASSUME(input.recording);
     return write_page(settings, &input, input.recording->name, &output, &invocation->notes);
 }
 

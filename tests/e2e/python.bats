@@ -69,7 +69,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
 @test "threads, coroutines, generators, callbacks from C and names in any script" {
     for python in "${PYTHONS[@]}"; do
         for trampolines in 0 1; do
-            PYTHONPERFSUPPORT=$trampolines profile "$python" kinds 1
+            PYTHONPERFSUPPORT=$trampolines profile "$python" kinds 8
             assert_json stacks.json "$UNDER"'share("Thread.run;thread_start;thread_start.<locals>.<lambda>;Größe.__init__;run;.*;coroutine;generator;heavy$"; "heavy$") > 0.5'
         done
     done
@@ -77,7 +77,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
 
 @test "Python's frames go on where the copy of the stack ends" {
     for python in "${PYTHONS[@]}"; do
-        profile "$python" deep 1 --call-graph dwarf,8192
+        profile "$python" deep 8 --call-graph dwarf,8192
         assert_json stacks.json "$UNDER"'share("^<module>;main;deep;(descend;){201}heavy$"; "heavy$") > 0.5'
     done
 }

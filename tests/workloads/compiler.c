@@ -114,7 +114,8 @@ static void map_shared_memory(void)
     if (ftruncate(fd, PAGE) != 0)
         exit(1);
     writable = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    mmap(address, PAGE, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, fd, 0);
+    if (mmap(address, PAGE, PROT_READ | PROT_EXEC, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
+        exit(1);
 }
 
 NOINLINE static void run_compiled(const char *name, long milliseconds)
@@ -158,7 +159,7 @@ int main(int argc, char **argv)
         char *time = strchr(argv[i], '=');
         if (time) {
             *time = '\0';
-            run_compiled(argv[i], atol(time + 1));
+            run_compiled(argv[i], strtol(time + 1, NULL, 10));
         } else if (strcmp(argv[i], "map") == 0) {
             map = create("/tmp/perf-", ".map");
         } else if (strcmp(argv[i], "shared") == 0) {

@@ -58,7 +58,7 @@ check_counts() {
 }
 
 # The counters advance with time, so an event's count for each nanosecond tells its encoding and its modifiers. Lines of
-# perf's are COUNT;UNIT;NAME;[CGROUP;]RUNNING;...
+# perf's are COUNT;UNIT;NAME;[CGROUP;]RUNNING;... Where events rotate, both tools lose a varying part of each turn.
 check_against_perf() {
     assert_ran "perf-$1" || return
     local theirs
@@ -66,7 +66,7 @@ check_against_perf() {
         select((.[3] | tonumber) > 2e6) | {(.[2] | sub("(?<m>[:/])H?uH?$"; "\(.m)u")): ((.[0] | tonumber) / (.[3] | tonumber))}] | add' "$1.csv")
     assert_json "$1.json" "$NEAR$theirs"' as $theirs | any(.events[]; .running < .enabled) as $rotates | [.events[] | select(.running > 2e6 and $theirs[.name]) |
         select(.name | test("faults|switches|migrations|clock") | not)] |
-        all($theirs[.name] as $wanted | rate | near($wanted; if $rotates then 0.15 else 0.04 end)),
+        all($theirs[.name] as $wanted | rate | near($wanted; if $rotates then 0.3 else 0.04 end)),
         (map(.core_kind // empty) | unique | length != 1)'
 }
 
