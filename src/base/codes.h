@@ -23,6 +23,10 @@
     X(ERROR_UNKNOWN_SORT_KEY, "unknown-sort-key") \
     X(ERROR_UNKNOWN_FIELD, "unknown-field") \
     X(ERROR_UNKNOWN_FUNCTION, "unknown-function") \
+    X(ERROR_AMBIGUOUS_FUNCTION, "ambiguous-function") \
+    X(ERROR_INLINED_FUNCTION, "inlined-function") \
+    X(ERROR_UNKNOWN_BINARY, "unknown-binary") \
+    X(ERROR_UNKNOWN_LINE, "unknown-line") \
     X(ERROR_UNKNOWN_SYSCALL, "unknown-syscall") \
     /* Measuring */ \
     X(ERROR_NO_TARGET, "no-target") \
@@ -36,6 +40,8 @@
     X(ERROR_GROUP_DOES_NOT_FIT, "group-does-not-fit") \
     X(ERROR_BAD_FILTER, "bad-filter") \
     X(ERROR_NO_TRACEFS, "no-tracefs") \
+    X(ERROR_CANNOT_PROBE, "cannot-probe") \
+    X(ERROR_BREAKPOINT_LIMIT, "breakpoint-limit") \
     X(ERROR_DESCRIPTOR_LIMIT, "descriptor-limit") \
     X(ERROR_LOCKED_MEMORY, "locked-memory") \
     X(ERROR_CANNOT_RUN, "cannot-run") \
@@ -105,6 +111,12 @@
     X(NOTE_EARLY_WAITS_MISSED, "early-waits-missed") \
     X(NOTE_ALL_ACCESSES, "all-accesses") \
     X(NOTE_OTHER_ABI, "other-abi") \
+    X(NOTE_PARTLY_INLINED, "partly-inlined") \
+    X(NOTE_ARGUMENT_LEFT_OUT, "argument-left-out") \
+    X(NOTE_CALLS_MISSED, "calls-missed") \
+    X(NOTE_CALLS_NOT_COUNTED, "calls-not-counted") \
+    X(NOTE_TAIL_CALLS, "tail-calls") \
+    X(NOTE_PROBE_COST, "probe-cost") \
     X(NOTE_MAX_SIZE, "max-size") \
     X(NOTE_WORKLOAD_KILLED, "workload-killed") \
     X(NOTE_NOT_CACHED, "not-cached") \

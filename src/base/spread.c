@@ -55,3 +55,10 @@ u64 spread_quantile(const struct spread *spread, double share)
     }
     return spread->most;
 }
+
+void spread_count_by_doubling(const struct spread *spread, u64 counts[SPREAD_DOUBLINGS])
+{
+    memset(counts, 0, SPREAD_DOUBLINGS * sizeof *counts);
+    for (size_t i = 0; i < spread->buckets.count; i++)
+        counts[spread_doubling_of(middle_of(spread->first_bucket + i))] += spread->buckets.items[i];
+}

@@ -17,3 +17,13 @@ void spread_deinit(struct spread *spread);
 
 /* The value that this share of them does not exceed. It is exact up to 127, and within 0.8% above. */
 u64 spread_quantile(const struct spread *spread, double share);
+
+/* Doubling 0 holds the value 0, and doubling N those from 2^(N-1) up to 2^N - 1. */
+enum { SPREAD_DOUBLINGS = 65 };
+
+static inline size_t spread_doubling_of(u64 value)
+{
+    return value ? (size_t)(64 - __builtin_clzll(value)) : 0;
+}
+
+void spread_count_by_doubling(const struct spread *spread, u64 counts[SPREAD_DOUBLINGS]);

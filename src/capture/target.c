@@ -133,7 +133,7 @@ static struct error *choose_cpus(struct target *target, const struct id_list *ch
 
 struct error *target_init(struct target *target, const struct target_request *request, pid_t workload)
 {
-    *target = (struct target){.inherit = !request->no_inherit};
+    *target = (struct target){.command = request->command, .inherit = !request->no_inherit};
     TRY(choose_cpus(target, &request->cpus));
     if (request->pids.count || request->tids.count) {
         target->kind = TARGET_TASKS;

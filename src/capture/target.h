@@ -64,8 +64,9 @@ struct target {
     struct thread_list threads; /* sorted by tid; for TARGET_CPUS, one entry of ANY_THREAD */
     struct id_list cpus;        /* those asked for, or else all that are online */
     struct id_list online;
-    bool cpus_chosen; /* the request named them */
-    bool inherit;     /* threads and processes that start later are measured too */
+    char *const *command; /* borrowed from the request; or NULL */
+    bool cpus_chosen;     /* the request named them */
+    bool inherit;         /* threads and processes that start later are measured too */
 };
 
 /* `workload` is the process that waits to run the request's command, if there is one. */

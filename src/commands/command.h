@@ -17,10 +17,11 @@ struct invocation {
 
 enum operand_kind {
     OPERANDS_NONE,
-    OPERANDS_WORDS,    /* mixed freely with options */
-    OPERANDS_BELOW,    /* the second word of a longer command, which gets all the options */
-    OPERANDS_COMMANDS, /* the same, but each is a command to run */
-    OPERANDS_WORKLOAD, /* a command to run: it ends our options, and its exit status becomes ours */
+    OPERANDS_WORDS,              /* mixed freely with options */
+    OPERANDS_BELOW,              /* the second word of a longer command, which gets all the options */
+    OPERANDS_COMMANDS,           /* the same, but each is a command to run */
+    OPERANDS_WORKLOAD,           /* a command to run: it ends our options, and its exit status becomes ours */
+    OPERANDS_WORDS_AND_WORKLOAD, /* words among the options, and after -- such a command */
 };
 
 struct command {

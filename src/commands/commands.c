@@ -4,7 +4,7 @@
 #define EACH_COMMAND(X)                                                       \
     X(stat) X(stat_record) X(stat_report) X(compare)                          \
     X(record) X(report) X(annotate) X(top) X(flame) X(diff) X(export) X(waits)\
-    X(trace) X(mem) X(mem_record) X(mem_report) X(mem_sharing)                \
+    X(trace) X(calls) X(mem) X(mem_record) X(mem_report) X(mem_sharing)                \
     X(script) X(dump) X(evlist) X(buildid_list)                               \
     X(archive) X(cache) X(cache_clear) X(list) X(doctor)                  \
     X(tables) X(tables_add) X(tables_remove) X(tables_check) X(complete) X(help)

@@ -77,13 +77,19 @@ static struct error *run_export(void *options, struct invocation *invocation)
     AUTO(schedule) schedule = NULL;
     if (format->needs_samples)
         TRY(input_build_schedule(&input, (struct schedule_request){.keeps_spans = true}, &schedule));
+    SCOPED(call_spans) calls = {0};
+    if (format->needs_samples)
+        TRY(call_spans_read(&calls, input.recording, input.binaries));
     struct export_source source = {.profile = profile,
                                    .schedule = schedule,
+                                   .calls = calls.spans.count ? &calls : NULL,
                                    .event = profile_first_event(profile),
                                    .name = input.recording->name,
                                    .first_time = input.recording->first_time,
                                    .last_time = input.recording->last_time,
                                    .start_date = recording_start_date(input.recording)};
+    FOR_EACH (span, &calls.spans)
+        source.first_time = MIN(source.first_time, span->start);
     if (settings->event)
         TRY(error_wrap(event_list_find(profile_events(profile), settings->event, &source.event), "--event"));
     format->write(&source, &output);

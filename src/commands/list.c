@@ -37,10 +37,11 @@ static struct error *run_list(void *options, struct invocation *invocation)
 const struct command list_command = {
     .name = "list",
     .summary = "Show the events and metrics of this machine",
-    .usage = "[OPTIONS] [KIND | PATTERN]...",
+    .usage = "[OPTIONS] [KIND | PATTERN | BINARY]...",
     .description =
         "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), "
-        "tool, pmu, vendor, tracepoint, metric or metricgroup. Any other word is a shell pattern, a "
+        "tool, pmu, vendor, tracepoint, sdt, metric or metricgroup. The path of a binary, or after sdt "
+        "its name, gives its USDT markers. Any other word is a shell pattern, a "
         "part of a name, or a metric group. 'cohort tables' says how to get the vendor's. Breakpoints "
         "(mem:ADDRESS[/LENGTH][:rwx]) and raw "
         "codes (rNNN) have no list.",

@@ -46,6 +46,8 @@ struct event event_copy(const struct event *event)
     copy.instance = text_copy(event->instance);
     copy.cgroup = text_copy(event->cgroup);
     copy.tracepoint = text_copy(event->tracepoint);
+    copy.probe = text_copy(event->probe);
+    copy.own_format = text_copy(event->own_format);
     copy.filter = text_copy(event->filter);
     copy.cpus = (struct id_list){0};
     vector_assign(&copy.cpus, &event->cpus);
@@ -69,6 +71,8 @@ void event_deinit(struct event *event)
     free(event->instance);
     free(event->cgroup);
     free(event->tracepoint);
+    free(event->probe);
+    free(event->own_format);
     free(event->filter);
     id_list_deinit(&event->cpus);
     id_list_deinit(&event->parts);
@@ -104,12 +108,21 @@ bool event_is_clock(const struct perf_event_attr *attr)
            (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+bool event_is_uprobe(const struct event *event)
+{
+    static const char *const starts[] = {"probe_", "uprobes:", "uprobe:", "uretprobe:", "sdt_"};
+    const char *name = event->probe ? event->probe : event->name;
+    for (size_t i = 0; event->attr.type == PERF_TYPE_TRACEPOINT && i < COUNT_OF(starts); i++)
+        if (text_after(name, starts[i]))
+            return true;
+    return false;
+}
+
 bool event_is_of_kernel(const struct event *event)
 {
     u64 config = event->attr.config;
     if (event->attr.type == PERF_TYPE_TRACEPOINT)
-        return !text_after(event->name, "syscalls:") && !text_after(event->name, "probe_") &&
-               !text_after(event->name, "uprobes:");
+        return !text_after(event->name, "syscalls:") && !event_is_uprobe(event);
     return event->attr.type == PERF_TYPE_SOFTWARE &&
            (config == PERF_COUNT_SW_CONTEXT_SWITCHES || config == PERF_COUNT_SW_CPU_MIGRATIONS ||
             config == PERF_COUNT_SW_CGROUP_SWITCHES);

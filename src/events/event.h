@@ -34,6 +34,8 @@ struct event {
     struct id_list cpus; /* the only ones that it can be opened on */
     char *cgroup;
     char *tracepoint; /* "system:event", whatever the event is called */
+    char *probe;      /* as in "uprobe:parse", for a tracepoint that the plan is to make */
+    char *own_format; /* of a tracepoint that cohort has made up, as tracefs would give it */
     char *filter;     /* what a tracepoint is to let through */
     u32 pass; /* the run that counts it, where a command is run once for each set of events that fits */
 
@@ -126,6 +128,9 @@ static inline bool event_is_placeholder(const struct event *event)
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY &&
            !event->is_off_cpu;
 }
+
+/* By its name: cohort's own, and those that perf probe and tracefs give. */
+bool event_is_uprobe(const struct event *event);
 
 /* Whether the event happens only inside the kernel, and so reads 0 when that is excluded. */
 bool event_is_of_kernel(const struct event *event);

@@ -13,7 +13,7 @@ static bool same_source(const struct event *a, const struct event *b)
     return a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
            a->attr.config1 == b->attr.config1 && a->attr.config2 == b->attr.config2 &&
            a->config3 == b->config3 && a->attr.bp_type == b->attr.bp_type &&
-           same_text(a->filter, b->filter) && a->is_off_cpu == b->is_off_cpu;
+           same_text(a->filter, b->filter) && same_text(a->probe, b->probe) && a->is_off_cpu == b->is_off_cpu;
 }
 
 static bool same_levels(const struct event *a, const struct event *b)

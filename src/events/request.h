@@ -19,6 +19,7 @@ struct event_request {
     u64 table_period;   /* at which that table would sample it, or 0 */
 
     bool takes_no_stack; /* though the other events do */
+    bool also_samples;   /* and reads its group, where :S would leave that to one member */
     bool is_for_metric;  /* cohort chose it, and not the user */
     bool only_counts;    /* its PMU will not have it sample, or it is there only because the PMU demands it */
 };

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 
 static u64 status_number(const char *key, int base)
 {
@@ -212,4 +213,14 @@ struct diagnosis diagnose_refusal(const struct perf_event_attr *attr, pid_t thre
     default:
         return diagnosis_of(strerror(errnum), NULL);
     }
+}
+
+bool program_gains_privileges(const char *path)
+{
+    struct stat status;
+    if (geteuid() == 0 || stat(path, &status) != 0)
+        return false;
+    bool changes_user = (status.st_mode & S_ISUID) && status.st_uid != geteuid();
+    bool changes_group = (status.st_mode & S_ISGID) && status.st_gid != getegid();
+    return changes_user || changes_group || getxattr(path, "security.capability", NULL, 0) > 0;
 }

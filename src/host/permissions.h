@@ -58,3 +58,6 @@ struct diagnosis diagnose_locked_memory(void);
 
 /* Whether that errno from perf_event_open means that the machine lacks the event. */
 bool refusal_means_unsupported(const struct perf_event_attr *attr, int errnum);
+
+/* Whether it is set-uid or set-gid to someone else, or has capabilities. */
+bool program_gains_privileges(const char *path);

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <linux/mount.h>
+#include <sys/syscall.h>
 
 struct error *tracefs_find(char **root)
 {
@@ -19,6 +21,29 @@ struct error *tracefs_find(char **root)
         return error_hint(error_from_errno(errno, "cannot read %s", events),
                           "Run as root, or have root mount tracefs with -o gid=GROUP,mode=750.");
     *root = TAKE(found);
+    return NULL;
+}
+
+/* Returns the descriptor, or -1. */
+static int mount_detached(void)
+{
+    AUTO_CLOSE int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+        return -1;
+    return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+}
+
+struct error *tracefs_reach(char **root)
+{
+    static int detached = -1;
+    AUTO(error) error = tracefs_find(root);
+    if (!error || error->code != ERROR_NO_TRACEFS)
+        return TAKE(error);
+    if (detached < 0)
+        detached = mount_detached();
+    if (detached < 0)
+        return TAKE(error);
+    *root = text_format("/proc/self/fd/%d", detached);
     return NULL;
 }
 

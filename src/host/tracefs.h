@@ -1,10 +1,14 @@
-/* The kernel's tracepoints, as tracefs lists them. cohort never mounts it. */
+/* The kernel's tracepoints, as tracefs lists them. cohort never mounts it where a path leads. */
 #pragma once
 
 #include "base/text.h"
 
 /* The folder where it is mounted, for the caller to free. The error says why it cannot be used. */
 MUST_CHECK struct error *tracefs_find(char **root);
+
+/* The same for cohort's own probes. Where it is not mounted, root gets a mount that only this process can
+ * reach, and that ends with it. For the main thread. */
+MUST_CHECK struct error *tracefs_reach(char **root);
 
 /* Adds "system:event" for each tracepoint that the two shell patterns match, in sorted order. */
 void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern,

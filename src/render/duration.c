@@ -17,13 +17,18 @@ struct duration_text duration_text(u64 nanoseconds)
     return result;
 }
 
-void json_spread(struct json *json, const char *key, const struct spread *spread)
+void json_spread_keys(struct json *json, const struct spread *spread)
 {
-    json_begin_object(json, key);
     json_u64(json, "total", spread->total);
     json_u64(json, "min", spread->least);
     json_u64(json, "median", spread_quantile(spread, 0.5));
     json_u64(json, "p99", spread_quantile(spread, 0.99));
     json_u64(json, "max", spread->most);
+}
+
+void json_spread(struct json *json, const char *key, const struct spread *spread)
+{
+    json_begin_object(json, key);
+    json_spread_keys(json, spread);
     json_end_object(json);
 }

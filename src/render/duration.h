@@ -13,3 +13,6 @@ struct duration_text duration_text(u64 nanoseconds);
 
 /* An object with total, min, median, p99 and max. */
 void json_spread(struct json *json, const char *key, const struct spread *spread);
+
+/* Those keys, in an object that is open. */
+void json_spread_keys(struct json *json, const struct spread *spread);

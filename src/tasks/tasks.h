@@ -63,6 +63,13 @@ static inline struct thread *tasks_thread(struct tasks *tasks, u32 pid, u32 tid)
     return tasks_adopt_thread(tasks, pid, tid);
 }
 
+/* NULL for one that is not known. */
+static inline const struct thread *tasks_find_thread(const struct tasks *tasks, u32 tid)
+{
+    u32 slot = id_map_find(&tasks->slot_of_tid, 0, tid);
+    return slot == NO_ID ? NULL : tasks->threads.items[slot];
+}
+
 /* Takes in the code that the process's JIT compiler had loaded by that time. */
 void tasks_catch_up_with_jit(struct tasks *tasks, struct process *process, u64 time);
 

@@ -9,24 +9,28 @@
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/tracefs.h"
+#include "symbols/find/loader.h"
+#include "symbols/probing/markers.h"
 
 #include <fnmatch.h>
 #include <strings.h>
 
-const char *const catalogue_kinds[] = {"hardware", "cache",      "software", "tool",        "pmu",
-                                       "vendor",   "tracepoint", "metric",   "metricgroup", NULL};
+const char *const catalogue_kinds[] = {"hardware",   "cache", "software", "tool",        "pmu", "vendor",
+                                       "tracepoint", "sdt",   "metric",   "metricgroup", NULL};
 static const char *const other_kind_names[KIND_COUNT] = {
-    "hw", "hwcache", "sw", "tools", "pmus", "pfm", "tracepoints", "metrics", "metricgroups"};
+    "hw", "hwcache", "sw", "tools", "pmus", "pfm", "tracepoints", "usdt", "metrics", "metricgroups"};
 
 struct search {
     struct catalogue *catalogue;
     unsigned kinds;
     struct text_list patterns;
+    struct text_list binaries; /* paths */
 };
 
 static void search_deinit(struct search *search)
 {
     text_list_deinit(&search->patterns);
+    text_list_deinit(&search->binaries);
 }
 
 static bool is_wanted(const struct search *search, enum catalogue_kind kind, const char *name)
@@ -145,6 +149,24 @@ static struct error *add_tracepoints(struct search *search)
     return NULL;
 }
 
+static struct error *add_markers(struct search *search, const char *path)
+{
+    AUTO(elf_file) file = NULL;
+    TRY(elf_file_open(path, &file));
+    SCOPED(usdt_markers) markers;
+    usdt_markers_init(&markers, file);
+    SCOPED(text_list) listed = {0};
+    FOR_EACH (marker, &markers) {
+        AUTO_FREE char *name = usdt_marker_event_name(marker);
+        if (!is_wanted(search, KIND_MARKER, name) || text_list_contains(&listed, name))
+            continue;
+        text_list_add(&listed, name);
+        AUTO_FREE char *description = text_format("A marker in %s", text_base_name(path));
+        add(search, KIND_MARKER, name, description, *marker->arguments ? marker->arguments : NULL);
+    }
+    return markers.count ? NULL : error_new(ERROR_UNKNOWN_EVENT, "%s has none", path);
+}
+
 static bool has_all_operands(const struct metric *metric)
 {
     for (size_t i = 0; i < metric->formula.operands.count; i++)
@@ -238,6 +260,16 @@ static void add_metric_groups(struct search *search)
     }
 }
 
+/* Without a slash, a word could as well be a pattern. */
+static char *binary_named(const char *word, bool wants_markers)
+{
+    struct stat status;
+    if (strchr(word, '/'))
+        return stat(word, &status) == 0 && S_ISREG(status.st_mode) ? text_copy(word) : NULL;
+    char *library = wants_markers ? loader_find_library(word, NULL) : NULL;
+    return library || !wants_markers ? library : loader_find_program(word);
+}
+
 static void take_word(struct search *search, const char *word)
 {
     for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
@@ -246,7 +278,13 @@ static void take_word(struct search *search, const char *word)
             return;
         }
     }
-    text_list_add(&search->patterns, word);
+    char *binary = binary_named(word, search->kinds & BIT(KIND_MARKER));
+    if (!binary) {
+        text_list_add(&search->patterns, word);
+        return;
+    }
+    vector_push(&search->binaries, binary);
+    search->kinds |= 1U << KIND_MARKER;
 }
 
 static void note_gap(struct notes *notes, const char *what, struct error *error)
@@ -284,6 +322,11 @@ void catalogue_init(struct catalogue *catalogue, char *const *words, struct note
         note_gap(notes, "events of this model of CPU", libpfm_visit_events(add_libpfm_event, &search));
     if (search.kinds & BIT(KIND_TRACEPOINT))
         note_gap(notes, "tracepoints", add_tracepoints(&search));
+    FOR_EACH (path, &search.binaries)
+        note_gap(notes, "markers", add_markers(&search, *path));
+    if (search.kinds == BIT(KIND_MARKER) && !search.binaries.count)
+        notes_add(notes, NOTE_NOT_LISTED,
+                  "Markers belong to a binary. Name one, as in 'cohort list sdt python3'.");
     add_metrics(&search);
     add_topdown_metrics(&search);
     if (pmus.core_count && (search.kinds & (BIT(KIND_METRIC) | BIT(KIND_METRIC_GROUP)))) {

@@ -12,6 +12,7 @@ enum catalogue_kind {
     KIND_PMU,
     KIND_VENDOR,
     KIND_TRACEPOINT,
+    KIND_MARKER,
     KIND_METRIC,
     KIND_METRIC_GROUP,
     KIND_COUNT
@@ -40,6 +41,7 @@ struct catalogue {
     VECTOR_OF(struct catalogue_entry);
 };
 
-/* Each word is a kind, or a pattern or part of a name. With neither, all is listed. */
+/* Each word is a kind, a binary whose markers are wanted, or a pattern or part of a name. With neither, all
+ * is listed. */
 void catalogue_init(struct catalogue *catalogue, char *const *words, struct notes *notes);
 void catalogue_deinit(struct catalogue *catalogue);

@@ -66,29 +66,47 @@ static bool needs_time_reference(const struct opening *opening, u32 group)
     return comes_and_goes && is_for_each_cpu && event_group_can_rotate(&opening->plan->events, group);
 }
 
-/* The kernel saves work by swapping a thread's events with those of a child that has inherited them all.
- * After a swap it refuses a member that is opened later. And a child that starts just as the events are
- * switched misses the switch, and can hand its events to the thread, for good. One event that is not
- * inherited rules out swaps. */
-static bool needs_swap_guards(const struct opening *opening)
+static bool has_uprobes(const struct plan *plan)
 {
-    const struct target *target = opening->target;
-    return target->inherit && (target->kind == TARGET_TASKS || opening->plan->settings.starts_off);
+    FOR_EACH (event, &plan->events.events)
+        if (event_is_uprobe(event))
+            return true;
+    return false;
 }
 
-/* Where this is refused, so is the first event, whose error says why. */
-static void open_swap_guard(struct descriptors *descriptors, struct target_thread thread)
+/* The kernel saves work by swapping a thread's events with those of a child that has inherited them all.
+ * After a swap it refuses a member that is opened later. A child that starts just as the events are
+ * switched misses the switch, and can hand its events to the thread, for good. And a process that ends with
+ * another's uprobe event takes that one's probes away. */
+static size_t count_swap_guards(const struct opening *opening)
 {
-    struct perf_event_attr attr = placeholder_attr();
-    int fd = attach_point_open((struct attach_point){thread, ANY_CPU, -1}, &(struct event){.attr = attr}, -1);
-    if (fd >= 0)
-        vector_push(&descriptors->swap_guards, fd);
+    const struct target *target = opening->target;
+    if (!target->inherit)
+        return 0;
+    if (has_uprobes(opening->plan))
+        return 2;
+    return target->kind == TARGET_TASKS || opening->plan->settings.starts_off ? 1 : 0;
+}
+
+/* One event that is not inherited rules out swaps with the thread's children. From Linux 6.12 on, one whose
+ * samples would read it rules them out among all its descendants too. Where the first is refused, so is the
+ * first real event, whose error says why. */
+static void open_swap_guards(const struct opening *opening, struct target_thread thread)
+{
+    struct event guards[] = {{.attr = placeholder_attr()}, {.attr = placeholder_attr()}};
+    guards[1].attr.inherit = 1;
+    guards[1].attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+    for (size_t i = 0; i < count_swap_guards(opening); i++) {
+        int fd = attach_point_open((struct attach_point){thread, ANY_CPU, -1}, &guards[i], -1);
+        if (fd >= 0)
+            vector_push(&opening->descriptors->swap_guards, fd);
+    }
 }
 
 static size_t count_needed(const struct opening *opening)
 {
     size_t threads = opening->target->threads.count;
-    size_t needed = needs_swap_guards(opening) ? threads : 0;
+    size_t needed = count_swap_guards(opening) * threads;
     for (u32 group = 0; group < opening->placements.count; group++) {
         const struct placement *placement = &opening->placements.items[group];
         size_t points = placement->cpus.count * (placement->follows_threads ? threads : 1);
@@ -180,8 +198,8 @@ static struct error *open_group(struct opening *opening, u32 group, struct attac
 static struct error *open_groups(struct opening *opening, struct target_thread thread)
 {
     bool is_one_thread = thread.tid != ANY_THREAD;
-    if (is_one_thread && needs_swap_guards(opening))
-        open_swap_guard(opening->descriptors, thread);
+    if (is_one_thread)
+        open_swap_guards(opening, thread);
     for (u32 group = 0; group < opening->placements.count; group++) {
         const struct placement *placement = &opening->placements.items[group];
         if (placement->follows_threads != is_one_thread)

@@ -55,14 +55,18 @@ static size_t copy_trimmed(const struct ring *ring, u64 from, const struct schem
     return MAX(record.size, RECORD_HEADER_SIZE);
 }
 
-void ring_drain(struct ring *ring, const struct schema *schema, struct output *records)
+bool ring_drain(struct ring *ring, const struct schema *schema, struct output *records)
 {
     u64 head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    u64 tail = ring->control->data_tail;
+    enum { ROOM_FOR_ANY_PLAIN_SAMPLE = 1024 };
+    u64 first = ring->control->data_tail;
+    u64 tail = first;
     while (schema && tail < head) {
         tail += copy_trimmed(ring, tail, schema, records);
         __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
     }
     copy_out(ring, tail, head - tail, records);
-    __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+    __atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
+    u64 filled = __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST) - first;
+    return filled + ROOM_FOR_ANY_PLAIN_SAMPLE > ring->size;
 }

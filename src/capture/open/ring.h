@@ -16,5 +16,5 @@ MUST_CHECK int ring_map(struct ring *ring, int fd, size_t pages);
 void ring_deinit(struct ring *ring);
 
 /* Appends the records that it holds, and gives their room back. With a schema, samples lose the part of their
- * stacks that was not in use, which is then never touched. */
-void ring_drain(struct ring *ring, const struct schema *schema, struct output *records);
+ * stacks that was not in use, which is then never touched. Says whether the ring may have been full. */
+bool ring_drain(struct ring *ring, const struct schema *schema, struct output *records);

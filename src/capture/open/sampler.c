@@ -4,6 +4,7 @@
 #include "capture/open/kernel_clock.h"
 #include "capture/open/ring.h"
 #include "host/permissions.h"
+#include "perfdata/rounds.h"
 #include "perfdata/write/encode.h"
 
 #include <errno.h>
@@ -38,7 +39,9 @@ struct sampler {
     struct schema schema;
     u64 kernel_clock_lead; /* over CLOCK_MONOTONIC_RAW, if the samples have that clock and waits need it; or 0
                             */
-    u64 *told_lost;        /* for each event of the schema */
+    u64 last_time;         /* in the last ring that was found full */
+    u64 full_since;
+    u64 *told_lost; /* for each event of the schema */
 };
 
 static u32 event_in_schema(const struct sampler *sampler, u32 event)
@@ -179,10 +182,10 @@ static struct error *map_largest_rings(struct sampler *sampler, const struct sam
     return NULL;
 }
 
-static struct error *connect_to_ring(struct sampler *sampler, size_t index)
+static struct error *connect_to_ring(struct sampler *sampler, size_t index, const struct cpu_ring *ring)
 {
     const struct descriptor *descriptor = &sampler->descriptors.items[index];
-    if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring_of(sampler, index)->ring.fd) == 0)
+    if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->ring.fd) == 0)
         return NULL;
     int errnum = errno;
     /* A thread that has ended since has nothing more to say. */
@@ -200,10 +203,31 @@ struct poll_list *sampler_watched(struct sampler *sampler)
     return &sampler->watched;
 }
 
+static struct error *note_time(void *context, const struct record *record)
+{
+    struct sampler *sampler = context;
+    sampler->last_time = schema_time_of(&sampler->schema, record, sampler->last_time);
+    return NULL;
+}
+
 void sampler_drain(struct sampler *sampler, struct output *records)
 {
-    FOR_EACH (ring, &sampler->rings)
-        ring_drain(&ring->ring, sampler->copies_stacks ? &sampler->schema : NULL, records);
+    sampler->full_since = 0;
+    FOR_EACH (ring, &sampler->rings) {
+        size_t start = records->size;
+        bool was_full = ring_drain(&ring->ring, sampler->copies_stacks ? &sampler->schema : NULL, records);
+        if (!was_full)
+            continue;
+        struct output own = {.bytes = records->bytes + start, .size = records->size - start};
+        succeeded(records_visit(&own, (struct record_sink){sampler, note_time}));
+        if (!sampler->full_since || sampler->last_time < sampler->full_since)
+            sampler->full_since = sampler->last_time;
+    }
+}
+
+u64 sampler_full_since(const struct sampler *sampler)
+{
+    return sampler->full_since;
 }
 
 /* Opening */
@@ -223,17 +247,24 @@ static struct error *make_schema(struct sampler *sampler)
     return NULL;
 }
 
-struct error *sampler_create(const struct request_list *requests, const struct sampling_request *sampling,
-                             struct target *target, struct notes *notes, struct sampler **created)
+static struct error *open_events(struct sampler *sampler, const struct request_list *requests,
+                                 const struct sampling_request *sampling, struct target *target,
+                                 struct notes *notes)
 {
-    AUTO(sampler) sampler = NEW(struct sampler);
     TRY(plan_init_sampling(&sampler->plan, &sampler->tracker, requests, sampling, target, notes));
     TRY(descriptors_open(&sampler->descriptors, &sampler->plan, 0, target, notes));
     plan_close_trial(&sampler->plan);
     if (!sampler->descriptors.count)
         return error_new(ERROR_TARGET_ENDED,
                          "the target has ended, or none of the events can run on its CPUs");
-    TRY(make_schema(sampler));
+    return make_schema(sampler);
+}
+
+struct error *sampler_create(const struct request_list *requests, const struct sampling_request *sampling,
+                             struct target *target, struct notes *notes, struct sampler **created)
+{
+    AUTO(sampler) sampler = NEW(struct sampler);
+    TRY(open_events(sampler, requests, sampling, target, notes));
     sampler->copies_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
     u64 kernel_time = sampling->off_cpu && sampling->clock == CLOCK_OF_PERF ? kernel_clock_now() : 0;
     sampler->kernel_clock_lead = kernel_time ? kernel_time - clock_ns(CLOCK_MONOTONIC_RAW) : 0;
@@ -241,7 +272,23 @@ struct error *sampler_create(const struct request_list *requests, const struct s
     sampler->wakes_for_each_sample = sampling->for_runtimes;
     TRY(map_largest_rings(sampler, sampling, target, notes));
     for (size_t i = 0; i < sampler->descriptors.count; i++)
-        TRY(connect_to_ring(sampler, i));
+        TRY(connect_to_ring(sampler, i, ring_of(sampler, i)));
+    *created = TAKE(sampler);
+    return NULL;
+}
+
+struct error *sampler_extend(const struct sampler *host, const struct request_list *requests,
+                             struct target *target, struct notes *notes, struct sampler **created)
+{
+    struct sampling_request sampling = SAMPLING_DEFAULTS;
+    sampling.extends = sampling.with_cpu = true;
+    AUTO(sampler) sampler = NEW(struct sampler);
+    TRY(open_events(sampler, requests, &sampling, target, notes));
+    for (size_t i = 0; i < sampler->descriptors.count; i++) {
+        const struct cpu_ring *ring = find_ring(host, sampler->descriptors.items[i].cpu, false);
+        if (ring)
+            TRY(connect_to_ring(sampler, i, ring));
+    }
     *created = TAKE(sampler);
     return NULL;
 }
@@ -301,6 +348,27 @@ static struct error *read_totals(struct sampler *sampler, struct event_total **t
         total->id = counter->id;
     }
     return NULL;
+}
+
+struct error *sampler_read_health(struct sampler *sampler, struct sampler_health *health)
+{
+    AUTO_FREE struct event_total *totals = NULL;
+    TRY(read_totals(sampler, &totals));
+    for (size_t i = 0; i < schema_event_count(&sampler->schema); i++) {
+        health->lost += totals[i].lost;
+        health->was_off_counters |= count_percent_running(totals[i].count) < 99;
+    }
+    return NULL;
+}
+
+bool sampler_has_ended(const struct sampler *sampler)
+{
+    FOR_EACH (descriptor, &sampler->descriptors) {
+        struct pollfd watched = {.fd = descriptor->fd};
+        if (poll(&watched, 1, 0) != 1 || !(watched.revents & POLLHUP))
+            return false;
+    }
+    return true;
 }
 
 /* As perf's, they have no time, which tells them from the kernel's. */

@@ -13,6 +13,10 @@ struct sampler;
 MUST_CHECK struct error *sampler_create(const struct request_list *requests,
                                         const struct sampling_request *sampling, struct target *target,
                                         struct notes *notes, struct sampler **sampler);
+
+/* Opens more events, which write to the rings of a host that `is_extended`. The host must outlive them. */
+MUST_CHECK struct error *sampler_extend(const struct sampler *host, const struct request_list *requests,
+                                        struct target *target, struct notes *notes, struct sampler **sampler);
 void sampler_destroy(struct sampler *sampler);
 DEFINE_AUTO(sampler)
 
@@ -28,6 +32,20 @@ struct poll_list *sampler_watched(struct sampler *sampler);
 
 /* Appends all that the rings hold, as whole records: one round. */
 void sampler_drain(struct sampler *sampler, struct output *records);
+
+/* If the last round found a ring full, the time from which records may be missing; or else 0. */
+u64 sampler_full_since(const struct sampler *sampler);
+
+struct sampler_health {
+    u64 lost;
+    bool was_off_counters; /* some group was wanted, but did not run */
+};
+
+/* Adds to it. */
+MUST_CHECK struct error *sampler_read_health(struct sampler *sampler, struct sampler_health *health);
+
+/* Whether all the threads that had its events are gone. */
+bool sampler_has_ended(const struct sampler *sampler);
 
 /* Appends a record for each event that has lost some since the last call. The kernel itself tells of a loss
  * only when the same ring gets another record, which may be never. */

@@ -1,5 +1,6 @@
 #include "capture/open/synthesis.h"
 
+#include "capture/live_mappings.h"
 #include "capture/open/bpf_programs.h"
 #include "host/system.h"
 #include "perfdata/write/encode.h"
@@ -71,46 +72,8 @@ static struct build_id find_build_id(struct synthesis *synthesis, const struct m
     return *id;
 }
 
-static u32 protection_of(const char *permissions)
+static void add_mapping(struct synthesis *synthesis, struct mmap_record mmap)
 {
-    u32 protection = 0;
-    if (permissions[0] == 'r')
-        protection |= PROT_READ;
-    if (permissions[1] == 'w')
-        protection |= PROT_WRITE;
-    if (permissions[2] == 'x')
-        protection |= PROT_EXEC;
-    return protection;
-}
-
-/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". The path borrows from the line. */
-static bool parse_mapping(char *line, struct mmap_record *mmap)
-{
-    mmap->start = strtoull(line, &line, 16);
-    if (*line != '-')
-        return false;
-    mmap->length = strtoull(line + 1, &line, 16) - mmap->start;
-    if (strlen(line) < strlen(" r-xp "))
-        return false;
-    const char *permissions = line + 1;
-    mmap->protection = protection_of(permissions);
-    mmap->flags = permissions[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
-    mmap->offset = strtoull(permissions + strlen("r-xp"), &line, 16);
-    mmap->major = (u32)strtoul(line, &line, 16);
-    if (*line != ':')
-        return false;
-    mmap->minor = (u32)strtoul(line + 1, &line, 16);
-    mmap->inode = strtoull(line, &line, 10);
-    line += strspn(line, " ");
-    mmap->path = *line ? line : "//anon";
-    return true;
-}
-
-static void add_mapping(struct synthesis *synthesis, u32 pid, char *line)
-{
-    struct mmap_record mmap = {.pid = pid, .tid = pid};
-    if (!parse_mapping(line, &mmap))
-        return;
     if (mmap.protection & PROT_EXEC) {
         if (mmap.inode)
             mmap.build_id = find_build_id(synthesis, &mmap);
@@ -132,17 +95,6 @@ static void add_thread(struct synthesis *synthesis, u32 pid, u32 tid)
     encode_comm(synthesis->records, synthesis->layout, &(struct comm_record){pid, tid, name, false});
 }
 
-/* A thread that has ended shows none, and that may be the first one. The caller frees them. */
-static char *read_mappings(const struct thread_list *threads)
-{
-    FOR_EACH (thread, threads) {
-        AUTO_FREE char *maps = file_read_value("/proc/%d/task/%d/maps", thread->pid, thread->tid);
-        if (maps && *maps)
-            return TAKE(maps);
-    }
-    return NULL;
-}
-
 static void add_process(struct synthesis *synthesis, u32 pid)
 {
     SCOPED(thread_list) threads = {0};
@@ -152,9 +104,10 @@ static void add_process(struct synthesis *synthesis, u32 pid)
     FOR_EACH (thread, &threads)
         if ((u32)thread->tid != pid)
             add_thread(synthesis, pid, (u32)thread->tid);
-    AUTO_FREE char *maps = read_mappings(&threads);
-    for (char *rest = maps; rest;)
-        add_mapping(synthesis, pid, strsep(&rest, "\n"));
+    SCOPED(live_mappings) mappings;
+    live_mappings_init(&mappings, &threads);
+    FOR_EACH (mmap, &mappings)
+        add_mapping(synthesis, *mmap);
 }
 
 static void list_processes(const struct target *target, struct id_list *pids)

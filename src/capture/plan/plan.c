@@ -1,6 +1,7 @@
 #include "capture/plan/plan.h"
 
 #include "capture/plan/trial.h"
+#include "capture/probes/events.h"
 
 struct error *plan_place_group(const struct plan *plan, u32 group, const struct target *target,
                                struct placement *placement)
@@ -47,6 +48,7 @@ struct error *plan_settle(struct plan *plan, struct request_list *requests, cons
                                    .outcomes = &plan->outcomes,
                                    .kept_fds = &plan->trial_fds,
                                    .notes = notes};
+    TRY(probe_events_register(requests, target, &plan->probes, notes));
     TRY(trial_run(requests, &trial));
     event_list_add_requested(&plan->events, requests);
     for (u32 group = 0; group < plan->events.groups.count; group++)
@@ -62,6 +64,7 @@ void plan_close_trial(struct plan *plan)
 void plan_deinit(struct plan *plan)
 {
     plan_close_trial(plan);
+    probe_registry_deinit(&plan->probes);
     outcome_list_deinit(&plan->outcomes);
     event_list_deinit(&plan->events);
 }

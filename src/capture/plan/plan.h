@@ -8,6 +8,7 @@
 #include "capture/plan/placement.h"
 #include "events/outcome.h"
 #include "events/request.h"
+#include "host/probe_registry.h"
 
 /* The least read_format that reading descriptors needs. */
 #define READ_FORMAT_BASE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
@@ -24,7 +25,8 @@ struct plan {
     struct plan_settings settings;
     struct event_list events; /* in the order of the requests */
     struct outcome_list outcomes;
-    struct fd_list trial_fds; /* see plan_close_trial */
+    struct probe_registry probes; /* which go when the plan does, so close its descriptors first */
+    struct fd_list trial_fds;     /* see plan_close_trial */
 };
 
 /* Fills in a plan that has its settings, and perhaps the outcomes of events that are not to be tried. The

@@ -13,12 +13,13 @@
 /* A few turns of the kernel's rotation, in case others use the counters too. */
 #define PATIENCE (25 * NS_PER_MS)
 
-/* Drivers check that a group fits only among events that are on, or are going to be. */
+/* Drivers check that a group fits only among events that are on, or are going to be. But a uprobe that
+ * waits for an exec is not put into a process that runs, and then nor is any other of its tracepoint. */
 static int open_unstarted(struct attach_point point, struct event event, int leader_fd)
 {
     bool leads = leader_fd < 0;
     event.attr.disabled = leads;
-    event.attr.enable_on_exec = leads;
+    event.attr.enable_on_exec = leads && event.attr.type != PERF_TYPE_TRACEPOINT;
     event.attr.pinned = leads && event.attr.pinned;
     event.attr.exclusive = leads && event.attr.exclusive;
     return attach_point_open(point, &event, leader_fd);
@@ -101,7 +102,7 @@ static int open_bare(struct attach_point point, const struct event *event, struc
 
 bool event_is_supported(const struct event *event)
 {
-    if (event_is_tool(event))
+    if (event_is_tool(event) || event->probe)
         return true;
     SCOPED(group_request) group = {0};
     vector_push(&group, (struct event_request){.event = event_copy(event)})->event.attr.precise_ip = 0;

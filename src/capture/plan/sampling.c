@@ -157,7 +157,9 @@ static void prepare_group(struct group_request *group, const struct sampling_req
     FOR_EACH (member, group) {
         if (member == first)
             continue;
-        if (is_read || member->only_counts)
+        if (is_read && member->also_samples)
+            member->event.attr.sample_type |= PERF_SAMPLE_READ;
+        if ((is_read && !member->also_samples) || member->only_counts)
             make_follow(member, &first->event.attr);
         else
             make_sample(member, sampling, notes);
@@ -180,6 +182,8 @@ static struct error *add_tracker(struct request_list *requests, const struct sam
     size_t events = request_list_event_count(requests);
     bool is_needed = sampling->starts_off || target->cpus_chosen || first->cpus.count || first->cgroup;
     *tracker = (struct tracker){.event = NO_ID};
+    if (sampling->extends)
+        return NULL;
     if (!is_needed && !has_descriptors_to_spare(events, target))
         return NULL;
     *tracker = (struct tracker){.event = (u32)events, .is_hidden = !is_needed};
@@ -262,7 +266,7 @@ static void set_attrs(struct request_list *requests, struct tracker tracker,
     if (abilities.counts_lost)
         shared.read_format |= PERF_FORMAT_LOST;
     size_t shown_events = request_list_event_count(requests) - (tracker.is_hidden ? 1 : 0);
-    if (shown_events > 1)
+    if (shown_events > 1 || sampling->is_extended || sampling->extends)
         shared.sample_type |= PERF_SAMPLE_IDENTIFIER;
     if (sampling->with_cpu || sampling->with_switches || target->kind == TARGET_CPUS)
         shared.sample_type |= PERF_SAMPLE_CPU;
@@ -271,7 +275,8 @@ static void set_attrs(struct request_list *requests, struct tracker tracker,
         prepare_group(group, sampling, notes);
     FOR_EACH_REQUEST (request, requests)
         set_shared_fields(&request->event.attr, shared, sampling->clock);
-    ask_for_side_band(requests, tracker, sampling, abilities);
+    if (!sampling->extends)
+        ask_for_side_band(requests, tracker, sampling, abilities);
 }
 
 /* False for a user who may open nothing, who is to be told that instead. */

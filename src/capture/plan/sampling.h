@@ -31,6 +31,8 @@ struct sampling_request {
     i32 clock;                /* or CLOCK_OF_PERF */
     bool for_runtimes;        /* each sample is wanted at once, to read the interpreter's frames */
     bool expects_flood;       /* of millions of samples a second, none of which may be lost */
+    bool is_extended;         /* more events will write to its rings, so each record must say whose it is */
+    bool extends;             /* these are such events, and need tell of no tasks or mappings */
     bool is_verbose;
     bool looks_at_waiters; /* the stacks of waits come from /proc, as the kernel may not be sampled */
     bool starts_off;       /* a workload's exec does not start the events */

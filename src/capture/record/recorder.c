@@ -381,6 +381,11 @@ struct error *recorder_add_round(struct recorder *recorder, struct output *round
     return switches && !recorder->is_full ? switch_file(recorder) : NULL;
 }
 
+void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struct span bytes)
+{
+    enclosure_put(description_enclosures(&recorder->description), kind, "", bytes);
+}
+
 struct error *recorder_finish(struct recorder *recorder, const struct output *totals, struct ending ending)
 {
     describe_ending(&recorder->description, recorder->is_full ? (struct ending){ENDING_FULL, 0} : ending);

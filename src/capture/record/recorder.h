@@ -4,6 +4,7 @@
 
 #include "base/io/output.h"
 #include "events/metrics/metrics.h"
+#include "perfdata/features/enclosures.h"
 #include "perfdata/features/ending.h"
 #include "replay/stack_health.h"
 #include "replay/summary.h"
@@ -60,6 +61,9 @@ MUST_CHECK struct error *recorder_read_command_lines(struct recorder *recorder, 
 
 /* Goes on in a new file afterwards, if `switches` or the settings say so. */
 MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches);
+
+/* Adds an enclosure with no key to the file. */
+void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struct span bytes);
 
 /* `totals` are the last records, as sampler_append_totals gives them. */
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder, const struct output *totals,

@@ -7,8 +7,7 @@
 
 #include <errno.h>
 
-/* It is read back, which a pipe or a device cannot be. */
-static struct error *check_saved_path(const char *path)
+struct error *check_saved_path(const char *path)
 {
     SCOPED(destination) destination = {0};
     TRY(destination_init(&destination, path));

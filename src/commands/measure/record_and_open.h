@@ -13,3 +13,6 @@ MUST_CHECK struct error *record_and_open(struct record_request *request, const c
 
 /* Of a recording that exists, -p, -t and -C choose samples. */
 void filter_by_target(struct input_settings *settings, struct target_request *target);
+
+/* What --save keeps is to be read back, which a pipe or a device cannot be. */
+MUST_CHECK struct error *check_saved_path(const char *path);

@@ -102,7 +102,8 @@ struct error *run_wait(struct run *run, struct poll_list *watched, u64 deadline)
         if (run->end != RUN_GOES_ON)
             run->end_time = now;
         bool is_any_watched_ready = ready > (signalled ? 1 : 0);
-        if (is_any_watched_ready || now >= deadline || run->got_sigusr2)
+        if (is_any_watched_ready || now >= deadline || run->got_sigusr2 ||
+            (signalled && run->wakes_for_children))
             break;
     }
     return NULL;

@@ -38,8 +38,9 @@ struct run {
     u64 next_target_check;
     enum run_end end;
     struct stop_request interruption;
-    bool got_sigusr2; /* for the caller to clear */
-    int exit_status;  /* for cohort to exit with: set by run_finish, and by a run_start that fails */
+    bool wakes_for_children; /* run_wait also returns when one has stopped; for the caller to set */
+    bool got_sigusr2;        /* for the caller to clear */
+    int exit_status;         /* for cohort to exit with: set by run_finish, and by a run_start that fails */
 };
 
 MUST_CHECK struct error *run_create(const struct target_request *request, struct redirection redirection,

@@ -298,13 +298,15 @@ struct error *options_parse(const struct option *table, char **words, bool stop_
     SCOPED(parser) parser = {.words = words, .settings = settings, .given = &operands->given};
     option_list_init(&parser.options, table);
 
+    bool has_dashes = false;
     for (bool ended = false; *parser.words && !parser.wants_help;) {
         char *word = *parser.words++;
         if (ended || word[0] != '-' || !word[1]) {
             vector_push(operands, word);
+            operands->count_after_dashes += has_dashes ? 1 : 0;
             ended |= stop_at_operand;
         } else if (text_equal(word, "--")) {
-            ended = true;
+            ended = has_dashes = true;
         } else {
             TRY(word[1] == '-' ? parse_long(&parser, word) : parse_letters(&parser, word));
         }

@@ -153,8 +153,9 @@ void option_list_deinit(struct option_list *list);
 /* The words that are not options. `items` ends in NULL, as exec needs; the words belong to argv. */
 struct operands {
     VECTOR_OF(char *);
-    struct option_list given; /* the options that came with them */
-    bool wants_help;          /* -h or --help came, and parsing stopped there */
+    size_t count_after_dashes; /* the last so many followed -- */
+    struct option_list given;  /* the options that came with them */
+    bool wants_help;           /* -h or --help came, and parsing stopped there */
 };
 
 void operands_deinit(struct operands *operands);

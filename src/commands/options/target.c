@@ -30,7 +30,7 @@ static SETTER(set_no_inherit, bool)
     return NULL;
 }
 
-OPTIONS(naming_options, struct target_request) = {
+OPTIONS(pid_options, struct target_request) = {
     OPTION_HEADING("Target"),
     OPTION_WITH('p', "pid", "PIDS", struct target_request, pids, "Measure these running processes",
                 option_add_ids),
@@ -38,19 +38,41 @@ OPTIONS(naming_options, struct target_request) = {
                 option_add_ids),
     OPTION(0, "tree", NULL, struct target_request, takes_descendants,
            "With -p, also measure the children that already run, and theirs"),
-    OPTION('a', "all-cpus", NULL, struct target_request, all_cpus, "Measure everything on all CPUs"),
-    OPTION_WITH('C', "cpu", "CPUS", struct target_request, cpus,
-                "Measure everything on CPUs such as 0,2-5; with -p or -t, those tasks there",
-                option_add_cpus),
+    OPTION_END,
+};
+
+OPTIONS(inherit_options, struct target_request) = {
     OPTION_WITH('i', "no-inherit", NULL, struct target_request, no_inherit,
                 "Leave out threads and children that start later", set_no_inherit),
     OPTION_END,
 };
 
-const struct option target_options[] = {
-    OPTION_ROWS_OF(struct target_request, naming_options),
+OPTIONS(duration_options, struct target_request) = {
     OPTION_WITH(0, "duration", "SECONDS", struct target_request, duration, "Stop after this long",
                 set_duration, .constant = NS_PER_SECOND),
+    OPTION_END,
+};
+
+OPTIONS(naming_options, struct target_request) = {
+    OPTION_ROWS_OF(struct target_request, pid_options),
+    OPTION('a', "all-cpus", NULL, struct target_request, all_cpus, "Measure everything on all CPUs"),
+    OPTION_WITH('C', "cpu", "CPUS", struct target_request, cpus,
+                "Measure everything on CPUs such as 0,2-5; with -p or -t, those tasks there",
+                option_add_cpus),
+    OPTION_ROWS_OF(struct target_request, inherit_options),
+    OPTION_END,
+};
+
+const struct option target_options[] = {
+    OPTION_ROWS_OF(struct target_request, naming_options),
+    OPTION_ROWS_OF(struct target_request, duration_options),
+    OPTION_END,
+};
+
+const struct option task_options[] = {
+    OPTION_ROWS_OF(struct target_request, pid_options),
+    OPTION_ROWS_OF(struct target_request, inherit_options),
+    OPTION_ROWS_OF(struct target_request, duration_options),
     OPTION_END,
 };
 

@@ -6,6 +6,7 @@
 
 DECLARE_OPTIONS(target_options, struct target_request);
 DECLARE_OPTIONS(target_options_with_timeout, struct target_request); /* where --duration is taken */
+DECLARE_OPTIONS(task_options, struct target_request);                /* without whole CPUs */
 DECLARE_OPTIONS(control_options, struct control_request);
 
 DECLARE_SETTER(option_add_ids, struct id_list);

@@ -92,9 +92,13 @@ struct error *workload_release(struct workload *workload)
     return error_as(ERROR_CANNOT_RUN, error_from_errno(errnum, "cannot run '%s'", workload->name));
 }
 
+/* A stop under ptrace looks like news of the child too, and is left for the tracer. */
 bool workload_reap(struct workload *workload)
 {
-    return collect(workload, WNOHANG);
+    siginfo_t news = {0};
+    if (!workload->ended)
+        waitid(P_PID, (id_t)workload->pid, &news, WEXITED | WNOHANG | WNOWAIT);
+    return news.si_pid && news.si_code != CLD_TRAPPED ? collect(workload, WNOHANG) : workload->ended;
 }
 
 void workload_signal(const struct workload *workload, int signal)

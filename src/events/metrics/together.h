@@ -68,6 +68,15 @@ void binding_list_init(struct binding_list *bindings, const struct metric_list *
                        const struct evidence *evidence);
 void binding_list_deinit(struct binding_list *bindings);
 
+/* What is known of the calls of a function, whose events were read at each entry and return. */
+struct call_evidence {
+    u64 calls;       /* of which every event is known */
+    bool is_swamped; /* by the cost of the probes */
+};
+
+/* For such calls, before binding_list_evaluate. */
+void binding_list_judge_calls(struct binding_list *bindings, struct call_evidence calls);
+
 /* Gives each binding its value from the counts, or else a reason. */
 void binding_list_evaluate(struct binding_list *bindings, const struct evidence *evidence);
 

@@ -261,6 +261,56 @@ static struct error *parse_other_name(struct parser *parser, const char *name, s
     return error && may_be_modifiers ? lookup_refuse(&parser->lookup, name, false) : TAKE(error);
 }
 
+static bool starts_terms(const char *text)
+{
+    return text[0] == '/' && text[1 + strspn(text + 1, "abcdefghijklmnopqrstuvwxyz_-")] == '=';
+}
+
+/* A probe's place can have slashes and colons of its own, and in brackets commas. So the only modifier that
+ * may follow it at once is one of u, k and S. */
+static size_t length_of_place(const char *text)
+{
+    size_t length = 0;
+    int depth = 0;
+    for (; text[length] && !starts_terms(text + length); length++) {
+        if (depth <= 0 && strchr(",}" WHITE_SPACE, text[length]))
+            break;
+        if (strchr("<([", text[length]))
+            depth++;
+        if (strchr(">)]", text[length]))
+            depth--;
+    }
+    bool has_modifier =
+        length > 2 && strchr("ukS", text[length - 1]) && text[length - 2] == ':' && text[length - 3] != ':';
+    return has_modifier ? length - 2 : length;
+}
+
+/* A tracepoint of that name, such as perf probe makes, comes first. */
+static bool names_probe(struct parser *parser, const char *name)
+{
+    static const char *const kinds[] = {"uprobe", "uretprobe", "kprobe", "kretprobe"};
+    if (*parser->next != ':' || !(text_is_among(name, kinds, COUNT_OF(kinds)) || text_after(name, "sdt_")))
+        return false;
+    AUTO_FREE char *place = memory_copy(parser->next + 1, length_of_place(parser->next + 1));
+    SCOPED(group_request) tracepoints = {0};
+    return strchr(place, '/') ||
+           !succeeded(lookup_two_part_event(&parser->lookup, name, place, &tracepoints));
+}
+
+/* What it stands for is found once the target is known. */
+static struct error *parse_probe(struct parser *parser, const char *start, struct group_request *found)
+{
+    size_t length = length_of_place(++parser->next);
+    if (!length)
+        return expected(parser, "the place of the probe");
+    parser->next += length;
+    struct event event = {.attr.type = PERF_TYPE_TRACEPOINT,
+                          .scale = 1,
+                          .probe = memory_copy(start, (size_t)(parser->next - start))};
+    vector_push(found, (struct event_request){.event = event});
+    return NULL;
+}
+
 static struct error *parse_name(struct parser *parser, struct group_request *found, bool *names_pmu)
 {
     const char *start = parser->next;
@@ -271,6 +321,8 @@ static struct error *parse_name(struct parser *parser, struct group_request *fou
         parser->next++;
         return parse_breakpoint(parser, found);
     }
+    if (names_probe(parser, name))
+        return parse_probe(parser, start, found);
     *names_pmu = *parser->next == '/' && lookup_pmu(&parser->lookup, name, found);
     return *names_pmu ? NULL : at(parser, start, parse_other_name(parser, name, found));
 }

@@ -295,29 +295,60 @@ static struct error *put_file(struct output *body, const char *path)
     return NULL;
 }
 
+/* It is left empty where no tracepoint is the kernel's, and `root` is NULL. */
+static struct error *put_header(struct output *body, const char *root, const char *name)
+{
+    put_text(body, name, 1);
+    if (!root) {
+        put_u64(body, 0);
+        return NULL;
+    }
+    AUTO_FREE char *path = text_format("%s/events/%s", root, name);
+    return put_file(body, path);
+}
+
+static struct error *put_system(struct output *body, const char *root, const struct event *event)
+{
+    output_format(body, "%.*s%c", (int)strcspn(event->tracepoint, ":"), event->tracepoint, 0);
+    put_u32(body, 1);
+    if (event->own_format) {
+        put_u64(body, strlen(event->own_format));
+        output_text(body, event->own_format);
+        return NULL;
+    }
+    AUTO_FREE char *path = tracefs_path(root, event->tracepoint, "format");
+    return put_file(body, path);
+}
+
+struct tracepoint_list {
+    VECTOR_OF(const struct event *);
+};
+
+static void add_tracepoint_once(struct tracepoint_list *list, const struct event *event)
+{
+    FOR_EACH (other, list)
+        if (text_equal((*other)->tracepoint, event->tracepoint))
+            return;
+    vector_push(list, event);
+}
+
 /* The header of a trace.dat, as trace-cmd.dat(5) gives it, with each tracepoint as a system of its own. */
-static struct error *describe_tracepoints(struct output *body, const struct text_list *names)
+static struct error *describe_tracepoints(struct output *body, const struct tracepoint_list *events)
 {
     AUTO_FREE char *root = NULL;
-    TRY(tracefs_find(&root));
+    FOR_EACH (event, events)
+        if (!root && !(*event)->own_format)
+            TRY(tracefs_reach(&root));
     put_text(body, TRACING_MAGIC "0.6", 1);
     output_format(body, "%c%c", 0, (int)sizeof(long));
     put_u32(body, (u32)sysconf(_SC_PAGESIZE));
-    static const char *const headers[] = {"header_page", "header_event"};
-    for (size_t i = 0; i < COUNT_OF(headers); i++) {
-        AUTO_FREE char *path = text_format("%s/events/%s", root, headers[i]);
-        put_text(body, headers[i], 1);
-        TRY(put_file(body, path));
-    }
+    TRY(put_header(body, root, "header_page"));
+    TRY(put_header(body, root, "header_event"));
     put_u32(body, 0); /* ftrace's own events */
-    put_u32(body, (u32)names->count);
-    FOR_EACH (name, names) {
-        AUTO_FREE char *path = tracefs_path(root, *name, "format");
-        output_format(body, "%.*s%c", (int)strcspn(*name, ":"), *name, 0);
-        put_u32(body, 1);
-        TRY(put_file(body, path));
-    }
-    AUTO_FREE char *strings = file_read_value("%s/printk_formats", root);
+    put_u32(body, (u32)events->count);
+    FOR_EACH (event, events)
+        TRY(put_system(body, root, *event));
+    AUTO_FREE char *strings = root ? file_read_value("%s/printk_formats", root) : NULL;
     put_u32(body, 0); /* kallsyms */
     put_u32(body, strings ? (u32)strlen(strings) : 0);
     output_text(body, strings ? strings : "");
@@ -328,7 +359,7 @@ static struct error *describe_tracepoints(struct output *body, const struct text
 struct error *describe_events(struct description *description, const struct schema *schema)
 {
     const struct event_list *list = &schema->list;
-    SCOPED(text_list) tracepoints = {0};
+    AUTO_FREE struct tracepoint_list tracepoints = {0};
     struct output *body = description_body(description, FEATURE_EVENT_DESC);
     u32 attr_size = schema_attr_size(schema);
     put_u32(body, (u32)list->events.count);
@@ -341,8 +372,8 @@ struct error *describe_events(struct description *description, const struct sche
         put_sized_text(body, event->name);
         output_bytes(body, format->ids.items, format->ids.count * sizeof(u64));
         describe_coverage(description, list, i);
-        if (event->tracepoint && !text_list_contains(&tracepoints, event->tracepoint))
-            text_list_add(&tracepoints, event->tracepoint);
+        if (event->tracepoint)
+            add_tracepoint_once(&tracepoints, event);
     }
     describe_groups(description, list);
     return tracepoints.count

@@ -128,7 +128,7 @@ static void write_samples(struct firefox *firefox, const struct thread_samples *
     struct json *json = &firefox->json;
     const struct export_source *export = firefox->export;
     const struct event *event = profile_event(export->profile, export->event);
-    bool is_time = event_counts_time(event);
+    bool is_time = event_counts_time(event) || export->calls;
     begin_table(json, "samples", samples->count, "");
     json_text(json, "weightType", is_time ? "tracing-ms" : "samples");
 
@@ -192,7 +192,7 @@ static void write_frames(struct firefox *firefox)
 }
 
 /* A thread's strings are the names of its functions, then those of its resources, which are binaries, and
- * then those of the states. */
+ * then those of the states or of the functions that were called. */
 
 static void write_functions(struct firefox *firefox)
 {
@@ -226,29 +226,86 @@ static void write_resources(struct firefox *firefox)
     json_end_object(json);
 }
 
-/* Each span of a state is a marker, with the state for its name and its category. */
-static void write_markers(struct firefox *firefox, const struct scheduled_thread *thread)
+/* A span of a state, or a call. */
+struct thread_marker {
+    u64 start;
+    u64 end;
+    u32 name; /* the state, or the function */
+    u32 category;
+    u32 call; /* or NO_ID */
+};
+
+struct marker_list {
+    VECTOR_OF(struct thread_marker);
+};
+
+static void add_state_markers(struct marker_list *markers, const struct scheduled_thread *states)
 {
-    static const struct scheduled_thread none = {0};
-    struct json *json = &firefox->json;
-    const struct scheduled_thread *states = thread ? thread : &none;
-    u64 zero = firefox->export->first_time;
-    begin_table(json, "markers", states->spans.count, "phase=1 data={\"type\":\"ThreadState\"}");
-    json_begin_array(json, "name");
     FOR_EACH (span, &states->spans)
-        json_u64(json, NULL, firefox->functions.count + firefox->resources.count + span->state);
+        vector_push(markers, (struct thread_marker){span->start, span->end, span->state,
+                                                    CATEGORY_COUNT + span->state, NO_ID});
+}
+
+/* Each call is a sample too, so those that the filters let through say which to draw. */
+static void add_call_markers(struct marker_list *markers, const struct call_spans *calls,
+                             const struct thread_samples *samples)
+{
+    FOR_EACH (sample, samples) {
+        if (sample > samples->items && sample[-1]->time == (*sample)->time)
+            continue;
+        u32 call = id_map_find(&calls->last_at_end, thread_value_tid(samples->thread), (*sample)->time);
+        for (; call != NO_ID; call = calls->spans.items[call].next) {
+            const struct call_span *span = &calls->spans.items[call];
+            vector_push(markers,
+                        (struct thread_marker){span->start, span->end, span->function, CATEGORY_USER, call});
+        }
+    }
+}
+
+static void write_marker_data(struct json *json, const struct call_spans *calls, u32 call)
+{
+    json_begin_object(json, NULL);
+    json_text(json, "type", call == NO_ID ? "ThreadState" : "Call");
+    if (call != NO_ID)
+        json_text(json, "outcome", call_outcome_name(calls->spans.items[call].outcome));
+    for (size_t i = 0; call != NO_ID && i < calls->setup.events.events.count; i++) {
+        u64 count = calls->counts.items[call * calls->setup.events.events.count + i];
+        if (count != UNKNOWN_AMOUNT)
+            json_u64(json, calls->setup.events.events.items[i].name, count);
+    }
+    json_end_object(json);
+}
+
+static void write_markers(struct firefox *firefox, const struct thread_samples *samples)
+{
+    struct json *json = &firefox->json;
+    const struct call_spans *calls = firefox->export->calls;
+    AUTO_FREE struct marker_list markers = {0};
+    if (calls)
+        add_call_markers(&markers, calls, samples);
+    else if (samples->states)
+        add_state_markers(&markers, samples->states);
+    u64 zero = firefox->export->first_time;
+    begin_table(json, "markers", markers.count, "phase=1");
+    json_begin_array(json, "data");
+    FOR_EACH (marker, &markers)
+        write_marker_data(json, calls, marker->call);
+    json_end_array(json);
+    json_begin_array(json, "name");
+    FOR_EACH (marker, &markers)
+        json_u64(json, NULL, firefox->functions.count + firefox->resources.count + marker->name);
     json_end_array(json);
     json_begin_array(json, "category");
-    FOR_EACH (span, &states->spans)
-        json_u64(json, NULL, CATEGORY_COUNT + span->state);
+    FOR_EACH (marker, &markers)
+        json_u64(json, NULL, marker->category);
     json_end_array(json);
     json_begin_array(json, "startTime");
-    FOR_EACH (span, &states->spans)
-        json_millionths(json, NULL, MAX(span->start, zero) - zero);
+    FOR_EACH (marker, &markers)
+        json_millionths(json, NULL, MAX(marker->start, zero) - zero);
     json_end_array(json);
     json_begin_array(json, "endTime");
-    FOR_EACH (span, &states->spans)
-        json_millionths(json, NULL, MAX(span->end, zero) - zero);
+    FOR_EACH (marker, &markers)
+        json_millionths(json, NULL, MAX(marker->end, zero) - zero);
     json_end_array(json);
     json_end_object(json);
 }
@@ -261,6 +318,9 @@ static void write_strings(struct firefox *firefox, bool has_states)
         json_text(json, NULL, firefox->flame.functions.items[*function].name);
     FOR_EACH (binary, &firefox->resources)
         json_text(json, NULL, (*binary)->name);
+    if (firefox->export->calls)
+        FOR_EACH (function, &firefox->export->calls->setup.functions)
+            json_text(json, NULL, function->name);
     for (enum thread_state state = 0; has_states && state < STATE_COUNT; state++)
         json_text(json, NULL, thread_state_name(state));
     json_end_array(json);
@@ -296,7 +356,7 @@ static void write_thread(struct firefox *firefox, const struct thread_samples *s
     write_frames(firefox);
     write_functions(firefox);
     write_resources(firefox);
-    write_markers(firefox, samples->states);
+    write_markers(firefox, samples);
     write_strings(firefox, samples->states);
     json_end_object(json);
     subset_clear(&firefox->nodes);
@@ -399,6 +459,34 @@ static void write_categories(struct json *json, bool has_states)
     json_end_array(json);
 }
 
+static void write_marker_field(struct json *json, const char *key, const char *format)
+{
+    json_begin_object(json, NULL);
+    json_text(json, "key", key);
+    json_text(json, "label", key);
+    json_text(json, "format", format);
+    json_end_object(json);
+}
+
+static void write_marker_schema(const struct export_source *export, struct json *json)
+{
+    json_begin_array(json, "markerSchema");
+    if (export->schedule || export->calls) {
+        json_begin_object(json, NULL);
+        json_text(json, "name", export->calls ? "Call" : "ThreadState");
+        json_repeated(json, "display", "\"marker-chart\",\"marker-table\",\"timeline-overview\"", 1);
+        json_begin_array(json, "data");
+        if (export->calls) {
+            write_marker_field(json, "outcome", "string");
+            FOR_EACH (event, &export->calls->setup.events.events)
+                write_marker_field(json, event->name, "integer");
+        }
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_meta(const struct export_source *export, struct json *json)
 {
     const struct event *event = profile_event(export->profile, export->event);
@@ -421,10 +509,7 @@ static void write_meta(const struct export_source *export, struct json *json)
     json_text(json, "eventDelay", "ms");
     json_text(json, "threadCPUDelta", "ns");
     json_end_object(json);
-    json_repeated(json, "markerSchema",
-                  "{\"name\":\"ThreadState\",\"display\":[\"marker-chart\",\"marker-table\",\"timeline-"
-                  "overview\"],\"data\":[]}",
-                  export->schedule ? 1 : 0);
+    write_marker_schema(export, json);
     write_categories(json, export->schedule);
     json_end_object(json);
 }

@@ -3,6 +3,7 @@
 
 #include "profile/profile.h"
 #include "profile/schedule/schedule.h"
+#include "views/call_spans.h"
 
 struct export_source {
     const struct profile *profile;
@@ -11,5 +12,6 @@ struct export_source {
     u64 first_time;   /* of its samples */
     u64 last_time;
     const struct schedule *schedule; /* with its spans, for a format that lists samples; or NULL */
+    const struct call_spans *calls;  /* for such a format too, if the recording has them; or NULL */
     u64 start_date;                  /* in nanoseconds since 1970 */
 };

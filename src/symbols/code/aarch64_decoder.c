@@ -22,7 +22,7 @@ static const struct branch_encoding {
     {0x7e000000, 0x36000000, 5, 14, false}, /* tbz and tbnz */
 };
 
-static struct instruction classify(u32 word, u64 address)
+struct instruction aarch64_classify(u32 word, u64 address)
 {
     struct instruction instruction = {.address = address, .size = INSTRUCTION_SIZE};
     for (size_t i = 0; i < COUNT_OF(branch_encodings); i++) {
@@ -54,7 +54,7 @@ static void add_first_instruction(struct disassembly *disassembly, const struct 
         return;
     }
     AUTO_FREE char *text = text_format("%s %s", decoded->mnemonic, decoded->op_str);
-    disassembly_add(disassembly, classify(load_u32(code.bytes), address), text_trim(text));
+    disassembly_add(disassembly, aarch64_classify(load_u32(code.bytes), address), text_trim(text));
     capstone->cs_free(decoded, 1);
 }
 

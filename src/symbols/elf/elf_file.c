@@ -262,6 +262,17 @@ u64 elf_file_address_of(const struct elf_file *file, u64 offset)
     return offset;
 }
 
+bool elf_file_offset_of(const struct elf_file *file, u64 address, u64 *offset)
+{
+    FOR_EACH (segment, &file->segments) {
+        if (address - segment->address < segment->size) {
+            *offset = address - segment->address + segment->offset;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool elf_file_has_compressed_section(const struct elf_file *file)
 {
     GElf_Shdr header;

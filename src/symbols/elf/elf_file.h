@@ -98,3 +98,6 @@ static inline bool elf_file_is_64_bit(const struct elf_file *file)
 
 /* The address that the linker gave to a file offset. Offsets outside every segment stand for themselves. */
 u64 elf_file_address_of(const struct elf_file *file, u64 offset);
+
+/* The other way. False if the file has no bytes for that address. */
+bool elf_file_offset_of(const struct elf_file *file, u64 address, u64 *offset);

@@ -71,3 +71,15 @@ void binding_judge(struct binding *binding, const struct evidence *evidence)
         reason = judge_samples(evidence, binding->events[i]);
     binding->withheld = reason;
 }
+
+void binding_list_judge_calls(struct binding_list *bindings, struct call_evidence calls)
+{
+    FOR_EACH (binding, bindings) {
+        if (!binding->withheld && !calls.calls)
+            binding->withheld = text_copy("no call was measured from its entry to its return");
+        if (!binding->withheld && calls.is_swamped)
+            binding->withheld =
+                text_copy("the cost of the probes swamps so short a function; measure its caller, "
+                          "or sample it with record");
+    }
+}

@@ -1,0 +1,81 @@
+#include "symbols/probing/sealed.h"
+
+#include "symbols/probing/borders.h"
+#include "unwind/architecture.h"
+
+/* The kernel also leaves out return probes that are nested more than 64 deep. */
+enum { MOST_FUNCTIONS = 48 };
+
+struct inspection {
+    const struct body_reader *reader;
+    struct address_list begun;
+    struct address_list passed;
+};
+
+static void inspection_deinit(struct inspection *inspection)
+{
+    vector_deinit(&inspection->begun);
+    vector_deinit(&inspection->passed);
+}
+
+/* The return address is the word below the frame's base, and a saved frame pointer, which leads to the
+ * callers' return addresses, the word below that. */
+static bool may_see_return_address(const struct body_reader *reader, const struct code_step *step)
+{
+    if (step->base_register == NO_REGISTER && !step->copies_frame_pointer)
+        return false;
+    struct frame_base frame = frame_base_at(reader, step->address);
+    if (frame.base_register == NO_REGISTER)
+        return true;
+    bool has_frame_pointer = frame.base_register == x86_64_architecture.fp;
+    if (step->copies_frame_pointer && has_frame_pointer)
+        return true;
+    i64 below_base = frame.offset - step->displacement;
+    i64 guarded_bytes = has_frame_pointer ? 16 : 8;
+    return step->base_register == frame.base_register && below_base > 0 && below_base <= guarded_bytes;
+}
+
+static bool passes(struct inspection *inspection, u64 address);
+
+static bool step_passes(struct inspection *inspection, const struct body *body, const struct code_step *step)
+{
+    if (step->may_leave_stack || may_see_return_address(inspection->reader, step))
+        return false;
+    if (step->flow == FLOW_INDIRECT_JUMP)
+        return step->jumps_by_table || (step > body->steps.items && step[-1].adds_registers);
+    if (step->flow == FLOW_CALL || (step_is_direct_jump(step) && !body_holds(body, step->target)))
+        return passes(inspection, step->target);
+    return step->flow != FLOW_INDIRECT_CALL;
+}
+
+/* Recursion fails, as its depth is not known. The check of a stack protector never returns. */
+static bool passes(struct inspection *inspection, u64 address)
+{
+    struct binary *binary = inspection->reader->binary;
+    const struct symbol *symbol = binary_symbol_holding(binary, address);
+    if (address_list_contains(&inspection->passed, address) ||
+        (symbol && text_after(binary_symbol_name(binary, symbol), "__stack_chk_fail")))
+        return true;
+    if (address_list_contains(&inspection->begun, address) || inspection->begun.count == MOST_FUNCTIONS)
+        return false;
+    vector_push(&inspection->begun, address);
+    SCOPED(body) body;
+    body_init(&body, inspection->reader, address);
+    if (!body.steps.count || body.is_stub ||
+        frame_base_at(inspection->reader, address).base_register == NO_REGISTER)
+        return false;
+    FOR_EACH (step, &body.steps)
+        if (!step_passes(inspection, &body, step))
+            return false;
+    vector_push(&inspection->passed, address);
+    return true;
+}
+
+/* Go moves stacks, and reads them from its signal handlers. */
+bool function_is_sealed(const struct body_reader *reader, u64 start)
+{
+    if (reader->binary->file->header.e_machine != EM_X86_64 || reader->binary->go.function_count)
+        return false;
+    SCOPED(inspection) inspection = {.reader = reader};
+    return passes(&inspection, start);
+}
