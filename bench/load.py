@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -173,6 +174,38 @@ def trace() -> None:
     print(f"it counted at least {min(counted)} of {calls} calls, and lost {lost} records")
 
 
+def calls() -> None:
+    """What a call costs under cohort calls and under perf's uprobes, by the program's own clock; as root.
+
+    The ways take turns, and the fastest run of each counts. It needs tracefs.
+    """
+    rounds = 7
+    count = "100000"
+    shutil.copy(shutil.which("repeater") or "", "repeater")
+    perf = prepared("peer-perf")
+    for function in ("sealed", "calling"):
+        probes = f"bench_{os.getpid()}:*"
+        for name, place in (("entry", function), ("exit", f"{function}%return")):
+            subprocess.check_call([perf, "probe", "-q", "-x", "./repeater", f"{probes[:-1]}{name}={place}"])
+        commands = {"alone": ["env"], "perf": [perf, "record", "-q", "-m", "8M", "-e", probes]}
+        for means in ("best", "uretprobes", "breakpoints"):
+            commands[means] = cohort(f"calls {function} --means {means} -o /dev/null --")
+        times: dict[str, list[float]] = {name: [] for name in commands}
+        try:
+            for _ in range(rounds):
+                for name, command in commands.items():
+                    job = [*command, "./repeater", function, count]
+                    times[name].append(float(subprocess.check_output(job, stderr=subprocess.DEVNULL)))
+        finally:
+            subprocess.check_call([perf, "probe", "-q", "-d", probes])
+        print(f"  {function}:", ", ".join(f"{name} {min(each):.0f} ns" for name, each in times.items()))
+    for count in ("1000000", "10000000"):
+        command = cohort("calls sealed --format json -o calls.json", "./repeater", "sealed", count)
+        run = run_once(command, ".")
+        read = json.loads(Path("calls.json").read_text())
+        print(f"  {read['functions'][0]['calls']} of {count} calls, {read['lost']} lost: {run}")
+
+
 def top() -> None:
     """Ten minutes of one busy CPU, on which processes come and go."""
     churn = "while :; do gcc -fsyntax-only -w /usr/include/stdlib.h; done"
@@ -187,7 +220,7 @@ def top() -> None:
 
 
 CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, python, switches, losses]
-CASES += [trace, top]
+CASES += [trace, calls, top]
 
 
 def main() -> None:

@@ -112,45 +112,66 @@ static void evaluate_metrics(const struct call_summary *summary, struct function
     binding_list_evaluate(&function->bindings, &evidence);
 }
 
-static void explain(const struct call_summary *summary, struct notes *notes)
+static u64 count_outcomes(const struct call_summary *summary, enum call_outcome outcome)
 {
-    enum { MOST_NAMED = 5 };
-    u64 jumped = 0;
-    u64 uncounted = 0;
-    u64 ends_lost = 0;
-    SCOPED(text_list) swamped = {0};
-    FOR_EACH (function, &summary->functions) {
-        jumped += function->outcomes[CALL_JUMPED_AWAY];
-        ends_lost += function->outcomes[CALL_END_LOST];
-        uncounted += function->spreads[QUANTITY_TIME].count - function->known_calls;
-        if (function_is_swamped(function) && swamped.count <= MOST_NAMED)
-            text_list_add(&swamped, swamped.count < MOST_NAMED
-                                        ? summary->setup->functions.items[function->function].name
-                                        : "others");
-    }
+    u64 count = 0;
+    FOR_EACH (function, &summary->functions)
+        count += function->outcomes[outcome];
+    return count;
+}
+
+static void explain_ends(const struct call_summary *summary, struct notes *notes)
+{
+    u64 lost = count_outcomes(summary, CALL_END_LOST);
+    u64 jumped = count_outcomes(summary, CALL_JUMPED_AWAY);
+    u64 unseen = count_outcomes(summary, CALL_END_UNSEEN);
     if (summary->setup->lost_records)
         notes_add(notes, NOTE_SAMPLES_LOST,
                   "The kernel lost %s records, so calls are missing and the counts are too low. The %s calls "
                   "around "
                   "those gaps are not measured. A larger buffer (-m) helps.",
-                  group_digits(summary->setup->lost_records).text, group_digits(ends_lost).text);
-    else if (ends_lost)
+                  group_digits(summary->setup->lost_records).text, group_digits(lost).text);
+    else if (lost)
         notes_add(notes, NOTE_SAMPLES_LOST,
                   "A ring buffer was full, so %s calls are not measured, and others may be missing. A larger "
                   "buffer "
                   "(-m) helps.",
-                  group_digits(ends_lost).text);
+                  group_digits(lost).text);
     if (jumped)
         notes_add(notes, NOTE_TAIL_CALLS,
                   "%s calls ended in a jump to code that cohort could not follow, and are measured up to "
                   "that jump.",
                   group_digits(jumped).text);
+    if (unseen)
+        notes_add(notes, NOTE_CALLS_NOT_COUNTED,
+                  "%s calls came through a pointer, a jump or another file, and there were too few "
+                  "breakpoints to see "
+                  "them end. As root, cohort uses uprobes, which have no such limit.",
+                  group_digits(unseen).text);
+}
+
+static void explain_counters(const struct call_summary *summary, struct notes *notes)
+{
+    u64 uncounted = 0;
+    FOR_EACH (function, &summary->functions)
+        uncounted += function->spreads[QUANTITY_TIME].count - function->known_calls;
     if (uncounted)
         notes_add(notes, NOTE_CALLS_NOT_COUNTED,
                   "%s calls moved to another CPU or thread, so their counters are not known and the metrics "
                   "leave them "
                   "out. Root can follow a thread between CPUs, and taskset keeps it on one.",
                   group_digits(uncounted).text);
+}
+
+static void explain_swamping(const struct call_summary *summary, struct notes *notes)
+{
+    enum { MOST_NAMED = 5 };
+    SCOPED(text_list) swamped = {0};
+    FOR_EACH (function, &summary->functions) {
+        const char *name = summary->setup->functions.items[function->function].name;
+        if (function_is_swamped(function) && swamped.count <= MOST_NAMED)
+            text_list_add(&swamped, swamped.count < MOST_NAMED ? name : "others");
+    }
     AUTO_FREE char *names = text_list_join(&swamped, ", ");
     if (swamped.count)
         notes_add(notes, NOTE_PROBE_COST,
@@ -182,7 +203,9 @@ void call_summary_finish(struct call_summary *summary, const struct metric_list 
             name_caller(summary, slow);
         evaluate_metrics(summary, function, metrics);
     }
-    explain(summary, notes);
+    explain_ends(summary, notes);
+    explain_counters(summary, notes);
+    explain_swamping(summary, notes);
 }
 
 void call_summary_deinit(struct call_summary *summary)

@@ -35,8 +35,9 @@ KEPT void write_watched(long times)
 KEPT void touch(long pages)
 {
     long size = sysconf(_SC_PAGESIZE);
-    auto *memory = static_cast<volatile char *>(
-        mmap(nullptr, static_cast<size_t>(pages * size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    auto *memory =
+        static_cast<volatile char *>(mmap(nullptr, static_cast<size_t>(pages * size), PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     for (long page = 0; page < pages; page++)
         memory[page * size] = 1;
     munmap(const_cast<char *>(memory), static_cast<size_t>(pages * size));
@@ -124,12 +125,20 @@ static inline __attribute__((always_inline)) void only_inlined(long value)
     watched = value;
 }
 
-namespace first {
-__attribute__((noipa)) void twin() { watched = 1; }
+namespace first
+{
+__attribute__((noipa)) void twin()
+{
+    watched = 1;
+}
 } // namespace first
 
-namespace second {
-__attribute__((noipa)) void twin() { watched = 2; }
+namespace second
+{
+__attribute__((noipa)) void twin()
+{
+    watched = 2;
+}
 } // namespace second
 
 static void call_tiny(long count)
@@ -171,7 +180,8 @@ static void family(long count)
         }
     }
     call_tiny(count);
-    while (wait(nullptr) > 0) {}
+    while (wait(nullptr) > 0) {
+    }
 }
 
 static void throws(long count)

@@ -60,6 +60,8 @@ static struct error *add_borders(struct chooser *chooser, struct function_shape 
     struct call_site *site;
     TRY(site_at(chooser, &borders->entry, false, shape, &site));
     site->entered = shape;
+    if (shape->ends_at_return_sites)
+        return NULL;
     shape->has_return_probe = suits_return_probe(chooser, shape);
     if (shape->has_return_probe) {
         TRY(site_at(chooser, &borders->entry, true, shape, &site));
@@ -77,13 +79,10 @@ static struct error *add_borders(struct chooser *chooser, struct function_shape 
     return NULL;
 }
 
-/* They show where a call ends that has left by a jump. Without them it is measured up to that jump. */
-static struct error *add_return_sites(struct chooser *chooser, struct function_shape *shape)
+/* For as long as the file has fewer sites than the limit. */
+static struct error *add_return_sites(struct chooser *chooser, struct function_shape *shape, size_t limit)
 {
-    if (!shape->borders.escapes.count || shape->has_return_probe)
-        return NULL;
     bool uses_breakpoints = chooser->settings.means == MEANS_BREAKPOINTS;
-    size_t limit = uses_breakpoints ? chooser->settings.free_breakpoints : UPROBE_LIMIT;
     SCOPED(step_list) steps = {0};
     find_return_sites(&chooser->reader, shape->start, &steps);
     FOR_EACH (step, &steps) {
@@ -95,6 +94,29 @@ static struct error *add_return_sites(struct chooser *chooser, struct function_s
         vector_push(&shape->return_sites, step->address);
     }
     return NULL;
+}
+
+static size_t count_borders(const struct function_shape *shape)
+{
+    return 1 + shape->borders.returns.count + shape->borders.escapes.count;
+}
+
+/* Where the breakpoints are too few, a function may have fewer callers than returns. */
+static void prefer_return_sites(struct chooser *chooser)
+{
+    size_t needed = 0;
+    FOR_EACH (shape, &chooser->probed->shapes)
+        needed += count_borders(shape);
+    FOR_EACH (shape, &chooser->probed->shapes) {
+        if (needed <= chooser->settings.free_breakpoints || count_borders(shape) <= 2)
+            continue;
+        SCOPED(step_list) sites = {0};
+        find_return_sites(&chooser->reader, shape->start, &sites);
+        shape->ends_at_return_sites = sites.count && 1 + sites.count < count_borders(shape) &&
+                                      sites.count < chooser->settings.free_breakpoints;
+        if (shape->ends_at_return_sites)
+            needed -= count_borders(shape) - (1 + sites.count);
+    }
 }
 
 static struct error *check_breakpoints(const struct chooser *chooser, const struct found_functions *functions)
@@ -130,11 +152,20 @@ static struct error *choose_sites(struct chooser *chooser, const struct found_fu
             return error_new(ERROR_CANNOT_PROBE, "the kernel's return probes would crash Go, in %s",
                              function->name);
     }
-    FOR_EACH (shape, &probed->shapes)
+    if (chooser->settings.means == MEANS_BREAKPOINTS)
+        prefer_return_sites(chooser);
+    FOR_EACH (shape, &probed->shapes) {
         TRY(add_borders(chooser, shape));
+        if (shape->ends_at_return_sites)
+            TRY(add_return_sites(chooser, shape, SIZE_MAX));
+    }
     TRY(check_breakpoints(chooser, functions));
+    /* After a jump that cannot be followed, these show where the call ends. */
+    size_t limit =
+        chooser->settings.means == MEANS_BREAKPOINTS ? chooser->settings.free_breakpoints : UPROBE_LIMIT;
     FOR_EACH (shape, &probed->shapes)
-        TRY(add_return_sites(chooser, shape));
+        if (shape->borders.escapes.count && !shape->has_return_probe && !shape->ends_at_return_sites)
+            TRY(add_return_sites(chooser, shape, limit));
     return NULL;
 }
 

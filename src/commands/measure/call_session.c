@@ -79,8 +79,9 @@ static void pass_on_call(void *context, const struct call *call)
 /* The kernel steps a probed instruction in a page of its own, whose first use is a fault. */
 static bool is_caused_by_uprobe(const struct stream_sample *sample)
 {
-    return sample->data->cpu_mode == PERF_RECORD_MISC_USER &&
-           sample_location(sample).binary == UNKNOWN_BINARY;
+    const struct binary *binary = sample->tasks->binaries->items[sample_location(sample).binary];
+    bool is_in_unnamed_page = sample->data->cpu_mode == PERF_RECORD_MISC_USER && binary->id == UNKNOWN_BINARY;
+    return is_in_unnamed_page || text_equal(binary->path, "[uprobes]");
 }
 
 static struct error *take_occurrence(void *context, const struct stream_sample *sample)

@@ -295,12 +295,21 @@ static struct error *put_file(struct output *body, const char *path)
     return NULL;
 }
 
-/* It is left empty where no tracepoint is the kernel's, and `root` is NULL. */
+static void put_sized_file(struct output *body, const char *text)
+{
+    put_u64(body, strlen(text));
+    output_text(body, text);
+}
+
+/* Where no tracepoint is the kernel's, `root` is NULL. Then no page of ftrace's follows, but perf still wants
+ * a layout for one. */
 static struct error *put_header(struct output *body, const char *root, const char *name)
 {
     put_text(body, name, 1);
     if (!root) {
-        put_u64(body, 0);
+        put_sized_file(body, "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+                             "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+                             "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n");
         return NULL;
     }
     AUTO_FREE char *path = text_format("%s/events/%s", root, name);
@@ -312,8 +321,7 @@ static struct error *put_system(struct output *body, const char *root, const str
     output_format(body, "%.*s%c", (int)strcspn(event->tracepoint, ":"), event->tracepoint, 0);
     put_u32(body, 1);
     if (event->own_format) {
-        put_u64(body, strlen(event->own_format));
-        output_text(body, event->own_format);
+        put_sized_file(body, event->own_format);
         return NULL;
     }
     AUTO_FREE char *path = tracefs_path(root, event->tracepoint, "format");

@@ -49,6 +49,7 @@ static void write_function(struct json *json, const struct call_setup *setup,
     json_u64(json, "still_running", function->outcomes[CALL_STILL_RUNNING]);
     json_u64(json, "jumped_away", function->outcomes[CALL_JUMPED_AWAY]);
     json_u64(json, "end_lost", function->outcomes[CALL_END_LOST]);
+    json_u64(json, "end_unseen", function->outcomes[CALL_END_UNSEEN]);
     json_spread(json, "duration", &function->spreads[QUANTITY_TIME]);
     json_u64(json, "probe_time", function->probe_time);
     json_bool(json, "swamped", function_is_swamped(function));

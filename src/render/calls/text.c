@@ -68,7 +68,8 @@ static void write_title(const struct call_setup *setup, const struct function_ca
     static const char *const words[CALL_OUTCOME_COUNT] = {[CALL_JUMPED_AWAY] = "measured up to a tail call",
                                                           [CALL_NEVER_RETURNED] = "never returned",
                                                           [CALL_STILL_RUNNING] = "still running",
-                                                          [CALL_END_LOST] = "with the end lost"};
+                                                          [CALL_END_LOST] = "with the end lost",
+                                                          [CALL_END_UNSEEN] = "not timed"};
     const struct called_function *named = &setup->functions.items[function->function];
     output_char(output, '\n');
     output_escaped(output, named->name);

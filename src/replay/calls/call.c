@@ -8,6 +8,7 @@ const char *call_outcome_name(enum call_outcome outcome)
         [CALL_NEVER_RETURNED] = "never-returned",
         [CALL_STILL_RUNNING] = "still-running",
         [CALL_END_LOST] = "end-lost",
+        [CALL_END_UNSEEN] = "end-unseen",
     };
     return names[outcome];
 }

@@ -18,6 +18,7 @@ enum call_outcome {
     CALL_NEVER_RETURNED, /* an exception, a longjmp, an exec or the end of its thread took it */
     CALL_STILL_RUNNING,  /* when the measuring ended */
     CALL_END_LOST,       /* records were lost while it ran */
+    CALL_END_UNSEEN,     /* there was no breakpoint left for the place that it returns to */
     CALL_OUTCOME_COUNT
 };
 

@@ -325,6 +325,8 @@ static void take_entry(struct call_matcher *matcher, struct moment moment, u64 f
     struct open_call *open = open_call(matcher, moment, frame);
     if (hit->time <= matcher->blind_until)
         close_call(matcher, open, CALL_END_LOST, hit->time);
+    else if (open->shape->ends_at_return_sites && !returns_to_probe(open))
+        close_call(matcher, open, CALL_END_UNSEEN, hit->time);
 }
 
 static void advance_to(struct call_matcher *matcher, u64 time)

@@ -14,6 +14,7 @@ struct function_shape {
     u64 start;        /* these are the addresses that the linker gave */
     struct borders borders;
     struct address_list return_sites; /* those that have probes */
+    bool ends_at_return_sites;        /* and has no probes on its returns, which are too many */
     bool has_return_probe;            /* the kernel's, and none on its returns */
 };
 

@@ -1,6 +1,7 @@
 #include "replay/calls/stored.h"
 
 #include "perfdata/write/encode.h"
+#include "replay/stack.h"
 
 #include <ctype.h>
 
@@ -109,10 +110,22 @@ static void put_raw_fields(const struct call *call, size_t quantities, struct ou
     }
 }
 
+enum { RETURN_ADDRESS_PLACE = 2 };
+
+/* It is marked as cut short on purpose. */
+static void put_chain(const struct call *call, struct output *records)
+{
+    const u64 frames[] = {PERF_CONTEXT_USER, call->entry, [RETURN_ADDRESS_PLACE] = call->return_address};
+    size_t markers = stack_end_markers(STACK_PAST_MAX_STACK);
+    put_u64(records, COUNT_OF(frames) + markers);
+    output_bytes(records, frames, sizeof frames);
+    for (size_t i = 0; i < markers; i++)
+        put_u64(records, PERF_CONTEXT_USER);
+}
+
 void call_encode(const struct call *call, const struct call_setup *setup, const struct schema *schema,
                  struct output *records)
 {
-    const u64 chain[] = {PERF_CONTEXT_USER, call->entry, call->return_address};
     size_t start = record_begin(records, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
     put_u64(records, schema->formats.items[0].ids.items[0]);
     put_u64(records, call->entry);
@@ -121,8 +134,7 @@ void call_encode(const struct call *call, const struct call_setup *setup, const 
     put_u64(records, call->end);
     put_u64(records, call->cpu);
     put_u64(records, MAX(call->own_amounts[QUANTITY_TIME], 1));
-    put_u64(records, COUNT_OF(chain));
-    output_bytes(records, chain, sizeof chain);
+    put_chain(call, records);
     put_raw_fields(call, call_quantity_count(setup), records);
     record_end(records, start);
 }
@@ -137,7 +149,8 @@ static struct error *read_call(void *context, const struct stream_sample *sample
                         .cpu = data->cpu,
                         .end = data->time,
                         .entry = data->ip,
-                        .return_address = chain.count ? words_at(chain, chain.count - 1) : 0};
+                        .return_address =
+                            chain.count > RETURN_ADDRESS_PLACE ? words_at(chain, RETURN_ADDRESS_PLACE) : 0};
     struct cursor raw = cursor_over(data->tail.raw.bytes, data->tail.raw.size, 0);
     cursor_u64(&raw); /* the fields of every tracepoint */
     call.function = cursor_u32(&raw);

@@ -48,13 +48,23 @@ static bool step_passes(struct inspection *inspection, const struct body *body, 
     return step->flow != FLOW_INDIRECT_CALL;
 }
 
-/* Recursion fails, as its depth is not known. The check of a stack protector never returns. */
+/* These call nothing back. The check of a stack protector ends the program. */
+static bool is_known_to_pass(struct binary *binary, u64 address)
+{
+    static const char *const names[] = {"memchr",  "memcmp",  "memcpy",          "memmove", "memset",
+                                        "bcmp",    "strchr",  "strcmp",          "strcpy",  "strlen",
+                                        "strncmp", "strrchr", "__stack_chk_fail"};
+    const struct symbol *symbol = binary_symbol_holding(binary, address);
+    const char *name = symbol ? binary_symbol_name(binary, symbol) : "";
+    AUTO_FREE char *stem = memory_copy(name, strcspn(name, "@"));
+    return text_ends_with(name, "@plt") && text_is_among(stem, names, COUNT_OF(names));
+}
+
+/* Recursion fails, as its depth is not known. */
 static bool passes(struct inspection *inspection, u64 address)
 {
-    struct binary *binary = inspection->reader->binary;
-    const struct symbol *symbol = binary_symbol_holding(binary, address);
     if (address_list_contains(&inspection->passed, address) ||
-        (symbol && text_after(binary_symbol_name(binary, symbol), "__stack_chk_fail")))
+        is_known_to_pass(inspection->reader->binary, address))
         return true;
     if (address_list_contains(&inspection->begun, address) || inspection->begun.count == MOST_FUNCTIONS)
         return false;
