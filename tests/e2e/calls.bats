@@ -150,11 +150,12 @@ plugin() {
         pid=$(<pid)
         eventually grep -qx called "/proc/$pid/comm"
         eventually grep -q pipe "/proc/$pid/wchan"
-        calls_as $who nap -p "$pid" --duration 0.05 4>&-
+        calls_as $who nap -p "$pid" --duration 0.05
         assert_calls '.functions[0].calls == 0'
-        start $who sh -c 'echo $$ >ours; exec cohort calls tiny -p "$0" --format json -o out2.json' "$pid" 4>&-
+        start $who sh -c 'echo $$ >ours; exec cohort calls tiny -p "$0" --format json -o out2.json' "$pid"
         eventually test -s ours
         eventually is_measuring "$(<ours)"
+        echo >&4
         exec 4>&-
         wait $!
         assert_json out2.json '.functions[0].calls == 700'

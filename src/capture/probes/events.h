@@ -1,5 +1,5 @@
 /* Makes tracepoints of the events that name probes: uprobe:, uretprobe:, kprobe:, kretprobe: and sdt_.
- * docs/probes.md has their syntax. For the main thread. */
+ * docs/calls.md has their syntax. For the main thread. */
 #pragma once
 
 #include "capture/target.h"

@@ -1,7 +1,6 @@
 #include "symbols/probing/sealed.h"
 
 #include "symbols/probing/borders.h"
-#include "unwind/architecture.h"
 
 /* The kernel also leaves out return probes that are nested more than 64 deep. */
 enum { MOST_FUNCTIONS = 48 };
@@ -27,7 +26,7 @@ static bool may_see_return_address(const struct body_reader *reader, const struc
     struct frame_base frame = frame_base_at(reader, step->address);
     if (frame.base_register == NO_REGISTER)
         return true;
-    bool has_frame_pointer = frame.base_register == x86_64_architecture.fp;
+    bool has_frame_pointer = frame.base_register == X86_64_RBP;
     if (step->copies_frame_pointer && has_frame_pointer)
         return true;
     i64 below_base = frame.offset - step->displacement;

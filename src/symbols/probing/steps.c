@@ -1,7 +1,6 @@
 #include "symbols/probing/steps.h"
 
 #include "symbols/code/aarch64_decoder.h"
-#include "unwind/architecture.h"
 
 #include <Zydis/Zydis.h>
 #include <elf.h>
@@ -54,9 +53,9 @@ static bool has_prefix_that_refuses(const ZydisDecodedInstruction *instruction)
 static void note_memory_operand(struct code_step *step, const ZydisDecodedOperand *operand)
 {
     if (operand->mem.base == ZYDIS_REGISTER_RSP)
-        step->base_register = x86_64_architecture.sp;
+        step->base_register = X86_64_RSP;
     else if (operand->mem.base == ZYDIS_REGISTER_RBP)
-        step->base_register = x86_64_architecture.fp;
+        step->base_register = X86_64_RBP;
     step->displacement = operand->mem.disp.value;
     if (step->flow == FLOW_INDIRECT_JUMP && operand->mem.index && !operand->mem.base)
         step->jumps_by_table = true;

@@ -19,7 +19,8 @@ enum flow {
  * trap. A return is of either kind, by the architecture. */
 enum step_cost { COST_OF_EMULATED, COST_OF_STEPPED, COST_OF_RETURN, COST_OF_RETURN_PROBE, STEP_COST_COUNT };
 
-enum { NO_REGISTER = -1 };
+/* By DWARF's numbers. */
+enum { NO_REGISTER = -1, X86_64_RBP = 6, X86_64_RSP = 7 };
 
 struct code_step {
     u64 address;
@@ -34,7 +35,7 @@ struct code_step {
     /* These are known for x86 only. */
     bool may_leave_stack; /* it enters the kernel, loads the stack pointer, or cannot be decoded */
     bool copies_frame_pointer;
-    int base_register; /* of an operand in memory, by DWARF's number, if that is rsp or rbp; or NO_REGISTER */
+    int base_register; /* of an operand in memory, if that is rsp or rbp; or NO_REGISTER */
     i64 displacement;
 };
 
