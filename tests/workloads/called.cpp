@@ -14,8 +14,14 @@
 #include <unistd.h>
 #include <vector>
 
-#define KEPT extern "C" __attribute__((noipa))
+#ifdef __clang__
+#define OPAQUE __attribute__((noinline))
+#define WITH_TAIL_CALLS
+#else
+#define OPAQUE __attribute__((noipa))
 #define WITH_TAIL_CALLS __attribute__((optimize("O2")))
+#endif
+#define KEPT extern "C" OPAQUE
 
 volatile long watched;
 static std::jmp_buf landing;
@@ -127,7 +133,7 @@ static inline __attribute__((always_inline)) void only_inlined(long value)
 
 namespace first
 {
-__attribute__((noipa)) void twin()
+OPAQUE void twin()
 {
     watched = 1;
 }
@@ -135,7 +141,7 @@ __attribute__((noipa)) void twin()
 
 namespace second
 {
-__attribute__((noipa)) void twin()
+OPAQUE void twin()
 {
     watched = 2;
 }

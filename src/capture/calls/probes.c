@@ -274,9 +274,9 @@ struct error *call_probes_arm(struct call_probes *probes, const struct armed_sit
     return NULL;
 }
 
-const struct event *call_probes_counter(const struct call_probes *probes, u32 number, u32 quantity)
+const struct event *call_probes_counter(const struct call_probes *probes, u32 set_number, u32 quantity)
 {
-    const struct probe_set *set = &probes->sets.items[number];
+    const struct probe_set *set = &probes->sets.items[set_number];
     const struct role *role = &probes->roles.items[set->first_role];
     FOR_EACH (event, &sampler_schema(set->sampler)->list.events) {
         if (role->kind == ROLE_COUNTER && role->number == quantity)

@@ -37,7 +37,7 @@ MUST_CHECK struct error *call_probes_arm(struct call_probes *probes, const struc
                                          struct target *target, struct notes *notes, u32 *set);
 
 /* A counter as the kernel has taken it in a set that is open; or NULL. */
-const struct event *call_probes_counter(const struct call_probes *probes, u32 set, u32 quantity);
+const struct event *call_probes_counter(const struct call_probes *probes, u32 set_number, u32 quantity);
 
 /* Its samples can still be decoded afterwards. */
 MUST_CHECK struct error *call_probes_close(struct call_probes *probes, u32 set);

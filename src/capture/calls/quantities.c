@@ -66,7 +66,9 @@ static void order_counters(struct group_request *ordered, struct group_request *
         FOR_EACH (kind, &kinds)
             if (!group && events_agree(&kind->items[0].event, &request->event, ASPECT_CPUS))
                 group = kind;
-        vector_push(group ? group : vector_extend(&kinds, 1), TAKE(*request));
+        if (!group)
+            group = vector_extend(&kinds, 1);
+        vector_push(group, TAKE(*request));
     }
     FOR_EACH (kind, &kinds) {
         group_request_obey_pmu(kind, NULL);
