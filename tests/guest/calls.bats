@@ -22,7 +22,8 @@ END
         assert_json $file '.functions[] | select(.symbol == "step") | .calls == 40, .never_returned == 0,
             (.events[] | select(.name | startswith("page-faults")) | .min == 2, .median == 2)'
         assert_json $file '.functions[] | select(.symbol == "compute") | .calls == 2,
-            (.metrics[] | select(.name == "ipc") | .value > 0.495 and .value < 0.505)'
+            (.metrics[] | select(.name == "ipc") | .value > 0.495 and .value < 0.505),
+            (.metrics[] | select(.name == "ghz") | .withheld | test("task-clock"))'
     done
 }
 

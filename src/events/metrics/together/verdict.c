@@ -1,6 +1,7 @@
 #include "events/metrics/together/verdict.h"
 
 #include "events/kinds.h"
+#include "events/metrics/builtin.h"
 #include "events/metrics/operands.h"
 #include "events/metrics/together/accounts.h"
 #include "events/metrics/together/bridge.h"
@@ -72,9 +73,22 @@ void binding_judge(struct binding *binding, const struct evidence *evidence)
     binding->withheld = reason;
 }
 
+static bool divides_by_own_time(const struct metric *metric)
+{
+    for (size_t i = 0; i < metric->formula.operands.count; i++)
+        if (metric_operand_is_time(metric, i) &&
+            text_equal(metric->formula.operands.items[i], OPERAND_OWN_TIME))
+            return true;
+    return false;
+}
+
 void binding_list_judge_calls(struct binding_list *bindings, struct call_evidence calls)
 {
     FOR_EACH (binding, bindings) {
+        if (!binding->withheld && divides_by_own_time(binding->metric))
+            binding->withheld =
+                text_copy("a call's duration takes in its waits, so its time on a CPU is not known; "
+                          "divide by task-clock in a formula of your own");
         if (!binding->withheld && !calls.calls)
             binding->withheld = text_copy("no call was measured from its entry to its return");
         if (!binding->withheld && calls.is_swamped)
