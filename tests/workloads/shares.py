@@ -106,9 +106,18 @@ def deep() -> None:
     descend(200)
 
 
+def is_recorded(name: bytes) -> bool:
+    with open("perf.data", "rb") as recording:
+        return name in recording.read()
+
+
 def forks() -> None:
+    """A child is gone after a few samples, unless none of its kind has been read yet."""
     if os.fork() == 0:
         shares()
+        deadline = time.monotonic() + 30
+        while not is_recorded(b"first_caller") and time.monotonic() < deadline:
+            shares()
         os.execv("/bin/true", ["true"])
     os.wait()
 
