@@ -27,6 +27,9 @@ assert_calls() {
         def all_returned: .never_returned + .still_running + .jumped_away + .end_lost + .end_unseen == 0;'"$1"
 }
 
+# A uprobe is on a file, so it goes on a copy that no other program uses.
+copy_libc() { mkdir -m 755 lib && cp -L "$(gcc -print-file-name=libc.so.6)" lib; }
+
 plugin() {
     gcc -shared -fPIC -O1 -x c -o libplugin.so.1.2 - <<<'volatile int count; void plugged(void) { count++; }'
     export PLUGIN=$PWD/libplugin.so.1.2
@@ -117,7 +120,8 @@ plugin() {
 @test "libraries: one that is linked, one that is loaded later and again, and in a child that execs" {
     need_probes
     plugin
-    for_both 'f("usleep") | .calls == 3, .dso == "libc.so.6"' usleep -- called nap 3
+    copy_libc
+    LD_LIBRARY_PATH=$PWD/lib for_both 'f("usleep") | .calls == 3, .dso == "libc.so.6"' usleep -- called nap 3
     for name in libplugin.so.1:plugged 'libplug*:plug*' ./libplugin.so.1.2:plugged; do
         for_both '(f("plugged") | .calls == 30, all_returned), (has_note("calls-missed") | not)' "$name" -- called plugin 10 plugin 20
     done
@@ -172,7 +176,8 @@ plugin() {
     assert_error "$output" ambiguous-function first::twin second::twin
     run -125 cohort calls write_wached -- called leave 3
     assert_error "$output" unknown-function write_watched
-    run -125 cohort calls libc:strlen -- called leave 3
+    copy_libc
+    LD_LIBRARY_PATH=$PWD/lib run -125 cohort calls libc:strlen -- called leave 3
     assert_error "$output" cannot-probe strlen
     for_both '[.functions[] | [.symbol, .calls]] | sort == [["first::twin", 1], ["second::twin", 2]]' '*::twin' -- called rest 1
     for_both '[.functions[].calls] == [2]' second::twin -- called rest 1
@@ -180,7 +185,7 @@ plugin() {
     assert_error "$output" no-target
     run -125 cohort calls tiny -e cpu-clock/period=1000/ -- called
     assert_error "$output" no-effect
-    run -127 cohort calls libc:usleep -- ./missing
+    run -127 cohort calls lib/libc.so.6:usleep -- ./missing
 }
 
 @test "where the breakpoints run out, it says what root would allow" {
