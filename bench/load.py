@@ -187,7 +187,7 @@ def calls() -> None:
         probes = f"bench_{os.getpid()}:*"
         for name, place in (("entry", function), ("exit", f"{function}%return")):
             subprocess.check_call([perf, "probe", "-q", "-x", "./repeater", f"{probes[:-1]}{name}={place}"])
-        commands = {"alone": ["env"], "perf": [perf, "record", "-q", "-m", "8M", "-e", probes]}
+        commands = {"alone": ["env"], "perf": [perf, *"record -q -N -m 8M -o perf.data -e".split(), probes]}
         for means in ("best", "uretprobes", "breakpoints"):
             commands[means] = cohort(f"calls {function} --means {means} -o /dev/null --")
         times: dict[str, list[float]] = {name: [] for name in commands}
