@@ -214,6 +214,7 @@ void sample_decode_trailer(const struct sample_layout *layout, const struct reco
     static const struct field_places none;
     bool has_trailer = record->type < RECORD_FIRST_OF_TOOLS &&
                        record->size >= RECORD_HEADER_SIZE + (u64)layout->trailer_size;
-    *sample = (struct sample){.cpu_mode = record_cpu_mode(record)};
+    memset(sample, 0, offsetof(struct sample, tail));
+    sample->cpu_mode = record_cpu_mode(record);
     sample_decode_identity(has_trailer ? &layout->trailer : &none, record->bytes + record->size, -1, sample);
 }

@@ -176,7 +176,8 @@ sample_decode(const struct sample_layout *layout, const struct record *record, s
     return NULL;
 }
 
-/* The same for the sample id of another record from the kernel. */
+/* The same for the sample id of another record from the kernel. That has no tail, so the sample's is left as
+ * it is. */
 void sample_decode_trailer(const struct sample_layout *layout, const struct record *record,
                            struct sample *sample);
 

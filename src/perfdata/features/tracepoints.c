@@ -270,6 +270,17 @@ void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw
     read_fields(format_of(tracepoints, id), raw, fields);
 }
 
+struct trace_field tracepoints_field(struct tracepoints *tracepoints, u64 id, struct span raw,
+                                     const char *name)
+{
+    const struct format *format = format_of(tracepoints, id);
+    const struct tep_format_field *field = format ? tep_find_field(format->event, name) : NULL;
+    struct trace_field value = {0};
+    if (field)
+        read_field(field, raw, &value);
+    return value;
+}
+
 void trace_field_write(const struct trace_field *field, struct output *text)
 {
     switch (field->kind) {

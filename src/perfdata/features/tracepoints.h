@@ -37,6 +37,10 @@ struct trace_field_list {
 void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw,
                         struct trace_field_list *fields);
 
+/* One of them, which is all zero if it is not there. */
+struct trace_field tracepoints_field(struct tracepoints *tracepoints, u64 id, struct span raw,
+                                     const char *name);
+
 /* What is known of a field without a sample. */
 struct trace_field_form {
     enum trace_field_kind kind;

@@ -15,7 +15,6 @@ struct builder {
     struct thread_tracker tracker;
     VECTOR(enum role) roles; /* by event */
     struct tracepoints *tracepoints;
-    struct trace_field_list fields;
     bool starts_at_exec;
     MAP(u64) last_time_on_cpu; /* of the records that came from it */
     u64 last_time;
@@ -27,7 +26,6 @@ static void builder_deinit(struct builder *builder)
     schedule_sums_deinit(&builder->sums);
     vector_deinit(&builder->roles);
     tracepoints_cleanup(&builder->tracepoints);
-    vector_deinit(&builder->fields);
     map_deinit(&builder->last_time_on_cpu);
 }
 
@@ -75,13 +73,11 @@ static bool find_moment(const struct tasks *tasks, const struct thread *thread, 
 
 /* Samples */
 
-static const struct trace_field *field_named(const struct builder *builder, const char *name)
+static struct trace_field field_named(const struct builder *builder, const struct stream_sample *sample,
+                                      const char *name)
 {
-    static const struct trace_field absent = {0};
-    FOR_EACH (field, &builder->fields)
-        if (text_equal(field->name, name))
-            return field;
-    return &absent;
+    u64 tracepoint = builder->recording->schema.list.events.items[sample->event].attr.config;
+    return tracepoints_field(builder->tracepoints, tracepoint, sample->data->tail.raw, name);
 }
 
 static void take_wait_stack(struct builder *builder, const struct stream_sample *sample)
@@ -91,20 +87,20 @@ static void take_wait_stack(struct builder *builder, const struct stream_sample 
         wait->stack = schedule_sums_intern_stack(&builder->sums, sample);
 }
 
-static void switch_in_by_tracepoint(struct builder *builder, u64 time)
+static void switch_in_by_tracepoint(struct builder *builder, const struct stream_sample *sample)
 {
-    struct span name = field_named(builder, "next_comm")->bytes;
+    struct span name = field_named(builder, sample, "next_comm").bytes;
     AUTO_FREE char *text = memory_copy(name.size ? name.bytes : (const u8 *)"", name.size);
-    u32 tid = (u32)field_named(builder, "next_pid")->number;
+    u32 tid = (u32)field_named(builder, sample, "next_pid").number;
     if (tid)
-        tracker_switch_in(&builder->tracker, (struct thread_moment){tid, tid, text, time});
+        tracker_switch_in(&builder->tracker, (struct thread_moment){tid, tid, text, sample->data->time});
 }
 
 static void take_switch(struct builder *builder, const struct stream_sample *sample,
                         const struct thread_moment *moment)
 {
     enum { UNINTERRUPTIBLE = 2, ANY_SLEEP = 0xff };
-    u64 state = field_named(builder, "prev_state")->number;
+    u64 state = field_named(builder, sample, "prev_state").number;
     struct ended_wait *wait = moment ? tracker_wait_of(&builder->tracker, moment->tid) : NULL;
     if (wait) {
         wait->is_for_disk = (state & ANY_SLEEP) == UNINTERRUPTIBLE;
@@ -115,14 +111,14 @@ static void take_switch(struct builder *builder, const struct stream_sample *sam
     builder->sums.schedule->switches++;
     if (moment)
         tracker_switch_out(&builder->tracker, *moment, !(state & ANY_SLEEP));
-    switch_in_by_tracepoint(builder, sample->data->time);
+    switch_in_by_tracepoint(builder, sample);
 }
 
 /* The kernel tells the waker's event first, with its stack, and then that of the thread which is woken. */
 static void take_waking(struct builder *builder, const struct stream_sample *sample)
 {
     enum { PLACE_OF_FLAGS = 2, IN_INTERRUPT = 0x08 | 0x10 };
-    u32 woken = (u32)field_named(builder, "pid")->number;
+    u32 woken = (u32)field_named(builder, sample, "pid").number;
     struct span raw = sample->data->tail.raw;
     if (!tracker_is_asleep(&builder->tracker, woken) || raw.size <= PLACE_OF_FLAGS)
         return;
@@ -141,11 +137,11 @@ static void take_waking(struct builder *builder, const struct stream_sample *sam
 
 static void take_futex(struct builder *builder, const struct stream_sample *sample)
 {
-    int operation = (int)field_named(builder, "op")->number & FUTEX_CMD_MASK;
+    int operation = (int)field_named(builder, sample, "op").number & FUTEX_CMD_MASK;
     bool may_wait = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET || operation == FUTEX_LOCK_PI;
     struct ended_wait *wait = tracker_wait_of(&builder->tracker, sample->data->tid);
     if (wait)
-        wait->futex = may_wait ? field_named(builder, "uaddr")->number : 0;
+        wait->futex = may_wait ? field_named(builder, sample, "uaddr").number : 0;
 }
 
 static void note_time(struct builder *builder, const struct sample *identity)
@@ -162,10 +158,6 @@ static struct error *take_sample(void *context, const struct stream_sample *samp
     note_time(builder, sample->data);
     if (role == ROLE_NONE)
         return NULL;
-    if (role != ROLE_CLOCK && role != ROLE_OFF_CPU)
-        tracepoints_fields(builder->tracepoints,
-                           builder->recording->schema.list.events.items[sample->event].attr.config,
-                           sample->data->tail.raw, &builder->fields);
     if (role == ROLE_WAKING) {
         take_waking(builder, sample);
         return NULL;
