@@ -286,10 +286,11 @@ static bool read_jit_table(struct rule_cache *cache, const struct binary *binary
 static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offset, struct rule *rule)
 {
     const struct architecture *architecture = cache->architecture;
-    if (read_jit_table(cache, binary, offset, rule))
-        return;
     if (binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO) {
-        rule->kind = RULE_NONE;
+        pthread_mutex_lock(&binary->lock);
+        if (!read_jit_table(cache, binary, offset, rule))
+            rule->kind = RULE_NONE;
+        pthread_mutex_unlock(&binary->lock);
         return;
     }
     u64 address = binary_address_of(binary, offset);
@@ -302,8 +303,10 @@ static void fill_rule(struct rule_cache *cache, struct binary *binary, u64 offse
         read_go_table(architecture, binary, address, rule))
         return;
     rule->runs_python = cpython_eval_loop_holds(&binary->cpython, address);
+    pthread_mutex_lock(&binary->lock);
     if (!read_table(cache, eh_frame_of(cache, binary), address, rule))
         read_other_tables(cache, binary, offset, rule);
+    pthread_mutex_unlock(&binary->lock);
     rule->is_planted = is_planted(binary, address + 1, rule);
     rule->may_be_root = starts_program(binary, address) || code_exits_thread(binary->file, address + 1);
 }
@@ -312,13 +315,11 @@ const struct rule *rule_cache_learn(struct rule_cache *cache, struct binary *bin
 {
     union roomy_rule made;
     memset(&made, 0, sizeof made);
-    pthread_mutex_lock(&binary->lock);
     fill_rule(cache, binary, offset, &made.rule);
     if (binary->kind == BINARY_FILE && binary_has_changed(binary)) {
         memset(&made, 0, sizeof made);
         made.rule.kind = RULE_NO_BINARY;
     }
-    pthread_mutex_unlock(&binary->lock);
     const struct rule *rule =
         keep(cache, &made, sizeof made.rule + made.rule.count * sizeof(struct recovery));
     *map_entry(&cache->by_place, binary->id, offset) = rule;

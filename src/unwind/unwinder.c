@@ -254,8 +254,21 @@ static const struct rule *rule_of_trampoline(struct unwinder *unwinder, const st
     return NULL;
 }
 
-static u128 saved_words_of(const struct rule *rule)
+static void add_eval_call(struct unwinder *unwinder, const struct rule *rule)
 {
+    struct unwinding *result = &unwinder->result;
+    vector_reserve(&result->eval_calls, result->eval_calls.count + 1);
+    struct eval_call *call = &result->eval_calls.items[result->eval_calls.count++];
+    call->depth = result->count;
+    call->state = unwinder->state;
+    call->frame_end = 0;
+    call->rule = rule;
+    call->trampoline = 0;
+}
+
+u128 eval_call_saved_words(const struct eval_call *call)
+{
+    const struct rule *rule = call->rule;
     u128 words = 0;
     for (size_t i = 0; i < rule->count; i++) {
         u64 word = (u64) - (i64)rule->recoveries[i].operand / sizeof(u64) - 1;
@@ -437,9 +450,7 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
         if (is_jit_code && failure == STACK_NO_RULE)
             failure = STACK_IN_JIT_CODE;
         if (rule->runs_python)
-            vector_push(&result->eval_calls, (struct eval_call){.depth = result->count,
-                                                                .state = *state,
-                                                                .saved_words = saved_words_of(rule)});
+            add_eval_call(unwinder, rule);
         /* What a frame pointer has led to may be any pointer to code. */
         if (UNLIKELY(rule->is_planted) && !was_interrupted && last->rule->kind == RULE_TABLE) {
             vector_push(result, pc);

@@ -31,10 +31,13 @@ enum { UNWIND_DEPTH_LIMIT = 4096 };
 struct eval_call {
     size_t depth; /* its place in the unwinding */
     struct unwind_state state;
-    u64 frame_end;    /* its caller's stack pointer; or 0 if that was not found */
-    u128 saved_words; /* a bit for each word before that which only keeps a register for the caller */
-    u64 trampoline;   /* an address in its caller, if that is a trampoline; or 0 */
+    u64 frame_end; /* its caller's stack pointer; or 0 if that was not found */
+    const struct rule *rule;
+    u64 trampoline; /* an address in its caller, if that is a trampoline; or 0 */
 };
+
+/* A bit for each word before the frame's end that only keeps a register for the caller. */
+u128 eval_call_saved_words(const struct eval_call *call);
 
 /* The sampled address, and then for each caller an address inside its call, one short of the return address.
  */

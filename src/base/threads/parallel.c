@@ -73,7 +73,8 @@ static void *run_loop(void *argument)
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
 {
     struct loop loop = {.work = work, .context = context, .count = count};
-    size_t width = parallel_width();
+    /* Asking takes a system call, which is too much for callers that often have one thing to do. */
+    size_t width = count > 1 ? parallel_width() : 1;
     width = MIN(width, count);
 
     /* The caller is one of the threads, and does all the work if no other can be started. */

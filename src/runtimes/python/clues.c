@@ -8,11 +8,12 @@ void clues_init(struct clues *clues, const struct architecture *architecture, co
         if (unwind_state_knows(&state, number) && number != architecture->sp && number != architecture->pc)
             clues->words[number] = state.registers[number];
 
+    u128 saved_words = eval_call_saved_words(call);
     u64 address = call->frame_end;
     for (size_t place = REGISTER_COUNT; place < CLUE_PLACES && address > state.registers[architecture->sp];
          place++) {
         address -= sizeof(u64);
-        bool is_of_caller = (call->saved_words >> (place - REGISTER_COUNT)) & 1;
+        bool is_of_caller = (saved_words >> (place - REGISTER_COUNT)) & 1;
         if (!is_of_caller)
             unwind_state_read(&state, address, &clues->words[place]);
     }
