@@ -162,10 +162,9 @@ const struct command compare_command = {
     .summary = "Run commands in turn, and say which differences are real",
     .usage = "[OPTIONS] 'COMMAND A' 'COMMAND B'...",
     .description = "Runs the commands in alternation and shows, for wall time, peak memory, each event and "
-                   "each metric, the mean, the "
-                   "standard deviation, and the change from the first command with its confidence interval. "
-                   "Every run gets the same standard input. If any command needs a shell, "
-                   "all run under /bin/sh.",
+                   "each metric, the mean, the standard deviation, and the change from the first command "
+                   "with its confidence interval. Every run gets the same standard input. If any command "
+                   "needs a shell, all run under /bin/sh.",
     .examples = "# Is the new build faster, and why?\n"
                 "cohort compare './old input' './new input'\n"
                 "# A table for a pull request\n"

@@ -147,9 +147,8 @@ const struct command record_command = {
     .summary = "Sample events into a recording",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
     .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data "
-                   "that cohort and perf both "
-                   "read. Each member of a group samples for itself. With :S only the leader does, and reads "
-                   "the others' counts as it goes.",
+                   "that cohort and perf both read. Each member of a group samples for itself. With :S only "
+                   "the leader does, and reads the others' counts as it goes.",
     .examples = "# Where time and page faults go, measured together\n"
                 "cohort record --group cpu-clock,page-faults -- python3 job.py\n"
                 "# What holds the CPU back in each function\n"

@@ -126,10 +126,9 @@ const struct command report_command = {
     .name = "report",
     .summary = "Show where the samples of a recording fell",
     .usage = "[OPTIONS]",
-    .description =
-        "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with one column "
-        "for each member of a "
-        "group and one for each metric that they have earned. Percentages weigh each sample by its period.",
+    .description = "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with "
+                   "one column for each member of a group and one for each metric that they have earned. "
+                   "Percentages weigh each sample by its period.",
     .examples = "# The hottest functions in perf.data\n"
                 "cohort report\n"
                 "# A group's members side by side, sorted by the second\n"

@@ -323,10 +323,9 @@ const struct command stat_command = {
     .summary = "Count events, and show the ratios that they have earned",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
     .description = "Counts events while a command runs, or until Ctrl-C. A metric such as IPC has a value "
-                   "only if its events were "
-                   "measured together; otherwise it is withheld, with the reason. cohort packs the default "
-                   "events and those of each "
-                   "--metric into groups that fit the counters. Events given with -e stay as written.",
+                   "only if its events were measured together; otherwise it is withheld, with the reason. "
+                   "cohort packs the default events and those of each --metric into groups that fit the "
+                   "counters. Events given with -e stay as written.",
     .examples = "# The default events of a command and its children\n"
                 "cohort stat -- make -j4\n"
                 "# What holds the CPU back\n"

@@ -160,10 +160,10 @@ static void explain_schedule(const struct wait_summary *summary, struct notes *n
                   "recording.",
                   100.0 * (double)summary->times[STATE_UNKNOWN] / (double)lifetime_in(summary->times));
     if (!schedule->knows_disk || !schedule->knows_wakers)
-        notes_add(notes, NOTE_STATES_MERGED,
-                  "Sleeping takes in the waits for the disk, and for a CPU just after a wake-up, and nobody "
-                  "is known "
-                  "to have ended a wait. To tell those, run 'cohort waits' as root, with tracefs mounted.");
+        notes_add(
+            notes, NOTE_STATES_MERGED,
+            "Sleeping takes in the waits for the disk, and for a CPU just after a wake-up, and nobody is "
+            "known to have ended a wait. To tell those, run 'cohort waits' as root, with tracefs mounted.");
     if (!summary->thread_count)
         notes_add(notes, NOTE_NO_SAMPLES, "No thread has any time in what was chosen.");
 }
@@ -213,10 +213,9 @@ const struct command waits_command = {
              "CGROUP\n[OPTIONS] [-i FILE]",
     .description = "Accounts for each thread's life as running, runnable, sleeping or waiting for the disk. "
                    "It shows where threads waited, what for and who woke them, the locks that they contended "
-                   "for, and for a tree of "
-                   "processes the chain that set the wall time. With -i, the options -p and -t choose among "
-                   "the threads. Unless options say otherwise, stacks are by dwarf from a copy of 16 KB, and "
-                   "the clock samples at 499 Hz.",
+                   "for, and for a tree of processes the chain that set the wall time. With -i, the options "
+                   "-p and -t choose among the threads. Unless options say otherwise, stacks are by dwarf "
+                   "from a copy of 16 KB, and the clock samples at 499 Hz.",
     .examples = "# Why a build takes so long\n"
                 "cohort waits -- make -j8\n"
                 "# Ten seconds of a server and its workers, kept for a flame graph\n"

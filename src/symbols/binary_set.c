@@ -372,8 +372,7 @@ static void explain_missing_debug_parts(struct binary *const *binaries, size_t c
             continue;
         notes_add(notes, NOTE_DEBUG_PART_MISSING,
                   "Inlined calls are missing or nameless: %s keeps part of its DWARF in %s, which is not "
-                  "here or is "
-                  "of another build.",
+                  "here or is of another build.",
                   binaries[i]->name, path);
         return;
     }

@@ -128,14 +128,12 @@ static void explain_ends(const struct call_summary *summary, struct notes *notes
     if (summary->setup->lost_records)
         notes_add(notes, NOTE_SAMPLES_LOST,
                   "The kernel lost %s records, so calls are missing and the counts are too low. The %s calls "
-                  "around "
-                  "those gaps are not measured. A larger buffer (-m) helps.",
+                  "around those gaps are not measured. A larger buffer (-m) helps.",
                   group_digits(summary->setup->lost_records).text, group_digits(lost).text);
     else if (lost)
         notes_add(notes, NOTE_SAMPLES_LOST,
                   "A ring buffer was full, so %s calls are not measured, and others may be missing. A larger "
-                  "buffer "
-                  "(-m) helps.",
+                  "buffer (-m) helps.",
                   group_digits(lost).text);
     if (jumped)
         notes_add(notes, NOTE_TAIL_CALLS,
@@ -145,8 +143,7 @@ static void explain_ends(const struct call_summary *summary, struct notes *notes
     if (unseen)
         notes_add(notes, NOTE_CALLS_NOT_COUNTED,
                   "%s calls came through a pointer, a jump or another file, and there were too few "
-                  "breakpoints to see "
-                  "them end. As root, cohort uses uprobes, which have no such limit.",
+                  "breakpoints to see them end. As root, cohort uses uprobes, which have no such limit.",
                   group_digits(unseen).text);
 }
 
@@ -158,8 +155,7 @@ static void explain_counters(const struct call_summary *summary, struct notes *n
     if (uncounted)
         notes_add(notes, NOTE_CALLS_NOT_COUNTED,
                   "%s calls moved to another CPU or thread, so their counters are not known and the metrics "
-                  "leave them "
-                  "out. Root can follow a thread between CPUs, and taskset keeps it on one.",
+                  "leave them out. Root can follow a thread between CPUs, and taskset keeps it on one.",
                   group_digits(uncounted).text);
 }
 
@@ -176,10 +172,8 @@ static void explain_swamping(const struct call_summary *summary, struct notes *n
     if (swamped.count)
         notes_add(notes, NOTE_PROBE_COST,
                   "The cost of the probes would swamp %s: it is over a quarter of what was measured. It has "
-                  "been taken "
-                  "out, but the times and counters that are left are rough, and metrics are withheld. The "
-                  "numbers of "
-                  "calls, faults and other single events are exact.",
+                  "been taken out, but the times and counters that are left are rough, and metrics are "
+                  "withheld. The numbers of calls, faults and other single events are exact.",
                   names);
 }
 

@@ -54,11 +54,13 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     top --comms calls --sort comm -- sh -c 'smear 1 1 100000000; calls nested 50'
     assert_matches "$(last_rows)" '^ +100\.00% +calls$'
     top -z -K -E 1 -- sh -c 'echo $$ >pid; exec node --perf-basic-prof --no-turbo-inlining -e "$0"' '
-        function early() { let x = 0; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
-        function late() { let x = 1; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
-        for (const work of [early, late]) for (const end = Date.now() + 700; Date.now() < end; ) work();'
+        function earlyWork() { let x = 0; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
+        function lateWork() { let x = 1; for (let i = 0; i < 1e6; i++) x ^= i; return x; }
+        const isShown = work => require("fs").readFileSync("top.txt", "utf8").includes(work.name);
+        for (const work of [earlyWork, lateWork])
+            for (const end = Date.now() + 30000; !isShown(work) && Date.now() < end; ) work();'
     rm -f "/tmp/perf-$(<pid).map"
-    assert_matches "$(<top.txt)" 'early.*late'
+    assert_matches "$(<top.txt)" 'earlyWork.*lateWork'
 }
 
 @test "top as text needs no standard input, and ends when its reader goes" {

@@ -340,8 +340,7 @@ static struct error *complete_setup(struct call_session *session)
     if (session->slowed_stops > STOPS_OF_USUAL_START)
         notes_add(session->notes, NOTE_PROBE_COST,
                   "While cohort waited for a library to be loaded, it stopped the program at each system "
-                  "call. Calls "
-                  "that made any in that time seem slower than they are.");
+                  "call. Calls that made any in that time seem slower than they are.");
     if (health.was_off_counters)
         notes_add(
             session->notes, NOTE_CALLS_MISSED,

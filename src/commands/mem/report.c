@@ -101,8 +101,7 @@ const struct command mem_report_command = {
     .usage = "[OPTIONS]",
     .description =
         "report, with each sample weighted by its latency. It implies --mem-mode, -n and --no-children. The "
-        "keys "
-        "for accesses include mem, tlb, local_weight, variable, symbol_daddr, dcacheline and page.",
+        "keys for accesses include mem, tlb, local_weight, variable, symbol_daddr, dcacheline and page.",
     .examples = "# The share of the waiting that each level of memory causes\n"
                 "cohort mem report --sort mem --stdio\n"
                 "# The variables that loads wait for, and the lines that load them\n"

@@ -71,12 +71,10 @@ const struct command mem_sharing_command = {
     .name = "mem sharing",
     .summary = "Show the cache lines that threads contend for",
     .usage = "[OPTIONS]",
-    .description =
-        "Lists the cache lines that one thread writes and another touches, as perf c2c does, with the code "
-        "at each "
-        "offset. In true sharing the threads use the same bytes. In false sharing they use different ones, "
-        "and moving "
-        "those apart cures it. The lines that most often came from another core's cache (HITM) are first.",
+    .description = "Lists the cache lines that one thread writes and another touches, as perf c2c does, with "
+                   "the code at each offset. In true sharing the threads use the same bytes. In false "
+                   "sharing they use different ones, and moving those apart cures it. The lines that most "
+                   "often came from another core's cache (HITM) are first.",
     .examples = "# Find false sharing in a threaded program\n"
                 "cohort mem record -- ./program\n"
                 "cohort mem sharing",

@@ -5,20 +5,18 @@
 /* The names of bits, lowest first, with spaces between. */
 static const char sample_fields[] =
     "IP TID TIME ADDR READ CALLCHAIN ID CPU PERIOD STREAM_ID RAW BRANCH_STACK REGS_USER STACK_USER WEIGHT "
-    "DATA_SRC "
-    "IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE WEIGHT_STRUCT";
+    "DATA_SRC IDENTIFIER TRANSACTION REGS_INTR PHYS_ADDR AUX CGROUP DATA_PAGE_SIZE CODE_PAGE_SIZE "
+    "WEIGHT_STRUCT";
 static const char read_fields[] = "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID GROUP LOST";
 static const char branch_types[] = "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX "
                                    "COND CALL_STACK IND_JUMP CALL NO_FLAGS "
                                    "NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE COUNTERS";
 static const char flags[] =
     "disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap comm freq "
-    "inherit_stat "
-    "enable_on_exec task watermark precise_ip - mmap_data sample_id_all exclude_host exclude_guest "
-    "exclude_callchain_kernel "
-    "exclude_callchain_user mmap2 comm_exec use_clockid context_switch write_backward namespaces ksymbol "
-    "bpf_event aux_output "
-    "cgroup text_poke build_id inherit_thread remove_on_exec sigtrap defer_callchain defer_output";
+    "inherit_stat enable_on_exec task watermark precise_ip - mmap_data sample_id_all exclude_host "
+    "exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec use_clockid "
+    "context_switch write_backward namespaces ksymbol bpf_event aux_output cgroup text_poke build_id "
+    "inherit_thread remove_on_exec sigtrap defer_callchain defer_output";
 
 /* They follow each other in this order. */
 static const struct attr_field {
