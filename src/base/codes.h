@@ -115,6 +115,7 @@
     X(NOTE_ARGUMENT_LEFT_OUT, "argument-left-out") \
     X(NOTE_CALLS_MISSED, "calls-missed") \
     X(NOTE_CALLS_NOT_COUNTED, "calls-not-counted") \
+    X(NOTE_ENTRY_IN_LOOP, "entry-in-loop") \
     X(NOTE_TAIL_CALLS, "tail-calls") \
     X(NOTE_PROBE_COST, "probe-cost") \
     X(NOTE_MAX_SIZE, "max-size") \

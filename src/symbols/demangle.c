@@ -226,3 +226,8 @@ bool name_is_short_for(const char *part, const char *name)
         return false;
     return wanted == length || strchr(":.", bare[length - wanted - 1]);
 }
+
+char *demangle_with_parameters(const char *name)
+{
+    return UNLESS_EXHAUSTED(cplus_demangle_v3(name, DMGL_PARAMS | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT));
+}

@@ -9,7 +9,10 @@
  * not mangled. A suffix such as @plt is kept. */
 char *demangle(const char *name);
 
-/* The same for Ada, whose names C could have too: only their binary can tell. */
+/* For C++ alone, with the parameters that tell overloads apart. */
+char *demangle_with_parameters(const char *name);
+
+/* As demangle, for Ada, whose names C could have too: only their binary can tell. */
 bool name_may_be_of_ada(const char *name);
 char *demangle_ada(const char *name);
 

@@ -117,6 +117,74 @@ plugin() {
     done
 }
 
+@test "a fault of the probed instruction itself is counted" {
+    need_probes
+    gcc -O2 -x c -o stores - <<<'#include <sys/mman.h>
+        __attribute__((noipa)) void store(char *p) { *p = 1; }
+        int main(void) { char *p = mmap(0, 100 << 16, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); madvise(p, 100 << 16, MADV_NOHUGEPAGE);
+            for (int i = 0; i < 100; i++) store(p + (i << 16)); }'
+    for_both 'f("store") | e("page-faults") | [.total, .min] == [100, 1]' store -e page-faults -- ./stores
+}
+
+@test "a function that starts with a loop is entered once for each call, also after a longjmp" {
+    need_probes
+    gcc -O2 -x c -o loops - <<<'#include <setjmp.h>
+        jmp_buf landing; volatile int left;
+        __attribute__((noipa)) void drain(int jumps) { while (--left > 0); if (jumps) longjmp(landing, 1); }
+        int main(void) { for (volatile int i = 0; i < 100; i++) { left = 3; if (!setjmp(landing)) drain(i % 2 == 0); } }'
+    for_both 'f("drain") | .calls == 100, .never_returned == 50' drain -- ./loops
+    ((EUID != 0)) || [[ $(uname -m) != x86_64 ]] || assert_note "$(cohort stat -e uprobe:drain ./loops 2>&1)" entry-in-loop drain
+}
+
+@test "a signal handler can throw through a function that is measured" {
+    need_probes
+    g++ -O2 -fnon-call-exceptions -x c++ -o thrower - <<<'#include <signal.h>
+        __attribute__((noipa)) int load(volatile int *p) { return p[0] + p[1]; }
+        int main() { struct sigaction action = {}; action.sa_handler = [](int) { throw 1; }; action.sa_flags = SA_NODEFER;
+            sigaction(SIGSEGV, &action, 0); int pair[2] = {}, caught = 0;
+            for (int i = 0; i < 10; i++) try { load(i % 2 ? pair : (int *)8); } catch (int) { caught++; } return caught != 5; }'
+    for_both 'f("load") | .calls == 10, .never_returned == 5' load -- ./thrower
+}
+
+@test "while a library is awaited, ignored signals interrupt nothing, and the program can trace its own children" {
+    need_probes
+    plugin
+    gcc -O1 -x c -o patient - <<<'#include <dlfcn.h>
+        #include <signal.h>
+        #include <stdlib.h>
+        #include <sys/epoll.h>
+        #include <sys/ptrace.h>
+        #include <unistd.h>
+        static void handle(int signal) {}
+        static int waits(int limit) { struct epoll_event event; if (!fork()) { usleep(50000); _exit(0); }
+            return epoll_wait(epoll_create(1), &event, 1, limit); }
+        int main(void) { if (waits(300) != 0) return 1;
+            int child = fork(); if (!child) { sleep(10); _exit(0); }
+            usleep(50000); long refused = ptrace(PTRACE_SEIZE, child, 0, 0);
+            signal(SIGCHLD, handle); int interrupted = waits(10000) < 0; kill(child, SIGKILL);
+            ((void (*)(void))dlsym(dlopen(getenv("PLUGIN"), RTLD_NOW), "plugged"))(); return refused ? 2 : interrupted ? 0 : 3; }'
+    for_both 'f("plugged").calls == 1' libplugin:plugged -- ./patient
+    gcc -fsanitize=leak -x c -o checked - <<<'int main(void) { return 0; }'
+    for_both 'f("plugged").calls == 1' libplugin:plugged -- sh -c './checked && called plugin 1'
+}
+
+@test "overloads are told apart by their parameters, and the advice for an ambiguous name works" {
+    need_probes
+    g++ -O1 -x c++ -o overloads - <<<'namespace n { __attribute__((noipa)) void parse(int) {} __attribute__((noipa)) void parse(double) {}
+        template <class T> __attribute__((noipa)) void each(T) {} }
+        int main() { n::parse(1); n::parse(1.0); n::parse(2.0); n::each(1); n::each(1.0); }'
+    calls_as env 'n::parse(double)' -- ./overloads
+    assert_calls '[.functions[].calls] == [2]'
+    run -125 cohort calls n::parse -- ./overloads
+    assert_error "$output" ambiguous-function 'n::parse(int)' "'*n::parse'"
+    calls_as env '*n::parse' -- ./overloads
+    assert_calls 'f("n::parse(int)").calls == 1, f("n::parse(double)").calls == 2'
+    run -125 cohort calls n::each -- ./overloads
+    assert_error "$output" ambiguous-function "'*n::each<*'"
+    calls_as env '*n::each<*' -- ./overloads
+    assert_calls '[.functions[].calls] == [1, 1]'
+}
+
 @test "libraries: one that is linked, one that is loaded later and again, and in a child that execs" {
     need_probes
     plugin

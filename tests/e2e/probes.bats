@@ -27,6 +27,8 @@ registered_by() { with_tracefs grep -c "cohort_$1_" /sys/kernel/tracing/uprobe_e
     assert_json out.json '[.events[].name] == ["uprobe:*::twin", "second"]'
     assert_equal "$(counts uprobe:throw_if,uretprobe:throw_if ./called throws 8)" "8 6"
     assert_equal "$(counts uprobe:tiny ./called family 500 family 500)" 7000
+    run -125 cohort stat -e "uretprobe:marked.c:$line" ./marked
+    assert_contains "$output" "a line of source has no return"
     cohort stat --format json -o out.json -M 'ends=uretprobe:throw_if / uprobe:throw_if' ./called throws 8
     assert_json out.json '.metrics[0].value == 0.75'
 }

@@ -8,6 +8,7 @@ struct chooser {
     struct site_settings settings;
     struct body_reader reader;
     struct id_map site_of_address;
+    bool is_quiet_program;
 };
 
 static void chooser_deinit(struct chooser *chooser)
@@ -46,12 +47,35 @@ static bool suits_return_probe(const struct chooser *chooser, const struct funct
 {
     const struct borders *borders = &shape->borders;
     enum probe_means means = chooser->settings.means;
-    if (means == MEANS_BREAKPOINTS || means == MEANS_UPROBES || borders->is_of_go || borders->loops_to_entry)
+    if (means == MEANS_BREAKPOINTS || means == MEANS_UPROBES || borders->is_of_go ||
+        borders_loop_to_entry(borders))
         return false;
     if (means == MEANS_RETURN_PROBES)
         return true;
-    return !borders->followed.count && !borders->escapes.count && !is_jumped_into(chooser->probed, shape) &&
-           function_is_sealed(&chooser->reader, shape->start);
+    return chooser->is_quiet_program && !borders->followed.count && !borders->escapes.count &&
+           !is_jumped_into(chooser->probed, shape) && function_is_sealed(&chooser->reader, shape->start);
+}
+
+/* After an exception or a longjmp has taken a call, the next entry would look like another pass of its loop.
+ */
+static bool needs_loop_probes(const struct borders *borders)
+{
+    return borders_loop_to_entry(borders) && borders->makes_calls && !borders->is_of_go;
+}
+
+static struct error *add_loop(struct chooser *chooser, struct function_shape *shape)
+{
+    struct call_site *site;
+    shape->has_loop_probes = true;
+    FOR_EACH (step, &shape->borders.jumps_to_entry) {
+        TRY(site_at(chooser, step, false, shape, &site));
+        site->is_jump_to_entry = true;
+    }
+    FOR_EACH (step, &shape->borders.loop_exits) {
+        TRY(site_at(chooser, step, false, shape, &site));
+        site->is_loop_exit = true;
+    }
+    return NULL;
 }
 
 static struct error *add_borders(struct chooser *chooser, struct function_shape *shape)
@@ -60,6 +84,8 @@ static struct error *add_borders(struct chooser *chooser, struct function_shape 
     struct call_site *site;
     TRY(site_at(chooser, &borders->entry, false, shape, &site));
     site->entered = shape;
+    if (needs_loop_probes(borders))
+        TRY(add_loop(chooser, shape));
     if (shape->ends_at_return_sites)
         return NULL;
     shape->has_return_probe = suits_return_probe(chooser, shape);
@@ -175,7 +201,9 @@ struct error *probed_file_create(struct probe_file *file, const struct found_fun
 {
     AUTO(probed_file) probed = NEW(struct probed_file);
     probed->file = file;
-    SCOPED(chooser) chooser = {.probed = probed, .settings = settings};
+    SCOPED(chooser) chooser = {.probed = probed,
+                               .settings = settings,
+                               .is_quiet_program = is_program_without_handlers(file->binary)};
     body_reader_init(&chooser.reader, file->binary);
     TRY(choose_sites(&chooser, functions, (u32)setup->functions.count));
     FOR_EACH (function, functions)

@@ -40,6 +40,11 @@ static struct error *add_function(struct resolver *resolver, struct uprobe_list 
     SCOPED(borders) borders;
     if (!borders_init(&borders, &reader, function->address, TAIL_CALLS_ESCAPE))
         return error_new(ERROR_NO_CODE, "the code of %s cannot be read", function->name);
+    if (!at_return && borders_loop_to_entry(&borders))
+        notes_add(resolver->notes, NOTE_ENTRY_IN_LOOP,
+                  "%s starts with a loop, so its probe counts each pass of that loop. 'cohort calls' counts "
+                  "its calls.",
+                  function->name);
     if (!at_return)
         return add_address(probes, file, borders.entry.address);
     FOR_EACH (step, &borders.returns)
@@ -202,6 +207,9 @@ static struct error *register_in_user_space(struct resolver *resolver, const cha
         probe_files_init(&resolver->files, resolver->target);
     SCOPED(uprobe_list) probes = {0};
     const char *place = strchr(text, ':') + 1;
+    if (text_after(text, "uretprobe:") && line_in(place))
+        return error_hint(error_new(ERROR_EVENT_SYNTAX, "a line of source has no return"),
+                          "Name its function, or probe the line with uprobe:%s.", place);
     if (text_after(text, "sdt_"))
         TRY(add_markers(resolver, &probes, text));
     else if (text_after(text, "uprobe:") && line_in(place))

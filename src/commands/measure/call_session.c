@@ -76,12 +76,14 @@ static void pass_on_call(void *context, const struct call *call)
         call_saver_take_call(session->saver, call);
 }
 
-/* The kernel steps a probed instruction in a page of its own, whose first use is a fault. */
+/* The kernel steps a probed instruction in a page of its own, whose first use is a fault. What the
+ * instruction itself faults on lies elsewhere. */
 static bool is_caused_by_uprobe(const struct stream_sample *sample)
 {
     const struct binary *binary = sample->tasks->binaries->items[sample_location(sample).binary];
     bool is_in_unnamed_page = sample->data->cpu_mode == PERF_RECORD_MISC_USER && binary->id == UNKNOWN_BINARY;
-    return is_in_unnamed_page || text_equal(binary->path, "[uprobes]");
+    bool is_fetch = sample->data->address == sample->data->ip;
+    return is_fetch && (is_in_unnamed_page || text_equal(binary->path, "[uprobes]"));
 }
 
 static struct error *take_occurrence(void *context, const struct stream_sample *sample)
@@ -194,6 +196,8 @@ static struct error *open_host(struct call_session *session, enum probe_means me
     struct sampling_request sampling = SAMPLING_DEFAULTS;
     sampling.ring_pages = session->request.ring_pages;
     sampling.is_extended = sampling.with_cpu = sampling.expects_flood = true;
+    FOR_EACH_REQUEST (request, &session->quantities.host_events)
+        sampling.with_addresses |= event_is_page_fault(&request->event);
     sampling.with_switches = session->quantities.counters.count && !meters->reads_at_switches;
     TRY(sampler_create(&session->quantities.host_events, &sampling, &session->run->target, session->notes,
                        &session->host));

@@ -17,8 +17,8 @@ struct tracer_listener {
 struct tracer {
     struct tracer_listener listener;
     pid_t workload;
-    struct id_map pid_of_tid; /* of those that are traced */
-    struct id_map maps_code;  /* the threads that are in such a system call */
+    struct id_map pid_of_tid;  /* of those that are traced */
+    struct id_map call_of_tid; /* the number of the system call that a thread is in */
 };
 
 /* The workload has not been released. It runs freely up to its exec. */

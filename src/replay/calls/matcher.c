@@ -35,6 +35,7 @@ struct open_call {
     struct recursion *recursion;
     LIST_ENTRY(open_call) of_thread;
     bool has_jumped; /* which may have been its end, and `end` is then set */
+    bool is_looping; /* it was last seen at a jump to its entry */
     struct mark start;
     struct mark end;
     u64 numbers[]; /* of the marks */
@@ -252,6 +253,13 @@ static void take_escape(struct call_matcher *matcher, struct moment moment, u64 
     }
 }
 
+static void set_looping(struct call_matcher *matcher, u32 pid, u64 frame, bool is_looping)
+{
+    struct open_call *open = directory_find(&matcher->frames, pid, frame);
+    if (open)
+        open->is_looping = is_looping;
+}
+
 /* What an entry means where a call is open in the very same frame. */
 enum succession { SAME_CALL, TAIL_CALL, NEW_CALL };
 
@@ -260,7 +268,8 @@ static enum succession succession_of(const struct open_call *open, const struct 
     const struct function_shape *earlier = open->shape;
     const struct function_shape *entered = hit->site->entered;
     bool is_same_frame = has_return_address(open, hit->return_address);
-    if (earlier == entered && is_same_frame && entered->borders.loops_to_entry)
+    bool may_loop = entered->has_loop_probes ? open->is_looping : borders_loop_to_entry(&entered->borders);
+    if (earlier == entered && is_same_frame && may_loop)
         return SAME_CALL;
     if (hit->site->is_of_go)
         return open->has_jumped ? NEW_CALL : TAIL_CALL;
@@ -315,6 +324,8 @@ static void take_entry(struct call_matcher *matcher, struct moment moment, u64 f
     const struct probe_hit *hit = moment.hit;
     struct open_call *earlier = directory_find(&matcher->frames, hit->pid, frame);
     enum succession succession = earlier ? succession_of(earlier, hit) : NEW_CALL;
+    if (earlier)
+        earlier->is_looping = false;
     if (succession == SAME_CALL && !earlier->has_jumped)
         return;
     while (earlier && succession != TAIL_CALL) {
@@ -359,6 +370,8 @@ void call_matcher_take_hit(struct call_matcher *matcher, const struct probe_hit 
         take_return(matcher, moment, frame_of_callee, hit->address);
     if (site->entered)
         take_entry(matcher, moment, frame);
+    if (site->is_jump_to_entry || site->is_loop_exit)
+        set_looping(matcher, hit->pid, frame, site->is_jump_to_entry);
     if (site->is_escape)
         take_escape(matcher, moment, frame);
     if (site->is_return)

@@ -16,6 +16,7 @@ struct function_shape {
     struct address_list return_sites; /* those that have probes */
     bool ends_at_return_sites;        /* and has no probes on its returns, which are too many */
     bool has_return_probe;            /* the kernel's, and none on its returns */
+    bool has_loop_probes;             /* on the jumps to its entry, and on what follows them */
 };
 
 /* One instruction can have several roles. */
@@ -26,6 +27,8 @@ struct call_site {
     bool is_return;
     bool is_escape;
     bool is_return_site;
+    bool is_jump_to_entry;
+    bool is_loop_exit;
     bool is_of_go;
     enum step_cost cost;
 };

@@ -56,10 +56,19 @@ static void take_jump_out(struct search *search, const struct code_step *jump)
     }
 }
 
+static void take_jump_to_entry(struct borders *borders, const struct body *body, const struct code_step *jump)
+{
+    vector_push(&borders->jumps_to_entry, *jump);
+    if (jump->flow == FLOW_CONDITIONAL_JUMP && jump != vector_last(&body->steps))
+        vector_push(&borders->loop_exits, jump[1]);
+}
+
 static void scan(struct search *search, const struct body *body)
 {
     struct borders *borders = search->borders;
     FOR_EACH (step, &body->steps) {
+        if (step->flow == FLOW_CALL || step->flow == FLOW_INDIRECT_CALL)
+            borders->makes_calls = true;
         if (step->flow == FLOW_RETURN)
             vector_push(&borders->returns, *step);
         if (step->flow == FLOW_INDIRECT_JUMP && may_be_tail_call(search, body, step))
@@ -71,7 +80,7 @@ static void scan(struct search *search, const struct body *body)
         if (step->target != borders->entry.address)
             continue;
         if (body->start == search->start || is_cold_part(search->reader->binary, body->start))
-            borders->loops_to_entry = true;
+            take_jump_to_entry(borders, body, step);
         else if (!address_list_contains(&borders->followed, search->start))
             vector_push(&borders->followed, search->start);
     }
@@ -128,6 +137,8 @@ void borders_deinit(struct borders *borders)
 {
     step_list_deinit(&borders->returns);
     step_list_deinit(&borders->escapes);
+    step_list_deinit(&borders->jumps_to_entry);
+    step_list_deinit(&borders->loop_exits);
     vector_deinit(&borders->followed);
 }
 

@@ -18,9 +18,17 @@ struct borders {
     struct step_list escapes;
 
     struct address_list followed; /* the starts of the functions that it jumps into, and that those do */
-    bool loops_to_entry;
+
+    struct step_list jumps_to_entry; /* of a loop that starts at its first instruction */
+    struct step_list loop_exits;     /* what follows those of them that are conditional */
+    bool makes_calls;
     bool is_of_go;
 };
+
+static inline bool borders_loop_to_entry(const struct borders *borders)
+{
+    return borders->jumps_to_entry.count > 0;
+}
 
 enum tail_calls {
     TAIL_CALLS_FOLLOWED, /* where the code is known, its returns count as the function's own */

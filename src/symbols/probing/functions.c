@@ -92,7 +92,7 @@ void list_function_names(struct binary *binary, struct text_list *names)
 /* Matching */
 
 /* Only the best kind that there is counts. */
-enum match { NO_MATCH, BY_PATTERN, BY_LAST_SCOPES, BY_WHOLE_NAME };
+enum match { NO_MATCH, BY_PATTERN, BY_LAST_SCOPES, BY_WHOLE_NAME, BY_SIGNATURE };
 
 static bool is_whole_name(const char *function, const char *name)
 {
@@ -108,10 +108,16 @@ bool function_name_matches(const char *function, const char *name)
     return is_whole_name(function, name) || name_is_short_for(name, function);
 }
 
+static bool has_signature(const struct found_function *function, const char *name)
+{
+    AUTO_FREE char *signature = strchr(name, '(') ? demangle_with_parameters(function->mangled_name) : NULL;
+    return signature && text_equal(signature, name);
+}
+
 static enum match match_of(const struct found_function *function, const char *name)
 {
     if (text_equal(function->mangled_name, name) || is_whole_name(function->name, name))
-        return BY_WHOLE_NAME;
+        return has_signature(function, name) ? BY_SIGNATURE : BY_WHOLE_NAME;
     if (name_is_short_for(name, function->name))
         return BY_LAST_SCOPES;
     return !function->is_chooser && fnmatch(name, function->name, 0) == 0 ? BY_PATTERN : NO_MATCH;
@@ -171,7 +177,25 @@ static bool are_copies_of_one(const struct found_functions *functions)
     return true;
 }
 
-static struct error *refuse_ambiguous(struct binary *binary, const char *name,
+static void give_overloads_their_parameters(struct found_functions *functions)
+{
+    SCOPED(string_table) names = {0};
+    AUTO_VECTOR(size_t) uses = {0};
+    FOR_EACH (function, functions) {
+        u32 id = string_table_intern(&names, function->name);
+        if (id >= uses.count)
+            vector_extend(&uses, id + 1 - uses.count);
+        uses.items[id]++;
+    }
+    FOR_EACH (function, functions) {
+        bool is_overloaded = uses.items[string_table_intern(&names, function->name)] > 1;
+        AUTO_FREE char *signature = is_overloaded ? demangle_with_parameters(function->mangled_name) : NULL;
+        if (signature)
+            text_replace(&function->name, signature);
+    }
+}
+
+static struct error *refuse_ambiguous(struct binary *binary, const char *name, bool is_template,
                                       const struct found_functions *functions)
 {
     enum { MOST_SHOWN = 8 };
@@ -190,8 +214,9 @@ static struct error *refuse_ambiguous(struct binary *binary, const char *name,
         error = error_hint(error, "%s", output_peek(&line));
     }
     vector_deinit(&places);
-    return error_hint(
-        error, "Give one by its address or its mangled name, or all by a pattern such as '*%s'.", name);
+    return error_hint(error,
+                      "Give one by its address or its whole name, or all by a pattern such as '*%.*s%s'.",
+                      (int)strcspn(name, "(<"), name, is_template ? "<*" : "");
 }
 
 static void find_by_address(struct binary *binary, u64 address, struct found_functions *found)
@@ -219,8 +244,10 @@ struct error *find_functions(struct binary *binary, const char *name, struct fou
     struct matches matches = {.name = name, .functions = found};
     visit_functions(binary, (struct visitor){&matches, keep_if_best});
     keep_each_address_once(found);
+    bool is_template = found->count && text_ends_with(found->items[0].name, ">");
+    give_overloads_their_parameters(found);
     if (found->count > 1 && matches.best != BY_PATTERN && !are_copies_of_one(found))
-        return refuse_ambiguous(binary, name, found);
+        return refuse_ambiguous(binary, name, is_template, found);
     if (found->count && found->items[0].is_chooser)
         return error_hint(error_new(ERROR_CANNOT_PROBE,
                                     "%s of %s only chooses, when it is loaded, the best of several functions",

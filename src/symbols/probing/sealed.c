@@ -1,5 +1,6 @@
 #include "symbols/probing/sealed.h"
 
+#include "symbols/elf/elf_symbols.h"
 #include "symbols/probing/borders.h"
 
 /* The kernel also leaves out return probes that are nested more than 64 deep. */
@@ -87,4 +88,23 @@ bool function_is_sealed(const struct body_reader *reader, u64 start)
         return false;
     SCOPED(inspection) inspection = {.reader = reader};
     return passes(&inspection, start);
+}
+
+/* Only a program that is linked dynamically shows what it takes from libc. */
+bool is_program_without_handlers(const struct binary *binary)
+{
+    static const char *const setters[] = {"sigaction",  "signal",      "sigset",
+                                          "bsd_signal", "sysv_signal", "__sysv_signal"};
+    GElf_Shdr header;
+    struct elf_symbols symbols =
+        elf_symbols_in(binary->file, elf_file_section_of_type(binary->file, SHT_DYNSYM, &header));
+    bool is_program = false;
+    for (size_t i = 0; i < symbols.count; i++) {
+        GElf_Sym entry;
+        const char *name = elf_symbols_at(&symbols, i, &entry);
+        if (text_is_among(name, setters, COUNT_OF(setters)))
+            return false;
+        is_program = is_program || text_equal(name, "__libc_start_main");
+    }
+    return is_program;
 }

@@ -8,3 +8,6 @@
 
 /* False for any other machine than x86-64. */
 bool function_is_sealed(const struct body_reader *reader, u64 start);
+
+/* A signal handler can unwind through any function. This says that the binary is a program, and sets none. */
+bool is_program_without_handlers(const struct binary *binary);
