@@ -1,5 +1,6 @@
 #include "symbols/probing/functions.h"
 
+#include "base/containers/map.h"
 #include "base/containers/sort.h"
 #include "base/io/output.h"
 #include "symbols/demangle.h"
@@ -180,19 +181,16 @@ static bool are_copies_of_one(const struct found_functions *functions)
 static void give_overloads_their_parameters(struct found_functions *functions)
 {
     SCOPED(string_table) names = {0};
-    AUTO_VECTOR(size_t) uses = {0};
+    MAP(size_t) uses = {0};
+    FOR_EACH (function, functions)
+        ++*map_entry(&uses, 0, string_table_intern(&names, function->name));
     FOR_EACH (function, functions) {
-        u32 id = string_table_intern(&names, function->name);
-        if (id >= uses.count)
-            vector_extend(&uses, id + 1 - uses.count);
-        uses.items[id]++;
-    }
-    FOR_EACH (function, functions) {
-        bool is_overloaded = uses.items[string_table_intern(&names, function->name)] > 1;
+        bool is_overloaded = *map_entry(&uses, 0, string_table_intern(&names, function->name)) > 1;
         AUTO_FREE char *signature = is_overloaded ? demangle_with_parameters(function->mangled_name) : NULL;
         if (signature)
             text_replace(&function->name, signature);
     }
+    map_deinit(&uses);
 }
 
 static struct error *refuse_ambiguous(struct binary *binary, const char *name, bool is_template,
