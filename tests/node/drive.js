@@ -149,12 +149,14 @@ const scenarios = {
     withFlame({}, async (page) => {
       const { events, rows } = JSON.parse(readFileSync(argument, "utf8")).tables[0];
       await page.click("#tab-functions");
-      const shown = await rowsOf(page, "#functions");
       const named = rows.filter(
         (row) => !row.inlined && ["smear", "calls"].includes(row.dso) && !row.symbol.startsWith("0x"),
       );
       assert.ok(named.length > 3);
       for (const row of named) {
+        // The table shows only its first rows, and the kernel's functions can fill those.
+        await page.fill("#search", row.symbol);
+        const shown = await rowsOf(page, "#functions");
         const cells = shown.find((each) => each.at(-2) === row.symbol && each.at(-1) === row.dso);
         const shares = events.flatMap((event, i) =>
           [row.self[i], row.children[i]].map(
