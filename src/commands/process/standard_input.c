@@ -100,13 +100,14 @@ static bool has_recorder(const struct pipe_writer_list *writers)
     return false;
 }
 
-/* A process that forks and then sleeps hides its child from one glance, so two glances must agree. */
+/* A process that forks and then sleeps hides its child from one glance, so two must find it asleep. */
 static bool are_at_rest(const struct pipe_writer_list *writers, const struct pipe_writer_list *before)
 {
     if (writers->count != before->count)
         return false;
     for (size_t i = 0; i < writers->count; i++)
-        if (writers->items[i].is_running || writers->items[i].pid != before->items[i].pid)
+        if (writers->items[i].is_running || before->items[i].is_running ||
+            writers->items[i].pid != before->items[i].pid)
             return false;
     return true;
 }
