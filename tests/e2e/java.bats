@@ -44,7 +44,7 @@ attach() {
     compile
     for java in "${JAVAS[@]}"; do
         for mode in -Xmixed -Xint; do
-            profile -- "$java" "$mode" "$CLASS" 800 >/dev/null
+            profile -- "$java" "$mode" "$CLASS" 800 wait >/dev/null
             assert_shares '[_a-z]*clone.*JavaMain'
             report --no-children --sort sym
             assert_json out.json '.tables[0].rows | map(select(.symbol | test("heavy"))) | length == 1

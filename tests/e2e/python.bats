@@ -8,7 +8,7 @@ read -ra PYTHONS <<<"${COHORT_PYTHONS:-/usr/bin/python3}"
 
 # profile PYTHON MODE ROUNDS [OPTION...]: leaves the stacks' Python functions in stacks.json, outermost first.
 profile() {
-    record --runtimes -F 2000 -e cpu-clock "${@:4}" -- "$1" "$WORKLOADS/shares.py" "$2" "$3" 2>record.err
+    record --runtimes -F 2000 -e cpu-clock "${@:4}" -- "$1" "$WORKLOADS/shares.py" "$2" "$3" wait 2>record.err
     read_stacks
 }
 
@@ -22,15 +22,17 @@ read_stacks() {
 UNDER='def under($pattern): map(select(.path | test($pattern)).count) | add // 0;
     def share($part; $whole): under($part) / under($whole);'
 
+# What the recorder read late, as it does while it loads the interpreter's tables, is marked and may have wrong callers.
 assert_shares() {
-    assert_json stacks.json "$UNDER"'share("main;shares;first_caller;heavy$"; ";shares;") | 0.70 < . and . < 0.80'
+    assert_json stacks.json "$UNDER"'map(select(.root // "" | test("Python frames") | not)) |
+        under(";shares;") > 200, (share("main;shares;first_caller;heavy$"; ";shares;") | 0.70 < . and . < 0.80)'
 }
 
 has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/null; }
 
 @test "a function with three quarters of the work gets them, under its caller and on its line" {
     for python in "${PYTHONS[@]}"; do
-        profile "$python" shares 150
+        profile "$python" shares 400
         assert_shares
         assert_equal "$(hottest --dsos shares.py)" "py::heavy:$WORKLOADS/shares.py"
         report --no-children --sort srcline --symbols "py::heavy:$WORKLOADS/shares.py"
@@ -47,7 +49,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     for python in "${PYTHONS[@]}"; do
         cp "$WORKLOADS/shares.py" .
         start "$python" shares.py shares 100000
-        record --runtimes -F 2000 -e cpu-clock -p $! --duration 1.5
+        record --runtimes -F 2000 -e cpu-clock -p $! --duration 2
         kill $!
         rm shares.py
         read_stacks
@@ -83,7 +85,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
 }
 
 @test "a group's metric is given for each Python function" {
-    record --runtimes --group cpu-clock:u,page-faults/period=1/u -- /usr/bin/python3 "$WORKLOADS/shares.py" faults 300
+    record --runtimes --group cpu-clock:u,page-faults/period=1/u -- /usr/bin/python3 "$WORKLOADS/shares.py" faults 300 wait
     report --sort sym
     assert_json out.json 'def faults($name): .tables[0].rows[] | select(.symbol | startswith("py::\($name):"));
         (faults("toucher").children[1].period | 54000 < . and . < 61000), (faults("light") | .children[1].period < 600, .metrics[0].value < 5)'
@@ -107,7 +109,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     for python in "${newer[@]}"; do
         profile "$python" churn 50
         assert_json stacks.json "$UNDER"'under("churn;via_one;brief_one$") > 0, under("via_one;brief_two|via_two;brief_one|churn;churn") == 0'
-        record --call-graph dwarf -F 2000 -e cpu-clock -- "$python" -X perf "$WORKLOADS/shares.py" shares 150
+        record --call-graph dwarf -F 2000 -e cpu-clock -- "$python" -X perf "$WORKLOADS/shares.py" shares 400
         read_stacks
         assert_shares
     done

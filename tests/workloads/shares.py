@@ -1,4 +1,7 @@
-"""shares.py MODE ROUNDS: programs whose profiles are known. They wait at the end for a slow reader."""
+"""shares.py MODE ROUNDS [wait]: programs whose profiles are known.
+
+With "wait" they start and end only when the recorder has caught up, for it can read frames only while they live.
+"""
 
 import ctypes
 import mmap
@@ -122,31 +125,41 @@ def forks() -> None:
     os.wait()
 
 
+def new_function(name: str) -> Callable[[], None]:
+    scope: dict[str, Callable[[], None]] = {}
+    exec(compile(f"def {name}():\n for i in range({STEPS}): i * i", name + ".py", "exec"), scope)
+    return scope[name]
+
+
 def scribble() -> None:
     """Gives a new function a name and a file that are of no known kind of string."""
-    scope: dict[str, Callable[[], None]] = {}
-    name = f"victim{time.monotonic_ns()}"
-    exec(compile(f"def {name}():\n for i in range({STEPS}): i * i", name + ".py", "exec"), scope)
-    state = ctypes.c_uint8.from_address(id(scope[name].__code__.co_filename) + 32)
+    victim = new_function(f"victim{time.monotonic_ns()}")
+    state = ctypes.c_uint8.from_address(id(victim.__code__.co_filename) + 32)
     saved, state.value = state.value, 0
-    scope[name]()
+    victim()
     state.value = saved
 
 
-def outlive_reading() -> None:
-    """Frames can be read only while the process lives, and on a busy machine the recorder falls behind."""
-    while os.path.exists("perf.data"):
-        size = os.path.getsize("perf.data")
-        time.sleep(0.3)
-        if os.path.getsize("perf.data") < size + 4096:
-            return
+def wait_for_recorder() -> None:
+    """Runs a new function until the recording has its name, and so every sample before."""
+    name = f"marker{time.monotonic_ns()}"
+    marker = new_function(name)
+    deadline = time.monotonic() + 60
+    while not is_recorded(name.encode()):
+        assert time.monotonic() < deadline, "the recorder reads no frames"
+        for _ in range(50):
+            marker()
 
 
 def main() -> None:
     work = globals()[sys.argv[1]]
+    waits = sys.argv[3:] == ["wait"]
+    if waits:
+        wait_for_recorder()
     for _ in range(int(sys.argv[2])):
         work()
-    outlive_reading()
+    if waits:
+        wait_for_recorder()
 
 
 main()
