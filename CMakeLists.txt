@@ -18,13 +18,19 @@ include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
 include(cmake/syscalls.cmake)
 
-# Everything but main, so that the unit tests link the very code that ships.
+# The same objects serve the program and libcohort, whose linker drops the functions that it does not reach.
+add_library(cohort_settings INTERFACE)
+target_include_directories(cohort_settings INTERFACE src)
+target_compile_definitions(cohort_settings INTERFACE _GNU_SOURCE COHORT_VERSION="${PROJECT_VERSION}")
+target_compile_options(cohort_settings INTERFACE -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+    ${packaged_CFLAGS})
+target_link_libraries(cohort_settings INTERFACE cohort_warnings cohort_sanitizers)
+
+# Everything but main and the library's own files, so that the unit tests link the very code that ships.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/commands/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/commands/main\\.c$|/src/library/")
 add_library(cohort_core STATIC ${sources})
-target_include_directories(cohort_core PUBLIC src)
-target_compile_definitions(cohort_core PUBLIC _GNU_SOURCE COHORT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cohort_core PUBLIC cohort_warnings cohort_sanitizers cohort_libraries)
+target_link_libraries(cohort_core PUBLIC cohort_settings cohort_libraries)
 
 # The assembler embeds the files of the flame page.
 file(GLOB page_files CONFIGURE_DEPENDS src/render/flame/page/*)
@@ -33,7 +39,9 @@ set_source_files_properties(src/render/flame/page_files.c PROPERTIES
 
 add_executable(cohort src/commands/main.c)
 target_link_libraries(cohort PRIVATE cohort_core)
+include(cmake/library.cmake)
 include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 if(COHORT_TESTS)
     enable_testing()

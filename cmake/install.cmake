@@ -1,5 +1,6 @@
-# What cmake --install copies, and the .deb that cpack makes of it.
+# What cmake --install copies. Each component is one package of cmake/packages.cmake.
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 install(TARGETS cohort)
 install(FILES packaging/cohort.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cohort)
 set(COHORT_ZSH_FOLDER ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "Where zsh looks for completions")
@@ -16,13 +17,33 @@ if(NOT CMAKE_CROSSCOMPILING)
     install(DIRECTORY ${PROJECT_BINARY_DIR}/man1 TYPE MAN)
 endif()
 
-set(CPACK_GENERATOR DEB)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The cohort project")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "cohort counts, records and reports with perf's command lines and file format.")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# These are loaded when they are first wanted, so dpkg-shlibdeps does not see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcapstone4, libjson-c5, libpfm4")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libdebuginfod1")
-include(CPack)
+install(TARGETS cohort_shared cohort_static EXPORT cohort-targets
+    LIBRARY COMPONENT library NAMELINK_COMPONENT development
+    ARCHIVE COMPONENT development
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS cohort_reader LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/cohort COMPONENT library)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
+install(FILES src/library/cohort.h TYPE INCLUDE)
+
+# `man cohort_begin` opens the one page.
+install(FILES packaging/libcohort.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
+file(STRINGS src/library/cohort.map exported REGEX "cohort_[a-z_]+;")
+string(REGEX MATCHALL "cohort_[a-z_]+" functions "${exported}")
+foreach(function IN LISTS functions)
+    file(CONFIGURE OUTPUT man3/${function}.3 CONTENT ".so man3/libcohort.3\n")
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/man3 TYPE MAN)
+
+# Both kinds of description find the library relative to themselves, so the prefix may be moved.
+file(RELATIVE_PATH prefix_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+string(REGEX REPLACE "/$" "" prefix_from_pkgconfig ${prefix_from_pkgconfig})
+list(JOIN static_link_flags " " private_libraries)
+configure_file(packaging/cohort.pc.in cohort.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/cohort.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(cohort-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT cohort-targets NAMESPACE cohort:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/cohort)
+install(FILES packaging/cohort-config.cmake ${PROJECT_BINARY_DIR}/cohort-config-version.cmake
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/cohort)

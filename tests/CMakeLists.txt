@@ -54,6 +54,8 @@ endforeach()
 target_link_options(plan_test PRIVATE LINKER:--wrap=perf_event_open)
 target_link_options(drivers_test PRIVATE LINKER:--wrap=perf_event_open LINKER:--wrap=ioctl)
 
+add_subdirectory(library)
+
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/*.bats)
 foreach(script IN LISTS end_to_end_tests)
     get_filename_component(name ${script} NAME_WE)

@@ -118,6 +118,10 @@
     X(NOTE_ENTRY_IN_LOOP, "entry-in-loop") \
     X(NOTE_TAIL_CALLS, "tail-calls") \
     X(NOTE_PROBE_COST, "probe-cost") \
+    X(NOTE_HAS_REGIONS, "has-regions") \
+    X(NOTE_NO_REGIONS, "no-regions") \
+    X(NOTE_REGIONS_MISSED, "regions-missed") \
+    X(NOTE_REGIONS_UNPAIRED, "regions-unpaired") \
     X(NOTE_MAX_SIZE, "max-size") \
     X(NOTE_WORKLOAD_KILLED, "workload-killed") \
     X(NOTE_NOT_CACHED, "not-cached") \

@@ -4,6 +4,7 @@
 #include "commands/command.h"
 #include "commands/measure/repetition.h"
 #include "commands/options/events.h"
+#include "commands/options/input.h"
 #include "commands/options/stat_view.h"
 #include "commands/options/target.h"
 #include "perfdata/features/metrics.h"
@@ -22,6 +23,7 @@ struct stat_settings {
     const char *before;
     const char *after;
     const char *stat_file;
+    struct text_list regions;
 };
 
 OPTIONS(shared_options, struct stat_settings) = {
@@ -55,6 +57,9 @@ OPTIONS(shared_options, struct stat_settings) = {
 static const struct option stat_options[] = {
     OPTION_ROWS_OF(struct stat_settings, shared_options),
     OPTION_TABLE(struct stat_settings, view, stat_output_options),
+    OPTION_TABLE(struct stat_settings, view, stat_region_options),
+    OPTION_WITH(0, "regions", "NAMES", struct stat_settings, regions, "Count only within these regions",
+                option_add_names),
     OPTION_END,
 };
 
@@ -70,6 +75,7 @@ static void stat_settings_deinit(void *options)
     struct stat_settings *settings = options;
     event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
+    text_list_deinit(&settings->regions);
 }
 
 struct stat_job {
@@ -80,6 +86,7 @@ struct stat_job {
     struct stat_view view;
     struct stat_writer file;
     struct repetition *repetition; /* NULL if the command runs only once */
+    struct string_table region_names;
     char *target_words;
     u32 passes;
     struct reading_list runs; /* those that were whole */
@@ -95,6 +102,7 @@ static void stat_job_deinit(struct stat_job *job)
     reading_deinit(&job->current);
     stat_setup_deinit(&job->setup);
     plan_deinit(&job->plan);
+    string_table_deinit(&job->region_names);
     free(job->target_words);
 }
 
@@ -106,9 +114,38 @@ static const char *option_that_reruns(const struct stat_settings *settings)
     return settings->multiplexes ? NULL : "--no-multiplex";
 }
 
+/* NULL if the whole command is counted. */
+static const char *option_for_regions(const struct stat_settings *settings)
+{
+    if (settings->view.aggregation == AGGREGATE_BY_REGION)
+        return "--per-region";
+    return settings->regions.count ? "--regions" : NULL;
+}
+
+/* The command's own threads count their regions, so cohort can neither choose among them nor switch them. */
+static struct error *check_regions(const struct stat_settings *settings)
+{
+    const char *option = option_for_regions(settings);
+    if (!option)
+        return NULL;
+    const struct target_request *target = &settings->target;
+    if (target_request_names_tasks_or_cpus(target) || settings->events.cgroups.count)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "%s is for a command that cohort starts, so it cannot go with -p, -t, -a, -C or -G",
+                         option);
+    if (control_is_wanted(&settings->control) || target->no_inherit)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "%s cannot go with -D, --control or --no-inherit",
+                         option);
+    if (settings->view.aggregation != AGGREGATE_BY_REGION && settings->view.aggregation != AGGREGATE_ALL)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "%s cannot go with --%s", option,
+                         settings->view.aggregation_option);
+    return NULL;
+}
+
 static struct error *check_settings(const struct stat_settings *settings)
 {
     const char *rerun = option_that_reruns(settings);
+    TRY(check_regions(settings));
     if (settings->interval_limit && !settings->interval)
         return error_new(ERROR_NEEDS_OPTION, "--interval-count needs -I");
     if (settings->interval && settings->interval < NS_PER_MS)
@@ -171,9 +208,11 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
         .target = &settings->target,
         .control = settings->control,
         .pass = pass,
-        .each_cpu = job->setup.aggregation != AGGREGATE_ALL && job->setup.aggregation != AGGREGATE_BY_THREAD,
+        .each_cpu = aggregation_is_by_cpus(job->setup.aggregation),
         .interval = settings->interval,
         .interval_limit = settings->interval_limit,
+        .regions = {job->setup.region_names ? REGIONS_COUNTED : REGIONS_NOTICED, &settings->regions,
+                    &job->region_names},
         .redirection.output =
             settings->stat_file && destination_is_standard_output(settings->stat_file) ? STDERR_FILENO : 0,
         .listener = {job, on_open, on_interval},
@@ -272,6 +311,14 @@ static struct error *finish_file(struct stat_job *job)
     return stat_writer_finish(&job->file, run);
 }
 
+static void describe_regions(char **subject, const struct text_list *regions)
+{
+    AUTO_FREE char *command = *subject;
+    AUTO_FREE char *names = text_list_join(regions, ", ");
+    *subject = regions->count ? text_format("%s, within %s", command, names)
+                              : text_format("the regions of %s", command);
+}
+
 static struct error *run_stat(void *options, struct invocation *invocation)
 {
     struct stat_settings *settings = options;
@@ -295,6 +342,10 @@ static struct error *run_stat(void *options, struct invocation *invocation)
                                     .is_unscaled = !settings->view.scales,
                                     .keeps_instances_apart = !settings->view.merges,
                                     .interval = settings->interval};
+    if (option_for_regions(settings)) {
+        job.setup.region_names = &job.region_names;
+        describe_regions(&job.setup.subject, &settings->regions);
+    }
     if (job.setup.aggregation != AGGREGATE_ALL)
         topology_init(&job.setup.topology);
     job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,

@@ -199,6 +199,9 @@ static struct error *run_top(void *options, struct invocation *invocation)
     if (!invocation->operands.count && !target_request_names_tasks_or_cpus(target))
         target->all_cpus = true;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
+    if (view_names(&settings->view, DIMENSION_REGION))
+        return error_hint(error_new(ERROR_MISSING_FIELD, "top does not follow regions"),
+                          "Use 'cohort record', and then 'cohort report --sort region'.");
     settings->sampling.with_cpu = view_names(&settings->view, DIMENSION_CPU);
     settings->sampling.with_switches = view_names(&settings->view, DIMENSION_PARALLELISM);
     sampling_prepare_runtimes(&settings->sampling, target, &invocation->notes);

@@ -12,13 +12,29 @@ struct counter_value {
     i32 cpu;
     u64 id;
     struct count count;
+    u32 region;   /* or WHOLE_RUN */
+    u64 overhead; /* the part of the value that measuring a region has added, as far as is known */
 };
 
-/* Every reading of a run has the same counters in the same order. Zero is the empty one. */
+/* Regions of a program are numbered from 1. Where they are measured, this one is the time within any. */
+enum { WHOLE_RUN };
+
+/* Times are in nanoseconds, and the sum over the threads. */
+struct region_reading {
+    u64 calls;
+    u64 duration;
+    u64 overhead; /* of the duration */
+    u64 cpu_time;
+};
+
+/* Every reading of a run has the same counters in the same order, but for those of a new region, which come
+ * last. Zero is the empty one. */
 struct reading {
     VECTOR_OF(struct counter_value);
     u64 time;     /* in nanoseconds since the run began */
     u64 duration; /* the part of that in which the events were on */
+
+    VECTOR(struct region_reading) regions; /* by number; none unless regions are measured */
 
     bool has_usage; /* a workload has ended, and these are its own */
     u64 user_time;
@@ -28,6 +44,7 @@ struct reading {
 
 static inline void reading_deinit(struct reading *reading)
 {
+    vector_deinit(&reading->regions);
     vector_deinit(reading);
 }
 

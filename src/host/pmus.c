@@ -211,3 +211,8 @@ char *pmu_find_event(const struct pmu *pmu, const char *name)
             return text_copy(*each);
     return NULL;
 }
+
+void pmu_snapshot_abandon(void)
+{
+    current_snapshot = NULL;
+}

@@ -55,3 +55,6 @@ struct pmu_snapshot {
 
 void pmu_snapshot_init(struct pmu_snapshot *snapshot);
 void pmu_snapshot_deinit(struct pmu_snapshot *snapshot);
+
+/* Forgets the thread's snapshot, whose scope has been left by a jump. */
+void pmu_snapshot_abandon(void);

@@ -2,6 +2,7 @@
 
 #include "perfdata/access.h"
 #include "profile/access_values.h"
+#include "replay/regions.h"
 
 #include <strings.h>
 
@@ -77,6 +78,11 @@ static struct taken_value take_time(const struct dimension_input *input)
 static void write_time(const struct value_names *names, u64 value, struct output *label)
 {
     output_format(label, "%llu.%06llu", value / NS_PER_SECOND, value % NS_PER_SECOND / NS_PER_US);
+}
+
+static struct taken_value take_region(const struct dimension_input *input)
+{
+    return text(input->region ? input->region : OUTSIDE_REGIONS);
 }
 
 /* Branches. */
@@ -212,6 +218,8 @@ static const struct dimension dimensions[] = {
     [DIMENSION_PARALLELISM] = {"parallelism", .heading = "Parallelism", .source = FROM_SAMPLE,
                                .sample_word = SAMPLE_WORD(parallelism), .form = VALUE_NUMBER,
                                .yields_to_metric = true},
+    [DIMENSION_REGION] = {"region", .heading = "Region", .source = FROM_SAMPLE, .take = take_region,
+                          .text_matches = region_path_has, .narrows_totals = true, .yields_to_metric = true},
     {"srcfile", .heading = "Source File", .source = FROM_LINE, .of_frame = file_of_frame,
      .text_of = text_of_code},
     {"mem", .heading = "Memory access", BY_PART_OF_SOURCE(source_write_level)},

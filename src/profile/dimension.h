@@ -20,6 +20,7 @@ enum dimension_id {
     DIMENSION_DATA_SYMBOL,
     DIMENSION_DATA_OBJECT,
     DIMENSION_PARALLELISM,
+    DIMENSION_REGION,
     DIMENSION_ID_COUNT,
 };
 
@@ -79,6 +80,10 @@ struct dimension {
 
     /* A filter takes this as well as the text. May be NULL. */
     const char *(*other_name_of)(const struct code_table *code, u32 frame);
+
+    /* How a filter holds a text against one that it wants, where that is more than being equal. May be NULL.
+     */
+    bool (*text_matches)(const char *text, const char *wanted);
 
     bool is_unsigned;      /* its numbers take all 64 bits */
     bool orders_rows;      /* as the first key, it comes before the weights in ordering them */

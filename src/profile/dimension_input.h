@@ -13,6 +13,7 @@ struct dimension_input {
     u32 event; /* that took the sample */
     const struct tasks *tasks;
     const struct thread *thread;
+    const char *region;          /* as a stream_sample has it */
     const struct branch *branch; /* NULL unless branches are counted */
     struct time_steps time_steps;
     bool demangles;

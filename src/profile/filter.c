@@ -95,28 +95,45 @@ static bool is_in_time(const struct time_ranges *ranges, u64 time)
     return !ranges->count;
 }
 
+static bool text_passes(const struct condition *condition, const char *text)
+{
+    bool (*matches)(const char *, const char *) = condition->dimension->text_matches;
+    FOR_EACH (wanted, &condition->wanted->texts)
+        if (matches ? matches(text, *wanted) : text_equal(text, *wanted))
+            return true;
+    return false;
+}
+
 static bool input_passes(const struct condition *condition, const struct dimension_input *input)
 {
     struct taken_value value = dimension_take(condition->dimension, input);
     if (value.text)
-        return text_list_contains(&condition->wanted->texts, value.text);
+        return text_passes(condition, value.text);
     return id_list_contains(&condition->wanted->numbers,
                             (u32)dimension_number(condition->dimension, value.number));
 }
 
-enum admission filter_admit_task(const struct filter *filter, const struct dimension_input *input)
+/* A side-band record is in no region, and is not filtered by them. */
+static enum admission admit_input(const struct filter *filter, const struct dimension_input *input,
+                                  bool is_sample)
 {
     if (!is_in_time(filter->times, input->sample->time))
         return IGNORED;
     enum admission admission = ADMITTED;
     FOR_EACH (condition, &filter->on_sample) {
-        if (input_passes(condition, input))
+        bool applies = is_sample || condition->dimension != dimension_of(DIMENSION_REGION);
+        if (!applies || input_passes(condition, input))
             continue;
         if (condition->dimension->narrows_totals)
             return IGNORED;
         admission = SET_ASIDE;
     }
     return admission;
+}
+
+enum admission filter_admit_task(const struct filter *filter, const struct dimension_input *input)
+{
+    return admit_input(filter, input, false);
 }
 
 static bool frame_passes(const struct condition *condition, const struct code_table *code, u32 frame)
@@ -146,8 +163,9 @@ static bool has_symbol(struct filter *filter, const struct stream_sample *sample
 
 enum admission filter_admit(struct filter *filter, const struct stream_sample *sample)
 {
-    struct dimension_input input = {.sample = sample->data, .tasks = sample->tasks, .thread = sample->thread};
-    enum admission admission = filter_admit_task(filter, &input);
+    struct dimension_input input = {
+        .sample = sample->data, .tasks = sample->tasks, .thread = sample->thread, .region = sample->region};
+    enum admission admission = admit_input(filter, &input, true);
     if (filter->needs_symbol && admission != IGNORED && !has_symbol(filter, sample))
         return IGNORED;
     if (admission != ADMITTED || !filter->on_code.count)

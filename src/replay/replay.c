@@ -3,20 +3,15 @@
 #include "perfdata/features/ending.h"
 #include "perfdata/features/features.h"
 #include "perfdata/features/machine.h"
+#include "replay/regions.h"
 #include "replay/stages/stage.h"
 
 /* In the order in which a sample passes them. Those that hold samples back come first, as they need a sample
  * that is still just its record. */
 static const struct stage *const stages[] = {
-    &waits_stage,
-    &deferred_chains_stage,
-    &leader_differences_stage,
-    &sample_sums_stage,
-    &parallelism_stage,
-    &total_time_stage,
-    &stacks_stage,
-    &java_stage,
-    &interpreters_stage,
+    &waits_stage,       &deferred_chains_stage, &regions_stage,    &leader_differences_stage,
+    &sample_sums_stage, &parallelism_stage,     &total_time_stage, &stacks_stage,
+    &java_stage,        &interpreters_stage,
 };
 
 struct running_stage {
@@ -110,6 +105,7 @@ struct replay *replay_create_for(const struct recording *recording, struct binar
 {
     settings.has_deferred_chains = recording->has_deferred_chains;
     settings.has_jit_dump = recording->has_jit_dump;
+    settings.regions = recording_regions(recording);
     settings.lbr_depth = feature_lbr_depth(recording);
     settings.follows_tasks = mappings_are_of_followed_tasks(&recording->schema);
     settings.cpu_count = feature_cpu_count(recording);
@@ -310,6 +306,12 @@ static struct record_stream *open_stream(const struct replay *replay, const stru
     return stream;
 }
 
+struct error *replay_finish(struct replay *replay, const struct recording *recording)
+{
+    replay->last_time = MAX(replay->last_time, recording->last_time);
+    return flush_stages(replay);
+}
+
 static struct error *replay_window(struct replay *replay, const struct recording *recording,
                                    struct time_window window, struct watcher watcher)
 {
@@ -329,8 +331,7 @@ static struct error *replay_window(struct replay *replay, const struct recording
             told_bytes = bytes;
         }
     }
-    replay->last_time = MAX(replay->last_time, recording->last_time);
-    return flush_stages(replay);
+    return replay_finish(replay, recording);
 }
 
 struct error *replay_recording(struct replay *replay, const struct recording *recording,

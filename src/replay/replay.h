@@ -32,6 +32,9 @@ const struct stream_summary *replay_summary(const struct replay *replay);
 
 MUST_CHECK struct error *replay_record(struct replay *replay, const struct record *record);
 
+/* After the last record of a recording, lets go of the samples that stages hold back. */
+MUST_CHECK struct error *replay_finish(struct replay *replay, const struct recording *recording);
+
 /* replay_record, as a sink for records. */
 struct record_sink replay_sink(struct replay *replay);
 

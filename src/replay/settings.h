@@ -1,6 +1,7 @@
 /* What a replay is told before its first record. */
 #pragma once
 
+#include "base/cursor.h"
 #include "replay/time_ranges.h"
 
 /* What the counted totals in a stream, if it has any, have to do with its samples. */
@@ -15,6 +16,7 @@ struct replay_settings {
     u32 cpu_count; /* of the machine; or 0 if that is not known */
     u32 lbr_depth; /* the most calls that an LBR call stack holds; or 0 if that is not known */
     enum totals totals;
+    struct span regions; /* as a recording keeps them; or empty */
     struct time_edges edges;
     bool follows_tasks;       /* the events are not those of whole CPUs */
     bool has_deferred_chains; /* the stream has records that complete earlier call chains */

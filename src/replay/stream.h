@@ -24,6 +24,7 @@ struct stream_sample {
     const struct charge *charges;
     size_t charge_count;
 
+    const char *region;                /* the path of those that the thread was in; or NULL */
     struct words deferred_chain;       /* the user part of its call chain, where that came later */
     struct stack_reader *stack_reader; /* for sample_stack */
 };

@@ -7,6 +7,17 @@
 #include <ctype.h>
 #include <libiberty/demangle.h>
 
+/* These take the place of libiberty's own, which print and exit when memory runs out. */
+void *xmalloc(size_t size)
+{
+    return memory_resize(NULL, size, 1);
+}
+
+void *xrealloc(void *memory, size_t size)
+{
+    return memory_resize(memory, size, 1);
+}
+
 /* libiberty works on the stack, in proportion to the name's length. */
 enum { LONGEST_NAME = 16384 };
 

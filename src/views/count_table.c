@@ -9,6 +9,7 @@ static void row_init(struct count_row *row, size_t events)
                               .cpu = -1,
                               .counts = NEW_ARRAY(struct count, events),
                               .scaled = NEW_ARRAY(u64, events),
+                              .overheads = NEW_ARRAY(u64, events),
                               .sums = NEW_ARRAY(struct scaled_sum, events),
                               .unscaled_before = NEW_ARRAY(u64, events),
                               .spreads = NEW_ARRAY(struct moments, events),
@@ -26,6 +27,7 @@ static void row_deinit(struct count_row *row)
     free(row->spreads);
     free(row->unscaled_before);
     free(row->sums);
+    free(row->overheads);
     free(row->scaled);
     free(row->counts);
     free(row->label);
@@ -47,7 +49,10 @@ static void label_row(struct count_row *row, const struct stat_setup *setup,
 {
     struct cpu_place place = place_of(setup, counter->cpu);
     row->place = place;
-    if (setup->aggregation == AGGREGATE_BY_THREAD) {
+    if (setup->aggregation == AGGREGATE_BY_REGION) {
+        row->region = counter->region;
+        row->label = text_copy(string_table_text(setup->region_names, row->region));
+    } else if (setup->aggregation == AGGREGATE_BY_THREAD) {
         char *const *name = map_find(&setup->thread_names, 0, (u32)counter->tid);
         row->tid = counter->tid;
         row->label = text_format("%s-%d", name && *name ? *name : "", row->tid);
@@ -67,7 +72,9 @@ static struct count_row *row_of(struct count_table *table, const struct counter_
 {
     enum aggregation aggregation = table->setup->aggregation;
     struct count_row *row;
-    if (aggregation == AGGREGATE_BY_THREAD) {
+    if (aggregation == AGGREGATE_BY_REGION) {
+        row = map_entry(&table->rows, 0, counter->region);
+    } else if (aggregation == AGGREGATE_BY_THREAD) {
         row = map_entry(&table->rows, 0, (u32)counter->tid);
     } else if (aggregation == AGGREGATE_BY_CPU) {
         row = map_entry(&table->rows, 0, (u32)counter->cpu);
@@ -78,8 +85,10 @@ static struct count_row *row_of(struct count_table *table, const struct counter_
     if (!row->counts) {
         row_init(row, table->setup->events->events.count);
         label_row(row, table->setup, counter);
+        if (aggregation == AGGREGATE_BY_REGION)
+            table->widest_region = MAX(table->widest_region, strlen(row->label));
     }
-    bool has_several_cpus = aggregation != AGGREGATE_BY_THREAD && aggregation != AGGREGATE_BY_CPU;
+    bool has_several_cpus = aggregation_is_by_cpus(aggregation) && aggregation != AGGREGATE_BY_CPU;
     if (has_several_cpus && !id_list_contains(&row->cpus, (u32)counter->cpu))
         vector_push(&row->cpus, (u32)counter->cpu);
     return row;
@@ -110,6 +119,7 @@ static void add_counter(const struct count_table *table, struct count_row *row,
         count.enabled = count.running; /* a level does not grow with time */
     count_add(&row->counts[event], count);
     scaled_sum_add(&row->sums[event], count);
+    row->overheads[event] += counter->overhead;
     row->has_counter[event] = true;
 }
 
@@ -124,16 +134,39 @@ static void end_run(const struct count_table *table, struct count_row *row)
     }
 }
 
+static void add_times_of_region(struct count_row *row, const struct reading *reading)
+{
+    if (row->region >= reading->regions.count)
+        return;
+    const struct region_reading *more = &reading->regions.items[row->region];
+    row->times.calls += more->calls;
+    row->times.duration += more->duration;
+    row->times.overhead += more->overhead;
+    row->times.cpu_time += more->cpu_time;
+}
+
+/* Regions lie within one another, so the whole has counters of its own and is not their sum. */
+static bool has_own_row(const struct count_table *table, const struct counter_value *counter)
+{
+    if (table->setup->aggregation == AGGREGATE_BY_REGION)
+        return counter->region != WHOLE_RUN;
+    return table->setup->aggregation != AGGREGATE_ALL;
+}
+
 static void add_run(struct count_table *table, const struct reading *reading)
 {
     FOR_EACH (counter, reading) {
-        add_counter(table, &table->whole, counter);
-        if (table->setup->aggregation != AGGREGATE_ALL)
+        if (counter->region == WHOLE_RUN)
+            add_counter(table, &table->whole, counter);
+        if (has_own_row(table, counter))
             add_counter(table, row_of(table, counter), counter);
     }
     end_run(table, &table->whole);
-    FOR_EACH (row, &table->rows)
+    add_times_of_region(&table->whole, reading);
+    FOR_EACH (row, &table->rows) {
         end_run(table, row);
+        add_times_of_region(row, reading);
+    }
     table->duration += reading->duration;
     moments_add(&table->durations, (double)reading->duration);
 }
@@ -158,6 +191,8 @@ static void add_totals(const struct count_table *table, struct count_row *row)
         struct kind_total *total = &row->totals.items[place];
         total->kinds++;
         total->scaled += count_table_sum(table, row, i);
+        count_add(&total->count, row->counts[i]);
+        total->overhead += row->overheads[i];
         total->has_run |= row->counts[i].running > 0;
         total->was_rotated |= count_was_rotated(row->counts[i]);
     }
@@ -188,6 +223,11 @@ static void bind_metrics(const struct count_table *table, struct count_row *row,
                                 .runs = table->runs,
                                 .duration = MAX(table->duration, 1),
                                 .covers_machine = setup->covers_machine && has_whole_sockets};
+    if (setup->region_names) {
+        evidence.overheads = row->overheads;
+        evidence.duration = row->times.duration;
+        evidence.duration_overhead = row->times.overhead;
+    }
     binding_list_init(&row->metrics, metrics, &evidence);
     binding_list_evaluate(&row->metrics, &evidence);
 }
@@ -204,8 +244,8 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct count_row *a = left;
     const struct count_row *b = right;
-    const i64 x[] = {a->tid, a->cpu, a->place.socket, a->place.die, a->place.core};
-    const i64 y[] = {b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
+    const i64 x[] = {a->region, a->tid, a->cpu, a->place.socket, a->place.die, a->place.core};
+    const i64 y[] = {b->region, b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
     size_t i = 0;
     while (i + 1 < COUNT_OF(x) && x[i] == y[i])
         i++;
@@ -248,7 +288,7 @@ struct error *aggregation_check(enum aggregation aggregation, const struct readi
         return error_hint(
             error_new(ERROR_MISSING_FIELD, "these are counts of whole CPUs, which cannot be split by thread"),
             "Name the processes with -p.");
-    if (aggregation != AGGREGATE_BY_THREAD && aggregation != AGGREGATE_ALL && !any_cpu)
+    if (aggregation_is_by_cpus(aggregation) && !any_cpu)
         return error_hint(error_new(ERROR_MISSING_FIELD, "these counts were not kept apart by CPU"),
                           "Record them with -A or -a.");
     return NULL;
@@ -313,6 +353,10 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
     for (size_t i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
         struct count count = table->whole.counts[i];
+        /* The library measures no whole beside its regions. */
+        if (table->setup->region_names && !count.enabled)
+            FOR_EACH (row, &table->rows)
+                count_add(&count, row->counts[i]);
         struct event_outcome outcome = outcome_of(table->setup->outcomes, i);
         if (count.enabled && !count.running)
             notes_add(notes, NOTE_NEVER_COUNTED,

@@ -9,19 +9,24 @@
 /* The same event on every kind of core. */
 struct kind_total {
     char *name;
-    u32 event;    /* the first of them */
-    u32 kinds;    /* how many have it */
-    u64 scaled;   /* the sum of their scaled counts */
+    u32 event;          /* the first of them */
+    u32 kinds;          /* how many have it */
+    u64 scaled;         /* the sum of their scaled counts */
+    struct count count; /* the sum as it was read */
+    u64 overhead;
     bool has_run; /* these two on any kind */
     bool was_rotated;
 };
 
 /* Each array has an item for each event. Counts are sums over all runs. */
 struct count_row {
-    char *label;            /* as perf has it: "CPU0", "S0-D0-C1", "python3-41"; NULL for the whole */
-    i32 tid;                /* where the row is one thread; or -1 */
-    i32 cpu;                /* the same for one CPU */
-    struct cpu_place place; /* as far as the aggregation tells them apart */
+    char *label;                 /* as perf has it: "CPU0", "S0-D0-C1", "python3-41"; NULL for the whole */
+    i32 tid;                     /* where the row is one thread; or -1 */
+    i32 cpu;                     /* the same for one CPU */
+    struct cpu_place place;      /* as far as the aggregation tells them apart */
+    u32 region;                  /* or WHOLE_RUN */
+    struct region_reading times; /* zero unless regions are measured */
+    u64 *overheads;
     struct id_list cpus;
     struct count *counts;
     u64 *scaled;             /* the estimates, for which each counter is scaled by its own times */
@@ -38,6 +43,7 @@ struct count_table {
     struct id_list sum_places; /* for each event: itself, or the first instance, to which it adds */
     struct count_row whole;
     MAP(struct count_row) rows; /* none for AGGREGATE_ALL */
+    size_t widest_region;       /* the length of the longest name among the rows */
     u32 runs;
     const struct reading *last;
     u64 duration; /* the sum of the runs' */

@@ -5,7 +5,7 @@ load common
 
 @test "each layer includes only those above it" {
     local layer allowed=
-    for layer in base host events perfdata symbols tasks unwind runtimes replay profile views capture render tui commands; do
+    for layer in base host events perfdata symbols tasks unwind runtimes replay profile views capture render library tui commands; do
         allowed+=${allowed:+|}$layer
         run -0 grep -r '^#include "' "$PROJECT/src/$layer"
         assert_empty "$(grep -Ev "#include \"($allowed)/" <<<"$output")"
@@ -17,7 +17,7 @@ load common
 # The objects are named after the sources, as a build folder also keeps those of files that are gone.
 object_symbols() {
     local objects
-    mapfile -t objects < <(cd "$PROJECT/src" && find "$@" -name '*.c' ! -name main.c -printf '%p.o\n')
+    mapfile -t objects < <(cd "$PROJECT/src" && find "$@" -name '*.c' ! -name main.c ! -path './library/*' -printf '%p.o\n')
     (cd "$COHORT_BUILD/CMakeFiles/cohort_core.dir/src" && nm --extern-only --print-file-name --portability "${objects[@]}")
 }
 

@@ -1,5 +1,7 @@
 #include "base/containers/string_table.h"
 
+/* So that a program that counts with libcohort needs no other library. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 /* Different strings with one hash take scopes 0, 1, 2... of it. Leaves *scope at the first that is free. */

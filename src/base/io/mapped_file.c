@@ -102,6 +102,33 @@ static bool start_watching(struct mapping_watch *watch, int fd, size_t size)
     return true;
 }
 
+static _Thread_local bool is_copying;
+
+void mapped_files_set_copying(bool copies)
+{
+    is_copying = copies;
+}
+
+static struct error *init_as_copy(struct mapped_file *file, int fd, size_t size)
+{
+    u8 *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return error_from_errno(errno, "cannot read the file into memory");
+    madvise(bytes, size, MADV_HUGEPAGE);
+    for (size_t done = 0; done < size;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, bytes + done, size - done, (off_t)done));
+        if (got <= 0) {
+            int errnum = errno;
+            munmap(bytes, size);
+            return got < 0 ? error_from_errno(errnum, "cannot read the file")
+                           : error_new(ERROR_FILE_CHANGED, "it changed while it was being read");
+        }
+        done += (size_t)got;
+    }
+    *file = (struct mapped_file){.bytes = bytes, .size = size};
+    return NULL;
+}
+
 struct error *mapped_file_init(struct mapped_file *file, int fd, const char *name)
 {
     *file = (struct mapped_file){0};
@@ -110,6 +137,8 @@ struct error *mapped_file_init(struct mapped_file *file, int fd, const char *nam
         return error_from_errno(errno, "cannot tell the file's size");
     if (status.st_size == 0)
         return NULL;
+    if (is_copying)
+        return init_as_copy(file, fd, (size_t)status.st_size);
     page_size = (size_t)getpagesize();
     file->size = (size_t)status.st_size;
     file->watch = take_watch();
@@ -137,8 +166,11 @@ static void remember_change(const struct mapping_watch *watch)
 void mapped_file_deinit(struct mapped_file *file)
 {
     struct mapping_watch *watch = file->watch;
-    if (!watch)
+    if (!watch) {
+        unmap(file->bytes, file->size);
+        *file = (struct mapped_file){0};
         return;
+    }
     watch->bytes = NULL;
     if (atomic_exchange(&watch->has_changed, false))
         remember_change(watch);
@@ -175,7 +207,7 @@ void mapped_file_release(const struct mapped_file *file, size_t start, size_t en
     size_t page = (size_t)getpagesize();
     start -= start % page;
     end = MIN(end, file->size);
-    if (start < end)
+    if (start < end && !mapped_file_is_copy(file))
         madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
 }
 

@@ -19,6 +19,15 @@ struct mapped_file {
 MUST_CHECK struct error *mapped_file_init(struct mapped_file *file, int fd, const char *name);
 void mapped_file_deinit(struct mapped_file *file);
 
+/* Has the files that this thread opens from now on read into memory instead, or again mapped. It is for the
+ * library, which may not catch SIGBUS. */
+void mapped_files_set_copying(bool copies);
+
+static inline bool mapped_file_is_copy(const struct mapped_file *file)
+{
+    return !file->watch;
+}
+
 /* Whether the file has lost its last page, as under cp and the shell's >, or has other bytes near its start.
  * Growing, being touched, renamed or deleted are no change. It makes no system call, and stays true. */
 bool mapped_file_has_changed(const struct mapped_file *file);

@@ -16,8 +16,17 @@ static u64 usable_cpu_count(void)
     return (u64)CPU_COUNT(&allowed);
 }
 
+static atomic_bool is_forbidden;
+
+void parallel_forbid(void)
+{
+    is_forbidden = true;
+}
+
 size_t parallel_width(void)
 {
+    if (is_forbidden)
+        return 1;
     const char *setting = getenv("COHORT_THREADS");
     u64 width = 0;
     bool is_set = setting && succeeded(text_to_u64(setting, &width)) && width > 0;

@@ -9,6 +9,10 @@
 /* The number of threads worth running at once; at least 1. */
 size_t parallel_width(void);
 
+/* Makes that 1 for good, so that no thread is started. For the library, which leaves threads to its caller.
+ */
+void parallel_forbid(void);
+
 /* Whether an input of so many bytes repays being cut into parts. It does not depend on the number of cores.
  */
 bool parallel_is_worth_cutting(u64 size);

@@ -1,5 +1,6 @@
 #include "capture/plan/counting.h"
 #include "capture/plan/pmu_rules.h"
+#include "capture/probes/events.h"
 
 struct error *plan_init_counting(struct plan *plan, const struct request_list *requests,
                                  struct counting_settings settings, const struct target *target,
@@ -22,5 +23,6 @@ struct error *plan_init_counting(struct plan *plan, const struct request_list *r
                              "the kernel's books of CPU time cannot follow -D, --control or --no-inherit");
         number++;
     }
+    TRY(probe_events_register(&own, target, &plan->probes, notes));
     return plan_settle(plan, &own, target, notes);
 }

@@ -1,7 +1,6 @@
 #include "capture/plan/plan.h"
 
 #include "capture/plan/trial.h"
-#include "capture/probes/events.h"
 
 struct error *plan_place_group(const struct plan *plan, u32 group, const struct target *target,
                                struct placement *placement)
@@ -48,7 +47,6 @@ struct error *plan_settle(struct plan *plan, struct request_list *requests, cons
                                    .outcomes = &plan->outcomes,
                                    .kept_fds = &plan->trial_fds,
                                    .notes = notes};
-    TRY(probe_events_register(requests, target, &plan->probes, notes));
     TRY(trial_run(requests, &trial));
     event_list_add_requested(&plan->events, requests);
     for (u32 group = 0; group < plan->events.groups.count; group++)

@@ -29,9 +29,9 @@ struct plan {
     struct fd_list trial_fds;     /* see plan_close_trial */
 };
 
-/* Fills in a plan that has its settings, and perhaps the outcomes of events that are not to be tried. The
- * requests have the attr fields of their job, such as read_format and sample_type, and are changed to what
- * the kernel accepts. The notes tell of every such change. */
+/* Fills in a plan that has its settings and its probes, and perhaps the outcomes of events that are not to be
+ * tried. The requests have the attr fields of their job, such as read_format and sample_type, and are changed
+ * to what the kernel accepts. The notes tell of every such change. */
 MUST_CHECK struct error *plan_settle(struct plan *plan, struct request_list *requests,
                                      const struct target *target, struct notes *notes);
 

@@ -2,6 +2,7 @@
 
 #include "capture/plan/pmu_rules.h"
 #include "capture/plan/probe.h"
+#include "capture/probes/events.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
 #include "host/system.h"
@@ -373,5 +374,6 @@ struct error *plan_init_sampling(struct plan *plan, struct tracker *tracker,
     TRY(check_can_sample(&own, sampling));
     TRY(add_tracker(&own, sampling, target, tracker));
     set_attrs(&own, *tracker, sampling, target, notes);
+    TRY(probe_events_register(&own, target, &plan->probes, notes));
     return plan_settle(plan, &own, target, notes);
 }

@@ -7,6 +7,7 @@
 #include "capture/record/command_lines.h"
 #include "capture/record/open_waits.h"
 #include "capture/record/preserver.h"
+#include "capture/record/region_watch.h"
 #include "capture/record/sample_encoder.h"
 #include "perfdata/features/enclosures.h"
 #include "perfdata/features/metrics.h"
@@ -27,6 +28,7 @@ struct recorder {
     bool carries_waits; /* from one file to the next */
     struct open_waits open_waits;
     struct command_lines command_lines;
+    struct region_watch regions;
     u64 samples;       /* in all files */
     u64 earlier_bytes; /* of the files that are finished */
     struct text_list paths;
@@ -87,6 +89,7 @@ struct error *recorder_create(const struct recorder_settings *settings, struct r
     AUTO(recorder) created = NEW(struct recorder);
     command_lines_init(&created->command_lines);
     created->settings = *settings;
+    created->regions.channel = settings->regions;
     created->preserver.caches = settings->caches;
     created->encoder.unwinds = settings->unwinds;
     if (switch_is_wanted(settings->switching))
@@ -112,6 +115,7 @@ void recorder_destroy(struct recorder *recorder)
     sample_encoder_deinit(&recorder->encoder);
     open_waits_deinit(&recorder->open_waits);
     command_lines_deinit(&recorder->command_lines);
+    region_watch_deinit(&recorder->regions);
     replay_cleanup(&recorder->replay);
     jit_watch_cleanup(&recorder->jit_watch);
     preserver_deinit(&recorder->preserver);
@@ -179,6 +183,7 @@ static struct error *write_sample(void *context, const struct stream_sample *sam
     if (!recorder->first_time)
         recorder->first_time = sample->data->time;
     recorder->last_time = sample->data->time;
+    region_watch_take_sample(&recorder->regions, sample->data->tid, sample->data->time);
 
     list_binary_at(recorder, sample, sample->data->cpu_mode, sample->data->ip);
     const struct stack *stack = sample_stack(sample);
@@ -194,12 +199,23 @@ static struct error *write_sample(void *context, const struct stream_sample *sam
     return NULL;
 }
 
+static void notice_end_of_thread(struct recorder *recorder, const struct record *record)
+{
+    bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
+    if (!is_exec && record->type != PERF_RECORD_EXIT)
+        return;
+    struct sample identity;
+    sample_decode_trailer(schema_layout_of(recorder->live, record), record, &identity);
+    region_watch_end_thread(&recorder->regions, identity.tid, identity.time);
+}
+
 static struct error *write_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct recorder *recorder = context;
     struct output *records = &recorder->writer->records;
     size_t start = records->size;
     output_bytes(records, record->bytes, record->size);
+    notice_end_of_thread(recorder, record);
     if (recorder->carries_waits)
         open_waits_take_record(&recorder->open_waits, recorder->live, record);
 
@@ -304,6 +320,7 @@ static struct error *finish_file(struct recorder *recorder)
     preserver_mark_overwritten(&recorder->preserver, &recorder->description);
     jit_watch_enclose(recorder->jit_watch, &recorder->description);
     command_lines_enclose(&recorder->command_lines, &recorder->description);
+    region_watch_enclose(&recorder->regions, &recorder->description);
     struct output *times = description_body(&recorder->description, FEATURE_SAMPLE_TIME);
     put_u64(times, recorder->first_time);
     put_u64(times, recorder->last_time);
@@ -362,6 +379,7 @@ static struct error *write_round(struct recorder *recorder, struct output *round
 {
     TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
     TRY(jit_watch_take_round(recorder->jit_watch, round));
+    region_watch_look(&recorder->regions);
     TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
     return writer_flush(recorder->writer, true);
 }
@@ -415,6 +433,7 @@ struct recorder_summary recorder_summarise(const struct recorder *recorder, stru
         notes_add(notes, NOTE_MAX_SIZE, "The recording stopped when it reached --max-size.");
     notes_add_all(notes, &recorder->preserver.notes);
     notes_add_all(notes, jit_watch_notes(recorder->jit_watch));
+    region_watch_explain(&recorder->regions, notes);
     stream_summary_explain(stream, &recorder->live->list, notes);
 
     struct recorder_summary summary = {.counts = stream->counts,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/io/output.h"
+#include "capture/regions/channel.h"
 #include "events/metrics/metrics.h"
 #include "perfdata/features/enclosures.h"
 #include "perfdata/features/ending.h"
@@ -33,6 +34,7 @@ struct recorder_settings {
     u64 size_limit;           /* of all files together; or 0 */
     struct switch_request switching;
     char *const *command_line;
+    struct region_channel *regions;    /* borrowed, or NULL */
     const struct metric_list *metrics; /* borrowed, or NULL */
 };
 

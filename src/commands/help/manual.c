@@ -8,6 +8,7 @@ static const char *const environment[][2] = {
     {"XDG_DATA_HOME", "Holds the tables that were added, under cohort/. The default is ~/.local/share."},
     {"COHORT_THREADS",
      "How many threads analysis uses. The default is one for each CPU, and the output never depends on it."},
+    {"COHORT_REGIONS", "Set for the command by stat and record, so that libcohort(3) finds them."},
     {"DEBUGINFOD_URLS",
      "Servers to ask for binaries and debug files that are missing. None is asked unless it is set."},
     {"NO_COLOR", "Turns colour off."},

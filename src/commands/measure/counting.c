@@ -4,6 +4,7 @@
 #include "capture/open/counters.h"
 #include "capture/open/exec_watch.h"
 #include "capture/plan/counting.h"
+#include "capture/regions/collector.h"
 
 struct counting {
     const struct counting_request *request;
@@ -11,6 +12,8 @@ struct counting {
     struct control control;
     struct counters counters;
     struct exec_watch execs;
+    struct region_collector collector; /* in place of those two, where regions are counted */
+    struct region_channel inquiry;     /* where they are only noticed */
     struct reading *reading;
 };
 
@@ -18,6 +21,8 @@ static void counting_deinit(struct counting *counting)
 {
     exec_watch_deinit(&counting->execs);
     counters_deinit(&counting->counters);
+    region_collector_deinit(&counting->collector);
+    region_channel_deinit(&counting->inquiry);
     control_deinit(&counting->control);
     run_cleanup(&counting->run);
 }
@@ -32,6 +37,11 @@ static struct error *take_reading(struct counting *counting, u64 now)
     const struct workload *workload = &counting->run->workload;
     struct reading *reading = counting->reading;
     reading->time = now - counting->run->start_time;
+    const struct region_request *regions = &counting->request->regions;
+    if (regions->interest == REGIONS_COUNTED) {
+        region_collector_read(&counting->collector, regions->names, reading);
+        return NULL;
+    }
     reading->duration = control_time_on(&counting->control, now);
     reading->has_usage = workload->ended && counting->run->target.kind == TARGET_WORKLOAD;
     reading->user_time = nanoseconds_of(workload->usage.ru_utime);
@@ -86,7 +96,9 @@ static struct error *open_counters(struct counting *counting, struct notes *note
 {
     const struct counting_request *request = counting->request;
     TRY(control_init(&counting->control, &request->control));
-    TRY(run_create(request->target, request->redirection, &counting->run));
+    if (request->regions.interest == REGIONS_NOTICED && request->target->command)
+        succeeded(region_channel_init(&counting->inquiry, CHANNEL_ASKS_NOTHING, 0));
+    TRY(run_create_with_channel(request->target, request->redirection, &counting->inquiry, &counting->run));
     struct target *target = &counting->run->target;
     target_explain_children(target, notes);
     if (!request->plan->events.events.count)
@@ -97,19 +109,47 @@ static struct error *open_counters(struct counting *counting, struct notes *note
     return listener->on_open ? listener->on_open(listener->context, target, counting->reading) : NULL;
 }
 
+static struct error *ask_for_regions(struct counting *counting, struct notes *notes)
+{
+    const struct counting_request *request = counting->request;
+    TRY(control_init(&counting->control, &request->control));
+    if (!request->plan->events.events.count)
+        TRY(plan_init_for_regions(request->plan, request->events, notes));
+    struct region_collector *collector = &counting->collector;
+    TRY(region_collector_init(collector, request->plan, request->pass, request->regions.wanted));
+    return run_create_with_channel(request->target, request->redirection, &collector->channel,
+                                   &counting->run);
+}
+
+static struct error *explain_run(struct counting *counting, struct notes *notes)
+{
+    const struct region_request *regions = &counting->request->regions;
+    if (regions->interest == REGIONS_COUNTED) {
+        region_collector_explain(&counting->collector, regions->wanted, regions->names, notes);
+        return NULL;
+    }
+    TRY(exec_watch_finish(&counting->execs, notes));
+    if (!counting->reading->duration)
+        notes_add(notes, NOTE_NEVER_ENABLED, "The run ended before -D or --control turned the events on.");
+    if (region_channel_is_joined(&counting->inquiry))
+        notes_add(
+            notes, NOTE_HAS_REGIONS,
+            "The command has regions. --per-region counts each, and --regions NAMES leaves out the rest.");
+    return NULL;
+}
+
 struct error *counting_run(const struct counting_request *request, struct counting_result *result,
                            struct notes *notes)
 {
     *result = (struct counting_result){0};
     SCOPED(counting) counting = {.request = request, .reading = &result->reading};
-    TRY(open_counters(&counting, notes));
+    TRY(request->regions.interest == REGIONS_COUNTED ? ask_for_regions(&counting, notes)
+                                                     : open_counters(&counting, notes));
     struct error *error = control_start_run(&counting.control, &counting.counters.descriptors, counting.run);
     result->exit_status = counting.run->exit_status;
     TRY(error);
     TRY(count_until_the_end(&counting, notes));
-    TRY(exec_watch_finish(&counting.execs, notes));
-    if (!result->reading.duration)
-        notes_add(notes, NOTE_NEVER_ENABLED, "The run ended before -D or --control turned the events on.");
+    TRY(explain_run(&counting, notes));
     run_finish(counting.run, notes);
     result->exit_status = counting.run->exit_status;
     result->was_interrupted = counting.run->end == RUN_INTERRUPTED;

@@ -1,6 +1,7 @@
 /* Counts events over one run of a target. For the main thread. */
 #pragma once
 
+#include "base/containers/string_table.h"
 #include "commands/measure/control.h"
 
 /* Either call may be NULL. */
@@ -12,6 +13,18 @@ struct counting_listener {
     struct error *(*on_interval)(void *context, const struct reading *reading);
 };
 
+enum region_interest {
+    REGIONS_IGNORED,
+    REGIONS_NOTICED, /* a note says if the command has any */
+    REGIONS_COUNTED, /* and nothing else */
+};
+
+struct region_request {
+    enum region_interest interest;
+    const struct text_list *wanted;
+    struct string_table *names; /* gets those that are met, and so numbers them */
+};
+
 struct counting_request {
     const struct request_list *events;
     struct plan *plan; /* if it is empty, this run makes it; later runs then count the very same events */
@@ -21,6 +34,7 @@ struct counting_request {
     bool each_cpu;
     u64 interval;       /* in nanoseconds, or 0 */
     u32 interval_limit; /* the run ends after so many, or 0 */
+    struct region_request regions;
     struct redirection redirection;
     struct counting_listener listener;
 };

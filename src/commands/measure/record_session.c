@@ -29,6 +29,7 @@ struct session {
     const struct record_request *request;
     struct notes *notes;
     struct control control;
+    struct region_channel regions;
     struct run *run;
     struct sampler *sampler;
     struct recorder *recorder; /* the backlog's thread has it while that runs */
@@ -50,6 +51,7 @@ static void session_deinit(struct session *session)
     recorder_cleanup(&session->recorder);
     sampler_cleanup(&session->sampler);
     run_cleanup(&session->run);
+    region_channel_deinit(&session->regions);
     control_deinit(&session->control);
     waiters_deinit(&session->waiters);
     output_deinit(&session->round);
@@ -67,6 +69,15 @@ static struct error *write_round(void *context, struct output *round, int mark)
     return recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
+/* A kernel without System V's shared memory can still record all else. */
+static void open_channel(struct session *session)
+{
+    clockid_t clock = session->request->sampling.clock;
+    enum channel_request request = clock == CLOCK_OF_PERF ? CHANNEL_ASKS_NOTHING : CHANNEL_ASKS_TIMES;
+    if (session->request->target->command)
+        succeeded(region_channel_init(&session->regions, request, clock));
+}
+
 static struct error *prepare(struct session *session)
 {
     const struct record_request *request = session->request;
@@ -79,9 +90,11 @@ static struct error *prepare(struct session *session)
     struct recorder_settings settings = request->recorder;
     settings.reads_interpreters = request->sampling.for_runtimes;
     settings.removes_litter = request->sampling.for_runtimes && litter_is_ours(request->target);
+    settings.regions = &session->regions;
     TRY(recorder_create(&settings, &session->recorder));
     session->writes_to_pipe = recorder_writes_to_pipe(session->recorder);
-    TRY(run_create(request->target, redirection, &session->run));
+    open_channel(session);
+    TRY(run_create_with_channel(request->target, redirection, &session->regions, &session->run));
 
     struct target *target = &session->run->target;
     target_explain_children(target, session->notes);

@@ -36,6 +36,18 @@ struct error *run_create(const struct target_request *request, struct redirectio
     return NULL;
 }
 
+struct error *run_create_with_channel(const struct target_request *request, struct redirection redirection,
+                                      const struct region_channel *channel, struct run **created)
+{
+    SCOPED(text_list) environment = {0};
+    FOR_EACH (assignment, &request->environment)
+        text_list_add(&environment, *assignment);
+    region_channel_announce(channel, &environment);
+    struct target_request announced = *request;
+    announced.environment = environment;
+    return run_create(&announced, redirection, created);
+}
+
 struct error *run_start(struct run *run, u64 time)
 {
     run->start_time = time;

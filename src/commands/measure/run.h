@@ -13,6 +13,7 @@
 
 #include "base/io/descriptor_lists.h"
 #include "base/notes.h"
+#include "capture/regions/channel.h"
 #include "capture/target.h"
 #include "commands/process/workload.h"
 
@@ -45,6 +46,11 @@ struct run {
 
 MUST_CHECK struct error *run_create(const struct target_request *request, struct redirection redirection,
                                     struct run **created);
+
+/* The same for a workload that is to find a channel, which may be zero. */
+MUST_CHECK struct error *run_create_with_channel(const struct target_request *request,
+                                                 struct redirection redirection,
+                                                 const struct region_channel *channel, struct run **created);
 
 /* Lets the workload go, and fails if it cannot be executed. The run counts as having begun at `time`. */
 MUST_CHECK struct error *run_start(struct run *run, u64 time);

@@ -7,6 +7,7 @@
 #include "commands/process/standard_input.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
+#include "replay/regions.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -59,6 +60,8 @@ const struct option filter_options[] = {
                 "Only these threads", option_add_ids),
     OPTION_WITH('C', "cpu", "CPUS", struct input_settings, filter.of[DIMENSION_CPU].numbers,
                 "Only these CPUs, such as 0,2-5", option_add_cpus),
+    OPTION_WITH(0, "regions", "NAMES", struct input_settings, filter.of[DIMENSION_REGION].texts,
+                "Only samples within these regions, which a program marks with libcohort", option_add_names),
     OPTION(0, "time", "RANGES", struct input_settings, time,
            "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
     OPTION_END,
@@ -99,6 +102,29 @@ static struct error *check_readable(const char *option, const char *path)
                                           : NULL;
 }
 
+static struct error *refuse_without_regions(const struct recording *recording)
+{
+    return error_hint(
+        error_new(ERROR_MISSING_FIELD, "%s has no regions", recording->name),
+        "A program marks them with cohort_begin and cohort_end, and has to be started by 'cohort "
+        "record'. 'man libcohort' says how.");
+}
+
+static struct error *check_regions(const struct recording *recording, const struct text_list *wanted)
+{
+    if (wanted->count && !recording_regions(recording).size)
+        return refuse_without_regions(recording);
+    SCOPED(region_index) index = {0};
+    if (wanted->count)
+        TRY(region_index_init(&index, recording_regions(recording)));
+    FOR_EACH (name, wanted)
+        if (!region_index_has(&index, *name))
+            return error_suggest(
+                error_new(ERROR_BAD_VALUE, "no sample of %s is in a region '%s'", recording->name, *name),
+                *name, &index.paths);
+    return NULL;
+}
+
 struct error *input_focus(const struct input *input, struct input_settings *settings)
 {
     const struct recording *recording = input->recording;
@@ -108,6 +134,7 @@ struct error *input_focus(const struct input *input, struct input_settings *sett
         return error_hint(
             error_new(ERROR_MISSING_FIELD, "--cpu: the samples in %s do not say their CPU", recording->name),
             "Record with --sample-cpu.");
+    TRY(error_wrap(check_regions(recording, &settings->filter.of[DIMENSION_REGION].texts), "--regions"));
     if (settings->time && !(fields & PERF_SAMPLE_TIME))
         return error_new(ERROR_MISSING_FIELD, "--time: the samples in %s have no times", recording->name);
     if (settings->time)
@@ -213,6 +240,9 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
         return error_hint(
             error_new(ERROR_MISSING_FIELD, "%s does not say how many threads were running", recording->name),
             "Record with --latency.");
+    if (dimension_list_find(&settings.dimensions, dimension_of(DIMENSION_REGION)) != NO_ID &&
+        !recording_regions(recording).size)
+        return refuse_without_regions(recording);
     settings.filter = input->filter;
     settings.demangles = input->naming.demangles;
     settings.shows_inlined_calls = input->naming.with_inlines;

@@ -53,6 +53,13 @@ const struct option stat_view_options[] = {
     OPTION_END,
 };
 
+const struct option stat_region_options[] = {
+    OPTION_HEADING("Regions, which a program marks with libcohort"),
+    AGGREGATION_OPTION(0, "per-region", AGGREGATE_BY_REGION,
+                       "Show each region, and count nothing outside them"),
+    OPTION_END,
+};
+
 const struct option stat_output_options[] = {
     OPTION('o', "output", "FILE", struct stat_view_settings, path,
            "Print to this file instead of standard error; - is standard output"),

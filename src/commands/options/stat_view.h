@@ -32,6 +32,7 @@ struct stat_view_settings {
 DECLARE_OPTIONS(stat_view_options, struct stat_view_settings);
 DECLARE_OPTIONS(stat_output_options,
                 struct stat_view_settings); /* -o, which stat record has another use for */
+DECLARE_OPTIONS(stat_region_options, struct stat_view_settings);
 
 /* Borrows what it is given. */
 struct stat_view {

@@ -19,7 +19,9 @@ struct evidence {
     u64 lost_samples;                          /* of all events */
     const struct id_list *among;               /* the events that may be used, or NULL for all */
     u32 runs;                                  /* that the counts and the duration add up */
-    u64 duration;        /* in nanoseconds; 0 for samples, where no time is an operand */
+    u64 duration;         /* in nanoseconds; 0 for samples, where no time is an operand */
+    const u64 *overheads; /* for a region: what measuring has added to each count. Else NULL */
+    u64 duration_overhead;
     bool covers_machine; /* all of its CPUs were measured, which is what an uncore event sees */
 };
 

@@ -136,6 +136,11 @@ void vendor_forget(void)
     memset(&machine, 0, sizeof machine);
 }
 
+void vendor_abandon(void)
+{
+    memset(&machine, 0, sizeof machine);
+}
+
 void vendor_notes(struct notes *notes)
 {
     table_problems_to_notes(&machine.problems, notes);

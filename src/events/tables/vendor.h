@@ -54,6 +54,9 @@ const char *vendor_advice(void);
 /* Frees all that was read, so that the next use looks again. */
 void vendor_forget(void);
 
+/* The same for tables that may be half read. It frees nothing, so what was handed out stays good. */
+void vendor_abandon(void);
+
 /* A constant of this machine, such as smt_on or num_packages, without its # and in any letter case. False if
  * there is no such constant, or this machine does not tell it. */
 bool vendor_constant(const char *name, double *value);

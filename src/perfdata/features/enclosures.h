@@ -28,6 +28,7 @@ enum enclosure_kind {
     ENCLOSED_DEBUG_PART,  /* a .dwo, a .dwp or a shared file of dwz; see symbols/find/debug_parts.h */
     ENCLOSED_COMMAND_LINES = 16, /* with no key: for each, a pid in 32 bits and words that end in a NUL */
     ENCLOSED_CALLS,              /* with no key: see replay/calls/stored.h */
+    ENCLOSED_REGIONS,            /* with no key: see replay/regions.h */
 };
 
 void enclosure_put(struct output *output, enum enclosure_kind kind, const char *key, struct span bytes);

@@ -15,8 +15,14 @@ enum aggregation {
     AGGREGATE_BY_SOCKET,
     AGGREGATE_BY_DIE,
     AGGREGATE_BY_CORE,
-    AGGREGATE_BY_THREAD
+    AGGREGATE_BY_THREAD,
+    AGGREGATE_BY_REGION /* which is never in a file */
 };
+
+static inline bool aggregation_is_by_cpus(enum aggregation aggregation)
+{
+    return aggregation != AGGREGATE_ALL && aggregation < AGGREGATE_BY_THREAD;
+}
 
 /* All that it takes to make sense of a run's readings, live or from a file. */
 struct stat_setup {
@@ -29,7 +35,8 @@ struct stat_setup {
     bool keeps_instances_apart; /* of an uncore PMU, whose counts are otherwise added up */
     u64 interval;               /* in nanoseconds, or 0 */
     struct topology topology;
-    MAP(char *) thread_names; /* by tid */
+    MAP(char *) thread_names;                /* by tid */
+    const struct string_table *region_names; /* by number, where regions are measured; borrowed */
 };
 
 void stat_setup_deinit(struct stat_setup *setup);

@@ -112,7 +112,7 @@ static void take_count(struct stat_reader *reader, struct cursor *body)
     if (tid != -1 && stat.cpu != -1 &&
         !event_group_can_rotate(reader->setup->events, reader->setup->events->events.items[event].group))
         stat.count.enabled = stat.count.running;
-    reader->reading.items[place] = (struct counter_value){event, tid, stat.cpu, stat.id, stat.count};
+    reader->reading.items[place] = (struct counter_value){event, tid, stat.cpu, stat.id, .count = stat.count};
 }
 
 static void take_usage(struct stat_reader *reader)

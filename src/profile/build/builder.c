@@ -52,6 +52,7 @@ static struct dimension_input input_of(const struct profile_builder *builder,
                                     .event = sample->event,
                                     .tasks = sample->tasks,
                                     .thread = sample->thread,
+                                    .region = sample->region,
                                     .time_steps = builder->settings.time_steps,
                                     .demangles = builder->settings.demangles};
 }

@@ -175,6 +175,8 @@ void json_printer_write_sample(struct json_printer *printer, const struct stream
     json_id(&json, "tid", data->tid);
     json_id(&json, "cpu", data->cpu);
     json_u64(&json, "time", data->time);
+    if (sample->region)
+        json_text(&json, "region", sample->region);
     write_values(&json, &printer->setup.schema->list, sample);
     if (fields & BIT(FIELD_IP)) {
         u32 location = code_finder_look_up(printer->setup.finder, sample_location(sample));

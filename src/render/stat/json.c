@@ -35,6 +35,8 @@ static void write_event(struct json *json, const struct count_table *table, cons
     }
     json_u64(json, "enabled", mean_of(table, count.enabled));
     json_u64(json, "running", mean_of(table, count.running));
+    if (table->setup->region_names)
+        json_u64(json, "overhead", mean_of(table, row->overheads[index]));
     if (table->runs > 1)
         json_double(json, "deviation", moments_deviation(&row->spreads[index]));
     if (event->unit) {
@@ -106,6 +108,11 @@ static void write_table(struct stat_printer *printer, const struct count_table *
             json_text(json, "label", row->label);
             json_id(json, "tid", (u32)row->tid);
             json_id(json, "cpu", (u32)row->cpu);
+            if (row->region != WHOLE_RUN) {
+                json_text(json, "region", row->label);
+                json_u64(json, "calls", mean_of(table, row->times.calls));
+                json_u64(json, "duration", mean_of(table, row->times.duration));
+            }
             write_row(printer, table, row);
             json_end_object(json);
         }

@@ -191,11 +191,9 @@ static void write_json_field(struct output *output, const char *key, const char 
 static void begin_json_line(struct output *output, const struct count_table *table,
                             const struct count_row *row)
 {
-    static const char *const keys[] = {[AGGREGATE_BY_CPU] = "cpu",
-                                       [AGGREGATE_BY_SOCKET] = "socket",
-                                       [AGGREGATE_BY_DIE] = "die",
-                                       [AGGREGATE_BY_CORE] = "core",
-                                       [AGGREGATE_BY_THREAD] = "thread"};
+    static const char *const keys[] = {
+        [AGGREGATE_BY_CPU] = "cpu",   [AGGREGATE_BY_SOCKET] = "socket", [AGGREGATE_BY_DIE] = "die",
+        [AGGREGATE_BY_CORE] = "core", [AGGREGATE_BY_THREAD] = "thread", [AGGREGATE_BY_REGION] = "region"};
     enum aggregation aggregation = table->setup->aggregation;
     output_char(output, '{');
     if (table->setup->interval)

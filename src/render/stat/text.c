@@ -15,6 +15,13 @@ enum {
     METRIC_WIDTH = 20
 };
 
+/* Negative for labels that stand on the left. */
+static int label_width(const struct count_table *table, const struct count_row *row)
+{
+    enum { THREAD_WIDTH = 24, LEAST_WIDTH = 11 };
+    return row->tid != -1 ? THREAD_WIDTH : -(int)MAX(table->widest_region, LEAST_WIDTH);
+}
+
 /* Starts a line with its time and its row, and returns the columns filled. */
 static size_t write_prefix(struct output *output, const struct count_table *table,
                            const struct count_row *row)
@@ -24,7 +31,7 @@ static size_t write_prefix(struct output *output, const struct count_table *tabl
         output_format(&prefix, "%6llu.%09llu ", table->last->time / NS_PER_SECOND,
                       table->last->time % NS_PER_SECOND);
     if (row->label)
-        output_padded(&prefix, row->label, row->tid != -1 ? 24 : -11);
+        output_padded(&prefix, row->label, label_width(table, row));
     if (stat_row_cpus(row))
         output_format(&prefix, " %8zu", stat_row_cpus(row));
     output_text(&prefix, row->label ? " " : "");
@@ -191,6 +198,25 @@ static void write_times(struct output *output, const struct count_table *table)
                       (double)table->last->system_time / NS_PER_SECOND);
 }
 
+static void write_times_of_regions(struct output *output, const struct count_table *table)
+{
+    output_char(output, '\n');
+    struct count_rows rows = stat_rows(table);
+    FOR_EACH (row, &rows) {
+        write_prefix(output, table, row);
+        u64 calls = (row->times.calls + table->runs / 2) / table->runs;
+        u64 time = row->times.duration ? row->times.duration : row->times.cpu_time;
+        output_format(output, "%18.9f seconds %sin %s %s", (double)time / table->runs / NS_PER_SECOND,
+                      time == row->times.duration ? "" : "on a CPU ", group_digits(calls).text,
+                      calls == 1 ? "call" : "calls");
+        if (row->times.duration)
+            output_format(output, ", of which measuring took about %.1f%%",
+                          MIN(100.0 * (double)row->times.overhead / (double)row->times.duration, 100));
+        output_char(output, '\n');
+    }
+    output_char(output, '\n');
+}
+
 static void explain_threshold(struct output *output, const struct metric *metric)
 {
     output_text(output, "\n <== ");
@@ -253,5 +279,8 @@ void stat_write_text(struct stat_printer *printer, const struct count_table *tab
         return;
     stat_write_topdown(printer, table);
     explain_marks(output, table);
-    write_times(output, table);
+    if (table->setup->region_names)
+        write_times_of_regions(output, table);
+    else
+        write_times(output, table);
 }

@@ -41,6 +41,7 @@ struct stage {
 
 extern const struct stage waits_stage;
 extern const struct stage deferred_chains_stage;
+extern const struct stage regions_stage;
 extern const struct stage leader_differences_stage;
 extern const struct stage sample_sums_stage;
 extern const struct stage parallelism_stage;

@@ -104,6 +104,7 @@ static struct error *open_descriptor(int fd, const char *path, struct elf_file *
     TRY(error_wrap(TAKE(error), "cannot read %s", path));
     if (!opened->mapping.size)
         return error_new(ERROR_DAMAGED, "%s has been truncated: it is empty", path);
+    opened->is_private = mapped_file_is_copy(&opened->mapping);
     opened->elf = UNLESS_EXHAUSTED(elf_memory((char *)opened->mapping.bytes, opened->mapping.size));
     TRY(read_headers(opened));
     if (!elf_file_is_whole(opened))

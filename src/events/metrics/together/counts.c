@@ -76,11 +76,38 @@ static enum threshold_verdict judge_threshold(const struct binding_list *binding
     return formula_evaluate(threshold, operands, NULL).value != 0 ? THRESHOLD_PASSED : THRESHOLD_KEPT;
 }
 
+/* The name of an operand of which measuring has made more than a tenth; or NULL. */
+static const char *find_swamped(const struct binding *binding, const struct evidence *evidence)
+{
+    enum { ONE_IN = 10 };
+    const struct formula *formula = binding_formula(binding);
+    for (size_t i = 0; i < formula->operands.count; i++) {
+        u32 event = binding->events[i];
+        if (event != NO_ID && evidence->overheads[event] > evidence->counts[event].value / ONE_IN)
+            return evidence_event(evidence, event)->name;
+        if (event == NO_ID && evidence->duration_overhead > evidence->duration / ONE_IN)
+            return OPERAND_DURATION;
+    }
+    return NULL;
+}
+
+static void judge_overhead(struct binding *binding, const struct evidence *evidence)
+{
+    const char *swamped = evidence->overheads && !binding->withheld ? find_swamped(binding, evidence) : NULL;
+    if (swamped)
+        binding->withheld =
+            text_format("over a tenth of %s is the cost of measuring so short a region; put the "
+                        "region around a loop",
+                        swamped);
+}
+
 void binding_list_evaluate(struct binding_list *bindings, const struct evidence *evidence)
 {
-    FOR_EACH (binding, bindings)
+    FOR_EACH (binding, bindings) {
+        judge_overhead(binding, evidence);
         if (!binding->withheld)
             evaluate(binding, evidence);
+    }
     FOR_EACH (binding, bindings)
         binding->threshold = judge_threshold(bindings, evidence, binding);
 }
