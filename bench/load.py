@@ -174,12 +174,6 @@ def trace() -> None:
     print(f"it counted at least {min(counted)} of {calls} calls, and lost {lost} records")
 
 
-def regions() -> None:
-    """What libcohort's markers cost: see pair_cost.c."""
-    if subprocess.call(["pair_cost"]) != 0:
-        print("  MISSED")
-
-
 def calls() -> None:
     """What a call costs under cohort calls and under perf's uprobes, by the program's own clock; as root.
 

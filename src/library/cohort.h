@@ -63,9 +63,8 @@ struct cohort_note {
 struct cohort_set;
 
 /* `list` has events, groups, metrics and NAME=FORMULA with commas between, as for stat's -e and -M. With NULL
- * or
- * "" they are stat's default ones. An event that this machine lacks or forbids is no error: the result says
- * why it is missing. */
+ * or "" they are stat's default ones. An event that this machine lacks or forbids is no error: the result
+ * says why it is missing. */
 struct cohort_error *cohort_set_create(const char *list, struct cohort_set **set);
 
 /* No thread may use the set meanwhile. */
@@ -87,8 +86,7 @@ struct cohort_count {
     uint64_t running;    /* and for how long it had a counter */
     const char *unit;    /* of value * unit_scale, such as "msec"; or "" */
     double unit_scale;
-    const char
-        *core_kind; /* on a hybrid CPU, such as "cpu_atom"; NULL for the sum of all kinds, and elsewhere */
+    const char *core_kind; /* on a hybrid CPU, such as "cpu_atom"; NULL for the sum of all kinds */
 };
 
 struct cohort_metric {

@@ -10,7 +10,6 @@ loops='+short loop=100000 -short +long loop=1100000 -long +pairs times=1000 +emp
 for access in 0 1; do
     echo $access >/proc/sys/kernel/perf_user_access
     try access$access marking --set 'ipc=instructions:u / cycles:u' $loops
-    try pair$access marking --set instructions:u +none -none +one +empty -empty -one times=0
 done
 crowd=$(for i in 1 2 3 4 5 6 7 8 9 10; do printf ',instructions/name=more%s/u' $i; done)
 try rotated marking --set "ipc$crowd" +work loop=30000000 -work
@@ -31,6 +30,7 @@ END
     for file in access0.out access1.out; do
         assert_json $file '.regions.empty | .calls == 1000, (.events[] | .overhead > 0.5 * .count), (.metrics[0].withheld | length > 0)'
     done
+    assert_json access1.out '.regions.empty.events[] | select(.name == "instructions:u") | .overhead / 1000 < 300'
 }
 
 @test "a metric keeps its value while other events are rotated" {
