@@ -7,7 +7,7 @@
 #include "perfdata/features/features.h"
 #include "perfdata/features/metrics.h"
 #include "perfdata/write/writer.h"
-#include "render/diff/difference.h"
+#include "render/diff/formats.h"
 #include "views/doubts.h"
 
 enum { EXIT_REGRESSION = 2 };
@@ -15,7 +15,7 @@ enum { EXIT_REGRESSION = 2 };
 struct diff_settings {
     struct input_settings input;
     struct view_settings view;
-    enum { AS_TEXT, AS_JSON, AS_SVG, AS_FOLDED } format;
+    enum difference_format format;
     const char *path;
     double fail_above; /* negative if nothing is to fail */
     enum { IN_SHARES, IN_COUNTS } terms;
@@ -30,7 +30,6 @@ static SETTER(set_limit, double)
 }
 
 static const char *const terms[] = {"delta-abs", "absolute", NULL};
-static const char *const formats[] = {"text", "json", "svg", "folded", NULL};
 
 static const struct option diff_options[] = {
     OPTION_TABLE(struct diff_settings, input, force_options),
@@ -56,8 +55,8 @@ static const struct option diff_options[] = {
     OPTION(0, "no-metrics", NULL, struct diff_settings, view.shows_metrics,
            "Show no built-in metric that was not asked for"),
     OPTION_HEADING("Output"),
-    OPTION_CHOICE(0, "format", "FORMAT", struct diff_settings, format, formats,
-                  "text, json, svg for a differential flame graph, or folded stacks with two weights"),
+    OPTION_CHOICE(0, "format", "FORMAT", struct diff_settings, format, difference_format_names,
+                  DIFFERENCE_FORMATS_HELP),
     OPTION(0, "output", "FILE", struct diff_settings, path, "Write to this file"),
     OPTION_WITH('C', "comms", "NAMES", struct diff_settings, input.filter.of[DIMENSION_COMM].texts,
                 "Only threads with these names", option_add_names),
@@ -112,8 +111,7 @@ static struct error *plan_view(struct diff *diff, struct diff_settings *settings
     if (diff->view.table.ordering.kind != ORDER_BY_PERIOD)
         return error_new(ERROR_BAD_VALUE, "diff sorts by the size of the change, so --sort takes only keys");
     diff->view.table.keeps_evidence = true;
-    bool shows_stacks = settings->format == AS_SVG || settings->format == AS_FOLDED;
-    diff->view.profile.stacks = shows_stacks ? STACKS_KEPT : STACKS_IGNORED;
+    difference_format_prepare(settings->format, &diff->view.profile);
     return NULL;
 }
 
@@ -166,19 +164,13 @@ static struct recorded_run run_of(const struct recording *recording)
 static void write_differences(const struct diff *diff, const struct diff_settings *settings,
                               const struct notes *notes, struct output *output)
 {
-    static void (*const writers[])(const struct difference_report *, struct output *) = {
-        [AS_TEXT] = difference_write_text,
-        [AS_JSON] = difference_write_json,
-        [AS_SVG] = difference_write_svg,
-        [AS_FOLDED] = difference_write_folded,
-    };
     struct difference_report report = {.tables = &diff->differences,
                                        .aliases = &diff->aliases,
                                        .percent_limit = settings->view.percent_limit,
                                        .notes = notes};
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         report.names[side] = diff->inputs[side].recording->name;
-    writers[settings->format](&report, output);
+    difference_write(settings->format, &report, output);
 }
 
 /* Says whether there were any. */

@@ -1,4 +1,4 @@
-/* Whether something differs between two recordings by more than noise. docs/pictures.md gives the method in
+/* Whether something differs between two recordings by more than noise. docs/comparing.md gives the method in
  * words. */
 #pragma once
 

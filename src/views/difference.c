@@ -98,6 +98,11 @@ struct count difference_count(const struct difference *difference, enum side sid
     return count_of_member(difference->tables[side], difference->events.items[event].places[side]);
 }
 
+double difference_scale(const struct difference *difference, enum side side, size_t event)
+{
+    return multiplexing_scale(difference_count(difference, side, event));
+}
+
 /* Without a row, the part is the whole. */
 static struct part part_of(const struct difference *difference, const struct difference_row *row,
                            enum side side, size_t event)

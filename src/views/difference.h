@@ -74,6 +74,9 @@ bool difference_row_reaches(const struct difference *difference, const struct di
 /* The count and the times of an event on one side; all 0 where the recording does not have them. */
 struct count difference_count(const struct difference *difference, enum side side, size_t event);
 
+/* What the recorded weights of an event on one side are multiplied by, to stand for one whole run. */
+double difference_scale(const struct difference *difference, enum side side, size_t event);
+
 static inline const struct event *difference_event(const struct difference *difference, size_t event)
 {
     return table_event(difference->tables[SIDE_NEW], difference->events.items[event].places[SIDE_NEW]);

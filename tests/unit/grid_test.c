@@ -59,8 +59,23 @@ TEST(markdown_escapes_its_markup)
     grid_write_markdown(&grid, &output);
     assert_string_equal(output_peek(&output), "| Name | N | Note |\n"
                                               "| --- | ---: | --- |\n"
-                                              "| a,b\\|c\\\\x0a | -12 | -x |\n"
+                                              "| `a,b\\|c\\x0a` | -12 | -x |\n"
                                               "| \u4e2d | 3 | longer |\n");
+}
+
+static void assert_markdown_line(const char *text, const char *expected)
+{
+    SCOPED(output) output = {0};
+    markdown_write_line("", text, &output);
+    assert_string_equal(output_peek(&output), expected);
+}
+
+TEST(markdown_makes_no_mention_emoji_or_link_of_a_name)
+{
+    assert_markdown_line("memcpy@plt grew:", "`memcpy@plt` grew:\n");
+    assert_markdown_line("Vec::new::h1 and www.example.org", "`Vec::new::h1` and `www.example.org`\n");
+    assert_markdown_line("a``b", "``` a``b ```\n");
+    assert_markdown_line("by ~3.5%", "by \\~3.5%\n");
 }
 
 static enum tone write_place(void *context, struct grid_place place, struct output *text)

@@ -14,10 +14,7 @@ struct difference_report {
 
 void difference_write_text(const struct difference_report *report, struct output *output);
 void difference_write_json(const struct difference_report *report, struct output *output);
-
-/* These draw the first table, and need profiles that keep their stacks. */
-void difference_write_svg(const struct difference_report *report, struct output *output);
-void difference_write_folded(const struct difference_report *report, struct output *output);
+void difference_write_markdown(const struct difference_report *report, struct output *output);
 
 /* As in "cycles of parse grew by 12.0%", not yet escaped. The caller frees it. */
 ALLOCATES char *regression_text(const struct regression *regression);

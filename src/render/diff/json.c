@@ -30,7 +30,7 @@ static void write_totals(struct json *json, const struct difference *difference)
             u32 member = difference->events.items[i].places[side];
             json_begin_object(json, side_names[side]);
             write_weight(json, table, member, table->totals[member]);
-            json_double(json, "scale", multiplexing_scale(difference_count(difference, side, i)));
+            json_double(json, "scale", difference_scale(difference, side, i));
             json_end_object(json);
         }
         write_verdict(json, &difference->totals[i]);

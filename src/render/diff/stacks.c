@@ -1,5 +1,5 @@
-/* The formats of diff that show stacks. */
-#include "render/diff/difference.h"
+#include "render/diff/stacks.h"
+
 #include "render/export/flame_svg.h"
 #include "render/export/folded.h"
 #include "views/flame_difference.h"

@@ -2,6 +2,7 @@
 #include "render/grid/text.h"
 #include "render/bottleneck.h"
 #include "render/diff/difference.h"
+#include "render/grid/markdown.h"
 #include "render/metric.h"
 
 #include <math.h>
@@ -214,36 +215,58 @@ static void explain_metrics(const struct difference *difference, double percent_
     }
 }
 
-static void write_legend(const struct difference *difference, double percent_limit, struct output *output)
+static void make_legend(const struct difference *difference, double percent_limit, struct text_list *legend)
 {
-    SCOPED(text_list) legend = {0};
     for (size_t i = 0; i < difference->events.count; i++)
         if (shows_event(difference, i))
-            describe_total(difference, i, &legend);
-    describe_noise(difference, &legend);
+            describe_total(difference, i, legend);
+    describe_noise(difference, legend);
     if (difference->totals[difference->sort_member].is_clear && !difference->is_absolute)
         text_list_add(
-            &legend,
+            legend,
             "Shares do not show the change in the total; if both runs did the same work, use --absolute");
-    explain_metrics(difference, percent_limit, &legend);
-    bottleneck_explain(&legend, difference->tables[SIDE_NEW]);
-    output_text(output, "#\n");
-    legend_write(&legend, output);
-    output_text(output, "#\n");
+    explain_metrics(difference, percent_limit, legend);
+    bottleneck_explain(legend, difference->tables[SIDE_NEW]);
+}
+
+/* The caller frees it. */
+static char *title_of(const struct difference_report *report)
+{
+    const char *terms = report->tables->items[0].is_absolute ? "counts" : "shares of each total";
+    return text_format("From %s to %s, in %s. ~ marks a change within sampling noise.",
+                       report->names[SIDE_OLD], report->names[SIDE_NEW], terms);
 }
 
 void difference_write_text(const struct difference_report *report, struct output *output)
 {
-    const char *terms = report->tables->items[0].is_absolute ? "counts" : "shares of each total";
-    AUTO_FREE char *title = text_format("From %s to %s, in %s. ~ marks a change within sampling noise.",
-                                        report->names[SIDE_OLD], report->names[SIDE_NEW], terms);
+    AUTO_FREE char *title = title_of(report);
     legend_write_line(title, output);
     FOR_EACH (difference, report->tables) {
-        write_legend(difference, report->percent_limit, output);
+        SCOPED(text_list) legend = {0};
+        make_legend(difference, report->percent_limit, &legend);
+        output_text(output, "#\n");
+        legend_write(&legend, output);
+        output_text(output, "#\n");
         SCOPED(grid) grid = {0};
         fill_grid(&grid, difference, report->percent_limit);
         grid_write_text(&grid, "#", output);
     }
+}
+
+void difference_write_markdown(const struct difference_report *report, struct output *output)
+{
+    AUTO_FREE char *title = title_of(report);
+    markdown_write_line("", title, output);
+    FOR_EACH (difference, report->tables) {
+        SCOPED(text_list) legend = {0};
+        make_legend(difference, report->percent_limit, &legend);
+        output_char(output, '\n');
+        markdown_write_list(&legend, output);
+        SCOPED(grid) grid = {0};
+        fill_grid(&grid, difference, report->percent_limit);
+        grid_write_markdown(&grid, output);
+    }
+    markdown_write_notes(report->notes, output);
 }
 
 char *regression_text(const struct regression *regression)
