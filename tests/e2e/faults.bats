@@ -75,14 +75,16 @@ has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$(<pid)/status"; }
 
 # with_ever_more_memory STATUS ARGUMENT...: memory runs out at ever later allocations, until the command gets by.
 with_ever_more_memory() {
-    local number runs=0
+    local number runs=0 was_replaced=no
     for ((number = 1; ; number += number / 2 + 1)); do
         rm -f fault result.old
         echo earlier >result
         FAULT=memory:$number+ run faulty "${@:2}"
         [[ -e fault ]] || break
         assert_equal "$number: $status ${lines[-1]}" "$number: $1 cohort: error: out of memory [out-of-memory]"
-        assert_equal "$(cat result.old 2>/dev/null || cat result)" earlier
+        # Only the few allocations of the closing messages come after the whole result has taken its name.
+        assert_equal "$was_replaced" no
+        [[ $(cat result.old 2>/dev/null || cat result) == earlier ]] || was_replaced=yes
         assert_empty "$(find . -name 'cohort-*')"
         runs=$((runs + 1))
     done

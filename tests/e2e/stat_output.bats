@@ -104,6 +104,22 @@ load common
     assert_contains "$output" "$(jq -r '.findings[] | select(.topic == "kernel") | .cure' out.json)"
 }
 
+@test "stat's Markdown has the counts, the metrics and the notes, and names stay text" {
+    need_events
+    local events="{mem:$(address_of watched often)/8:w/name=often/u,mem:$(address_of watched seldom)/8:w/name=seldom/u}"
+    cohort stat -r 2 --format markdown -o out.md -e "$events" --metric 'per_seldom=often / seldom' -- \
+        sh -c 'watched 1500 5 # <b> @team'
+    run -0 cat out.md
+    assert_matches "$output" '### Counts for .*`<b>` `@team'
+    assert_matches "$output" '\| often \| 1,500 \| ±0.00% \| 100.00% \| \{group 1\} \|'
+    assert_matches "$output" '\| `per_seldom` \| 300.000 \|'
+    run -0 cohort stat --format markdown -e task-clock:u -- true
+    assert_equal "$(grep -c 'both user and system' <<<"$output")" 1
+    assert_matches "$output" '> Note: '
+    run -125 cohort stat --format markdown -x, -- true
+    assert_error "$output" conflicting-options --format
+}
+
 @test "compare alternates its commands, and tells a change from none" {
     need_events
     cohort compare -r 3 --format json -o out.json -e "$(watch watched often),$(watch watched seldom)" \
@@ -112,7 +128,7 @@ load common
     assert_json out.json '.commands[1].quantities | [.[].kind] == ["wall time", "peak memory", "event", "event"]
         and (.[2] | .mean == 150 and .change.clear and .change.percent == 50) and .[3].change.clear == false'
     run -0 cohort compare -r 2 --format markdown -e "$(watch watched often)" 'watched 1 0 | cat' 'watched 1 0'
-    assert_matches "$output" 'watched 1 0 \\\| cat.*no clear difference'
+    assert_matches "$output" '`watched 1 0 \\\| cat`.*no clear difference'
     run -3 cohort compare true "sh -c 'exit 3'"
     assert_error "$output" command-failed "status 3"
 }

@@ -19,6 +19,9 @@ static SETTER(set_aggregation, struct stat_view_settings)
     OPTION_WITH_ALL(letter, name, NULL, struct stat_view_settings, help, set_aggregation, \
                     .constant = (aggregation))
 
+/* In the order of enum stat_format. */
+static const char *const format_names[] = {"text", "json", "markdown", NULL};
+
 const struct option stat_view_options[] = {
     OPTION_HEADING("Rows"),
     AGGREGATION_OPTION('A', "no-aggr", AGGREGATE_BY_CPU, "Show each CPU"),
@@ -33,7 +36,8 @@ const struct option stat_view_options[] = {
            "Show each numbered instance of an uncore PMU, and not their sum"),
 
     OPTION_HEADING("Output"),
-    OPTION_CHOICE(0, "format", "FORMAT", struct stat_view_settings, format, text_or_json, "text or json"),
+    OPTION_CHOICE(0, "format", "FORMAT", struct stat_view_settings, format, format_names,
+                  "text, json or markdown"),
     OPTION('x', "field-separator", "SEPARATOR", struct stat_view_settings, separator,
            "Print perf's separated values"),
     OPTION('j', "json-output|json", NULL, struct stat_view_settings, json_lines, "Print perf's JSON lines"),
@@ -70,6 +74,7 @@ const struct option stat_output_options[] = {
 static struct error *choose_format(const struct stat_view_settings *settings, enum stat_format *format)
 {
     const bool is_asked_for[] = {[STAT_JSON] = settings->format == STAT_JSON,
+                                 [STAT_MARKDOWN] = settings->format == STAT_MARKDOWN,
                                  [STAT_SEPARATED] = settings->separator != NULL,
                                  [STAT_JSON_LINES] = settings->json_lines,
                                  [STAT_SIMPLEPERF] = settings->simpleperf_csv};
@@ -78,7 +83,7 @@ static struct error *choose_format(const struct stat_view_settings *settings, en
         if (!is_asked_for[each])
             continue;
         if (*format != STAT_TEXT)
-            return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -x, -j, --csv and --format json");
+            return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -x, -j, --csv and --format");
         *format = each;
     }
     return NULL;
@@ -153,7 +158,8 @@ static void settle_topdown_style(struct stat_view *view)
 {
     struct stat_style *style = &view->printer.style;
     bool is_one_run = !view->setup->interval && view->setup->aggregation == AGGREGATE_ALL;
-    bool keeps_counts = style->format == STAT_JSON || (style->format == STAT_TEXT && is_one_run);
+    bool keeps_counts =
+        style->format == STAT_JSON || (stat_format_is_for_people(style->format) && is_one_run);
     if (view->metrics->topdown.standing == TOPDOWN_ALONE && !keeps_counts)
         style->metrics_only = true;
 }
@@ -181,7 +187,7 @@ static void fold_in_notes(struct stat_view *view)
     if (format == STAT_TEXT || view->output.fd != STDERR_FILENO || view->settings->quiet)
         return;
     for (; notes->shown < notes->count; notes->shown++) {
-        if (format == STAT_JSON)
+        if (format == STAT_JSON || format == STAT_MARKDOWN)
             continue;
         output_text(&view->output, "# ");
         output_escaped(&view->output, notes->items[notes->shown].text);
@@ -194,7 +200,7 @@ struct error *stat_view_finish(struct stat_view *view, const struct reading *run
     settle_topdown_style(view);
     SCOPED(count_table) table;
     count_table_init(&table, view->setup, view->metrics, runs, count);
-    count_table_explain(&table, view->printer.style.format == STAT_TEXT, view->notes);
+    count_table_explain(&table, stat_format_is_for_people(view->printer.style.format), view->notes);
     if (view->settings->metrics_only && !table.whole.metrics.count)
         notes_add(view->notes, NOTE_NO_METRIC,
                   "These events make no built-in metric. Ask for one with --metric.");

@@ -2,6 +2,8 @@
 
 #include "base/io/escape.h"
 
+#include <math.h>
+
 struct remark remark_of(const struct binding *binding)
 {
     const struct metric *metric = binding->metric;
@@ -86,6 +88,26 @@ static void stat_line_init(struct stat_line *line, const struct stat_style *styl
         vector_push(&line->remarks, rate_of(line->count));
 }
 
+char *stat_line_group(const struct stat_line *line)
+{
+    const struct event_list *events = line->table->setup->events;
+    size_t index = (size_t)(line->event - events->events.items);
+    const struct event_group *group = event_group_of(events, index);
+    const char *modifiers = group->modifiers ? group->modifiers : "";
+    if (line->is_total)
+        return text_copy("(total)");
+    if (group->size == 1)
+        return text_copy("");
+    if (group->name)
+        return text_format("{%s}%s", group->name, modifiers);
+    return text_format("{group %u}%s", event_group_number(events, index), modifiers);
+}
+
+double stat_line_percent_running(const struct stat_line *line)
+{
+    return floor(count_percent_running(line->count) * 100) / 100;
+}
+
 static void stat_line_deinit(struct stat_line *line)
 {
     free(line->name);
@@ -111,7 +133,7 @@ static void visit_rest(struct stat_printer *printer, const struct count_table *t
                        const struct count_row *row, stat_line_writer *write)
 {
     FOR_EACH (total, &row->totals) {
-        if (total->kinds == 1 && printer->style.format == STAT_TEXT)
+        if (total->kinds == 1 && stat_format_is_for_people(printer->style.format))
             continue;
         const struct event *event = &table->setup->events->events.items[total->event];
         write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true,

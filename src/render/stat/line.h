@@ -26,6 +26,12 @@ struct stat_line {
     VECTOR(struct remark) remarks;
 };
 
+/* What names the group of a line's event; empty for an event that stands alone. */
+ALLOCATES char *stat_line_group(const struct stat_line *line);
+
+/* Rounded down to two decimals, so that an event which was rotated never shows 100%. */
+double stat_line_percent_running(const struct stat_line *line);
+
 struct remark remark_of(const struct binding *binding);
 
 static inline bool remark_is_withheld(const struct remark *remark)
@@ -78,6 +84,7 @@ static inline size_t stat_row_cpus(const struct count_row *row)
 void stat_write_counters(struct output *output, const struct count_table *table);
 
 void stat_write_text(struct stat_printer *printer, const struct count_table *table);
+void stat_write_markdown(struct stat_printer *printer, const struct count_table *table);
 void stat_write_separated(struct stat_printer *printer, const struct count_table *table);
 void stat_write_json_lines(struct stat_printer *printer, const struct count_table *table);
 void stat_write_simpleperf(struct stat_printer *printer, const struct count_table *table);

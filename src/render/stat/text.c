@@ -52,22 +52,6 @@ static size_t name_width(const struct count_table *table)
     return width;
 }
 
-static void write_group(struct output *output, const struct stat_line *line)
-{
-    const struct event_list *events = line->table->setup->events;
-    size_t index = (size_t)(line->event - events->events.items);
-    const struct event_group *group = event_group_of(events, index);
-    AUTO_FREE char *tag = NULL;
-    if (line->is_total)
-        tag = text_copy("(total)");
-    else if (group->size > 1 && group->name)
-        tag = text_format("{%s}%s", group->name, group->modifiers ? group->modifiers : "");
-    else if (group->size > 1)
-        tag = text_format("{group %u}%s", event_group_number(events, index),
-                          group->modifiers ? group->modifiers : "");
-    output_padded(output, tag ? tag : "", -GROUP_WIDTH);
-}
-
 /* A top-down tree has a mark of its own. */
 static bool is_marked(const struct binding *binding)
 {
@@ -119,7 +103,8 @@ static void write_count(struct stat_printer *printer, struct output *text, const
     output_padded(text, event->unit ? event->unit : "", -UNIT_WIDTH);
     AUTO_FREE char *name = text_format(" %s %s", line->name, event->cgroup ? event->cgroup : "");
     output_padded(text, name, -(int)name_width(line->table) - 2);
-    write_group(text, line);
+    AUTO_FREE char *group = stat_line_group(line);
+    output_padded(text, group, -GROUP_WIDTH);
 }
 
 static void write_line(struct stat_printer *printer, const struct stat_line *line)
@@ -138,7 +123,7 @@ static void write_line(struct stat_printer *printer, const struct stat_line *lin
         if (has_tail && line->table->runs > 1)
             output_format(&text, "  ( +-%6.2f%% )", line->spread);
         if (count_was_rotated(line->count))
-            output_format(&text, "  (%.2f%%)", floor(count_percent_running(line->count) * 100) / 100);
+            output_format(&text, "  (%.2f%%)", stat_line_percent_running(line));
         end_line(printer->output, &text);
     }
     for (; next < line->remarks.count; next++) {
