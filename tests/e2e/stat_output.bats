@@ -111,7 +111,7 @@ load common
         sh -c 'watched 1500 5 # <b> @team'
     run -0 cat out.md
     assert_matches "$output" '### Counts for .*`<b>` `@team'
-    assert_matches "$output" '\| often \| 1,500 \| ±0.00% \| 100.00% \| \{group 1\} \|'
+    assert_matches "$output" '\| often \| 1,500 \| ±0.00% \| 100.00% \| \{group 0\} \|'
     assert_matches "$output" '\| `per_seldom` \| 300.000 \|'
     run -0 cohort stat --format markdown -e task-clock:u -- true
     assert_equal "$(grep -c 'both user and system' <<<"$output")" 1
