@@ -34,6 +34,38 @@ const launchers = {
     }),
 };
 
+/**
+ * Mends what Playwright does wrongly in Firefox.
+ * @param {import("playwright-core").Page} page
+ */
+function mendForFirefox(page) {
+  // Firefox counts clicks only within one list of actions, and Playwright sends a list for each.
+  const session = page._connection.toImpl(page).delegate._session;
+  const click = ["pointerDown", "pointerUp"].map((type) => ({ type, button: 0 }));
+  page.mouse.dblclick = async (x, y) => {
+    await page.mouse.move(x, y);
+    await session.send("input.performActions", {
+      context: session.sessionId,
+      actions: [{ type: "pointer", id: "pw_mouse", actions: [...click, ...click] }],
+    });
+  };
+  page.dblclick = async (selector, { position } = {}) => {
+    await page.hover(selector, { position });
+    const { x, y, width, height } = await page.locator(selector).boundingBox();
+    await page.mouse.dblclick(x + (position?.x ?? width / 2), y + (position?.y ?? height / 2));
+  };
+
+  // Playwright never hears of a step to an address that has no fragment, so page.url() is then out of date.
+  // These steps must stay within the document.
+  const go = (steps) =>
+    new Promise((arrived) => {
+      globalThis.addEventListener("popstate", () => globalThis.setTimeout(arrived), { once: true });
+      globalThis.history.go(steps);
+    });
+  page.goBack = () => page.evaluate(go, -1);
+  page.goForward = () => page.evaluate(go, 1);
+}
+
 export const browserName = process.env.COHORT_BROWSER || "chromium";
 
 /**
@@ -48,6 +80,7 @@ export async function withPage(path, options, use) {
   const browser = await launchers[browserName](options);
   try {
     const page = await browser.newPage({ viewport: { width: 1200, height: 800 }, offline: true, ...options });
+    if (browserName === "firefox") mendForFirefox(page);
     /** @type {string[]} */
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
