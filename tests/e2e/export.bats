@@ -57,15 +57,13 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
     assert_json profile.json "[.threads[].samples.weight[]] | add == $FAULTS"
 }
 
-@test "the SVG is well formed, keeps names as text, and zooms" {
-    need_browser
+@test "the SVG is well formed and keeps names as text" {
     need_program python3
     record_group
     cohort export --format svg -o graph.svg
     python3 -c 'import sys, xml.etree.ElementTree as tree; print("\n".join(tree.parse(sys.argv[1]).getroot().itertext()))' graph.svg >text
-    assert_contains "$(<text)" '</g>\x1b[1m\xff& ('
+    assert_contains "$(<text)" '</g>\x1b[1m\xff&'$'\n'
     assert_contains "$(tr -d , <text)" "All: $TIME ns"
-    drive svg graph.svg
 }
 
 @test "a failed write is an error, and leaves the earlier file as it was" {

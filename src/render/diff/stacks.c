@@ -9,7 +9,8 @@ void difference_write_svg(const struct difference_report *report, struct output 
     const struct difference *first = &report->tables->items[0];
     SCOPED(flame_difference) flames;
     flame_difference_init(&flames, first, report->aliases);
-    AUTO_FREE char *title = text_format("From %s to %s", report->names[SIDE_OLD], report->names[SIDE_NEW]);
+    AUTO_FREE char *title =
+        text_format("from %s (old) to %s (new)", report->names[SIDE_OLD], report->names[SIDE_NEW]);
     struct flame_picture picture = {.flame = &flames.flame,
                                     .title = title,
                                     .event = difference_event(first, first->sort_member),

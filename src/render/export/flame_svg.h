@@ -1,4 +1,5 @@
-/* A flame graph as one SVG picture, which zooms on a click wherever scripts may run. */
+/* A flame graph as one SVG picture. Its roots are at the top, so that it opens on them however deep it is. It
+ * is complete without its script, which adds zooming and searching. */
 #pragma once
 
 #include "views/flame.h"
