@@ -9,9 +9,12 @@ struct report_settings {
     struct input_settings input;
     struct view_settings view;
     struct code_settings code;
-    enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON } format;
+    enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN } format;
+    const char *peeked; /* the name of a function, or NULL */
+    bool is_hierarchy;
     const char *path;
     const char *separator;
+    bool is_abridged; /* Markdown with no limit of the user's */
     bool uses_tui;
     bool quiet;
     bool header;

@@ -23,9 +23,9 @@ void json_sampled_events(struct json *json, const struct profile *profile, const
     json_end_array(json);
 }
 
-void json_row_keys(struct json *json, const struct table *table, const struct row *row)
+void json_row_keys(struct json *json, const struct table *table, const struct row *row, size_t key_count)
 {
-    for (size_t i = 0; i < table->settings->keys.count; i++) {
+    for (size_t i = 0; i < key_count; i++) {
         const struct dimension *dimension = table_dimension(table, i);
         u64 value = table_value(table, row, i);
         if (dimension_lacks_value(dimension, profile_value_names(table->profile), value))

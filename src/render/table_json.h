@@ -8,8 +8,8 @@
 void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,
                          const struct weight *totals);
 
-/* A member for each sort key. */
-void json_row_keys(struct json *json, const struct table *table, const struct row *row);
+/* A member for each of the first so many sort keys. */
+void json_row_keys(struct json *json, const struct table *table, const struct row *row, size_t key_count);
 
 /* The members that say how many samples there were, and what the profile could not see. */
 void json_health(struct json *json, const struct profile *profile, const struct notes *notes);

@@ -2,6 +2,7 @@
 
 #include "render/metric.h"
 #include "tui/code_view.h"
+#include "tui/peek_view.h"
 #include "tui/screen.h"
 #include "tui/table_view.h"
 
@@ -15,6 +16,8 @@ static const char help[] = "Up Down PgUp PgDn Home End   move; < > scroll long n
                            "In the table:\n"
                            "Enter +   open or close calls; E opens the hottest path, C closes all\n"
                            "r      turn the calls round: callers or callees\n"
+                           "c      the function between its callers and callees; Enter walks to one\n"
+                           "s      sort by self, or by children\n"
                            "a      annotate the function\n"
                            "t d    zoom to the row's thread, or its binary\n"
                            "Tab    the next group or event\n"
@@ -33,7 +36,8 @@ struct box {
 struct browser {
     struct browser_settings settings;
     struct table_view *tables;
-    struct code_view code; /* while it is open, it hides the tables */
+    struct peek_view *peek; /* or NULL; it hides the tables */
+    struct code_view code;  /* while it is open, it hides both */
     enum column_kind shown_number;
 
     struct box box;
@@ -54,9 +58,16 @@ struct error *browser_create(const struct browser_settings *settings, struct bro
     return NULL;
 }
 
+static void close_peek(struct browser *browser)
+{
+    if (browser->peek)
+        peek_view_destroy(TAKE(browser->peek));
+}
+
 void browser_destroy(struct browser *browser)
 {
     screen_close();
+    close_peek(browser);
     code_view_deinit(&browser->code);
     table_view_destroy(browser->tables);
     output_deinit(&browser->typed);
@@ -66,6 +77,7 @@ void browser_destroy(struct browser *browser)
 
 void browser_show(struct browser *browser, const struct profile *profile)
 {
+    close_peek(browser);
     table_view_show(browser->tables, profile);
 }
 
@@ -76,7 +88,7 @@ static bool shows_code(const struct browser *browser)
 
 bool browser_is_busy(const struct browser *browser)
 {
-    return shows_code(browser) || table_view_has_open_tree(browser->tables);
+    return shows_code(browser) || browser->peek || table_view_has_open_tree(browser->tables);
 }
 
 static bool open_code(struct browser *browser, struct table *table, u32 function)
@@ -85,6 +97,17 @@ static bool open_code(struct browser *browser, struct table *table, u32 function
         return false;
     browser->status = code_view_problem(&browser->code);
     return true;
+}
+
+static void open_peek(struct browser *browser, const struct table *table, u32 function)
+{
+    if (!table_view_has_stacks(browser->tables)) {
+        browser->status = "There are no stacks here, so no callers or callees. Record with -g to have them.";
+        return;
+    }
+    browser->peek = peek_view_create(table, function, browser->shown_number);
+    if (!browser->peek)
+        browser->status = "This is no function, so it has no callers or callees.";
 }
 
 static bool open_first_function(struct browser *browser, struct table *table, const char *name)
@@ -206,6 +229,8 @@ static void sort_by_member(struct browser *browser, u32 member)
     if (member >= table_view_current(browser->tables)->events.count)
         browser->status = "There is no such member, so the first one sorts.";
     table_view_sort(browser->tables, member);
+    if (browser->peek)
+        peek_view_sort(browser->peek, member);
     if (shows_code(browser))
         code_view_lay_out(&browser->code);
 }
@@ -223,19 +248,35 @@ static void show_next_number(struct browser *browser)
     browser->settings.style.shows_samples = browser->shown_number == COLUMN_SAMPLES;
     browser->settings.style.shows_period = browser->shown_number == COLUMN_PERIOD;
     table_view_show_number(browser->tables, browser->shown_number);
+    if (browser->peek)
+        peek_view_show_number(browser->peek, browser->shown_number);
     if (shows_code(browser))
         code_view_lay_out(&browser->code);
+}
+
+static struct reply ask_shown_view(struct browser *browser, int key)
+{
+    if (shows_code(browser))
+        return code_view_take_key(&browser->code, key);
+    if (browser->peek)
+        return peek_view_take_key(browser->peek, key);
+    return table_view_take_key(browser->tables, key);
 }
 
 /* False to quit. */
 static bool pass_key_to_view(struct browser *browser, int key)
 {
-    struct reply reply = shows_code(browser) ? code_view_take_key(&browser->code, key)
-                                             : table_view_take_key(browser->tables, key);
+    struct reply reply = ask_shown_view(browser, key);
     struct table *table = table_view_current(browser->tables);
     browser->status = reply.status;
     switch (reply.kind) {
     case REPLY_DONE:
+        break;
+    case REPLY_CLOSE:
+        close_peek(browser);
+        break;
+    case REPLY_SHOW_PEEK:
+        open_peek(browser, table, reply.function);
         break;
     case REPLY_SHOW_CODE:
         if (!open_code(browser, table, reply.function))
@@ -265,7 +306,7 @@ static bool take_key(struct browser *browser, int key)
         open_box(browser, "Keys", text_copy(help));
     } else if (key == 'i') {
         open_box(browser, "What the profile could not see", describe_notes(browser->settings.notes));
-    } else if (key == '/') {
+    } else if (key == '/' && (shows_code(browser) || !browser->peek)) {
         browser->is_typing = true;
         browser->typed.size = 0;
     } else if (key >= '0' && key <= '9') {
@@ -284,18 +325,22 @@ static const char *key_reminder(const struct browser *browser)
 {
     if (shows_code(browser))
         return " ? help  Tab next hot  Enter follow  w why  q back";
+    if (browser->peek)
+        return " ? help  Enter walk there  Left back  a annotate  s sort  q close";
     if (table_view_has_stacks(browser->tables))
-        return " ? help  Enter calls  a annotate  / search  w why  q quit";
+        return " ? help  Enter calls  c peek  a annotate  / search  w why  q quit";
     return " ? help  Enter annotate  / search  w why  q quit";
 }
 
 static void draw_footer(struct browser *browser)
 {
+    if (browser->status) {
+        screen_wrapped_footer(browser->status);
+        return;
+    }
     SCOPED(output) footer = {0};
     if (browser->is_typing) {
         output_format(&footer, " Search: %s_", output_peek(&browser->typed));
-    } else if (browser->status) {
-        output_format(&footer, " %s", browser->status);
     } else {
         size_t note_count = browser->settings.notes->count;
         output_text(&footer, key_reminder(browser));
@@ -310,6 +355,8 @@ static void draw(struct browser *browser)
     erase();
     if (shows_code(browser))
         code_view_draw(&browser->code);
+    else if (browser->peek)
+        peek_view_draw(browser->peek);
     else
         table_view_draw(browser->tables);
     draw_footer(browser);

@@ -1,5 +1,6 @@
-/* The terminal interface of report, annotate and top: a table of rows, and from any row its annotated code.
- * It never blocks, so that top can go on draining its rings. It borrows all that it is given. */
+/* The terminal interface of report, annotate and top: a table of rows, and from any row its callers and
+ * callees, and its annotated code. It never blocks, so that top can go on draining its rings. It borrows all
+ * that it is given. */
 #pragma once
 
 #include "render/annotation.h"

@@ -175,7 +175,7 @@ void screen_bar(int row, enum look look, const char *text)
     screen_text(row, 0, COLS, look, text);
 }
 
-/* Boxes. */
+/* Wrapped text. */
 
 enum { NARROWEST_BOX = 9, WIDEST_BOX = 76, BOX_MARGIN = 2 };
 
@@ -202,8 +202,29 @@ static void wrap(const char *text, int width, struct text_list *wrapped)
 {
     AUTO_FREE char *copy = text_copy(text);
     char *rest = copy;
-    while (rest)
-        wrap_paragraph(strsep(&rest, "\n"), width, wrapped);
+    while (rest) {
+        /* An escape is wider than the byte that it stands for. */
+        SCOPED(output) safe = {0};
+        output_escaped(&safe, strsep(&rest, "\n"));
+        wrap_paragraph(output_peek(&safe), width, wrapped);
+    }
+}
+
+void screen_wrapped_footer(const char *text)
+{
+    enum { MARGIN = 1 };
+    int width = COLS - 2 * MARGIN;
+    if (width < NARROWEST_BOX) {
+        screen_bar(LINES - 1, LOOK_BAR, text);
+        return;
+    }
+    SCOPED(text_list) wrapped = {0};
+    wrap(text, width, &wrapped);
+    int height = MIN((int)wrapped.count, LINES);
+    for (int line = 0; line < height; line++) {
+        screen_bar(LINES - height + line, LOOK_BAR, "");
+        screen_text(LINES - height + line, MARGIN, width, LOOK_BAR, wrapped.items[line]);
+    }
 }
 
 /* One row of the frame round a text that starts at `left`. */

@@ -48,6 +48,9 @@ int screen_text(int row, int column, int width, enum look look, const char *text
 /* Fills a whole row. */
 void screen_bar(int row, enum look look, const char *text);
 
+/* Fills as many of the last rows as a text needs, over whatever they show. */
+void screen_wrapped_footer(const char *text);
+
 /* Draws wrapped text in a box over the middle of the screen, from the line `first`, which it keeps in range.
  */
 void screen_box(const char *title, const char *text, size_t *first);

@@ -2,12 +2,14 @@
 
 #include "render/report/columns.h"
 #include "tui/grid_draw.h"
+#include "tui/table_title.h"
+#include "views/hierarchy.h"
 
 enum { FITTED_ROWS = 200 };
 
 /* A row of the table, or a node of its call tree. */
 struct shown_line {
-    const struct row *row;
+    size_t row;             /* in the outline */
     struct call_node *node; /* or NULL */
     u32 depth;
 };
@@ -38,7 +40,10 @@ struct table_view {
     /* What follows from that. */
     struct weighted_stacks stacks;
     struct table_list tables;
-    MAP(struct call_node) trees; /* by the table and the id of the row */
+    struct hierarchy hierarchy; /* of the current table, if the layout asks; or else `flat` has its rows */
+    struct outline flat;
+    MAP(struct call_node)
+    trees; /* by the table and fold_key; for a row that has parts, only whether it is open */
     struct report_columns columns;
     VECTOR(struct shown_line) shown;
 };
@@ -58,7 +63,34 @@ bool table_view_has_stacks(const struct table_view *view)
     return view->stacks.count > 0;
 }
 
+static const struct outline *outline_of(const struct table_view *view)
+{
+    return view->layout->shape == SHAPE_HIERARCHY ? &view->hierarchy.outline : &view->flat;
+}
+
+static const struct row *row_at(const struct table_view *view, size_t row)
+{
+    return &outline_of(view)->rows.items[row];
+}
+
+static const struct row_place *place_at(const struct table_view *view, size_t row)
+{
+    return &outline_of(view)->places.items[row];
+}
+
+/* NO_ID unless the row has a value for that dimension. */
+static u32 key_of_row(const struct table_view *view, size_t row, enum dimension_id dimension)
+{
+    u32 key = sort_key_list_find(&view->settings.keys, dimension_of(dimension));
+    return key < place_at(view, row)->key_end ? key : NO_ID;
+}
+
 /* Call trees. */
+
+static u64 fold_key(const struct table_view *view, size_t row)
+{
+    return (u64)place_at(view, row)->level << 32 | row_at(view, row)->id;
+}
 
 bool table_view_has_open_tree(const struct table_view *view)
 {
@@ -69,9 +101,9 @@ bool table_view_has_open_tree(const struct table_view *view)
 }
 
 /* NULL unless the row is open. */
-static struct call_node *open_tree_of(const struct table_view *view, const struct row *row)
+static struct call_node *open_tree_of(const struct table_view *view, size_t row)
 {
-    struct call_node *tree = map_find(&view->trees, (u32)view->current, row->id);
+    struct call_node *tree = map_find(&view->trees, (u32)view->current, fold_key(view, row));
     return tree && tree->is_open ? tree : NULL;
 }
 
@@ -105,7 +137,7 @@ static void open_chain(struct call_node *node, struct table *table, bool follows
 /* The lines. */
 
 /* A chain that does not fork is not indented. */
-static void list_nodes(struct table_view *view, const struct row *row, struct call_node *node, u32 depth)
+static void list_nodes(struct table_view *view, size_t row, struct call_node *node, u32 depth)
 {
     call_node_expand(node, table_view_current(view));
     FOR_EACH (child, &node->children) {
@@ -116,49 +148,80 @@ static void list_nodes(struct table_view *view, const struct row *row, struct ca
     }
 }
 
-static bool row_holds(const struct table *table, const struct row *row, const char *text)
+static bool row_holds(const struct table_view *view, size_t row, const char *text)
 {
-    for (size_t i = 0; i < table->settings->keys.count; i++)
-        if (table_dimension(table, i)->form == VALUE_TEXT && strcasestr(table_text(table, row, i), text))
+    const struct table *table = table_view_current(view);
+    for (size_t key = 0; key < place_at(view, row)->key_end; key++) {
+        bool is_text = table_dimension(table, key)->form == VALUE_TEXT;
+        if (is_text && strcasestr(table_text(table, row_at(view, row), key), text))
+            return true;
+    }
+    return false;
+}
+
+/* The first row after one that is not among its parts, or theirs. */
+static size_t end_of_parts(const struct table_view *view, size_t row)
+{
+    size_t end = row + 1;
+    while (end < outline_of(view)->rows.count && place_at(view, end)->level > place_at(view, row)->level)
+        end++;
+    return end;
+}
+
+static bool shows_row(const struct table_view *view, size_t row)
+{
+    if (view->layout->row_limit && row >= view->layout->row_limit)
+        return false;
+    if (table_row_percent(table_view_current(view), row_at(view, row)) < view->layout->percent_limit)
+        return false;
+    if (!view->search)
+        return true;
+    size_t end = end_of_parts(view, row);
+    for (size_t part = row; part < end; part++)
+        if (row_holds(view, part, view->search))
             return true;
     return false;
 }
 
-static bool shows_row(const struct table_view *view, const struct row *row)
-{
-    const struct table *table = table_view_current(view);
-    size_t place = (size_t)(row - table->rows.items);
-    if (view->layout->row_limit && place >= view->layout->row_limit)
-        return false;
-    if (table_row_percent(table, row) < view->layout->percent_limit)
-        return false;
-    return !view->search || row_holds(table, row, view->search);
-}
-
 static void list_lines(struct table_view *view)
 {
-    struct table *table = table_view_current(view);
     view->shown.count = 0;
-    FOR_EACH (row, &table->rows) {
-        if (!shows_row(view, row))
+    for (size_t row = 0; row < outline_of(view)->rows.count;) {
+        if (!shows_row(view, row)) {
+            row = end_of_parts(view, row);
             continue;
+        }
         vector_push(&view->shown, (struct shown_line){.row = row});
         struct call_node *tree = open_tree_of(view, row);
-        if (tree)
-            list_nodes(view, row, below_row(tree, table), 0);
+        if (tree && !place_at(view, row)->has_parts)
+            list_nodes(view, row, below_row(tree, table_view_current(view)), 0);
+        row = tree ? row + 1 : end_of_parts(view, row);
     }
+}
+
+static void make_outline(struct table_view *view)
+{
+    const struct table *table = table_view_current(view);
+    hierarchy_deinit(&view->hierarchy);
+    outline_deinit(&view->flat);
+    if (view->layout->shape == SHAPE_HIERARCHY) {
+        hierarchy_init(&view->hierarchy, table);
+        return;
+    }
+    FOR_EACH (row, &table->rows)
+        outline_add(&view->flat, row, row_place_in(table));
 }
 
 static void lay_out(struct table_view *view)
 {
-    SCOPED(report_layout) layout = {.is_tight = true};
+    SCOPED(report_layout) layout = {.shape = view->layout->shape, .is_tight = true};
     vector_assign(&layout.columns, &view->layout->columns);
     FOR_EACH (column, &layout.columns)
         if (column->kind == COLUMN_OVERHEAD)
             column->kind = view->number;
-    const struct table *table = table_view_current(view);
+    make_outline(view);
     report_columns_deinit(&view->columns);
-    report_columns_init(&view->columns, table, &layout, table->rows.items, table->rows.count, FITTED_ROWS);
+    report_columns_init(&view->columns, table_view_current(view), &layout, outline_of(view), FITTED_ROWS);
     list_lines(view);
 }
 
@@ -227,24 +290,31 @@ static void toggle_zoom(struct table_view *view, const struct dimension *dimensi
     remake_tables(view);
 }
 
-static struct reply zoom_to_thread(struct table_view *view, const struct row *row)
+static struct reply zoom_to_thread(struct table_view *view, size_t row)
 {
-    const struct sort_key_list *keys = &view->settings.keys;
-    u32 key = sort_key_list_find(keys, dimension_of(DIMENSION_TID));
+    u32 key = key_of_row(view, row, DIMENSION_TID);
     if (key == NO_ID)
-        key = sort_key_list_find(keys, dimension_of(DIMENSION_COMM));
+        key = key_of_row(view, row, DIMENSION_COMM);
     if (key == NO_ID)
         return (struct reply){.status = "Sort by comm or tid to zoom to a thread."};
-    toggle_zoom(view, keys->items[key].dimension, row->values[key]);
+    toggle_zoom(view, view->settings.keys.items[key].dimension, row_at(view, row)->values[key]);
     return (struct reply){0};
 }
 
-static struct reply zoom_to_binary(struct table_view *view, const struct row *row)
+/* One of the row's frames; or NO_ID if it has none, or if its parts differ in that dimension. */
+static u32 frame_of_row(const struct table_view *view, size_t row, enum dimension_id dimension)
 {
-    if (row->frame == NO_ID)
-        return (struct reply){.status = "These rows have no binary."};
+    bool is_mixed = place_at(view, row)->has_parts && key_of_row(view, row, dimension) == NO_ID;
+    return is_mixed ? NO_ID : row_at(view, row)->frame;
+}
+
+static struct reply zoom_to_binary(struct table_view *view, size_t row)
+{
+    u32 frame = frame_of_row(view, row, DIMENSION_DSO);
+    if (frame == NO_ID)
+        return (struct reply){.status = "This row is of no one binary."};
     const struct dimension *dso = dimension_of(DIMENSION_DSO);
-    toggle_zoom(view, dso, dso->of_frame(profile_code(view->profile), row->frame));
+    toggle_zoom(view, dso, dso->of_frame(profile_code(view->profile), frame));
     return (struct reply){0};
 }
 
@@ -267,6 +337,8 @@ void table_view_destroy(struct table_view *view)
 {
     drop_trees(view);
     report_columns_deinit(&view->columns);
+    hierarchy_deinit(&view->hierarchy);
+    outline_deinit(&view->flat);
     table_list_deinit(&view->tables);
     weighted_stacks_deinit(&view->stacks);
     while (view->zooms.count)
@@ -302,21 +374,36 @@ void table_view_show(struct table_view *view, const struct profile *profile)
         table_view_select(view, first_table_with_rows(&view->tables));
 }
 
+static struct call_node *fold_of(struct table_view *view, size_t row)
+{
+    return map_entry(&view->trees, (u32)view->current, fold_key(view, row));
+}
+
 void table_view_search(struct table_view *view, const char *text)
 {
     text_replace(&view->search, text);
+    view->scroller.cursor = 0;
+    /* In a hierarchy, the way to each match opens. */
+    for (size_t row = 0; view->search && row < outline_of(view)->rows.count; row++)
+        if (place_at(view, row)->has_parts && shows_row(view, row) && !row_holds(view, row, view->search))
+            fold_of(view, row)->is_open = true;
+    list_lines(view);
+}
+
+static void reorder(struct table_view *view, struct ordering ordering)
+{
+    view->settings.ordering = ordering;
+    FOR_EACH (table, &view->tables)
+        table_sort(table, ordering);
+    drop_trees(view);
     view->scroller.cursor = 0;
     lay_out(view);
 }
 
 void table_view_sort(struct table_view *view, u32 member)
 {
-    view->settings.ordering = (struct ordering){.member = member};
-    FOR_EACH (table, &view->tables)
-        table_sort(table, view->settings.ordering);
-    drop_trees(view);
-    view->scroller.cursor = 0;
-    lay_out(view);
+    bool is_by_own = view->settings.ordering.kind == ORDER_BY_OWN_PERIOD;
+    reorder(view, (struct ordering){is_by_own ? ORDER_BY_OWN_PERIOD : ORDER_BY_PERIOD, .member = member});
 }
 
 void table_view_show_number(struct table_view *view, enum column_kind number)
@@ -330,13 +417,21 @@ void table_view_show_number(struct table_view *view, enum column_kind number)
 static void toggle_calls(struct table_view *view, struct shown_line line, bool follows_hottest)
 {
     struct table *table = table_view_current(view);
-    struct call_node *node = line.node;
-    if (!node)
-        node = map_entry(&view->trees, (u32)view->current, line.row->id);
+    struct call_node *node = line.node ? line.node : fold_of(view, line.row);
     if (!node->weights)
-        call_trees_init(node, table, line.row, 1, view->direction);
+        call_trees_init(node, table, row_at(view, line.row), 1, view->direction);
     node->is_open = follows_hottest || !node->is_open;
     open_chain(line.node ? node : below_row(node, table), table, follows_hottest);
+    list_lines(view);
+}
+
+/* The hottest part of a row is the next row. */
+static void toggle_parts(struct table_view *view, size_t row, bool follows_hottest)
+{
+    struct call_node *fold = fold_of(view, row);
+    fold->is_open = follows_hottest || !fold->is_open;
+    for (size_t part = row + 1; follows_hottest && place_at(view, part)->has_parts; part++)
+        fold_of(view, part)->is_open = true;
     list_lines(view);
 }
 
@@ -345,9 +440,8 @@ static u32 function_of_line(const struct table_view *view, struct shown_line lin
 {
     if (line.node)
         return line.node->function;
-    if (line.row->frame == NO_ID)
-        return NO_ID;
-    return code_frame(profile_code(view->profile), line.row->frame).function;
+    u32 frame = frame_of_row(view, line.row, DIMENSION_SYMBOL);
+    return frame == NO_ID ? NO_ID : code_frame(profile_code(view->profile), frame).function;
 }
 
 /* The keys that act on the line under the cursor. */
@@ -358,30 +452,39 @@ static struct reply take_line_key(struct table_view *view, int key)
         return (struct reply){.kind = REPLY_UNKNOWN_KEY};
     struct shown_line line = view->shown.items[view->scroller.cursor];
     bool enters = key == '\n' || key == KEY_RIGHT;
-    bool opens_calls = enters || key == '+' || key == 'e' || key == 'E';
-    if (opens_calls && table_view_has_stacks(view)) {
+    bool opens = enters || key == '+' || key == 'e' || key == 'E';
+    if (opens && place_at(view, line.row)->has_parts) {
+        toggle_parts(view, line.row, key == 'E');
+        return (struct reply){0};
+    }
+    if (opens && table_view_has_stacks(view)) {
         toggle_calls(view, line, key == 'E');
         return (struct reply){0};
     }
     if (enters || key == 'a')
         return (struct reply){REPLY_SHOW_CODE, .function = function_of_line(view, line)};
+    if (key == 'c')
+        return (struct reply){REPLY_SHOW_PEEK, .function = function_of_line(view, line)};
     if (key == 't')
         return zoom_to_thread(view, line.row);
     if (key == 'd')
         return zoom_to_binary(view, line.row);
     if (key == 'w')
-        return (struct reply){REPLY_EXPLAIN_METRICS, .estimates = line.node ? NULL : row_metrics(line.row)};
+        return (struct reply){REPLY_EXPLAIN_METRICS,
+                              .estimates = line.node ? NULL : row_metrics(row_at(view, line.row))};
     return (struct reply){.kind = REPLY_UNKNOWN_KEY};
 }
 
-/* A cursor on a node goes up to that node's row. */
+/* The cursor goes up to the row that holds its line. */
 static void close_all_calls(struct table_view *view)
 {
     struct scroller *scroller = &view->scroller;
-    while (scroller->cursor < view->shown.count && view->shown.items[scroller->cursor].node)
-        scroller->cursor--;
+    size_t row = scroller->cursor < view->shown.count ? view->shown.items[scroller->cursor].row : 0;
     drop_trees(view);
-    lay_out(view);
+    list_lines(view);
+    scroller->cursor = 0;
+    while (scroller->cursor + 1 < view->shown.count && view->shown.items[scroller->cursor + 1].row <= row)
+        scroller->cursor++;
 }
 
 static void go_back(struct table_view *view)
@@ -417,6 +520,12 @@ struct reply table_view_take_key(struct table_view *view, int key)
         view->direction = view->direction == TOWARDS_CALLERS ? TOWARDS_CALLEES : TOWARDS_CALLERS;
         close_all_calls(view);
         break;
+    case 's':
+        if (!view->settings.with_children)
+            return (struct reply){
+                .status = "These rows have only their own samples. Children need stacks, and --children."};
+        reorder(view, ordering_turned(view->settings.ordering));
+        break;
     case 'C':
         close_all_calls(view);
         break;
@@ -433,18 +542,17 @@ static enum look look_unless_selected(enum look look, bool is_selected)
     return is_selected ? LOOK_SELECTED : look;
 }
 
-static const char *row_mark(const struct table_view *view, const struct row *row)
+static const char *row_mark(const struct table_view *view, size_t row)
 {
-    if (!table_view_has_stacks(view))
+    if (!table_view_has_stacks(view) && !place_at(view, row)->has_parts)
         return " ";
     return open_tree_of(view, row) ? "-" : "+";
 }
 
-static void draw_row(struct table_view *view, const struct row *row, int y, bool is_selected)
+static void draw_row(struct table_view *view, size_t row, int y, bool is_selected)
 {
     screen_text(y, 0, 1, look_unless_selected(LOOK_PLAIN, is_selected), row_mark(view, row));
-    size_t place = (size_t)(row - view->columns.rows);
-    grid_draw_row(&view->columns.grid, place, y, is_selected, &view->scroller);
+    grid_draw_row(&view->columns.grid, row, y, is_selected, &view->scroller);
 }
 
 static const char *fold_mark(const struct call_node *node)
@@ -501,11 +609,7 @@ static void draw_title(const struct table_view *view)
 {
     const struct table *table = table_view_current(view);
     SCOPED(output) title = {0};
-    for (size_t i = 0; i < table_shown_count(table); i++) {
-        size_t member = table_shown_member(table, i);
-        bool is_marked = member == table->ordering.member && table->events.count > 1;
-        output_format(&title, is_marked ? " [%s]" : " %s", table_event(table, member)->name);
-    }
+    table_title_write(table, &title);
     if (view->tables.count > 1)
         output_format(&title, " (%zu of %zu)", view->current + 1, view->tables.count);
     FOR_EACH (zoom, &view->zooms)

@@ -1,5 +1,5 @@
-/* The view of a profile's tables, one at a time, with call trees folded under the rows. It makes and owns the
- * tables, and borrows the title, the settings, the layout and the profile. */
+/* The view of a profile's tables, one at a time, with call trees, or the parts of a hierarchy, folded under
+ * the rows. It makes and owns the tables, and borrows the title, the settings, the layout and the profile. */
 #pragma once
 
 #include "render/report/layout.h"

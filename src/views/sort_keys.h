@@ -7,6 +7,7 @@
 struct sort_key {
     const struct dimension *dimension;
     const char *heading; /* in text; NULL for a key that only JSON and CSV show */
+    bool shares_level;   /* in a hierarchy, with the key before it */
 };
 
 /* Each dimension at most once. Zero is the empty list. */
@@ -17,9 +18,9 @@ struct sort_key_list {
 
 void sort_key_list_add(struct sort_key_list *list, const struct dimension *dimension);
 
-/* From names as the user gave them, in any letter case but for tracepoints' fields. `trace_keys` may be NULL.
- */
-MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *names,
+/* From names as the user gave them, in any letter case but for tracepoints' fields. Those from "{name" to
+ * "name}" share a level. `trace_keys` may be NULL. */
+MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *words,
                                              struct trace_keys *trace_keys);
 
 /* A row of the table of dimensions comes before a tracepoint's field of the same name. NULL if there is
@@ -28,6 +29,9 @@ const struct dimension *sort_key_named(const char *name, struct trace_keys *trac
 
 /* The place of a dimension's key, or NO_ID. */
 u32 sort_key_list_find(const struct sort_key_list *list, const struct dimension *dimension);
+
+/* Of a hierarchy by these keys. */
+size_t sort_key_list_level_count(const struct sort_key_list *list);
 
 /* Notes the keys that the samples have no field for. */
 void sort_key_list_explain(const struct sort_key_list *list, u64 sample_fields, struct notes *notes);

@@ -20,28 +20,35 @@ static bool has_evidence(const struct table *table)
     return table->metrics.count || table->settings->keeps_evidence;
 }
 
-static struct row_evidence *make_evidence(struct table *table)
+static struct row_evidence *make_evidence(const struct table *table, struct arena *storage)
 {
-    struct row_evidence *evidence = allocate(table, 1, sizeof *evidence);
-    evidence->events = allocate(table, table->events.count, sizeof(struct sampled));
+    struct row_evidence *evidence = arena_zeroed(storage, sizeof *evidence);
+    evidence->events = arena_zeroed(storage, table->events.count * sizeof(struct sampled));
     return evidence;
 }
 
-static void add_row(struct table *table, u32 id, u32 frame)
+struct row table_empty_row(const struct table *table, u32 id, u32 frame, struct arena *storage)
 {
+    size_t weights_size = table->events.count * sizeof(struct weight);
+    size_t metrics_size = table->metrics.count * sizeof(struct estimate);
     struct row row = {.values = (const void *)table->row_values.items[id].bytes, .id = id, .frame = frame};
-    row.self = allocate(table, table->events.count, sizeof(struct weight));
+    row.self = arena_zeroed(storage, weights_size);
     if (table->settings->with_children)
-        row.children = allocate(table, table->events.count, sizeof(struct weight));
+        row.children = arena_zeroed(storage, weights_size);
     if (has_evidence(table)) {
-        row.evidence = make_evidence(table);
-        row.metrics = allocate(table, table->metrics.count, sizeof(struct estimate));
+        row.evidence = make_evidence(table, storage);
+        row.metrics = arena_zeroed(storage, metrics_size);
     }
     if (row.children && table->metrics.count) {
-        row.children_evidence = make_evidence(table);
-        row.children_metrics = allocate(table, table->metrics.count, sizeof(struct estimate));
+        row.children_evidence = make_evidence(table, storage);
+        row.children_metrics = arena_zeroed(storage, metrics_size);
     }
-    vector_push(&table->rows, row);
+    return row;
+}
+
+u32 table_row_with_values(const struct table *table, const u64 *values)
+{
+    return string_table_find_bytes(&table->row_values, values, table->settings->keys.count * sizeof *values);
 }
 
 static u32 intern_row(struct table *table, struct subject subject)
@@ -53,7 +60,7 @@ static u32 intern_row(struct table *table, struct subject subject)
     u32 fresh = (u32)table->row_values.count;
     u32 id = string_table_intern_bytes(&table->row_values, values, key_count * sizeof *values);
     if (id == fresh)
-        add_row(table, id, subject.frame);
+        vector_push(&table->rows, table_empty_row(table, id, subject.frame, &table->storage));
     return id;
 }
 
@@ -224,17 +231,34 @@ static inline struct open_frame *open_frame(struct open_frames *open, u32 row)
     return vector_push(open, (struct open_frame){.row = row});
 }
 
-static void add_to_children(struct table *table, const struct open_frame *frame, u32 member)
+static void add_to_evidence(const struct table *table, struct row_evidence *evidence, u32 member,
+                            const struct open_frame *sums)
 {
-    struct row *row = &table->rows.items[frame->row];
-    weight_add(&row->children[member], frame->weight);
-    if (!row->children_evidence)
+    if (!evidence)
         return;
-    sampled_add(&row->children_evidence->events[member], frame->sampled);
+    sampled_add(&evidence->events[member], sums->sampled);
     if (event_samples_for_group(table_event(table, member))) {
-        row->children_evidence->intervals += frame->sampled.samples;
-        row->children_evidence->began_here += frame->began_here;
+        evidence->intervals += sums->sampled.samples;
+        evidence->began_here += sums->began_here;
     }
+}
+
+static void add_to_children(const struct table *table, struct row *row, u32 member,
+                            const struct open_frame *sums)
+{
+    weight_add(&row->children[member], sums->weight);
+    add_to_evidence(table, row->children_evidence, member, sums);
+}
+
+void table_add_stack(const struct table *table, struct row *row, u32 member,
+                     const struct weighted_stack *stack, bool is_own)
+{
+    struct open_frame sums = {row->id, stack->weight, stack->sampled, stack->began_here};
+    add_to_children(table, row, member, &sums);
+    if (!is_own)
+        return;
+    weight_add(&row->self[member], stack->weight);
+    add_to_evidence(table, row->evidence, member, &sums);
 }
 
 static void close_frames(struct table *table, struct open_frames *open, size_t kept)
@@ -248,7 +272,7 @@ static void close_frames(struct table *table, struct open_frames *open, size_t k
         caller->began_here += frame->began_here;
         if (frame->row != NO_ID) {
             open->is_open.items[frame->row] = false;
-            add_to_children(table, frame, open->member);
+            add_to_children(table, &table->rows.items[frame->row], open->member, frame);
         }
     }
 }
@@ -338,11 +362,15 @@ static int compare_periods(const struct table *table, const struct row *a, const
     return COMPARE(b->self[member].period, a->self[member].period);
 }
 
+struct row_order {
+    const struct table *table;
+};
+
 /* Ties go to the other members in order, and then to the rows' arrival, so that the order is always the same.
  */
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const struct table *table = context;
+    const struct table *table = ((const struct row_order *)context)->table;
     const struct row *a = left;
     const struct row *b = right;
     bool first_key_orders = table->settings->keys.count && table_dimension(table, 0)->orders_rows;
@@ -365,12 +393,19 @@ static u32 find_total_time(const struct table *table)
     return is_of_time ? TOTAL : NO_ID;
 }
 
+void table_sort_rows(const struct table *table, struct row *rows, size_t count)
+{
+    struct row_order order = {table};
+    if (count > 1)
+        qsort_r(rows, count, sizeof *rows, compare_rows, &order);
+}
+
 void table_sort(struct table *table, struct ordering ordering)
 {
     table->ordering = ordering;
     if (ordering.member >= table->events.count)
         table->ordering.member = table->total_time == NO_ID ? 0 : table->total_time;
-    vector_sort_with(&table->rows, compare_rows, table);
+    table_sort_rows(table, table->rows.items, table->rows.count);
 }
 
 /* Making a table. */
@@ -383,15 +418,13 @@ static bool can_be_smeared(const struct table *table)
     return false;
 }
 
-static void estimate_metrics(struct table *table)
+void table_estimate_row(const struct table *table, struct row *row)
 {
     if (!table->metrics.count)
         return;
-    FOR_EACH (row, &table->rows) {
-        table_estimate(table, row->evidence, row->metrics);
-        if (row->children_evidence)
-            table_estimate(table, row->children_evidence, row->children_metrics);
-    }
+    table_estimate(table, row->evidence, row->metrics);
+    if (row->children_evidence)
+        table_estimate(table, row->children_evidence, row->children_metrics);
 }
 
 /* Rows that were made only to be compared with hold nothing. */
@@ -459,13 +492,25 @@ static void fill_table(struct table *table)
     add_entries(table);
     if (!can_be_smeared(table))
         table->whole.intervals = 0;
-    estimate_metrics(table);
+    FOR_EACH (row, &table->rows)
+        table_estimate_row(table, row);
     drop_empty_rows(table);
     table->total_time = settings->adds_up_time ? find_total_time(table) : NO_ID;
     table_sort(table, settings->ordering);
 }
 
-static void table_deinit(struct table *table)
+void table_init_like(struct table *table, const struct table *model, const struct table_settings *settings)
+{
+    *table = (struct table){.profile = model->profile,
+                            .code = model->code,
+                            .settings = settings,
+                            .stacks = model->stacks,
+                            .is_group = model->is_group};
+    vector_assign(&table->events, &model->events);
+    fill_table(table);
+}
+
+void table_deinit(struct table *table)
 {
     id_list_deinit(&table->events);
     id_list_deinit(&table->members);

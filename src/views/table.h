@@ -28,6 +28,13 @@ struct ordering {
     const struct metric *metric;
 };
 
+/* By the rows' own samples; or if it is that already, by those with their children. */
+static inline struct ordering ordering_turned(struct ordering ordering)
+{
+    bool is_by_own = ordering.kind == ORDER_BY_OWN_PERIOD;
+    return (struct ordering){is_by_own ? ORDER_BY_PERIOD : ORDER_BY_OWN_PERIOD, .member = ordering.member};
+}
+
 struct table_settings {
     struct sort_key_list keys;
     enum grouping grouping;
@@ -78,11 +85,18 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
                      const struct weighted_stacks *stacks, const struct table_settings *settings);
 void table_list_deinit(struct table_list *tables);
 
+/* A table of the same events as another, with other settings. Zero may be deinitialised too. */
+void table_init_like(struct table *table, const struct table *model, const struct table_settings *settings);
+void table_deinit(struct table *table);
+
 /* A member that the table lacks stands for its first. */
 void table_sort(struct table *table, struct ordering ordering);
 
 /* The id of the row that a frame of a stack belongs to; or NO_ID for the marker of a cut. */
 u32 table_row_of_frame(struct table *table, u32 context, u32 frame);
+
+/* The id of the row that has these values for the table's keys; or NO_ID. */
+u32 table_row_with_values(const struct table *table, const u64 *values);
 
 /* Every row that has been asked for has an id below this. */
 static inline size_t table_row_id_limit(const struct table *table)
@@ -104,6 +118,14 @@ void table_add_evidence(const struct table *table, struct row_evidence *evidence
                         u32 member, bool began_there);
 void table_estimate(const struct table *table, const struct row_evidence *evidence,
                     struct estimate *estimates);
+
+/* For a view that gathers some of a row's samples into a row of its own, in a table that has children: make
+ * it, add stacks to it, work out its metrics, and put several in the table's order. */
+struct row table_empty_row(const struct table *table, u32 id, u32 frame, struct arena *storage);
+void table_add_stack(const struct table *table, struct row *row, u32 member,
+                     const struct weighted_stack *stack, bool is_own);
+void table_estimate_row(const struct table *table, struct row *row);
+void table_sort_rows(const struct table *table, struct row *rows, size_t count);
 
 static inline const struct event *table_event(const struct table *table, size_t member)
 {

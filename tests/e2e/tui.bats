@@ -52,6 +52,55 @@ press() {
     shows 'dso: calls'
 }
 
+@test "the table sorts by self or by children" {
+    record -e cpu-clock:u --call-graph dwarf -- calls nested
+    open "cohort report --no-inline"
+    eventually shows 'by children'
+    row_is 1 ' 0\.00% '
+    press s 'by self'
+    row_is 1 inner
+    press 0 p 'by self.*Samples'
+    press s 'by children'
+    eventually row_is 1 '% +0 '
+}
+
+@test "a peek walks from a function to its caller, to code, and back" {
+    record -e cpu-clock:u --call-graph dwarf -- calls recursion 5
+    open "cohort report --no-children --no-inline"
+    eventually row_is 1 inner
+    press c 'callers and callees of inner'
+    eventually row_is 1 'caller +100\.00% .* descend'
+    press Up Enter 'caller [^|]* recursion.*function [^|]* descend \(recursive\).*callee [^|]* inner'
+    press a '\| descend \| calls'
+    press q Left 'callers and callees of inner'
+    press q 'q quit'
+    press q $'status 0\necho'
+}
+
+@test "a hierarchy opens level by level, and a search opens the way to its matches" {
+    record -e cpu-clock:u -- calls threads first second
+    open "cohort report --hierarchy"
+    eventually shows 'Command / Shared Object / Symbol'
+    eventually row_is 2 '^\+.*% +(first|second)'
+    press Enter $'\n-'
+    eventually row_is 2 '% +calls'
+    lacks inner
+    press a 'no code'
+    press Down Enter Down a '\| inner \| calls'
+    press q C 'Command /'
+    eventually lacks inner
+    press / i n n e r Enter '\[\.\] inner.*\[\.\] inner'
+}
+
+@test "a note that is longer than the screen is wide is wrapped" {
+    record -e cpu-clock:u -- calls nested
+    open "cohort report"
+    eventually row_is 1 inner
+    terminal resize-window -x 40 -y 24
+    press c $'no stacks.*\n.*-g'
+    refute_contains "$(screen | tail -n 4)" '…'
+}
+
 @test "after a jump within a function, Left goes back and stays in the code" {
     record -e cpu-clock:u -- calls nested
     open "cohort report"

@@ -163,3 +163,137 @@ TEST(leader_sampling_withholds_a_row_whose_intervals_began_elsewhere)
     assert_string_equal(samples_rows(samples, RATIO), "75.00% 50.00% (smear) [.] a\n"
                                                       "25.00% 50.00% (smear) [.] b\n");
 }
+
+#define NESTED "report --hierarchy -g none --no-metrics "
+
+static struct samples *two_threads(void)
+{
+    struct samples *samples = samples_create("page-faults");
+    samples_name_thread(samples, 101, "helper");
+    samples_add(samples, "main;heavy", .period = 40);
+    samples_add(samples, "main;a", .period = 25, .tid = 101, .cpu = 1);
+    samples_add(samples, "main;b", .period = 35, .tid = 101, .cpu = 2);
+    return samples;
+}
+
+TEST(a_hierarchy_orders_each_level_by_its_own_sums)
+{
+    AUTO(samples) samples = two_threads();
+    assert_string_equal(samples_rows(samples, NESTED "--sort comm,sym --format csv"),
+                        "event,group,level,comm,symbol,samples,period,percent\n"
+                        "page-faults,,0,helper,,2,60,60.0000\n"
+                        "page-faults,,1,helper,b,1,35,35.0000\n"
+                        "page-faults,,1,helper,a,1,25,25.0000\n"
+                        "page-faults,,0,app,,1,40,40.0000\n"
+                        "page-faults,,1,app,heavy,1,40,40.0000\n");
+    assert_string_equal(samples_rows(samples, NESTED "--sort comm,sym --percent-limit 38"),
+                        "60.00% helper\n"
+                        "no entry >= 38.00%\n"
+                        "40.00% app\n"
+                        "40.00% [.] heavy\n");
+}
+
+TEST(keys_in_braces_share_a_level_as_do_the_two_of_a_pid)
+{
+    AUTO(samples) samples = two_threads();
+    assert_string_equal(samples_rows(samples, NESTED "--sort {comm,cpu},sym --percent-limit 30"),
+                        "40.00% app 000\n"
+                        "40.00% [.] heavy\n"
+                        "35.00% helper 002\n"
+                        "35.00% [.] b\n");
+    assert_string_equal(samples_rows(samples, NESTED "--sort pid,sym --percent-limit 30"),
+                        "60.00% 101:helper\n"
+                        "35.00% [.] b\n"
+                        "40.00% 100:app\n"
+                        "40.00% [.] heavy\n");
+}
+
+TEST(a_hierarchy_has_children_only_when_asked)
+{
+    AUTO(samples) samples = two_threads();
+    assert_string_equal(samples_rows(samples, NESTED "--sort comm,sym --children --percent-limit 50"),
+                        "60.00% 60.00% helper\n"
+                        "60.00% 0.00% [.] main\n");
+}
+
+TEST(a_level_earns_a_metric_that_its_parts_have_too_few_samples_for)
+{
+    AUTO(samples) samples = samples_create("{minor-faults,major-faults}");
+    samples_add(samples, "main;a", .event = 0, .times = 15);
+    samples_add(samples, "main;b", .event = 0, .times = 5);
+    samples_add(samples, "main;b", .event = 1, .times = 50);
+    assert_string_equal(samples_rows(samples,
+                                     NESTED "--sort comm,sym --metric r=(major-faults)/(minor-faults) "
+                                            "--group-sort-idx 1 --format csv -q"),
+                        "minor-faults,0,0,app,,20,20,100.0000,2.5,0\n"
+                        "major-faults,0,0,app,,50,50,100.0000,2.5,0\n"
+                        "minor-faults,0,1,app,b,5,5,25.0000,,\n"
+                        "major-faults,0,1,app,b,50,50,100.0000,,\n"
+                        "minor-faults,0,1,app,a,15,15,75.0000,,\n"
+                        "major-faults,0,1,app,a,0,0,0.0000,,\n");
+}
+
+#define PEEK "report --no-metrics --sort sym --peek "
+
+TEST(a_peek_gives_each_call_only_the_samples_that_passed_through_it)
+{
+    AUTO(samples) samples = samples_create("page-faults");
+    samples_add(samples, "main;parse;alloc;grow", .period = 30);
+    samples_add(samples, "main;parse;alloc", .period = 10);
+    samples_add(samples, "main;print;alloc;grow;copy", .period = 10, .tid = 101);
+    samples_add(samples, "main;print;grow", .period = 50);
+    assert_string_equal(samples_rows(samples, PEEK "alloc"), "caller 80.00% 40.00% 10.00% [.] parse\n"
+                                                             "caller 20.00% 10.00% 0.00% [.] print\n"
+                                                             "function 100.00% 50.00% 10.00% [.] alloc\n"
+                                                             "callee 80.00% 40.00% 30.00% [.] grow\n");
+    assert_string_equal(samples_rows(samples, PEEK "alloc --percent-limit 60"),
+                        "function 100.00% 50.00% 10.00% [.] alloc\n");
+}
+
+TEST(a_peek_counts_a_call_once_however_often_recursion_repeats_it)
+{
+    AUTO(samples) samples = samples_create("page-faults");
+    samples_add(samples, "main;walk;walk;walk;leaf", .period = 50);
+    samples_add(samples, "main;walk;walk", .period = 20);
+    samples_add(samples, "main;walk;visit;walk;visit;walk", .period = 20);
+    samples_add(samples, "main;walk;visit;walk;visit", .period = 10);
+    assert_string_equal(samples_rows(samples, PEEK "walk"),
+                        "caller 100.00% 100.00% 20.00% [.] main\n"
+                        "caller 30.00% 30.00% 20.00% [.] visit\n"
+                        "function 100.00% 100.00% 40.00% [.] walk (recursive)\n"
+                        "callee 50.00% 50.00% 50.00% [.] leaf\n"
+                        "callee 30.00% 30.00% 10.00% [.] visit\n");
+}
+
+TEST(a_call_has_its_own_metric)
+{
+    AUTO(samples) samples = samples_create("{minor-faults,major-faults}");
+    samples_add(samples, "main;a;shared", .event = 0, .times = 60);
+    samples_add(samples, "main;a;shared", .event = 1, .times = 30);
+    samples_add(samples, "main;b;shared", .event = 0, .times = 40);
+    samples_add(samples, "main;b;shared", .event = 1, .times = 120);
+    const char *rows =
+        samples_rows(samples, PEEK "shared --metric r=(major-faults)/(minor-faults) --format csv");
+    assert_contains(rows, "major-faults,0,0,caller,20.0000,a,30,30,20.0000,30,30,20.0000,0.5,0\n");
+    assert_contains(rows, "major-faults,0,0,caller,80.0000,b,120,120,80.0000,120,120,80.0000,3,0\n");
+    assert_contains(rows,
+                    "major-faults,0,0,function,100.0000,shared,150,150,100.0000,150,150,100.0000,1.5,0\n");
+}
+
+TEST(markdown_heads_each_member_and_keeps_the_rows_that_matter_in_any)
+{
+    AUTO(samples) samples = samples_create("{minor-faults,major-faults}");
+    samples_add(samples, "main;heavy", .event = 0, .period = 999);
+    samples_add(samples, "main;light", .event = 0, .period = 1);
+    samples_add(samples, "main;operator|", .event = 1, .period = 5);
+    assert_string_equal(samples_rows(samples, FLAT "--sort sym --format markdown"),
+                        "| Overhead, minor-faults | Overhead, major-faults | Symbol |\n"
+                        "| ---: | ---: | --- |\n"
+                        "| 99.90% | 0.00% | `[.] heavy` |\n"
+                        "| 0.00% | 100.00% | `[.] operator\\|` |\n"
+                        "- minor-faults: 1,000 events in 2 samples\n"
+                        "- major-faults: 5 events in 1 sample\n"
+                        "- Left out: 1 lighter row; --percent-limit 0 shows all\n"
+                        "> Note: 100.00% of stacks are complete.\n");
+    assert_contains(samples_rows(samples, FLAT "--sort sym --format markdown --percent-limit 0"), "light");
+}

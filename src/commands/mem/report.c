@@ -29,7 +29,8 @@ static void mem_report_settings_deinit(void *options)
 static struct error *check_list_options(const struct report_settings *report, const struct operands *operands)
 {
     bool wants_other_output = report->format != FORMAT_TEXT || report->header || report->header_only ||
-                              report->dump || report->statistics || report->view.children;
+                              report->dump || report->statistics || report->view.children ||
+                              report->is_hierarchy || report->peeked;
     if (wants_other_output)
         return error_hint(error_new(ERROR_CONFLICTING_OPTIONS,
                                     "-D prints a line of text for each sample, and nothing else"),

@@ -2,8 +2,6 @@
 
 #include "base/io/escape.h"
 
-enum { LONGEST_LAST_RULE = 100 };
-
 /* NULL for the terminal's own colour. */
 static const char *colour_of(enum tone tone)
 {

@@ -3,6 +3,8 @@
 
 #include "render/grid/grid.h"
 
+enum { LONGEST_LAST_RULE = 100 };
+
 /* The line of headings, which starts with `mark`, and then every row. */
 void grid_write_text(struct grid *grid, const char *mark, struct output *output);
 

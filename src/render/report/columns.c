@@ -1,17 +1,20 @@
 #include "render/report/columns.h"
 
+#include "base/io/escape.h"
 #include "render/bottleneck.h"
 #include "render/metric.h"
 #include "symbols/demangle.h"
+#include "views/peek.h"
 
-enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, TIGHT_WIDTH = 8 };
+enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, TIGHT_WIDTH = 8, KEY_GAP = 2, TIGHT_LEVEL_INDENT = 2 };
 
 /* Nothing lines up after the last key, so a long table need not be measured for it. */
 enum { ROWS_FITTED_FOR_LAST_KEY = 256 };
 
 struct column_origin {
     enum column_kind kind;
-    size_t index; /* of the key, or of the table's metric */
+    size_t index;        /* of the key, or of the table's metric */
+    size_t first_member; /* among those that are shown */
 };
 
 static enum tone write_share(const struct table *table, size_t member, struct weight weight,
@@ -29,6 +32,13 @@ static enum tone write_metric(const struct table *table, const struct row *row, 
     return metric_tone(table, row_metrics(row), metric);
 }
 
+const char *row_role_name(enum row_role role)
+{
+    static const char *const names[] = {
+        [ROLE_ROW] = "", [ROLE_CALLER] = "caller", [ROLE_FUNCTION] = "function", [ROLE_CALLEE] = "callee"};
+    return names[role];
+}
+
 static void shorten_name(struct output *label, size_t length)
 {
     AUTO_FREE char *shorter = name_shortened(output_peek(label), length);
@@ -36,13 +46,56 @@ static void shorten_name(struct output *label, size_t length)
     output_text(label, shorter);
 }
 
+/* `label` is empty, and stays so where the key belongs to another level of a hierarchy. */
+static void write_key(const struct report_columns *columns, size_t row, size_t key, struct output *label)
+{
+    const struct table *table = columns->table;
+    const struct row_place *place = &columns->outline->places.items[row];
+    if (key < place->first_key || key >= place->key_end)
+        return;
+    const struct dimension *dimension = table_dimension(table, key);
+    u64 value = table_value(table, &columns->outline->rows.items[row], key);
+    dimension_write_label(dimension, profile_value_names(table->profile), value, label);
+    if (dimension != dimension_of(DIMENSION_SYMBOL))
+        return;
+    if (columns->longest_name)
+        shorten_name(label, columns->longest_name);
+    if (place->is_recursive)
+        output_text(label, " (recursive)");
+}
+
+static const char *without_indent(const char *text)
+{
+    return text + strspn(text, " ");
+}
+
+/* The keys of a row's own level, side by side. */
+static void write_level(const struct report_columns *columns, size_t row, struct output *text)
+{
+    const struct row_place *place = &columns->outline->places.items[row];
+    output_repeat(text, ' ', place->level * columns->level_indent);
+    for (size_t key = place->first_key; key < place->key_end; key++) {
+        if (!columns->table->settings->keys.items[key].heading)
+            continue;
+        SCOPED(output) label = {0};
+        write_key(columns, row, key, &label);
+        const char *shown = without_indent(output_peek(&label));
+        output_text(text, shown);
+        if (key + 1 < place->key_end) {
+            size_t width = escaped_width(shown);
+            output_repeat(text, ' ', MAX(columns->key_widths[key], width) - width + KEY_GAP);
+        }
+    }
+}
+
 static enum tone write_cell(void *context, struct grid_place place, struct output *text)
 {
     const struct report_columns *columns = context;
     const struct table *table = columns->table;
-    const struct row *row = &columns->rows[place.row];
+    const struct row *row = &columns->outline->rows.items[place.row];
+    const struct row_place *standing = &columns->outline->places.items[place.row];
     struct column_origin origin = columns->origins.items[place.column];
-    size_t member = table_shown_member(table, place.part);
+    size_t member = table_shown_member(table, origin.first_member + place.part);
     switch (origin.kind) {
     case COLUMN_CHILDREN:
         return write_share(table, member, row->children[member], text);
@@ -59,11 +112,17 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         output_decimal(text, row->self[member].period, 0);
         break;
     case COLUMN_KEY:
-        dimension_write_label(table_dimension(table, origin.index), profile_value_names(table->profile),
-                              table_value(table, row, origin.index), text);
-        if (columns->longest_name && table_dimension(table, origin.index) == dimension_of(DIMENSION_SYMBOL))
-            shorten_name(text, columns->longest_name);
+        write_key(columns, place.row, origin.index, text);
         break;
+    case COLUMN_LEVELS:
+        write_level(columns, place.row, text);
+        break;
+    case COLUMN_SHARE:
+        output_percent(text, peek_percent(row, standing, member));
+        break;
+    case COLUMN_ROLE:
+        output_text(text, row_role_name(standing->role));
+        return standing->role == ROLE_FUNCTION ? TONE_HOT : TONE_QUIET;
     }
     return TONE_PLAIN;
 }
@@ -72,18 +131,35 @@ static struct grid_column *add_column(struct report_columns *columns, struct col
                                       const char *heading)
 {
     vector_push(&columns->origins, origin);
-    bool is_text = origin.kind == COLUMN_KEY || origin.kind == COLUMN_BOTTLENECK;
+    bool is_text = origin.kind == COLUMN_KEY || origin.kind == COLUMN_LEVELS ||
+                   origin.kind == COLUMN_BOTTLENECK || origin.kind == COLUMN_ROLE;
     return grid_add_column(&columns->grid, heading, is_text ? GRID_TEXTS : GRID_NUMBERS);
 }
 
-/* The members' numbers stand close together, so each keeps a space before it. */
-static void add_weights(struct report_columns *columns, enum column_kind kind, const char *heading,
-                        size_t width)
+/* With the time on the CPU, off it, and both, the heading says which is which. */
+static void add_weights_together(struct report_columns *columns, enum column_kind kind, const char *heading)
 {
-    struct grid_column *column = add_column(columns, (struct column_origin){.kind = kind}, heading);
+    bool is_percent = kind != COLUMN_SAMPLES && kind != COLUMN_PERIOD;
+    bool is_of_time = is_percent && columns->table->total_time != NO_ID;
+    AUTO_FREE char *whole_heading = text_format("%s%s", heading, is_of_time ? ": on, off, total" : "");
+    struct grid_column *column = add_column(columns, (struct column_origin){.kind = kind}, whole_heading);
     column->parts = table_shown_count(columns->table);
-    column->width = width;
-    column->padding = 1;
+    column->width = is_percent ? PERCENT_WIDTH : COUNT_WIDTH;
+    column->padding = 1; /* as the members' numbers stand close together */
+}
+
+static void add_weights(struct report_columns *columns, enum column_kind kind, const char *heading,
+                        const struct report_layout *layout)
+{
+    const struct table *table = columns->table;
+    if (!layout->splits_columns || table_shown_count(table) == 1) {
+        add_weights_together(columns, kind, heading);
+        return;
+    }
+    for (size_t member = 0; member < table->events.count; member++) {
+        AUTO_FREE char *own_heading = text_format("%s, %s", heading, table_event(table, member)->name);
+        add_column(columns, (struct column_origin){kind, .first_member = member}, own_heading);
+    }
 }
 
 /* `only` is NULL for all that have values. A screen has room for one level of top-down. */
@@ -95,7 +171,7 @@ static void add_metrics(struct report_columns *columns, const struct metric *onl
         bool has_room = !is_tight || binding->metric->topdown_level <= 1;
         bool is_wanted = only ? only == binding->metric : has_room;
         if (is_wanted && !binding->withheld)
-            add_column(columns, (struct column_origin){COLUMN_METRICS, i}, binding->metric->name);
+            add_column(columns, (struct column_origin){COLUMN_METRICS, .index = i}, binding->metric->name);
     }
 }
 
@@ -103,58 +179,129 @@ static void add_metrics(struct report_columns *columns, const struct metric *onl
 static bool is_field_of_other_events(const struct report_columns *columns, size_t key)
 {
     const struct table *table = columns->table;
+    const struct outline *outline = columns->outline;
     const struct dimension *dimension = table_dimension(table, key);
-    for (size_t i = 0; i < columns->grid.row_count; i++)
-        if (!dimension_lacks_value(dimension, profile_value_names(table->profile),
-                                   table_value(table, &columns->rows[i], key)))
+    bool is_in_some_row = false;
+    for (size_t i = 0; i < outline->rows.count; i++) {
+        if (key >= outline->places.items[i].key_end)
+            continue;
+        u64 value = table_value(table, &outline->rows.items[i], key);
+        if (!dimension_lacks_value(dimension, profile_value_names(table->profile), value))
             return false;
-    return columns->grid.row_count > 0;
+        is_in_some_row = true;
+    }
+    return is_in_some_row;
 }
 
 static void add_key(struct report_columns *columns, size_t key)
 {
     const char *heading = columns->table->settings->keys.items[key].heading;
     if (heading && !is_field_of_other_events(columns, key))
-        add_column(columns, (struct column_origin){COLUMN_KEY, key}, heading);
+        add_column(columns, (struct column_origin){COLUMN_KEY, .index = key}, heading);
+}
+
+static void fit_key(struct report_columns *columns, size_t key)
+{
+    columns->key_widths[key] =
+        escaped_width(without_indent(columns->table->settings->keys.items[key].heading));
+    SCOPED(output) label = {0};
+    for (size_t row = 0; row < columns->grid.row_count; row++) {
+        label.size = 0;
+        write_key(columns, row, key, &label);
+        size_t width = escaped_width(without_indent(output_peek(&label)));
+        columns->key_widths[key] = MAX(columns->key_widths[key], width);
+    }
+}
+
+/* As in "Command+Shared Object / Symbol". */
+static void add_levels(struct report_columns *columns)
+{
+    const struct sort_key_list *keys = &columns->table->settings->keys;
+    SCOPED(output) heading = {0};
+    const char *joint = "";
+    for (size_t key = 0; key < keys->count; key++) {
+        if (!keys->items[key].heading)
+            continue;
+        output_format(&heading, "%s%s", joint, without_indent(keys->items[key].heading));
+        bool is_followed = key + 1 < keys->count && keys->items[key + 1].shares_level;
+        if (is_followed)
+            fit_key(columns, key);
+        joint = is_followed ? "+" : " / ";
+    }
+    add_column(columns, (struct column_origin){.kind = COLUMN_LEVELS}, output_peek(&heading));
 }
 
 static const char *own_heading(const struct table *table)
 {
-    if (table->total_time != NO_ID)
-        return "Self: on, off, total";
-    if (table->settings->with_children)
+    if (table->total_time != NO_ID || table->settings->with_children)
         return "Self";
     return profile_settings(table->profile)->weighs_by_wall_time ? "Latency" : "Overhead";
 }
 
-static void add_wanted(struct report_columns *columns, const struct column *wanted, bool is_tight)
+static void add_wanted(struct report_columns *columns, struct column wanted,
+                       const struct report_layout *layout)
 {
-    bool is_of_time = columns->table->total_time != NO_ID;
-    switch (wanted->kind) {
+    switch (wanted.kind) {
     case COLUMN_CHILDREN:
-        add_weights(columns, wanted->kind, is_of_time ? "Children: on, off, total" : "Children",
-                    PERCENT_WIDTH);
+        add_weights(columns, wanted.kind, "Children", layout);
         break;
     case COLUMN_OVERHEAD:
-        add_weights(columns, wanted->kind, own_heading(columns->table), PERCENT_WIDTH);
+        add_weights(columns, wanted.kind, own_heading(columns->table), layout);
         break;
     case COLUMN_SAMPLES:
-        add_weights(columns, wanted->kind, "Samples", COUNT_WIDTH);
+        add_weights(columns, wanted.kind, "Samples", layout);
         break;
     case COLUMN_PERIOD:
-        add_weights(columns, wanted->kind, "Period", COUNT_WIDTH);
+        add_weights(columns, wanted.kind, "Period", layout);
+        break;
+    case COLUMN_SHARE:
+        add_weights(columns, wanted.kind, "Share", layout);
         break;
     case COLUMN_METRICS:
-        add_metrics(columns, wanted->metric, is_tight);
+        add_metrics(columns, wanted.metric, layout->is_tight);
         break;
     case COLUMN_BOTTLENECK:
         if (columns->table->topdown.count)
-            add_column(columns, (struct column_origin){.kind = wanted->kind}, BOTTLENECK_HEADING);
+            add_column(columns, (struct column_origin){.kind = wanted.kind}, BOTTLENECK_HEADING);
         break;
     case COLUMN_KEY:
-        add_key(columns, wanted->key);
+        add_key(columns, wanted.key);
+        break;
+    case COLUMN_LEVELS:
+        add_levels(columns);
+        break;
+    case COLUMN_ROLE:
+        add_column(columns, (struct column_origin){.kind = wanted.kind}, "Role");
         break;
     }
+}
+
+/* All the keys come last, even one that a filter has left only one value. */
+static void add_columns_of_hierarchy(struct report_columns *columns, const struct report_layout *layout)
+{
+    FOR_EACH (wanted, &layout->columns)
+        if (wanted->kind != COLUMN_KEY)
+            add_wanted(columns, *wanted, layout);
+    if (!layout->splits_columns) {
+        add_wanted(columns, (struct column){.kind = COLUMN_LEVELS}, layout);
+        return;
+    }
+    for (size_t key = 0; key < columns->table->settings->keys.count; key++)
+        add_key(columns, key);
+}
+
+static void add_columns(struct report_columns *columns, const struct report_layout *layout)
+{
+    if (layout->shape == SHAPE_HIERARCHY) {
+        add_columns_of_hierarchy(columns, layout);
+        return;
+    }
+    if (layout->shape == SHAPE_PEEK) {
+        add_wanted(columns, (struct column){.kind = COLUMN_ROLE}, layout);
+        add_wanted(columns, (struct column){.kind = COLUMN_SHARE}, layout);
+    }
+    FOR_EACH (wanted, &layout->columns)
+        add_wanted(columns, *wanted, layout);
 }
 
 static void fit_column(struct report_columns *columns, size_t index, bool is_tight, size_t row_count)
@@ -162,24 +309,27 @@ static void fit_column(struct report_columns *columns, size_t index, bool is_tig
     struct grid *grid = &columns->grid;
     struct grid_column *column = &grid->columns.items[index];
     enum column_kind kind = columns->origins.items[index].kind;
-    if (kind == COLUMN_CHILDREN || kind == COLUMN_OVERHEAD)
+    if (kind == COLUMN_CHILDREN || kind == COLUMN_OVERHEAD || kind == COLUMN_SHARE)
         return; /* every percentage fits */
-    if (is_tight && kind != COLUMN_KEY)
+    bool is_of_keys = kind == COLUMN_KEY || kind == COLUMN_LEVELS;
+    if (is_tight && !is_of_keys)
         column->width = MIN(column->width, TIGHT_WIDTH);
-    if (kind == COLUMN_KEY && column == vector_last(&grid->columns))
+    if (is_of_keys && column == vector_last(&grid->columns))
         row_count = MIN(row_count, ROWS_FITTED_FOR_LAST_KEY);
     grid_fit_column(grid, index, row_count);
 }
 
 void report_columns_init(struct report_columns *columns, const struct table *table,
-                         const struct report_layout *layout, const struct row *rows, size_t count,
+                         const struct report_layout *layout, const struct outline *outline,
                          size_t fitted_count)
 {
-    *columns = (struct report_columns){.table = table, .rows = rows, .longest_name = layout->longest_name};
-    columns->grid.row_count = count;
+    *columns = (struct report_columns){.table = table,
+                                       .outline = outline,
+                                       .longest_name = layout->longest_name,
+                                       .level_indent = layout->is_tight ? TIGHT_LEVEL_INDENT : 0};
+    columns->grid.row_count = outline->rows.count;
     columns->grid.source = (struct grid_source){columns, write_cell};
-    FOR_EACH (wanted, &layout->columns)
-        add_wanted(columns, wanted, layout->is_tight);
+    add_columns(columns, layout);
     for (size_t i = 0; i < columns->origins.count; i++)
         fit_column(columns, i, layout->is_tight, fitted_count);
 }

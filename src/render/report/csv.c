@@ -1,11 +1,16 @@
 /* A report as CSV. There is a line for each row and event, so that all tables have the same columns. */
 #include "render/grid/separated.h"
+#include "render/report/columns.h"
 #include "render/report/report.h"
 #include "render/report/shown_rows.h"
 
 enum field_kind {
     FIELD_EVENT,
     FIELD_GROUP,
+    FIELD_LEVEL,
+    FIELD_SECTION,
+    FIELD_ROLE,
+    FIELD_SHARE,
     FIELD_KEY,
     FIELD_SAMPLES,
     FIELD_PERIOD,
@@ -26,7 +31,7 @@ struct csv_report {
     struct grid grid;
     VECTOR(struct field) fields; /* of each column */
     const struct table *table;
-    const struct row *rows;
+    const struct outline *outline;
 };
 
 static void csv_report_deinit(struct csv_report *csv)
@@ -65,7 +70,9 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     const struct csv_report *csv = context;
     const struct table *table = csv->table;
     const struct field *field = &csv->fields.items[place.column];
-    const struct row *row = &csv->rows[place.row / table->events.count];
+    size_t index = place.row / table->events.count;
+    const struct row *row = &csv->outline->rows.items[index];
+    const struct row_place *standing = &csv->outline->places.items[index];
     size_t member = place.row % table->events.count;
     struct weight weight = field->is_of_children ? row->children[member] : row->self[member];
     switch (field->kind) {
@@ -75,9 +82,22 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     case FIELD_GROUP:
         write_group(table, member, text);
         break;
+    case FIELD_LEVEL:
+        output_decimal(text, standing->level, 0);
+        break;
+    case FIELD_SECTION:
+        output_decimal(text, standing->section, 0);
+        break;
+    case FIELD_ROLE:
+        output_text(text, row_role_name(standing->role));
+        break;
+    case FIELD_SHARE:
+        output_format(text, "%.4f", peek_percent(row, standing, member));
+        break;
     case FIELD_KEY:
-        dimension_write_plain(table_dimension(table, field->key), profile_value_names(table->profile),
-                              table_value(table, row, field->key), text);
+        if (field->key < standing->key_end)
+            dimension_write_plain(table_dimension(table, field->key), profile_value_names(table->profile),
+                                  table_value(table, row, field->key), text);
         break;
     case FIELD_SAMPLES:
         output_decimal(text, weight.samples, 0);
@@ -103,6 +123,17 @@ static void add_field(struct csv_report *csv, const char *heading, enum grid_con
 {
     grid_add_column(&csv->grid, heading, content);
     vector_push(&csv->fields, field);
+}
+
+static void add_shape(struct csv_report *csv, const struct report_layout *layout)
+{
+    if (layout->shape == SHAPE_HIERARCHY)
+        add_field(csv, "level", GRID_NUMBERS, (struct field){.kind = FIELD_LEVEL});
+    if (layout->shape == SHAPE_PEEK) {
+        add_field(csv, "section", GRID_NUMBERS, (struct field){.kind = FIELD_SECTION});
+        add_field(csv, "role", GRID_TEXTS, (struct field){.kind = FIELD_ROLE});
+        add_field(csv, "share_percent", GRID_NUMBERS, (struct field){.kind = FIELD_SHARE});
+    }
 }
 
 static void add_keys(struct csv_report *csv, const struct sort_key_list *keys)
@@ -143,12 +174,14 @@ static void add_metrics(struct csv_report *csv, const struct table_list *tables)
     }
 }
 
-static void csv_report_init(struct csv_report *csv, const struct table_list *tables)
+static void csv_report_init(struct csv_report *csv, const struct table_list *tables,
+                            const struct report_layout *layout)
 {
     const struct table_settings *settings = tables->items[0].settings;
     *csv = (struct csv_report){.grid.source = {csv, write_cell}};
     add_field(csv, "event", GRID_TEXTS, (struct field){.kind = FIELD_EVENT});
     add_field(csv, "group", GRID_NUMBERS, (struct field){.kind = FIELD_GROUP});
+    add_shape(csv, layout);
     add_keys(csv, &settings->keys);
     add_weights(csv, settings->with_children);
     add_metrics(csv, tables);
@@ -160,15 +193,15 @@ void report_write_csv(const struct report *report, struct output *output)
     if (!report->tables->count)
         return;
     SCOPED(csv_report) csv;
-    csv_report_init(&csv, report->tables);
+    csv_report_init(&csv, report->tables, report->layout);
     if (!report->layout->quiet)
         grid_write_separated_headings(&csv.grid, commas, output);
     FOR_EACH (table, report->tables) {
         SCOPED(shown_rows) rows;
         shown_rows_init(&rows, table, report->layout);
         csv.table = table;
-        csv.rows = rows.items;
-        csv.grid.row_count = rows.count * table->events.count;
+        csv.outline = &rows.outline;
+        csv.grid.row_count = rows.outline.rows.count * table->events.count;
         for (size_t line = 0; line < csv.grid.row_count; line++)
             grid_write_separated_row(&csv.grid, line, commas, output);
     }

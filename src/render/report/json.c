@@ -39,9 +39,11 @@ static void write_calls(struct json *json, struct table *table, const struct gra
     json_end_array(json);
 }
 
-static void write_row(struct json *json, const struct table *table, const struct row *row)
+static void write_row(struct json *json, const struct table *table, const struct outline *outline,
+                      size_t index)
 {
-    json_row_keys(json, table, row);
+    const struct row *row = &outline->rows.items[index];
+    json_row_keys(json, table, row, outline->places.items[index].key_end);
     write_weights(json, "self", table, row->self);
     if (row->children)
         write_weights(json, "children", table, row->children);
@@ -51,6 +53,60 @@ static void write_row(struct json *json, const struct table *table, const struct
         json_estimates(json, "children_metrics", &table->metrics, row->children_metrics);
         json_bottleneck(json, "children_bottleneck", table, row->children_metrics);
     }
+}
+
+/* The array of the rows from `first` on that are of one level, each with its parts. Returns the row after
+ * them. */
+static size_t write_level(struct json *json, struct table *table, const struct graph_style *style,
+                          struct shown_rows *shown, size_t first, u32 level)
+{
+    const struct outline *outline = &shown->outline;
+    size_t next = first;
+    json_begin_array(json, "rows");
+    while (next < outline->rows.count && outline->places.items[next].level == level) {
+        size_t row = next++;
+        json_begin_object(json, NULL);
+        write_row(json, table, outline, row);
+        if (shown->trees.items[row].weights)
+            write_calls(json, table, style, &shown->trees.items[row], 0);
+        if (outline->places.items[row].has_parts)
+            next = write_level(json, table, style, shown, next, level + 1);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    return next;
+}
+
+/* The array of the rows from `first` on that have one role in one section. Returns the row after them. */
+static size_t write_neighbours(struct json *json, const struct table *table, const struct outline *outline,
+                               size_t first, enum row_role role)
+{
+    size_t next = first;
+    json_begin_array(json, role == ROLE_CALLER ? "callers" : "callees");
+    for (; next < outline->rows.count && outline->places.items[next].role == role; next++) {
+        json_begin_object(json, NULL);
+        write_row(json, table, outline, next);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    return next;
+}
+
+static void write_sections(struct json *json, const struct table *table, const struct outline *outline)
+{
+    json_begin_array(json, "rows");
+    for (size_t next = 0; next < outline->rows.count;) {
+        size_t function = next;
+        while (outline->places.items[function].role != ROLE_FUNCTION)
+            function++;
+        json_begin_object(json, NULL);
+        write_row(json, table, outline, function);
+        json_bool(json, "recursive", outline->places.items[function].is_recursive);
+        write_neighbours(json, table, outline, next, ROLE_CALLER);
+        next = write_neighbours(json, table, outline, function + 1, ROLE_CALLEE);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static const char *name_of_weights(const struct profile_settings *settings)
@@ -72,15 +128,10 @@ void report_write_json(const struct report *report, struct output *output)
         json_begin_object(&json, NULL);
         json_sampled_events(&json, table->profile, &table->events, table->totals);
         json_u64(&json, "sorted_by", table->ordering.member);
-        json_begin_array(&json, "rows");
-        for (size_t i = 0; i < rows.count; i++) {
-            json_begin_object(&json, NULL);
-            write_row(&json, table, &rows.items[i]);
-            if (rows.trees.items[i].weights)
-                write_calls(&json, table, &report->layout->graph, &rows.trees.items[i], 0);
-            json_end_object(&json);
-        }
-        json_end_array(&json);
+        if (report->layout->shape == SHAPE_PEEK)
+            write_sections(&json, table, &rows.outline);
+        else
+            write_level(&json, table, &report->layout->graph, &rows, 0, 0);
         json_end_object(&json);
     }
     json_end_array(&json);

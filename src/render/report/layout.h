@@ -10,7 +10,12 @@ enum column_kind {
     COLUMN_PERIOD,
     COLUMN_METRICS,
     COLUMN_BOTTLENECK,
-    COLUMN_KEY
+    COLUMN_KEY,
+
+    /* A shape adds these by itself. */
+    COLUMN_LEVELS, /* all the keys of a hierarchy */
+    COLUMN_SHARE,
+    COLUMN_ROLE,
 };
 
 struct column {
@@ -28,15 +33,21 @@ struct graph_style {
 };
 
 struct report_layout {
+    enum { SHAPE_FLAT, SHAPE_HIERARCHY, SHAPE_PEEK } shape;
+    const struct id_list *peeked; /* the functions of a peek; borrowed */
+
     VECTOR(struct column) columns;
     struct text_list captions; /* what stands in for a column that has only one value */
     struct graph_style graph;
     double percent_limit;
-    u32 row_limit;         /* for each table; or 0 */
-    const char *separator; /* in place of padding, or NULL */
-    size_t longest_name;   /* of a function, beyond which it is shortened; or 0 */
-    bool is_tight;         /* numbers and metrics get only the room that they fill */
-    bool quiet;            /* rows only */
+    bool limits_by_any_member; /* a row may reach the limit in any member, and not only in the one that sorts
+                                */
+    u32 row_limit;             /* for each table; or 0 */
+    const char *separator;     /* in place of padding, or NULL */
+    size_t longest_name;       /* of a function, beyond which it is shortened; or 0 */
+    bool is_tight;             /* numbers and metrics get only the room that they fill */
+    bool splits_columns;       /* each member, and each key of a hierarchy, has its own heading */
+    bool quiet;                /* rows only */
 };
 
 static inline void report_layout_deinit(struct report_layout *layout)

@@ -1,5 +1,6 @@
-/* A report's tables as text in perf's layout, as CSV, or as JSON. Each format has a file, and the files share
- * only the report, which borrows all that it names. Writing uses the tables, so it is for one thread. */
+/* A report's tables as text in perf's layout, as CSV, as JSON or as Markdown. Each format has a file, and the
+ * files share only the report, which borrows all that it names. Writing uses the tables, so it is for one
+ * thread. */
 #pragma once
 
 #include "render/report/layout.h"
@@ -14,3 +15,4 @@ struct report {
 void report_write_text(const struct report *report, struct output *output);
 void report_write_csv(const struct report *report, struct output *output);
 void report_write_json(const struct report *report, struct output *output);
+void report_write_markdown(const struct report *report, struct output *output);

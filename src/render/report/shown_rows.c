@@ -1,23 +1,62 @@
 #include "render/report/shown_rows.h"
 
-static void copy_rows(struct shown_rows *shown, const struct table *table, const struct report_layout *layout)
+static bool reaches_limit(const struct table *table, const struct report_layout *layout,
+                          const struct row *row)
 {
-    FOR_EACH (row, &table->rows) {
-        if (layout->row_limit && shown->count == layout->row_limit)
-            return;
-        if (table_row_percent(table, row) >= layout->percent_limit)
-            vector_push(shown, *row);
+    for (size_t i = 0; layout->limits_by_any_member && i < table_shown_count(table); i++) {
+        size_t member = table_shown_member(table, i);
+        if (table_percent(table, member, row_weights(row)[member]) >= layout->percent_limit)
+            return true;
+    }
+    return table_row_percent(table, row) >= layout->percent_limit;
+}
+
+/* A part is never heavier than its whole, so a row that is kept back takes its parts with it. */
+static void offer_row(struct shown_rows *shown, const struct table *table, const struct report_layout *layout,
+                      const struct row *row, struct row_place place)
+{
+    bool is_full = layout->row_limit && shown->outline.rows.count == layout->row_limit;
+    if (!is_full && (reaches_limit(table, layout, row) || place.role == ROLE_FUNCTION))
+        outline_add(&shown->outline, row, place);
+    else
+        shown->left_out++;
+}
+
+static void offer_outline(struct shown_rows *shown, const struct table *table,
+                          const struct report_layout *layout, const struct outline *outline)
+{
+    for (size_t i = 0; i < outline->rows.count; i++)
+        offer_row(shown, table, layout, &outline->rows.items[i], outline->places.items[i]);
+}
+
+static void copy_rows(struct shown_rows *shown, struct table *table, const struct report_layout *layout)
+{
+    switch (layout->shape) {
+    case SHAPE_FLAT:
+        FOR_EACH (row, &table->rows)
+            offer_row(shown, table, layout, row, row_place_in(table));
+        break;
+    case SHAPE_HIERARCHY:
+        hierarchy_init(&shown->hierarchy, table);
+        offer_outline(shown, table, layout, &shown->hierarchy.outline);
+        break;
+    case SHAPE_PEEK:
+        peek_init(&shown->peek, table, layout->peeked);
+        offer_outline(shown, table, layout, &shown->peek.outline);
+        break;
     }
 }
 
-/* Only the rows that reach the graph's threshold get one. */
+/* Only the rows that reach the graph's threshold get one, and in a hierarchy only those of the last level. */
 static void start_trees(struct shown_rows *shown, struct table *table, const struct graph_style *style)
 {
+    const struct outline *outline = &shown->outline;
     AUTO_VECTOR(struct row) heavy = {0};
     SCOPED(id_list) places = {0};
-    for (u32 i = 0; i < shown->count; i++) {
-        if (table_row_percent(table, &shown->items[i]) >= style->threshold) {
-            vector_push(&heavy, shown->items[i]);
+    for (u32 i = 0; i < outline->rows.count; i++) {
+        const struct row *row = &outline->rows.items[i];
+        if (!outline->places.items[i].has_parts && table_row_percent(table, row) >= style->threshold) {
+            vector_push(&heavy, *row);
             vector_push(&places, i);
         }
     }
@@ -31,7 +70,7 @@ void shown_rows_init(struct shown_rows *shown, struct table *table, const struct
 {
     *shown = (struct shown_rows){0};
     copy_rows(shown, table, layout);
-    vector_extend(&shown->trees, shown->count);
+    vector_extend(&shown->trees, shown->outline.rows.count);
     if (layout->graph.kind != GRAPH_NONE)
         start_trees(shown, table, &layout->graph);
 }
@@ -41,5 +80,13 @@ void shown_rows_deinit(struct shown_rows *shown)
     FOR_EACH (tree, &shown->trees)
         call_node_deinit(tree);
     vector_deinit(&shown->trees);
-    vector_deinit(shown);
+    outline_deinit(&shown->outline);
+    hierarchy_deinit(&shown->hierarchy);
+    peek_deinit(&shown->peek);
+}
+
+bool shown_rows_has_part(const struct shown_rows *shown, size_t row)
+{
+    const struct row_place *places = shown->outline.places.items;
+    return row + 1 < shown->outline.places.count && places[row + 1].level > places[row].level;
 }

@@ -1,14 +1,14 @@
 /* A report as text in perf's layout. */
 #include "render/grid/text.h"
 #include "base/io/escape.h"
-#include "render/bottleneck.h"
-#include "render/duration.h"
 #include "render/grid/separated.h"
 #include "render/metric.h"
 #include "render/report/columns.h"
 #include "render/report/graph.h"
+#include "render/report/legend.h"
 #include "render/report/report.h"
-#include "render/report/shown_rows.h"
+
+enum { LEVEL_INDENT = 3 };
 
 /* As in "12K", or "950 ". */
 static void write_rough_count(u64 count, struct output *output)
@@ -79,10 +79,8 @@ static void write_totals(const struct table *table, struct output *output)
 
 static void write_time_totals(const struct table *table, struct output *output)
 {
-    output_format(
-        output, "# Time of all threads: %s on the CPU + %s off it = %s. Every percentage is of that total.\n",
-        duration_text(table->totals[0].period).text, duration_text(table->totals[1].period).text,
-        duration_text(table->totals[table->total_time].period).text);
+    AUTO_FREE char *totals = report_time_totals(table);
+    output_format(output, "# %s\n", totals);
 }
 
 static void write_latency_totals(const struct table *table, struct output *output)
@@ -97,21 +95,43 @@ static void write_latency_totals(const struct table *table, struct output *outpu
     output_char(output, '\n');
 }
 
-static void write_legend(const struct table *table, const struct shown_rows *rows, struct output *output)
+static void write_preamble(const struct table *table, const struct shown_rows *shown,
+                           const struct report_layout *layout, struct output *output)
 {
+    write_title(table, output);
+    if (profile_settings(table->profile)->weighs_by_latency)
+        write_latency_totals(table, output);
+    else if (table->total_time != NO_ID)
+        write_time_totals(table, output);
+    else
+        write_totals(table, output);
     SCOPED(text_list) legend = {0};
-    FOR_EACH (row, rows)
-        estimates_explain(&legend, &table->metrics, row_metrics(row), ESTIMATE_SIGN);
-    bottleneck_explain(&legend, table);
-    if (profile_settings(table->profile)->weighs_by_wall_time)
-        text_list_add(&legend, "Each sample's period is divided by the number of threads that were running");
-    if (legend.count && table->settings->with_children)
-        text_list_add(&legend,
-                      "Metrics take in all that a row calls; --no-children gives those of its own samples");
+    report_legend_add(&legend, table, shown, layout);
     legend_write(&legend, output);
 }
 
-static void write_headings(const struct grid *grid, const char *separator, struct output *output)
+/* The headings of a hierarchy stand over its last level, and one rule runs under all its numbers. */
+static void write_headings_of_levels(const struct grid *grid, size_t deepest_indent, struct output *output)
+{
+    struct grid_column *keys = vector_last(&grid->columns);
+    size_t numbers_width = deepest_indent;
+    output_char(output, '#');
+    output_repeat(output, ' ', deepest_indent + 1);
+    for (const struct grid_column *column = grid->columns.items; column < keys; column++) {
+        size_t width = grid_column_width(column) + (column == grid->columns.items ? 0 : column->gap);
+        output_padded(output, column->heading, (int)width);
+        numbers_width += width;
+    }
+    output_text(output, "  ");
+    output_escaped(output, keys->heading);
+    output_text(output, "\n# ");
+    output_repeat(output, '.', numbers_width);
+    output_text(output, "  ");
+    output_repeat(output, '.', MIN(keys->width, LONGEST_LAST_RULE));
+}
+
+static void write_headings(const struct grid *grid, size_t deepest_indent, const char *separator,
+                           struct output *output)
 {
     output_text(output, "#\n");
     if (separator) {
@@ -119,9 +139,13 @@ static void write_headings(const struct grid *grid, const char *separator, struc
         grid_write_separated_headings(grid, (struct separation){separator, SEPARATE_AS_PERF}, output);
         return;
     }
-    grid_write_headings(grid, "#", output);
-    output_char(output, '\n');
-    grid_write_rule(grid, "#", output);
+    if (deepest_indent) {
+        write_headings_of_levels(grid, deepest_indent, output);
+    } else {
+        grid_write_headings(grid, "#", output);
+        output_char(output, '\n');
+        grid_write_rule(grid, "#", output);
+    }
     output_text(output, "\n#\n");
 }
 
@@ -136,35 +160,57 @@ static void write_row(struct grid *grid, size_t row, const char *separator, bool
     output_char(output, '\n');
 }
 
+/* It stands where the keys of the parts would. */
+static void write_lack_of_parts(const struct grid *grid, size_t level, double percent_limit,
+                                struct output *output)
+{
+    size_t indent = LEVEL_INDENT * (level + 1);
+    FOR_EACH (column, &grid->columns)
+        indent += column->gap + (column == vector_last(&grid->columns) ? 0 : grid_column_width(column));
+    output_repeat(output, ' ', indent);
+    output_format(output, "no entry >= %.2f%%\n", percent_limit);
+}
+
+static void write_rows(struct grid *grid, struct table *table, struct shown_rows *shown,
+                       const struct report_layout *layout, struct output *output)
+{
+    bool has_colour = output_wants_colour(output);
+    const struct row_place *places = shown->outline.places.items;
+    for (size_t i = 0; i < grid->row_count; i++) {
+        if (i > 0 && places[i].section != places[i - 1].section)
+            output_char(output, '\n');
+        output_repeat(output, ' ', LEVEL_INDENT * (size_t)places[i].level);
+        write_row(grid, i, layout->separator, has_colour, output);
+        if (places[i].has_parts && !shown_rows_has_part(shown, i) && !layout->separator)
+            write_lack_of_parts(grid, places[i].level, layout->percent_limit, output);
+        struct call_node *tree = &shown->trees.items[i];
+        if (tree->weights)
+            graph_write(tree, table, &layout->graph, output);
+        call_node_deinit(tree);
+    }
+}
+
 static void write_table(struct table *table, const struct report_layout *layout, struct output *output)
 {
-    SCOPED(shown_rows) rows;
-    shown_rows_init(&rows, table, layout);
+    SCOPED(shown_rows) shown;
+    shown_rows_init(&shown, table, layout);
     SCOPED(report_columns) columns;
     /* A program that reads the text gets whole names. */
     enum { LONGEST_NAME_ON_TERMINAL = 80 };
     struct report_layout fitted = *layout;
     fitted.longest_name = output_is_terminal(output) ? LONGEST_NAME_ON_TERMINAL : 0;
-    report_columns_init(&columns, table, &fitted, rows.items, rows.count, rows.count);
+    report_columns_init(&columns, table, &fitted, &shown.outline, shown.outline.rows.count);
+
+    /* Keys stay clear of the numbers of deeper levels. */
+    size_t deepest_indent =
+        layout->shape == SHAPE_HIERARCHY ? LEVEL_INDENT * (shown.hierarchy.level_count - 1) : 0;
+    if (deepest_indent)
+        vector_last(&columns.grid.columns)->gap += deepest_indent;
     if (!layout->quiet) {
-        write_title(table, output);
-        if (profile_settings(table->profile)->weighs_by_latency)
-            write_latency_totals(table, output);
-        else if (table->total_time != NO_ID)
-            write_time_totals(table, output);
-        else
-            write_totals(table, output);
-        write_legend(table, &rows, output);
-        write_headings(&columns.grid, layout->separator, output);
+        write_preamble(table, &shown, layout, output);
+        write_headings(&columns.grid, deepest_indent, layout->separator, output);
     }
-    bool has_colour = output_wants_colour(output);
-    for (size_t i = 0; i < rows.count; i++) {
-        struct call_node *tree = &rows.trees.items[i];
-        write_row(&columns.grid, i, layout->separator, has_colour, output);
-        if (tree->weights)
-            graph_write(tree, table, &layout->graph, output);
-        call_node_deinit(tree);
-    }
+    write_rows(&columns.grid, table, &shown, layout, output);
 }
 
 void report_write_text(const struct report *report, struct output *output)

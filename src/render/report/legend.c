@@ -1,0 +1,53 @@
+#include "render/report/legend.h"
+
+#include "render/bottleneck.h"
+#include "render/duration.h"
+#include "render/metric.h"
+
+static bool has_recursion(const struct outline *outline)
+{
+    FOR_EACH (place, &outline->places)
+        if (place->is_recursive)
+            return true;
+    return false;
+}
+
+static void explain_peek(struct text_list *legend, const struct outline *outline)
+{
+    if (!outline->rows.count) {
+        text_list_add(legend, "No sample here passed through that function");
+        return;
+    }
+    text_list_add(legend,
+                  "A caller or a callee has only the samples that passed through that call; Share is their "
+                  "part of the function's");
+    text_list_add(legend, "Self is what ended in the called function, even an inlined one");
+    if (has_recursion(outline))
+        text_list_add(legend,
+                      "With recursion a sample counts once for each different call in its stack, so shares "
+                      "can add up to more than 100%");
+}
+
+void report_legend_add(struct text_list *legend, const struct table *table, const struct shown_rows *shown,
+                       const struct report_layout *layout)
+{
+    size_t earlier = legend->count;
+    FOR_EACH (row, &shown->outline.rows)
+        estimates_explain(legend, &table->metrics, row_metrics(row), ESTIMATE_SIGN);
+    bottleneck_explain(legend, table);
+    if (profile_settings(table->profile)->weighs_by_wall_time)
+        text_list_add(legend, "Each sample's period is divided by the number of threads that were running");
+    if (layout->shape == SHAPE_PEEK)
+        explain_peek(legend, &shown->outline);
+    else if (legend->count > earlier && table->settings->with_children)
+        text_list_add(legend,
+                      "Metrics take in all that a row calls; --no-children gives those of its own samples");
+}
+
+char *report_time_totals(const struct table *table)
+{
+    return text_format(
+        "Time of all threads: %s on the CPU + %s off it = %s. Every percentage is of that total.",
+        duration_text(table->totals[0].period).text, duration_text(table->totals[1].period).text,
+        duration_text(table->totals[table->total_time].period).text);
+}
