@@ -63,7 +63,8 @@ struct peek_view *peek_view_create(const struct table *table, u32 function, enum
     view->number = number;
     view->settings = *table->settings;
     view->settings.with_children = true;
-    view->settings.ordering = (struct ordering){.member = table->ordering.member};
+    if (!table->settings->with_children)
+        view->settings.ordering = (struct ordering){.member = table->ordering.member};
     view->settings.keys.count = 0;
     sort_key_list_add(&view->settings.keys, dimension_of(DIMENSION_DSO));
     sort_key_list_add(&view->settings.keys, dimension_of(DIMENSION_SYMBOL));

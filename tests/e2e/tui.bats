@@ -77,6 +77,13 @@ press() {
     press q $'status 0\necho'
 }
 
+@test "a peek of a group keeps its roles on a narrow screen" {
+    record --group cpu-clock:u,page-faults:u --call-graph dwarf -- calls nested
+    open "cohort report --no-inline"
+    eventually shows 'by children'
+    press s c 'by self .*caller [^|]* outer.*function [^|]* inner'
+}
+
 @test "a hierarchy opens level by level, and a search opens the way to its matches" {
     record -e cpu-clock:u -- calls threads first second
     open "cohort report --hierarchy"

@@ -231,6 +231,14 @@ static void add_levels(struct report_columns *columns)
     add_column(columns, (struct column_origin){.kind = COLUMN_LEVELS}, output_peek(&heading));
 }
 
+/* On a narrow screen texts give way and numbers do not, and no row of a peek can be read without its role. */
+static void add_role(struct report_columns *columns, bool is_tight)
+{
+    struct grid_column *column = add_column(columns, (struct column_origin){.kind = COLUMN_ROLE}, "Role");
+    if (is_tight)
+        column->content = GRID_NUMBERS;
+}
+
 static const char *own_heading(const struct table *table)
 {
     if (table->total_time != NO_ID || table->settings->with_children)
@@ -271,7 +279,7 @@ static void add_wanted(struct report_columns *columns, struct column wanted,
         add_levels(columns);
         break;
     case COLUMN_ROLE:
-        add_column(columns, (struct column_origin){.kind = wanted.kind}, "Role");
+        add_role(columns, layout->is_tight);
         break;
     }
 }
@@ -298,7 +306,9 @@ static void add_columns(struct report_columns *columns, const struct report_layo
     }
     if (layout->shape == SHAPE_PEEK) {
         add_wanted(columns, (struct column){.kind = COLUMN_ROLE}, layout);
-        add_wanted(columns, (struct column){.kind = COLUMN_SHARE}, layout);
+        bool has_room = !layout->is_tight || table_shown_count(columns->table) == 1;
+        if (has_room)
+            add_wanted(columns, (struct column){.kind = COLUMN_SHARE}, layout);
     }
     FOR_EACH (wanted, &layout->columns)
         add_wanted(columns, *wanted, layout);
