@@ -99,7 +99,8 @@ static enum outcome run_round(const char *path, long allocations)
 int main(int argc, char **argv)
 {
     long starved = 0;
-    for (long allocations = 0;; allocations += 1 + allocations / 50) {
+    /* Counting has state that outlasts a failure, so each of its allocations gets a turn. */
+    for (long allocations = 0;; allocations += argv[1] ? 1 + allocations / 50 : 1) {
         enum outcome outcome = run_round(argv[1], allocations);
         if (outcome != STARVED) {
             printf("%ld rounds starved, and one with %ld allocations did not\n", starved, allocations);

@@ -3,8 +3,11 @@
 void *vector_grow(void *items, size_t *capacity, size_t total, size_t item_size)
 {
     size_t doubled = MAX(*capacity * 2, 4);
-    *capacity = MAX(doubled, total);
-    return memory_resize(items, *capacity, item_size);
+    size_t larger = MAX(doubled, total);
+    /* The capacity changes last, since libcohort goes on with the vector if memory runs out. */
+    void *grown = memory_resize(items, larger, item_size);
+    *capacity = larger;
+    return grown;
 }
 
 int compare_u32(const void *a, const void *b)
