@@ -8,6 +8,6 @@ const char *cohort_version(void)
 
 void cohort_error_free(struct cohort_error *error)
 {
-    if (!public_error_is_of_memory(error))
+    if (error && !public_error_is_of_memory(error))
         free(error);
 }

@@ -63,8 +63,8 @@ struct cohort_note {
 struct cohort_set;
 
 /* `list` has events, groups, metrics and NAME=FORMULA with commas between, as for stat's -e and -M. With NULL
- * or "" they are stat's default ones. An event that this machine lacks or forbids is no error: the result
- * says why it is missing. */
+ * or "" they are stat's default ones. An event that this machine cannot count, or forbids, is no error: the
+ * result says why it is missing. A name that it does not know is one, such as that of another CPU's event. */
 struct cohort_error *cohort_set_create(const char *list, struct cohort_set **set);
 
 /* No thread may use the set meanwhile. */
@@ -79,7 +79,7 @@ COHORT_BOUND_EARLY void cohort_end(struct cohort_set *set, const char *name);
 struct cohort_count {
     const char *name;
     const char *missing; /* why it was not counted; or NULL */
-    uint64_t value;      /* the count, scaled to the whole time if `running` is less than `enabled` */
+    uint64_t value;      /* scaled up if `running` is less than `enabled`; 0 if it is missing */
     uint64_t raw;        /* the count as it was read */
     uint64_t overhead;   /* about so much of `raw` is the measuring itself */
     uint64_t enabled;    /* for how long it was wanted */
@@ -99,7 +99,7 @@ struct cohort_metric {
 
 struct cohort_region {
     const char *name;
-    uint64_t calls;
+    uint64_t calls; /* that have ended; it may be 0 */
     size_t count_count;
     const struct cohort_count *const *counts;
     size_t metric_count;
@@ -195,8 +195,20 @@ void cohort_reader_close(struct cohort_reader *reader);
 #pragma GCC visibility pop
 #endif
 
+#undef COHORT_BOUND_EARLY
+
 #ifdef __cplusplus
 }
+#endif
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+
+/* A scope that is not given a variable ends at once. */
+#if __cplusplus >= 201703L && (defined(__clang__) || __GNUC__ >= 10)
+#define COHORT_NEEDS_VARIABLE [[nodiscard]]
+#else
+#define COHORT_NEEDS_VARIABLE
+#endif
 
 namespace cohort
 {
@@ -205,11 +217,11 @@ namespace cohort
 class scope
 {
   public:
-    scope(cohort_set *set, const char *name) noexcept : set_(set), name_(name)
+    COHORT_NEEDS_VARIABLE scope(cohort_set *set, const char *name) noexcept : set_(set), name_(name)
     {
         cohort_begin(set_, name_);
     }
-    explicit scope(const char *name) noexcept : scope(nullptr, name)
+    COHORT_NEEDS_VARIABLE explicit scope(const char *name) noexcept : scope(nullptr, name)
     {
     }
     ~scope()
@@ -225,6 +237,8 @@ class scope
 };
 
 } /* namespace cohort */
+
+#undef COHORT_NEEDS_VARIABLE
 #endif
 
 #endif

@@ -6,7 +6,9 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-static _Thread_local jmp_buf *way_out;
+/* With this model, the dynamic linker makes room for all of a module's thread-local variables when it loads
+ * it. Otherwise it allocates them at their first use, and ends the process if it cannot. */
+static _Thread_local jmp_buf *way_out __attribute__((tls_model("initial-exec")));
 
 static void drop_work(void)
 {
@@ -96,6 +98,16 @@ struct cohort_error *guard_run(struct error *(*work)(void *argument), void *argu
     uselocale(locale);
     freelocale(plain);
     return is_done ? fallible.error : public_error_of_memory();
+}
+
+static struct error *refuse_null(void *unused)
+{
+    return error_new(ERROR_BAD_VALUE, "the last argument is NULL, and should be the address of a pointer");
+}
+
+struct cohort_error *public_error_of_no_place(void)
+{
+    return guard_run(refuse_null, NULL);
 }
 
 const struct cohort_note *const *public_notes(struct arena *arena, const struct notes *notes)

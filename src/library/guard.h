@@ -17,6 +17,9 @@ MUST_CHECK struct cohort_error *guard_run(struct error *(*work)(void *argument),
 struct cohort_error *public_error_of_memory(void);
 bool public_error_is_of_memory(const struct cohort_error *error);
 
+/* For a function whose last argument, through which it gives what it makes, is NULL. */
+struct cohort_error *public_error_of_no_place(void);
+
 /* Ends in NULL. */
 const struct cohort_note *const *public_notes(struct arena *arena, const struct notes *notes);
 

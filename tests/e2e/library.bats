@@ -87,6 +87,23 @@ samples_by() {
     assert_equal "$(samples_by region)" "work=240 [none]=121"
 }
 
+@test "record says that it cannot follow regions into another PID namespace, and stat counts them" {
+    need_events
+    need "this user may not make a PID namespace" unshare -pf true
+    run -0 cohort record -c 1 -e "$(watch marking watched)" unshare -pf marking +work writes=3 -work
+    assert_matches "$output" 'PID namespace.*regions-missed'
+    count_regions --regions work unshare -pf marking +work writes=3 -work
+    assert_json out.json '.events[0].count == 3'
+}
+
+@test "markers may stand in the program's allocator and in its handlers of fork" {
+    need_events
+    assert_equal "$(timeout 60 called_back)" "10 calls"
+    assert_equal "$(cohort record -q -e page-faults timeout 60 called_back)" "10 calls"
+    cohort stat --per-region --format json -o out.json -e page-faults timeout 60 called_back
+    assert_json out.json "$ROWS"'row("allocate").calls == 10'
+}
+
 @test "perf reads a recording with regions" {
     need_events
     need_program perf

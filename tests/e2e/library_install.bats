@@ -38,6 +38,26 @@ needed_by() { readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(lib[a-zA-Z+]*\).*/\1/p
     run_examples .
 }
 
+@test "the header suits C++ of any age, and warns of a scope that ends at once" {
+    install_here
+    local compiler
+    echo '#include <cohort.h>' >old.cpp
+    printf '#include <cohort.h>\nvoid work() { cohort::scope("work"); }\n' >slip.cpp
+    for compiler in g++ clang++; do
+        "$compiler" -std=c++98 -Wall -pedantic-errors -Werror -Iusr/include -fsyntax-only old.cpp
+        "$compiler" -std=c++17 -Wall -pedantic-errors -Werror -Iusr/include -fsyntax-only old.cpp
+        run -0 "$compiler" -std=c++17 -Iusr/include -fsyntax-only slip.cpp
+        assert_contains "$output" nodiscard
+    done
+}
+
+@test "a plugin with the static library in it may be unloaded before its thread ends" {
+    install_here
+    gcc -shared -fPIC -Iusr/include examples/count.c -o plugin.so "$LIBRARIES/libcohort.a" -lm
+    run -0 plugin_host ./plugin.so
+    assert_contains "$output" 'page faults'
+}
+
 @test "the examples build with CMake, and run" {
     install_here
     cmake -S examples -B made -DCMAKE_PREFIX_PATH="$SCRATCH/usr" >/dev/null
@@ -74,6 +94,8 @@ needed_by() { readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(lib[a-zA-Z+]*\).*/\1/p
     owning+='|setpriority|setenv|setlocale|chdir|umask|_?exit|(__)?v?f?printf(_chk)?|f?puts|perror|stdout|stderr'
     run -0 nm -Dj --undefined-only "$LIBRARIES/libcohort.so" "$LIBRARIES"/cohort/reader-*.so
     assert_contains "$output" calloc@
+    # The dynamic linker exits if it has no memory for thread-local variables that it left until their first use.
+    assert_contains "$(readelf -d "$LIBRARIES"/cohort/reader-*.so)" STATIC_TLS
     assert_empty "$(grep -E "^($owning)(64)?@" <<<"$output")"
 }
 

@@ -53,14 +53,19 @@ static void assert_writes(const struct cohort_result *result, const char *name, 
     assert_int_equal(region->counts[0]->value, writes);
 }
 
+static bool is_of_perf_event(int fd)
+{
+    char target[64] = "";
+    AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
+    return readlink(link, target, sizeof target - 1) >= 0 && strstr(target, "perf_event");
+}
+
 /* Counts those of perf events, and checks that each closes on exec. */
 static int count_descriptors(void)
 {
     int count = 0;
     for (int fd = 0; fd < 1024; fd++) {
-        char target[64] = "";
-        AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
-        if (readlink(link, target, sizeof target - 1) < 0 || !strstr(target, "perf_event"))
+        if (!is_of_perf_event(fd))
             continue;
         assert_true(fcntl(fd, F_GETFD) & FD_CLOEXEC);
         count++;
@@ -249,6 +254,40 @@ TEST(misuse_is_noted_and_keeps_errno)
     cohort_result_free(result);
 }
 
+TEST(a_region_that_has_never_ended_says_so)
+{
+    struct cohort_set *set = make_watching_set("");
+    cohort_begin(set, "open");
+    struct cohort_result *result = finish(set);
+    assert_int_equal(result->regions[0]->calls, 0);
+    assert_contains(result->regions[0]->counts[0]->missing, "has ended");
+    cohort_result_free(result);
+}
+
+/* Puts a descriptor that cannot be read in the place of each counter. */
+static void spoil_descriptors(void)
+{
+    int unreadable = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    for (int fd = 0; fd < 1024; fd++)
+        if (is_of_perf_event(fd))
+            assert_int_equal(dup3(unreadable, fd, O_CLOEXEC), fd);
+    close(unreadable);
+}
+
+TEST(a_call_whose_counters_cannot_be_read_is_noted_and_keeps_errno)
+{
+    struct cohort_set *set = make_watching_set("");
+    write_in(set, "work", 3);
+    spoil_descriptors();
+    errno = EDOM;
+    write_in(set, "work", 5);
+    assert_int_equal(errno, EDOM);
+    struct cohort_result *result = finish(set);
+    assert_writes(result, "work", 1, 3);
+    assert_contains(note_of(result, "regions-missed"), "could not be read");
+    cohort_result_free(result);
+}
+
 TEST(a_thread_without_descriptors_is_noted_with_the_cure)
 {
     struct cohort_set *set = make_watching_set("");
@@ -276,6 +315,9 @@ TEST(every_event_has_a_count_or_a_reason_and_so_has_every_metric)
     const struct cohort_metric *ipc = cohort_find_metric(region, "ipc");
     assert_true(cycles->missing ? *cycles->missing : cycles->value > 0);
     assert_true(ipc->withheld ? isnan(ipc->value) && *ipc->withheld : ipc->value > 0 && !cycles->missing);
+    const struct cohort_metric *retiring = cohort_find_metric(region, "retiring");
+    assert_non_null(retiring);
+    assert_true(retiring->withheld ? isnan(retiring->value) && *retiring->withheld : retiring->value >= 0);
     cohort_result_free(result);
 }
 
@@ -301,7 +343,7 @@ TEST(a_bad_list_gives_the_code_and_the_cure)
     static const char *const cases[][3] = {{"page-fautls", "unknown-event", "page-faults"},
                                            {"branch-mis-rate", "unknown-event", "branch-miss-rate"},
                                            {"{page-faults", "event-syntax", "closing brace"},
-                                           {"x=page-faults +", "formula-syntax", ""}};
+                                           {"x=page-faults +", "bad-formula", ""}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct cohort_set *set = (void *)&set;
         struct cohort_error *error = cohort_set_create(cases[i][0], &set);
@@ -326,6 +368,28 @@ TEST(null_is_accepted_where_the_header_says_so)
     struct cohort_result *result = finish(set);
     assert_non_null(cohort_find_count(result->regions[0], "task-clock"));
     cohort_result_free(result);
+}
+
+static void assert_bad_value(struct cohort_error *error)
+{
+    assert_non_null(error);
+    assert_string_equal(error->code, "bad-value");
+    cohort_error_free(error);
+}
+
+TEST(a_bad_argument_is_an_error)
+{
+    struct cohort_set *set = make_set("page-faults");
+    assert_bad_value(cohort_set_create("page-faults", NULL));
+    assert_bad_value(cohort_set_result(set, NULL));
+    cohort_set_free(set);
+    struct cohort_reader *reader;
+    assert_bad_value(cohort_reader_open("perf.data", NULL, NULL));
+    assert_bad_value(cohort_reader_open(NULL, NULL, &reader));
+    assert_bad_value(cohort_reader_open("perf.data", &(struct cohort_reader_options){.size = 0}, &reader));
+    assert_bad_value(
+        cohort_reader_open("perf.data", &(struct cohort_reader_options){.size = SIZE_MAX}, &reader));
+    assert_bad_value(cohort_reader_next(NULL, NULL));
 }
 
 TEST(the_callers_locale_signals_and_limits_stay)

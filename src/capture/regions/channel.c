@@ -69,6 +69,10 @@ void region_channel_explain(const struct region_channel *channel, struct notes *
     if (channel->head && (channel->head->answers & CHANNEL_NOT_UNDERSTOOD))
         notes_add(notes, NOTE_REGIONS_MISSED,
                   "A program's regions are left out, as its libcohort is too old for this cohort.");
+    if (channel->head && (channel->head->answers & CHANNEL_OTHER_NAMESPACE))
+        notes_add(
+            notes, NOTE_REGIONS_MISSED,
+            "A program's regions are left out, as it runs in another PID namespace. Run cohort in there.");
 }
 
 static bool is_understood(const struct channel_memory *memory, size_t size)
@@ -79,6 +83,16 @@ static bool is_understood(const struct channel_memory *memory, size_t size)
         return false;
     return head->request != CHANNEL_ASKS_COUNTS ||
            (counter_layout_is_sound(&memory->layout) && !memory->wanted[CHANNEL_WANTED_SIZE - 1]);
+}
+
+static enum channel_answer answer_to(const struct channel_memory *memory, const struct shmid_ds *status)
+{
+    if (!is_understood(memory, status->shm_segsz))
+        return CHANNEL_NOT_UNDERSTOOD;
+    /* The kernel gives 0 for a creator that is outside the caller's namespace. */
+    if (memory->head.request == CHANNEL_ASKS_TIMES && status->shm_cpid == 0)
+        return CHANNEL_OTHER_NAMESPACE;
+    return CHANNEL_JOINED;
 }
 
 struct channel_memory *region_channel_join(void)
@@ -93,9 +107,9 @@ struct channel_memory *region_channel_join(void)
     if (!memory)
         return NULL;
     if (memory->head.magic == CHANNEL_MAGIC) {
-        bool joins = is_understood(memory, status.shm_segsz);
-        memory->head.answers |= joins ? CHANNEL_JOINED : CHANNEL_NOT_UNDERSTOOD;
-        if (joins && memory->head.request != CHANNEL_ASKS_NOTHING)
+        enum channel_answer answer = answer_to(memory, &status);
+        memory->head.answers |= answer;
+        if (answer == CHANNEL_JOINED && memory->head.request != CHANNEL_ASKS_NOTHING)
             return memory;
     }
     shmdt(memory);

@@ -20,7 +20,11 @@ enum channel_request {
     CHANNEL_ASKS_COUNTS,  /* by the layout, in the pool */
 };
 
-enum channel_answer { CHANNEL_JOINED = 1, CHANNEL_NOT_UNDERSTOOD = 2 };
+enum channel_answer {
+    CHANNEL_JOINED = 1,
+    CHANNEL_NOT_UNDERSTOOD = 2,
+    CHANNEL_OTHER_NAMESPACE = 4, /* of PIDs, so that the tids of the process are not those of its samples */
+};
 
 /* The first three stay the same in every version. */
 struct channel_head {
@@ -68,7 +72,7 @@ static inline bool region_channel_is_joined(const struct region_channel *channel
 /* Attaches it if need be. NULL if it has no body. */
 struct channel_memory *region_channel_memory_if_joined(struct region_channel *channel);
 
-/* Notes a library that has not understood it. */
+/* Notes the programs that found it and could not join. */
 void region_channel_explain(const struct region_channel *channel, struct notes *notes);
 
 /* The program's side: the memory that the environment names, if it asks for anything; or else NULL. */

@@ -186,10 +186,13 @@ bool own_counters_use_rdpmc(const struct own_counters *counters)
 
 /* Reading */
 
-/* Unlike read, this is no point at which a thread can be cancelled. */
+/* Unlike read, this is no point at which a thread can be cancelled. It keeps errno. */
 static ALWAYS_INLINE bool read_words(int fd, u64 *words, size_t count)
 {
-    return syscall(SYS_read, fd, words, count * sizeof *words) == (long)(count * sizeof *words);
+    const int errnum = errno;
+    bool is_read = syscall(SYS_read, fd, words, count * sizeof *words) == (long)(count * sizeof *words);
+    errno = errnum;
+    return is_read;
 }
 
 /* The leader's page changes whenever the group goes on or off the counters. */

@@ -28,7 +28,8 @@ void region_pool_clear(struct region_pool *pool)
     /* Unlike madvise, this also works on memory that the program has locked. */
     if (mmap(pool, POOL_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED,
              -1, 0) == MAP_FAILED)
-        memset(pool, 0, pool->next);
+        memset(pool, 0, MAX(pool->next, FIRST_SLOT));
+    madvise(pool, POOL_SIZE, MADV_NOHUGEPAGE);
 }
 
 static slot_word *slot_at(const struct region_pool *pool, u64 offset)

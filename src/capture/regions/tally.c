@@ -58,8 +58,10 @@ struct tally_region *tally_add(struct tally *tally, const char *name)
 
 void tally_pause(struct tally *tally)
 {
-    if (tally->open)
-        own_counters_read(tally->counters, AT_END, tally->paused_at);
+    if (!tally->open || own_counters_read(tally->counters, AT_END, tally->paused_at))
+        return;
+    for (struct tally_region *region = tally->open; region; region = region->next_open)
+        region->is_spoilt = true;
 }
 
 void tally_resume(struct tally *tally)

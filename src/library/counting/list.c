@@ -66,12 +66,14 @@ static bool is_known_metric(struct metric_list *metrics, const char *name)
     return found.count;
 }
 
-static void note_missing_topdown(const char *name, struct notes *notes)
+static void add_absent_topdown(const char *name, struct absent_metrics *absent, struct notes *notes)
 {
     SCOPED(metric_list) alone = {0};
     AUTO(error) error = metric_list_add(&alone, name);
-    if (error)
-        notes_add(notes, NOTE_NO_METRIC, "A metric is left out. %s.", error->message);
+    if (!error)
+        return;
+    notes_add(notes, NOTE_NO_METRIC, "A metric is left out. %s.", error->message);
+    vector_push(absent, (struct absent_metric){text_copy(name), text_copy(error->message)});
 }
 
 static struct error *suggest_metrics(struct error *error, struct metric_list *metrics, const char *name)
@@ -81,7 +83,8 @@ static struct error *suggest_metrics(struct error *error, struct metric_list *me
     return error_suggest(error, name, &known);
 }
 
-static struct error *add_item(struct event_settings *settings, const char *item, struct notes *notes)
+static struct error *add_item(struct event_settings *settings, const char *item,
+                              struct absent_metrics *absent, struct notes *notes)
 {
     struct metric_list *metrics = &settings->metrics;
     if (is_definition(item) || is_plainly_metric(metrics, item))
@@ -92,13 +95,14 @@ static struct error *add_item(struct event_settings *settings, const char *item,
     if (is_known_metric(metrics, item))
         return metric_list_ask(metrics, item);
     if (topdown_names_part(item)) {
-        note_missing_topdown(item, notes);
+        add_absent_topdown(item, absent, notes);
         return NULL;
     }
     return error->code == ERROR_UNKNOWN_EVENT ? suggest_metrics(TAKE(error), metrics, item) : TAKE(error);
 }
 
-struct error *event_settings_add_list(struct event_settings *settings, const char *list, struct notes *notes)
+struct error *event_settings_add_list(struct event_settings *settings, const char *list,
+                                      struct absent_metrics *absent, struct notes *notes)
 {
     SCOPED(pmu_list) pmus;
     pmu_list_init(&pmus);
@@ -107,8 +111,17 @@ struct error *event_settings_add_list(struct event_settings *settings, const cha
         AUTO_FREE char *item = memory_copy(next, (size_t)(end - next));
         const char *trimmed = text_trim(item);
         if (*trimmed)
-            TRY(add_item(settings, trimmed, notes));
+            TRY(add_item(settings, trimmed, absent, notes));
         next = *end ? end + 1 : end;
     }
     return NULL;
+}
+
+void absent_metrics_deinit(struct absent_metrics *absent)
+{
+    FOR_EACH (metric, absent) {
+        free(metric->name);
+        free(metric->reason);
+    }
+    vector_deinit(absent);
 }

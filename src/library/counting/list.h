@@ -3,7 +3,19 @@
 
 #include "capture/plan/event_settings.h"
 
-/* Adds each item to the events or the metrics. Top-down metrics that the machine lacks are left out, with a
- * note. */
+/* A share of top-down that this machine has no formula for. */
+struct absent_metric {
+    char *name;
+    char *reason;
+};
+
+struct absent_metrics {
+    VECTOR_OF(struct absent_metric);
+};
+
+void absent_metrics_deinit(struct absent_metrics *absent);
+
+/* Adds each item to the events or the metrics. Top-down metrics that the machine lacks go to `absent`, with
+ * a note. */
 MUST_CHECK struct error *event_settings_add_list(struct event_settings *settings, const char *list,
-                                                 struct notes *notes);
+                                                 struct absent_metrics *absent, struct notes *notes);

@@ -114,6 +114,15 @@ static void mark_trail(void *argument)
         trail_end(marking->trail, marking->name);
 }
 
+/* False if memory ran out. */
+static bool marks_trail(struct trail *trail, enum edge edge, const char *name)
+{
+    is_in_library = true;
+    bool is_done = guard_survives(mark_trail, &(struct marking){trail, edge, name});
+    is_in_library = false;
+    return is_done;
+}
+
 static void tell_record(enum edge edge, const char *name)
 {
     if (!is_good_name(name)) {
@@ -122,7 +131,7 @@ static void tell_record(enum edge edge, const char *name)
         return;
     }
     struct trail *trail = prepare_own_trail(channel);
-    if (trail && guard_survives(mark_trail, &(struct marking){trail, edge, name}))
+    if (trail && marks_trail(trail, edge, name))
         return;
     if (trail) {
         own_thread->trail = NULL;
@@ -154,6 +163,8 @@ static struct error *find_listener(void *unused)
 
 static __attribute__((noinline)) void tell_listener(enum edge edge, const char *name)
 {
+    if (is_in_library)
+        return;
     if (listener == LISTENER_UNKNOWN)
         cohort_error_free(run_locked(find_listener, NULL));
     if (listener == LISTENER_STAT)
@@ -171,13 +182,13 @@ void cohort_begin(struct cohort_set *set, const char *name)
 {
     if (may_have_listener())
         tell_listener(AT_START, name);
-    if (set)
+    if (set && LIKELY(!is_in_library))
         begin_counting(&set->tallies, name, NULL);
 }
 
 void cohort_end(struct cohort_set *set, const char *name)
 {
-    if (set)
+    if (set && LIKELY(!is_in_library))
         end_counting(&set->tallies, name);
     if (may_have_listener())
         tell_listener(AT_END, name);

@@ -28,6 +28,8 @@ static struct cohort_count *make_count(struct result_maker *maker, const struct 
     AUTO_FREE char *missing = NULL;
     if (outcome.status != EVENT_OPENED)
         missing = text_format("%s: %s", outcome_words(outcome), outcome.reason);
+    else if (!row->times.calls)
+        missing = text_copy("not counted: no call of the region has ended");
     else if (!count.running)
         missing = text_copy(count.enabled ? "not counted: it had no counter while the region ran"
                                           : "not counted: no call of the region ran where it counts");
@@ -81,13 +83,19 @@ static const char *core_kind_of(const struct result_maker *maker, const struct b
 static void add_metrics(struct result_maker *maker, const struct count_row *row, struct cohort_region *region)
 {
     struct arena *arena = &maker->arena;
-    const struct cohort_metric **metrics = public_list(arena, row->metrics.count);
+    const struct cohort_metric **metrics = public_list(arena, row->metrics.count + maker->set->absent.count);
     FOR_EACH (binding, &row->metrics) {
         struct cohort_metric made = {.name = public_text(arena, binding->metric->name),
                                      .withheld = public_text(arena, binding->withheld),
                                      .value = binding->withheld ? NAN : binding->value,
                                      .is_estimate = binding_is_estimate(binding),
                                      .core_kind = public_text(arena, core_kind_of(maker, binding))};
+        metrics[region->metric_count++] = arena_copy(arena, &made, sizeof made);
+    }
+    FOR_EACH (absent, &maker->set->absent) {
+        struct cohort_metric made = {.name = public_text(arena, absent->name),
+                                     .withheld = public_text(arena, absent->reason),
+                                     .value = NAN};
         metrics[region->metric_count++] = arena_copy(arena, &made, sizeof made);
     }
     region->metrics = metrics;
@@ -164,6 +172,8 @@ static struct owned_result *owner_of(struct cohort_result *result)
 
 struct cohort_error *cohort_set_result(struct cohort_set *set, struct cohort_result **result)
 {
+    if (!result)
+        return public_error_of_no_place();
     struct result_maker maker = {.set = set};
     struct cohort_error *error = run_locked(make_result, &maker);
     *result = error ? NULL : maker.result;

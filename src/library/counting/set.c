@@ -2,7 +2,6 @@
 
 #include "events/metrics/operands.h"
 #include "events/tables/vendor.h"
-#include "library/counting/list.h"
 
 static void cohort_set_destroy(struct cohort_set *set)
 {
@@ -11,6 +10,7 @@ static void cohort_set_destroy(struct cohort_set *set)
     region_meter_deinit(&set->meter);
     plan_deinit(&set->plan);
     event_settings_deinit(&set->settings);
+    absent_metrics_deinit(&set->absent);
     notes_deinit(&set->notes);
     free(set);
 }
@@ -40,7 +40,8 @@ static struct error *create_set(void *argument)
 {
     struct creation *creation = argument;
     AUTO(cohort_set) set = NEW(struct cohort_set);
-    TRY(vendor_explain_unknown(event_settings_add_list(&set->settings, creation->list, &set->notes)));
+    TRY(vendor_explain_unknown(
+        event_settings_add_list(&set->settings, creation->list, &set->absent, &set->notes)));
     if (event_settings_are_empty(&set->settings))
         set->settings.metrics.topdown.standing = TOPDOWN_IF_FREE;
     TRY(event_settings_finish_for_counting(&set->settings, 0, &set->notes));
@@ -56,6 +57,8 @@ static struct error *create_set(void *argument)
 
 struct cohort_error *cohort_set_create(const char *list, struct cohort_set **set)
 {
+    if (!set)
+        return public_error_of_no_place();
     *set = NULL;
     return run_locked(create_set, &(struct creation){list ? list : "", set});
 }

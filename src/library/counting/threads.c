@@ -7,6 +7,8 @@
 
 _Thread_local struct thread_state *own_thread __attribute__((tls_model("initial-exec")));
 
+_Thread_local bool is_in_library __attribute__((tls_model("initial-exec")));
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
@@ -17,6 +19,18 @@ static struct {
     VECTOR(struct tally_group *) groups;
     VECTOR(struct trail *) spare_trails;
 } shared;
+
+static void take_lock(void)
+{
+    is_in_library = true;
+    pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void)
+{
+    pthread_mutex_unlock(&lock);
+    is_in_library = false;
+}
 
 static struct tally_group *find_group(u64 serial)
 {
@@ -40,7 +54,7 @@ static void end_thread(void *state)
     own_thread = NULL;
     int cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    pthread_mutex_lock(&lock);
+    take_lock();
     FOR_EACH (own, &thread->tallies) {
         struct tally_group *group = find_group(own->serial);
         if (!group || !own->tally)
@@ -52,23 +66,23 @@ static void end_thread(void *state)
         trail_leave_thread(thread->trail);
         guard_survives(keep_trail, thread->trail);
     }
-    pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancellation, NULL);
     vector_deinit(&thread->tallies);
     free(thread);
+    release_lock();
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+/* The static library may be part of a plugin, which is unloaded before the threads that it ran on end. */
+__attribute__((destructor)) static void stop_watching_threads(void)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return;
+    if (TAKE(shared.has_key))
+        pthread_key_delete(shared.key);
+    pthread_mutex_unlock(&lock);
 }
 
 /* Forking */
-
-static void before_fork(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-static void after_fork_in_parent(void)
-{
-    pthread_mutex_unlock(&lock);
-}
 
 static void drop_tallies(struct tally_group *group)
 {
@@ -96,14 +110,16 @@ static void after_fork_in_child(void)
         own_thread->tallies.count = 0;
     if (own_thread && own_thread->trail)
         trail_take_thread(own_thread->trail);
-    pthread_mutex_unlock(&lock);
+    release_lock();
 }
 
 /* The lock */
 
 static void watch_forks(void)
 {
-    shared.watches_forks = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+    is_in_library = true;
+    shared.watches_forks = pthread_atfork(take_lock, release_lock, after_fork_in_child) == 0;
+    is_in_library = false;
 }
 
 struct cohort_error *run_locked(struct error *(*work)(void *argument), void *argument)
@@ -112,13 +128,13 @@ struct cohort_error *run_locked(struct error *(*work)(void *argument), void *arg
     pthread_once(&once, watch_forks);
     if (!shared.watches_forks)
         return public_error_of_memory();
-    pthread_mutex_lock(&lock);
+    take_lock();
     struct cohort_error *error = guard_run(work, argument);
     if (public_error_is_of_memory(error)) {
         pmu_snapshot_abandon();
         vendor_abandon();
     }
-    pthread_mutex_unlock(&lock);
+    release_lock();
     return error;
 }
 

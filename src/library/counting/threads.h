@@ -33,6 +33,10 @@ struct thread_state {
 extern _Thread_local struct thread_state *own_thread
     __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
+/* Set while the library works on this thread and may call the program back: its malloc, or its handlers of
+ * fork. Markers do nothing meanwhile. */
+extern _Thread_local bool is_in_library __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
 /* guard_run, under the lock. */
 MUST_CHECK struct cohort_error *run_locked(struct error *(*work)(void *argument), void *argument);
 

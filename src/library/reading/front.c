@@ -4,6 +4,8 @@
 struct cohort_error *cohort_reader_open(const char *path, const struct cohort_reader_options *options,
                                         struct cohort_reader **reader)
 {
+    if (!reader)
+        return public_error_of_no_place();
     *reader = NULL;
     struct cohort_error *error = reader_module_load();
     return error ? error : reader_module()->open(path, options, reader);
@@ -11,6 +13,8 @@ struct cohort_error *cohort_reader_open(const char *path, const struct cohort_re
 
 struct cohort_error *cohort_reader_next(struct cohort_reader *reader, const struct cohort_sample **sample)
 {
+    if (!sample)
+        return public_error_of_no_place();
     *sample = NULL;
     return reader ? reader_module()->next(reader, sample) : NULL;
 }

@@ -7,6 +7,17 @@
 
 static _Atomic(const struct reader_module *) loaded;
 
+/* It is dlerror that sets errno. */
+static struct error *explain_failure(void)
+{
+    errno = 0;
+    const char *reason = dlerror();
+    if (errno == ENOMEM)
+        memory_exhausted();
+    return error_hint(error_new(ERROR_MISSING_LIBRARY, "cannot load %s", reason),
+                      "Reading needs that file, which is installed with libcohort.");
+}
+
 static struct error *load(void *unused)
 {
     Dl_info symbol;
@@ -19,8 +30,7 @@ static struct error *load(void *unused)
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const struct reader_module *table = module ? dlsym(module, "cohort_reader_module") : NULL;
     if (!table)
-        return error_hint(error_new(ERROR_MISSING_LIBRARY, "cannot load %s", dlerror()),
-                          "Reading needs that file, which is installed with libcohort.");
+        return explain_failure();
     loaded = table;
     return NULL;
 }

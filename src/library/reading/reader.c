@@ -7,6 +7,9 @@
 /* Enough for the cost of entering and leaving the library not to show. */
 enum { SAMPLES_AT_ONCE = 256 };
 
+/* No release will have options of this size, so a larger one was never set. */
+enum { LARGEST_OPTIONS = 1024 };
+
 struct cohort_reader {
     struct recording *recording;
     char *symfs;
@@ -49,7 +52,7 @@ static struct error *take_options(const struct cohort_reader_options *given,
     *options = (struct cohort_reader_options){0};
     if (!given)
         return NULL;
-    if (given->size < sizeof *options)
+    if (given->size < sizeof *options || given->size > LARGEST_OPTIONS)
         return error_new(ERROR_BAD_VALUE, "the options' size is %zu, and should be their sizeof",
                          given->size);
     *options = *given;
