@@ -61,6 +61,19 @@ use_in() {
     assert_matches "$(cohort diff --absolute --format folded old.data new.data)" ';first 6000 6000.*;second 6000 1500'
 }
 
+@test "a change at the end of a deep stack is not taken for noise in the other frames" {
+    gcc -O0 -no-pie -fno-omit-frame-pointer -x c - -o chains <<'END'
+volatile long written;
+#define CHAIN(name) void name(int depth, int count) { if (depth) name(depth - 1, count); else while (count--) written = count; }
+CHAIN(steady) CHAIN(tripled) CHAIN(grown)
+int main(int argc, char **argv) { int is_new = argc > 1; steady(20, 1000); tripled(20, is_new ? 3000 : 1000); grown(0, is_new ? 5600 : 4000); }
+END
+    record_writes old.data ./chains
+    record_writes new.data ./chains new
+    cohort diff --absolute --format svg --output change.svg old.data new.data
+    assert_contains "$(frame grown)" '>grown (+40.0%)<'
+}
+
 @test "in Chromium the SVG opens on the graph, zooms and searches, and needs no script" {
     use_in chromium chromium
 }

@@ -103,14 +103,30 @@ static struct part_pair pair_of(const struct drawing *drawing, u32 node)
                               {drawing->picture->weights[node], drawing->total}};
 }
 
+/* How far the two runs drift, from each function's own samples. Frames would overstate it, since one change
+ * shows in all its callers. The weights must not have been added up. */
+static double measure_drift(const struct flame_picture *picture)
+{
+    const struct flame *flame = picture->flame;
+    AUTO_FREE struct part_pair *pairs = NEW_ARRAY(struct part_pair, flame->functions.count);
+    for (u32 node = 0; node < flame->tree.count; node++) {
+        struct part_pair *pair = &pairs[flame->tree.items[node].item];
+        sampled_add(&pair->before.own, picture->old_weights[node]);
+        sampled_add(&pair->after.own, picture->weights[node]);
+    }
+    return tolerance_for(picture->event, pairs, flame->functions.count, 1).drift;
+}
+
 /* For a comparison: what is noise among the frames that are drawn. */
-static struct tolerance find_tolerance(const struct drawing *drawing)
+static struct tolerance find_tolerance(const struct drawing *drawing, double drift)
 {
     AUTO_VECTOR(struct part_pair) pairs = {0};
     for (u32 node = 0; node < drawing->picture->flame->tree.count; node++)
         if (is_drawn(drawing, node))
             vector_push(&pairs, pair_of(drawing, node));
-    return tolerance_for(drawing->picture->event, pairs.items, pairs.count, 1);
+    struct tolerance tolerance = tolerance_for(drawing->picture->event, pairs.items, pairs.count, 1);
+    tolerance.drift = drift;
+    return tolerance;
 }
 
 /* What became of a frame, in the order of the legend. */
@@ -138,7 +154,7 @@ static const struct {
     [WITHIN_NOISE] = {"#e2e2e2", "within noise"},
     [ROSE_A_LITTLE] = {"#fddcb8", "0 to +15%"},
     [ROSE] = {"#f9b26e", "+15 to +100%"},
-    [ROSE_MUCH] = {"#ee8433", "more"},
+    [ROSE_MUCH] = {"#ee8433", "over +100%"},
     [ONLY_SHARE_FELL] = {"url(#fell)", ""},
     [ONLY_SHARE_ROSE] = {"url(#rose)", "only the share moved"},
 };
@@ -371,17 +387,18 @@ struct legend {
     struct output *output;
     u32 left;
     u32 baseline;
+    size_t longest; /* the letters of one entry */
 };
 
 static void legend_add_text(struct legend *legend, const char *text)
 {
-    enum { LONGEST = 20, GAP = 10 };
+    enum { GAP = 10 };
     if (!*text)
         return;
     output_format(legend->output, "<text x=\"%u\" y=\"%u\" class=\"note\">", legend->left, legend->baseline);
-    write_cut(text, LONGEST, legend->output);
+    write_cut(text, legend->longest, legend->output);
     output_text(legend->output, "</text>\n");
-    legend->left += (u32)MIN(escaped_width(text), LONGEST) * LETTER_WIDTH + GAP;
+    legend->left += (u32)MIN(escaped_width(text), legend->longest) * LETTER_WIDTH + GAP;
 }
 
 static void legend_add(struct legend *legend, const char *fill, const char *text)
@@ -451,7 +468,7 @@ static void write_totals(const struct drawing *drawing, struct output *output)
 
 static void write_heading(const struct drawing *drawing, struct output *output)
 {
-    enum { TITLE_LETTERS = 128 };
+    enum { TITLE_LETTERS = 128, BINARY_LETTERS = 18 };
     AUTO_FREE char *title = text_format("%s: %s", drawing->picture->event->name, drawing->picture->title);
     output_format(output, "<text x=\"%d\" y=\"%d\" font-size=\"15\" font-weight=\"bold\">", MARGIN,
                   TITLE_BASELINE);
@@ -460,7 +477,10 @@ static void write_heading(const struct drawing *drawing, struct output *output)
     write_totals(drawing, output);
     output_text(output, "</text>\n");
 
-    struct legend legend = {output, MARGIN, TITLE_BASELINE + 2 * LINE};
+    struct legend legend = {.output = output,
+                            .left = MARGIN,
+                            .baseline = TITLE_BASELINE + 2 * LINE,
+                            .longest = is_comparison(drawing) ? SIZE_MAX : BINARY_LETTERS};
     if (is_comparison(drawing))
         write_legend_of_changes(drawing, &legend);
     else
@@ -510,10 +530,11 @@ void flame_svg_write(const struct flame_picture *picture, struct output *output)
     SCOPED(flame_walk) walk;
     flame_walk_init(&walk, flame);
     struct drawing drawing = {.picture = picture, .walk = &walk, .colours = colours};
+    double drift = picture->old_weights ? measure_drift(picture) : 0;
     drawing.total = flame_add_up(flame, picture->weights);
     if (picture->old_weights) {
         drawing.old_total = flame_add_up(flame, picture->old_weights);
-        drawing.tolerance = find_tolerance(&drawing);
+        drawing.tolerance = find_tolerance(&drawing, drift);
     }
     drawing.rows = count_rows(&drawing);
     write_start(&drawing, output);
