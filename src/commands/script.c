@@ -79,7 +79,9 @@ static struct error *write_script(struct script_settings *settings, struct input
                                      .watcher = input_watch_samples(input)};
     struct error *error = script_write(&request, output, notes);
     progress_deinit(&input->progress);
-    return error;
+    TRY(error);
+    input_explain_filter(input, notes);
+    return NULL;
 }
 
 static struct error *run_script(void *options, struct invocation *invocation)

@@ -43,6 +43,7 @@ static const struct option top_options[] = {
            "Start from nothing at each update, instead of letting old samples fade"),
     OPTION_TABLE(struct top_settings, code, code_options),
     OPTION_TABLE(struct top_settings, input, name_filter_options),
+    OPTION_TABLE(struct top_settings, input, stack_filter_options),
     OPTION_TABLE(struct top_settings, input, symbol_options),
     OPTION_END,
 };
@@ -103,13 +104,21 @@ static struct error *write_update(struct top *top)
     return top->output.errnum ? output_finish(&top->output) : NULL;
 }
 
+static void explain(const struct top *top, struct notes *notes)
+{
+    bool has_stacks = fields_have_stack(schema_sample_fields(sampler_schema(top->live.sampler)));
+    profile_explain(top->profile, notes);
+    stack_patterns_explain(&top->settings->input.filter.stacks, has_stacks, notes);
+    name_pattern_explain(top->view.profile.parent, "--parent", notes);
+}
+
 static struct error *update(struct top *top)
 {
     AUTO(profile) earlier = TAKE(top->profile);
     TRY(live_snapshot(&top->live, &top->profile));
     notes_deinit(&top->health);
     notes_add_all(&top->health, top->notes);
-    profile_explain(top->profile, &top->health);
+    explain(top, &top->health);
     if (top->browser)
         browser_show(top->browser, top->profile);
     else
@@ -232,7 +241,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
     TRY(watch(&top));
     browser_cleanup(&top.browser);
     top.browser = NULL;
-    profile_explain(top.profile, top.notes);
+    explain(&top, top.notes);
     run_finish(top.live.run, top.notes);
     invocation->exit_status = top.live.run->exit_status;
     if (complaints >= 0)

@@ -28,6 +28,7 @@ static const struct option waits_options[] = {
            "The length of the lists in text, or 0 for all (default: 8)"),
     OPTION(0, "time", "RANGES", struct waits_settings, input.time,
            "Only START,STOP in seconds; or shares such as 0%-25%, or 10%/2 for the second tenth"),
+    OPTION_TABLE(struct waits_settings, input, stack_filter_options),
     OPTION_TABLE(struct waits_settings, output, output_options),
     OPTION_TABLE(struct waits_settings, input, naming_options),
     OPTION_TABLE(struct waits_settings, request.sampling, sampling_options),
@@ -177,6 +178,7 @@ static struct error *write_waits(const struct waits_settings *settings, struct i
     SCOPED(wait_summary) summary;
     wait_summary_init(&summary, schedule, &settings->input.filter.times);
     explain_schedule(&summary, notes);
+    input_explain_filter(input, notes);
     if (settings->output.format == OUTPUT_AS_JSON)
         waits_write_json(&summary, notes, output);
     else

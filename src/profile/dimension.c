@@ -85,6 +85,11 @@ static struct taken_value take_region(const struct dimension_input *input)
     return text(input->region ? input->region : OUTSIDE_REGIONS);
 }
 
+static struct taken_value take_parent(const struct dimension_input *input)
+{
+    return text(input->parent ? input->parent : "[other]");
+}
+
 /* Branches. */
 
 static struct taken_value take_prediction(const struct dimension_input *input)
@@ -220,6 +225,8 @@ static const struct dimension dimensions[] = {
                                .yields_to_metric = true},
     [DIMENSION_REGION] = {"region", .heading = "Region", .source = FROM_SAMPLE, .take = take_region,
                           .text_matches = region_path_has, .narrows_totals = true, .yields_to_metric = true},
+    [DIMENSION_PARENT] = {"parent", .heading = "Parent symbol", .source = FROM_SAMPLE, .take = take_parent,
+                          .yields_to_metric = true},
     {"srcfile", .heading = "Source File", .source = FROM_LINE, .of_frame = file_of_frame,
      .text_of = text_of_code},
     {"mem", .heading = "Memory access", BY_PART_OF_SOURCE(source_write_level)},

@@ -1,5 +1,7 @@
 #include "profile/filter.h"
 
+#include "replay/stack.h"
+
 static bool is_wanted(const struct wanted_values *values)
 {
     return values->texts.count || values->numbers.count;
@@ -12,6 +14,7 @@ void filter_request_deinit(struct filter_request *request)
         id_list_deinit(&request->of[id].numbers);
     }
     vector_deinit(&request->times);
+    stack_patterns_deinit(&request->stacks);
 }
 
 bool filter_request_is_empty(const struct filter_request *request)
@@ -19,7 +22,7 @@ bool filter_request_is_empty(const struct filter_request *request)
     for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++)
         if (is_wanted(&request->of[id]))
             return false;
-    return !request->times.count && !request->needs_symbol;
+    return !request->times.count && !request->needs_symbol && stack_patterns_are_empty(&request->stacks);
 }
 
 const struct wanted_values *filter_request_for(const struct filter_request *request,
@@ -29,6 +32,15 @@ const struct wanted_values *filter_request_for(const struct filter_request *requ
         if (dimension_of(id) == dimension && is_wanted(&request->of[id]))
             return &request->of[id];
     return NULL;
+}
+
+struct naming filter_request_naming(const struct filter_request *request, struct naming naming,
+                                    bool stacks_show_inlines)
+{
+    naming.hidden = request ? request->stacks.hide : NULL;
+    if (naming.hidden && stacks_show_inlines)
+        naming.with_inlines = true;
+    return naming;
 }
 
 struct condition {
@@ -43,17 +55,24 @@ struct filter {
     VECTOR(struct condition) on_code;
     struct code_finder finder;
     VECTOR(bool) location_passes; /* by its id in the finder */
+    const struct stack_patterns *patterns;
+    struct stack_matcher *matcher; /* NULL if there are none */
+    struct moved_sample moved;
 };
 
 struct filter *filter_create(const struct filter_request *request, struct binary_set *binaries,
-                             bool demangles)
+                             struct naming shown)
 {
     if (!request)
         return NULL;
     struct filter *filter = NEW(struct filter);
     filter->times = &request->times;
     filter->needs_symbol = request->needs_symbol;
-    struct naming naming = {.demangles = demangles};
+    filter->patterns = &request->stacks;
+    if (!stack_patterns_are_empty(filter->patterns))
+        filter->matcher = stack_matcher_create(filter->patterns, binaries, shown);
+    struct naming naming =
+        filter_request_naming(request, (struct naming){.demangles = shown.demangles}, shown.with_inlines);
     for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++) {
         struct condition condition = {dimension_of(id), &request->of[id]};
         if (!is_wanted(condition.wanted))
@@ -75,15 +94,15 @@ void filter_destroy(struct filter *filter)
     vector_deinit(&filter->on_code);
     code_finder_deinit(&filter->finder);
     vector_deinit(&filter->location_passes);
+    stack_matcher_cleanup(&filter->matcher);
     free(filter);
 }
 
 void filter_forget(struct filter *filter)
 {
-    struct binary_set *binaries = filter->finder.source.binaries;
-    struct naming naming = code_finder_table(&filter->finder)->naming;
-    code_finder_deinit(&filter->finder);
-    code_finder_init(&filter->finder, binaries, naming);
+    if (filter->matcher)
+        stack_matcher_forget(filter->matcher);
+    code_finder_forget(&filter->finder);
     filter->location_passes.count = 0;
 }
 
@@ -161,19 +180,37 @@ static bool has_symbol(struct filter *filter, const struct stream_sample *sample
     return code_symbol_at(code_finder_table(&filter->finder), location);
 }
 
-enum admission filter_admit(struct filter *filter, const struct stream_sample *sample)
+static bool code_passes(struct filter *filter, const struct stream_sample *sample)
 {
-    struct dimension_input input = {
-        .sample = sample->data, .tasks = sample->tasks, .thread = sample->thread, .region = sample->region};
-    enum admission admission = admit_input(filter, &input, true);
-    if (filter->needs_symbol && admission != IGNORED && !has_symbol(filter, sample))
-        return IGNORED;
-    if (admission != ADMITTED || !filter->on_code.count)
-        return admission;
     u32 location = code_finder_look_up(&filter->finder, sample_location(sample));
     while (filter->location_passes.count <= location) {
         bool passes = location_passes(filter, (u32)filter->location_passes.count);
         vector_push(&filter->location_passes, passes);
     }
-    return filter->location_passes.items[location] ? ADMITTED : SET_ASIDE;
+    return filter->location_passes.items[location];
+}
+
+static bool stack_passes(struct filter *filter, const struct stream_sample **sample)
+{
+    struct stack_match match = stack_matcher_match(filter->matcher, *sample);
+    if (match.heir != NO_ID)
+        *sample = sample_move_to_caller(*sample, match.heir, &filter->moved);
+    return stack_patterns_admit(filter->patterns, match.marks);
+}
+
+enum admission filter_admit(struct filter *filter, const struct stream_sample **sample)
+{
+    const struct stream_sample *taken = *sample;
+    struct dimension_input input = {
+        .sample = taken->data, .tasks = taken->tasks, .thread = taken->thread, .region = taken->region};
+    enum admission admission = admit_input(filter, &input, true);
+    if (admission == IGNORED)
+        return IGNORED;
+    if (filter->matcher && !stack_passes(filter, sample))
+        admission = SET_ASIDE;
+    if (filter->needs_symbol && !has_symbol(filter, *sample))
+        return IGNORED;
+    if (filter->on_code.count && admission == ADMITTED && !code_passes(filter, *sample))
+        return SET_ASIDE;
+    return admission;
 }

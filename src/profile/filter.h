@@ -3,6 +3,7 @@
 
 #include "profile/code/code_finder.h"
 #include "profile/dimension.h"
+#include "profile/stack_matcher.h"
 #include "replay/stream.h"
 #include "replay/time_ranges.h"
 
@@ -15,7 +16,8 @@ struct wanted_values {
 struct filter_request {
     struct wanted_values of[DIMENSION_ID_COUNT];
     struct time_ranges times;
-    bool needs_symbol; /* samples in code with no name are left out, also of the totals */
+    struct stack_patterns stacks; /* with no parent */
+    bool needs_symbol;            /* samples in code with no name are left out, also of the totals */
 };
 
 void filter_request_deinit(struct filter_request *request);
@@ -25,6 +27,11 @@ bool filter_request_is_empty(const struct filter_request *request);
 const struct wanted_values *filter_request_for(const struct filter_request *request,
                                                const struct dimension *dimension);
 
+/* Makes a naming hide what the request hides, which may be NULL. `stacks_show_inlines` says whether any view
+ * of these samples could show inlined calls. All must then look them up, to agree on what is left. */
+struct naming filter_request_naming(const struct filter_request *request, struct naming naming,
+                                    bool stacks_show_inlines);
+
 enum admission {
     ADMITTED,
     SET_ASIDE, /* as in perf, it still counts towards the totals */
@@ -33,13 +40,17 @@ enum admission {
 
 struct filter;
 
-/* For a request of NULL the result is NULL. */
+/* For a request of NULL the result is NULL. `shown` is how a view with stacks would name the samples' frames.
+ */
 struct filter *filter_create(const struct filter_request *request, struct binary_set *binaries,
-                             bool demangles);
+                             struct naming shown);
 void filter_destroy(struct filter *filter);
 DEFINE_AUTO(filter)
 
-enum admission filter_admit(struct filter *filter, const struct stream_sample *sample);
+/* A sample in hidden code is replaced by one in its innermost caller that is not hidden, which lasts until
+ * the next call. Its other hidden frames are left to filter_request_naming, so that the stack ends as it did.
+ */
+enum admission filter_admit(struct filter *filter, const struct stream_sample **sample);
 
 /* The part of that which needs no address, and so can be asked of any record. */
 enum admission filter_admit_task(const struct filter *filter, const struct dimension_input *input);

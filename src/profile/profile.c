@@ -2,6 +2,7 @@
 
 #include "events/identity.h"
 #include "events/kinds.h"
+#include "profile/code/file_names.h"
 #include "profile/code/symbolizer.h"
 #include "replay/marker.h"
 
@@ -83,11 +84,20 @@ static struct stack_health count_stack_ends(const struct profile *profile)
     return health;
 }
 
+void profiles_name_files_alike(struct profile *const *profiles, size_t count)
+{
+    AUTO_FREE struct code_table **tables = NEW_ARRAY(struct code_table *, count);
+    for (size_t i = 0; i < count; i++)
+        tables[i] = &profiles[i]->code;
+    code_tables_name_files(tables, count);
+}
+
 struct profile *profile_assemble(struct profile_parts parts)
 {
     struct profile *profile = NEW(struct profile);
     *profile = (struct profile){.settings = *parts.settings, .sums = parts.sums, .code = parts.code};
     profile->settings.filter = NULL;
+    profile->settings.parent = NULL;
     stream_events_copy(&profile->events, parts.events);
     show_times_in_milliseconds(&profile->events.list);
     stream_summary_copy(&profile->summary, parts.summary);
@@ -96,6 +106,7 @@ struct profile *profile_assemble(struct profile_parts parts)
     struct sums *sums = &profile->sums;
     sums_seal(sums);
     profile->code.locations = &sums->locations;
+    profiles_name_files_alike(&profile, 1);
     profile->value_names =
         (struct value_names){&profile->code, &sums->contexts.texts, &sums->contexts.thread_names};
     profile->stack_ends = judge_stacks(sums);

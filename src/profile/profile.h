@@ -2,7 +2,8 @@
  * stack. Its size follows the variety of the samples and not their number. Every view is made from one.
  *
  * It never changes, so any number of threads may ask it at once. What it returns lasts as long as it does. It
- * borrows the binaries of its samples, and nothing else. build/builder.h makes one. */
+ * borrows the binaries of its samples and the pattern of hidden functions, and nothing else. build/builder.h
+ * makes one. */
 #pragma once
 
 #include "profile/settings.h"
@@ -20,7 +21,11 @@ DEFINE_AUTO(profile)
 MUST_CHECK struct error *profile_merge(const struct profile *const *profiles, size_t count,
                                        struct profile **merged);
 
-/* Without the filter. */
+/* For profiles whose rows will be matched by name, before anything has been asked of them: a source file then
+ * has the same name in all. */
+void profiles_name_files_alike(struct profile *const *profiles, size_t count);
+
+/* Without the filter and the parent. */
 const struct profile_settings *profile_settings(const struct profile *profile);
 
 /* Those of the recording, and after them any that are derived from those, such as the sums of events/kinds.h.

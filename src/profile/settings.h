@@ -20,6 +20,8 @@ struct profile_settings {
     bool demangles;
     bool shows_inlined_calls;            /* in stacks */
     const struct filter_request *filter; /* borrowed while the profile is built; or NULL */
+    struct name_pattern *parent;         /* for DIMENSION_PARENT; borrowed likewise, or NULL */
+    bool needs_parent;                   /* samples that have none are set aside */
     u32 max_stack;                       /* or 0 */
     struct time_steps time_steps;        /* for DIMENSION_TIME */
 };

@@ -212,6 +212,22 @@ const struct stack *sample_stack(const struct stream_sample *sample)
     return &reader->stack;
 }
 
+const struct stream_sample *sample_move_to_caller(const struct stream_sample *sample, size_t caller,
+                                                  struct moved_sample *room)
+{
+    const struct stack *stack = sample_stack(sample);
+    room->stack_reader = *sample->stack_reader;
+    room->stack_reader.stack =
+        (struct stack){.items = stack->items + caller, .count = stack->count - caller, .end = stack->end};
+    room->data = *sample->data;
+    room->data.ip = stack->items[caller].address;
+    room->data.cpu_mode = stack->items[caller].mode;
+    room->sample = *sample;
+    room->sample.data = &room->data;
+    room->sample.stack_reader = &room->stack_reader;
+    return &room->sample;
+}
+
 void stack_reader_init(struct stack_reader *reader, const struct schema *schema,
                        const struct replay_settings *settings, const char *architecture)
 {

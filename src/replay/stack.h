@@ -24,6 +24,22 @@ struct stack {
     size_t unwinding_start;
 };
 
+/* The outermost frame has depth 0. */
+static inline struct stack_address stack_address_at_depth(const struct stack *stack, size_t depth)
+{
+    return stack->items[stack->count - 1 - depth];
+}
+
+/* Where the callers of the sample's own address start in its stack. The frame before them stands for that
+ * address, although the chain of a precise sample starts a few instructions later. */
+static inline size_t stack_first_caller(const struct stack *stack, const struct stream_sample *sample)
+{
+    if (!stack->count)
+        return 0;
+    struct stack_address innermost = stack->items[0];
+    return innermost.address == sample->data->ip || innermost.mode == sample->data->cpu_mode ? 1 : 0;
+}
+
 /* Holds the stack of the sample at hand. Not for use by two threads. */
 struct stack_reader {
     const struct schema *schema;
@@ -57,6 +73,17 @@ const struct stack *sample_stack(const struct stream_sample *sample);
 
 /* Makes sample_stack give a copy of these frames for the sample at hand. */
 void stack_reader_replace(struct stack_reader *reader, const struct stack *stack);
+
+/* Room for a sample that has been moved to one of its callers. It owns nothing. */
+struct moved_sample {
+    struct stream_sample sample;
+    struct sample data;
+    struct stack_reader stack_reader;
+};
+
+/* The sample as if it had been taken at that place in its stack. It lasts as long as the sample itself. */
+const struct stream_sample *sample_move_to_caller(const struct stream_sample *sample, size_t caller,
+                                                  struct moved_sample *room);
 
 /* The outermost frame that is in any binary; or one in UNKNOWN_BINARY. */
 struct location stack_outermost_frame(const struct stack *stack, const struct stream_sample *sample);

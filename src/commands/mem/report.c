@@ -68,14 +68,16 @@ static struct error *list_samples(struct mem_report_settings *settings, struct i
     struct access_list_request request = {.recording = input.recording,
                                           .binaries = input.binaries,
                                           .filter = input.filter,
-                                          .demangles = input.naming.demangles,
+                                          .naming = input.naming,
                                           .separator = report->separator ? report->separator : " ",
                                           .with_heading = !report->quiet,
                                           .with_physical_addresses = settings->choice.with_physical_addresses,
                                           .with_page_sizes = settings->choice.with_page_sizes};
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, report->path, &output));
-    return output_finish_after(&output, access_list_write(&request, &output, &invocation->notes));
+    TRY(output_finish_after(&output, access_list_write(&request, &output, &invocation->notes)));
+    input_explain_filter(&input, &invocation->notes);
+    return NULL;
 }
 
 static struct error *run_mem_report(void *options, struct invocation *invocation)

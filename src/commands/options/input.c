@@ -8,6 +8,7 @@
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
 #include "replay/regions.h"
+#include "replay/stack.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -52,8 +53,25 @@ const struct option name_filter_options[] = {
     OPTION_END,
 };
 
+SETTER(option_add_pattern, struct name_pattern *)
+{
+    return name_pattern_add(field, value);
+}
+
+const struct option stack_filter_options[] = {
+    OPTION_WITH(0, "focus", "REGEX", struct input_settings, filter.stacks.focus,
+                "Only samples with a function in their stack that matches", option_add_pattern),
+    OPTION_WITH(0, "ignore", "REGEX", struct input_settings, filter.stacks.ignore,
+                "Leave out samples with a function in their stack that matches", option_add_pattern),
+    OPTION_WITH(0, "hide", "REGEX", struct input_settings, filter.stacks.hide,
+                "Take the functions that match out of the stacks, and give their samples to their callers",
+                option_add_pattern),
+    OPTION_END,
+};
+
 const struct option filter_options[] = {
     OPTION_ROWS_OF(struct input_settings, name_filter_options),
+    OPTION_ROWS_OF(struct input_settings, stack_filter_options),
     OPTION_WITH(0, "pid", "PIDS", struct input_settings, filter.of[DIMENSION_PID].numbers,
                 "Only these processes", option_add_ids),
     OPTION_WITH(0, "tid", "TIDS", struct input_settings, filter.of[DIMENSION_TID].numbers,
@@ -177,6 +195,11 @@ static void shorten_download_waits(void)
     setenv("DEBUGINFOD_RETRY_LIMIT", "0", 0);
 }
 
+static bool has_stacks(const struct recording *recording)
+{
+    return fields_have_stack(schema_sample_fields(&recording->schema));
+}
+
 struct error *input_open(struct input *input, struct input_settings *settings, struct notes *notes)
 {
     TRY(check_readable("--symfs", settings->symbols.symfs));
@@ -192,6 +215,7 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     TRY(input_focus(input, settings));
     input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
     input->naming = settings->naming;
+    input->naming.with_inlines &= has_stacks(input->recording);
     shorten_download_waits();
     settings->symbols.on_download = show_download;
     input->binaries = binary_set_create(&settings->symbols, &input->recording->binaries);
@@ -229,6 +253,12 @@ struct watcher input_watch_samples(struct input *input)
     return (struct watcher){&input->progress, show_progress};
 }
 
+void input_explain_filter(const struct input *input, struct notes *notes)
+{
+    if (input->filter)
+        stack_patterns_explain(&input->filter->stacks, has_stacks(input->recording), notes);
+}
+
 struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes,
                                   struct profile **profile)
 {
@@ -243,6 +273,13 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     if (dimension_list_find(&settings.dimensions, dimension_of(DIMENSION_REGION)) != NO_ID &&
         !recording_regions(recording).size)
         return refuse_without_regions(recording);
+    if (settings.counts_branches && input->filter && input->filter->stacks.hide)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--hide takes frames out of stacks, and -b counts branches");
+    /* Several recordings may share the patterns. */
+    if (input->filter)
+        stack_patterns_restart(&input->filter->stacks);
+    name_pattern_restart(settings.parent);
     settings.filter = input->filter;
     settings.demangles = input->naming.demangles;
     settings.shows_inlined_calls = input->naming.with_inlines;
@@ -252,6 +289,8 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     progress_deinit(&input->progress);
     TRY(error);
     profile_explain(built, notes);
+    input_explain_filter(input, notes);
+    name_pattern_explain(settings.parent, "--parent", notes);
     if (!profile_entries(built)->count)
         notes_add(notes, NOTE_NO_SAMPLES,
                   profile_sample_counts(built)->samples ? "No sample of %s passes the filters."

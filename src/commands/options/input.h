@@ -30,17 +30,19 @@ DECLARE_OPTIONS(symbol_options, struct input_settings);
 /* Parts of those three, for commands that have no use for the rest. */
 DECLARE_OPTIONS(force_options, struct input_settings);
 DECLARE_OPTIONS(name_filter_options, struct input_settings);
+DECLARE_OPTIONS(stack_filter_options, struct input_settings);
 DECLARE_OPTIONS(naming_options, struct input_settings);
 DECLARE_OPTIONS(symbol_file_options, struct input_settings);
 
 DECLARE_SETTER(option_add_names, struct text_list);
+DECLARE_SETTER(option_add_pattern, struct name_pattern *);
 
 void input_settings_deinit(struct input_settings *settings);
 
 struct input {
     struct recording *recording;
     struct binary_set *binaries;
-    struct naming naming;                /* that the user allows */
+    struct naming naming;                /* that the user allows; inlined calls only if there are stacks */
     const struct filter_request *filter; /* NULL if it lets everything through */
     struct progress progress;
     bool is_standard_input;
@@ -60,6 +62,9 @@ MUST_CHECK struct error *input_check_output(const struct input *input, const cha
 
 /* Starts a progress bar, which progress_deinit ends. */
 struct watcher input_watch_samples(struct input *input);
+
+/* Once the samples have been gone through: notes the filter's patterns that matched nothing. */
+void input_explain_filter(const struct input *input, struct notes *notes);
 
 /* Builds the profile of the samples that pass the filters, and notes what it could not see. */
 MUST_CHECK struct error *input_build_profile(struct input *input, struct profile_settings settings,

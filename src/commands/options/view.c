@@ -1,9 +1,13 @@
 #include "commands/options/view.h"
 
 #include "commands/options/events.h"
+#include "commands/options/input.h"
 #include "perfdata/access.h"
 
 #include <strings.h>
+
+/* As in perf. */
+#define USUAL_PARENT "^sys_|^do_page_fault"
 
 static struct error *take_graph_word(struct view_settings *settings, const char *word, bool *has_threshold)
 {
@@ -114,6 +118,11 @@ const struct option view_options[] = {
     OPTION(0, "children", NULL, struct view_settings, children,
            "With stacks, also add up all that a row calls (default; --no-children does not)"),
     OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
+    OPTION_WITH('p', "parent", "REGEX", struct view_settings, parent,
+                "Add the key parent: the innermost function in the stack that matches (default: " USUAL_PARENT
+                ")",
+                option_add_pattern),
+    OPTION('x', "exclude-other", NULL, struct view_settings, needs_parent, "Only samples that have a parent"),
     OPTION_END,
 };
 
@@ -164,6 +173,7 @@ void view_settings_deinit(struct view_settings *settings)
     text_list_deinit(&settings->fields);
     text_list_deinit(&settings->added_keys);
     metric_list_deinit(&settings->metrics);
+    name_pattern_cleanup(&settings->parent);
 }
 
 static bool find_number_column(const char *name, enum column_kind *kind)
@@ -350,6 +360,8 @@ static void plan_profile(struct view *view, const struct view_settings *settings
                                               .weighs_by_wall_time = settings->by_wall_time,
                                               .follows_intervals = !settings->branches,
                                               .filter = filter,
+                                              .parent = settings->parent,
+                                              .needs_parent = settings->needs_parent,
                                               .max_stack = settings->max_stack,
                                               .time_steps.length = settings->time_quantum};
     if (view->table.with_children || view->layout.graph.kind != GRAPH_NONE)
@@ -358,6 +370,20 @@ static void plan_profile(struct view *view, const struct view_settings *settings
         view->profile.stacks = STACKS_JUDGED;
     FOR_EACH_KEY (key, &view->table.keys)
         dimension_list_add(&view->profile.dimensions, key->dimension);
+}
+
+static struct error *choose_parent(struct view *view, struct view_settings *settings, u64 fields)
+{
+    const struct dimension *key = dimension_of(DIMENSION_PARENT);
+    if (settings->parent)
+        sort_key_list_add(&view->table.keys, key);
+    if (!settings->needs_parent && sort_key_list_find(&view->table.keys, key) == NO_ID)
+        return NULL;
+    if (!fields_have_stack(fields))
+        return error_hint(
+            error_new(ERROR_MISSING_FIELD, "a parent is sought in a stack, and the samples have none"),
+            "Record with -g to have them.");
+    return settings->parent ? NULL : name_pattern_add(&settings->parent, USUAL_PARENT);
 }
 
 #define KEYS_OF_ACCESSES "mem,symbol,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked"
@@ -446,6 +472,7 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
                                 .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
     TRY(choose_metrics(view, settings, notes));
     TRY(choose_keys(view, settings));
+    TRY(choose_parent(view, settings, fields));
     TRY(check_keys(&view->table.keys, settings));
     sort_key_list_explain(&view->table.keys, fields_implied_by(fields), notes);
 

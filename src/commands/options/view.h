@@ -26,6 +26,8 @@ struct view_settings {
     bool shows_metrics;
     bool branches;
     bool of_memory;
+    struct name_pattern *parent; /* or NULL */
+    bool needs_parent;
     struct text_list added_keys; /* after those of --sort, or the default ones */
 
     struct graph_style graph;

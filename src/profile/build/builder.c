@@ -28,8 +28,10 @@ struct profile_builder {
     struct profile_settings settings;
     struct location_source source;
     struct naming naming;
-    struct filter *filter;     /* or NULL */
-    struct id_list per_sample; /* the places in a context of the dimensions that each sample may change */
+    struct filter *filter;         /* or NULL */
+    struct stack_matcher *parents; /* or NULL */
+    const char *parent;            /* of the sample at hand; or NULL */
+    struct id_list per_sample;     /* the places in a context of the dimensions that each sample may change */
     bool names_threads;
     struct stream_summary earlier; /* of the part that it has absorbed */
     u64 decays;
@@ -53,6 +55,7 @@ static struct dimension_input input_of(const struct profile_builder *builder,
                                     .tasks = sample->tasks,
                                     .thread = sample->thread,
                                     .region = sample->region,
+                                    .parent = builder->parent,
                                     .time_steps = builder->settings.time_steps,
                                     .demangles = builder->settings.demangles};
 }
@@ -125,22 +128,29 @@ static u32 pass_interval(struct profile_builder *builder, const struct stream_sa
     return start;
 }
 
-static bool passes_filter(struct profile_builder *builder, const struct stream_sample *sample)
+/* Also finds the sample's parent. It may replace the sample, as filter_admit does. */
+static enum admission admit(struct profile_builder *builder, const struct stream_sample **sample)
 {
-    enum admission admission = filter_admit(builder->filter, sample);
-    if (admission != SET_ASIDE)
-        return admission == ADMITTED;
+    enum admission admission = builder->filter ? filter_admit(builder->filter, sample) : ADMITTED;
+    if (!builder->parents)
+        return admission;
+    builder->parent = stack_matcher_match(builder->parents, *sample).parent;
+    bool lacks_parent = builder->settings.needs_parent && !builder->parent;
+    return admission == ADMITTED && lacks_parent ? SET_ASIDE : admission;
+}
+
+static void set_aside(struct profile_builder *builder, const struct stream_sample *sample)
+{
     if (builder->settings.counts_branches) {
         u64 count = sample->data->tail.branches.count / BRANCH_WORDS;
         weight_add(&builder->sums.set_aside.items[sample->event], (struct weight){count, count});
-        return false;
+        return;
     }
     for (size_t i = 0; i < sample->charge_count; i++) {
         struct charge charge = sample->charges[i];
         if (charge_counts(sample, charge))
             weight_add(&builder->sums.set_aside.items[charge.event], (struct weight){1, charge.period});
     }
-    return false;
 }
 
 static void add_branches(struct profile_builder *builder, const struct stream_sample *sample, u32 context)
@@ -209,12 +219,15 @@ static inline void judge_stack(struct profile_builder *builder, const struct str
 static struct error *add_sample(void *context, const struct stream_sample *sample)
 {
     struct profile_builder *builder = context;
+    enum admission admission = admit(builder, &sample);
     struct entry_kind kind = {
         .context = context_of(builder, sample), .far_end = NO_ID, .spans_gap = sample->spans_gap};
-    /* Before the filter, as the next interval starts here even if this one is left out. */
+    /* The next interval starts here even if this one is left out. */
     if (UNLIKELY(sample->is_leader_sampled) && builder->settings.follows_intervals)
         kind.far_end = pass_interval(builder, sample, kind.context);
-    if (UNLIKELY(builder->filter) && !passes_filter(builder, sample))
+    if (admission == SET_ASIDE)
+        set_aside(builder, sample);
+    if (admission != ADMITTED)
         return NULL;
 
     if (UNLIKELY(builder->settings.counts_branches)) {
@@ -248,7 +261,7 @@ static bool has_fast_path(const struct profile_builder *builder)
 {
     const struct profile_settings *settings = &builder->settings;
     return builder->accumulator.keeps_locations && settings->stacks != STACKS_KEPT &&
-           !settings->counts_branches && !builder->filter && !builder->per_sample.count;
+           !settings->counts_branches && !builder->filter && !builder->parents && !builder->per_sample.count;
 }
 
 static inline bool is_plain(const struct stream_sample *sample)
@@ -346,16 +359,39 @@ struct replay_settings profile_replay_settings(const struct profile_settings *se
                                     .adds_up = true};
 }
 
-static struct naming naming_for(const struct profile_settings *settings, const struct event_list *events)
+/* How frames are named where stacks are shown. */
+static struct naming naming_of_stacks(const struct profile_settings *settings,
+                                      const struct event_list *events)
 {
     bool has_stacks = false;
     FOR_EACH (event, &events->events)
         if (fields_have_stack(event->attr.sample_type))
             has_stacks = true;
     return (struct naming){.demangles = settings->demangles,
-                           .with_inlines =
-                               settings->shows_inlined_calls && settings->stacks == STACKS_KEPT && has_stacks,
-                           .with_lines = dimension_list_has_source(&settings->dimensions, FROM_LINE)};
+                           .with_inlines = settings->shows_inlined_calls && has_stacks};
+}
+
+static struct naming naming_for(const struct profile_settings *settings, struct naming of_stacks)
+{
+    struct naming naming = {.demangles = settings->demangles,
+                            .with_inlines = of_stacks.with_inlines && settings->stacks == STACKS_KEPT,
+                            .with_lines = dimension_list_has_source(&settings->dimensions, FROM_LINE)};
+    return filter_request_naming(settings->filter, naming, of_stacks.with_inlines);
+}
+
+static struct stack_matcher *create_parent_matcher(const struct profile_builder *builder)
+{
+    struct stack_patterns patterns = {.hide = builder->naming.hidden, .parent = builder->settings.parent};
+    struct naming naming = {.demangles = builder->naming.demangles};
+    return patterns.parent ? stack_matcher_create(&patterns, builder->source.binaries, naming) : NULL;
+}
+
+static void forget_matches(struct profile_builder *builder)
+{
+    if (builder->filter)
+        filter_forget(builder->filter);
+    if (builder->parents)
+        stack_matcher_forget(builder->parents);
 }
 
 static void start_sums(struct profile_builder *builder)
@@ -388,9 +424,11 @@ struct profile_builder *profile_builder_create(struct replay *replay, struct bin
     struct profile_builder *builder = NEW(struct profile_builder);
     builder->replay = replay;
     builder->settings = *settings;
-    builder->naming = naming_for(settings, &replay_events(replay)->list);
+    struct naming of_stacks = naming_of_stacks(settings, &replay_events(replay)->list);
+    builder->naming = naming_for(settings, of_stacks);
     builder->source = (struct location_source){binaries, naming_needs_debug_information(builder->naming)};
-    builder->filter = filter_create(settings->filter, binaries, settings->demangles);
+    builder->filter = filter_create(settings->filter, binaries, of_stacks);
+    builder->parents = create_parent_matcher(builder);
     builder->names_threads = dimension_list_find(&settings->dimensions, dimension_of(DIMENSION_TID)) != NO_ID;
     start_sums(builder);
 
@@ -411,6 +449,7 @@ void profile_builder_destroy(struct profile_builder *builder)
 {
     drop_sums(builder);
     filter_cleanup(&builder->filter);
+    stack_matcher_cleanup(&builder->parents);
     id_list_deinit(&builder->per_sample);
     stream_summary_deinit(&builder->earlier);
     free(builder);
@@ -500,13 +539,11 @@ void profile_builder_decay(struct profile_builder *builder, bool drops_all)
         return;
     drop_sums(builder);
     start_sums(builder);
-    if (builder->filter)
-        filter_forget(builder->filter);
+    forget_matches(builder);
 }
 
 void profile_builder_forget_code(struct profile_builder *builder)
 {
     symbolizer_forget(&builder->symbolizer);
-    if (builder->filter)
-        filter_forget(builder->filter);
+    forget_matches(builder);
 }

@@ -35,8 +35,7 @@ static const struct stack *stack_from_own_address(struct stack_interner *interne
     struct stack *mended = &interner->scratch;
     vector_assign(mended, stack);
     mended->end = stack->end;
-    size_t replaced = stack->count && stack->items[0].mode == own.mode ? 1 : 0;
-    *vector_splice(mended, 0, replaced, 1) = own;
+    *vector_splice(mended, 0, stack_first_caller(stack, sample), 1) = own;
     return mended;
 }
 
@@ -67,17 +66,12 @@ static struct recent_stack *recent_stack_of(struct stack_interner *interner,
     return recent;
 }
 
-static inline struct stack_address address_at_depth(const struct stack *stack, size_t depth)
-{
-    return stack->items[stack->count - 1 - depth];
-}
-
 static size_t count_shared_frames(const struct recent_stack *recent, const struct stack *stack)
 {
     size_t most = MIN(recent->count, stack->count);
     size_t shared = 0;
     while (shared < most &&
-           stack_address_equal(recent->items[shared].address, address_at_depth(stack, shared)))
+           stack_address_equal(recent->items[shared].address, stack_address_at_depth(stack, shared)))
         shared++;
     return shared;
 }
@@ -90,7 +84,7 @@ static void hash_new_frames(struct recent_stack *recent, const struct stream_sam
     u64 hash = shared ? recent->items[shared - 1].hash : recent->end;
     struct mapping_cache cache = {0};
     for (size_t depth = shared; depth < stack->count; depth++) {
-        struct stack_address address = address_at_depth(stack, depth);
+        struct stack_address address = stack_address_at_depth(stack, depth);
         struct location location =
             location_near(&cache, sample->tasks, sample->thread, address.mode, address.address);
         hash = hash_frame(hash, location);

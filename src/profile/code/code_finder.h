@@ -23,6 +23,15 @@ static inline void code_finder_deinit(struct code_finder *finder)
     location_table_deinit(&finder->locations);
 }
 
+/* Forgets all its locations, as some binary's symbols have changed. */
+static inline void code_finder_forget(struct code_finder *finder)
+{
+    struct binary_set *binaries = finder->source.binaries;
+    struct naming naming = finder->symbolizer.code.naming;
+    code_finder_deinit(finder);
+    code_finder_init(finder, binaries, naming);
+}
+
 /* Returns the id that the location has in code_finder_table. */
 static inline u32 code_finder_look_up(struct code_finder *finder, struct location location)
 {

@@ -7,17 +7,26 @@
 #include "profile/code/locations.h"
 #include "unwind/unwinder.h"
 
+struct name_pattern;
+
 /* How much a symbolizer looks up. Debug information is opened only for inlined calls and lines. */
 struct naming {
     bool demangles;
     bool with_inlines;
     bool with_lines;
     bool goes_by_name; /* functions of one name in binaries of one name are one, as across recordings */
+    struct name_pattern *hidden; /* functions that no list of frames has; borrowed, or NULL */
 };
 
 static inline bool naming_needs_debug_information(struct naming naming)
 {
     return naming.with_inlines || naming.with_lines;
+}
+
+/* Whether a location may have other frames than just its real function. */
+static inline bool naming_lists_frames(struct naming naming)
+{
+    return naming_needs_debug_information(naming) || naming.hidden;
 }
 
 enum function_kind {
@@ -42,11 +51,12 @@ struct frame {
     u32 function;
     u32 path; /* of the source file; NO_ID if it is not known */
     u32 line;
-    u32 file_name; /* the path without its folders, or "[unknown]" */
+    u32 file_name; /* the path without its folders, but see file_names.h; or "[unknown]" */
     u32 place;     /* as perf shows it: "file.c:12", or else "function+34" */
 };
 
-/* Innermost first: those of inlined calls, and last that of the real function. */
+/* Innermost first: those of inlined calls, and last that of the real function. Those that are hidden are left
+ * out, which may be all. */
 struct frame_list {
     const u32 *items;
     u32 count;
@@ -69,7 +79,7 @@ struct code_table {
     VECTOR(struct function) functions;
     struct id_list function_of;  /* by location: its real function */
     VECTOR(struct frame) frames; /* none without lines, as the id of a frame is then that of its function */
-    VECTOR(struct located_frames) frames_of; /* by location; none without inlined calls and lines */
+    VECTOR(struct located_frames) frames_of; /* by location; only if naming_lists_frames */
     struct id_list frame_lists;
     VECTOR(struct binary_names) binary_names; /* by the number of the binary */
     u32 cut_frames[STACK_END_COUNT];          /* see code_cut_frame */
@@ -138,19 +148,20 @@ static inline const struct function *code_function_in(const struct code_table *c
 
 static inline struct frame_list code_frames_at(const struct code_table *code, u32 location)
 {
-    if (!naming_needs_debug_information(code->naming))
+    if (!naming_lists_frames(code->naming))
         return (struct frame_list){&code->function_of.items[location], 1};
     const struct located_frames *frames = &code->frames_of.items[location];
     return (struct frame_list){&code->frame_lists.items[frames->first], frames->count};
 }
 
-/* The frame that a location's samples belong to: its real function, with the innermost line. NO_ID gives
- * NO_ID. */
+/* The frame that a location's samples belong to: its real function, with the innermost line. Where that
+ * is hidden, the outermost inlined one that is not takes its place. NO_ID gives NO_ID. */
 static inline u32 code_own_frame(const struct code_table *code, u32 location)
 {
     if (location == NO_ID)
         return NO_ID;
-    return code->naming.with_lines ? code->frames_of.items[location].own : code_function_at(code, location);
+    bool may_differ = code->naming.with_lines || code->naming.hidden;
+    return may_differ ? code->frames_of.items[location].own : code_function_at(code, location);
 }
 
 /* The frame at the root of a stack that ended in this way, or NO_ID if that is no cut. Only the table of a

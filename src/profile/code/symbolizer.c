@@ -2,6 +2,7 @@
 
 #include "base/io/output.h"
 #include "base/threads/parallel.h"
+#include "profile/code/name_pattern.h"
 #include "replay/marker.h"
 #include "replay/stack_health.h"
 
@@ -22,6 +23,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
     id_map_deinit(&symbolizer->function_index);
     id_map_deinit(&symbolizer->frame_index);
     vector_deinit(&symbolizer->calls);
+    vector_deinit(&symbolizer->is_hidden);
 }
 
 void symbolizer_forget(struct symbolizer *symbolizer)
@@ -267,6 +269,40 @@ static u32 frame_of_call(struct symbolizer *symbolizer, u32 function, const stru
     return intern_frame(symbolizer, function, call->file, call->file ? call->line : distance);
 }
 
+static bool is_hidden(struct symbolizer *symbolizer, u32 function)
+{
+    const struct code_table *code = &symbolizer->code;
+    if (!code->naming.hidden)
+        return false;
+    for (u32 next = (u32)symbolizer->is_hidden.count; next <= function; next++)
+        vector_push(&symbolizer->is_hidden, name_pattern_matches(code->naming.hidden, code, next));
+    return symbolizer->is_hidden.items[function];
+}
+
+/* Lists the frames of the calls that have just been found at a location. */
+static struct located_frames list_frames(struct symbolizer *symbolizer, u32 location, u32 distance)
+{
+    struct code_table *code = &symbolizer->code;
+    u32 real = code_function_at(code, location);
+    const struct source_call *innermost = &symbolizer->calls.items[0];
+    u32 owner = real;
+    struct located_frames frames = {.first = (u32)code->frame_lists.count,
+                                    .own = frame_of_call(symbolizer, real, innermost, distance)};
+    FOR_EACH (call, &symbolizer->calls) {
+        u32 function = call->name ? intern_inlined_function(symbolizer, location, call->name) : real;
+        if (is_hidden(symbolizer, function))
+            continue;
+        if (!frames.count)
+            innermost = call;
+        owner = function;
+        frames.count++;
+        vector_push(&code->frame_lists, frame_of_call(symbolizer, function, call, distance));
+    }
+    if (frames.count < symbolizer->calls.count)
+        frames.own = frame_of_call(symbolizer, owner, innermost, distance);
+    return frames;
+}
+
 static struct located_frames find_frames(struct symbolizer *symbolizer, u32 location)
 {
     struct code_table *code = &symbolizer->code;
@@ -279,15 +315,7 @@ static struct located_frames find_frames(struct symbolizer *symbolizer, u32 loca
     struct source_calls *calls = &symbolizer->calls;
     binary_calls_at(code_binary_at(code, location), follows_call ? address - 1 : address,
                     code->naming.with_inlines && symbol, code->naming.with_lines, calls);
-
-    struct located_frames frames = {.first = (u32)code->frame_lists.count,
-                                    .count = (u32)calls->count,
-                                    .own = frame_of_call(symbolizer, real, &calls->items[0], distance)};
-    FOR_EACH (call, calls) {
-        u32 function = call->name ? intern_inlined_function(symbolizer, location, call->name) : real;
-        vector_push(&code->frame_lists, frame_of_call(symbolizer, function, call, distance));
-    }
-    return frames;
+    return list_frames(symbolizer, location, distance);
 }
 
 void symbolizer_catch_up(struct symbolizer *symbolizer)
@@ -302,7 +330,7 @@ void symbolizer_catch_up(struct symbolizer *symbolizer)
         parallel_for(locations->used_binaries.count, load_binary, code);
     find_functions(symbolizer);
     name_functions_from(code, first_function);
-    if (!naming_needs_debug_information(code->naming))
+    if (!naming_lists_frames(code->naming))
         return;
     while (code->frames_of.count < locations->count)
         vector_push(&code->frames_of, find_frames(symbolizer, (u32)code->frames_of.count));

@@ -10,6 +10,7 @@ struct symbolizer {
     struct id_map function_index;
     struct id_map frame_index;
     struct source_calls calls;
+    VECTOR(bool) is_hidden; /* by function */
 };
 
 void symbolizer_init(struct symbolizer *symbolizer, const struct location_table *locations,

@@ -278,6 +278,7 @@ static void builder_init(struct builder *builder, const struct recording *record
     *builder = (struct builder){.recording = recording,
                                 .sums = {.schedule = schedule,
                                          .times = &filter->times,
+                                         .patterns = &filter->stacks,
                                          .lane_steps = request->lane_steps,
                                          .keeps_spans = request->keeps_spans},
                                 .tracker = {.sums = &builder->sums,

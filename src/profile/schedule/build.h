@@ -12,7 +12,7 @@
 #define FUTEX_TRACEPOINT "syscalls:sys_enter_futex"
 
 struct schedule_request {
-    const struct filter_request *filter; /* of which the times, pids and tids count; or NULL */
+    const struct filter_request *filter; /* of which the times, pids, tids and stacks count; or NULL */
     bool demangles;
     bool keeps_spans;
     struct time_steps lane_steps; /* no lanes are kept if their length is 0 */

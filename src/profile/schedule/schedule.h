@@ -63,7 +63,8 @@ struct scheduled_process {
 /* The waits of the threads of one name at one stack. */
 struct wait_row {
     u32 name;
-    u32 stack; /* in schedule.stacks, or NO_ID */
+    u32 stack;       /* in schedule.stacks, or NO_ID */
+    u32 whole_stack; /* the same with its hidden frames, which may tell the reason */
     struct spread lengths;
     u64 disk_time;
     u32 thread_count;
@@ -80,6 +81,7 @@ struct waking {
     u32 name; /* NO_ID for an interrupt */
     u32 tid;  /* of the last */
     u32 stack;
+    u32 whole_stack;
     u32 futex; /* in schedule.futexes; or NO_ID in the entry that counts all the waits, for any or none */
     u64 count;
     u64 time;     /* that the waits had lasted */

@@ -4,8 +4,16 @@
 
 #include <xxhash.h>
 
+/* What the patterns make of a stack. */
+struct filtered_stack {
+    u32 shown; /* the node of the same stack without its hidden frames; or NO_ID */
+    u8 marks;
+};
+
 void schedule_sums_deinit(struct schedule_sums *sums)
 {
+    vector_deinit(&sums->function_marks);
+    vector_deinit(&sums->filtered);
     stack_index_deinit(&sums->stack_index);
     id_map_deinit(&sums->stack_of_chain);
     id_map_deinit(&sums->interrupts);
@@ -74,6 +82,34 @@ u32 schedule_sums_interrupt_in(struct schedule_sums *sums, u32 stack)
     return inner;
 }
 
+static struct filtered_stack filter_node(struct schedule_sums *sums, struct stack_node node)
+{
+    struct schedule *schedule = sums->schedule;
+    const struct code_table *code = code_finder_table(&schedule->finder);
+    for (u32 function = (u32)sums->function_marks.count; function <= node.item; function++)
+        vector_push(&sums->function_marks, stack_patterns_mark(sums->patterns, code, function));
+    u8 marks = sums->function_marks.items[node.item];
+    struct filtered_stack filtered = {.shown = NO_ID};
+    if (is_stack_node(node.caller))
+        filtered = sums->filtered.items[node.caller];
+    filtered.marks |= marks;
+    if (marks & MARK_SHOWN)
+        filtered.shown = stack_tree_intern(&schedule->stacks, &sums->stack_index, filtered.shown, node.item);
+    return filtered;
+}
+
+/* A wait with no stack has no frame to match, and none to hide. */
+static struct filtered_stack filter_stack(struct schedule_sums *sums, u32 stack)
+{
+    if (stack == NO_ID || stack_patterns_are_empty(sums->patterns))
+        return (struct filtered_stack){stack, MARK_SHOWN};
+    while (sums->filtered.count <= stack) {
+        struct filtered_stack next = filter_node(sums, sums->schedule->stacks.items[sums->filtered.count]);
+        vector_push(&sums->filtered, next);
+    }
+    return sums->filtered.items[stack];
+}
+
 static void add_to_lane(struct schedule_sums *sums, struct scheduled_thread *thread, enum thread_state state,
                         u64 start, u64 end)
 {
@@ -137,7 +173,7 @@ static u32 add_to_futex(struct schedule_sums *sums, const struct ended_wait *wai
 
 static void add_waking(struct schedule *schedule, struct waking added)
 {
-    const u32 key[] = {added.name, added.stack, added.futex};
+    const u32 key[] = {added.name, added.whole_stack, added.futex};
     struct waking *waking = map_entry(&schedule->wakings, added.row, XXH3_64bits(key, sizeof key));
     added.count += waking->count;
     added.time += waking->time;
@@ -153,8 +189,12 @@ void schedule_sums_add_wait(struct schedule_sums *sums, const struct ended_wait 
     struct schedule *schedule = sums->schedule;
     struct scheduled_thread *thread = &schedule->threads.items[wait->thread];
     thread->waits++;
-    u32 index = map_intern(&schedule->rows, thread->name, wait->stack,
-                           (struct wait_row){.name = thread->name, .stack = wait->stack});
+    struct filtered_stack stack = filter_stack(sums, wait->stack);
+    if (!stack_patterns_admit(sums->patterns, stack.marks))
+        return;
+    u32 index =
+        map_intern(&schedule->rows, thread->name, wait->stack,
+                   (struct wait_row){.name = thread->name, .stack = stack.shown, .whole_stack = wait->stack});
     struct wait_row *row = &schedule->rows.items[index];
     spread_add(&row->lengths, length);
     row->disk_time += wait->is_for_disk ? length : 0;
@@ -163,7 +203,15 @@ void schedule_sums_add_wait(struct schedule_sums *sums, const struct ended_wait 
     u32 futex = wait->futex ? add_to_futex(sums, wait, index, length) : NO_ID;
     if (!waker)
         return;
-    struct waking waking = {index, waker->name, waker->tid, waker->stack, NO_ID, 1, length, waker->is_exit};
+    struct waking waking = {.row = index,
+                            .name = waker->name,
+                            .tid = waker->tid,
+                            .stack = filter_stack(sums, waker->stack).shown,
+                            .whole_stack = waker->stack,
+                            .futex = NO_ID,
+                            .count = 1,
+                            .time = length,
+                            .is_exit = waker->is_exit};
     add_waking(schedule, waking);
     waking.futex = futex;
     if (futex != NO_ID)

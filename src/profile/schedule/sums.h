@@ -2,12 +2,14 @@
 #pragma once
 
 #include "profile/schedule/schedule.h"
+#include "profile/stack_matcher.h"
 #include "replay/stream.h"
 #include "replay/time_ranges.h"
 
 struct schedule_sums {
-    struct schedule *schedule;       /* borrowed, like the next */
-    const struct time_ranges *times; /* with none, all is chosen */
+    struct schedule *schedule;             /* borrowed, like the next */
+    const struct time_ranges *times;       /* with none, all is chosen */
+    const struct stack_patterns *patterns; /* borrowed; they choose among the waits */
     struct time_steps lane_steps;
     bool keeps_spans;
     struct stack_index stack_index;
@@ -15,6 +17,8 @@ struct schedule_sums {
     struct id_map interrupts;     /* see schedule_sums_interrupt_in */
     struct id_map row_threads;    /* the pairs of a row and a thread that has waited there */
     struct id_map futex_threads;
+    VECTOR(u8) function_marks;
+    VECTOR(struct filtered_stack) filtered; /* by node */
 };
 
 void schedule_sums_deinit(struct schedule_sums *sums);
@@ -46,7 +50,7 @@ struct waker {
     bool is_exit;
 };
 
-/* `waker` may be NULL. */
+/* `waker` may be NULL. A wait that the patterns leave out only counts for its thread. */
 void schedule_sums_add_wait(struct schedule_sums *sums, const struct ended_wait *wait,
                             const struct waker *waker);
 

@@ -220,7 +220,8 @@ static void add_sample(struct pprof *pprof, const struct entry *entry, const u64
 {
     const struct stack_node *nodes = profile_stacks(pprof->profile)->items;
     for (u32 node = entry->stack; is_stack_node(node); node = nodes[node].caller)
-        output_varint(&pprof->part, location_id(nodes[node].item));
+        if (code_frames_at(pprof->code, nodes[node].item).count)
+            output_varint(&pprof->part, location_id(nodes[node].item));
     enum stack_end end = profile_stack_end(pprof->profile, entry->stack);
     if (stack_end_is_cut(end))
         output_varint(&pprof->part, marker_id(end));

@@ -24,11 +24,11 @@ static void write_code(struct access_printer *printer, struct location place)
 {
     u32 location = code_finder_look_up(&printer->finder, place);
     const struct code_table *code = code_finder_table(&printer->finder);
-    const struct function *function = code_function(code, code_function_at(code, location));
+    const struct function *function = code_function_in(code, code_own_frame(code, location));
     output_escaped(printer->output,
                    place.binary == UNKNOWN_BINARY ? "???" : code_binary_at(code, location)->path);
     output_char(printer->output, ':');
-    output_escaped(printer->output, function->symbol ? function->name : "???");
+    output_escaped(printer->output, code_symbol_at(code, location) ? function->name : "???");
     vector_cover(&printer->samples_by_binary, place.binary);
     printer->samples_by_binary.items[place.binary]++;
 }
@@ -36,7 +36,7 @@ static void write_code(struct access_printer *printer, struct location place)
 static struct error *write_access(void *context, const struct stream_sample *sample)
 {
     struct access_printer *printer = context;
-    if (!sample_is_access(sample) || (printer->filter && filter_admit(printer->filter, sample) != ADMITTED))
+    if (!sample_is_access(sample) || (printer->filter && filter_admit(printer->filter, &sample) != ADMITTED))
         return NULL;
     const struct sample *data = sample->data;
     struct output *output = printer->output;
@@ -63,8 +63,10 @@ struct error *access_list_write(const struct access_list_request *request, struc
                       request->with_physical_addresses ? "PHYS ADDR, " : "",
                       request->with_page_sizes ? "DATA PAGE SIZE, " : "");
     SCOPED(access_printer) printer = {.request = request, .output = output};
-    printer.filter = filter_create(request->filter, request->binaries, request->demangles);
-    code_finder_init(&printer.finder, request->binaries, (struct naming){.demangles = request->demangles});
+    printer.filter = filter_create(request->filter, request->binaries, request->naming);
+    struct naming naming = {.demangles = request->naming.demangles};
+    code_finder_init(&printer.finder, request->binaries,
+                     filter_request_naming(request->filter, naming, request->naming.with_inlines));
     AUTO(replay) replay =
         replay_create_for(request->recording, request->binaries, (struct replay_settings){0});
     replay_add_consumer(replay, (struct consumer){.context = &printer, .take_sample = write_access});

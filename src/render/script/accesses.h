@@ -11,7 +11,7 @@ struct access_list_request {
     struct binary_set *binaries;
     const struct filter_request *filter; /* or NULL */
     const char *separator;
-    bool demangles;
+    struct naming naming;
     bool with_heading;
     bool with_physical_addresses;
     bool with_page_sizes;

@@ -37,7 +37,7 @@ static void count_sample(struct script *script, const struct stream_sample *samp
 
 static void write_sample(struct script *script, const struct stream_sample *sample)
 {
-    if (script->filter && filter_admit(script->filter, sample) != ADMITTED)
+    if (script->filter && filter_admit(script->filter, &sample) != ADMITTED)
         return;
     count_sample(script, sample);
     if (script->json)
@@ -138,8 +138,10 @@ static struct script *script_create(const struct script_request *request, struct
     script->events = NEW_ARRAY(struct event_style, schema_event_count(schema));
     for (u32 i = 0; i < schema_event_count(schema); i++)
         script->events[i] = script_style_of_event(style, schema, i);
-    script->filter = filter_create(request->filter, request->binaries, request->naming.demangles);
-    code_finder_init(&script->finder, request->binaries, naming_for(script, request->naming));
+    script->filter = filter_create(request->filter, request->binaries, request->naming);
+    struct naming naming = naming_for(script, request->naming);
+    code_finder_init(&script->finder, request->binaries,
+                     filter_request_naming(request->filter, naming, request->naming.with_inlines));
     script->tracepoints = tracepoints_create(request->recording, find_kernel_function, script);
     create_printer(script);
     struct replay_settings settings = {.max_stack = style->max_stack,

@@ -150,7 +150,7 @@ static void write_names(const struct code_table *code, struct output *text, u64 
         if (symbol && HAS(SYMOFF))
             output_format(text, "+0x%llx", code_address_at(code, location) - symbol->start);
     }
-    if (HAS(DSO) && function->kind != FUNCTION_INLINED) {
+    if (HAS(DSO)) {
         output_text(text, " (");
         output_escaped(text, code_binary_at(code, location)->path);
         output_char(text, ')');
@@ -185,12 +185,14 @@ static void write_frames(const struct code_table *code, struct output *text, u64
     struct frame_list frames = code_frames_at(code, location);
     for (u32 i = 0; i < frames.count; i++) {
         struct frame frame = code_frame(code, frames.items[i]);
+        const struct function *function = code_function(code, frame.function);
         output_char(text, '\t');
         output_hex(text, shown_address(code, location), ADDRESS_WIDTH);
-        write_names(code, text, fields, location, code_function(code, frame.function));
+        bool is_inlined = function->kind == FUNCTION_INLINED;
+        write_names(code, text, is_inlined ? fields & ~BIT(FIELD_DSO) : fields, location, function);
         if (HAS(SRCLINE))
             write_source(code, text, location, frame);
-        output_text(text, i + 1 < frames.count ? " (inlined)\n" : "\n");
+        output_text(text, is_inlined ? " (inlined)\n" : "\n");
     }
 }
 
@@ -207,7 +209,7 @@ static void make_snippet(struct text_printer *printer, struct snippet *snippet, 
     if (use == AS_FRAME)
         write_frames(code, text, fields, location);
     else
-        write_names(code, text, fields, location, code_function(code, code_function_at(code, location)));
+        write_names(code, text, fields, location, code_function_in(code, code_own_frame(code, location)));
     if (use == AS_PLACE && HAS(SRCLINE))
         write_source(code, text, location, code_frame(code, code_own_frame(code, location)));
     *snippet = keep_scratch(printer);
@@ -233,6 +235,12 @@ static ALWAYS_INLINE void write_location(struct text_printer *printer, u64 field
 
 /* Stacks. */
 
+static bool hides_unmapped_code(struct text_printer *printer)
+{
+    u32 location = code_finder_look_up(printer->setup.finder, (struct location){.binary = UNKNOWN_BINARY});
+    return !code_frames_at(printer->code, location).count;
+}
+
 /* Code without frame pointers yields unmapped addresses without end, which are not worth remembering. */
 static ALWAYS_INLINE void write_frame(struct text_printer *printer, u64 fields, struct location place)
 {
@@ -240,6 +248,8 @@ static ALWAYS_INLINE void write_frame(struct text_printer *printer, u64 fields, 
         write_location(printer, fields, AS_FRAME, place);
         return;
     }
+    if (UNLIKELY(printer->code->naming.hidden) && hides_unmapped_code(printer))
+        return;
     output_char(printer->setup.output, '\t');
     output_hex(printer->setup.output, place.offset, ADDRESS_WIDTH);
     write_location(printer, fields, AS_DATA, (struct location){.binary = UNKNOWN_BINARY});

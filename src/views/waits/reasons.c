@@ -121,20 +121,20 @@ enum wait_reason wait_reason_of(const struct schedule *schedule, const struct wa
                                 struct wait_ending ending)
 {
     enum wait_reason reason =
-        find_sign(schedule, row->stack, PERF_RECORD_MISC_KERNEL, KERNEL_DEPTH, in_kernel);
+        find_sign(schedule, row->whole_stack, PERF_RECORD_MISC_KERNEL, KERNEL_DEPTH, in_kernel);
     if (reason == REASON_LOCK || reason == REASON_OTHER) {
         enum wait_reason purpose =
-            find_sign(schedule, row->stack, PERF_RECORD_MISC_USER, LIBRARY_DEPTH, above_futex);
+            find_sign(schedule, row->whole_stack, PERF_RECORD_MISC_USER, LIBRARY_DEPTH, above_futex);
         if (purpose != REASON_OTHER)
             return purpose;
     }
     if (reason == REASON_OTHER && row->disk_time > row->lengths.total / 2)
         return REASON_DISK;
     if (reason == REASON_OTHER)
-        reason = find_sign(schedule, row->stack, PERF_RECORD_MISC_USER, LIBRARY_DEPTH, in_library);
+        reason = find_sign(schedule, row->whole_stack, PERF_RECORD_MISC_USER, LIBRARY_DEPTH, in_library);
     if (reason != REASON_PIPE_OR_SOCKET && reason != REASON_SIGNAL && reason != REASON_OTHER)
         return reason;
-    if (ending.is_exit && !is_transfer(schedule, row->stack))
+    if (ending.is_exit && !is_transfer(schedule, row->whole_stack))
         return REASON_CHILD;
     enum wait_reason cause =
         find_sign(schedule, ending.stack, PERF_RECORD_MISC_KERNEL, KERNEL_DEPTH, in_waker);

@@ -25,7 +25,7 @@ static enum wait_reason find_reason(const struct schedule *schedule, const struc
         time_until_exits += schedule->wakings.items[entry->id].is_exit ? ranked_time(*entry) : 0;
     struct wait_ending ending = {.stack = NO_ID, .is_exit = time_until_exits > half};
     if (wakings->count && ranked_time(wakings->items[0]) > half)
-        ending.stack = schedule->wakings.items[wakings->items[0].id].stack;
+        ending.stack = schedule->wakings.items[wakings->items[0].id].whole_stack;
     return wait_reason_of(schedule, row, ending);
 }
 

@@ -1,0 +1,197 @@
+#include "profile/code/name_pattern.h"
+
+#include <regex.h>
+#include <stdatomic.h>
+
+struct alternative {
+    char *expression;
+    regex_t compiled;
+    atomic_bool has_matched;
+};
+
+struct name_pattern {
+    VECTOR_OF(struct alternative *);
+};
+
+/* Checking an expression. regcomp gives some of other dialects' syntax another meaning without a word, and
+ * writes repetitions out, so that nested ones take it minutes and gigabytes. */
+
+enum { LONGEST_EXPRESSION = 4096, MOST_REPETITIONS = 100, MOST_COPIED_PARTS = 256 };
+
+#define HOW_TO_ESCAPE "Put \\ before any of .[]()*+?{}|^$ that is part of a name."
+
+/* Returns the ] that ends a list such as [^]a[:digit:]], or else the last character. */
+static const char *end_of_bracket_list(const char *start)
+{
+    const char *next = start + 1;
+    if (*next == '^')
+        next++;
+    if (*next == ']')
+        next++;
+    for (; *next && *next != ']'; next++) {
+        const char *end_of_class = text_after(next, "[:") ? strstr(next, ":]") : NULL;
+        if (end_of_class)
+            next = end_of_class + 1;
+    }
+    return *next ? next : next - 1;
+}
+
+static struct error *check_escape(char escaped)
+{
+    bool is_letter_or_digit = (escaped >= '0' && escaped <= '9') || (escaped >= 'a' && escaped <= 'z') ||
+                              (escaped >= 'A' && escaped <= 'Z');
+    if (!is_letter_or_digit || strchr("wWsSbB", escaped))
+        return NULL;
+    return error_hint(error_new(ERROR_BAD_VALUE, "a POSIX extended regular expression has no \\%c", escaped),
+                      "There are \\w, \\s and \\b, and lists such as [0-9].");
+}
+
+/* How many copies a repetition makes of what stands before it. Moves `at` to its last character. */
+static u64 read_copies(const char **at)
+{
+    if (**at != '{')
+        return **at == '+' ? 2 : 1;
+    char *end;
+    u64 count = strtoull(*at + 1, &end, 10);
+    if (*end == ',') {
+        u64 most = strtoull(end + 1, &end, 10);
+        count = MAX(count, most);
+    }
+    *at = *end == '}' ? end : end - 1;
+    return MIN(count, MOST_COPIED_PARTS) + 1;
+}
+
+/* The size of an expression so far, in characters and lists, with its repetitions written out. */
+struct expansion {
+    u64 parts;
+    u64 last_parts; /* of what a repetition would now repeat */
+    u64 copied_parts;
+    u32 repetitions;
+};
+
+static struct error *expand_repetition(struct expansion *size, const char **at)
+{
+    u64 copied = size->last_parts * (read_copies(at) - 1);
+    size->parts += copied;
+    size->copied_parts += copied;
+    size->repetitions++;
+    if (size->copied_parts > MOST_COPIED_PARTS || size->repetitions > MOST_REPETITIONS)
+        return error_hint(error_new(ERROR_PAST_LIMIT, "the regular expression repeats too much"),
+                          "It may have %d repetitions, which may add %d characters when written out.",
+                          MOST_REPETITIONS, MOST_COPIED_PARTS);
+    /* Elsewhere this is a lazy *, which matches the same names. */
+    if (text_after(*at, "*?"))
+        ++*at;
+    char next = (*at)[1];
+    if (next && strchr("*+?{", next))
+        return error_hint(error_new(ERROR_BAD_VALUE, "'%c%c' repeats a repetition", **at, next),
+                          HOW_TO_ESCAPE);
+    return NULL;
+}
+
+static struct error *check_expression(const char *expression)
+{
+    if (!*expression)
+        return error_new(ERROR_BAD_VALUE, "the regular expression is empty");
+    if (strlen(expression) > LONGEST_EXPRESSION)
+        return error_hint(
+            error_new(ERROR_PAST_LIMIT, "a regular expression has at most %d bytes", LONGEST_EXPRESSION),
+            "Give the option several times.");
+    struct expansion size = {0};
+    AUTO_VECTOR(u64) group_starts = {0};
+    for (const char *at = expression; *at; at++) {
+        if (strchr("*+?{", *at)) {
+            TRY(expand_repetition(&size, &at));
+            continue;
+        }
+        u64 start = size.parts++;
+        if (*at == '\\' && at[1])
+            TRY(check_escape(*++at));
+        else if (*at == '[')
+            at = end_of_bracket_list(at);
+        else if (*at == '(')
+            vector_push(&group_starts, start);
+        else if (*at == ')' && group_starts.count)
+            start = group_starts.items[--group_starts.count];
+        size.last_parts = size.parts - start;
+    }
+    return NULL;
+}
+
+static struct error *compile(regex_t *compiled, const char *expression)
+{
+    TRY(check_expression(expression));
+    int failure = regcomp(compiled, expression, REG_EXTENDED | REG_NOSUB);
+    if (!failure)
+        return NULL;
+    char reason[128];
+    regerror(failure, compiled, reason, sizeof reason);
+    return error_hint(error_new(ERROR_BAD_VALUE, "it is not a POSIX extended regular expression: %s", reason),
+                      "Any text is .*, and no ^ or $ is needed. " HOW_TO_ESCAPE);
+}
+
+/* Patterns. */
+
+struct error *name_pattern_add(struct name_pattern **pattern, const char *expression)
+{
+    AUTO_FREE struct alternative *alternative = NEW(struct alternative);
+    TRY(compile(&alternative->compiled, expression));
+    alternative->expression = text_copy(expression);
+    if (!*pattern)
+        *pattern = NEW(struct name_pattern);
+    vector_push(*pattern, TAKE(alternative));
+    return NULL;
+}
+
+void name_pattern_destroy(struct name_pattern *pattern)
+{
+    FOR_EACH (alternative, pattern) {
+        regfree(&(*alternative)->compiled);
+        free((*alternative)->expression);
+        free(*alternative);
+    }
+    vector_deinit(pattern);
+    free(pattern);
+}
+
+/* Every alternative is tried, so that each knows whether it has matched. */
+static bool matches_name(struct name_pattern *pattern, const char *name)
+{
+    bool matches = false;
+    FOR_EACH (alternative, pattern) {
+        if (regexec(&(*alternative)->compiled, name, 0, NULL, 0) != 0)
+            continue;
+        (*alternative)->has_matched = true;
+        matches = true;
+    }
+    return matches;
+}
+
+bool name_pattern_matches(struct name_pattern *pattern, const struct code_table *code, u32 id)
+{
+    if (!pattern)
+        return false;
+    const struct function *function = code_function(code, id);
+    bool matches_title = matches_name(pattern, code_function_title(code, function));
+    /* An address that nothing maps is no name, as it means something else in each process. */
+    bool has_other_name = function->kind == FUNCTION_UNNAMED && function->binary != UNKNOWN_BINARY;
+    return (has_other_name && matches_name(pattern, function->name)) || matches_title;
+}
+
+void name_pattern_explain(const struct name_pattern *pattern, const char *option, struct notes *notes)
+{
+    if (!pattern)
+        return;
+    FOR_EACH (alternative, pattern)
+        if (!(*alternative)->has_matched)
+            notes_add(notes, NOTE_NO_MATCH, "%s '%s' matches the name of no function in the samples.", option,
+                      (*alternative)->expression);
+}
+
+void name_pattern_restart(struct name_pattern *pattern)
+{
+    if (!pattern)
+        return;
+    FOR_EACH (alternative, pattern)
+        (*alternative)->has_matched = false;
+}
