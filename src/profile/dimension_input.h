@@ -14,7 +14,7 @@ struct dimension_input {
     const struct tasks *tasks;
     const struct thread *thread;
     const char *region;          /* as a stream_sample has it */
-    const char *parent;          /* as a stack_match has it */
+    const char *parent;          /* the name of a function in its stack; or NULL */
     const struct branch *branch; /* NULL unless branches are counted */
     struct time_steps time_steps;
     bool demangles;

@@ -21,6 +21,7 @@ struct profile_settings {
     bool shows_inlined_calls;            /* in stacks */
     const struct filter_request *filter; /* borrowed while the profile is built; or NULL */
     struct name_pattern *parent;         /* for DIMENSION_PARENT; borrowed likewise, or NULL */
+    bool takes_outermost_parent;         /* of several; or else the innermost */
     bool needs_parent;                   /* samples that have none are set aside */
     u32 max_stack;                       /* or 0 */
     struct time_steps time_steps;        /* for DIMENSION_TIME */

@@ -53,7 +53,8 @@ struct matched_frame {
     struct stack_address address;
     u8 marks;
     u32 shown_depth; /* of the innermost of them with MARK_SHOWN; or NO_ID */
-    u32 parent;      /* the location of the innermost with MARK_PARENT; or NO_ID */
+    const char *innermost_parent;
+    const char *outermost_parent;
 };
 
 /* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
@@ -129,8 +130,12 @@ static void add_frame(struct stack_matcher *matcher, struct matched_frame *frame
     frame->marks |= marks;
     if (marks & MARK_SHOWN)
         frame->shown_depth = depth;
-    if (marks & MARK_PARENT)
-        frame->parent = location;
+    if (!(marks & MARK_PARENT))
+        return;
+    const struct code_table *code = code_finder_table(&matcher->finder);
+    frame->innermost_parent = code_function(code, code_function_at(code, location))->name;
+    if (!frame->outermost_parent)
+        frame->outermost_parent = frame->innermost_parent;
 }
 
 /* It is emptied if the same addresses might now mean something else. */
@@ -159,7 +164,7 @@ static struct matched_frame match_callers(struct stack_matcher *matcher, const s
         depth++;
     recent->count = depth;
 
-    struct matched_frame frame = {.shown_depth = NO_ID, .parent = NO_ID};
+    struct matched_frame frame = {.shown_depth = NO_ID};
     if (depth)
         frame = *vector_last(recent);
     struct mapping_cache cache = {0};
@@ -180,12 +185,11 @@ struct stack_match stack_matcher_match(struct stack_matcher *matcher, const stru
     struct matched_frame whole = match_callers(matcher, sample, stack, caller_count);
     add_frame(matcher, &whole, sample_location(sample), (u32)caller_count);
 
-    struct stack_match match = {.marks = whole.marks, .heir = NO_ID};
+    struct stack_match match = {.marks = whole.marks,
+                                .heir = NO_ID,
+                                .innermost_parent = whole.innermost_parent,
+                                .outermost_parent = whole.outermost_parent};
     if (whole.shown_depth < caller_count)
         match.heir = (u32)stack->count - 1 - whole.shown_depth;
-    if (whole.parent != NO_ID) {
-        const struct code_table *code = code_finder_table(&matcher->finder);
-        match.parent = code_function(code, code_function_at(code, whole.parent))->name;
-    }
     return match;
 }

@@ -55,7 +55,10 @@ struct stack_match {
     u8 marks;
     u32 heir; /* where all at the sample's own address is hidden: the place in its stack of the innermost
                  caller that is not. Or else NO_ID. */
-    const char *parent; /* the innermost function with MARK_PARENT, until the matcher forgets; or NULL */
+
+    /* The names of functions with MARK_PARENT, which last until the matcher forgets; or NULL. */
+    const char *innermost_parent;
+    const char *outermost_parent;
 };
 
 /* A sample with no stack has only the frames at its own address. */

@@ -28,7 +28,7 @@ own() {
     assert_equal "$(own symbol --focus shade --no-children -g none)" "touch 800"
 
     # As in pprof, shares are of all samples unless the user says otherwise.
-    assert_matches "$(rows cohort --focus shade --sort sym --no-children -g none)" '^[45][0-9]\.[0-9]+% \[\.\] touch$'
+    assert_matches "$(rows cohort --focus shade --sort sym --no-children -g none)" '^ [45][0-9]\.[0-9]+% \[\.\] touch$'
     assert_equal "$(rows cohort --focus shade --sort sym --no-children -g none --percentage relative)" ' 100.00% [.] touch'
 }
 
@@ -81,8 +81,8 @@ own() {
     run -0 cohort diff --hide '^(touch|poke)$' old.data new.data
     assert_note "$output" no-match old.data
     refute_contains "$output" "new.data: --hide"
-    refute_contains "$output" "] touch"
-    assert_contains "$output" "] helper"
+    refute_contains "$output" " touch"
+    assert_contains "$output" " helper"
 }
 
 @test "top filters as it goes" {
@@ -131,23 +131,24 @@ own() {
         run -1 cohort script --focus "$pattern"
         assert_error "$output" bad-value --focus
     done
-    for pattern in '((a{200}){200}){200}' '((((((((((a+)+)+)+)+)+)+)+)+)+)+' "$(printf 'a%.0s' {1..5000})"; do
+    for pattern in '((a{200}){200}){200}' '(\b|\B){30}' '((((((((((a+)+)+)+)+)+)+)+)+)+)+' "$(printf 'a%.0s' {1..5000})"; do
         run -1 cohort script --focus "$pattern"
         assert_error "$output" past-limit --focus
     done
     assert_equal "$(ways --focus '^\w[]h[:digit:]+*]a.*?e{1,2}$|operator\+\+')" "draw;shade;touch;poke 800"
     run -1 cohort report --stats --focus shade
     assert_error "$output" no-effect --focus
-    run -1 cohort calls -i perf.data --focus shade
+    run -125 cohort calls -i perf.data --focus shade
     assert_error "$output" unknown-option --focus
 }
 
-@test "a parent is the innermost real function that matches" {
+@test "a parent is a real function that matches, and is not hidden" {
     record_faults -g
-    assert_equal "$(own parent -p '^(parse|helper)$')" "[other] 800,helper 600,parse 100"
-    assert_equal "$(own parent -p '^(parse|helper)$' -x)" "helper 600,parse 100"
+    assert_equal "$(own parent -p '^(parse|helper)$')" "[other] 800,helper 400,parse 300"
+    assert_equal "$(own parent -p '^(parse|helper)$' -x)" "helper 400,parse 300"
     assert_equal "$(own parent -p '^(parse|helper)$' --hide helper)" "[other] 1200,parse 300"
     assert_equal "$(own parent -p 'shade|^touch$')" "touch 1500"
+    assert_equal "$(own parent -p '^(parse|helper)$' -x --no-children)" "helper 600,parse 100"
     run -0 cohort report --stdio --sort parent
     assert_note "$output" no-match '^sys_|^do_page_fault'
 }
@@ -157,7 +158,7 @@ own() {
     need_events
     perf record -q -e page-faults:u -c 1 -g -o perf.data -- callers
     local options
-    for options in '--no-children -s parent' '--no-children -x' '--no-children -x -s parent,sym' '--children -x -s sym'; do
+    for options in '--no-children -s parent' '--no-children -x' '--no-children -x -s parent,sym' '--children -x -s sym' '-g graph,100,callee -x -s sym' '--no-children -G -s parent'; do
         read -ra options <<<"-i perf.data -g none -n --no-inline -p ^(helper|draw)$ $options"
         assert_equal "$(rows cohort "${options[@]}")" "$(rows perf "${options[@]}")"
     done

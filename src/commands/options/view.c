@@ -119,8 +119,8 @@ const struct option view_options[] = {
            "With stacks, also add up all that a row calls (default; --no-children does not)"),
     OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
     OPTION_WITH('p', "parent", "REGEX", struct view_settings, parent,
-                "Add the key parent: the innermost function in the stack that matches (default: " USUAL_PARENT
-                ")",
+                "Add the key parent: the first function in the stack that matches, in the order of the call "
+                "graphs (default: " USUAL_PARENT ")",
                 option_add_pattern),
     OPTION('x', "exclude-other", NULL, struct view_settings, needs_parent, "Only samples that have a parent"),
     OPTION_END,
@@ -364,6 +364,7 @@ static void plan_profile(struct view *view, const struct view_settings *settings
                                               .needs_parent = settings->needs_parent,
                                               .max_stack = settings->max_stack,
                                               .time_steps.length = settings->time_quantum};
+    view->profile.takes_outermost_parent = view->layout.graph.direction == FROM_THE_ROOT;
     if (view->table.with_children || view->layout.graph.kind != GRAPH_NONE)
         view->profile.stacks = STACKS_KEPT;
     else if (has_stacks)

@@ -134,7 +134,9 @@ static enum admission admit(struct profile_builder *builder, const struct stream
     enum admission admission = builder->filter ? filter_admit(builder->filter, sample) : ADMITTED;
     if (!builder->parents)
         return admission;
-    builder->parent = stack_matcher_match(builder->parents, *sample).parent;
+    struct stack_match match = stack_matcher_match(builder->parents, *sample);
+    builder->parent =
+        builder->settings.takes_outermost_parent ? match.outermost_parent : match.innermost_parent;
     bool lacks_parent = builder->settings.needs_parent && !builder->parent;
     return admission == ADMITTED && lacks_parent ? SET_ASIDE : admission;
 }

@@ -14,10 +14,11 @@ struct name_pattern {
 };
 
 /* Checking an expression. regcomp gives some of other dialects' syntax another meaning without a word, and
- * writes repetitions out, so that nested ones take it minutes and gigabytes. */
+ * writes repetitions out, so that nested ones take it minutes and gigabytes. So does a row of anchors. */
 
-enum { LONGEST_EXPRESSION = 4096, MOST_REPETITIONS = 100, MOST_COPIED_PARTS = 256 };
+enum { LONGEST_EXPRESSION = 4096, MOST_REPETITIONS = 100, MOST_COPIED_PARTS = 256, MOST_ANCHORS = 6 };
 
+#define REPETITIONS "*+?{"
 #define HOW_TO_ESCAPE "Put \\ before any of .[]()*+?{}|^$ that is part of a name."
 
 /* Returns the ] that ends a list such as [^]a[:digit:]], or else the last character. */
@@ -61,32 +62,98 @@ static u64 read_copies(const char **at)
     return MIN(count, MOST_COPIED_PARTS) + 1;
 }
 
-/* The size of an expression so far, in characters and lists, with its repetitions written out. */
+/* A piece of an expression, with its repetitions written out. */
+struct extent {
+    u64 parts;    /* characters and lists */
+    u64 anchors;  /* the most on one way through it */
+    u64 shortest; /* the fewest characters that it matches, as far as that tells none from some */
+};
+
+/* A group that is open, or the whole expression. */
+struct group {
+    struct extent so_far;       /* but for the parts, of only its last alternative */
+    u64 earlier_anchors;        /* the most of its other alternatives */
+    bool has_empty_alternative; /* among those */
+};
+
 struct expansion {
-    u64 parts;
-    u64 last_parts; /* of what a repetition would now repeat */
+    VECTOR_OF(struct group);
+    struct extent last; /* what a repetition would now repeat */
     u64 copied_parts;
     u32 repetitions;
 };
 
+static void append_piece(struct expansion *size, struct extent piece)
+{
+    vector_last(size)->so_far.parts += piece.parts;
+    vector_last(size)->so_far.anchors += piece.anchors;
+    vector_last(size)->so_far.shortest += piece.shortest;
+    size->last = piece;
+}
+
+static void start_alternative(struct group *group)
+{
+    group->earlier_anchors = MAX(group->earlier_anchors, group->so_far.anchors);
+    group->has_empty_alternative |= !group->so_far.shortest;
+    group->so_far = (struct extent){.parts = group->so_far.parts};
+}
+
+static void close_group(struct expansion *size)
+{
+    struct group group = size->items[--size->count];
+    append_piece(size,
+                 (struct extent){group.so_far.parts + 1, MAX(group.so_far.anchors, group.earlier_anchors)});
+}
+
 static struct error *expand_repetition(struct expansion *size, const char **at)
 {
-    u64 copied = size->last_parts * (read_copies(at) - 1);
-    size->parts += copied;
-    size->copied_parts += copied;
+    u64 added = read_copies(at) - 1;
+    append_piece(size, (struct extent){size->last.parts * added, size->last.anchors * added});
+    size->copied_parts += size->last.parts;
     size->repetitions++;
-    if (size->copied_parts > MOST_COPIED_PARTS || size->repetitions > MOST_REPETITIONS)
-        return error_hint(error_new(ERROR_PAST_LIMIT, "the regular expression repeats too much"),
-                          "It may have %d repetitions, which may add %d characters when written out.",
-                          MOST_REPETITIONS, MOST_COPIED_PARTS);
     /* Elsewhere this is a lazy *, which matches the same names. */
     if (text_after(*at, "*?"))
         ++*at;
     char next = (*at)[1];
-    if (next && strchr("*+?{", next))
+    if (next && strchr(REPETITIONS, next))
         return error_hint(error_new(ERROR_BAD_VALUE, "'%c%c' repeats a repetition", **at, next),
                           HOW_TO_ESCAPE);
     return NULL;
+}
+
+/* Takes in what starts at `at`, and moves that to its last character. */
+static struct error *expand(struct expansion *size, const char **at)
+{
+    char first = **at;
+    if (strchr(REPETITIONS, first))
+        return expand_repetition(size, at);
+    if (first == '\\' && (*at)[1]) {
+        char escaped = *++*at;
+        append_piece(size, (struct extent){1, strchr("bB<>`'", escaped) ? 1 : 0});
+        return check_escape(escaped);
+    }
+    if (first == '[')
+        *at = end_of_bracket_list(*at);
+    if (first == '(')
+        vector_push(size, (struct group){0});
+    else if (first == ')' && size->count > 1)
+        close_group(size);
+    else if (first == '|')
+        start_alternative(vector_last(size));
+    else
+        append_piece(size, (struct extent){1, strchr("^$", first) ? 1 : 0});
+    return NULL;
+}
+
+static bool is_modest(const struct expansion *size)
+{
+    return size->copied_parts <= MOST_COPIED_PARTS && size->repetitions <= MOST_REPETITIONS &&
+           vector_last(size)->so_far.anchors <= MOST_ANCHORS;
+}
+
+static void expansion_deinit(struct expansion *size)
+{
+    vector_deinit(size);
 }
 
 static struct error *check_expression(const char *expression)
@@ -97,23 +164,15 @@ static struct error *check_expression(const char *expression)
         return error_hint(
             error_new(ERROR_PAST_LIMIT, "a regular expression has at most %d bytes", LONGEST_EXPRESSION),
             "Give the option several times.");
-    struct expansion size = {0};
-    AUTO_VECTOR(u64) group_starts = {0};
+    SCOPED(expansion) size = {0};
+    vector_push(&size, (struct group){0});
     for (const char *at = expression; *at; at++) {
-        if (strchr("*+?{", *at)) {
-            TRY(expand_repetition(&size, &at));
-            continue;
-        }
-        u64 start = size.parts++;
-        if (*at == '\\' && at[1])
-            TRY(check_escape(*++at));
-        else if (*at == '[')
-            at = end_of_bracket_list(at);
-        else if (*at == '(')
-            vector_push(&group_starts, start);
-        else if (*at == ')' && group_starts.count)
-            start = group_starts.items[--group_starts.count];
-        size.last_parts = size.parts - start;
+        TRY(expand(&size, &at));
+        if (!is_modest(&size))
+            return error_hint(error_new(ERROR_PAST_LIMIT, "the regular expression repeats too much"),
+                              "It may have %d repetitions, which add %d characters when written out, and %d "
+                              "anchors such as ^ in each alternative.",
+                              MOST_REPETITIONS, MOST_COPIED_PARTS, MOST_ANCHORS);
     }
     return NULL;
 }
