@@ -23,17 +23,25 @@ static struct scale step_for(const struct scale steps[SCALE_STEPS], double value
     return steps[step];
 }
 
-/* The same for all commands, so that their numbers can be compared at a glance. */
-static struct scale scale_of(const struct quantity *quantity)
+/* What chooses the unit and the decimals. It is the same for a command and its reference, so that their
+ * numbers can be compared at a glance. */
+static double typical_value(const struct comparison *comparison, const struct quantity *quantity,
+                            size_t command)
+{
+    const struct series *reference = &quantity->series[comparison_reference(comparison, command)];
+    return reference->moments.count ? reference->moments.mean : quantity->series[command].moments.mean;
+}
+
+static struct scale scale_of(const struct quantity *quantity, double typical)
 {
     static const struct scale times[SCALE_STEPS] = {{1e9, " s"}, {1e6, " ms"}, {1e3, " us"}};
     static const struct scale sizes[SCALE_STEPS] = {{1 << 30, " GiB"}, {1 << 20, " MiB"}, {1 << 10, " KiB"}};
     const char *unit = quantity->unit ? quantity->unit : "";
-    double first_mean = quantity->series[0].moments.mean;
+
     if (text_equal(unit, "ns"))
-        return step_for(times, first_mean);
+        return step_for(times, typical);
     if (text_equal(unit, "bytes"))
-        return step_for(sizes, first_mean);
+        return step_for(sizes, typical);
     return quantity->is_share ? (struct scale){0.01, "%"} : (struct scale){1, ""};
 }
 
@@ -44,11 +52,11 @@ static int decimals_for(double size)
     return size >= 10 ? 1 : 3;
 }
 
-static void add_amount(struct grid *grid, const struct quantity *quantity, double value)
+static void add_amount(struct grid *grid, const struct quantity *quantity, double value, double typical)
 {
-    struct scale scale = scale_of(quantity);
+    struct scale scale = scale_of(quantity, typical);
     double scaled = value / scale.divisor;
-    double size = fabs(quantity->series[0].moments.mean) / scale.divisor;
+    double size = fabs(typical) / scale.divisor;
     if (size != 0 && size < 0.01)
         grid_add_cell(grid, TONE_PLAIN, "%.3g%s", scaled, scale.unit);
     else
@@ -65,11 +73,7 @@ static char *format_change(const struct comparison *comparison, const struct qua
         return text_format("not judged: an estimate, as %s", cause);
     if (!shift.is_clear)
         return text_copy(shift.is_known ? "no clear difference" : "");
-    if (!isfinite(shift.percent.low))
-        return text_format("%+.4g (%+.4g to %+.4g)", shift.difference.estimate, shift.difference.low,
-                           shift.difference.high);
-    return text_format("%+.1f%% (%+.1f%% to %+.1f%%)", shift.percent.estimate, shift.percent.low,
-                       shift.percent.high);
+    return shift_text(shift);
 }
 
 /* The mean, the deviation, and the change or why there is none. */
@@ -77,22 +81,18 @@ static void add_series_cells(struct grid *grid, const struct comparison *compari
                              const struct quantity *quantity, size_t command)
 {
     const struct series *series = &quantity->series[command];
-    if (series->withheld) {
-        const char *prefix = quantity->kind == QUANTITY_METRIC ? "withheld: " : "";
+    if (series->withheld || !series->runs.count) {
+        const char *prefix = quantity->kind == QUANTITY_METRIC && series->withheld ? "withheld: " : "";
         grid_add_cell(grid, TONE_QUIET, "-");
         grid_add_cell(grid, TONE_QUIET, "-");
-        grid_add_cell(grid, TONE_QUIET, "%s%s", prefix, series->withheld);
+        grid_add_cell(grid, TONE_QUIET, "%s%s", prefix, series->withheld ? series->withheld : "not run");
         return;
     }
     AUTO_FREE char *change = format_change(comparison, quantity, command);
-    add_amount(grid, quantity, series->moments.mean);
-    add_amount(grid, quantity, moments_deviation(&series->moments));
+    double typical = typical_value(comparison, quantity, command);
+    add_amount(grid, quantity, series->moments.mean, typical);
+    add_amount(grid, quantity, moments_deviation(&series->moments), typical);
     grid_add_cell(grid, TONE_PLAIN, "%s", change);
-}
-
-static u64 runs_of(const struct comparison *comparison, size_t command)
-{
-    return comparison->quantities.items[0].series[command].moments.count;
 }
 
 /* Its width is fixed, so that the grids of all commands line up. */
@@ -105,9 +105,10 @@ static void add_amount_column(struct grid *grid, const char *heading, size_t wid
 
 static void add_change_column(struct grid *grid, const struct comparison *comparison, size_t command)
 {
+    size_t reference = comparison_reference(comparison, command);
     AUTO_FREE char *heading =
-        text_format("change from command 1 (%g%% confidence)", 100 * comparison->confidence);
-    struct grid_column *column = grid_add_column(grid, command > 0 ? heading : "", GRID_TEXTS);
+        text_format("change from command %zu (%g%% confidence)", reference + 1, 100 * comparison->confidence);
+    struct grid_column *column = grid_add_column(grid, command != reference ? heading : "", GRID_TEXTS);
     column->gap = 3;
     column->is_optional = true;
 }
@@ -115,8 +116,9 @@ static void add_change_column(struct grid *grid, const struct comparison *compar
 static void write_command(const struct comparison *comparison, size_t command, struct output *output)
 {
     enum { NAME_COLUMN = 0, MEAN_WIDTH = 16, DEVIATION_WIDTH = 14 };
-    output_format(output, "Command %zu (%llu runs): ", command + 1, runs_of(comparison, command));
-    output_escaped(output, comparison->commands[command]);
+    output_format(output, "Command %zu (%zu runs%s): ", command + 1, comparison_runs(comparison, command),
+                  comparison->commands.items[command].is_stored ? ", from the baseline" : "");
+    output_escaped(output, comparison->commands.items[command].text);
     output_char(output, '\n');
 
     SCOPED(grid) grid = {0};
@@ -132,17 +134,32 @@ static void write_command(const struct comparison *comparison, size_t command, s
     grid_write_text(&grid, "", output);
 }
 
-void comparison_write_text(const struct comparison *comparison, struct output *output)
+void comparison_write_text(const struct comparison_report *report, struct output *output)
 {
-    for (size_t command = 0; command < comparison->command_count; command++) {
+    const struct comparison *comparison = report->comparison;
+    for (size_t command = 0; command < comparison->commands.count; command++) {
         if (command > 0)
             output_char(output, '\n');
         write_command(comparison, command, output);
     }
 }
 
-void comparison_write_markdown(const struct comparison *comparison, struct output *output)
+static const char *const outcome_names[] = {
+    [GATE_PASSED] = "passed", [GATE_FAILED] = "failed", [GATE_CANNOT_JUDGE] = "cannot judge"};
+
+static void write_markdown_verdict(const struct gate_verdict *verdict, struct output *output)
 {
+    enum gate_outcome outcome = gate_verdict_outcome(verdict);
+    output_format(output, "\n**Gate at %g%%: %s**\n", verdict->limit, outcome_names[outcome]);
+    if (outcome == GATE_PASSED)
+        return;
+    output_char(output, '\n');
+    markdown_write_list(outcome == GATE_FAILED ? &verdict->regressions : &verdict->obstacles, output);
+}
+
+void comparison_write_markdown(const struct comparison_report *report, struct output *output)
+{
+    const struct comparison *comparison = report->comparison;
     AUTO_FREE char *change_heading = text_format("change (%g%% confidence)", 100 * comparison->confidence);
     SCOPED(grid) grid = {0};
     grid_add_column(&grid, "quantity", GRID_TEXTS);
@@ -151,24 +168,29 @@ void comparison_write_markdown(const struct comparison *comparison, struct outpu
     grid_add_column(&grid, "deviation", GRID_NUMBERS);
     grid_add_column(&grid, change_heading, GRID_TEXTS);
     FOR_EACH (quantity, &comparison->quantities) {
-        for (size_t command = 0; command < comparison->command_count; command++) {
+        for (size_t command = 0; command < comparison->commands.count; command++) {
             grid_add_cell(&grid, TONE_PLAIN, "%s", command == 0 ? quantity->name : "");
-            grid_add_cell(&grid, TONE_PLAIN, "%s", comparison->commands[command]);
+            const struct compared_command *compared = &comparison->commands.items[command];
+            grid_add_cell(&grid, TONE_PLAIN, "%s%s", compared->text,
+                          compared->is_stored ? " (baseline)" : "");
             add_series_cells(&grid, comparison, quantity, command);
         }
     }
     grid_write_markdown(&grid, output);
+    if (report->verdict)
+        write_markdown_verdict(report->verdict, output);
+    markdown_write_notes(report->notes, output);
 }
 
 static void write_json_series(struct json *json, const struct comparison *comparison,
                               const struct quantity *quantity, size_t command)
 {
-    static const char *const kinds[] = {"wall time", "peak memory", "event", "metric"};
+
     const struct series *series = &quantity->series[command];
     struct shift shift = comparison_shift(comparison, quantity, command);
     json_begin_object(json, NULL);
     json_text(json, "name", quantity->name);
-    json_text(json, "kind", kinds[quantity->kind]);
+    json_text(json, "kind", quantity_kind_names[quantity->kind]);
     json_text(json, "unit", quantity->unit);
     json_double(json, "mean", series->withheld ? NAN : series->moments.mean);
     json_double(json, "deviation", series->withheld ? NAN : moments_deviation(&series->moments));
@@ -188,15 +210,39 @@ static void write_json_series(struct json *json, const struct comparison *compar
     json_end_object(json);
 }
 
-void comparison_write_json(const struct comparison *comparison, struct output *output)
+static void write_json_texts(struct json *json, const char *key, const struct text_list *texts)
 {
+    json_begin_array(json, key);
+    FOR_EACH (text, texts)
+        json_text(json, NULL, *text);
+    json_end_array(json);
+}
+
+static void write_json_verdict(struct json *json, const struct gate_verdict *verdict)
+{
+    json_begin_object(json, "gate");
+    json_double(json, "limit", verdict->limit);
+    json_text(json, "outcome", outcome_names[gate_verdict_outcome(verdict)]);
+    write_json_texts(json, "judged", &verdict->judged);
+    write_json_texts(json, "regressions", &verdict->regressions);
+    write_json_texts(json, "undecided", &verdict->undecided);
+    write_json_texts(json, "obstacles", &verdict->obstacles);
+    json_end_object(json);
+}
+
+void comparison_write_json(const struct comparison_report *report, struct output *output)
+{
+    const struct comparison *comparison = report->comparison;
     struct json json = json_begin_document(output, 4);
     json_double(&json, "confidence", comparison->confidence);
     json_begin_array(&json, "commands");
-    for (size_t command = 0; command < comparison->command_count; command++) {
+    for (size_t command = 0; command < comparison->commands.count; command++) {
         json_begin_object(&json, NULL);
-        json_text(&json, "command", comparison->commands[command]);
-        json_u64(&json, "runs", runs_of(comparison, command));
+        json_text(&json, "command", comparison->commands.items[command].text);
+        json_u64(&json, "runs", comparison_runs(comparison, command));
+        json_bool(&json, "baseline", comparison->commands.items[command].is_stored);
+        size_t reference = comparison_reference(comparison, command);
+        json_id(&json, "reference", reference == command ? NO_ID : (u32)reference);
         json_begin_array(&json, "quantities");
         FOR_EACH (quantity, &comparison->quantities)
             write_json_series(&json, comparison, quantity, command);
@@ -204,5 +250,8 @@ void comparison_write_json(const struct comparison *comparison, struct output *o
         json_end_object(&json);
     }
     json_end_array(&json);
+    if (report->verdict)
+        write_json_verdict(&json, report->verdict);
+    json_notes(&json, report->notes);
     json_end_object(&json);
 }

@@ -2,6 +2,7 @@
 
 #include "base/isolation.h"
 #include "base/threads/parallel.h"
+#include "commands/compare/baseline_file.h"
 #include "commands/process/child_isolation.h"
 #include "events/metrics/formula_parser.h"
 #include "events/syntax/parser.h"
@@ -9,6 +10,7 @@
 #include "events/tables/reader.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
+#include "render/comparison.h"
 #include "render/export/export.h"
 #include "render/flame/flame_page.h"
 #include "render/inspect/dump.h"
@@ -294,6 +296,32 @@ static void fuzz_unwind(struct span bytes)
     }
 }
 
+/* What is read is then judged and shown, with each stored command held against the first. */
+static void fuzz_baseline(struct span bytes)
+{
+    AUTO_CLOSE int fd = memfd_create("baseline", MFD_CLOEXEC);
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
+    SCOPED(baseline) baseline = {0};
+    if (file_write_all(fd, bytes.bytes, bytes.size) || !succeeded(baseline_read(path, &baseline)))
+        return;
+    struct comparison *runs = &baseline.runs;
+    runs->confidence = 0.95;
+    FOR_EACH (command, &runs->commands)
+        command->reference = 0;
+    FOR_EACH (quantity, &runs->quantities)
+        quantity->base_name = text_copy("any");
+    SCOPED(gate) gate = {.limit = 5};
+    text_list_add(&gate.names, "any");
+    SCOPED(gate_verdict) verdict;
+    gate_verdict_init(&verdict, &gate, runs);
+    SCOPED(output) output = {0};
+    struct comparison_report report = {
+        .comparison = runs, .verdict = &verdict, .notes = &(struct notes){.shown = 0}};
+    comparison_write_text(&report, &output);
+    comparison_write_markdown(&report, &output);
+    succeeded(baseline_write(runs, &baseline.circumstances, &output));
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"recording", fuzz_recording},
     {"events", fuzz_events},
@@ -305,6 +333,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"split", fuzz_split},
     {"unwind", fuzz_unwind},
     {"tables", fuzz_tables},
+    {"baseline", fuzz_baseline},
     {0},
 };
 

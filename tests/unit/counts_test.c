@@ -89,12 +89,13 @@ TEST(runs_on_different_kinds_of_core_are_compared_by_their_totals)
                                ON_CPU(3, 1, 0, 0, 0)));
     vector_push(&runs, READING(ON_CPU(0, 0, 0, 0, 0), ON_CPU(1, 0, 0, 0, 0), ON_CPU(2, 1, 300, 9, 9),
                                ON_CPU(3, 1, 300, 9, 9)));
-    SCOPED(comparison) comparison = {.command_count = 1};
+    SCOPED(comparison) comparison = {0};
+    comparison_add_command(&comparison, "one", 0);
     const struct stat_setup setup = {.events = &events, .aggregation = AGGREGATE_ALL};
     FOR_EACH (run, &runs) {
         SCOPED(count_table) table;
         count_table_init(&table, &setup, &metrics, run, 1);
-        comparison_add_run(&comparison, 0, &table);
+        comparison_add_run(&comparison, 0, &table, 0);
     }
     static const struct {
         const char *name;

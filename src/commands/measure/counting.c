@@ -158,11 +158,17 @@ struct error *counting_run(const struct counting_request *request, struct counti
 
 struct error *run_unmeasured(const char *command, struct counting_result *result)
 {
+    return run_unmeasured_with(command, (struct redirection){0}, result);
+}
+
+struct error *run_unmeasured_with(const char *command, struct redirection redirection,
+                                  struct counting_result *result)
+{
     *result = (struct counting_result){0};
     AUTO_FREE char *copy = text_copy(command);
     char *words[] = {(char[]){"/bin/sh"}, (char[]){"-c"}, copy, NULL};
     AUTO(run) run = NULL;
-    TRY(run_create(&(struct target_request){.command = words}, (struct redirection){0}, &run));
+    TRY(run_create(&(struct target_request){.command = words}, redirection, &run));
     TRY(run_start(run, monotonic_ns()));
     SCOPED(poll_list) nothing = {0};
     while (run->end == RUN_GOES_ON) {

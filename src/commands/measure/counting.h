@@ -55,3 +55,5 @@ MUST_CHECK struct error *counting_run(const struct counting_request *request, st
 
 /* Runs a shell command without measuring it, with the same care for signals. */
 MUST_CHECK struct error *run_unmeasured(const char *command, struct counting_result *result);
+MUST_CHECK struct error *run_unmeasured_with(const char *command, struct redirection redirection,
+                                             struct counting_result *result);

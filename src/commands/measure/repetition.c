@@ -14,13 +14,24 @@ void repetition_deinit(struct repetition *repetition)
     *repetition = (struct repetition){0};
 }
 
+struct error *repetition_begin_run(struct repetition *repetition, struct redirection *redirection)
+{
+    repetition->is_giving_input = !redirection->input;
+    return repetition->is_giving_input ? same_input_begin_run(repetition->input, &redirection->input) : NULL;
+}
+
+struct error *repetition_end_run(struct repetition *repetition)
+{
+    return TAKE(repetition->is_giving_input) ? same_input_end_run(repetition->input) : NULL;
+}
+
 struct error *repetition_count(struct repetition *repetition, struct counting_request request,
                                struct counting_result *result, struct notes *notes)
 {
     *result = (struct counting_result){0};
-    TRY(same_input_begin_run(repetition->input, &request.redirection.input));
+    TRY(repetition_begin_run(repetition, &request.redirection));
     struct error *error = counting_run(&request, result, notes);
-    AUTO(error) input_error = same_input_end_run(repetition->input);
+    AUTO(error) input_error = repetition_end_run(repetition);
     TRY(error);
     if (input_error) {
         /* Whatever became of the workload, the failure is ours. */

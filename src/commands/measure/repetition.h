@@ -11,12 +11,18 @@
 struct repetition {
     struct signals signals;
     struct same_input *input;
+    bool is_giving_input;
 };
 
 MUST_CHECK struct error *repetition_init(struct repetition *repetition);
 void repetition_deinit(struct repetition *repetition);
 
-/* As counting_run. The result is marked as interrupted if a request to stop has come by the end of the run.
+/* These two stand round a run, which gets the same standard input as the others unless it has its own. */
+MUST_CHECK struct error *repetition_begin_run(struct repetition *repetition, struct redirection *redirection);
+MUST_CHECK struct error *repetition_end_run(struct repetition *repetition);
+
+/* As counting_run, between those two. The result is marked as interrupted if a request to stop has come by
+ * the end of the run.
  */
 MUST_CHECK struct error *repetition_count(struct repetition *repetition, struct counting_request request,
                                           struct counting_result *result, struct notes *notes);
