@@ -93,3 +93,44 @@ struct interval ratio_of_means(const struct moments *first, const struct moments
     return (struct interval){y / x, (x * y - root) / leading_coefficient,
                              (x * y + root) / leading_coefficient};
 }
+
+/* The variance of the difference of two means, where that of each value is 1. */
+static double unit_variance(const struct moments *first, const struct moments *second)
+{
+    return 1 / (double)first->count + 1 / (double)second->count;
+}
+
+struct mean_difference pooled_difference(const struct moments *first, const struct moments *second)
+{
+    struct mean_difference difference = {.value = second->mean - first->mean};
+    u64 count = first->count + second->count;
+    if (first->count && second->count && count > 2) {
+        double variance = (first->squares + second->squares) / (double)(count - 2);
+        difference.error = sqrt(variance * unit_variance(first, second));
+    }
+    return difference;
+}
+
+void paired_moments_add(struct paired_moments *moments, double x, double y)
+{
+    double distance = x - moments->x.mean;
+    moments_add(&moments->x, x);
+    moments_add(&moments->y, y);
+    moments->products += distance * (y - moments->y.mean);
+}
+
+struct mean_difference adjusted_difference(const struct paired_moments *first, const struct paired_moments *second)
+{
+    double x_step = second->x.mean - first->x.mean;
+    double y_step = second->y.mean - first->y.mean;
+    double x_squares = first->x.squares + second->x.squares;
+    u64 count = first->x.count + second->x.count;
+    if (x_squares <= 0 || count < 4)
+        return (struct mean_difference){y_step, INFINITY};
+    double products = first->products + second->products;
+    double slope = products / x_squares;
+    double residual_squares = fmax(first->y.squares + second->y.squares - slope * products, 0);
+    double variance = residual_squares / (double)(count - 3);
+    double leverage = unit_variance(&first->x, &second->x) + x_step * x_step / x_squares;
+    return (struct mean_difference){y_step - slope * x_step, sqrt(variance * leverage)};
+}

@@ -74,10 +74,35 @@ static u32 find_successor(const struct function_index *old, u32 binary, const st
     return best;
 }
 
+static bool has_alias(const struct binary_aliases *aliases, const char *name)
+{
+    return string_table_find(&aliases->names, name) != NO_ID;
+}
+
+static void add_alias(struct binary_aliases *aliases, const char *name, const char *alias)
+{
+    string_table_intern(&aliases->names, name);
+    text_list_add(&aliases->aliases, alias);
+}
+
+/* JIT code is named after its process, which has another number in each run. */
+static void join_jit(struct binary_aliases *aliases, const struct code_table *code)
+{
+    FOR_EACH (function, &code->functions) {
+        const struct binary *binary = code_binary_of(code, function);
+        if (binary && binary->kind == BINARY_JIT && !has_alias(aliases, binary->name))
+            add_alias(aliases, binary->name, "[JIT]");
+    }
+}
+
 void binary_aliases_init(struct binary_aliases *aliases, const struct profile *old, const struct profile *new,
-                         struct notes *notes)
+                         bool joins_jit, struct notes *notes)
 {
     *aliases = (struct binary_aliases){0};
+    if (joins_jit) {
+        join_jit(aliases, profile_code(old));
+        join_jit(aliases, profile_code(new));
+    }
     SCOPED(string_table) names = {0};
     SCOPED(function_index) before;
     SCOPED(function_index) after;
@@ -85,12 +110,14 @@ void binary_aliases_init(struct binary_aliases *aliases, const struct profile *o
     function_index_init(&after, profile_code(new), &names);
 
     SCOPED(id_list) only_new = {0};
-    for (u32 i = 0; i < after.binaries.count; i++)
-        if (!function_index_has(&before, string_table_text(&after.binaries, i)))
+    for (u32 i = 0; i < after.binaries.count; i++) {
+        const char *name = string_table_text(&after.binaries, i);
+        if (!function_index_has(&before, name) && !has_alias(aliases, name))
             vector_push(&only_new, i);
+    }
     for (u32 i = 0; i < before.binaries.count && only_new.count; i++) {
         const char *name = string_table_text(&before.binaries, i);
-        if (function_index_has(&after, name))
+        if (function_index_has(&after, name) || has_alias(aliases, name))
             continue;
         u32 successor = find_successor(&before, i, &after, &only_new);
         if (successor == NO_ID)
@@ -98,8 +125,7 @@ void binary_aliases_init(struct binary_aliases *aliases, const struct profile *o
         const char *alias = string_table_text(&after.binaries, successor);
         notes_add(notes, NOTE_BINARIES_PAIRED, "%s is compared with %s, which has the same functions.", name,
                   alias);
-        string_table_intern(&aliases->names, name);
-        text_list_add(&aliases->aliases, alias);
+        add_alias(aliases, name, alias);
     }
 }
 

@@ -40,6 +40,17 @@ struct part part_without_multiplexing(struct part part, struct count count)
     return (struct part){scale_up(part.own, scale, tick_period), scale_up(part.whole, scale, tick_period)};
 }
 
+/* The variance of one sample is its period squared less its period, so that a count with period 1 is exact. Between
+ * runs a few events always come and go, so a mean keeps the whole square. */
+struct sampled sampled_mean(struct sampled sum, size_t runs)
+{
+    if (runs == 1)
+        return sum;
+    double period = sum.period / (double)runs;
+    double variance = sum.squares / pow((double)runs, 2);
+    return (struct sampled){sum.samples, period, variance + period};
+}
+
 /* The logarithm of one part's new count over its old. */
 struct log_ratio {
     double value;
@@ -97,19 +108,35 @@ static double measure_drift(const struct part_pair *pairs, size_t count)
     return drift;
 }
 
-struct tolerance tolerance_for(const struct event *event, const struct part_pair *pairs, size_t count,
-                               size_t columns)
+static double quantile_for(const struct part_pair *pairs, size_t count, size_t columns)
 {
     size_t comparisons = 0;
     for (size_t i = 0; i < count; i++)
         if (pairs[i].before.own.samples + pairs[i].after.own.samples >= FEWEST_SAMPLES_TO_COMPARE)
             comparisons += columns;
     double rate_for_each = FALSE_ALARM_RATE / (double)MAX(comparisons, 1);
+    return student_quantile(1 - rate_for_each, INFINITY);
+}
+
+struct tolerance tolerance_for(const struct event *event, const struct part_pair *pairs, size_t count,
+                               size_t columns)
+{
     return (struct tolerance){
-        .quantile = student_quantile(1 - rate_for_each, INFINITY),
+        .quantile = quantile_for(pairs, count, columns),
         .drift = measure_drift(pairs, count),
         .bursts = event_follows_speed(event) ? BURSTS : 0,
     };
+}
+
+struct tolerance tolerance_for_means(const struct event *event, const struct part_pair *pairs, size_t count,
+                               size_t columns, size_t runs)
+{
+    struct tolerance tolerance = tolerance_for(event, pairs, count, columns);
+    if (runs >= ENOUGH_RUNS) {
+        tolerance.drift = LEAST_DRIFT / sqrt((double)runs);
+        tolerance.bursts /= sqrt((double)runs);
+    }
+    return tolerance;
 }
 
 static double count_variance(struct sampled own, struct sampled whole, struct tolerance tolerance)
@@ -129,7 +156,7 @@ static double share_variance(struct part part, struct tolerance tolerance)
         .squares = part.whole.squares - part.own.squares,
     };
     struct tolerance of_rest = tolerance;
-    of_rest.drift = LEAST_DRIFT; /* that of many functions mostly cancels */
+    of_rest.drift = fmin(tolerance.drift, LEAST_DRIFT); /* that of many functions mostly cancels */
     double from_own = pow(rest.period, 2) * count_variance(part.own, part.whole, tolerance);
     double from_rest = pow(part.own.period, 2) * count_variance(rest, part.whole, of_rest);
     return 100 * 100 * (from_own + from_rest) / pow(part.whole.period, 4);
@@ -147,7 +174,7 @@ static double value_of(struct part part, bool is_absolute)
 
 static struct change judge(double before, double after, double noise)
 {
-    return (struct change){before, after, noise, fabs(after - before) > noise};
+    return (struct change){.before = before, .after = after, .noise = noise, .is_clear = fabs(after - before) > noise, .deviation_before = NAN, .deviation_after = NAN};
 }
 
 struct change change_of_part(struct part_pair pair, bool is_absolute, struct tolerance tolerance)

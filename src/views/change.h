@@ -25,6 +25,9 @@ double multiplexing_scale(struct count count);
 /* What the part would have been if its event had run all the time, and how much less sure that is. */
 struct part part_without_multiplexing(struct part part, struct count count);
 
+/* The mean of so many runs, from their sum. It keeps the number of samples. */
+struct sampled sampled_mean(struct sampled sum, size_t runs);
+
 /* Whether its count depends on how busy the machine is. */
 static inline bool event_follows_speed(const struct event *event)
 {
@@ -47,11 +50,24 @@ struct tolerance {
 struct tolerance tolerance_for(const struct event *event, const struct part_pair *pairs, size_t count,
                                size_t columns);
 
+/* With so many runs on each side, their spread takes the place of a guess at the drift. */
+enum { ENOUGH_RUNS = 3 };
+
+/* The same as tolerance_for, for parts that are means of about so many runs. It is then only the least noise, to which run_spread.h adds. */
+struct tolerance tolerance_for_means(const struct event *event, const struct part_pair *pairs, size_t count,
+                               size_t columns, size_t runs);
+
 struct change {
     double before;
     double after;
     double noise; /* the largest difference that means nothing */
     bool is_clear;
+
+    /* The rest is known only from several runs. */
+    bool is_unsettled; /* beyond sampling error, but within the spread of the runs */
+    bool is_relative;  /* the row's own count has not moved that way by more than the runs differ */
+    double deviation_before; /* the standard deviation between a side's runs; else NAN */
+    double deviation_after;
 };
 
 /* Of its share in percent; or if `is_absolute`, of its count. */

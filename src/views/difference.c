@@ -2,6 +2,7 @@
 
 #include "events/identity.h"
 #include "symbols/demangle.h"
+#include "views/run_spread.h"
 
 #include <math.h>
 
@@ -25,6 +26,11 @@ static char *comparable_name(const struct table *table, const struct binary_alia
     return title;
 }
 
+static size_t column_count(const struct difference *difference)
+{
+    return difference->events.count + difference->metrics.count;
+}
+
 static struct difference_row *row_with_names(struct difference *difference, const u32 *names, size_t count)
 {
     u32 id = string_table_intern_bytes(&difference->keys, names, count * sizeof *names);
@@ -36,6 +42,8 @@ static struct difference_row *row_with_names(struct difference *difference, cons
         row.sides[side].weights = ALLOCATE(difference, struct weight, table->events.count);
         row.sides[side].evidence.events = ALLOCATE(difference, struct sampled, table->events.count);
         row.sides[side].metrics = ALLOCATE(difference, struct estimate, table->metrics.count);
+        if (difference_has_spread(difference))
+            row.sides[side].run_values = ALLOCATE(difference, double, column_count(difference) * difference->runs[side]->count);
     }
     row.events = ALLOCATE(difference, struct change, difference->events.count);
     row.metrics = ALLOCATE(difference, struct change, difference->metrics.count);
@@ -60,21 +68,23 @@ static void add_to_side(struct difference_side *sum, const struct table *table, 
     sum->evidence.began_here += row->evidence->began_here;
 }
 
+static struct difference_row *matching_row(struct difference *difference, const struct table *table, const struct binary_aliases *aliases, const struct row *row)
+{
+    size_t key_count = table->settings->keys.count;
+    u32 names[DIMENSION_LIMIT];
+    for (size_t i = 0; i < key_count; i++) {
+        AUTO_FREE char *name = comparable_name(table, aliases, row, i);
+        names[i] = string_table_intern(&difference->texts, name);
+    }
+    return row_with_names(difference, names, key_count);
+}
+
 static void add_rows(struct difference *difference, enum side side, const struct binary_aliases *aliases)
 {
     const struct table *table = difference->tables[side];
-    size_t key_count = table->settings->keys.count;
-    FOR_EACH (row, &table->rows) {
-        if (!has_compared_samples(difference, side, row))
-            continue;
-        u32 names[DIMENSION_LIMIT];
-        for (size_t i = 0; i < key_count; i++) {
-            AUTO_FREE char *name = comparable_name(table, aliases, row, i);
-            names[i] = string_table_intern(&difference->texts, name);
-        }
-        struct difference_row *matched = row_with_names(difference, names, key_count);
-        add_to_side(&matched->sides[side], table, row);
-    }
+    FOR_EACH (row, &table->rows)
+        if (has_compared_samples(difference, side, row))
+            add_to_side(&matching_row(difference, table, aliases, row)->sides[side], table, row);
 }
 
 /* Evidence leaves out the samples that span a gap or were filtered out; they are taken to be equal among
@@ -100,7 +110,7 @@ struct count difference_count(const struct difference *difference, enum side sid
 
 double difference_scale(const struct difference *difference, enum side side, size_t event)
 {
-    return multiplexing_scale(difference_count(difference, side, event));
+    return multiplexing_scale(difference_count(difference, side, event)) / (double)difference->runs[side]->count;
 }
 
 /* Without a row, the part is the whole. */
@@ -113,7 +123,9 @@ static struct part part_of(const struct difference *difference, const struct dif
     struct sampled own = whole;
     if (row)
         own = with_squares(row->sides[side].weights[member], row->sides[side].evidence.events[member]);
-    return part_without_multiplexing((struct part){own, whole}, count_of_member(table, member));
+    struct part sum = part_without_multiplexing((struct part){own, whole}, count_of_member(table, member));
+    size_t runs = difference->runs[side]->count;
+    return (struct part){sampled_mean(sum.own, runs), sampled_mean(sum.whole, runs)};
 }
 
 static struct part_pair pair_of(const struct difference *difference, const struct difference_row *row,
@@ -123,14 +135,19 @@ static struct part_pair pair_of(const struct difference *difference, const struc
                               part_of(difference, row, SIDE_NEW, event)};
 }
 
+static size_t fewest_runs(const struct run_list *old, const struct run_list *new)
+{
+    return MIN(old->count, new->count);
+}
+
 /* Returns what it has taken for noise. */
 static struct tolerance judge_event(struct difference *difference, size_t event)
 {
     AUTO_VECTOR(struct part_pair) pairs = {0};
     FOR_EACH (row, &difference->rows)
         vector_push(&pairs, pair_of(difference, row, event));
-    struct tolerance tolerance = tolerance_for(difference_event(difference, event), pairs.items, pairs.count,
-                                               difference->events.count + difference->metrics.count);
+    size_t runs = fewest_runs(difference->runs[SIDE_OLD], difference->runs[SIDE_NEW]);
+    struct tolerance tolerance = tolerance_for_means(difference_event(difference, event), pairs.items, pairs.count, column_count(difference), runs);
     for (size_t i = 0; i < pairs.count; i++)
         difference->rows.items[i].events[event] =
             change_of_part(pairs.items[i], difference->is_absolute, tolerance);
@@ -152,14 +169,15 @@ static double rank_of(const struct difference *difference, const struct differen
     return explains_half ? fabs(step) : fabs(step) / 2;
 }
 
-/* The events of a metric were multiplexed together, which a ratio does not show, but a sum does. */
-static void estimate_metrics(const struct table *table, struct difference_side *side)
+/* Estimates the metrics of `table` for the mean of so many runs, from evidence that `source` gave. The events of a metric were multiplexed together, which a ratio does not show, but a sum does. */
+static void estimate_metrics(const struct table *table, const struct table *source, size_t runs, struct difference_side *side)
 {
     AUTO_FREE struct sampled *scaled = NEW_ARRAY(struct sampled, table->events.count);
     for (size_t i = 0; i < table->events.count; i++) {
         struct sampled seen = side->evidence.events[i];
-        double scale = multiplexing_scale(count_of_member(table, i));
-        scaled[i] = (struct sampled){seen.samples, seen.period * scale, seen.squares * scale * scale};
+        double scale = multiplexing_scale(count_of_member(source, i));
+        struct sampled sum = {seen.samples, seen.period * scale, seen.squares * scale * scale};
+        scaled[i] = sampled_mean(sum, runs);
     }
     struct row_evidence evidence = side->evidence;
     evidence.events = scaled;
@@ -184,19 +202,155 @@ static struct change change_of_metric(const struct estimate *old, const struct e
     if (can_be_judged(old) && can_be_judged(new))
         return change_of_estimate(old, new, tolerance);
     return (struct change){
-        .before = value_unless_withheld(old), .after = value_unless_withheld(new), .noise = NAN};
+        .before = value_unless_withheld(old), .after = value_unless_withheld(new), .noise = NAN, .deviation_before = NAN, .deviation_after = NAN};
 }
 
 static void judge_metrics(const struct difference *difference, struct difference_row *row,
                           struct tolerance tolerance)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        estimate_metrics(difference->tables[side], &row->sides[side]);
+        estimate_metrics(difference->tables[side], difference->tables[side], difference->runs[side]->count, &row->sides[side]);
     for (size_t i = 0; i < difference->metrics.count; i++) {
         const struct estimate *old = difference_estimate(difference, row, SIDE_OLD, i);
         const struct estimate *new = difference_estimate(difference, row, SIDE_NEW, i);
         row->metrics[i] = change_of_metric(old, new, tolerance);
     }
+}
+
+/* Several runs. A run's table has the same members as its side's. */
+
+struct one_run {
+    enum side side;
+    size_t index;
+    const struct table *table;
+};
+
+/* Where a side's run_values, or its run_totals, have the runs of an event or a metric. */
+static size_t start_of_column(const struct difference *difference, enum side side, size_t column)
+{
+    return column * difference->runs[side]->count;
+}
+
+static void keep_counts(const struct difference *difference, struct one_run run, const struct weight *weights, double *values)
+{
+    for (size_t i = 0; i < difference->events.count; i++) {
+        u32 member = difference->events.items[i].places[run.side];
+        double scale = multiplexing_scale(count_of_member(run.table, member));
+        values[start_of_column(difference, run.side, i) + run.index] = scale * (double)weights[member].period;
+    }
+}
+
+static void keep_metrics(const struct difference *difference, struct one_run run, struct difference_side *sum, double *values)
+{
+    estimate_metrics(difference->tables[run.side], run.table, 1, sum);
+    for (size_t i = 0; i < difference->metrics.count; i++) {
+        const struct estimate *estimate = &sum->metrics[difference->metrics.items[i].places[run.side]];
+        size_t start = start_of_column(difference, run.side, difference->events.count + i);
+        values[start + run.index] = value_unless_withheld(estimate);
+    }
+}
+
+static void keep_run(struct difference *difference, struct one_run run, const struct binary_aliases *aliases)
+{
+    SCOPED(id_list) matches = {0};
+    FOR_EACH (row, &run.table->rows) {
+        bool is_compared = has_compared_samples(difference, run.side, row);
+        vector_push(&matches, is_compared ? matching_row(difference, run.table, aliases, row)->id : NO_ID);
+    }
+
+    size_t members = run.table->events.count;
+    AUTO_FREE struct weight *weights = NEW_ARRAY(struct weight, difference->rows.count * members);
+    AUTO_FREE struct sampled *evidence = NEW_ARRAY(struct sampled, difference->rows.count * members);
+    AUTO_FREE struct estimate *metrics = NEW_ARRAY(struct estimate, difference->tables[run.side]->metrics.count);
+    AUTO_VECTOR(struct difference_side) sums = {0};
+    for (size_t id = 0; id < difference->rows.count; id++)
+        vector_push(&sums, (struct difference_side){.weights = weights + id * members, .evidence.events = evidence + id * members, .metrics = metrics});
+    for (size_t i = 0; i < matches.count; i++)
+        if (matches.items[i] != NO_ID)
+            add_to_side(&sums.items[matches.items[i]], run.table, &run.table->rows.items[i]);
+
+    keep_counts(difference, run, run.table->totals, difference->run_totals[run.side]);
+    FOR_EACH (row, &difference->rows) {
+        keep_counts(difference, run, sums.items[row->id].weights, row->sides[run.side].run_values);
+        keep_metrics(difference, run, &sums.items[row->id], row->sides[run.side].run_values);
+    }
+}
+
+static void keep_runs(struct difference *difference, enum side side, const struct binary_aliases *aliases)
+{
+    const struct table *merged = difference->tables[side];
+    const struct run_list *runs = difference->runs[side];
+    difference->run_totals[side] = ALLOCATE(difference, double, difference->events.count * runs->count);
+    for (size_t i = 0; i < runs->count; i++) {
+        SCOPED(table_list) tables;
+        table_list_init(&tables, runs->items[i].profile, NULL, merged->settings);
+        FOR_EACH (table, &tables)
+            if (table->events.items[0] == merged->events.items[0])
+                keep_run(difference, (struct one_run){side, i, table}, aliases);
+    }
+}
+
+/* Without a row, they are the totals. */
+static struct run_values values_of(const struct difference *difference, const struct difference_row *row, enum side side, size_t column)
+{
+    size_t start = start_of_column(difference, side, column);
+    const double *totals = difference->run_totals[side];
+    return (struct run_values){.count = difference->runs[side]->count,
+                               .own = (row ? row->sides[side].run_values : totals) + start,
+                               .whole = column < difference->events.count ? totals + start : NULL};
+}
+
+static struct run_values_pair runs_of(const struct difference *difference, const struct difference_row *row, size_t column)
+{
+    return (struct run_values_pair){values_of(difference, row, SIDE_OLD, column), values_of(difference, row, SIDE_NEW, column)};
+}
+
+static size_t count_clear(const struct change *changes, size_t count)
+{
+    size_t clear = 0;
+    for (size_t i = 0; i < count; i++)
+        if (changes[i].is_clear)
+            clear++;
+    return clear;
+}
+
+static struct spread_bar bar_for(const struct difference *difference)
+{
+    size_t candidates = count_clear(difference->totals, difference->events.count);
+    FOR_EACH (row, &difference->rows) {
+        candidates += count_clear(row->events, difference->events.count);
+        candidates += count_clear(row->metrics, difference->metrics.count);
+    }
+    return spread_bar_for(difference->runs[SIDE_OLD]->count + difference->runs[SIDE_NEW]->count, candidates);
+}
+
+/* The mean period on the side that was sampled less often. */
+static double coarser_period(const struct difference *difference, size_t event)
+{
+    double period = 1;
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        struct weight total = difference->tables[side]->totals[difference->events.items[event].places[side]];
+        if (total.samples)
+            period = fmax(period, (double)total.period / (double)total.samples);
+    }
+    return period;
+}
+
+static void judge_by_spread(struct difference *difference)
+{
+    struct spread_bar bar = bar_for(difference);
+    for (size_t i = 0; i < difference->events.count; i++) {
+        struct run_terms of_total = {.is_absolute = true, .period = coarser_period(difference, i)};
+        change_judge_part_runs(&difference->totals[i], runs_of(difference, NULL, i), of_total, bar);
+        struct run_terms of_rows = {.is_absolute = difference->is_absolute,
+                                    .follows_speed = event_follows_speed(difference_event(difference, i)),
+                                    .period = of_total.period};
+        FOR_EACH (row, &difference->rows)
+            change_judge_part_runs(&row->events[i], runs_of(difference, row, i), of_rows, bar);
+    }
+    for (size_t i = 0; i < difference->metrics.count; i++)
+        FOR_EACH (row, &difference->rows)
+            change_judge_metric_runs(&row->metrics[i], runs_of(difference, row, difference->events.count + i), bar);
 }
 
 /* Clear changes come first. */
@@ -254,11 +408,17 @@ static void sort_rows(struct difference *difference)
 static void fill(struct difference *difference, const struct binary_aliases *aliases)
 {
     pair_metrics(difference);
-    add_rows(difference, SIDE_NEW, NULL);
+    add_rows(difference, SIDE_NEW, aliases);
     add_rows(difference, SIDE_OLD, aliases);
+    if (difference_has_spread(difference)) {
+        keep_runs(difference, SIDE_NEW, aliases);
+        keep_runs(difference, SIDE_OLD, aliases);
+    }
     struct tolerance tolerance = judge_events(difference);
     FOR_EACH (row, &difference->rows)
         judge_metrics(difference, row, tolerance);
+    if (difference_has_spread(difference))
+        judge_by_spread(difference);
     sort_rows(difference);
 }
 
@@ -318,22 +478,30 @@ static void explain_scaling(const struct difference *difference, struct notes *n
     }
 }
 
-struct error *difference_list_init(struct difference_list *list, struct table_list *tables,
+static void explain_few_runs(const struct run_list *old, const struct run_list *new, struct notes *notes)
+{
+    if (old->count == 1 && new->count == 1)
+        notes_add(notes, NOTE_MAY_MISLEAD, "With one recording a side, diff cannot know the spread between runs, and only guesses it. Give %d or more a side with --old and --new.", ENOUGH_RUNS);
+    else if (fewest_runs(old, new) < ENOUGH_RUNS)
+        notes_add(notes, NOTE_MAY_MISLEAD, "With %zu old and %zu new runs, the spread between runs is poorly known. Give %d or more a side.", old->count, new->count, ENOUGH_RUNS);
+}
+
+struct error *difference_list_init(struct difference_list *list, const struct compared_side sides[SIDE_COUNT],
                                    const struct binary_aliases *aliases, bool is_absolute,
                                    struct notes *notes)
 {
     *list = (struct difference_list){0};
     SCOPED(id_map) paired = {0};
-    FOR_EACH (new, &tables[SIDE_NEW]) {
-        FOR_EACH (old, &tables[SIDE_OLD]) {
-            struct difference difference = {{old, new}, .is_absolute = is_absolute};
+    FOR_EACH (new, sides[SIDE_NEW].tables) {
+        FOR_EACH (old, sides[SIDE_OLD].tables) {
+            struct difference difference = {.tables = {old, new}, .runs = {sides[SIDE_OLD].runs, sides[SIDE_NEW].runs}, .is_absolute = is_absolute};
             pair_events(&difference, &paired);
             if (difference.events.count)
                 fill(vector_push(list, difference), aliases);
         }
     }
-    list->only_old = list_unpaired(&tables[SIDE_OLD], &paired, SIDE_OLD);
-    AUTO_FREE char *only_new = list_unpaired(&tables[SIDE_NEW], &paired, SIDE_NEW);
+    list->only_old = list_unpaired(sides[SIDE_OLD].tables, &paired, SIDE_OLD);
+    AUTO_FREE char *only_new = list_unpaired(sides[SIDE_NEW].tables, &paired, SIDE_NEW);
     if (!list->count)
         return error_hint(error_new(ERROR_NOTHING_IN_COMMON,
                                     "the recordings have no event in common: the old has %s, and the new %s",
@@ -342,6 +510,7 @@ struct error *difference_list_init(struct difference_list *list, struct table_li
                           "measure the kernel: record the other with --all-user.");
     FOR_EACH (difference, list)
         explain_scaling(difference, notes);
+    explain_few_runs(sides[SIDE_OLD].runs, sides[SIDE_NEW].runs, notes);
     if (*list->only_old)
         notes_add(notes, NOTE_EVENT_UNMATCHED, "Only the old recording has %s.", list->only_old);
     if (*only_new)
@@ -405,7 +574,7 @@ double difference_growth(const struct difference *difference, const struct diffe
     double own_factor = pair.after.own.period / pair.before.own.period;
     if (difference->is_absolute)
         return percent_of_growth(own_factor);
-    if (grew_only_as_total_fell(change, &difference->totals[event], pair))
+    if (change->is_relative || grew_only_as_total_fell(change, &difference->totals[event], pair))
         return 0;
     double others_factor = period_of_others(pair.after) / period_of_others(pair.before);
     return percent_of_growth(own_factor / fmax(others_factor, 1));

@@ -1,10 +1,12 @@
-/* The tables of two profiles, with their rows matched by name. It borrows the tables. The changes of an event
- * that was multiplexed are of its counts scaled up to the whole run; weights stay as they were recorded. */
+/* The tables of two profiles, with their rows matched by name. Each profile is of one run, or is several merged. It
+ * borrows the tables and the runs. Changes are of the counts of one whole run: the mean, scaled up where the event was
+ * multiplexed. Weights stay as they were recorded, and add up all the runs. commands/diff.h makes one from paths. */
 #pragma once
 
 #include "base/notes.h"
 #include "views/binary_aliases.h"
 #include "views/change.h"
+#include "views/runs.h"
 #include "views/table.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
@@ -14,6 +16,9 @@ struct difference_side {
     struct weight *weights; /* for each event of that table */
     struct row_evidence evidence;
     struct estimate *metrics; /* for each metric of that table */
+
+    /* Only with several runs: for each pair of events and then each pair of metrics, the value in each run. */
+    double *run_values;
 };
 
 struct difference_row {
@@ -32,6 +37,7 @@ struct pair {
 
 struct difference {
     struct table *tables[SIDE_COUNT];
+    const struct run_list *runs[SIDE_COUNT];
     VECTOR(struct pair) events;
     VECTOR(struct pair) metrics;
     struct change *totals;              /* of each event's count */
@@ -39,6 +45,7 @@ struct difference {
     bool is_absolute;
     u32 sort_member;
 
+    double *run_totals[SIDE_COUNT]; /* as a row's run_values, for the events */
     struct string_table texts;
     struct string_table keys; /* the names of each row, by its id */
     struct arena storage;
@@ -49,9 +56,14 @@ struct difference_list {
     char *only_old; /* the names of the events that the new side lacks; empty if it lacks none */
 };
 
+struct compared_side {
+    struct table_list *tables; /* of all its runs together */
+    const struct run_list *runs;
+};
+
 /* One for each two tables that have events in common. Their settings must keep evidence, and have keys of
- * text. The aliases are for the old side. */
-MUST_CHECK struct error *difference_list_init(struct difference_list *list, struct table_list *tables,
+ * text. */
+MUST_CHECK struct error *difference_list_init(struct difference_list *list, const struct compared_side sides[SIDE_COUNT],
                                               const struct binary_aliases *aliases, bool is_absolute,
                                               struct notes *notes);
 void difference_list_deinit(struct difference_list *list);
@@ -71,11 +83,17 @@ double difference_total_growth(const struct difference *difference, size_t event
 bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
                             double percent);
 
-/* The count and the times of an event on one side; all 0 where the recording does not have them. */
+/* The count and the times of an event on one side, over all its runs; all 0 where the recording does not have them. */
 struct count difference_count(const struct difference *difference, enum side side, size_t event);
 
 /* What the recorded weights of an event on one side are multiplied by, to stand for one whole run. */
 double difference_scale(const struct difference *difference, enum side side, size_t event);
+
+/* Whether some side has more than one run, so that the spread between runs is known. */
+static inline bool difference_has_spread(const struct difference *difference)
+{
+    return difference->runs[SIDE_OLD]->count > 1 || difference->runs[SIDE_NEW]->count > 1;
+}
 
 static inline const struct event *difference_event(const struct difference *difference, size_t event)
 {

@@ -53,8 +53,9 @@ static struct ending plain_ending(struct ending ending)
     return ending;
 }
 
-static void doubt_run(struct text_list *doubts, const struct recorded_run *run, const struct profile *profile)
+static void doubt_run(struct text_list *doubts, const struct recorded_run *run)
 {
+    const struct profile *profile = run->profile;
     struct ending ending = plain_ending(run->ending);
     bool lacks_its_end = run->promises_totals && !profile_totals(profile);
     if (run->is_cut_short || lacks_its_end)
@@ -72,37 +73,53 @@ static char *ending_text(struct ending ending)
                                       : text_copy("was stopped");
 }
 
-/* Runs that ended in different ways did different work. */
-static void doubt_endings(struct text_list *doubts, const struct recorded_run runs[SIDE_COUNT])
+static bool ended_normally(const struct recorded_run *run)
 {
-    struct ending endings[SIDE_COUNT];
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        endings[side] = plain_ending(runs[side].ending);
-        if (endings[side].kind != ENDING_EXIT && endings[side].kind != ENDING_STOPPED)
-            return;
-    }
-    AUTO_FREE char *old = ending_text(endings[SIDE_OLD]);
-    AUTO_FREE char *new = ending_text(endings[SIDE_NEW]);
-    if (!text_equal(old, new))
-        add_doubt(doubts, "the workload of %s %s, and that of %s %s", runs[SIDE_OLD].name, old,
-                  runs[SIDE_NEW].name, new);
+    struct ending ending = plain_ending(run->ending);
+    return ending.kind == ENDING_EXIT || ending.kind == ENDING_STOPPED;
 }
 
-static void doubt_pair(struct doubts *doubts, const struct difference *difference, size_t event,
-                       const struct recorded_run runs[SIDE_COUNT])
+/* Runs that ended in different ways did different work. */
+static void doubt_ending(struct text_list *doubts, const struct recorded_run *first, const struct recorded_run *run)
+{
+    AUTO_FREE char *usual = ending_text(plain_ending(first->ending));
+    AUTO_FREE char *own = ending_text(plain_ending(run->ending));
+    if (!text_equal(usual, own))
+        add_doubt(doubts, "the workload of %s %s, and that of %s %s", first->name, usual, run->name, own);
+}
+
+static void doubt_endings(struct text_list *doubts, const struct run_list *const runs[SIDE_COUNT])
+{
+    const struct recorded_run *first = NULL;
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        FOR_EACH (run, runs[side]) {
+            if (!ended_normally(run))
+                continue;
+            first = first ? first : run;
+            doubt_ending(doubts, first, run);
+        }
+    }
+}
+
+static void doubt_event(struct doubts *doubts, enum side side, const struct recorded_run *run, u32 event)
+{
+    const char *name = profile_event(run->profile, event)->name;
+    struct evidence evidence = profile_evidence(run->profile, NULL);
+    if (sum_is_lopsided(&evidence, event))
+        add_doubt(&doubts->of_both, "%s was rotated more on one kind of core than on another in %s", name, run->name);
+    if (evidence.counts && evidence.counts[event].enabled && !evidence.counts[event].running)
+        add_doubt(&doubts->of[side], "%s never had a counter in %s", name, run->name);
+}
+
+static void doubt_pair(struct doubts *doubts, const struct difference *difference, size_t event)
 {
     const struct event *events[SIDE_COUNT];
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        struct count count = difference_count(difference, side, event);
         const struct table *table = difference->tables[side];
         u32 id = table->events.items[difference->events.items[event].places[side]];
         events[side] = profile_event(table->profile, id);
-        struct evidence evidence = profile_evidence(table->profile, NULL);
-        if (sum_is_lopsided(&evidence, id))
-            add_doubt(&doubts->of_both, "%s was rotated more on one kind of core than on another in %s",
-                      events[side]->name, runs[side].name);
-        if (count.enabled && !count.running)
-            add_doubt(&doubts->of[side], "%s never had a counter in %s", events[side]->name, runs[side].name);
+        FOR_EACH (run, difference->runs[side])
+            doubt_event(doubts, side, run, id);
     }
     const struct perf_event_attr *old = &events[SIDE_OLD]->attr;
     const struct perf_event_attr *new = &events[SIDE_NEW]->attr;
@@ -111,18 +128,19 @@ static void doubt_pair(struct doubts *doubts, const struct difference *differenc
                   old->exclude_kernel != new->exclude_kernel ? "the kernel" : "user space");
 }
 
-void doubts_init(struct doubts *doubts, const struct difference_list *list,
-                 const struct recorded_run runs[SIDE_COUNT])
+void doubts_init(struct doubts *doubts, const struct difference_list *list)
 {
     *doubts = (struct doubts){0};
+    const struct run_list *const *runs = list->items[0].runs;
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        doubt_run(&doubts->of[side], &runs[side], list->items[0].tables[side]->profile);
+        FOR_EACH (run, runs[side])
+            doubt_run(&doubts->of[side], run);
     doubt_endings(&doubts->of_both, runs);
     FOR_EACH (difference, list)
         for (size_t i = 0; i < difference->events.count; i++)
-            doubt_pair(doubts, difference, i, runs);
+            doubt_pair(doubts, difference, i);
     if (*list->only_old)
-        add_doubt(&doubts->of[SIDE_NEW], "%s lacks %s", runs[SIDE_NEW].name, list->only_old);
+        add_doubt(&doubts->of[SIDE_NEW], "%s lacks %s", runs[SIDE_NEW]->items[0].name, list->only_old);
 }
 
 void doubts_deinit(struct doubts *doubts)

@@ -27,10 +27,9 @@ static void judge_row(struct regression_list *list, const struct difference *dif
     }
 }
 
-void regression_list_init(struct regression_list *list, const struct difference_list *differences,
+static void find_regressions(struct regression_list *list, const struct difference_list *differences,
                           struct regression_limits limits)
 {
-    *list = (struct regression_list){0};
     FOR_EACH (difference, differences) {
         judge_totals(list, difference, limits);
         FOR_EACH (row, &difference->rows)
@@ -39,7 +38,18 @@ void regression_list_init(struct regression_list *list, const struct difference_
     }
 }
 
-void regression_list_deinit(struct regression_list *list)
+void difference_gate_init(struct difference_gate *gate, const struct difference_list *differences,
+                          const struct doubts *doubts, struct regression_limits limits)
 {
-    vector_deinit(list);
+    *gate = (struct difference_gate){.limit = limits.growth};
+    if (!doubts_could_explain_growth(doubts))
+        find_regressions(&gate->regressions, differences, limits);
+    if (!gate->regressions.count)
+        gate->doubts = doubts_text(doubts);
+}
+
+void difference_gate_deinit(struct difference_gate *gate)
+{
+    vector_deinit(&gate->regressions);
+    free(gate->doubts);
 }

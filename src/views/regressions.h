@@ -1,8 +1,8 @@
-/* What has clearly grown by more than a limit between two recordings. The list borrows the differences, and
+/* What has clearly grown by more than a limit between two recordings. A gate borrows the differences, and
  * any thread may read it. */
 #pragma once
 
-#include "views/difference.h"
+#include "views/doubts.h"
 
 struct regression {
     const struct event *event;
@@ -21,6 +21,13 @@ struct regression_limits {
     double least_share; /* of a row that is judged */
 };
 
-void regression_list_init(struct regression_list *list, const struct difference_list *differences,
-                          struct regression_limits limits);
-void regression_list_deinit(struct regression_list *list);
+/* What --fail-above comes to. It has regressions, or doubts, or has passed. */
+struct difference_gate {
+    double limit; /* of growth */
+    struct regression_list regressions;
+    char *doubts; /* why it cannot judge; or NULL */
+};
+
+void difference_gate_init(struct difference_gate *gate, const struct difference_list *differences,
+                          const struct doubts *doubts, struct regression_limits limits);
+void difference_gate_deinit(struct difference_gate *gate);

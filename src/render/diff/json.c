@@ -10,6 +10,10 @@ static void write_verdict(struct json *json, const struct change *change)
     json_double(json, "change", change->after - change->before);
     json_double(json, "noise", change->noise);
     json_bool(json, "clear", change->is_clear);
+    json_begin_object(json, "deviation");
+    json_double(json, "old", change->deviation_before);
+    json_double(json, "new", change->deviation_after);
+    json_end_object(json);
 }
 
 static void write_weight(struct json *json, const struct table *table, size_t member, struct weight weight)
@@ -106,11 +110,24 @@ static void write_row(struct json *json, const struct difference *difference,
     json_end_object(json);
 }
 
+static void write_runs(struct json *json, const struct difference *difference)
+{
+    json_begin_object(json, "runs");
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        json_begin_array(json, side_names[side]);
+        FOR_EACH (run, difference->runs[side])
+            json_text(json, NULL, run->name);
+        json_end_array(json);
+    }
+    json_end_object(json);
+}
+
 void difference_write_json(const struct difference_report *report, struct output *output)
 {
     struct json json = json_begin_document(output, 4);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         json_text(&json, side_names[side], report->names[side]);
+    write_runs(&json, &report->tables->items[0]);
     json_text(&json, "terms", report->tables->items[0].is_absolute ? "absolute" : "share");
     json_notes(&json, report->notes);
     json_begin_array(&json, "tables");
