@@ -69,6 +69,9 @@ struct extent {
     u64 shortest; /* the fewest characters that it matches, as far as that tells none from some */
 };
 
+static const struct extent one_character = {.parts = 1, .shortest = 1};
+static const struct extent one_anchor = {.parts = 1, .anchors = 1};
+
 /* A group that is open, or the whole expression. */
 struct group {
     struct extent so_far;       /* but for the parts, of only its last alternative */
@@ -101,14 +104,23 @@ static void start_alternative(struct group *group)
 static void close_group(struct expansion *size)
 {
     struct group group = size->items[--size->count];
-    append_piece(size,
-                 (struct extent){group.so_far.parts + 1, MAX(group.so_far.anchors, group.earlier_anchors)});
+    start_alternative(&group);
+    append_piece(size, (struct extent){.parts = group.so_far.parts + 1,
+                                       .anchors = group.earlier_anchors,
+                                       .shortest = group.has_empty_alternative ? 0 : 1});
 }
 
 static struct error *expand_repetition(struct expansion *size, const char **at)
 {
+    if (**at != '?' && size->last.parts && !size->last.shortest)
+        return error_hint(error_new(ERROR_BAD_VALUE, "'%c' repeats what may match no character", **at),
+                          HOW_TO_ESCAPE);
+    bool is_optional = strchr("*?", **at) || (**at == '{' && !strtoull(*at + 1, NULL, 10));
+    if (is_optional)
+        vector_last(size)->so_far.shortest -= MIN(size->last.shortest, vector_last(size)->so_far.shortest);
     u64 added = read_copies(at) - 1;
-    append_piece(size, (struct extent){size->last.parts * added, size->last.anchors * added});
+    append_piece(size,
+                 (struct extent){.parts = size->last.parts * added, .anchors = size->last.anchors * added});
     size->copied_parts += size->last.parts;
     size->repetitions++;
     /* Elsewhere this is a lazy *, which matches the same names. */
@@ -129,7 +141,7 @@ static struct error *expand(struct expansion *size, const char **at)
         return expand_repetition(size, at);
     if (first == '\\' && (*at)[1]) {
         char escaped = *++*at;
-        append_piece(size, (struct extent){1, strchr("bB<>`'", escaped) ? 1 : 0});
+        append_piece(size, strchr("bB<>`'", escaped) ? one_anchor : one_character);
         return check_escape(escaped);
     }
     if (first == '[')
@@ -141,7 +153,7 @@ static struct error *expand(struct expansion *size, const char **at)
     else if (first == '|')
         start_alternative(vector_last(size));
     else
-        append_piece(size, (struct extent){1, strchr("^$", first) ? 1 : 0});
+        append_piece(size, strchr("^$", first) ? one_anchor : one_character);
     return NULL;
 }
 
