@@ -63,8 +63,9 @@ struct cohort_note {
 struct cohort_set;
 
 /* `list` has events, groups, metrics and NAME=FORMULA with commas between, as for stat's -e and -M. With NULL
- * or "" they are stat's default ones. An event that this machine cannot count, or forbids, is no error: the
- * result says why it is missing. A name that it does not know is one, such as that of another CPU's event. */
+ * or "" they are stat's default ones. An event that this machine cannot count is no error: the result says
+ * why it is missing. As for stat, an unknown name is an error, and so is a lack of permission for all events
+ * or for one with :k. */
 struct cohort_error *cohort_set_create(const char *list, struct cohort_set **set);
 
 /* No thread may use the set meanwhile. */
