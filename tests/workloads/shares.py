@@ -1,6 +1,7 @@
 """shares.py MODE ROUNDS [wait]: programs whose profiles are known.
 
-With "wait" they start and end only when the recorder has caught up, for it can read frames only while they live.
+With "wait" they start and end only when the recorder has caught up, for it can read frames only
+while they live.
 """
 
 import ctypes
