@@ -4,7 +4,7 @@
 
 load profiles
 
-# A sample for each of the workload's faults. Others have the addresses of code, or happen before main.
+# A sample for each of the workload's faults.
 record_faults() { record -e page-faults:u -c 1 -d "$@" -- callers; }
 
 # ways OPTION...: the folded stacks of `poke`'s faults, from main on. The few others fall below 100.
@@ -104,6 +104,12 @@ own() {
     assert_note "$output" no-match absent
 }
 
+@test "mem report lists and adds up accesses under their callers" {
+    record_faults -g
+    assert_equal "$(cohort mem report -D --focus shade --hide 'touch|poke' | grep -c ':draw$')" 800
+    assert_matches "$(cohort mem report --stdio --sort sym -g none --focus shade --hide 'touch|poke')" ' 800 +\[\.\] draw'
+}
+
 @test "without stacks the filters see each sample's own function, and say so" {
     record_faults
     assert_equal "$(own symbol --focus '^touch$')" "touch 1500"
@@ -127,15 +133,15 @@ own() {
         run -1 cohort report "$option" 'f(int'
         assert_error "$output" bad-value "$option"
     done
-    for pattern in '' '*alloc' '[a' 'f\d' '(a)\1' 'operator++' 'a{2,1}' 'a{'; do
+    for pattern in '' '*alloc' '[a' 'f\d' '(a)\1' 'operator++' 'a{2,1}' 'a{' '(^|a*)*' '(a?b{0,2})+'; do
         run -1 cohort script --focus "$pattern"
         assert_error "$output" bad-value --focus
     done
-    for pattern in '((a{200}){200}){200}' '(\b|\B){30}' '((((((((((a+)+)+)+)+)+)+)+)+)+)+' "$(printf 'a%.0s' {1..5000})"; do
+    for pattern in '((a{200}){200}){200}' "$(printf '(^|$)%.0s' {1..30})" '((((((((((a+)+)+)+)+)+)+)+)+)+)+' "$(printf 'a%.0s' {1..5000})"; do
         run -1 cohort script --focus "$pattern"
         assert_error "$output" past-limit --focus
     done
-    assert_equal "$(ways --focus '^\w[]h[:digit:]+*]a.*?e{1,2}$|operator\+\+')" "draw;shade;touch;poke 800"
+    assert_equal "$(ways --focus '^(x|y*z)*(\w*::)?\w[]h[:digit:]+*]a.*?e{1,2}$|operator\+\+')" "draw;shade;touch;poke 800"
     run -1 cohort report --stats --focus shade
     assert_error "$output" no-effect --focus
     run -125 cohort calls -i perf.data --focus shade
