@@ -25,14 +25,6 @@ void stack_patterns_explain(const struct stack_patterns *patterns, bool has_stac
     name_pattern_explain(patterns->parent, "--parent", notes);
 }
 
-void stack_patterns_restart(const struct stack_patterns *patterns)
-{
-    name_pattern_restart(patterns->focus);
-    name_pattern_restart(patterns->ignore);
-    name_pattern_restart(patterns->hide);
-    name_pattern_restart(patterns->parent);
-}
-
 u8 stack_patterns_mark(const struct stack_patterns *patterns, const struct code_table *code, u32 function)
 {
     u8 marks = 0;

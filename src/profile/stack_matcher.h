@@ -21,9 +21,8 @@ static inline bool stack_patterns_are_empty(const struct stack_patterns *pattern
     return !patterns->focus && !patterns->ignore && !patterns->hide && !patterns->parent;
 }
 
-/* Notes those that have matched nothing since they were made or restarted, and a lack of stacks. */
+/* Notes those that have matched nothing so far, and a lack of stacks. */
 void stack_patterns_explain(const struct stack_patterns *patterns, bool has_stacks, struct notes *notes);
-void stack_patterns_restart(const struct stack_patterns *patterns);
 
 /* What the patterns say of a function. The marks of a stack are those of all its frames together. */
 enum frame_mark {

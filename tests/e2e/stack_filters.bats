@@ -75,14 +75,12 @@ own() {
     done
 }
 
-@test "diff filters both sides, and says in which a pattern matches nothing" {
+@test "diff filters both sides" {
+    record_faults -g -o old.data
     record_faults -g -o new.data
-    record -e page-faults:u -c 1 -g -o old.data -- true
-    run -0 cohort diff --hide '^(touch|poke)$' old.data new.data
-    assert_note "$output" no-match old.data
-    refute_contains "$output" "new.data: --hide"
-    refute_contains "$output" " touch"
-    assert_contains "$output" " helper"
+    run -0 cohort diff --focus '^(helper|shade)$' --hide '^(touch|poke)$' --ignore parse old.data new.data
+    assert_matches "$output" '2[0-9]\.[0-9]+% +2[0-9]\.[0-9]+% [^%]+%~? +callers +helper'
+    refute_contains "$output" touch
 }
 
 @test "top filters as it goes" {

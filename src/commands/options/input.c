@@ -276,10 +276,6 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
     if (settings.counts_branches && input->filter && input->filter->stacks.hide)
         return error_new(ERROR_CONFLICTING_OPTIONS,
                          "--hide takes frames out of stacks, and -b counts branches");
-    /* Several recordings may share the patterns. */
-    if (input->filter)
-        stack_patterns_restart(&input->filter->stacks);
-    name_pattern_restart(settings.parent);
     settings.filter = input->filter;
     settings.demangles = input->naming.demangles;
     settings.shows_inlined_calls = input->naming.with_inlines;

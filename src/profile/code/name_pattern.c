@@ -69,11 +69,3 @@ void name_pattern_explain(const struct name_pattern *pattern, const char *option
             notes_add(notes, NOTE_NO_MATCH, "%s '%s' matches the name of no function in the samples.", option,
                       (*alternative)->expression);
 }
-
-void name_pattern_restart(struct name_pattern *pattern)
-{
-    if (!pattern)
-        return;
-    FOR_EACH (alternative, pattern)
-        (*alternative)->has_matched = false;
-}

@@ -15,6 +15,5 @@ DEFINE_AUTO(name_pattern)
  * answer. */
 bool name_pattern_matches(struct name_pattern *pattern, const struct code_table *code, u32 function);
 
-/* Adds a note for each expression that has matched nothing since the pattern was made or restarted. */
+/* Adds a note for each expression that has matched nothing so far. */
 void name_pattern_explain(const struct name_pattern *pattern, const char *option, struct notes *notes);
-void name_pattern_restart(struct name_pattern *pattern);
