@@ -101,6 +101,8 @@ void code_tables_name_files(struct code_table *const *tables, size_t count)
     SCOPED(source_files) files = {0};
     for (u32 table = 0; table < count; table++)
         gather_files(&files, tables[table], table);
+    if (!files.all.count)
+        return;
     SCOPED(id_list) unsettled = {0};
     for (u32 id = 0; id < files.all.count; id++)
         vector_push(&unsettled, id);
