@@ -134,6 +134,12 @@ static void write_command(const struct comparison *comparison, size_t command, s
     grid_write_text(&grid, "", output);
 }
 
+static void write_functions(const struct comparison_report *report, struct output *output)
+{
+    if (report->functions)
+        output_format(output, "\n%s", report->functions);
+}
+
 void comparison_write_text(const struct comparison_report *report, struct output *output)
 {
     const struct comparison *comparison = report->comparison;
@@ -142,6 +148,7 @@ void comparison_write_text(const struct comparison_report *report, struct output
             output_char(output, '\n');
         write_command(comparison, command, output);
     }
+    write_functions(report, output);
 }
 
 static const char *const outcome_names[] = {
@@ -179,7 +186,8 @@ void comparison_write_markdown(const struct comparison_report *report, struct ou
     grid_write_markdown(&grid, output);
     if (report->verdict)
         write_markdown_verdict(report->verdict, output);
-    markdown_write_notes(report->notes, output);
+    write_functions(report, output);
+ markdown_write_notes(report->notes, output);
 }
 
 static void write_json_series(struct json *json, const struct comparison *comparison,
@@ -252,6 +260,8 @@ void comparison_write_json(const struct comparison_report *report, struct output
     json_end_array(&json);
     if (report->verdict)
         write_json_verdict(&json, report->verdict);
-    json_notes(&json, report->notes);
+    if (report->functions)
+ json_repeated(&json, "functions", report->functions, 1);
+ json_notes(&json, report->notes);
     json_end_object(&json);
 }

@@ -275,3 +275,30 @@ END
     run -2 bash -e step2
     assert_contains "$(<comment.md)" failed
 }
+
+@test "--functions names those that differ, from runs of their own" {
+    need_events
+    local writes
+    writes=$(watch shares written)
+    mkdir temporary
+    echo line | TMPDIR=$PWD/temporary logged --functions "$writes" -p 'echo p >>log' \
+        'cat >>log; echo noise; shares 100 200 300' 'cat >>log; shares 100 900 300' >printed
+    assert_json out.json '[.commands[].runs] == [2, 2] and (.functions[0].tables[0].rows |
+        .[0].symbol == "second" and map(.self[0].clear) == [true, false, false])'
+    assert_equal "$(sort log | uniq -c | xargs)" "14 line 14 p"
+    assert_empty "$(ls temporary && cat printed)"
+    for format in text markdown; do
+        run -2 cohort compare -r 2 --format $format --functions="$writes" -e "$writes" --fail-on "$writes" --fail-above 5 \
+            'shares 100 200' 'shares 100 900'
+        assert_matches "$output" 'wall time.*\+700.*second'
+    done
+}
+
+@test "--functions says when it has nothing to show" {
+    need_events
+    run -0 logged --functions "$(watch watched never)" 'watched 1 1' 'watched 1 1'
+    assert_note "$output" no-samples --functions "command 1"
+    assert_json out.json '(.commands | length) == 2 and has("functions") == false'
+    run -125 logged --functions true true true
+    assert_error "$output" conflicting-options --functions
+}

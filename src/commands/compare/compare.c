@@ -13,6 +13,7 @@ struct compare_settings {
     struct round_settings rounds;
     struct benchmark_settings benchmarks;
     struct event_settings events;
+    struct function_settings functions;
     u32 detail;
     double confidence;
     struct gate gate;
@@ -65,6 +66,7 @@ static const struct option compare_options[] = {
     OPTION_TABLE(struct compare_settings, events, event_options),
     OPTION_WITH('d', "detailed", NULL, struct compare_settings, detail,
                 "Add cache events; -dd adds TLB events, and -ddd prefetches", option_count_uses),
+    OPTION_TABLE(struct compare_settings, functions, function_options),
     OPTION_HEADING("Gates and baselines"),
     OPTION_WITH(0, "fail-above", "PERCENT", struct compare_settings, gate.limit,
                 "Exit with 2 if a command is clearly worse by more than this, and with 1 if one fails or the "
@@ -88,7 +90,8 @@ static void compare_settings_deinit(void *options)
     struct compare_settings *settings = options;
     benchmark_settings_deinit(&settings->benchmarks);
     event_settings_deinit(&settings->events);
-    gate_deinit(&settings->gate);
+    event_settings_deinit(&settings->functions.events);
+ gate_deinit(&settings->gate);
 }
 
 struct compare_job {
@@ -98,7 +101,8 @@ struct compare_job {
     struct baseline baseline;
     struct circumstances circumstances;
     struct comparison comparison;
-    struct rounds_result result;
+    struct functions functions;
+ struct rounds_result result;
     struct gate_verdict verdict; /* which passes if there is no gate */
     struct output output;
     struct output saved;
@@ -109,7 +113,8 @@ static void compare_job_deinit(struct compare_job *job)
     output_deinit(&job->saved);
     output_deinit(&job->output);
     gate_verdict_deinit(&job->verdict);
-    comparison_deinit(&job->comparison);
+    functions_deinit(&job->functions);
+ comparison_deinit(&job->comparison);
     circumstances_deinit(&job->circumstances);
     baseline_deinit(&job->baseline);
     benchmark_list_deinit(&job->benchmarks);
@@ -153,6 +158,8 @@ static struct error *check_settings(const struct compare_job *job)
         return error_hint(
             error_new(ERROR_WRONG_OPERANDS, "compare needs two commands or more, or one and a baseline"),
             "Quote each one: cohort compare './old input' './new input'");
+    if (settings->functions.are_wanted && (job->benchmarks.count != SIDE_COUNT || settings->baseline_path))
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--functions needs just two commands, and no --baseline");
     if (settings->rounds.runs < 2)
         return error_new(ERROR_BAD_VALUE, "-r must be 2 or more, or there is no spread to judge by");
     if (settings->confidence < 50 || settings->confidence > 99.99)
@@ -201,13 +208,19 @@ static struct error *line_up_commands(struct compare_job *job)
 
 static struct error *measure(struct compare_job *job)
 {
-    const struct compare_settings *settings = job->settings;
+    struct compare_settings *settings = job->settings;
     struct notes *notes = &job->invocation->notes;
     struct rounds_request request = {.settings = settings->rounds,
                                      .benchmarks = &job->benchmarks,
                                      .events = &settings->events,
                                      .gate = &settings->gate,
                                      .comparison = &job->comparison};
+    if (settings->functions.are_wanted) {
+        settings->functions.events.all_user = settings->events.all_user;
+        settings->functions.events.all_kernel = settings->events.all_kernel;
+        TRY(functions_init(&job->functions, &settings->functions, job->invocation));
+        request.functions = &job->functions;
+    }
     TRY(rounds_run(&request, &job->result, notes));
     if (settings->baseline_path)
         baseline_add_runs(&job->baseline, &job->comparison, notes);
@@ -243,15 +256,28 @@ static struct error *save_baseline(struct compare_job *job)
                                baseline_write(&job->comparison, &job->circumstances, &job->saved));
 }
 
+/* The table is written even if the functions cannot be. */
 static struct error *write_report(struct compare_job *job)
 {
-    static void (*const writers[])(const struct comparison_report *, struct output *) = {
-        comparison_write_text, comparison_write_markdown, comparison_write_json};
+    static const struct {
+        void (*write)(const struct comparison_report *, struct output *);
+        enum difference_format of_functions;
+    } writers[] = {[COMPARE_TEXT] = {comparison_write_text, DIFFERENCE_TEXT},
+                   [COMPARE_MARKDOWN] = {comparison_write_markdown, DIFFERENCE_MARKDOWN},
+                   [COMPARE_JSON] = {comparison_write_json, DIFFERENCE_JSON}};
+    const struct compare_settings *settings = job->settings;
+    struct notes *notes = &job->invocation->notes;
+    SCOPED(output) functions = {0};
+    AUTO(error) error = NULL;
+    if (settings->functions.are_wanted && !job->result.stop_status)
+        error = functions_write(&job->functions, writers[settings->format].of_functions, &functions, notes);
     struct comparison_report report = {.comparison = &job->comparison,
-                                       .verdict = gate_is_set(&job->settings->gate) ? &job->verdict : NULL,
-                                       .notes = &job->invocation->notes};
-    writers[job->settings->format](&report, &job->output);
-    return output_finish(&job->output);
+                                       .verdict = gate_is_set(&settings->gate) ? &job->verdict : NULL,
+                                       .functions = functions.size ? output_peek(&functions) : NULL,
+                                       .notes = notes};
+    writers[settings->format].write(&report, &job->output);
+    TRY(output_finish(&job->output));
+    return TAKE(error);
 }
 
 static struct error *announce_verdict(const struct gate_verdict *verdict)
@@ -325,7 +351,7 @@ const struct command compare_command = {
                    "with its confidence interval. Every run gets the same standard input. If any command "
                    "needs a shell, all run under /bin/sh.",
     .examples = "# Is the new build faster, and why?\n"
-                "cohort compare './old input' './new input'\n"
+                "cohort compare --functions './old input' './new input'\n"
                 "# A table for a pull request\n"
                 "cohort compare -r 30 --format markdown -L level 1,6,9 'gzip -{level} -c big'\n"
                 "# Fail a job if the new build is clearly more than 5% slower\n"

@@ -75,13 +75,14 @@ struct launch {
     struct text_list words; /* ending in NULL */
     struct target_request target;
     struct redirection redirection;
+    int input_fd; /* of --input, or -1 */
 };
 
 static struct error *launch_init(struct launch *launch, const struct rounds *rounds,
                                  const struct benchmark *benchmark)
 {
     bool needs_shell = rounds->request->benchmarks->needs_shell;
-    *launch = (struct launch){.redirection = {.output = rounds->sink_fd, .errors = rounds->sink_fd}};
+    *launch = (struct launch){.redirection = {.output = rounds->sink_fd, .errors = rounds->sink_fd}, .input_fd = -1};
     text_list_split(&launch->words, needs_shell ? "/bin/sh -c" : benchmark->command, WHITE_SPACE);
     if (needs_shell)
         text_list_add(&launch->words, benchmark->command);
@@ -89,14 +90,15 @@ static struct error *launch_init(struct launch *launch, const struct rounds *rou
     launch->target.command = launch->words.items;
     if (!benchmark->input)
         return NULL;
-    return error_wrap(open_input(benchmark->input, &launch->redirection.input), "--input");
+    TRY(error_wrap(open_input(benchmark->input, &launch->input_fd), "--input"));
+ launch->redirection.input = launch->input_fd;
+ return NULL;
 }
 
 static void launch_deinit(struct launch *launch)
 {
     text_list_deinit(&launch->words);
-    if (launch->redirection.input > 0)
-        close(launch->redirection.input);
+    scope_close(&launch->input_fd);
 }
 
 /* `error` is that of running it, and is passed on. */
@@ -147,9 +149,30 @@ static struct error *count_once(struct rounds *rounds, size_t index, bool is_mea
     return is_measured && !result.was_interrupted ? add_run(rounds, index, &result, &notes) : NULL;
 }
 
-static u64 rounds_in_all(const struct rounds_request *request)
+/* Sampling slows a command, so such a run is never counted. */
+static struct error *record_once(struct rounds *rounds, size_t index)
+{
+    const struct benchmark *benchmark = &rounds->request->benchmarks->items[index];
+    SCOPED(launch) launch;
+    TRY(launch_init(&launch, rounds, benchmark));
+    TRY(repetition_begin_run(&rounds->repetition, &launch.redirection));
+    int exit_status;
+    struct error *error = functions_record(rounds->request->functions, index ? SIDE_NEW : SIDE_OLD, &launch.target,
+                                           launch.redirection, &exit_status, rounds->notes);
+    AUTO(error) input_error = repetition_end_run(&rounds->repetition);
+    if (input_error && !error)
+        return TAKE(input_error);
+    return check_ending(rounds, benchmark, exit_status, error);
+}
+
+static u64 counted_rounds(const struct rounds_request *request)
 {
     return (u64)request->settings.warm_ups + request->settings.runs;
+}
+
+static u64 rounds_in_all(const struct rounds_request *request)
+{
+    return counted_rounds(request) + (request->functions ? RECORDED_RUNS : 0);
 }
 
 static struct error *run_once(struct rounds *rounds, size_t index, u64 round)
@@ -160,7 +183,9 @@ static struct error *run_once(struct rounds *rounds, size_t index, u64 round)
     TRY(run_hook(rounds, "--prepare", request->benchmarks->items[index].preparation));
     if (is_stopped(rounds))
         return NULL;
-    return count_once(rounds, index, round >= request->settings.warm_ups);
+    if (round >= counted_rounds(request))
+ return record_once(rounds, index);
+ return count_once(rounds, index, round >= request->settings.warm_ups);
 }
 
 /* The benchmarks take turns, so that a machine that drifts treats them alike. */

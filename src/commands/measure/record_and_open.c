@@ -1,52 +1,14 @@
 #include "commands/measure/record_and_open.h"
 
 #include "base/io/destination.h"
-#include "base/io/file.h"
-#include "base/undo.h"
+#include "commands/measure/scratch_folder.h"
 #include "commands/process/messages.h"
-
-#include <errno.h>
 
 struct error *check_saved_path(const char *path)
 {
     SCOPED(destination) destination = {0};
     TRY(destination_init(&destination, path));
     return destination.kind == DESTINATION_FILE ? NULL : error_new(ERROR_NOT_A_FILE, "--save needs a file");
-}
-
-/* Where a recording that is not saved lies until it has been opened. */
-struct scratch_folder {
-    char *folder;
-    char *file;
-    struct undo removal;
-};
-
-static void scratch_folder_remove(void *context)
-{
-    const struct scratch_folder *scratch = context;
-    if (scratch->file)
-        unlink(scratch->file);
-    rmdir(scratch->folder);
-}
-
-static struct error *scratch_folder_init(struct scratch_folder *scratch)
-{
-    scratch->folder = text_format("%s/cohort-XXXXXX", temporary_folder());
-    if (!mkdtemp(scratch->folder))
-        return error_from_errno(errno, "cannot make a folder in %s", temporary_folder());
-    scratch->removal = (struct undo){.run = scratch_folder_remove, .context = scratch};
-    undo_add(&scratch->removal);
-    scratch->file = text_format("%s/perf.data", scratch->folder);
-    return NULL;
-}
-
-static void scratch_folder_deinit(struct scratch_folder *scratch)
-{
-    if (scratch->file)
-        scratch_folder_remove(scratch);
-    undo_remove(&scratch->removal);
-    free(scratch->file);
-    free(scratch->folder);
 }
 
 static struct error *record_into(const char *path, struct record_request *request,
@@ -71,11 +33,9 @@ struct error *record_and_open(struct record_request *request, const char *saved,
         TRY(check_saved_path(saved));
         return record_into(saved, request, settings, input, invocation);
     }
-    SCOPED(scratch_folder) scratch = {0};
-    undo_lock();
-    struct error *error = scratch_folder_init(&scratch);
-    undo_unlock();
-    return error ? error : record_into(scratch.file, request, settings, input, invocation);
+    SCOPED(scratch_folder) scratch;
+    TRY(scratch_folder_init(&scratch));
+    return record_into(scratch_folder_add(&scratch, "perf.data"), request, settings, input, invocation);
 }
 
 void filter_by_target(struct input_settings *settings, struct target_request *target)

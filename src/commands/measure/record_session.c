@@ -83,7 +83,9 @@ static struct error *prepare(struct session *session)
     const struct record_request *request = session->request;
     bool needs_standard_output =
         request->owns_standard_output || destination_is_standard_output(request->recorder.path);
-    struct redirection redirection = {.output = needs_standard_output ? STDERR_FILENO : 0};
+    struct redirection redirection = request->redirection;
+    if (needs_standard_output)
+ redirection.output = STDERR_FILENO;
     TRY(cache_limit(&(u64){0}));
     TRY(control_init(&session->control, &request->control));
     /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */

@@ -12,6 +12,7 @@ struct record_request {
     struct sampling_request sampling;
     struct recorder_settings recorder;
 
+    struct redirection redirection;
     bool owns_standard_output; /* so that what the workload prints must go to standard error */
 
     /* Called once the recording has started, for the notes so far. */
