@@ -135,6 +135,11 @@ static const char *fault_of(const struct hearing *hearing, const struct quantity
         return "the kernel dropped the events during a run";
     if (command_of(hearing, command)->is_stored && hearing->gate->is_across_cpus && !quantity->counts_work)
         return "measured on other CPUs";
+    /* For a reference the floor can only make a regression look smaller. */
+    bool is_at_floor =
+        quantity->kind == QUANTITY_PEAK_MEMORY && series->moments.mean <= (double)hearing->gate->memory_floor;
+    if (is_at_floor && command != hearing->reference)
+        return "no more than cohort's own";
     return series->moments.count < 2 ? "fewer than two runs" : NULL;
 }
 

@@ -8,6 +8,7 @@ struct gate {
     double limit;                    /* in percent; negative if there is no gate */
     struct text_list names;          /* of the quantities that are judged */
     struct text_list better_if_high; /* the names of those whose fall is the regression, besides known ones */
+    u64 memory_floor;                /* the bytes of our own process, which a command starts with */
     bool is_across_cpus;             /* the references ran on another model or number of CPUs */
 };
 

@@ -38,8 +38,8 @@ logged() { cohort compare -r 2 -w 0 -e page-faults --format json -o out.json "$@
     assert_json out.json '.gate.judged == ["wall time"] and .gate.outcome == "passed"'
     "${never[@]}" -e minor-faults -M faults-per-cpu-ms true true
     assert_json out.json '.gate.judged | map(rtrimstr(":u")) == ["wall time", "minor-faults", "faults-per-cpu-ms"]'
-    "${never[@]}" --fail-on faults,peak-memory true true
-    assert_json out.json '.gate.judged | map(rtrimstr(":u")) == ["page-faults", "peak memory"]'
+    "${never[@]}" --fail-on faults,wall-time true true
+    assert_json out.json '.gate.judged | map(rtrimstr(":u")) == ["page-faults", "wall time"]'
 }
 
 @test "wall time is judged" {
@@ -51,6 +51,13 @@ logged() { cohort compare -r 2 -w 0 -e page-faults --format json -o out.json "$@
     run -2 cohort compare -r 5 --confidence 50 --baseline quick.json --fail-above 5 true
     assert_contains "$output" "regression: wall time"
     run -0 cohort compare -r 2 --baseline slow.json --fail-above 5 true
+}
+
+@test "peak memory is judged, unless it may be cohort's own" {
+    need_events
+    run -2 cohort compare -r 3 -w 0 --fail-above 10 --fail-on peak-memory true 'dd if=/dev/zero of=/dev/null bs=300M count=1'
+    run -1 cohort compare -r 2 --fail-above 10 --fail-on peak-memory true true
+    assert_error "$output" cannot-judge "peak memory"
 }
 
 @test "where higher is better, a fall is the regression" {

@@ -268,7 +268,7 @@ struct error *baseline_read(const char *path, struct baseline *baseline)
 {
     *baseline = (struct baseline){.path = path};
     SCOPED(json_file) file;
-    TRY(error_wrap(json_file_init(&file, path), "the baseline %s", path));
+    TRY(error_wrap(json_file_init(&file, path), "cannot read the baseline %s", path));
     if (file.text[strspn(file.text, WHITE_SPACE)] != '{')
         return refuse_other_file(path);
     AUTO(json_object) document = NULL;

@@ -3,6 +3,7 @@
 #include "commands/options/events.h"
 #include "commands/process/messages.h"
 #include "events/names.h"
+#include "host/system.h"
 #include "render/comparison.h"
 
 #include <sys/stat.h>
@@ -91,7 +92,7 @@ static void compare_settings_deinit(void *options)
     benchmark_settings_deinit(&settings->benchmarks);
     event_settings_deinit(&settings->events);
     event_settings_deinit(&settings->functions.events);
- gate_deinit(&settings->gate);
+    gate_deinit(&settings->gate);
 }
 
 struct compare_job {
@@ -102,7 +103,7 @@ struct compare_job {
     struct circumstances circumstances;
     struct comparison comparison;
     struct functions functions;
- struct rounds_result result;
+    struct rounds_result result;
     struct gate_verdict verdict; /* which passes if there is no gate */
     struct output output;
     struct output saved;
@@ -114,7 +115,7 @@ static void compare_job_deinit(struct compare_job *job)
     output_deinit(&job->output);
     gate_verdict_deinit(&job->verdict);
     functions_deinit(&job->functions);
- comparison_deinit(&job->comparison);
+    comparison_deinit(&job->comparison);
     circumstances_deinit(&job->circumstances);
     baseline_deinit(&job->baseline);
     benchmark_list_deinit(&job->benchmarks);
@@ -227,6 +228,12 @@ static struct error *measure(struct compare_job *job)
     return NULL;
 }
 
+static u64 own_peak_memory(void)
+{
+    AUTO_FREE char *kibibytes = proc_field("/proc/self/status", "VmHWM");
+    return kibibytes ? strtoull(kibibytes, NULL, 10) * 1024 : 0;
+}
+
 static void judge(struct compare_job *job)
 {
     struct gate_verdict *verdict = &job->verdict;
@@ -235,6 +242,7 @@ static void judge(struct compare_job *job)
         text_list_add(&verdict->obstacles, "the runs were interrupted");
         return;
     }
+    job->settings->gate.memory_floor = own_peak_memory();
     gate_verdict_init(verdict, &job->settings->gate, &job->comparison);
     FOR_EACH (clause, &verdict->undecided)
         notes_add(&job->invocation->notes, NOTE_MAY_MISLEAD,

@@ -109,13 +109,10 @@ struct error *functions_write(struct functions *functions, enum difference_forma
         return NULL;
     }
     TRY(error_wrap(TAKE(error), "--functions"));
-    FOR_EACH (difference, &functions->model.differences) {
-        if (difference->rows.count > SHOWN_ROWS)
-            notes_add(notes, NOTE_NOT_LISTED,
-                      "--functions shows the %d that differ most. 'cohort record' and 'cohort diff' show all.",
-                      SHOWN_ROWS);
+    FOR_EACH (difference, &functions->model.differences)
         difference->rows.count = MIN(difference->rows.count, SHOWN_ROWS);
-    }
+    if (format != DIFFERENCE_JSON)
+        output_format(output, "The functions that differ most, up to %d, in further runs:\n\n", SHOWN_ROWS);
     const struct notes none = {0};
     struct difference_report report = diff_model_report(&functions->model, &functions->request, &none);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
