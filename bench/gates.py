@@ -2,9 +2,10 @@
 """How often diff's gate raises a false alarm on real programs, and how often it catches a doubling.
 
 Each program is recorded many times as it is, and as often with one part of its work doubled. Each comparison
-draws its runs from those at random, with a fixed seed. A comparison of equals is a false alarm if it calls any
-row or total clearly changed, either way, which is stricter than any gate. A doubling is caught if
---fail-above 25 exits with 2 and names what was doubled. It needs Debian's xz-utils, gzip, python3, perl and sqlite3.
+draws its runs from those at random, with a fixed seed. A comparison of equals is a false alarm if
+--fail-above 0, the strictest gate, exits with 2. The next column also counts what is called clearly smaller.
+A doubling is caught if --fail-above 25 exits with 2 and names what was doubled.
+It needs Debian's xz-utils, gzip, python3, perl and sqlite3.
 """
 import argparse
 import json
@@ -68,25 +69,46 @@ def record(options: argparse.Namespace, command: list[str], path: Path) -> Path:
     return path
 
 
-def run_diff(cohort: str, old: list[Path], new: list[Path], *options: str) -> subprocess.CompletedProcess[str]:
+@dataclass
+class Verdict:
+    regressions: list[str]
+    has_clear_change: bool
+
+
+def judge(cohort: str, old: list[Path], new: list[Path], terms: str, limit: int) -> Verdict:
     sides = [f"--old={path}" for path in old] + [f"--new={path}" for path in new]
-    result = subprocess.run([cohort, "diff", *sides, *options], capture_output=True, text=True, check=False)
-    if result.returncode not in (0, 2):
+    command = [cohort, "diff", *sides, f"--compute={terms}", f"--fail-above={limit}", "--format=json"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    regressions = [line for line in result.stderr.splitlines() if "regression:" in line]
+    if result.returncode != (2 if regressions else 0):
         raise SystemExit(result.stderr)
-    return result
-
-
-def is_false_alarm(cohort: str, old: list[Path], new: list[Path], terms: str) -> bool:
-    tables = json.loads(run_diff(cohort, old, new, "--compute", terms, "--format", "json").stdout)["tables"]
+    tables = json.loads(result.stdout)["tables"]
     totals = [total for table in tables for total in table["events"]]
     cells = [cell for table in tables for row in table["rows"] for cell in row["self"] + row["metrics"]]
-    return any(change["clear"] for change in totals + cells)
+    return Verdict(regressions, any(change["clear"] for change in totals + cells))
 
 
-def is_caught(cohort: str, old: list[Path], new: list[Path], terms: str, part: str) -> bool:
-    result = run_diff(cohort, old, new, "--compute", terms, "--fail-above", "25")
-    regressions = [line for line in result.stderr.splitlines() if "regression:" in line]
-    return result.returncode == 2 and any(part in line for line in regressions)
+def measure_equals(options: argparse.Namespace, plain: list[Path], terms: str) -> str:
+    chance = random.Random(terms)
+    alarms = 0
+    changes = 0
+    for _ in range(options.equals):
+        draw = chance.sample(plain, 2 * options.runs)
+        verdict = judge(options.cohort, draw[:options.runs], draw[options.runs:], terms, 0)
+        alarms += bool(verdict.regressions)
+        changes += verdict.has_clear_change
+    return f"{alarms} of {options.equals} | {changes}"
+
+
+def measure_doublings(options: argparse.Namespace, plain: list[Path], doubled: list[Path], terms: str,
+                      part: str) -> str:
+    chance = random.Random(terms)
+    caught = 0
+    for _ in range(options.doublings):
+        old = chance.sample(plain, options.runs)
+        new = chance.sample(doubled, options.runs)
+        caught += any(part in line for line in judge(options.cohort, old, new, terms, 25).regressions)
+    return f"{caught} of {options.doublings} ({part})"
 
 
 def measure(options: argparse.Namespace, program: Program, folder: Path) -> None:
@@ -95,19 +117,12 @@ def measure(options: argparse.Namespace, program: Program, folder: Path) -> None
     for i in range(options.recordings):
         plain.append(record(options, program.command, folder / f"{program.name}-{i}.data"))
         if program.doubled_command:
-            doubled.append(record(options, program.doubled_command, folder / f"{program.name}-doubled-{i}.data"))
-
-    runs = options.runs
+            path = folder / f"{program.name}-doubled-{i}.data"
+            doubled.append(record(options, program.doubled_command, path))
     for terms in ("delta-abs", "absolute"):
-        chance = random.Random(f"{program.name} {terms}")
-        draws = [chance.sample(plain, 2 * runs) for _ in range(options.equals)]
-        alarms = sum(is_false_alarm(options.cohort, draw[:runs], draw[runs:], terms) for draw in draws)
-        caught = ""
-        if doubled:
-            pairs = [(chance.sample(plain, runs), chance.sample(doubled, runs)) for _ in range(options.doublings)]
-            count = sum(is_caught(options.cohort, old, new, terms, program.doubled_part) for old, new in pairs)
-            caught = f"{count} of {len(pairs)} ({program.doubled_part})"
-        print(f"| {program.name} | {terms} | {alarms} of {len(draws)} | {caught} |", flush=True)
+        equals = measure_equals(options, plain, terms)
+        caught = measure_doublings(options, plain, doubled, terms, program.doubled_part) if doubled else ""
+        print(f"| {program.name} | {terms} | {equals} | {caught} |", flush=True)
 
 
 def main() -> None:
@@ -119,13 +134,14 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="on each side of a comparison")
     parser.add_argument("--equals", type=int, default=200, help="comparisons of a program with itself")
     parser.add_argument("--doublings", type=int, default=50, help="comparisons with its doubled form")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the recordings, and to find them again")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the recordings for the next time")
     options = parser.parse_args()
     programs = [each for each in list_programs() if not options.programs or each.name in options.programs]
     if len(programs) < len(set(options.programs)):
         parser.error("the programs are " + ", ".join(each.name for each in list_programs()))
 
-    print("| program | terms | false alarms | doublings caught |\n| --- | --- | --- | --- |")
+    print("| program | terms | false alarms | with any clear change | doublings caught |")
+    print("| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)

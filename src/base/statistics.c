@@ -119,7 +119,7 @@ void paired_moments_add(struct paired_moments *moments, double x, double y)
     moments->products += distance * (y - moments->y.mean);
 }
 
-struct mean_difference adjusted_difference(const struct paired_moments *first, const struct paired_moments *second)
+struct mean_difference adjusted_difference(const struct paired_moments *first, const struct paired_moments *second, double least_variance)
 {
     double x_step = second->x.mean - first->x.mean;
     double y_step = second->y.mean - first->y.mean;
@@ -129,8 +129,8 @@ struct mean_difference adjusted_difference(const struct paired_moments *first, c
         return (struct mean_difference){y_step, INFINITY};
     double products = first->products + second->products;
     double slope = products / x_squares;
-    double residual_squares = fmax(first->y.squares + second->y.squares - slope * products, 0);
-    double variance = residual_squares / (double)(count - 3);
+    double residual_squares = first->y.squares + second->y.squares - slope * products;
+    double variance = fmax(residual_squares / (double)(count - 3), least_variance);
     double leverage = unit_variance(&first->x, &second->x) + x_step * x_step / x_squares;
     return (struct mean_difference){y_step - slope * x_step, sqrt(variance * leverage)};
 }

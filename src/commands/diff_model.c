@@ -142,14 +142,37 @@ static struct recorded_run run_of(const struct recording *recording)
                                  .promises_totals = recording->is_pipe_form && is_by_cohort};
 }
 
+static bool has_note_of_text(const struct notes *notes, const char *text)
+{
+    FOR_EACH (note, notes)
+        if (text_equal(note->text, text))
+            return true;
+    return false;
+}
+
+static bool has_note_of_code(const struct notes *notes, enum note_code code)
+{
+    FOR_EACH (note, notes)
+        if (note->code == code)
+            return true;
+    return false;
+}
+
+static void keep_common_notes(struct notes *common, const struct notes *others)
+{
+    SCOPED(notes) earlier = TAKE(*common);
+    FOR_EACH (note, &earlier)
+        if (has_note_of_text(others, note->text))
+            notes_add(common, note->code, "%s", note->text);
+}
+
 /* The filters may leave nothing of one run, as long as they leave something of its side. */
 static struct error *build_run(struct diff_side *side, struct input *input, struct diff_request *request,
-                               struct profile_settings settings)
+                               struct profile_settings settings, struct notes *notes)
 {
     struct recorded_run *run = vector_push(&side->runs, run_of(input->recording));
-    SCOPED(notes) said_of_whole_side = {0};
     TRY(input_focus(input, &request->input));
-    TRY(input_build_profile(input, settings, &said_of_whole_side, &run->profile));
+    TRY(input_build_profile(input, settings, notes, &run->profile));
     if (!input->filter && !profile_entries(run->profile)->count)
         return error_new(ERROR_NO_SAMPLES, "%s has no samples to compare", run->name);
     return NULL;
@@ -175,20 +198,34 @@ static const struct profile *profile_of(const struct diff_side *side)
     return side->merged ? side->merged : side->runs.items[0].profile;
 }
 
-/* Notes say which side they are about. */
+/* What the side could not see, and then whatever else holds for each run, such as that a pattern matches nothing. */
+static void explain_side(const struct diff_side *side, const struct notes *common, struct notes *notes)
+{
+    SCOPED(notes) of_profile = {0};
+    profile_explain(profile_of(side), &of_profile);
+    FOR_EACH (note, &of_profile)
+        notes_add(notes, note->code, "%s: %s", side->name, note->text);
+    FOR_EACH (note, common)
+        if (!has_note_of_code(&of_profile, note->code))
+            notes_add(notes, note->code, "%s: %s", side->name, note->text);
+}
+
 static struct error *build_side(struct diff_side *side, struct diff_request *request,
                                 struct profile_settings settings, struct notes *notes)
 {
-    FOR_EACH (input, &side->inputs)
-        TRY(build_run(side, input, request, settings));
+    SCOPED(notes) common = {0};
+    FOR_EACH (input, &side->inputs) {
+        SCOPED(notes) own = {0};
+        TRY(build_run(side, input, request, settings, &own));
+        if (input == side->inputs.items)
+            notes_add_all(&common, &own);
+        keep_common_notes(&common, &own);
+    }
     if (side->runs.count > 1)
         TRY(merge_runs(side));
     if (!profile_entries(profile_of(side))->count)
         return error_new(ERROR_NO_SAMPLES, "%s has no samples to compare, after the filters", side->name);
-    SCOPED(notes) own = {0};
-    profile_explain(profile_of(side), &own);
-    FOR_EACH (note, &own)
-        notes_add(notes, note->code, "%s: %s", side->name, note->text);
+    explain_side(side, &common, notes);
     return NULL;
 }
 

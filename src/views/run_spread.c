@@ -4,18 +4,22 @@
 
 #include <math.h>
 
-/* A tenth of what is promised, since the times of runs are not normal: a shared machine has a fast and a slow
- * state. bench/gates.py measures what comes of it. */
-#define STRICT_ALARM_RATE 0.001
-#define LENIENT_ALARM_RATE 0.05
+/* The first is a tenth of what is promised, since the times of runs are not normal: a shared machine has a fast
+ * and a slow state. bench/gates.py measures what comes of these. */
+#define PLAIN_ALARM_RATE 0.001
+#define ADJUSTED_ALARM_RATE 0.01
+#define SECOND_OPINION_CONFIDENCE 0.9
 
 struct spread_bar spread_bar_for(size_t runs, size_t candidates)
 {
     /* With fewer runs, Student's quantile would hide every change. */
     double degrees_of_freedom = (double)(MAX(runs, 2 * ENOUGH_RUNS) - 2);
-    double rate_for_each = STRICT_ALARM_RATE / (double)MAX(candidates, 1);
-    return (struct spread_bar){.strict = student_quantile(1 - rate_for_each, degrees_of_freedom),
-                               .lenient = student_quantile(1 - LENIENT_ALARM_RATE, degrees_of_freedom)};
+    double tests = (double)MAX(candidates, 1);
+    return (struct spread_bar){
+        .plain = student_quantile(1 - PLAIN_ALARM_RATE / tests, degrees_of_freedom),
+        .adjusted = student_quantile(1 - ADJUSTED_ALARM_RATE / tests, degrees_of_freedom),
+        .second_opinion = student_quantile(SECOND_OPINION_CONFIDENCE, degrees_of_freedom),
+    };
 }
 
 static double deviation_if_known(const struct moments *moments)
@@ -36,6 +40,7 @@ struct summary {
     struct moments values;     /* counts or shares */
     struct moments log_counts;
     struct paired_moments logs; /* y is of the value, and x of the count of all other rows */
+    double sampling_variance; /* of one run's y */
     double zero;                /* what is added to a value, so that 0 has a logarithm: one sample's worth */
 };
 
@@ -49,6 +54,8 @@ static struct summary summarise(struct run_values runs, struct run_terms terms)
         moments_add(&summary.values, own * unit);
         moments_add(&summary.log_counts, log(own + terms.period));
         paired_moments_add(&summary.logs, log(rest + terms.period), log((own + terms.period) * unit));
+        double rest_share = terms.is_absolute ? 1 : (rest + terms.period) / (runs.whole[i] + terms.period);
+        summary.sampling_variance += rest_share * terms.period / (own + terms.period) / (double)runs.count;
         summary.zero += terms.period * unit / (double)runs.count;
     }
     return summary;
@@ -68,7 +75,8 @@ static double shortfall_at_equal_speed(const struct summary *before, const struc
 {
     if (before->values.count + after->values.count < 2 * ENOUGH_RUNS)
         return INFINITY;
-    return shortfall(adjusted_difference(&before->logs, &after->logs), direction, bar.strict);
+    double least_variance = (before->sampling_variance + after->sampling_variance) / 2;
+    return shortfall(adjusted_difference(&before->logs, &after->logs, least_variance), direction, bar.adjusted);
 }
 
 void change_judge_part_runs(struct change *change, struct run_values_pair runs, struct run_terms terms,
@@ -80,9 +88,9 @@ void change_judge_part_runs(struct change *change, struct run_values_pair runs, 
     change->deviation_after = deviation_if_known(&after.values);
 
     double direction = change->after < change->before ? -1 : 1;
-    double missing = shortfall(pooled_difference(&before.logs.y, &after.logs.y), direction, bar.strict);
+    double missing = shortfall(pooled_difference(&before.logs.y, &after.logs.y), direction, bar.plain);
     /* A row also moves against the rest when it is the rest that has changed. */
-    double count_missing = shortfall(pooled_difference(&before.log_counts, &after.log_counts), direction, bar.lenient);
+    double count_missing = shortfall(pooled_difference(&before.log_counts, &after.log_counts), direction, bar.second_opinion);
     change->is_relative = count_missing >= 0;
     if (terms.follows_speed) {
         double adjusted = shortfall_at_equal_speed(&before, &after, direction, bar);
@@ -109,5 +117,5 @@ void change_judge_metric_runs(struct change *change, struct run_values_pair runs
     change->deviation_before = deviation_if_known(&before);
     change->deviation_after = deviation_if_known(&after);
     if (!isnan(change->noise))
-        widen_noise(change, bar.strict * pooled_difference(&before, &after).error);
+        widen_noise(change, bar.plain * pooled_difference(&before, &after).error);
 }

@@ -19,8 +19,9 @@ struct run_values_pair {
 
 /* How far a change has to stand out, in standard errors. */
 struct spread_bar {
-    double strict;
-    double lenient; /* for a second opinion on what has passed a strict test */
+    double plain;
+    double adjusted;       /* once the speed of the machine is allowed for */
+    double second_opinion; /* on the count of a row that has moved against the others */
 };
 
 /* For so many runs in all, and so many changes that have passed the first test. */

@@ -79,6 +79,20 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     assert_error "$output" overwrites-input
 }
 
+@test "the filters by stack apply to every run" {
+    record_runs old '2000 1000' '2000 1000'
+    record_runs new '2000 3000' '2000 3000'
+    local changes='[.tables[0].rows[] | [.symbol, .self[0].change]]'
+    diff_json --absolute --focus '^sec' old new
+    assert_json diff.json "$changes == [[\"second\", 2000]]"
+    diff_json --absolute --ignore '^sec' old new
+    assert_json diff.json "$changes == [[\"first\", 0]]"
+    diff_json --absolute --hide '^(first|second)$' old new
+    assert_json diff.json '.tables[0].rows | length == 1 and (.[0].self[0] | .change == 2000 and .clear and .deviation.new == 0)'
+    diff_json --ignore nowhere old new
+    assert_json diff.json '.notes | map(select(contains("nowhere"))) | length == 2'
+}
+
 @test "Markdown opens with the verdict, and folds away the rows that have not changed" {
     record_runs runs '2000 1000' '2000 2000'
     run -2 cohort diff --absolute --format markdown --output out.md --fail-above 50 runs/1.data runs/2.data

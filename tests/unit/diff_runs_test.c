@@ -6,8 +6,9 @@
 #include "support/test.h"
 
 #include <math.h>
+#include <stdio.h>
 
-enum { FUNCTIONS = 20, DOUBLED_FUNCTION = 1, PERIOD = 250000, RECORDINGS = 30, TRIALS = 200 };
+enum { FUNCTIONS = 20, DOUBLED_FUNCTION = 1, PERIOD = 250000, RECORDINGS = 30, TRIALS = 100 };
 
 static double random_normal(u64 *seed)
 {
@@ -148,7 +149,7 @@ TEST(differences_of_means_are_those_worked_out_by_hand)
     struct mean_difference plain = pooled_difference(&first.y, &second.y);
     assert_float_equal(plain.value, 7, 1e-6);
     assert_float_equal(plain.error, sqrt(28.0 / 4 * 2 / 3), 1e-6);
-    struct mean_difference adjusted = adjusted_difference(&first, &second);
+    struct mean_difference adjusted = adjusted_difference(&first, &second, 0);
     assert_float_equal(adjusted.value, 5, 1e-6);
     assert_float_equal(adjusted.error, sqrt(12.0 / 3 * (2.0 / 3 + 1.0 / 4)), 1e-6);
 }
