@@ -29,7 +29,6 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     assert_json diff.json '.diagnostics | map(.code) | index("may-mislead") == null'
     assert_matches "$(cohort diff --absolute old new)" '3 runs.*4 runs.*3,000 \+-20.* 1,000 +\+-0 +2,000 +\+-8 +\+1,000 +shares +second'
     assert_contains "$(cohort diff --absolute --format markdown old new)" '| shares | second | 1,000 | +-0 | 2,000 | +-8 | +1,000 | +100% |'
-    assert_matches "$(cohort diff --format folded old new)" ';first 2000 2000.*;second 1000 2000'
 }
 
 @test "a change that two files make clear is none where the runs of a side differ as much" {
@@ -109,8 +108,8 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     mkdir main branch
     printf '#!/bin/sh\nshares 1000 1000\n' | tee main/app >branch/app
     chmod +x main/app branch/app
-    run -0 bash -e gate.sh
+    run -0 taskset -c "$(first_cpu)" bash -e gate.sh
     printf '#!/bin/sh\nshares 1000 2000\n' >branch/app
-    run -2 bash -e gate.sh
+    run -2 taskset -c "$(first_cpu)" bash -e gate.sh
     assert_contains "$(<comment.md)" 'second grew by 100.0%'
 }

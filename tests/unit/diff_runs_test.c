@@ -130,9 +130,8 @@ TEST(a_function_that_doubles_fails_the_gate)
     int in_counts = count_trials((struct experiment){&plain, &doubled, 3, true}, gate_names_doubled_function);
     int with_five =
         count_trials((struct experiment){&plain, &doubled, 5, false}, gate_names_doubled_function);
-    print_message("%d %d %d\n", in_shares, in_counts, with_five);
-    assert_in_range(in_shares, TRIALS * 9 / 10, TRIALS);
-    assert_in_range(in_counts, TRIALS * 9 / 10, TRIALS);
+    assert_in_range(in_shares, TRIALS * 95 / 100, TRIALS);
+    assert_in_range(in_counts, TRIALS * 95 / 100, TRIALS);
     assert_int_equal(with_five, TRIALS);
 }
 

@@ -100,7 +100,7 @@ static void add_value_columns(struct grid *grid, const struct difference *differ
                                 names_events ? difference_event(difference, i)->name : NULL);
         grid_add_column(grid, "Change", GRID_NUMBERS);
         if (layout == LAYOUT_DOCUMENT)
-            grid_add_column(grid, "Of old count", GRID_NUMBERS);
+            grid_add_column(grid, "Count change", GRID_NUMBERS);
     }
     FOR_EACH (metric, metrics)
         add_old_and_new_columns(grid, difference, difference_metric(difference, *metric)->name);

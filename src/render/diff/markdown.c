@@ -31,10 +31,12 @@ static void write_regressions(const struct difference_gate *gate, struct output 
     write_remainder(count, output);
 }
 
-static void write_gate(const struct difference_gate *gate, struct output *output)
+static void write_gate(const struct difference_gate *gate, bool is_absolute, struct output *output)
 {
     if (gate->regressions.count) {
         write_regressions(gate, output);
+        if (!is_absolute)
+            output_text(output, "A row's growth is that of its count or that against the other rows, whichever is less.\n\n");
     } else if (gate->doubts) {
         output_text(output, "### Not judged\n\n");
         markdown_write_line("The gate cannot judge: ", gate->doubts, output);
@@ -80,6 +82,7 @@ static void write_table(const struct difference *difference, double percent_limi
 {
     SCOPED(text_list) legend = {0};
     difference_make_legend(difference, percent_limit, &legend);
+    output_char(output, '\n');
     markdown_write_list(&legend, output);
 
     SCOPED(difference_row_list) clear = {0};
@@ -94,18 +97,18 @@ static void write_table(const struct difference *difference, double percent_limi
     output_format(output, "<details><summary>%zu row%s with no clear change</summary>\n\n", others.count,
                   plural(others.count));
     write_rows(difference, &others, output);
-    output_text(output, "</details>\n\n");
+    output_text(output, "</details>\n");
 }
 
 void difference_write_markdown(const struct difference_report *report, struct output *output)
 {
     if (report->gate)
-        write_gate(report->gate, output);
+        write_gate(report->gate, report->tables->items[0].is_absolute, output);
     else
         write_summary(report, output);
-    FOR_EACH (difference, report->tables)
-        write_table(difference, report->percent_limit, output);
     AUTO_FREE char *title = difference_title(report);
     markdown_write_line("", title, output);
+    FOR_EACH (difference, report->tables)
+        write_table(difference, report->percent_limit, output);
     markdown_write_notes(report->notes, output);
 }
