@@ -187,7 +187,7 @@ void comparison_write_markdown(const struct comparison_report *report, struct ou
     if (report->verdict)
         write_markdown_verdict(report->verdict, output);
     write_functions(report, output);
- markdown_write_notes(report->notes, output);
+    markdown_write_notes(report->notes, output);
 }
 
 static void write_json_series(struct json *json, const struct comparison *comparison,
@@ -261,7 +261,7 @@ void comparison_write_json(const struct comparison_report *report, struct output
     if (report->verdict)
         write_json_verdict(&json, report->verdict);
     if (report->functions)
- json_repeated(&json, "functions", report->functions, 1);
- json_notes(&json, report->notes);
+        json_repeated(&json, "functions", report->functions, 1);
+    json_notes(&json, report->notes);
     json_end_object(&json);
 }

@@ -8,8 +8,8 @@
 struct comparison_report {
     const struct comparison *comparison;
     const struct gate_verdict *verdict; /* NULL without a gate */
-    const char *functions; /* what diff has written in the same format, or NULL */
- const struct notes *notes;
+    const char *functions;              /* what diff has written in the same format, or NULL */
+    const struct notes *notes;
 };
 
 /* Text leaves the verdict and the notes to standard error. */

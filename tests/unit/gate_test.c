@@ -24,8 +24,9 @@ static void add_runs(struct comparison *comparison, size_t command, const char *
     SCOPED(reading) reading = {.duration = WHOLE_TIME};
     const u64 counts[] = {run.cycles, run.instructions};
     for (u32 event = 0; event < COUNT_OF(counts); event++)
-        vector_push(&reading, (struct counter_value){
-                                  .event = event, .tid = -1, .count = {counts[event], WHOLE_TIME, run.running}});
+        vector_push(&reading, (struct counter_value){.event = event,
+                                                     .tid = -1,
+                                                     .count = {counts[event], WHOLE_TIME, run.running}});
     const struct stat_setup setup = {.events = &events, .aggregation = AGGREGATE_ALL};
     SCOPED(count_table) table;
     count_table_init(&table, &setup, &metrics, &reading, 1);
@@ -55,7 +56,8 @@ static enum gate_outcome outcome_for(const char *name, const char *old_events, s
     assert_ok(baseline_read(scratch_write_text("baseline", text), &baseline));
     struct benchmark benchmark = {.label = (char[]){"old"}};
     SCOPED(comparison) comparison = {.confidence = 0.95};
-    assert_ok(baseline_pair(&baseline, &(struct benchmark_list){.items = &benchmark, .count = 1}, &comparison));
+    assert_ok(
+        baseline_pair(&baseline, &(struct benchmark_list){.items = &benchmark, .count = 1}, &comparison));
     add_runs(&comparison, 1, "{cycles,instructions}", new);
     baseline_add_runs(&baseline, &comparison, NULL);
 

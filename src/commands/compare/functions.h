@@ -1,6 +1,6 @@
 /* compare --functions: recordings of two commands, and the functions that differ most between them. It owns
- * the recordings, which are not kept, and borrows its settings. Zero is the state before functions_init, after
- * which it must not move. For the main thread. */
+ * the recordings, which are not kept, and borrows its settings. Zero is the state before functions_init,
+ * after which it must not move. For the main thread. */
 #pragma once
 
 #include "commands/command.h"

@@ -58,20 +58,20 @@ static bool take_operand(struct operands *operands, const char *word)
     return false;
 }
 
-/* The words that follow the name. */
+/* The words that follow the name: the values of a list, or the two bounds of a scan. */
 static struct error *take_arguments(const struct parameter *parameter, struct invocation *invocation,
-                                    struct text_list *arguments)
+                                    const char *arguments[2])
 {
+    size_t taken = 0;
     const char *equals = strchr(parameter->word, '=');
     if (equals)
-        text_list_add(arguments, equals + 1);
+        arguments[taken++] = equals + 1;
     size_t wanted = parameter->is_scan ? 2 : 1;
-    for (char **word = words_after(invocation->command_line, parameter->word); arguments->count < wanted;
-         word++) {
+    for (char **word = words_after(invocation->command_line, parameter->word); taken < wanted; word++) {
         if (!take_operand(&invocation->operands, *word))
             return error_new(ERROR_MISSING_VALUE, "the name must be followed by %s",
                              parameter->is_scan ? "MIN and MAX" : "its values");
-        text_list_add(arguments, *word);
+        arguments[taken++] = *word;
     }
     return NULL;
 }
@@ -115,14 +115,13 @@ static struct error *too_many_commands(void)
 }
 
 /* It counts in units of the last decimal place, so that 0.1 and 0.2 make 0.3. */
-static struct error *scan_values(struct text_list *values, const struct text_list *bounds,
-                                 const char *step_text)
+static struct error *scan_values(struct text_list *values, const char *const bounds[2], const char *step_text)
 {
     struct decimal min;
     struct decimal max;
     struct decimal step;
-    TRY(parse_decimal(bounds->items[0], &min));
-    TRY(parse_decimal(bounds->items[1], &max));
+    TRY(parse_decimal(bounds[0], &min));
+    TRY(parse_decimal(bounds[1], &max));
     TRY(error_wrap(parse_decimal(step_text ? step_text : "1", &step), "-D"));
     if (!step_text && (min.places || max.places))
         return error_new(ERROR_NEEDS_OPTION, "bounds with decimals need a step, which -D gives");
@@ -154,12 +153,12 @@ static struct error *finish_parameter(struct parameter_list *list, struct parame
     for (const struct parameter *earlier = list->items; earlier < parameter; earlier++)
         if (text_equal(earlier->name, parameter->name))
             return error_new(ERROR_CONFLICTING_OPTIONS, "another parameter has that name");
-    SCOPED(text_list) arguments = {0};
-    TRY(take_arguments(parameter, invocation, &arguments));
+    const char *arguments[2] = {"", ""};
+    TRY(take_arguments(parameter, invocation, arguments));
     if (parameter->is_scan)
-        TRY(scan_values(&parameter->values, &arguments, list->step));
+        TRY(scan_values(&parameter->values, arguments, list->step));
     else
-        split_values(&parameter->values, arguments.items[0]);
+        split_values(&parameter->values, arguments[0]);
     list->combinations *= parameter->values.count;
     return list->combinations > COMMAND_LIMIT ? too_many_commands() : NULL;
 }

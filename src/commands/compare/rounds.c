@@ -82,7 +82,8 @@ static struct error *launch_init(struct launch *launch, const struct rounds *rou
                                  const struct benchmark *benchmark)
 {
     bool needs_shell = rounds->request->benchmarks->needs_shell;
-    *launch = (struct launch){.redirection = {.output = rounds->sink_fd, .errors = rounds->sink_fd}, .input_fd = -1};
+    *launch = (struct launch){.redirection = {.output = rounds->sink_fd, .errors = rounds->sink_fd},
+                              .input_fd = -1};
     text_list_split(&launch->words, needs_shell ? "/bin/sh -c" : benchmark->command, WHITE_SPACE);
     if (needs_shell)
         text_list_add(&launch->words, benchmark->command);
@@ -91,8 +92,8 @@ static struct error *launch_init(struct launch *launch, const struct rounds *rou
     if (!benchmark->input)
         return NULL;
     TRY(error_wrap(open_input(benchmark->input, &launch->input_fd), "--input"));
- launch->redirection.input = launch->input_fd;
- return NULL;
+    launch->redirection.input = launch->input_fd;
+    return NULL;
 }
 
 static void launch_deinit(struct launch *launch)
@@ -157,8 +158,8 @@ static struct error *record_once(struct rounds *rounds, size_t index)
     TRY(launch_init(&launch, rounds, benchmark));
     TRY(repetition_begin_run(&rounds->repetition, &launch.redirection));
     int exit_status;
-    struct error *error = functions_record(rounds->request->functions, index ? SIDE_NEW : SIDE_OLD, &launch.target,
-                                           launch.redirection, &exit_status, rounds->notes);
+    struct error *error = functions_record(rounds->request->functions, index ? SIDE_NEW : SIDE_OLD,
+                                           &launch.target, launch.redirection, &exit_status, rounds->notes);
     AUTO(error) input_error = repetition_end_run(&rounds->repetition);
     if (input_error && !error)
         return TAKE(input_error);
@@ -184,8 +185,8 @@ static struct error *run_once(struct rounds *rounds, size_t index, u64 round)
     if (is_stopped(rounds))
         return NULL;
     if (round >= counted_rounds(request))
- return record_once(rounds, index);
- return count_once(rounds, index, round >= request->settings.warm_ups);
+        return record_once(rounds, index);
+    return count_once(rounds, index, round >= request->settings.warm_ups);
 }
 
 /* The benchmarks take turns, so that a machine that drifts treats them alike. */

@@ -20,7 +20,7 @@ struct rounds_request {
     const struct event_settings *events;
     const struct gate *gate;       /* whose names are checked as soon as there is a run */
     struct comparison *comparison; /* whose last commands are the benchmarks */
- struct functions *functions; /* gets further runs, after the counted ones; or NULL */
+    struct functions *functions;   /* gets further runs, after the counted ones; or NULL */
 };
 
 struct rounds_result {

@@ -85,7 +85,7 @@ static struct error *prepare(struct session *session)
         request->owns_standard_output || destination_is_standard_output(request->recorder.path);
     struct redirection redirection = request->redirection;
     if (needs_standard_output)
- redirection.output = STDERR_FILENO;
+        redirection.output = STDERR_FILENO;
     TRY(cache_limit(&(u64){0}));
     TRY(control_init(&session->control, &request->control));
     /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */
