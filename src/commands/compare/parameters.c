@@ -68,7 +68,7 @@ static struct error *take_arguments(const struct parameter *parameter, struct in
         arguments[taken++] = equals + 1;
     size_t wanted = parameter->is_scan ? 2 : 1;
     for (char **word = words_after(invocation->command_line, parameter->word); taken < wanted; word++) {
-        if (!take_operand(&invocation->operands, *word))
+        if (!*word || !take_operand(&invocation->operands, *word))
             return error_new(ERROR_MISSING_VALUE, "the name must be followed by %s",
                              parameter->is_scan ? "MIN and MAX" : "its values");
         arguments[taken++] = *word;
