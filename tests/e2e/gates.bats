@@ -148,8 +148,8 @@ commands_of() { logged "$@" && jq -r '[.commands[].command] | join("|")' out.jso
         "true x1|echo x1|true y1|echo y1|true x2|echo x2|true y2|echo y2"
     assert_json out.json '[.commands[].reference] == [null, 0, null, 2, null, 4, null, 6]'
     assert_equal "$(commands_of -P d 0.1 0.35 -D 0.1 'true {d}')" "true 0.1|true 0.2|true 0.3"
-    assert_equal "$(commands_of -P n=-1 1 'true {n}')" "true -1|true 0|true 1"
-    assert_equal "$(commands_of -L 'o=-O1,,a\,b,{o}' 'true {o}.')" "true -O1.|true .|true a,b.|true {o}."
+    assert_equal "$(commands_of -P n -1 1 'true {n}')" "true -1|true 0|true 1"
+    assert_equal "$(commands_of -L o '-O1,,a\,b,{o}' 'true {o}.')" "true -O1.|true .|true a,b.|true {o}."
 }
 
 @test "parameters and hooks come in hyperfine's order" {
@@ -171,7 +171,7 @@ commands_of() { logged "$@" && jq -r '[.commands[].command] | join("|")' out.jso
         assert_error "$output" "$code"
     done <<'END'
 missing-value -L n
-missing-value -P n 1 -r 2
+missing-value -P n 1
 bad-value -P n 2 1
 bad-value -P n 1 x
 bad-value -P n 1 2 -D 0

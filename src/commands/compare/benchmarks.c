@@ -72,7 +72,7 @@ struct error *benchmark_list_init(struct benchmark_list *list, struct benchmark_
                                   struct invocation *invocation)
 {
     *list = (struct benchmark_list){0};
-    TRY(parameter_list_finish(&settings->parameters, invocation));
+    TRY(parameter_list_finish(&settings->parameters, invocation->operands.count));
     const struct operands *operands = &invocation->operands;
     size_t combinations = settings->parameters.combinations;
     TRY(check_hooks("--setup", &settings->setups, operands->count, combinations));

@@ -2,6 +2,7 @@
  * list owns its texts. */
 #pragma once
 
+#include "commands/command.h"
 #include "commands/compare/parameters.h"
 
 struct benchmark_settings {

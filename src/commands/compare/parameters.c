@@ -4,25 +4,23 @@
 
 #include <math.h>
 
-static SETTER(add_list, struct parameter_list)
+/* The name begins a parameter, and the option's further words are its arguments. */
+static SETTER(add_word, struct parameter_list)
 {
-    vector_push(field, (struct parameter){.word = value});
-    return NULL;
-}
-
-static SETTER(add_scan, struct parameter_list)
-{
-    vector_push(field, (struct parameter){.word = value, .is_scan = true});
+    struct parameter *last = field->count ? &field->items[field->count - 1] : NULL;
+    if (last && last->argument_count < (last->is_scan ? 2 : 1))
+        last->arguments[last->argument_count++] = value;
+    else
+        vector_push(field, (struct parameter){.name = value, .is_scan = option->more_words == 2});
     return NULL;
 }
 
 const struct option parameter_options[] = {
     OPTION_WITH_ALL('L', "parameter-list", "NAME VALUES", struct parameter_list,
-                    "Run the commands with each of these values, which commas part, in place of {NAME}; "
-                    "write NAME=VALUES if they start with a dash",
-                    add_list),
+                    "Run the commands with each of these values, which commas part, in place of {NAME}",
+                    add_word, .more_words = 1),
     OPTION_WITH_ALL('P', "parameter-scan", "NAME MIN MAX", struct parameter_list,
-                    "The same with each number from MIN to MAX", add_scan),
+                    "The same with each number from MIN to MAX", add_word, .more_words = 2),
     OPTION('D', "parameter-step-size", "STEP", struct parameter_list, step,
            "The step between those numbers (default: 1)"),
     OPTION_END,
@@ -30,50 +28,9 @@ const struct option parameter_options[] = {
 
 void parameter_list_deinit(struct parameter_list *list)
 {
-    FOR_EACH (parameter, list) {
-        free(parameter->name);
+    FOR_EACH (parameter, list)
         text_list_deinit(&parameter->values);
-    }
     vector_deinit(list);
-}
-
-/* An option's value is the whole of a word of the command line, or its end. */
-static char **words_after(char **command_line, const char *value)
-{
-    const char *end = strchr(value, '\0');
-    while (*command_line && strchr(*command_line, '\0') != end)
-        command_line++;
-    return *command_line ? command_line + 1 : command_line;
-}
-
-static bool take_operand(struct operands *operands, const char *word)
-{
-    for (size_t i = 0; i < operands->count; i++) {
-        if (operands->items[i] == word) {
-            vector_splice(operands, i, 1, 0);
-            operands->items[operands->count] = NULL;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The words that follow the name: the values of a list, or the two bounds of a scan. */
-static struct error *take_arguments(const struct parameter *parameter, struct invocation *invocation,
-                                    const char *arguments[2])
-{
-    size_t taken = 0;
-    const char *equals = strchr(parameter->word, '=');
-    if (equals)
-        arguments[taken++] = equals + 1;
-    size_t wanted = parameter->is_scan ? 2 : 1;
-    for (char **word = words_after(invocation->command_line, parameter->word); taken < wanted; word++) {
-        if (!*word || !take_operand(&invocation->operands, *word))
-            return error_new(ERROR_MISSING_VALUE, "the name must be followed by %s",
-                             parameter->is_scan ? "MIN and MAX" : "its values");
-        arguments[taken++] = *word;
-    }
-    return NULL;
 }
 
 /* A value may be empty, and a backslash keeps a comma or another backslash in it. */
@@ -145,37 +102,34 @@ static struct error *scan_values(struct text_list *values, const char *const bou
     return NULL;
 }
 
-static struct error *finish_parameter(struct parameter_list *list, struct parameter *parameter,
-                                      struct invocation *invocation)
+static struct error *finish_parameter(struct parameter_list *list, struct parameter *parameter)
 {
     if (!*parameter->name || strpbrk(parameter->name, "{}"))
         return error_new(ERROR_BAD_VALUE, "a name can neither be empty nor hold braces");
     for (const struct parameter *earlier = list->items; earlier < parameter; earlier++)
         if (text_equal(earlier->name, parameter->name))
             return error_new(ERROR_CONFLICTING_OPTIONS, "another parameter has that name");
-    const char *arguments[2] = {"", ""};
-    TRY(take_arguments(parameter, invocation, arguments));
+
     if (parameter->is_scan)
-        TRY(scan_values(&parameter->values, arguments, list->step));
+        TRY(scan_values(&parameter->values, parameter->arguments, list->step));
     else
-        split_values(&parameter->values, arguments[0]);
+        split_values(&parameter->values, parameter->arguments[0]);
     list->combinations *= parameter->values.count;
     return list->combinations > COMMAND_LIMIT ? too_many_commands() : NULL;
 }
 
-struct error *parameter_list_finish(struct parameter_list *list, struct invocation *invocation)
+struct error *parameter_list_finish(struct parameter_list *list, size_t command_count)
 {
     bool has_scan = false;
     list->combinations = 1;
     FOR_EACH (parameter, list) {
-        parameter->name = memory_copy(parameter->word, strcspn(parameter->word, "="));
-        TRY(error_wrap(finish_parameter(list, parameter, invocation), "%s %s",
+        TRY(error_wrap(finish_parameter(list, parameter), "%s %s",
                        parameter->is_scan ? "--parameter-scan" : "--parameter-list", parameter->name));
         has_scan |= parameter->is_scan;
     }
     if (list->step && !has_scan)
         return error_new(ERROR_NEEDS_OPTION, "--parameter-step-size needs --parameter-scan");
-    if (list->combinations * invocation->operands.count > COMMAND_LIMIT)
+    if (list->combinations * command_count > COMMAND_LIMIT)
         return error_wrap(too_many_commands(), "the command line");
     return NULL;
 }

@@ -1,16 +1,17 @@
 /* The parameters of -L and -P, and the combinations of their values. A list owns its parameters. */
 #pragma once
 
-#include "commands/command.h"
+#include "commands/options/options.h"
 
 /* Of the commands that one comparison runs. */
 enum { COMMAND_LIMIT = 1000 };
 
 struct parameter {
-    const char *word; /* the option's first, in argv */
+    const char *name;         /* in argv */
+    const char *arguments[2]; /* in argv: the values of a list, or the bounds of a scan */
+    size_t argument_count;
     bool is_scan;
-    char *name; /* these two once the list is finished */
-    struct text_list values;
+    struct text_list values; /* once the list is finished */
 };
 
 struct parameter_list {
@@ -21,9 +22,8 @@ struct parameter_list {
 
 DECLARE_OPTIONS(parameter_options, struct parameter_list);
 
-/* The options have several words, of which the parser has left all but the first among the operands. This
- * takes them out of there, and works out the values. */
-MUST_CHECK struct error *parameter_list_finish(struct parameter_list *list, struct invocation *invocation);
+/* Works out the values, for so many commands as were written. */
+MUST_CHECK struct error *parameter_list_finish(struct parameter_list *list, size_t command_count);
 void parameter_list_deinit(struct parameter_list *list);
 
 /* The text with each {NAME} replaced by its value in that combination, for the caller to free; NULL for NULL.

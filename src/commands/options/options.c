@@ -209,6 +209,11 @@ static const struct option *find_letter(const struct parser *parser, char letter
     return NULL;
 }
 
+static struct error *lacks_value(const struct option *option, const char *spelling)
+{
+    return error_new(ERROR_MISSING_VALUE, "%s needs a value: %s %s", spelling, spelling, option->value_name);
+}
+
 /* `attached` is the value that came in the option's own word, or NULL. */
 static struct error *apply(struct parser *parser, const struct option *option, const char *spelling,
                            const char *attached)
@@ -220,10 +225,16 @@ static struct error *apply(struct parser *parser, const struct option *option, c
     if (option->value_name && !value && next && (!option->claims || option->claims(next)))
         value = *parser->words++;
     if (option->value_name && !value && !option->claims)
-        return error_new(ERROR_MISSING_VALUE, "%s needs a value: %s %s", spelling, spelling,
-                         option->value_name);
+        return lacks_value(option, spelling);
     vector_push(parser->given, *option);
-    return error_wrap(option->set(option, parser->settings + option->offset, value), "%s", spelling);
+    void *field = parser->settings + option->offset;
+    TRY(error_wrap(option->set(option, field, value), "%s", spelling));
+    for (unsigned i = 0; i < option->more_words; i++) {
+        if (!*parser->words)
+            return lacks_value(option, spelling);
+        TRY(error_wrap(option->set(option, field, *parser->words++), "%s", spelling));
+    }
+    return NULL;
 }
 
 static struct error *refuse_name(const struct parser *parser, const char *spelling)

@@ -24,6 +24,7 @@ struct option {
     /* Makes the value optional. One that is attached is always taken, and the next word if this accepts it.
      */
     bool (*claims)(const char *next_word);
+    unsigned more_words;        /* that follow the value, and are given to the setter in turn */
     const char *const *choices; /* for OPTION_CHOICE */
     unsigned constant;          /* for OPTION_CONSTANT, and for setters that serve several rows */
     const struct option *table; /* for OPTION_TABLE */

@@ -31,7 +31,7 @@ static struct error *load_library(void)
     static bool is_loaded;
     if (!is_loaded)
         TRY(error_wrap(library_load("libjson-c.so.5", EACH_FUNCTION(AS_WORD), &library, sizeof library),
-                       "tables need the package libjson-c5"));
+                       "reading JSON needs the package libjson-c5"));
     is_loaded = true;
     return NULL;
 }
