@@ -13,7 +13,8 @@ static struct sampled *weigh_side(const struct flame *flame, const struct differ
     struct count count = difference_count(difference, side, difference->sort_member);
     for (size_t node = 0; node < flame->tree.count; node++) {
         struct part recorded = {.own = weights[node], .whole = whole};
-        weights[node] = part_without_multiplexing(recorded, count).own;
+        weights[node] =
+            sampled_mean(part_without_multiplexing(recorded, count).own, difference->runs[side]->count);
     }
     return weights;
 }

@@ -7,7 +7,7 @@
 
 struct flame_difference {
     struct flame flame;
-    struct sampled *weights[SIDE_COUNT]; /* each node's own, scaled up where the event was multiplexed */
+    struct sampled *weights[SIDE_COUNT]; /* each node's own, for one whole run */
 };
 
 /* Both profiles must keep their stacks. The aliases are for the old side. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The flame page, in Chromium.
+# The flame page, in Chromium and in Firefox.
 # shellcheck disable=SC2016,SC2154
 
 load profiles
@@ -9,6 +9,39 @@ PROGRAMS=(sh -c 'smear 10 4000 50000000; calls nested 300')
 flame() {
     need_events
     cohort flame -o page.html "$@"
+}
+
+# record_writes FILE PROGRAM ARGUMENT...: samples each write.
+record_writes() { record -g -o "$1" -c 1 -e "mem:0x$(nm "$(command -v "$2")" | awk '$3 == "written" { print $1 }')/8:w/name=writes/u" -- taskset -c "$(first_cpu)" "${@:2}"; }
+
+# journeys_in BROWSER PROGRAM
+journeys_in() {
+    need_program "$2"
+    need "npm ci has not been run in tests/node" test -d "$PROJECT/tests/node/node_modules"
+    gcc -O0 -g -no-pie -pthread "$WORKLOADS/branching.c" -o branching
+    record_writes perf.data ./branching
+    cohort flame -i perf.data -o page.html
+    record_writes old.data shares 6000 6000 2000
+    record_writes new.data shares 6000 1500 0 500
+    cohort diff --format html --output change.html old.data new.data
+    cohort diff --format json --output change.json old.data new.data
+    COHORT_BROWSER=$1 node "$PROJECT/tests/node/journeys.js" page.html change.html change.json 3>&-
+}
+
+@test "a reader finds the way through a recording's page and diff's, in Chromium" {
+    journeys_in chromium chromium
+}
+
+@test "a reader finds the way through a recording's page and diff's, in Firefox" {
+    journeys_in firefox firefox-esr
+}
+
+@test "diff's stacks are those of one run, however many a side has" {
+    record_writes a.data shares 600 200
+    cp a.data b.data
+    cp a.data c.data
+    run -0 --separate-stderr cohort diff --absolute --format folded --old a.data --old b.data --new c.data
+    assert_matches "$output" ';first 600 600'
 }
 
 @test "the graph zooms, searches, inverts, and follows the chosen member, thread and time" {

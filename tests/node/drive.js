@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { withPage } from "./browser.js";
+import { current, descend, pixel, rowsOf } from "./reading.js";
 
 const [scenario, file, argument] = process.argv.slice(2);
 
@@ -11,27 +12,6 @@ const withFlame = (options, use) =>
     await page.waitForSelector("body[data-ready]");
     await use(page);
   });
-
-const current = (page) => page.textContent("#details b");
-const rowsOf = (page, panel) =>
-  page.$$eval(`${panel} tbody tr`, (rows) =>
-    rows.map((row) => Array.from(row.cells, (cell) => cell.textContent)),
-  );
-const pixel = (page, x, y) =>
-  page.$eval("#flames", (canvas, at) => canvas.getContext("2d").getImageData(at.x, at.y, 1, 1).data.join(), {
-    x,
-    y,
-  });
-
-// Follows the widest frames from the root, by keyboard.
-async function descend(page) {
-  await page.focus("#flames");
-  await page.keyboard.press("Escape");
-  const path = [];
-  for (let name; (name = await current(page)) !== path.at(-1); await page.keyboard.press("ArrowDown"))
-    path.push(name);
-  return path.join(";");
-}
 
 const scenarios = {
   // Of smear, and then calls.
@@ -57,7 +37,7 @@ const scenarios = {
       await page.hover("#flames", { position: { x: 30, y: 28 } });
       assert.equal(await current(page), "calls");
 
-      const share = (await page.textContent("#details")).match(/[\d.]+%/)[0];
+      const share = (await page.textContent("#details")).match(/[\d.]+%, [\d.]+ m?s/)[0];
       const before = await pixel(page, 1100, 28);
       await page.keyboard.press("/");
       await page.keyboard.type("/^calls$/");
@@ -163,7 +143,11 @@ const scenarios = {
             ({ period }) => `${((100 * period) / event.period).toFixed(2)}%`,
           ),
         );
-        assert.deepEqual(cells.slice(0, 4), shares, row.symbol);
+        assert.deepEqual(
+          cells.slice(0, 4).map((cell) => cell.split(" ").at(-1)),
+          shares,
+          row.symbol,
+        );
         const { value, error, withheld } = row.metrics[0];
         const numbers = (cells[4].replaceAll(",", "").match(/[\d.]+/g) ?? []).map(Number);
         assert.equal(cells[4] === "withheld", withheld !== null, row.symbol);
@@ -183,7 +167,7 @@ const scenarios = {
       for (const [index, total] of totals.entries()) {
         if (index) await page.selectOption("#width", { index });
         await page.focus("#flames");
-        await page.keyboard.press("Escape");
+        await page.keyboard.press("Home");
         assert.match(
           (await page.textContent("#details")).replaceAll(",", ""),
           new RegExp(`100.00% ${total} events`),
@@ -194,12 +178,18 @@ const scenarios = {
   source: () =>
     withFlame({}, async (page) => {
       await page.click("#tab-functions");
+      assert.match(
+        (await rowsOf(page, "#functions"))[0][0],
+        /^[\d.]+ m?s [\d.]+%$/,
+        "a time is beside the share",
+      );
       await page.click("th:nth-child(3) button");
       assert.equal((await rowsOf(page, "#functions"))[0].at(-2), "touch");
       await page.click("th:nth-child(3) button");
       assert.notEqual((await rowsOf(page, "#functions"))[0].at(-2), "touch");
       await page.click("th:nth-child(3) button");
       await page.click("td button:text-is('touch')");
+      await page.click("#source-chosen");
       assert.ok(
         (await rowsOf(page, "#source")).some(
           (cells) => cells[1] === "100.00%" && cells.at(-1).includes("*next_page = 1;"),
@@ -224,17 +214,6 @@ const scenarios = {
       assert.equal(await fitted("org.app.text.Parser.parse", 14), "Parser.parse");
       assert.equal(await fitted("js::parse:/app/lib/a.js:7", 18), "js::parse:a.js:7");
       assert.equal(await fitted("compute_everything", 8), "compute…");
-    }),
-
-  svg: () =>
-    withPage(file, {}, async (page) => {
-      const box = page
-        .locator("g", { has: page.locator("title", { hasText: /^touch / }) })
-        .locator("rect")
-        .first();
-      assert.ok(Number(await box.getAttribute("width")) < 1000);
-      await box.dispatchEvent("click");
-      assert.equal(Math.round(Number(await box.getAttribute("width"))), 1180);
     }),
 
   // Prints the total that speedscope exports again, having read folded stacks.

@@ -8,14 +8,16 @@ enum difference_format {
     DIFFERENCE_JSON,
     DIFFERENCE_MARKDOWN,
     DIFFERENCE_SVG,
-    DIFFERENCE_FOLDED
+    DIFFERENCE_FOLDED,
+    DIFFERENCE_HTML
 };
 
 /* In that order, and then NULL. */
 extern const char *const difference_format_names[];
 
-#define DIFFERENCE_FORMATS_HELP \
-    "text, json, markdown, svg for a differential flame graph, or folded stacks with two weights"
+#define DIFFERENCE_FORMATS_HELP                                                                        \
+    "text, json, markdown, html for the flame page, svg for a flame graph, or folded stacks with two " \
+    "weights"
 
 /* Adds what the format needs of the profiles, such as their stacks. */
 void difference_format_prepare(enum difference_format format, struct profile_settings *settings);

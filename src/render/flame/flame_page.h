@@ -3,8 +3,12 @@
 #pragma once
 
 #include "profile/schedule/schedule.h"
+#include "render/json.h"
 #include "views/annotation.h"
 #include "views/flame.h"
+
+/* The steps of the timeline. */
+enum { FLAME_PAGE_SLOTS = LANE_STEPS };
 
 /* What a profile must keep for the page, given the times of its first and last samples. */
 struct profile_settings flame_page_profile_settings(u64 first_time, u64 last_time);
@@ -19,3 +23,11 @@ struct flame_page {
 };
 
 void flame_page_write(const struct flame_page *page, struct output *output);
+
+/* For a page with other data, as diff's is. The caller writes the rest of the data's keys between these two.
+ */
+void flame_page_begin(struct json *json, const char *title, const struct notes *notes);
+void flame_page_end(struct json *json);
+
+/* One item of the array "recordings". */
+void flame_page_write_health(struct json *json, const char *name, const struct profile *profile);

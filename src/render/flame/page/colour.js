@@ -49,19 +49,75 @@ function swatch(background, className = "") {
   return made;
 }
 
+/** @param {string[][]} entries Each a name and a colour. */
+function legendOf(entries) {
+  return entries.map(([name, fill]) => element("span", {}, swatch(fill), name));
+}
+
+/** What flame_colours gives the binaries that have no colour of their own. */
+const NO_COLOUR = "#cccccc";
+
+const BINARY_COLOURS = new Map();
+for (const { binary, colour } of functions) if (colour !== NO_COLOUR) BINARY_COLOURS.set(binary, colour);
+
+/**
+ * Its binary's colour, a little lighter or darker by its name, so that the eye can follow one function.
+ * @param {number} func
+ */
+function shadeOf(func) {
+  const { name, colour } = functions[func];
+  const step = ((textHash(name) >>> 8) % 7) * 6 - 12;
+  const channels = [1, 3, 5].map((at) => Math.min(parseInt(colour.slice(at, at + 2), 16) + step, 255));
+  return `rgb(${channels})`;
+}
+
 /**
  * @param {Paint} neutral
  * @returns {Colouring}
  */
 function colourByBinary(neutral) {
-  const coloured = functions.filter((each) => each.colour !== "#cccccc");
-  const named = [...new Map(coloured.map((each) => [each.binary, each.colour])), ["others", neutral.fill]];
   return {
     paint: ({ func }) =>
-      func === ALL || functions[func].colour === "#cccccc"
-        ? neutral
-        : { fill: functions[func].colour, ink: "#111" },
-    legend: named.map(([name, colour]) => element("span", {}, swatch(colour), name)),
+      func === ALL || functions[func].colour === NO_COLOUR ? neutral : { fill: shadeOf(func), ink: "#111" },
+    legend: legendOf([...BINARY_COLOURS, ["others", neutral.fill]]),
+  };
+}
+
+const ONLY_SHARE_FILL = "#d8cfe6";
+
+/** From the greatest change to the least: the part of the larger side that it must exceed, and the colours. */
+const CHANGE_FILLS = [
+  { above: 0.5, grown: "#ee8433", shrunk: "#5c9fd3" },
+  { above: 0.15, grown: "#f9b26e", shrunk: "#93c0e2" },
+  { above: 0, grown: "#fddcb8", shrunk: "#c9dff0" },
+];
+
+/**
+ * @param {ComparisonMeasure} measure
+ * @param {Paint} neutral
+ * @returns {Colouring}
+ */
+function colourByChange(measure, neutral) {
+  const what = measure.isAbsolute ? "count" : "share";
+  /** @param {"grown" | "shrunk"} way */
+  const scale = (way) =>
+    swatch(`linear-gradient(to left, ${CHANGE_FILLS.map((fills) => fills[way])})`, "short ramp");
+  return {
+    paint(frame) {
+      const sums = measure.picked.sumsOf(frame);
+      const change = measure.change(sums);
+      const { before, after, isClear } = change;
+      if (isClear && measure.isOnlyOfShare(change, sums)) return { fill: ONLY_SHARE_FILL, ink: "#111" };
+      const size = Math.abs(after - before) / Math.max(after, before);
+      const fills = isClear && CHANGE_FILLS.find(({ above }) => size > above);
+      return fills ? { fill: after > before ? fills.grown : fills.shrunk, ink: "#111" } : neutral;
+    },
+    legend: [
+      element("span", {}, scale("grown"), `its ${what} grew`),
+      element("span", {}, scale("shrunk"), `its ${what} fell`),
+      ...legendOf(measure.isAbsolute ? [] : [["only the share moved", ONLY_SHARE_FILL]]),
+      ...legendOf([["within noise", neutral.fill]]),
+    ],
   };
 }
 
@@ -74,7 +130,7 @@ function colourByBinary(neutral) {
  * @returns {Colouring}
  */
 function colourByMetric(picked, metric, frames, neutral) {
-  const values = Float64Array.from(frames, (frame) => picked.estimate(metric, frame.sums).value)
+  const values = Float64Array.from(frames, (frame) => picked.estimate(metric, picked.sumsOf(frame)).value)
     .filter(Number.isFinite)
     .sort();
   const withheld = element(
@@ -96,7 +152,7 @@ function colourByMetric(picked, metric, frames, neutral) {
   ];
   return {
     paint(frame) {
-      const result = picked.estimate(metric, frame.sums);
+      const result = picked.estimate(metric, picked.sumsOf(frame));
       return result.withheld
         ? neutral
         : paintAt(high > low ? Math.max(result.value - low, 0) / (high - low) : 0.5);
@@ -124,12 +180,10 @@ function colourByBottleneck(picked, neutral) {
   const named = topdown.map(({ metric, kind }) => [metrics[metric].name, BOTTLENECK_FILLS[kind]]);
   return {
     paint(frame) {
-      const part = bottleneck(picked, frame.sums);
+      const part = bottleneck(picked, picked.sumsOf(frame));
       return part ? { fill: BOTTLENECK_FILLS[part.kind], ink: "#111" } : neutral;
     },
-    legend: [...named, ["none stands out", neutral.fill]].map(([name, fill]) =>
-      element("span", {}, swatch(fill), name),
-    ),
+    legend: legendOf([...named, ["none stands out", neutral.fill]]),
   };
 }
 
@@ -137,8 +191,11 @@ function colourByBottleneck(picked, neutral) {
  * @param {View} view
  * @param {Frame[]} frames
  */
-function chooseColouring(view, frames) {
+function chooseColouring({ picked, measure, colour }, frames) {
   const neutral = { fill: themeColour("neutral"), ink: themeColour("ink") };
-  if (view.coloursBottlenecks) return colourByBottleneck(view.picked, neutral);
-  return view.metric ? colourByMetric(view.picked, view.metric, frames, neutral) : colourByBinary(neutral);
+  const metric = picked.table.metrics.find(({ name }) => name === colour);
+  if (metric) return colourByMetric(picked, metric, frames, neutral);
+  if (colour === "bottleneck") return colourByBottleneck(picked, neutral);
+  if (colour === "change" && measure instanceof ComparisonMeasure) return colourByChange(measure, neutral);
+  return colourByBinary(neutral);
 }

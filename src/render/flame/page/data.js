@@ -1,9 +1,18 @@
-// What flame_page.c writes, and how it is unpacked. The page's scripts are joined into one, this file first.
+// What flame_page.c and diff/page.c write, and how it is unpacked. The page's scripts are joined into one, this file first.
 "use strict";
 
 /**
  * A member that adds up the kinds of core has no samples under its own id, but those of its parts.
- * @typedef {{id: number, parts: number[], name: string, isTime: boolean, scale: number, usualPeriod: number, leads: boolean}} Member
+ * @typedef {object} Member
+ * @property {number} side In a comparison, OLD or NEW; else 0.
+ * @property {number} id
+ * @property {number[]} parts
+ * @property {string} name
+ * @property {boolean} isTime
+ * @property {number} sampleTime For cycles that are sampled by frequency, the nanoseconds between samples; else 0.
+ * @property {number} scale
+ * @property {number} usualPeriod
+ * @property {boolean} leads
  * @typedef {[string, ...number[]]} Step A kind of events/metrics/formula.h, and its number, operand or earlier steps.
  * @typedef {object} Metric
  * @property {string} name
@@ -19,15 +28,26 @@
  * @typedef {{metric: number, kind: string}} TopdownPart One of level 1, with the place of its metric.
  * @typedef {{events: Member[], metrics: Metric[], topdown: TopdownPart[], sources: Source[]}} Table
  * @typedef {{name: string, tid: number, firstSlot: number, shares: string}} Lane See render/flame/lanes.c.
- * @typedef {object} Data
- * @property {string} title
- * @property {number} slots
- * @property {number} slotTime In nanoseconds.
+ * @typedef {object} Health
+ * @property {string} name Of the recording.
  * @property {number} samples
  * @property {number} lost
  * @property {number} throttles
  * @property {Record<string, number>} stacks How many ended in each way.
+ * @typedef {{quantile: number, drift: number, bursts: number}} Tolerance See views/change.h.
+ * @typedef {object} EventPair One event of a comparison. Each list has the old side's value, and the new side's.
+ * @property {number[]} members
+ * @property {number[]} scales What makes the recorded periods those of one whole run.
+ * @property {number[]} addedSquares For each unit of period, by multiplexing and by taking the mean of several runs.
+ * @property {Tolerance} tolerance
+ * @typedef {{sides: Table[], events: EventPair[], metrics: number[][], sortEvent: number}} TablePair
+ * @typedef {object} Data
+ * @property {string} title
+ * @property {number} slots A comparison has one, and no timeline.
+ * @property {number} slotTime In nanoseconds.
+ * @property {Health[]} recordings One, or the old and the new.
  * @property {string[]} notes
+ * @property {{isAbsolute: boolean, tables: TablePair[]}} [comparison] In place of the tables and the first event.
  * @property {{leastSamples: number, quantile: number, periodsUnseen: number, mostlyRetiring: number, leastLoss: number, few: string, smear: string, zero: string}} rule
  * @property {Table[]} tables
  * @property {number} firstEvent The id of the first that has samples.
@@ -41,10 +61,11 @@
  */
 
 /**
- * Each node comes just before its callees, which run up to its end.
- * @typedef {{func: Int32Array, caller: Int32Array, end: Int32Array}} Nodes
+ * Each node comes just before its callees, which run up to its end. A node has lost its owner if the frame above it is
+ * hidden, so that inlined code there has its samples for itself.
+ * @typedef {{func: Int32Array, caller: Int32Array, end: Int32Array, lostOwner?: Uint8Array}} Nodes
  * A batch is the cells of one event, thread and slot of time. A cell is the samples of one stack.
- * @typedef {{event: number, spansGap: boolean, thread: number, slot: number, first: number, end: number}} Batch
+ * @typedef {{side: number, event: number, spansGap: boolean, thread: number, slot: number, first: number, end: number}} Batch
  * @typedef {{node: Int32Array, samples: Float64Array, period: Float64Array, squares: Float64Array, began: Float64Array}} Cells
  * @typedef {{nodes: Nodes, batches: Batch[], cells: Cells}} Stacks
  */
@@ -53,6 +74,9 @@
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 const functions = data.functions.map(([name, binary, kind, colour]) => ({ name, binary, kind, colour }));
+
+/** The function of the frame that stands for everything. */
+const ALL = -1;
 
 /** @param {string} base64 */
 async function openVarints(base64) {
@@ -117,6 +141,7 @@ async function unpackStacks() {
     const samples = next();
     if (samples === 0) {
       batches.push({
+        side: next(),
         event: next(),
         spansGap: next() > 0,
         thread: next(),

@@ -1,27 +1,29 @@
-// The samples that the reader has picked, added up: as a tree either way round, and by function.
+// The samples that the reader has picked, added up: as a tree either way round, by function, and by caller and callee.
+// Sums lie in rows of flat arrays, as a large recording has a million nodes.
 
 /**
  * @typedef {object} Choice
  * @property {Table} table
+ * @property {Tree} tree
  * @property {(thread: number) => boolean} hasThread
  * @property {[number, number]} range The first slot, and the one after the last.
- * @typedef {{func: number, self: Float64Array, total: Float64Array}} FunctionRow
+ * @typedef {{funcs: number[], self: Float64Array, total: Float64Array}} FunctionSums Each has a row for each function.
+ * @typedef {{funcs: number[], sums: Float64Array}} Neighbours The sums have a row for each function.
  */
-
-/** The function of the frame that stands for everything. */
-const ALL = -1;
 
 /** One box of the graph. Its children are made when they are first wanted. */
 class Frame {
   /**
    * @param {number} func
-   * @param {Float64Array} sums
+   * @param {Float64Array} store
+   * @param {number} row Where its sums are in the store.
    * @param {Frame | null} parent
    * @param {(frame: Frame) => Frame[]} expand
    */
-  constructor(func, sums, parent, expand) {
+  constructor(func, store, row, parent, expand) {
     this.func = func;
-    this.sums = sums;
+    this.store = store;
+    this.row = row;
     this.parent = parent;
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : 0;
@@ -34,6 +36,61 @@ class Frame {
   get children() {
     return (this.expanded ??= this.expand(this));
   }
+
+  /** The functions from the root down to this frame. */
+  get path() {
+    const path = [];
+    for (let /** @type {Frame} */ frame = this; frame.parent; frame = frame.parent) path.push(frame.func);
+    return path.reverse();
+  }
+}
+
+/**
+ * The member of a table that a batch's samples count for, or -1.
+ * @param {Table} table
+ * @param {Batch} batch
+ */
+function memberOf(table, { side, event }) {
+  return table.events.findIndex(
+    (each) => each.side === side && (each.id === event || each.parts.includes(event)),
+  );
+}
+
+/**
+ * @param {Float64Array} sums
+ * @param {number} at Where the fields of the cell's member begin.
+ * @param {Cells} cells
+ * @param {number} cell
+ * @param {boolean} spansGap
+ */
+function addCell(sums, at, cells, cell, spansGap) {
+  sums[at + PERIOD] += cells.period[cell];
+  sums[at + SAMPLES] += cells.samples[cell];
+  if (spansGap) return;
+  sums[at + KEPT_SAMPLES] += cells.samples[cell];
+  sums[at + KEPT_PERIOD] += cells.period[cell];
+  sums[at + SQUARES] += cells.squares[cell];
+  sums[at + BEGAN] += cells.began[cell];
+}
+
+/**
+ * One table's samples in the whole recording.
+ * @param {Stacks} stacks
+ * @param {Table} table
+ * @returns {{whole: Float64Array, byThread: Float64Array}} The second has a row for each thread.
+ */
+function addUpRecording({ batches, cells }, table) {
+  const stride = table.events.length * FIELDS;
+  const byThread = new Float64Array(data.threads.length * stride);
+  for (const batch of batches) {
+    const member = memberOf(table, batch);
+    if (member < 0) continue;
+    const at = batch.thread * stride + member * FIELDS;
+    for (let cell = batch.first; cell < batch.end; cell++) addCell(byThread, at, cells, cell, batch.spansGap);
+  }
+  const whole = new Float64Array(stride);
+  for (let at = 0; at < byThread.length; at++) whole[at % stride] += byThread[at];
+  return { whole, byThread };
 }
 
 class Picked {
@@ -42,46 +99,55 @@ class Picked {
    * @param {Choice} choice
    */
   constructor(stacks, choice) {
-    this.nodes = stacks.nodes;
+    this.nodes = choice.tree.nodes;
+    this.nodeCount = this.nodes.func.length;
     this.table = choice.table;
     this.stride = this.table.events.length * FIELDS;
-    this.self = new Float64Array(data.nodeCount * this.stride);
+    this.self = new Float64Array(this.nodeCount * this.stride);
+    /** All that the filters keep. */
     this.whole = new Float64Array(this.stride);
+    /** What shares are of: the threads and the range, with what the filters drop. */
+    this.base = new Float64Array(this.stride);
     /** Each member's period in each slot, whatever the range. */
     this.activity = this.table.events.map(() => new Float64Array(data.slots));
     for (const batch of stacks.batches) {
-      const member = this.table.events.findIndex(
-        ({ id, parts }) => id === batch.event || parts.includes(batch.event),
-      );
-      if (member >= 0 && choice.hasThread(batch.thread))
-        this.addBatch(batch, stacks.cells, member, choice.range);
+      const member = memberOf(this.table, batch);
+      if (member >= 0 && choice.hasThread(batch.thread)) this.addBatch(batch, stacks.cells, member, choice);
     }
-    this.total = this.self.slice();
-    for (let node = data.nodeCount - 1; node >= 0; node--) {
-      const caller = this.nodes.caller[node];
-      this.add(caller < 0 ? this.whole : this.total, Math.max(caller, 0), this.total, node);
-    }
+    this.total = this.addUpCallees();
+    this.add(this.base, 0, this.whole, 0);
+    /** @type {FunctionSums | null} */
+    this.functionSums = null;
   }
 
   /**
    * @param {Batch} batch
    * @param {Cells} cells
    * @param {number} member
-   * @param {[number, number]} range
+   * @param {Choice} choice
    */
-  addBatch(batch, cells, member, [start, end]) {
+  addBatch(batch, cells, member, { range, tree: { placeOf } }) {
+    const isInRange = batch.slot >= range[0] && batch.slot < range[1];
+    const { self, base, stride } = this;
+    let period = 0;
     for (let cell = batch.first; cell < batch.end; cell++) {
-      this.activity[member][batch.slot] += cells.period[cell];
-      if (batch.slot < start || batch.slot >= end) continue;
-      const at = cells.node[cell] * this.stride + member * FIELDS;
-      this.self[at + PERIOD] += cells.period[cell];
-      this.self[at + SAMPLES] += cells.samples[cell];
-      if (batch.spansGap) continue;
-      this.self[at + KEPT_SAMPLES] += cells.samples[cell];
-      this.self[at + KEPT_PERIOD] += cells.period[cell];
-      this.self[at + SQUARES] += cells.squares[cell];
-      this.self[at + BEGAN] += cells.began[cell];
+      const node = placeOf[cells.node[cell]];
+      if (node >= 0) period += cells.period[cell];
+      if (!isInRange) continue;
+      if (node >= 0) addCell(self, node * stride + member * FIELDS, cells, cell, batch.spansGap);
+      else addCell(base, member * FIELDS, cells, cell, batch.spansGap);
     }
+    this.activity[member][batch.slot] += period;
+  }
+
+  addUpCallees() {
+    const total = this.self.slice();
+    const { caller } = this.nodes;
+    for (let node = this.nodeCount - 1; node >= 0; node--) {
+      if (caller[node] < 0) this.add(this.whole, 0, total, node);
+      else this.add(total, caller[node], total, node);
+    }
+    return total;
   }
 
   /**
@@ -104,6 +170,11 @@ class Picked {
     return sums.subarray(row * this.stride, (row + 1) * this.stride);
   }
 
+  /** @param {Frame} frame */
+  sumsOf(frame) {
+    return this.row(frame.store, frame.row);
+  }
+
   /**
    * @param {Float64Array} sums
    * @param {number} row
@@ -124,85 +195,138 @@ class Picked {
   /** From callers to callees. */
   topDown() {
     const { func, end } = this.nodes;
-    /** @type {(first: number, last: number) => (parent: Frame) => Frame[]} */
-    const callees = (first, last) => (parent) => {
+    /** @type {(parent: Frame) => Frame[]} */
+    const callees = (parent) => {
+      const [first, last] = parent.parent ? [parent.row + 1, end[parent.row]] : [0, this.nodeCount];
       const frames = [];
       for (let node = first; node < last; node = end[node])
         if (this.hasSamples(this.total, node))
-          frames.push(
-            new Frame(func[node], this.row(this.total, node), parent, callees(node + 1, end[node])),
-          );
+          frames.push(new Frame(func[node], this.total, node, parent, callees));
       return frames;
     };
-    return new Frame(ALL, this.whole, null, callees(0, data.nodeCount));
+    return new Frame(ALL, this.whole, 0, null, callees);
   }
 
-  /** From where the samples fell to the callers. A walk is two numbers: where it started, and where it is. */
+  /**
+   * From where the samples fell to the callers. Each stack is a walk up from its node. A frame has a linked list of
+   * the walks that pass through it, and deals them out to its children when it is expanded.
+   */
   bottomUp() {
     const { func, caller } = this.nodes;
-    /** @type {(walks: number[]) => (parent: Frame) => Frame[]} */
-    const callers = (walks) => (parent) => {
-      /** @type {Map<number, {sums: Float64Array, walks: number[]}>} */
-      const groups = new Map();
-      for (let i = 0; i < walks.length; i += 2) {
-        const node = walks[i + 1];
-        let group = groups.get(func[node]);
-        if (!group) groups.set(func[node], (group = { sums: new Float64Array(this.stride), walks: [] }));
-        this.add(group.sums, 0, this.self, walks[i]);
-        if (caller[node] >= 0) group.walks.push(walks[i], caller[node]);
+    const reached = new Int32Array(this.nodeCount);
+    const nextWalk = new Int32Array(this.nodeCount);
+    const groupOf = new Int32Array(functions.length).fill(-1);
+
+    /** @type {(parent: Frame, firstWalk: number) => Frame[]} */
+    const deal = (parent, firstWalk) => {
+      const funcs = [];
+      for (let walk = firstWalk; walk >= 0; walk = nextWalk[walk]) {
+        const id = func[reached[walk]];
+        if (groupOf[id] < 0) groupOf[id] = funcs.push(id) - 1;
       }
-      return Array.from(groups, ([id, group]) => new Frame(id, group.sums, parent, callers(group.walks)));
+      const store = new Float64Array(funcs.length * this.stride);
+      const firstWalks = new Int32Array(funcs.length).fill(-1);
+      for (let walk = firstWalk, following; walk >= 0; walk = following) {
+        following = nextWalk[walk];
+        const group = groupOf[func[reached[walk]]];
+        this.add(store, group, this.self, walk);
+        reached[walk] = caller[reached[walk]];
+        if (reached[walk] < 0) continue;
+        nextWalk[walk] = firstWalks[group];
+        firstWalks[group] = walk;
+      }
+      for (const id of funcs) groupOf[id] = -1;
+      const expand = (/** @type {Frame} */ frame) => deal(frame, firstWalks[frame.row]);
+      return funcs.map((id, group) => new Frame(id, store, group, parent, expand));
     };
-    const starts = [];
-    for (let node = 0; node < data.nodeCount; node++)
-      if (this.hasSamples(this.self, node)) starts.push(node, node);
-    return new Frame(ALL, this.whole, null, callers(starts));
+
+    let firstWalk = -1;
+    for (let node = 0; node < this.nodeCount; node++) {
+      if (!this.hasSamples(this.self, node)) continue;
+      reached[node] = node;
+      nextWalk[node] = firstWalk;
+      firstWalk = node;
+    }
+    return new Frame(ALL, this.whole, 0, null, (root) => deal(root, firstWalk));
   }
 
   /**
    * As in a report, recursion counts once, and the samples of inlined code are its real function's own.
-   * @returns {FunctionRow[]}
+   * @returns {FunctionSums}
    */
   byFunction() {
-    const { func, caller, end } = this.nodes;
+    if (this.functionSums) return this.functionSums;
+    const { func, caller, end, lostOwner } = this.nodes;
+    const isInlined = flagFunctions(({ kind }) => kind === "inlined");
     const self = new Float64Array(functions.length * this.stride);
     const total = self.slice();
     const countedUpTo = new Int32Array(functions.length);
-    for (let node = 0; node < data.nodeCount; node++) {
+    for (let node = 0; node < this.nodeCount; node++) {
       let owner = node;
-      while (functions[func[owner]].kind === "inlined") owner = caller[owner];
-      this.add(self, func[owner], this.self, node);
+      while (isInlined[func[owner]] && !lostOwner?.[owner]) owner = caller[owner];
+      if (this.hasSamples(this.self, node)) this.add(self, func[owner], this.self, node);
       if (node < countedUpTo[func[node]]) continue;
       countedUpTo[func[node]] = end[node];
       this.add(total, func[node], this.total, node);
     }
-    return functions
-      .map((_, id) => ({ func: id, self: this.row(self, id), total: this.row(total, id) }))
-      .filter((row) => functions[row.func].binary && this.hasSamples(total, row.func));
+    const funcs = [];
+    for (let id = 0; id < functions.length; id++)
+      if (functions[id].binary && this.hasSamples(total, id)) funcs.push(id);
+    return (this.functionSums = { funcs, self, total });
   }
 
   /**
-   * The period of the stacks that have one of some functions.
-   * @param {boolean[]} matches
-   * @param {number} member
+   * The samples in which a function is called by each other one, and those in which it calls each. A stack counts
+   * once for each neighbour, however often it recurses.
+   * @param {number} chosen
+   * @returns {{callers: Neighbours, callees: Neighbours, self: Float64Array}}
    */
-  periodThrough(matches, member) {
-    let period = 0;
-    for (let node = 0; node < data.nodeCount;) {
-      const isMatch = matches[this.nodes.func[node]];
-      if (isMatch) period += this.total[node * this.stride + member * FIELDS + PERIOD];
-      node = isMatch ? this.nodes.end[node] : node + 1;
+  neighbours(chosen) {
+    const { func, caller, end } = this.nodes;
+    const [callers, callees] = [0, 1].map(() => ({
+      funcs: /** @type {number[]} */ ([]),
+      sums: new Float64Array(functions.length * this.stride),
+      countedUpTo: new Int32Array(functions.length),
+    }));
+    /** @type {(list: typeof callers, neighbour: number, node: number) => void} */
+    const count = (list, neighbour, node) => {
+      if (node < list.countedUpTo[neighbour] || !this.hasSamples(this.total, node)) return;
+      if (!list.countedUpTo[neighbour]) list.funcs.push(neighbour);
+      list.countedUpTo[neighbour] = end[node];
+      this.add(list.sums, neighbour, this.total, node);
+    };
+    const self = new Float64Array(this.stride);
+    for (let node = 0; node < this.nodeCount; node++) {
+      if (func[node] === chosen) this.add(self, 0, this.self, node);
+      if (caller[node] < 0) continue;
+      if (func[node] === chosen) count(callers, func[caller[node]], node);
+      if (func[caller[node]] === chosen) count(callees, func[node], node);
     }
-    return period;
+    return { callers, callees, self };
+  }
+
+  /**
+   * The sums of the stacks that have one of some functions.
+   * @param {Uint8Array} flags
+   */
+  through(flags) {
+    const { func, end } = this.nodes;
+    const sums = new Float64Array(this.stride);
+    for (let node = 0; node < this.nodeCount; node++) {
+      if (!flags[func[node]]) continue;
+      this.add(sums, 0, this.total, node);
+      node = end[node] - 1;
+    }
+    return sums;
   }
 }
 
 /**
  * All that the panels show.
  * @typedef {object} View
+ * @property {State} state
  * @property {Picked} picked
- * @property {number} member That gives the width.
- * @property {Metric | null} metric That gives the colour.
- * @property {boolean} coloursBottlenecks In place of a metric or the binary.
- * @property {boolean[] | null} matches For each function, while there is a search.
+ * @property {Measure} measure
+ * @property {string} colour One of the measure's colours.
+ * @property {Uint8Array | null} matches For each function, while there is a search.
  */

@@ -1,4 +1,4 @@
-// The source of the hottest functions, and the health of the recording. Both are of the whole recording.
+// The source of the hottest functions, the health of the recording, and the two sides of a comparison.
 
 /**
  * @param {Table} table
@@ -28,24 +28,32 @@ function sourceRow(table, source, line) {
   );
 }
 
+/** @param {Source} source */
+function sourceLabel({ name, binary }) {
+  return `${name} (${binary})`;
+}
+
 /**
  * @param {Table} table
- * @param {Source | null} wanted
- * @param {(source: Source) => void} openSource
+ * @param {string} wanted A label.
+ * @param {Go} go
  */
-function showSource(table, wanted, openSource) {
+function showSource(table, wanted, go) {
   const panel = byId("source", HTMLElement);
-  const source = table.sources.find((each) => each === wanted) ?? table.sources[0];
+  const source = table.sources.find((each) => sourceLabel(each) === wanted) ?? table.sources[0];
   if (!source) {
     panel.replaceChildren(element("p", {}, "No function with samples has a symbol."));
     return;
   }
   const options = table.sources.map(
-    (each) => new Option(`${each.name} (${each.binary})`, "", false, each === source),
+    (each) => new Option(sourceLabel(each), sourceLabel(each), false, each === source),
   );
   const choice = Object.assign(document.createElement("select"), { id: "function", ariaLabel: "Function" });
   choice.append(...options);
-  choice.onchange = () => openSource(table.sources[choice.selectedIndex]);
+  choice.onchange = () => {
+    go({ source: choice.value });
+    byId("function", HTMLSelectElement).focus();
+  };
   const headings = [...table.events, ...table.metrics, { name: "" }, { name: "" }].map(({ name }) =>
     element("th", {}, name),
   );
@@ -61,7 +69,11 @@ function showSource(table, wanted, openSource) {
   );
 }
 
-function showHealth() {
+/**
+ * @param {Health} health
+ * @param {string} of What follows each heading.
+ */
+function healthTables(health, of) {
   /** @type {(name: string, count: number, whole?: number) => HTMLElement} */
   const row = (name, count, whole) =>
     element(
@@ -71,24 +83,60 @@ function showHealth() {
       element("td", {}, wholeNumbers.format(count)),
       element("td", {}, whole ? percentText(count, whole) : ""),
     );
-  const ends = Object.entries(data.stacks).filter(([, count]) => count);
+  const ends = Object.entries(health.stacks).filter(([, count]) => count);
   const stacks = ends.reduce((sum, [, count]) => sum + count, 0);
-  const notes = data.notes.length ? data.notes : ["Nothing was lost, and no symbols are missing."];
-  byId("health", HTMLElement).replaceChildren(
-    element("h2", {}, "What the profile could not see"),
-    ...notes.map((note) => element("p", {}, note)),
-    element("h2", {}, "Samples"),
+  return [
+    element("h2", {}, `Samples${of}`),
     element(
       "table",
       {},
-      row("read", data.samples),
-      row("lost", data.lost, data.samples + data.lost),
-      row("times throttled", data.throttles),
+      row("read", health.samples),
+      row("lost", health.lost, health.samples + health.lost),
+      row("times throttled", health.throttles),
     ),
-    element("h2", {}, "Stacks"),
+    element("h2", {}, `Stacks${of}`),
     stacks
       ? element("table", {}, ...ends.map(([name, count]) => row(name, count, stacks)))
       : element("p", {}, "None were recorded."),
+  ];
+}
+
+function showHealth() {
+  const notes = data.notes.length ? data.notes : ["Nothing was lost, and no symbols are missing."];
+  byId("health", HTMLElement).replaceChildren(
+    element("h2", {}, "What the profile could not see"),
+    ...notes.map((note) => element("p", { className: data.notes.length ? "note" : "" }, note)),
+    ...data.recordings.flatMap((health) => healthTables(health, data.comparison ? ` of ${health.name}` : "")),
   );
-  if (data.notes.length) byId("tab-health", HTMLButtonElement).append(` (${data.notes.length})`);
+  const count = element("span", { className: "badge" }, String(data.notes.length));
+  if (data.notes.length) byId("tab-health", HTMLButtonElement).append(" ", count);
+}
+
+/**
+ * The two totals, as bars on one scale, and their difference.
+ * @param {ComparisonMeasure} measure
+ */
+function showSides(measure) {
+  const { event, picked } = measure;
+  const change = measure.change(picked.whole, event, true);
+  const totals = [change.before, change.after];
+  const rows = totals.flatMap((total, side) => {
+    const bar = element("i", { className: SIDE_NAMES[side] });
+    bar.style.width = percentText(total, Math.max(...totals));
+    const { name } = data.recordings[side];
+    return [
+      element("span", { className: "faint" }, SIDE_NAMES[side]),
+      element("span", { className: "code", title: name }, name),
+      element("span", {}, bar),
+      element("strong", {}, measure.amount(picked.whole, event, side)),
+    ];
+  });
+  const hasGrown = change.after >= change.before;
+  const percent = `${hasGrown ? "+" : "−"}${percentText(Math.abs(change.after - change.before), change.before)}`;
+  const className = !change.isClear ? "faint" : hasGrown ? "grown" : "shrunk";
+  byId("totals", HTMLDivElement).replaceChildren(...rows);
+  byId("verdict", HTMLDivElement).replaceChildren(
+    element("strong", { className }, change.before ? percent : measure.changeText(change, event, true)),
+    ` ${measure.memberOf(event).name}${change.isClear ? "" : ", within noise"}`,
+  );
 }
