@@ -61,6 +61,18 @@ use_in() {
     assert_matches "$(cohort diff --absolute --format folded old.data new.data)" ';first 6000 6000.*;second 6000 1500'
 }
 
+@test "a side of several runs weighs their mean" {
+    record_writes one.data shares 5000 2000
+    record_writes two.data shares 7000 2000
+    record_writes new.data shares 6000 4000
+    local sides=(--absolute --old one.data --old two.data --new new.data)
+    assert_matches "$(cohort diff --format folded "${sides[@]}")" ';first 6000 6000.*;second 2000 4000'
+    cohort diff --format svg --output change.svg "${sides[@]}"
+    assert_contains "$(<change.svg)" "(old, their mean) to new.data (new)"
+    assert_contains "$(<change.svg)" "Old: 8,000 events. New: 10,000 events (+25.0%)."
+    assert_contains "$(frame second)" '>second (+100.0%)<'
+}
+
 @test "a change at the end of a deep stack is not taken for noise in the other frames" {
     gcc -O0 -no-pie -fno-omit-frame-pointer -x c - -o chains <<'END'
 volatile long written;

@@ -4,13 +4,19 @@
 #include "render/export/folded.h"
 #include "views/flame_difference.h"
 
+static const char *mean_mark(const struct difference *difference, enum side side)
+{
+    return difference->runs[side]->count > 1 ? ", their mean" : "";
+}
+
 void difference_write_svg(const struct difference_report *report, struct output *output)
 {
     const struct difference *first = &report->tables->items[0];
     SCOPED(flame_difference) flames;
     flame_difference_init(&flames, first, report->aliases);
     AUTO_FREE char *title =
-        text_format("from %s (old) to %s (new)", report->names[SIDE_OLD], report->names[SIDE_NEW]);
+        text_format("from %s (old%s) to %s (new%s)", report->names[SIDE_OLD], mean_mark(first, SIDE_OLD),
+                    report->names[SIDE_NEW], mean_mark(first, SIDE_NEW));
     struct flame_picture picture = {.flame = &flames.flame,
                                     .title = title,
                                     .event = difference_event(first, first->sort_member),
