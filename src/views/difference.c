@@ -43,7 +43,8 @@ static struct difference_row *row_with_names(struct difference *difference, cons
         row.sides[side].evidence.events = ALLOCATE(difference, struct sampled, table->events.count);
         row.sides[side].metrics = ALLOCATE(difference, struct estimate, table->metrics.count);
         if (difference_has_spread(difference))
-            row.sides[side].run_values = ALLOCATE(difference, double, column_count(difference) * difference->runs[side]->count);
+            row.sides[side].run_values =
+                ALLOCATE(difference, double, column_count(difference) * difference->runs[side]->count);
     }
     row.events = ALLOCATE(difference, struct change, difference->events.count);
     row.metrics = ALLOCATE(difference, struct change, difference->metrics.count);
@@ -68,7 +69,8 @@ static void add_to_side(struct difference_side *sum, const struct table *table, 
     sum->evidence.began_here += row->evidence->began_here;
 }
 
-static struct difference_row *matching_row(struct difference *difference, const struct table *table, const struct binary_aliases *aliases, const struct row *row)
+static struct difference_row *matching_row(struct difference *difference, const struct table *table,
+                                           const struct binary_aliases *aliases, const struct row *row)
 {
     size_t key_count = table->settings->keys.count;
     u32 names[DIMENSION_LIMIT];
@@ -110,7 +112,8 @@ struct count difference_count(const struct difference *difference, enum side sid
 
 double difference_scale(const struct difference *difference, enum side side, size_t event)
 {
-    return multiplexing_scale(difference_count(difference, side, event)) / (double)difference->runs[side]->count;
+    return multiplexing_scale(difference_count(difference, side, event)) /
+           (double)difference->runs[side]->count;
 }
 
 /* Without a row, the part is the whole. */
@@ -147,7 +150,8 @@ static struct tolerance judge_event(struct difference *difference, size_t event)
     FOR_EACH (row, &difference->rows)
         vector_push(&pairs, pair_of(difference, row, event));
     size_t runs = fewest_runs(difference->runs[SIDE_OLD], difference->runs[SIDE_NEW]);
-    struct tolerance tolerance = tolerance_for_means(difference_event(difference, event), pairs.items, pairs.count, column_count(difference), runs);
+    struct tolerance tolerance = tolerance_for_means(difference_event(difference, event), pairs.items,
+                                                     pairs.count, column_count(difference), runs);
     for (size_t i = 0; i < pairs.count; i++)
         difference->rows.items[i].events[event] =
             change_of_part(pairs.items[i], difference->is_absolute, tolerance);
@@ -169,8 +173,10 @@ static double rank_of(const struct difference *difference, const struct differen
     return explains_half ? fabs(step) : fabs(step) / 2;
 }
 
-/* Estimates the metrics of `table` for the mean of so many runs, from evidence that `source` gave. The events of a metric were multiplexed together, which a ratio does not show, but a sum does. */
-static void estimate_metrics(const struct table *table, const struct table *source, size_t runs, struct difference_side *side)
+/* Estimates the metrics of `table` for the mean of so many runs, from evidence that `source` gave. The events
+ * of a metric were multiplexed together, which a ratio does not show, but a sum does. */
+static void estimate_metrics(const struct table *table, const struct table *source, size_t runs,
+                             struct difference_side *side)
 {
     AUTO_FREE struct sampled *scaled = NEW_ARRAY(struct sampled, table->events.count);
     for (size_t i = 0; i < table->events.count; i++) {
@@ -201,15 +207,19 @@ static struct change change_of_metric(const struct estimate *old, const struct e
 {
     if (can_be_judged(old) && can_be_judged(new))
         return change_of_estimate(old, new, tolerance);
-    return (struct change){
-        .before = value_unless_withheld(old), .after = value_unless_withheld(new), .noise = NAN, .deviation_before = NAN, .deviation_after = NAN};
+    return (struct change){.before = value_unless_withheld(old),
+                           .after = value_unless_withheld(new),
+                           .noise = NAN,
+                           .deviation_before = NAN,
+                           .deviation_after = NAN};
 }
 
 static void judge_metrics(const struct difference *difference, struct difference_row *row,
                           struct tolerance tolerance)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        estimate_metrics(difference->tables[side], difference->tables[side], difference->runs[side]->count, &row->sides[side]);
+        estimate_metrics(difference->tables[side], difference->tables[side], difference->runs[side]->count,
+                         &row->sides[side]);
     for (size_t i = 0; i < difference->metrics.count; i++) {
         const struct estimate *old = difference_estimate(difference, row, SIDE_OLD, i);
         const struct estimate *new = difference_estimate(difference, row, SIDE_NEW, i);
@@ -231,7 +241,8 @@ static size_t start_of_column(const struct difference *difference, enum side sid
     return column * difference->runs[side]->count;
 }
 
-static void keep_counts(const struct difference *difference, struct one_run run, const struct weight *weights, double *values)
+static void keep_counts(const struct difference *difference, struct one_run run, const struct weight *weights,
+                        double *values)
 {
     for (size_t i = 0; i < difference->events.count; i++) {
         u32 member = difference->events.items[i].places[run.side];
@@ -240,7 +251,8 @@ static void keep_counts(const struct difference *difference, struct one_run run,
     }
 }
 
-static void keep_metrics(const struct difference *difference, struct one_run run, struct difference_side *sum, double *values)
+static void keep_metrics(const struct difference *difference, struct one_run run, struct difference_side *sum,
+                         double *values)
 {
     estimate_metrics(difference->tables[run.side], run.table, 1, sum);
     for (size_t i = 0; i < difference->metrics.count; i++) {
@@ -261,10 +273,13 @@ static void keep_run(struct difference *difference, struct one_run run, const st
     size_t members = run.table->events.count;
     AUTO_FREE struct weight *weights = NEW_ARRAY(struct weight, difference->rows.count * members);
     AUTO_FREE struct sampled *evidence = NEW_ARRAY(struct sampled, difference->rows.count * members);
-    AUTO_FREE struct estimate *metrics = NEW_ARRAY(struct estimate, difference->tables[run.side]->metrics.count);
+    AUTO_FREE struct estimate *metrics =
+        NEW_ARRAY(struct estimate, difference->tables[run.side]->metrics.count);
     AUTO_VECTOR(struct difference_side) sums = {0};
     for (size_t id = 0; id < difference->rows.count; id++)
-        vector_push(&sums, (struct difference_side){.weights = weights + id * members, .evidence.events = evidence + id * members, .metrics = metrics});
+        vector_push(&sums, (struct difference_side){.weights = weights + id * members,
+                                                    .evidence.events = evidence + id * members,
+                                                    .metrics = metrics});
     for (size_t i = 0; i < matches.count; i++)
         if (matches.items[i] != NO_ID)
             add_to_side(&sums.items[matches.items[i]], run.table, &run.table->rows.items[i]);
@@ -291,7 +306,8 @@ static void keep_runs(struct difference *difference, enum side side, const struc
 }
 
 /* Without a row, they are the totals. */
-static struct run_values values_of(const struct difference *difference, const struct difference_row *row, enum side side, size_t column)
+static struct run_values values_of(const struct difference *difference, const struct difference_row *row,
+                                   enum side side, size_t column)
 {
     size_t start = start_of_column(difference, side, column);
     const double *totals = difference->run_totals[side];
@@ -300,9 +316,11 @@ static struct run_values values_of(const struct difference *difference, const st
                                .whole = column < difference->events.count ? totals + start : NULL};
 }
 
-static struct run_values_pair runs_of(const struct difference *difference, const struct difference_row *row, size_t column)
+static struct run_values_pair runs_of(const struct difference *difference, const struct difference_row *row,
+                                      size_t column)
 {
-    return (struct run_values_pair){values_of(difference, row, SIDE_OLD, column), values_of(difference, row, SIDE_NEW, column)};
+    return (struct run_values_pair){values_of(difference, row, SIDE_OLD, column),
+                                    values_of(difference, row, SIDE_NEW, column)};
 }
 
 static size_t count_clear(const struct change *changes, size_t count)
@@ -314,14 +332,14 @@ static size_t count_clear(const struct change *changes, size_t count)
     return clear;
 }
 
-static struct spread_bar bar_for(const struct difference *difference)
+static size_t count_clear_in_rows(const struct difference *difference)
 {
-    size_t candidates = count_clear(difference->totals, difference->events.count);
+    size_t candidates = 0;
     FOR_EACH (row, &difference->rows) {
         candidates += count_clear(row->events, difference->events.count);
         candidates += count_clear(row->metrics, difference->metrics.count);
     }
-    return spread_bar_for(difference->runs[SIDE_OLD]->count + difference->runs[SIDE_NEW]->count, candidates);
+    return candidates;
 }
 
 /* The mean period on the side that was sampled less often. */
@@ -336,12 +354,16 @@ static double coarser_period(const struct difference *difference, size_t event)
     return period;
 }
 
+/* Totals have a bar of their own, which does not rise with the number of rows. */
 static void judge_by_spread(struct difference *difference)
 {
-    struct spread_bar bar = bar_for(difference);
+    size_t runs = difference->runs[SIDE_OLD]->count + difference->runs[SIDE_NEW]->count;
+    struct spread_bar total_bar =
+        spread_bar_for(runs, count_clear(difference->totals, difference->events.count));
+    struct spread_bar bar = spread_bar_for(runs, count_clear_in_rows(difference));
     for (size_t i = 0; i < difference->events.count; i++) {
         struct run_terms of_total = {.is_absolute = true, .period = coarser_period(difference, i)};
-        change_judge_part_runs(&difference->totals[i], runs_of(difference, NULL, i), of_total, bar);
+        change_judge_part_runs(&difference->totals[i], runs_of(difference, NULL, i), of_total, total_bar);
         struct run_terms of_rows = {.is_absolute = difference->is_absolute,
                                     .follows_speed = event_follows_speed(difference_event(difference, i)),
                                     .period = of_total.period};
@@ -350,7 +372,8 @@ static void judge_by_spread(struct difference *difference)
     }
     for (size_t i = 0; i < difference->metrics.count; i++)
         FOR_EACH (row, &difference->rows)
-            change_judge_metric_runs(&row->metrics[i], runs_of(difference, row, difference->events.count + i), bar);
+            change_judge_metric_runs(&row->metrics[i], runs_of(difference, row, difference->events.count + i),
+                                     bar);
 }
 
 /* Clear changes come first. */
@@ -481,9 +504,15 @@ static void explain_scaling(const struct difference *difference, struct notes *n
 static void explain_few_runs(const struct run_list *old, const struct run_list *new, struct notes *notes)
 {
     if (old->count == 1 && new->count == 1)
-        notes_add(notes, NOTE_MAY_MISLEAD, "With one recording a side, diff cannot know the spread between runs, and only guesses it. Give %d or more a side with --old and --new.", ENOUGH_RUNS);
+        notes_add(notes, NOTE_MAY_MISLEAD,
+                  "With one recording a side, diff cannot know the spread between runs, and only guesses it. "
+                  "Give %d or more a side with --old and --new.",
+                  ENOUGH_RUNS);
     else if (fewest_runs(old, new) < ENOUGH_RUNS)
-        notes_add(notes, NOTE_MAY_MISLEAD, "With %zu old and %zu new runs, the spread between runs is poorly known. Give %d or more a side.", old->count, new->count, ENOUGH_RUNS);
+        notes_add(
+            notes, NOTE_MAY_MISLEAD,
+            "With %zu old and %zu new runs, the spread between runs is poorly known. Give %d or more a side.",
+            old->count, new->count, ENOUGH_RUNS);
 }
 
 struct error *difference_list_init(struct difference_list *list, const struct compared_side sides[SIDE_COUNT],
@@ -494,7 +523,9 @@ struct error *difference_list_init(struct difference_list *list, const struct co
     SCOPED(id_map) paired = {0};
     FOR_EACH (new, sides[SIDE_NEW].tables) {
         FOR_EACH (old, sides[SIDE_OLD].tables) {
-            struct difference difference = {.tables = {old, new}, .runs = {sides[SIDE_OLD].runs, sides[SIDE_NEW].runs}, .is_absolute = is_absolute};
+            struct difference difference = {.tables = {old, new},
+                                            .runs = {sides[SIDE_OLD].runs, sides[SIDE_NEW].runs},
+                                            .is_absolute = is_absolute};
             pair_events(&difference, &paired);
             if (difference.events.count)
                 fill(vector_push(list, difference), aliases);

@@ -92,6 +92,17 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     assert_json diff.json '.notes | map(select(contains("nowhere"))) | length == 2'
 }
 
+@test "JIT code is matched across runs, though each has another process id" {
+    local run pid
+    mkdir old new
+    for run in {old,new}/{1,2}; do
+        record -o "$run.data" -e cpu-clock:u -- compiler map first=30
+        while read -r pid; do rm -f "/tmp/perf-$pid.map"; done <pids
+    done
+    diff_json old new
+    assert_json diff.json '[.tables[0].rows[] | select(.symbol == "first") | [.dso, .presence]] == [["[JIT]", "both"]]'
+}
+
 @test "Markdown opens with the verdict, and folds away the rows that have not changed" {
     record_runs runs '2000 1000' '2000 2000'
     run -2 cohort diff --absolute --format markdown --output out.md --fail-above 50 runs/1.data runs/2.data
