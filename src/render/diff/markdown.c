@@ -87,9 +87,11 @@ static void write_table(const struct difference *difference, double percent_limi
 
     SCOPED(difference_row_list) clear = {0};
     SCOPED(difference_row_list) others = {0};
-    FOR_EACH (row, &difference->rows)
+    FOR_EACH (row, &difference->rows) {
+        struct difference_row_list *list = difference_row_is_clear(difference, row) ? &clear : &others;
         if (difference_row_reaches(difference, row, percent_limit))
-            vector_push(difference_row_is_clear(difference, row) ? &clear : &others, row);
+            vector_push(list, row);
+    }
     if (clear.count)
         write_rows(difference, &clear, output);
     if (!others.count)
