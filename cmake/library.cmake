@@ -58,5 +58,9 @@ set_target_properties(cohort_static PROPERTIES OUTPUT_NAME cohort EXPORT_NAME st
 target_include_directories(cohort_static INTERFACE $<BUILD_INTERFACE:${library_folder}>)
 
 # Only reading needs most of these, and the linker drops them from a program that only counts.
-set(static_link_flags -Wl,--push-state,--as-needed -ldw -lelf -ldeflate -llzma -lzstd -lZydis -Wl,--pop-state -pthread -ldl -lm)
+set(reading_libraries -ldw -lelf -ldeflate -llzma -lzstd)
+if(HAVE_ZYDIS)
+    list(APPEND reading_libraries -lZydis)
+endif()
+set(static_link_flags -Wl,--push-state,--as-needed ${reading_libraries} -Wl,--pop-state -pthread -ldl -lm)
 target_link_libraries(cohort_static INTERFACE ${static_link_flags})

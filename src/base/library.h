@@ -5,7 +5,8 @@
 #include "base/error.h"
 
 /* A member of a table of functions, typed by the library's own header. */
-#define LIBRARY_FUNCTION(name) __typeof__(name) *name
+#define LIBRARY_FUNCTION(name) __typeof__(name) *name;
 
-/* Fills a struct of such members. `names` has theirs in the same order, with spaces between. */
+/* Fills a struct of such members. `names` has theirs in the same order, with spaces between. Without a
+ * table it only checks that they are there. */
 MUST_CHECK struct error *library_load(const char *file, const char *names, void *table, size_t table_size);

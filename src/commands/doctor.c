@@ -21,7 +21,8 @@ const struct command doctor_command = {
     .summary = "Say what can be measured here, and how to get the rest",
     .usage = "[OPTIONS]",
     .description = "Tries what this user may measure on this machine: hardware counters, the kernel, whole "
-                   "CPUs, tracepoints and kernel symbols. For each limit it gives the cause and the cure. It "
+                   "CPUs, tracepoints and kernel symbols; and which optional libraries this build has. For "
+                   "each limit it gives the cause and the cure. It "
                    "changes no setting.",
     .examples = "# Before the first measurement on a new machine\n"
                 "cohort doctor",

@@ -1,3 +1,4 @@
+#include "base/features.h"
 #include "base/io/destination.h"
 #include "base/io/mapped_file.h"
 #include "base/io/output.h"
@@ -119,6 +120,7 @@ int main(int argc, char **argv)
     if (!error)
         error = vendor_explain_unknown(dispatch(words, &invocation));
     vendor_notes(&invocation.notes);
+    optional_parts_explain(&invocation.notes);
 
     if (!error)
         mapped_files_explain(&invocation.notes);

@@ -1,7 +1,10 @@
 #include "host/syscall_signatures.h"
 
+#include "base/features.h"
 #include "base/io/file.h"
 #include "host/tracefs.h"
+
+#if HAVE_LIBTRACEEVENT
 
 #include <event-parse.h>
 
@@ -90,6 +93,16 @@ void syscall_signatures_read(struct syscall_signatures *signatures, const char *
             read_signature(&signatures->items[number], handle, root, syscall_name(number, false).text);
     tep_free(handle);
 }
+
+#else
+
+void syscall_signatures_read(struct syscall_signatures *signatures, const char *root,
+                             const struct syscall_set *set)
+{
+    optional_part_miss(OPTIONAL_LIBTRACEEVENT, NOTE_MISSING_FIELD);
+}
+
+#endif
 
 void syscall_signatures_deinit(struct syscall_signatures *signatures)
 {

@@ -199,6 +199,7 @@ struct error *probed_file_create(struct probe_file *file, const struct found_fun
                                  struct site_settings settings, struct call_setup *setup,
                                  struct probed_file **created)
 {
+    TRY(steps_require_decoder(file->binary->file->header.e_machine));
     AUTO(probed_file) probed = NEW(struct probed_file);
     probed->file = file;
     SCOPED(chooser) chooser = {.probed = probed,

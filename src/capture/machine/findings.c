@@ -1,5 +1,6 @@
 #include "capture/machine/findings.h"
 
+#include "base/features.h"
 #include "capture/plan/probe.h"
 #include "events/tables/vendor.h"
 #include "host/permissions.h"
@@ -134,6 +135,21 @@ static void check_resources(struct finding_list *findings)
         add(findings, "tracefs", NULL, "tracepoints are listed in %s", root);
 }
 
+static void check_libraries(struct finding_list *findings)
+{
+    SCOPED(text_list) present = {0};
+    for (enum optional_part part = 0; part < OPTIONAL_PART_COUNT; part++) {
+        AUTO(error) error = optional_part_require(part);
+        if (error)
+            add(findings, build_features[part].name, error->hint, "%s", error->message);
+        else
+            text_list_add(&present, build_features[part].name);
+    }
+    AUTO_FREE char *names = text_list_join(&present, ", ");
+    if (present.count)
+        add(findings, "optional libraries", NULL, "%s", names);
+}
+
 void finding_list_init(struct finding_list *findings)
 {
     *findings = (struct finding_list){0};
@@ -141,6 +157,7 @@ void finding_list_init(struct finding_list *findings)
     check_tables(findings);
     check_permissions(findings);
     check_resources(findings);
+    check_libraries(findings);
 }
 
 void finding_list_deinit(struct finding_list *findings)

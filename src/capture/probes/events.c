@@ -35,6 +35,7 @@ static struct error *add_function(struct resolver *resolver, struct uprobe_list 
                                   struct probe_file *file, const struct found_function *function,
                                   bool at_return)
 {
+    TRY(steps_require_decoder(file->binary->file->header.e_machine));
     SCOPED(body_reader) reader;
     body_reader_init(&reader, file->binary);
     SCOPED(borders) borders;

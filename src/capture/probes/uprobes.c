@@ -16,6 +16,7 @@ void uprobe_list_deinit(struct uprobe_list *probes)
 static struct error *check_instruction(const struct uprobe *probe)
 {
     enum { LONGEST_INSTRUCTION = 16 };
+    TRY(steps_require_decoder(architecture_named(NULL)->machine));
     u8 bytes[LONGEST_INSTRUCTION];
     AUTO_CLOSE int fd = -1;
     TRY(file_open_regular(probe->path, &fd));

@@ -1,7 +1,10 @@
 #include "events/syntax/libpfm.h"
 
+#include "base/features.h"
 #include "base/library.h"
 #include "base/text.h"
+
+#if HAVE_LIBPFM
 
 #include <perfmon/pfmlib.h>
 
@@ -17,20 +20,12 @@ struct encoding {
 };
 
 struct libpfm {
-    LIBRARY_FUNCTION(pfm_initialize);
-    LIBRARY_FUNCTION(pfm_get_os_event_encoding);
-    LIBRARY_FUNCTION(pfm_get_pmu_info);
-    LIBRARY_FUNCTION(pfm_get_event_info);
-    LIBRARY_FUNCTION(pfm_get_event_attr_info);
-    LIBRARY_FUNCTION(pfm_get_event_next);
+    LIBPFM_FUNCTIONS(LIBRARY_FUNCTION)
 };
 
 static struct error *load(struct libpfm *pfm)
 {
-    TRY(library_load("libpfm.so.4",
-                     "pfm_initialize pfm_get_os_event_encoding pfm_get_pmu_info pfm_get_event_info "
-                     "pfm_get_event_attr_info pfm_get_event_next",
-                     pfm, sizeof *pfm));
+    TRY(optional_part_load(OPTIONAL_LIBPFM, pfm, sizeof *pfm));
     return pfm->pfm_initialize() == PFM_SUCCESS
                ? NULL
                : error_new(ERROR_MISSING_LIBRARY, "libpfm does not know this CPU");
@@ -134,3 +129,17 @@ struct error *libpfm_visit_events(libpfm_visitor *visit, void *context)
     }
     return NULL;
 }
+
+#else
+
+bool libpfm_find_event(const char *name, const char *core_kind, struct perf_event_attr *attr)
+{
+    return false;
+}
+
+struct error *libpfm_visit_events(libpfm_visitor *visit, void *context)
+{
+    return optional_part_require(OPTIONAL_LIBPFM);
+}
+
+#endif

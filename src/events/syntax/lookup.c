@@ -1,5 +1,6 @@
 #include "events/syntax/lookup.h"
 
+#include "base/features.h"
 #include "events/names.h"
 #include "events/syntax/libpfm.h"
 #include "events/syntax/table_events.h"
@@ -290,5 +291,8 @@ struct error *lookup_refuse(struct lookup *lookup, const char *name, bool may_be
     struct error *error =
         error_new(ERROR_UNKNOWN_EVENT, "there is no %s '%s'", may_be_pmu ? "PMU or event" : "event", name);
     error = error_hint(error_suggest(error, name, &known), "'cohort list' shows the events of this machine.");
+    AUTO(error) no_libpfm = optional_part_require(OPTIONAL_LIBPFM);
+    if (no_libpfm)
+        error = error_hint(error, "It may be an event of this CPU, but %s.", no_libpfm->message);
     return error_about(error, name);
 }

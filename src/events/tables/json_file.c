@@ -1,5 +1,6 @@
 #include "events/tables/json_file.h"
 
+#include "base/features.h"
 #include "base/io/file.h"
 #include "base/library.h"
 
@@ -11,27 +12,15 @@ enum { MOST_DAMAGE = 100, MOST_BRACES_IN_ENTRY = 16, LONGEST_NAME = 200 };
 
 const char *const entry_name_keys[] = {"EventName", "MetricName", "ArchStdEvent", NULL};
 
-/* clang-format off */
-#define EACH_FUNCTION(X) \
-    X(json_tokener_new) X(json_tokener_free) X(json_tokener_parse_ex) X(json_tokener_get_error) \
-    X(json_tokener_get_parse_end) X(json_tokener_error_desc) X(json_object_put) X(json_object_is_type) \
-    X(json_object_get_string) X(json_object_object_get_ex) X(json_object_array_length) \
-    X(json_object_array_get_idx) X(json_object_iter_begin) X(json_object_iter_end) X(json_object_iter_equal) \
-    X(json_object_iter_next) X(json_object_iter_peek_name) X(json_object_iter_peek_value)
-/* clang-format on */
-#define AS_MEMBER(name) LIBRARY_FUNCTION(name);
-#define AS_WORD(name) #name " "
-
 static struct {
-    EACH_FUNCTION(AS_MEMBER)
+    JSON_C_FUNCTIONS(LIBRARY_FUNCTION)
 } library;
 
 static struct error *load_library(void)
 {
     static bool is_loaded;
     if (!is_loaded)
-        TRY(error_wrap(library_load("libjson-c.so.5", EACH_FUNCTION(AS_WORD), &library, sizeof library),
-                       "reading JSON needs the package libjson-c5"));
+        TRY(optional_part_load(OPTIONAL_JSON_C, &library, sizeof library));
     is_loaded = true;
     return NULL;
 }
@@ -110,7 +99,7 @@ static struct parsed parse(const struct json_file *file, const char *start)
     struct parsed parsed = {.value =
                                 library.json_tokener_parse_ex(tokener, start, (int)size_from(file, start))};
     enum json_tokener_error outcome = library.json_tokener_get_error(tokener);
-    parsed.end = start + library.json_tokener_get_parse_end(tokener);
+    parsed.end = start + tokener->char_offset; /* json-c 0.13 has no function for it */
     library.json_tokener_free(tokener);
     if (outcome == json_tokener_continue)
         parsed.damage = "the file ends too early";

@@ -1,9 +1,46 @@
 #include "perfdata/features/tracepoints.h"
 
+#include "base/features.h"
 #include "base/isolation.h"
 
 #include <ctype.h>
 #include <errno.h>
+
+void trace_field_write(const struct trace_field *field, struct output *text)
+{
+    switch (field->kind) {
+    case TRACE_TEXT:
+        output_bytes(text, field->bytes.bytes, field->bytes.size);
+        break;
+    case TRACE_BYTES:
+        for (size_t i = 0; i < field->bytes.size; i++)
+            output_format(text, "%02x", field->bytes.bytes[i]);
+        break;
+    case TRACE_SIGNED:
+        output_format(text, "%lld", (i64)field->number);
+        break;
+    case TRACE_POINTER:
+        output_format(text, "%#llx", field->number);
+        break;
+    case TRACE_UNSIGNED:
+        output_format(text, "%llu", field->number);
+        break;
+    }
+}
+
+const char *trace_text_after_name(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *found = strstr(text, name); found && length; found = strstr(found + 1, name)) {
+        bool starts_word = found == text || found[-1] == ' ';
+        if (starts_word && found[length] == '=')
+            return found + length + 1;
+    }
+    return NULL;
+}
+
+#if HAVE_LIBTRACEEVENT
+
 #include <event-parse.h>
 
 /* libtraceevent trusts a sample's own offsets and lengths, which have 16 bits each, so it reads a padded
@@ -281,28 +318,6 @@ struct trace_field tracepoints_field(struct tracepoints *tracepoints, u64 id, st
     return value;
 }
 
-void trace_field_write(const struct trace_field *field, struct output *text)
-{
-    switch (field->kind) {
-    case TRACE_TEXT:
-        output_bytes(text, field->bytes.bytes, field->bytes.size);
-        break;
-    case TRACE_BYTES:
-        for (size_t i = 0; i < field->bytes.size; i++)
-            output_format(text, "%02x", field->bytes.bytes[i]);
-        break;
-    case TRACE_SIGNED:
-        output_format(text, "%lld", (i64)field->number);
-        break;
-    case TRACE_POINTER:
-        output_format(text, "%#llx", field->number);
-        break;
-    case TRACE_UNSIGNED:
-        output_format(text, "%llu", field->number);
-        break;
-    }
-}
-
 static void print_plainly(const struct trace_field_list *fields, struct output *text)
 {
     FOR_EACH (field, fields) {
@@ -334,17 +349,6 @@ bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw,
     else
         print_plainly(&tracepoints->fields, text);
     return true;
-}
-
-const char *trace_text_after_name(const char *text, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *found = strstr(text, name); found && length; found = strstr(found + 1, name)) {
-        bool starts_word = found == text || found[-1] == ' ';
-        if (starts_word && found[length] == '=')
-            return found + length + 1;
-    }
-    return NULL;
 }
 
 static bool is_reworded(const struct format *format, const char *name)
@@ -382,3 +386,65 @@ bool tracepoints_list_fields(struct tracepoints *tracepoints, u64 id, struct tex
             text_list_add(names, field->name);
     return true;
 }
+
+#else
+
+/* Without the library no tracepoint has a format, and whoever asks for one causes a note. */
+
+struct tracepoints {
+    bool has_formats;
+};
+
+struct tracepoints *tracepoints_create(const struct recording *recording, function_finder *find_function,
+                                       void *context)
+{
+    struct tracepoints *tracepoints = NEW(struct tracepoints);
+    tracepoints->has_formats = recording_has_feature(recording, FEATURE_TRACING_DATA);
+    return tracepoints;
+}
+
+void tracepoints_destroy(struct tracepoints *tracepoints)
+{
+    free(tracepoints);
+}
+
+static void miss_format(const struct tracepoints *tracepoints)
+{
+    if (tracepoints->has_formats)
+        optional_part_miss(OPTIONAL_LIBTRACEEVENT, NOTE_MISSING_FIELD);
+}
+
+bool tracepoints_print(struct tracepoints *tracepoints, u64 id, struct span raw, struct output *text)
+{
+    miss_format(tracepoints);
+    return false;
+}
+
+void tracepoints_fields(struct tracepoints *tracepoints, u64 id, struct span raw,
+                        struct trace_field_list *fields)
+{
+    miss_format(tracepoints);
+    fields->count = 0;
+}
+
+struct trace_field tracepoints_field(struct tracepoints *tracepoints, u64 id, struct span raw,
+                                     const char *name)
+{
+    miss_format(tracepoints);
+    return (struct trace_field){0};
+}
+
+bool tracepoints_describe(struct tracepoints *tracepoints, u64 id, const char *name,
+                          struct trace_field_form *form)
+{
+    miss_format(tracepoints);
+    return false;
+}
+
+bool tracepoints_list_fields(struct tracepoints *tracepoints, u64 id, struct text_list *names)
+{
+    miss_format(tracepoints);
+    return false;
+}
+
+#endif

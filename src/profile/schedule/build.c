@@ -1,5 +1,6 @@
 #include "profile/schedule/build.h"
 
+#include "base/features.h"
 #include "perfdata/features/tracepoints.h"
 #include "profile/schedule/tracker.h"
 #include "replay/replay.h"
@@ -33,6 +34,10 @@ static enum role role_of(const struct event *event)
 {
     if (event->attr.type != PERF_TYPE_TRACEPOINT)
         return event->is_off_cpu ? ROLE_OFF_CPU : ROLE_CLOCK;
+    if (!build_features[OPTIONAL_LIBTRACEEVENT].is_built) {
+        optional_part_miss(OPTIONAL_LIBTRACEEVENT, NOTE_MISSING_FIELD);
+        return ROLE_NONE;
+    }
     if (text_after(event->name, SWITCH_TRACEPOINT))
         return ROLE_SWITCH;
     if (text_after(event->name, WAKING_TRACEPOINT) || text_equal(event->name, "sched:sched_wakeup"))

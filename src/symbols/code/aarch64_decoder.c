@@ -1,9 +1,12 @@
 #include "symbols/code/aarch64_decoder.h"
 
+#include "base/features.h"
 #include "base/library.h"
 #include "base/text.h"
 
+#if HAVE_CAPSTONE
 #include <capstone/capstone.h>
+#endif
 
 enum { INSTRUCTION_SIZE = 4 };
 
@@ -36,12 +39,15 @@ struct instruction aarch64_classify(u32 word, u64 address)
     return instruction;
 }
 
+#if HAVE_CAPSTONE
+
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 /* Linked in, its tables would cost every start of cohort a millisecond or two. */
 struct capstone {
-    LIBRARY_FUNCTION(cs_open);
-    LIBRARY_FUNCTION(cs_disasm);
-    LIBRARY_FUNCTION(cs_free);
-    LIBRARY_FUNCTION(cs_close);
+    CAPSTONE_FUNCTIONS(LIBRARY_FUNCTION)
 };
 
 static void add_first_instruction(struct disassembly *disassembly, const struct capstone *capstone,
@@ -61,10 +67,9 @@ static void add_first_instruction(struct disassembly *disassembly, const struct 
 struct error *disassemble_aarch64(struct disassembly *disassembly, struct span code, u64 address)
 {
     struct capstone capstone;
-    AUTO_FREE char *library = text_format("libcapstone.so.%d", CS_API_MAJOR);
-    TRY(library_load(library, "cs_open cs_disasm cs_free cs_close", &capstone, sizeof capstone));
+    TRY(optional_part_load(OPTIONAL_CAPSTONE, &capstone, sizeof capstone));
     csh handle;
-    if (capstone.cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
+    if (capstone.cs_open(CS_ARCH_AARCH64, CS_MODE_LITTLE_ENDIAN, &handle) != CS_ERR_OK)
         return error_new(ERROR_MISSING_LIBRARY, "this capstone cannot read AArch64");
     for (size_t done = 0; done < code.size; done += vector_last(disassembly)->size) {
         struct span rest = {code.bytes + done, code.size - done};
@@ -73,3 +78,12 @@ struct error *disassemble_aarch64(struct disassembly *disassembly, struct span c
     capstone.cs_close(&handle);
     return NULL;
 }
+
+#else
+
+struct error *disassemble_aarch64(struct disassembly *disassembly, struct span code, u64 address)
+{
+    return optional_part_require(OPTIONAL_CAPSTONE);
+}
+
+#endif

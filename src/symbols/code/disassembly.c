@@ -12,6 +12,5 @@ struct error *disassemble(struct disassembly *disassembly, u16 machine, enum syn
         return disassemble_aarch64(disassembly, code, address);
     if (machine != EM_X86_64 && machine != EM_386)
         return error_new(ERROR_UNSUPPORTED_ARCHITECTURE, "cohort reads the code of x86 and AArch64 only");
-    disassemble_x86(disassembly, machine == EM_X86_64, syntax, code, address);
-    return NULL;
+    return disassemble_x86(disassembly, machine == EM_X86_64, syntax, code, address);
 }

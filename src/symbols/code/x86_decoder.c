@@ -1,6 +1,9 @@
 #include "symbols/code/x86_decoder.h"
 
+#include "base/features.h"
 #include "base/text.h"
+
+#if HAVE_ZYDIS
 
 #include <Zydis/Zydis.h>
 #include <stdio.h>
@@ -222,8 +225,8 @@ static bool add_first_instruction(struct disassembly *disassembly, const ZydisDe
     return true;
 }
 
-void disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum syntax syntax, struct span code,
-                     u64 address)
+struct error *disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum syntax syntax,
+                              struct span code, u64 address)
 {
     ZydisDecoder decoder;
     if (is_64_bit)
@@ -237,4 +240,15 @@ void disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum synta
         if (!add_first_instruction(disassembly, &decoder, &formatter, syntax, rest, address + done))
             disassembly_add_undecodable(disassembly, rest.bytes, 1, address + done);
     }
+    return NULL;
 }
+
+#else
+
+struct error *disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum syntax syntax,
+                              struct span code, u64 address)
+{
+    return optional_part_require(OPTIONAL_ZYDIS);
+}
+
+#endif

@@ -3,5 +3,5 @@
 
 #include "symbols/code/instructions.h"
 
-void disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum syntax syntax, struct span code,
-                     u64 address);
+MUST_CHECK struct error *disassemble_x86(struct disassembly *disassembly, bool is_64_bit, enum syntax syntax,
+                                         struct span code, u64 address);

@@ -1,12 +1,12 @@
 #include "symbols/find/download.h"
 
-#include "base/library.h"
+#include "base/features.h"
 
 #include <errno.h>
 
 typedef int find_function(void *client, const u8 *id, int size, char **path);
 
-/* As debuginfod_find_debuginfo(3) gives them. */
+/* As debuginfod_find_debuginfo(3) gives them, in the order of DEBUGINFOD_FUNCTIONS. */
 struct libdebuginfod {
     void *(*begin)(void);
     void (*end)(void *client);
@@ -51,11 +51,9 @@ static char *fetch(struct downloader *downloader, const struct build_id *id, boo
                    const char *name)
 {
     struct libdebuginfod library;
-    downloader->is_available =
-        succeeded(library_load("libdebuginfod.so.1",
-                               "debuginfod_begin debuginfod_end debuginfod_find_debuginfo "
-                               "debuginfod_find_executable debuginfod_set_progressfn debuginfod_get_url",
-                               &library, sizeof library));
+    downloader->is_available = succeeded(optional_part_load(OPTIONAL_DEBUGINFOD, &library, sizeof library));
+    if (!downloader->is_available)
+        optional_part_miss(OPTIONAL_DEBUGINFOD, NOTE_DEBUGINFOD_FAILED);
     void *client = downloader->is_available ? library.begin() : NULL;
     if (!client)
         return NULL;

@@ -1,11 +1,24 @@
 #include "symbols/probing/steps.h"
 
+#include "base/features.h"
 #include "symbols/code/aarch64_decoder.h"
 
-#include <Zydis/Zydis.h>
 #include <elf.h>
 
 /* x86-64 */
+
+static struct code_step undecodable_step(u64 address)
+{
+    return (struct code_step){.address = address,
+                              .size = 1,
+                              .refuses_uprobe = true,
+                              .may_leave_stack = true,
+                              .base_register = NO_REGISTER};
+}
+
+#if HAVE_ZYDIS
+
+#include <Zydis/Zydis.h>
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister which)
 {
@@ -84,10 +97,8 @@ static struct code_step x86_step(struct span code, u64 address)
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT] = {0};
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size, &instruction, operands))) {
-        step.may_leave_stack = step.refuses_uprobe = true;
-        return step;
-    }
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.bytes, code.size, &instruction, operands)))
+        return undecodable_step(address);
     bool is_direct = operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operands[0].imm.is_relative;
     step.size = instruction.length;
     step.flow = x86_flow(&instruction, is_direct);
@@ -101,6 +112,15 @@ static struct code_step x86_step(struct span code, u64 address)
     note_use_of_stack(&step, &instruction, operands);
     return step;
 }
+
+#else
+
+static struct code_step x86_step(struct span code, u64 address)
+{
+    return undecodable_step(address);
+}
+
+#endif
 
 /* AArch64 */
 
@@ -144,6 +164,11 @@ static struct code_step aarch64_step(u32 word, u64 address)
     else
         step.flow = bit_field(word, 26, 6) == PLAIN_BRANCH ? FLOW_JUMP : FLOW_CONDITIONAL_JUMP;
     return step;
+}
+
+struct error *steps_require_decoder(u16 machine)
+{
+    return machine == EM_AARCH64 ? NULL : optional_part_require(OPTIONAL_ZYDIS);
 }
 
 void step_list_init(struct step_list *steps, u16 machine, struct span code, u64 address)

@@ -4,6 +4,7 @@
 
 #include "base/containers/vector.h"
 #include "base/cursor.h"
+#include "base/error.h"
 
 enum flow {
     FLOW_PLAIN,
@@ -47,6 +48,9 @@ static inline void step_list_deinit(struct step_list *steps)
 {
     vector_deinit(steps);
 }
+
+/* Fails if this build cannot decode that machine's code. */
+MUST_CHECK struct error *steps_require_decoder(u16 machine);
 
 /* `machine` is EM_X86_64 or EM_AARCH64. */
 void step_list_init(struct step_list *steps, u16 machine, struct span code, u64 address);
