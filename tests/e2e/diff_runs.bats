@@ -29,6 +29,7 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     assert_json diff.json '.diagnostics | map(.code) | index("may-mislead") == null'
     assert_matches "$(cohort diff --absolute old new)" '3 runs.*4 runs.*3,000 \+-20.* 1,000 +\+-0 +2,000 +\+-8 +\+1,000 +shares +second'
     assert_contains "$(cohort diff --absolute --format markdown old new)" '| shares | second | 1,000 | +-0 | 2,000 | +-8 | +1,000 | +100% |'
+    assert_matches "$(cohort diff --format folded old new)" ';first 2000 2000.*;second 1000 2000'
 }
 
 @test "a change that two files make clear is none where the runs of a side differ as much" {
