@@ -261,12 +261,26 @@ static struct error *compare_sides(struct diff_model *model, const struct diff_r
     table_list_init(&old->tables, profile_of(old), NULL, &model->view.table);
     table_list_init(&new->tables, profile_of(new), NULL, &model->view.table);
     struct compared_side sides[SIDE_COUNT] = {{&old->tables, &old->runs}, {&new->tables, &new->runs}};
-    TRY(difference_list_init(&model->differences, sides, &model->aliases, request->terms == IN_COUNTS, notes));
+    TRY(difference_list_init(&model->differences, sides, &model->aliases, request->terms == IN_COUNTS,
+                             notes));
     doubts_init(&model->doubts, &model->differences);
     AUTO_FREE char *causes = doubts_text(&model->doubts);
     if (causes)
         notes_add(notes, NOTE_MAY_MISLEAD, "The comparison may mislead: %s.", causes);
     return NULL;
+}
+
+/* Rows are matched by name, so a source file must have the same one in every run. */
+static void name_files_alike(struct diff_model *model)
+{
+    AUTO_VECTOR(struct profile *) profiles = {0};
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        FOR_EACH (run, &model->sides[side].runs)
+            vector_push(&profiles, run->profile);
+        if (model->sides[side].merged)
+            vector_push(&profiles, model->sides[side].merged);
+    }
+    profiles_name_files_alike(profiles.items, profiles.count);
 }
 
 struct error *diff_model_init(struct diff_model *model, struct diff_request *request, struct notes *notes)
@@ -276,6 +290,9 @@ struct error *diff_model_init(struct diff_model *model, struct diff_request *req
     TRY(plan_view(model, request, notes));
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         TRY(build_side(&model->sides[side], request, model->view.profile, notes));
+    input_explain_filter(&model->sides[SIDE_NEW].inputs.items[0], notes);
+    name_pattern_explain(model->view.profile.parent, "--parent", notes);
+    name_files_alike(model);
     return compare_sides(model, request, notes);
 }
 

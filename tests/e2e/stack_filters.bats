@@ -78,7 +78,8 @@ own() {
 @test "diff filters both sides" {
     record_faults -g -o old.data
     record_faults -g -o new.data
-    run -0 cohort diff --focus '^(helper|shade)$' --hide '^(touch|poke)$' --ignore parse old.data new.data
+    run -0 cohort diff --focus '^(helper|shade)$' --hide '^(touch|poke)$' --ignore parse --ignore absent old.data new.data
+    assert_note "$output" no-match absent
     assert_matches "$output" '2[0-9]\.[0-9]+% +2[0-9]\.[0-9]+% [^%]+%~? +callers +helper'
     refute_contains "$output" touch
 }
@@ -188,4 +189,6 @@ program() {
     assert_equal "$(own srcline -i both.data)" "lexer/mod.c:2 100,main.c:2 300,parser/mod.c:2 200"
     program one 100 0 300
     assert_equal "$(own srcfile -i one.data)" "main.c 300,mod.c 100"
+    cohort diff --sort srcfile --format json --output out.json one.data both.data
+    assert_json out.json '[.. | .srcfile? // empty | select(endswith("mod.c"))] | unique == ["lexer/mod.c", "parser/mod.c"]'
 }
