@@ -297,7 +297,8 @@ END
     for format in text markdown; do
         run -2 cohort compare -r 2 --format $format --functions="$writes" -e "$writes" --fail-on "$writes" --fail-above 5 \
             'shares 100 200' 'shares 100 900'
-        assert_matches "$output" 'wall time.*\+700.*second'
+        assert_matches "$output" 'wall time.*second'
+        assert_matches "$(grep second <<<"$output")" '\+700'
     done
 }
 
