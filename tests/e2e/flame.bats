@@ -76,6 +76,8 @@ journeys_in() {
     mv '<title>.data' '</title>'
     cohort flame -i '</title>' -o page.html
     drive names page.html '</script><img>'
+    cohort diff --format html --output change.html '</title>' '</title>'
+    drive names change.html '</script><img>'
 }
 
 @test "flame has its command's status, and refuses what it cannot do" {

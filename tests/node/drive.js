@@ -213,6 +213,7 @@ const scenarios = {
       assert.equal(await fitted("<a::B as c::D>::next", 12), "next");
       assert.equal(await fitted("org.app.text.Parser.parse", 14), "Parser.parse");
       assert.equal(await fitted("js::parse:/app/lib/a.js:7", 18), "js::parse:a.js:7");
+      assert.equal(await fitted("[libLLVM-14.so.1]", 12), "[libLLVM-14…");
       assert.equal(await fitted("compute_everything", 8), "compute…");
     }),
 

@@ -285,7 +285,7 @@ const ofComparison = {
     }
     await page.selectOption("#terms", "counts");
     await chooseFunction(page, "second");
-    assert.deepEqual(await linesOf(page, "#callees"), ["6,000 42.86% 1,500 18.75% −4,500 itself"]);
+    assert.deepEqual(await linesOf(page, "#callees"), ["6,000 → 1,500 −4,500 itself"]);
   },
 
   async "code that did not change does not seem to grow"(page) {

@@ -84,6 +84,15 @@ function readFunction(code) {
 }
 
 /**
+ * As far as the page has its functions.
+ * @param {string | null} text
+ */
+function readPath(text) {
+  const path = text?.split(".").map(readFunction) ?? [];
+  return path.includes(ALL) ? path.slice(0, path.indexOf(ALL)) : path;
+}
+
+/**
  * @param {string | null} text
  * @returns {[number, number]}
  */
@@ -111,7 +120,7 @@ function readAddress() {
     reversed: fields.has("reversed"),
     range: readRange(fields.get("range")),
     match: Number(fields.get("match")?.match(/^\d+$/) ?? 0),
-    zoom: fields.get("zoom")?.split(".").map(readFunction) ?? [],
+    zoom: readPath(fields.get("zoom")),
     callers: readFunction(fields.get("callers")),
   };
 }
@@ -124,8 +133,7 @@ function addressOf(state) {
   if (!isWholeRange(state.range)) fields.set("range", state.range.join("-"));
   if (state.match) fields.set("match", String(state.match));
   if (state.callers !== ALL) fields.set("callers", writeFunction(state.callers));
-  const zoom = state.zoom.filter((func) => func !== ALL);
-  if (zoom.length) fields.set("zoom", zoom.map(writeFunction).join("."));
+  if (state.zoom.length) fields.set("zoom", state.zoom.map(writeFunction).join("."));
   return `#${fields}`;
 }
 

@@ -276,8 +276,10 @@ class ComparisonMeasure {
     return [...sides, change];
   }
 
+  /** @returns {Column[]} */
   neighbourColumns() {
-    return this.eventColumns(this.event, "");
+    const [, after, change] = this.eventColumns(this.event, "");
+    return [{ ...after, cell: (sums) => element("td", {}, this.summary(sums)) }, change];
   }
 
   /** The event that gives the width has its totals too. */

@@ -1,4 +1,5 @@
-// The flame graph, with its root at the top. Only the rows in sight are drawn, and only frames wide enough to see.
+// The flame graph, with its root at the top. Only the rows in sight are drawn, and only frames wide enough to see;
+// thin lines stand for the rest.
 
 const ROW_HEIGHT = 19;
 const NARROWEST = 0.4;
@@ -40,6 +41,8 @@ class Graph {
     this.current = this.root;
     /** @type {Box[][]} */
     this.rows = [];
+    /** @type {Map<Frame, {left: number, width: number}>} Below a frame, its callees that are too narrow to draw. */
+    this.narrow = new Map();
     /** @type {Colouring | null} */
     this.colouring = null;
     /** What the tree was made from. @type {{picked: Picked, isInverted: boolean} | null} */
@@ -157,6 +160,8 @@ class Graph {
         below.push(makeBox(child, left, widthOf(child)));
         left += widthOf(child);
       }
+      const width = box.frame.children.reduce((sum, child) => sum + widthOf(child), box.left - left);
+      if (width >= 2) this.narrow.set(box.frame, { left, width });
     }
     return below;
   }
@@ -167,6 +172,7 @@ class Graph {
     this.width = this.canvas.clientWidth;
     const weight = view.measure.weight(zoomed.store, zoomed.row);
     this.rows = [];
+    this.narrow.clear();
     for (let /** @type {Frame | null} */ frame = zoomed; frame; frame = frame.parent)
       this.rows.push([makeBox(frame, 0, this.width)]);
     this.rows.reverse();
@@ -216,6 +222,13 @@ class Graph {
       pen.fillStyle = isDimmed ? pen.strokeStyle : ink;
       pen.fillText((box.label ??= fittedName(functionName(frame.func), room)), left + 4, top + 13, width - 7);
     }
+    const narrow = this.narrow.get(frame);
+    if (narrow) {
+      pen.globalAlpha = 0.25;
+      pen.fillStyle = pen.strokeStyle;
+      for (let x = 0; x < narrow.width - 1; x += 3)
+        pen.fillRect(Math.round(narrow.left + x), top + ROW_HEIGHT, 1, ROW_HEIGHT - 1);
+    }
     pen.globalAlpha = 1;
     if (frame === this.current && frame.parent)
       pen.strokeRect(left + 1, top + 1, Math.max(width - 3, 0), ROW_HEIGHT - 3);
@@ -226,7 +239,10 @@ class Graph {
     const { picked, measure } = this.view;
     const { func } = this.current;
     const binary = element("span", { className: "faint" }, functions[func]?.binary ?? "");
-    byId("details", HTMLDivElement).replaceChildren(
+    const details = byId("details", HTMLDivElement);
+    // It never shrinks, or the graph's edge would jump as the pointer moves.
+    details.style.minHeight = `${details.offsetHeight}px`;
+    details.replaceChildren(
       element("div", {}, element("b", {}, functionName(func)), " ", binary),
       element("div", {}, ...measure.facts(picked.sumsOf(this.current))),
     );

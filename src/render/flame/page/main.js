@@ -306,7 +306,10 @@ class Page {
     this.showFilters(view);
     const match = this.showSearch(view);
     const listsNeighbours = state.callers !== ALL && (tab === "graph" || tab === "functions");
-    byId("neighbours", HTMLElement).hidden = !listsNeighbours;
+    const neighbours = byId("neighbours", HTMLElement);
+    if (!listsNeighbours && neighbours.contains(document.activeElement))
+      byId(tab === "graph" ? "flames" : tab, HTMLElement).focus();
+    neighbours.hidden = !listsNeighbours;
     if (listsNeighbours) remember("neighbours", [measure, state.callers], () => showNeighbours(view, go));
     if (measure instanceof ComparisonMeasure) showSides(measure);
     if (measure instanceof RecordingMeasure) this.timeline.show(state.range, measure);

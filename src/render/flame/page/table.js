@@ -1,6 +1,7 @@
 // The table of functions.
 
-const MOST_ROWS = 200;
+/** The rows that are shown at first. "Show more" doubles them. */
+const FIRST_ROWS = 100;
 
 /** @type {Record<string, (func: number) => string>} */
 const TEXT_COLUMNS = { Function: (func) => functions[func].name, Binary: (func) => functions[func].binary };
@@ -31,11 +32,12 @@ function greatest(items, keyOf, most) {
  * @param {number[]} funcs
  * @param {(func: number) => string} textOf
  * @param {number} direction
+ * @param {number} most
  */
-function firstByText(funcs, textOf, direction) {
+function firstByText(funcs, textOf, direction, most) {
   const keyed = funcs.map((func) => ({ func, key: textOf(func) }));
   keyed.sort((a, b) => direction * (Number(a.key > b.key) - Number(a.key < b.key)));
-  return keyed.slice(0, MOST_ROWS).map(({ func }) => func);
+  return keyed.slice(0, most).map(({ func }) => func);
 }
 
 /**
@@ -59,7 +61,8 @@ function headingCell(heading, sorting, isReversed, go) {
  * @param {View} view
  * @param {Go} go
  */
-function showFunctions({ state, picked, measure, matches }, go) {
+function showFunctions(view, go, most = FIRST_ROWS) {
+  const { state, picked, measure, matches } = view;
   const sums = picked.byFunction();
   const found = matches ? sums.funcs.filter((func) => matches[func]) : sums.funcs;
   const { columns, sorter: usualSorter } = measure.functionColumns();
@@ -67,8 +70,8 @@ function showFunctions({ state, picked, measure, matches }, go) {
   const sortsByText = Object.hasOwn(TEXT_COLUMNS, state.sort);
   const direction = state.reversed ? -1 : 1;
   const shown = sortsByText
-    ? firstByText(found, TEXT_COLUMNS[state.sort], direction)
-    : greatest(found, (func) => direction * sorter.key(sums[sorter.of], func), MOST_ROWS);
+    ? firstByText(found, TEXT_COLUMNS[state.sort], direction, most)
+    : greatest(found, (func) => direction * sorter.key(sums[sorter.of], func), most);
   const rows = shown.map((func) =>
     element(
       "tr",
@@ -82,12 +85,22 @@ function showFunctions({ state, picked, measure, matches }, go) {
   const headings = [...columns.map(({ heading }) => heading), ...Object.keys(TEXT_COLUMNS)].map((heading) =>
     headingCell(heading, sorting, state.reversed, go),
   );
+  const showMore = () => {
+    showFunctions(view, go, 2 * most);
+    document.querySelectorAll("#functions tbody tr")[most].querySelector("button")?.focus();
+  };
+  const more = element(
+    "button",
+    { hidden: shown.length === found.length, onclick: onFirstClick(showMore) },
+    "Show more",
+  );
   byId("functions", HTMLElement).replaceChildren(
     element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...rows)),
     element(
       "p",
       { className: "faint" },
-      `${rows.length} of ${countText(found.length, "function")}. ${measure.footnote()}`,
+      `${rows.length} of ${countText(found.length, "function")}. ${measure.footnote()} `,
+      more,
     ),
   );
 }

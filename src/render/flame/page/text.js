@@ -197,12 +197,13 @@ function withoutDetails(name) {
 
 /**
  * A name that is too long loses its details, then its outer scopes or packages, and only then its end. One of Python
- * or JavaScript loses its file in place of the scopes.
+ * or JavaScript loses its file in place of the scopes. One in brackets, as of a binary, has only its end to lose.
  * @param {string} name
  * @param {number} room in letters
  */
 function fittedName(name, room) {
   if (name.length <= room) return name;
+  if (name.startsWith("[")) return `${name.slice(0, room - 1)}…`;
   name = withoutDetails(name);
   const isScripted = /^(py|js)::/.test(name);
   if (isScripted && name.length > room) name = name.split(":")[2];
