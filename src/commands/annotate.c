@@ -4,6 +4,7 @@
 #include "commands/options/input.h"
 #include "commands/options/output.h"
 #include "perfdata/features/metrics.h"
+#include "render/inspect/dump.h"
 
 struct annotate_settings {
     struct input_settings input;
@@ -12,6 +13,9 @@ struct annotate_settings {
     struct output_settings output;
     const char *symbol;
     bool ranks_lines;
+    bool shows_jumps;
+    bool skips_missing;
+    bool dumps;
 };
 
 static const struct option annotate_options[] = {
@@ -22,11 +26,19 @@ static const struct option annotate_options[] = {
     OPTION_TABLE(struct annotate_settings, view, cell_options),
     OPTION('l', "print-line", NULL, struct annotate_settings, ranks_lines,
            "List the hottest source lines first"),
+    OPTION('P', "full-paths", NULL, struct annotate_settings, input.naming.has_full_paths,
+           "Show source files by their whole paths"),
+    OPTION(0, "skip-missing", NULL, struct annotate_settings, skips_missing,
+           "Leave out functions whose code cannot be read"),
+    OPTION('D', "dump-raw-trace", NULL, struct annotate_settings, dumps,
+           "Print every record instead, as 'cohort dump' does"),
+    OPTION(0, "stdio2", NULL, struct annotate_settings, shows_jumps,
+           "Print text with labels and arrows for jumps, in place of addresses"),
     OPTION_TABLE(struct annotate_settings, output, output_options),
     OPTION_TABLE(struct annotate_settings, code, code_options),
     OPTION_TABLE(struct annotate_settings, code, syntax_options),
     OPTION_TABLE(struct annotate_settings, input, filter_options),
-    OPTION_TABLE(struct annotate_settings, input, naming_options),
+    OPTION_TABLE(struct annotate_settings, input, detailed_naming_options),
     OPTION_END,
 };
 
@@ -62,11 +74,14 @@ static struct error *write_annotations(const struct annotate_settings *settings,
     struct annotation_report report = {.functions = {.tables = &tables,
                                                      .name = settings->symbol,
                                                      .percent_limit = how->layout->percent_limit,
+                                                     .needs_code = settings->skips_missing,
                                                      .settings = &how->annotation},
                                        .style = &how->style,
                                        .notes = how->notes};
     bool has_any = settings->output.format == OUTPUT_AS_JSON ? annotations_write_json(&report, output)
                                                              : annotations_write_text(&report, output);
+    if (!has_any && settings->skips_missing && settings->output.format != OUTPUT_AS_JSON)
+        return NULL;
     return has_any ? NULL : refuse_symbol(settings->symbol, profile);
 }
 
@@ -82,18 +97,33 @@ static struct error *browse(const struct browser_settings *how, const struct pro
     return NULL;
 }
 
+static struct error *dump_records(const struct annotate_settings *settings, const struct input *input,
+                                  const struct operands *operands)
+{
+    if (settings->symbol)
+        return error_new(ERROR_NO_EFFECT, "a symbol has no effect with -D");
+    TRY(options_refuse(operands, filter_options, "with -D"));
+    SCOPED(output) output = {0};
+    TRY(input_open_output(input, settings->output.path, &output));
+    return output_finish_after(&output, dump_write(input->recording, &output));
+}
+
 static struct error *run_annotate(void *options, struct invocation *invocation)
 {
     struct annotate_settings *settings = options;
     if (invocation->operands.count > (settings->symbol ? 0 : 1))
         return error_new(ERROR_WRONG_OPERANDS, "annotate takes one symbol");
     settings->symbol = invocation->operands.count ? invocation->operands.items[0] : settings->symbol;
+    if (settings->output.format == OUTPUT_AS_JSON && (settings->shows_jumps || settings->dumps))
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--stdio2 and -D are only for --format text");
+    bool needs_text = settings->output.path || settings->output.format || settings->ranks_lines ||
+                      settings->shows_jumps || settings->dumps;
     bool uses_tui;
-    TRY(code_settings_choose_tui(&settings->code,
-                                 settings->output.path || settings->output.format || settings->ranks_lines,
-                                 &uses_tui));
+    TRY(code_settings_choose_tui(&settings->code, needs_text, &uses_tui));
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
+    if (settings->dumps)
+        return dump_records(settings, &input, &invocation->operands);
     feature_add_metrics(input.recording, &settings->view.metrics, &invocation->notes);
 
     text_list_split(&settings->view.sort, "dso,symbol", ",");
@@ -112,12 +142,14 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
     how.annotation.with_source |=
         settings->ranks_lines || uses_tui || settings->output.format == OUTPUT_AS_JSON;
     how.style.ranks_lines = settings->ranks_lines;
+    how.style.shows_jumps = settings->shows_jumps;
     how.style.shows_samples = settings->view.show_samples;
     how.style.shows_period = settings->view.show_period;
     if (uses_tui)
         return browse(&how, profile, settings->symbol);
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, settings->output.path, &output));
+    output.colour = settings->code.colour;
     return output_finish_after(&output, write_annotations(settings, &how, profile, &output));
 }
 

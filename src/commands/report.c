@@ -251,6 +251,7 @@ struct error *run_report(void *options, struct invocation *invocation)
     TRY(input_open(&input, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, settings->path, &output));
+    output.colour = settings->code.colour;
     return output_finish_after(&output, write_report(settings, &input, &output, &invocation->notes));
 }
 

@@ -163,6 +163,7 @@ static struct error *plan_view(struct top *top)
                   top->notes));
     top->view.profile.time_steps.start = monotonic_ns();
     top->view.profile.demangles = settings->input.naming.demangles;
+    top->view.profile.has_full_paths = settings->input.naming.has_full_paths;
     top->view.profile.shows_inlined_calls = settings->input.naming.with_inlines;
     if (settings->hides_kernel || settings->hides_user) {
         top->view.table.admits = is_not_hidden;
@@ -201,6 +202,8 @@ static struct error *run_top(void *options, struct invocation *invocation)
 {
     struct top_settings *settings = options;
     struct target_request *target = &settings->target;
+    if (settings->input.quiet)
+        mute_notes();
     bool uses_tui;
     TRY(code_settings_choose_tui(&settings->code, false, &uses_tui));
     if (settings->delay < 10 * NS_PER_MS)
@@ -218,6 +221,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
 
     SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};
     output_init(&top.output, STDOUT_FILENO, "standard output");
+    top.output.colour = settings->code.colour;
     AUTO_CLOSE int sink = uses_tui ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     AUTO_CLOSE int complaints = -1;
     if (uses_tui && target->command)

@@ -119,6 +119,14 @@ static void write_json_samples(const struct annotation *annotation, const struct
     json_bottleneck(json, "bottleneck", annotation->table, samples->metrics);
 }
 
+static void write_json_bytes(struct span bytes, struct json *json)
+{
+    SCOPED(output) digits = {0};
+    for (size_t i = 0; i < bytes.size; i++)
+        output_format(&digits, "%02x", bytes.bytes[i]);
+    json_text(json, "bytes", output_peek(&digits));
+}
+
 static void write_json_instructions(const struct annotation *annotation, const struct annotation_style *style,
                                     struct json *json)
 {
@@ -129,6 +137,8 @@ static void write_json_instructions(const struct annotation *annotation, const s
         json_begin_object(json, NULL);
         json_address(json, "address", instruction->address);
         json_text(json, "text", instruction->text);
+        if (style->shows_bytes)
+            write_json_bytes(instruction->bytes, json);
         write_json_samples(annotation, style, line, &instruction->samples, json);
         json_end_object(json);
     }

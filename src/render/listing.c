@@ -120,6 +120,24 @@ static void add_lines(struct listing *listing)
     }
 }
 
+/* The instruction of the same function at which a jump lands, or NO_ID. */
+static u32 landing_of(const struct annotation *annotation, const struct annotated_instruction *jump)
+{
+    u32 index = jump->is_jump ? annotation_find(annotation, jump->target) : NO_ID;
+    return index != NO_ID && annotation->instructions.items[index].address == jump->target ? index : NO_ID;
+}
+
+static void mark_targets(struct listing *listing)
+{
+    const struct annotation *annotation = listing->annotation;
+    listing->is_target = NEW_ARRAY(bool, annotation->instructions.count);
+    FOR_EACH (instruction, &annotation->instructions) {
+        u32 landing = landing_of(annotation, instruction);
+        if (landing != NO_ID)
+            listing->is_target[landing] = true;
+    }
+}
+
 void listing_init(struct listing *listing, const struct annotation *annotation,
                   const struct annotation_style *style)
 {
@@ -128,6 +146,10 @@ void listing_init(struct listing *listing, const struct annotation *annotation,
     listing->grid.row_count = annotation->instructions.count + annotation->lines.count;
     add_columns(listing);
     add_lines(listing);
+    FOR_EACH (instruction, &annotation->instructions)
+        listing->most_bytes = MAX(listing->most_bytes, instruction->bytes.size);
+    if (style->shows_jumps && annotation->has_code)
+        mark_targets(listing);
 }
 
 void listing_deinit(struct listing *listing)
@@ -135,6 +157,7 @@ void listing_deinit(struct listing *listing)
     vector_deinit(listing);
     grid_deinit(&listing->grid);
     vector_deinit(&listing->columns);
+    free(TAKE(listing->is_target));
 }
 
 const struct code_samples *listing_samples(const struct listing *listing, struct listing_line line)
@@ -161,7 +184,11 @@ void listing_write_heading(const struct listing *listing, struct output *output)
 
 void listing_write_numbers(struct listing *listing, struct listing_line line, struct output *output)
 {
-    grid_write_row(&listing->grid, row_of_line(listing, line), false, output);
+    if (listing->style->shows_jumps &&
+        !annotation_has_samples(listing->annotation, listing_samples(listing, line)))
+        listing_write_blank(listing, output);
+    else
+        grid_write_row(&listing->grid, row_of_line(listing, line), false, output);
 }
 
 void listing_write_blank(const struct listing *listing, struct output *output)
@@ -170,10 +197,11 @@ void listing_write_blank(const struct listing *listing, struct output *output)
         output_repeat(output, ' ', column->gap + grid_column_width(column));
 }
 
-static void write_source(const struct annotated_line *source, struct output *output)
+static void write_source(const struct annotated_line *source, struct naming naming, struct output *output)
 {
     SCOPED(output) line = {0};
-    output_format(&line, "%s:%u", text_base_name(source->file), source->number);
+    output_format(&line, "%s:%u", naming.has_full_paths ? source->file : text_base_name(source->file),
+                  source->number);
     if (source->inlined) {
         AUTO_FREE char *name = name_shortened(source->inlined, LONGEST_INLINED);
         output_format(&line, " (%s, inlined)", name);
@@ -184,11 +212,53 @@ static void write_source(const struct annotated_line *source, struct output *out
     output_escaped(output, text_trim(text));
 }
 
+static void write_bytes(const struct listing *listing, struct span bytes, struct output *output)
+{
+    if (!listing->style->shows_bytes)
+        return;
+    for (size_t i = 0; i < bytes.size; i++)
+        output_format(output, "%02x ", bytes.bytes[i]);
+    output_repeat(output, ' ', strlen("ff ") * (listing->most_bytes - bytes.size) + 1);
+}
+
+/* A label is the distance from the function's first instruction. */
+static void write_with_jumps(const struct listing *listing, u32 index, struct output *output)
+{
+    enum { LABEL_WIDTH = 6 };
+    const struct annotation *annotation = listing->annotation;
+    const struct annotated_instruction *instruction = &annotation->instructions.items[index];
+    u64 start = annotation->instructions.items[0].address;
+    if (listing->is_target[index])
+        output_format(output, "%*llx: ", LABEL_WIDTH, instruction->address - start);
+    else
+        output_repeat(output, ' ', LABEL_WIDTH + strlen(": "));
+    write_bytes(listing, instruction->bytes, output);
+
+    u32 landing = landing_of(annotation, instruction);
+    if (landing == NO_ID) {
+        output_text(output, instruction->target ? "→ " : "  ");
+        output_escaped(output, instruction->text);
+        return;
+    }
+    /* The target's address is the last word before its name. */
+    AUTO_FREE char *operation = memory_copy(instruction->text, strcspn(instruction->text, "<"));
+    char *address = strrchr(text_trim(operation), ' ');
+    if (address)
+        *address = '\0';
+    output_text(output, landing > index ? "↓ " : "↑ ");
+    output_escaped(output, operation);
+    output_format(output, " %llx", instruction->target - start);
+}
+
 void listing_write_code(const struct listing *listing, struct listing_line line, struct output *output)
 {
     const struct annotation *annotation = listing->annotation;
     if (line.instruction == NO_ID) {
-        write_source(&annotation->lines.items[line.source], output);
+        write_source(&annotation->lines.items[line.source], annotation->table->code->naming, output);
+        return;
+    }
+    if (listing->is_target) {
+        write_with_jumps(listing, line.instruction, output);
         return;
     }
     const struct annotated_instruction *instruction = &annotation->instructions.items[line.instruction];
@@ -196,5 +266,6 @@ void listing_write_code(const struct listing *listing, struct listing_line line,
         output_format(output, "%5u  ", interpreted_line_at(instruction->address));
     else
         output_format(output, "  %llx:  ", instruction->address);
+    write_bytes(listing, instruction->bytes, output);
     output_escaped(output, instruction->text);
 }

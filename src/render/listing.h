@@ -11,6 +11,8 @@ struct annotation_style {
     bool shows_samples; /* these two take the place of the percentage */
     bool shows_period;
     bool shows_source;
+    bool shows_bytes;
+    bool shows_jumps; /* as labels and arrows, in place of addresses; lines with no samples have no numbers */
     bool ranks_lines;
 };
 
@@ -25,6 +27,8 @@ struct listing {
     const struct annotation_style *style;
     struct grid grid;                      /* a row for each instruction, and then for each line of source */
     VECTOR(struct listing_column) columns; /* what each of the grid's shows */
+    bool *is_target;                       /* of a jump, by instruction; NULL unless the style shows jumps */
+    size_t most_bytes;                     /* of one instruction */
 };
 
 void listing_init(struct listing *listing, const struct annotation *annotation,

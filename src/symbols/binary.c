@@ -348,6 +348,8 @@ static bool has_ada(struct binary *binary)
 
 char *binary_demangle(struct binary *binary, const char *name)
 {
+    if (binary_is_of_kernel(binary) && binary->search->settings.keeps_kernel_mangled)
+        return NULL;
     char *readable = demangle(name);
     if (!readable && binary->kind == BINARY_FILE && name_may_be_of_ada(name) && has_ada(binary))
         return demangle_ada(name);

@@ -62,8 +62,11 @@ static void write_target(const struct annotation *annotation, const struct instr
     output_char(text, '>');
 }
 
-static void add_instruction(struct annotation *annotation, const struct instruction *instruction)
+/* `bytes` are NULL for an instruction of no size. */
+static void add_instruction(struct annotation *annotation, const struct instruction *instruction,
+                            const char *bytes)
 {
+    const char *kept_bytes = bytes ? arena_copy(&annotation->storage, bytes, instruction->size) : NULL;
     bool goes_there = instruction->kind == INSTRUCTION_JUMP || instruction->kind == INSTRUCTION_CALL;
     SCOPED(output) text = {0};
     output_text(&text, instruction->text);
@@ -71,7 +74,9 @@ static void add_instruction(struct annotation *annotation, const struct instruct
         write_target(annotation, instruction, goes_there, &text);
     vector_push(&annotation->instructions,
                 (struct annotated_instruction){.address = instruction->address,
+                                               .bytes = {(const u8 *)kept_bytes, instruction->size},
                                                .text = keep(annotation, output_peek(&text)),
+                                               .is_jump = instruction->kind == INSTRUCTION_JUMP,
                                                .target = goes_there ? instruction->target : 0,
                                                .line = NO_ID,
                                                .samples = make_samples(annotation)});
@@ -86,7 +91,7 @@ static struct error *add_code(struct annotation *annotation, const struct symbol
     TRY(disassemble(&disassembly, machine, syntax, (struct span){(const u8 *)code.bytes, code.size},
                     symbol->start));
     FOR_EACH (instruction, &disassembly)
-        add_instruction(annotation, instruction);
+        add_instruction(annotation, instruction, code.bytes + (instruction->address - symbol->start));
     return NULL;
 }
 
@@ -104,7 +109,8 @@ static void add_sampled_addresses(struct annotation *annotation, const u64 *addr
 {
     for (size_t i = 0; i < count; i++)
         if (!i || addresses[i] != addresses[i - 1])
-            add_instruction(annotation, &(struct instruction){.address = addresses[i], .text = "(no code)"});
+            add_instruction(annotation, &(struct instruction){.address = addresses[i], .text = "(no code)"},
+                            NULL);
 }
 
 /* `sampled` are the addresses in that range that have samples, in order. */
@@ -414,6 +420,18 @@ static bool walk_wants(const struct annotation_walk *walk, const struct table *t
            id_list_contains(&walk->named, code_frame(table->code, row->frame).function);
 }
 
+static bool walk_takes(struct annotation_walk *walk, struct table *table, const struct row *row)
+{
+    struct annotation *current = &walk->current;
+    if (!annotation_init_for_row(current, table, row, walk->request->settings))
+        return false;
+    if (!walk->request->needs_code || current->has_code || current->binary->kind == BINARY_INTERPRETED)
+        return true;
+    annotation_deinit(current);
+    *current = (struct annotation){0};
+    return false;
+}
+
 bool annotation_walk_next(struct annotation_walk *walk)
 {
     const struct annotation_request *request = walk->request;
@@ -423,8 +441,7 @@ bool annotation_walk_next(struct annotation_walk *walk)
         struct table *table = &request->tables->items[walk->table];
         while (walk->next_row < table->rows.count) {
             const struct row *row = &table->rows.items[walk->next_row++];
-            if (walk_wants(walk, table, row) &&
-                annotation_init_for_row(&walk->current, table, row, request->settings))
+            if (walk_wants(walk, table, row) && walk_takes(walk, table, row))
                 return true;
         }
         walk->next_row = 0;

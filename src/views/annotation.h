@@ -15,9 +15,11 @@ struct code_samples {
 
 struct annotated_instruction {
     u64 address;
-    const char *text; /* with its target named */
-    u64 target;       /* of a jump or a call; or 0 */
-    u32 line;         /* in annotation.lines, or NO_ID */
+    struct span bytes; /* empty where the code is missing */
+    const char *text;  /* with its target named */
+    bool is_jump;
+    u64 target; /* of a jump or a call; or 0 */
+    u32 line;   /* in annotation.lines, or NO_ID */
     struct code_samples samples;
 };
 
@@ -67,6 +69,7 @@ struct annotation_request {
     struct table_list *tables;
     const char *name; /* as code_find_functions takes it; NULL for all */
     double percent_limit;
+    bool needs_code; /* functions that cannot be disassembled are passed over */
     const struct annotation_settings *settings;
 };
 

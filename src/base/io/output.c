@@ -124,6 +124,8 @@ bool output_is_terminal(const struct output *output)
 
 bool output_wants_colour(const struct output *output)
 {
+    if (output->colour != COLOUR_ON_TERMINAL)
+        return output->colour == COLOUR_ALWAYS;
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
     bool is_refused = no_colour && *no_colour;

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+enum colour_use { COLOUR_ON_TERMINAL, COLOUR_ALWAYS, COLOUR_NEVER };
+
 struct output {
     char *bytes;
     size_t size;
@@ -14,6 +16,7 @@ struct output {
     struct draft *draft; /* of a replacement, until it is whole */
     int fd;
     bool owns_fd;
+    enum colour_use colour;
     int errnum; /* of the first write that failed */
 };
 
@@ -54,7 +57,7 @@ bool output_is_terminal(const struct output *output);
 
 bool output_is_file(const struct output *output);
 
-/* True on a terminal, unless NO_COLOR or TERM=dumb says otherwise. */
+/* As output.colour says. On a terminal, NO_COLOR and TERM=dumb turn it off. */
 bool output_wants_colour(const struct output *output);
 
 void output_make_room(struct output *output, size_t size);

@@ -6,6 +6,18 @@ static const char *const syntaxes[] = {"att", "intel", NULL};
 static const char *const percent_types[] = {"local-period", "global-period", "local-hits", "global-hits",
                                             NULL};
 
+static const char *const colour_uses[] = {"auto", "always", "never", NULL};
+
+static SETTER(set_colour, enum colour_use)
+{
+    return value_to_choice(value ? value : "always", colour_uses, field);
+}
+
+static bool is_colour_use(const char *word)
+{
+    return succeeded(value_to_choice(word, colour_uses, &(unsigned){0}));
+}
+
 const struct option source_options[] = {
     OPTION(0, "prefix", "FOLDER", struct source_texts, prefix, "Look for sources under this folder"),
     OPTION(0, "prefix-strip", "N", struct source_texts, stripped,
@@ -16,9 +28,13 @@ const struct option source_options[] = {
 const struct option code_options[] = {
     OPTION(0, "stdio", NULL, struct code_settings, stdio, "Print text, even on a terminal"),
     OPTION(0, "tui", NULL, struct code_settings, tui, "Use the terminal interface (default on a terminal)"),
+    OPTION_WITH(0, "stdio-color", "WHEN", struct code_settings, colour,
+                "Colour the text: always (with no value), never, or auto (default) for a terminal alone",
+                set_colour, .claims = is_colour_use),
     OPTION_HEADING("Code"),
     OPTION(0, "source", NULL, struct code_settings, source,
            "Put the source between the instructions (default; --no-source does not)"),
+    OPTION(0, "asm-raw", NULL, struct code_settings, shows_bytes, "Show the bytes of each instruction"),
     OPTION_CHOICE(0, "percent-type", "TYPE", struct code_settings, percent_type, percent_types,
                   "local-period (default), global-period, local-hits or global-hits"),
     OPTION_TABLE(struct code_settings, texts, source_options),
@@ -64,7 +80,8 @@ struct browser_settings code_settings_for_view(struct code_settings *settings, c
         .layout = &view->layout,
         .annotation = annotation,
         .style = {{type == GLOBAL_PERIOD || type == GLOBAL_HITS, type == LOCAL_HITS || type == GLOBAL_HITS},
-                  .shows_source = settings->source},
+                  .shows_source = settings->source,
+                  .shows_bytes = settings->shows_bytes},
         .notes = notes,
     };
 }

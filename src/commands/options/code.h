@@ -11,6 +11,8 @@ struct code_settings {
     bool source;
     enum { LOCAL_PERIOD, GLOBAL_PERIOD, LOCAL_HITS, GLOBAL_HITS } percent_type;
     struct source_texts texts; /* the command's settings_deinit frees them */
+    bool shows_bytes;
+    enum colour_use colour;
     bool stdio;
     bool tui;
 };

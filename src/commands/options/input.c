@@ -95,6 +95,19 @@ const struct option symbol_file_options[] = {
     OPTION_END,
 };
 
+static SETTER(set_opposite, bool)
+{
+    *field = option->is_negated;
+    return NULL;
+}
+
+static SETTER(accept_modules, struct input_settings)
+{
+    if (option->is_negated)
+        return error_new(ERROR_BAD_VALUE, "cohort always names the code of the kernel's modules");
+    return NULL;
+}
+
 const struct option naming_options[] = {
     OPTION_ROWS_OF(struct input_settings, symbol_file_options),
     OPTION(0, "demangle", NULL, struct input_settings, naming.demangles,
@@ -102,10 +115,26 @@ const struct option naming_options[] = {
     OPTION_END,
 };
 
-const struct option symbol_options[] = {
+const struct option detailed_naming_options[] = {
     OPTION_ROWS_OF(struct input_settings, naming_options),
+    OPTION_WITH(0, "demangle-kernel", NULL, struct input_settings, symbols.keeps_kernel_mangled,
+                "Demangle the kernel's names too (default; --no-demangle-kernel does not)", set_opposite),
+    OPTION(0, "ignore-vmlinux", NULL, struct input_settings, symbols.ignores_vmlinux,
+           "Name the kernel's code by kallsyms, even where there is a vmlinux"),
+    OPTION_WITH_ALL('m', "modules", NULL, struct input_settings,
+                    "Name the code of the kernel's modules. cohort always does", accept_modules),
+    OPTION('v', "verbose", NULL, struct input_settings, is_verbose,
+           "Say which file each binary's symbols came from"),
+    OPTION('q', "quiet", NULL, struct input_settings, quiet, "Print no notes"),
+    OPTION_END,
+};
+
+const struct option symbol_options[] = {
+    OPTION_ROWS_OF(struct input_settings, detailed_naming_options),
     OPTION(0, "inline", NULL, struct input_settings, naming.with_inlines,
            "Show inlined calls in stacks (default; --no-inline does not)"),
+    OPTION(0, "full-source-path", NULL, struct input_settings, naming.has_full_paths,
+           "Show source files by their whole paths"),
     OPTION_END,
 };
 
@@ -202,6 +231,9 @@ static bool has_stacks(const struct recording *recording)
 
 struct error *input_open(struct input *input, struct input_settings *settings, struct notes *notes)
 {
+    if (settings->quiet)
+        mute_notes();
+    input->is_verbose = settings->is_verbose;
     TRY(check_readable("--symfs", settings->symbols.symfs));
     TRY(check_readable("--vmlinux", settings->symbols.vmlinux));
     TRY(check_readable("--kallsyms", settings->symbols.kallsyms));
@@ -222,8 +254,29 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     return NULL;
 }
 
+static void show_symbol_source(const struct binary *binary)
+{
+    const struct elf_file *file = binary->symbol_file ? binary->symbol_file : binary->file;
+    if (binary->problem)
+        show_status("%s: no symbols: %s", binary->path, binary->problem->message);
+    else if (file)
+        show_status("%s: %zu symbols from %s", binary->path, binary->symbols.count, file->path);
+    else if (binary->symbols.count)
+        show_status("%s: %zu symbols%s", binary->path, binary->symbols.count,
+                    binary_is_of_kernel(binary) ? " from kallsyms" : "");
+}
+
+void show_symbol_sources(const struct binary_set *binaries)
+{
+    FOR_EACH (binary, binaries)
+        if ((*binary)->is_loaded && (*binary)->kind != BINARY_MEMORY)
+            show_symbol_source(*binary);
+}
+
 void input_deinit(struct input *input)
 {
+    if (input->is_verbose && input->binaries)
+        show_symbol_sources(input->binaries);
     binary_set_cleanup(&input->binaries);
     recording_cleanup(&input->recording);
 }
@@ -278,6 +331,7 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
                          "--hide takes frames out of stacks, and -b counts branches");
     settings.filter = input->filter;
     settings.demangles = input->naming.demangles;
+    settings.has_full_paths = input->naming.has_full_paths;
     settings.shows_inlined_calls = input->naming.with_inlines;
     AUTO(profile) built = NULL;
     struct error *error =

@@ -16,6 +16,8 @@ struct input_settings {
     struct naming naming;
     struct filter_request filter;
     const char *time;
+    bool is_verbose;
+    bool quiet;
 };
 
 #define INPUT_DEFAULTS                                       \
@@ -32,6 +34,7 @@ DECLARE_OPTIONS(force_options, struct input_settings);
 DECLARE_OPTIONS(name_filter_options, struct input_settings);
 DECLARE_OPTIONS(stack_filter_options, struct input_settings);
 DECLARE_OPTIONS(naming_options, struct input_settings);
+DECLARE_OPTIONS(detailed_naming_options, struct input_settings); /* takes in naming_options */
 DECLARE_OPTIONS(symbol_file_options, struct input_settings);
 
 DECLARE_SETTER(option_add_names, struct text_list);
@@ -46,11 +49,16 @@ struct input {
     const struct filter_request *filter; /* NULL if it lets everything through */
     struct progress progress;
     bool is_standard_input;
+    bool is_verbose;
 };
 
 MUST_CHECK struct error *input_open(struct input *input, struct input_settings *settings,
                                     struct notes *notes);
 void input_deinit(struct input *input);
+
+/* For -v: says on standard error which file the symbols of each binary have come from. input_deinit does so,
+ * as binaries load until the end. */
+void show_symbol_sources(const struct binary_set *binaries);
 
 /* Works out the filter's ranges of time for this recording again, where several share the settings. */
 MUST_CHECK struct error *input_focus(const struct input *input, struct input_settings *settings);

@@ -29,8 +29,17 @@ void show_error(const struct error *error)
     show_lines("error: ", "1;31", line, error->hint);
 }
 
+static bool are_notes_muted;
+
+void mute_notes(void)
+{
+    are_notes_muted = true;
+}
+
 void show_notes(struct notes *notes)
 {
+    if (are_notes_muted)
+        hide_notes(notes);
     while (notes->shown < notes->count) {
         const struct note *note = &notes->items[notes->shown++];
         AUTO_FREE char *line = text_format("%s [%s]", note->text, note_code_name(note->code));

@@ -11,5 +11,8 @@ void show_notes(struct notes *notes);
 /* Passes over them, for -q. */
 void hide_notes(struct notes *notes);
 
+/* Passes over all notes from now on, for a -q that several commands share. */
+void mute_notes(void);
+
 /* A line of news, such as "wrote perf.data". */
 PRINTF(1) void show_status(const char *format, ...);

@@ -376,6 +376,7 @@ static struct naming naming_of_stacks(const struct profile_settings *settings,
 static struct naming naming_for(const struct profile_settings *settings, struct naming of_stacks)
 {
     struct naming naming = {.demangles = settings->demangles,
+                            .has_full_paths = settings->has_full_paths,
                             .with_inlines = of_stacks.with_inlines && settings->stacks == STACKS_KEPT,
                             .with_lines = dimension_list_has_source(&settings->dimensions, FROM_LINE)};
     return filter_request_naming(settings->filter, naming, of_stacks.with_inlines);

@@ -45,8 +45,8 @@ static void gather_files(struct source_files *files, const struct code_table *co
         AUTO_FREE char *tidied = tidy_path(code_text(code, frame->path));
         u32 text = string_table_intern(&files->paths, tidied);
         const char *path = string_table_text(&files->paths, text);
-        u32 file =
-            map_intern(&files->all, table, text, (struct source_file){table, path, text_base_name(path)});
+        const char *name = code->naming.has_full_paths ? path : text_base_name(path);
+        u32 file = map_intern(&files->all, table, text, (struct source_file){table, path, name});
         id_map_set(&files->by_spelling, table, frame->path, file);
     }
 }

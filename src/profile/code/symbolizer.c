@@ -243,6 +243,13 @@ static char *describe_place(const struct code_table *code, struct frame frame)
                        start_of_unnamed(code, function->location) + frame.line);
 }
 
+static const char *name_of_file(const struct code_table *code, const char *path)
+{
+    if (!path)
+        return "[unknown]";
+    return code->naming.has_full_paths ? path : text_base_name(path);
+}
+
 /* Without a path, the line is the distance from the start of the real function. */
 static u32 intern_frame(struct symbolizer *symbolizer, u32 function, const char *path, u32 line)
 {
@@ -255,7 +262,7 @@ static u32 intern_frame(struct symbolizer *symbolizer, u32 function, const char 
     u32 fresh = (u32)code->frames.count;
     u32 id = id_map_intern(&symbolizer->frame_index, function, (u64)frame.path << 32 | line, fresh);
     if (id == fresh) {
-        frame.file_name = string_table_intern(&code->texts, path ? text_base_name(path) : "[unknown]");
+        frame.file_name = string_table_intern(&code->texts, name_of_file(code, path));
         AUTO_FREE char *place = describe_place(code, frame);
         frame.place = string_table_intern(&code->texts, place);
         vector_push(&code->frames, frame);

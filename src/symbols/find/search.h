@@ -14,8 +14,10 @@ struct symbol_settings {
     const char *kallsyms;
     const char *vmlinux;
     download_reporter *on_download; /* NULL to ask no server */
-    bool reads_only_build_ids;      /* so that files need no private copies */
-    bool for_runtimes;              /* the run has --runtimes; a recording says so itself */
+    bool ignores_vmlinux;
+    bool keeps_kernel_mangled;
+    bool reads_only_build_ids; /* so that files need no private copies */
+    bool for_runtimes;         /* the run has --runtimes; a recording says so itself */
 };
 
 enum provenance { FROM_THIS_MACHINE, FROM_ELSEWHERE, FROM_UNKNOWN };

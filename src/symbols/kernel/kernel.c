@@ -111,9 +111,9 @@ static struct error *add_kernel_symbols(struct binary *kernel)
     if (settings->kallsyms)
         return add_kallsyms(kernel, settings->kallsyms);
     struct elf_file *vmlinux = NULL;
-    if (settings->vmlinux)
+    if (settings->vmlinux && !settings->ignores_vmlinux)
         TRY(elf_file_open(settings->vmlinux, &vmlinux));
-    else
+    else if (!settings->ignores_vmlinux)
         vmlinux = locate_enclosed_file(kernel, ENCLOSED_BINARY);
     if (vmlinux)
         return add_vmlinux(kernel, vmlinux);
