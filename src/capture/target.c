@@ -5,6 +5,9 @@
 #include "host/cpus.h"
 #include "host/processes.h"
 
+#include <pwd.h>
+#include <sys/stat.h>
+
 void target_request_deinit(struct target_request *request)
 {
     text_list_deinit(&request->environment);
@@ -24,6 +27,8 @@ static char *describe_ids(const char *opening, const struct id_list *ids)
 
 char *target_request_describe(const struct target_request *request)
 {
+    if (request->user)
+        return text_format("user '%s'", request->user);
     if (request->pids.count)
         return describe_ids("process id '", &request->pids);
     if (request->tids.count)
@@ -113,6 +118,48 @@ static struct error *choose_tasks(struct target *target, const struct target_req
     return NULL;
 }
 
+static struct error *find_user(const char *user, uid_t *uid)
+{
+    u64 number;
+    if (succeeded(text_to_u64(user, &number)) && number < UINT32_MAX) {
+        *uid = (uid_t)number;
+        return NULL;
+    }
+    const struct passwd *entry = getpwnam(user);
+    if (!entry)
+        return error_new(ERROR_BAD_VALUE, "-u: there is no user '%s'", user);
+    *uid = entry->pw_uid;
+    return NULL;
+}
+
+/* A process that its user may not inspect, such as a key agent, has its files in /proc owned by root. */
+static bool is_process_of(u32 pid, uid_t uid)
+{
+    AUTO_FREE char *path = text_format("/proc/%u/status", pid);
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_uid == uid && !process_has_ended(pid);
+}
+
+static struct error *choose_user(struct target *target, const char *user, pid_t workload)
+{
+    uid_t uid = 0;
+    TRY(find_user(user, &uid));
+    SCOPED(text_list) names = {0};
+    TRY(file_list_folder("/proc", &names));
+    FOR_EACH (name, &names) {
+        u64 pid;
+        if (!succeeded(text_to_u64(*name, &pid)) || (pid_t)pid == getpid() || (pid_t)pid == workload)
+            continue;
+        if (is_process_of((u32)pid, uid))
+            vector_push(&target->pids, (u32)pid);
+    }
+    if (!target->pids.count)
+        return error_new(ERROR_NO_SUCH_TASK, "the user %s has no processes", user);
+    id_list_sort_unique(&target->pids);
+    target_list_threads(target, &target->threads);
+    return NULL;
+}
+
 static struct error *choose_cpus(struct target *target, const struct id_list *chosen)
 {
     const struct id_list *online = &target->online;
@@ -135,6 +182,10 @@ struct error *target_init(struct target *target, const struct target_request *re
 {
     *target = (struct target){.command = request->command, .inherit = !request->no_inherit};
     TRY(choose_cpus(target, &request->cpus));
+    if (request->user) {
+        target->kind = TARGET_TASKS;
+        return choose_user(target, request->user, workload);
+    }
     if (request->pids.count || request->tids.count) {
         target->kind = TARGET_TASKS;
         return choose_tasks(target, request);

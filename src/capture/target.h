@@ -11,6 +11,7 @@ struct target_request {
     struct id_list pids; /* every thread of these processes */
     struct id_list tids; /* just these threads */
     struct id_list cpus; /* alone: everything on these CPUs; with pids or tids: those, while they run there */
+    const char *user;    /* borrowed, or NULL: every process of this user, by name or number */
     bool all_cpus;
     bool no_inherit;
     bool takes_descendants; /* of the pids */
@@ -23,7 +24,8 @@ void target_request_deinit(struct target_request *request);
 
 static inline bool target_request_names_tasks_or_cpus(const struct target_request *request)
 {
-    return request->pids.count || request->tids.count || request->cpus.count || request->all_cpus;
+    return request->user || request->pids.count || request->tids.count || request->cpus.count ||
+           request->all_cpus;
 }
 
 /* As a title says it: "'make -j4'" or "process id '41'". The caller frees it. */

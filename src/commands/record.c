@@ -1,5 +1,6 @@
 #include "commands/record.h"
 
+#include "commands/options/rare_sampling.h"
 #include "commands/process/messages.h"
 #include "events/syntax/parser.h"
 
@@ -45,7 +46,11 @@ static struct error *parse_switching(const char *text, struct switch_request *re
 
 static SETTER(set_switching, struct switch_request)
 {
-    return parse_switching(value ? value : "signal", field);
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, value ? value : "signal", ",");
+    FOR_EACH (word, &words)
+        TRY(parse_switching(*word, field));
+    return words.count ? NULL : parse_switching("", field);
 }
 
 static SETTER(add_counters, struct group_request)
@@ -53,9 +58,16 @@ static SETTER(add_counters, struct group_request)
     return group_request_parse(field, value);
 }
 
-static bool takes_no_word(const char *word)
+static SETTER(set_to_constant, bool)
 {
-    return false;
+    *field = option->constant;
+    return NULL;
+}
+
+static SETTER(set_most_files, u32)
+{
+    TRY(value_to_u32(value, field));
+    return *field ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
 static bool is_switch_word(const char *word)
@@ -83,18 +95,35 @@ const struct option record_options[] = {
            "The recording, or - for standard output (default: perf.data)"),
     OPTION_WITH('z', "compression-level", "LEVEL", struct record_settings, request.recorder.compression_level,
                 "Compress with zstd; -z3 gives a level other than 1", set_compression,
-                .claims = takes_no_word),
+                .claims = option_claims_no_word),
     OPTION_WITH(0, "max-size", "SIZE", struct record_settings, request.recorder.size_limit,
                 "Stop when the recording has reached a size such as 100M", set_size),
     OPTION_WITH(
         0, "switch-output", "WHEN", struct record_settings, request.recorder.switching,
         "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s",
         set_switching, .claims = is_switch_word),
+    OPTION_WITH(0, "switch-max-files", "N", struct record_settings, request.recorder.switching.most_files,
+                "Keep only the newest N of the finished files", set_most_files),
+    OPTION(0, "timestamp-filename", NULL, struct record_settings, request.recorder.dates_path,
+           "Name the recording FILE.TIME"),
     OPTION('N', "no-buildid-cache", NULL, struct record_settings, request.recorder.caches,
            "Keep no copies of the binaries in the cache"),
     OPTION(0, "buildid-all", NULL, struct record_settings, request.recorder.all_build_ids,
            "List and keep every binary, and not only those with samples"),
     OPTION('q', "quiet", NULL, struct record_settings, quiet, "Print only errors and losses"),
+
+    OPTION_HEADING("For perf's command lines"),
+    OPTION_TABLE(struct record_settings, request.sampling, rare_sampling_options),
+    OPTION_TABLE(struct record_settings, events, rare_event_options),
+    OPTION_WITH('B', "no-buildid", NULL, struct record_settings, request.recorder.omits_build_ids,
+                "Keep no build ids and no copies, so that binaries are known by their paths alone",
+                set_to_constant, .constant = true),
+    OPTION_WITH(0, "no-no-buildid|buildid", NULL, struct record_settings, request.recorder.omits_build_ids,
+                "Keep them, as is the default even with --switch-output", set_to_constant, .constant = false),
+    OPTION(0, "per-thread", NULL, struct record_settings, target.no_inherit,
+           "The same as --no-inherit; the ring buffers are still those of CPUs"),
+    OPTION(0, "dry-run", NULL, struct record_settings, is_dry_run, "Check the options, and run nothing"),
+    OPTION_TABLE(struct record_settings, request.sampling, needless_recording_options),
     OPTION_END,
 };
 
@@ -105,20 +134,55 @@ void record_settings_deinit(void *options)
     target_request_deinit(&settings->target);
 }
 
+static struct error *settle_unwinding(struct record_request *request, const struct request_list *events)
+{
+    struct sampling_request *sampling = &request->sampling;
+    bool copies_stacks = false;
+    FOR_EACH_REQUEST (each, events)
+        copies_stacks |= stack_method_of(&each->event.attr, sampling) == STACKS_BY_DWARF;
+    if (!request->recorder.unwinds && !copies_stacks)
+        return error_new(ERROR_NEEDS_OPTION, "--no-unwind needs --call-graph dwarf");
+    if (!request->recorder.unwinds && sampling->for_runtimes)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--no-unwind cannot go with --runtimes, which reads Python's frames as it unwinds");
+    /* Unwinding uses the registers up, so a recording that is to have them keeps the copies of the stack too.
+     */
+    if (copies_stacks && sampling->user_registers) {
+        if (sampling->for_runtimes)
+            return error_new(ERROR_CONFLICTING_OPTIONS, "--user-regs cannot go with --runtimes");
+        request->recorder.unwinds = false;
+    }
+    sampling->for_later_unwinding = !request->recorder.unwinds;
+    return NULL;
+}
+
+static struct error *settle_files(struct record_request *request)
+{
+    struct recorder_settings *recorder = &request->recorder;
+    if (recorder->switching.most_files && !switch_is_wanted(recorder->switching))
+        return error_new(ERROR_NEEDS_OPTION, "--switch-max-files needs --switch-output");
+    if (recorder->omits_build_ids && recorder->all_build_ids)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--no-buildid and --buildid-all exclude each other");
+    if (recorder->omits_build_ids) {
+        recorder->caches = false;
+        request->sampling.declines_build_ids = !request->sampling.insists_on_build_ids;
+    }
+    return NULL;
+}
+
 struct error *run_record(void *options, struct invocation *invocation)
 {
     struct record_settings *settings = options;
     struct record_request *request = &settings->request;
     struct notes *notes = &invocation->notes;
-    TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    if (!settings->is_dry_run)
+        TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
     sampling_prepare_runtimes(&request->sampling, &settings->target, notes);
     TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, notes));
-    if (!request->recorder.unwinds && request->sampling.stacks != STACKS_BY_DWARF)
-        return error_new(ERROR_NEEDS_OPTION, "--no-unwind needs --call-graph dwarf");
-    if (!request->recorder.unwinds && request->sampling.for_runtimes)
-        return error_new(ERROR_CONFLICTING_OPTIONS,
-                         "--no-unwind cannot go with --runtimes, which reads Python's frames as it unwinds");
-    request->sampling.for_later_unwinding = !request->recorder.unwinds;
+    TRY(settle_unwinding(request, &settings->events.requests));
+    TRY(settle_files(request));
+    if (settings->is_dry_run)
+        return NULL;
     request->events = &settings->events.requests;
     request->target = &settings->target;
     request->recorder.command_line = invocation->command_line;

@@ -10,6 +10,7 @@ struct record_settings {
     struct event_settings events;
     struct target_request target;
     struct record_request request;
+    bool is_dry_run;
     bool quiet;
 };
 

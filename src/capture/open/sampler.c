@@ -35,6 +35,7 @@ struct sampler {
     struct descriptors descriptors;
     VECTOR(struct cpu_ring)
     rings; /* one for each CPU; and another for the tracker, if there is memory for it */
+    size_t wanted_ring_bytes;
     struct poll_list watched;
     struct schema schema;
     u64 kernel_clock_lead; /* over CLOCK_MONOTONIC_RAW, if the samples have that clock and waits need it; or 0
@@ -56,13 +57,25 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-static size_t default_pages(const struct sampling_request *sampling, const struct target *target)
+/* An event's term can ask for more than the request does. */
+static enum stack_method bulkiest_method(const struct sampler *sampler,
+                                         const struct sampling_request *sampling)
+{
+    if (sampler->copies_stacks)
+        return STACKS_BY_DWARF;
+    bool has_chains = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_CALLCHAIN;
+    return has_chains && sampling->stacks == STACKS_NONE ? STACKS_BY_FRAME_POINTER : sampling->stacks;
+}
+
+static size_t default_pages(const struct sampler *sampler, const struct sampling_request *sampling,
+                            const struct target *target)
 {
     static const size_t bytes_by_method[] = {[STACKS_NONE] = PLAIN_RING_BYTES,
                                              [STACKS_BY_FRAME_POINTER] = CHAIN_RING_BYTES,
                                              [STACKS_BY_DWARF] = STACK_COPY_RING_BYTES,
                                              [STACKS_BY_LBR] = CHAIN_RING_BYTES};
-    size_t bytes = sampling->expects_flood ? FLOOD_RING_BYTES : bytes_by_method[sampling->stacks];
+    size_t bytes =
+        sampling->expects_flood ? FLOOD_RING_BYTES : bytes_by_method[bulkiest_method(sampler, sampling)];
     while (bytes > PLAIN_RING_BYTES && bytes * target->cpus.count > MOST_BYTES_OF_ALL_RINGS)
         bytes /= 2;
     return MAX(bytes / page_size(), 1);
@@ -162,7 +175,8 @@ static struct error *explain_unmapped(int errnum, size_t bytes)
 static struct error *map_largest_rings(struct sampler *sampler, const struct sampling_request *sampling,
                                        const struct target *target, struct notes *notes)
 {
-    size_t wanted = sampling->ring_pages ? sampling->ring_pages : default_pages(sampling, target);
+    size_t wanted = sampling->ring_pages ? sampling->ring_pages : default_pages(sampler, sampling, target);
+    sampler->wanted_ring_bytes = wanted * page_size() * target->cpus.count;
     size_t pages = wanted;
     int errnum = map_rings(sampler, pages);
     while ((errnum == EPERM || errnum == ENOMEM) && !sampling->ring_pages && pages > 1) {
@@ -225,6 +239,11 @@ void sampler_drain(struct sampler *sampler, struct output *records)
     }
 }
 
+size_t sampler_wanted_ring_bytes(const struct sampler *sampler)
+{
+    return sampler->wanted_ring_bytes;
+}
+
 u64 sampler_full_since(const struct sampler *sampler)
 {
     return sampler->full_since;
@@ -268,8 +287,8 @@ struct error *sampler_create(const struct request_list *requests, const struct s
     sampler->copies_stacks = schema_sample_fields(&sampler->schema) & PERF_SAMPLE_STACK_USER;
     u64 kernel_time = sampling->off_cpu && sampling->clock == CLOCK_OF_PERF ? kernel_clock_now() : 0;
     sampler->kernel_clock_lead = kernel_time ? kernel_time - clock_ns(CLOCK_MONOTONIC_RAW) : 0;
-    sampler->wakes_early = sampler->copies_stacks || sampling->expects_flood;
-    sampler->wakes_for_each_sample = sampling->for_runtimes;
+    sampler->wakes_early = sampler->copies_stacks || sampling->expects_flood || sampling->is_unbuffered;
+    sampler->wakes_for_each_sample = sampling->for_runtimes || sampling->is_unbuffered;
     TRY(map_largest_rings(sampler, sampling, target, notes));
     for (size_t i = 0; i < sampler->descriptors.count; i++)
         TRY(connect_to_ring(sampler, i, ring_of(sampler, i)));

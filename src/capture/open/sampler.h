@@ -33,6 +33,9 @@ struct poll_list *sampler_watched(struct sampler *sampler);
 /* Appends all that the rings hold, as whole records: one round. */
 void sampler_drain(struct sampler *sampler, struct output *records);
 
+/* The size of the rings for samples on all CPUs together, had locked memory no limit. */
+size_t sampler_wanted_ring_bytes(const struct sampler *sampler);
+
 /* If the last round found a ring full, the time from which records may be missing; or else 0. */
 u64 sampler_full_since(const struct sampler *sampler);
 

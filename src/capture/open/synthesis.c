@@ -2,6 +2,7 @@
 
 #include "capture/live_mappings.h"
 #include "capture/open/bpf_programs.h"
+#include "capture/open/containers.h"
 #include "host/system.h"
 #include "perfdata/write/encode.h"
 #include "symbols/elf/elf_file.h"
@@ -12,6 +13,8 @@ struct synthesis {
     struct output *records;
     const struct sample_layout *layout;
     bool with_data;
+    bool with_namespaces;
+    const struct sampling_request *sampling;
     MAP(struct build_id) build_ids; /* by device and inode */
 };
 
@@ -75,7 +78,7 @@ static struct build_id find_build_id(struct synthesis *synthesis, const struct m
 static void add_mapping(struct synthesis *synthesis, struct mmap_record mmap)
 {
     if (mmap.protection & PROT_EXEC) {
-        if (mmap.inode)
+        if (mmap.inode && !synthesis->sampling->declines_build_ids)
             mmap.build_id = find_build_id(synthesis, &mmap);
         encode_mmap(synthesis->records, synthesis->layout, &mmap, PERF_RECORD_MISC_USER);
     } else if (synthesis->with_data) {
@@ -93,6 +96,8 @@ static void add_thread(struct synthesis *synthesis, u32 pid, u32 tid)
         encode_fork(synthesis->records, synthesis->layout, &(struct task_record){pid, pid, tid, pid, 0},
                     PERF_RECORD_MISC_FORK_EXEC);
     encode_comm(synthesis->records, synthesis->layout, &(struct comm_record){pid, tid, name, false});
+    if (synthesis->with_namespaces)
+        synthesize_namespaces(synthesis->records, synthesis->layout, pid, tid);
 }
 
 static void add_process(struct synthesis *synthesis, u32 pid)
@@ -104,6 +109,8 @@ static void add_process(struct synthesis *synthesis, u32 pid)
     FOR_EACH (thread, &threads)
         if ((u32)thread->tid != pid)
             add_thread(synthesis, pid, (u32)thread->tid);
+    if (synthesis->sampling->unsynthesized & SYNTHESIS_MAPPINGS)
+        return;
     SCOPED(live_mappings) mappings;
     live_mappings_init(&mappings, &threads);
     FOR_EACH (mmap, &mappings)
@@ -125,9 +132,13 @@ static void list_processes(const struct target *target, struct id_list *pids)
     id_list_sort_unique(pids);
 }
 
-void synthesize_start(struct output *records, const struct schema *schema, const struct target *target)
+void synthesize_start_for(struct output *records, const struct schema *schema, const struct target *target,
+                          const struct sampling_request *sampling)
 {
-    SCOPED(synthesis) synthesis = {.records = records, .layout = &schema->formats.items[0].layout};
+    SCOPED(synthesis) synthesis = {.records = records,
+                                   .layout = &schema->formats.items[0].layout,
+                                   .with_namespaces = sampling->with_namespaces,
+                                   .sampling = sampling};
     bool sees_kernel = false;
     FOR_EACH (event, &schema->list.events) {
         sees_kernel |= !event->attr.exclude_kernel;
@@ -135,15 +146,40 @@ void synthesize_start(struct output *records, const struct schema *schema, const
     }
     if (sees_kernel)
         add_kernel(&synthesis);
+    if (sampling->with_cgroups && !(sampling->unsynthesized & SYNTHESIS_CGROUPS))
+        synthesize_cgroups(records, synthesis.layout);
     if (target->kind == TARGET_WORKLOAD) {
         u32 pid = (u32)target->threads.items[0].pid;
         encode_comm(records, synthesis.layout, &(struct comm_record){pid, pid, "cohort-exec", false});
+        if (synthesis.with_namespaces)
+            synthesize_namespaces(records, synthesis.layout, pid, pid);
         return;
     }
+    if (sampling->unsynthesized & SYNTHESIS_TASKS)
+        return;
     SCOPED(id_list) pids = {0};
     list_processes(target, &pids);
     FOR_EACH (pid, &pids)
         add_process(&synthesis, *pid);
+}
+
+void synthesize_start(struct output *records, const struct schema *schema, const struct target *target)
+{
+    synthesize_start_for(records, schema, target, &(struct sampling_request)SAMPLING_DEFAULTS);
+}
+
+void synthesize_containers(struct output *records, const struct schema *schema, const struct tasks *tasks)
+{
+    const struct sample_layout *layout = &schema->formats.items[0].layout;
+    FOR_EACH (event, &schema->list.events) {
+        if (event->attr.cgroup)
+            synthesize_cgroups(records, layout);
+        if (!event->attr.namespaces)
+            continue;
+        FOR_EACH (thread, &tasks->threads)
+            if (*thread && !(*thread)->has_exited)
+                synthesize_namespaces(records, layout, (*thread)->process->pid, (*thread)->tid);
+    }
 }
 
 static void add_space(struct output *records, const struct sample_layout *layout, const struct tasks *tasks,

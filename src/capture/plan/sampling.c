@@ -65,11 +65,29 @@ static void limit_frequency(struct perf_event_attr *attr, struct notes *notes)
     attr->sample_freq = MIN(attr->sample_freq, most);
 }
 
+enum stack_method stack_method_of(const struct perf_event_attr *attr, const struct sampling_request *sampling)
+{
+    if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+        return STACKS_BY_DWARF;
+    if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+        return STACKS_BY_LBR;
+    return attr->sample_type & PERF_SAMPLE_CALLCHAIN ? STACKS_BY_FRAME_POINTER : sampling->stacks;
+}
+
 static void set_stack_fields(struct perf_event_attr *attr, const struct sampling_request *sampling)
 {
+    enum stack_method method = stack_method_of(attr, sampling);
+    /* The other methods are for user space alone. */
+    if (method != STACKS_NONE && sampling->only_kernel_frames) {
+        method = STACKS_BY_FRAME_POINTER;
+        attr->sample_type &= ~(u64)PERF_SAMPLE_STACK_USER;
+        attr->exclude_callchain_user = 1;
+    }
+    if (!attr->sample_max_stack)
+        attr->sample_max_stack = (u16)sampling->max_stack;
     const struct architecture *architecture = architecture_named(NULL);
     attr->branch_sample_type = sampling->branch_types;
-    switch (sampling->stacks) {
+    switch (method) {
     case STACKS_NONE:
         break;
     case STACKS_BY_FRAME_POINTER:
@@ -78,7 +96,8 @@ static void set_stack_fields(struct perf_event_attr *attr, const struct sampling
     case STACKS_BY_DWARF:
         attr->sample_type |= PERF_SAMPLE_STACK_USER;
         attr->sample_regs_user = architecture->sampled;
-        attr->sample_stack_user = sampling->stack_size;
+        if (!attr->sample_stack_user)
+            attr->sample_stack_user = sampling->stack_size;
         /* The unwinder needs frame pointers for Go, but perf would show their frames beside its own. */
         attr->exclude_callchain_user = sampling->for_later_unwinding;
         break;
@@ -89,12 +108,38 @@ static void set_stack_fields(struct perf_event_attr *attr, const struct sampling
                                    PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES;
         break;
     }
-    if (sampling->stacks != STACKS_NONE)
+    if (method != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    if (method != STACKS_BY_DWARF)
+        attr->sample_stack_user = 0;
     if (attr->sample_regs_user)
         attr->sample_type |= PERF_SAMPLE_REGS_USER;
     if (attr->branch_sample_type)
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+}
+
+static bool is_dummy(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+static void set_optional_fields(struct event *event, const struct sampling_request *sampling)
+{
+    struct perf_event_attr *attr = &event->attr;
+    if (sampling->with_periods && (event_is_clock(attr) || event_needs_counter(event)))
+        attr->sample_type |= PERF_SAMPLE_PERIOD;
+    if (sampling->with_raw_data)
+        attr->sample_type |= PERF_SAMPLE_RAW;
+    if (sampling->with_transactions)
+        attr->sample_type |= PERF_SAMPLE_TRANSACTION;
+    if (sampling->with_cgroups)
+        attr->sample_type |= PERF_SAMPLE_CGROUP;
+    if (sampling->user_registers)
+        attr->sample_type |= PERF_SAMPLE_REGS_USER;
+    if (sampling->interrupt_registers)
+        attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+    attr->sample_regs_user |= sampling->user_registers;
+    attr->sample_regs_intr = sampling->interrupt_registers;
 }
 
 static void set_fields(struct event_request *request, const struct sampling_request *sampling)
@@ -107,9 +152,10 @@ static void set_fields(struct event_request *request, const struct sampling_requ
         attr->sample_type |= PERF_SAMPLE_PERIOD;
     if (attr->type == PERF_TYPE_TRACEPOINT)
         attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
-    bool is_dummy = attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
-    if ((!is_dummy || is_filled_by_us) && !request->takes_no_stack)
+    if ((!is_dummy(attr) || is_filled_by_us) && !request->takes_no_stack)
         set_stack_fields(attr, sampling);
+    if (!is_dummy(attr))
+        set_optional_fields(&request->event, sampling);
 }
 
 static void make_sample(struct event_request *request, const struct sampling_request *sampling,
@@ -124,6 +170,10 @@ static void make_sample(struct event_request *request, const struct sampling_req
     if (event->attr.freq)
         limit_frequency(&event->attr, notes);
     set_fields(request, sampling);
+    if (sampling->only_counts) {
+        event->attr.freq = 0;
+        event->attr.sample_period = 0;
+    }
 }
 
 /* It only counts, with the sample id of the member that samples. That may carry its values. */
@@ -134,8 +184,8 @@ static void make_follow(struct event_request *request, const struct perf_event_a
     attr->sample_period = 0;
     attr->precise_ip = 0;
     request->wants_most_precise = false;
-    attr->sample_type = sampler->sample_type &
-                        ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER);
+    attr->sample_type = sampler->sample_type & ~(u64)(PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER |
+                                                      PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR);
 }
 
 /* NULL if none can. */
@@ -197,6 +247,8 @@ void copy_tracking(struct perf_event_attr *attr, const struct perf_event_attr *t
     attr->mmap_data = tracker->mmap_data;
     attr->build_id = tracker->build_id;
     attr->ksymbol = tracker->ksymbol;
+    attr->namespaces = tracker->namespaces;
+    attr->cgroup = tracker->cgroup;
 }
 
 static void ask_for_side_band(struct request_list *requests, struct tracker tracker,
@@ -206,7 +258,9 @@ static void ask_for_side_band(struct request_list *requests, struct tracker trac
     struct perf_event_attr *reporter =
         tracker.event == NO_ID ? first : &vector_last(requests)->items[0].event.attr;
     struct perf_event_attr wanted = {.mmap_data = sampling->with_addresses || sampling->for_later_unwinding,
-                                     .build_id = abilities.gives_build_ids,
+                                     .build_id = abilities.gives_build_ids && !sampling->declines_build_ids,
+                                     .namespaces = sampling->with_namespaces,
+                                     .cgroup = sampling->with_cgroups,
                                      .ksymbol = abilities.reports_ksymbols};
     copy_tracking(reporter, &wanted);
     if (tracker.is_hidden)
@@ -229,16 +283,20 @@ struct shared_fields {
     bool inherits;
 };
 
-static void set_shared_fields(struct perf_event_attr *attr, struct shared_fields shared, i32 clock)
+static void set_shared_fields(struct perf_event_attr *attr, struct shared_fields shared,
+                              const struct sampling_request *sampling)
 {
+    i32 clock = sampling->clock;
     attr->sample_type |= shared.sample_type;
     attr->read_format = shared.read_format;
     attr->inherit = shared.inherits;
+    attr->inherit_stat = sampling->with_thread_counts && !is_dummy(attr);
     attr->sample_id_all = 1;
     attr->use_clockid = clock != CLOCK_OF_PERF;
     attr->clockid = attr->use_clockid ? clock : 0;
     /* Recent kernels refuse an ordinary user any event that could have kernel frames. */
-    attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && attr->exclude_kernel;
+    attr->exclude_callchain_kernel =
+        (attr->sample_type & PERF_SAMPLE_CALLCHAIN) && (attr->exclude_kernel || sampling->only_user_frames);
 }
 
 static bool has_read_group(const struct request_list *requests)
@@ -267,15 +325,16 @@ static void set_attrs(struct request_list *requests, struct tracker tracker,
     if (abilities.counts_lost)
         shared.read_format |= PERF_FORMAT_LOST;
     size_t shown_events = request_list_event_count(requests) - (tracker.is_hidden ? 1 : 0);
-    if (shown_events > 1 || sampling->is_extended || sampling->extends)
+    if (shown_events > 1 || sampling->is_extended || sampling->extends || sampling->with_identifiers)
         shared.sample_type |= PERF_SAMPLE_IDENTIFIER;
-    if (sampling->with_cpu || sampling->with_switches || target->kind == TARGET_CPUS)
+    if (sampling->with_cpu || sampling->with_switches || sampling->with_raw_data ||
+        target->kind == TARGET_CPUS)
         shared.sample_type |= PERF_SAMPLE_CPU;
 
     FOR_EACH (group, requests)
         prepare_group(group, sampling, notes);
     FOR_EACH_REQUEST (request, requests)
-        set_shared_fields(&request->event.attr, shared, sampling->clock);
+        set_shared_fields(&request->event.attr, shared, sampling);
     if (!sampling->extends)
         ask_for_side_band(requests, tracker, sampling, abilities);
 }
@@ -305,6 +364,54 @@ static struct error *check_memory_fields(const struct sampling_request *sampling
                                 "--phys-data is only for users who may measure the kernel: %s",
                                 diagnosis.cause),
                       "%s", diagnosis.cure);
+}
+
+static struct error *check_side_band(const struct sampling_request *sampling)
+{
+    if (sampling->with_cgroups && kernel_lacks_field(PERF_SAMPLE_CGROUP))
+        return error_new(
+            ERROR_EVENT_REFUSED,
+            "--all-cgroups: this kernel does not tell a sample's cgroup; Linux 5.7 and later do");
+    struct perf_event_attr with_build_ids = placeholder_attr();
+    with_build_ids.build_id = 1;
+    if (sampling->insists_on_build_ids && !kernel_accepts(with_build_ids) &&
+        kernel_accepts(placeholder_attr()))
+        return error_hint(
+            error_new(
+                ERROR_EVENT_REFUSED,
+                "--buildid-mmap: this kernel does not tell a mapping's build id; Linux 5.12 and later do"),
+            "Leave the option out: cohort then reads the build ids from the binaries.");
+    struct perf_event_attr with_namespaces = placeholder_attr();
+    with_namespaces.namespaces = 1;
+    if (sampling->with_namespaces && !kernel_accepts(with_namespaces) && kernel_accepts(placeholder_attr()))
+        return error_new(ERROR_NOT_PERMITTED, "--namespaces is only for root and users with CAP_PERFMON");
+    return NULL;
+}
+
+/* The kernel's limits on what an option or an event's term has asked for. */
+static struct error *check_limits(const struct perf_event_attr *attr, const struct sampling_request *sampling)
+{
+    u64 frequency = sampling->frequency;
+    if (attr->sample_period)
+        frequency = attr->freq ? attr->sample_freq : 0;
+    if (sampling->insists_on_frequency && frequency != FREQUENCY_MAX) {
+        u64 most = (u64)kernel_setting("perf_event_max_sample_rate", INT32_MAX);
+        if (frequency > most)
+            return error_new(
+                ERROR_PAST_LIMIT,
+                "--strict-freq: %llu Hz is past the limit of %llu in kernel.perf_event_max_sample_rate",
+                frequency, most);
+    }
+    u64 depth = attr->sample_max_stack ? attr->sample_max_stack : sampling->max_stack;
+    u64 deepest = depth ? (u64)kernel_setting("perf_event_max_stack", UINT16_MAX) : 0;
+    if (depth > deepest)
+        return error_new(ERROR_PAST_LIMIT,
+                         "a stack of %llu frames is past the limit of %llu in kernel.perf_event_max_stack",
+                         depth, deepest);
+    if (stack_method_of(attr, sampling) == STACKS_BY_DWARF && !architecture_named(NULL))
+        return error_new(ERROR_UNSUPPORTED_ARCHITECTURE,
+                         "--call-graph dwarf works on x86-64 and AArch64 only");
+    return NULL;
 }
 
 /* These come before the rules of PMUs, which depend on them. */
@@ -352,9 +459,8 @@ static struct error *check_can_sample(const struct request_list *requests,
                 "Use it with stat.");
     FOR_EACH (group, requests)
         TRY(check_group_samples(group));
-    if (sampling->stacks == STACKS_BY_DWARF && !architecture_named(NULL))
-        return error_new(ERROR_UNSUPPORTED_ARCHITECTURE,
-                         "--call-graph dwarf works on x86-64 and AArch64 only");
+    FOR_EACH_REQUEST (request, requests)
+        TRY(check_limits(&request->event.attr, sampling));
     return NULL;
 }
 
@@ -369,6 +475,7 @@ struct error *plan_init_sampling(struct plan *plan, struct tracker *tracker,
     SCOPED(request_list) own;
     request_list_init_copy(&own, requests);
     TRY(check_memory_fields(sampling));
+    TRY(check_side_band(sampling));
     ask_for_memory_fields(&own, sampling);
     request_list_obey_pmus(&own, notes);
     TRY(check_can_sample(&own, sampling));

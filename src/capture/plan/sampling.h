@@ -11,6 +11,9 @@ enum stack_method { STACKS_NONE, STACKS_BY_FRAME_POINTER, STACKS_BY_DWARF, STACK
 enum { DEFAULT_FREQUENCY = 4000 };
 #define FREQUENCY_MAX UINT64_MAX
 
+/* What was there before the events were opened, and is described from /proc and the cgroup file system. */
+enum synthesis_part { SYNTHESIS_TASKS = 1, SYNTHESIS_MAPPINGS = 2, SYNTHESIS_CGROUPS = 4, SYNTHESIS_ALL = 7 };
+
 struct sampling_request {
     u64 frequency; /* this or the next may be set, but not both */
     u64 period;
@@ -19,6 +22,25 @@ struct sampling_request {
     bool declines_stacks; /* STACKS_NONE was asked for, and is no mere default */
     u32 stack_size;       /* that is copied for STACKS_BY_DWARF */
     u64 branch_types;     /* PERF_SAMPLE_BRANCH_*, or 0 */
+    u32 max_stack;        /* the most frames that the kernel follows; or 0 */
+    bool only_user_frames;
+    bool only_kernel_frames;
+    u64 user_registers; /* by the kernel's numbers, like the next */
+    u64 interrupt_registers;
+    u32 realtime_priority;  /* of the thread that drains the rings; or 0 */
+    unsigned unsynthesized; /* a set of synthesis_part */
+    bool insists_on_frequency;
+    bool insists_on_build_ids; /* in the records of mappings */
+    bool declines_build_ids;
+    bool only_counts;
+    bool is_unbuffered; /* each sample is wanted at once */
+    bool with_periods;
+    bool with_raw_data;
+    bool with_identifiers;
+    bool with_transactions;
+    bool with_thread_counts;
+    bool with_namespaces;
+    bool with_cgroups;
     bool with_addresses;
     bool with_cpu;
     bool with_switches;
@@ -60,6 +82,10 @@ MUST_CHECK struct error *plan_init_sampling(struct plan *plan, struct tracker *t
                                             const struct request_list *requests,
                                             const struct sampling_request *sampling,
                                             const struct target *target, struct notes *notes);
+
+/* An event's call-graph term, which has left its mark in the attr, comes before the request's method. */
+enum stack_method stack_method_of(const struct perf_event_attr *attr,
+                                  const struct sampling_request *sampling);
 
 /* Makes an attr ask for the records of tasks and mappings that another one does. */
 void copy_tracking(struct perf_event_attr *attr, const struct perf_event_attr *tracker);

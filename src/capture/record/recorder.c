@@ -6,6 +6,7 @@
 #include "capture/open/synthesis.h"
 #include "capture/record/command_lines.h"
 #include "capture/record/open_waits.h"
+#include "capture/record/own_samples.h"
 #include "capture/record/preserver.h"
 #include "capture/record/region_watch.h"
 #include "capture/record/sample_encoder.h"
@@ -32,6 +33,8 @@ struct recorder {
     u64 samples;       /* in all files */
     u64 earlier_bytes; /* of the files that are finished */
     struct text_list paths;
+    size_t removed_files; /* the first so many of those */
+    u32 own_pid;
     atomic_bool is_full;
     bool is_finishing;
 
@@ -53,9 +56,14 @@ static char *dated_path(const char *path, u64 hundredths)
     return text_format("%s.%s%02llu", path, date, hundredths % 100);
 }
 
+static bool has_dated_paths(const struct recorder_settings *settings)
+{
+    return settings->dates_path || switch_is_wanted(settings->switching);
+}
+
 static char *next_path(const struct recorder *recorder)
 {
-    if (!switch_is_wanted(recorder->settings.switching))
+    if (!has_dated_paths(&recorder->settings))
         return text_copy(recorder->settings.path);
     for (u64 hundredths = clock_ns(CLOCK_REALTIME) / (10 * NS_PER_MS);; hundredths++) {
         AUTO_FREE char *path = dated_path(recorder->settings.path, hundredths);
@@ -73,15 +81,14 @@ static struct error *open_file(struct recorder *recorder)
 }
 
 /* The files are named after the path, which for /dev/stdout or /dev/null would put them in /dev. */
-static struct error *check_switching_path(const char *path)
+static struct error *check_dated_path(const char *path, const char *option)
 {
     SCOPED(destination) destination = {0};
     if (!succeeded(destination_init(&destination, path)))
         return NULL; /* opening the first file will tell */
     if (destination.kind == DESTINATION_FILE || S_ISDIR(destination.status.st_mode))
         return NULL;
-    return error_new(ERROR_CONFLICTING_OPTIONS, "--switch-output makes files, so it cannot go with -o %s",
-                     path);
+    return error_new(ERROR_CONFLICTING_OPTIONS, "%s makes files, so it cannot go with -o %s", option, path);
 }
 
 struct error *recorder_create(const struct recorder_settings *settings, struct recorder **recorder)
@@ -92,8 +99,10 @@ struct error *recorder_create(const struct recorder_settings *settings, struct r
     created->regions.channel = settings->regions;
     created->preserver.caches = settings->caches;
     created->encoder.unwinds = settings->unwinds;
-    if (switch_is_wanted(settings->switching))
-        TRY(check_switching_path(settings->path));
+    created->own_pid = (u32)getpid();
+    if (has_dated_paths(settings))
+        TRY(check_dated_path(settings->path,
+                             settings->dates_path ? "--timestamp-filename" : "--switch-output"));
     TRY(open_file(created));
     *recorder = TAKE(created);
     return NULL;
@@ -133,6 +142,8 @@ static void list_binary(struct recorder *recorder, u32 id)
     if (recorder->is_listed.items[id])
         return;
     recorder->is_listed.items[id] = true;
+    if (recorder->settings.omits_build_ids)
+        return;
     struct binary *binary = recorder->binaries->items[id];
     bool is_in_mapping = binary->build_id.size && !binary_is_of_kernel(binary);
     struct build_id_record entry = {
@@ -175,6 +186,9 @@ static bool has_reached_limit(const struct recorder *recorder)
 static struct error *write_sample(void *context, const struct stream_sample *sample)
 {
     struct recorder *recorder = context;
+    if (sample->data->pid == recorder->own_pid &&
+        event_excludes_own_samples(&recorder->live->list.events.items[sample->event]))
+        return NULL;
     if (has_reached_limit(recorder))
         recorder->is_full = true;
     if (recorder->is_full)
@@ -209,6 +223,11 @@ static void notice_end_of_thread(struct recorder *recorder, const struct record 
     region_watch_end_thread(&recorder->regions, identity.tid, identity.time);
 }
 
+static bool is_of_totals(const struct record *record)
+{
+    return record->type == PERF_RECORD_READ && load_u64(record->bytes + RECORD_HEADER_SIZE) == TASK_OF_TOTALS;
+}
+
 static struct error *write_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct recorder *recorder = context;
@@ -226,8 +245,7 @@ static struct error *write_record(void *context, struct tasks *tasks, const stru
         memset(records->bytes + place_of_count, 0, sizeof(u64));
     }
     /* Totals along the way fit the samples of no one file. Without their task they still end the waits. */
-    if (record->type == PERF_RECORD_READ && !recorder->is_finishing &&
-        switch_is_wanted(recorder->settings.switching))
+    if (is_of_totals(record) && !recorder->is_finishing && switch_is_wanted(recorder->settings.switching))
         memset(records->bytes + start + RECORD_HEADER_SIZE, 0, sizeof TASK_OF_TOTALS);
     return NULL;
 }
@@ -313,6 +331,14 @@ bool recorder_is_full(const struct recorder *recorder)
     return recorder->is_full;
 }
 
+/* One that the user has taken away meanwhile is no loss. */
+static void remove_oldest_files(struct recorder *recorder)
+{
+    u32 most = recorder->settings.switching.most_files;
+    while (most && recorder->paths.count - recorder->removed_files > most)
+        unlink(recorder->paths.items[recorder->removed_files++]);
+}
+
 static struct error *finish_file(struct recorder *recorder)
 {
     for (u32 i = 0; recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
@@ -326,6 +352,7 @@ static struct error *finish_file(struct recorder *recorder)
     put_u64(times, recorder->last_time);
     TRY(writer_finish(recorder->writer, &recorder->description));
     recorder->earlier_bytes += recorder->writer->size;
+    remove_oldest_files(recorder);
     forget_file(recorder);
     return NULL;
 }
@@ -342,6 +369,7 @@ static struct error *switch_file(struct recorder *recorder)
     TRY(begin_file(recorder));
     synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout,
                      replay_tasks(recorder->replay));
+    synthesize_containers(&recorder->writer->records, recorder->live, replay_tasks(recorder->replay));
     FOR_EACH (binary, &listed)
         list_binary(recorder, *binary);
     open_waits_put(&recorder->open_waits, &recorder->stored, &recorder->writer->records);
@@ -421,6 +449,9 @@ struct error *recorder_finish(struct recorder *recorder, const struct output *to
 static char *describe_files(const struct recorder *recorder)
 {
     const struct text_list *paths = &recorder->paths;
+    if (recorder->removed_files)
+        return text_format("%zu files, and kept those from %s on", paths->count,
+                           paths->items[recorder->removed_files]);
     if (paths->count > 1)
         return text_format("%zu files from %s on", paths->count, paths->items[0]);
     return text_copy(text_equal(recorder->settings.path, "-") ? "to standard output" : paths->items[0]);

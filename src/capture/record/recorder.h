@@ -13,6 +13,7 @@
 /* When to go on in a new file. */
 struct switch_request {
     bool on_signal;
+    u32 most_files;  /* finished ones that are kept; or 0 */
     u64 bytes;       /* or 0 */
     u64 nanoseconds; /* or 0 */
 };
@@ -27,6 +28,8 @@ struct recorder_settings {
     u32 compression_level;
     bool unwinds;
     bool caches;
+    bool omits_build_ids;
+    bool dates_path; /* even if there is one file */
     bool reads_interpreters;
     bool removes_litter;      /* see capture/jit/litter.h */
     bool keeps_command_lines; /* of the programs that start */

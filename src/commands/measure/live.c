@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "capture/jit/litter.h"
 #include "capture/open/synthesis.h"
+#include "commands/process/realtime.h"
 
 /* Often enough for a terminal that has been resized to be drawn again soon. */
 #define ROUND_TIME (250 * NS_PER_MS)
@@ -17,7 +18,7 @@ struct error *live_open(struct live *live, const struct request_list *events,
     live->reads_interpreters = sampling->for_runtimes;
     live->removes_litter = sampling->for_runtimes && litter_is_ours(target);
     live->sorter.schema = sampler_schema(live->sampler);
-    return NULL;
+    return realtime_begin(sampling->realtime_priority);
 }
 
 struct error *live_start(struct live *live, const struct symbol_settings *symbols,

@@ -7,6 +7,8 @@
 #include "capture/open/waiters.h"
 #include "capture/record/backlog.h"
 #include "commands/process/jvm_attach.h"
+#include "commands/process/messages.h"
+#include "commands/process/realtime.h"
 #include "perfdata/features/ending.h"
 #include "symbols/find/cache.h"
 
@@ -106,14 +108,32 @@ static struct error *prepare(struct session *session)
     return recorder_begin(session->recorder, sampler_schema(session->sampler), target->kind != TARGET_CPUS);
 }
 
+static void show_rates(const struct event_list *list)
+{
+    FOR_EACH (event, &list->events) {
+        if (event_is_placeholder(event))
+            continue;
+        if (event->attr.freq)
+            show_status("sampling %s at %llu Hz", event->name, event->attr.sample_freq);
+        else if (event->attr.sample_period)
+            show_status("sampling %s with a period of %llu", event->name, event->attr.sample_period);
+        else
+            show_status("counting %s", event->name);
+    }
+}
+
 static struct error *start(struct session *session)
 {
+    TRY(realtime_begin(session->request->sampling.realtime_priority));
+    if (session->request->sampling.is_verbose)
+        show_rates(&sampler_schema(session->sampler)->list);
     if (session->request->on_start)
         session->request->on_start(session->notes);
     TRY(control_start_run(&session->control, sampler_descriptors(session->sampler), session->run));
     TRY(recorder_publish(session->recorder));
     /* After the start, so that no mapping falls between the listing and the first record. */
-    synthesize_start(&session->round, sampler_schema(session->sampler), &session->run->target);
+    synthesize_start_for(&session->round, sampler_schema(session->sampler), &session->run->target,
+                         &session->request->sampling);
     return backlog_create(sampler_schema(session->sampler), BACKLOG_LIMIT,
                           (struct backlog_worker){session, write_round}, &session->backlog);
 }
@@ -262,7 +282,7 @@ static struct error *drain_until_the_end(struct session *session)
     while (run->end == RUN_GOES_ON) {
         TRY(hand_over_round(session));
         /* A record is let go by the round that follows it, and an interpreter's frames do not wait. */
-        if (session->request->sampling.for_runtimes)
+        if (session->request->sampling.for_runtimes || session->request->sampling.is_unbuffered)
             TRY(hand_over_round(session));
         TRY(control_wait(&session->control, run, sampler_watched(session->sampler),
                          monotonic_ns() + round_time, session->notes));
@@ -282,6 +302,7 @@ static struct error *drain_with_priority(struct session *session)
     setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);
     struct error *error = drain_until_the_end(session);
     setpriority(PRIO_PROCESS, thread, usual_priority);
+    realtime_end(session->request->sampling.realtime_priority);
     return error;
 }
 

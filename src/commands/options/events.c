@@ -1,5 +1,6 @@
 #include "commands/options/events.h"
 
+#include "capture/record/own_samples.h"
 #include "events/syntax/parser.h"
 
 static SETTER(add_events, struct event_settings)
@@ -30,18 +31,29 @@ static void narrow_filter(struct event *event, const char *filter)
     event->filter = earlier ? text_format("(%s) && (%s)", earlier, filter) : text_copy(filter);
 }
 
-static SETTER(add_filter, struct event_settings)
+static struct error *filter_last_events(struct event_settings *settings, const char *filter)
 {
     bool has_tracepoint = false;
-    for (size_t group = field->last_option_start; group < field->requests.count; group++) {
-        FOR_EACH (request, &field->requests.items[group]) {
+    for (size_t group = settings->last_option_start; group < settings->requests.count; group++) {
+        FOR_EACH (request, &settings->requests.items[group]) {
             if (request->event.attr.type == PERF_TYPE_TRACEPOINT) {
-                narrow_filter(&request->event, value);
+                narrow_filter(&request->event, filter);
                 has_tracepoint = true;
             }
         }
     }
     return has_tracepoint ? NULL : error_new(ERROR_NEEDS_OPTION, "it must follow the -e of a tracepoint");
+}
+
+static SETTER(add_filter, struct event_settings)
+{
+    return filter_last_events(field, value);
+}
+
+static SETTER(exclude_recorder, struct event_settings)
+{
+    AUTO_FREE char *filter = own_samples_filter();
+    return filter_last_events(field, filter);
 }
 
 /* An empty name keeps its place. */
@@ -92,6 +104,8 @@ const struct option event_options[] = {
     OPTION_WITH_ALL(0, "group", "EVENTS", struct event_settings,
                     "Measure these events together, as -e '{EVENTS}' does; with no list, all the events",
                     add_group, .claims = is_event_list),
+    OPTION_WITH_ALL(0, "pfm-events", "EVENTS", struct event_settings,
+                    "The same as -e, which also takes libpfm4's names", add_events),
     METRIC_OPTION('M', struct event_settings, metrics),
     OPTION_TABLE(struct event_settings, metrics, topdown_options),
     OPTION_WITH_ALL(0, "filter", "FILTER", struct event_settings,
@@ -106,5 +120,11 @@ const struct option event_options[] = {
 const struct option cgroup_options[] = {
     OPTION_WITH('G', "cgroup", "CGROUPS", struct event_settings, cgroups,
                 "Measure a cgroup on all CPUs: one for all events, or one for each in order", add_cgroups),
+    OPTION_END,
+};
+
+const struct option rare_event_options[] = {
+    OPTION_WITH_ALL(0, "exclude-perf", NULL, struct event_settings,
+                    "Leave out what cohort itself causes, for the tracepoints just named", exclude_recorder),
     OPTION_END,
 };

@@ -5,6 +5,7 @@
 #include "commands/options/options.h"
 
 DECLARE_OPTIONS(event_options, struct event_settings);
+DECLARE_OPTIONS(rare_event_options, struct event_settings); /* for record alone */
 DECLARE_OPTIONS(cgroup_options, struct event_settings);
 DECLARE_OPTIONS(topdown_options, struct metric_list);
 DECLARE_SETTER(option_add_metric, struct metric_list);

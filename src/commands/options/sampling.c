@@ -1,6 +1,7 @@
 #include "commands/options/sampling.h"
 
 #include "capture/plan/probe.h"
+#include "commands/process/realtime.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
@@ -70,6 +71,12 @@ static struct error *set_stack_size(struct sampling_request *request, const char
     return NULL;
 }
 
+static struct error *set_max_stack(struct sampling_request *request, const char *text)
+{
+    TRY(value_to_u32(text, &request->max_stack));
+    return request->max_stack ? NULL : error_new(ERROR_BAD_VALUE, "a stack has at least one frame");
+}
+
 /* The last --call-graph decides both the method and the size. */
 static SETTER(set_stack_method, struct sampling_request)
 {
@@ -78,18 +85,22 @@ static SETTER(set_stack_method, struct sampling_request)
     text_list_split(&words, value, ",");
     const char *method = words.count ? words.items[0] : "";
     request->stack_size = LARGEST_STACK_COPY;
+    request->max_stack = 0;
     request->declines_stacks = strcasecmp(method, "none") == 0;
     if (request->declines_stacks && words.count == 1)
         request->stacks = STACKS_NONE;
-    else if (strcasecmp(method, "fp") == 0 && words.count == 1)
+    else if (strcasecmp(method, "fp") == 0 && words.count <= 2)
         request->stacks = STACKS_BY_FRAME_POINTER;
     else if (strcasecmp(method, "dwarf") == 0 && words.count <= 2)
         request->stacks = STACKS_BY_DWARF;
     else if (strcasecmp(method, "lbr") == 0 && words.count == 1)
         request->stacks = STACKS_BY_LBR;
     else
-        return error_new(ERROR_BAD_VALUE, "'%s' is not fp, lbr or dwarf[,SIZE]", value);
-    return words.count == 2 ? set_stack_size(request, words.items[1]) : NULL;
+        return error_new(ERROR_BAD_VALUE, "'%s' is not fp[,FRAMES], lbr or dwarf[,SIZE]", value);
+    if (words.count < 2)
+        return NULL;
+    return request->stacks == STACKS_BY_DWARF ? set_stack_size(request, words.items[1])
+                                              : set_max_stack(request, words.items[1]);
 }
 
 void sampling_request_default_to_dwarf(struct sampling_request *request)
@@ -134,6 +145,14 @@ static SETTER(set_clock, i32)
     return NULL;
 }
 
+static SETTER(set_realtime_priority, u32)
+{
+    TRY(value_to_u32(value, field));
+    if (*field > HIGHEST_REALTIME_PRIORITY)
+        return error_new(ERROR_BAD_VALUE, "the priority is from 1 to %d", HIGHEST_REALTIME_PRIORITY);
+    return NULL;
+}
+
 const struct option sampling_options[] = {
     OPTION_HEADING("Sampling"),
     OPTION_WITH_ALL('F', "freq", "HZ", struct sampling_request,
@@ -144,17 +163,19 @@ const struct option sampling_options[] = {
                 "The size of each CPU's ring buffer, in pages or as in 16M", option_set_ring_pages),
     OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
                 "Take stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
-    OPTION_WITH_ALL(
-        0, "call-graph", "METHOD", struct sampling_request,
-        "Take stacks by fp, by lbr on Intel, or by dwarf[,SIZE] from a copy of SIZE bytes (default: 65528)",
-        set_stack_method),
+    OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,
+                    "Take stacks by fp[,FRAMES], by lbr on Intel, or by dwarf[,SIZE] from a copy of SIZE "
+                    "bytes (default: 65528)",
+                    set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION(
         0, "runtimes", NULL, struct sampling_request, for_runtimes,
         "Show the functions of Python, Java and Node in the stacks, which are by dwarf unless -g is given"),
+    OPTION_WITH('r', "realtime", "PRIORITY", struct sampling_request, realtime_priority,
+                "Drain the ring buffers under SCHED_FIFO, at this priority", set_realtime_priority),
     OPTION('v', "verbose", NULL, struct sampling_request, is_verbose,
-           "Say what --runtimes adds to the command's environment"),
+           "Say how a recording's events are sampled, and what --runtimes adds to the command's environment"),
     OPTION_END,
 };
 
@@ -240,6 +261,43 @@ static struct error *add_default_event(struct request_list *events, const struct
     return request_list_parse(events, "cpu-clock");
 }
 
+static bool is_cycles(const struct event *event)
+{
+    return event->attr.type == PERF_TYPE_HARDWARE && event->attr.config == PERF_COUNT_HW_CPU_CYCLES &&
+           !event->core_kind;
+}
+
+/* It keeps its rate and its levels, but not its name, even one that the user gave. */
+static void turn_into_clock(struct event_request *request)
+{
+    struct event *event = &request->event;
+    event->attr.type = PERF_TYPE_SOFTWARE;
+    event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
+    event->attr.precise_ip = 0;
+    request->wants_most_precise = request->is_renamed = false;
+    text_replace(&event->name, "cpu-clock");
+    if (event->attr.exclude_kernel != event->attr.exclude_user)
+        event_request_restrict(request, event->attr.exclude_kernel ? 'u' : 'k');
+    event_set_unit(event);
+}
+
+/* Scripts name cycles to mean "where the time goes". In a group, the count itself is wanted. */
+static void fall_back_to_clock(struct request_list *events, struct notes *notes)
+{
+    FOR_EACH (group, events) {
+        struct event_request *request = &group->items[0];
+        if (group->count > 1 || !is_cycles(&request->event) || has_cycles_to_sample())
+            continue;
+        AUTO_FREE char *asked = text_copy(request->event.name);
+        turn_into_clock(request);
+        SCOPED(diagnosis) diagnosis = diagnose_missing_pmu();
+        notes_add(notes, NOTE_NO_PMU,
+                  "The software event %s, which counts nanoseconds, is sampled in place of %s, because %s "
+                  "(no PMU).",
+                  request->event.name, asked, diagnosis.cause);
+    }
+}
+
 void sampling_prepare_runtimes(struct sampling_request *sampling, struct target_request *target,
                                struct notes *notes)
 {
@@ -269,9 +327,17 @@ struct error *event_settings_finish_for_sampling(struct event_settings *settings
             error_new(ERROR_CONFLICTING_OPTIONS,
                       "--call-graph lbr cannot go with --off-cpu: only hardware events come with the LBR"),
             "Take the stacks with --call-graph dwarf or fp.");
+    if (sampling->only_user_frames && sampling->only_kernel_frames)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--user-callchains and --kernel-callchains exclude each other");
+    if (sampling->only_counts && sampling->off_cpu)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--off-cpu takes samples, so it cannot go with --no-samples");
     bool names_kind_of_branch = sampling->branch_types & ~(u64)PERF_SAMPLE_BRANCH_PLM_ALL;
     if (sampling->branch_types && !names_kind_of_branch)
         sampling->branch_types |= PERF_SAMPLE_BRANCH_ANY;
+    if (!settings->groups_all)
+        fall_back_to_clock(&settings->requests, notes);
     if (event_settings_are_empty(settings))
         TRY(add_default_event(&settings->requests, sampling, notes));
     TRY(event_settings_group(settings, &(struct text_list){0}, true, notes));

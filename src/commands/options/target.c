@@ -55,6 +55,8 @@ OPTIONS(duration_options, struct target_request) = {
 
 OPTIONS(naming_options, struct target_request) = {
     OPTION_ROWS_OF(struct target_request, pid_options),
+    OPTION('u', "uid", "USER", struct target_request, user,
+           "Measure the running processes of this user, by name or number"),
     OPTION('a', "all-cpus", NULL, struct target_request, all_cpus, "Measure everything on all CPUs"),
     OPTION_WITH('C', "cpu", "CPUS", struct target_request, cpus,
                 "Measure everything on CPUs such as 0,2-5; with -p or -t, those tasks there",
@@ -105,9 +107,13 @@ struct error *target_options_finish(struct target_request *request, const struct
     if (has_tasks && (request->all_cpus || has_cgroups))
         return error_new(ERROR_CONFLICTING_OPTIONS, "%s measures whole CPUs, so it cannot go with -p or -t",
                          has_cgroups ? "-G" : "-a");
+    if (request->user && (has_tasks || has_cgroups))
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "-u chooses the processes, so it cannot go with -p, -t or -G");
     if (request->takes_descendants && !request->pids.count)
         return error_new(ERROR_NEEDS_OPTION, "--tree needs -p");
-    request->all_cpus |= has_cgroups;
+    /* As in perf, -u narrows -a. */
+    request->all_cpus = !request->user && (request->all_cpus || has_cgroups);
     if (request->command || target_request_names_tasks_or_cpus(request))
         return NULL;
     return error_hint(error_new(ERROR_NO_TARGET, "there is nothing to measure"),
@@ -147,6 +153,10 @@ char *target_options_spell(const struct target_request *request, const struct te
     write_ids(&words, "-p", &request->pids);
     write_ids(&words, "-t", &request->tids);
     write_ids(&words, "-C", &request->cpus);
+    if (request->user) {
+        write_shell_word(&words, "-u");
+        write_shell_word(&words, request->user);
+    }
     if (request->all_cpus)
         write_shell_word(&words, "-a");
     if (cgroups->count == 1) {

@@ -3,6 +3,7 @@
 #include "base/features.h"
 #include "events/names.h"
 #include "events/syntax/libpfm.h"
+#include "events/syntax/sampling_terms.h"
 #include "events/syntax/table_events.h"
 #include "events/syntax/terms.h"
 #include "host/tracefs.h"
@@ -142,6 +143,8 @@ struct error *lookup_event(struct lookup *lookup, const char *name, struct group
 struct error *lookup_apply_term(struct lookup *lookup, struct event_request *request, const struct pmu *pmu,
                                 const char *term, const char *value)
 {
+    if (is_sampling_term(term) && !(pmu && pmu_encodes_term(pmu, term)))
+        return request_apply_sampling_term(request, term, value);
     const char *kernel_name = kernel_name_of_topdown_event(term);
     AUTO(error) error = event_apply_term(&request->event, pmu, kernel_name ? kernel_name : term, value);
     if (!error || error->code != ERROR_UNKNOWN_TERM || !pmu || value || is_name_of_kernel(term))

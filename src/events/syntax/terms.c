@@ -1,6 +1,7 @@
 #include "events/syntax/terms.h"
 
 #include "events/names.h"
+#include "events/syntax/sampling_terms.h"
 #include "host/cpus.h"
 
 void event_set_pmu(struct event *event, const struct pmu_list *pmus, const struct pmu *pmu)
@@ -155,7 +156,7 @@ static struct error *apply_general_name(struct event *event, const struct pmu *p
 static struct error *refuse_term(const struct pmu *pmu, const char *term)
 {
     SCOPED(text_list) terms = {0};
-    text_list_split(&terms, "name,period,freq,config,config1,config2,config3", ",");
+    text_list_split(&terms, "name,period,freq,config,config1,config2,config3," SAMPLING_TERMS, ",");
     if (pmu)
         pmu_list_names(pmu, "format", &terms);
     AUTO_FREE char *listed = text_list_join(&terms, ", ");
