@@ -9,9 +9,12 @@
 /* In the order in which a sample passes them. Those that hold samples back come first, as they need a sample
  * that is still just its record. */
 static const struct stage *const stages[] = {
-    &waits_stage,       &deferred_chains_stage, &regions_stage,    &leader_differences_stage,
-    &sample_sums_stage, &parallelism_stage,     &total_time_stage, &stacks_stage,
-    &java_stage,        &interpreters_stage,
+    &waits_stage,        &deferred_chains_stage,
+    &regions_stage,      &leader_differences_stage,
+    &sample_sums_stage,  &parallelism_stage,
+    &total_time_stage,   &switches_stage,
+    &stacks_stage,       &java_stage,
+    &interpreters_stage,
 };
 
 struct running_stage {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "replay/switches.h"
 #include "replay/time_ranges.h"
 
 /* What the counted totals in a stream, if it has any, have to do with its samples. */
@@ -18,6 +19,7 @@ struct replay_settings {
     enum totals totals;
     struct span regions; /* as a recording keeps them; or empty */
     struct time_edges edges;
+    struct event_switches switches;
     bool follows_tasks;       /* the events are not those of whole CPUs */
     bool has_deferred_chains; /* the stream has records that complete earlier call chains */
     bool has_jit_dump;        /* one of its processes has mapped one */

@@ -72,6 +72,76 @@ static struct error *describe_loss(const struct record *record, struct output *t
     return NULL;
 }
 
+static struct error *describe_namespaces(const struct record *record, struct output *text)
+{
+    enum { IN_A_LINE = 4 };
+    static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
+    struct cursor body = record_body(record);
+    i32 pid = (i32)cursor_u32(&body);
+    i32 tid = (i32)cursor_u32(&body);
+    u64 count = cursor_u64(&body);
+    output_format(text, " %d/%d - nr_namespaces: %llu\n\t\t[", pid, tid, count);
+    for (u64 i = 0; i < count && !body.overrun; i++) {
+        u64 device = cursor_u64(&body);
+        u64 inode = cursor_u64(&body);
+        if (i)
+            output_text(text, i % IN_A_LINE ? ", " : ", \n\t\t ");
+        output_format(text, "%llu/%s: %llu/%#llx", i, i < COUNT_OF(names) ? names[i] : "UNKNOWN", device,
+                      inode);
+    }
+    output_char(text, ']');
+    return record_check(record, &body);
+}
+
+static struct error *describe_cgroup(const struct record *record, struct output *text)
+{
+    struct cursor body = record_body(record);
+    u64 id = cursor_u64(&body);
+    const char *path = cursor_text(&body);
+    TRY(record_check(record, &body));
+    output_format(text, " cgroup: %llu %s", id, path);
+    return NULL;
+}
+
+static struct error *describe_ksymbol(const struct record *record, struct output *text)
+{
+    struct ksymbol_record symbol;
+    TRY(record_decode_ksymbol(record, &symbol));
+    output_format(text, " addr %llx len %u type %u flags 0x%x name %s", symbol.address, symbol.length,
+                  symbol.type, symbol.flags, symbol.name);
+    return NULL;
+}
+
+static struct error *describe_bpf_event(const struct record *record, struct output *text)
+{
+    struct cursor body = record_body(record);
+    u16 type = cursor_u16(&body);
+    u16 flags = cursor_u16(&body);
+    u32 id = cursor_u32(&body);
+    output_format(text, " type %u, flags %u, id %u", type, flags, id);
+    return record_check(record, &body);
+}
+
+static void describe_bytes(const char *label, struct cursor *body, size_t count, struct output *text)
+{
+    if (count)
+        output_format(text, " %s bytes:", label);
+    for (size_t i = 0; i < count && !body->overrun; i++)
+        output_format(text, " %02x", cursor_u8(body));
+}
+
+static struct error *describe_text_poke(const struct record *record, struct output *text)
+{
+    struct cursor body = record_body(record);
+    u64 address = cursor_u64(&body);
+    u16 old_length = cursor_u16(&body);
+    u16 new_length = cursor_u16(&body);
+    output_format(text, " %llx old len %u new len %u", address, old_length, new_length);
+    describe_bytes("Old", &body, old_length, text);
+    describe_bytes("New", &body, new_length, text);
+    return record_check(record, &body);
+}
+
 struct error *side_band_describe(const struct record *record, struct output *text)
 {
     switch (record->type) {
@@ -86,6 +156,16 @@ struct error *side_band_describe(const struct record *record, struct output *tex
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         return describe_switch(record, text);
+    case PERF_RECORD_NAMESPACES:
+        return describe_namespaces(record, text);
+    case PERF_RECORD_CGROUP:
+        return describe_cgroup(record, text);
+    case PERF_RECORD_KSYMBOL:
+        return describe_ksymbol(record, text);
+    case PERF_RECORD_BPF_EVENT:
+        return describe_bpf_event(record, text);
+    case PERF_RECORD_TEXT_POKE:
+        return describe_text_poke(record, text);
     default:
         return describe_loss(record, text);
     }
@@ -106,19 +186,36 @@ bool side_band_is_shown(const struct script_style *style, const struct record *r
         return style->shows_switches;
     case PERF_RECORD_LOST:
         return style->shows_losses;
+    case PERF_RECORD_NAMESPACES:
+        return style->shows_namespaces;
+    case PERF_RECORD_CGROUP:
+        return style->shows_cgroups;
+    case PERF_RECORD_KSYMBOL:
+    case PERF_RECORD_BPF_EVENT:
+        return style->shows_bpf;
+    case PERF_RECORD_TEXT_POKE:
+        return style->shows_text_pokes;
     default:
         return false;
     }
 }
 
-/* A COMM is about the thread that it names, which need not be the one that ran. */
-const struct thread *side_band_thread(struct tasks *tasks, const struct record *record,
-                                      const struct sample *identity)
+static bool names_its_thread(const struct record *record)
 {
-    if (record->type != PERF_RECORD_COMM)
-        return tasks_thread(tasks, identity->pid, identity->tid);
-    struct cursor body = record_body(record);
-    u32 pid = cursor_u32(&body);
-    u32 tid = cursor_u32(&body);
-    return tasks_thread(tasks, pid, tid);
+    bool is_mapping = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
+    if (is_mapping)
+        return record_cpu_mode(record) == PERF_RECORD_MISC_USER;
+    return record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_NAMESPACES;
+}
+
+/* The thread that a record names need not be the one that ran, and none ran where a recorder made it up. */
+struct sample side_band_subject(const struct record *record, const struct sample *identity)
+{
+    struct sample subject = *identity;
+    if (names_its_thread(record)) {
+        struct cursor body = record_body(record);
+        subject.pid = cursor_u32(&body);
+        subject.tid = cursor_u32(&body);
+    }
+    return subject;
 }

@@ -1,6 +1,7 @@
 #include "render/script/script.h"
 
 #include "base/threads/relay.h"
+#include "perfdata/features/features.h"
 #include "render/script/json.h"
 #include "render/script/text.h"
 #include "replay/marker.h"
@@ -13,7 +14,8 @@ struct script {
     const struct schema *schema;
     struct event_style *events;
     struct replay *replay;
-    struct filter *filter; /* or NULL */
+    struct filter *filter;             /* or NULL */
+    const struct place_choice *places; /* or NULL */
     struct code_finder finder;
     struct tracepoints *tracepoints;
 
@@ -39,6 +41,8 @@ static void write_sample(struct script *script, const struct stream_sample *samp
 {
     if (script->filter && filter_admit(script->filter, &sample) != ADMITTED)
         return;
+    if (script->places && !place_choice_admits(script->places, &script->finder, sample))
+        return;
     count_sample(script, sample);
     if (script->json)
         json_printer_write_sample(script->json, sample);
@@ -48,10 +52,11 @@ static void write_sample(struct script *script, const struct stream_sample *samp
 
 static struct error *write_record(struct script *script, struct tasks *tasks, const struct record *record)
 {
-    struct side_band_line line = {.type = record->type};
+    struct side_band_line line = {.type = record->type, .misc = record->misc};
     sample_decode_trailer(schema_layout_of(script->schema, record), record, &line.identity);
-    const struct thread *thread = side_band_thread(tasks, record, &line.identity);
-    struct dimension_input input = {.sample = &line.identity, .tasks = tasks, .thread = thread};
+    struct sample subject = side_band_subject(record, &line.identity);
+    const struct thread *thread = tasks_thread(tasks, subject.pid, subject.tid);
+    struct dimension_input input = {.sample = &subject, .tasks = tasks, .thread = thread};
     if (script->filter && filter_admit_task(script->filter, &input) != ADMITTED)
         return NULL;
 
@@ -113,7 +118,7 @@ static struct naming naming_for(const struct script *script, struct naming allow
     return naming;
 }
 
-static void create_printer(struct script *script)
+static void create_printer(struct script *script, const struct script_request *request)
 {
     struct script_setup setup = {
         .style = script->style,
@@ -122,6 +127,8 @@ static void create_printer(struct script *script)
         .finder = &script->finder,
         .tracepoints = script->tracepoints,
         .output = &script->runner->text,
+        .event_files = request->event_files,
+        .architecture = feature_text(request->recording, FEATURE_ARCH),
     };
     if (script->style->is_json)
         script->json = json_printer_create(&setup);
@@ -134,7 +141,7 @@ static struct script *script_create(const struct script_request *request, struct
     const struct script_style *style = request->style;
     const struct schema *schema = &request->recording->schema;
     struct script *script = NEW(struct script);
-    *script = (struct script){.runner = runner, .style = style, .schema = schema};
+    *script = (struct script){.runner = runner, .style = style, .schema = schema, .places = request->places};
     script->events = NEW_ARRAY(struct event_style, schema_event_count(schema));
     for (u32 i = 0; i < schema_event_count(schema); i++)
         script->events[i] = script_style_of_event(style, schema, i);
@@ -143,8 +150,9 @@ static struct script *script_create(const struct script_request *request, struct
     code_finder_init(&script->finder, request->binaries,
                      filter_request_naming(request->filter, naming, request->naming.with_inlines));
     script->tracepoints = tracepoints_create(request->recording, find_kernel_function, script);
-    create_printer(script);
+    create_printer(script, request);
     struct replay_settings settings = {.max_stack = style->max_stack,
+                                       .switches = request->switches,
                                        .edges.ranges = request->filter ? &request->filter->times : NULL};
     script->replay = replay_create_for(request->recording, request->binaries, settings);
     replay_add_consumer(script->replay, (struct consumer){script, take_sample, take_record});
@@ -210,13 +218,21 @@ static void explain(const struct script_set *set, struct notes *notes)
     stack_health_explain(&health, notes);
 }
 
+/* libtraceevent keeps global state, a relative time depends on the lines before it, and threads take turns
+ * only at the one output. */
+static bool needs_one_thread(const struct script_request *request)
+{
+    return recording_has_feature(request->recording, FEATURE_TRACING_DATA) ||
+           request->style->time_origin != TIME_AS_RECORDED || request->event_files;
+}
+
 struct error *script_write(const struct script_request *request, struct output *output, struct notes *notes)
 {
     const struct recording *recording = request->recording;
     TRY(script_style_check(request->style, &recording->schema));
+    TRY(event_switches_check(&request->switches, &recording->schema.list));
     SCOPED(script_set) set = {.request = request};
-    /* libtraceevent keeps global state. */
-    size_t threads = recording_has_feature(recording, FEATURE_TRACING_DATA) ? 1 : MOST_SCRIPTS;
+    size_t threads = needs_one_thread(request) ? 1 : MOST_SCRIPTS;
     AUTO(error) error = relay_run(threads, output, run_script, &set);
     if (output->errnum)
         return output_finish(output);

@@ -4,6 +4,8 @@
 #include "base/io/output.h"
 #include "perfdata/recording.h"
 #include "profile/filter.h"
+#include "render/script/event_files.h"
+#include "render/script/places.h"
 #include "render/script/style.h"
 #include "replay/stack.h"
 
@@ -13,6 +15,9 @@ struct script_request {
     struct binary_set *binaries;
     struct naming naming;                /* its lines follow from the style */
     const struct filter_request *filter; /* or NULL */
+    const struct place_choice *places;   /* or NULL */
+    struct event_switches switches;
+    struct event_files *event_files; /* which get the samples in place of the output; or NULL */
     struct watcher watcher;
 };
 

@@ -4,6 +4,7 @@
 #include "base/io/output.h"
 #include "perfdata/features/tracepoints.h"
 #include "profile/code/code_finder.h"
+#include "render/script/event_files.h"
 #include "render/script/style.h"
 #include "replay/replay.h"
 #include "replay/stack.h"
@@ -15,4 +16,6 @@ struct script_setup {
     struct code_finder *finder;
     struct tracepoints *tracepoints;
     struct output *output;
+    struct event_files *event_files; /* where samples go instead; or NULL */
+    const char *architecture;        /* of the recording; or NULL */
 };

@@ -24,6 +24,7 @@ static const struct {
     [FIELD_SYM] = {.name = "sym"},
     [FIELD_SYMOFF] = {.name = "symoff"},
     [FIELD_DSO] = {.name = "dso"},
+    [FIELD_DSOFF] = {.name = "dsoff"},
     [FIELD_SRCLINE] = {"srcline", .needs = PERF_SAMPLE_IP},
     [FIELD_BRSTACK] = {"brstack", .needs = PERF_SAMPLE_BRANCH_STACK, .cure = "-b"},
     [FIELD_BRSTACKSYM] = {"brstacksym", .needs = PERF_SAMPLE_BRANCH_STACK, .cure = "-b"},
@@ -37,6 +38,9 @@ static const struct {
                               .cure = "--data-page-size"},
     [FIELD_CODE_PAGE_SIZE] = {"code_page_size", .needs = PERF_SAMPLE_CODE_PAGE_SIZE,
                               .cure = "--code-page-size"},
+    [FIELD_IREGS] = {"iregs", .needs = PERF_SAMPLE_REGS_INTR, .cure = "-I"},
+    [FIELD_UREGS] = {"uregs", .needs = PERF_SAMPLE_REGS_USER, .cure = "--user-regs"},
+    [FIELD_MISC] = {.name = "misc"},
 };
 
 /* Reading -F. */
@@ -162,6 +166,8 @@ static u64 fields_of(const struct script_style *style, const struct event *event
     u64 chosen = choice->replaces ? 0 : default_fields(style, event);
     chosen |= choice->added;
     chosen &= ~choice->removed;
+    if (chosen & BIT(FIELD_DSOFF))
+        chosen |= BIT(FIELD_DSO);
     return chosen & possible_fields(event);
 }
 
@@ -190,5 +196,13 @@ struct error *script_style_check(const struct script_style *style, const struct 
     unsigned first = (unsigned)__builtin_ctzll(missing);
     struct error *error =
         error_new(ERROR_MISSING_FIELD, "-F: the samples have no field %s", fields[first].name);
-    return fields[first].cure ? error_hint(error, "Record with %s to have it.", fields[first].cure) : error;
+    if (fields[first].cure)
+        error = error_hint(error, "Record with %s to have it.", fields[first].cure);
+    /* perf2bolt always asks for addresses, and goes on without them only if it reads these very words. */
+    if (first == FIELD_ADDR)
+        error = error_hint(error,
+                           "As perf puts it: Samples for '%s' event do not have ADDR attribute set. "
+                           "Cannot print 'addr' field.",
+                           schema->list.events.items[0].name);
+    return error;
 }

@@ -2,6 +2,7 @@
  * read a style. */
 #pragma once
 
+#include "base/text.h"
 #include "perfdata/schema.h"
 
 enum script_field {
@@ -18,6 +19,7 @@ enum script_field {
     FIELD_SYM,
     FIELD_SYMOFF,
     FIELD_DSO,
+    FIELD_DSOFF,
     FIELD_SRCLINE,
     FIELD_BRSTACK,
     FIELD_BRSTACKSYM,
@@ -29,6 +31,9 @@ enum script_field {
     FIELD_PHYS_ADDR,
     FIELD_DATA_PAGE_SIZE,
     FIELD_CODE_PAGE_SIZE,
+    FIELD_IREGS,
+    FIELD_UREGS,
+    FIELD_MISC,
     FIELD_COUNT,
 };
 
@@ -42,6 +47,8 @@ struct field_choice {
     u64 removed;
 };
 
+enum time_origin { TIME_AS_RECORDED, TIME_SINCE_FIRST_LINE, TIME_SINCE_LAST_LINE };
+
 struct script_style {
     struct field_choice choices[EVENT_KINDS];
     bool is_json;
@@ -51,7 +58,15 @@ struct script_style {
     bool shows_mappings;
     bool shows_switches;
     bool shows_losses;
+    bool shows_namespaces;
+    bool shows_cgroups;
+    bool shows_bpf;
+    bool shows_text_pokes;
+    bool shows_kernel_path;
+    bool is_narrow; /* the name and the CPU are as in ftrace's latency format */
+    enum time_origin time_origin;
     u32 max_stack;
+    struct text_list last_functions; /* a stack ends at the innermost of these */
 };
 
 /* Takes in one -F. */

@@ -3,11 +3,14 @@
 #include "base/io/escape.h"
 #include "perfdata/access.h"
 #include "render/script/branches.h"
+#include "render/script/registers.h"
 
 #define HAS(field) (fields & BIT(FIELD_##field))
 
 enum {
     COMM_WIDTH = 16,
+    NARROW_COMM_WIDTH = 8,
+    MISC_WIDTH = 6,
     ID_WIDTH = 7,
     SECONDS_WIDTH = 5,
     PERIOD_WIDTH = 10,
@@ -41,6 +44,7 @@ struct text_printer {
     struct script_setup setup;
     const struct code_table *code; /* the finder's */
     u64 turn;
+    u64 origin;                                   /* of relative times; 0 until a line has had a time */
     struct printed_stack printed[PRINTED_STACKS]; /* by the slot of the thread */
     struct snippet *names;                        /* of each event */
     MAP(struct snippet) snippets;                 /* by fields and location */
@@ -112,15 +116,61 @@ static void write_time(struct output *output, u64 time, bool in_nanoseconds)
     output_text(output, ": ");
 }
 
+static u64 shown_time(struct text_printer *printer, u64 time)
+{
+    enum time_origin kind = printer->setup.style->time_origin;
+    if (LIKELY(kind == TIME_AS_RECORDED) || !time)
+        return time;
+    u64 origin = printer->origin ? printer->origin : time;
+    printer->origin = kind == TIME_SINCE_LAST_LINE ? time : origin;
+    return time - MIN(origin, time);
+}
+
+static void write_narrow_comm(struct output *output, const char *comm)
+{
+    AUTO_FREE char *start = text_format("%.*s", NARROW_COMM_WIDTH, comm);
+    output_padded(output, start, NARROW_COMM_WIDTH);
+}
+
+/* The letter for the bit of `misc` that each type of record has its own use for. */
+static const char *misc_flag(u32 type, u16 misc)
+{
+    if (!(misc & PERF_RECORD_MISC_MMAP_DATA))
+        return "";
+    if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+        return "M";
+    if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)
+        return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S";
+    return type == PERF_RECORD_COMM ? "E" : "";
+}
+
+static void write_misc(struct output *output, u32 type, u16 misc)
+{
+    static const char *const modes[] = {"", "K", "U", "H", "G", "g", "", ""};
+    const char *mode = modes[misc & PERF_RECORD_MISC_CPUMODE_MASK];
+    output_format(output, "%s%-*s", mode, MISC_WIDTH - (int)strlen(mode), misc_flag(type, misc));
+}
+
+/* What a line says of the record that it is for. */
+struct line_source {
+    u32 event;
+    u32 type;
+    u16 misc;
+};
+
 /* The task, the CPU and the time. */
-static void write_identity(struct text_printer *printer, u32 event, const struct sample *sample,
-                           const char *comm)
+static void write_identity(struct text_printer *printer, struct line_source source,
+                           const struct sample *sample, const char *comm)
 {
     struct output *output = printer->setup.output;
-    struct event_style style = printer->setup.events[event];
+    bool is_narrow = printer->setup.style->is_narrow;
+    struct event_style style = printer->setup.events[source.event];
     u64 fields = style.fields;
     if (HAS(COMM)) {
-        output_padded(output, comm, style.shows_stack ? 0 : COMM_WIDTH);
+        if (is_narrow)
+            write_narrow_comm(output, comm);
+        else
+            output_padded(output, comm, style.shows_stack ? 0 : COMM_WIDTH);
         output_char(output, ' ');
     }
     if (HAS(PID)) {
@@ -132,17 +182,28 @@ static void write_identity(struct text_printer *printer, u32 event, const struct
         output_char(output, ' ');
     }
     if (HAS(CPU))
-        output_format(output, "[%03d] ", (i32)sample->cpu);
+        output_format(output, is_narrow ? "%3d " : "[%03d] ", (i32)sample->cpu);
+    if (HAS(MISC))
+        write_misc(output, source.type, source.misc);
     if (HAS(TIME))
-        write_time(output, sample->time, printer->setup.style->shows_nanoseconds);
+        write_time(output, shown_time(printer, sample->time), printer->setup.style->shows_nanoseconds);
 }
 
 /* Locations. */
 
+static const char *shown_path(const struct script_style *style, struct binary *binary)
+{
+    if (!style->shows_kernel_path || !binary_is_of_kernel(binary))
+        return binary->path;
+    binary_load(binary);
+    return binary->file ? binary->file->path : binary->path;
+}
+
 /* The offset is from the start of the real function, also for one that was inlined into it. */
-static void write_names(const struct code_table *code, struct output *text, u64 fields, u32 location,
+static void write_names(const struct text_printer *printer, struct output *text, u64 fields, u32 location,
                         const struct function *function)
 {
+    const struct code_table *code = printer->code;
     if (HAS(SYM)) {
         const struct symbol *symbol = code_symbol_at(code, location);
         output_char(text, ' ');
@@ -152,7 +213,9 @@ static void write_names(const struct code_table *code, struct output *text, u64 
     }
     if (HAS(DSO)) {
         output_text(text, " (");
-        output_escaped(text, code_binary_at(code, location)->path);
+        output_escaped(text, shown_path(printer->setup.style, code_binary_at(code, location)));
+        if (HAS(DSOFF) && code_location(code, location).binary != UNKNOWN_BINARY)
+            output_format(text, "+0x%llx", code_address_at(code, location));
         output_char(text, ')');
     }
 }
@@ -180,8 +243,9 @@ static u64 shown_address(const struct code_table *code, u32 location)
     return offset + (counts_from_mapping ? binary->mapped_start : 0);
 }
 
-static void write_frames(const struct code_table *code, struct output *text, u64 fields, u32 location)
+static void write_frames(const struct text_printer *printer, struct output *text, u64 fields, u32 location)
 {
+    const struct code_table *code = printer->code;
     struct frame_list frames = code_frames_at(code, location);
     for (u32 i = 0; i < frames.count; i++) {
         struct frame frame = code_frame(code, frames.items[i]);
@@ -189,7 +253,7 @@ static void write_frames(const struct code_table *code, struct output *text, u64
         output_char(text, '\t');
         output_hex(text, shown_address(code, location), ADDRESS_WIDTH);
         bool is_inlined = function->kind == FUNCTION_INLINED;
-        write_names(code, text, is_inlined ? fields & ~BIT(FIELD_DSO) : fields, location, function);
+        write_names(printer, text, is_inlined ? fields & ~BIT(FIELD_DSO) : fields, location, function);
         if (HAS(SRCLINE))
             write_source(code, text, location, frame);
         output_text(text, is_inlined ? " (inlined)\n" : "\n");
@@ -207,9 +271,9 @@ static void make_snippet(struct text_printer *printer, struct snippet *snippet, 
     u32 location = code_finder_look_up(printer->setup.finder, place);
     text->size = 0;
     if (use == AS_FRAME)
-        write_frames(code, text, fields, location);
+        write_frames(printer, text, fields, location);
     else
-        write_names(code, text, fields, location, code_function_in(code, code_own_frame(code, location)));
+        write_names(printer, text, fields, location, code_function_in(code, code_own_frame(code, location)));
     if (use == AS_PLACE && HAS(SRCLINE))
         write_source(code, text, location, code_frame(code, code_own_frame(code, location)));
     *snippet = keep_scratch(printer);
@@ -291,10 +355,35 @@ static void repeat_text(struct output *output, size_t end, size_t length)
     output->size += length;
 }
 
+static bool is_last_function(struct text_printer *printer, struct location place)
+{
+    u32 location = code_finder_look_up(printer->setup.finder, place);
+    struct frame_list frames = code_frames_at(printer->code, location);
+    for (u32 i = 0; i < frames.count; i++)
+        if (text_list_contains(&printer->setup.style->last_functions,
+                               code_function_in(printer->code, frames.items[i])->name))
+            return true;
+    return false;
+}
+
+/* It borrows the addresses of the sample's own. */
+static struct stack shown_stack(struct text_printer *printer, const struct stream_sample *sample)
+{
+    struct stack stack = *sample_stack(sample);
+    for (size_t i = 0; printer->setup.style->last_functions.count && i < stack.count; i++) {
+        struct stack_address address = stack.items[i];
+        if (is_last_function(printer,
+                             location_at(sample->tasks, sample->thread, address.mode, address.address)))
+            stack.count = i + 1;
+    }
+    return stack;
+}
+
 static void write_stack(struct text_printer *printer, const struct stream_sample *sample, u64 fields)
 {
     struct output *output = printer->setup.output;
-    const struct stack *stack = sample_stack(sample);
+    const struct stack shown = shown_stack(printer, sample);
+    const struct stack *stack = &shown;
     struct printed_stack *printed = printed_stack_of(printer, sample, fields);
     size_t shared = count_shared_frames(printed, stack);
     vector_reserve(printed, stack->count);
@@ -384,7 +473,8 @@ static void write_charge(struct text_printer *printer, const struct stream_sampl
     const struct sample *data = sample->data;
     struct output *output = printer->setup.output;
     u64 fields = printer->setup.events[sample->event].fields;
-    write_identity(printer, sample->event, data, tasks_name_of(sample->tasks, sample->thread));
+    struct line_source source = {sample->event, PERF_RECORD_SAMPLE, (u16)data->cpu_mode};
+    write_identity(printer, source, data, tasks_name_of(sample->tasks, sample->thread));
     if (HAS(PERIOD)) {
         output_decimal(output, charge.period, PERIOD_WIDTH);
         output_char(output, ' ');
@@ -404,25 +494,50 @@ static void write_charge(struct text_printer *printer, const struct stream_sampl
         output_hex(output, data->ip, ADDRESS_WIDTH);
         write_location(printer, fields, AS_PLACE, sample_location(sample));
     }
+    if (HAS(IREGS))
+        script_write_registers(&data->tail.interrupt_registers, printer->setup.architecture, output);
+    if (HAS(UREGS))
+        script_write_registers(&data->tail.user_registers, printer->setup.architecture, output);
     if (HAS(BRSTACK) || HAS(BRSTACKSYM) || HAS(BRSTACKOFF))
         script_write_branches(&printer->setup, sample, fields);
     write_pages(output, &data->tail, fields);
     output_char(output, '\n');
 }
 
+static void write_charge_to_its_file(struct text_printer *printer, const struct stream_sample *sample,
+                                     struct charge charge)
+{
+    struct output *output = printer->setup.output;
+    size_t start = output->size;
+    write_charge(printer, sample, charge);
+    event_files_write(printer->setup.event_files, charge.event, output->bytes + start, output->size - start);
+    output->size = start;
+    /* The text of its stack is gone, so the next cannot be copied from it. */
+    printer->printed[sample->thread->slot % PRINTED_STACKS].count = 0;
+}
+
 void text_printer_write_sample(struct text_printer *printer, const struct stream_sample *sample, u64 turn)
 {
     printer->turn = turn;
-    for (size_t i = 0; i < sample->charge_count; i++)
-        if (charge_counts(sample, sample->charges[i]))
+    for (size_t i = 0; i < sample->charge_count; i++) {
+        if (!charge_counts(sample, sample->charges[i]))
+            continue;
+        if (UNLIKELY(printer->setup.event_files))
+            write_charge_to_its_file(printer, sample, sample->charges[i]);
+        else
             write_charge(printer, sample, sample->charges[i]);
+    }
 }
 
 void text_printer_write_record(struct text_printer *printer, const struct side_band_line *line)
 {
     struct output *output = printer->setup.output;
-    write_identity(printer, line->event, &line->identity, line->comm);
+    write_identity(printer, (struct line_source){line->event, line->type, line->misc}, &line->identity,
+                   line->comm);
     output_format(output, "PERF_RECORD_%s", record_type_name(line->type));
-    output_escaped(output, line->description);
+    if (line->type == PERF_RECORD_NAMESPACES)
+        output_text(output, line->description);
+    else
+        output_escaped(output, line->description);
     output_char(output, '\n');
 }

@@ -46,6 +46,7 @@ extern const struct stage leader_differences_stage;
 extern const struct stage sample_sums_stage;
 extern const struct stage parallelism_stage;
 extern const struct stage total_time_stage;
+extern const struct stage switches_stage;
 extern const struct stage stacks_stage;
 extern const struct stage java_stage;
 extern const struct stage interpreters_stage;
