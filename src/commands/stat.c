@@ -1,6 +1,7 @@
 #include "base/io/destination.h"
 #include "base/io/file.h"
 #include "capture/plan/passes.h"
+#include "capture/plan/rearranging.h"
 #include "commands/command.h"
 #include "commands/measure/repetition.h"
 #include "commands/options/events.h"
@@ -24,6 +25,12 @@ struct stat_settings {
     const char *after;
     const char *stat_file;
     struct text_list regions;
+    struct text_list each_cgroup;
+    const char *core_kind;
+    bool counts_nothing;
+    bool syncs;
+    bool ungroups_metrics;
+    bool keeps_metrics_apart;
 };
 
 OPTIONS(shared_options, struct stat_settings) = {
@@ -32,11 +39,19 @@ OPTIONS(shared_options, struct stat_settings) = {
                 "Add cache events; -dd adds TLB events, and -ddd prefetches", option_count_uses),
     OPTION(0, "metric-no-threshold", NULL, struct stat_settings, events.skips_thresholds,
            "Do not add the metrics that only another's threshold needs"),
+    OPTION(0, "metric-no-merge", NULL, struct stat_settings, keeps_metrics_apart,
+           "Give each metric groups of its own, even where another's has its events"),
+    OPTION(0, "metric-no-group", NULL, struct stat_settings, ungroups_metrics,
+           "Put a metric's events into no group; it is then withheld if they are rotated"),
+    OPTION(0, "cputype", "KIND", struct stat_settings, core_kind,
+           "On a hybrid CPU, count hardware events only on this kind of core, such as core or atom"),
     OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes,
            "Run the command once for each set of events that fits, so that no total is an estimate"),
 
     OPTION_TABLE(struct stat_settings, target, target_options),
     OPTION_TABLE(struct stat_settings, events, cgroup_options),
+    OPTION(0, "for-each-cgroup", "CGROUPS", struct stat_settings, each_cgroup,
+           "Count every event in each of these cgroups, which may be regular expressions"),
     OPTION_TABLE(struct stat_settings, control, control_options),
     OPTION_WITH(0, "timeout", "MS", struct stat_settings, timeout, "Stop after this many milliseconds",
                 option_set_milliseconds),
@@ -45,6 +60,10 @@ OPTIONS(shared_options, struct stat_settings) = {
     OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after so many intervals"),
     OPTION('r', "repeat", "N", struct stat_settings, repeat,
            "Run the command N times and print the mean and its standard error; 0 goes on until Ctrl-C"),
+    OPTION(0, "table", NULL, struct stat_settings, view.shows_each_run,
+           "With -r, also print the time of each run"),
+    OPTION('S', "sync", NULL, struct stat_settings, syncs,
+           "Write out the file systems' caches before each run"),
     OPTION(0, "pre", "COMMAND", struct stat_settings, before,
            "Run this shell command, unmeasured, before each run"),
     OPTION(0, "post", "COMMAND", struct stat_settings, after,
@@ -57,6 +76,9 @@ OPTIONS(shared_options, struct stat_settings) = {
 static const struct option stat_options[] = {
     OPTION_ROWS_OF(struct stat_settings, shared_options),
     OPTION_TABLE(struct stat_settings, view, stat_output_options),
+    OPTION('n', "null", NULL, struct stat_settings, counts_nothing,
+           "Count no events, and print only the times"),
+    OPTION_TABLE(struct stat_settings, view, stat_domain_options),
     OPTION_TABLE(struct stat_settings, view, stat_region_options),
     OPTION_WITH(0, "regions", "NAMES", struct stat_settings, regions, "Count only within these regions",
                 option_add_names),
@@ -76,6 +98,7 @@ static void stat_settings_deinit(void *options)
     event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
     text_list_deinit(&settings->regions);
+    text_list_deinit(&settings->each_cgroup);
 }
 
 struct stat_job {
@@ -106,6 +129,11 @@ static void stat_job_deinit(struct stat_job *job)
     free(job->target_words);
 }
 
+static bool has_cgroups(const struct stat_settings *settings)
+{
+    return settings->events.cgroups.count || settings->each_cgroup.count;
+}
+
 /* NULL if the command runs once. */
 static const char *option_that_reruns(const struct stat_settings *settings)
 {
@@ -129,7 +157,7 @@ static struct error *check_regions(const struct stat_settings *settings)
     if (!option)
         return NULL;
     const struct target_request *target = &settings->target;
-    if (target_request_names_tasks_or_cpus(target) || settings->events.cgroups.count)
+    if (target_request_names_tasks_or_cpus(target) || has_cgroups(settings))
         return error_new(ERROR_CONFLICTING_OPTIONS,
                          "%s is for a command that cohort starts, so it cannot go with -p, -t, -a, -C or -G",
                          option);
@@ -142,10 +170,32 @@ static struct error *check_regions(const struct stat_settings *settings)
     return NULL;
 }
 
+static struct error *check_events(const struct stat_settings *settings)
+{
+    const struct event_settings *events = &settings->events;
+    bool names_events = !event_settings_are_empty(events) || settings->detail;
+    if (settings->counts_nothing && (names_events || option_for_regions(settings)))
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "-n counts nothing, so it cannot go with events, metrics or regions");
+    if (settings->each_cgroup.count && events->cgroups.count)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of -G and --for-each-cgroup");
+    if (has_cgroups(settings) && settings->view.aggregation == AGGREGATE_BY_THREAD)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "the counts of a cgroup cannot be split by --per-thread");
+    if (events->groups_all && (settings->ungroups_metrics || settings->keeps_metrics_apart))
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--group with no list cannot go with --metric-no-group or --metric-no-merge");
+    return NULL;
+}
+
 static struct error *check_settings(const struct stat_settings *settings)
 {
     const char *rerun = option_that_reruns(settings);
     TRY(check_regions(settings));
+    TRY(check_events(settings));
+    if (settings->view.shows_each_run && (settings->repeat == 1 || option_for_regions(settings)))
+        return error_new(ERROR_NEEDS_OPTION, "--table needs -r, and runs that are counted whole");
+    if (settings->view.clears_screen && !settings->interval)
+        return error_new(ERROR_NEEDS_OPTION, "--interval-clear needs -I");
     if (settings->interval_limit && !settings->interval)
         return error_new(ERROR_NEEDS_OPTION, "--interval-count needs -I");
     if (settings->interval && settings->interval < NS_PER_MS)
@@ -209,6 +259,7 @@ static struct error *count_pass(struct stat_job *job, u32 pass)
         .control = settings->control,
         .pass = pass,
         .each_cpu = aggregation_is_by_cpus(job->setup.aggregation),
+        .each_thread = job->setup.has_every_thread,
         .interval = settings->interval,
         .interval_limit = settings->interval_limit,
         .regions = {job->setup.region_names ? REGIONS_COUNTED : REGIONS_NOTICED, &settings->regions,
@@ -248,6 +299,8 @@ static struct error *count_passes(struct stat_job *job, struct error **failed_ho
         *failed_hook = run_hook(job, "--pre", settings->before);
         if (*failed_hook || is_told_to_stop(job))
             break;
+        if (settings->syncs)
+            sync();
         TRY(count_pass(job, (u32)(turn % job->passes)));
         *failed_hook = run_hook(job, "--post", settings->after);
     }
@@ -285,9 +338,10 @@ static void settle_unfinished_run(struct stat_job *job, bool repeats)
 static struct error *count_runs(struct stat_job *job, struct error **failed_hook)
 {
     struct stat_settings *settings = job->settings;
-    job->passes = settings->multiplexes ? 1
-                                        : request_list_spread_over_passes(&settings->events.requests,
-                                                                          &settings->events.metrics);
+    job->passes =
+        settings->multiplexes || settings->counts_nothing
+            ? 1
+            : request_list_spread_over_passes(&settings->events.requests, &settings->events.metrics);
     if (job->passes > 1)
         notes_add(&job->invocation->notes, NOTE_SEVERAL_PASSES,
                   "The command was run %u times, once for each set of events that fits.", job->passes);
@@ -319,19 +373,55 @@ static void describe_regions(char **subject, const struct text_list *regions)
                               : text_format("the regions of %s", command);
 }
 
+static struct error *choose_events(struct stat_settings *settings, struct notes *notes)
+{
+    struct event_settings *events = &settings->events;
+    if (settings->counts_nothing)
+        return NULL;
+    bool has_metrics = !metric_list_is_empty(&events->metrics);
+    if (event_settings_are_empty(events))
+        events->metrics.topdown.standing = TOPDOWN_IF_FREE;
+    TRY(event_settings_finish_for_counting(events, settings->detail, notes));
+    if (has_metrics && settings->keeps_metrics_apart)
+        TRY(events_unmerge_metrics(events, notes));
+    if (has_metrics && settings->ungroups_metrics)
+        events_ungroup_metrics(events);
+    if (settings->core_kind)
+        TRY(error_wrap(events_keep_core_kind(events, settings->core_kind), "--cputype"));
+    if (settings->each_cgroup.count)
+        TRY(error_wrap(events_repeat_for_cgroups(events, &settings->each_cgroup), "--for-each-cgroup"));
+    return NULL;
+}
+
+static struct error *find_topology(struct topology *topology, const struct stat_view_settings *view)
+{
+    if (view->aggregation != AGGREGATE_ALL)
+        topology_init(topology);
+    switch (view->aggregation) {
+    case AGGREGATE_BY_NODE:
+        return topology_find_nodes(topology);
+    case AGGREGATE_BY_CLUSTER:
+        topology_find_clusters(topology);
+        return NULL;
+    case AGGREGATE_BY_CACHE:
+        return error_wrap(topology_find_caches(topology, view->cache_level), "--per-cache");
+    default:
+        return NULL;
+    }
+}
+
 static struct error *run_stat(void *options, struct invocation *invocation)
 {
     struct stat_settings *settings = options;
-    TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    TRY(target_options_finish(&settings->target, &invocation->operands, has_cgroups(settings)));
     TRY(check_settings(settings));
     if (settings->timeout && (!settings->target.duration || settings->timeout < settings->target.duration))
         settings->target.duration = settings->timeout;
-    bool covers_machine = settings->target.all_cpus && !settings->target.cpus.count;
+    bool has_every_thread = settings->target.all_cpus && settings->view.aggregation == AGGREGATE_BY_THREAD;
+    bool covers_machine = settings->target.all_cpus && !settings->target.cpus.count && !has_every_thread;
     settings->events.metrics.dictionary.is_core_wide =
-        covers_machine && !settings->events.cgroups.count && settings->view.aggregation != AGGREGATE_BY_CPU;
-    if (event_settings_are_empty(&settings->events))
-        settings->events.metrics.topdown.standing = TOPDOWN_IF_FREE;
-    TRY(event_settings_finish_for_counting(&settings->events, settings->detail, &invocation->notes));
+        covers_machine && !has_cgroups(settings) && settings->view.aggregation != AGGREGATE_BY_CPU;
+    TRY(choose_events(settings, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
     job.setup = (struct stat_setup){.events = &job.plan.events,
@@ -339,6 +429,7 @@ static struct error *run_stat(void *options, struct invocation *invocation)
                                     .subject = target_request_describe(&settings->target),
                                     .aggregation = settings->view.aggregation,
                                     .covers_machine = covers_machine,
+                                    .has_every_thread = has_every_thread,
                                     .is_unscaled = !settings->view.scales,
                                     .keeps_instances_apart = !settings->view.merges,
                                     .interval = settings->interval};
@@ -346,8 +437,7 @@ static struct error *run_stat(void *options, struct invocation *invocation)
         job.setup.region_names = &job.region_names;
         describe_regions(&job.setup.subject, &settings->regions);
     }
-    if (job.setup.aggregation != AGGREGATE_ALL)
-        topology_init(&job.setup.topology);
+    TRY(find_topology(&job.setup.topology, &settings->view));
     job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,
                                   .notes = &invocation->notes};
     TRY(stat_view_open(&job.view));

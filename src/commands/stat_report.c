@@ -43,6 +43,8 @@ static struct error *on_reading(void *context, const struct reading *reading, bo
         replay->setup.aggregation = settings->aggregation;
     replay->setup.is_unscaled |= !settings->scales;
     replay->setup.keeps_instances_apart = !settings->merges;
+    if (settings->clears_screen && !replay->setup.interval)
+        return error_new(ERROR_NEEDS_OPTION, "--interval-clear needs a file with intervals");
     TRY(aggregation_check(replay->setup.aggregation, reading));
     if (is_final)
         return stat_view_finish(&replay->view, reading, 1);

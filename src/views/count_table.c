@@ -39,8 +39,10 @@ static struct cpu_place place_of(const struct stat_setup *setup, i32 cpu)
         (u32)cpu < setup->topology.count ? setup->topology.items[cpu] : (struct cpu_place){0};
     if (setup->aggregation != AGGREGATE_BY_CORE)
         place.core = 0;
-    if (setup->aggregation == AGGREGATE_BY_SOCKET)
+    if (setup->aggregation == AGGREGATE_BY_SOCKET || setup->aggregation == AGGREGATE_BY_NODE)
         place.die = 0;
+    if (setup->aggregation == AGGREGATE_BY_NODE)
+        place.socket = 0;
     return place;
 }
 
@@ -63,6 +65,13 @@ static void label_row(struct count_row *row, const struct stat_setup *setup,
         row->label = text_format("S%u", place.socket);
     } else if (setup->aggregation == AGGREGATE_BY_DIE) {
         row->label = text_format("S%u-D%u", place.socket, place.die);
+    } else if (setup->aggregation == AGGREGATE_BY_NODE) {
+        row->label = text_format("N%u", place.domain);
+    } else if (setup->aggregation == AGGREGATE_BY_CLUSTER) {
+        row->label = text_format("S%u-D%u-CLS%u", place.socket, place.die, place.domain);
+    } else if (setup->aggregation == AGGREGATE_BY_CACHE) {
+        row->label = text_format("S%u-D%u-L%u-ID%d", place.socket, place.die, setup->topology.cache_level,
+                                 (i32)place.domain);
     } else {
         row->label = text_format("S%u-D%u-C%u", place.socket, place.die, place.core);
     }
@@ -80,13 +89,14 @@ static struct count_row *row_of(struct count_table *table, const struct counter_
         row = map_entry(&table->rows, 0, (u32)counter->cpu);
     } else {
         struct cpu_place place = place_of(table->setup, counter->cpu);
-        row = map_entry(&table->rows, place.socket, (u64)place.die << 32 | place.core);
+        u32 part = aggregation == AGGREGATE_BY_CORE ? place.core : place.domain;
+        row = map_entry(&table->rows, place.socket, (u64)place.die << 32 | part);
     }
     if (!row->counts) {
         row_init(row, table->setup->events->events.count);
         label_row(row, table->setup, counter);
-        if (aggregation == AGGREGATE_BY_REGION)
-            table->widest_region = MAX(table->widest_region, strlen(row->label));
+        if (aggregation != AGGREGATE_BY_THREAD)
+            table->widest_label = MAX(table->widest_label, strlen(row->label));
     }
     bool has_several_cpus = aggregation_is_by_cpus(aggregation) && aggregation != AGGREGATE_BY_CPU;
     if (has_several_cpus && !id_list_contains(&row->cpus, (u32)counter->cpu))
@@ -171,6 +181,12 @@ static void add_run(struct count_table *table, const struct reading *reading)
     moments_add(&table->durations, (double)reading->duration);
 }
 
+static u32 intern_in_cgroup(struct string_table *names, const char *name, const struct event *event)
+{
+    AUTO_FREE char *key = text_format("%s %s", name, event->cgroup ? event->cgroup : "");
+    return string_table_intern(names, key);
+}
+
 /* An event may stand in several groups of one kind of core. Only the first of them counts. */
 static void add_totals(const struct count_table *table, struct count_row *row)
 {
@@ -179,13 +195,14 @@ static void add_totals(const struct count_table *table, struct count_row *row)
     const struct event_list *events = table->setup->events;
     for (u32 i = 0; i < events->events.count; i++) {
         const struct event *event = &events->events.items[i];
-        if (!event->core_kind || !row->has_counter[i] ||
-            string_table_intern(&seen, event->name) + 1 < seen.count)
+        if (!event->core_kind || !row->has_counter[i])
+            continue;
+        if (intern_in_cgroup(&seen, event->name, event) + 1 < seen.count)
             continue;
         AUTO_FREE char *base = event_base_name(event);
         const char *modifiers = event_name_modifiers(event->name);
         AUTO_FREE char *name = text_format("%s%s%s", base, *modifiers ? ":" : "", modifiers);
-        u32 place = string_table_intern(&names, name);
+        u32 place = intern_in_cgroup(&names, name, event);
         if (place == row->totals.count)
             vector_push(&row->totals, (struct kind_total){.name = TAKE(name), .event = i});
         struct kind_total *total = &row->totals.items[place];
@@ -244,23 +261,49 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct count_row *a = left;
     const struct count_row *b = right;
-    const i64 x[] = {a->region, a->tid, a->cpu, a->place.socket, a->place.die, a->place.core};
-    const i64 y[] = {b->region, b->tid, b->cpu, b->place.socket, b->place.die, b->place.core};
+    const i64 x[] = {a->region,    a->tid,        a->cpu,         a->place.socket,
+                     a->place.die, a->place.core, a->place.domain};
+    const i64 y[] = {b->region,    b->tid,        b->cpu,         b->place.socket,
+                     b->place.die, b->place.core, b->place.domain};
     size_t i = 0;
     while (i + 1 < COUNT_OF(x) && x[i] == y[i])
         i++;
     return COMPARE(x[i], y[i]);
 }
 
+static bool has_run(const struct count_table *table, const struct count_row *row)
+{
+    for (size_t i = 0; i < table->setup->events->events.count; i++)
+        if (row->counts[i].running)
+            return true;
+    return false;
+}
+
+/* Most of a machine's threads sleep throughout. */
+static void drop_idle_rows(struct count_table *table)
+{
+    size_t kept = 0;
+    FOR_EACH (row, &table->rows) {
+        if (has_run(table, row))
+            table->rows.items[kept++] = *row;
+        else
+            row_deinit(row);
+    }
+    table->rows.count = kept;
+}
+
 void count_table_init(struct count_table *table, const struct stat_setup *setup,
                       const struct metric_list *metrics, const struct reading *readings, size_t count)
 {
-    *table = (struct count_table){.setup = setup, .runs = (u32)count, .last = &readings[count - 1]};
+    *table = (struct count_table){
+        .setup = setup, .runs = (u32)count, .readings = readings, .last = &readings[count - 1]};
     row_init(&table->whole, setup->events->events.count);
     find_sum_places(table);
     for (size_t run = 0; run < count; run++)
         add_run(table, &readings[run]);
     id_map_clear(&table->rows.index);
+    if (setup->has_every_thread)
+        drop_idle_rows(table);
     vector_sort(&table->rows, compare_rows);
     finish_row(table, &table->whole, metrics);
     FOR_EACH (row, &table->rows)

@@ -43,8 +43,9 @@ struct count_table {
     struct id_list sum_places; /* for each event: itself, or the first instance, to which it adds */
     struct count_row whole;
     MAP(struct count_row) rows; /* none for AGGREGATE_ALL */
-    size_t widest_region;       /* the length of the longest name among the rows */
+    size_t widest_label;        /* among the rows, unless they are threads */
     u32 runs;
+    const struct reading *readings; /* one for each run */
     const struct reading *last;
     u64 duration; /* the sum of the runs' */
     struct moments durations;

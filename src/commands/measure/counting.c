@@ -1,6 +1,7 @@
 #include "commands/measure/counting.h"
 
 #include "base/clock.h"
+#include "base/io/file.h"
 #include "capture/open/counters.h"
 #include "capture/open/exec_watch.h"
 #include "capture/plan/counting.h"
@@ -10,6 +11,7 @@ struct counting {
     const struct counting_request *request;
     struct run *run;
     struct control control;
+    struct target every_thread; /* what is counted in place of the run's target, if each thread is wanted */
     struct counters counters;
     struct exec_watch execs;
     struct region_collector collector; /* in place of those two, where regions are counted */
@@ -21,6 +23,7 @@ static void counting_deinit(struct counting *counting)
 {
     exec_watch_deinit(&counting->execs);
     counters_deinit(&counting->counters);
+    target_deinit(&counting->every_thread);
     region_collector_deinit(&counting->collector);
     region_channel_deinit(&counting->inquiry);
     control_deinit(&counting->control);
@@ -92,6 +95,29 @@ static struct error *make_plan(const struct counting_request *request, const str
     return plan_init_counting(request->plan, request->events, settings, target, notes);
 }
 
+/* The threads are named one by one, so that attaching does not wait for a moment when none starts. */
+static struct error *target_init_every_thread(struct target *target, const struct target *machine,
+                                              bool inherits)
+{
+    *target = (struct target){.kind = TARGET_TASKS,
+                              .command = machine->command,
+                              .cpus_chosen = machine->cpus_chosen,
+                              .inherit = inherits};
+    vector_assign(&target->cpus, &machine->cpus);
+    vector_assign(&target->online, &machine->online);
+    SCOPED(text_list) names = {0};
+    TRY(file_list_folder("/proc", &names));
+    FOR_EACH (name, &names) {
+        u64 pid;
+        if (succeeded(text_to_u64(*name, &pid)))
+            process_list_threads((u32)pid, &target->threads);
+    }
+    vector_sort(&target->threads, compare_threads);
+    FOR_EACH (thread, &target->threads)
+        vector_push(&target->tids, (u32)thread->tid);
+    return NULL;
+}
+
 static struct error *open_counters(struct counting *counting, struct notes *notes)
 {
     const struct counting_request *request = counting->request;
@@ -101,10 +127,15 @@ static struct error *open_counters(struct counting *counting, struct notes *note
     TRY(run_create_with_channel(request->target, request->redirection, &counting->inquiry, &counting->run));
     struct target *target = &counting->run->target;
     target_explain_children(target, notes);
+    if (request->each_thread && target->kind == TARGET_CPUS) {
+        TRY(target_init_every_thread(&counting->every_thread, target, !request->target->no_inherit));
+        target = &counting->every_thread;
+    }
     if (!request->plan->events.events.count)
         TRY(make_plan(request, target, notes));
     TRY(counters_open(&counting->counters, request->plan, request->pass, target, counting->reading, notes));
-    TRY(exec_watch_open(&counting->execs, target));
+    if (request->events->count)
+        TRY(exec_watch_open(&counting->execs, &counting->run->target));
     const struct counting_listener *listener = &request->listener;
     return listener->on_open ? listener->on_open(listener->context, target, counting->reading) : NULL;
 }

@@ -32,6 +32,7 @@ struct counting_request {
     struct control_request control;
     u32 pass;
     bool each_cpu;
+    bool each_thread;   /* a target of whole CPUs is counted thread by thread */
     u64 interval;       /* in nanoseconds, or 0 */
     u32 interval_limit; /* the run ends after so many, or 0 */
     struct region_request regions;

@@ -15,6 +15,22 @@ static SETTER(set_aggregation, struct stat_view_settings)
     return NULL;
 }
 
+static SETTER(set_cache_level, struct stat_view_settings)
+{
+    static const char *const levels[] = {"L1", "L2", "L3", "L4", NULL};
+    unsigned index;
+    if (value) {
+        TRY(value_to_choice(value, levels, &index));
+        field->cache_level = index + 1;
+    }
+    return set_aggregation(option, field, NULL);
+}
+
+static bool claims_nothing(const char *word)
+{
+    return false;
+}
+
 #define AGGREGATION_OPTION(letter, name, aggregation, help)                               \
     OPTION_WITH_ALL(letter, name, NULL, struct stat_view_settings, help, set_aggregation, \
                     .constant = (aggregation))
@@ -29,11 +45,14 @@ const struct option stat_view_options[] = {
     AGGREGATION_OPTION(0, "per-die", AGGREGATE_BY_DIE, "Show each die"),
     AGGREGATION_OPTION(0, "per-socket", AGGREGATE_BY_SOCKET, "Show each socket"),
     AGGREGATION_OPTION(0, "per-thread", AGGREGATE_BY_THREAD,
-                       "Show each thread that ran at the start, together with those that it starts"),
+                       "Show each thread that ran at the start, together with those that it starts; with -a, "
+                       "every thread that counted anything"),
     AGGREGATION_OPTION(0, "aggr", AGGREGATE_ALL,
                        "Add everything up (default, unless a stat file says otherwise)"),
     OPTION(0, "no-merge", NULL, struct stat_view_settings, merges,
            "Show each numbered instance of an uncore PMU, and not their sum"),
+    OPTION(0, "hybrid-merge", NULL, struct stat_view_settings, merges_kinds,
+           "Show only the totals of a hybrid CPU's kinds of core; metrics stay apart"),
 
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct stat_view_settings, format, format_names,
@@ -45,7 +64,13 @@ const struct option stat_view_options[] = {
     OPTION(0, "metric-only", NULL, struct stat_view_settings, metrics_only,
            "Print the metrics without the counts"),
     OPTION(0, "no-scale", NULL, struct stat_view_settings, scales,
-           "Print counts as they were read, even if their events were rotated"),
+           "Print counts as they were read, even if their events were rotated (--scale is the default)"),
+    OPTION(0, "summary", NULL, struct stat_view_settings, has_summary,
+           "After the intervals, print the whole run"),
+    OPTION(0, "no-csv-summary", NULL, struct stat_view_settings, names_summary,
+           "With -x, do not start its lines with the word summary"),
+    OPTION(0, "interval-clear", NULL, struct stat_view_settings, clears_screen,
+           "Clear the screen before each interval"),
     OPTION('B', "big-num", NULL, struct stat_view_settings, big_numbers,
            "Put commas between thousands (default; --no-big-num does not)"),
     OPTION_WITH('v', "verbose", NULL, struct stat_view_settings, verbosity,
@@ -54,6 +79,16 @@ const struct option stat_view_options[] = {
     OPTION('q', "quiet", NULL, struct stat_view_settings, quiet, "Print no counts"),
     OPTION(0, "log-fd", "FD", struct stat_view_settings, log_fd,
            "Print to this descriptor instead of standard error"),
+    OPTION_END,
+};
+
+const struct option stat_domain_options[] = {
+    OPTION_HEADING("Rows by what CPUs share"),
+    AGGREGATION_OPTION(0, "per-node", AGGREGATE_BY_NODE, "Show each NUMA node"),
+    AGGREGATION_OPTION(0, "per-cluster", AGGREGATE_BY_CLUSTER, "Show each cluster of cores"),
+    OPTION_WITH_ALL(0, "per-cache", "LEVEL", struct stat_view_settings,
+                    "Show each cache of the last level, or of another as in --per-cache=L2", set_cache_level,
+                    .constant = AGGREGATE_BY_CACHE, .claims = claims_nothing),
     OPTION_END,
 };
 
@@ -95,8 +130,18 @@ static struct error *choose_style(const struct stat_view_settings *settings, str
                                  .separator = settings->separator,
                                  .metrics_only = settings->metrics_only,
                                  .shows_counters = settings->verbosity > 0,
+                                 .shows_each_run = settings->shows_each_run,
+                                 .merges_kinds = settings->merges_kinds,
+                                 .clears_screen = settings->clears_screen,
+                                 .says_summary = settings->has_summary && settings->names_summary,
                                  .is_ungrouped = !settings->big_numbers};
     TRY(choose_format(settings, &style->format));
+    if (style->format != STAT_TEXT && (settings->shows_each_run || settings->clears_screen))
+        return error_new(ERROR_CONFLICTING_OPTIONS, "%s is only for text",
+                         settings->shows_each_run ? "--table" : "--interval-clear");
+    if (settings->clears_screen && settings->path)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--interval-clear is for a screen, so it cannot go with -o");
     if (settings->separator && !*settings->separator)
         return error_new(ERROR_BAD_VALUE, "-x needs a separator, such as -x,");
     if (settings->path && settings->log_fd != STDERR_FILENO)
@@ -198,8 +243,12 @@ static void fold_in_notes(struct stat_view *view)
 struct error *stat_view_finish(struct stat_view *view, const struct reading *runs, size_t count)
 {
     settle_topdown_style(view);
+    /* A summary is printed as a run without intervals would be. */
+    struct stat_setup setup = *view->setup;
+    if (view->settings->has_summary)
+        setup.interval = 0;
     SCOPED(count_table) table;
-    count_table_init(&table, view->setup, view->metrics, runs, count);
+    count_table_init(&table, &setup, view->metrics, runs, count);
     count_table_explain(&table, stat_format_is_for_people(view->printer.style.format), view->notes);
     if (view->settings->metrics_only && !table.whole.metrics.count)
         notes_add(view->notes, NOTE_NO_METRIC,

@@ -17,6 +17,12 @@ struct stat_view_settings {
     bool merges;
     bool quiet;
     u32 verbosity;
+    u32 cache_level; /* of --per-cache; 0 for the last */
+    bool merges_kinds;
+    bool shows_each_run;
+    bool clears_screen;
+    bool has_summary;
+    bool names_summary;
 
     const char *path;
     u32 log_fd;
@@ -26,13 +32,14 @@ struct stat_view_settings {
 #define STAT_VIEW_DEFAULTS                                                                 \
     {                                                                                      \
         .aggregation = AGGREGATE_ALL, .big_numbers = true, .scales = true, .merges = true, \
-        .log_fd = STDERR_FILENO                                                            \
+        .names_summary = true, .log_fd = STDERR_FILENO                                     \
     }
 
 DECLARE_OPTIONS(stat_view_options, struct stat_view_settings);
 DECLARE_OPTIONS(stat_output_options,
                 struct stat_view_settings); /* -o, which stat record has another use for */
 DECLARE_OPTIONS(stat_region_options, struct stat_view_settings);
+DECLARE_OPTIONS(stat_domain_options, struct stat_view_settings); /* rows that a stat file cannot describe */
 
 /* Borrows what it is given. */
 struct stat_view {

@@ -16,12 +16,18 @@ enum aggregation {
     AGGREGATE_BY_DIE,
     AGGREGATE_BY_CORE,
     AGGREGATE_BY_THREAD,
-    AGGREGATE_BY_REGION /* which is never in a file */
+
+    /* These are never in a file. */
+    AGGREGATE_BY_REGION,
+    AGGREGATE_BY_NODE,
+    AGGREGATE_BY_CLUSTER,
+    AGGREGATE_BY_CACHE,
 };
 
 static inline bool aggregation_is_by_cpus(enum aggregation aggregation)
 {
-    return aggregation != AGGREGATE_ALL && aggregation < AGGREGATE_BY_THREAD;
+    return aggregation != AGGREGATE_ALL && aggregation != AGGREGATE_BY_THREAD &&
+           aggregation != AGGREGATE_BY_REGION;
 }
 
 /* All that it takes to make sense of a run's readings, live or from a file. */
@@ -32,6 +38,7 @@ struct stat_setup {
     enum aggregation aggregation;
     bool covers_machine; /* everything on all CPUs was measured */
     bool is_unscaled;
+    bool has_every_thread;      /* of the machine, each with counters of its own */
     bool keeps_instances_apart; /* of an uncore PMU, whose counts are otherwise added up */
     u64 interval;               /* in nanoseconds, or 0 */
     struct topology topology;

@@ -120,23 +120,56 @@ struct count_rows stat_rows(const struct count_table *table)
                              : (struct count_rows){&table->whole, 1};
 }
 
+/* A metric holds for one kind of core. With no count beside it, its label has to say which. */
+static void write_metrics_of_kind(struct stat_printer *printer, const struct stat_line *line,
+                                  stat_line_writer *write)
+{
+    SCOPED(text_list) labels = {0};
+    SCOPED(stat_line) metrics = {.table = line->table, .row = line->row};
+    FOR_EACH (remark, &line->remarks) {
+        if (!remark->binding)
+            continue;
+        vector_push(&labels, text_format("%s on %s", remark->label, line->event->core_kind));
+        vector_push(&metrics.remarks, *remark)->label = *vector_last(&labels);
+    }
+    if (metrics.remarks.count)
+        write(printer, &metrics);
+}
+
 static void visit_event(struct stat_printer *printer, const struct count_table *table,
                         const struct count_row *row, u32 event, stat_line_writer *write)
 {
     SCOPED(stat_line) line;
     stat_line_init(&line, &printer->style, table, row, event);
-    if (line.event ? count_row_shows(table, row, event) : line.remarks.count > 0)
+    bool is_shown = line.event ? count_row_shows(table, row, event) : line.remarks.count > 0;
+    if (!is_shown)
+        return;
+    bool is_in_total = line.event && line.event->core_kind && row->has_counter[event] && row->totals.count;
+    if (is_in_total && printer->style.merges_kinds)
+        write_metrics_of_kind(printer, &line, write);
+    else
         write(printer, &line);
+}
+
+/* Each kind's events are enabled while the other kinds run too, which is no rotation. */
+static struct count merged_count(const struct kind_total *total)
+{
+    struct count count = total->count;
+    if (!total->was_rotated)
+        count.enabled = count.running;
+    return count;
 }
 
 static void visit_rest(struct stat_printer *printer, const struct count_table *table,
                        const struct count_row *row, stat_line_writer *write)
 {
     FOR_EACH (total, &row->totals) {
-        if (total->kinds == 1 && stat_format_is_for_people(printer->style.format))
+        bool merges = printer->style.merges_kinds;
+        if (total->kinds == 1 && !merges && stat_format_is_for_people(printer->style.format))
             continue;
         const struct event *event = &table->setup->events->events.items[total->event];
         write(printer, &(struct stat_line){table, row, event, total->name, .is_total = true,
+                                           .count = merges ? merged_count(total) : (struct count){0},
                                            .status = total->has_run ? NULL : "<not counted>",
                                            .value = (double)total->scaled / table->runs * event->scale,
                                            .decimals = event->scale == 1 ? 0 : 2});

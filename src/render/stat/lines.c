@@ -34,6 +34,8 @@ static void write_separated_prefix(struct stat_printer *printer, const struct co
     if (table->setup->interval)
         output_format(output, "%6llu.%09llu%s", table->last->time / NS_PER_SECOND,
                       table->last->time % NS_PER_SECOND, separator);
+    else if (printer->style.says_summary)
+        output_format(output, "%16s%s", "summary", separator);
     if (row->label) {
         csv_text(output, row->label, separator);
         output_text(output, separator);
@@ -137,10 +139,12 @@ static void write_separated_line(struct stat_printer *printer, const struct stat
     }
 }
 
-static void write_metric_headings(struct output *output, const struct count_table *table,
-                                  const struct count_row *row, const char *separator)
+static void write_metric_headings(struct stat_printer *printer, const struct count_table *table,
+                                  const struct count_row *row)
 {
-    if (table->setup->interval)
+    struct output *output = printer->output;
+    const char *separator = printer->style.separator;
+    if (table->setup->interval || printer->style.says_summary)
         output_format(output, "time%s", separator);
     if (row->label)
         output_text(output, separator);
@@ -159,10 +163,10 @@ static void write_separated_metrics(struct stat_printer *printer, const struct c
     const char *separator = printer->style.separator;
     struct count_rows rows = stat_rows(table);
     if (!printer->has_begun)
-        write_metric_headings(output, table, &rows.items[0], separator);
+        write_metric_headings(printer, table, &rows.items[0]);
     FOR_EACH (row, &rows) {
         if (stat_row_changes_columns(printer, &rows, row))
-            write_metric_headings(output, table, row, separator);
+            write_metric_headings(printer, table, row);
         write_separated_prefix(printer, table, row);
         FOR_EACH (binding, &row->metrics) {
             if (!binding->withheld)
@@ -192,8 +196,9 @@ static void begin_json_line(struct output *output, const struct count_table *tab
                             const struct count_row *row)
 {
     static const char *const keys[] = {
-        [AGGREGATE_BY_CPU] = "cpu",   [AGGREGATE_BY_SOCKET] = "socket", [AGGREGATE_BY_DIE] = "die",
-        [AGGREGATE_BY_CORE] = "core", [AGGREGATE_BY_THREAD] = "thread", [AGGREGATE_BY_REGION] = "region"};
+        [AGGREGATE_BY_CPU] = "cpu",   [AGGREGATE_BY_SOCKET] = "socket",   [AGGREGATE_BY_DIE] = "die",
+        [AGGREGATE_BY_CORE] = "core", [AGGREGATE_BY_THREAD] = "thread",   [AGGREGATE_BY_REGION] = "region",
+        [AGGREGATE_BY_NODE] = "node", [AGGREGATE_BY_CLUSTER] = "cluster", [AGGREGATE_BY_CACHE] = "cache"};
     enum aggregation aggregation = table->setup->aggregation;
     output_char(output, '{');
     if (table->setup->interval)

@@ -22,6 +22,10 @@ static void write_table(struct stat_printer *printer, const struct count_table *
 
 void stat_print_interval(struct stat_printer *printer, const struct count_table *table)
 {
+    if (printer->style.clears_screen) {
+        output_text(printer->output, "\033[H\033[2J");
+        printer->has_begun = false;
+    }
     write_table(printer, table);
     output_flush(printer->output);
 }

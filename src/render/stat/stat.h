@@ -24,6 +24,10 @@ struct stat_style {
     const char *separator;
     bool metrics_only;
     bool shows_counters;
+    bool shows_each_run;      /* by its elapsed time */
+    bool merges_kinds;        /* of core, of whose counts only the total is then shown */
+    bool clears_screen;       /* before each interval */
+    bool says_summary;        /* in separated values, where an interval has its time */
     bool is_ungrouped;        /* no commas between thousands */
     const char *target_words; /* that end a command which is advised; NULL if they are not known */
 };

@@ -19,7 +19,7 @@ enum {
 static int label_width(const struct count_table *table, const struct count_row *row)
 {
     enum { THREAD_WIDTH = 24, LEAST_WIDTH = 11 };
-    return row->tid != -1 ? THREAD_WIDTH : -(int)MAX(table->widest_region, LEAST_WIDTH);
+    return row->tid != -1 ? THREAD_WIDTH : -(int)MAX(table->widest_label, LEAST_WIDTH);
 }
 
 /* Starts a line with its time and its row, and returns the columns filled. */
@@ -167,6 +167,22 @@ static void write_metric_row(struct stat_printer *printer, const struct count_ta
     }
 }
 
+/* The bar grows by one for each 5% that a run lies from the mean. */
+static void write_each_run(struct output *output, const struct count_table *table)
+{
+    enum { STEPS_IN_WHOLE = 20, LONGEST_BAR = 60 };
+    double mean = table->durations.mean / NS_PER_SECOND;
+    output_format(output, "\n%10s# Table of individual measurements:\n", "");
+    for (u32 run = 0; run < table->runs; run++) {
+        double seconds = (double)MAX(table->readings[run].duration, 1) / NS_PER_SECOND;
+        double steps = fabs(seconds - mean) / seconds * STEPS_IN_WHOLE;
+        output_format(output, "%18.6f (%+.6f) ", seconds, seconds - mean);
+        output_repeat(output, '#', 1 + (size_t)MIN(steps, LONGEST_BAR));
+        output_char(output, '\n');
+    }
+    output_format(output, "\n%10s# Final result:", "");
+}
+
 static void write_times(struct output *output, const struct count_table *table)
 {
     const struct moments *durations = &table->durations;
@@ -264,8 +280,11 @@ void stat_write_text(struct stat_printer *printer, const struct count_table *tab
         return;
     stat_write_topdown(printer, table);
     explain_marks(output, table);
-    if (table->setup->region_names)
+    if (table->setup->region_names) {
         write_times_of_regions(output, table);
-    else
-        write_times(output, table);
+        return;
+    }
+    if (printer->style.shows_each_run)
+        write_each_run(output, table);
+    write_times(output, table);
 }
