@@ -11,6 +11,8 @@ Each line is a sample, with these fields. A place is a symbol, a number, or thei
 chain=PLACE,...               the call chain, innermost first; kernel addresses come first
 branches=FROM>TO[>FLAGS],...  newest first; FLAGS is the third word of a perf_branch_entry
 lr=PLACE                      the link register
+
+A line "record TYPE HEX" is a record of the kernel's with that body.
 """
 import os
 import re
@@ -82,6 +84,9 @@ def branch_stack(field: str) -> bytes:
 
 
 def sample(line: str, time: int) -> bytes:
+    if line.startswith("record "):
+        _, record_type, content = line.split(maxsplit=2)
+        return record(int(record_type), KERNEL, bytes.fromhex(content))
     fields = dict(field.split("=") for field in line.split())
     chain = [address(place) for place in fields["chain"].split(",")]
     body = words(chain[0]) + struct.pack("<II", PID, PID) + words(time, 1000)

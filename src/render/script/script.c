@@ -108,7 +108,7 @@ static const char *find_kernel_function(void *context, u64 *address)
 /* Looks up no more than some event shows. */
 static struct naming naming_for(const struct script *script, struct naming allowed)
 {
-    struct naming naming = {.demangles = allowed.demangles};
+    struct naming naming = {.demangles = allowed.demangles, .has_full_paths = allowed.has_full_paths};
     for (u32 event = 0; event < schema_event_count(script->schema); event++) {
         if (allowed.with_inlines && script->events[event].shows_stack)
             naming.with_inlines = true;

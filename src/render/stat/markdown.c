@@ -147,6 +147,8 @@ void stat_write_markdown(struct stat_printer *printer, const struct count_table 
     }
     if (table->setup->interval)
         output_format(output, "#### At %.3f s\n\n", (double)table->last->time / NS_PER_SECOND);
+    else if (printer->has_begun)
+        output_text(output, "#### The whole run\n\n");
     if (printer->style.shows_counters) {
         output_text(output, "```\n");
         stat_write_counters(output, table);
