@@ -10,6 +10,7 @@
 struct diff_request {
     /* Each is one run's recording or a folder of them. An empty list stands for input_open's default. */
     struct text_list paths[SIDE_COUNT];
+    struct text_list further_paths; /* each is one more new side, which is held against the same old one */
 
     struct input_settings input; /* whose own path is not used */
     struct view_settings view;
@@ -33,11 +34,17 @@ struct diff_side {
     struct table_list tables;
 };
 
+struct further_side {
+    struct diff_side side;
+    struct difference_list differences;
+};
+
 struct diff_model {
     struct difference_list differences;
     struct doubts doubts;
     struct diff_side sides[SIDE_COUNT];
-    struct binary_aliases aliases;
+    VECTOR(struct further_side) further;
+    struct binary_aliases aliases; /* none where there are further sides, as each might want others */
     struct view view;
 };
 

@@ -11,6 +11,7 @@ void diff_request_deinit(struct diff_request *request)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         text_list_deinit(&request->paths[side]);
+    text_list_deinit(&request->further_paths);
     input_settings_deinit(&request->input);
     view_settings_deinit(&request->view);
 }
@@ -198,7 +199,8 @@ static const struct profile *profile_of(const struct diff_side *side)
     return side->merged ? side->merged : side->runs.items[0].profile;
 }
 
-/* What the side could not see, and then whatever else holds for each run, such as that a pattern matches nothing. */
+/* What the side could not see, and then whatever else holds for each run, such as that a pattern matches
+ * nothing. */
 static void explain_side(const struct diff_side *side, const struct notes *common, struct notes *notes)
 {
     SCOPED(notes) of_profile = {0};
@@ -250,46 +252,90 @@ static void choose_kinds(struct diff_model *model, const struct view_settings *s
         model->view.table.kinds = KINDS_ADDED;
 }
 
+static struct error *compare_with_old(struct diff_model *model, struct diff_side *new, bool is_absolute,
+                                      struct difference_list *differences, struct notes *notes)
+{
+    struct diff_side *old = &model->sides[SIDE_OLD];
+    table_list_init(&new->tables, profile_of(new), NULL, &model->view.table);
+    struct compared_side sides[SIDE_COUNT] = {{&old->tables, &old->runs}, {&new->tables, &new->runs}};
+    return difference_list_init(differences, sides, &model->aliases, is_absolute, notes);
+}
+
+static void explain_doubts(const struct doubts *doubts, struct notes *notes)
+{
+    AUTO_FREE char *causes = doubts_text(doubts);
+    if (causes)
+        notes_add(notes, NOTE_MAY_MISLEAD, "The comparison may mislead: %s.", causes);
+}
+
 static struct error *compare_sides(struct diff_model *model, const struct diff_request *request,
                                    struct notes *notes)
 {
     struct diff_side *old = &model->sides[SIDE_OLD];
     struct diff_side *new = &model->sides[SIDE_NEW];
+    bool is_absolute = request->terms == IN_COUNTS;
     bool has_several_runs = old->merged || new->merged;
-    binary_aliases_init(&model->aliases, profile_of(old), profile_of(new), has_several_runs, notes);
+    if (!model->further.count)
+        binary_aliases_init(&model->aliases, profile_of(old), profile_of(new), has_several_runs, notes);
     choose_kinds(model, &request->view);
     table_list_init(&old->tables, profile_of(old), NULL, &model->view.table);
-    table_list_init(&new->tables, profile_of(new), NULL, &model->view.table);
-    struct compared_side sides[SIDE_COUNT] = {{&old->tables, &old->runs}, {&new->tables, &new->runs}};
-    TRY(difference_list_init(&model->differences, sides, &model->aliases, request->terms == IN_COUNTS,
-                             notes));
+    TRY(compare_with_old(model, new, is_absolute, &model->differences, notes));
     doubts_init(&model->doubts, &model->differences);
-    AUTO_FREE char *causes = doubts_text(&model->doubts);
-    if (causes)
-        notes_add(notes, NOTE_MAY_MISLEAD, "The comparison may mislead: %s.", causes);
+    explain_doubts(&model->doubts, notes);
+    FOR_EACH (further, &model->further) {
+        TRY(compare_with_old(model, &further->side, is_absolute, &further->differences, notes));
+        SCOPED(doubts) doubts;
+        doubts_init(&doubts, &further->differences);
+        explain_doubts(&doubts, notes);
+    }
     return NULL;
+}
+
+struct profile_list {
+    VECTOR_OF(struct profile *);
+};
+
+static void add_profiles(const struct diff_side *side, struct profile_list *profiles)
+{
+    FOR_EACH (run, &side->runs)
+        vector_push(profiles, run->profile);
+    if (side->merged)
+        vector_push(profiles, side->merged);
 }
 
 /* Rows are matched by name, so a source file must have the same one in every run. */
 static void name_files_alike(struct diff_model *model)
 {
-    AUTO_VECTOR(struct profile *) profiles = {0};
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        FOR_EACH (run, &model->sides[side].runs)
-            vector_push(&profiles, run->profile);
-        if (model->sides[side].merged)
-            vector_push(&profiles, model->sides[side].merged);
-    }
+    struct profile_list profiles = {0};
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        add_profiles(&model->sides[side], &profiles);
+    FOR_EACH (further, &model->further)
+        add_profiles(&further->side, &profiles);
     profiles_name_files_alike(profiles.items, profiles.count);
+    vector_deinit(&profiles);
+}
+
+static struct error *open_sides(struct diff_model *model, struct diff_request *request, struct notes *notes)
+{
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        TRY(open_side(&model->sides[side], &request->paths[side], request, notes));
+    FOR_EACH (path, &request->further_paths) {
+        SCOPED(text_list) paths = {0};
+        text_list_add(&paths, *path);
+        struct further_side *further = vector_push(&model->further, (struct further_side){0});
+        TRY(open_side(&further->side, &paths, request, notes));
+    }
+    return NULL;
 }
 
 struct error *diff_model_init(struct diff_model *model, struct diff_request *request, struct notes *notes)
 {
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        TRY(open_side(&model->sides[side], &request->paths[side], request, notes));
+    TRY(open_sides(model, request, notes));
     TRY(plan_view(model, request, notes));
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         TRY(build_side(&model->sides[side], request, model->view.profile, notes));
+    FOR_EACH (further, &model->further)
+        TRY(build_side(&further->side, request, model->view.profile, notes));
     input_explain_filter(&model->sides[SIDE_NEW].inputs.items[0], notes);
     name_pattern_explain(model->view.profile.parent, "--parent", notes);
     name_files_alike(model);
@@ -311,6 +357,11 @@ void diff_model_deinit(struct diff_model *model)
 {
     doubts_deinit(&model->doubts);
     difference_list_deinit(&model->differences);
+    FOR_EACH (further, &model->further) {
+        difference_list_deinit(&further->differences);
+        side_deinit(&further->side);
+    }
+    vector_deinit(&model->further);
     view_deinit(&model->view);
     binary_aliases_deinit(&model->aliases);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
