@@ -43,3 +43,14 @@ struct build_id_text build_id_format(const struct build_id *id)
         snprintf(hex.text + 2 * i, 3, "%02x", id->bytes[i]);
     return hex;
 }
+
+struct build_id build_id_parse(const char *text)
+{
+    struct build_id id = {0};
+    size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    for (size_t i = 0; i + 1 < digits && id.size < BUILD_ID_MAX_SIZE; i += 2) {
+        const char pair[] = {text[i], text[i + 1], '\0'};
+        id.bytes[id.size++] = (u8)strtoul(pair, NULL, 16);
+    }
+    return id;
+}

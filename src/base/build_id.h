@@ -25,3 +25,6 @@ struct build_id build_id_from_notes(const void *notes, size_t size);
 bool build_id_matches(const struct build_id *a, const struct build_id *b);
 
 struct build_id_text build_id_format(const struct build_id *id);
+
+/* From as many pairs of hexadecimal digits as the text starts with. */
+struct build_id build_id_parse(const char *text);

@@ -6,7 +6,8 @@
     X(record) X(report) X(annotate) X(top) X(flame) X(diff) X(export) X(waits)\
     X(trace) X(calls) X(mem) X(mem_record) X(mem_report) X(mem_sharing)                \
     X(script) X(dump) X(evlist) X(buildid_list)                               \
-    X(archive) X(cache) X(cache_clear) X(list) X(doctor)                  \
+    X(inject) X(archive) X(cache) X(cache_clear) X(buildid_cache)             \
+    X(list) X(doctor) X(version)                                              \
     X(tables) X(tables_add) X(tables_remove) X(tables_check) X(complete) X(help)
 /* clang-format on */
 

@@ -1,9 +1,9 @@
 #include "base/features.h"
 #include "base/io/destination.h"
 #include "base/io/mapped_file.h"
-#include "base/io/output.h"
 #include "base/isolation.h"
 #include "base/threads/parallel.h"
+#include "commands/help/complete.h"
 #include "commands/help/help.h"
 #include "commands/process/child_isolation.h"
 #include "commands/process/messages.h"
@@ -13,14 +13,6 @@
 #include "events/tables/vendor.h"
 
 #include <errno.h>
-
-static struct error *print_version(void)
-{
-    SCOPED(output) output;
-    output_init(&output, STDOUT_FILENO, "standard output");
-    output_text(&output, "cohort " COHORT_VERSION "\n");
-    return output_finish(&output);
-}
 
 /* Where the first operand stands among the words, if no "--" came before it; or NULL. */
 static char **bare_operand(char **words, const struct operands *operands)
@@ -99,12 +91,26 @@ static struct error *run_command(const struct command *command, char **words, st
 
 static struct error *dispatch(char **words, struct invocation *invocation)
 {
-    if (!*words || text_equal(*words, "--help") || text_equal(*words, "-h"))
-        return print_help(NULL);
-    if (text_equal(*words, "--version") || text_equal(*words, "version"))
-        return print_version();
-    const struct command *command;
+    static char version[] = "version";
+    static char build_options[] = "--build-options";
+
+    /* cohort never starts a pager. */
+    while (*words && text_equal(*words, "--no-pager"))
+        words++;
+    const struct command *command = NULL;
+    if (!*words || text_equal(*words, "--help") || text_equal(*words, "-h")) {
+        bool names_command = *words && words[1] && succeeded(command_find(&(char **){words + 1}, &command));
+        return print_help(names_command ? command : NULL);
+    }
+    if (asks_for_list(*words))
+        return print_list(NULL, *words);
+    if (text_equal(*words, "--version") || text_equal(*words, "-v") || text_equal(*words, "-vv")) {
+        bool is_long = text_equal(*words, "-vv") || (words[1] && text_equal(words[1], build_options));
+        return dispatch((char *[]){version, is_long ? build_options : NULL, NULL}, invocation);
+    }
     TRY(command_find(&words, &command));
+    if (*words && asks_for_list(*words))
+        return print_list(command, *words);
     return run_command(command, words, invocation);
 }
 

@@ -198,6 +198,7 @@ struct error *record_decode_build_id(const struct record *record, struct build_i
     if (!(record->misc & BUILD_ID_MISC_HAS_SIZE))
         size = BUILD_ID_MAX_SIZE;
     entry->build_id = build_id_from(id, id ? size : 0);
+    entry->cpu_mode = (u16)record_cpu_mode(record);
     entry->path = cursor_text(&body);
     return record_check(record, &body);
 }

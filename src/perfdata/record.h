@@ -127,6 +127,7 @@ struct ksymbol_record {
 /* HEADER_BUILD_ID, and an entry of the build-id feature */
 struct build_id_record {
     u32 pid;
+    u16 cpu_mode; /* as it was read */
     struct build_id build_id;
     const char *path;
 };

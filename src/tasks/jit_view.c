@@ -48,26 +48,25 @@ void jit_view_add(struct jit_view *view, struct binary *binary, u64 time)
     view->next_time = 0;
 }
 
-/* How far the clock of a dump that no recorder has followed is ahead of the samples', as in a time namespace.
- * A compiler maps its dump as soon as it has written the header, though some put the date there. */
-static u64 lead_of_clock(const struct jit_layer *layer)
+/* A compiler maps its dump as soon as it has written the header, though some put the date there. */
+u64 jit_clock_lead(const struct binary *binary, u64 mapped_at)
 {
     enum { SMALLEST_LEAD = NS_PER_SECOND, LONGEST_WAIT_IN_SECONDS = 3600 };
-    const struct jit_code *code = layer->binary->jit;
-    if (layer->binary->kind != BINARY_JIT_DUMP || !layer->mapped_at || !code->dumped.count)
+    const struct jit_code *code = binary->jit;
+    if (binary->kind != BINARY_JIT_DUMP || !mapped_at || !code->dumped.count)
         return 0;
     u64 begun = code->dump_header.time;
     u64 wait_for_first_load = code->dumped.items[0].time - begun;
-    u64 distance = MAX(begun, layer->mapped_at) - MIN(begun, layer->mapped_at);
+    u64 distance = MAX(begun, mapped_at) - MIN(begun, mapped_at);
     bool is_by_clock_of_records = begun && wait_for_first_load / NS_PER_SECOND < LONGEST_WAIT_IN_SECONDS;
-    return is_by_clock_of_records && distance >= SMALLEST_LEAD ? begun - layer->mapped_at : 0;
+    return is_by_clock_of_records && distance >= SMALLEST_LEAD ? begun - mapped_at : 0;
 }
 
 static bool catch_up_layer(struct jit_view *view, struct jit_layer *layer, u64 time)
 {
     const struct jit_code *code = layer->binary->jit;
     struct jit_layer before = *layer;
-    u64 lead = lead_of_clock(layer);
+    u64 lead = jit_clock_lead(layer->binary, layer->mapped_at);
     layer->now = jit_code_moment(code, time + lead);
     layer->at_fork = jit_code_moment(code, MIN(time, layer->until) + lead);
     layer->load_count = jit_code_load_count(code);

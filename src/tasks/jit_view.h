@@ -28,3 +28,7 @@ bool jit_view_catch_up(struct jit_view *view, u64 time);
 /* The compiled code at an address, valid until the next call; or NULL. `is_shared` is said of the memory
  * there. */
 const struct mapping *jit_view_find(struct jit_view *view, u64 address, bool is_shared);
+
+/* How far the clock of a dump that no recorder has followed is ahead of the samples', as in a time namespace.
+ * The binary's code must have been loaded. */
+u64 jit_clock_lead(const struct binary *binary, u64 mapped_at);

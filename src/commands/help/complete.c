@@ -1,3 +1,5 @@
+#include "commands/help/complete.h"
+
 #include "base/io/escape.h"
 #include "capture/machine/catalogue.h"
 #include "commands/help/help.h"
@@ -67,6 +69,38 @@ static void add_commands(struct text_list *names, const char *first)
         if (first ? rest && *rest == ' ' : !strchr(name, ' '))
             text_list_add(names, first ? rest + 1 : name);
     }
+}
+
+bool asks_for_list(const char *word)
+{
+    return text_equal(word, "--list-cmds") || text_equal(word, "--list-opts");
+}
+
+static void add_long_options(struct text_list *names, const struct command *command)
+{
+    if (!command) {
+        text_list_split(names, "--help --version --no-pager --list-cmds --list-opts", " ");
+        return;
+    }
+    SCOPED(option_list) options;
+    option_list_init(&options, command->options);
+    FOR_EACH (option, &options)
+        add_spellings(names, option, false);
+}
+
+struct error *print_list(const struct command *command, const char *word)
+{
+    SCOPED(text_list) names = {0};
+    if (text_equal(word, "--list-cmds"))
+        add_commands(&names, command ? command->name : NULL);
+    else
+        add_long_options(&names, command);
+    SCOPED(output) output;
+    output_init(&output, STDOUT_FILENO, "standard output");
+    FOR_EACH (name, &names)
+        output_format(&output, "%s ", *name);
+    output_char(&output, '\n');
+    return output_finish(&output);
 }
 
 /* Returns how much of the last word stays as it is. */

@@ -1,5 +1,6 @@
 #include "commands/help/help.h"
 
+#include "commands/help/absent.h"
 #include "commands/help/manual.h"
 
 enum { LINE_WIDTH = 100, HELP_COLUMN = 32 };
@@ -31,6 +32,7 @@ struct error *command_find(char ***words, const struct command **command)
         *command = command_below(*command, *(*words)++);
     if (*command)
         return NULL;
+    TRY(refuse_perf_word(first));
     SCOPED(text_list) known = {0};
     for (const struct command *const *each = commands; *each; each++)
         text_list_add(&known, (*each)->name);
@@ -128,20 +130,24 @@ struct error *print_help(const struct command *command)
 
 struct help_settings {
     bool as_manual;
+    bool lists_all;
 };
 
 static const struct option help_options[] = {
     OPTION(0, "man", NULL, struct help_settings, as_manual, "Write the manual page, in roff"),
+    OPTION('a', "all", NULL, struct help_settings, lists_all,
+           "List all the commands, as is done without one"),
     OPTION_END,
 };
 
-static struct error *run_help(void *settings, struct invocation *invocation)
+static struct error *run_help(void *options, struct invocation *invocation)
 {
+    const struct help_settings *settings = options;
     const struct command *command = NULL;
     char **words = invocation->operands.items;
-    if (*words)
+    if (*words && !settings->lists_all)
         TRY(command_find(&words, &command));
-    if (!((struct help_settings *)settings)->as_manual)
+    if (!settings->as_manual)
         return print_help(command);
     SCOPED(output) output;
     output_init(&output, STDOUT_FILENO, "standard output");

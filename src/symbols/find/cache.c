@@ -7,8 +7,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+static const char *const endings[] = {"elf", "debug", "kallsyms", "dwp"}; /* by kind */
 
 char *cache_folder(void)
 {
@@ -28,7 +31,6 @@ struct error *cache_limit(u64 *bytes)
 
 static char *path_of(const struct build_id *id, enum cache_kind kind)
 {
-    static const char *const endings[] = {"elf", "debug", "kallsyms", "dwp"};
     AUTO_FREE char *folder = cache_folder();
     return folder && id->size ? text_format("%s/%s.%s", folder, build_id_format(id).text, endings[kind])
                               : NULL;
@@ -119,6 +121,66 @@ void cache_listing_deinit(struct cache_listing *listing)
     vector_deinit(listing);
 }
 
+bool cache_name_parse(const char *name, struct build_id *id, enum cache_kind *kind)
+{
+    *id = build_id_parse(name);
+    const char *ending = text_after(name + 2 * (size_t)id->size, ".");
+    for (*kind = 0; id->size && ending && *kind < COUNT_OF(endings); ++*kind)
+        if (text_equal(ending, endings[*kind]))
+            return true;
+    return false;
+}
+
+/* An origin is the text of a symbolic link, in a folder beside that of the copies. */
+static char *path_of_origin(const struct build_id *id)
+{
+    AUTO_FREE char *folder = cache_folder();
+    return folder ? text_format("%s-origins/%s", folder, build_id_format(id).text) : NULL;
+}
+
+void cache_set_origin(const struct build_id *id, const char *path)
+{
+    AUTO_FREE char *link = path_of_origin(id);
+    if (!link || !(cache_size_of(id, CACHED_BINARY) || cache_size_of(id, CACHED_DEBUG_FILE)))
+        return;
+    make_folders(link);
+    unlink(link);
+    if (symlink(path, link) != 0)
+        return;
+}
+
+char *cache_origin(const struct build_id *id)
+{
+    AUTO_FREE char *link = path_of_origin(id);
+    char path[PATH_MAX];
+    ssize_t length = link ? readlink(link, path, sizeof path) : -1;
+    return length > 0 ? memory_copy(path, (size_t)length) : NULL;
+}
+
+static struct error *remove_file(const char *path)
+{
+    if (unlink(path) != 0 && errno != ENOENT)
+        return error_from_errno(errno, "cannot remove %s", path);
+    struct build_id id;
+    enum cache_kind kind;
+    if (!cache_name_parse(text_base_name(path), &id, &kind))
+        return NULL;
+    AUTO_FREE char *origin = path_of_origin(&id);
+    if (origin && !cache_size_of(&id, CACHED_BINARY) && !cache_size_of(&id, CACHED_DEBUG_FILE))
+        unlink(origin);
+    return NULL;
+}
+
+struct error *cache_remove(const struct build_id *id)
+{
+    for (enum cache_kind kind = 0; kind < COUNT_OF(endings); kind++) {
+        AUTO_FREE char *path = path_of(id, kind);
+        if (path)
+            TRY(remove_file(path));
+    }
+    return NULL;
+}
+
 struct error *cache_shrink(u64 size)
 {
     SCOPED(cache_listing) listing;
@@ -130,8 +192,7 @@ struct error *cache_shrink(u64 size)
         if (size > 0 && left <= size)
             break;
         AUTO_FREE char *path = text_format("%s/%s", folder, file->name);
-        if (unlink(path) != 0 && errno != ENOENT)
-            return error_from_errno(errno, "cannot remove %s", path);
+        TRY(remove_file(path));
         left -= file->size;
     }
     return NULL;

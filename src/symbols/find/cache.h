@@ -45,3 +45,16 @@ void cache_listing_deinit(struct cache_listing *listing);
 
 /* Removes files until so many bytes are left at most. */
 MUST_CHECK struct error *cache_shrink(u64 size);
+
+/* Removes every copy of a build. */
+MUST_CHECK struct error *cache_remove(const struct build_id *id);
+
+/* Notes the absolute path that a build was copied from, for as long as the copy stays. Nothing is ever looked
+ * for by it, so a failure does no harm. */
+void cache_set_origin(const struct build_id *id, const char *path);
+
+/* That path, or NULL. The caller frees it. */
+char *cache_origin(const struct build_id *id);
+
+/* What the name of a file in the listing says. False for one that is no copy. */
+bool cache_name_parse(const char *name, struct build_id *id, enum cache_kind *kind);

@@ -120,14 +120,16 @@ static struct jit_load load_at_time(struct jit_code *code, const struct jit_piec
 static void add_load(struct jit_code *code, const struct dump_record *record, struct jit_load load)
 {
     struct dump_record lines = TAKE(code->next_lines);
-    struct span eh_frame = TAKE(code->next_eh_frame);
+    struct dump_record unwinding = TAKE(code->next_unwinding);
     if (!record->bytes.size)
         return;
     load.address = record->address;
     load.size = (u32)record->bytes.size;
     struct jit_part *part = intern_part(code, record->name, load.address, load.size, true);
     part->code = record->bytes;
-    part->eh_frame = eh_frame;
+    part->eh_frame = unwinding.bytes;
+    part->eh_frame_hdr = unwinding.index;
+    part->has_room_for_tables = unwinding.is_mapped;
     part->first_line = code->lines.count;
     if (lines.address == record->address)
         jit_lines_add(&code->lines, &lines, record, part->offset, &code->texts);
@@ -166,7 +168,7 @@ static struct error *add_dump(struct jit_code *code, const struct jit_piece *pie
         else if (record.kind == DUMP_LINES)
             code->next_lines = record;
         else if (record.kind == DUMP_UNWINDING)
-            code->next_eh_frame = record.bytes;
+            code->next_unwinding = record;
     }
     return NULL;
 }

@@ -20,7 +20,9 @@ struct jit_part {
     u32 size;
     struct span code;
     struct span eh_frame;
-    size_t first_line; /* among the lines of all parts */
+    struct span eh_frame_hdr;
+    bool has_room_for_tables; /* after the code, for those two */
+    size_t first_line;        /* among the lines of all parts */
     size_t line_count;
 };
 
@@ -45,7 +47,7 @@ struct jit_code {
     struct id_map part_at_address;
     struct id_map load_of_number;
     struct dump_record next_lines; /* this and the next wait for their load */
-    struct span next_eh_frame;
+    struct dump_record next_unwinding;
 };
 
 void jit_code_destroy(struct jit_code *code);

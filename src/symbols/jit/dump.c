@@ -59,8 +59,10 @@ static void take_unwinding(struct cursor *body, struct dump_record *record)
 {
     u64 size = cursor_u64(body);
     u64 size_of_index = cursor_u64(body); /* the .eh_frame_hdr, which comes last */
-    cursor_u64(body);                     /* how much of it is mapped */
+    u64 mapped_size = cursor_u64(body);
     record->bytes = cursor_span(body, size - size_of_index);
+    record->index = cursor_span(body, size_of_index);
+    record->is_mapped = mapped_size > 0;
 }
 
 bool dump_take_record(struct cursor *cursor, struct dump_record *record)

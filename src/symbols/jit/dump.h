@@ -23,6 +23,8 @@ struct dump_record {
     u64 number;        /* that the compiler gave the code of a load or a move; the count of rows */
     const char *name;  /* of a load */
     struct span bytes; /* the code, the rows of lines, or the .eh_frame */
+    struct span index; /* the .eh_frame_hdr */
+    bool is_mapped;    /* the compiler has left room for both after the code */
 };
 
 /* False, with the cursor where it was, if no whole record follows. One that is damaged has no bytes. */
