@@ -10,6 +10,7 @@ enum { EXIT_COHORT_FAILED = 125 };
 /* One run of a command. */
 struct invocation {
     char **command_line; /* all of argv, for the header of a recording */
+    bool is_called_perf; /* through a link of that name */
     struct operands operands;
     struct notes notes; /* those still unshown when the command returns go to standard error */
     int exit_status;    /* if this is still 0 after an error, it becomes 1 or EXIT_COHORT_FAILED */

@@ -13,6 +13,7 @@
 #include "events/tables/vendor.h"
 
 #include <errno.h>
+#include <signal.h>
 
 /* Where the first operand stands among the words, if no "--" came before it; or NULL. */
 static char **bare_operand(char **words, const struct operands *operands)
@@ -114,13 +115,30 @@ static struct error *dispatch(char **words, struct invocation *invocation)
     return run_command(command, words, invocation);
 }
 
+/* perf dies of the signal that stopped its run, which is how cargo-flamegraph tells Ctrl-C from a failure. A
+ * shell shows the same status either way. */
+static void die_as_perf_does(int exit_status)
+{
+    enum { SIGNAL_STATUS = 128 };
+    int number = exit_status - SIGNAL_STATUS;
+    if (number != SIGINT && number != SIGTERM)
+        return;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    raise(number);
+}
+
 int main(int argc, char **argv)
 {
     sudden_end_prepare();
     heap_tune(parallel_width());
     isolation_provide(survives_in_child);
 
-    struct invocation invocation = {.command_line = argv};
+    struct invocation invocation = {
+        .command_line = argv, .is_called_perf = argc > 0 && text_equal(text_base_name(argv[0]), "perf")};
     AUTO(error) error = standard_descriptors_reserve();
     char **words = argc > 0 ? argv + 1 : argv; /* an exec need not even give the program's name */
     if (!error)
@@ -136,5 +154,7 @@ int main(int argc, char **argv)
         show_error(error);
     notes_deinit(&invocation.notes);
     operands_deinit(&invocation.operands);
+    if (invocation.is_called_perf)
+        die_as_perf_does(invocation.exit_status);
     return error && !invocation.exit_status ? EXIT_FAILURE : invocation.exit_status;
 }

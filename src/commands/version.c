@@ -1,3 +1,4 @@
+#include "base/features.h"
 #include "base/io/output.h"
 #include "commands/command.h"
 
@@ -14,47 +15,63 @@ static const struct option version_options[] = {
     OPTION_END,
 };
 
-/* Wrappers look for such a line as "zstd: [ on  ]". */
-static const struct build_option {
+/* What is the same in every build. */
+static const struct fixed_option {
     const char *name;
     bool is_on;
     const char *purpose;
-} build_options[] = {
+} fixed_options[] = {
     {"aio", true, "writing a recording while the next samples are read"},
     {"auxtrace", false, "hardware traces"},
     {"bpf", false, "BPF programs as events"},
     {"bpf_skeletons", false, "counting and filtering with BPF"},
-    {"debuginfod", true, "fetching debug files"},
     {"dwarf", true, "source lines and inlined calls"},
     {"dwarf-unwind", true, "--call-graph dwarf"},
-    {"libcapstone", true, "disassembling AArch64"},
     {"libdw-dwarf-unwind", true, "unwind tables, read by libdw"},
     {"libelf", true, "symbols"},
     {"libperl", false, "scripts in Perl"},
-    {"libpfm4", true, "libpfm4's names of events"},
     {"libpython", false, "scripts in Python"},
-    {"libtraceevent", true, "the fields of tracepoints"},
-    {"libunwind", false, "not needed"},
-    {"libzydis", true, "disassembling x86"},
+    {"libunwind", false, "another unwinder"},
     {"lzma", true, "MiniDebugInfo"},
     {"syscall_table", true, "the names of system calls"},
     {"zlib", true, "compressed debug sections"},
     {"zstd", true, "compressed recordings"},
 };
 
+/* perf's, where it has one. */
+static const char *const part_names[OPTIONAL_PART_COUNT] = {
+    [OPTIONAL_CAPSTONE] = "libcapstone",
+    [OPTIONAL_LIBPFM] = "libpfm4",
+    [OPTIONAL_LIBTRACEEVENT] = "libtraceevent",
+    [OPTIONAL_DEBUGINFOD] = "debuginfod",
+};
+
+/* Wrappers look for such a text as "zstd: [ on  ]". */
+static void write_option(struct output *output, const char *name, bool is_on, const char *purpose)
+{
+    output_format(output, "%22s: [ %s ]  # %s\n", name, is_on ? "on " : "OFF", purpose);
+}
+
+static void write_build_options(struct output *output)
+{
+    for (size_t i = 0; i < COUNT_OF(fixed_options); i++)
+        write_option(output, fixed_options[i].name, fixed_options[i].is_on, fixed_options[i].purpose);
+    for (size_t part = 0; part < OPTIONAL_PART_COUNT; part++) {
+        const struct build_feature *feature = &build_features[part];
+        write_option(output, part_names[part] ?: feature->name, feature->is_built, feature->purpose);
+    }
+}
+
 static struct error *run_version(void *options, struct invocation *invocation)
 {
     const struct version_settings *settings = options;
     SCOPED(output) output;
     output_init(&output, STDOUT_FILENO, "standard output");
-    bool is_called_perf = text_equal(text_base_name(invocation->command_line[0]), "perf");
-    output_text(&output, is_called_perf ? "perf version " PERF_VERSION ".cohort-" COHORT_VERSION "\n"
-                                        : "cohort " COHORT_VERSION "\n");
-    for (size_t i = 0; settings->with_build_options && i < COUNT_OF(build_options); i++) {
-        const struct build_option *option = &build_options[i];
-        output_format(&output, "%22s: [ %s ]  # %s\n", option->name, option->is_on ? "on " : "OFF",
-                      option->purpose);
-    }
+    output_text(&output, invocation->is_called_perf ? "perf version " PERF_VERSION ".cohort-" COHORT_VERSION
+                                                      "\n"
+                                                    : "cohort " COHORT_VERSION "\n");
+    if (settings->with_build_options)
+        write_build_options(&output);
     return output_finish(&output);
 }
 
