@@ -36,9 +36,9 @@ else()
 endif()
 target_link_libraries(fuzzer PRIVATE cohort_core)
 
-add_executable(faulty_cohort faults/inject.c ../src/commands/main.c)
+add_executable(faulty_cohort faults/inject.c faults/old_kernel.c ../src/commands/main.c)
 target_link_libraries(faulty_cohort PRIVATE cohort_core)
-foreach(call open mkostemp write pwrite mmap rename calloc reallocarray realloc)
+foreach(call open mkostemp write pwrite mmap rename calloc reallocarray realloc syscall)
     target_link_options(faulty_cohort PRIVATE LINKER:--wrap=${call})
 endforeach()
 

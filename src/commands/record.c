@@ -53,6 +53,12 @@ static SETTER(set_switching, struct switch_request)
     return words.count ? NULL : parse_switching("", field);
 }
 
+static SETTER(add_switch_events, struct record_request)
+{
+    field->recorder.switching.on_signal = true;
+    return request_list_parse(&field->switch_events, value);
+}
+
 static SETTER(add_counters, struct group_request)
 {
     return group_request_parse(field, value);
@@ -102,6 +108,11 @@ const struct option record_options[] = {
         0, "switch-output", "WHEN", struct record_settings, request.recorder.switching,
         "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s",
         set_switching, .claims = is_switch_word),
+    OPTION_WITH(0, "switch-output-event", "EVENTS", struct record_settings, request,
+                "The same on SIGUSR2 and whenever one of these events happens", add_switch_events),
+    OPTION(0, "overwrite", NULL, struct record_settings, request.recorder.overwrites,
+           "Be a flight recorder: keep only the newest records, as many as -m holds, and write them at the "
+           "end, or to FILE.TIME on SIGUSR2"),
     OPTION_WITH(0, "switch-max-files", "N", struct record_settings, request.recorder.switching.most_files,
                 "Keep only the newest N of the finished files", set_most_files),
     OPTION(0, "timestamp-filename", NULL, struct record_settings, request.recorder.dates_path,
@@ -132,6 +143,7 @@ void record_settings_deinit(void *options)
     struct record_settings *settings = options;
     event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
+    request_list_deinit(&settings->request.switch_events);
 }
 
 static struct error *settle_unwinding(struct record_request *request, const struct request_list *events)
@@ -156,11 +168,31 @@ static struct error *settle_unwinding(struct record_request *request, const stru
     return NULL;
 }
 
+static struct error *check_flight_recording(const struct record_request *request)
+{
+    if (request->recorder.switching.bytes)
+        return error_hint(
+            error_new(ERROR_CONFLICTING_OPTIONS,
+                      "with --overwrite no file grows, so --switch-output cannot wait for a size"),
+            "Set the size of each snapshot with -m.");
+    if (request->sampling.off_cpu)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--overwrite cannot go with --off-cpu, as it would forget where long waits began");
+    if (request->sampling.for_runtimes)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--overwrite cannot go with --runtimes, which reads an "
+                                                    "interpreter's frames as each sample is taken");
+    if (request->sampling.is_unbuffered)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "--overwrite and --no-buffering exclude each other");
+    return NULL;
+}
+
 static struct error *settle_files(struct record_request *request)
 {
     struct recorder_settings *recorder = &request->recorder;
     if (recorder->switching.most_files && !switch_is_wanted(recorder->switching))
         return error_new(ERROR_NEEDS_OPTION, "--switch-max-files needs --switch-output");
+    if (recorder->overwrites)
+        TRY(check_flight_recording(request));
     if (recorder->omits_build_ids && recorder->all_build_ids)
         return error_new(ERROR_CONFLICTING_OPTIONS, "--no-buildid and --buildid-all exclude each other");
     if (recorder->omits_build_ids) {
@@ -220,7 +252,9 @@ const struct command record_command = {
                 "# Complete stacks, on and off the CPU\n"
                 "cohort record --call-graph dwarf --off-cpu -- ./server\n"
                 "# Ten seconds of a running process, with what its IPC needs\n"
-                "cohort record --metric ipc -p 1234 --duration 10",
+                "cohort record --metric ipc -p 1234 --duration 10\n"
+                "# Keep the last moments of a server, and write them at each kill -USR2\n"
+                "cohort record --overwrite -g -p 1234",
     .operands = OPERANDS_WORKLOAD,
     .options = record_options,
     .settings_size = sizeof(struct record_settings),

@@ -6,17 +6,19 @@
 
 #include <sys/stat.h>
 
-void synthesize_namespaces(struct output *records, const struct sample_layout *layout, u32 pid, u32 tid)
+static void put_namespaces(struct output *records, const struct sample_layout *layout, const char *folder,
+                           u32 pid, u32 tid)
 {
     /* In the order of the record. A kernel may lack some. */
     static const char *const kinds[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
     struct stat namespaces[COUNT_OF(kinds)] = {0};
-    bool has_any = false;
+
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        AUTO_FREE char *path = text_format("/proc/%u/task/%u/ns/%s", pid, tid, kinds[i]);
-        has_any |= stat(path, &namespaces[i]) == 0;
+        AUTO_FREE char *path = text_format("%s/%s", folder, kinds[i]);
+        stat(path, &namespaces[i]);
     }
-    if (!has_any)
+    bool has_ended = !namespaces[MNT_NS_INDEX].st_ino;
+    if (has_ended)
         return;
     size_t start = record_begin(records, PERF_RECORD_NAMESPACES, 0);
     put_u32(records, pid);
@@ -27,6 +29,17 @@ void synthesize_namespaces(struct output *records, const struct sample_layout *l
         put_u64(records, namespaces[i].st_ino);
     }
     record_end_with_id(records, start, layout, &(struct sample){.pid = pid, .tid = tid});
+}
+
+void synthesize_namespaces(struct output *records, const struct sample_layout *layout, u32 pid, u32 tid)
+{
+    AUTO_FREE char *folder = text_format("/proc/%u/task/%u/ns", pid, tid);
+    put_namespaces(records, layout, folder, pid, tid);
+}
+
+void synthesize_namespaces_of_child(struct output *records, const struct sample_layout *layout, u32 pid)
+{
+    put_namespaces(records, layout, "/proc/self/ns", pid, pid);
 }
 
 /* A cgroup's id is the inode number of its folder. */

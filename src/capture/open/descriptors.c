@@ -74,10 +74,19 @@ static bool has_uprobes(const struct plan *plan)
     return false;
 }
 
+static bool counts_each_thread(const struct plan *plan)
+{
+    FOR_EACH (event, &plan->events.events)
+        if (event->attr.inherit_stat)
+            return true;
+    return false;
+}
+
 /* The kernel saves work by swapping a thread's events with those of a child that has inherited them all.
  * After a swap it refuses a member that is opened later. A child that starts just as the events are
  * switched misses the switch, and can hand its events to the thread, for good. And a process that ends with
- * another's uprobe event takes that one's probes away. */
+ * another's uprobe event takes that one's probes away, and a thread that ends with the original events has no
+ * record of its counts. */
 static size_t count_swap_guards(const struct opening *opening)
 {
     const struct target *target = opening->target;
@@ -85,6 +94,8 @@ static size_t count_swap_guards(const struct opening *opening)
         return 0;
     if (has_uprobes(opening->plan))
         return 2;
+    if (counts_each_thread(opening->plan))
+        return 1;
     return target->kind == TARGET_TASKS || opening->plan->settings.starts_off ? 1 : 0;
 }
 

@@ -152,7 +152,7 @@ void synthesize_start_for(struct output *records, const struct schema *schema, c
         u32 pid = (u32)target->threads.items[0].pid;
         encode_comm(records, synthesis.layout, &(struct comm_record){pid, pid, "cohort-exec", false});
         if (synthesis.with_namespaces)
-            synthesize_namespaces(records, synthesis.layout, pid, pid);
+            synthesize_namespaces_of_child(records, synthesis.layout, pid);
         return;
     }
     if (sampling->unsynthesized & SYNTHESIS_TASKS)

@@ -5,6 +5,7 @@
 #include "capture/jit/watch.h"
 #include "capture/open/synthesis.h"
 #include "capture/record/command_lines.h"
+#include "capture/record/flight_window.h"
 #include "capture/record/open_waits.h"
 #include "capture/record/own_samples.h"
 #include "capture/record/preserver.h"
@@ -30,13 +31,20 @@ struct recorder {
     struct open_waits open_waits;
     struct command_lines command_lines;
     struct region_watch regions;
-    u64 samples;       /* in all files */
-    u64 earlier_bytes; /* of the files that are finished */
-    struct text_list paths;
-    size_t removed_files; /* the first so many of those */
+    u64 samples;            /* in all files */
+    u64 earlier_bytes;      /* of the files that are finished */
+    struct text_list paths; /* of the files that are finished */
+    size_t removed_files;   /* the first so many of those */
     u32 own_pid;
     atomic_bool is_full;
     bool is_finishing;
+
+    /* In a flight recording, records reach the replay only as they leave the window. Those that overflow it
+     * are forgotten, but for what they tell of tasks and mappings. So the replay always knows the tasks as
+     * they were when the window begins, which is what a snapshot opens with. */
+    struct flight_window window;
+    bool is_forgetting;
+    bool has_missed_snapshot;
 
     /* Of the file that is being written. */
     struct writer *writer;
@@ -61,21 +69,20 @@ static bool has_dated_paths(const struct recorder_settings *settings)
     return settings->dates_path || switch_is_wanted(settings->switching);
 }
 
-static char *next_path(const struct recorder *recorder)
+static char *next_dated_path(const struct recorder *recorder)
 {
-    if (!has_dated_paths(&recorder->settings))
-        return text_copy(recorder->settings.path);
     for (u64 hundredths = clock_ns(CLOCK_REALTIME) / (10 * NS_PER_MS);; hundredths++) {
         AUTO_FREE char *path = dated_path(recorder->settings.path, hundredths);
-        if (access(path, F_OK) != 0)
+        bool is_taken = access(path, F_OK) == 0 ||
+                        (recorder->paths.count && text_equal(path, *vector_last(&recorder->paths)));
+        if (!is_taken)
             return TAKE(path);
     }
 }
 
-static struct error *open_file(struct recorder *recorder)
+static struct error *open_file(struct recorder *recorder, bool is_dated)
 {
-    char *path = next_path(recorder);
-    vector_push(&recorder->paths, path);
+    AUTO_FREE char *path = is_dated ? next_dated_path(recorder) : text_copy(recorder->settings.path);
     recorder->opened_at = monotonic_ns();
     return writer_open(path, (int)recorder->settings.compression_level, &recorder->writer);
 }
@@ -103,7 +110,8 @@ struct error *recorder_create(const struct recorder_settings *settings, struct r
     if (has_dated_paths(settings))
         TRY(check_dated_path(settings->path,
                              settings->dates_path ? "--timestamp-filename" : "--switch-output"));
-    TRY(open_file(created));
+    TRY(open_file(created, has_dated_paths(settings)));
+    created->is_forgetting = settings->overwrites;
     *recorder = TAKE(created);
     return NULL;
 }
@@ -130,6 +138,7 @@ void recorder_destroy(struct recorder *recorder)
     preserver_deinit(&recorder->preserver);
     binary_set_cleanup(&recorder->binaries);
     round_sorter_deinit(&recorder->sorter);
+    flight_window_deinit(&recorder->window);
     schema_deinit(&recorder->stored);
     text_list_deinit(&recorder->paths);
     free(recorder);
@@ -186,6 +195,8 @@ static bool has_reached_limit(const struct recorder *recorder)
 static struct error *write_sample(void *context, const struct stream_sample *sample)
 {
     struct recorder *recorder = context;
+    if (recorder->is_forgetting)
+        return NULL;
     if (sample->data->pid == recorder->own_pid &&
         event_excludes_own_samples(&recorder->live->list.events.items[sample->event]))
         return NULL;
@@ -231,6 +242,8 @@ static bool is_of_totals(const struct record *record)
 static struct error *write_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct recorder *recorder = context;
+    if (recorder->is_forgetting)
+        return NULL;
     struct output *records = &recorder->writer->records;
     size_t start = records->size;
     output_bytes(records, record->bytes, record->size);
@@ -238,14 +251,15 @@ static struct error *write_record(void *context, struct tasks *tasks, const stru
     if (recorder->carries_waits)
         open_waits_take_record(&recorder->open_waits, recorder->live, record);
 
+    bool has_parts = switch_is_wanted(recorder->settings.switching) || recorder->settings.overwrites;
     /* The kernel may tell of a loss in another file than the one that has it from the events' counts. */
     bool counts_losses = recorder->live->formats.items[0].layout.read_format & PERF_FORMAT_LOST;
-    if (record->type == PERF_RECORD_LOST && counts_losses && switch_is_wanted(recorder->settings.switching)) {
+    if (record->type == PERF_RECORD_LOST && counts_losses && has_parts) {
         size_t place_of_count = start + RECORD_HEADER_SIZE + sizeof(u64);
         memset(records->bytes + place_of_count, 0, sizeof(u64));
     }
     /* Totals along the way fit the samples of no one file. Without their task they still end the waits. */
-    if (is_of_totals(record) && !recorder->is_finishing && switch_is_wanted(recorder->settings.switching))
+    if (is_of_totals(record) && !recorder->is_finishing && has_parts)
         memset(records->bytes + start + RECORD_HEADER_SIZE, 0, sizeof TASK_OF_TOTALS);
     return NULL;
 }
@@ -313,12 +327,17 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
     recorder->replay = replay_create(live, recorder->binaries, settings);
     replay_add_consumer(recorder->replay, (struct consumer){recorder, write_sample, write_record});
     TRY(plan_stored_schema(recorder));
-    return begin_file(recorder);
+    return recorder->settings.overwrites ? NULL : begin_file(recorder);
+}
+
+void recorder_limit_window(struct recorder *recorder, size_t bytes)
+{
+    recorder->window = (struct flight_window){.limit = bytes, .exit = replay_sink(recorder->replay)};
 }
 
 struct error *recorder_publish(struct recorder *recorder)
 {
-    return writer_publish(recorder->writer);
+    return recorder->settings.overwrites ? NULL : writer_publish(recorder->writer);
 }
 
 bool recorder_writes_to_pipe(const struct recorder *recorder)
@@ -351,10 +370,53 @@ static struct error *finish_file(struct recorder *recorder)
     put_u64(times, recorder->first_time);
     put_u64(times, recorder->last_time);
     TRY(writer_finish(recorder->writer, &recorder->description));
+    text_list_add(&recorder->paths, recorder->writer->path);
     recorder->earlier_bytes += recorder->writer->size;
     remove_oldest_files(recorder);
     forget_file(recorder);
     return NULL;
+}
+
+static struct error *begin_file_midway(struct recorder *recorder)
+{
+    TRY(begin_file(recorder));
+    const struct tasks *tasks = replay_tasks(recorder->replay);
+    synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout, tasks);
+    synthesize_containers(&recorder->writer->records, recorder->live, tasks);
+    return NULL;
+}
+
+static struct error *write_window(struct recorder *recorder)
+{
+    TRY(begin_file_midway(recorder));
+    recorder->is_forgetting = false;
+    return flight_window_empty(&recorder->window);
+}
+
+/* It gets its name only when it is whole. The file that was opened at the start waits for the end. */
+static struct error *write_snapshot(struct recorder *recorder)
+{
+    if (!succeeded(check_dated_path(recorder->settings.path, "--overwrite"))) {
+        recorder->has_missed_snapshot = true;
+        return NULL;
+    }
+    AUTO(writer) last_file = TAKE(recorder->writer);
+    TRY(open_file(recorder, true));
+    TRY(write_window(recorder));
+    TRY(finish_file(recorder));
+    recorder->is_forgetting = true;
+    recorder->writer = TAKE(last_file);
+    return NULL;
+}
+
+/* A dated file has the date at which it is written. */
+static struct error *write_last_window(struct recorder *recorder)
+{
+    if (has_dated_paths(&recorder->settings)) {
+        forget_file(recorder);
+        TRY(open_file(recorder, true));
+    }
+    return write_window(recorder);
 }
 
 static struct error *switch_file(struct recorder *recorder)
@@ -365,11 +427,8 @@ static struct error *switch_file(struct recorder *recorder)
         if (recorder->is_listed.items[i])
             vector_push(&listed, i);
     TRY(finish_file(recorder));
-    TRY(open_file(recorder));
-    TRY(begin_file(recorder));
-    synthesize_tasks(&recorder->writer->records, &recorder->live->formats.items[0].layout,
-                     replay_tasks(recorder->replay));
-    synthesize_containers(&recorder->writer->records, recorder->live, replay_tasks(recorder->replay));
+    TRY(open_file(recorder, true));
+    TRY(begin_file_midway(recorder));
     FOR_EACH (binary, &listed)
         list_binary(recorder, *binary);
     open_waits_put(&recorder->open_waits, &recorder->stored, &recorder->writer->records);
@@ -408,6 +467,8 @@ static struct error *write_round(struct recorder *recorder, struct output *round
     TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
     TRY(jit_watch_take_round(recorder->jit_watch, round));
     region_watch_look(&recorder->regions);
+    if (recorder->settings.overwrites)
+        return round_sorter_add(&recorder->sorter, round, flight_window_sink(&recorder->window));
     TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
     return writer_flush(recorder->writer, true);
 }
@@ -424,7 +485,9 @@ struct error *recorder_add_round(struct recorder *recorder, struct output *round
     TRY(write_round(recorder, round));
     switches |= when.bytes && recorder->first_time && recorder->writer->size >= when.bytes;
     switches |= when.nanoseconds && monotonic_ns() - recorder->opened_at >= when.nanoseconds;
-    return switches && !recorder->is_full ? switch_file(recorder) : NULL;
+    if (!switches || recorder->is_full)
+        return NULL;
+    return recorder->settings.overwrites ? write_snapshot(recorder) : switch_file(recorder);
 }
 
 void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struct span bytes)
@@ -434,14 +497,18 @@ void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struc
 
 struct error *recorder_finish(struct recorder *recorder, const struct output *totals, struct ending ending)
 {
-    describe_ending(&recorder->description, recorder->is_full ? (struct ending){ENDING_FULL, 0} : ending);
+    if (recorder->is_full)
+        ending = (struct ending){ENDING_FULL, 0};
     SCOPED(output) nothing = {0};
     TRY(write_round(recorder, &nothing));
+    if (recorder->settings.overwrites)
+        TRY(write_last_window(recorder));
+    describe_ending(&recorder->description, ending);
     size_t size = recorder->writer->records.size;
     recorder->is_finishing = true;
     TRY(records_visit(totals, replay_sink(recorder->replay)));
-    /* They are of the whole run, and so not of the last of several files. */
-    if (recorder->paths.count > 1)
+    /* They are of the whole run, and so not of a file that has only the last part of it. */
+    if (recorder->paths.count || recorder->window.has_overflowed)
         recorder->writer->records.size = size;
     return finish_file(recorder);
 }
@@ -462,6 +529,9 @@ struct recorder_summary recorder_summarise(const struct recorder *recorder, stru
     const struct stream_summary *stream = replay_summary(recorder->replay);
     if (recorder->is_full)
         notes_add(notes, NOTE_MAX_SIZE, "The recording stopped when it reached --max-size.");
+    if (recorder->has_missed_snapshot)
+        notes_add(notes, NOTE_CONTROL,
+                  "SIGUSR2 made no snapshot, as -o names no file after which to name one.");
     notes_add_all(notes, &recorder->preserver.notes);
     notes_add_all(notes, jit_watch_notes(recorder->jit_watch));
     region_watch_explain(&recorder->regions, notes);

@@ -29,6 +29,7 @@ struct recorder_settings {
     bool unwinds;
     bool caches;
     bool omits_build_ids;
+    bool overwrites; /* a flight recording: only the newest records reach a file, at a switch or at the end */
     bool dates_path; /* even if there is one file */
     bool reads_interpreters;
     bool removes_litter;      /* see capture/jit/litter.h */
@@ -53,6 +54,9 @@ DEFINE_AUTO(recorder)
 MUST_CHECK struct error *recorder_begin(struct recorder *recorder, const struct schema *live,
                                         bool follows_tasks);
 
+/* How many bytes of records a flight recording keeps. Call it before the first round. */
+void recorder_limit_window(struct recorder *recorder, size_t bytes);
+
 /* Gives the file its name, and so moves an earlier one aside. Call it once the run has started. */
 MUST_CHECK struct error *recorder_publish(struct recorder *recorder);
 
@@ -64,7 +68,8 @@ bool recorder_is_full(const struct recorder *recorder);
 /* For the thread that drains the rings: the writer may come to the round when its processes have gone. */
 MUST_CHECK struct error *recorder_read_command_lines(struct recorder *recorder, struct output *round);
 
-/* Goes on in a new file afterwards, if `switches` or the settings say so. */
+/* Goes on in a new file afterwards, if `switches` or the settings say so. A flight recording writes a
+ * snapshot. */
 MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches);
 
 /* Adds an enclosure with no key to the file. */

@@ -6,6 +6,7 @@
 #include "capture/open/synthesis.h"
 #include "capture/open/waiters.h"
 #include "capture/record/backlog.h"
+#include "commands/measure/switch_trigger.h"
 #include "commands/process/jvm_attach.h"
 #include "commands/process/messages.h"
 #include "commands/process/realtime.h"
@@ -34,6 +35,7 @@ struct session {
     struct region_channel regions;
     struct run *run;
     struct sampler *sampler;
+    struct switch_trigger trigger;
     struct recorder *recorder; /* the backlog's thread has it while that runs */
     struct backlog *backlog;
     struct output round;
@@ -51,6 +53,7 @@ static void session_deinit(struct session *session)
 {
     backlog_cleanup(&session->backlog);
     recorder_cleanup(&session->recorder);
+    switch_trigger_deinit(&session->trigger);
     sampler_cleanup(&session->sampler);
     run_cleanup(&session->run);
     region_channel_deinit(&session->regions);
@@ -71,12 +74,13 @@ static struct error *write_round(void *context, struct output *round, int mark)
     return recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
-/* A kernel without System V's shared memory can still record all else. */
+/* A kernel without System V's shared memory can still record all else. A flight recording has no regions,
+ * whose log would grow without end. */
 static void open_channel(struct session *session)
 {
     clockid_t clock = session->request->sampling.clock;
     enum channel_request request = clock == CLOCK_OF_PERF ? CHANNEL_ASKS_NOTHING : CHANNEL_ASKS_TIMES;
-    if (session->request->target->command)
+    if (session->request->target->command && !session->request->recorder.overwrites)
         succeeded(region_channel_init(&session->regions, request, clock));
 }
 
@@ -105,7 +109,10 @@ static struct error *prepare(struct session *session)
     struct sampling_request sampling = request->sampling;
     sampling.starts_off = control_is_wanted(&request->control);
     TRY(sampler_create(request->events, &sampling, target, session->notes, &session->sampler));
-    return recorder_begin(session->recorder, sampler_schema(session->sampler), target->kind != TARGET_CPUS);
+    TRY(switch_trigger_open(&session->trigger, &request->switch_events, target, session->notes));
+    TRY(recorder_begin(session->recorder, sampler_schema(session->sampler), target->kind != TARGET_CPUS));
+    recorder_limit_window(session->recorder, sampler_wanted_ring_bytes(session->sampler));
+    return NULL;
 }
 
 static void show_rates(const struct event_list *list)
@@ -227,10 +234,17 @@ static struct ending ending_of(const struct run *run)
                             : (struct ending){ENDING_EXIT, workload->exit_status};
 }
 
-/* Ends the run if the writer has failed or is full. */
-static struct error *hand_over_round(struct session *session)
+static bool take_request_to_switch(struct session *session)
 {
-    bool switches = TAKE(session->run->got_sigusr2) && session->request->recorder.switching.on_signal;
+    const struct recorder_settings *settings = &session->request->recorder;
+    bool is_signalled =
+        TAKE(session->run->got_sigusr2) && (settings->switching.on_signal || settings->overwrites);
+    return switch_trigger_take(&session->trigger) || is_signalled;
+}
+
+/* Ends the run if the writer has failed or is full. */
+static struct error *hand_over_round(struct session *session, bool switches)
+{
     TRY(mark_edges(session));
     TRY(check_losses(session, switches));
     watch_waits(session);
@@ -277,15 +291,19 @@ static struct error *hand_over_last_rounds(struct session *session)
 static struct error *drain_until_the_end(struct session *session)
 {
     struct run *run = session->run;
+    const struct sampling_request *sampling = &session->request->sampling;
     u64 round_time = FIRST_ROUND_TIME;
     u64 longest_round = session->request->recorder.keeps_command_lines ? SHORT_ROUND_TIME : ROUND_TIME;
     while (run->end == RUN_GOES_ON) {
-        TRY(hand_over_round(session));
-        /* A record is let go by the round that follows it, and an interpreter's frames do not wait. */
-        if (session->request->sampling.for_runtimes || session->request->sampling.is_unbuffered)
-            TRY(hand_over_round(session));
-        TRY(control_wait(&session->control, run, sampler_watched(session->sampler),
-                         monotonic_ns() + round_time, session->notes));
+        bool switches = take_request_to_switch(session);
+        /* A record is let go by the round that follows it. An interpreter's frames do not wait, and a file is
+         * to have all that came before its switch. */
+        if (switches || sampling->for_runtimes || sampling->is_unbuffered)
+            TRY(hand_over_round(session, false));
+        TRY(hand_over_round(session, switches));
+        struct poll_list *watched = sampler_watched(session->sampler);
+        switch_trigger_watch(&session->trigger, watched);
+        TRY(control_wait(&session->control, run, watched, monotonic_ns() + round_time, session->notes));
         round_time = MIN(round_time * 3 / 2, longest_round);
     }
     TRY(descriptors_switch(sampler_descriptors(session->sampler), SWITCH_OFF));

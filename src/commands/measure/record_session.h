@@ -8,6 +8,7 @@
 struct record_request {
     const struct request_list *events;
     const struct target_request *target;
+    struct request_list switch_events; /* which the maker of the request owns */
     struct control_request control;
     struct sampling_request sampling;
     struct recorder_settings recorder;

@@ -75,9 +75,17 @@ static int connect_to(const struct jvm *jvm)
     return is_connected && (u32)peer.pid == jvm->pid ? take_fd(&fd) : -1;
 }
 
+/* A descriptor cannot come to mean another process, as a pid can. But kernels before 5.3 have none. */
+static bool send_sigquit(const struct jvm *jvm)
+{
+    if (jvm->process_fd < 0)
+        return proc_file_has(jvm->pid, "maps", "/libjvm.so") && kill((pid_t)jvm->pid, SIGQUIT) == 0;
+    return syscall(SYS_pidfd_send_signal, jvm->process_fd, SIGQUIT, NULL, 0) == 0;
+}
+
 static struct error *signal_and_connect(const struct jvm *jvm, int *fd)
 {
-    if (syscall(SYS_pidfd_send_signal, jvm->process_fd, SIGQUIT, NULL, 0) != 0)
+    if (!send_sigquit(jvm))
         return error_from_errno(errno, "cannot signal it");
     u64 deadline = monotonic_ns() + PATIENCE_IN_SECONDS * NS_PER_SECOND;
     while (*fd < 0 && monotonic_ns() < deadline) {
