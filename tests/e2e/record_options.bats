@@ -17,7 +17,7 @@ AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0
     need_program perf
     local row options field
     for row in '-P -c 1000000|sample_type: [A-Z_|]*PERIOD' '-R|RAW' '-R|CPU' '-T|sample_type: [A-Z_|]*TIME' '-s|inherit_stat: 1' \
-        '--sample-identifier|IDENTIFIER' '--transaction|TRANSACTION' '-g --kernel-callchains|exclude_callchain_user: 1' \
+        '--sample-identifier|IDENTIFIER' '-g --kernel-callchains|exclude_callchain_user: 1' \
         '-I|sample_regs_intr: 0x[0-9a-f]*' '--intr-regs=sp|sample_regs_intr: 0x[0-9a-f]*' \
         '--user-regs|sample_regs_user: 0x[0-9a-f]*' '--call-graph fp,9|sample_max_stack: 9' '--all-cgroups|cgroup: 1' \
         '-g -e task-clock/max-stack=5/u|sample_max_stack: 5' '-e task-clock/call-graph=fp/u|CALLCHAIN'; do
@@ -29,6 +29,8 @@ AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0
         perf evlist -v -i theirs.data | grep -o -m1 "$field" >theirs || fail "perf has no $field for $options"
         assert_equal "$options $(perf evlist -v -i ours.data | grep -o -m1 "$field")" "$options $(<theirs)"
     done
+    record --transaction -e "$(watch watched often)" -- watched 3 0
+    assert_equal "$(perf report -D -i perf.data | grep -ac 'transaction:')" 3
 }
 
 @test "the options that wrappers pass lose no sample and no name" {
