@@ -120,16 +120,26 @@ struct count_rows stat_rows(const struct count_table *table)
                              : (struct count_rows){&table->whole, 1};
 }
 
-/* A metric holds for one kind of core. With no count beside it, its label has to say which. */
-static void write_metrics_of_kind(struct stat_printer *printer, const struct stat_line *line,
-                                  stat_line_writer *write)
+/* Whether the event's count is shown only as a part of the total over the kinds of core. */
+static bool is_merged(const struct stat_printer *printer, const struct count_table *table,
+                      const struct count_row *row, u32 event)
 {
+    return printer->style.merges_kinds && event != NO_ID && row->totals.count && row->has_counter[event] &&
+           table->setup->events->events.items[event].core_kind;
+}
+
+/* A metric holds for one kind of core. With no count beside it, its label has to say which. */
+static void visit_metrics_of_kind(struct stat_printer *printer, const struct count_table *table,
+                                  const struct count_row *row, u32 event, stat_line_writer *write)
+{
+    SCOPED(stat_line) line;
+    stat_line_init(&line, &printer->style, table, row, event);
     SCOPED(text_list) labels = {0};
-    SCOPED(stat_line) metrics = {.table = line->table, .row = line->row};
-    FOR_EACH (remark, &line->remarks) {
+    SCOPED(stat_line) metrics = {.table = table, .row = row};
+    FOR_EACH (remark, &line.remarks) {
         if (!remark->binding)
             continue;
-        vector_push(&labels, text_format("%s on %s", remark->label, line->event->core_kind));
+        vector_push(&labels, text_format("%s on %s", remark->label, line.event->core_kind));
         vector_push(&metrics.remarks, *remark)->label = *vector_last(&labels);
     }
     if (metrics.remarks.count)
@@ -139,15 +149,11 @@ static void write_metrics_of_kind(struct stat_printer *printer, const struct sta
 static void visit_event(struct stat_printer *printer, const struct count_table *table,
                         const struct count_row *row, u32 event, stat_line_writer *write)
 {
+    if (is_merged(printer, table, row, event))
+        return;
     SCOPED(stat_line) line;
     stat_line_init(&line, &printer->style, table, row, event);
-    bool is_shown = line.event ? count_row_shows(table, row, event) : line.remarks.count > 0;
-    if (!is_shown)
-        return;
-    bool is_in_total = line.event && line.event->core_kind && row->has_counter[event] && row->totals.count;
-    if (is_in_total && printer->style.merges_kinds)
-        write_metrics_of_kind(printer, &line, write);
-    else
+    if (line.event ? count_row_shows(table, row, event) : line.remarks.count > 0)
         write(printer, &line);
 }
 
@@ -174,6 +180,9 @@ static void visit_rest(struct stat_printer *printer, const struct count_table *t
                                            .value = (double)total->scaled / table->runs * event->scale,
                                            .decimals = event->scale == 1 ? 0 : 2});
     }
+    for (u32 event = 0; event < table->setup->events->events.count; event++)
+        if (is_merged(printer, table, row, event))
+            visit_metrics_of_kind(printer, table, row, event, write);
     visit_event(printer, table, row, NO_ID, write);
 }
 
