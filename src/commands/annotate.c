@@ -24,6 +24,7 @@ static const struct option annotate_options[] = {
            "The function to annotate (default: all, the hottest first)"),
     OPTION_TABLE(struct annotate_settings, view, grouping_options),
     OPTION_TABLE(struct annotate_settings, view, cell_options),
+    OPTION_TABLE(struct annotate_settings, view, empty_event_options),
     OPTION('l', "print-line", NULL, struct annotate_settings, ranks_lines,
            "List the hottest source lines first"),
     OPTION('P', "full-paths", NULL, struct annotate_settings, input.naming.has_full_paths,

@@ -3,6 +3,7 @@
 #include "perfdata/features/metrics.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
+#include "render/inspect/topology.h"
 
 static const char *const formats[] = {"text", "csv", "json", "markdown", NULL};
 
@@ -14,14 +15,57 @@ OPTIONS(shape_options, struct report_settings) = {
     OPTION_END,
 };
 
+static SETTER(add_socket, struct id_list)
+{
+    u32 socket;
+    TRY(value_to_u32(value, &socket));
+    vector_push(field, socket);
+    return NULL;
+}
+
+const struct option report_row_options[] = {
+    OPTION('U', "hide-unresolved", NULL, struct report_settings, input.filter.needs_symbol,
+           "Only samples in code that has a name"),
+    OPTION(0, "symbol-filter", "TEXT", struct report_settings, name_part,
+           "Only the rows of functions with this in their names"),
+    OPTION_WITH(0, "socket-filter", "N", struct report_settings, input.sockets,
+                "Only the CPUs of this socket", add_socket),
+    OPTION_TABLE(struct report_settings, input, callee_options),
+    OPTION(0, "raw-trace", NULL, struct report_settings, has_raw_traces,
+           "Sort by a tracepoint's fields as they are stored, and not as the kernel prints them"),
+    OPTION_END,
+};
+
+static const char *const counts_layouts[] = {"normal", "raw", NULL};
+
+static SETTER(accept_file_order, struct report_settings)
+{
+    return option->is_negated ? error_new(ERROR_BAD_VALUE, "-D always keeps the order of the file") : NULL;
+}
+
+const struct option report_listing_options[] = {
+    OPTION('I', "show-info", NULL, struct report_settings, shows_topology,
+           "Print the header, with the machine's CPUs and NUMA nodes"),
+    OPTION(0, "tasks", NULL, struct report_settings, lists_tasks,
+           "Print only the threads, each below the one that made it"),
+    OPTION(0, "mmaps", NULL, struct report_settings, lists_mappings, "The same, with what each had mapped"),
+    OPTION('T', "threads", NULL, struct report_settings, shows_thread_counts,
+           "After the rows, print what each thread counted, as 'record -s' keeps it"),
+    OPTION_CHOICE(0, "pretty", "STYLE", struct report_settings, counts_layout, counts_layouts,
+                  "For -T: normal (default), or raw for a line for each thread and event"),
+    OPTION_WITH_ALL(0, "disable-order", NULL, struct report_settings,
+                    "Keep -D in the order of the file. cohort always does", accept_file_order),
+    OPTION_END,
+};
+
 const struct option report_options[] = {
     OPTION_TABLE(struct report_settings, input, input_options),
     OPTION_TABLE(struct report_settings, view, view_options),
     OPTION_TABLE(struct report_settings, view, recorded_view_options),
     OPTION_ROWS_OF(struct report_settings, shape_options),
+    OPTION_TABLE(struct report_settings, view, empty_event_options),
     OPTION_TABLE(struct report_settings, input, filter_options),
-    OPTION('U', "hide-unresolved", NULL, struct report_settings, input.filter.needs_symbol,
-           "Only samples in code that has a name"),
+    OPTION_ROWS_OF(struct report_settings, report_row_options),
 
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct report_settings, format, formats,
@@ -36,6 +80,7 @@ const struct option report_options[] = {
            "Print only the number of records of each type"),
     OPTION('D', "dump-raw-trace", NULL, struct report_settings, dump,
            "Print every record, as 'cohort dump' does"),
+    OPTION_ROWS_OF(struct report_settings, report_listing_options),
     OPTION_TABLE(struct report_settings, code, code_options),
     OPTION_TABLE(struct report_settings, code, syntax_options),
 
@@ -53,38 +98,15 @@ void report_settings_deinit(void *options)
 
 /* The shape of the rows. */
 
-static bool was_given(const struct operands *operands, const char *option)
-{
-    FOR_EACH (given, &operands->given)
-        if (given->name && text_equal(given->name, option))
-            return true;
-    return false;
-}
-
 static bool asks_for_graph(const struct view_settings *view)
 {
     return view->has_graph && view->graph.kind != GRAPH_NONE;
 }
 
-/* As in perf, a hierarchy is of the rows' own samples, but its call graphs still start at the root. */
-static struct error *prepare_hierarchy(struct view_settings *view, const struct operands *operands)
-{
-    if (view->fields.count)
-        return error_hint(error_new(ERROR_CONFLICTING_OPTIONS, "--hierarchy cannot go with -F"),
-                          "Give the levels with --sort. -n and --show-total-period add columns.");
-    if (was_given(operands, "children"))
-        return NULL;
-    if (view->children && !view->has_order) {
-        view->graph.direction = FROM_THE_ROOT;
-        view->has_order = true;
-    }
-    view->children = false;
-    return NULL;
-}
-
 static struct error *prepare_peek(struct view_settings *view, const struct operands *operands)
 {
-    if (asks_for_graph(view) || view->branches || (!view->children && was_given(operands, "children")))
+    if (asks_for_graph(view) || view->branches ||
+        (!view->children && operands_have_option(operands, "children")))
         return error_new(ERROR_CONFLICTING_OPTIONS, "--peek cannot go with -g, -b or --no-children");
     view->children = true;
     view->graph.kind = GRAPH_NONE;
@@ -101,7 +123,7 @@ static struct error *prepare_markdown(struct report_settings *settings, const st
         return error_hint(error_new(ERROR_CONFLICTING_OPTIONS, "--format markdown has no call graphs"),
                           "--peek FUNCTION gives a table of one function's callers and callees.");
     settings->view.graph.kind = GRAPH_NONE;
-    settings->is_abridged = !was_given(operands, "percent-limit") && !settings->peeked;
+    settings->is_abridged = !operands_have_option(operands, "percent-limit") && !settings->peeked;
     return NULL;
 }
 
@@ -119,8 +141,12 @@ static struct error *prepare_shape(struct report_settings *settings, const struc
 {
     if (settings->is_hierarchy && settings->peeked)
         return error_new(ERROR_CONFLICTING_OPTIONS, "--hierarchy cannot go with --peek");
+    if (settings->name_part && (settings->is_hierarchy || settings->peeked))
+        return error_hint(
+            error_new(ERROR_CONFLICTING_OPTIONS, "--symbol-filter cannot go with --hierarchy or --peek"),
+            "Choose the samples with -S or --focus.");
     if (settings->is_hierarchy)
-        TRY(prepare_hierarchy(&settings->view, operands));
+        TRY(view_settings_prepare_hierarchy(&settings->view, operands));
     if (settings->peeked)
         TRY(prepare_peek(&settings->view, operands));
     return settings->format == FORMAT_MARKDOWN ? prepare_markdown(settings, operands) : NULL;
@@ -131,6 +157,9 @@ static struct error *shape_view(struct view *view, const struct report_settings 
     if (settings->peeked && !view->table.with_children)
         return error_hint(error_new(ERROR_MISSING_FIELD, "--peek: the samples have no stacks"),
                           "Record with -g to have them.");
+    if (settings->name_part && sort_key_list_find(&view->table.keys, dimension_of(DIMENSION_SYMBOL)) == NO_ID)
+        return error_new(ERROR_NEEDS_OPTION, "--symbol-filter needs symbol among the keys of --sort");
+    view->table.name_part = settings->name_part;
     if (settings->is_hierarchy)
         view->layout.shape = SHAPE_HIERARCHY;
     if (settings->peeked)
@@ -175,7 +204,7 @@ static struct error *write_tables(struct report_settings *settings, struct input
         settings->view.graph.kind = GRAPH_NONE;
     if (!settings->view.of_memory)
         feature_add_metrics(recording, &settings->view.metrics, notes);
-    AUTO(trace_keys) trace_keys = trace_keys_create(recording);
+    AUTO(trace_keys) trace_keys = trace_keys_create(recording, settings->has_raw_traces);
     settings->view.trace_keys = trace_keys;
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
@@ -211,41 +240,104 @@ static struct error *write_tables(struct report_settings *settings, struct input
     return NULL;
 }
 
+static struct error *write_tasks(const struct report_settings *settings, struct input *input,
+                                 struct output *output)
+{
+    SCOPED(task_tree) tree = {0};
+    TRY(task_tree_build(&tree, input->recording, input->binaries));
+    task_tree_write(&tree, settings->lists_mappings, output);
+    return NULL;
+}
+
+static struct error *write_thread_counts(const struct report_settings *settings,
+                                         const struct recording *recording, struct output *output,
+                                         struct notes *notes)
+{
+    SCOPED(thread_counts) counts = {0};
+    TRY(thread_counts_build(&counts, recording));
+    if (counts.rows.count)
+        thread_counts_write(&counts, &recording->schema.list, settings->counts_layout, output);
+    else
+        notes_add(notes, NOTE_MISSING_FIELD,
+                  "%s has no counts of threads. Record with -s to have those of the threads that the command "
+                  "starts.",
+                  recording->name);
+    return NULL;
+}
+
+static bool lists_tasks(const struct report_settings *settings)
+{
+    return settings->lists_tasks || settings->lists_mappings;
+}
+
+static bool shows_rows(const struct report_settings *settings)
+{
+    return !settings->dump && !settings->statistics && !settings->header_only && !lists_tasks(settings);
+}
+
 static struct error *write_report(struct report_settings *settings, struct input *input,
                                   struct output *output, struct notes *notes)
 {
     if (settings->dump)
         return dump_write(input->recording, output);
-    if (settings->header || settings->header_only)
+    if (settings->header || settings->header_only || settings->shows_topology)
         header_write(input->recording, output);
+    if (settings->shows_topology)
+        header_write_topology(input->recording, output);
     if (settings->statistics)
         header_write_statistics(input->recording, output);
-    return settings->header_only || settings->statistics ? NULL
-                                                         : write_tables(settings, input, output, notes);
+    if (lists_tasks(settings))
+        TRY(write_tasks(settings, input, output));
+    if (shows_rows(settings))
+        TRY(write_tables(settings, input, output, notes));
+    return settings->shows_thread_counts ? write_thread_counts(settings, input->recording, output, notes)
+                                         : NULL;
+}
+
+/* Whether some option asks for what only plain text has. */
+static bool needs_text(const struct report_settings *settings)
+{
+    return !shows_rows(settings) || settings->header || settings->separator || settings->shows_topology ||
+           settings->shows_thread_counts;
+}
+
+static struct error *refuse_row_options(const struct report_settings *settings,
+                                        const struct operands *operands)
+{
+    const struct option *const only_for_rows[] = {view_options, recorded_view_options, shape_options,
+                                                  filter_options, report_row_options};
+    for (size_t i = 0; i < COUNT_OF(only_for_rows); i++)
+        TRY(options_refuse(operands, only_for_rows[i], "with -D, --stats, --tasks or --header-only"));
+    if (operands_have_option(operands, "skip-empty") && !settings->view.skips_empty)
+        return error_new(ERROR_NO_EFFECT,
+                         "--no-skip-empty has no effect with -D, --stats, --tasks or --header-only");
+    return NULL;
+}
+
+static struct error *check_settings(const struct report_settings *settings, const struct operands *operands)
+{
+    if (needs_text(settings) && settings->format != FORMAT_TEXT)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "-D, -t, -T, -I, --stats, --tasks and --header are only for --format text");
+    if (settings->separator && !*settings->separator)
+        return error_new(ERROR_BAD_VALUE, "-t needs a separator, such as -t,");
+    if (settings->counts_layout != COUNTS_BY_THREAD && !settings->shows_thread_counts)
+        return error_new(ERROR_NEEDS_OPTION, "--pretty needs -T");
+    if (settings->dump &&
+        (lists_tasks(settings) || settings->shows_topology || settings->shows_thread_counts))
+        return error_new(ERROR_CONFLICTING_OPTIONS, "-D cannot go with -T, -I, --tasks or --mmaps");
+    if (settings->format == FORMAT_CSV || settings->format == FORMAT_JSON)
+        TRY(options_refuse(operands, column_options, "on CSV or JSON"));
+    return shows_rows(settings) ? NULL : refuse_row_options(settings, operands);
 }
 
 struct error *run_report(void *options, struct invocation *invocation)
 {
     struct report_settings *settings = options;
-    bool needs_text = settings->dump || settings->statistics || settings->header || settings->header_only ||
-                      settings->separator;
-    if (needs_text && settings->format != FORMAT_TEXT)
-        return error_new(ERROR_CONFLICTING_OPTIONS,
-                         "-D, -t, --stats and --header are only for --format text");
-    if (settings->separator && !*settings->separator)
-        return error_new(ERROR_BAD_VALUE, "-t needs a separator, such as -t,");
-    const struct option *const only_for_rows[] = {view_options, recorded_view_options, shape_options,
-                                                  filter_options};
-    for (size_t i = 0;
-         i < COUNT_OF(only_for_rows) && (settings->dump || settings->statistics || settings->header_only);
-         i++)
-        TRY(options_refuse(&invocation->operands, only_for_rows[i], "with -D, --stats or --header-only"));
-    if (settings->input.filter.needs_symbol &&
-        (settings->dump || settings->statistics || settings->header_only))
-        return error_new(ERROR_NO_EFFECT, "-U has no effect with -D, --stats or --header-only");
+    TRY(check_settings(settings, &invocation->operands));
     TRY(prepare_shape(settings, &invocation->operands));
-    bool prints = needs_text || settings->format != FORMAT_TEXT || settings->path || settings->quiet ||
-                  settings->peeked;
+    bool prints = needs_text(settings) || settings->format != FORMAT_TEXT || settings->path ||
+                  settings->quiet || settings->peeked;
     TRY(code_settings_choose_tui(&settings->code, prints, &settings->uses_tui));
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));

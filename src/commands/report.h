@@ -4,6 +4,7 @@
 #include "commands/command.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
+#include "render/report/threads.h"
 
 struct report_settings {
     struct input_settings input;
@@ -21,9 +22,20 @@ struct report_settings {
     bool header_only;
     bool dump;
     bool statistics;
+    bool lists_tasks;
+    bool lists_mappings;
+    bool shows_topology;
+    bool shows_thread_counts;
+    enum counts_layout counts_layout;
+    const char *name_part;
+    bool has_raw_traces;
 };
 
 DECLARE_OPTIONS(report_options, struct report_settings);
+
+/* Parts of that: what chooses among rows and samples, and what prints other things than rows. */
+DECLARE_OPTIONS(report_row_options, struct report_settings);
+DECLARE_OPTIONS(report_listing_options, struct report_settings);
 
 /* Both take a struct report_settings. */
 void report_settings_deinit(void *options);

@@ -23,7 +23,19 @@ struct top_settings {
     bool hides_kernel;
     bool hides_user;
     bool zeroes;
+    bool is_hierarchy;
+    u32 least_samples;
+    const char *annotated; /* the name of a function, or NULL */
 };
+
+static const char *const percentages[] = {"absolute", "relative", NULL};
+
+static SETTER(set_count_filter, u32)
+{
+    TRY(value_to_u32(value, field));
+    ++*field;
+    return NULL;
+}
 
 static const struct option top_options[] = {
     OPTION_TABLE(struct top_settings, code, syntax_options),
@@ -41,9 +53,19 @@ static const struct option top_options[] = {
     OPTION('U', "hide_user_symbols", NULL, struct top_settings, hides_user, "Leave out user space"),
     OPTION('z', "zero", NULL, struct top_settings, zeroes,
            "Start from nothing at each update, instead of letting old samples fade"),
+    OPTION('H', "hierarchy", NULL, struct top_settings, is_hierarchy,
+           "Nest the rows, with a level for each sort key"),
+    OPTION_WITH('f', "count-filter", "N", struct top_settings, least_samples,
+                "Only rows with more samples than this", set_count_filter),
+    OPTION_CHOICE(0, "percentage", "BASE", struct top_settings, view.percentage, percentages,
+                  "With a filter: relative (default), or absolute for shares of all samples"),
+    OPTION(0, "sym-annotate", "SYMBOL", struct top_settings, annotated,
+           "Show this function's code in place of the rows, once it has samples"),
+    OPTION_TABLE(struct top_settings, input, force_options),
     OPTION_TABLE(struct top_settings, code, code_options),
     OPTION_TABLE(struct top_settings, input, name_filter_options),
     OPTION_TABLE(struct top_settings, input, stack_filter_options),
+    OPTION_TABLE(struct top_settings, input, callee_options),
     OPTION_TABLE(struct top_settings, input, symbol_options),
     OPTION_END,
 };
@@ -68,6 +90,7 @@ struct top {
     struct output output;
     struct notes health;
     u64 updates;
+    bool has_opened_code; /* of --sym-annotate, which the user may then leave */
 };
 
 static void top_deinit(struct top *top)
@@ -88,6 +111,20 @@ static bool is_not_hidden(const void *context, const struct profile *profile, st
     return in_kernel ? !settings->hides_kernel : !settings->hides_user;
 }
 
+/* False if the function has no samples. */
+static bool write_annotation(struct top *top, struct table_list *tables)
+{
+    struct browser_settings how =
+        code_settings_for_view(&top->settings->code, &top->view, NULL, &top->health);
+    how.style.shows_samples = top->settings->view.show_samples;
+    how.style.shows_period = top->settings->view.show_period;
+    struct annotation_report report = {
+        .functions = {.tables = tables, .name = top->settings->annotated, .settings = &how.annotation},
+        .style = &how.style,
+        .notes = how.notes};
+    return annotations_write_text(&report, &top->output);
+}
+
 static struct error *write_update(struct top *top)
 {
     const struct profile *profile = top->profile;
@@ -99,7 +136,8 @@ static struct error *write_update(struct top *top)
                   top->updates ? "\n" : "", top->updates + 1,
                   (double)(monotonic_ns() - top->live.run->start_time) / NS_PER_SECOND,
                   profile_sample_counts(profile)->samples);
-    report_write_text(&(struct report){&tables, &top->view.layout, profile, &top->health}, &top->output);
+    if (!top->settings->annotated || !write_annotation(top, &tables))
+        report_write_text(&(struct report){&tables, &top->view.layout, profile, &top->health}, &top->output);
     output_flush(&top->output);
     return top->output.errnum ? output_finish(&top->output) : NULL;
 }
@@ -123,6 +161,8 @@ static struct error *update(struct top *top)
         browser_show(top->browser, top->profile);
     else
         TRY(write_update(top));
+    if (top->browser && top->settings->annotated && !top->has_opened_code)
+        top->has_opened_code = browser_annotate(top->browser, top->settings->annotated);
     profile_builder_decay(top->live.builder, top->settings->zeroes);
     top->updates++;
     return NULL;
@@ -151,16 +191,24 @@ static struct error *watch(struct top *top)
     return update(top);
 }
 
-static struct error *plan_view(struct top *top)
+static struct error *plan_view(struct top *top, const struct operands *operands)
 {
     struct top_settings *settings = top->settings;
     struct view_settings *view = &settings->view;
     view->metrics = TAKE(settings->events.metrics);
     view->default_keys = "dso,symbol";
-    view->percentage = PERCENTAGE_RELATIVE;
+    if (!operands_have_option(operands, "percentage"))
+        view->percentage = PERCENTAGE_RELATIVE;
+    if (settings->is_hierarchy)
+        TRY(view_settings_prepare_hierarchy(view, operands));
+    if (settings->annotated)
+        text_list_add(&view->added_keys, "symbol");
     TRY(view_init(&top->view, view, sampler_schema(top->live.sampler),
                   filter_request_is_empty(&settings->input.filter) ? NULL : &settings->input.filter,
                   top->notes));
+    top->view.table.least_samples = settings->least_samples;
+    if (settings->is_hierarchy)
+        top->view.layout.shape = SHAPE_HIERARCHY;
     top->view.profile.time_steps.start = monotonic_ns();
     top->view.profile.demangles = settings->input.naming.demangles;
     top->view.profile.has_full_paths = settings->input.naming.has_full_paths;
@@ -228,7 +276,7 @@ static struct error *run_top(void *options, struct invocation *invocation)
         TRY(file_open_temporary(&complaints));
     TRY(live_open(&top.live, &settings->events.requests, &settings->sampling, target,
                   (struct redirection){.output = MAX(sink, 0), .errors = MAX(complaints, 0)}, top.notes));
-    TRY(plan_view(&top));
+    TRY(plan_view(&top, &invocation->operands));
     top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : TEXT_ROWS;
     struct error *error = live_start(&top.live, &settings->input.symbols, &top.view.profile);
     invocation->exit_status = top.live.run->exit_status;

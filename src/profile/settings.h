@@ -19,6 +19,7 @@ struct profile_settings {
     bool lists_samples;       /* with STACKS_KEPT: the profile then grows with their number */
     bool demangles;
     bool has_full_paths;
+    bool keeps_addresses_apart;          /* as in struct naming */
     bool shows_inlined_calls;            /* in stacks */
     const struct filter_request *filter; /* borrowed while the profile is built; or NULL */
     struct name_pattern *parent;         /* for DIMENSION_PARENT; borrowed likewise, or NULL */

@@ -9,6 +9,7 @@ void stack_patterns_deinit(struct stack_patterns *patterns)
     name_pattern_cleanup(&patterns->focus);
     name_pattern_cleanup(&patterns->ignore);
     name_pattern_cleanup(&patterns->hide);
+    name_pattern_cleanup(&patterns->leaf);
     name_pattern_cleanup(&patterns->parent);
 }
 
@@ -22,6 +23,7 @@ void stack_patterns_explain(const struct stack_patterns *patterns, bool has_stac
     name_pattern_explain(patterns->focus, "--focus", notes);
     name_pattern_explain(patterns->ignore, "--ignore", notes);
     name_pattern_explain(patterns->hide, "--hide", notes);
+    name_pattern_explain(patterns->leaf, "--ignore-callees", notes);
     name_pattern_explain(patterns->parent, "--parent", notes);
 }
 
@@ -37,6 +39,8 @@ u8 stack_patterns_mark(const struct stack_patterns *patterns, const struct code_
     bool is_real = code_function(code, function)->kind != FUNCTION_INLINED;
     if (is_real && name_pattern_matches(patterns->parent, code, function))
         marks |= MARK_PARENT;
+    if (is_real && name_pattern_matches(patterns->leaf, code, function))
+        marks |= MARK_LEAF;
     return marks | MARK_SHOWN;
 }
 
@@ -119,8 +123,9 @@ static void add_frame(struct stack_matcher *matcher, struct matched_frame *frame
     if (UNLIKELY(location == matcher->location_marks.count))
         mark_new_location(matcher, location);
     u8 marks = matcher->location_marks.items[location];
+    bool is_below_leaf = frame->marks & MARK_LEAF;
     frame->marks |= marks;
-    if (marks & MARK_SHOWN)
+    if ((marks & MARK_SHOWN) && !is_below_leaf)
         frame->shown_depth = depth;
     if (!(marks & MARK_PARENT))
         return;

@@ -10,6 +10,8 @@ struct stack_patterns {
     struct name_pattern *focus;  /* a stack passes only with a frame that matches */
     struct name_pattern *ignore; /* and with none that matches this */
     struct name_pattern *hide;   /* those two also see the frames that this hides */
+    struct name_pattern
+        *leaf; /* the outermost function that matches takes the samples of all that it calls */
     struct name_pattern *parent;
 };
 
@@ -18,7 +20,7 @@ void stack_patterns_deinit(struct stack_patterns *patterns);
 
 static inline bool stack_patterns_are_empty(const struct stack_patterns *patterns)
 {
-    return !patterns->focus && !patterns->ignore && !patterns->hide && !patterns->parent;
+    return !patterns->focus && !patterns->ignore && !patterns->hide && !patterns->leaf && !patterns->parent;
 }
 
 /* Notes those that have matched nothing so far, and a lack of stacks. */
@@ -30,6 +32,7 @@ enum frame_mark {
     MARK_IGNORED = 1 << 1,
     MARK_SHOWN = 1 << 2,
     MARK_PARENT = 1 << 3, /* as in perf, never of an inlined call */
+    MARK_LEAF = 1 << 4,   /* likewise */
 };
 
 u8 stack_patterns_mark(const struct stack_patterns *patterns, const struct code_table *code, u32 function);
@@ -53,7 +56,7 @@ DEFINE_AUTO(stack_matcher)
 struct stack_match {
     u8 marks;
     u32 heir; /* where all at the sample's own address is hidden: the place in its stack of the innermost
-                 caller that is not. Or else NO_ID. */
+                 caller that is not; or that of the caller with MARK_LEAF. Or else NO_ID. */
 
     /* The names of functions with MARK_PARENT, which last until the matcher forgets; or NULL. */
     const char *innermost_parent;

@@ -18,6 +18,7 @@ struct trace_key {
 
 struct trace_keys {
     const struct recording *recording;
+    bool are_raw;
     VECTOR(struct trace_key *) found;
 
     pthread_mutex_t lock; /* for the rest, while samples are taken in */
@@ -32,13 +33,14 @@ static bool is_tracepoint(const struct event *event)
     return event->attr.type == PERF_TYPE_TRACEPOINT;
 }
 
-struct trace_keys *trace_keys_create(const struct recording *recording)
+struct trace_keys *trace_keys_create(const struct recording *recording, bool are_raw)
 {
     FOR_EACH (event, &recording->schema.list.events) {
         if (!is_tracepoint(event))
             continue;
         struct trace_keys *keys = NEW(struct trace_keys);
         keys->recording = recording;
+        keys->are_raw = are_raw;
         pthread_mutex_init(&keys->lock, NULL);
         return keys;
     }
@@ -99,6 +101,15 @@ static void take_stored(const struct trace_key *key, u64 id, struct span raw, u6
     }
 }
 
+static void take_all_stored(struct trace_keys *keys, u64 id, struct span raw, struct output *text)
+{
+    tracepoints_fields(keys->tracepoints, id, raw, &keys->fields);
+    FOR_EACH (field, &keys->fields) {
+        output_format(text, "%s%s=", field == keys->fields.items ? "" : " ", field->name);
+        trace_field_write(field, text);
+    }
+}
+
 static void take_printed(const struct trace_key *key, u64 id, struct span raw, struct output *text)
 {
     struct trace_keys *keys = key->owner;
@@ -124,6 +135,8 @@ static struct taken_value take_field(const struct trace_key *key, const struct d
         keys->tasks = input->tasks;
         if (reading == FIELD_AS_STORED)
             take_stored(key, id, raw, &number, scratch);
+        else if (keys->are_raw)
+            take_all_stored(keys, id, raw, scratch);
         else
             take_printed(key, id, raw, scratch);
         pthread_mutex_unlock(&keys->lock);
@@ -189,7 +202,7 @@ static bool plan_named_field(struct trace_key *key)
     key->field = text_format("%s", dot ? dot + 1 : path);
     if (dot)
         *dot = '\0';
-    return plan_field(key, dot ? path : NULL, is_raw);
+    return plan_field(key, dot ? path : NULL, is_raw || key->owner->are_raw);
 }
 
 /* Every format is parsed here, as that may start a child, which the threads that take samples must not. */

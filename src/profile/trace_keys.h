@@ -10,8 +10,8 @@
 
 struct trace_keys;
 
-/* NULL if the recording has no tracepoints. */
-struct trace_keys *trace_keys_create(const struct recording *recording);
+/* NULL if the recording has no tracepoints. With `are_raw` every field is as with "/raw", also in "trace". */
+struct trace_keys *trace_keys_create(const struct recording *recording, bool are_raw);
 void trace_keys_destroy(struct trace_keys *keys);
 DEFINE_AUTO(trace_keys)
 

@@ -589,6 +589,11 @@ static void draw_node(const struct table_view *view, const struct shown_line *li
     }
     const struct function *function = code_function(table->code, node->function);
     x += grid_draw_name(y, x, plain, function->name, &view->scroller);
+    const char *place = call_place(table, node->frame);
+    if (place) {
+        x += screen_text(y, x, COLS, plain, " ");
+        x += screen_text(y, x, COLS, plain, place);
+    }
     if (function->kind == FUNCTION_INLINED)
         screen_text(y, x, COLS, look_unless_selected(LOOK_QUIET, is_selected), " (inlined)");
 }

@@ -92,9 +92,11 @@ static void start_walks_of_frames(struct tree_starter *starter, u32 id, u32 memb
     }
 }
 
-static struct call_node make_node(const struct table *table, u32 function)
+static struct call_node make_node(const struct table *table, u32 frame)
 {
-    return (struct call_node){.function = function, .weights = NEW_ARRAY(struct weight, table->events.count)};
+    u32 function = frame == NO_ID ? NO_ID : code_frame(table->code, frame).function;
+    return (struct call_node){
+        .function = function, .frame = frame, .weights = NEW_ARRAY(struct weight, table->events.count)};
 }
 
 void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count,
@@ -190,18 +192,38 @@ static int compare_nodes(const void *left, const void *right, void *context)
     const struct call_node *b = right;
     u32 member = table->ordering.member;
     int order = COMPARE(b->weights[member].period, a->weights[member].period);
-    return order ? order : COMPARE(a->function, b->function);
+    if (!order)
+        order = COMPARE(a->function, b->function);
+    return order ? order : COMPARE(a->frame, b->frame);
+}
+
+/* As in perf, code with no lines goes by its function unless addresses are asked for. */
+static bool is_told_apart(const struct table *table, u32 frame)
+{
+    enum call_key key = table->settings->call_key;
+    return key == CALLS_BY_ADDRESS || (key == CALLS_BY_LINE && code_frame(table->code, frame).path != NO_ID);
+}
+
+const char *call_place(const struct table *table, u32 frame)
+{
+    if (!is_told_apart(table, frame))
+        return NULL;
+    enum function_kind kind = code_function_in(table->code, frame)->kind;
+    bool is_code = kind != FUNCTION_CUT && kind != FUNCTION_MARKER;
+    return is_code ? code_text(table->code, code_frame(table->code, frame).place) : NULL;
 }
 
 void call_node_expand(struct call_node *node, struct table *table)
 {
     const struct weighted_stacks *stacks = table->stacks;
-    SCOPED(id_map) child_of_function = {0};
+    SCOPED(id_map) children = {0}; /* by function, and by frame where those are told apart */
     FOR_EACH (walk, &node->walks) {
-        u32 function = code_frame(table->code, stacks->tree.items[walk->node].item).function;
-        u32 index = id_map_intern(&child_of_function, 0, function, (u32)node->children.count);
+        u32 frame = stacks->tree.items[walk->node].item;
+        u32 function = code_frame(table->code, frame).function;
+        u32 index = id_map_intern(&children, function, is_told_apart(table, frame) ? frame : NO_ID,
+                                  (u32)node->children.count);
         if (index == node->children.count)
-            vector_push(&node->children, make_node(table, function));
+            vector_push(&node->children, make_node(table, frame));
         struct call_node *child = &node->children.items[index];
         weight_add(&child->weights[walk->member], weight_of_walk(stacks, walk));
         if (walk->goes_up)

@@ -14,6 +14,7 @@ enum tree_direction {
 
 struct call_node {
     u32 function;           /* NO_ID for the top, whose children are where the ways start */
+    u32 frame;              /* one of those that it holds; NO_ID for the top */
     struct weight *weights; /* one for each event of the table */
     VECTOR(struct call_node) children;
     VECTOR(struct walk) walks; /* the stacks that pass through, until it is expanded */
@@ -27,6 +28,9 @@ void call_node_deinit(struct call_node *node);
 
 /* Makes its children, the heaviest first, if that has not been done. */
 void call_node_expand(struct call_node *node, struct table *table);
+
+/* Where in its function a node's frame is, as in "parser.c:12"; or NULL if the table's trees do not say. */
+const char *call_place(const struct table *table, u32 frame);
 
 static inline bool call_node_has_children(const struct call_node *node)
 {

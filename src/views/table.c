@@ -33,6 +33,10 @@ struct row table_empty_row(const struct table *table, u32 id, u32 frame, struct 
     size_t metrics_size = table->metrics.count * sizeof(struct estimate);
     struct row row = {.values = (const void *)table->row_values.items[id].bytes, .id = id, .frame = frame};
     row.self = arena_zeroed(storage, weights_size);
+    if (table->settings->splits_modes) {
+        row.in_kernel = arena_zeroed(storage, weights_size);
+        row.in_user = arena_zeroed(storage, weights_size);
+    }
     if (table->settings->with_children)
         row.children = arena_zeroed(storage, weights_size);
     if (has_evidence(table)) {
@@ -178,6 +182,14 @@ static bool began_in_row(struct table *table, const struct entry *entry, u32 row
     return find_row(table, subject) == row;
 }
 
+static void add_to_mode(struct row *row, u32 member, u32 cpu_mode, struct weight weight)
+{
+    if (cpu_mode == PERF_RECORD_MISC_KERNEL)
+        weight_add(&row->in_kernel[member], weight);
+    else if (cpu_mode == PERF_RECORD_MISC_USER)
+        weight_add(&row->in_user[member], weight);
+}
+
 static void add_entries(struct table *table)
 {
     bool is_of_branches = profile_settings(table->profile)->counts_branches;
@@ -189,6 +201,10 @@ static void add_entries(struct table *table)
         u32 row = row_of_entry(table, entry, is_of_branches);
         weight_add(&table->rows.items[row].self[member], entry->weight);
         weight_add(&table->totals[member], entry->weight);
+        if (table->settings->splits_modes) {
+            u32 cpu_mode = cpu_mode_of(code_location(table->code, entry->location).mode);
+            add_to_mode(&table->rows.items[row], member, cpu_mode, entry->weight);
+        }
         if (!has_evidence(table))
             continue;
         bool began_there = !is_of_branches && began_in_row(table, entry, row);
@@ -258,6 +274,8 @@ void table_add_stack(const struct table *table, struct row *row, u32 member,
     if (!is_own)
         return;
     weight_add(&row->self[member], stack->weight);
+    if (table->settings->splits_modes)
+        add_to_mode(row, member, code_function_in(table->code, stack->own_frame)->cpu_mode, stack->weight);
     add_to_evidence(table, row->evidence, member, &sums);
 }
 
@@ -342,6 +360,10 @@ static int compare_as_asked(const struct table *table, const struct row *a, cons
         return compare_keys(table, a, b, table->settings->keys.count);
     case ORDER_BY_METRIC:
         return COMPARE(metric_rank(table, b), metric_rank(table, a));
+    case ORDER_BY_KERNEL:
+        return COMPARE(b->in_kernel[member].period, a->in_kernel[member].period);
+    case ORDER_BY_USER:
+        return COMPARE(b->in_user[member].period, a->in_user[member].period);
     case ORDER_BY_SAMPLES:
         return COMPARE(b->self[member].samples, a->self[member].samples);
     default:
@@ -437,6 +459,42 @@ static void drop_empty_rows(struct table *table)
     table->rows.count = kept;
 }
 
+static bool has_wanted_name(const struct table *table, const struct row *row)
+{
+    const char *part = table->settings->name_part;
+    return !part || strstr(code_function_in(table->code, row->frame)->name, part);
+}
+
+static bool has_enough_samples(const struct table *table, const struct row *row)
+{
+    u64 samples = 0;
+    for (size_t i = 0; i < table->events.count; i++)
+        samples += row_weights(row)[i].samples;
+    return samples >= table->settings->least_samples;
+}
+
+static void take_from_totals(struct table *table, const struct row *row)
+{
+    for (size_t i = 0; i < table->events.count; i++) {
+        table->totals[i].samples -= row->self[i].samples;
+        table->totals[i].period -= row->self[i].period;
+    }
+}
+
+/* A name is a filter, and so changes relative percentages. A number of samples only shortens the table. */
+static void drop_unwanted_rows(struct table *table)
+{
+    size_t kept = 0;
+    FOR_EACH (row, &table->rows) {
+        bool passes = has_wanted_name(table, row);
+        if (!passes && table->settings->is_relative)
+            take_from_totals(table, row);
+        if (passes && has_enough_samples(table, row))
+            table->rows.items[kept++] = *row;
+    }
+    table->rows.count = kept;
+}
+
 static void set_member(struct table *table, u32 event, u32 member)
 {
     while (table->members.count <= event)
@@ -495,6 +553,8 @@ static void fill_table(struct table *table)
     FOR_EACH (row, &table->rows)
         table_estimate_row(table, row);
     drop_empty_rows(table);
+    if (settings->name_part || settings->least_samples)
+        drop_unwanted_rows(table);
     table->total_time = settings->adds_up_time ? find_total_time(table) : NO_ID;
     table_sort(table, settings->ordering);
 }
@@ -542,6 +602,20 @@ static void drop_empty_tables(struct table_list *tables)
     tables->count = kept;
 }
 
+/* Unless all are empty. */
+static void drop_empty_members(struct table *table)
+{
+    SCOPED(id_list) sampled = {0};
+    for (size_t i = 0; i < table->events.count; i++)
+        if (table->totals[i].samples)
+            vector_push(&sampled, table->events.items[i]);
+    if (!sampled.count || sampled.count == table->events.count)
+        return;
+    SCOPED(table) whole = *table;
+    vector_assign(&whole.events, &sampled);
+    table_init_like(table, &whole, whole.settings);
+}
+
 void table_list_init(struct table_list *tables, const struct profile *profile,
                      const struct weighted_stacks *stacks, const struct table_settings *settings)
 {
@@ -556,9 +630,11 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
         table->settings = settings;
         table->stacks = stacks;
         fill_table(table);
+        if (settings->skips_empty)
+            drop_empty_members(table);
     }
     /* Such as that of the leader which Intel's loads need. */
-    if (profile_settings(profile)->weighs_by_latency)
+    if (profile_settings(profile)->weighs_by_latency || settings->skips_empty)
         drop_empty_tables(tables);
 }
 

@@ -12,6 +12,8 @@
 struct row {
     const u64 *values; /* one for each sort key */
     struct weight *self;
+    struct weight *in_kernel; /* these two are parts of `self`; NULL unless the settings split modes */
+    struct weight *in_user;
     struct weight *children;       /* its own and those of all that it called; NULL unless the settings ask */
     struct row_evidence *evidence; /* NULL in a table that needs none */
     struct estimate *metrics;      /* one for each of the table's */
@@ -23,7 +25,15 @@ struct row {
 
 /* What orders the rows before anything else does. */
 struct ordering {
-    enum { ORDER_BY_PERIOD, ORDER_BY_OWN_PERIOD, ORDER_BY_SAMPLES, ORDER_BY_KEYS, ORDER_BY_METRIC } kind;
+    enum {
+        ORDER_BY_PERIOD,
+        ORDER_BY_OWN_PERIOD,
+        ORDER_BY_SAMPLES,
+        ORDER_BY_KEYS,
+        ORDER_BY_METRIC,
+        ORDER_BY_KERNEL,
+        ORDER_BY_USER
+    } kind;
     u32 member;
     const struct metric *metric;
 };
@@ -35,6 +45,9 @@ static inline struct ordering ordering_turned(struct ordering ordering)
     return (struct ordering){is_by_own ? ORDER_BY_PERIOD : ORDER_BY_OWN_PERIOD, .member = ordering.member};
 }
 
+/* What makes a node of a call tree. The last two need a profile with lines. */
+enum call_key { CALLS_BY_FUNCTION, CALLS_BY_LINE, CALLS_BY_ADDRESS };
+
 struct table_settings {
     struct sort_key_list keys;
     enum grouping grouping;
@@ -45,6 +58,14 @@ struct table_settings {
     bool keeps_evidence; /* even where there is no metric */
     bool adds_up_time;   /* time on and off the CPU are shown as shares of their sum */
     bool is_relative;    /* percentages are of what passed the filter, and not of all */
+
+    bool splits_modes; /* this needs a profile with code, as does name_part */
+    bool skips_empty;  /* events with no samples get no column and no table */
+    enum call_key call_key;
+
+    /* These leave rows out once they are added up. */
+    const char *name_part; /* that the row's function must have in its name; or NULL */
+    u32 least_samples;
 
     /* Narrows the tables further, as zooming does. May be NULL. */
     bool (*admits)(const void *context, const struct profile *profile, struct subject subject);

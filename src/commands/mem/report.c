@@ -37,8 +37,9 @@ static struct error *check_list_options(const struct report_settings *report, co
                           "For JSON, use 'cohort script --format jsonl'.");
     if (report->separator && !*report->separator)
         return error_new(ERROR_BAD_VALUE, "-x needs a separator, such as -x,");
-    const struct option *const only_for_rows[] = {view_options, recorded_view_options, code_options,
-                                                  syntax_options};
+    const struct option *const only_for_rows[] = {
+        view_options,       recorded_view_options,  code_options,       syntax_options,
+        report_row_options, report_listing_options, empty_event_options};
     for (size_t i = 0; i < COUNT_OF(only_for_rows); i++)
         TRY(options_refuse(operands, only_for_rows[i], "with -D"));
     return NULL;

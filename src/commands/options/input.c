@@ -5,6 +5,7 @@
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
 #include "commands/process/standard_input.h"
+#include "perfdata/features/features.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
 #include "replay/regions.h"
@@ -66,6 +67,12 @@ const struct option stack_filter_options[] = {
     OPTION_WITH(0, "hide", "REGEX", struct input_settings, filter.stacks.hide,
                 "Take the functions that match out of the stacks, and give their samples to their callers",
                 option_add_pattern),
+    OPTION_END,
+};
+
+const struct option callee_options[] = {
+    OPTION_WITH(0, "ignore-callees", "REGEX", struct input_settings, filter.stacks.leaf,
+                "Give the functions that match the samples of all that they call", option_add_pattern),
     OPTION_END,
 };
 
@@ -141,6 +148,7 @@ const struct option symbol_options[] = {
 void input_settings_deinit(struct input_settings *settings)
 {
     filter_request_deinit(&settings->filter);
+    id_list_deinit(&settings->sockets);
 }
 
 static struct error *check_readable(const char *option, const char *path)
@@ -172,6 +180,30 @@ static struct error *check_regions(const struct recording *recording, const stru
     return NULL;
 }
 
+/* Narrows the CPUs that pass to those of the sockets. */
+static struct error *choose_sockets(const struct recording *recording, struct input_settings *settings)
+{
+    if (!(schema_sample_fields(&recording->schema) & PERF_SAMPLE_CPU))
+        return error_hint(
+            error_new(ERROR_MISSING_FIELD, "the samples in %s do not say their CPU", recording->name),
+            "Record with --sample-cpu.");
+    SCOPED(topology) topology = {0};
+    feature_topology(recording, &topology);
+    if (!topology.count)
+        return error_new(ERROR_MISSING_FIELD, "%s does not say where its CPUs are", recording->name);
+    struct id_list *wanted = &settings->filter.of[DIMENSION_CPU].numbers;
+    SCOPED(id_list) cpus = {0};
+    for (u32 cpu = 0; cpu < topology.count; cpu++)
+        if (id_list_contains(&settings->sockets, topology.items[cpu].socket) &&
+            (!wanted->count || id_list_contains(wanted, cpu)))
+            vector_push(&cpus, cpu);
+    if (!cpus.count)
+        return error_new(ERROR_BAD_VALUE, "that socket has none of the CPUs of %s",
+                         wanted->count ? "--cpu" : recording->name);
+    vector_assign(wanted, &cpus);
+    return NULL;
+}
+
 struct error *input_focus(const struct input *input, struct input_settings *settings)
 {
     const struct recording *recording = input->recording;
@@ -181,6 +213,8 @@ struct error *input_focus(const struct input *input, struct input_settings *sett
         return error_hint(
             error_new(ERROR_MISSING_FIELD, "--cpu: the samples in %s do not say their CPU", recording->name),
             "Record with --sample-cpu.");
+    if (settings->sockets.count)
+        TRY(error_wrap(choose_sockets(recording, settings), "--socket-filter"));
     TRY(error_wrap(check_regions(recording, &settings->filter.of[DIMENSION_REGION].texts), "--regions"));
     if (settings->time && !(fields & PERF_SAMPLE_TIME))
         return error_new(ERROR_MISSING_FIELD, "--time: the samples in %s have no times", recording->name);

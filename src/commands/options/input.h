@@ -16,6 +16,7 @@ struct input_settings {
     struct naming naming;
     struct filter_request filter;
     const char *time;
+    struct id_list sockets;
     bool is_verbose;
     bool quiet;
 };
@@ -33,6 +34,7 @@ DECLARE_OPTIONS(symbol_options, struct input_settings);
 DECLARE_OPTIONS(force_options, struct input_settings);
 DECLARE_OPTIONS(name_filter_options, struct input_settings);
 DECLARE_OPTIONS(stack_filter_options, struct input_settings);
+DECLARE_OPTIONS(callee_options, struct input_settings); /* for commands that show tables of rows */
 DECLARE_OPTIONS(naming_options, struct input_settings);
 DECLARE_OPTIONS(detailed_naming_options, struct input_settings); /* takes in naming_options */
 DECLARE_OPTIONS(symbol_file_options, struct input_settings);

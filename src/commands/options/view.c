@@ -32,10 +32,17 @@ static struct error *take_graph_word(struct view_settings *settings, const char 
         bool is_second = *has_threshold;
         *has_threshold = true;
         return is_second ? value_to_u32(word, &graph->line_limit) : text_to_double(word, &graph->threshold);
-    } else if (!text_equal(word, "function")) {
-        return error_hint(error_new(ERROR_BAD_VALUE, "cohort has no '%s' for call graphs", word),
-                          "Give any of graph, fractal, flat, folded or none; a threshold and a limit on "
-                          "lines; caller or callee; and percent, period or count.");
+    } else if (text_equal(word, "function")) {
+        settings->call_key = CALLS_BY_FUNCTION;
+    } else if (text_equal(word, "srcline")) {
+        settings->call_key = CALLS_BY_LINE;
+    } else if (text_equal(word, "address")) {
+        settings->call_key = CALLS_BY_ADDRESS;
+    } else {
+        return error_hint(
+            error_new(ERROR_BAD_VALUE, "cohort has no '%s' for call graphs", word),
+            "Give any of graph, fractal, flat, folded or none; a threshold and a limit on "
+            "lines; caller or callee; function, srcline or address; and percent, period or count.");
     }
     return NULL;
 }
@@ -93,6 +100,38 @@ static void list_keys_of_branches(struct text_list *names)
 
 static const char *const percentages[] = {"absolute", "relative", NULL};
 
+static SETTER(set_widths, struct id_list)
+{
+    enum { WIDEST = 10000 };
+    SCOPED(text_list) words = {0};
+    text_list_split(&words, value, ",");
+    field->count = 0;
+    FOR_EACH (word, &words) {
+        u32 width;
+        TRY(value_to_u32(*word, &width));
+        if (width > WIDEST)
+            return error_new(ERROR_BAD_VALUE, "a column is at most %d wide", WIDEST);
+        vector_push(field, width);
+    }
+    return field->count ? NULL : error_new(ERROR_BAD_VALUE, "the list is empty");
+}
+
+const struct option column_options[] = {
+    OPTION_WITH('w', "column-widths", "WIDTHS", struct view_settings, widths,
+                "The widths of the first columns, with 0 for as wide as needed; longer names are cut",
+                set_widths),
+    OPTION(0, "show-cpu-utilization|showcpuutilization", NULL, struct view_settings, shows_modes,
+           "Split each row's share into the kernel (sys) and user space (usr)"),
+    OPTION(0, "ns", NULL, struct view_settings, shows_nanoseconds,
+           "Show the times of --sort time to the nanosecond"),
+    OPTION_END,
+};
+
+const struct option empty_event_options[] = {
+    OPTION(0, "skip-empty", NULL, struct view_settings, skips_empty, "Leave out events that have no samples"),
+    OPTION_END,
+};
+
 const struct option cell_options[] = {
     OPTION_WITH_ALL(0, "group-sort-idx", "N", struct view_settings,
                     "Sort by member N, counting from 0; a group with no such member sorts by its first",
@@ -113,8 +152,10 @@ const struct option view_options[] = {
         "What makes a row: any of {}; in report, trace or a tracepoint's field; and a metric to sort by",
         option_add_texts, .list_words = list_keys_of_samples),
     OPTION('F', "fields", "FIELDS", struct view_settings, fields,
-           "The columns, in order: sort keys, metrics, overhead, overhead_children, sample and period"),
+           "The columns, in order: sort keys, metrics, overhead, overhead_children, overhead_sys, "
+           "overhead_us, sample and period"),
     OPTION_ROWS_OF(struct view_settings, cell_options),
+    OPTION_ROWS_OF(struct view_settings, column_options),
     OPTION(0, "children", NULL, struct view_settings, children,
            "With stacks, also add up all that a row calls (default; --no-children does not)"),
     OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
@@ -161,7 +202,7 @@ const struct option recorded_view_options[] = {
     OPTION_WITH_ALL(
         'g', "call-graph", "STYLE", struct view_settings,
         "graph (default), fractal, flat, folded or none; then perhaps a threshold (0.5), caller or "
-        "callee, and percent, period or count",
+        "callee, function, srcline or address, and percent, period or count",
         set_graph, .claims = is_no_option),
     OPTION_WITH_ALL('G', "inverted", NULL, struct view_settings, "The same as -g caller", invert_graph),
     OPTION_END,
@@ -174,11 +215,37 @@ void view_settings_deinit(struct view_settings *settings)
     text_list_deinit(&settings->added_keys);
     metric_list_deinit(&settings->metrics);
     name_pattern_cleanup(&settings->parent);
+    id_list_deinit(&settings->widths);
+}
+
+bool operands_have_option(const struct operands *operands, const char *name)
+{
+    FOR_EACH (given, &operands->given)
+        if (given->name && text_equal(given->name, name))
+            return true;
+    return false;
+}
+
+/* As in perf, a hierarchy is of the rows' own samples, but its call graphs still start at the root. */
+struct error *view_settings_prepare_hierarchy(struct view_settings *settings, const struct operands *operands)
+{
+    if (settings->fields.count)
+        return error_hint(error_new(ERROR_CONFLICTING_OPTIONS, "--hierarchy cannot go with -F"),
+                          "Give the levels with --sort. -n and --show-total-period add columns.");
+    if (operands_have_option(operands, "children"))
+        return NULL;
+    if (settings->children && !settings->has_order) {
+        settings->graph.direction = FROM_THE_ROOT;
+        settings->has_order = true;
+    }
+    settings->children = false;
+    return NULL;
 }
 
 static bool find_number_column(const char *name, enum column_kind *kind)
 {
-    static const char *const names[] = {"overhead_children", "overhead", "sample", "period"};
+    static const char *const names[] = {"overhead_children", "overhead", "overhead_sys",
+                                        "overhead_us",       "sample",   "period"};
     for (*kind = 0; *kind < COUNT_OF(names); ++*kind)
         if (strcasecmp(name, names[*kind]) == 0)
             return true;
@@ -191,6 +258,25 @@ static const struct dimension *key_named(const struct view_settings *settings, c
     const struct dimension *dimension = sort_key_named(word, settings->trace_keys);
     bool yields = dimension && dimension->yields_to_metric && metric_list_find(&settings->metrics, word);
     return yields ? NULL : dimension;
+}
+
+/* By the metric; or if that is NULL, by the column. */
+static struct ordering ordering_by(const struct metric *metric, enum column_kind kind, u32 member)
+{
+    if (metric)
+        return (struct ordering){ORDER_BY_METRIC, member, metric};
+    switch (kind) {
+    case COLUMN_CHILDREN:
+        return (struct ordering){ORDER_BY_PERIOD, .member = member};
+    case COLUMN_KERNEL:
+        return (struct ordering){ORDER_BY_KERNEL, .member = member};
+    case COLUMN_USER:
+        return (struct ordering){ORDER_BY_USER, .member = member};
+    case COLUMN_SAMPLES:
+        return (struct ordering){ORDER_BY_SAMPLES, .member = member};
+    default:
+        return (struct ordering){ORDER_BY_OWN_PERIOD, .member = member};
+    }
 }
 
 /* The first word that is not a key says what orders the rows. Keys order them if they come first in -F. */
@@ -206,15 +292,10 @@ static void take_word(struct view *view, const struct view_settings *settings, c
         text_list_add(keys, word);
         return;
     }
-    if (!*has_ordering) {
-        ordering->metric = metric;
-        if (metric)
-            ordering->kind = ORDER_BY_METRIC;
-        else if (kind == COLUMN_SAMPLES)
-            ordering->kind = ORDER_BY_SAMPLES;
-        else
-            ordering->kind = kind == COLUMN_CHILDREN ? ORDER_BY_PERIOD : ORDER_BY_OWN_PERIOD;
-    }
+    if (is_number && (kind == COLUMN_KERNEL || kind == COLUMN_USER))
+        view->table.splits_modes = true;
+    if (!*has_ordering)
+        *ordering = ordering_by(metric, kind, ordering->member);
     *has_ordering = true;
 }
 
@@ -291,8 +372,16 @@ static void add_named_column(struct view *view, const struct view_settings *sett
 static void choose_columns(struct view *view, const struct view_settings *settings,
                            const struct filter_request *filter)
 {
-    const bool is_shown[] = {view->table.with_children, true, settings->show_samples,
-                             settings->show_period,     true, true};
+    const bool is_shown[] = {
+        [COLUMN_CHILDREN] = view->table.with_children,
+        [COLUMN_OVERHEAD] = true,
+        [COLUMN_KERNEL] = view->table.splits_modes,
+        [COLUMN_USER] = view->table.splits_modes,
+        [COLUMN_SAMPLES] = settings->show_samples,
+        [COLUMN_PERIOD] = settings->show_period,
+        [COLUMN_METRICS] = true,
+        [COLUMN_BOTTLENECK] = true,
+    };
     for (enum column_kind kind = 0; kind < COUNT_OF(is_shown) && !settings->fields.count; kind++)
         if (is_shown[kind])
             vector_push(&view->layout.columns, (struct column){.kind = kind});
@@ -371,6 +460,11 @@ static void plan_profile(struct view *view, const struct view_settings *settings
         view->profile.stacks = STACKS_JUDGED;
     FOR_EACH_KEY (key, &view->table.keys)
         dimension_list_add(&view->profile.dimensions, key->dimension);
+    if (view->table.splits_modes)
+        profile_settings_want(&view->profile, DIMENSION_SYMBOL);
+    if (view->table.call_key != CALLS_BY_FUNCTION)
+        profile_settings_want(&view->profile, DIMENSION_SRCLINE);
+    view->profile.keeps_addresses_apart = view->table.call_key == CALLS_BY_ADDRESS;
 }
 
 static struct error *choose_parent(struct view *view, struct view_settings *settings, u64 fields)
@@ -470,6 +564,9 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
                                 .kinds = settings->merging == MERGING_ON ? KINDS_ADDED : KINDS_APART,
                                 .ordering.member = settings->sort_member,
                                 .with_children = settings->children && has_stacks,
+                                .splits_modes = settings->shows_modes,
+                                .skips_empty = settings->skips_empty,
+                                .call_key = has_stacks ? settings->call_key : CALLS_BY_FUNCTION,
                                 .is_relative = settings->percentage == PERCENTAGE_RELATIVE};
     TRY(choose_metrics(view, settings, notes));
     TRY(choose_keys(view, settings));
@@ -484,6 +581,8 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     if (!settings->has_order)
         graph->direction = view->table.with_children ? FROM_THE_ROOT : TOWARDS_CALLERS;
     view->layout.percent_limit = settings->percent_limit;
+    view->layout.widths = &settings->widths;
+    view->layout.shows_nanoseconds = settings->shows_nanoseconds;
     choose_columns(view, settings, filter);
 
     plan_profile(view, settings, filter, has_stacks);

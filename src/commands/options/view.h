@@ -22,6 +22,11 @@ struct view_settings {
     enum { PERCENTAGE_ABSOLUTE, PERCENTAGE_RELATIVE } percentage;
     bool show_samples;
     bool show_period;
+    bool shows_modes;
+    bool shows_nanoseconds;
+    bool skips_empty;
+    struct id_list widths;
+    enum call_key call_key;
     bool children;
     bool shows_metrics;
     bool branches;
@@ -49,13 +54,22 @@ struct view_settings {
     }
 
 DECLARE_OPTIONS(cell_options, struct view_settings);
-DECLARE_OPTIONS(view_options, struct view_settings); /* takes in cell_options */
+DECLARE_OPTIONS(view_options, struct view_settings);   /* takes in cell_options */
+DECLARE_OPTIONS(column_options, struct view_settings); /* for people, and not for CSV or JSON */
+DECLARE_OPTIONS(empty_event_options, struct view_settings);
 DECLARE_OPTIONS(merging_options, struct view_settings);
 DECLARE_OPTIONS(grouping_options, struct view_settings); /* takes in merging_options */
 DECLARE_OPTIONS(recorded_view_options,
                 struct view_settings); /* grouping_options, and what needs a recording */
 
 void view_settings_deinit(struct view_settings *settings);
+
+/* For rows that will be nested. */
+MUST_CHECK struct error *view_settings_prepare_hierarchy(struct view_settings *settings,
+                                                         const struct operands *operands);
+
+/* Whether the option of that long name was given, or its opposite. */
+bool operands_have_option(const struct operands *operands, const char *name);
 
 /* An error unless some samples have a data source. */
 MUST_CHECK struct error *schema_check_accesses(const struct schema *schema);

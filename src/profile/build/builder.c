@@ -377,6 +377,7 @@ static struct naming naming_for(const struct profile_settings *settings, struct 
 {
     struct naming naming = {.demangles = settings->demangles,
                             .has_full_paths = settings->has_full_paths,
+                            .keeps_addresses_apart = settings->keeps_addresses_apart,
                             .with_inlines = of_stacks.with_inlines && settings->stacks == STACKS_KEPT,
                             .with_lines = dimension_list_has_source(&settings->dimensions, FROM_LINE)};
     return filter_request_naming(settings->filter, naming, of_stacks.with_inlines);
@@ -536,6 +537,11 @@ void profile_builder_decay(struct profile_builder *builder, bool drops_all)
         fade(entry, builder->decays + i);
         if (entry->weight.samples)
             living++;
+    }
+    FOR_EACH (weight, &builder->sums.set_aside) {
+        struct entry aside = {.weight = drops_all ? (struct weight){0} : *weight};
+        fade(&aside, builder->decays);
+        *weight = aside.weight;
     }
     builder->decays++;
     if (entries->count <= MOST_EMPTY_ENTRIES + 2 * living)

@@ -14,8 +14,9 @@ struct naming {
     bool demangles;
     bool with_inlines;
     bool with_lines;
-    bool has_full_paths; /* of source files, in place of their names */
-    bool goes_by_name;   /* functions of one name in binaries of one name are one, as across recordings */
+    bool keeps_addresses_apart; /* with lines: no two locations share a frame */
+    bool has_full_paths;        /* of source files, in place of their names */
+    bool goes_by_name; /* functions of one name in binaries of one name are one, as across recordings */
     struct name_pattern *hidden; /* functions that no list of frames has; borrowed, or NULL */
 };
 

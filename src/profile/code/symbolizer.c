@@ -22,6 +22,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
     code_table_deinit(&symbolizer->code);
     id_map_deinit(&symbolizer->function_index);
     id_map_deinit(&symbolizer->frame_index);
+    id_map_deinit(&symbolizer->located_frame_index);
     vector_deinit(&symbolizer->calls);
     vector_deinit(&symbolizer->is_hidden);
 }
@@ -276,6 +277,19 @@ static u32 frame_of_call(struct symbolizer *symbolizer, u32 function, const stru
     return intern_frame(symbolizer, function, call->file, call->file ? call->line : distance);
 }
 
+static u32 frame_for_location(struct symbolizer *symbolizer, u32 frame, u32 location)
+{
+    struct code_table *code = &symbolizer->code;
+    if (!code->naming.keeps_addresses_apart)
+        return frame;
+    struct frame copy = code->frames.items[frame];
+    u32 fresh = (u32)code->frames.count;
+    u32 id = id_map_intern(&symbolizer->located_frame_index, frame, location, fresh);
+    if (id == fresh)
+        vector_push(&code->frames, copy);
+    return id;
+}
+
 static bool is_hidden(struct symbolizer *symbolizer, u32 function)
 {
     const struct code_table *code = &symbolizer->code;
@@ -303,7 +317,8 @@ static struct located_frames list_frames(struct symbolizer *symbolizer, u32 loca
             innermost = call;
         owner = function;
         frames.count++;
-        vector_push(&code->frame_lists, frame_of_call(symbolizer, function, call, distance));
+        u32 frame = frame_of_call(symbolizer, function, call, distance);
+        vector_push(&code->frame_lists, frame_for_location(symbolizer, frame, location));
     }
     if (frames.count < symbolizer->calls.count)
         frames.own = frame_of_call(symbolizer, owner, innermost, distance);

@@ -9,6 +9,7 @@ struct symbolizer {
     struct code_table code;
     struct id_map function_index;
     struct id_map frame_index;
+    struct id_map located_frame_index; /* by the frame of a line and a location: its copy for that location */
     struct source_calls calls;
     VECTOR(bool) is_hidden; /* by function */
 };

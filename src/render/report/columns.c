@@ -15,6 +15,7 @@ struct column_origin {
     enum column_kind kind;
     size_t index;        /* of the key, or of the table's metric */
     size_t first_member; /* among those that are shown */
+    size_t longest_text; /* beyond which a cell is cut; or 0 */
 };
 
 static enum tone write_share(const struct table *table, size_t member, struct weight weight,
@@ -55,7 +56,10 @@ static void write_key(const struct report_columns *columns, size_t row, size_t k
         return;
     const struct dimension *dimension = table_dimension(table, key);
     u64 value = table_value(table, &columns->outline->rows.items[row], key);
-    dimension_write_label(dimension, profile_value_names(table->profile), value, label);
+    if (dimension == dimension_of(DIMENSION_TIME) && columns->shows_nanoseconds)
+        output_format(label, "%llu.%09llu", value / NS_PER_SECOND, value % NS_PER_SECOND);
+    else
+        dimension_write_label(dimension, profile_value_names(table->profile), value, label);
     if (dimension != dimension_of(DIMENSION_SYMBOL))
         return;
     if (columns->longest_name)
@@ -88,9 +92,29 @@ static void write_level(const struct report_columns *columns, size_t row, struct
     }
 }
 
-static enum tone write_cell(void *context, struct grid_place place, struct output *text)
+/* The bytes of as many whole characters as fit. */
+static size_t size_that_fits(const char *text, size_t width)
 {
-    const struct report_columns *columns = context;
+    enum { LONGEST_CHARACTER = 4, CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 };
+    size_t size = 0;
+    while (text[size]) {
+        char character[LONGEST_CHARACTER + 1] = {text[size]};
+        size_t length = 1;
+        for (; length < LONGEST_CHARACTER && (text[size + length] & CONTINUATION_MASK) == CONTINUATION;
+             length++)
+            character[length] = text[size + length];
+        size_t needed = escaped_width(character);
+        if (needed > width)
+            break;
+        width -= needed;
+        size += length;
+    }
+    return size;
+}
+
+static enum tone write_whole_cell(const struct report_columns *columns, struct grid_place place,
+                                  struct output *text)
+{
     const struct table *table = columns->table;
     const struct row *row = &columns->outline->rows.items[place.row];
     const struct row_place *standing = &columns->outline->places.items[place.row];
@@ -101,6 +125,10 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         return write_share(table, member, row->children[member], text);
     case COLUMN_OVERHEAD:
         return write_share(table, member, row->self[member], text);
+    case COLUMN_KERNEL:
+        return write_share(table, member, row->in_kernel[member], text);
+    case COLUMN_USER:
+        return write_share(table, member, row->in_user[member], text);
     case COLUMN_METRICS:
         return write_metric(table, row, origin.index, text);
     case COLUMN_BOTTLENECK:
@@ -125,6 +153,16 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         return standing->role == ROLE_FUNCTION ? TONE_HOT : TONE_QUIET;
     }
     return TONE_PLAIN;
+}
+
+static enum tone write_cell(void *context, struct grid_place place, struct output *text)
+{
+    const struct report_columns *columns = context;
+    enum tone tone = write_whole_cell(columns, place, text);
+    size_t longest = columns->origins.items[place.column].longest_text;
+    if (longest)
+        text->size = size_that_fits(output_peek(text), longest);
+    return tone;
 }
 
 static struct grid_column *add_column(struct report_columns *columns, struct column_origin origin,
@@ -256,6 +294,12 @@ static void add_wanted(struct report_columns *columns, struct column wanted,
     case COLUMN_OVERHEAD:
         add_weights(columns, wanted.kind, own_heading(columns->table), layout);
         break;
+    case COLUMN_KERNEL:
+        add_weights(columns, wanted.kind, "sys", layout);
+        break;
+    case COLUMN_USER:
+        add_weights(columns, wanted.kind, "usr", layout);
+        break;
     case COLUMN_SAMPLES:
         add_weights(columns, wanted.kind, "Samples", layout);
         break;
@@ -329,6 +373,22 @@ static void fit_column(struct report_columns *columns, size_t index, bool is_tig
     grid_fit_column(grid, index, row_count);
 }
 
+/* Texts are cut to the width. Numbers never are, so their column stays wide enough for them. */
+static void impose_width(struct report_columns *columns, size_t index, size_t width, size_t row_count)
+{
+    struct grid_column *column = &columns->grid.columns.items[index];
+    if (column->content == GRID_TEXTS) {
+        column->width = width;
+        column->heading[size_that_fits(column->heading, width)] = '\0';
+        columns->origins.items[index].longest_text = width;
+        return;
+    }
+    column->width = MAX(width, round_up(escaped_width(column->heading), column->parts) / column->parts);
+    if (column->parts == 1)
+        column->padding = 0;
+    grid_fit_column(&columns->grid, index, row_count);
+}
+
 void report_columns_init(struct report_columns *columns, const struct table *table,
                          const struct report_layout *layout, const struct outline *outline,
                          size_t fitted_count)
@@ -336,12 +396,18 @@ void report_columns_init(struct report_columns *columns, const struct table *tab
     *columns = (struct report_columns){.table = table,
                                        .outline = outline,
                                        .longest_name = layout->longest_name,
+                                       .shows_nanoseconds = layout->shows_nanoseconds,
                                        .level_indent = layout->is_tight ? TIGHT_LEVEL_INDENT : 0};
     columns->grid.row_count = outline->rows.count;
     columns->grid.source = (struct grid_source){columns, write_cell};
     add_columns(columns, layout);
-    for (size_t i = 0; i < columns->origins.count; i++)
-        fit_column(columns, i, layout->is_tight, fitted_count);
+    for (size_t i = 0; i < columns->origins.count; i++) {
+        size_t width = layout->widths && i < layout->widths->count ? layout->widths->items[i] : 0;
+        if (width)
+            impose_width(columns, i, width, fitted_count);
+        else
+            fit_column(columns, i, layout->is_tight, fitted_count);
+    }
 }
 
 void report_columns_deinit(struct report_columns *columns)

@@ -13,7 +13,8 @@ struct report_columns {
     VECTOR(struct column_origin) origins; /* of each column of the grid */
     size_t longest_name;                  /* of a function, beyond which it is shortened; or 0 */
     size_t level_indent;                  /* of the keys of a hierarchy, for each level */
-    size_t key_widths[DIMENSION_LIMIT];   /* of those that have another after them in their level */
+    bool shows_nanoseconds;
+    size_t key_widths[DIMENSION_LIMIT]; /* of those that have another after them in their level */
 };
 
 /* Makes the columns wide enough for the first `fitted_count` rows. */

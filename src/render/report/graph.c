@@ -51,10 +51,15 @@ static void write_values(struct drawing *drawing, const struct call_node *parent
     }
 }
 
-static void write_function(struct drawing *drawing, u32 id)
+static void write_frame(struct drawing *drawing, u32 frame)
 {
-    const struct function *function = code_function(drawing->table->code, id);
+    const struct function *function = code_function_in(drawing->table->code, frame);
+    const char *place = call_place(drawing->table, frame);
     output_escaped(drawing->output, function->name);
+    if (place) {
+        output_char(drawing->output, ' ');
+        output_escaped(drawing->output, place);
+    }
     if (function->kind == FUNCTION_INLINED)
         output_text(drawing->output, " (inlined)");
 }
@@ -97,7 +102,7 @@ static struct call_node *draw_unforked(struct drawing *drawing, struct call_node
         } else {
             output_bytes(output, margin->bytes, margin->size);
         }
-        write_function(drawing, child->function);
+        write_frame(drawing, child->frame);
         output_char(output, '\n');
         node = child;
     }
@@ -121,7 +126,7 @@ static void draw_branch(struct drawing *drawing, const struct call_node *parent,
     output_format(output, "%s|\n%s%c--", margin, margin, is_last ? ' ' : '|');
     write_values(drawing, parent, child->weights);
     output_text(output, "--");
-    write_function(drawing, child->function);
+    write_frame(drawing, child->frame);
     output_char(output, '\n');
 }
 
@@ -151,7 +156,7 @@ static void draw_children(struct drawing *drawing, struct call_node *node, unsig
 /* A way from the top that ends at some node. */
 struct chain {
     u64 rank; /* the heavier, the lower */
-    struct id_list functions;
+    struct id_list frames;
     struct weight *weights;
 };
 
@@ -162,7 +167,7 @@ struct chain_list {
 static void chain_list_deinit(struct chain_list *chains)
 {
     FOR_EACH (chain, chains) {
-        id_list_deinit(&chain->functions);
+        id_list_deinit(&chain->frames);
         free(chain->weights);
     }
     vector_deinit(chains);
@@ -190,7 +195,7 @@ static void add_chain(struct drawing *drawing, const struct call_node *end, stru
         return;
     struct chain chain = {.rank = UINT64_MAX - own[member].period};
     chain.weights = TAKE(own);
-    vector_assign(&chain.functions, &drawing->path);
+    vector_assign(&chain.frames, &drawing->path);
     vector_push(chains, chain);
 }
 
@@ -201,7 +206,7 @@ static void find_chains(struct drawing *drawing, struct call_node *node, struct 
         if (drawing->path.count >= UNWIND_DEPTH_LIMIT ||
             !graph_shows(drawing->table, drawing->style, node, child))
             continue;
-        vector_push(&drawing->path, child->function);
+        vector_push(&drawing->path, child->frame);
         find_chains(drawing, child, chains);
         drawing->path.count--;
     }
@@ -212,9 +217,9 @@ static void write_folded_chain(struct drawing *drawing, const struct call_node *
                                const struct chain *chain)
 {
     write_values(drawing, top, chain->weights);
-    for (size_t i = 0; i < chain->functions.count; i++) {
+    for (size_t i = 0; i < chain->frames.count; i++) {
         output_char(drawing->output, i == 0 ? ' ' : ';');
-        write_function(drawing, chain->functions.items[i]);
+        write_frame(drawing, chain->frames.items[i]);
     }
     output_char(drawing->output, '\n');
 }
@@ -224,9 +229,9 @@ static void write_flat_chain(struct drawing *drawing, const struct call_node *to
     output_repeat(drawing->output, ' ', INDENT);
     write_values(drawing, top, chain->weights);
     output_char(drawing->output, '\n');
-    FOR_EACH (function, &chain->functions) {
+    FOR_EACH (frame, &chain->frames) {
         output_repeat(drawing->output, ' ', FLAT_NAME_INDENT);
-        write_function(drawing, *function);
+        write_frame(drawing, *frame);
         output_char(drawing->output, '\n');
     }
     output_char(drawing->output, '\n');

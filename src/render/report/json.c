@@ -32,6 +32,8 @@ static void write_calls(struct json *json, struct table *table, const struct gra
         const struct function *function = code_function(table->code, child->function);
         json_text(json, "symbol", function->name);
         json_bool(json, "inlined", function->kind == FUNCTION_INLINED);
+        if (table->settings->call_key != CALLS_BY_FUNCTION)
+            json_text(json, "srcline", call_place(table, child->frame));
         write_weights(json, "total", table, child->weights);
         write_calls(json, table, style, child, depth + 1);
         json_end_object(json);

@@ -6,6 +6,8 @@
 enum column_kind {
     COLUMN_CHILDREN,
     COLUMN_OVERHEAD,
+    COLUMN_KERNEL,
+    COLUMN_USER,
     COLUMN_SAMPLES,
     COLUMN_PERIOD,
     COLUMN_METRICS,
@@ -37,7 +39,8 @@ struct report_layout {
     const struct id_list *peeked; /* the functions of a peek; borrowed */
 
     VECTOR(struct column) columns;
-    struct text_list captions; /* what stands in for a column that has only one value */
+    struct text_list captions;    /* what stands in for a column that has only one value */
+    const struct id_list *widths; /* of the first columns, with 0 for one that is fitted; borrowed, or NULL */
     struct graph_style graph;
     double percent_limit;
     bool limits_by_any_member; /* a row may reach the limit in any member, and not only in the one that sorts
@@ -47,7 +50,8 @@ struct report_layout {
     size_t longest_name;       /* of a function, beyond which it is shortened; or 0 */
     bool is_tight;             /* numbers and metrics get only the room that they fill */
     bool splits_columns;       /* each member, and each key of a hierarchy, has its own heading */
-    bool quiet;                /* rows only */
+    bool shows_nanoseconds;
+    bool quiet; /* rows only */
 };
 
 static inline void report_layout_deinit(struct report_layout *layout)
