@@ -1,5 +1,6 @@
 #include "commands/report.h"
 
+#include "commands/options/switching.h"
 #include "perfdata/features/metrics.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
@@ -31,6 +32,7 @@ const struct option report_row_options[] = {
     OPTION_WITH(0, "socket-filter", "N", struct report_settings, input.sockets,
                 "Only the CPUs of this socket", add_socket),
     OPTION_TABLE(struct report_settings, input, callee_options),
+    OPTION_TABLE(struct report_settings, view.switches, switching_options),
     OPTION(0, "raw-trace", NULL, struct report_settings, has_raw_traces,
            "Sort by a tracepoint's fields as they are stored, and not as the kernel prints them"),
     OPTION_END,

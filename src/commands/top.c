@@ -3,7 +3,9 @@
 #include "commands/measure/live.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
+#include "commands/options/rare_sampling.h"
 #include "commands/options/sampling.h"
+#include "commands/options/switching.h"
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
 
@@ -61,12 +63,15 @@ static const struct option top_options[] = {
                   "With a filter: relative (default), or absolute for shares of all samples"),
     OPTION(0, "sym-annotate", "SYMBOL", struct top_settings, annotated,
            "Show this function's code in place of the rows, once it has samples"),
-    OPTION_TABLE(struct top_settings, input, force_options),
     OPTION_TABLE(struct top_settings, code, code_options),
     OPTION_TABLE(struct top_settings, input, name_filter_options),
     OPTION_TABLE(struct top_settings, input, stack_filter_options),
     OPTION_TABLE(struct top_settings, input, callee_options),
+    OPTION_TABLE(struct top_settings, view.switches, switching_options),
     OPTION_TABLE(struct top_settings, input, symbol_options),
+    OPTION_HEADING("For perf's command lines"),
+    OPTION_TABLE(struct top_settings, sampling, needless_sampling_options),
+    OPTION_TABLE(struct top_settings, input, force_options),
     OPTION_END,
 };
 

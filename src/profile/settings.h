@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/dimension.h"
+#include "replay/switches.h"
 
 enum stack_use {
     STACKS_IGNORED,
@@ -25,8 +26,9 @@ struct profile_settings {
     struct name_pattern *parent;         /* for DIMENSION_PARENT; borrowed likewise, or NULL */
     bool takes_outermost_parent;         /* of several; or else the innermost */
     bool needs_parent;                   /* samples that have none are set aside */
-    u32 max_stack;                       /* or 0 */
-    struct time_steps time_steps;        /* for DIMENSION_TIME */
+    struct event_switches switches;
+    u32 max_stack;                /* or 0 */
+    struct time_steps time_steps; /* for DIMENSION_TIME */
 };
 
 static inline void profile_settings_want(struct profile_settings *settings, enum dimension_id id)

@@ -70,3 +70,26 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     run -0 timeout 60 sh -c 'cohort top --stdio -d 0.1 -- sleep 100 | head -1'
     assert_contains "$output" "# cohort top: update 1"
 }
+
+@test "top nests its rows, cuts them to widths, and leaves out those with few samples" {
+    top -d 100 -e page-faults:u -c 1 --hierarchy -n -f 1499 -- callers
+    assert_matches "$(last_rows | xargs)" '^[0-9.]+% 15[0-9][0-9] callers [0-9.]+% 1500 \[\.\] touch$'
+    top -d 100 -e page-faults:u -c 1 --count-filter 1500 --force -- callers
+    assert_empty "$(last_rows)"
+    top -d 100 -e page-faults:u -c 1 -w 0,4,6 -E 1 -- callers
+    assert_matches "$(last_rows)" '%  call  \[\.\] to$'
+}
+
+@test "top has shares of what passes a filter, or of all" {
+    top -d 100 -e page-faults:u -c 1 -S touch -- callers
+    assert_contains "$(last_rows)" 100.00%
+    top -d 100 -e page-faults:u -c 1 -S touch --percentage absolute -- callers
+    assert_between "$(last_rows | awk '{ print int($1) }')" 50 99
+}
+
+@test "top annotates a function, and can ignore callees" {
+    top -d 100 -e page-faults:u -c 1 --sym-annotate touch -n -- callers
+    assert_matches "$(cat top.txt)" ' 1500 : +[0-9a-f]+: '
+    top -d 100 -e page-faults:u -c 1 -g --no-children --ignore-callees '^draw$' -n -E 1 -- callers
+    assert_matches "$(last_rows | head -1)" ' 1200 .* draw$'
+}

@@ -451,6 +451,7 @@ static void plan_profile(struct view *view, const struct view_settings *settings
                                               .filter = filter,
                                               .parent = settings->parent,
                                               .needs_parent = settings->needs_parent,
+                                              .switches = settings->switches,
                                               .max_stack = settings->max_stack,
                                               .time_steps.length = settings->time_quantum};
     view->profile.takes_outermost_parent = view->layout.graph.direction == FROM_THE_ROOT;
@@ -541,6 +542,7 @@ static void turn_to_branches(struct view_settings *settings, const struct schema
 struct error *view_init(struct view *view, struct view_settings *settings, const struct schema *schema,
                         const struct filter_request *filter, struct notes *notes)
 {
+    TRY(event_switches_check(&settings->switches, &schema->list));
     turn_to_branches(settings, schema);
     if (settings->of_memory)
         TRY(turn_to_memory(settings, schema, notes));

@@ -33,6 +33,7 @@ struct view_settings {
     bool of_memory;
     struct name_pattern *parent; /* or NULL */
     bool needs_parent;
+    struct event_switches switches;
     struct text_list added_keys; /* after those of --sort, or the default ones */
 
     struct graph_style graph;

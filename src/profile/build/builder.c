@@ -356,6 +356,7 @@ struct replay_settings profile_replay_settings(const struct profile_settings *se
         edges.steps = settings->time_steps;
     return (struct replay_settings){.max_stack = settings->max_stack,
                                     .edges = edges,
+                                    .switches = settings->switches,
                                     .counts_running = profile_settings_need_switches(settings),
                                     .weighs_by_wall_time = settings->weighs_by_wall_time,
                                     .adds_up = true};

@@ -181,7 +181,8 @@ static void write_rows(struct grid *grid, struct table *table, struct shown_rows
             output_char(output, '\n');
         output_repeat(output, ' ', LEVEL_INDENT * (size_t)places[i].level);
         write_row(grid, i, layout->separator, has_colour, output);
-        if (places[i].has_parts && !shown_rows_has_part(shown, i) && !layout->separator)
+        if (places[i].has_parts && !shown_rows_has_part(shown, i) && !layout->separator &&
+            layout->percent_limit > 0)
             write_lack_of_parts(grid, places[i].level, layout->percent_limit, output);
         struct call_node *tree = &shown->trees.items[i];
         if (tree->weights)
