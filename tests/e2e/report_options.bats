@@ -95,7 +95,7 @@ END
     need_program perf
     record -s -e page-faults:u -- sh -c 'callers; true'
     # perf takes the totals of the run for those of a thread -1.
-    counts() { "$@" -i perf.data --stdio -T 2>/dev/null | sed -n '/^ *-1 /d; /PID  *TID/,$p' | xargs; }
+    counts() { "$@" -i perf.data --stdio -T 2>/dev/null | sed -n '/PID  *TID/,$p' | xargs | sed 's/ -1 -1 .*//'; }
     assert_between "$(counts cohort report | awk '{ print $NF }')" 1500 2000
     assert_equal "$(counts cohort report)" "$(counts perf report)"
     assert_equal "$(counts cohort report --pretty raw)" "$(counts perf report --pretty raw)"
