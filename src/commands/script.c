@@ -6,6 +6,7 @@
 #include "perfdata/stat/stat_file.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
+#include "render/inspect/topology.h"
 
 struct script_settings {
     struct input_settings input;
@@ -14,6 +15,7 @@ struct script_settings {
     const char *path;
     bool header;
     bool header_only;
+    bool shows_topology;
     bool dumps;
     bool has_file_for_each_event;
     struct event_switches switches;
@@ -99,6 +101,8 @@ static const struct option script_options[] = {
     OPTION_ROWS_OF(struct script_settings, sample_options),
     OPTION(0, "header", NULL, struct script_settings, header, "Print the recording's header first"),
     OPTION(0, "header-only", NULL, struct script_settings, header_only, "Print nothing else"),
+    OPTION('I', "show-info", NULL, struct script_settings, shows_topology,
+           "With --header or --header-only, add where the CPUs and the memory lie"),
     OPTION_CHOICE(0, "format", "FORMAT", struct script_settings, format, formats,
                   "text, or jsonl for one JSON object on each line"),
     OPTION('o', "output", "FILE", struct script_settings, path, "Write to this file"),
@@ -125,8 +129,11 @@ static void script_settings_deinit(void *options)
 static struct error *write_script(struct script_settings *settings, struct input *input,
                                   struct output *output, struct notes *notes)
 {
-    if (settings->header || settings->header_only)
+    bool has_header = settings->header || settings->header_only;
+    if (has_header)
         header_write(input->recording, output);
+    if (has_header && settings->shows_topology)
+        header_write_topology(input->recording, output);
     if (settings->header_only)
         return NULL;
     if (settings->dumps)

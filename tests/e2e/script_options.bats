@@ -162,3 +162,11 @@ END
     assert_equal "$(script_by cohort -F ip,sym,dso -k vmlinux)" 'ffffffff81000100 _text ([kernel.kallsyms])'
     assert_matches "$(script_by cohort -F ip,sym,dso -k vmlinux --show-kernel-path)" '_text \((.*/)?vmlinux\)$'
 }
+
+@test "-I adds the topology to the header, as in perf" {
+    need_program perf
+    record -e page-faults:u true
+    topology_by() { script_by "$1" --header-only "${@:2}" | grep -E '^# (sibling|CPU [0-9])'; }
+    assert_equal "$(topology_by cohort -I)" "$(topology_by perf -I)"
+    assert_empty "$(topology_by cohort)"
+}
