@@ -11,6 +11,7 @@ struct inspect_settings {
     bool verbose;
     bool frequencies;
     bool with_hits;
+    bool of_kernel;
 };
 
 static const struct option dump_options[] = {OPTION_TABLE(struct inspect_settings, input, input_options),
@@ -87,6 +88,8 @@ static const struct option buildid_options[] = {
     OPTION_TABLE(struct inspect_settings, input, input_options),
     OPTION('H', "with-hits", NULL, struct inspect_settings, with_hits,
            "List only the binaries that have samples"),
+    OPTION('k', "kernel", NULL, struct inspect_settings, of_kernel,
+           "Print the running kernel's build id instead"),
     OPTION_END,
 };
 
@@ -101,9 +104,37 @@ static void write_build_id(struct output *output, struct string_table *seen, con
     }
 }
 
+static struct error *print_lone_build_id(struct build_id id, const char *owner)
+{
+    if (!id.size)
+        return error_new(ERROR_UNVERIFIED_BUILD, "%s has no build id", owner);
+    SCOPED(output) output;
+    output_init(&output, STDOUT_FILENO, "standard output");
+    output_format(&output, "%s\n", build_id_format(&id).text);
+    return output_finish(&output);
+}
+
+static struct error *print_kernel_build_id(const struct inspect_settings *settings)
+{
+    if (settings->input.path || settings->with_hits)
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--kernel reads no recording, so it takes neither -i nor -H");
+    AUTO_FREE char *notes = NULL;
+    size_t size;
+    TRY(file_read("/sys/kernel/notes", &notes, &size));
+    return print_lone_build_id(build_id_from_notes(notes, size), "the running kernel");
+}
+
 static struct error *run_buildid_list(void *options, struct invocation *invocation)
 {
     struct inspect_settings *settings = options;
+    if (settings->of_kernel)
+        return print_kernel_build_id(settings);
+    const char *path = settings->input.path;
+    AUTO(elf_file) file = NULL;
+    if (path && !text_equal(path, "-") && succeeded(elf_file_open(path, &file)))
+        return print_lone_build_id(file->build_id, path);
+
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     SCOPED(output) output;
@@ -131,7 +162,8 @@ const struct command buildid_list_command = {
     .name = "buildid-list",
     .summary = "List the build ids in a recording",
     .usage = "[OPTIONS]",
-    .description = "Prints the build id and the path of each binary that a recording names.",
+    .description = "Prints the build id and the path of each binary that a recording names. If -i names a "
+                   "binary, prints its build id.",
     .examples = "# The binaries that another machine would need\n"
                 "cohort buildid-list -i perf.data",
     .options = buildid_options,

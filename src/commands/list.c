@@ -6,14 +6,28 @@ struct list_settings {
     struct output_settings output;
     bool json;
     bool names_only;
+    bool describes;
+    bool is_verbose;
 };
 
 static const struct option list_options[] = {
     OPTION_TABLE(struct list_settings, output, output_options),
     OPTION('j', "json", NULL, struct list_settings, json, "The same as --format json"),
     OPTION(0, "raw-dump", NULL, struct list_settings, names_only, "Print only the names"),
+    OPTION(0, "no-desc", NULL, struct list_settings, describes, "Leave the descriptions out"),
+    OPTION('v', "long-desc", NULL, struct list_settings, is_verbose,
+           "Print descriptions whole, as is done anyway"),
     OPTION_END,
 };
+
+static void drop_descriptions(struct catalogue *catalogue)
+{
+    FOR_EACH (entry, catalogue) {
+        text_replace(&entry->description, NULL);
+        text_replace(&entry->limits, NULL);
+        text_replace(&entry->threshold, NULL);
+    }
+}
 
 static struct error *run_list(void *options, struct invocation *invocation)
 {
@@ -21,10 +35,14 @@ static struct error *run_list(void *options, struct invocation *invocation)
     bool is_json = settings->json || settings->output.format == OUTPUT_AS_JSON;
     if (is_json && settings->names_only)
         return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of --raw-dump and JSON");
+    if (!settings->describes && settings->is_verbose)
+        return error_new(ERROR_CONFLICTING_OPTIONS, "choose one of --no-desc and --long-desc");
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->output.path, OUTPUT_REPLACE));
     SCOPED(catalogue) catalogue;
     catalogue_init(&catalogue, invocation->operands.items, &invocation->notes);
+    if (!settings->describes)
+        drop_descriptions(&catalogue);
     if (is_json)
         catalogue_write_json(&catalogue, &output);
     else if (settings->names_only)
@@ -52,5 +70,6 @@ const struct command list_command = {
     .operands = OPERANDS_WORDS,
     .options = list_options,
     .settings_size = sizeof(struct list_settings),
+    .defaults = &(struct list_settings){.describes = true},
     .run = run_list,
 };

@@ -55,13 +55,16 @@ build() { echo "int main(void) { for (volatile int i = 0; i < 30000000; i++); re
     assert_contains "$(readelf -wf jitted-*.so)" "pc=$start..$(printf %016x $((0x$start + 0x$size)))"
 }
 
-@test "--jit says which dump it could not read" {
+@test "--jit says which dump it could not read, or that there is none" {
     need_program perf
     need_events
     perf record -q -N -k 1 -e cpu-clock:u -o perf.data -- compiler dump first=10
     rm jit-*.dump
     run -0 cohort inject -j -i perf.data -o jit.data
     assert_note "$output" no-code "jit-$(<pids).dump"
+    record -e cpu-clock:u -- true
+    run -0 cohort inject -j -i perf.data -o jit.data
+    assert_note "$output" no-code --jit
 }
 
 @test "-b adds the build ids that perf left out, and known ones take their place" {
@@ -125,4 +128,11 @@ build() { echo "int main(void) { for (volatile int i = 0; i < 30000000; i++); re
     assert_equal "$(hottest)" main
     cohort buildid-cache -P -a symbols
     assert_equal "$(hottest)" main
+}
+
+@test "buildid-list gives that of a binary, and of the running kernel" {
+    need_program perf
+    build app 0
+    assert_equal "$(cohort buildid-list -i app)" "$(build_id_of app)"
+    assert_equal "$(cohort buildid-list -k)" "$(perf buildid-list -k)"
 }

@@ -140,5 +140,7 @@ print(subprocess.run(sys.argv[1:], start_new_session=True).returncode)' "$1" rec
     perf stat --log-fd 3 true 3>counts
     assert_contains "$(<counts)" task-clock
     assert_contains "$(perf list duration_time)" duration_time
+    assert_equal "$(perf list --no-desc duration_time | tail -1)" "  duration_time"
+    assert_equal "$(perf list -v sw)" "$(perf list sw)"
     run -125 perf stat -e no_such_pmu/energy-cores/ true
 }

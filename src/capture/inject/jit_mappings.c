@@ -139,6 +139,9 @@ struct error *jit_mappings_make(struct jit_mappings *mappings, const struct reco
         return error_hint(
             error_new(ERROR_MISSING_FIELD, "%s has no times, by which to place JIT code", recording->name),
             "Record with -T -k mono.");
+    if (!recording->has_jit_dump)
+        notes_add(notes, NOTE_NO_CODE, "No process in %s mapped a jitdump, so --jit adds nothing.",
+                  recording->name);
     bool is_explained = false;
     FOR_EACH (dump, &dumps.by_code) {
         TRY(convert_dump(mappings, dump));
