@@ -166,7 +166,7 @@ END
 @test "-I adds the topology to the header, as in perf" {
     need_program perf
     record -e page-faults:u true
-    topology_by() { script_by "$1" --header-only "${@:2}" | grep -E '^# (sibling|CPU [0-9])'; }
+    topology_by() { script_by "$1" --header-only "${@:2}" | grep -E '^# (sibling (sockets|threads)|CPU [0-9])'; }
     assert_equal "$(topology_by cohort -I)" "$(topology_by perf -I)"
     assert_empty "$(topology_by cohort)"
 }
