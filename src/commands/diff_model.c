@@ -336,7 +336,6 @@ struct error *diff_model_init(struct diff_model *model, struct diff_request *req
         TRY(build_side(&model->sides[side], request, model->view.profile, notes));
     FOR_EACH (further, &model->further)
         TRY(build_side(&further->side, request, model->view.profile, notes));
-    input_explain_filter(&model->sides[SIDE_NEW].inputs.items[0], notes);
     name_pattern_explain(model->view.profile.parent, "--parent", notes);
     name_files_alike(model);
     return compare_sides(model, request, notes);
