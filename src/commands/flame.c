@@ -54,7 +54,7 @@ static bool says_how_to_record(const struct flame_settings *settings)
         events->requests.count || events->cgroups.count || events->all_user || events->all_kernel;
     bool has_target = target->all_cpus || target->no_inherit || target->duration || target->takes_descendants;
     bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->off_cpu || sampling->for_runtimes;
+                        sampling->off_cpu || sampling->for_runtimes || sampling->realtime_priority;
     return settings->saved || has_events || has_target || has_sampling;
 }
 

@@ -27,6 +27,15 @@ static SETTER(set_size, u64)
     return parse_size(value, field);
 }
 
+static SETTER(set_least_write, u64)
+{
+    enum { MOST_MEBIBYTES = 256 };
+    TRY(parse_size(value, field));
+    return *field > (u64)MOST_MEBIBYTES << 20
+               ? error_new(ERROR_PAST_LIMIT, "the limit is %dM", MOST_MEBIBYTES)
+               : NULL;
+}
+
 /* As in perf, 1m is a minute and 1M a mebibyte. The other units may have either letter case. */
 static struct error *parse_switching(const char *text, struct switch_request *request)
 {
@@ -131,6 +140,8 @@ const struct option record_options[] = {
                 set_to_constant, .constant = true),
     OPTION_WITH(0, "no-no-buildid|buildid", NULL, struct record_settings, request.recorder.omits_build_ids,
                 "Keep them, as is the default even with --switch-output", set_to_constant, .constant = false),
+    OPTION_WITH(0, "mmap-flush", "SIZE", struct record_settings, request.recorder.least_write,
+                "Write and compress the records in pieces of at least this size", set_least_write),
     OPTION(0, "per-thread", NULL, struct record_settings, target.no_inherit,
            "The same as --no-inherit; the ring buffers are still those of CPUs"),
     OPTION(0, "dry-run", NULL, struct record_settings, is_dry_run, "Check the options, and run nothing"),

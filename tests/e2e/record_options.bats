@@ -12,6 +12,20 @@ samples_in() { cohort report -i "$1" --format json 2>/dev/null | jq .samples; }
 # For a workload: waits until there are so many files FILE.TIME.
 AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0.02; done; }'
 
+# record_in_step OPTION... -- SCRIPT [ARGUMENT]: in the script, `settle` waits until cohort has looked at the time
+# and drained its ring buffers.
+record_in_step() {
+    local options=()
+    while [[ $1 != -- ]]; do
+        options+=("$1")
+        shift
+    done
+    [[ -p control ]] || mkfifo control ack
+    record --control fifo:control,ack "${options[@]}" -- bash -c "$AWAIT"'
+        settle() { for _ in 1 2; do echo ping >control; read -r _ <ack; done; }
+        '"$2" "${@:3}"
+}
+
 @test "options and terms ask the kernel for what perf's do" {
     need_events
     need_program perf
@@ -68,7 +82,8 @@ AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0
         '--overwrite --off-cpu|conflicting-options|--off-cpu' '--overwrite --switch-output=1M|conflicting-options|size' \
         '-e cs/time=0/|bad-value|time' '-e cs/call-graph=up/|bad-value|dwarf' '-r 100|bad-value|99' \
         '--timestamp-filename -o -|conflicting-options|-o -' '-u no-such-user|bad-value|no-such-user' \
-        '-u 0 -p 1|conflicting-options|-u' '--synth some|bad-value|mmap'; do
+        '-u 0 -p 1|conflicting-options|-u' '--synth some|bad-value|mmap' \
+        '-D 10-30,20-40|bad-value|range' '-D 10-20,30|bad-value|range'; do
         IFS='|' read -r options code fact <<<"$row"
         # shellcheck disable=SC2086
         run -125 cohort record -e cpu-clock:u $options -- touch ran
@@ -172,7 +187,8 @@ AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0
     record --timestamp-filename -e page-faults:u -- true
     [[ $(echo perf.data*) =~ ^perf.data.[0-9]{16}$ ]]
     rm perf.data*
-    record --switch-output=1h,signal --switch-max-files 2 -e "$(watch watched often)" -- sh -c '
+    record --switch-output=1h,signal --switch-max-files 2 -e "$(watch watched often)" -- sh -c "$AWAIT"'
+        await 1
         for count in 1 2 3; do
             watched $count 0; newest=$(ls | tail -1); kill -USR2 $PPID
             until [ "$(ls | tail -1)" != "$newest" ]; do sleep 0.02; done
@@ -185,24 +201,24 @@ AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0
     cp "$(command -v watched)" early
     cp "$(command -v watched)" late
     cp "$(command -v watched)" last
-    # Short runs with pauses, so that the ring buffers lose nothing.
-    record --overwrite -m 16K -e "$(watch watched often)" -- sh -c "$AWAIT"'
-        ./early 100 0; ls >listing; ./late $0 0; ./late $0 0; ./late $0 0
-        kill -USR2 $PPID; await 1; ./last 23 0' $((room * 4)) 2>/dev/null
+    record_in_step --overwrite -m 16K -e "$(watch watched often)" -- '
+        ./early 100 0; settle; ls >listing
+        for ((i = 0; i <= $0 / 400; i++)); do ./late 400 0; settle; done
+        kill -USR2 $PPID; await 1; ./last 23 0' "$room"
     refute_contains "$(<listing)" perf.data
     report -i perf.data.2* --sort comm,dso,sym
     assert_json out.json '[.tables[0].rows[] | [.comm, .dso, .symbol]] == [["late", "late", "write_both"]]'
-    assert_between "$(jq .samples out.json)" 100 "$room"
+    assert_between "$(jq .samples out.json)" $((room / 2)) "$room"
     report --sort comm,sym
     assert_json out.json '[.tables[0].rows[] | [.comm, .symbol, .self[0].samples]] == [["last", "write_both", 23]]'
 }
 
 @test "a snapshot starts in the middle of a process, with its stacks and its counts right, for perf too" {
-    record --overwrite -m 16K -F 2000 -e '{cpu-clock:u,task-clock:u}:S' -- calls nested $((200 * $(getconf _NPROCESSORS_ONLN) + 200))
+    record --overwrite -m 16K -e '{cpu-clock:u,task-clock:u}:S' -- calls nested $((40 * $(getconf _NPROCESSORS_ONLN) + 400))
     refute_contains "$(cohort script --show-task-events)" "COMM exec"
     assert_equal "$(hottest)" inner
     # The first sample does not stand for all that was forgotten.
-    cohort script -F period | sort -n | awk '{ sum += $1 } END { exit !($1 < sum / 4) }'
+    assert_between "$(cohort script -F period | awk 'NR == 1 { print $1 }')" 1 200000000
     if is_installed perf; then
         assert_contains "$(perf script -i perf.data -F comm,ip,sym | head -20)" inner
     fi
@@ -214,4 +230,17 @@ AWAIT='await() { until [ "$(ls | grep -c "^perf.data.2")" -ge "$1" ]; do sleep 0
     record --overwrite --switch-output-event "$(watch watched seldom)" -e "$(watch watched often)" -- sh -c "$AWAIT"'
         watched 30 0; watched 0 1; await 1; watched 12 0'
     assert_equal "$(for file in perf.data*; do samples_in "$file"; done | xargs)" "30 12"
+}
+
+@test "-D takes ranges, and measures in each of them alone" {
+    record_in_step -D 0-1 -e "$(watch watched often)" -- 'sleep 0.01; settle; watched 50 0'
+    assert_equal "$(samples_in perf.data)" 0
+    record_in_step -D 0-1,2-1h -e "$(watch watched often)" -- 'sleep 0.01; settle; watched 50 0'
+    assert_equal "$(samples_in perf.data)" 50
+}
+
+@test "--mmap-flush holds the records back, and loses none" {
+    record --mmap-flush 1M -e "$(watch watched often)" -- sh -c 'watched 50 0; sleep 0.6; cp perf.data early.data'
+    refute_contains "$(cohort report -i early.data --stats 2>&1)" " SAMPLE"
+    assert_equal "$(samples_in perf.data)" 50
 }

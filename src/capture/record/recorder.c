@@ -470,6 +470,8 @@ static struct error *write_round(struct recorder *recorder, struct output *round
     if (recorder->settings.overwrites)
         return round_sorter_add(&recorder->sorter, round, flight_window_sink(&recorder->window));
     TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
+    if (recorder->writer->records.size < recorder->settings.least_write)
+        return NULL;
     return writer_flush(recorder->writer, true);
 }
 

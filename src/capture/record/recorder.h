@@ -36,6 +36,7 @@ struct recorder_settings {
     bool keeps_command_lines; /* of the programs that start */
     bool all_build_ids;       /* and not only those of binaries with samples */
     u64 size_limit;           /* of all files together; or 0 */
+    u64 least_write;          /* records wait until there are so many bytes of them, or the file ends */
     struct switch_request switching;
     char *const *command_line;
     struct region_channel *regions;    /* borrowed, or NULL */

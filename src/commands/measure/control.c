@@ -41,7 +41,8 @@ static struct error *open_ends(struct control *control, const char *ends)
 
 struct error *control_init(struct control *control, const struct control_request *request)
 {
-    *control = (struct control){.delay = request->delay, .command_fd = -1, .ack_fd = -1};
+    *control =
+        (struct control){.delay = request->delay, .edges = request->edges, .command_fd = -1, .ack_fd = -1};
     if (request->delay == DELAY_UNTIL_TOLD && !request->ends)
         return error_new(ERROR_NEEDS_OPTION, "-D -1 waits for an enable command, which needs --control");
     return request->ends ? error_wrap(open_ends(control, request->ends), "--control") : NULL;
@@ -137,15 +138,35 @@ static struct error *take_commands(struct control *control, struct run *run, str
     return NULL;
 }
 
+static u64 time_of_next_edge(const struct control *control, const struct run *run)
+{
+    u64 time;
+    if (control->passed_edges == control->edges.count ||
+        __builtin_add_overflow(run->start_time, control->edges.times[control->passed_edges], &time))
+        return NO_DEADLINE;
+    return time;
+}
+
+static struct error *pass_edges(struct control *control, const struct run *run)
+{
+    while (run->end == RUN_GOES_ON && monotonic_ns() >= time_of_next_edge(control, run)) {
+        bool ends_range = control->passed_edges++ % 2 == 0;
+        TRY(ends_range ? turn_off(control) : turn_on(control));
+    }
+    return NULL;
+}
+
 struct error *control_wait(struct control *control, struct run *run, struct poll_list *watched, u64 deadline,
                            struct notes *notes)
 {
     u64 end_of_delay = has_timed_delay(control) ? run->start_time + control->delay : NO_DEADLINE;
+    u64 next_edge = MIN(end_of_delay, time_of_next_edge(control, run));
     poll_list_add(watched, control->command_fd);
-    struct error *error = run_wait(run, watched, MIN(deadline, end_of_delay));
+    struct error *error = run_wait(run, watched, MIN(deadline, next_edge));
     bool has_commands = poll_list_pop(watched);
     TRY(error);
     if (run->end == RUN_GOES_ON && monotonic_ns() >= end_of_delay)
         TRY(turn_on(control));
+    TRY(pass_edges(control, run));
     return has_commands ? take_commands(control, run, notes) : NULL;
 }

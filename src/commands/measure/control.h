@@ -7,7 +7,17 @@
 
 #define DELAY_UNTIL_TOLD UINT64_MAX
 
+enum { MOST_TIME_RANGES = 32 };
+
+/* With ranges, the delay is the start of the first. These are its end, and the starts and ends of the others.
+ */
+struct later_edges {
+    u64 times[2 * MOST_TIME_RANGES - 1]; /* in nanoseconds since the run began */
+    size_t count;
+};
+
 struct control_request {
+    struct later_edges edges;
     u64 delay;        /* in nanoseconds, or DELAY_UNTIL_TOLD */
     const char *ends; /* "fd:CONTROL[,ACK]" or "fifo:CONTROL[,ACK]", or NULL */
 };
@@ -23,6 +33,8 @@ struct control {
     int command_fd;                        /* or -1 */
     int ack_fd;                            /* or -1 */
     char pending[64];                      /* the start of a command */
+    struct later_edges edges;
+    size_t passed_edges;
     bool is_on;
     u64 turned_on_at;
     u64 earlier_time_on;

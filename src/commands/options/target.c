@@ -85,15 +85,56 @@ const struct option target_options_with_timeout[] = {
     OPTION_END,
 };
 
-static SETTER(set_delay, u64)
+static struct error *parse_range(char *text, u64 *start, u64 *end)
 {
-    *field = DELAY_UNTIL_TOLD;
-    return text_equal(value, "-1") ? NULL : text_to_duration(value, NS_PER_MS, field);
+    char *dash = strchr(text, '-');
+    if (!dash)
+        return error_new(ERROR_BAD_VALUE, "'%s' is not a range such as 100-200", text);
+    *dash = '\0';
+    TRY(text_to_duration(text_trim(text), NS_PER_MS, start));
+    return text_to_duration(text_trim(dash + 1), NS_PER_MS, end);
+}
+
+static struct error *set_ranges(struct control_request *request, const char *text)
+{
+    SCOPED(text_list) ranges = {0};
+    text_list_split(&ranges, text, ",");
+    if (ranges.count > MOST_TIME_RANGES)
+        return error_new(ERROR_PAST_LIMIT, "that is past the limit of %d ranges", MOST_TIME_RANGES);
+    struct later_edges *edges = &request->edges;
+    u64 last_end = 0;
+    FOR_EACH (range, &ranges) {
+        u64 start = 0;
+        u64 end = 0;
+        TRY(parse_range(*range, &start, &end));
+        if (start < last_end || end <= start)
+            return error_new(ERROR_BAD_VALUE,
+                             "each range must end after it starts, and before the next does");
+        if (edges->count)
+            edges->times[edges->count++] = start;
+        else
+            request->delay = MAX(start, 1); /* as 0 would be no delay, and leave the start to the exec */
+        edges->times[edges->count++] = last_end = end;
+    }
+    return NULL;
+}
+
+static SETTER(set_delay, struct control_request)
+{
+    field->edges.count = 0;
+    field->delay = DELAY_UNTIL_TOLD;
+    if (text_equal(value, "-1"))
+        return NULL;
+    AUTO(error) error = text_to_duration(value, NS_PER_MS, &field->delay);
+    bool has_ranges = error && *value && strchr(value + 1, '-');
+    return has_ranges ? set_ranges(field, value) : TAKE(error);
 }
 
 const struct option control_options[] = {
-    OPTION_WITH('D', "delay", "MS", struct control_request, delay,
-                "Start measuring after this long; -1 waits for --control", set_delay),
+    OPTION_WITH_ALL(
+        'D', "delay", "MS", struct control_request,
+        "Start measuring after this long, or measure in ranges such as 10-20,50-60; -1 waits for --control",
+        set_delay),
     OPTION(0, "control", "ENDS", struct control_request, ends,
            "Obey enable, disable and stop from fifo:CONTROL[,ACK] or fd:CONTROL[,ACK]"),
     OPTION_END,
