@@ -16,6 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
+include(cmake/old_systems.cmake)
 include(cmake/syscalls.cmake)
 
 # The same objects serve the program and libcohort, whose linker drops the functions that it does not reach.
@@ -23,7 +24,7 @@ add_library(cohort_settings INTERFACE)
 target_include_directories(cohort_settings INTERFACE src)
 target_compile_definitions(cohort_settings INTERFACE _GNU_SOURCE COHORT_VERSION="${PROJECT_VERSION}")
 target_compile_options(cohort_settings INTERFACE -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
-    ${packaged_CFLAGS})
+    ${packaged_CFLAGS} ${old_system_flags})
 target_link_libraries(cohort_settings INTERFACE cohort_warnings cohort_sanitizers)
 
 # Everything but main and the library's own files, so that the unit tests link the very code that ships.
@@ -41,7 +42,7 @@ add_executable(cohort src/commands/main.c)
 target_link_libraries(cohort PRIVATE cohort_core)
 include(cmake/library.cmake)
 include(cmake/install.cmake)
-include(cmake/packages.cmake)
+include(cmake/standalone.cmake)
 
 if(COHORT_TESTS)
     enable_testing()

@@ -1,7 +1,14 @@
-# What cmake --install copies. Each component is one package of cmake/packages.cmake.
+# What cmake --install copies. Each component is one package of packaging/make-debs.
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 install(TARGETS cohort)
+
+# Whoever puts this folder first on PATH gets cohort for perf. In bin, the link would take perf's place for everyone.
+file(RELATIVE_PATH program_from_link ${CMAKE_INSTALL_FULL_LIBEXECDIR}/cohort ${CMAKE_INSTALL_FULL_BINDIR}/cohort)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/installed_link)
+file(CREATE_LINK ${program_from_link} ${PROJECT_BINARY_DIR}/installed_link/perf SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/installed_link/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/cohort)
+
 install(FILES packaging/cohort.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cohort)
 set(COHORT_ZSH_FOLDER ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "Where zsh looks for completions")
 install(FILES packaging/_cohort DESTINATION ${COHORT_ZSH_FOLDER})

@@ -70,9 +70,15 @@ set(HAVE_JSON_C 1)
 set(DEBUGINFOD_FILE libdebuginfod.so.1)
 optional_part(DEBUGINFOD DEBUGINFOD_FILE "libdebuginfod")
 
+# packaging/make-debs reads the list.
+set(loaded_libraries "")
 foreach(part CAPSTONE LIBPFM JSON_C DEBUGINFOD)
     set_property(SOURCE src/base/features.c APPEND PROPERTY COMPILE_DEFINITIONS ${part}_FILE="${${part}_FILE}")
+    if(HAVE_${part})
+        string(APPEND loaded_libraries "${part} ${${part}_FILE}\n")
+    endif()
 endforeach()
+file(CONFIGURE OUTPUT loaded_libraries.txt CONTENT "${loaded_libraries}")
 
 set(optional_includes "")
 foreach(part ZYDIS CAPSTONE LIBPFM JSON_C)

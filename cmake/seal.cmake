@@ -5,9 +5,16 @@ function(run)
     set(printed "${printed}" PARENT_SCOPE)
 endfunction()
 
+# Sets `printed` to the names alone. Before binutils 2.37 nm has no format for that.
+function(list_symbols)
+    run(${NM} --portability ${ARGN})
+    string(REGEX REPLACE " [^\n]*" "" names "${printed}")
+    set(printed "${names}" PARENT_SCOPE)
+endfunction()
+
 set(objects ${INPUTS})
 list(FILTER objects INCLUDE REGEX "\\.o$")
-run(${NM} --extern-only --defined-only --format=just-symbols ${objects})
+list_symbols(--extern-only --defined-only ${objects})
 string(REGEX MATCHALL "(^|\n)cohort_[a-z_]+" public "${printed}")
 list(TRANSFORM public STRIP)
 list(REMOVE_ITEM public cohort_reader_module)
@@ -16,7 +23,7 @@ list(TRANSFORM public PREPEND --undefined= OUTPUT_VARIABLE roots)
 run(${LINKER} --relocatable --gc-sections ${roots} ${INPUTS} -o ${OUTPUT})
 
 # The code that was dropped leaves the names that it needed, which would make a program link their libraries.
-run(${NM} --undefined-only --format=just-symbols ${OUTPUT})
+list_symbols(--undefined-only ${OUTPUT})
 string(REGEX MATCHALL "[^\n]+" undefined "${printed}")
 list(TRANSFORM undefined PREPEND --strip-unneeded-symbol=)
 list(TRANSFORM public PREPEND --keep-global-symbol=)

@@ -1,6 +1,6 @@
 # Writes syscall_names.h, which lists the system calls in the kernel's headers for the machine that is built for.
 
-execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include asm/unistd.h -x c /dev/null
+execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include asm/unistd.h ${kernel_abi_flags} -x c /dev/null
     OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "#define __NR_[a-z0-9_]+" syscalls "${macros}")
 list(TRANSFORM syscalls REPLACE "#define __NR_(.*)" "SYSCALL(\\1)")

@@ -5,12 +5,22 @@
 #include "symbols/interpreted.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
+#include <demangle.h>
+
+/* Before binutils 2.32 there was no limit. */
+#ifndef DMGL_NO_RECURSE_LIMIT
+#define DMGL_NO_RECURSE_LIMIT 0
+#endif
 
 /* These take the place of libiberty's own, which print and exit when memory runs out. */
 void *xmalloc(size_t size)
 {
     return memory_resize(NULL, size, 1);
+}
+
+void xmalloc_failed(size_t size)
+{
+    memory_exhausted();
 }
 
 void *xrealloc(void *memory, size_t size)

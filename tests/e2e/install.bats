@@ -54,3 +54,31 @@ install_here() { cmake --install "$COHORT_BUILD" --prefix "$SCRATCH/usr" >/dev/n
         rm "$SCRATCH/tmux"
     done
 }
+
+@test "perf is a link to cohort in a folder of its own, wherever the prefix is moved" {
+    install_here
+    mv usr moved
+    assert_equal "$(ls moved/bin)" cohort
+    assert_equal "$(realpath moved/libexec/cohort/perf)" "$SCRATCH/moved/bin/cohort"
+}
+
+@test "what we define for older kernel headers is what this system's headers say" {
+    local name value field ours=$PROJECT/src/base/kernel_abi.h
+    need "this system's kernel headers are older than 6.1" grep -q PERF_SAMPLE_BRANCH_PRIV_SAVE /usr/include/linux/perf_event.h
+    {
+        printf '#include <%s>\n' asm/unistd.h linux/perf_event.h stdio.h string.h
+        sed -n '/^struct perf_event_attr {/,/^};/{s/perf_event_attr/ours/;p}' "$ours"
+        while read -r name value; do
+            echo "_Static_assert($name == $value, \"$name\");"
+        done < <(sed -n 's/^#define \(PERF_\|__NR_\)/\1/p' "$ours")
+        echo 'int main(void) {'
+        while read -r field; do
+            echo "{ struct ours a; struct perf_event_attr b; memset(&a, 0, sizeof a); memset(&b, 0, sizeof b); a.$field--; b.$field--;"
+            echo "printf(\"$field %s\\n\", memcmp(&a, &b, PERF_ATTR_SIZE_VER7) ? \"differs\" : \"agrees\"); }"
+        done < <(grep -oP '^ +__[us][0-9]+ \K[a-z][a-z0-9_]*' "$ours")
+        echo '}'
+    } | gcc -x c -o check -
+    run -0 ./check
+    assert_contains "$output" "sig_data agrees"
+    refute_contains "$output" differs
+}

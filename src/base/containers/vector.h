@@ -87,8 +87,9 @@
     (free((vector)->items), (vector)->items = NULL, (void)((vector)->count = (vector)->capacity = 0))
 
 /* Declares `item` as a pointer to each item in turn. */
-#define FOR_EACH(item, vector) \
-    for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+#define FOR_EACH(item, vector)                                   \
+    for (__typeof__((vector)->items[0]) *item = (vector)->items; \
+         item && item < (vector)->items + (vector)->count; item++)
 
 ALLOCATES void *vector_grow(void *items, size_t *capacity, size_t total, size_t item_size);
 
