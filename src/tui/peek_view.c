@@ -63,6 +63,8 @@ struct peek_view *peek_view_create(const struct table *table, u32 function, enum
     view->number = number;
     view->settings = *table->settings;
     view->settings.with_children = true;
+    view->settings.name_part = NULL;
+    view->settings.least_samples = 0;
     if (!table->settings->with_children)
         view->settings.ordering = (struct ordering){.member = table->ordering.member};
     view->settings.keys.count = 0;

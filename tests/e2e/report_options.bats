@@ -145,3 +145,10 @@ END
     assert_contains "$(cohort report --stdio-color -n)" $'\033[31m'
     refute_contains "$(cohort report --stdio-color never)" $'\033'
 }
+
+@test "the terminal interface keeps to -w" {
+    record_faults
+    open_terminal cohort report -w 0,4,5
+    eventually shows ' call  calle  \[\.\] touch'
+    assert_contains "$(screen)" " Comm  Share  Symbol"
+}

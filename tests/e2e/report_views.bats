@@ -8,7 +8,7 @@ load profiles
 nested() {
     local own=()
     [[ $1 != cohort ]] || own=(--no-metrics)
-    "$1" report -i perf.data --stdio --hierarchy "${own[@]}" "${@:2}" 2>/dev/null | grep -E '^ |^#.* / ' | sed 's/ *$//' | sort
+    "$1" report -i perf.data --stdio --hierarchy "${own[@]}" "${@:2}" 2>/dev/null | grep -E '^ |^#[^(]* / ' | sed 's/ *$//' | sort
 }
 
 @test "a hierarchy is laid out as perf's" {

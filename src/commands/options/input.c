@@ -300,7 +300,8 @@ static void show_symbol_source(const struct binary *binary)
                     binary_is_of_kernel(binary) ? " from kallsyms" : "");
 }
 
-void show_symbol_sources(const struct binary_set *binaries)
+/* For -v. This comes last, as binaries load until the end. */
+static void show_symbol_sources(const struct binary_set *binaries)
 {
     FOR_EACH (binary, binaries)
         if ((*binary)->is_loaded && (*binary)->kind != BINARY_MEMORY)

@@ -58,9 +58,6 @@ MUST_CHECK struct error *input_open(struct input *input, struct input_settings *
                                     struct notes *notes);
 void input_deinit(struct input *input);
 
-/* For -v: says on standard error which file the symbols of each binary have come from. input_deinit does so,
- * as binaries load until the end. */
-void show_symbol_sources(const struct binary_set *binaries);
 
 /* Works out the filter's ranges of time for this recording again, where several share the settings. */
 MUST_CHECK struct error *input_focus(const struct input *input, struct input_settings *settings);
