@@ -148,7 +148,7 @@ END
 
 @test "the terminal interface keeps to -w" {
     record_faults
-    open_terminal cohort report -w 0,4,5
+    open_terminal "cohort report -w 0,4,5"
     eventually shows ' call  calle  \[\.\] touch'
     assert_contains "$(screen)" " Comm  Share  Symbol"
 }
