@@ -27,7 +27,7 @@ record_in_step() {
 }
 
 @test "options and terms ask the kernel for what perf's do" {
-    need_events
+    need_kernel_events
     need_program perf
     local row options field
     for row in '-P -c 1000000|sample_type: [A-Z_|]*PERIOD' '-R|RAW' '-R|CPU' '-T|sample_type: [A-Z_|]*TIME' '-s|inherit_stat: 1' \
