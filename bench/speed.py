@@ -4,6 +4,7 @@ A case holds when cohort is at least so many times faster, and against perf also
 where a recording is read, peaks at half of its memory or less. Exits 1 when one falls short.
 """
 
+import heapq
 import os
 import re
 import shutil
@@ -11,8 +12,9 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
-from typing import NamedTuple, Optional
+from typing import Iterable, NamedTuple, Optional
 
+import cores
 import tables
 from timing import measure_in_turn, prepared, start
 
@@ -24,17 +26,20 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "group-report": Case(10, "report -i group.data --stdio --group"),
-    "many-processes": Case(8, "report -i build.data --stdio -g none --no-children --no-inline"),
-    "children": Case(50, "report -i stacks.data --stdio -g none --no-inline"),
-    "call-graph": Case(50, "report -i stacks.data --stdio --no-inline"),
-    "script": Case(12, "script -i stacks.data --no-inline"),
-    "dwarf": Case(15, "script -i dwarf.data --no-inline"),
-    "inline": Case(15, "script -i dwarf.data --inline"),
-    "source-lines": Case(50, "report -i group.data --stdio --group --sort srcline"),
-    "annotate": Case(5, "annotate -i group.data --stdio --group --no-source _PyEval_EvalFrameDefault"),
-    "stat-start": Case(1.5, "stat -e task-clock -o /dev/null true"),
-    "record-start": Case(8, "record -q -e cpu-clock -o {scratch}/true.data true"),
+    "group-report": Case(18, "report -i group.data --stdio --group"),
+    "many-processes": Case(15, "report -i build.data --stdio -g none --no-children --no-inline"),
+    "children": Case(90, "report -i stacks.data --stdio -g none --no-inline"),
+    "call-graph": Case(150, "report -i stacks.data --stdio --no-inline"),
+    "broken-stacks": Case(40, "report -i build.data --stdio --no-inline"),
+    "large-flat": Case(15, "report -i large.data --stdio -g none --no-children --no-inline"),
+    "large-children": Case(25, "report -i large.data --stdio -g none --no-inline"),
+    "script": Case(35, "script -i stacks.data --no-inline"),
+    "dwarf": Case(30, "script -i dwarf.data --no-inline"),
+    "inline": Case(70, "script -i dwarf.data --inline"),
+    "source-lines": Case(250, "report -i group.data --stdio --group --sort srcline"),
+    "annotate": Case(7, "annotate -i group.data --stdio --group --no-source _PyEval_EvalFrameDefault"),
+    "stat-start": Case(2, "stat -e task-clock -o /dev/null true"),
+    "record-start": Case(20, "record -q -e cpu-clock -o {scratch}/true.data true"),
     **{
         f"firefox-{name}": Case(
             3,
@@ -44,6 +49,20 @@ CASES = {
         for name in ("dwarf", "stacks")
     },
 }
+
+# Those whose work must divide among any number of cores: the case `cores`.
+DIVIDED = ["call-graph", "dwarf", "large-flat", "large-children"]
+
+
+def largest_percentages(lines: Iterable[bytes], columns: int) -> list[float]:
+    """It keeps only ten for each column, since this process's peak memory is inherited by those it starts."""
+    largest = [[0.0] * 10 for _ in range(columns)]
+    for line in lines:
+        row = re.match(rb"\s*(\d+\.\d\d)%?(?=\s)" * columns, line)
+        if row and b"[unknown]" not in line:  # perf splits a garbage address into several rows
+            for heap, value in zip(largest, row.groups()):
+                heapq.heappushpop(heap, float(value))
+    return [value for heap in largest for value in sorted(heap)]
 
 
 def answer(command: list[str], scratch: str) -> list[float]:
@@ -55,9 +74,7 @@ def answer(command: list[str], scratch: str) -> list[float]:
             blocks = iter(partial(output.read, 1 << 20), b"")
             counts = [(block.count(b"\n"), block.count(b"+0x")) for block in blocks]
             return [sum(column) for column in zip(*counts)]
-        pattern = rb"\s*(\d+\.\d\d)%?(?=\s)" * (1 if "--no-children" in command else 2)
-        rows = [row.groups() for line in output if (row := re.match(pattern, line))]
-        return [value for column in zip(*rows) for value in sorted(map(float, column), reverse=True)[:10]]
+        return largest_percentages(output, 1 if "--no-children" in command else 2)
 
 
 def agree(ours: list[float], theirs: list[float]) -> bool:
@@ -91,17 +108,20 @@ def run_case(name: str, cohort: str, perf: str) -> bool:
 
 
 def main() -> int:
-    known = [*CASES, "tables"]
+    known = [*CASES, "tables", "cores", *(f"cores-{name}" for name in DIVIDED)]
     if len(sys.argv) < 2 or set(sys.argv[2:]) - set(known):
         sys.exit(f"{__doc__}\nCases: {' '.join(known)}")
     cohort = os.path.abspath(sys.argv[1])
-    names = sys.argv[2:] or known
+    names = sys.argv[2:] or [*CASES, "tables", "cores"]
     verdicts = [tables.run_case(cohort)] if "tables" in names else []
     beside_peers = [name for name in names if name in CASES]
+    divided = [name for name in DIVIDED if "cores" in names or f"cores-{name}" in names]
+    if beside_peers or divided:
+        os.chdir(prepared("make-recordings"))
     if beside_peers:
         perf = prepared("peer-perf")
-        os.chdir(prepared("make-recordings"))
         verdicts += [run_case(name, cohort, perf) for name in beside_peers]
+    verdicts += [cores.run_case(name, cohort, CASES[name].arguments) for name in divided]
     return 0 if all(verdicts) else 1
 
 

@@ -23,7 +23,8 @@ traced_waits() {
 @test "two spinners on one CPU each run for their time, and are runnable while the other runs" {
     waits -- taskset -c "$(first_cpu)" waiting spin 300
     assert_json out.json "$WAITS"'adds_up, (.threads | length == 2, all((.running | ms > 285) and (.runnable | ms > 240))),
-        (.parallelism | length == 2), ((.parallelism | add) == .duration)'
+        (.parallelism | length == 2), ((.parallelism | add) == .duration),
+        (.work_by_demand | add) == ([.threads[].running] | add), (.work_by_demand[2] | ms > 480)'
 }
 
 @test "a sleeper sleeps, on a timer, and idle threads of a pool come after it" {

@@ -15,6 +15,7 @@ void schedule_destroy(struct schedule *schedule)
     vector_deinit(&schedule->threads);
     vector_deinit(&schedule->processes);
     vector_deinit(&schedule->time_by_running);
+    vector_deinit(&schedule->work_by_demand);
     FOR_EACH (row, &schedule->rows)
         spread_deinit(&row->lengths);
     map_deinit(&schedule->rows);

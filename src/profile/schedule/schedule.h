@@ -117,6 +117,7 @@ struct schedule {
     VECTOR(struct scheduled_thread) threads;
     VECTOR(struct scheduled_process) processes; /* a parent before its children */
     VECTOR(u64) time_by_running;                /* for how long so many threads ran at once */
+    VECTOR(u64) work_by_demand; /* the CPU time spent while so many were running or runnable */
     MAP(struct wait_row) rows;
     MAP(struct waking) wakings;
     MAP(struct futex) futexes;

@@ -42,6 +42,8 @@ static u64 advance_to(struct thread_tracker *tracker, u64 time)
         u64 length = time_ranges_overlap(tracker->sums->times, tracker->now, time);
         vector_cover(&schedule->time_by_running, tracker->running);
         schedule->time_by_running.items[tracker->running] += length;
+        vector_cover(&schedule->work_by_demand, tracker->demand);
+        schedule->work_by_demand.items[tracker->demand] += length * tracker->running;
         schedule->wall_time += length;
         schedule->end = time;
     }
@@ -54,6 +56,12 @@ static bool counts_as_running(const struct tracked_thread *thread)
     return thread->is_wanted && thread->since && thread->state == STATE_RUNNING;
 }
 
+static bool wants_cpu(const struct tracked_thread *thread)
+{
+    bool is_awake = thread->state == STATE_RUNNING || thread->state == STATE_RUNNABLE;
+    return thread->is_wanted && thread->since && is_awake;
+}
+
 /* Ends the span that it is in, which was spent in `was`. With a time of 0 for the next, there is none. */
 static void change_state(struct thread_tracker *tracker, u32 index, enum thread_state was, u64 end,
                          enum thread_state next, u64 next_start)
@@ -62,6 +70,8 @@ static void change_state(struct thread_tracker *tracker, u32 index, enum thread_
     struct scheduled_thread *shown = &tracker->sums->schedule->threads.items[index];
     if (counts_as_running(thread))
         tracker->running--;
+    if (wants_cpu(thread))
+        tracker->demand--;
     if (thread->since && thread->is_wanted)
         schedule_sums_add_span(tracker->sums, index, was, thread->since, end);
     shown->end = MAX(shown->end, end);
@@ -70,6 +80,8 @@ static void change_state(struct thread_tracker *tracker, u32 index, enum thread_
     thread->is_unsure = false;
     if (counts_as_running(thread))
         tracker->running++;
+    if (wants_cpu(thread))
+        tracker->demand++;
 }
 
 /* Waits */

@@ -20,6 +20,7 @@ struct thread_tracker {
     u64 measuring_since;                      /* 0 while nothing is measured */
     u64 now;
     size_t running;
+    size_t demand; /* the threads that are running or runnable */
 };
 
 void thread_tracker_deinit(struct thread_tracker *tracker);

@@ -161,6 +161,10 @@ void waits_write_json(const struct wait_summary *summary, const struct notes *no
     FOR_EACH (time, &schedule->time_by_running)
         json_u64(&json, NULL, *time);
     json_end_array(&json);
+    json_begin_array(&json, "work_by_demand");
+    FOR_EACH (time, &schedule->work_by_demand)
+        json_u64(&json, NULL, *time);
+    json_end_array(&json);
     json_threads(&json, schedule);
     json_processes(&json, summary);
 
