@@ -109,7 +109,8 @@ void call_trees_init(struct call_node *tops, struct table *table, const struct r
         starter.wanted[rows[i].id].top = &tops[i];
     }
     bool has_children = table->settings->with_children;
-    for (u32 id = 0; id < table->stacks->count; id++) {
+    for (size_t i = 0; i < selection_count(&table->own.stacks, table->stacks->count); i++) {
+        u32 id = selection_at(&table->own.stacks, i);
         u32 member = table_member_of_stack(table, &table->stacks->items[id]);
         if (member == NO_ID)
             continue;

@@ -164,7 +164,8 @@ void peek_init(struct peek *peek, struct table *table, const struct id_list *fun
     *peek = (struct peek){0};
     SCOPED(gatherer) gatherer = {.table = table, .storage = &peek->storage};
     start_sections(&gatherer, functions);
-    for (gatherer.stack = 0; gatherer.stack < table->stacks->count; gatherer.stack++) {
+    for (size_t i = 0; i < selection_count(&table->own.stacks, table->stacks->count); i++) {
+        gatherer.stack = selection_at(&table->own.stacks, i);
         gatherer.member = table_member_of_stack(table, &table->stacks->items[gatherer.stack]);
         if (gatherer.member != NO_ID)
             add_stack(&gatherer);

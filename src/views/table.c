@@ -194,7 +194,8 @@ static void add_entries(struct table *table)
 {
     bool is_of_branches = profile_settings(table->profile)->counts_branches;
     const struct entry_list *entries = profile_entries(table->profile);
-    FOR_EACH (entry, entries) {
+    for (size_t i = 0; i < selection_count(&table->own.entries, entries->count); i++) {
+        const struct entry *entry = &entries->items[selection_at(&table->own.entries, i)];
         u32 member = table_member_of_entry(table, entry);
         if (member == NO_ID)
             continue;
@@ -301,7 +302,8 @@ static void add_children(struct table *table)
     SCOPED(stack_path) path = {0};
     SCOPED(open_frames) open = {0};
     open_frame(&open, NO_ID);
-    for (u32 id = 0; id < stacks->count; id++) {
+    for (size_t i = 0; i < selection_count(&table->own.stacks, stacks->count); i++) {
+        u32 id = selection_at(&table->own.stacks, i);
         const struct weighted_stack *stack = &stacks->items[id];
         u32 member = table_member_of_stack(table, stack);
         if (member == NO_ID)
@@ -567,6 +569,7 @@ void table_init_like(struct table *table, const struct table *model, const struc
                             .stacks = model->stacks,
                             .is_group = model->is_group};
     vector_assign(&table->events, &model->events);
+    event_items_copy(&table->own, &model->own);
     fill_table(table);
 }
 
@@ -574,6 +577,7 @@ void table_deinit(struct table *table)
 {
     id_list_deinit(&table->events);
     id_list_deinit(&table->members);
+    event_items_deinit(&table->own);
     binding_list_deinit(&table->metrics);
     vector_deinit(&table->topdown);
     vector_deinit(&table->rows);
@@ -624,7 +628,13 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
     table_plan_init(&plan, profile, settings->metrics, settings->grouping, settings->kinds);
     FOR_EACH (planned, &plan)
         vector_push(tables, (struct table){.events = TAKE(planned->events), .is_group = planned->is_group});
+    /* For a few tables it is quicker to pass over what is not theirs. */
+    enum { FEW_TABLES = 8 };
+    SCOPED(event_index) index = {0};
+    if (tables->count > FEW_TABLES)
+        event_index_init(&index, profile, stacks);
     FOR_EACH (table, tables) {
+        table->own = event_index_select(&index, profile, &table->events);
         table->profile = profile;
         table->code = profile_code(profile);
         table->settings = settings;

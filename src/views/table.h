@@ -4,6 +4,7 @@
 #pragma once
 
 #include "events/metrics/topdown/tree.h"
+#include "views/event_index.h"
 #include "views/sort_keys.h"
 #include "views/table_plan.h"
 #include "views/weighted_stacks.h"
@@ -88,6 +89,7 @@ struct table {
     VECTOR(struct row) rows;
     struct ordering ordering; /* with a member that this table has */
 
+    struct event_items own; /* the entries and stacks among which its own are */
     struct id_list members; /* by the event of an entry: its column, or NO_ID */
     struct string_table row_values;
     struct id_map rows_by_subject;
