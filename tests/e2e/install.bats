@@ -74,7 +74,7 @@ install_here() { cmake --install "$COHORT_BUILD" --prefix "$SCRATCH/usr" >/dev/n
         echo 'int main(void) {'
         while read -r field; do
             echo "{ struct ours a; struct perf_event_attr b; memset(&a, 0, sizeof a); memset(&b, 0, sizeof b); a.$field--; b.$field--;"
-            echo "printf(\"$field %s\\n\", memcmp(&a, &b, PERF_ATTR_SIZE_VER7) ? \"differs\" : \"agrees\"); }"
+            echo "puts(memcmp(&a, &b, PERF_ATTR_SIZE_VER7) ? \"$field differs\" : \"$field agrees\"); }"
         done < <(grep -oP '^ +__[us][0-9]+ \K[a-z][a-z0-9_]*' "$ours")
         echo '}'
     } | gcc -x c -o check -
