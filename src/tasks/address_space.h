@@ -1,8 +1,14 @@
-/* What is mapped where, in one process or in the kernel, at one moment. Zero is the empty space. */
+/* What is mapped where, in one process or in the kernel, at one moment. Zero is the empty space.
+ *
+ * The mappings lie in small sorted leaves, so that a new one moves only its neighbours, and a copy shares the
+ * leaves until either space changes them. A space is for one thread, but its copy may go to another. A
+ * mapping that is found is valid until its space changes. */
 #pragma once
 
 #include "base/containers/sort.h"
 #include "base/containers/vector.h"
+
+#include <stdatomic.h>
 
 struct mapping {
     u64 start;
@@ -13,9 +19,22 @@ struct mapping {
     bool is_code_of_file;
 };
 
-/* Sorted, and never overlapping. */
+enum { LEAF_CAPACITY = 64 };
+
+/* Never empty. Its mappings are sorted, and never overlap. */
+struct mapping_leaf {
+    atomic_uint owners;
+    u32 count;
+    struct mapping items[LEAF_CAPACITY];
+};
+
+struct indexed_leaf {
+    u64 start; /* of its first mapping */
+    struct mapping_leaf *leaf;
+};
+
 struct address_space {
-    VECTOR_OF(struct mapping);
+    VECTOR(struct indexed_leaf) leaves;
 };
 
 /* A new mapping replaces whatever it covers: the kernel reports no unmapping. */
@@ -33,12 +52,35 @@ static inline u64 mapping_offset_of(const struct mapping *mapping, u64 address)
     return address - mapping->start + mapping->offset;
 }
 
-/* The mapping that holds an address, valid until the space changes; or NULL. */
-static inline const struct mapping *address_space_find(const struct address_space *space, u64 address)
+/* The last mapping that starts at an address or below it; or NULL. */
+static inline const struct mapping *address_space_last_up_to(const struct address_space *space, u64 address)
 {
     /* A chain of frame pointers is full of small numbers. */
-    if (!space->count || address < space->items[0].start)
+    if (!space->leaves.count || address < space->leaves.items[0].start)
         return NULL;
-    size_t count = vector_count_up_to(space, start, address);
-    return address < space->items[count - 1].end ? &space->items[count - 1] : NULL;
+    size_t place = vector_count_up_to(&space->leaves, start, address) - 1;
+    const struct mapping_leaf *leaf = space->leaves.items[place].leaf;
+    return &leaf->items[vector_count_up_to(leaf, start, address) - 1];
 }
+
+/* The first mapping that starts at an address or above it; or NULL. */
+const struct mapping *address_space_first_from(const struct address_space *space, u64 address);
+
+/* The next below a mapping; or NULL. */
+static inline const struct mapping *address_space_before(const struct address_space *space,
+                                                         const struct mapping *mapping)
+{
+    return mapping->start ? address_space_last_up_to(space, mapping->start - 1) : NULL;
+}
+
+/* The mapping that holds an address; or NULL. */
+static inline const struct mapping *address_space_find(const struct address_space *space, u64 address)
+{
+    const struct mapping *mapping = address_space_last_up_to(space, address);
+    return mapping && address < mapping->end ? mapping : NULL;
+}
+
+/* Declares `each` as each mapping in turn, from the lowest. */
+#define FOR_EACH_MAPPING(each, space)                                           \
+    for (const struct mapping *each = address_space_first_from(space, 0); each; \
+         each = address_space_first_from(space, each->end))

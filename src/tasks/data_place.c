@@ -17,10 +17,9 @@ static struct binary *binary_of(const struct tasks *tasks, const struct mapping 
 /* The mapping of the kernel or of a module holds its code, and its variables come after that. */
 static struct data_place place_in_kernel(const struct tasks *tasks, u64 address)
 {
-    size_t count = vector_count_up_to(&tasks->kernel, start, address);
-    if (!count)
+    const struct mapping *mapping = address_space_last_up_to(&tasks->kernel, address);
+    if (!mapping)
         return (struct data_place){0};
-    const struct mapping *mapping = &tasks->kernel.items[count - 1];
     struct binary *binary = binary_of(tasks, mapping);
     if (binary->kind != BINARY_KERNEL && !mapping_holds(mapping, address))
         return (struct data_place){0};
@@ -35,12 +34,12 @@ static struct data_place place_in_kernel(const struct tasks *tasks, u64 address)
 static const struct mapping *nearest_file_mapping(const struct tasks *tasks,
                                                   const struct address_space *space, u64 address)
 {
-    size_t count = vector_count_up_to(space, start, address);
-    for (size_t back = 1; back <= MIN(count, MOST_PIECES_OF_BSS + 1); back++) {
-        const struct mapping *mapping = &space->items[count - back];
+    const struct mapping *mapping = address_space_last_up_to(space, address);
+    for (size_t passed = 0; mapping && passed <= MOST_PIECES_OF_BSS; passed++) {
         enum binary_kind kind = binary_of(tasks, mapping)->kind;
         if (kind != BINARY_MEMORY)
             return kind == BINARY_FILE ? mapping : NULL;
+        mapping = address_space_before(space, mapping);
     }
     return NULL;
 }
@@ -52,9 +51,9 @@ static const struct mapping *first_of_image(const struct address_space *space, c
     const struct elf_segment *last = vector_last(&file->segments);
     u64 extent = last->address + last->memory_size - file->segments.items[0].address;
     const struct mapping *first = mapping;
-    while (first > space->items && mapping - first < MOST_PIECES_OF_FILE) {
-        const struct mapping *earlier = first - 1;
-        if (earlier->binary != mapping->binary || mapping->start - earlier->start >= extent)
+    for (size_t passed = 0; passed < MOST_PIECES_OF_FILE; passed++) {
+        const struct mapping *earlier = address_space_before(space, first);
+        if (!earlier || earlier->binary != mapping->binary || mapping->start - earlier->start >= extent)
             break;
         first = earlier;
     }

@@ -29,10 +29,10 @@ static void map_around_code(struct process *process, struct mapping anonymous)
 {
     struct address_space *space = &process->space;
     AUTO_VECTOR(struct mapping) kept = {0};
-    size_t after = vector_count_up_to(space, start, anonymous.end - 1);
-    for (size_t i = after; i-- && space->items[i].end > anonymous.start;)
-        if (keeps_its_code(process, &space->items[i], &anonymous))
-            vector_push(&kept, space->items[i]);
+    const struct mapping *old = address_space_last_up_to(space, anonymous.end - 1);
+    for (; old && old->end > anonymous.start; old = address_space_before(space, old))
+        if (keeps_its_code(process, old, &anonymous))
+            vector_push(&kept, *old);
     address_space_map(space, anonymous);
     FOR_EACH (code, &kept)
         address_space_map(space, *code);

@@ -9,8 +9,9 @@
 static inline u64 unsigned_address_mask(const struct address_space *space)
 {
     const u64 widest = BIT(52) - 1;
-    for (size_t i = space->count; i--;) {
-        u64 last_address = space->items[i].end - 1;
+    const struct mapping *mapping = address_space_last_up_to(space, widest);
+    for (; mapping; mapping = address_space_before(space, mapping)) {
+        u64 last_address = mapping->end - 1;
         if (last_address && last_address <= widest)
             return UINT64_MAX >> __builtin_clzll(last_address);
     }

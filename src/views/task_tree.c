@@ -79,7 +79,7 @@ static struct error *take_comm(struct tree_builder *builder, const struct record
     struct recorded_task *task = task_of(builder, comm.pid, comm.tid);
     task->name = string_table_intern(&builder->tree->texts, comm.name);
     if (comm.is_exec)
-        builder->tree->spaces.items[task->space].count = 0;
+        address_space_deinit(&builder->tree->spaces.items[task->space]);
     return NULL;
 }
 

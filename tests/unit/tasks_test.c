@@ -60,6 +60,59 @@ TEST(files_that_are_nearly_alike_stay_apart_however_they_alternate)
                 UNKNOWN_BINARY + 1 + i / 2);
 }
 
+enum { PAGES = 4000 };
+
+/* The truth is kept page by page. Binary 0 is none. */
+struct page {
+    u32 binary;
+    u64 offset;
+};
+
+static void assert_space_is(const struct address_space *space, const struct page *pages)
+{
+    size_t mapped = 0;
+    for (u64 page = 0; page < PAGES; page++) {
+        const struct mapping *mapping = address_space_find(space, page);
+        assert_int_equal(mapping ? mapping->binary : 0, pages[page].binary);
+        if (mapping) {
+            assert_int_equal(mapping_offset_of(mapping, page), pages[page].offset);
+            mapped++;
+        }
+    }
+    const struct mapping *previous = NULL;
+    FOR_EACH_MAPPING (mapping, space) {
+        assert_ptr_equal(address_space_before(space, mapping), previous);
+        mapped -= mapping->end - mapping->start;
+        previous = mapping;
+    }
+    assert_int_equal(mapped, 0);
+}
+
+TEST(mappings_in_any_order_replace_what_they_cover_and_leave_a_copy_as_it_was)
+{
+    unsigned seed = 1;
+    static struct page pages[PAGES];
+    static struct page copied_pages[PAGES];
+    SCOPED(address_space) space = {0};
+    SCOPED(address_space) copy = {0};
+    for (u32 binary = 1; binary <= 20000; binary++) {
+        u64 longest = binary % 500 ? 4 : PAGES / 4;
+        u64 start = (u64)rand_r(&seed) % PAGES;
+        u64 length = 1 + (u64)rand_r(&seed) % longest;
+        u64 end = MIN(start + length, PAGES);
+        address_space_map(&space, (struct mapping){.start = start, .end = end, .binary = binary});
+        for (u64 page = start; page < end; page++)
+            pages[page] = (struct page){binary, page - start};
+        if (binary % 250)
+            continue;
+        assert_space_is(&space, pages);
+        assert_space_is(&copy, copied_pages);
+        address_space_copy(&copy, &space);
+        memcpy(copied_pages, pages, sizeof pages);
+    }
+    assert_true(space.leaves.count > 10);
+}
+
 TEST(a_mapping_inside_another_leaves_its_head_and_its_tail)
 {
     SCOPED(address_space) space = {0};

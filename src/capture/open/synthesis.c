@@ -185,7 +185,7 @@ void synthesize_containers(struct output *records, const struct schema *schema, 
 static void add_space(struct output *records, const struct sample_layout *layout, const struct tasks *tasks,
                       const struct address_space *space, u32 pid)
 {
-    FOR_EACH (mapping, space) {
+    FOR_EACH_MAPPING (mapping, space) {
         const struct binary *binary = tasks->binaries->items[mapping->binary];
         AUTO_FREE char *path =
             text_format("%s%s", binary->recorded_path, binary->kind == BINARY_KERNEL ? binary->anchor : "");

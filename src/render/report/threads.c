@@ -40,7 +40,7 @@ void task_tree_write(const struct task_tree *tree, bool with_mappings, struct ou
         write_task(tree, task, output);
         if (!with_mappings)
             continue;
-        FOR_EACH (mapping, &tree->spaces.items[task->space]) {
+        FOR_EACH_MAPPING (mapping, &tree->spaces.items[task->space]) {
             output_repeat(output, ' ', MAPPING_INDENT + task->depth);
             write_mapping(tree, mapping, output);
         }

@@ -65,7 +65,7 @@ static bool find_library(struct jvm *jvm, const struct stream_sample *sample)
     if (jvm->library.end || jvm->sought_version == process->version)
         return jvm->library.end;
     jvm->sought_version = process->version;
-    FOR_EACH (mapping, &process->space) {
+    FOR_EACH_MAPPING (mapping, &process->space) {
         const struct binary *binary = sample->tasks->binaries->items[mapping->binary];
         if (binary->runtime == RUNTIME_JVM && mapping->is_code_of_file)
             jvm->library = *mapping;
