@@ -5,6 +5,7 @@
 #include "base/threads/parallel.h"
 #include "commands/help/complete.h"
 #include "commands/help/help.h"
+#include "commands/options/absent.h"
 #include "commands/process/child_isolation.h"
 #include "commands/process/messages.h"
 #include "commands/process/sudden_end.h"
@@ -28,6 +29,11 @@ static struct error *parse(const struct command *command, char **words, void *se
 {
     bool stops_at_operand = command->operands == OPERANDS_WORKLOAD || command->operands == OPERANDS_BELOW;
     struct error *error = options_parse(command->options, words, stops_at_operand, settings, operands);
+    struct error *absence = operands->unknown ? absent_option_error(command->name, operands->unknown) : NULL;
+    if (absence) {
+        error_cleanup(&error);
+        return absence;
+    }
     if (!error && !operands->wants_help && operands->count && command->operands == OPERANDS_NONE)
         error = error_new(ERROR_WRONG_OPERANDS, "%s takes only options, and '%s' is not one", command->name,
                           operands->items[0]);

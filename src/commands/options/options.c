@@ -162,6 +162,7 @@ void operands_deinit(struct operands *operands)
 {
     vector_deinit(operands);
     option_list_deinit(&operands->given);
+    free(TAKE(operands->unknown));
 }
 
 struct error *options_refuse(const struct operands *operands, const struct option *table, const char *where)
@@ -181,7 +182,7 @@ struct parser {
     struct option_list options;
     char **words; /* those not yet taken */
     char *settings;
-    struct option_list *given;
+    struct operands *operands;
     bool wants_help;
 };
 
@@ -226,7 +227,7 @@ static struct error *apply(struct parser *parser, const struct option *option, c
         value = *parser->words++;
     if (option->value_name && !value && !option->claims)
         return lacks_value(option, spelling);
-    vector_push(parser->given, *option);
+    vector_push(&parser->operands->given, *option);
     void *field = parser->settings + option->offset;
     TRY(error_wrap(option->set(option, field, value), "%s", spelling));
     for (unsigned i = 0; i < option->more_words; i++) {
@@ -239,6 +240,7 @@ static struct error *apply(struct parser *parser, const struct option *option, c
 
 static struct error *refuse_name(const struct parser *parser, const char *spelling)
 {
+    parser->operands->unknown = text_copy(spelling);
     SCOPED(text_list) known = {0};
     FOR_EACH (option, &parser->options)
         if (option->name)
@@ -271,6 +273,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
 
 static struct error *refuse_letter(const struct parser *parser, char letter)
 {
+    parser->operands->unknown = text_format("-%c", letter);
     struct error *error = error_new(ERROR_UNKNOWN_OPTION, "there is no option -%c", letter);
     FOR_EACH (option, &parser->options)
         if (option->name && !option->letter && option->name[0] == letter && !is_negative(option->name))
@@ -306,7 +309,7 @@ static struct error *parse_letters(struct parser *parser, const char *word)
 struct error *options_parse(const struct option *table, char **words, bool stop_at_operand, void *settings,
                             struct operands *operands)
 {
-    SCOPED(parser) parser = {.words = words, .settings = settings, .given = &operands->given};
+    SCOPED(parser) parser = {.words = words, .settings = settings, .operands = operands};
     option_list_init(&parser.options, table);
 
     bool has_dashes = false;

@@ -157,6 +157,7 @@ struct operands {
     size_t count_after_dashes; /* the last so many followed -- */
     struct option_list given;  /* the options that came with them */
     bool wants_help;           /* -h or --help came, and parsing stopped there */
+    char *unknown; /* the option, with its dashes, that ended the parsing with an error; or NULL */
 };
 
 void operands_deinit(struct operands *operands);
