@@ -61,6 +61,8 @@ count_of() { jq --arg name "$2" '[.events[] | select(.name == $name or .name == 
 # watch WORKLOAD SYMBOL: a breakpoint on a variable's writes.
 watch() { echo "mem:$(address_of "$1" "$2")/8:w:u"; }
 
+is_plain_build() { grep -qx 'COHORT_SANITIZE:STRING=' "$COHORT_BUILD/CMakeCache.txt" && grep -qx 'COHORT_COVERAGE:BOOL=OFF' "$COHORT_BUILD/CMakeCache.txt"; }
+
 # pmu NAME TYPE [FILE=TEXT...]: adds one to a made-up sysfs.
 pmu() {
     local file folder=$SCRATCH/sys/bus/event_source/devices/$1

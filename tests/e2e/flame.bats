@@ -16,6 +16,7 @@ record_writes() { record -g -o "$1" -c 1 -e "mem:0x$(nm "$(command -v "$2")" | a
 
 # journeys_in BROWSER PROGRAM
 journeys_in() {
+    need "the browser is not instrumented" is_plain_build
     need_program "$2"
     need "npm ci has not been run in tests/node" test -d "$PROJECT/tests/node/node_modules"
     gcc -O0 -g -no-pie -pthread "$WORKLOADS/branching.c" -o branching

@@ -3,8 +3,6 @@
 
 load common
 
-is_plain_build() { grep -qx 'COHORT_SANITIZE:STRING=' "$COHORT_BUILD/CMakeCache.txt" && grep -qx 'COHORT_COVERAGE:BOOL=OFF' "$COHORT_BUILD/CMakeCache.txt"; }
-
 install_here() {
     need_events
     need "an instrumented library needs its runtime" is_plain_build

@@ -32,6 +32,7 @@ END
 
 # use_in BROWSER PROGRAM
 use_in() {
+    need "the browser is not instrumented" is_plain_build
     need_program "$2"
     need "npm ci has not been run in tests/node" test -d "$PROJECT/tests/node/node_modules"
     draw_deep
