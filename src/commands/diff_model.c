@@ -4,6 +4,7 @@
 #include "events/kinds.h"
 #include "perfdata/features/features.h"
 #include "perfdata/features/metrics.h"
+#include "symbols/kernel/kallsyms_pool.h"
 
 #include <sys/stat.h>
 
@@ -330,7 +331,11 @@ static struct error *open_sides(struct diff_model *model, struct diff_request *r
 
 struct error *diff_model_init(struct diff_model *model, struct diff_request *request, struct notes *notes)
 {
-    TRY(open_sides(model, request, notes));
+    AUTO(kallsyms_pool) kallsyms = kallsyms_pool_create();
+    request->input.symbols.kallsyms_pool = kallsyms;
+    struct error *error = open_sides(model, request, notes);
+    request->input.symbols.kallsyms_pool = NULL;
+    TRY(error);
     TRY(plan_view(model, request, notes));
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         TRY(build_side(&model->sides[side], request, model->view.profile, notes));

@@ -79,6 +79,8 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, u64 add
 
 void symbol_table_deinit(struct symbol_table *table)
 {
+    if (table->is_borrowed)
+        *table = (struct symbol_table){0};
     vector_deinit(table);
     arena_deinit(&table->names);
 }

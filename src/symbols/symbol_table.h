@@ -20,6 +20,7 @@ struct symbol {
 struct symbol_table {
     VECTOR_OF(struct symbol);
     struct arena names;
+    bool is_borrowed; /* it is a view of a finished table that another owns */
 };
 
 static inline void symbol_table_add(struct symbol_table *table, u64 start, u64 size, const char *name,

@@ -11,20 +11,20 @@ static u64 next_random(u64 *state)
     return *state >> 33;
 }
 
-TEST(a_timeline_finds_what_a_search_of_all_loads_finds)
+static void check_timeline(u64 addresses, u64 size_bits)
 {
-    enum { LOADS = 400, ADDRESSES = 1 << 18 };
+    enum { LOADS = 400 };
     u64 random = 16;
     SCOPED(jit_timeline) timeline = {0};
     for (u64 i = 0; i < LOADS; i++) {
-        u64 largest = BIT(next_random(&random) % 15);
-        struct jit_load load = {.time = i, .address = next_random(&random) % ADDRESSES};
+        u64 largest = BIT(next_random(&random) % size_bits);
+        struct jit_load load = {.time = i, .address = next_random(&random) % addresses};
         load.size = (u32)(1 + next_random(&random) % largest);
         jit_timeline_add(&timeline, load);
     }
     size_t found = 0;
     for (int i = 0; i < 5000; i++) {
-        u64 address = next_random(&random) % ADDRESSES;
+        u64 address = next_random(&random) % addresses;
         u64 time = next_random(&random) % LOADS;
         const struct jit_load *before = NULL;
         const struct jit_load *after = NULL;
@@ -43,6 +43,16 @@ TEST(a_timeline_finds_what_a_search_of_all_loads_finds)
             found++;
     }
     assert_true(found > 100);
+}
+
+TEST(a_timeline_finds_what_a_search_of_all_loads_finds)
+{
+    check_timeline(1 << 18, 15);
+}
+
+TEST(a_timeline_does_so_where_small_loads_are_crowded)
+{
+    check_timeline(500, 4);
 }
 
 TEST(names_are_tidied_as_their_languages_write_them)

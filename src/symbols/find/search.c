@@ -1,5 +1,7 @@
 #include "symbols/find/search.h"
 
+#include "symbols/kernel/kallsyms_pool.h"
+
 #include <sys/utsname.h>
 
 static bool contradicts(const char *recorded, const char *here)
@@ -25,6 +27,8 @@ void symbol_search_init(struct symbol_search *search, const struct symbol_settin
                                      .is_live = !recorded,
                                      .provenance = FROM_THIS_MACHINE,
                                      .embedded = &no_symbols};
+    struct kallsyms_pool *shared = settings->kallsyms_pool;
+    search->kallsyms_pool = shared ? kallsyms_pool_share(shared) : kallsyms_pool_create();
     downloader_init(&search->downloader, settings->on_download);
     if (!recorded)
         return;
@@ -39,5 +43,6 @@ void symbol_search_init(struct symbol_search *search, const struct symbol_settin
 void symbol_search_deinit(struct symbol_search *search)
 {
     downloader_deinit(&search->downloader);
+    kallsyms_pool_destroy(search->kallsyms_pool);
     id_map_deinit(&search->runtime_of_pid);
 }

@@ -13,7 +13,8 @@ struct symbol_settings {
     const char *symfs;
     const char *kallsyms;
     const char *vmlinux;
-    download_reporter *on_download; /* NULL to ask no server */
+    struct kallsyms_pool *kallsyms_pool; /* to share with other recordings; or NULL */
+    download_reporter *on_download;      /* NULL to ask no server */
     bool ignores_vmlinux;
     bool keeps_kernel_mangled;
     bool reads_only_build_ids; /* so that files need no private copies */
@@ -32,6 +33,7 @@ struct symbol_search {
     const struct embedded *embedded; /* never NULL */
     struct id_map runtime_of_pid;    /* changes under the lock of the set */
     struct downloader downloader;
+    struct kallsyms_pool *kallsyms_pool;
     atomic_size_t copied_bytes; /* in private copies of files */
 };
 

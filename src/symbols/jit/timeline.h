@@ -13,10 +13,15 @@ struct jit_load {
     bool is_exact; /* the compiler has said when it was */
 };
 
+/* The loads that touch a range of addresses, in order. */
+struct jit_bucket {
+    VECTOR_OF(struct bucket_entry);
+};
+
 struct jit_timeline {
     VECTOR_OF(struct jit_load);
-    MAP(struct id_list) buckets; /* the loads that touch a range of addresses, by their size class */
-    u32 classes;                 /* a bit for each that is in use */
+    MAP(struct jit_bucket) buckets; /* by the size class of their loads, and their place */
+    u32 classes;                    /* a bit for each that is in use */
 };
 
 /* A time before that of the last load is taken as that. */

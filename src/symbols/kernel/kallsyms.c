@@ -84,15 +84,22 @@ static void parse_line(const u8 *next, const u8 *end, const char *module, struct
     symbol_table_add(table, address, 0, kept, binding_of(type.bytes[0]));
 }
 
+/* Without its newline. The text must not be empty. */
+static struct span take_line(struct span *text)
+{
+    const u8 *newline = memchr(text->bytes, '\n', text->size);
+    struct span line = {text->bytes, newline ? (size_t)(newline - text->bytes) : text->size};
+    size_t taken = MIN(line.size + 1, text->size);
+    *text = (struct span){text->bytes + taken, text->size - taken};
+    return line;
+}
+
 void kallsyms_parse(struct span text, const char *module, struct symbol_table *table)
 {
-    for (size_t start = 0; start < text.size;) {
-        const u8 *line = text.bytes + start;
-        const u8 *newline = memchr(line, '\n', text.size - start);
-        size_t length = newline ? (size_t)(newline - line) : text.size - start;
-        if (!module || memchr(line, '[', length))
-            parse_line(line, line + length, module ? module : "", table);
-        start += length + 1;
+    while (text.size) {
+        struct span line = take_line(&text);
+        if (!module || memchr(line.bytes, '[', line.size))
+            parse_line(line.bytes, line.bytes + line.size, module ? module : "", table);
     }
 }
 
@@ -118,8 +125,11 @@ static bool has_end_of_code(const struct symbol_table *table, size_t first)
     return false;
 }
 
+/* Takes some whole lines, and says whether it wants more. */
+typedef bool line_taker(void *context, struct span text);
+
 /* Through one small buffer, since fresh pages for all of it would cost as much as parsing does. */
-struct error *kallsyms_read(const char *path, const char *module, bool code_only, struct symbol_table *table)
+static struct error *read_lines(const char *path, line_taker *take, void *context)
 {
     enum { SIZE_LIMIT = 1 << 30 };
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -134,13 +144,88 @@ struct error *kallsyms_read(const char *path, const char *module, bool code_only
             return error_from_errno(errno, "cannot read %s", path);
         size_t size = unfinished + (size_t)got;
         size_t whole = got ? size_of_whole_lines(buffer, size) : size;
-        size_t first_new = table->count;
-        kallsyms_parse((struct span){buffer, whole}, module, table);
-        if (!got || (code_only && has_end_of_code(table, first_new)))
+        if (!take(context, (struct span){buffer, whole}) || !got)
             return NULL;
         unfinished = size - whole;
         memmove(buffer, buffer + whole, unfinished);
         total += (size_t)got;
     }
     return error_new(ERROR_PAST_LIMIT, "%s is larger than the limit of 1 GiB for kernel symbols", path);
+}
+
+struct table_reader {
+    const char *module;
+    bool code_only;
+    struct symbol_table *table;
+};
+
+static bool take_symbols(void *context, struct span text)
+{
+    const struct table_reader *reader = context;
+    size_t first_new = reader->table->count;
+    kallsyms_parse(text, reader->module, reader->table);
+    return !reader->code_only || !has_end_of_code(reader->table, first_new);
+}
+
+struct error *kallsyms_read(const char *path, const char *module, bool code_only, struct symbol_table *table)
+{
+    return read_lines(path, take_symbols, &(struct table_reader){module, code_only, table});
+}
+
+/* The lines of modules. */
+
+static char *with_underscores(const void *name, size_t size)
+{
+    char *copy = memory_copy(name, size);
+    for (char *dash = strchr(copy, '-'); dash; dash = strchr(dash, '-'))
+        *dash = '_';
+    return copy;
+}
+
+static struct span owner_in(struct span line)
+{
+    enum { WORDS_BEFORE = 3 };
+    const u8 *next = line.bytes;
+    for (int i = 0; i < WORDS_BEFORE; i++)
+        take_word(&next, line.bytes + line.size);
+    return take_word(&next, line.bytes + line.size);
+}
+
+static bool take_module_lines(void *context, struct span text)
+{
+    struct module_lines *lines = context;
+    while (text.size) {
+        struct span line = take_line(&text);
+        if (!memchr(line.bytes, '[', line.size))
+            continue;
+        struct span owner = owner_in(line);
+        AUTO_FREE char *name = with_underscores(owner.bytes, owner.size);
+        u32 module = string_table_intern(&lines->names, name);
+        vector_cover(lines, module);
+        output_bytes(&lines->items[module], line.bytes, line.size);
+        output_char(&lines->items[module], '\n');
+    }
+    return true;
+}
+
+struct error *module_lines_read(struct module_lines *lines, const char *path)
+{
+    return read_lines(path, take_module_lines, lines);
+}
+
+void module_lines_deinit(struct module_lines *lines)
+{
+    FOR_EACH (text, lines)
+        output_deinit(text);
+    vector_deinit(lines);
+    string_table_deinit(&lines->names);
+}
+
+struct span module_lines_of(const struct module_lines *lines, const char *module)
+{
+    AUTO_FREE char *name = with_underscores(module, strlen(module));
+    u32 id = string_table_find(&lines->names, name);
+    if (id == NO_ID)
+        return (struct span){0};
+    return (struct span){(const u8 *)lines->items[id].bytes, lines->items[id].size};
 }

@@ -4,7 +4,7 @@
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/find/cache.h"
 #include "symbols/find/locate.h"
-#include "symbols/kernel/kallsyms.h"
+#include "symbols/kernel/kallsyms_pool.h"
 
 /* Without the brackets; for the caller to free. */
 static char *bare_module_name(const struct binary *module)
@@ -35,20 +35,33 @@ static struct error *check_running(const struct binary *binary, const char *what
     return NULL;
 }
 
-/* What kallsyms.h calls it. */
-static const char *module_in_kallsyms(const struct binary *binary)
+/* From a file, or else from a text. It also gives the address that they have for the binary's anchor, or 0.
+ */
+static struct error *take_symbols(struct binary *binary, const char *path, struct span text, u64 *anchor)
 {
-    return binary->kind == BINARY_KERNEL ? NULL : binary->name;
+    const struct symbol_search *search = binary->search;
+    bool is_kernel = binary->kind == BINARY_KERNEL;
+    struct kallsyms_request request = {.path = path,
+                                       .text = text,
+                                       .module = is_kernel ? NULL : binary->name,
+                                       .anchor = binary->anchor,
+                                       .code_only = is_kernel && !search->settings.kallsyms};
+    /* While the machine is watched, modules come and go. */
+    struct kallsyms_pool *pool = search->is_live ? NULL : search->kallsyms_pool;
+    struct kallsyms_table table = {0};
+    TRY(kallsyms_pool_find(pool, &request, &table));
+    if (table.symbols.count)
+        binary->symbols = table.symbols;
+    *anchor = table.anchor;
+    return NULL;
 }
 
-static struct error *add_kallsyms(struct binary *binary, const char *path)
+static struct error *add_kallsyms(struct binary *binary, const char *path, u64 *anchor)
 {
-    bool is_kernel = binary->kind == BINARY_KERNEL;
-    bool code_only = is_kernel && !binary->search->settings.kallsyms;
-    TRY(kallsyms_read(path, module_in_kallsyms(binary), code_only, &binary->symbols));
+    TRY(take_symbols(binary, path, (struct span){0}, anchor));
     if (binary->symbols.count)
         return NULL;
-    if (!is_kernel || !text_equal(path, LIVE_KALLSYMS))
+    if (binary->kind != BINARY_KERNEL || !text_equal(path, LIVE_KALLSYMS))
         return error_new(ERROR_NO_SYMBOLS, "%s has no symbol of it with an address", path);
     return error_new(ERROR_HIDDEN_ADDRESSES,
                      "%s hides its addresses from this user (run as root, or see kernel.kptr_restrict)",
@@ -56,78 +69,67 @@ static struct error *add_kallsyms(struct binary *binary, const char *path)
 }
 
 /* Those that the recording itself holds, or that were cached when it was made. Says whether there are any. */
-static bool add_kept_symbols(struct binary *binary)
+static bool add_kept_symbols(struct binary *binary, u64 *anchor)
 {
     struct span text = locate_enclosure(binary, ENCLOSED_KALLSYMS);
     if (!text.size)
         text = binary->search->embedded->kallsyms;
-    kallsyms_parse(text, module_in_kallsyms(binary), &binary->symbols);
-    if (binary->symbols.count)
+    if (text.size && succeeded(take_symbols(binary, NULL, text, anchor)) && binary->symbols.count)
         return true;
     AUTO_FREE char *cached = cache_find(&binary->build_id, CACHED_KALLSYMS);
     if (!cached && binary->kind == BINARY_KERNEL)
         cached = locate_in_perf_cache(&binary->build_id, "kallsyms");
-    return cached && succeeded(add_kallsyms(binary, cached));
-}
-
-/* Must come before the table is finished, which may drop the anchor for an alias. */
-static u64 address_of_anchor(const struct binary *kernel)
-{
-    FOR_EACH (symbol, &kernel->symbols)
-        if (text_equal(symbol->name, kernel->anchor))
-            return symbol->start;
-    return 0;
+    return cached && succeeded(add_kallsyms(binary, cached, anchor));
 }
 
 /* Takes over the file. */
-static struct error *add_vmlinux(struct binary *kernel, struct elf_file *vmlinux)
+static struct error *add_vmlinux(struct binary *kernel, struct elf_file *vmlinux, u64 *anchor)
 {
     AUTO(elf_file) file = vmlinux;
     TRY(check_build_id(kernel, &file->build_id, file->path));
     if (!elf_symbols_add(file, SHT_SYMTAB, &kernel->symbols))
         return error_new(ERROR_NO_SYMBOLS, "%s has no symbols", file->path);
+    symbol_table_finish(&kernel->symbols);
+    *anchor = elf_symbols_address_of(file, kernel->anchor);
     kernel->file = TAKE(file);
     return NULL;
 }
 
-static struct error *add_running_kernel(struct binary *kernel)
+static struct error *add_running_kernel(struct binary *kernel, u64 *anchor)
 {
     TRY(check_running(kernel, "the running kernel"));
-    TRY(add_kallsyms(kernel, LIVE_KALLSYMS));
+    TRY(add_kallsyms(kernel, LIVE_KALLSYMS, anchor));
     if (kernel->build_id.size)
         return NULL;
     /* With no build id, only the same place in memory shows that this is the same boot. */
-    u64 anchor = address_of_anchor(kernel);
-    if (anchor && anchor == kernel->load_address)
+    if (*anchor && *anchor == kernel->load_address)
         return NULL;
     symbol_table_deinit(&kernel->symbols);
     return error_new(ERROR_UNVERIFIED_BUILD,
                      "the recording has no build id for the kernel, and may be from another boot");
 }
 
-static struct error *add_kernel_symbols(struct binary *kernel)
+static struct error *add_kernel_symbols(struct binary *kernel, u64 *anchor)
 {
     const struct symbol_settings *settings = &kernel->search->settings;
     if (settings->kallsyms)
-        return add_kallsyms(kernel, settings->kallsyms);
+        return add_kallsyms(kernel, settings->kallsyms, anchor);
     struct elf_file *vmlinux = NULL;
     if (settings->vmlinux && !settings->ignores_vmlinux)
         TRY(elf_file_open(settings->vmlinux, &vmlinux));
     else if (!settings->ignores_vmlinux)
         vmlinux = locate_enclosed_file(kernel, ENCLOSED_BINARY);
     if (vmlinux)
-        return add_vmlinux(kernel, vmlinux);
-    return add_kept_symbols(kernel) ? NULL : add_running_kernel(kernel);
+        return add_vmlinux(kernel, vmlinux, anchor);
+    return add_kept_symbols(kernel, anchor) ? NULL : add_running_kernel(kernel, anchor);
 }
 
 struct error *kernel_load(struct binary *kernel)
 {
-    TRY(add_kernel_symbols(kernel));
-    u64 anchor =
-        kernel->file ? elf_symbols_address_of(kernel->file, kernel->anchor) : address_of_anchor(kernel);
+    u64 anchor = 0;
+    TRY(add_kernel_symbols(kernel, &anchor));
     if (anchor && kernel->load_address)
         kernel->bias = anchor - kernel->load_address;
-    symbol_table_finish(&kernel->symbols);
     return NULL;
 }
 
@@ -158,24 +160,22 @@ static struct error *add_running_module(struct binary *module)
     if (!module->bias || !is_same)
         return error_new(ERROR_HIDDEN_ADDRESSES,
                          "it is not loaded where it was, or /proc/modules hides its address from this user");
-    return add_kallsyms(module, LIVE_KALLSYMS);
+    u64 anchor = 0;
+    return add_kallsyms(module, LIVE_KALLSYMS, &anchor);
 }
 
 struct error *kernel_load_module(struct binary *module)
 {
     const char *kallsyms = module->search->settings.kallsyms;
     module->bias = module->load_address;
-    if (kallsyms) {
-        TRY(add_kallsyms(module, kallsyms));
-    } else if (add_kept_symbols(module)) {
-        /* A module that was kept by cohort says where it was loaded then. */
-        u64 anchor = address_of_anchor(module);
-        if (anchor)
-            module->bias = anchor;
-    } else {
-        TRY(add_running_module(module));
-    }
-    symbol_table_finish(&module->symbols);
+    u64 anchor = 0;
+    if (kallsyms)
+        return add_kallsyms(module, kallsyms, &anchor);
+    if (!add_kept_symbols(module, &anchor))
+        return add_running_module(module);
+    /* A module that was kept by cohort says where it was loaded then. */
+    if (anchor)
+        module->bias = anchor;
     return NULL;
 }
 
