@@ -1,4 +1,8 @@
-"""Measures cohort under load: load.py BUILD_FOLDER [CASE...]. It prints figures, and judges none."""
+"""Measures cohort under load: load.py BUILD_FOLDER [CASE...].
+
+The case `growth`, or growth-DIMENSION for a part of it, exits 1 when something grows faster than its job.
+The others print figures, and judge none.
+"""
 
 import json
 import os
@@ -11,6 +15,8 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
+import growth
+from dimensions import DIMENSIONS
 from timing import FOLDER, measure, prepared, run_once
 
 PYTHON_JOB = ["/usr/bin/python3.11", str(FOLDER / "jobs/python_job.py")]
@@ -223,18 +229,23 @@ CASES: list[Callable[[], None]] = [threads, processes, events, size, slowdown, p
 CASES += [trace, calls, top]
 
 
-def main() -> None:
+def main() -> int:
     cases = {case.__name__: case for case in CASES}
-    if len(sys.argv) < 2 or set(sys.argv[2:]) - cases.keys():
-        sys.exit(f"{__doc__}\nCases: {' '.join(cases)}")
+    known = [*cases, "growth", *(f"growth-{name}" for name in DIMENSIONS)]
+    if len(sys.argv) < 2 or set(sys.argv[2:]) - set(known):
+        sys.exit(f"{__doc__}\nCases: {' '.join(known)}")
     build = os.path.abspath(sys.argv[1])
     os.environ["PATH"] = f"{build}:{build}/tests/workloads:{os.environ['PATH']}"
-    for name in sys.argv[2:] or cases:
+    names = sys.argv[2:] or ["growth", *cases]
+    dimensions = [name for name in DIMENSIONS if "growth" in names or f"growth-{name}" in names]
+    holds = not dimensions or growth.check_all(dimensions)
+    for name in filter(cases.__contains__, names):
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             print(name, flush=True)
             cases[name]()
+    return 0 if holds else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -13,7 +13,7 @@ void filter_request_deinit(struct filter_request *request)
         text_list_deinit(&request->of[id].texts);
         id_list_deinit(&request->of[id].numbers);
     }
-    vector_deinit(&request->times);
+    time_ranges_deinit(&request->times);
     stack_patterns_deinit(&request->stacks);
 }
 
@@ -46,7 +46,28 @@ struct naming filter_request_naming(const struct filter_request *request, struct
 struct condition {
     const struct dimension *dimension;
     const struct wanted_values *wanted;
+    struct string_table texts; /* this and the next are the wanted values, for finding */
+    struct id_map numbers;
 };
+
+static void condition_index(struct condition *condition)
+{
+    FOR_EACH (text, &condition->wanted->texts)
+        string_table_intern(&condition->texts, *text);
+    FOR_EACH (number, &condition->wanted->numbers)
+        id_map_set(&condition->numbers, 0, *number, 0);
+}
+
+static void condition_deinit(struct condition *condition)
+{
+    string_table_deinit(&condition->texts);
+    id_map_deinit(&condition->numbers);
+}
+
+static bool wants_text(const struct condition *condition, const char *text)
+{
+    return string_table_find(&condition->texts, text) != NO_ID;
+}
 
 struct filter {
     const struct time_ranges *times;
@@ -74,9 +95,10 @@ struct filter *filter_create(const struct filter_request *request, struct binary
     struct naming naming =
         filter_request_naming(request, (struct naming){.demangles = shown.demangles}, shown.with_inlines);
     for (enum dimension_id id = 0; id < DIMENSION_ID_COUNT; id++) {
-        struct condition condition = {dimension_of(id), &request->of[id]};
+        struct condition condition = {.dimension = dimension_of(id), .wanted = &request->of[id]};
         if (!is_wanted(condition.wanted))
             continue;
+        condition_index(&condition);
         if (dimension_is_taken(condition.dimension))
             vector_push(&filter->on_sample, condition);
         else
@@ -90,6 +112,10 @@ struct filter *filter_create(const struct filter_request *request, struct binary
 
 void filter_destroy(struct filter *filter)
 {
+    FOR_EACH (condition, &filter->on_sample)
+        condition_deinit(condition);
+    FOR_EACH (condition, &filter->on_code)
+        condition_deinit(condition);
     vector_deinit(&filter->on_sample);
     vector_deinit(&filter->on_code);
     code_finder_deinit(&filter->finder);
@@ -106,19 +132,13 @@ void filter_forget(struct filter *filter)
     filter->location_passes.count = 0;
 }
 
-static bool is_in_time(const struct time_ranges *ranges, u64 time)
-{
-    FOR_EACH (range, ranges)
-        if (time >= range->start && time <= range->end)
-            return true;
-    return !ranges->count;
-}
-
 static bool text_passes(const struct condition *condition, const char *text)
 {
     bool (*matches)(const char *, const char *) = condition->dimension->text_matches;
+    if (!matches)
+        return wants_text(condition, text);
     FOR_EACH (wanted, &condition->wanted->texts)
-        if (matches ? matches(text, *wanted) : text_equal(text, *wanted))
+        if (matches(text, *wanted))
             return true;
     return false;
 }
@@ -128,15 +148,15 @@ static bool input_passes(const struct condition *condition, const struct dimensi
     struct taken_value value = dimension_take(condition->dimension, input);
     if (value.text)
         return text_passes(condition, value.text);
-    return id_list_contains(&condition->wanted->numbers,
-                            (u32)dimension_number(condition->dimension, value.number));
+    u32 number = (u32)dimension_number(condition->dimension, value.number);
+    return id_map_find(&condition->numbers, 0, number) != NO_ID;
 }
 
 /* A side-band record is in no region, and is not filtered by them. */
 static enum admission admit_input(const struct filter *filter, const struct dimension_input *input,
                                   bool is_sample)
 {
-    if (!is_in_time(filter->times, input->sample->time))
+    if (filter->times->count && !time_ranges_hold(filter->times, input->sample->time))
         return IGNORED;
     enum admission admission = ADMITTED;
     FOR_EACH (condition, &filter->on_sample) {
@@ -158,11 +178,11 @@ enum admission filter_admit_task(const struct filter *filter, const struct dimen
 static bool frame_passes(const struct condition *condition, const struct code_table *code, u32 frame)
 {
     const struct dimension *dimension = condition->dimension;
-    const struct text_list *wanted = &condition->wanted->texts;
+
     u64 value = dimension->of_frame(code, frame);
-    if (text_list_contains(wanted, dimension_text(dimension, &(struct value_names){.code = code}, value)))
+    if (wants_text(condition, dimension_text(dimension, &(struct value_names){.code = code}, value)))
         return true;
-    return dimension->other_name_of && text_list_contains(wanted, dimension->other_name_of(code, frame));
+    return dimension->other_name_of && wants_text(condition, dimension->other_name_of(code, frame));
 }
 
 static bool location_passes(const struct filter *filter, u32 location)

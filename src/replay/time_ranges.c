@@ -1,5 +1,6 @@
 #include "replay/time_ranges.h"
 
+#include "base/containers/sort.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -82,6 +83,19 @@ static struct error *parse_span(char *text, struct time_range *range)
     return range->start > range->end ? error_new(ERROR_BAD_VALUE, "it ends before it starts") : NULL;
 }
 
+static void find_edges(struct time_ranges *ranges)
+{
+    ranges->edges.count = 0;
+    FOR_EACH (range, ranges) {
+        vector_push(&ranges->edges, (struct range_edge){range->start, 1});
+        if (range->end != UINT64_MAX)
+            vector_push(&ranges->edges, (struct range_edge){range->end + 1, -1});
+    }
+    vector_sort_by(&ranges->edges, time);
+    for (size_t i = 1; i < ranges->edges.count; i++)
+        ranges->edges.items[i].open_ranges += ranges->edges.items[i - 1].open_ranges;
+}
+
 struct error *time_ranges_parse(struct time_ranges *ranges, const char *text, struct time_range whole)
 {
     bool is_in_shares = strchr(text, '%');
@@ -91,15 +105,20 @@ struct error *time_ranges_parse(struct time_ranges *ranges, const char *text, st
         struct time_range *range = vector_extend(ranges, 1);
         TRY(is_in_shares ? parse_shares(*part, whole, range) : parse_span(*part, range));
     }
+    find_edges(ranges);
     return parts.count ? NULL : error_new(ERROR_BAD_VALUE, "it is empty");
 }
 
-static bool ranges_hold(const struct time_ranges *ranges, u64 time)
+void time_ranges_deinit(struct time_ranges *ranges)
 {
-    FOR_EACH (range, ranges)
-        if (range->start <= time && time <= range->end)
-            return true;
-    return false;
+    vector_deinit(&ranges->edges);
+    vector_deinit(ranges);
+}
+
+bool time_ranges_hold(const struct time_ranges *ranges, u64 time)
+{
+    size_t passed = vector_count_up_to(&ranges->edges, time, time);
+    return passed ? ranges->edges.items[passed - 1].open_ranges > 0 : !ranges->count;
 }
 
 u64 time_ranges_overlap(const struct time_ranges *ranges, u64 start, u64 end)
@@ -109,7 +128,7 @@ u64 time_ranges_overlap(const struct time_ranges *ranges, u64 start, u64 end)
     u64 overlap = 0;
     while (start < end) {
         u64 next = MIN(time_edge_after(&(struct time_edges){.ranges = ranges}, start), end);
-        overlap += ranges_hold(ranges, start) ? next - start : 0;
+        overlap += time_ranges_hold(ranges, start) ? next - start : 0;
         start = next;
     }
     return overlap;
@@ -123,12 +142,9 @@ u64 time_edge_after(const struct time_edges *edges, u64 time)
         u64 step_start = time < steps.start ? steps.start : time - (time - steps.start) % steps.length;
         edge = step_start + MIN(steps.length, UINT64_MAX - step_start);
     }
-    for (size_t i = 0; edges->ranges && i < edges->ranges->count; i++) {
-        struct time_range range = edges->ranges->items[i];
-        if (range.start > time)
-            edge = MIN(edge, range.start);
-        if (range.end >= time && range.end != UINT64_MAX)
-            edge = MIN(edge, range.end + 1);
-    }
-    return edge;
+    const struct time_ranges *ranges = edges->ranges;
+    if (!ranges)
+        return edge;
+    size_t passed = vector_count_up_to(&ranges->edges, time, time);
+    return passed < ranges->edges.count ? MIN(edge, ranges->edges.items[passed].time) : edge;
 }

@@ -10,13 +10,25 @@ struct time_range {
     u64 end; /* the last time that is in the range */
 };
 
+/* A moment at which a range starts, or just after one ends. */
+struct range_edge {
+    u64 time;
+    i64 open_ranges; /* from then on */
+};
+
 struct time_ranges {
     VECTOR_OF(struct time_range);
+    VECTOR(struct range_edge) edges; /* in order */
 };
+
+void time_ranges_deinit(struct time_ranges *ranges);
 
 /* `whole` is from the first sample to the last. */
 MUST_CHECK struct error *time_ranges_parse(struct time_ranges *ranges, const char *text,
                                            struct time_range whole);
+
+/* With no ranges, any time is held. */
+bool time_ranges_hold(const struct time_ranges *ranges, u64 time);
 
 /* How much of the time from `start` up to `end` lies in the ranges; with none, all of it does. */
 u64 time_ranges_overlap(const struct time_ranges *ranges, u64 start, u64 end);

@@ -24,6 +24,15 @@ void build_id_table_override(struct build_id_table *table, const char *path, str
     string_table_intern(&table->overridden_paths, path);
 }
 
+static void note_missing_id(const struct binary *binary, struct notes *notes)
+{
+    enum { MOST_NOTES = 100 };
+    if (notes->count < MOST_NOTES)
+        notes_add(notes, NOTE_NO_SYMBOLS, "%s gets no build id: %s.", binary->name, binary->problem->message);
+    else
+        notes_add(notes, NOTE_NO_SYMBOLS, "More binaries get no build id than are named here.");
+}
+
 static struct build_id find_build_id(struct binary *binary, struct notes *notes)
 {
     bool is_kernel = binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE;
@@ -34,7 +43,7 @@ static struct build_id find_build_id(struct binary *binary, struct notes *notes)
     if (binary->file)
         return binary->file->build_id;
     if (binary->problem) {
-        notes_add(notes, NOTE_NO_SYMBOLS, "%s gets no build id: %s.", binary->name, binary->problem->message);
+        note_missing_id(binary, notes);
         return binary->build_id;
     }
     /* The kernel's symbols have been found to fit, and these settings say whether they are the running one's.

@@ -207,7 +207,7 @@ static struct error *choose_sockets(const struct recording *recording, struct in
 struct error *input_focus(const struct input *input, struct input_settings *settings)
 {
     const struct recording *recording = input->recording;
-    settings->filter.times.count = 0;
+    time_ranges_deinit(&settings->filter.times);
     u64 fields = schema_sample_fields(&recording->schema);
     if (settings->filter.of[DIMENSION_CPU].numbers.count && !(fields & PERF_SAMPLE_CPU))
         return error_hint(

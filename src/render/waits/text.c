@@ -90,9 +90,8 @@ static void add_state_cells(const struct writer *writer, struct grid *grid, cons
 static void add_thread_rows(const struct writer *writer, struct grid *grid)
 {
     FOR_EACH (entry, &writer->summary->group_order) {
-        FOR_EACH (thread, &writer->schedule->threads) {
-            if (thread->name != writer->summary->groups.items[entry->id].name || !lifetime_in(thread->times))
-                continue;
+        FOR_EACH (index, &writer->summary->groups.items[entry->id].threads) {
+            const struct scheduled_thread *thread = &writer->schedule->threads.items[*index];
             add_state_cells(writer, grid, thread->times);
             grid_add_cell(grid, TONE_PLAIN, "%s", group_digits(thread->waits).text);
             grid_add_cell(grid, TONE_PLAIN, "%s %u", schedule_text(writer->schedule, thread->name),

@@ -2,22 +2,12 @@
 
 #include "base/containers/sort.h"
 #include "symbols/find/locate.h"
+#include "symbols/source/layered_ranges.h"
 #include "symbols/source/split_units.h"
 
 #include <dwarf.h>
 
 enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
-
-/* Some addresses, and the index of what they belong to. */
-struct range {
-    u64 start;
-    u64 end;
-    u32 owner;
-};
-
-struct range_list {
-    VECTOR_OF(struct range);
-};
 
 struct inlined_call {
     Dwarf_Die die;
@@ -29,7 +19,8 @@ struct subprogram {
     Dwarf_Die die;
     const struct split_unit *split; /* as its unit's */
     bool is_read;
-    struct range_list call_ranges; /* outer calls come before those inside them */
+    struct range_list call_ranges; /* while it is read; outer calls come before those inside them */
+    struct layered_ranges calls;
 };
 
 struct unit {
@@ -156,7 +147,7 @@ void source_destroy(struct source *source)
         line_table_deinit(&unit->lines);
     }
     FOR_EACH (subprogram, &source->subprograms)
-        vector_deinit(&subprogram->call_ranges);
+        vector_deinit(&subprogram->calls);
     vector_deinit(&source->unit_ranges);
     vector_deinit(&source->units);
     vector_deinit(&source->subprograms);
@@ -279,15 +270,13 @@ static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
     struct subprogram *subprogram = find_subprogram(source, unit, address);
     if (!subprogram)
         return NO_ID;
-    if (!subprogram->is_read)
+    if (!subprogram->is_read) {
         index_calls(source, subprogram, &subprogram->die, NO_ID, 0);
-    subprogram->is_read = true;
-    for (size_t i = subprogram->call_ranges.count; i--;) {
-        const struct range *range = &subprogram->call_ranges.items[i];
-        if (address - range->start < range->end - range->start)
-            return range->owner;
+        layered_ranges_init(&subprogram->calls, &subprogram->call_ranges);
+        vector_deinit(&subprogram->call_ranges);
+        subprogram->is_read = true;
     }
-    return NO_ID;
+    return layered_ranges_owner(&subprogram->calls, address);
 }
 
 static struct line_table *lines_of(struct source *source, struct unit *unit)

@@ -88,6 +88,7 @@ static void group_threads(struct wait_summary *summary)
         u32 index = map_intern(&summary->groups, 0, thread->name,
                                (struct thread_group){.name = thread->name, .first_tid = thread->tid});
         struct thread_group *group = &summary->groups.items[index];
+        vector_push(&group->threads, (u32)(thread - schedule->threads.items));
         group->count++;
         group->waits += thread->waits;
         summary->thread_count++;
@@ -135,6 +136,8 @@ void wait_summary_deinit(struct wait_summary *summary)
     vector_deinit(&summary->idle_rows);
     vector_deinit(&summary->locks);
     vector_deinit(&summary->contended);
+    FOR_EACH (group, &summary->groups)
+        id_list_deinit(&group->threads);
     map_deinit(&summary->groups);
     vector_deinit(&summary->group_order);
     critical_path_deinit(&summary->path);

@@ -35,6 +35,7 @@ struct thread_group {
     u64 times[STATE_COUNT];
     u64 idle_time;
     u64 waits;
+    struct id_list threads; /* among the schedule's */
 };
 
 struct wait_summary {
