@@ -308,7 +308,8 @@ def option_lists(n: int) -> list[str]:
         for i in range(20 * n):
             recording.sample([function(i % n)] if i % 2 else [CODE], PID if i % 2 else PID + 1 + i // 2 % n)
     pids = listed(range(PID + 1, PID + 1 + n))
-    times = (f"{time / 1e9:.5f},{(time + STEP) / 1e9:.5f}" for time in range(start, recording.time, 50 * STEP))
+    starts = range(start, recording.time, 50 * STEP)
+    times = (f"{time / 1e9:.5f},{(time + STEP) / 1e9:.5f}" for time in starts)
     lists = [f"--pid {pids}", f"--tid {pids}", f"--time '{' '.join(times)}'"]
     for option, letter in (("symbols", "f"), ("comms", "p"), ("dsos", "l")):
         lists.append(f"--{option} {listed(f'{letter}{i}' for i in range(n))}")
@@ -345,4 +346,5 @@ def traced_threads(n: int) -> list[str]:
 
 @dimension(10_000, needs_root=True)
 def function_calls(n: int) -> list[str]:
-    return [f"calls sealed --save perf.data -- repeater sealed {n}", f"calls -i perf.data --slowest {n // 100}"]
+    save = f"calls sealed --save perf.data -- repeater sealed {n}"
+    return [save, f"calls -i perf.data --slowest {n // 100}"]

@@ -10,7 +10,6 @@ import os
 import resource
 import shlex
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from typing import NamedTuple

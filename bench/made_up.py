@@ -40,7 +40,8 @@ class Recording:
         self.file.write(bytes(HEADER_SIZE) + words(*range(1, events + 1)))
         for event in range(events):
             attr = struct.pack("<II", SOFTWARE, ATTR_SIZE)
-            attr += words(PAGE_FAULTS if event else CPU_CLOCK, STEP, fields, 0, SAMPLE_ID_ALL | CONTEXT_SWITCH)
+            config = PAGE_FAULTS if event else CPU_CLOCK
+            attr += words(config, STEP, fields, 0, SAMPLE_ID_ALL | CONTEXT_SWITCH)
             self.file.write(attr.ljust(ATTR_SIZE, b"\0") + words(HEADER_SIZE + 8 * event, 8))
         self.data_start = self.file.tell()
         self.name("program")

@@ -95,3 +95,14 @@ peeked_by_pprof() {
     run -1 cohort report -H --stats
     assert_error "$output" no-effect --hierarchy
 }
+
+@test "each of many tables has the samples of its own event, and their stacks" {
+    local events=() period
+    for period in {1..10}; do events+=(-e "cpu-clock/period=${period}00000,name=e$period/u"); done
+    record -g "${events[@]}" -- steady 30000000
+    cohort script -F event -G | tr -d ' :' | sort | uniq -c | awk '{ print $1 }' | sort -n >expected
+    assert_equal "$(wc -l <expected)" 10
+    report --no-group
+    assert_equal "$(jq '.tables[].rows | map(.self[0].samples) | add' out.json | sort -n)" "$(cat expected)"
+    assert_json out.json '.tables | all(.rows | all(.children[0].samples >= .self[0].samples))'
+}

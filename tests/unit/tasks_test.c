@@ -90,15 +90,15 @@ static void assert_space_is(const struct address_space *space, const struct page
 
 TEST(mappings_in_any_order_replace_what_they_cover_and_leave_a_copy_as_it_was)
 {
-    unsigned seed = 1;
+    u64 seed = 1;
     static struct page pages[PAGES];
     static struct page copied_pages[PAGES];
     SCOPED(address_space) space = {0};
     SCOPED(address_space) copy = {0};
     for (u32 binary = 1; binary <= 20000; binary++) {
         u64 longest = binary % 500 ? 4 : PAGES / 4;
-        u64 start = (u64)rand_r(&seed) % PAGES;
-        u64 length = 1 + (u64)rand_r(&seed) % longest;
+        u64 start = random_below(&seed, PAGES);
+        u64 length = 1 + random_below(&seed, longest);
         u64 end = MIN(start + length, PAGES);
         address_space_map(&space, (struct mapping){.start = start, .end = end, .binary = binary});
         for (u64 page = start; page < end; page++)
