@@ -1,31 +1,16 @@
-/* Threads that take turns at one output. Each goes through the same steps, and writes the text of those that
- * fall in its own turns. The turns reach the output in order, so it is the same for any number of threads. */
+/* Threads that share one output. Each writes the text of a numbered turn by itself and hands it in, and the
+ * turns reach the output in order, so that is the same for any number of threads. It borrows the output. */
 #pragma once
 
 #include "base/io/output.h"
 
-/* So many steps make text that still fits a core's cache. */
-enum { STEPS_IN_TURN = 128 };
+struct relay;
 
-struct runner {
-    struct relay *relay;
-    size_t index; /* 0 for the thread that called relay_run */
-    u64 steps;
-    bool has_turn;
-    bool is_stopped;    /* the output has failed, so the work may as well end */
-    struct output text; /* of this turn; it starts empty */
-};
+struct relay *relay_create(struct output *output);
+void relay_destroy(struct relay *relay);
+DEFINE_AUTO(relay)
 
-/* Runs `work` on up to `most` threads, and returns the first one's error. If one fails, all must, at the same
- * step. */
-MUST_CHECK struct error *relay_run(size_t most, struct output *output,
-                                   struct error *(*work)(void *context, struct runner *runner),
-                                   void *context);
-
-void runner_end_turn(struct runner *runner);
-
-static inline void runner_end_step(struct runner *runner)
-{
-    if (UNLIKELY(++runner->steps % STEPS_IN_TURN == 0))
-        runner_end_turn(runner);
-}
+/* Takes a turn's text, from any thread, and leaves `text` empty. Turns count from 0, and none may be left
+ * out. It waits only if earlier turns are far behind. Says whether more are wanted: they are not once the
+ * output has failed, or after the turn that `is_last`. */
+bool relay_hand_in(struct relay *relay, u64 turn, struct output *text, bool is_last);

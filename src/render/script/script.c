@@ -1,15 +1,21 @@
 #include "render/script/script.h"
 
+#include "base/threads/parallel.h"
 #include "base/threads/relay.h"
 #include "perfdata/features/features.h"
+#include "render/script/dealer.h"
 #include "render/script/json.h"
 #include "render/script/text.h"
 #include "replay/marker.h"
 #include "replay/stack_health.h"
 
-/* One thread's pass over the recording. It prints only in its own turns. */
+/* What one runner has. It prints only the records of its own turns. */
 struct script {
-    struct runner *runner;
+    struct hand hand;
+    bool has_turn;
+    struct output text_of_turn;
+    struct error *error; /* that has ended its last turn */
+
     const struct script_style *style;
     const struct schema *schema;
     struct event_style *events;
@@ -22,6 +28,8 @@ struct script {
     struct text_printer *text; /* one of these two is NULL */
     struct json_printer *json;
 
+    u64 samples; /* these four are of its own turns */
+    u64 strays;
     struct stack_counter stack_counter;
     VECTOR(u64) samples_by_binary;
 };
@@ -47,7 +55,7 @@ static void write_sample(struct script *script, const struct stream_sample *samp
     if (script->json)
         json_printer_write_sample(script->json, sample);
     else
-        text_printer_write_sample(script->text, sample, script->runner->steps / STEPS_IN_TURN);
+        text_printer_write_sample(script->text, sample, script->hand.turn);
 }
 
 static struct error *write_record(struct script *script, struct tasks *tasks, const struct record *record)
@@ -55,17 +63,16 @@ static struct error *write_record(struct script *script, struct tasks *tasks, co
     struct side_band_line line = {.type = record->type, .misc = record->misc};
     sample_decode_trailer(schema_layout_of(script->schema, record), record, &line.identity);
     struct sample subject = side_band_subject(record, &line.identity);
+    /* This may make the thread up, so every runner does it. */
     const struct thread *thread = tasks_thread(tasks, subject.pid, subject.tid);
+    if (!script->has_turn)
+        return NULL;
     struct dimension_input input = {.sample = &subject, .tasks = tasks, .thread = thread};
     if (script->filter && filter_admit_task(script->filter, &input) != ADMITTED)
         return NULL;
 
-    /* Every thread describes the record, so that one that is damaged stops them all alike. */
     SCOPED(output) description = {0};
     TRY(side_band_describe(record, &description));
-    if (!script->runner->has_turn)
-        return NULL;
-
     u32 event = schema_event_of(script->schema, record);
     line.event = event == NO_ID ? 0 : event;
     line.comm = tasks_name_of(tasks, thread);
@@ -77,26 +84,18 @@ static struct error *write_record(struct script *script, struct tasks *tasks, co
     return NULL;
 }
 
-static struct error *end_step(struct script *script)
-{
-    runner_end_step(script->runner);
-    return UNLIKELY(script->runner->is_stopped) ? error_new(ERROR_SYSTEM, "the output has failed") : NULL;
-}
-
 static struct error *take_sample(void *context, const struct stream_sample *sample)
 {
     struct script *script = context;
-    if (script->runner->has_turn)
+    if (script->has_turn)
         write_sample(script, sample);
-    return end_step(script);
+    return NULL;
 }
 
 static struct error *take_record(void *context, struct tasks *tasks, const struct record *record)
 {
     struct script *script = context;
-    if (side_band_is_shown(script->style, record))
-        TRY(write_record(script, tasks, record));
-    return end_step(script);
+    return side_band_is_shown(script->style, record) ? write_record(script, tasks, record) : NULL;
 }
 
 static const char *find_kernel_function(void *context, u64 *address)
@@ -126,7 +125,7 @@ static void create_printer(struct script *script, const struct script_request *r
         .events = script->events,
         .finder = &script->finder,
         .tracepoints = script->tracepoints,
-        .output = &script->runner->text,
+        .output = &script->text_of_turn,
         .event_files = request->event_files,
         .architecture = feature_text(request->recording, FEATURE_ARCH),
     };
@@ -136,12 +135,13 @@ static void create_printer(struct script *script, const struct script_request *r
         script->text = text_printer_create(&setup);
 }
 
-static struct script *script_create(const struct script_request *request, struct runner *runner)
+static struct script *script_create(const struct script_request *request, size_t runner)
 {
     const struct script_style *style = request->style;
     const struct schema *schema = &request->recording->schema;
     struct script *script = NEW(struct script);
-    *script = (struct script){.runner = runner, .style = style, .schema = schema, .places = request->places};
+    *script =
+        (struct script){.hand.runner = runner, .style = style, .schema = schema, .places = request->places};
     script->events = NEW_ARRAY(struct event_style, schema_event_count(schema));
     for (u32 i = 0; i < schema_event_count(schema); i++)
         script->events[i] = script_style_of_event(style, schema, i);
@@ -171,48 +171,104 @@ static void script_destroy(struct script *script)
     filter_cleanup(&script->filter);
     stack_counter_deinit(&script->stack_counter);
     vector_deinit(&script->samples_by_binary);
+    hand_deinit(&script->hand);
+    output_deinit(&script->text_of_turn);
+    error_cleanup(&script->error);
     free(script->events);
     free(script);
 }
 
-/* Each has its own copy of the text of every frame, and all go through every record. */
-enum { MOST_SCRIPTS = 4 };
+static struct error *replay_records(struct script *script, const struct dealt_records *records)
+{
+    FOR_EACH (record, records)
+        TRY(replay_record(script->replay, record));
+    return NULL;
+}
+
+static struct error *take_turn(struct script *script, const struct recording *recording)
+{
+    script->has_turn = false;
+    TRY(replay_records(script, &script->hand.missed));
+
+    const struct sample_counts *counts = &replay_summary(script->replay)->counts;
+    struct sample_counts before = *counts;
+    script->has_turn = true;
+    TRY(replay_records(script, &script->hand.own));
+    script->samples += counts->samples - before.samples;
+    script->strays += counts->strays - before.strays;
+    return script->hand.is_last ? replay_finish(script->replay, recording) : NULL;
+}
 
 struct script_set {
+    VECTOR_OF(struct script *); /* one for each runner */
     const struct script_request *request;
-    struct script *scripts[MOST_SCRIPTS];
+    struct dealer *dealer;
+    struct relay *relay;
+    pthread_t main_thread;
 };
 
 static void script_set_deinit(struct script_set *set)
 {
-    for (size_t i = 0; i < MOST_SCRIPTS && set->scripts[i]; i++)
-        script_destroy(set->scripts[i]);
+    FOR_EACH (script, set)
+        script_destroy(*script);
+    vector_deinit(set);
+    dealer_cleanup(&set->dealer);
+    relay_cleanup(&set->relay);
 }
 
-static struct error *run_script(void *context, struct runner *runner)
+static void run_script(void *context, size_t runner)
 {
-    struct script_set *set = context;
-    struct script *script = script_create(set->request, runner);
-    set->scripts[runner->index] = script;
-    struct watcher watcher = runner->index == 0 ? set->request->watcher : (struct watcher){0};
-    return replay_recording(script->replay, set->request->recording, (struct time_window){0}, watcher);
+    const struct script_set *set = context;
+    const struct recording *recording = set->request->recording;
+    struct script *script = set->items[runner];
+    bool shows_progress = pthread_equal(pthread_self(), set->main_thread);
+    u64 told_bytes = 0;
+    while (dealer_deal(set->dealer, &script->hand)) {
+        script->error = segments_check(&recording->segments, take_turn(script, recording));
+        /* It may have been made from bytes that are no longer the recording's. */
+        if (script->error && script->error->code == ERROR_FILE_CHANGED)
+            script->text_of_turn.size = 0;
+        bool is_last = script->hand.is_last || script->error;
+        if (!relay_hand_in(set->relay, script->hand.turn, &script->text_of_turn, is_last))
+            return;
+        if (shows_progress && script->hand.bytes_dealt - told_bytes > RELEASE_INTERVAL) {
+            told_bytes = script->hand.bytes_dealt;
+            watcher_tell(set->request->watcher, told_bytes, recording->record_bytes);
+        }
+    }
 }
 
-static void explain(const struct script_set *set, struct notes *notes)
+/* The script whose turn has ended the output: the first that failed, or else the recording's last. */
+static struct script *find_final_script(const struct script_set *set)
+{
+    struct script *final = NULL;
+    FOR_EACH (each, set) {
+        struct script *script = *each;
+        if ((script->error || script->hand.is_last) && (!final || script->hand.turn < final->hand.turn))
+            final = script;
+    }
+    ASSUME(final);
+    return final;
+}
+
+/* `summary` is that of a replay that has seen every side-band record. */
+static void explain(const struct script_set *set, const struct stream_summary *summary, struct notes *notes)
 {
     struct binary_set *binaries = set->request->binaries;
     struct stack_health health = {0};
+    struct sample_counts counts = summary->counts;
+    counts.samples = 0;
+    counts.strays = 0;
     AUTO_FREE u64 *samples = NEW_ARRAY(u64, binaries->count);
-    for (size_t i = 0; i < MOST_SCRIPTS && set->scripts[i]; i++) {
-        struct script *script = set->scripts[i];
+    FOR_EACH (each, set) {
+        struct script *script = *each;
+        counts.samples += script->samples;
+        counts.strays += script->strays;
         stack_health_add(&health, stack_counter_judge(&script->stack_counter, binaries));
         for (size_t binary = 0; binary < script->samples_by_binary.count; binary++)
             samples[binary] += script->samples_by_binary.items[binary];
     }
-    /* Every script has seen every record, and there is always a first. */
-    ASSUME(set->scripts[0]);
-    const struct stream_summary *summary = replay_summary(set->scripts[0]->replay);
-    sample_counts_explain(&summary->counts, notes);
+    sample_counts_explain(&counts, notes);
     dropped_programs_explain(&summary->dropped, notes);
     binaries_explain(binaries->items, samples, binaries->count, notes);
     stack_health_explain(&health, notes);
@@ -226,18 +282,42 @@ static bool needs_one_thread(const struct script_request *request)
            request->style->time_origin != TIME_AS_RECORDED || request->event_files;
 }
 
+/* Each runner follows the tasks and learns the text of frames for itself, which its share of the recording
+ * must repay. If all must see every sample, more than a few gain nothing. */
+static size_t count_runners(const struct script_request *request, bool shares_samples)
+{
+    enum { FEW_RUNNERS = 4, BYTES_FOR_RUNNER = 32 << 20 };
+    if (needs_one_thread(request))
+        return 1;
+    u64 repaid = shares_samples ? 0 : request->recording->record_bytes / BYTES_FOR_RUNNER;
+    return MIN(MAX(repaid, FEW_RUNNERS), parallel_width());
+}
+
+static void script_set_init(struct script_set *set, const struct script_request *request,
+                            struct output *output)
+{
+    *set =
+        (struct script_set){.request = request, .relay = relay_create(output), .main_thread = pthread_self()};
+    vector_push(set, script_create(request, 0));
+    bool shares_samples = !replay_can_be_cut(set->items[0]->replay);
+    size_t runners = count_runners(request, shares_samples);
+    while (set->count < runners)
+        vector_push(set, script_create(request, set->count));
+    set->dealer = dealer_create(request->recording, runners, shares_samples);
+}
+
 struct error *script_write(const struct script_request *request, struct output *output, struct notes *notes)
 {
     const struct recording *recording = request->recording;
     TRY(script_style_check(request->style, &recording->schema));
     TRY(event_switches_check(&request->switches, &recording->schema.list));
-    SCOPED(script_set) set = {.request = request};
-    size_t threads = needs_one_thread(request) ? 1 : MOST_SCRIPTS;
-    AUTO(error) error = relay_run(threads, output, run_script, &set);
+    SCOPED(script_set) set;
+    script_set_init(&set, request, output);
+    parallel_for(set.count, run_script, &set);
     if (output->errnum)
         return output_finish(output);
-    if (error)
-        return TAKE(error);
-    explain(&set, notes);
+    struct script *final = find_final_script(&set);
+    TRY(error_wrap(TAKE(final->error), "cannot read %s", recording->name));
+    explain(&set, replay_summary(final->replay), notes);
     return NULL;
 }

@@ -199,6 +199,12 @@ static const char *shown_path(const struct script_style *style, struct binary *b
     return binary->file ? binary->file->path : binary->path;
 }
 
+static void write_offset(struct output *text, u64 offset)
+{
+    output_text(text, "+0x");
+    output_hex(text, offset, 0);
+}
+
 /* The offset is from the start of the real function, also for one that was inlined into it. */
 static void write_names(const struct text_printer *printer, struct output *text, u64 fields, u32 location,
                         const struct function *function)
@@ -209,13 +215,13 @@ static void write_names(const struct text_printer *printer, struct output *text,
         output_char(text, ' ');
         output_escaped(text, symbol ? function->name : "[unknown]");
         if (symbol && HAS(SYMOFF))
-            output_format(text, "+0x%llx", code_address_at(code, location) - symbol->start);
+            write_offset(text, code_address_at(code, location) - symbol->start);
     }
     if (HAS(DSO)) {
         output_text(text, " (");
         output_escaped(text, shown_path(printer->setup.style, code_binary_at(code, location)));
         if (HAS(DSOFF) && code_location(code, location).binary != UNKNOWN_BINARY)
-            output_format(text, "+0x%llx", code_address_at(code, location));
+            write_offset(text, code_address_at(code, location));
         output_char(text, ')');
     }
 }
