@@ -10,8 +10,8 @@ enum { STORED, ZLIB = ELFCOMPRESS_ZLIB, ZSTD, GREATEST_RATIO = 1100, ALIGNMENT =
 
 /* The largest come first, so that the threads end together. */
 static const char *const needed_sections[] = {
-    "debug_info",     "debug_rnglists",    "debug_ranges", "debug_str",   "debug_abbrev",
-    "debug_line_str", "debug_str_offsets", "debug_addr",   "debug_types", "debug_frame"};
+    "debug_info",        "debug_rnglists", "debug_ranges", "debug_str",   "debug_abbrev", "debug_line_str",
+    "debug_str_offsets", "debug_addr",     "debug_types",  "debug_frame", "debug_aranges"};
 
 enum { NEEDED = COUNT_OF(needed_sections) };
 

@@ -2,6 +2,7 @@
 
 #include "base/containers/sort.h"
 #include "symbols/find/locate.h"
+#include "symbols/source/address_index.h"
 #include "symbols/source/layered_ranges.h"
 #include "symbols/source/split_units.h"
 
@@ -114,13 +115,30 @@ static bool has_changed(const struct source *source)
            elf_file_has_changed(source->splits.used_package);
 }
 
-/* By the units' own ranges, because clang writes no .debug_aranges. */
+/* Says whether there are any. clang leaves its units out of the index, so those are asked for their own. */
+static bool add_ranges_of_unit(struct source *source, const struct address_index *index, Dwarf_Die *die)
+{
+    struct range_list *ranges = &source->unit_ranges;
+    struct address_list list;
+    if (!address_index_find(index, dwarf_dieoffset(die) - dwarf_cuoffset(die), &list))
+        return add_ranges(ranges, NULL, die, source->units.count);
+    size_t before = ranges->count;
+    u64 start;
+    u64 end;
+    while (address_list_next(&list, &start, &end))
+        add_range(ranges, start, end, source->units.count);
+    return ranges->count > before;
+}
+
 static void index_units(struct source *source)
 {
+    SCOPED(address_index) index;
+    address_index_init(&index, dwarf_image_section(&source->image, ".debug_aranges"));
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
-    while (dwarf_get_units(source->image.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        if (add_ranges(&source->unit_ranges, NULL, &die, source->units.count))
+    u8 type;
+    while (dwarf_get_units(source->image.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+        if (type != DW_UT_type && add_ranges_of_unit(source, &index, &die))
             vector_push(&source->units, (struct unit){.die = die});
     vector_sort_by(&source->unit_ranges, start);
 }
