@@ -21,8 +21,9 @@
 #include "symbols/jit/map.h"
 #include "symbols/kernel/kallsyms.h"
 #include "symbols/source/line_table.h"
+#include "symbols/source/address_index.h"
 #include "symbols/source/package_index.h"
-#include "symbols/source/split_ranges.h"
+#include "symbols/source/range_lists.h"
 #include "unwind/rule.h"
 
 #include <fcntl.h>
@@ -161,17 +162,19 @@ static void fuzz_go(struct span bytes)
     }
 }
 
-/* The bytes are a package's index, each of its sections, and the lists of ranges of both versions. */
+/* The bytes are an index of addresses, a package's index, each of its sections, and the lists of ranges of both versions. */
 static void fuzz_split(struct span bytes)
 {
     enum { FIRST_ID = 16 };
+    SCOPED(address_index) index;
+    address_index_init(&index, bytes);
     struct split_sections sections = {{bytes, bytes, bytes, bytes, bytes}};
     struct cursor ids = cursor_over(bytes.bytes, bytes.size, 0);
     cursor_take(&ids, FIRST_ID);
     package_index_narrow(bytes, cursor_u64(&ids), &sections);
     for (u16 version = 4; version <= 5; version++) {
         struct range_context context = {version, bytes.size % 2 ? 4 : 8, 1, bytes,
-                                        sections.of[SPLIT_RANGE_LISTS]};
+                                        sections.of[SPLIT_RANGE_LISTS], bytes.size % 7};
         struct range_reader reader = range_reader_at(&context, bytes.size % 3, bytes.size % 5 > 1);
         u64 start;
         u64 end;

@@ -264,6 +264,14 @@ struct span dwarf_image_section(const struct dwarf_image *image, const char *nam
     return elf_file_section_bytes(&(struct elf_file){.elf = image->elf}, name);
 }
 
+struct span dwarf_image_section_from(const struct dwarf_image *image, const char *name, u64 offset)
+{
+    struct span section = dwarf_image_section(image, name);
+    struct cursor cursor = cursor_over(section.bytes, section.size, 0);
+    cursor_take(&cursor, offset);
+    return cursor_span(&cursor, cursor_left(&cursor));
+}
+
 struct span dwarf_section_read(const struct elf_file *file, const char *name, u8 **inflated)
 {
     struct packed_section part = find_part(file, name);
@@ -290,4 +298,13 @@ bool dwarf_attribute_number(const Dwarf_Attribute *attribute, u64 *number)
         return false;
     *number = word;
     return true;
+}
+
+u64 dwarf_offset_in(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    u64 offset = 0;
+    if (dwarf_attr(die, name, &attribute))
+        dwarf_attribute_number(&attribute, &offset);
+    return offset;
 }

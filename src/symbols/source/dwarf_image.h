@@ -47,6 +47,9 @@ const struct line_sections *dwarf_image_lines(struct dwarf_image *image);
 /* One of the sections that libdw has been given, or an empty span. */
 struct span dwarf_image_section(const struct dwarf_image *image, const char *name);
 
+/* The same from an offset on. */
+struct span dwarf_image_section_from(const struct dwarf_image *image, const char *name, u64 offset);
+
 /* A section of any file, by its name without the dot. If it had to be inflated, `inflated` is for the caller
  * to free. */
 struct span dwarf_section_read(const struct elf_file *file, const char *name, u8 **inflated);
@@ -54,3 +57,6 @@ struct span dwarf_section_read(const struct elf_file *file, const char *name, u8
 /* An offset or an index as a plain number, for libdw refuses one into a section that it has not been given.
  */
 bool dwarf_attribute_number(const Dwarf_Attribute *attribute, u64 *number);
+
+/* The same for an attribute of an entry; 0 if it has none of that name. */
+u64 dwarf_offset_in(Dwarf_Die *die, unsigned name);

@@ -10,15 +10,18 @@
 
 enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
 
+#define NO_FILE UINT64_MAX
+
 struct inlined_call {
-    Dwarf_Die die;
+    u64 entry; /* its offset */
+    u64 file; /* NO_FILE, or its number in the unit's table of lines */
+    u32 line;
     const char *name; /* NULL until it is wanted */
     u32 caller;       /* the call that it was inlined into, or NO_ID */
 };
 
 struct subprogram {
-    Dwarf_Die die;
-    const struct split_unit *split; /* as its unit's */
+    struct cursor children; /* empty if it has none */
     bool is_read;
     struct range_list call_ranges; /* while it is read; outer calls come before those inside them */
     struct layered_ranges calls;
@@ -26,7 +29,8 @@ struct subprogram {
 
 struct unit {
     Dwarf_Die die;
-    const struct split_unit *split; /* its part in a .dwo file or a package, or NULL */
+    Dwarf *entries_home; /* its file's, or that of its part in a .dwo file or a package */
+    struct unit_reader reader;
     enum { NOT_INDEXED, OUTER_FUNCTIONS_INDEXED, ALL_INDEXED } progress;
     bool has_lines;
     struct range_list subprogram_ranges;
@@ -55,31 +59,19 @@ static void add_range(struct range_list *ranges, u64 start, u64 end, size_t owne
         vector_push(ranges, (struct range){start, end, (u32)owner});
 }
 
-static void add_ranges_by_libdw(struct range_list *ranges, Dwarf_Die *die, size_t owner)
-{
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-    ptrdiff_t next = dwarf_ranges(die, 0, &base, &start, &end);
-    while (next > 0) {
-        add_range(ranges, start, end, owner);
-        next = dwarf_ranges(die, next, &base, &start, &end);
-    }
-}
-
-/* Says whether there are any. `split` is the split unit that the entry is in, or NULL. */
-static bool add_ranges(struct range_list *ranges, const struct split_unit *split, Dwarf_Die *die,
+/* Says whether there are any. */
+static bool add_ranges(struct range_list *ranges, const struct unit *unit, const struct dwarf_entry *entry,
                        size_t owner)
 {
     size_t before = ranges->count;
     struct range_reader list;
     u64 start;
     u64 end;
-    if (split && split_unit_find_ranges(split, die, &list))
+    if (unit_reader_find_range(&unit->reader, entry, &start, &end))
+        add_range(ranges, start, end, owner);
+    else if (unit_reader_find_list(&unit->reader, entry, &list))
         while (range_reader_next(&list, &start, &end))
             add_range(ranges, start, end, owner);
-    else
-        add_ranges_by_libdw(ranges, die, owner);
     return ranges->count > before;
 }
 
@@ -115,18 +107,31 @@ static bool has_changed(const struct source *source)
            elf_file_has_changed(source->splits.used_package);
 }
 
+static void add_ranges_of_root(struct range_list *ranges, Dwarf_Die *root, size_t owner)
+{
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    ptrdiff_t next = dwarf_ranges(root, 0, &base, &start, &end);
+    while (next > 0) {
+        add_range(ranges, start, end, owner);
+        next = dwarf_ranges(root, next, &base, &start, &end);
+    }
+}
+
 /* Says whether there are any. clang leaves its units out of the index, so those are asked for their own. */
-static bool add_ranges_of_unit(struct source *source, const struct address_index *index, Dwarf_Die *die)
+static bool add_ranges_of_unit(struct source *source, const struct address_index *index, Dwarf_Die *root)
 {
     struct range_list *ranges = &source->unit_ranges;
-    struct address_list list;
-    if (!address_index_find(index, dwarf_dieoffset(die) - dwarf_cuoffset(die), &list))
-        return add_ranges(ranges, NULL, die, source->units.count);
     size_t before = ranges->count;
+    struct address_list list;
     u64 start;
     u64 end;
-    while (address_list_next(&list, &start, &end))
-        add_range(ranges, start, end, source->units.count);
+    if (address_index_find(index, dwarf_dieoffset(root) - dwarf_cuoffset(root), &list))
+        while (address_list_next(&list, &start, &end))
+            add_range(ranges, start, end, source->units.count);
+    else
+        add_ranges_of_root(ranges, root, source->units.count);
     return ranges->count > before;
 }
 
@@ -162,6 +167,7 @@ void source_destroy(struct source *source)
 {
     FOR_EACH (unit, &source->units) {
         vector_deinit(&unit->subprogram_ranges);
+        unit_reader_deinit(&unit->reader);
         line_table_deinit(&unit->lines);
     }
     FOR_EACH (subprogram, &source->subprograms)
@@ -184,7 +190,7 @@ struct Dwarf *source_dwarf(const struct source *source)
     return has_changed(source) ? NULL : source->image.dwarf;
 }
 
-static bool may_hold_functions(int tag, bool enters_functions)
+static bool may_hold_functions(u64 tag, bool enters_functions)
 {
     switch (tag) {
     case DW_TAG_namespace:
@@ -202,20 +208,29 @@ static bool may_hold_functions(int tag, bool enters_functions)
     }
 }
 
-static void index_subprograms(struct source *source, struct unit *unit, Dwarf_Die *parent,
+static void index_subprograms(struct source *source, struct unit *unit, struct cursor *entries,
                               bool enters_functions, unsigned depth)
 {
-    Dwarf_Die die;
-    if (depth >= DEEPEST_SCOPE || dwarf_child(parent, &die) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram &&
-            add_ranges(&unit->subprogram_ranges, unit->split, &die, source->subprograms.count))
-            vector_push(&source->subprograms, (struct subprogram){.die = die, .split = unit->split});
-        if (may_hold_functions(tag, enters_functions))
-            index_subprograms(source, unit, &die, enters_functions, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    struct dwarf_entry entry;
+    while (unit_reader_take(&unit->reader, entries, &entry)) {
+        if (entry.tag == DW_TAG_subprogram &&
+            add_ranges(&unit->subprogram_ranges, unit, &entry, source->subprograms.count))
+            vector_push(&source->subprograms,
+                        (struct subprogram){.children = entry.has_children ? *entries : cursor_over(NULL, 0, 0)});
+        if (entry.has_children && depth < DEEPEST_SCOPE && may_hold_functions(entry.tag, enters_functions))
+            index_subprograms(source, unit, entries, enters_functions, depth + 1);
+        else
+            unit_reader_skip_children(&unit->reader, entries, &entry);
+    }
+}
+
+static void open_entries(struct source *source, struct unit *unit)
+{
+    const struct split_unit *split = split_units_open(&source->splits, &unit->die);
+    Dwarf_Die root = split ? split->die : unit->die;
+    struct unit_sections sections = split ? split->sections : unit_sections_in(&source->image, &root);
+    unit->entries_home = dwarf_cu_getdwarf(root.cu);
+    unit_reader_init(&unit->reader, &root, &sections);
 }
 
 /* Functions inside functions and types, such as lambdas, are left for a second time. */
@@ -223,11 +238,11 @@ static void index_further(struct source *source, struct unit *unit)
 {
     bool is_first_time = unit->progress == NOT_INDEXED;
     if (is_first_time)
-        unit->split = split_units_open(&source->splits, &unit->die);
+        open_entries(source, unit);
     unit->progress = is_first_time ? OUTER_FUNCTIONS_INDEXED : ALL_INDEXED;
     unit->subprogram_ranges.count = 0;
-    Dwarf_Die root = unit->split ? unit->split->die : unit->die;
-    index_subprograms(source, unit, &root, !is_first_time, 0);
+    struct cursor entries = unit->reader.top_entries;
+    index_subprograms(source, unit, &entries, !is_first_time, 1);
     vector_sort_by(&unit->subprogram_ranges, start);
 }
 
@@ -241,46 +256,35 @@ static struct subprogram *find_subprogram(struct source *source, struct unit *un
     return found == NO_ID ? NULL : &source->subprograms.items[found];
 }
 
-/* Moves on to an entry's sibling, as dwarf_siblingof does, or else gives in `end` the mark that ends their
- * list. On entry `end` is that of its own children, if they have been walked: libdw would walk them again,
- * and so once for each level of inlining above them. */
-static bool next_sibling(Dwarf_Die *die, u8 **end)
+static bool may_hold_calls(u64 tag)
 {
-    enum { HAS_SIBLING = 0, IS_LAST = 1 }; /* as dwarf_siblingof has them */
-    Dwarf_Die next = {0};
-    bool is_known =
-        *end && dwarf_die_addr_die(dwarf_cu_getdwarf(die->cu), *end + 1, &next) && next.cu == die->cu;
-    int status;
-    if (is_known)
-        status = *(const u8 *)next.addr == 0 ? IS_LAST : HAS_SIBLING;
-    else
-        status = dwarf_siblingof(die, &next);
-    *end = status == IS_LAST ? next.addr : NULL;
-    *die = next;
-    return status == HAS_SIBLING;
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_try_block ||
+           tag == DW_TAG_catch_block;
 }
 
-/* Returns the mark that ends the parent's children, or NULL. */
-static u8 *index_calls(struct source *source, struct subprogram *subprogram, Dwarf_Die *parent, u32 caller,
-                       unsigned depth)
+static struct inlined_call call_of_entry(const struct dwarf_entry *entry, u32 caller)
 {
-    Dwarf_Die die;
-    if (depth >= DEEPEST_SCOPE || dwarf_child(parent, &die) != 0)
-        return NULL;
-    u8 *end = NULL;
-    do {
-        int tag = dwarf_tag(&die);
+    return (struct inlined_call){.entry = entry->offset,
+                                 .file = entry->forms[ENTRY_CALL_FILE] ? entry->values[ENTRY_CALL_FILE] : NO_FILE,
+                                 .line = (u32)entry->values[ENTRY_CALL_LINE],
+                                 .caller = caller};
+}
+
+static void index_calls(struct source *source, const struct unit *unit, struct subprogram *subprogram,
+                        u32 caller, unsigned depth)
+{
+    struct dwarf_entry entry;
+    while (unit_reader_take(&unit->reader, &subprogram->children, &entry)) {
         u32 call = (u32)source->calls.count;
-        if (tag == DW_TAG_inlined_subroutine &&
-            add_ranges(&subprogram->call_ranges, subprogram->split, &die, call)) {
-            vector_push(&source->calls, (struct inlined_call){.die = die, .caller = caller});
-            end = index_calls(source, subprogram, &die, call, depth + 1);
-        } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
-                   tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
-            end = index_calls(source, subprogram, &die, caller, depth + 1);
-        }
-    } while (next_sibling(&die, &end));
-    return end;
+        bool is_call =
+            entry.tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, unit, &entry, call);
+        if (is_call)
+            vector_push(&source->calls, call_of_entry(&entry, caller));
+        if (entry.has_children && depth < DEEPEST_SCOPE && may_hold_calls(entry.tag))
+            index_calls(source, unit, subprogram, is_call ? call : caller, depth + 1);
+        else
+            unit_reader_skip_children(&unit->reader, &subprogram->children, &entry);
+    }
 }
 
 static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
@@ -289,7 +293,7 @@ static u32 innermost_call(struct source *source, struct unit *unit, u64 address)
     if (!subprogram)
         return NO_ID;
     if (!subprogram->is_read) {
-        index_calls(source, subprogram, &subprogram->die, NO_ID, 0);
+        index_calls(source, unit, subprogram, NO_ID, 1);
         layered_ranges_init(&subprogram->calls, &subprogram->call_ranges);
         vector_deinit(&subprogram->call_ranges);
         subprogram->is_read = true;
@@ -338,9 +342,10 @@ static const char *find_name(Dwarf_Die die)
     return plain_name;
 }
 
-static const char *name_of(struct source *source, Dwarf_Die *die)
+static const char *name_of(struct source *source, const struct unit *unit, const struct inlined_call *call)
 {
-    const char *name = find_name(*die);
+    Dwarf_Die die;
+    const char *name = dwarf_offdie(unit->entries_home, call->entry, &die) ? find_name(die) : NULL;
     if (!name && !source->shared_file)
         source->lacks_shared_name = true;
     u32 id = string_table_intern(&source->texts, name ? name : "??");
@@ -348,15 +353,11 @@ static const char *name_of(struct source *source, Dwarf_Die *die)
 }
 
 /* The calls of a split unit too count their files in the table of its skeleton. */
-static struct source_call call_site(struct source *source, struct unit *unit, Dwarf_Die *call)
+static struct source_call call_site(struct source *source, struct unit *unit, const struct inlined_call *call)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word file;
-    Dwarf_Word line = 0;
-    dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) != 0)
+    if (call->file == NO_FILE)
         return (struct source_call){0};
-    return (struct source_call){.file = line_table_path(lines_of(source, unit), file), .line = (u32)line};
+    return (struct source_call){.file = line_table_path(lines_of(source, unit), call->file), .line = call->line};
 }
 
 static struct source_call line_at(struct source *source, struct unit *unit, u64 address)
@@ -384,10 +385,10 @@ static void look_up(struct source *source, u64 address, bool with_inlines, bool 
     while (next != NO_ID) {
         struct inlined_call *call = &source->calls.items[next];
         if (!call->name)
-            call->name = name_of(source, &call->die);
+            call->name = name_of(source, unit, call);
         here.name = call->name;
         vector_push(calls, here);
-        here = with_lines ? call_site(source, unit, &call->die) : nowhere;
+        here = with_lines ? call_site(source, unit, call) : nowhere;
         next = call->caller;
     }
     vector_push(calls, here);

@@ -32,35 +32,21 @@ static Dwarf_Attribute *either_attribute(Dwarf_Die *die, unsigned standard, unsi
     return dwarf_attr(die, standard, room) ? room : dwarf_attr(die, gnu, room);
 }
 
-static struct span from_offset(struct span section, Dwarf_Attribute *attribute)
-{
-    u64 offset = 0;
-    if (attribute)
-        dwarf_attribute_number(attribute, &offset);
-    struct cursor cursor = cursor_over(section.bytes, section.size, 0);
-    cursor_take(&cursor, offset);
-    return cursor_span(&cursor, cursor_left(&cursor));
-}
-
 /* Says whether the unit is a skeleton. */
 static bool read_skeleton(const struct dwarf_image *skeletons, Dwarf_Die *skeleton, struct split_unit *unit)
 {
     Dwarf_Attribute room;
     uint64_t id = 0;
-    Dwarf_Addr base = 0;
-    struct range_context *ranges = &unit->ranges;
     unit->link.path = dwarf_formstring(either_attribute(skeleton, DW_AT_dwo_name, DW_AT_GNU_dwo_name, &room));
-    if (!unit->link.path || dwarf_cu_info(skeleton->cu, &ranges->version, NULL, NULL, NULL, &id,
-                                          &ranges->address_size, NULL) != 0)
+    if (!unit->link.path || dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0)
         return false;
     unit->link.id = id;
     unit->link.unit_folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &room));
-    dwarf_formaddr(dwarf_attr(skeleton, DW_AT_low_pc, &room), &base);
-    ranges->base = base;
-    ranges->addresses = from_offset(dwarf_image_section(skeletons, ".debug_addr"),
-                                    either_attribute(skeleton, DW_AT_addr_base, DW_AT_GNU_addr_base, &room));
-    ranges->lists = from_offset(dwarf_image_section(skeletons, ".debug_ranges"),
-                                dwarf_attr(skeleton, DW_AT_GNU_ranges_base, &room));
+    struct range_context *ranges = &unit->sections.ranges;
+    *ranges = unit_sections_in(skeletons, skeleton).ranges;
+    ranges->lists =
+        dwarf_image_section_from(skeletons, ".debug_ranges", dwarf_offset_in(skeleton, DW_AT_GNU_ranges_base));
+    ranges->table = 0;
     return true;
 }
 
@@ -71,7 +57,7 @@ static bool open_in(struct split_unit *unit, const struct split_sections *sectio
                                           {"debug_abbrev", sections->of[SPLIT_ABBREV]},
                                           {"debug_str_offsets", sections->of[SPLIT_STRING_OFFSETS]},
                                           {"debug_str", sections->of[SPLIT_STRINGS]},
-                                          {"debug_addr", unit->ranges.addresses}};
+                                          {"debug_addr", unit->sections.ranges.addresses}};
     dwarf_image_init_borrowing(&unit->image, parts, COUNT_OF(parts));
     Dwarf_CU *next = NULL;
     while (unit->image.dwarf &&
@@ -79,8 +65,10 @@ static bool open_in(struct split_unit *unit, const struct split_sections *sectio
         uint64_t id = 0;
         if (dwarf_cu_info(next, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0 || id != unit->link.id)
             continue;
-        if (unit->ranges.version >= 5)
-            unit->ranges.lists = sections->of[SPLIT_RANGE_LISTS];
+        unit->sections.info = sections->of[SPLIT_INFO];
+        unit->sections.abbreviations = sections->of[SPLIT_ABBREV];
+        if (unit->sections.ranges.version >= 5)
+            unit->sections.ranges.lists = sections->of[SPLIT_RANGE_LISTS];
         return true;
     }
     dwarf_image_deinit(&unit->image);
@@ -140,14 +128,4 @@ void split_units_deinit(struct split_units *units)
         split_file_deinit(&units->packages[i]);
     vector_deinit(units);
     free(units->missing);
-}
-
-bool split_unit_find_ranges(const struct split_unit *unit, Dwarf_Die *die, struct range_reader *reader)
-{
-    Dwarf_Attribute attribute;
-    u64 name;
-    if (!dwarf_attr(die, DW_AT_ranges, &attribute) || !dwarf_attribute_number(&attribute, &name))
-        return false;
-    *reader = range_reader_at(&unit->ranges, name, attribute.form == DW_FORM_rnglistx);
-    return true;
 }

@@ -6,7 +6,7 @@
 #include "symbols/find/debug_parts.h"
 #include "symbols/source/dwarf_image.h"
 #include "symbols/source/package_index.h"
-#include "symbols/source/split_ranges.h"
+#include "symbols/source/unit_reader.h"
 
 struct split_file {
     struct elf_file *file; /* or NULL */
@@ -17,7 +17,7 @@ struct split_file {
 
 struct split_unit {
     Dwarf_Die die;
-    struct range_context ranges;
+    struct unit_sections sections;
     struct dwarf_image image;
     struct split_link link;
     struct split_file own_file; /* with no file, if the unit is in a package */
@@ -37,6 +37,3 @@ struct split_units {
 /* NULL if the unit is no skeleton, or its other part is not found. The result lasts as long as the list. */
 const struct split_unit *split_units_open(struct split_units *units, Dwarf_Die *skeleton);
 void split_units_deinit(struct split_units *units);
-
-/* Says whether an entry of the unit has a list of ranges, and if so starts to read it. */
-bool split_unit_find_ranges(const struct split_unit *unit, Dwarf_Die *die, struct range_reader *reader);

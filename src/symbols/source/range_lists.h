@@ -1,5 +1,5 @@
-/* The lists of address ranges of a split unit. libdw reads them only for a unit whose file it has found by
- * itself. What is damaged yields fewer ranges, never an error. It borrows the sections. */
+/* The lists of address ranges that entries of DWARF refer to. What is damaged yields fewer ranges, never an
+ * error. It borrows the sections. */
 #pragma once
 
 #include "base/cursor.h"
@@ -8,10 +8,14 @@
 struct range_context {
     u16 version;
     u8 address_size;
-    u64 base;              /* the address of its skeleton */
+    u64 base;              /* its own address, or that of its skeleton */
     struct span addresses; /* its part of .debug_addr */
-    struct span lists;     /* its .debug_rnglists.dwo; or before DWARF 5, its part of .debug_ranges */
+    struct span lists;     /* its .debug_rnglists; or before DWARF 5, its part of .debug_ranges */
+    u64 table; /* where its table of numbered lists has its header in those */
 };
+
+/* One of the unit's numbered addresses; or 0. */
+u64 range_context_address(const struct range_context *context, u64 number);
 
 struct range_reader {
     const struct range_context *context;

@@ -1,11 +1,13 @@
-#include "symbols/source/split_ranges.h"
+#include "symbols/source/range_lists.h"
 
 #include <dwarf.h>
 
-static u64 offset_of_list(struct span lists, u64 number)
+static u64 offset_of_list(const struct range_context *context, u64 number)
 {
     enum { REST_OF_HEADER = 8 };
-    struct cursor table = cursor_over(lists.bytes, lists.size, 0);
+    struct span lists = context->lists;
+struct cursor table = cursor_over(lists.bytes, lists.size, 0);
+cursor_take(&table, context->table);
     bool has_wide_offsets = cursor_u32(&table) == UINT32_MAX;
     if (has_wide_offsets)
         cursor_u64(&table);
@@ -20,7 +22,7 @@ struct range_reader range_reader_at(const struct range_context *context, u64 nam
 {
     struct range_reader reader = {context, cursor_over(context->lists.bytes, context->lists.size, 0),
                                   context->base};
-    cursor_take(&reader.list, is_number ? offset_of_list(context->lists, name) : name);
+    cursor_take(&reader.list, is_number ? offset_of_list(context, name) : name);
     return reader;
 }
 
@@ -29,12 +31,16 @@ static u64 take_address(const struct range_context *context, struct cursor *curs
     return context->address_size == sizeof(u32) ? cursor_u32(cursor) : cursor_u64(cursor);
 }
 
+u64 range_context_address(const struct range_context *context, u64 number)
+{
+    struct cursor addresses = cursor_over(context->addresses.bytes, context->addresses.size, 0);
+    cursor_take_array(&addresses, number, context->address_size);
+    return take_address(context, &addresses);
+}
+
 static u64 take_numbered_address(struct range_reader *reader)
 {
-    const struct range_context *context = reader->context;
-    struct cursor addresses = cursor_over(context->addresses.bytes, context->addresses.size, 0);
-    cursor_take_array(&addresses, cursor_uleb(&reader->list), context->address_size);
-    return take_address(context, &addresses);
+    return range_context_address(reader->context, cursor_uleb(&reader->list));
 }
 
 /* Before DWARF 5 a list is pairs. One that starts with the highest address sets the base, and zeros end it.
