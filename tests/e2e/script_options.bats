@@ -170,3 +170,19 @@ END
     assert_equal "$(topology_by cohort -I)" "$(topology_by perf -I)"
     assert_empty "$(topology_by cohort)"
 }
+
+@test "any number of threads print the same, with threads that only a sample tells of, and up to a damaged record" {
+    many_samples() { yes chain=inner+4 | head -n 3000; }
+    local rename="record 3 6400000064000000 6f74686572000000"
+    # Samples of thread 100 as one of process 7: the address, the task, the time, the period, and the count and index of branches.
+    local takeover="record 9 0000000000000000 0700000064000000 685bf63b00000000 e803000000000000 0000000000000000 0000000000000000"
+    local damaged="record 9 0000000000000000 0700000064000000 1026243c00000000 e803000000000000 ffff000000000000 0000000000000000"
+    local threads
+    make_up branches < <(many_samples; echo "$rename"; many_samples; echo "$takeover"; many_samples; echo "$damaged"; many_samples)
+    for threads in 1 2 7 32; do
+        COHORT_THREADS=$threads cohort script -F comm,pid,tid,time >$threads.out 2>$threads.err && fail "the damage went unseen"
+        cmp 1.out $threads.out && cmp 1.err $threads.err || fail "$threads threads differ"
+    done
+    assert_equal "$(awk '{ print $1, $2 }' 1.out | uniq -c | xargs)" "3000 calls 100/100 3000 other 100/100 1 :100 7/100 3000 :100 100/100"
+    assert_contains "$(cat 1.err)" "cannot read perf.data"
+}
