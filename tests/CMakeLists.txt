@@ -54,6 +54,10 @@ endforeach()
 target_link_options(plan_test PRIVATE LINKER:--wrap=perf_event_open)
 target_link_options(drivers_test PRIVATE LINKER:--wrap=perf_event_open LINKER:--wrap=ioctl)
 
+add_executable(replay_rings ${PROJECT_SOURCE_DIR}/bench/replay_rings.c)
+target_link_libraries(replay_rings PRIVATE test_support)
+target_link_options(replay_rings PRIVATE LINKER:--wrap=parallel_for)
+
 add_subdirectory(library)
 
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/*.bats)

@@ -85,6 +85,20 @@ static SETTER(set_most_files, u32)
     return *field ? NULL : error_new(ERROR_BAD_VALUE, "it must be more than 0");
 }
 
+static SETTER(set_threads, struct drain_layout)
+{
+    return drain_layout_parse(field, value && *value ? value : "cpu");
+}
+
+static SETTER(set_affinity, struct drain_layout)
+{
+    if (strcasecmp(value, "node") == 0)
+        return drain_layout_parse(field, "numa");
+    if (strcasecmp(value, "cpu") == 0)
+        return drain_layout_parse(field, "cpu");
+    return error_new(ERROR_BAD_VALUE, "give node or cpu");
+}
+
 static bool is_switch_word(const char *word)
 {
     return text_equal(word, "signal") ||
@@ -130,6 +144,10 @@ const struct option record_options[] = {
            "Keep no copies of the binaries in the cache"),
     OPTION(0, "buildid-all", NULL, struct record_settings, request.recorder.all_build_ids,
            "List and keep every binary, and not only those with samples"),
+    OPTION_WITH(0, "threads", "SPEC", struct record_settings, request.threads,
+                "Drain the ring buffers on a thread for each cpu (default), core, package or numa node, or "
+                "by masks as in --threads=0-3/3:4-7/7; the recording is still one file",
+                set_threads, .claims = option_claims_no_word),
     OPTION('q', "quiet", NULL, struct record_settings, quiet, "Print only errors and losses"),
 
     OPTION_HEADING("For perf's command lines"),
@@ -142,6 +160,10 @@ const struct option record_options[] = {
                 "Keep them, as is the default even with --switch-output", set_to_constant, .constant = false),
     OPTION_WITH(0, "mmap-flush", "SIZE", struct record_settings, request.recorder.least_write,
                 "Write and compress the records in pieces of at least this size", set_least_write),
+    OPTION_WITH(
+        0, "affinity", "node|cpu", struct record_settings, request.threads,
+        "Drain each ring buffer from its own node or CPU: the same as --threads=numa or --threads=cpu",
+        set_affinity),
     OPTION(0, "per-thread", NULL, struct record_settings, target.no_inherit,
            "The same as --no-inherit; the ring buffers are still those of CPUs"),
     OPTION(0, "dry-run", NULL, struct record_settings, is_dry_run, "Check the options, and run nothing"),
@@ -155,6 +177,7 @@ void record_settings_deinit(void *options)
     event_settings_deinit(&settings->events);
     target_request_deinit(&settings->target);
     request_list_deinit(&settings->request.switch_events);
+    drain_layout_deinit(&settings->request.threads);
 }
 
 static struct error *settle_unwinding(struct record_request *request, const struct request_list *events)

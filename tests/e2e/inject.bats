@@ -113,6 +113,12 @@ build() { echo "int main(void) { for (volatile int i = 0; i < 30000000; i++); re
     assert_contains "$output" inject.bats
 }
 
+@test "buildid-cache lists what record has kept, with its path" {
+    build app 1
+    record -c 1 -e page-faults:u --buildid-all -- ./app
+    assert_contains "$(cohort buildid-cache -l)" "$(build_id_of app) $PWD/app"
+}
+
 @test "what buildid-cache lacks is missing, and once it is updated a stripped program has names" {
     build app 0
     objcopy --only-keep-debug app symbols

@@ -6,6 +6,7 @@ load profiles
 
 has_samples() { [[ $(cohort report --format json 2>/dev/null | jq ".samples >= $1") == true ]]; }
 is_gone() { [[ ! -e /proc/$1 || $(cut -d' ' -f3 "/proc/$1/stat") == Z ]]; }
+first_cpu() { sed -n 's/^Cpus_allowed_list:.\([0-9]*\).*/\1/p' /proc/self/status; }
 
 # start_recording OPTION...: of a program that goes on and on. Sets RECORDER and WORKLOAD.
 start_recording() {
@@ -191,4 +192,25 @@ FLOOD='kill -STOP $PPID; smear 1 20000 0'
     assert_json out.json '.samples == 7'
     run -125 cohort record -D 500 --duration 0.3 -- sleep 1
     assert_error "$output" conflicting-options -D
+}
+
+@test "threads that drain the rings keep every sample and its stack, in one file" {
+    local options
+    for options in --threads --threads=core --threads=package --affinity=node "--threads=$(first_cpu)/$(first_cpu)"; do
+        COHORT_THREADS=4 record "$options" --call-graph dwarf,2048 -m 256K -c 1 -e page-faults:u -- smear 1 5000 0
+        [[ -f perf.data ]]
+        report --sort sym --no-children
+        assert_between "$(jq '.samples + .lost' out.json)" 5000 5300
+        assert_json out.json '.tables[0].rows[0].symbol | test("^0x") | not'
+    done
+    run -125 cohort record --threads=sockets -- true
+    assert_contains "$output" 'cpu, core, package or numa'
+}
+
+@test "a thread that drains the rings runs on the CPUs of its mask" {
+    local cpu
+    cpu=$(first_cpu)
+    start_recording "--threads=$cpu/$cpu" -e cpu-clock:u
+    grep -qx "Cpus_allowed_list:.$cpu" "/proc/$RECORDER"/task/*/status
+    eventually has_samples 50
 }

@@ -259,12 +259,12 @@ static struct error *count_kept(void *context, const struct record *record)
     return NULL;
 }
 
-static struct error *take_slowly(void *context, struct output *round, int mark)
+static struct error *take_slowly(void *context, struct round *round, int mark)
 {
     struct slow_worker *worker = context;
     pthread_mutex_lock(&worker->gate);
     pthread_mutex_unlock(&worker->gate);
-    return records_visit(round, (struct record_sink){worker, count_kept});
+    return round_visit(round, (struct record_sink){worker, count_kept});
 }
 
 TEST(a_stalled_disk_costs_counted_samples_and_never_a_task_record)
@@ -275,12 +275,13 @@ TEST(a_stalled_disk_costs_counted_samples_and_never_a_task_record)
     AUTO(backlog) backlog = NULL;
     pthread_mutex_lock(&worker.gate);
     assert_ok(backlog_create(&schema, 10000, (struct backlog_worker){&worker, take_slowly}, &backlog));
-    SCOPED(output) round = {0};
+    SCOPED(round) round = {0};
     for (u64 time = 1; time <= 5000; time++) {
-        made_up_sample(&round, &(struct sample){.id = 1 + time % 2, .time = time}, NULL, 0);
+        made_up_sample(&round.first, &(struct sample){.id = 1 + time % 2, .time = time}, NULL, 0);
         if (time % 100)
             continue;
-        encode_comm(&round, &schema.formats.items[0].layout, &(struct comm_record){1, 1, "name", false});
+        encode_comm(&round.first, &schema.formats.items[0].layout,
+                    &(struct comm_record){1, 1, "name", false});
         assert_true(backlog_add(backlog, &round, 0));
     }
     pthread_mutex_unlock(&worker.gate);

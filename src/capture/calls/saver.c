@@ -9,7 +9,7 @@ struct call_saver {
     struct schema schema;
     struct recorder *recorder; /* the backlog's thread has it while that runs */
     struct backlog *backlog;
-    struct output round;
+    struct round round;
 };
 
 struct error *call_saver_create(const char *path, char *const *command_line,
@@ -28,7 +28,7 @@ void call_saver_destroy(struct call_saver *saver)
     backlog_cleanup(&saver->backlog);
     recorder_cleanup(&saver->recorder);
     schema_deinit(&saver->schema);
-    output_deinit(&saver->round);
+    round_deinit(&saver->round);
     free(saver);
 }
 
@@ -40,7 +40,7 @@ struct error *call_saver_begin(struct call_saver *saver, const struct call_setup
     return recorder_begin(saver->recorder, &saver->schema, false);
 }
 
-static struct error *write_round(void *recorder, struct output *round, int mark)
+static struct error *write_round(void *recorder, struct round *round, int mark)
 {
     return recorder_add_round(recorder, round, false);
 }
@@ -54,7 +54,7 @@ struct error *call_saver_publish(struct call_saver *saver)
 
 void call_saver_take_call(struct call_saver *saver, const struct call *call)
 {
-    call_encode(call, saver->setup, &saver->schema, &saver->round);
+    call_encode(call, saver->setup, &saver->schema, &saver->round.first);
 }
 
 void call_saver_take_record(struct call_saver *saver, const struct record *record)
@@ -62,7 +62,7 @@ void call_saver_take_record(struct call_saver *saver, const struct record *recor
     static const u32 kept_types[] = {PERF_RECORD_MMAP2, PERF_RECORD_COMM, PERF_RECORD_FORK, PERF_RECORD_EXIT};
     for (size_t i = 0; i < COUNT_OF(kept_types); i++)
         if (record->type == kept_types[i])
-            output_bytes(&saver->round, record->bytes, record->size);
+            output_bytes(&saver->round.first, record->bytes, record->size);
 }
 
 bool call_saver_flush(struct call_saver *saver)

@@ -76,7 +76,8 @@ static size_t default_pages(const struct sampler *sampler, const struct sampling
                                              [STACKS_BY_LBR] = CHAIN_RING_BYTES};
     size_t bytes =
         sampling->expects_flood ? FLOOD_RING_BYTES : bytes_by_method[bulkiest_method(sampler, sampling)];
-    while (bytes > PLAIN_RING_BYTES && bytes * target->cpus.count > MOST_BYTES_OF_ALL_RINGS)
+    size_t least = sampler->copies_stacks ? SMALL_FOR_STACK_COPIES : PLAIN_RING_BYTES;
+    while (bytes > least && bytes * target->cpus.count > MOST_BYTES_OF_ALL_RINGS)
         bytes /= 2;
     return MAX(bytes / page_size(), 1);
 }
@@ -237,6 +238,24 @@ void sampler_drain(struct sampler *sampler, struct output *records)
         if (!sampler->full_since || sampler->last_time < sampler->full_since)
             sampler->full_since = sampler->last_time;
     }
+}
+
+struct error *sampler_start_drainers(struct sampler *sampler, const struct drain_layout *layout,
+                                     struct drainers **drainers)
+{
+    struct drain_request request = {.schema = sampler->copies_stacks ? &sampler->schema : NULL,
+                                    .is_urgent = sampler->wakes_for_each_sample};
+    FOR_EACH (ring, &sampler->rings)
+        vector_push(&request.rings,
+                    (struct drained_ring){&ring->ring, drain_layout_group_of(layout, (u32)ring->cpu)});
+    struct error *error = drainers_create(&request, drainers);
+    vector_deinit(&request.rings);
+    return error;
+}
+
+bool sampler_is_bulky(const struct sampler *sampler)
+{
+    return sampler->wakes_early && !sampler->wakes_for_each_sample;
 }
 
 size_t sampler_wanted_ring_bytes(const struct sampler *sampler)

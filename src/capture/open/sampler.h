@@ -4,6 +4,8 @@
 
 #include "base/io/output.h"
 #include "capture/open/descriptors.h"
+#include "capture/open/drain_layout.h"
+#include "capture/open/drainers.h"
 #include "capture/plan/sampling.h"
 #include "perfdata/schema.h"
 
@@ -32,6 +34,15 @@ struct poll_list *sampler_watched(struct sampler *sampler);
 
 /* Appends all that the rings hold, as whole records: one round. */
 void sampler_drain(struct sampler *sampler, struct output *records);
+
+/* Leaves the rings to threads, which must end before the sampler does, and take the place of the two calls
+ * above. A thread's number is that of its group. The CPUs of no group have one more. */
+MUST_CHECK struct error *sampler_start_drainers(struct sampler *sampler, const struct drain_layout *layout,
+                                                struct drainers **drainers);
+
+/* Whether its records may come faster than one thread can drain them from many CPUs, and can wait a moment.
+ */
+bool sampler_is_bulky(const struct sampler *sampler);
 
 /* The size of the rings for samples on all CPUs together, had locked memory no limit. */
 size_t sampler_wanted_ring_bytes(const struct sampler *sampler);

@@ -7,7 +7,7 @@
 enum { SPARES_KEPT = 4 };
 
 struct waiting_round {
-    struct output bytes;
+    struct round bytes;
     int mark;
 };
 
@@ -21,7 +21,7 @@ struct backlog {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     VECTOR(struct waiting_round) waiting;
-    VECTOR(struct output) spares;
+    VECTOR(struct round) spares;
     size_t waiting_size;
     bool is_closed;
     struct error *error;
@@ -38,18 +38,18 @@ static void *work(void *context)
         }
         struct waiting_round round = backlog->waiting.items[0];
         vector_splice(&backlog->waiting, 0, 1, 0);
-        backlog->waiting_size -= round.bytes.size;
+        backlog->waiting_size -= round_size(&round.bytes);
         pthread_mutex_unlock(&backlog->lock);
 
         struct error *error = backlog->worker.take(backlog->worker.context, &round.bytes, round.mark);
 
         pthread_mutex_lock(&backlog->lock);
         backlog->error = error;
-        round.bytes.size = 0;
+        round_empty(&round.bytes);
         if (backlog->spares.count < SPARES_KEPT)
             vector_push(&backlog->spares, round.bytes);
         else
-            output_deinit(&round.bytes);
+            round_deinit(&round.bytes);
     }
     pthread_mutex_unlock(&backlog->lock);
     return NULL;
@@ -95,11 +95,11 @@ static struct error *keep_or_drop(void *context, const struct record *record)
 }
 
 /* Leaves a LOST_SAMPLES in place of each event's samples. */
-static struct output thin_out(const struct schema *schema, const struct output *round)
+static struct output thin_out(const struct schema *schema, const struct round *round)
 {
     AUTO_FREE struct dropped *dropped = NEW_ARRAY(struct dropped, schema_event_count(schema));
     struct thinning thinning = {.schema = schema, .dropped = dropped};
-    succeeded(records_visit(round, (struct record_sink){&thinning, keep_or_drop}));
+    succeeded(round_visit(round, (struct record_sink){&thinning, keep_or_drop}));
     for (size_t i = 0; i < schema_event_count(schema); i++) {
         if (!dropped[i].count)
             continue;
@@ -110,19 +110,19 @@ static struct output thin_out(const struct schema *schema, const struct output *
     return thinning.kept;
 }
 
-bool backlog_add(struct backlog *backlog, struct output *round, int mark)
+bool backlog_add(struct backlog *backlog, struct round *round, int mark)
 {
     pthread_mutex_lock(&backlog->lock);
     struct waiting_round added = {.mark = mark};
     if (!mark && backlog->waiting_size > backlog->limit) {
-        added.bytes = thin_out(backlog->schema, round);
-        round->size = 0;
-    } else if (round->size) {
+        added.bytes.first = thin_out(backlog->schema, round);
+        round_empty(round);
+    } else if (round_size(round)) {
         added.bytes = *round;
-        *round = backlog->spares.count ? backlog->spares.items[--backlog->spares.count] : (struct output){0};
+        *round = backlog->spares.count ? backlog->spares.items[--backlog->spares.count] : (struct round){0};
     }
     vector_push(&backlog->waiting, added);
-    backlog->waiting_size += added.bytes.size;
+    backlog->waiting_size += round_size(&added.bytes);
     bool is_well = !backlog->error;
     pthread_cond_signal(&backlog->changed);
     pthread_mutex_unlock(&backlog->lock);
@@ -144,9 +144,9 @@ void backlog_destroy(struct backlog *backlog)
 {
     succeeded(backlog_finish(backlog));
     FOR_EACH (round, &backlog->waiting)
-        output_deinit(&round->bytes);
+        round_deinit(&round->bytes);
     FOR_EACH (spare, &backlog->spares)
-        output_deinit(spare);
+        round_deinit(spare);
     vector_deinit(&backlog->waiting);
     vector_deinit(&backlog->spares);
     pthread_cond_destroy(&backlog->changed);

@@ -5,13 +5,13 @@
 
 #include "perfdata/rounds.h"
 
-enum { BACKLOG_LIMIT = 256 << 20 };
+enum { BACKLOG_LIMIT = 256 << 20, BACKLOG_LIMIT_FOR_EACH_CPU = 8 << 20 };
 
 struct backlog_worker {
     void *context;
-    /* Runs on the backlog's thread. It may exchange the round's buffer for another. `mark` is that of
+    /* Runs on the backlog's thread. It may exchange the round's buffers for others. `mark` is that of
      * backlog_add. */
-    struct error *(*take)(void *context, struct output *round, int mark);
+    struct error *(*take)(void *context, struct round *round, int mark);
 };
 
 struct backlog;
@@ -20,9 +20,9 @@ struct backlog;
 MUST_CHECK struct error *backlog_create(const struct schema *schema, size_t limit,
                                         struct backlog_worker worker, struct backlog **backlog);
 
-/* Takes the round's bytes, and leaves an empty buffer. A round with a mark other than 0 is never thinned.
+/* Takes the round's bytes, and leaves it empty. A round with a mark other than 0 is never thinned.
  * False once the worker has failed. */
-bool backlog_add(struct backlog *backlog, struct output *round, int mark);
+bool backlog_add(struct backlog *backlog, struct round *round, int mark);
 
 /* Waits until all has been taken, and returns the worker's first error. */
 MUST_CHECK struct error *backlog_finish(struct backlog *backlog);

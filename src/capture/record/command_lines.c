@@ -52,9 +52,9 @@ static bool read_line(struct command_lines *lines, u32 pid)
     return true;
 }
 
-struct error *command_lines_take_round(struct command_lines *lines, struct output *round)
+struct error *command_lines_take_round(struct command_lines *lines, struct round *round)
 {
-    TRY(records_visit(round, (struct record_sink){lines, note_exec}));
+    TRY(round_visit(round, (struct record_sink){lines, note_exec}));
     SCOPED(id_list) pids = TAKE(lines->unread);
     FOR_EACH (pid, &pids)
         if (!read_line(lines, *pid))

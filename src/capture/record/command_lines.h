@@ -5,6 +5,7 @@
 #include "base/containers/vector.h"
 #include "base/io/output.h"
 #include "perfdata/features/enclosures.h"
+#include "perfdata/rounds.h"
 
 #include <pthread.h>
 
@@ -19,6 +20,6 @@ void command_lines_deinit(struct command_lines *lines);
 
 /* Adds the command line of each process that has made an exec, in this round or before, and is still there.
  */
-MUST_CHECK struct error *command_lines_take_round(struct command_lines *lines, struct output *round);
+MUST_CHECK struct error *command_lines_take_round(struct command_lines *lines, struct round *round);
 
 void command_lines_enclose(struct command_lines *lines, struct description *description);

@@ -87,6 +87,7 @@ static struct error *cache_files(const struct binary *binary)
 {
     const struct build_id *id = &binary->file->build_id;
     TRY(cache_file(binary->file, id, CACHED_BINARY));
+    cache_set_origin(id, binary->path);
     AUTO(elf_file) debug_file = locate_debug_link(binary);
     TRY(cache_debug_parts(binary, debug_file ? debug_file : binary->file));
     return debug_file && !text_after(debug_file->path, DEBUG_FOLDER "/")

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/io/destination.h"
+#include "base/threads/parallel.h"
 #include "capture/jit/watch.h"
 #include "capture/open/synthesis.h"
 #include "capture/record/command_lines.h"
@@ -11,6 +12,7 @@
 #include "capture/record/preserver.h"
 #include "capture/record/region_watch.h"
 #include "capture/record/sample_encoder.h"
+#include "capture/record/unwinders.h"
 #include "perfdata/features/enclosures.h"
 #include "perfdata/features/metrics.h"
 #include "perfdata/rounds.h"
@@ -26,6 +28,8 @@ struct recorder {
     struct preserver preserver;
     struct jit_watch *jit_watch;
     struct replay *replay;
+    struct unwinders *unwinders;     /* NULL where this thread reads all stacks */
+    const struct stack *known_stack; /* of the record at hand, if the unwinders have read it; or NULL */
     struct sample_encoder encoder;
     bool carries_waits; /* from one file to the next */
     struct open_waits open_waits;
@@ -133,6 +137,7 @@ void recorder_destroy(struct recorder *recorder)
     open_waits_deinit(&recorder->open_waits);
     command_lines_deinit(&recorder->command_lines);
     region_watch_deinit(&recorder->regions);
+    unwinders_cleanup(&recorder->unwinders);
     replay_cleanup(&recorder->replay);
     jit_watch_cleanup(&recorder->jit_watch);
     preserver_deinit(&recorder->preserver);
@@ -166,12 +171,15 @@ static void list_binary(struct recorder *recorder, u32 id)
         encode_build_id(&recorder->writer->records, RECORD_HEADER_BUILD_ID, &entry, mode);
 }
 
-static inline void list_binary_at(struct recorder *recorder, const struct stream_sample *sample, u32 mode,
-                                  u64 address)
+static void list_binaries_of_stack(struct recorder *recorder, const struct stream_sample *sample,
+                                   const struct stack *stack)
 {
-    u32 binary = location_at(sample->tasks, sample->thread, mode, address).binary;
-    if (UNLIKELY(binary >= recorder->is_listed.count || !recorder->is_listed.items[binary]))
-        list_binary(recorder, binary);
+    struct mapping_cache cache = {0};
+    FOR_EACH (frame, stack) {
+        u32 binary = location_near(&cache, sample->tasks, sample->thread, frame->mode, frame->address).binary;
+        if (UNLIKELY(binary >= recorder->is_listed.count || !recorder->is_listed.items[binary]))
+            list_binary(recorder, binary);
+    }
 }
 
 static void list_binaries_of_branches(struct recorder *recorder, const struct stream_sample *sample)
@@ -210,14 +218,13 @@ static struct error *write_sample(void *context, const struct stream_sample *sam
     recorder->last_time = sample->data->time;
     region_watch_take_sample(&recorder->regions, sample->data->tid, sample->data->time);
 
-    list_binary_at(recorder, sample, sample->data->cpu_mode, sample->data->ip);
-    const struct stack *stack = sample_stack(sample);
-    FOR_EACH (address, stack)
-        list_binary_at(recorder, sample, address->mode, address->address);
+    list_binary(recorder, sample_location(sample).binary);
+    const struct stack *stack = recorder->known_stack ? recorder->known_stack : sample_stack(sample);
+    list_binaries_of_stack(recorder, sample, stack);
     list_binaries_of_branches(recorder, sample);
     struct output *records = &recorder->writer->records;
     size_t start = records->size;
-    sample_encoder_put(&recorder->encoder, sample, records);
+    sample_encoder_put(&recorder->encoder, sample, stack, records);
     if (recorder->carries_waits)
         open_waits_take_sample(&recorder->open_waits, &recorder->stored, sample->event, sample->data,
                                (struct span){(const u8 *)records->bytes + start, records->size - start});
@@ -308,6 +315,15 @@ static struct error *begin_file(struct recorder *recorder)
     return writer_begin(recorder->writer, &recorder->stored, &recorder->description);
 }
 
+/* An interpreter's frames are read as each stack is, and a flight recording reads few stacks. */
+static bool can_share_unwinding(const struct recorder *recorder)
+{
+    const struct recorder_settings *settings = &recorder->settings;
+    bool copies_stacks = schema_sample_fields(recorder->live) & PERF_SAMPLE_STACK_USER;
+    size_t most_threads = settings->unwinding_threads ? settings->unwinding_threads : parallel_width();
+    return copies_stacks && most_threads > 1 && !settings->reads_interpreters && !settings->overwrites;
+}
+
 struct error *recorder_begin(struct recorder *recorder, const struct schema *live, bool follows_tasks)
 {
     recorder->live = recorder->sorter.schema = live;
@@ -326,6 +342,9 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
                                        .reads_interpreters = recorder->settings.reads_interpreters};
     recorder->replay = replay_create(live, recorder->binaries, settings);
     replay_add_consumer(recorder->replay, (struct consumer){recorder, write_sample, write_record});
+    if (can_share_unwinding(recorder))
+        recorder->unwinders =
+            unwinders_create(live, recorder->binaries, settings, recorder->settings.unwinding_threads);
     TRY(plan_stored_schema(recorder));
     return recorder->settings.overwrites ? NULL : begin_file(recorder);
 }
@@ -462,29 +481,58 @@ static struct error *hold_binary(void *context, const struct record *record)
     return NULL;
 }
 
-static struct error *write_round(struct recorder *recorder, struct output *round)
+static struct error *replay_batch(struct recorder *recorder, struct record_batch batch)
 {
-    TRY(records_visit(round, (struct record_sink){recorder, hold_binary}));
-    TRY(jit_watch_take_round(recorder->jit_watch, round));
-    region_watch_look(&recorder->regions);
     if (recorder->settings.overwrites)
-        return round_sorter_add(&recorder->sorter, round, flight_window_sink(&recorder->window));
-    TRY(round_sorter_add(&recorder->sorter, round, replay_sink(recorder->replay)));
-    if (recorder->writer->records.size < recorder->settings.least_write)
+        return record_batch_visit(batch, flight_window_sink(&recorder->window));
+    if (!recorder->unwinders)
+        return record_batch_visit(batch, replay_sink(recorder->replay));
+    TRY(unwinders_run(recorder->unwinders, batch));
+    for (size_t i = 0; i < batch.count; i++) {
+        struct record record = record_batch_at(batch, i);
+        recorder->known_stack = unwinders_stack_of(recorder->unwinders, i);
+        struct error *error = replay_record(recorder->replay, &record);
+        recorder->known_stack = NULL;
+        TRY(error);
+    }
+    return NULL;
+}
+
+/* The side-band records are those of the newest round, and the batch is what that round has let go. */
+static struct error *take_records(struct recorder *recorder, const struct output *side_band,
+                                  struct record_batch batch)
+{
+    TRY(records_visit(side_band, (struct record_sink){recorder, hold_binary}));
+    TRY(jit_watch_take_round(recorder->jit_watch, side_band));
+    region_watch_look(&recorder->regions);
+    return replay_batch(recorder, batch);
+}
+
+static struct error *write_round(struct recorder *recorder, struct round *round)
+{
+    SCOPED(output) side_band = {0};
+    struct record_batch batch = round_sorter_begin_round(&recorder->sorter, round, &side_band);
+    struct error *error = take_records(recorder, &side_band, batch);
+    round_sorter_end_round(&recorder->sorter, round);
+    TRY(error);
+    if (recorder->settings.overwrites || recorder->writer->records.size < recorder->settings.least_write)
         return NULL;
     return writer_flush(recorder->writer, true);
 }
 
-struct error *recorder_read_command_lines(struct recorder *recorder, struct output *round)
+struct error *recorder_read_command_lines(struct recorder *recorder, struct round *round)
 {
     return recorder->settings.keeps_command_lines ? command_lines_take_round(&recorder->command_lines, round)
                                                   : NULL;
 }
 
-struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches)
+struct error *recorder_add_round(struct recorder *recorder, struct round *round, bool switches)
 {
     struct switch_request when = recorder->settings.switching;
+    u64 start = monotonic_ns();
     TRY(write_round(recorder, round));
+    if (recorder->unwinders)
+        unwinders_note_work(recorder->unwinders, start);
     switches |= when.bytes && recorder->first_time && recorder->writer->size >= when.bytes;
     switches |= when.nanoseconds && monotonic_ns() - recorder->opened_at >= when.nanoseconds;
     if (!switches || recorder->is_full)
@@ -501,7 +549,7 @@ struct error *recorder_finish(struct recorder *recorder, const struct output *to
 {
     if (recorder->is_full)
         ending = (struct ending){ENDING_FULL, 0};
-    SCOPED(output) nothing = {0};
+    SCOPED(round) nothing = {0};
     TRY(write_round(recorder, &nothing));
     if (recorder->settings.overwrites)
         TRY(write_last_window(recorder));

@@ -7,6 +7,7 @@
 #include "events/metrics/metrics.h"
 #include "perfdata/features/enclosures.h"
 #include "perfdata/features/ending.h"
+#include "perfdata/rounds.h"
 #include "replay/stack_health.h"
 #include "replay/summary.h"
 
@@ -26,6 +27,7 @@ static inline bool switch_is_wanted(struct switch_request request)
 struct recorder_settings {
     const char *path;
     u32 compression_level;
+    u32 unwinding_threads; /* or 0 for as many as the load needs */
     bool unwinds;
     bool caches;
     bool omits_build_ids;
@@ -67,11 +69,11 @@ bool recorder_writes_to_pipe(const struct recorder *recorder);
 bool recorder_is_full(const struct recorder *recorder);
 
 /* For the thread that drains the rings: the writer may come to the round when its processes have gone. */
-MUST_CHECK struct error *recorder_read_command_lines(struct recorder *recorder, struct output *round);
+MUST_CHECK struct error *recorder_read_command_lines(struct recorder *recorder, struct round *round);
 
 /* Goes on in a new file afterwards, if `switches` or the settings say so. A flight recording writes a
  * snapshot. */
-MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct output *round, bool switches);
+MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct round *round, bool switches);
 
 /* Adds an enclosure with no key to the file. */
 void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struct span bytes);

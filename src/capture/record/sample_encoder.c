@@ -63,14 +63,21 @@ static void put_fields_before_chain(struct output *records, const struct stream_
         memcpy(records->bytes + start + place_of_ip, &sample->data->ip, sizeof(u64));
 }
 
+static void put_addresses(struct output *records, const struct stack_address *frames, size_t count)
+{
+    char *words = output_reserve(records, count * sizeof(u64));
+    for (size_t i = 0; i < count; i++)
+        memcpy(words + i * sizeof(u64), &frames[i].address, sizeof(u64));
+    records->size += count * sizeof(u64);
+}
+
 static void put_chain(struct output *records, struct words kernel_chain, const struct user_chain *user_chain)
 {
     put_u64(records, kernel_chain.count + user_chain_words(user_chain));
     output_bytes(records, kernel_chain.bytes, kernel_chain.count * sizeof(u64));
     if (user_chain->frame_count)
         put_u64(records, PERF_CONTEXT_USER);
-    for (size_t i = 0; i < user_chain->frame_count; i++)
-        put_u64(records, user_chain->frames[i].address);
+    put_addresses(records, user_chain->frames, user_chain->frame_count);
     for (size_t i = 0; i < user_chain->marker_count; i++)
         put_u64(records, PERF_CONTEXT_USER);
 }
@@ -86,9 +93,9 @@ static void put_fields_after_chain(struct output *records, const struct stream_s
 }
 
 static void put_unwound(struct sample_encoder *encoder, const struct stream_sample *sample,
-                        struct output *records)
+                        const struct stack *stack, struct output *records)
 {
-    struct user_chain chain = user_chain_that_fits(sample_stack(sample), room_left(sample));
+    struct user_chain chain = user_chain_that_fits(stack, room_left(sample));
     size_t start = records->size;
     put_fields_before_chain(records, sample);
     put_chain(records, chain_kernel_part(sample->data->tail.callchain), &chain);
@@ -115,11 +122,11 @@ static void rewrite_values(struct sample_encoder *encoder, const struct stream_s
 }
 
 void sample_encoder_put(struct sample_encoder *encoder, const struct stream_sample *sample,
-                        struct output *records)
+                        const struct stack *stack, struct output *records)
 {
     size_t start = records->size;
     if (encoder->unwinds && (sample->data->fields & PERF_SAMPLE_STACK_USER))
-        put_unwound(encoder, sample, records);
+        put_unwound(encoder, sample, stack, records);
     else
         output_bytes(records, sample->record->bytes, sample->record->size);
     if (sample->is_leader_sampled)

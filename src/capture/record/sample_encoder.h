@@ -13,7 +13,7 @@ struct sample_encoder {
 };
 
 void sample_encoder_put(struct sample_encoder *encoder, const struct stream_sample *sample,
-                        struct output *records);
+                        const struct stack *stack, struct output *records);
 
 /* For a new file, in which the values start from 0 again. */
 void sample_encoder_restart(struct sample_encoder *encoder);

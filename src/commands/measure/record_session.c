@@ -6,6 +6,7 @@
 #include "capture/open/synthesis.h"
 #include "capture/open/waiters.h"
 #include "capture/record/backlog.h"
+#include "commands/measure/drain_threads.h"
 #include "commands/measure/switch_trigger.h"
 #include "commands/process/jvm_attach.h"
 #include "commands/process/messages.h"
@@ -24,8 +25,6 @@
 /* Where processes are to be asked about themselves while they are there. */
 #define SHORT_ROUND_TIME (10 * NS_PER_MS)
 
-enum { HIGHEST_PRIORITY = -20 };
-
 enum mark { MARK_NONE, MARK_KEEP, MARK_SWITCH, MARK_TOTALS };
 
 struct session {
@@ -35,10 +34,11 @@ struct session {
     struct region_channel regions;
     struct run *run;
     struct sampler *sampler;
+    struct drainers *drainers; /* NULL if this thread drains the rings */
     struct switch_trigger trigger;
     struct recorder *recorder; /* the backlog's thread has it while that runs */
     struct backlog *backlog;
-    struct output round;
+    struct round round;
     bool writes_to_pipe;
     bool has_hurried_writer; /* for the backlog's thread alone */
     struct ending ending;    /* set before the totals are handed to the backlog's thread */
@@ -54,23 +54,24 @@ static void session_deinit(struct session *session)
     backlog_cleanup(&session->backlog);
     recorder_cleanup(&session->recorder);
     switch_trigger_deinit(&session->trigger);
+    drainers_cleanup(&session->drainers);
     sampler_cleanup(&session->sampler);
     run_cleanup(&session->run);
     region_channel_deinit(&session->regions);
     control_deinit(&session->control);
     waiters_deinit(&session->waiters);
-    output_deinit(&session->round);
+    round_deinit(&session->round);
 }
 
-static struct error *write_round(void *context, struct output *round, int mark)
+static struct error *write_round(void *context, struct round *round, int mark)
 {
     struct session *session = context;
     /* It reads an interpreter's frames, which do not wait either. */
     if (session->request->sampling.for_runtimes && !session->has_hurried_writer)
-        setpriority(PRIO_PROCESS, (id_t)gettid(), HIGHEST_PRIORITY);
+        setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
     session->has_hurried_writer = true;
     if (mark == MARK_TOTALS)
-        return recorder_finish(session->recorder, round, session->ending);
+        return recorder_finish(session->recorder, &round->first, session->ending);
     return recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
@@ -112,7 +113,8 @@ static struct error *prepare(struct session *session)
     TRY(switch_trigger_open(&session->trigger, &request->switch_events, target, session->notes));
     TRY(recorder_begin(session->recorder, sampler_schema(session->sampler), target->kind != TARGET_CPUS));
     recorder_limit_window(session->recorder, sampler_wanted_ring_bytes(session->sampler));
-    return NULL;
+    return drain_threads_start(session->sampler, &request->threads, target, sampling.realtime_priority,
+                               &session->drainers);
 }
 
 static void show_rates(const struct event_list *list)
@@ -139,9 +141,10 @@ static struct error *start(struct session *session)
     TRY(control_start_run(&session->control, sampler_descriptors(session->sampler), session->run));
     TRY(recorder_publish(session->recorder));
     /* After the start, so that no mapping falls between the listing and the first record. */
-    synthesize_start_for(&session->round, sampler_schema(session->sampler), &session->run->target,
+    synthesize_start_for(&session->round.first, sampler_schema(session->sampler), &session->run->target,
                          &session->request->sampling);
-    return backlog_create(sampler_schema(session->sampler), BACKLOG_LIMIT,
+    size_t limit = MAX(BACKLOG_LIMIT, BACKLOG_LIMIT_FOR_EACH_CPU * session->run->target.cpus.count);
+    return backlog_create(sampler_schema(session->sampler), limit,
                           (struct backlog_worker){session, write_round}, &session->backlog);
 }
 
@@ -151,7 +154,7 @@ static struct error *check_losses(struct session *session, bool is_due)
     u64 start = monotonic_ns();
     if (!is_due && start < session->next_loss_check)
         return NULL;
-    TRY(sampler_append_losses(session->sampler, &session->round));
+    TRY(sampler_append_losses(session->sampler, &session->round.first));
     enum { PAUSE_FOR_EACH_UNIT_OF_WORK = 200 };
     u64 least_pause = switch_is_wanted(session->request->recorder.switching) ? 0 : ROUND_TIME;
     u64 work = monotonic_ns() - start;
@@ -170,7 +173,7 @@ static struct error *mark_edges(struct session *session)
     if (!session->request->sampling.off_cpu)
         return NULL;
     if (now.earlier_time_on != before.earlier_time_on)
-        TRY(sampler_append_totals(session->sampler, &session->round));
+        TRY(sampler_append_totals(session->sampler, &session->round.first));
     bool is_at_exec = run->target.kind == TARGET_WORKLOAD && now.turned_on_at == run->start_time;
     if (!now.is_on || now.turned_on_at == before.turned_on_at || is_at_exec)
         return NULL;
@@ -182,8 +185,8 @@ static struct error *mark_edges(struct session *session)
     }
     SCOPED(thread_list) threads = {0};
     run_list_threads(run, &threads);
-    synthesize_waits(&session->round, sampler_schema(session->sampler), &threads, time);
-    waiters_sample(&session->waiters, session->sampler, &threads, &session->round);
+    synthesize_waits(&session->round.first, sampler_schema(session->sampler), &threads, time);
+    waiters_sample(&session->waiters, session->sampler, &threads, &session->round.first);
     return NULL;
 }
 
@@ -195,14 +198,14 @@ static void watch_waits(struct session *session)
     if (!session->request->sampling.off_cpu || !session->control.is_on)
         return;
     if (now >= session->next_time_mark) {
-        sampler_append_time(session->sampler, &session->round);
+        sampler_append_time(session->sampler, &session->round.first);
         session->next_time_mark = now + ROUND_TIME / 2;
     }
     if (session->request->sampling.looks_at_waiters && now >= session->next_look) {
         enum { PAUSE_FOR_EACH_UNIT_OF_WORK = 20 };
         SCOPED(thread_list) threads = {0};
         run_list_threads(session->run, &threads);
-        waiters_sample(&session->waiters, session->sampler, &threads, &session->round);
+        waiters_sample(&session->waiters, session->sampler, &threads, &session->round.first);
         session->next_look = now + PAUSE_FOR_EACH_UNIT_OF_WORK * (monotonic_ns() - now);
     }
 }
@@ -242,13 +245,31 @@ static bool take_request_to_switch(struct session *session)
     return switch_trigger_take(&session->trigger) || is_signalled;
 }
 
+static void drain(struct session *session)
+{
+    if (session->drainers)
+        drainers_collect(session->drainers, &session->round);
+    else
+        sampler_drain(session->sampler, &session->round.first);
+}
+
+static struct error *wait_for_round(struct session *session, u64 deadline)
+{
+    SCOPED(poll_list) of_drainers = {0};
+    if (session->drainers)
+        poll_list_add(&of_drainers, drainers_wake_fd(session->drainers));
+    struct poll_list *watched = session->drainers ? &of_drainers : sampler_watched(session->sampler);
+    switch_trigger_watch(&session->trigger, watched);
+    return control_wait(&session->control, session->run, watched, deadline, session->notes);
+}
+
 /* Ends the run if the writer has failed or is full. */
 static struct error *hand_over_round(struct session *session, bool switches)
 {
     TRY(mark_edges(session));
     TRY(check_losses(session, switches));
     watch_waits(session);
-    sampler_drain(session->sampler, &session->round);
+    drain(session);
     TRY(recorder_read_command_lines(session->recorder, &session->round));
     bool is_writer_well = backlog_add(session->backlog, &session->round, switches ? MARK_SWITCH : MARK_NONE);
     if (!is_writer_well || recorder_is_full(session->recorder))
@@ -277,12 +298,14 @@ static void ask_jvms_for_maps(struct session *session)
 
 static struct error *hand_over_last_rounds(struct session *session)
 {
-    sampler_drain(session->sampler, &session->round);
+    drain(session);
+    drainers_cleanup(&session->drainers);
+    session->drainers = NULL;
     TRY(mark_edges(session));
     TRY(check_losses(session, true));
     backlog_add(session->backlog, &session->round, MARK_KEEP);
     ask_jvms_for_maps(session);
-    TRY(sampler_append_totals(session->sampler, &session->round));
+    TRY(sampler_append_totals(session->sampler, &session->round.first));
     session->ending = ending_of(session->run);
     backlog_add(session->backlog, &session->round, MARK_TOTALS);
     return NULL;
@@ -301,9 +324,7 @@ static struct error *drain_until_the_end(struct session *session)
         if (switches || sampling->for_runtimes || sampling->is_unbuffered)
             TRY(hand_over_round(session, false));
         TRY(hand_over_round(session, switches));
-        struct poll_list *watched = sampler_watched(session->sampler);
-        switch_trigger_watch(&session->trigger, watched);
-        TRY(control_wait(&session->control, run, watched, monotonic_ns() + round_time, session->notes));
+        TRY(wait_for_round(session, monotonic_ns() + round_time));
         round_time = MIN(round_time * 3 / 2, longest_round);
     }
     TRY(descriptors_switch(sampler_descriptors(session->sampler), SWITCH_OFF));
@@ -311,13 +332,12 @@ static struct error *drain_until_the_end(struct session *session)
     return finish_writing(session);
 }
 
-/* This thread goes ahead of the workload, where that is allowed: it has little to do, but cannot wait.
- * What it does afterwards, and any thread that it then starts, has the user's priority again. */
+/* What this thread does afterwards, and any thread that it then starts, has the user's priority again. */
 static struct error *drain_with_priority(struct session *session)
 {
     id_t thread = (id_t)gettid();
     int usual_priority = getpriority(PRIO_PROCESS, thread);
-    setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);
+    setpriority(PRIO_PROCESS, thread, DRAINING_PRIORITY);
     struct error *error = drain_until_the_end(session);
     setpriority(PRIO_PROCESS, thread, usual_priority);
     realtime_end(session->request->sampling.realtime_priority);

@@ -1,4 +1,5 @@
-/* One recording from start to end: the calling thread drains the rings while another writes. */
+/* One recording from start to end: the calling thread drains the rings, or collects what others have drained,
+ * while another writes. */
 #pragma once
 
 #include "capture/open/sampler.h"
@@ -9,6 +10,7 @@ struct record_request {
     const struct request_list *events;
     const struct target_request *target;
     struct request_list switch_events; /* which the maker of the request owns */
+    struct drain_layout threads;       /* which the maker owns too; empty to let the machine decide */
     struct control_request control;
     struct sampling_request sampling;
     struct recorder_settings recorder;

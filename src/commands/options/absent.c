@@ -24,8 +24,6 @@ static const struct absence absences[] = {
     {"record", "--vmlinux", "Give --vmlinux to the command that reads the recording."},
     {"record", "--debuginfod", "Set DEBUGINFOD_URLS for the command that reads the recording."},
     {"record", "--kcore", "The cache keeps the kernel's symbols. For its code, give annotate --vmlinux."},
-    {"record", "--affinity", "Use taskset."},
-    {"record", "--threads", "Leave it out."},
     {"record top", "--num-thread-synthesize", "Leave it out: one thread reads /proc."},
 
     {"report script annotate top", "--addr2line", "Leave it out: cohort reads debug information itself."},

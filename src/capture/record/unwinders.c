@@ -1,0 +1,229 @@
+#include "capture/record/unwinders.h"
+
+#include "base/clock.h"
+#include "base/threads/parallel.h"
+#include "replay/replay.h"
+
+/* Threads take so many records at a time, and none is started for fewer. */
+enum { SHARE = 32 };
+
+/* There is one for each record of the batch. */
+struct job {
+    u32 process; /* in `processes`; or NO_ID if there is nothing to do */
+    u32 worker;  /* that has the frames */
+    size_t first_frame;
+    u32 frame_count;
+    enum stack_end end;
+};
+
+struct worker {
+    struct stack_reader reader;
+    VECTOR(struct stack_address) frames; /* of all the stacks that it has read in this batch */
+};
+
+struct unwinders {
+    const struct schema *schema;
+    const struct binary_set *binaries;
+    struct replay_settings settings;
+    struct replay *replay;
+    VECTOR(struct worker *) workers;
+
+    size_t checked_binaries;
+    bool has_jit_dump;
+
+    size_t count; /* of the threads that the load calls for */
+    size_t most;
+    bool is_count_fixed;
+    u64 counted_since;
+    u64 time_at_work;
+
+    /* Of the batch. */
+    struct record_batch batch;
+    VECTOR(struct job) jobs;
+    VECTOR(struct process)
+    processes; /* copies with only the mappings, one for each version that has samples */
+    struct id_map process_of_version;
+    atomic_size_t next_job;
+    struct stack lent;
+};
+
+/* Going ahead */
+
+static u32 copy_process(struct unwinders *unwinders, const struct process *process)
+{
+    u32 index = id_map_find(&unwinders->process_of_version, 0, process->version);
+    if (index != NO_ID)
+        return index;
+    index = (u32)unwinders->processes.count;
+    struct process *copy = vector_extend(&unwinders->processes, 1);
+    copy->pid = process->pid;
+    copy->version = process->version;
+    address_space_copy(&copy->space, &process->space);
+    id_map_set(&unwinders->process_of_version, 0, process->version, index);
+    return index;
+}
+
+/* Only a jitdump has unwind tables for JIT code. Which of them holds an address depends on the sample's time,
+ * and is for one thread to find. */
+static bool may_need_jit_tables(struct unwinders *unwinders, const struct process *process)
+{
+    if (!process->jit.has_code)
+        return false;
+    const struct binary_set *binaries = unwinders->binaries;
+    for (; unwinders->checked_binaries < binaries->count; unwinders->checked_binaries++)
+        unwinders->has_jit_dump |= binaries->items[unwinders->checked_binaries]->kind == BINARY_JIT_DUMP;
+    return unwinders->has_jit_dump;
+}
+
+static struct error *plan_job(void *context, const struct stream_sample *sample)
+{
+    struct unwinders *unwinders = context;
+    const struct process *process = sample->thread->process;
+    bool has_copy_of_stack = sample->data->fields & PERF_SAMPLE_STACK_USER;
+    if (unwinders->jobs.count && has_copy_of_stack && !may_need_jit_tables(unwinders, process))
+        vector_last(&unwinders->jobs)->process = copy_process(unwinders, process);
+    return NULL;
+}
+
+static void forget_batch(struct unwinders *unwinders)
+{
+    FOR_EACH (process, &unwinders->processes)
+        address_space_deinit(&process->space);
+    unwinders->processes.count = 0;
+    id_map_deinit(&unwinders->process_of_version);
+    unwinders->jobs.count = 0;
+    unwinders->next_job = 0;
+}
+
+/* On each thread */
+
+static void do_job(const struct unwinders *unwinders, u32 worker_index, size_t index)
+{
+    struct job *job = &unwinders->jobs.items[index];
+    if (job->process == NO_ID)
+        return;
+    struct record record;
+    record_frame(&record, unwinders->batch.items[index].bytes, UINT16_MAX, 0);
+    u32 event = schema_event_of(unwinders->schema, &record);
+    struct sample data = {0};
+    if (!succeeded(sample_decode(&unwinders->schema->formats.items[event].layout, &record, &data))) {
+        job->process = NO_ID;
+        return;
+    }
+    struct worker *worker = unwinders->workers.items[worker_index];
+    struct thread thread = {.tid = data.tid, .process = &unwinders->processes.items[job->process]};
+    worker->reader.has_read = false;
+    const struct stack *stack = sample_stack(&(struct stream_sample){.record = &record,
+                                                                     .data = &data,
+                                                                     .tasks = replay_tasks(unwinders->replay),
+                                                                     .thread = &thread,
+                                                                     .event = event,
+                                                                     .stack_reader = &worker->reader});
+    job->worker = worker_index;
+    job->first_frame = worker->frames.count;
+    job->frame_count = (u32)stack->count;
+    job->end = stack->end;
+    FOR_EACH (frame, stack)
+        vector_push(&worker->frames, *frame);
+}
+
+static void work(void *context, size_t worker)
+{
+    struct unwinders *unwinders = context;
+    size_t count = unwinders->jobs.count;
+    unwinders->workers.items[worker]->frames.count = 0;
+    for (size_t first; (first = atomic_fetch_add(&unwinders->next_job, SHARE)) < count;)
+        for (size_t i = first; i < MIN(first + SHARE, count); i++)
+            do_job(unwinders, (u32)worker, i);
+}
+
+/* For the recorder */
+
+struct unwinders *unwinders_create(const struct schema *schema, struct binary_set *binaries,
+                                   struct replay_settings settings, size_t count)
+{
+    struct unwinders *unwinders = NEW(struct unwinders);
+    unwinders->schema = schema;
+    unwinders->binaries = binaries;
+    unwinders->settings = settings;
+    unwinders->count = MAX(count, 1);
+    unwinders->most = parallel_width();
+    unwinders->is_count_fixed = count != 0;
+    unwinders->counted_since = monotonic_ns();
+    unwinders->replay = replay_create(schema, binaries, settings);
+    replay_add_consumer(unwinders->replay, (struct consumer){.context = unwinders, .take_sample = plan_job});
+    return unwinders;
+}
+
+void unwinders_destroy(struct unwinders *unwinders)
+{
+    forget_batch(unwinders);
+    FOR_EACH (worker, &unwinders->workers) {
+        stack_reader_deinit(&(*worker)->reader);
+        vector_deinit(&(*worker)->frames);
+        free(*worker);
+    }
+    vector_deinit(&unwinders->workers);
+    vector_deinit(&unwinders->processes);
+    vector_deinit(&unwinders->jobs);
+    replay_destroy(unwinders->replay);
+    free(unwinders);
+}
+
+static void add_worker(struct unwinders *unwinders)
+{
+    struct worker *worker = NEW(struct worker);
+    stack_reader_init(&worker->reader, unwinders->schema, &unwinders->settings,
+                      unwinders->binaries->architecture);
+    vector_push(&unwinders->workers, worker);
+}
+
+struct error *unwinders_run(struct unwinders *unwinders, struct record_batch batch)
+{
+    forget_batch(unwinders);
+    size_t count = MIN(unwinders->count, batch.count / SHARE);
+    if (count < 2)
+        return record_batch_visit(batch, replay_sink(unwinders->replay));
+
+    unwinders->batch = batch;
+    for (size_t i = 0; i < batch.count; i++) {
+        struct record record = record_batch_at(batch, i);
+        vector_push(&unwinders->jobs, (struct job){.process = NO_ID});
+        TRY(replay_record(unwinders->replay, &record));
+    }
+    while (unwinders->workers.count < count)
+        add_worker(unwinders);
+    if (unwinders->processes.count)
+        parallel_for(count, work, unwinders);
+    return NULL;
+}
+
+const struct stack *unwinders_stack_of(struct unwinders *unwinders, size_t index)
+{
+    if (index >= unwinders->jobs.count || unwinders->jobs.items[index].process == NO_ID)
+        return NULL;
+    const struct job *job = &unwinders->jobs.items[index];
+    struct stack_address *frames = unwinders->workers.items[job->worker]->frames.items;
+    unwinders->lent = (struct stack){.items = job->frame_count ? frames + job->first_frame : NULL,
+                                     .count = job->frame_count,
+                                     .end = job->end};
+    return &unwinders->lent;
+}
+
+/* The threads are doubled while the recorder works more than half of the time, and halved while it works less
+ * than an eighth. */
+void unwinders_note_work(struct unwinders *unwinders, u64 since)
+{
+    const u64 shortest_look = 10 * NS_PER_MS;
+    u64 now = monotonic_ns();
+    u64 elapsed = now - unwinders->counted_since;
+    unwinders->time_at_work += now - since;
+    if (unwinders->is_count_fixed || elapsed < shortest_look)
+        return;
+    if (unwinders->time_at_work > elapsed / 2)
+        unwinders->count = MIN(unwinders->count * 2, unwinders->most);
+    else if (unwinders->time_at_work < elapsed / 8)
+        unwinders->count = MAX(unwinders->count / 2, 1);
+    unwinders->counted_since = now;
+    unwinders->time_at_work = 0;
+}
