@@ -121,11 +121,9 @@ static struct error *replay_rings(u64 cpus, u64 rate, u64 threads, char *const *
 {
     SCOPED(made_up_rings) made;
     TRY(made_up_rings_init(&made, cpus, RING_BYTES));
-    /* It is never published, and so leaves no file. */
-    struct recorder_settings settings = {.path = "rings.data",
-                                         .unwinds = true,
-                                         .unwinding_threads = (u32)threads,
-                                         .command_line = command_line};
+    AUTO_FREE char *path = text_format("rings-%d.data", getpid());
+    struct recorder_settings settings = {
+        .path = path, .unwinds = true, .unwinding_threads = (u32)threads, .command_line = command_line};
     AUTO(recorder) recorder = NULL;
     TRY(recorder_create(&settings, &recorder));
     TRY(recorder_begin(recorder, &made.schema, false));
@@ -139,6 +137,8 @@ static struct error *replay_rings(u64 cpus, u64 rate, u64 threads, char *const *
         fill_rings(&made, i, NS_PER_SECOND / rate);
         TRY(record_round(recorder, drainers, &round));
     }
+    TRY(recorder_finish(recorder, &(struct output){0}, (struct ending){ENDING_UNKNOWN, 0}));
+    unlink(path);
     SCOPED(notes) notes = {0};
     struct recorder_summary summary = recorder_summarise(recorder, &notes);
     free(summary.files);
