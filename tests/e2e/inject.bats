@@ -114,7 +114,7 @@ build() { echo "int main(void) { for (volatile int i = 0; i < 30000000; i++); re
 }
 
 @test "buildid-cache lists what record has kept, with its path" {
-    build app 1
+    build app 0
     record -c 1 -e page-faults:u --buildid-all -- ./app
     assert_contains "$(cohort buildid-cache -l)" "$(build_id_of app) $PWD/app"
 }
