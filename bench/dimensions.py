@@ -80,6 +80,15 @@ def stacks(n: int) -> list[str]:
     return [*READERS, *STACK_VIEWS]
 
 
+@dimension(30_000)
+def samples(n: int) -> list[str]:
+    name_functions(100)
+    with Recording() as recording:
+        for i in range(n):
+            recording.sample([function(i % 100), function(i % 7), function(1)])
+    return [*READERS, f"{REPORT} --sort time --time-quantum 1ms"]
+
+
 @dimension(600)
 def depth(n: int) -> list[str]:
     """One long line of calls, which every sample shares. Each row would show the rest of it as its graph."""
