@@ -48,14 +48,10 @@ struct record_batch {
  * also fetches those that are to come. */
 static inline struct record record_batch_at(struct record_batch batch, size_t index)
 {
-    enum { FAR_AHEAD = 16, AHEAD = 8, LINE = 64, HEAD_BYTES = 5 * LINE };
+    enum { AHEAD = 16 };
+    if (index + AHEAD < batch.count)
+        __builtin_prefetch(batch.items[index + AHEAD].bytes);
     struct record record;
-    if (index + FAR_AHEAD < batch.count) {
-        for (size_t offset = 0; offset < HEAD_BYTES; offset += LINE)
-            __builtin_prefetch(batch.items[index + FAR_AHEAD].bytes + offset);
-        record_frame(&record, batch.items[index + AHEAD].bytes, UINT16_MAX, 0);
-        __builtin_prefetch(record.bytes + record.size - 1);
-    }
     record_frame(&record, batch.items[index].bytes, UINT16_MAX, 0);
     return record;
 }

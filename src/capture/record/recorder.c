@@ -342,9 +342,11 @@ struct error *recorder_begin(struct recorder *recorder, const struct schema *liv
                                        .reads_interpreters = recorder->settings.reads_interpreters};
     recorder->replay = replay_create(live, recorder->binaries, settings);
     replay_add_consumer(recorder->replay, (struct consumer){recorder, write_sample, write_record});
+    struct unwinders_settings unwinding = {.replay = settings,
+                                           .count = recorder->settings.unwinding_threads,
+                                           .keeps_copies = !recorder->settings.unwinds};
     if (can_share_unwinding(recorder))
-        recorder->unwinders =
-            unwinders_create(live, recorder->binaries, settings, recorder->settings.unwinding_threads);
+        recorder->unwinders = unwinders_create(live, recorder->binaries, unwinding);
     TRY(plan_stored_schema(recorder));
     return recorder->settings.overwrites ? NULL : begin_file(recorder);
 }
@@ -489,9 +491,9 @@ static struct error *replay_batch(struct recorder *recorder, struct record_batch
         return record_batch_visit(batch, replay_sink(recorder->replay));
     TRY(unwinders_run(recorder->unwinders, batch));
     for (size_t i = 0; i < batch.count; i++) {
-        struct record record = record_batch_at(batch, i);
-        recorder->known_stack = unwinders_stack_of(recorder->unwinders, i);
-        struct error *error = replay_record(recorder->replay, &record);
+        struct unwound_record unwound = unwinders_record_at(recorder->unwinders, i);
+        recorder->known_stack = unwound.stack;
+        struct error *error = replay_record(recorder->replay, &unwound.record);
         recorder->known_stack = NULL;
         TRY(error);
     }

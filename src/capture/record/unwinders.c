@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/threads/parallel.h"
-#include "replay/replay.h"
+#include "perfdata/write/encode.h"
 
 /* Threads take so many records at a time, and none is started for fewer. */
 enum { SHARE = 32 };
@@ -10,8 +10,9 @@ enum { SHARE = 32 };
 /* There is one for each record of the batch. */
 struct job {
     u32 process; /* in `processes`; or NO_ID if there is nothing to do */
-    u32 worker;  /* that has the frames */
+    u32 worker;  /* that has the results */
     size_t first_frame;
+    size_t record_offset;
     u32 frame_count;
     enum stack_end end;
 };
@@ -19,13 +20,13 @@ struct job {
 struct worker {
     struct stack_reader reader;
     VECTOR(struct stack_address) frames; /* of all the stacks that it has read in this batch */
+    struct output records; /* of those samples: far less memory for the recorder to wait for than the round */
 };
 
 struct unwinders {
     const struct schema *schema;
-    const struct binary_set *binaries;
-    struct replay_settings settings;
-    struct replay *replay;
+    struct unwinders_settings settings;
+    struct tasks tasks;
     VECTOR(struct worker *) workers;
 
     size_t checked_binaries;
@@ -33,7 +34,6 @@ struct unwinders {
 
     size_t count; /* of the threads that the load calls for */
     size_t most;
-    bool is_count_fixed;
     u64 counted_since;
     u64 time_at_work;
 
@@ -69,19 +69,41 @@ static bool may_need_jit_tables(struct unwinders *unwinders, const struct proces
 {
     if (!process->jit.has_code)
         return false;
-    const struct binary_set *binaries = unwinders->binaries;
+    const struct binary_set *binaries = unwinders->tasks.binaries;
     for (; unwinders->checked_binaries < binaries->count; unwinders->checked_binaries++)
         unwinders->has_jit_dump |= binaries->items[unwinders->checked_binaries]->kind == BINARY_JIT_DUMP;
     return unwinders->has_jit_dump;
 }
 
-static struct error *plan_job(void *context, const struct stream_sample *sample)
+/* Reads only the start of the record. NULL for a sample that a replay would pass over or refuse. */
+static const struct process *process_of_sample(struct unwinders *unwinders, const struct record *record,
+                                               const struct sample_layout *layout)
 {
-    struct unwinders *unwinders = context;
-    const struct process *process = sample->thread->process;
-    bool has_copy_of_stack = sample->data->fields & PERF_SAMPLE_STACK_USER;
-    if (unwinders->jobs.count && has_copy_of_stack && !may_need_jit_tables(unwinders, process))
-        vector_last(&unwinders->jobs)->process = copy_process(unwinders, process);
+    if (record->size < layout->head_size)
+        return NULL;
+    struct sample identity;
+    sample_decode_identity(&layout->head, record->bytes, 1, &identity);
+    struct process *process = tasks_thread(&unwinders->tasks, identity.pid, identity.tid)->process;
+    if (identity.time >= process->jit.next_time)
+        tasks_catch_up_with_jit(&unwinders->tasks, process, identity.time);
+    return process;
+}
+
+/* `job` is NULL if the stacks are left to the recorder. */
+static struct error *go_past(struct unwinders *unwinders, const struct record *record, struct job *job)
+{
+    if (record->type != PERF_RECORD_SAMPLE) {
+        unwinders->tasks.time = schema_time_of(unwinders->schema, record, 0);
+        return tasks_apply(&unwinders->tasks, record);
+    }
+    u32 event = schema_event_of(unwinders->schema, record);
+    if (event == NO_ID)
+        return NULL;
+    const struct sample_layout *layout = &unwinders->schema->formats.items[event].layout;
+    const struct process *process = process_of_sample(unwinders, record, layout);
+    bool has_copy_of_stack = layout->fields & PERF_SAMPLE_STACK_USER;
+    if (job && process && has_copy_of_stack && !may_need_jit_tables(unwinders, process))
+        job->process = copy_process(unwinders, process);
     return NULL;
 }
 
@@ -102,8 +124,7 @@ static void do_job(const struct unwinders *unwinders, u32 worker_index, size_t i
     struct job *job = &unwinders->jobs.items[index];
     if (job->process == NO_ID)
         return;
-    struct record record;
-    record_frame(&record, unwinders->batch.items[index].bytes, UINT16_MAX, 0);
+    struct record record = record_batch_at(unwinders->batch, index);
     u32 event = schema_event_of(unwinders->schema, &record);
     struct sample data = {0};
     if (!succeeded(sample_decode(&unwinders->schema->formats.items[event].layout, &record, &data))) {
@@ -115,7 +136,7 @@ static void do_job(const struct unwinders *unwinders, u32 worker_index, size_t i
     worker->reader.has_read = false;
     const struct stack *stack = sample_stack(&(struct stream_sample){.record = &record,
                                                                      .data = &data,
-                                                                     .tasks = replay_tasks(unwinders->replay),
+                                                                     .tasks = &unwinders->tasks,
                                                                      .thread = &thread,
                                                                      .event = event,
                                                                      .stack_reader = &worker->reader});
@@ -125,6 +146,9 @@ static void do_job(const struct unwinders *unwinders, u32 worker_index, size_t i
     job->end = stack->end;
     FOR_EACH (frame, stack)
         vector_push(&worker->frames, *frame);
+    job->record_offset = worker->records.size;
+    if (!unwinders->settings.keeps_copies)
+        encode_sample_without_stack(&worker->records, &record, &data);
 }
 
 static void work(void *context, size_t worker)
@@ -132,6 +156,7 @@ static void work(void *context, size_t worker)
     struct unwinders *unwinders = context;
     size_t count = unwinders->jobs.count;
     unwinders->workers.items[worker]->frames.count = 0;
+    unwinders->workers.items[worker]->records.size = 0;
     for (size_t first; (first = atomic_fetch_add(&unwinders->next_job, SHARE)) < count;)
         for (size_t i = first; i < MIN(first + SHARE, count); i++)
             do_job(unwinders, (u32)worker, i);
@@ -140,18 +165,15 @@ static void work(void *context, size_t worker)
 /* For the recorder */
 
 struct unwinders *unwinders_create(const struct schema *schema, struct binary_set *binaries,
-                                   struct replay_settings settings, size_t count)
+                                   struct unwinders_settings settings)
 {
     struct unwinders *unwinders = NEW(struct unwinders);
     unwinders->schema = schema;
-    unwinders->binaries = binaries;
     unwinders->settings = settings;
-    unwinders->count = MAX(count, 1);
+    unwinders->count = MAX(settings.count, 1);
     unwinders->most = parallel_width();
-    unwinders->is_count_fixed = count != 0;
     unwinders->counted_since = monotonic_ns();
-    unwinders->replay = replay_create(schema, binaries, settings);
-    replay_add_consumer(unwinders->replay, (struct consumer){.context = unwinders, .take_sample = plan_job});
+    tasks_init(&unwinders->tasks, binaries);
     return unwinders;
 }
 
@@ -161,53 +183,79 @@ void unwinders_destroy(struct unwinders *unwinders)
     FOR_EACH (worker, &unwinders->workers) {
         stack_reader_deinit(&(*worker)->reader);
         vector_deinit(&(*worker)->frames);
+        output_deinit(&(*worker)->records);
         free(*worker);
     }
     vector_deinit(&unwinders->workers);
     vector_deinit(&unwinders->processes);
     vector_deinit(&unwinders->jobs);
-    replay_destroy(unwinders->replay);
+    tasks_deinit(&unwinders->tasks);
     free(unwinders);
 }
 
 static void add_worker(struct unwinders *unwinders)
 {
     struct worker *worker = NEW(struct worker);
-    stack_reader_init(&worker->reader, unwinders->schema, &unwinders->settings,
-                      unwinders->binaries->architecture);
+    stack_reader_init(&worker->reader, unwinders->schema, &unwinders->settings.replay,
+                      unwinders->tasks.binaries->architecture);
     vector_push(&unwinders->workers, worker);
 }
 
 struct error *unwinders_run(struct unwinders *unwinders, struct record_batch batch)
 {
     forget_batch(unwinders);
-    size_t count = MIN(unwinders->count, batch.count / SHARE);
-    if (count < 2)
-        return record_batch_visit(batch, replay_sink(unwinders->replay));
-
     unwinders->batch = batch;
+    size_t count = MIN(unwinders->count, batch.count / SHARE);
     for (size_t i = 0; i < batch.count; i++) {
         struct record record = record_batch_at(batch, i);
-        vector_push(&unwinders->jobs, (struct job){.process = NO_ID});
-        TRY(replay_record(unwinders->replay, &record));
+        struct job *job = count > 1 ? vector_push(&unwinders->jobs, (struct job){.process = NO_ID}) : NULL;
+        TRY(go_past(unwinders, &record, job));
     }
+    if (!unwinders->processes.count)
+        return NULL;
     while (unwinders->workers.count < count)
         add_worker(unwinders);
-    if (unwinders->processes.count)
-        parallel_for(count, work, unwinders);
+    parallel_for(count, work, unwinders);
     return NULL;
 }
 
-const struct stack *unwinders_stack_of(struct unwinders *unwinders, size_t index)
+static const struct job *finished_job(const struct unwinders *unwinders, size_t index)
 {
-    if (index >= unwinders->jobs.count || unwinders->jobs.items[index].process == NO_ID)
-        return NULL;
-    const struct job *job = &unwinders->jobs.items[index];
-    struct stack_address *frames = unwinders->workers.items[job->worker]->frames.items;
-    unwinders->lent = (struct stack){.items = job->frame_count ? frames + job->first_frame : NULL,
-                                     .count = job->frame_count,
-                                     .end = job->end};
-    return &unwinders->lent;
+    bool is_done = index < unwinders->jobs.count && unwinders->jobs.items[index].process != NO_ID;
+    return is_done ? &unwinders->jobs.items[index] : NULL;
+}
+
+/* They are in the cache of the CPU that has made them. */
+static void prefetch_results(const struct unwinders *unwinders, const struct job *job)
+{
+    enum { LINE = 64, RECORD_LINES = 3 };
+    const struct worker *worker = unwinders->workers.items[job->worker];
+    for (size_t i = 0; i < job->frame_count; i += LINE / sizeof(struct stack_address))
+        __builtin_prefetch(&worker->frames.items[job->first_frame + i]);
+    for (size_t line = 0; worker->records.size && line < RECORD_LINES; line++)
+        __builtin_prefetch(worker->records.bytes + job->record_offset + line * LINE);
+}
+
+struct unwound_record unwinders_record_at(struct unwinders *unwinders, size_t index)
+{
+    enum { AHEAD = 4 };
+    const struct job *coming = finished_job(unwinders, index + AHEAD);
+    if (coming)
+        prefetch_results(unwinders, coming);
+    const struct job *job = finished_job(unwinders, index);
+    if (!job)
+        return (struct unwound_record){record_batch_at(unwinders->batch, index), NULL};
+
+    const struct worker *worker = unwinders->workers.items[job->worker];
+    unwinders->lent =
+        (struct stack){.items = job->frame_count ? &worker->frames.items[job->first_frame] : NULL,
+                       .count = job->frame_count,
+                       .end = job->end};
+    if (unwinders->settings.keeps_copies)
+        return (struct unwound_record){record_batch_at(unwinders->batch, index), &unwinders->lent};
+    struct record record;
+    record_frame(&record, (const u8 *)worker->records.bytes + job->record_offset, UINT16_MAX, 0);
+    return (struct unwound_record){record, &unwinders->lent};
 }
 
 /* The threads are doubled while the recorder works more than half of the time, and halved while it works less
@@ -218,7 +266,7 @@ void unwinders_note_work(struct unwinders *unwinders, u64 since)
     u64 now = monotonic_ns();
     u64 elapsed = now - unwinders->counted_since;
     unwinders->time_at_work += now - since;
-    if (unwinders->is_count_fixed || elapsed < shortest_look)
+    if (unwinders->settings.count || elapsed < shortest_look)
         return;
     if (unwinders->time_at_work > elapsed / 2)
         unwinders->count = MIN(unwinders->count * 2, unwinders->most);

@@ -153,6 +153,22 @@ void encode_trimmed_sample(struct output *output, const struct record *record, c
     record_end_unpadded(output, start);
 }
 
+void encode_sample_without_stack(struct output *output, const struct record *record,
+                                 const struct sample *sample)
+{
+    if (!sample->tail.user_stack_room) {
+        output_bytes(output, record->bytes, record->size);
+        return;
+    }
+    const u8 *room_field = sample->tail.user_stack.bytes - sizeof(u64);
+    const u8 *after_stack = sample->tail.user_state.bytes + sample->tail.user_state.size;
+    size_t start = output->size;
+    output_bytes(output, record->bytes, (size_t)(room_field - record->bytes));
+    put_u64(output, 0);
+    output_bytes(output, after_stack, (size_t)(record->bytes + record->size - after_stack));
+    record_end_unpadded(output, start);
+}
+
 void encode_build_id(struct output *output, u32 type, const struct build_id_record *entry, u16 cpu_mode)
 {
     size_t start = record_begin(output, type, cpu_mode | BUILD_ID_MISC_HAS_SIZE);

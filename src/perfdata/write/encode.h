@@ -53,5 +53,9 @@ void encode_ksymbol(struct output *output, const struct sample_layout *layout,
 /* A copy of a sample, whose stack has only the bytes that were in use. */
 void encode_trimmed_sample(struct output *output, const struct record *record, const struct sample *sample);
 
+/* The same for a sample with PERF_SAMPLE_STACK_USER, as if none of the stack could be copied. */
+void encode_sample_without_stack(struct output *output, const struct record *record,
+                                 const struct sample *sample);
+
 /* As an entry of the build-id feature if `type` is 0, or else a record. */
 void encode_build_id(struct output *output, u32 type, const struct build_id_record *entry, u16 cpu_mode);
