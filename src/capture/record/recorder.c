@@ -28,8 +28,8 @@ struct recorder {
     struct preserver preserver;
     struct jit_watch *jit_watch;
     struct replay *replay;
-    struct unwinders *unwinders;     /* NULL where this thread reads all stacks */
-    const struct stack *known_stack; /* of the record at hand, if the unwinders have read it; or NULL */
+    struct unwinders *unwinders;   /* NULL where this thread reads all stacks */
+    struct unwound_record at_hand; /* what they have made of the record that is being replayed; or zero */
     struct sample_encoder encoder;
     bool carries_waits; /* from one file to the next */
     struct open_waits open_waits;
@@ -219,8 +219,9 @@ static struct error *write_sample(void *context, const struct stream_sample *sam
     region_watch_take_sample(&recorder->regions, sample->data->tid, sample->data->time);
 
     list_binary(recorder, sample_location(sample).binary);
-    const struct stack *stack = recorder->known_stack ? recorder->known_stack : sample_stack(sample);
-    list_binaries_of_stack(recorder, sample, stack);
+    const struct unwound_record *unwound = &recorder->at_hand;
+    const struct stack *stack = unwound->stack ? unwound->stack : sample_stack(sample);
+    list_binaries_of_stack(recorder, sample, unwound->stack ? unwound->digest : stack);
     list_binaries_of_branches(recorder, sample);
     struct output *records = &recorder->writer->records;
     size_t start = records->size;
@@ -491,10 +492,9 @@ static struct error *replay_batch(struct recorder *recorder, struct record_batch
         return record_batch_visit(batch, replay_sink(recorder->replay));
     TRY(unwinders_run(recorder->unwinders, batch));
     for (size_t i = 0; i < batch.count; i++) {
-        struct unwound_record unwound = unwinders_record_at(recorder->unwinders, i);
-        recorder->known_stack = unwound.stack;
-        struct error *error = replay_record(recorder->replay, &unwound.record);
-        recorder->known_stack = NULL;
+        recorder->at_hand = unwinders_record_at(recorder->unwinders, i);
+        struct error *error = replay_record(recorder->replay, &recorder->at_hand.record);
+        recorder->at_hand = (struct unwound_record){0};
         TRY(error);
     }
     return NULL;

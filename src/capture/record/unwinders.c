@@ -14,11 +14,14 @@ struct job {
     size_t first_frame;
     size_t record_offset;
     u32 frame_count;
+    u32 digest_count; /* the frames of the digest follow those of the stack */
+    bool has_jit_code;
     enum stack_end end;
 };
 
 struct worker {
     struct stack_reader reader;
+    struct id_list binaries_met;         /* in the stack at hand */
     VECTOR(struct stack_address) frames; /* of all the stacks that it has read in this batch */
     struct output records; /* of those samples: far less memory for the recorder to wait for than the round */
 };
@@ -44,7 +47,8 @@ struct unwinders {
     processes; /* copies with only the mappings, one for each version that has samples */
     struct id_map process_of_version;
     atomic_size_t next_job;
-    struct stack lent;
+    struct stack lent_stack;
+    struct stack lent_digest;
 };
 
 /* Going ahead */
@@ -102,8 +106,10 @@ static struct error *go_past(struct unwinders *unwinders, const struct record *r
     const struct sample_layout *layout = &unwinders->schema->formats.items[event].layout;
     const struct process *process = process_of_sample(unwinders, record, layout);
     bool has_copy_of_stack = layout->fields & PERF_SAMPLE_STACK_USER;
-    if (job && process && has_copy_of_stack && !may_need_jit_tables(unwinders, process))
-        job->process = copy_process(unwinders, process);
+    if (!job || !process || !has_copy_of_stack || may_need_jit_tables(unwinders, process))
+        return NULL;
+    job->process = copy_process(unwinders, process);
+    job->has_jit_code = process->jit.has_code;
     return NULL;
 }
 
@@ -119,6 +125,34 @@ static void forget_batch(struct unwinders *unwinders)
 
 /* On each thread */
 
+static bool meets_anew(struct worker *worker, u32 binary)
+{
+    FOR_EACH (met, &worker->binaries_met)
+        if (*met == binary)
+            return false;
+    vector_push(&worker->binaries_met, binary);
+    return true;
+}
+
+/* The copy of a process knows neither the kernel's code nor a JIT's, so frames that may lie there all stay.
+ */
+static void add_digest(struct worker *worker, struct job *job, const struct stream_sample *sample)
+{
+    struct mapping_cache cache = {0};
+    const struct stack *stack = sample_stack(sample);
+    worker->binaries_met.count = 0;
+    FOR_EACH (frame, stack) {
+        if (cpu_mode_of(frame->mode) == PERF_RECORD_MISC_USER && !job->has_jit_code) {
+            struct location location =
+                location_near(&cache, sample->tasks, sample->thread, frame->mode, frame->address);
+            if (!meets_anew(worker, location.binary))
+                continue;
+        }
+        vector_push(&worker->frames, *frame);
+        job->digest_count++;
+    }
+}
+
 static void do_job(const struct unwinders *unwinders, u32 worker_index, size_t index)
 {
     struct job *job = &unwinders->jobs.items[index];
@@ -133,19 +167,21 @@ static void do_job(const struct unwinders *unwinders, u32 worker_index, size_t i
     }
     struct worker *worker = unwinders->workers.items[worker_index];
     struct thread thread = {.tid = data.tid, .process = &unwinders->processes.items[job->process]};
+    struct stream_sample sample = {.record = &record,
+                                   .data = &data,
+                                   .tasks = &unwinders->tasks,
+                                   .thread = &thread,
+                                   .event = event,
+                                   .stack_reader = &worker->reader};
     worker->reader.has_read = false;
-    const struct stack *stack = sample_stack(&(struct stream_sample){.record = &record,
-                                                                     .data = &data,
-                                                                     .tasks = &unwinders->tasks,
-                                                                     .thread = &thread,
-                                                                     .event = event,
-                                                                     .stack_reader = &worker->reader});
+    const struct stack *stack = sample_stack(&sample);
     job->worker = worker_index;
     job->first_frame = worker->frames.count;
     job->frame_count = (u32)stack->count;
     job->end = stack->end;
     FOR_EACH (frame, stack)
         vector_push(&worker->frames, *frame);
+    add_digest(worker, job, &sample);
     job->record_offset = worker->records.size;
     if (!unwinders->settings.keeps_copies)
         encode_sample_without_stack(&worker->records, &record, &data);
@@ -184,6 +220,7 @@ void unwinders_destroy(struct unwinders *unwinders)
         stack_reader_deinit(&(*worker)->reader);
         vector_deinit(&(*worker)->frames);
         output_deinit(&(*worker)->records);
+        id_list_deinit(&(*worker)->binaries_met);
         free(*worker);
     }
     vector_deinit(&unwinders->workers);
@@ -230,10 +267,15 @@ static void prefetch_results(const struct unwinders *unwinders, const struct job
 {
     enum { LINE = 64, RECORD_LINES = 3 };
     const struct worker *worker = unwinders->workers.items[job->worker];
-    for (size_t i = 0; i < job->frame_count; i += LINE / sizeof(struct stack_address))
+    for (size_t i = 0; i < job->frame_count + job->digest_count; i += LINE / sizeof(struct stack_address))
         __builtin_prefetch(&worker->frames.items[job->first_frame + i]);
     for (size_t line = 0; worker->records.size && line < RECORD_LINES; line++)
         __builtin_prefetch(worker->records.bytes + job->record_offset + line * LINE);
+}
+
+static struct stack frames_of(const struct worker *worker, size_t first, size_t count)
+{
+    return (struct stack){.items = count ? &worker->frames.items[first] : NULL, .count = count};
 }
 
 struct unwound_record unwinders_record_at(struct unwinders *unwinders, size_t index)
@@ -244,18 +286,18 @@ struct unwound_record unwinders_record_at(struct unwinders *unwinders, size_t in
         prefetch_results(unwinders, coming);
     const struct job *job = finished_job(unwinders, index);
     if (!job)
-        return (struct unwound_record){record_batch_at(unwinders->batch, index), NULL};
+        return (struct unwound_record){.record = record_batch_at(unwinders->batch, index)};
 
     const struct worker *worker = unwinders->workers.items[job->worker];
-    unwinders->lent =
-        (struct stack){.items = job->frame_count ? &worker->frames.items[job->first_frame] : NULL,
-                       .count = job->frame_count,
-                       .end = job->end};
+    unwinders->lent_stack = frames_of(worker, job->first_frame, job->frame_count);
+    unwinders->lent_stack.end = job->end;
+    unwinders->lent_digest = frames_of(worker, job->first_frame + job->frame_count, job->digest_count);
+    struct unwound_record unwound = {.stack = &unwinders->lent_stack, .digest = &unwinders->lent_digest};
     if (unwinders->settings.keeps_copies)
-        return (struct unwound_record){record_batch_at(unwinders->batch, index), &unwinders->lent};
-    struct record record;
-    record_frame(&record, (const u8 *)worker->records.bytes + job->record_offset, UINT16_MAX, 0);
-    return (struct unwound_record){record, &unwinders->lent};
+        unwound.record = record_batch_at(unwinders->batch, index);
+    else
+        record_frame(&unwound.record, (const u8 *)worker->records.bytes + job->record_offset, UINT16_MAX, 0);
+    return unwound;
 }
 
 /* The threads are doubled while the recorder works more than half of the time, and halved while it works less

@@ -31,6 +31,8 @@ MUST_CHECK struct error *unwinders_run(struct unwinders *unwinders, struct recor
 struct unwound_record {
     struct record record;      /* if it has a stack, then without its copy, unless those are kept */
     const struct stack *stack; /* NULL if none has been read */
+    const struct stack
+        *digest; /* some of its frames, which lie in the same binaries, met in the same order */
 };
 
 /* A record of the last batch. It lasts until the next call. */
