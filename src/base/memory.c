@@ -46,8 +46,9 @@ void heap_tune(size_t threads)
         mallopt(M_TOP_PAD, STEP);
     mallopt(M_TRIM_THRESHOLD, 2 * STEP);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    /* Threads come and go, and what they have freed in heaps of their own would lie idle. */
-    mallopt(M_ARENA_MAX, (int)MAX(threads / 2, 1));
+    /* Threads that share a heap wait for each other, and what has been freed in any further heap would lie
+     * idle. */
+    mallopt(M_ARENA_MAX, (int)threads);
 
     /* Faults are a tenth of a short report, so the first step gets huge pages, but for its start, which is
      * all that a small job touches. */
@@ -86,6 +87,16 @@ void *memory_for_table(size_t count, size_t size)
     void *table = or_end(aligned_alloc(HUGE_PAGE, total));
     madvise(table, total, MADV_HUGEPAGE);
     return memset(table, 0, total);
+}
+
+void *memory_for_array(size_t count, size_t size)
+{
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE || total > SIZE_MAX / 2)
+        return memory_resize(NULL, count, size);
+    void *array = or_end(memalign(HUGE_PAGE, total));
+    madvise(array, total - total % HUGE_PAGE, MADV_HUGEPAGE);
+    return array;
 }
 
 void *memory_copy(const void *bytes, size_t size)

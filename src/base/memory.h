@@ -40,6 +40,9 @@ ALLOCATES void *memory_resize(void *memory, size_t count, size_t size);
  */
 ALLOCATES void *memory_for_table(size_t count, size_t size);
 
+/* The same, but unset, so that the threads that fill it share the faults. */
+ALLOCATES void *memory_for_array(size_t count, size_t size);
+
 /* A copy of `size` bytes with a NUL after them. */
 ALLOCATES void *memory_copy(const void *bytes, size_t size);
 

@@ -142,7 +142,7 @@ void listing_init(struct listing *listing, const struct annotation *annotation,
                   const struct annotation_style *style)
 {
     *listing = (struct listing){.annotation = annotation, .style = style};
-    listing->grid.source = (struct grid_source){listing, write_cell};
+    listing->grid.source = (struct grid_source){listing, .write_cell = write_cell};
     listing->grid.row_count = annotation->instructions.count + annotation->lines.count;
     add_columns(listing);
     add_lines(listing);

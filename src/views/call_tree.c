@@ -1,95 +1,184 @@
 #include "views/call_tree.h"
 
-/* Neighbouring stacks of one member that all pass through the node of the stack tree which is taken next. */
+#include "base/threads/ranges.h"
+
+/* Neighbouring stacks of one member that are the same up to the frame which is taken next. */
 struct walk {
+    const u32 *frame; /* among those of the first stack */
+    struct weight weight;
     u32 first;
     u32 end;
-    u32 node;
-    u32 member : 31;
+    u32 straight; /* how many more frames all the stacks are known to share, in the walk's direction */
+    u32 member : 30;
     u32 goes_up : 1;
+    u32 must_part : 1; /* the frame has been taken; where the stacks go from there is worked out if it is
+                          wanted */
 };
+
+/* Such a walk goes straight to its end. */
+static bool is_one_stack(const struct walk *walk)
+{
+    return walk->end - walk->first == 1;
+}
 
 /* Starting the trees. */
 
-struct wanted_row {
-    struct call_node *top; /* NULL for a row that is not wanted */
-    u32 last_stack_plus_one;
+/* A walk that further stacks may join. */
+struct start {
+    u32 top;
+    u32 first;
+    u32 end;
+    u32 depth;
+    u32 member;
 };
 
-struct tree_starter {
-    struct table *table;
+struct first_walk {
+    struct walk walk;
+    u32 top;
+};
+
+struct first_walks {
+    VECTOR_OF(struct first_walk);
+};
+
+struct tree_plan {
+    const struct table *table;
     enum tree_direction direction;
-    struct wanted_row *wanted; /* by the id of the row */
-    size_t row_limit;
-    struct stack_path path;
-    struct id_list rows; /* of each node of the path */
+    struct row_set rows;                   /* in the order of their tops */
+    struct first_walks walks[MOST_RANGES]; /* by the range of stacks */
+};
+
+static void tree_plan_deinit(struct tree_plan *plan)
+{
+    row_set_deinit(&plan->rows);
+    for (size_t i = 0; i < MOST_RANGES; i++)
+        vector_deinit(&plan->walks[i]);
+}
+
+/* A frame of the stack whose row is to have a tree. */
+struct wanted_frame {
+    u32 depth;
+    u32 growing; /* the place of that row's latest start */
+};
+
+/* It goes through one range of the stacks. */
+struct tree_starter {
+    const struct tree_plan *plan;
+    struct stack_cursor cursor;
+    struct recent_row *recent; /* with places in `growing` */
+    MAP(struct start) growing; /* by top */
+    VECTOR(struct wanted_frame) wanted;
+    struct first_walks finished;
 };
 
 static void tree_starter_deinit(struct tree_starter *starter)
 {
-    free(starter->wanted);
-    stack_path_deinit(&starter->path);
-    id_list_deinit(&starter->rows);
+    free(starter->recent);
+    map_deinit(&starter->growing);
+    vector_deinit(&starter->wanted);
 }
 
-/* The nodes of a walk's stacks must rise, so that they can be searched. */
-static bool can_take_in(const struct walk *walk, const struct weighted_stacks *stacks, u32 stack, u32 member,
-                        u32 node)
+/* NO_ID if its row is to have no tree. */
+static u32 find_growing(struct tree_starter *starter, u32 context, u32 frame)
 {
-    if (walk->end != stack || walk->node != node || walk->member != member)
-        return false;
-    return stacks->nodes.items[stack - 1] < stacks->nodes.items[stack];
+    const struct tree_plan *plan = starter->plan;
+    if (code_function_in(plan->table->code, frame)->kind == FUNCTION_CUT)
+        return NO_ID;
+    u64 values[DIMENSION_LIMIT];
+    table_values_of(plan->table, (struct subject){context, frame, NO_ID}, values);
+    size_t key_count = plan->table->settings->keys.count;
+    u32 top_plus_one = *row_set_probe(&plan->rows, row_hash(values, key_count), values, key_count);
+    if (!top_plus_one)
+        return NO_ID;
+    return map_intern(&starter->growing, 0, top_plus_one, (struct start){.top = top_plus_one - 1});
+}
+
+static inline u32 growing_of_frame(struct tree_starter *starter, u32 frame)
+{
+    u32 context = starter->cursor.stack->context;
+    struct recent_row *recent = recent_row_slot(starter->recent, context, frame);
+    if (UNLIKELY(!recent_row_is(recent, context, frame)))
+        *recent = (struct recent_row){context + 1, frame, find_growing(starter, context, frame)};
+    return recent->row;
+}
+
+static void finish_start(struct tree_starter *starter, const struct start *start)
+{
+    const struct weighted_stacks *stacks = starter->plan->table->stacks;
+    const struct weighted_stack *first = &stacks->items[start->first];
+    struct walk walk = {
+        .frame = first->frames + start->depth,
+        .weight = weighted_stacks_sum(stacks, start->first, start->end),
+        .first = start->first,
+        .end = start->end,
+        .member = start->member & (BIT(30) - 1),
+        .goes_up = starter->plan->direction == TOWARDS_CALLERS,
+    };
+    if (walk.goes_up)
+        walk.straight = start->depth;
+    else if (is_one_stack(&walk))
+        walk.straight = first->depth - start->depth - 1;
+    vector_push(&starter->finished, (struct first_walk){walk, start->top});
 }
 
 /* A stack starts at most one walk for each row. */
-static void start_walk(struct tree_starter *starter, u32 row, u32 stack, u32 member, u32 node)
+static inline void start_walk(struct tree_starter *starter, struct wanted_frame frame)
 {
-    if (row >= starter->row_limit)
+    const struct stack_cursor *cursor = &starter->cursor;
+    struct start *start = &starter->growing.items[frame.growing];
+    if (start->end == cursor->id + 1)
         return;
-    struct wanted_row *wanted = &starter->wanted[row];
-    if (!wanted->top || wanted->last_stack_plus_one == stack + 1)
-        return;
-    wanted->last_stack_plus_one = stack + 1;
-
-    const struct weighted_stacks *stacks = starter->table->stacks;
-    struct call_node *top = wanted->top;
-    weight_add(&top->weights[member], stacks->items[stack].weight);
-    if (top->walks.count && can_take_in(vector_last(&top->walks), stacks, stack, member, node)) {
-        vector_last(&top->walks)->end++;
+    if (start->end == cursor->id && start->depth == frame.depth && frame.depth < cursor->kept) {
+        start->end++;
         return;
     }
-    struct walk walk = {
-        .first = stack,
-        .end = stack + 1,
-        .node = node,
-        .member = member & INT32_MAX,
-        .goes_up = starter->direction == TOWARDS_CALLERS,
-    };
-    vector_push(&top->walks, walk);
+    if (start->end)
+        finish_start(starter, start);
+    *start = (struct start){start->top, cursor->id, cursor->id + 1, frame.depth, cursor->member};
 }
 
-static void start_own_walk(struct tree_starter *starter, u32 id, u32 member)
+static void start_own_walk(struct tree_starter *starter)
 {
-    const struct weighted_stack *stack = &starter->table->stacks->items[id];
-    u32 node = starter->direction == FROM_THE_ROOT ? starter->path.items[0] : *vector_last(&starter->path);
-    u32 row = table_row_of_frame(starter->table, stack->context, stack->own_frame);
-    start_walk(starter, row, id, member, node);
+    const struct weighted_stack *stack = starter->cursor.stack;
+    u32 growing = growing_of_frame(starter, stack->own_frame);
+    u32 depth = starter->plan->direction == FROM_THE_ROOT ? 0 : stack->depth - 1;
+    if (growing != NO_ID && stack->depth)
+        start_walk(starter, (struct wanted_frame){depth, growing});
 }
 
 /* With recursion a walk starts where it is longest. */
-static void start_walks_of_frames(struct tree_starter *starter, u32 id, u32 member, size_t kept_nodes)
+static void start_walks_of_frames(struct tree_starter *starter)
 {
-    const struct weighted_stacks *stacks = starter->table->stacks;
-    const struct stack_path *path = &starter->path;
-    starter->rows.count = kept_nodes;
-    for (size_t depth = kept_nodes; depth < path->count; depth++) {
-        u32 frame = stacks->tree.items[path->items[depth]].item;
-        vector_push(&starter->rows, table_row_of_frame(starter->table, stacks->items[id].context, frame));
+    const struct stack_cursor *cursor = &starter->cursor;
+    while (starter->wanted.count && vector_last(&starter->wanted)->depth >= cursor->kept)
+        starter->wanted.count--;
+    for (u32 depth = cursor->kept; depth < cursor->stack->depth; depth++) {
+        u32 growing = growing_of_frame(starter, cursor->stack->frames[depth]);
+        if (growing != NO_ID)
+            vector_push(&starter->wanted, (struct wanted_frame){depth, growing});
     }
-    for (size_t i = 0; i < path->count; i++) {
-        size_t depth = starter->direction == TOWARDS_CALLERS ? path->count - 1 - i : i;
-        start_walk(starter, starter->rows.items[depth], id, member, path->items[depth]);
+    size_t count = starter->wanted.count;
+    bool goes_up = starter->plan->direction == TOWARDS_CALLERS;
+    for (size_t i = 0; i < count; i++)
+        start_walk(starter, starter->wanted.items[goes_up ? count - 1 - i : i]);
+}
+
+static void find_starts(void *context, struct range range)
+{
+    struct tree_plan *plan = context;
+    SCOPED(tree_starter) starter = {plan, .cursor = table_stacks_in(plan->table, range.first, range.end)};
+    starter.recent = NEW_ARRAY(struct recent_row, RECENT_ROW_COUNT);
+    bool has_children = plan->table->settings->with_children;
+    while (stack_cursor_next(&starter.cursor)) {
+        if (plan->direction != TOWARDS_CALLEES || !has_children)
+            start_own_walk(&starter);
+        if (has_children)
+            start_walks_of_frames(&starter);
     }
+    FOR_EACH (start, &starter.growing)
+        if (start->end)
+            finish_start(&starter, start);
+    plan->walks[range.index] = starter.finished;
 }
 
 static struct call_node make_node(const struct table *table, u32 frame)
@@ -99,26 +188,27 @@ static struct call_node make_node(const struct table *table, u32 frame)
         .function = function, .frame = frame, .weights = NEW_ARRAY(struct weight, table->events.count)};
 }
 
-void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count,
+void call_trees_init(struct call_node *tops, const struct table *table, const struct row *rows, size_t count,
                      enum tree_direction direction)
 {
-    SCOPED(tree_starter) starter = {table, direction, .row_limit = table_row_id_limit(table)};
-    starter.wanted = NEW_ARRAY(struct wanted_row, starter.row_limit);
+    enum { STACK_COST = 1024 };
+    SCOPED(tree_plan) plan = {table, .direction = direction};
+    if (!count)
+        return;
+    size_t key_count = table->settings->keys.count;
+    row_set_reserve(&plan.rows, count);
     for (size_t i = 0; i < count; i++) {
         tops[i] = make_node(table, NO_ID);
-        starter.wanted[rows[i].id].top = &tops[i];
+        struct keyed_row row = {row_hash(rows[i].values, key_count), row_stored(&rows[i], &table->format)};
+        row_set_fill(&plan.rows, row_set_probe(&plan.rows, row.key, rows[i].values, key_count), row);
     }
-    bool has_children = table->settings->with_children;
-    for (size_t i = 0; i < selection_count(&table->own.stacks, table->stacks->count); i++) {
-        u32 id = selection_at(&table->own.stacks, i);
-        u32 member = table_member_of_stack(table, &table->stacks->items[id]);
-        if (member == NO_ID)
-            continue;
-        size_t kept_nodes = stack_path_move(&starter.path, table->stacks, id);
-        if (direction != TOWARDS_CALLEES || !has_children)
-            start_own_walk(&starter, id, member);
-        if (has_children)
-            start_walks_of_frames(&starter, id, member, kept_nodes);
+    struct ranges ranges = ranges_for(table_stack_count(table), STACK_COST);
+    parallel_for_ranges(ranges, find_starts, &plan);
+    for (size_t i = 0; i < ranges.count; i++) {
+        FOR_EACH (first, &plan.walks[i]) {
+            weight_add(&tops[first->top].weights[first->walk.member], first->walk.weight);
+            vector_push(&tops[first->top].walks, first->walk);
+        }
     }
 }
 
@@ -133,65 +223,65 @@ void call_node_deinit(struct call_node *node)
 
 /* Expanding a node. */
 
-/* The callee of `node` that `below` is, or lies under. */
-static u32 callee_towards(const struct weighted_stacks *stacks, u32 node, u32 below)
+static void step_straight(struct walk *walk)
 {
-    u32 first_callee = node + 1;
-    if (below < stacks->subtree_ends[first_callee])
-        return first_callee;
-    while (stacks->tree.items[below].caller != node)
-        below = stacks->tree.items[below].caller;
-    return below;
+    walk->frame += walk->goes_up ? -1 : 1;
+    walk->straight--;
 }
 
-/* The first stack from `first` on whose node is `limit` or later; at most `end`. */
-static u32 first_stack_from(const u32 *nodes, u32 first, u32 end, u32 limit)
+/* The stacks from `first` on, and before `limit`, that have the same frame at that depth too. */
+static struct walk walk_into_callee(const struct weighted_stacks *stacks, u32 first, u32 limit, u32 depth)
 {
-    if (nodes[end - 1] < limit)
-        return end;
-    while (first < end) {
-        u32 middle = first + (end - first) / 2;
-        if (nodes[middle] < limit)
-            first = middle + 1;
+    u32 common = stacks->items[first].depth;
+    u32 end = first + 1;
+    for (; end < limit && stacks->shared[end] > depth; end = stacks->next_sharing_less[end])
+        common = stacks->shared[end];
+    end = MIN(end, limit);
+    return (struct walk){stacks->items[first].frames + depth, weighted_stacks_sum(stacks, first, end), first,
+                         end, .straight = common - depth - 1};
+}
+
+/* The stacks part among the frame's callees. Only the first of them can end at the frame itself. */
+static void part_walk(struct call_node *node, const struct weighted_stacks *stacks, const struct walk *walk)
+{
+    const struct weighted_stack *stack = &stacks->items[walk->first];
+    u32 depth = (u32)(walk->frame - stack->frames) + 1;
+    u32 first = stack->depth == depth ? walk->first + 1 : walk->first;
+    while (first < walk->end) {
+        struct walk part = walk_into_callee(stacks, first, walk->end, depth);
+        part.member = walk->member;
+        vector_push(&node->walks, part);
+        first = part.end;
+    }
+}
+
+static void part_walks(struct call_node *node, const struct weighted_stacks *stacks)
+{
+    size_t straight = 0;
+    while (straight < node->walks.count && !node->walks.items[straight].must_part)
+        straight++;
+    if (straight == node->walks.count)
+        return;
+    size_t count = node->walks.count;
+    AUTO_FREE struct walk *walks = TAKE(node->walks).items;
+    vector_reserve(&node->walks, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        if (walks[i].must_part)
+            part_walk(node, stacks, &walks[i]);
         else
-            end = middle;
-    }
-    return first;
-}
-
-/* The stacks part among the node's callees. Only the first of them can end at the node itself. */
-static void walk_down(struct call_node *child, const struct weighted_stacks *stacks, struct walk walk)
-{
-    const u32 *nodes = stacks->nodes.items;
-    u32 first = nodes[walk.first] == walk.node ? walk.first + 1 : walk.first;
-    while (first < walk.end) {
-        u32 callee = callee_towards(stacks, walk.node, nodes[first]);
-        u32 end = first_stack_from(nodes, first, walk.end, stacks->subtree_ends[callee]);
-        vector_push(&child->walks, (struct walk){first, end, callee, walk.member, false});
-        first = end;
+            vector_push(&node->walks, walks[i]);
     }
 }
 
-static void walk_up(struct call_node *child, const struct weighted_stacks *stacks, struct walk walk)
-{
-    walk.node = stacks->tree.items[walk.node].caller;
-    if (is_stack_node(walk.node))
-        vector_push(&child->walks, walk);
-}
-
-static struct weight weight_of_walk(const struct weighted_stacks *stacks, const struct walk *walk)
-{
-    struct weight before = stacks->weights_before[walk->first];
-    struct weight after = stacks->weights_before[walk->end];
-    return (struct weight){after.samples - before.samples, after.period - before.period};
-}
+struct node_order {
+    u32 member;
+};
 
 static int compare_nodes(const void *left, const void *right, void *context)
 {
-    const struct table *table = context;
     const struct call_node *a = left;
     const struct call_node *b = right;
-    u32 member = table->ordering.member;
+    u32 member = ((const struct node_order *)context)->member;
     int order = COMPARE(b->weights[member].period, a->weights[member].period);
     if (!order)
         order = COMPARE(a->function, b->function);
@@ -214,24 +304,63 @@ const char *call_place(const struct table *table, u32 frame)
     return is_code ? code_text(table->code, code_frame(table->code, frame).place) : NULL;
 }
 
-void call_node_expand(struct call_node *node, struct table *table)
+/* Most nodes of a deep tree are links of a chain: all their walks have one frame, and go on as they are. */
+static bool is_link(const struct call_node *node)
 {
-    const struct weighted_stacks *stacks = table->stacks;
-    SCOPED(id_map) children = {0}; /* by function, and by frame where those are told apart */
-    FOR_EACH (walk, &node->walks) {
-        u32 frame = stacks->tree.items[walk->node].item;
-        u32 function = code_frame(table->code, frame).function;
-        u32 index = id_map_intern(&children, function, is_told_apart(table, frame) ? frame : NO_ID,
-                                  (u32)node->children.count);
-        if (index == node->children.count)
-            vector_push(&node->children, make_node(table, frame));
-        struct call_node *child = &node->children.items[index];
-        weight_add(&child->weights[walk->member], weight_of_walk(stacks, walk));
-        if (walk->goes_up)
-            walk_up(child, stacks, *walk);
-        else
-            walk_down(child, stacks, *walk);
+    FOR_EACH (walk, &node->walks)
+        if (!walk->straight || *walk->frame != *node->walks.items->frame)
+            return false;
+    return node->walks.count > 0;
+}
+
+static void pass_walks_on(struct call_node *node, const struct table *table)
+{
+    struct call_node *child = vector_push(&node->children, make_node(table, *node->walks.items->frame));
+    child->walks = TAKE(node->walks);
+    FOR_EACH (walk, &child->walks) {
+        weight_add(&child->weights[walk->member], walk->weight);
+        step_straight(walk);
+    }
+}
+
+/* `places` are by function, and by frame where those are told apart. */
+static struct call_node *child_for(struct call_node *node, const struct table *table, struct id_map *places,
+                                   u32 frame)
+{
+    u32 function = code_frame(table->code, frame).function;
+    u32 place = id_map_intern(places, function, is_told_apart(table, frame) ? frame : NO_ID,
+                              (u32)node->children.count);
+    if (place == node->children.count)
+        vector_push(&node->children, make_node(table, frame));
+    return &node->children.items[place];
+}
+
+static void share_walks_out(struct call_node *node, const struct table *table)
+{
+    enum { FETCHED_AHEAD = 8 };
+    SCOPED(id_map) places = {0};
+    struct call_node *child = NULL;
+    for (size_t i = 0; i < node->walks.count; i++) {
+        if (i + FETCHED_AHEAD < node->walks.count)
+            __builtin_prefetch(node->walks.items[i + FETCHED_AHEAD].frame);
+        const struct walk *walk = &node->walks.items[i];
+        if (!child || child->frame != *walk->frame)
+            child = child_for(node, table, &places, *walk->frame);
+        weight_add(&child->weights[walk->member], walk->weight);
+        if (walk->straight)
+            step_straight(vector_push(&child->walks, *walk));
+        else if (!walk->goes_up && !is_one_stack(walk))
+            vector_push(&child->walks, *walk)->must_part = true;
     }
     vector_deinit(&node->walks);
-    vector_sort_with(&node->children, compare_nodes, table);
+}
+
+void call_node_expand(struct call_node *node, const struct table *table)
+{
+    part_walks(node, table->stacks);
+    if (is_link(node))
+        pass_walks_on(node, table);
+    else
+        share_walks_out(node, table);
+    vector_sort_with(&node->children, compare_nodes, &(struct node_order){table->ordering.member});
 }

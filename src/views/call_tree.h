@@ -1,5 +1,6 @@
 /* The calls that lead to a row of a table, or from it, with every member's weight on each node. A node's
- * children are worked out when they are first wanted, so a tree costs only as much as is shown. */
+ * children are worked out when they are first wanted, so a tree costs only as much as is shown. Each tree
+ * is for one thread at a time. */
 #pragma once
 
 #include "views/table.h"
@@ -22,12 +23,12 @@ struct call_node {
 };
 
 /* Starts the tree of each of some rows, in one pass over the stacks. `tops` has room for them. */
-void call_trees_init(struct call_node *tops, struct table *table, const struct row *rows, size_t count,
+void call_trees_init(struct call_node *tops, const struct table *table, const struct row *rows, size_t count,
                      enum tree_direction direction);
 void call_node_deinit(struct call_node *node);
 
 /* Makes its children, the heaviest first, if that has not been done. */
-void call_node_expand(struct call_node *node, struct table *table);
+void call_node_expand(struct call_node *node, const struct table *table);
 
 /* Where in its function a node's frame is, as in "parser.c:12"; or NULL if the table's trees do not say. */
 const char *call_place(const struct table *table, u32 frame);

@@ -24,13 +24,27 @@ struct row_place {
 
 struct outline {
     VECTOR(struct row) rows;
-    VECTOR(struct row_place) places; /* one for each row */
+    VECTOR(struct row_place) places; /* one for each row; or one for all, if it borrows them */
+    bool borrows_rows;
 };
 
 /* The place of a row that has every key. */
 static inline struct row_place row_place_in(const struct table *table)
 {
     return (struct row_place){.key_end = (u32)table->settings->keys.count};
+}
+
+/* All the rows of a table, for as long as that is not sorted again. None may be added. */
+static inline struct outline outline_of_table(const struct table *table)
+{
+    struct outline outline = {.rows = {table->rows.items, .count = table->rows.count}, .borrows_rows = true};
+    vector_push(&outline.places, row_place_in(table));
+    return outline;
+}
+
+static inline const struct row_place *outline_place(const struct outline *outline, size_t row)
+{
+    return &outline->places.items[outline->borrows_rows ? 0 : row];
 }
 
 static inline void outline_add(struct outline *outline, const struct row *row, struct row_place place)
@@ -41,6 +55,8 @@ static inline void outline_add(struct outline *outline, const struct row *row, s
 
 static inline void outline_deinit(struct outline *outline)
 {
-    vector_deinit(&outline->rows);
-    vector_deinit(&outline->places);
+    if (!outline->borrows_rows)
+        free(outline->rows.items);
+    free(outline->places.items);
+    *outline = (struct outline){0};
 }

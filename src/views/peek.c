@@ -20,10 +20,9 @@ struct gatherer {
     struct id_map section_of_row;
 
     /* The stack that is being added. */
-    u32 stack;
-    u32 member;
-    struct stack_path path;
-    struct id_list rows;       /* of each node of the path; NO_ID for the marker of a cut */
+    struct stack_cursor cursor;
+    struct recent_row *recent;
+    struct id_list rows;       /* of each of its frames; NO_ID for the marker of a cut */
     struct id_map last_stacks; /* that each row of the peek has counted, by the address of its weights */
 };
 
@@ -36,7 +35,7 @@ static void gatherer_deinit(struct gatherer *gatherer)
     }
     vector_deinit(&gatherer->sections);
     id_map_deinit(&gatherer->section_of_row);
-    stack_path_deinit(&gatherer->path);
+    free(gatherer->recent);
     id_list_deinit(&gatherer->rows);
     id_map_deinit(&gatherer->last_stacks);
 }
@@ -51,7 +50,7 @@ static void start_sections(struct gatherer *gatherer, const struct id_list *func
     FOR_EACH (row, &table->rows) {
         if (id_map_find(&wanted, 0, row->values[key]) == NO_ID)
             continue;
-        struct section section = {.function = table_empty_row(table, row->id, row->frame, gatherer->storage)};
+        struct section section = {.function = table_empty_row(table, row, gatherer->storage)};
         id_map_set(&gatherer->section_of_row, 0, row->id, (u32)gatherer->sections.count);
         vector_push(&gatherer->sections, section);
     }
@@ -61,18 +60,17 @@ static void start_sections(struct gatherer *gatherer, const struct id_list *func
 
 static u32 frame_at(const struct gatherer *gatherer, size_t depth)
 {
-    return gatherer->table->stacks->tree.items[gatherer->path.items[depth]].item;
+    return gatherer->cursor.stack->frames[depth];
 }
 
 /* False if the row has this stack already. */
 static bool count_once(struct gatherer *gatherer, struct row *row, bool is_own)
 {
     u64 identity = (uintptr_t)row->children;
-    if (id_map_find(&gatherer->last_stacks, 0, identity) == gatherer->stack)
+    if (id_map_find(&gatherer->last_stacks, 0, identity) == gatherer->cursor.id)
         return false;
-    id_map_set(&gatherer->last_stacks, 0, identity, gatherer->stack);
-    const struct weighted_stack *stack = &gatherer->table->stacks->items[gatherer->stack];
-    table_add_stack(gatherer->table, row, gatherer->member, stack, is_own);
+    id_map_set(&gatherer->last_stacks, 0, identity, gatherer->cursor.id);
+    table_add_stack(gatherer->table, row, gatherer->cursor.member, gatherer->cursor.stack, is_own);
     return true;
 }
 
@@ -83,9 +81,13 @@ static struct row *call_row(struct gatherer *gatherer, struct section *section, 
     struct call_rows *calls = role == ROLE_CALLER ? &section->callers : &section->callees;
     u32 other = gatherer->rows.items[depth];
     u32 place = id_map_intern(&section->call_places, role, other, (u32)calls->count);
-    if (place == calls->count)
-        vector_push(calls,
-                    table_empty_row(gatherer->table, other, frame_at(gatherer, depth), gatherer->storage));
+    if (place == calls->count) {
+        u64 values[DIMENSION_LIMIT];
+        struct subject subject = {gatherer->cursor.stack->context, frame_at(gatherer, depth), NO_ID};
+        table_values_of(gatherer->table, subject, values);
+        struct row model = {.values = values, .id = other, .frame = subject.frame};
+        vector_push(calls, table_empty_row(gatherer->table, &model, gatherer->storage));
+    }
     return &calls->items[place];
 }
 
@@ -112,10 +114,11 @@ static void add_stack(struct gatherer *gatherer)
 {
     struct table *table = gatherer->table;
     struct id_list *rows = &gatherer->rows;
-    u32 context = table->stacks->items[gatherer->stack].context;
-    rows->count = stack_path_move(&gatherer->path, table->stacks, gatherer->stack);
-    while (rows->count < gatherer->path.count)
-        vector_push(rows, table_row_of_frame(table, context, frame_at(gatherer, rows->count)));
+    u32 context = gatherer->cursor.stack->context;
+    rows->count = gatherer->cursor.kept;
+    while (rows->count < gatherer->cursor.stack->depth)
+        vector_push(rows,
+                    table_row_of_frame(table, gatherer->recent, context, frame_at(gatherer, rows->count)));
 
     size_t own_depth = rows->count;
     while (own_depth > 0 && rows->items[own_depth - 1] == *vector_last(rows))
@@ -164,12 +167,10 @@ void peek_init(struct peek *peek, struct table *table, const struct id_list *fun
     *peek = (struct peek){0};
     SCOPED(gatherer) gatherer = {.table = table, .storage = &peek->storage};
     start_sections(&gatherer, functions);
-    for (size_t i = 0; i < selection_count(&table->own.stacks, table->stacks->count); i++) {
-        gatherer.stack = selection_at(&table->own.stacks, i);
-        gatherer.member = table_member_of_stack(table, &table->stacks->items[gatherer.stack]);
-        if (gatherer.member != NO_ID)
-            add_stack(&gatherer);
-    }
+    gatherer.recent = NEW_ARRAY(struct recent_row, RECENT_ROW_COUNT);
+    gatherer.cursor = table_stacks_in(table, 0, table_stack_count(table));
+    while (stack_cursor_next(&gatherer.cursor))
+        add_stack(&gatherer);
     for (u32 i = 0; i < gatherer.sections.count; i++)
         list_section(&peek->outline, table, &gatherer.sections.items[i], i);
 }

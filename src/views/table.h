@@ -1,28 +1,14 @@
 /* A profile's entries gathered into rows by sort keys, with a column for each of some events: the model
- * behind every view of a report. It borrows the profile and the settings. A table remembers what it has been
- * asked, so it is for one thread; other threads may make their own of the same profile. */
+ * behind every view of a report. It borrows the profile and the settings. Making and sorting a table use
+ * every core. Any number of threads may then ask it what takes a const table. */
 #pragma once
 
 #include "events/metrics/topdown/tree.h"
 #include "views/event_index.h"
 #include "views/sort_keys.h"
 #include "views/table_plan.h"
+#include "views/table_rows.h"
 #include "views/weighted_stacks.h"
-
-/* Weights have an item for each event of the table. */
-struct row {
-    const u64 *values; /* one for each sort key */
-    struct weight *self;
-    struct weight *in_kernel; /* these two are parts of `self`; NULL unless the settings split modes */
-    struct weight *in_user;
-    struct weight *children;       /* its own and those of all that it called; NULL unless the settings ask */
-    struct row_evidence *evidence; /* NULL in a table that needs none */
-    struct estimate *metrics;      /* one for each of the table's */
-    struct row_evidence *children_evidence; /* these two are the same for `children` */
-    struct estimate *children_metrics;
-    u32 id;    /* its place before sorting */
-    u32 frame; /* one of those that it holds; NO_ID in a profile without code */
-};
 
 /* What orders the rows before anything else does. */
 struct ordering {
@@ -68,7 +54,7 @@ struct table_settings {
     const char *name_part; /* that the row's function must have in its name; or NULL */
     u32 least_samples;
 
-    /* Narrows the tables further, as zooming does. May be NULL. */
+    /* Narrows the tables further, as zooming does. Any thread may call it. May be NULL. */
     bool (*admits)(const void *context, const struct profile *profile, struct subject subject);
     const void *context;
 };
@@ -91,12 +77,12 @@ struct table {
 
     struct event_items own; /* the entries and stacks among which its own are */
     struct id_list members; /* by the event of an entry: its column, or NO_ID */
-    struct string_table row_values;
-    struct id_map rows_by_subject;
-    struct recent_row *recent_rows; /* by frame */
-    struct id_map last_entry;       /* of each symbol; made by table_entries_in */
+    struct row_format format;
+    struct row_index index; /* also of the rows that were left out */
+    size_t row_id_limit;
+    struct id_map last_entry; /* of each symbol; made by table_entries_in */
     struct id_list earlier_entries;
-    struct arena storage;
+    struct shared_arena storage;
 };
 
 struct table_list {
@@ -115,40 +101,100 @@ void table_deinit(struct table *table);
 /* A member that the table lacks stands for its first. */
 void table_sort(struct table *table, struct ordering ordering);
 
-/* The id of the row that a frame of a stack belongs to; or NO_ID for the marker of a cut. */
-u32 table_row_of_frame(struct table *table, u32 context, u32 frame);
+/* Those that a subject has for the table's keys. */
+void table_values_of(const struct table *table, struct subject subject, u64 *values);
 
 /* The id of the row that has these values for the table's keys; or NO_ID. */
 u32 table_row_with_values(const struct table *table, const u64 *values);
 
-/* Every row that has been asked for has an id below this. */
+/* Every row has an id below this. */
 static inline size_t table_row_id_limit(const struct table *table)
 {
-    return table->row_values.count;
+    return table->row_id_limit;
 }
 
-/* The column of a stack or an entry, or NO_ID if it is not one of the table's. */
-u32 table_member_of_stack(const struct table *table, const struct weighted_stack *stack);
+/* A slot of a small cache, for a thread that asks for the rows of many frames. Zero is empty. */
+struct recent_row {
+    u32 context_plus_one;
+    u32 frame;
+    u32 row;
+};
+
+enum { RECENT_ROW_COUNT = 1 << 13 };
+
+static inline struct recent_row *recent_row_slot(struct recent_row *recent, u32 context, u32 frame)
+{
+    return &recent[id_map_hash(context, frame) % RECENT_ROW_COUNT];
+}
+
+static inline bool recent_row_is(const struct recent_row *slot, u32 context, u32 frame)
+{
+    return slot->context_plus_one == context + 1 && slot->frame == frame;
+}
+
+/* The id of the row that a frame of a stack belongs to; or NO_ID, as for the marker of a cut. `recent` has
+ * RECENT_ROW_COUNT slots. */
+u32 table_row_of_frame(const struct table *table, struct recent_row *recent, u32 context, u32 frame);
+
+/* The column of an entry, or NO_ID if it is not one of the table's. */
 u32 table_member_of_entry(const struct table *table, const struct entry *entry);
+
+/* Goes through those of some neighbouring stacks that are the table's. */
+struct stack_cursor {
+    const struct table *table;
+    u32 next;
+    u32 end;
+
+    const struct weighted_stack *stack;
+    u32 id;
+    u32 member;
+    u32 kept; /* how many outermost frames it shares with the last one, in the same event and context */
+};
+
+/* Of those that a cursor may go through. */
+static inline size_t table_stack_count(const struct table *table)
+{
+    return selection_count(&table->own.stacks, table->stacks->count);
+}
+
+static inline struct stack_cursor table_stacks_in(const struct table *table, size_t first, size_t end)
+{
+    return (struct stack_cursor){.table = table, .next = (u32)first, .end = (u32)end};
+}
+
+/* False at the end. */
+bool stack_cursor_next(struct stack_cursor *cursor);
 
 /* Adds the ids of the entries that lie in a symbol. */
 void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries);
 
-/* For any part of the table, such as a row or an instruction: adds an entry to what is known of it, and works
- * out each of the table's metrics from that. `began_there` says whether the entry's intervals began in that
- * part. */
+/* For any part of the table, such as a row or an instruction: adds an entry or stacks to what is known of it,
+ * and works out each of the table's metrics from that. `began_there` says whether the entry's intervals began
+ * in that part. */
 void table_add_evidence(const struct table *table, struct row_evidence *evidence, const struct entry *entry,
                         u32 member, bool began_there);
+void table_add_sums(const struct table *table, struct row_evidence *evidence, u32 member,
+                    const struct stack_sums *sums);
 void table_estimate(const struct table *table, const struct row_evidence *evidence,
                     struct estimate *estimates);
 
 /* For a view that gathers some of a row's samples into a row of its own, in a table that has children: make
- * it, add stacks to it, work out its metrics, and put several in the table's order. */
-struct row table_empty_row(const struct table *table, u32 id, u32 frame, struct arena *storage);
+ * it with the values, id and frame of another, add stacks to it, work out its metrics, and put several in the
+ * table's order. */
+struct row table_empty_row(const struct table *table, const struct row *model, struct arena *storage);
 void table_add_stack(const struct table *table, struct row *row, u32 member,
                      const struct weighted_stack *stack, bool is_own);
 void table_estimate_row(const struct table *table, struct row *row);
 void table_sort_rows(const struct table *table, struct row *rows, size_t count);
+
+/* For a table that splits modes. */
+static inline void row_add_to_mode(struct row *row, u32 member, u32 cpu_mode, struct weight weight)
+{
+    if (cpu_mode == PERF_RECORD_MISC_KERNEL)
+        weight_add(&row->in_kernel[member], weight);
+    else if (cpu_mode == PERF_RECORD_MISC_USER)
+        weight_add(&row->in_user[member], weight);
+}
 
 static inline const struct event *table_event(const struct table *table, size_t member)
 {

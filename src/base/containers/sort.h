@@ -20,6 +20,10 @@ struct keyed_id {
 #define sort_by(items, count, key) sort_by_first_word(items, count, SIZE_WITH_KEY(*(items), key))
 #define vector_sort_by(vector, key) sort_by((vector)->items, (vector)->count, key)
 
+/* The same, on every core if the items are many. */
+#define parallel_sort_by(items, count, key) \
+    parallel_sort_by_first_word(items, count, SIZE_WITH_KEY(*(items), key))
+
 /* In items so sorted, how many have a key no greater than `value`. */
 #define count_up_to(items, count, key, value) \
     count_up_to_first_word(items, count, SIZE_WITH_KEY(*(items), key), value)
@@ -27,6 +31,7 @@ struct keyed_id {
 
 /* For the macros above. */
 void sort_by_first_word(void *items, size_t count, size_t item_size);
+void parallel_sort_by_first_word(void *items, size_t count, size_t item_size);
 
 /* A binary search whose steps do not depend on the keys, so that it compiles to no branch but the loop's. */
 static inline size_t count_up_to_first_word(const void *items, size_t count, size_t item_size, u64 key)

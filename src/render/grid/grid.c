@@ -1,6 +1,7 @@
 #include "render/grid/grid.h"
 
 #include "base/io/escape.h"
+#include "base/threads/ranges.h"
 
 enum { USUAL_GAP = 2 };
 
@@ -22,15 +23,22 @@ enum tone tone_of_percent(double percent)
     return percent > 0 ? TONE_PLAIN : TONE_QUIET;
 }
 
+struct grid grid_borrow(const struct grid *grid)
+{
+    return (struct grid){grid->columns, grid->row_count, grid->source, grid->kept, .is_borrowed = true};
+}
+
 void grid_deinit(struct grid *grid)
 {
+    output_deinit(&grid->scratch);
+    if (grid->is_borrowed)
+        return;
     FOR_EACH (column, &grid->columns)
         free(column->heading);
     vector_deinit(&grid->columns);
     FOR_EACH (cell, &grid->kept)
         free(cell->text);
     vector_deinit(&grid->kept);
-    output_deinit(&grid->scratch);
 }
 
 struct grid_column *grid_add_column(struct grid *grid, const char *heading, enum grid_content content)
@@ -61,23 +69,68 @@ struct grid_cell grid_cell_at(struct grid *grid, struct grid_place place)
 {
     if (!grid->source.write_cell) {
         const struct kept_cell *kept = &grid->kept.items[place.row * grid->columns.count + place.column];
-        return (struct grid_cell){kept->text, kept->tone};
+        return (struct grid_cell){kept->text, strlen(kept->text), kept->tone};
     }
     grid->scratch.size = 0;
     enum tone tone = grid->source.write_cell(grid->source.context, place, &grid->scratch);
-    return (struct grid_cell){output_peek(&grid->scratch), tone};
+    return (struct grid_cell){output_peek(&grid->scratch), grid->scratch.size, tone};
+}
+
+/* Without a branch for each byte, as nearly every cell is plain. In a word, a byte below the space gets its
+ * high bit by the subtraction, and DEL by the addition. */
+bool grid_cell_is_plain(struct grid_cell cell)
+{
+    const u64 ones = UINT64_MAX / UINT8_MAX;
+    const u64 high_bits = ones << 7;
+    if (cell.size < sizeof(u64)) {
+        bool is_plain = true;
+        for (size_t i = 0; i < cell.size; i++)
+            is_plain &= (u8)(cell.text[i] - ' ') <= '~' - ' ';
+        return is_plain;
+    }
+    u64 outside = 0;
+    for (size_t i = 0; i < cell.size; i += sizeof(u64)) {
+        u64 word = load_u64(cell.text + MIN(i, cell.size - sizeof(u64)));
+        outside |= word | (word + ones) | (word - ones * ' ');
+    }
+    return !(outside & high_bits);
+}
+
+struct fitting {
+    const struct grid *grid;
+    size_t column;
+    size_t widths[MOST_RANGES];
+};
+
+static void measure_cells(void *context, struct range rows)
+{
+    struct fitting *fitting = context;
+    SCOPED(grid) grid = grid_borrow(fitting->grid);
+    const struct grid_column *column = &grid.columns.items[fitting->column];
+    size_t widest = 0;
+    for (size_t row = rows.first; row < rows.end; row++) {
+        if (row > 0 && grid_repeats(&grid, row, fitting->column))
+            continue;
+        for (size_t part = 0; part < column->parts; part++) {
+            struct grid_cell cell = grid_cell_at(&grid, (struct grid_place){row, fitting->column, part});
+            size_t width = grid_cell_is_plain(cell) ? cell.size : escaped_width(cell.text);
+            widest = MAX(widest, column->padding + width);
+        }
+    }
+    fitting->widths[rows.index] = widest;
 }
 
 void grid_fit_column(struct grid *grid, size_t column, size_t row_count)
 {
+    enum { CELL_COST = 64 };
+    struct ranges ranges = {MIN(row_count, grid->row_count), 1};
+    if (grid->source.is_for_any_thread)
+        ranges = ranges_for(ranges.item_count, CELL_COST);
+    struct fitting fitting = {grid, .column = column};
+    parallel_for_ranges(ranges, measure_cells, &fitting);
     struct grid_column *fitted = &grid->columns.items[column];
-    for (size_t row = 0; row < MIN(row_count, grid->row_count); row++) {
-        for (size_t part = 0; part < fitted->parts; part++) {
-            struct grid_cell cell = grid_cell_at(grid, (struct grid_place){row, column, part});
-            size_t needed = fitted->padding + escaped_width(cell.text);
-            fitted->width = MAX(fitted->width, needed);
-        }
-    }
+    for (size_t i = 0; i < ranges.count; i++)
+        fitted->width = MAX(fitted->width, fitting.widths[i]);
 }
 
 void grid_fit(struct grid *grid)

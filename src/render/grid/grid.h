@@ -3,7 +3,8 @@
  * CSV or Markdown, and tui/grid_draw.c draws it on the screen.
  *
  * A short table adds its cells one by one, and the grid keeps them. A long one gives a source instead, which
- * is asked for each cell when that is drawn. Zero is the empty grid. A grid is for one thread. */
+ * is asked for each cell when that is drawn. Zero is the empty grid. A grid is for one thread, but see
+ * grid_borrow. */
 #pragma once
 
 #include "base/io/output.h"
@@ -53,12 +54,16 @@ struct grid_place {
 
 struct grid_cell {
     const char *text; /* not yet escaped or padded */
+    size_t size;
     enum tone tone;
 };
 
 struct grid_source {
     void *context;
     enum tone (*write_cell)(void *context, struct grid_place place, struct output *text);
+    /* True only if a column's cells are as in the row above, which saves writing them. May be NULL. */
+    bool (*repeats)(void *context, size_t row, size_t column);
+    bool is_for_any_thread; /* so a column is fitted on every core */
 };
 
 struct grid {
@@ -68,9 +73,14 @@ struct grid {
 
     VECTOR(struct kept_cell) kept;
     struct output scratch;
+    bool is_borrowed;
 };
 
 void grid_deinit(struct grid *grid);
+
+/* The same grid for another thread to draw, if its source is for any thread. Neither may change until this
+ * one has been deinitialised. */
+struct grid grid_borrow(const struct grid *grid);
 
 /* Adds a column of one part, with a copy of the heading. The caller may adjust it until the next is added. */
 struct grid_column *grid_add_column(struct grid *grid, const char *heading, enum grid_content content);
@@ -84,6 +94,14 @@ void grid_fit(struct grid *grid);
 
 /* The text is valid until the next call. */
 struct grid_cell grid_cell_at(struct grid *grid, struct grid_place place);
+
+/* Whether it is all printable ASCII, which needs no escapes and is as wide as it is long. */
+bool grid_cell_is_plain(struct grid_cell cell);
+
+static inline bool grid_repeats(const struct grid *grid, size_t row, size_t column)
+{
+    return grid->source.repeats && grid->source.repeats(grid->source.context, row, column);
+}
 
 /* The width of all its parts. */
 static inline size_t grid_column_width(const struct grid_column *column)

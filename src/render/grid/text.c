@@ -85,14 +85,30 @@ void grid_write_rule(const struct grid *grid, const char *mark, struct output *o
     }
 }
 
+/* As write_aligned, after a gap and in one step. */
+static void write_plain(const struct grid *grid, const struct grid_column *column, struct grid_cell cell,
+                        size_t gap, struct output *output)
+{
+    bool is_number = column->content == GRID_NUMBERS;
+    size_t width = is_number || !is_last(grid, column) ? MAX(column->width, cell.size) : cell.size;
+    char *room = output_reserve(output, gap + width);
+    memset(room, ' ', gap + width);
+    memcpy(room + gap + (is_number ? width - cell.size : 0), cell.text, cell.size);
+    output->size += gap + width;
+}
+
 static void write_cell(struct grid *grid, struct grid_place place, bool has_colour, struct output *output)
 {
     const struct grid_column *column = &grid->columns.items[place.column];
     struct grid_cell cell = grid_cell_at(grid, place);
     if (column->is_optional && !*cell.text)
         return;
-    if (place.part == 0)
-        output_repeat(output, ' ', column->gap);
+    size_t gap = place.part == 0 ? column->gap : 0;
+    if (!has_colour && grid_cell_is_plain(cell)) {
+        write_plain(grid, column, cell, gap, output);
+        return;
+    }
+    output_repeat(output, ' ', gap);
     enum tone tone = has_colour ? cell.tone : TONE_PLAIN;
     tone_begin(tone, output);
     write_aligned(grid, column, cell.text, column->width, output);
@@ -104,6 +120,28 @@ void grid_write_row(struct grid *grid, size_t row, bool has_colour, struct outpu
     for (size_t column = 0; column < grid->columns.count; column++)
         for (size_t part = 0; part < grid->columns.items[column].parts; part++)
             write_cell(grid, (struct grid_place){row, column, part}, has_colour, output);
+}
+
+void grid_write_next_row(struct grid *grid, struct grid_line *line, size_t row, bool has_colour,
+                         struct output *output)
+{
+    size_t column = 0;
+    while (column < line->column_ends.count && grid_repeats(grid, row, column))
+        column++;
+    line->column_ends.count = column;
+    line->text.size = column ? *vector_last(&line->column_ends) : 0;
+    for (; column < grid->columns.count; column++) {
+        for (size_t part = 0; part < grid->columns.items[column].parts; part++)
+            write_cell(grid, (struct grid_place){row, column, part}, has_colour, &line->text);
+        vector_push(&line->column_ends, line->text.size);
+    }
+    output_bytes(output, line->text.bytes, line->text.size);
+}
+
+void grid_line_deinit(struct grid_line *line)
+{
+    output_deinit(&line->text);
+    vector_deinit(&line->column_ends);
 }
 
 void grid_write_text(struct grid *grid, const char *mark, struct output *output)

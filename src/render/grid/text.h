@@ -14,6 +14,17 @@ void grid_write_headings(const struct grid *grid, const char *mark, struct outpu
 void grid_write_rule(const struct grid *grid, const char *mark, struct output *output);
 void grid_write_row(struct grid *grid, size_t row, bool has_colour, struct output *output);
 
+/* As grid_write_row, for many rows one after another: the columns at the start of a line that repeat the row
+ * above are not drawn again. Zero is before the first row. */
+struct grid_line {
+    struct output text;
+    VECTOR(size_t) column_ends;
+};
+
+void grid_write_next_row(struct grid *grid, struct grid_line *line, size_t row, bool has_colour,
+                         struct output *output);
+void grid_line_deinit(struct grid_line *line);
+
 /* The escape sequences around a text of some tone. Most tones have none. */
 void tone_begin(enum tone tone, struct output *output);
 void tone_end(enum tone tone, struct output *output);

@@ -51,7 +51,7 @@ static void shorten_name(struct output *label, size_t length)
 static void write_key(const struct report_columns *columns, size_t row, size_t key, struct output *label)
 {
     const struct table *table = columns->table;
-    const struct row_place *place = &columns->outline->places.items[row];
+    const struct row_place *place = outline_place(columns->outline, row);
     if (key < place->first_key || key >= place->key_end)
         return;
     const struct dimension *dimension = table_dimension(table, key);
@@ -76,7 +76,7 @@ static const char *without_indent(const char *text)
 /* The keys of a row's own level, side by side. */
 static void write_level(const struct report_columns *columns, size_t row, struct output *text)
 {
-    const struct row_place *place = &columns->outline->places.items[row];
+    const struct row_place *place = outline_place(columns->outline, row);
     output_repeat(text, ' ', place->level * columns->level_indent);
     for (size_t key = place->first_key; key < place->key_end; key++) {
         if (!columns->table->settings->keys.items[key].heading)
@@ -117,7 +117,7 @@ static enum tone write_whole_cell(const struct report_columns *columns, struct g
 {
     const struct table *table = columns->table;
     const struct row *row = &columns->outline->rows.items[place.row];
-    const struct row_place *standing = &columns->outline->places.items[place.row];
+    const struct row_place *standing = outline_place(columns->outline, place.row);
     struct column_origin origin = columns->origins.items[place.column];
     size_t member = table_shown_member(table, origin.first_member + place.part);
     switch (origin.kind) {
@@ -163,6 +163,35 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     if (longest)
         text->size = size_that_fits(output_peek(text), longest);
     return tone;
+}
+
+static bool have_same_periods(const struct table *table, const struct weight *a, const struct weight *b)
+{
+    for (size_t i = 0; i < table->events.count; i++)
+        if (a[i].period != b[i].period)
+            return false;
+    return true;
+}
+
+/* Most rows of a long table have one sample, and differ only in their last key. */
+static bool repeats(void *context, size_t index, size_t column)
+{
+    const struct report_columns *columns = context;
+    const struct table *table = columns->table;
+    const struct row *row = &columns->outline->rows.items[index];
+    const struct row *above = row - 1;
+    const struct column_origin *origin = &columns->origins.items[column];
+    bool is_flat = columns->outline->borrows_rows;
+    switch (origin->kind) {
+    case COLUMN_CHILDREN:
+        return have_same_periods(table, row->children, above->children);
+    case COLUMN_OVERHEAD:
+        return have_same_periods(table, row->self, above->self);
+    case COLUMN_KEY:
+        return is_flat && table_value(table, row, origin->index) == table_value(table, above, origin->index);
+    default:
+        return false;
+    }
 }
 
 static struct grid_column *add_column(struct report_columns *columns, struct column_origin origin,
@@ -221,7 +250,7 @@ static bool is_field_of_other_events(const struct report_columns *columns, size_
     const struct dimension *dimension = table_dimension(table, key);
     bool is_in_some_row = false;
     for (size_t i = 0; i < outline->rows.count; i++) {
-        if (key >= outline->places.items[i].key_end)
+        if (key >= outline_place(outline, i)->key_end)
             continue;
         u64 value = table_value(table, &outline->rows.items[i], key);
         if (!dimension_lacks_value(dimension, profile_value_names(table->profile), value))
@@ -399,7 +428,7 @@ void report_columns_init(struct report_columns *columns, const struct table *tab
                                        .shows_nanoseconds = layout->shows_nanoseconds,
                                        .level_indent = layout->is_tight ? TIGHT_LEVEL_INDENT : 0};
     columns->grid.row_count = outline->rows.count;
-    columns->grid.source = (struct grid_source){columns, write_cell};
+    columns->grid.source = (struct grid_source){columns, write_cell, repeats, .is_for_any_thread = true};
     add_columns(columns, layout);
     for (size_t i = 0; i < columns->origins.count; i++) {
         size_t width = layout->widths && i < layout->widths->count ? layout->widths->items[i] : 0;

@@ -1,4 +1,5 @@
 /* A report as CSV. There is a line for each row and event, so that all tables have the same columns. */
+#include "base/threads/pieces.h"
 #include "render/grid/separated.h"
 #include "render/report/columns.h"
 #include "render/report/report.h"
@@ -32,12 +33,16 @@ struct csv_report {
     VECTOR(struct field) fields; /* of each column */
     const struct table *table;
     const struct outline *outline;
+    struct id_list bounds; /* of the pieces of its rows */
 };
+
+static const struct separation commas = {",", SEPARATE_AS_CSV};
 
 static void csv_report_deinit(struct csv_report *csv)
 {
     grid_deinit(&csv->grid);
     vector_deinit(&csv->fields);
+    id_list_deinit(&csv->bounds);
 }
 
 /* Cells. */
@@ -72,7 +77,7 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
     const struct field *field = &csv->fields.items[place.column];
     size_t index = place.row / table->events.count;
     const struct row *row = &csv->outline->rows.items[index];
-    const struct row_place *standing = &csv->outline->places.items[index];
+    const struct row_place *standing = outline_place(csv->outline, index);
     size_t member = place.row % table->events.count;
     struct weight weight = field->is_of_children ? row->children[member] : row->self[member];
     switch (field->kind) {
@@ -178,7 +183,7 @@ static void csv_report_init(struct csv_report *csv, const struct table_list *tab
                             const struct report_layout *layout)
 {
     const struct table_settings *settings = tables->items[0].settings;
-    *csv = (struct csv_report){.grid.source = {csv, write_cell}};
+    *csv = (struct csv_report){.grid.source = {csv, write_cell, .is_for_any_thread = true}};
     add_field(csv, "event", GRID_TEXTS, (struct field){.kind = FIELD_EVENT});
     add_field(csv, "group", GRID_NUMBERS, (struct field){.kind = FIELD_GROUP});
     add_shape(csv, layout);
@@ -187,9 +192,18 @@ static void csv_report_init(struct csv_report *csv, const struct table_list *tab
     add_metrics(csv, tables);
 }
 
+static void write_piece(void *context, size_t piece, struct output *text)
+{
+    const struct csv_report *csv = context;
+    size_t member_count = csv->table->events.count;
+    size_t end = csv->bounds.items[piece + 1] * member_count;
+    SCOPED(grid) grid = grid_borrow(&csv->grid);
+    for (size_t line = csv->bounds.items[piece] * member_count; line < end; line++)
+        grid_write_separated_row(&grid, line, commas, text);
+}
+
 void report_write_csv(const struct report *report, struct output *output)
 {
-    static const struct separation commas = {",", SEPARATE_AS_CSV};
     if (!report->tables->count)
         return;
     SCOPED(csv_report) csv;
@@ -202,7 +216,8 @@ void report_write_csv(const struct report *report, struct output *output)
         csv.table = table;
         csv.outline = &rows.outline;
         csv.grid.row_count = rows.outline.rows.count * table->events.count;
-        for (size_t line = 0; line < csv.grid.row_count; line++)
-            grid_write_separated_row(&csv.grid, line, commas, output);
+        csv.bounds.count = 0;
+        shown_rows_cut(&rows, &csv.bounds);
+        output_parallel_pieces(output, csv.bounds.count - 1, write_piece, &csv);
     }
 }

@@ -6,7 +6,7 @@
 enum { INDENT = 11, FLAT_NAME_INDENT = 16, DEEPEST = 1024 };
 
 struct drawing {
-    struct table *table;
+    const struct table *table;
     const struct graph_style *style;
     struct output *output;
     struct output margin;
@@ -74,7 +74,7 @@ static bool take_line(struct drawing *drawing)
 /* Trees. */
 
 /* The child that has all of a node's weight, or NULL. */
-static struct call_node *only_child(struct call_node *node, struct table *table)
+static struct call_node *only_child(struct call_node *node, const struct table *table)
 {
     call_node_expand(node, table);
     if (node->children.count != 1)
@@ -252,7 +252,7 @@ static void write_chains(struct drawing *drawing, struct call_node *top)
     }
 }
 
-void graph_write(struct call_node *top, struct table *table, const struct graph_style *style,
+void graph_write(struct call_node *top, const struct table *table, const struct graph_style *style,
                  struct output *output)
 {
     SCOPED(drawing) drawing = {.table = table, .style = style, .output = output};

@@ -32,8 +32,8 @@ void report_legend_add(struct text_list *legend, const struct table *table, cons
                        const struct report_layout *layout)
 {
     size_t earlier = legend->count;
-    FOR_EACH (row, &shown->outline.rows)
-        estimates_explain(legend, &table->metrics, row_metrics(row), ESTIMATE_SIGN);
+    for (size_t i = 0; table->metrics.count && i < shown->outline.rows.count; i++)
+        estimates_explain(legend, &table->metrics, row_metrics(&shown->outline.rows.items[i]), ESTIMATE_SIGN);
     bottleneck_explain(legend, table);
     if (profile_settings(table->profile)->weighs_by_wall_time)
         text_list_add(legend, "Each sample's period is divided by the number of threads that were running");

@@ -1,6 +1,6 @@
 /* A report's tables as text in perf's layout, as CSV, as JSON or as Markdown. Each format has a file, and the
- * files share only the report, which borrows all that it names. Writing uses the tables, so it is for one
- * thread. */
+ * files share only the report, which borrows all that it names. The rows of a long table are
+ * written on every core. */
 #pragma once
 
 #include "render/report/layout.h"

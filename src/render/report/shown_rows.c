@@ -1,5 +1,7 @@
 #include "render/report/shown_rows.h"
 
+#include "base/threads/parallel.h"
+
 static bool reaches_limit(const struct table *table, const struct report_layout *layout,
                           const struct row *row)
 {
@@ -29,10 +31,14 @@ static void offer_outline(struct shown_rows *shown, const struct table *table,
         offer_row(shown, table, layout, &outline->rows.items[i], outline->places.items[i]);
 }
 
-static void copy_rows(struct shown_rows *shown, struct table *table, const struct report_layout *layout)
+static void choose_rows(struct shown_rows *shown, struct table *table, const struct report_layout *layout)
 {
     switch (layout->shape) {
     case SHAPE_FLAT:
+        if (layout->percent_limit <= 0 && !layout->row_limit) {
+            shown->outline = outline_of_table(table);
+            break;
+        }
         FOR_EACH (row, &table->rows)
             offer_row(shown, table, layout, row, row_place_in(table));
         break;
@@ -52,25 +58,20 @@ static void start_trees(struct shown_rows *shown, struct table *table, const str
 {
     const struct outline *outline = &shown->outline;
     AUTO_VECTOR(struct row) heavy = {0};
-    SCOPED(id_list) places = {0};
     for (u32 i = 0; i < outline->rows.count; i++) {
         const struct row *row = &outline->rows.items[i];
-        if (!outline->places.items[i].has_parts && table_row_percent(table, row) >= style->threshold) {
+        if (!outline_place(outline, i)->has_parts && table_row_percent(table, row) >= style->threshold) {
             vector_push(&heavy, *row);
-            vector_push(&places, i);
+            map_intern(&shown->trees, 0, i, (struct call_node){0});
         }
     }
-    AUTO_FREE struct call_node *tops = NEW_ARRAY(struct call_node, heavy.count);
-    call_trees_init(tops, table, heavy.items, heavy.count, style->direction);
-    for (size_t i = 0; i < places.count; i++)
-        shown->trees.items[places.items[i]] = tops[i];
+    call_trees_init(shown->trees.items, table, heavy.items, heavy.count, style->direction);
 }
 
 void shown_rows_init(struct shown_rows *shown, struct table *table, const struct report_layout *layout)
 {
     *shown = (struct shown_rows){0};
-    copy_rows(shown, table, layout);
-    vector_extend(&shown->trees, shown->outline.rows.count);
+    choose_rows(shown, table, layout);
     if (layout->graph.kind != GRAPH_NONE)
         start_trees(shown, table, &layout->graph);
 }
@@ -79,7 +80,7 @@ void shown_rows_deinit(struct shown_rows *shown)
 {
     FOR_EACH (tree, &shown->trees)
         call_node_deinit(tree);
-    vector_deinit(&shown->trees);
+    map_deinit(&shown->trees);
     outline_deinit(&shown->outline);
     hierarchy_deinit(&shown->hierarchy);
     peek_deinit(&shown->peek);
@@ -87,6 +88,29 @@ void shown_rows_deinit(struct shown_rows *shown)
 
 bool shown_rows_has_part(const struct shown_rows *shown, size_t row)
 {
-    const struct row_place *places = shown->outline.places.items;
-    return row + 1 < shown->outline.places.count && places[row + 1].level > places[row].level;
+    const struct outline *outline = &shown->outline;
+    return row + 1 < outline->rows.count &&
+           outline_place(outline, row + 1)->level > outline_place(outline, row)->level;
+}
+
+/* A tree may be as much work as any number of rows, so its row ends a piece. */
+void shown_rows_cut(const struct shown_rows *shown, struct id_list *bounds)
+{
+    enum { ROW_COST = 2048 };
+    size_t longest = 1;
+    while (!parallel_is_worth_cutting(longest * ROW_COST))
+        longest *= 2;
+    size_t count = shown->outline.rows.count;
+    size_t trees_left = shown->trees.count;
+    vector_push(bounds, 0);
+    for (size_t end = 0; end < count;) {
+        size_t limit = MIN(end + longest, count);
+        while (trees_left && end < limit && !shown_rows_tree(shown, end))
+            end++;
+        bool ends_in_tree = trees_left && end < limit;
+        if (ends_in_tree)
+            trees_left--;
+        end = ends_in_tree ? end + 1 : limit;
+        vector_push(bounds, (u32)end);
+    }
 }

@@ -1,4 +1,4 @@
-/* Copies of the rows that a layout lets through, in the layout's shape, each with its call tree if one is to
+/* The rows that a layout lets through, in the layout's shape, each with its call tree if one is to
  * be shown. They borrow the table. */
 #pragma once
 
@@ -8,8 +8,8 @@
 
 struct shown_rows {
     struct outline outline;
-    VECTOR(struct call_node) trees; /* a tree that is not to be shown has no weights */
-    size_t left_out;                /* how many rows the layout's limits have kept back */
+    MAP(struct call_node) trees; /* by the place of the row */
+    size_t left_out;             /* how many rows the layout's limits have kept back */
 
     /* What the rows of those shapes point into. */
     struct hierarchy hierarchy;
@@ -21,3 +21,14 @@ void shown_rows_deinit(struct shown_rows *shown);
 
 /* Whether a row of a hierarchy is followed by at least one of its parts. */
 bool shown_rows_has_part(const struct shown_rows *shown, size_t row);
+
+/* NULL for a row that is shown without one. */
+static inline struct call_node *shown_rows_tree(const struct shown_rows *shown, size_t row)
+{
+    return map_find(&shown->trees, 0, row);
+}
+
+/* Cuts the rows into pieces for output_parallel_pieces. Adds the row at which each starts, and then their
+ * number.
+ */
+void shown_rows_cut(const struct shown_rows *shown, struct id_list *bounds);

@@ -1,6 +1,7 @@
 /* A report as text in perf's layout. */
 #include "render/grid/text.h"
 #include "base/io/escape.h"
+#include "base/threads/pieces.h"
 #include "render/grid/separated.h"
 #include "render/metric.h"
 #include "render/report/columns.h"
@@ -149,14 +150,14 @@ static void write_headings(const struct grid *grid, size_t deepest_indent, const
     output_text(output, "\n#\n");
 }
 
-static void write_row(struct grid *grid, size_t row, const char *separator, bool has_colour,
-                      struct output *output)
+static void write_row(struct grid *grid, struct grid_line *line, size_t row, const char *separator,
+                      bool has_colour, struct output *output)
 {
     if (separator) {
         grid_write_separated_row(grid, row, (struct separation){separator, SEPARATE_AS_PERF}, output);
         return;
     }
-    grid_write_row(grid, row, has_colour, output);
+    grid_write_next_row(grid, line, row, has_colour, output);
     output_char(output, '\n');
 }
 
@@ -171,24 +172,61 @@ static void write_lack_of_parts(const struct grid *grid, size_t level, double pe
     output_format(output, "no entry >= %.2f%%\n", percent_limit);
 }
 
-static void write_rows(struct grid *grid, struct table *table, struct shown_rows *shown,
+struct row_writer {
+    const struct grid *grid;
+    const struct table *table;
+    const struct shown_rows *shown;
+    const struct report_layout *layout;
+    bool has_colour;
+    const u32 *bounds; /* of the pieces */
+};
+
+/* Rows, their functions and the names of those all lie in other orders than that of the table. */
+static ALWAYS_INLINE void fetch_ahead(const struct table *table, const struct outline *outline, size_t row)
+{
+    enum { FAR = 8, NEAR = 4 };
+    const struct row *rows = outline->rows.items + row;
+    if (row + FAR >= outline->rows.count || rows[FAR].frame == NO_ID || rows[NEAR].frame == NO_ID)
+        return;
+    __builtin_prefetch(rows[FAR].values);
+    __builtin_prefetch(row_weights(&rows[FAR]));
+    __builtin_prefetch(code_function_in(table->code, rows[FAR].frame));
+    __builtin_prefetch(code_function_in(table->code, rows[NEAR].frame)->name);
+}
+
+static void write_piece(void *context, size_t piece, struct output *text)
+{
+    const struct row_writer *writer = context;
+    const struct report_layout *layout = writer->layout;
+    const struct outline *outline = &writer->shown->outline;
+    SCOPED(grid) grid = grid_borrow(writer->grid);
+    SCOPED(grid_line) line = {0};
+    for (size_t i = writer->bounds[piece]; i < writer->bounds[piece + 1]; i++) {
+        fetch_ahead(writer->table, outline, i);
+        const struct row_place *place = outline_place(outline, i);
+        if (i > 0 && place->section != outline_place(outline, i - 1)->section)
+            output_char(text, '\n');
+        if (place->level)
+            output_repeat(text, ' ', LEVEL_INDENT * (size_t)place->level);
+        write_row(&grid, &line, i, layout->separator, writer->has_colour, text);
+        if (place->has_parts && !shown_rows_has_part(writer->shown, i) && !layout->separator &&
+            layout->percent_limit > 0)
+            write_lack_of_parts(&grid, place->level, layout->percent_limit, text);
+        struct call_node *tree = shown_rows_tree(writer->shown, i);
+        if (tree) {
+            graph_write(tree, writer->table, &layout->graph, text);
+            call_node_deinit(tree);
+        }
+    }
+}
+
+static void write_rows(const struct grid *grid, const struct table *table, const struct shown_rows *shown,
                        const struct report_layout *layout, struct output *output)
 {
-    bool has_colour = output_wants_colour(output);
-    const struct row_place *places = shown->outline.places.items;
-    for (size_t i = 0; i < grid->row_count; i++) {
-        if (i > 0 && places[i].section != places[i - 1].section)
-            output_char(output, '\n');
-        output_repeat(output, ' ', LEVEL_INDENT * (size_t)places[i].level);
-        write_row(grid, i, layout->separator, has_colour, output);
-        if (places[i].has_parts && !shown_rows_has_part(shown, i) && !layout->separator &&
-            layout->percent_limit > 0)
-            write_lack_of_parts(grid, places[i].level, layout->percent_limit, output);
-        struct call_node *tree = &shown->trees.items[i];
-        if (tree->weights)
-            graph_write(tree, table, &layout->graph, output);
-        call_node_deinit(tree);
-    }
+    SCOPED(id_list) bounds = {0};
+    shown_rows_cut(shown, &bounds);
+    struct row_writer writer = {grid, table, shown, layout, output_wants_colour(output), bounds.items};
+    output_parallel_pieces(output, bounds.count - 1, write_piece, &writer);
 }
 
 static void write_table(struct table *table, const struct report_layout *layout, struct output *output)
