@@ -24,9 +24,13 @@ static SETTER(add_socket, struct id_list)
     return NULL;
 }
 
-const struct option report_row_options[] = {
+OPTIONS(resolved_options, struct report_settings) = {
     OPTION('U', "hide-unresolved", NULL, struct report_settings, input.filter.needs_symbol,
            "Only samples in code that has a name"),
+    OPTION_END,
+};
+
+const struct option report_row_options[] = {
     OPTION(0, "symbol-filter", "TEXT", struct report_settings, name_part,
            "Only the rows of functions with this in their names"),
     OPTION_WITH(0, "socket-filter", "N", struct report_settings, input.sockets,
@@ -67,6 +71,7 @@ const struct option report_options[] = {
     OPTION_ROWS_OF(struct report_settings, shape_options),
     OPTION_TABLE(struct report_settings, view, empty_event_options),
     OPTION_TABLE(struct report_settings, input, filter_options),
+    OPTION_ROWS_OF(struct report_settings, resolved_options),
     OPTION_ROWS_OF(struct report_settings, report_row_options),
 
     OPTION_HEADING("Output"),
@@ -307,7 +312,7 @@ static struct error *refuse_row_options(const struct report_settings *settings,
                                         const struct operands *operands)
 {
     const struct option *const only_for_rows[] = {view_options, recorded_view_options, shape_options,
-                                                  filter_options, report_row_options};
+                                                  filter_options, resolved_options, report_row_options};
     for (size_t i = 0; i < COUNT_OF(only_for_rows); i++)
         TRY(options_refuse(operands, only_for_rows[i], "with -D, --stats, --tasks or --header-only"));
     if (operands_have_option(operands, "skip-empty") && !settings->view.skips_empty)
