@@ -67,7 +67,8 @@ static void limit_frequency(struct perf_event_attr *attr, struct notes *notes)
 
 enum stack_method stack_method_of(const struct perf_event_attr *attr, const struct sampling_request *sampling)
 {
-    if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+    /* A probe copies a few words of the stack for itself, and wants no call chain. */
+    if ((attr->sample_type & PERF_SAMPLE_STACK_USER) && (attr->sample_type & PERF_SAMPLE_CALLCHAIN))
         return STACKS_BY_DWARF;
     if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
         return STACKS_BY_LBR;
@@ -110,7 +111,7 @@ static void set_stack_fields(struct perf_event_attr *attr, const struct sampling
     }
     if (method != STACKS_NONE)
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-    if (method != STACKS_BY_DWARF)
+    if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
         attr->sample_stack_user = 0;
     if (attr->sample_regs_user)
         attr->sample_type |= PERF_SAMPLE_REGS_USER;
