@@ -68,14 +68,30 @@ static void *or_end(void *memory)
     return memory;
 }
 
+/* A fault costs more than filling its page does. The advice covers the whole block, so that a block with a
+ * mapping of its own stays one mapping, which can grow without being copied. */
+static void *with_huge_pages_if_large(void *memory, size_t size)
+{
+    if (size < 2 * HUGE_PAGE)
+        return memory;
+    uintptr_t start = (uintptr_t)memory - (uintptr_t)memory % (size_t)getpagesize();
+    uintptr_t end = (uintptr_t)memory + malloc_usable_size(memory);
+    int errnum = errno;
+    madvise((void *)start, end - start, MADV_HUGEPAGE);
+    errno = errnum;
+    return memory;
+}
+
 void *memory_zeroed(size_t count, size_t size)
 {
-    return or_end(calloc(count ? count : 1, size ? size : 1));
+    void *memory = or_end(calloc(count ? count : 1, size ? size : 1));
+    return with_huge_pages_if_large(memory, count * size);
 }
 
 void *memory_resize(void *memory, size_t count, size_t size)
 {
-    return or_end(reallocarray(memory, count ? count : 1, size ? size : 1));
+    void *resized = or_end(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return with_huge_pages_if_large(resized, count * size);
 }
 
 void *memory_for_table(size_t count, size_t size)

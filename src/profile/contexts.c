@@ -48,11 +48,9 @@ u32 context_table_intern(struct context_table *table, const struct dimension_inp
     return intern_values(table, values);
 }
 
-void context_table_name_thread(struct context_table *table, const struct tasks *tasks,
-                               const struct thread *thread)
+void context_table_name_thread(struct context_table *table, u64 thread, const char *name)
 {
-    id_map_set(&table->thread_names, 0, thread_value(thread->process->pid, thread->tid),
-               string_table_intern(&table->texts, tasks_name_of(tasks, thread)));
+    id_map_set(&table->thread_names, 0, thread, string_table_intern(&table->texts, name));
 }
 
 static u32 adopt_text(struct context_table *table, const struct context_table *other, u32 text)

@@ -38,9 +38,8 @@ static inline u64 context_table_take(struct context_table *table, size_t place,
 
 u32 context_table_intern(struct context_table *table, const struct dimension_input *input);
 
-/* Notes the name that a thread has now. */
-void context_table_name_thread(struct context_table *table, const struct tasks *tasks,
-                               const struct thread *thread);
+/* The thread is a thread_value. */
+void context_table_name_thread(struct context_table *table, u64 thread, const char *name);
 
 static inline u64 context_table_value(const struct context_table *table, u32 context, size_t place)
 {

@@ -32,6 +32,7 @@ struct entry {
     u32 location; /* of its samples, or the source of its branches; NO_ID in a profile without code */
     u32 stack;    /* NO_ID in a profile without stacks */
     u32 far_end;  /* where its intervals of leader sampling began, or its branches went; or NO_ID */
+    u32 outermost_samples; /* with STACKS_JUDGED: those whose stacks are to be judged by its own location */
 };
 
 static inline struct sampled entry_sampled(const struct entry *entry)

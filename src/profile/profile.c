@@ -4,6 +4,7 @@
 #include "events/kinds.h"
 #include "profile/code/file_names.h"
 #include "profile/code/symbolizer.h"
+#include "profile/stack_ends.h"
 #include "replay/marker.h"
 
 struct profile {
@@ -39,51 +40,6 @@ static void add_up_totals_of_kinds(struct profile *profile)
     }
 }
 
-/* An unwinder has said how its stacks ended. Any other is judged by its outermost frame that is in a binary,
- * and until there is one it has met code without frame pointers. */
-static u8 *judge_stacks(const struct sums *sums)
-{
-    enum { NOT_YET_JUDGED = 0x80 };
-    const struct stack_tree *stacks = &sums->stacks;
-    u8 *ends = NEW_ARRAY(u8, stacks->count);
-    for (size_t i = 0; i < stacks->count; i++) {
-        struct stack_node node = stacks->items[i];
-        if (is_stack_node(node.caller))
-            ends[i] = ends[node.caller];
-        else if (node.caller == STACK_ROOT + STACK_UNJUDGED)
-            ends[i] = NOT_YET_JUDGED | STACK_NO_FRAME_POINTER;
-        else
-            ends[i] = (u8)(node.caller - STACK_ROOT);
-        if (!(ends[i] & NOT_YET_JUDGED))
-            continue;
-        struct location location = sums->locations.items[node.item];
-        if (location.binary != UNKNOWN_BINARY)
-            ends[i] = (u8)stack_judge(location_table_binary(&sums->locations, node.item), location.offset);
-    }
-    for (size_t i = 0; i < stacks->count; i++)
-        ends[i] &= (u8)~NOT_YET_JUDGED;
-    return ends;
-}
-
-/* The other members of a leader's group, derived events and markers only borrow a stack, or have none. */
-static bool has_own_stack(const struct profile *profile, const struct entry *entry)
-{
-    const struct perf_event_attr *attr = &profile_event(profile, entry->event)->attr;
-    return attr->sample_period && fields_have_stack(attr->sample_type) &&
-           code_location(&profile->code, entry->location).mode != CPU_MODE_MARKER;
-}
-
-static struct stack_health count_stack_ends(const struct profile *profile)
-{
-    struct stack_health health = profile->sums.judged;
-    if (profile->settings.stacks != STACKS_KEPT)
-        return health;
-    FOR_EACH (entry, &profile->sums.entries)
-        if (has_own_stack(profile, entry))
-            health.samples[profile->stack_ends[entry->stack]] += entry->weight.samples;
-    return health;
-}
-
 void profiles_name_files_alike(struct profile *const *profiles, size_t count)
 {
     AUTO_FREE struct code_table **tables = NEW_ARRAY(struct code_table *, count);
@@ -109,8 +65,8 @@ struct profile *profile_assemble(struct profile_parts parts)
     profiles_name_files_alike(&profile, 1);
     profile->value_names =
         (struct value_names){&profile->code, &sums->contexts.texts, &sums->contexts.thread_names};
-    profile->stack_ends = judge_stacks(sums);
-    profile->health = count_stack_ends(profile);
+    profile->stack_ends = stack_ends_judge(sums, &profile->code);
+    profile->health = stack_ends_count(sums, &profile->code, &profile->events.list, profile->stack_ends);
     return profile;
 }
 

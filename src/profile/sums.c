@@ -12,7 +12,9 @@ void sums_deinit(struct sums *sums)
     context_table_deinit(&sums->contexts);
     location_table_deinit(&sums->locations);
     stack_tree_deinit(&sums->stacks);
+    id_list_deinit(&sums->tree_ends);
     vector_deinit(&sums->entries);
+    map_deinit(&sums->large_squares);
     map_deinit(&sums->far_ends);
     vector_deinit(&sums->samples);
     vector_deinit(&sums->set_aside);
@@ -28,18 +30,32 @@ static u32 renumber(const u32 *ids, u32 id)
     return id == NO_ID ? NO_ID : ids[id];
 }
 
+u32 *sums_merge_far_ends(struct sums *sums, const struct sums *other, const u32 *contexts,
+                         const u32 *locations)
+{
+    u32 *far_ends = NEW_ARRAY(u32, other->far_ends.count);
+    for (size_t i = 0; i < other->far_ends.count; i++) {
+        struct far_end end = other->far_ends.items[i];
+        far_ends[i] = sums_intern_far_end(
+            sums, (struct far_end){contexts[end.context], renumber(locations, end.location)});
+    }
+    return far_ends;
+}
+
+void sums_add_totals(struct sums *sums, const struct sums *other)
+{
+    for (size_t i = 0; i < sums->set_aside.count; i++)
+        weight_add(&sums->set_aside.items[i], other->set_aside.items[i]);
+    stack_health_add(&sums->judged, other->judged);
+}
+
 void sums_merge(struct sums *sums, const struct sums *other)
 {
     AUTO_FREE u32 *contexts = context_table_merge(&sums->contexts, &other->contexts);
     AUTO_FREE u32 *locations = location_table_merge(&sums->locations, &other->locations);
     u32 first_node = stack_tree_append_all(&sums->stacks, &other->stacks, locations);
 
-    AUTO_FREE u32 *far_ends = NEW_ARRAY(u32, other->far_ends.count);
-    for (size_t i = 0; i < other->far_ends.count; i++) {
-        struct far_end end = other->far_ends.items[i];
-        far_ends[i] = sums_intern_far_end(
-            sums, (struct far_end){contexts[end.context], renumber(locations, end.location)});
-    }
+    AUTO_FREE u32 *far_ends = sums_merge_far_ends(sums, other, contexts, locations);
 
     u32 first_entry = (u32)sums->entries.count;
     vector_reserve(&sums->entries, sums->entries.count + other->entries.count);
@@ -55,9 +71,7 @@ void sums_merge(struct sums *sums, const struct sums *other)
         copy->entry += first_entry;
     }
 
-    for (size_t i = 0; i < sums->set_aside.count; i++)
-        weight_add(&sums->set_aside.items[i], other->set_aside.items[i]);
-    stack_health_add(&sums->judged, other->judged);
+    sums_add_totals(sums, other);
 }
 
 void sums_seal(struct sums *sums)

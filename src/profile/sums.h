@@ -4,6 +4,7 @@
 
 #include "profile/contexts.h"
 #include "profile/entry.h"
+#include "profile/squares.h"
 #include "profile/stack_tree.h"
 #include "replay/stack_health.h"
 
@@ -11,7 +12,9 @@ struct sums {
     struct context_table contexts;
     struct location_table locations;
     struct stack_tree stacks; /* of locations; the caller of an outermost one is STACK_ROOT + its stack_end */
+    struct id_list tree_ends; /* of runs of nodes that are whole trees; or none, for one run */
     struct entry_list entries;
+    struct large_squares large_squares; /* none in a finished profile */
     MAP(struct far_end) far_ends;
     struct timed_sample_list samples;
     VECTOR(struct weight) set_aside; /* of each event, by the filter */
@@ -27,6 +30,12 @@ u32 sums_intern_far_end(struct sums *sums, struct far_end end);
 
 /* Adds sums of the same dimensions and events. Added to empty ones, everything keeps its id. */
 void sums_merge(struct sums *sums, const struct sums *other);
+
+/* Two steps of that. The first is given what the other's contexts and locations are here, and returns the
+ * same for its far ends, for the caller to free. The second adds what belongs to no entry. */
+ALLOCATES u32 *sums_merge_far_ends(struct sums *sums, const struct sums *other, const u32 *contexts,
+                                   const u32 *locations);
+void sums_add_totals(struct sums *sums, const struct sums *other);
 
 /* Frees what only adding and merging into them would need. */
 void sums_seal(struct sums *sums);

@@ -5,6 +5,7 @@
 #include "perfdata/features/machine.h"
 #include "replay/regions.h"
 #include "replay/stages/stage.h"
+#include "tasks/copy.h"
 
 /* In the order in which a sample passes them. Those that hold samples back come first, as they need a sample
  * that is still just its record. */
@@ -284,14 +285,6 @@ static bool stages_need_sample_order(const struct replay *replay)
     return false;
 }
 
-static bool consumers_take_records(const struct replay *replay)
-{
-    FOR_EACH (consumer, &replay->consumers)
-        if (consumer->take_record)
-            return true;
-    return false;
-}
-
 bool replay_can_be_cut(const struct replay *replay)
 {
     return !replay->holds_samples && !stages_need_sample_order(replay);
@@ -303,9 +296,8 @@ static struct record_stream *open_stream(const struct replay *replay, const stru
     struct record_stream *stream = recording_stream(recording);
     /* JIT code is taken in as the samples' times reach it. */
     if (replay->settings.adds_up && !stages_need_sample_order(replay) && !has_timed_jit_code(replay))
-        record_stream_loosen(stream, &recording->index);
-    /* A consumer may want a later record, such as the new name of a thread that has no more samples. */
-    record_stream_narrow(stream, window, consumers_take_records(replay));
+        record_stream_loosen(stream);
+    record_stream_narrow(stream, window);
     return stream;
 }
 
@@ -319,29 +311,60 @@ static struct error *replay_window(struct replay *replay, const struct recording
                                    struct time_window window, struct watcher watcher)
 {
     AUTO(record_stream) stream = open_stream(replay, recording, window);
-    u64 expected_bytes = window.start ? recording->record_bytes / 2 : recording->record_bytes;
+    u64 interval = shared_release_interval();
     u64 bytes = 0;
     u64 told_bytes = 0;
     struct record_span span = {0};
     for (struct record record; record_stream_next(stream, &span, &record);) {
         if (UNLIKELY(record.type != PERF_RECORD_SAMPLE))
             TRY(replay_side_band(replay, &record));
-        else if (LIKELY(!span.is_outside))
+        else
             TRY(replay_sample(replay, &record));
-        bytes += span.is_outside ? 0 : record.size;
-        if (UNLIKELY(bytes - told_bytes > RELEASE_INTERVAL)) {
-            watcher_tell(watcher, bytes, expected_bytes);
+        bytes += record.size;
+        if (UNLIKELY(bytes - told_bytes > interval)) {
+            watcher_tell(watcher, bytes, recording->record_bytes);
             told_bytes = bytes;
         }
     }
     return replay_finish(replay, recording);
 }
 
+static struct error *check_reading(const struct recording *recording, struct error *error)
+{
+    error = segments_check(&recording->segments, error);
+    /* A failure of the system, such as a consumer's write, is not the recording's fault. */
+    return error && error->errnum ? error : error_wrap(error, "cannot read %s", recording->name);
+}
+
 struct error *replay_recording(struct replay *replay, const struct recording *recording,
                                struct time_window window, struct watcher watcher)
 {
-    struct error *error =
-        segments_check(&recording->segments, replay_window(replay, recording, window, watcher));
-    /* A failure of the system, such as a consumer's write, is not the recording's fault. */
-    return error && error->errnum ? error : error_wrap(error, "cannot read %s", recording->name);
+    return check_reading(recording, replay_window(replay, recording, window, watcher));
+}
+
+static struct error *replay_all_but_samples(struct replay *replay, struct record_stream *stream)
+{
+    struct record_span span = {0};
+    for (struct record record; record_stream_next(stream, &span, &record);)
+        if (record.type != PERF_RECORD_SAMPLE)
+            TRY(replay_side_band(replay, &record));
+    return NULL;
+}
+
+struct error *replay_skip_to(struct replay *replay, const struct recording *recording,
+                             struct record_stream *stream, u64 time)
+{
+    record_stream_skim(stream);
+    record_stream_narrow(stream, (struct time_window){.end = time});
+    return check_reading(recording, replay_all_but_samples(replay, stream));
+}
+
+void replay_go_on_from(struct replay *replay, const struct replay *other)
+{
+    tasks_copy(&replay->tasks, &other->tasks);
+    replay->losses.gaps = other->losses.gaps;
+    vector_assign(&replay->losses.throttles, &other->losses.throttles);
+    vector_assign(&replay->execs, &other->execs);
+    stream_summary_deinit(&replay->summary);
+    stream_summary_copy(&replay->summary, &other->summary);
 }

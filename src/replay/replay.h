@@ -38,10 +38,19 @@ MUST_CHECK struct error *replay_finish(struct replay *replay, const struct recor
 /* replay_record, as a sink for records. */
 struct record_sink replay_sink(struct replay *replay);
 
-/* Replays the samples of a recording that lie in the window, and the side-band records that they need. */
+/* Replays the records of a recording that lie in the window. It must have had the side-band records before.
+ */
 MUST_CHECK struct error *replay_recording(struct replay *replay, const struct recording *recording,
                                           struct time_window window, struct watcher watcher);
 
 /* Whether windows can be replayed apart and together give what the whole would. They cannot if a stage needs
  * samples from before the window. */
 bool replay_can_be_cut(const struct replay *replay);
+
+/* For a replay that can be cut: takes in the side-band records before a time, and no samples. The stream is a
+ * new one of the recording, or the one from the last call. */
+MUST_CHECK struct error *replay_skip_to(struct replay *replay, const struct recording *recording,
+                                        struct record_stream *stream, u64 time);
+
+/* Gives a new replay all that another with the same settings has learnt from side-band records. */
+void replay_go_on_from(struct replay *replay, const struct replay *other);

@@ -129,20 +129,24 @@ static inline struct location guess_outermost_frame(struct stack_counter *counte
     return location;
 }
 
-void stack_counter_add(struct stack_counter *counter, const struct stream_sample *sample)
+bool stack_counter_add_unless_at(struct stack_counter *counter, const struct stream_sample *sample,
+                                 struct location own)
 {
-    if (sample_has_stack(sample) && sample_stack_is_just_chain(sample)) {
-        struct location outermost = guess_outermost_frame(counter, sample);
-        if (outermost.binary != UNKNOWN_BINARY) {
-            count_outermost_frame(counter, outermost);
-            return;
+    struct location outermost = {.binary = UNKNOWN_BINARY};
+    if (sample_has_stack(sample) && sample_stack_is_just_chain(sample))
+        outermost = guess_outermost_frame(counter, sample);
+    if (outermost.binary == UNKNOWN_BINARY) {
+        const struct stack *stack = sample_stack(sample);
+        if (stack->end != STACK_UNJUDGED) {
+            counter->judged.samples[stack->end]++;
+            return true;
         }
+        outermost = stack_outermost_frame(stack, sample);
     }
-    const struct stack *stack = sample_stack(sample);
-    if (stack->end == STACK_UNJUDGED)
-        count_outermost_frame(counter, stack_outermost_frame(stack, sample));
-    else
-        counter->judged.samples[stack->end]++;
+    if (own.binary != UNKNOWN_BINARY && own.binary == outermost.binary && own.offset == outermost.offset)
+        return false;
+    count_outermost_frame(counter, outermost);
+    return true;
 }
 
 struct stack_health stack_counter_judge(struct stack_counter *counter, struct binary_set *binaries)

@@ -53,7 +53,15 @@ struct stack_counter {
     size_t pending_count;
 };
 
-void stack_counter_add(struct stack_counter *counter, const struct stream_sample *sample);
+/* Counts the sample and says so, unless its stack is to be judged by `own`. That is left to a caller that
+ * will look the location up anyway. */
+bool stack_counter_add_unless_at(struct stack_counter *counter, const struct stream_sample *sample,
+                                 struct location own);
+
+static inline void stack_counter_add(struct stack_counter *counter, const struct stream_sample *sample)
+{
+    stack_counter_add_unless_at(counter, sample, (struct location){.binary = UNKNOWN_BINARY});
+}
 
 /* Judges the frames that have been kept, and so loads their binaries. */
 struct stack_health stack_counter_judge(struct stack_counter *counter, struct binary_set *binaries);

@@ -22,8 +22,8 @@ static bool starts_whole_chain(const char *name)
                                                 "secondary_startup_64_no_verify",
                                                 "__primary_switched",
                                                 "__secondary_switched"};
-    /* Most names can be told from all of those by their first letter. */
-    if (!strchr("_clmrst", name[0]))
+    /* Most names can be told from all of those by their first letter, and mangled ones by their second. */
+    if (!strchr("_clmrst", name[0]) || (name[0] == '_' && (name[1] == 'Z' || name[1] == 'R')))
         return false;
     return is_entry_point(name) || text_is_among(name, first_callers, COUNT_OF(first_callers));
 }
@@ -44,8 +44,13 @@ static bool is_caller_of_main(struct binary *libc, u64 offset)
 
 enum stack_end stack_judge(struct binary *binary, u64 offset)
 {
-    const struct symbol *symbol = binary_symbol_at(binary, offset);
-    if (go_table_frame_at(&binary->go, binary_address_of(binary, offset)).role == GO_OUTERMOST)
+    return stack_judge_in(binary, offset, binary_symbol_at(binary, offset));
+}
+
+enum stack_end stack_judge_in(struct binary *binary, u64 offset, const struct symbol *symbol)
+{
+    bool is_of_go = binary->go.function_count;
+    if (is_of_go && go_table_frame_at(&binary->go, binary_address_of(binary, offset)).role == GO_OUTERMOST)
         return STACK_WHOLE;
     if (symbol)
         return starts_whole_chain(symbol->name) ? STACK_WHOLE : STACK_NO_FRAME_POINTER;

@@ -6,3 +6,6 @@
 
 /* STACK_WHOLE, STACK_UNJUDGED for lack of symbols, or else STACK_NO_FRAME_POINTER. It loads the binary. */
 enum stack_end stack_judge(struct binary *binary, u64 offset);
+
+/* The same in a binary that is loaded, given the symbol at the offset or NULL. */
+enum stack_end stack_judge_in(struct binary *binary, u64 offset, const struct symbol *symbol);

@@ -31,6 +31,13 @@ void jit_view_inherit(struct jit_view *child, const struct jit_view *parent, u64
     }
 }
 
+void jit_view_copy(struct jit_view *copy, const struct jit_view *view)
+{
+    *copy = (struct jit_view){
+        .started_at = view->started_at, .next_time = view->next_time, .has_code = view->has_code};
+    vector_assign(copy, view);
+}
+
 void jit_view_deinit(struct jit_view *view)
 {
     vector_deinit(view);

@@ -17,6 +17,7 @@ struct jit_view {
 /* Empties it, for a process that has begun to run another program. */
 void jit_view_restart(struct jit_view *view, u64 time);
 void jit_view_inherit(struct jit_view *child, const struct jit_view *parent, u64 time);
+void jit_view_copy(struct jit_view *copy, const struct jit_view *view);
 void jit_view_deinit(struct jit_view *view);
 
 /* Adds a binary of JIT code, unless it is there. `time` is when it was mapped, or 0. */

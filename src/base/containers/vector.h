@@ -44,6 +44,9 @@
         (vector)->items + (vector)->count - more_;                                      \
     })
 
+/* Gives it so many items. Any that are added are unset. */
+#define vector_set_count(vector, total) (vector_reserve(vector, total), (void)((vector)->count = (total)))
+
 /* Appends zeroed items until there is one at `index`. */
 #define vector_cover(vector, index)                 \
     ((void)(UNLIKELY((index) >= (vector)->count) && \

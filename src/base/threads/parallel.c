@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { MOST_THREADS = 32 };
+enum { MOST_THREADS = 256 };
 
 static u64 usable_cpu_count(void)
 {
@@ -79,12 +79,13 @@ static void *run_loop(void *argument)
     }
 }
 
-void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
+static void run_on_threads(size_t most, size_t count, void (*work)(void *context, size_t index),
+                           void *context)
 {
     struct loop loop = {.work = work, .context = context, .count = count};
     /* Asking takes a system call, which is too much for callers that often have one thing to do. */
-    size_t width = count > 1 ? parallel_width() : 1;
-    width = MIN(width, count);
+    size_t width = most > 1 ? parallel_width() : 1;
+    width = MIN(width, most);
 
     /* The caller is one of the threads, and does all the work if no other can be started. */
     pthread_t helpers[MOST_THREADS];
@@ -94,6 +95,18 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
     run_loop(&loop);
     for (size_t i = 0; i < started; i++)
         pthread_join(helpers[i], NULL);
+}
+
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
+{
+    run_on_threads(count, count, work, context);
+}
+
+void parallel_for_items(size_t items, size_t count, void (*work)(void *context, size_t index), void *context)
+{
+    enum { BYTES_LIKE_ITEM = 64 };
+    size_t repaid = 1 + items * BYTES_LIKE_ITEM / MAX(smallest_to_cut, 1);
+    run_on_threads(MIN(count, repaid), count, work, context);
 }
 
 struct job {

@@ -23,6 +23,9 @@ void parallel_set_smallest_to_cut(u64 size);
 /* Calls work(context, i) for each i below count, in any order and on any thread, and waits for them all. */
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
 
+/* The same for quick steps over so many items in all. It starts only the threads that those repay. */
+void parallel_for_items(size_t items, size_t count, void (*work)(void *context, size_t index), void *context);
+
 /* Starts a thread that no signal is delivered to. Returns 0 or the errno. */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 

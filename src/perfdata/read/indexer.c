@@ -1,6 +1,7 @@
 #include "perfdata/read/indexer.h"
 
 #include "base/threads/parallel.h"
+#include "perfdata/read/shared_watcher.h"
 
 void indexer_deinit(struct indexer *indexer)
 {
@@ -133,60 +134,91 @@ static u64 guess_sample(const struct indexer_input *input, u64 from)
     return best;
 }
 
-enum { PART_COUNT = 4, CACHE_LINE_SIZE = 64 };
+/* Notes the plain records from an offset up to an end, and returns the offset of the next. */
+static u64 index_range(struct indexer *indexer, struct indexer_input input, u64 offset, u64 end,
+                       struct shared_watcher *progress)
+{
+    input.segment.end = end;
+    u64 interval = shared_release_interval();
+    u64 released = offset;
+    struct record record;
+    while (frame_plain(&record, &input.segment, offset)) {
+        offset = indexer_add(indexer, &input, &record);
+        if (UNLIKELY(offset - released >= interval)) {
+            mapped_file_release(&input.segment.file, released, offset);
+            shared_watcher_add(progress, offset - released);
+            released = offset;
+        }
+    }
+    mapped_file_release(&input.segment.file, released, offset);
+    shared_watcher_add(progress, offset - released);
+    return offset;
+}
 
 struct part {
-    _Alignas(CACHE_LINE_SIZE) struct indexer indexer;
-    struct indexer_input input; /* whose segment ends with the part */
+    struct indexer indexer;
     u64 start;
+    u64 end;
     u64 reached;
 };
 
-static void index_part(void *parts, size_t index)
+struct parts {
+    const struct indexer_input *input;
+    u64 start;
+    u64 time_before;
+    struct part *items;
+    size_t count;
+    struct shared_watcher progress;
+};
+
+/* The two parts at a border each make the same guess, and so need not wait for each other. */
+static u64 start_of_part(const struct parts *parts, size_t index)
 {
-    struct part *part = (struct part *)parts + index;
-    const struct segment *segment = &part->input.segment;
-    u64 released = part->start;
-    part->reached = part->start;
-    struct record record;
-    while (frame_plain(&record, segment, part->reached)) {
-        part->reached = indexer_add(&part->indexer, &part->input, &record);
-        bool has_released = segment_release_passed(segment, &released, part->reached);
-        if (has_released && index == 0)
-            watcher_tell(part->input.watcher, part->reached, segment->end);
-    }
-    mapped_file_release(&segment->file, released, part->reached);
+    u64 end = parts->input->segment.end;
+    if (index == 0 || index == parts->count)
+        return index ? end : parts->start;
+    u64 part_size = (end - parts->start) / parts->count;
+    return guess_sample(parts->input, parts->start + round_up(part_size * index, sizeof(u64)));
 }
 
-static void cut_into_parts(struct part *parts, const struct indexer_input *input, u64 offset, u64 time_before)
+static void index_part(void *context, size_t index)
 {
-    u64 part_size = (input->segment.end - offset) / PART_COUNT;
-    u64 start = offset;
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        struct part *part = &parts[i];
-        *part = (struct part){.indexer.index.last_time = time_before, .input = *input, .start = start};
-        bool is_last = i == PART_COUNT - 1;
-        if (!is_last)
-            part->input.segment.end =
-                guess_sample(input, offset + round_up(part_size * (i + 1), sizeof(u64)));
-        start = part->input.segment.end;
-    }
+    struct parts *parts = context;
+    struct part part = {.indexer.index.last_time = parts->time_before,
+                        .start = start_of_part(parts, index),
+                        .end = start_of_part(parts, index + 1)};
+    part.end = MAX(part.end, part.start);
+    part.reached = index_range(&part.indexer, *parts->input, part.start, part.end, &parts->progress);
+    parts->items[index] = part;
+}
+
+/* Blocks end where parts do, so their number must depend on the file alone. */
+static size_t count_parts(u64 size)
+{
+    enum { USUAL_SIZE = 4 << 20, FEWEST = 4, MOST = 1024 };
+    u64 count = MAX(size / USUAL_SIZE, FEWEST);
+    return MIN(count, MOST);
 }
 
 u64 indexer_add_rest(struct indexer *indexer, const struct indexer_input *input, u64 offset)
 {
-    if (!parallel_is_worth_cutting(input->segment.end - offset))
+    u64 size = input->segment.end - offset;
+    if (!parallel_is_worth_cutting(size))
         return offset;
-    struct part parts[PART_COUNT];
-    cut_into_parts(parts, input, offset, indexer->index.last_time);
-    parallel_for(PART_COUNT, index_part, parts);
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        struct part *part = &parts[i];
+    struct parts parts = {input, offset, indexer->index.last_time, .count = count_parts(size)};
+    AUTO_FREE struct part *items = NEW_ARRAY(struct part, parts.count);
+    parts.items = items;
+    shared_watcher_init(&parts.progress, input->watcher, offset, input->segment.end);
+    parallel_for(parts.count, index_part, &parts);
+    for (size_t i = 0; i < parts.count; i++) {
+        struct part *part = &items[i];
         /* A guess was right if the records before it end just there. */
         bool was_guessed_right = part->start == offset && part->indexer.first_sample.offset == offset;
         if (i == 0 || was_guessed_right) {
             append(indexer, &part->indexer);
             offset = part->reached;
+        } else if (offset < part->end) {
+            offset = index_range(indexer, *input, offset, part->end, &parts.progress);
         }
         indexer_deinit(&part->indexer);
     }

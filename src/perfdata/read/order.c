@@ -1,6 +1,14 @@
 #include "perfdata/read/order.h"
 
 #include "base/containers/sort.h"
+#include "base/threads/parallel.h"
+
+u64 shared_release_interval(void)
+{
+    enum { SHORTEST = 256 << 10 };
+    u64 share = 2 * (u64)RELEASE_INTERVAL / parallel_width();
+    return MAX(share, SHORTEST);
+}
 
 struct error *segments_check(const struct segment_list *segments, struct error *error)
 {
@@ -30,6 +38,7 @@ struct error *segment_visit(const struct segment *segment, struct record_sink si
 void time_index_deinit(struct time_index *index)
 {
     vector_deinit(&index->barriers);
+    vector_deinit(&index->cuts);
     vector_deinit(index);
 }
 
@@ -86,24 +95,32 @@ static int compare_blocks(const void *left, const void *right)
     return COMPARE(a->earliest, b->earliest);
 }
 
+static void choose_cuts(struct time_index *index)
+{
+    enum { MOST_CUTS = 2048, CUTS_WHERE_WORTH_IT = 4 };
+    u64 total = 0;
+    FOR_EACH (block, index)
+        total += block->end - block->start;
+    if (!parallel_is_worth_cutting(total))
+        return;
+    u64 last_cut = index->count ? index->items[0].earliest : 0;
+    u64 bytes = 0;
+    FOR_EACH (block, index) {
+        bool is_due = bytes >= total / MOST_CUTS && parallel_is_worth_cutting(bytes * CUTS_WHERE_WORTH_IT);
+        if (is_due && block->earliest > last_cut) {
+            last_cut = block->earliest;
+            vector_push(&index->cuts, last_cut);
+            bytes = 0;
+        }
+        bytes += block->end - block->start;
+    }
+}
+
 void time_index_finish(struct time_index *index)
 {
     vector_sort(index, compare_blocks);
     sort_numbers(index->barriers.items, index->barriers.count);
-}
-
-u64 time_index_middle(const struct time_index *index)
-{
-    u64 total = 0;
-    FOR_EACH (block, index)
-        total += block->end - block->start;
-    u64 passed = 0;
-    FOR_EACH (block, index) {
-        if (2 * passed >= total)
-            return block->earliest;
-        passed += block->end - block->start;
-    }
-    return 0;
+    choose_cuts(index);
 }
 
 /* Records of rising time that are being merged. */
@@ -122,6 +139,7 @@ struct touched {
 };
 
 struct record_stream {
+    const struct time_index *index;
     const struct segment_list *segments;
     const struct schema *schema;
     const struct block *next_block;
@@ -129,19 +147,22 @@ struct record_stream {
     VECTOR(struct run) runs; /* a heap, earliest first */
     struct touched *touched;
     u64 bytes_since_release;
+    u64 release_interval;
 
-    const u64 *next_barrier;
-    const u64 *end_of_barriers;
+    size_t next_barrier;
+    size_t next_cut;
     bool is_loose;
+    bool is_skimmed;
     bool is_cut_off; /* by a file that has changed */
     struct time_window window;
-    bool goes_past_window;
 };
 
 struct record_stream *record_stream_create(const struct time_index *index,
                                            const struct segment_list *segments, const struct schema *schema)
 {
     struct record_stream *stream = NEW(struct record_stream);
+    stream->index = index;
+    stream->release_interval = shared_release_interval();
     stream->segments = segments;
     stream->schema = schema;
     stream->next_block = index->items;
@@ -150,20 +171,22 @@ struct record_stream *record_stream_create(const struct time_index *index,
     return stream;
 }
 
-void record_stream_loosen(struct record_stream *stream, const struct time_index *index)
+void record_stream_loosen(struct record_stream *stream)
 {
     /* At the limit, some barriers may be missing. */
-    stream->is_loose = index->barriers.count && index->barriers.count < BARRIER_LIMIT;
-    if (!stream->is_loose)
-        return;
-    stream->next_barrier = index->barriers.items;
-    stream->end_of_barriers = index->barriers.items + index->barriers.count;
+    size_t barriers = stream->index->barriers.count;
+    stream->is_loose = barriers && barriers < BARRIER_LIMIT;
 }
 
-void record_stream_narrow(struct record_stream *stream, struct time_window window, bool goes_on)
+void record_stream_skim(struct record_stream *stream)
+{
+    stream->is_skimmed = true;
+    record_stream_loosen(stream);
+}
+
+void record_stream_narrow(struct record_stream *stream, struct time_window window)
 {
     stream->window = window;
-    stream->goes_past_window = goes_on;
 }
 
 static void release_pages(struct record_stream *stream)
@@ -233,6 +256,21 @@ static bool is_past(struct time_window window, u64 time)
     return window.end && time >= window.end;
 }
 
+/* Adds what is left of a run once the records before the window are passed. */
+static void add_run_from_window(struct record_stream *stream, struct run run)
+{
+    struct record record;
+    while (run.time < stream->window.start) {
+        if (!frame_next(stream, &run, &record))
+            return;
+        run.next += record.size;
+        if (!frame_next(stream, &run, &record))
+            return;
+        run.time = schema_time_of(stream->schema, &record, run.time);
+    }
+    add_run(stream, run);
+}
+
 /* For a block whose time falls here and there: each stretch between those places is a run. */
 static void add_runs_within(struct record_stream *stream, struct run whole)
 {
@@ -244,18 +282,17 @@ static void add_runs_within(struct record_stream *stream, struct run whole)
         rest.time = schema_time_of(stream->schema, &record, time_before);
         if (rest.time < time_before) {
             run.end = rest.next;
-            add_run(stream, run);
+            add_run_from_window(stream, run);
             run = rest;
         }
         rest.next += record.size;
     }
-    add_run(stream, run);
+    add_run_from_window(stream, run);
 }
 
 static void open_block(struct record_stream *stream, const struct block *block)
 {
-    bool is_outside = block->latest < stream->window.start || is_past(stream->window, block->earliest);
-    if (is_outside && !block->has_side_band)
+    if (block->latest < stream->window.start || (stream->is_skimmed && !block->has_side_band))
         return;
     if (mapped_file_has_changed(&stream->segments->items[block->segment].file))
         stream->is_cut_off = true;
@@ -265,14 +302,14 @@ static void open_block(struct record_stream *stream, const struct block *block)
                         .latest = block->latest,
                         .segment = block->segment};
     if (block->is_rising)
-        add_run(stream, whole);
+        add_run_from_window(stream, whole);
     else
         add_runs_within(stream, whole);
 }
 
 static inline void note_touched(struct record_stream *stream, u32 segment, u64 start, u64 end)
 {
-    if (UNLIKELY(stream->bytes_since_release >= RELEASE_INTERVAL))
+    if (UNLIKELY(stream->bytes_since_release >= stream->release_interval))
         release_pages(stream);
     struct touched *touched = &stream->touched[segment];
     touched->start = touched->end ? MIN(touched->start, start) : start;
@@ -290,9 +327,19 @@ static inline bool next_block_is_due(const struct record_stream *stream)
 /* The time of the first barrier that is not before `time`. */
 static inline u64 barrier_from(struct record_stream *stream, u64 time)
 {
-    while (stream->next_barrier != stream->end_of_barriers && *stream->next_barrier < time)
+    const struct time_index *index = stream->index;
+    while (stream->next_barrier < index->barriers.count && index->barriers.items[stream->next_barrier] < time)
         stream->next_barrier++;
-    return stream->next_barrier == stream->end_of_barriers ? UINT64_MAX : *stream->next_barrier;
+    return stream->next_barrier < index->barriers.count ? index->barriers.items[stream->next_barrier]
+                                                        : UINT64_MAX;
+}
+
+static inline u64 cut_after(struct record_stream *stream, u64 time)
+{
+    const struct time_index *index = stream->index;
+    while (stream->next_cut < index->cuts.count && index->cuts.items[stream->next_cut] <= time)
+        stream->next_cut++;
+    return stream->next_cut < index->cuts.count ? index->cuts.items[stream->next_cut] : UINT64_MAX;
 }
 
 /* Makes sure that the first run is the earliest of all. It may go on, regardless of the others, while its
@@ -310,9 +357,11 @@ static inline u64 choose_run(struct record_stream *stream)
         until = MIN(until, heap[i].time);
     if (!stream->is_loose)
         return until;
-    /* Samples may also overtake each other, up to the next side-band record. */
+    /* Samples may also overtake each other, up to the next side-band record, but never across a cut. */
     u64 barrier = barrier_from(stream, heap[0].time);
-    return MAX(until, barrier);
+    u64 cut = cut_after(stream, heap[0].time);
+    until = MAX(until, barrier);
+    return MIN(until, cut);
 }
 
 /* Moves the first run on to where its span was left. */
@@ -340,20 +389,15 @@ bool record_stream_take(struct record_stream *stream, struct record_span *span)
     const struct run *run = stream->runs.items;
     if (UNLIKELY(!stream->runs.count))
         return false;
-    bool is_late = is_past(window, run->time);
-    if (UNLIKELY(is_late && !stream->goes_past_window))
+    if (UNLIKELY(is_past(window, run->time)))
         return false;
-    bool is_early = run->time < window.start;
-    if (is_early)
-        until = MIN(until, window.start);
-    else if (window.end && !is_late)
+    if (window.end)
         until = MIN(until, window.end);
     *span = (struct record_span){.file = stream->segments->items[run->segment].file.bytes,
                                  .next = run->next,
                                  .end = run->end,
                                  .time = run->time,
                                  .until = until,
-                                 .schema = run->latest < until ? NULL : stream->schema,
-                                 .is_outside = is_early || is_late};
+                                 .schema = run->latest < until ? NULL : stream->schema};
     return true;
 }

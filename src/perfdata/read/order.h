@@ -28,6 +28,9 @@ static inline bool segment_frame(const struct segment *segment, u64 offset, stru
 /* How much of a file is read between two releases of its pages. */
 enum { RELEASE_INTERVAL = 4 << 20 };
 
+/* The same for a reader that may have one like it on every core. */
+u64 shared_release_interval(void);
+
 /* Releases the pages from `*released` up to an offset, once they are that many. Says whether it did. */
 static inline bool segment_release_passed(const struct segment *segment, u64 *released, u64 offset)
 {
@@ -67,6 +70,9 @@ struct time_index {
     u64 last_time;
     /* The times of the kernel's side-band records, which no sample may overtake; up to BARRIER_LIMIT. */
     VECTOR(u64) barriers;
+    /* Rising times, about as many bytes apart, at which the records may be cut into parts: each part then has
+     * them in the order that a stream of the whole has. A small recording has none. */
+    VECTOR(u64) cuts;
 };
 
 enum { BARRIER_LIMIT = 1 << 20 };
@@ -108,9 +114,6 @@ void time_index_append(struct time_index *index, const struct time_index *later)
 
 void time_index_finish(struct time_index *index);
 
-/* A time with about half of the records' bytes before it. */
-u64 time_index_middle(const struct time_index *index);
-
 /* Borrows all three. Any number of streams may read one index, each on its own thread. */
 struct record_stream *record_stream_create(const struct time_index *index,
                                            const struct segment_list *segments, const struct schema *schema);
@@ -119,7 +122,10 @@ DEFINE_AUTO(record_stream)
 
 /* For a reader that only adds samples up: from now on they are in order with the other records, but not with
  * each other. That saves most of the merging. */
-void record_stream_loosen(struct record_stream *stream, const struct time_index *index);
+void record_stream_loosen(struct record_stream *stream);
+
+/* For a reader that wants no samples: from now on the stream may leave them out. */
+void record_stream_skim(struct record_stream *stream);
 
 /* An end of 0 is none. */
 struct time_window {
@@ -127,9 +133,8 @@ struct time_window {
     u64 end;
 };
 
-/* Outside the window the stream may leave samples out, and its spans say that they are outside. It stops at
- * the window's end unless it `goes_on`. */
-void record_stream_narrow(struct record_stream *stream, struct time_window window, bool goes_on);
+/* The stream gives only the records in the window. Once it has ended, a later `end` makes it go on. */
+void record_stream_narrow(struct record_stream *stream, struct time_window window);
 
 /* Neighbouring records that come next: the first of them, and then those that are earlier than `until`. Zero
  * has none. */
@@ -140,7 +145,6 @@ struct record_span {
     u64 time; /* of the record that was last looked at */
     u64 until;
     const struct schema *schema; /* to find the times; NULL if all are known to be early enough */
-    bool is_outside;
 };
 
 /* Takes back what is left of the span, and gives the next. False at the end. */

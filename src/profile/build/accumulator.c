@@ -14,20 +14,28 @@ void accumulator_deinit(struct accumulator *accumulator)
 {
     stack_interner_deinit(&accumulator->stacks);
     map_deinit(&accumulator->kinds);
+    vector_deinit(&accumulator->keys);
     id_map_deinit(&accumulator->entries);
 }
 
-u32 accumulator_intern_kind(struct accumulator *accumulator, const struct entry_kind *kind)
+void accumulator_stop(struct accumulator *accumulator)
+{
+    stack_interner_deinit(&accumulator->stacks);
+    id_map_deinit(&accumulator->entries);
+    sums_seal(accumulator->sums);
+}
+
+u32 entry_kinds_intern(struct entry_kinds *kinds, const struct entry_kind *kind)
 {
     enum { SPANS_GAP = 1, HAS_FAR_END = 2, FLAG_BITS = 2 };
     u32 flags = (kind->spans_gap ? SPANS_GAP : 0) | (kind->far_end != NO_ID ? HAS_FAR_END : 0);
     u32 scope = location_scope((struct location){.binary = kind->binary, .mode = kind->mode});
     u64 key = (u64)kind->context << 32 | kind->event << FLAG_BITS | flags;
-    u32 id = map_intern(&accumulator->kinds, scope, key, *kind);
+    u32 id = map_intern(kinds, scope, key, *kind);
     if (LIKELY(kind->far_end == NO_ID))
         return id;
     /* That key had no room for the far end, so its id stands for the rest in a second one. */
-    return map_intern(&accumulator->kinds, NO_ID, (u64)id << 32 | kind->far_end, *kind);
+    return map_intern(kinds, NO_ID, (u64)id << 32 | kind->far_end, *kind);
 }
 
 struct noted_stack accumulator_note_stack(struct accumulator *accumulator, const struct stream_sample *sample)
@@ -58,6 +66,7 @@ static void start_entry(struct accumulator *accumulator, const struct waiting_ch
                                                .location = NO_ID,
                                                .stack = NO_ID,
                                                .far_end = kind->far_end});
+    vector_push(&accumulator->keys, (struct entry_key){charge->key, charge->kind});
     if (accumulator->keeps_stacks)
         stack_interner_prefetch(&accumulator->stacks, sums, &charge->stack);
     else
@@ -94,7 +103,9 @@ static inline void charge_entry(struct accumulator *accumulator, const struct wa
     if (UNLIKELY(entry->location == NO_ID))
         place_entry(accumulator, entry, charge);
     weight_add(&entry->weight, (struct weight){1, charge->period});
-    entry->squares += (double)charge->period * (double)charge->period;
+    entry->outermost_samples += charge->is_outermost ? 1 : 0;
+    squares_add(&accumulator->sums->large_squares, charge->entry, entry,
+                (u128)charge->period * charge->period);
 }
 
 void accumulator_flush(struct accumulator *accumulator)

@@ -9,6 +9,27 @@
 #include "profile/build/stack_interner.h"
 #include "profile/settings.h"
 
+struct entry_kind {
+    u32 event;
+    u32 context;
+    u32 far_end; /* or NO_ID */
+    bool spans_gap;
+    u32 binary; /* these two are 0 where the key is no offset */
+    u32 mode;
+};
+
+struct entry_kinds {
+    VECTOR_OF(struct entry_kind);
+    struct id_map index;
+};
+
+u32 entry_kinds_intern(struct entry_kinds *kinds, const struct entry_kind *kind);
+
+struct entry_key {
+    u64 key; /* the offset, or the hash of the stack */
+    u32 kind;
+};
+
 enum { BATCH_CHARGES = 64 };
 
 struct waiting_charge {
@@ -17,6 +38,7 @@ struct waiting_charge {
     u64 time;
     u32 kind;
     u32 entry;
+    bool is_outermost; /* it counts towards the entry's outermost_samples */
     struct noted_stack stack;
 };
 
@@ -27,8 +49,9 @@ struct accumulator {
     bool keeps_stacks;
     bool lists_samples;
     struct stack_interner stacks;
-    MAP(struct entry_kind) kinds;
-    struct id_map entries; /* by kind and key */
+    struct entry_kinds kinds;
+    VECTOR(struct entry_key) keys; /* by entry */
+    struct id_map entries;         /* by kind and key */
     struct waiting_charge batch[BATCH_CHARGES];
     size_t batch_count;
 };
@@ -40,27 +63,31 @@ void accumulator_deinit(struct accumulator *accumulator);
 /* Brings the sums up to date with all that has been added. */
 void accumulator_flush(struct accumulator *accumulator);
 
-struct entry_kind {
-    u32 event;
-    u32 context;
-    u32 far_end; /* or NO_ID */
-    bool spans_gap;
-    u32 binary; /* these two are 0 where the key is no offset */
-    u32 mode;
-};
+/* Frees what only adding would need, here and in the sums. */
+void accumulator_stop(struct accumulator *accumulator);
 
-u32 accumulator_intern_kind(struct accumulator *accumulator, const struct entry_kind *kind);
+static inline u32 accumulator_intern_kind(struct accumulator *accumulator, const struct entry_kind *kind)
+{
+    return entry_kinds_intern(&accumulator->kinds, kind);
+}
 
 /* The key is an offset; or 0 for a profile without code. */
-static ALWAYS_INLINE void accumulator_add(struct accumulator *accumulator, u32 kind, u64 key, u64 period)
+static ALWAYS_INLINE void accumulator_add_judged(struct accumulator *accumulator, u32 kind, u64 key,
+                                                 u64 period, bool is_outermost)
 {
     id_map_prefetch(&accumulator->entries, kind, key);
     struct waiting_charge *charge = &accumulator->batch[accumulator->batch_count++];
     charge->key = key;
     charge->period = period;
     charge->kind = kind;
+    charge->is_outermost = is_outermost;
     if (UNLIKELY(accumulator->batch_count == BATCH_CHARGES))
         accumulator_flush(accumulator);
+}
+
+static ALWAYS_INLINE void accumulator_add(struct accumulator *accumulator, u32 kind, u64 key, u64 period)
+{
+    accumulator_add_judged(accumulator, kind, key, period, false);
 }
 
 /* For a profile with stacks, in place of accumulator_add: the first once for a sample, and then the second

@@ -1,7 +1,8 @@
 #include "profile/build/builder.h"
 
 #include "perfdata/access.h"
-#include "profile/build/accumulator.h"
+#include "profile/build/join.h"
+#include "profile/build/thread_names.h"
 #include "profile/code/symbolizer.h"
 #include "profile/filter.h"
 
@@ -33,7 +34,6 @@ struct profile_builder {
     const char *parent;            /* of the sample at hand; or NULL */
     struct id_list per_sample;     /* the places in a context of the dimensions that each sample may change */
     bool names_threads;
-    struct stream_summary earlier; /* of the part that it has absorbed */
     u64 decays;
 
     /* These start afresh together. */
@@ -41,6 +41,8 @@ struct profile_builder {
     struct accumulator accumulator;
     struct stack_counter stack_counter;
     struct symbolizer symbolizer;
+    struct thread_log thread_log;
+    struct id_map sampled_threads;       /* for thread_log_follow */
     VECTOR(struct recent_thread) recent; /* by the slot of the thread */
     struct id_map interval_starts;       /* by event and counter: the far end of its next interval */
 };
@@ -76,7 +78,7 @@ static void renew_context(struct profile_builder *builder, const struct stream_s
 {
     struct context_table *contexts = &builder->sums.contexts;
     if (builder->names_threads && recent->thread_version != sample->thread->version)
-        context_table_name_thread(contexts, sample->tasks, sample->thread);
+        thread_log_add_sample(&builder->thread_log, sample->tasks, sample->thread);
     struct dimension_input input = input_of(builder, sample);
     *recent =
         (struct recent_thread){sample->thread->version, .context = context_table_intern(contexts, &input)};
@@ -93,20 +95,10 @@ static ALWAYS_INLINE u32 context_of(struct profile_builder *builder, const struc
     return recent->context;
 }
 
-/* As in perf, a thread is listed under its last name, even if it has no samples under that one. */
 static struct error *follow_renaming(void *context, struct tasks *tasks, const struct record *record)
 {
     struct profile_builder *builder = context;
-    if (record->type != PERF_RECORD_COMM)
-        return NULL;
-    struct comm_record comm;
-    TRY(record_decode_comm(record, &comm));
-    const struct thread *thread = tasks_thread(tasks, comm.pid, comm.tid);
-    bool has_samples = thread->slot < builder->recent.count &&
-                       builder->recent.items[thread->slot].thread_version >= thread->first_version;
-    if (has_samples)
-        context_table_name_thread(&builder->sums.contexts, tasks, thread);
-    return NULL;
+    return thread_log_add_record(&builder->thread_log, tasks, record);
 }
 
 /* Any sample. */
@@ -164,6 +156,8 @@ static void add_branches(struct profile_builder *builder, const struct stream_sa
         input.branch = &branch;
         struct location from = sample_branch_end(sample, branch.from);
         struct location to = sample_branch_end(sample, branch.to);
+        /* The accumulator would number it later, at a moment that depends on where the part began. */
+        location_table_intern(&builder->sums.locations, &builder->source, from);
         struct entry_kind kind = {.event = sample->event,
                                   .context = context_table_intern(&builder->sums.contexts, &input),
                                   .far_end = intern_far_end(builder, context, to),
@@ -212,10 +206,9 @@ static void add_at_location(struct accumulator *accumulator, const struct stream
     }
 }
 
-static inline void judge_stack(struct profile_builder *builder, const struct stream_sample *sample)
+static inline bool judges_stack(const struct profile_builder *builder, const struct stream_sample *sample)
 {
-    if (builder->settings.stacks == STACKS_JUDGED && sample_has_stack(sample))
-        stack_counter_add(&builder->stack_counter, sample);
+    return builder->settings.stacks == STACKS_JUDGED && sample_has_stack(sample);
 }
 
 static struct error *add_sample(void *context, const struct stream_sample *sample)
@@ -238,7 +231,8 @@ static struct error *add_sample(void *context, const struct stream_sample *sampl
         add_at_stack(&builder->accumulator, sample, kind);
     } else {
         add_at_location(&builder->accumulator, sample, kind);
-        judge_stack(builder, sample);
+        if (judges_stack(builder, sample))
+            stack_counter_add(&builder->stack_counter, sample);
     }
     return NULL;
 }
@@ -341,9 +335,10 @@ static struct error *add_sample_fast(void *context, const struct stream_sample *
     if (UNLIKELY(!known))
         return add_sample(builder, sample);
     const struct sample *data = sample->data;
-    accumulator_add(&builder->accumulator, known->kind, mapping_offset_of(&known->mapping, data->ip),
-                    data->period);
-    judge_stack(builder, sample);
+    struct location own = {mapping_offset_of(&known->mapping, data->ip), .binary = known->mapping.binary};
+    bool is_outermost =
+        judges_stack(builder, sample) && !stack_counter_add_unless_at(&builder->stack_counter, sample, own);
+    accumulator_add_judged(&builder->accumulator, known->kind, own.offset, data->period, is_outermost);
     return NULL;
 }
 
@@ -410,7 +405,7 @@ static void start_sums(struct profile_builder *builder)
 
 static void drop_adding_state(struct profile_builder *builder)
 {
-    accumulator_deinit(&builder->accumulator);
+    accumulator_stop(&builder->accumulator);
     stack_counter_deinit(&builder->stack_counter);
     vector_deinit(&builder->recent);
     id_map_deinit(&builder->interval_starts);
@@ -419,6 +414,9 @@ static void drop_adding_state(struct profile_builder *builder)
 static void drop_sums(struct profile_builder *builder)
 {
     drop_adding_state(builder);
+    accumulator_deinit(&builder->accumulator);
+    thread_log_deinit(&builder->thread_log);
+    id_map_deinit(&builder->sampled_threads);
     symbolizer_deinit(&builder->symbolizer);
     sums_deinit(&builder->sums);
 }
@@ -456,7 +454,6 @@ void profile_builder_destroy(struct profile_builder *builder)
     filter_cleanup(&builder->filter);
     stack_matcher_cleanup(&builder->parents);
     id_list_deinit(&builder->per_sample);
-    stream_summary_deinit(&builder->earlier);
     free(builder);
 }
 
@@ -472,48 +469,70 @@ void profile_builder_stop(struct profile_builder *builder)
     drop_adding_state(builder);
 }
 
-/* This builder's replay has seen every side-band record, so its losses and totals are those of the whole. */
-void profile_builder_absorb(struct profile_builder *builder, struct profile_builder *earlier)
+static void name_threads(struct profile_builder *builder, struct thread_log *log)
 {
-    sums_seal(&earlier->sums);
-    sums_merge(&builder->sums, &earlier->sums);
-    stream_summary_copy(&builder->earlier, replay_summary(earlier->replay));
+    thread_log_follow(log, &builder->sampled_threads, &builder->sums.contexts);
 }
 
-static void look_up_code(struct profile_builder *builder)
+static void add_cut_frames(struct profile_builder *builder)
 {
-    symbolizer_catch_up(&builder->symbolizer);
     if (builder->settings.stacks == STACKS_KEPT)
         symbolizer_add_cut_frames(&builder->symbolizer);
 }
 
-static struct profile *assemble(const struct profile_builder *builder, struct sums sums,
-                                struct code_table code)
+static struct profile *assemble(const struct profile_builder *builder, const struct stream_summary *summary,
+                                struct sums sums, struct code_table code)
 {
-    SCOPED(stream_summary) summary;
-    stream_summary_copy(&summary, replay_summary(builder->replay));
-    stream_summary_absorb(&summary, &builder->earlier);
     return profile_assemble(
-        (struct profile_parts){&builder->settings, replay_events(builder->replay), &summary, sums, code});
+        (struct profile_parts){&builder->settings, replay_events(builder->replay), summary, sums, code});
 }
 
-struct profile *profile_builder_finish(struct profile_builder *builder)
+/* Leaves the sums of all with the last. */
+static void join_sums(struct profile_builder *const *builders, size_t count)
 {
-    sums_seal(&builder->sums);
-    look_up_code(builder);
-    return assemble(builder, TAKE(builder->sums), TAKE(builder->symbolizer.code));
+    struct profile_builder *last = builders[count - 1];
+    AUTO_FREE struct accumulator **accumulators = NEW_ARRAY(struct accumulator *, count);
+    for (size_t i = 0; i < count; i++)
+        accumulators[i] = &builders[i]->accumulator;
+    struct sums joined;
+    sums_init(&joined, &last->settings.dimensions, last->sums.set_aside.count);
+    accumulators_join(&joined, accumulators, count);
+    last->sums = joined;
+}
+
+struct profile *profile_builder_finish_parts(struct profile_builder *const *builders, size_t count)
+{
+    struct profile_builder *last = builders[count - 1];
+    if (count > 1)
+        join_sums(builders, count);
+    accumulator_deinit(&last->accumulator);
+    squares_settle(&last->sums.large_squares, &last->sums.entries);
+    for (size_t i = 0; i < count; i++)
+        name_threads(last, &builders[i]->thread_log);
+    symbolizer_look_up_all(&last->symbolizer);
+    add_cut_frames(last);
+
+    /* The last replay knows of every side-band record, so its losses and totals are those of the whole. */
+    SCOPED(stream_summary) summary;
+    stream_summary_copy(&summary, replay_summary(last->replay));
+    for (size_t i = 0; i + 1 < count; i++)
+        stream_summary_absorb(&summary, replay_summary(builders[i]->replay));
+    return assemble(last, &summary, TAKE(last->sums), TAKE(last->symbolizer.code));
 }
 
 struct profile *profile_builder_snapshot(struct profile_builder *builder)
 {
     update_sums(builder);
-    look_up_code(builder);
+    squares_settle(&builder->sums.large_squares, &builder->sums.entries);
+    name_threads(builder, &builder->thread_log);
+    symbolizer_catch_up(&builder->symbolizer);
+    add_cut_frames(builder);
     struct sums sums;
     sums_init(&sums, &builder->settings.dimensions, builder->sums.set_aside.count);
     sums_merge(&sums, &builder->sums);
     struct code_table code;
     code_table_copy(&code, &builder->symbolizer.code, &sums.locations);
-    return assemble(builder, sums, code);
+    return assemble(builder, replay_summary(builder->replay), sums, code);
 }
 
 /* The rounding takes turns, so that a lone sample lasts as long on average as one among many. */
@@ -530,6 +549,7 @@ void profile_builder_decay(struct profile_builder *builder, bool drops_all)
 {
     enum { MOST_EMPTY_ENTRIES = 40000 };
     struct entry_list *entries = &builder->sums.entries;
+    squares_settle(&builder->sums.large_squares, entries);
     size_t living = 0;
     for (size_t i = 0; i < entries->count; i++) {
         struct entry *entry = &entries->items[i];

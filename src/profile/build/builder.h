@@ -21,12 +21,14 @@ DEFINE_AUTO(profile_builder)
 /* Says that the replay has ended. It does the work that is left, and frees what only adding would need. */
 void profile_builder_stop(struct profile_builder *builder);
 
-/* Takes in what another builder has added up from an earlier window of the same recording. Both must have
- * stopped, neither may have absorbed before, and the other can then only be destroyed. */
-void profile_builder_absorb(struct profile_builder *builder, struct profile_builder *earlier);
+/* Makes one profile of builders that have stopped, and can then only be destroyed. They are those of the
+ * successive windows of one recording, and their replays must still be there. */
+struct profile *profile_builder_finish_parts(struct profile_builder *const *builders, size_t count);
 
-/* Makes the profile of a builder that has stopped, which can then only be destroyed. */
-struct profile *profile_builder_finish(struct profile_builder *builder);
+static inline struct profile *profile_builder_finish(struct profile_builder *builder)
+{
+    return profile_builder_finish_parts(&builder, 1);
+}
 
 /* The rest is for a live profile. */
 

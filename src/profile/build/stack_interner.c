@@ -1,7 +1,10 @@
 #include "profile/build/stack_interner.h"
 
+/* A node can be found by its hash if its depth is a multiple of the first, or if its stack had no more new
+ * nodes than the second. */
+enum { LANDMARK_DISTANCE = 8, FEW_NEW_NODES = 16 };
+
 struct hashed_frame {
-    struct stack_address address;
     struct location location;
     u64 hash; /* of the way from the root down to it */
 };
@@ -9,6 +12,7 @@ struct hashed_frame {
 /* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
 struct recent_stack {
     VECTOR_OF(struct hashed_frame);
+    VECTOR(struct stack_address) addresses;
     u32 process_version;
     u32 kernel_version;
     enum stack_end end;
@@ -17,8 +21,10 @@ struct recent_stack {
 void stack_interner_deinit(struct stack_interner *interner)
 {
     id_map_deinit(&interner->nodes);
-    FOR_EACH (recent, &interner->recent)
+    FOR_EACH (recent, &interner->recent) {
+        vector_deinit(&recent->addresses);
         vector_deinit(recent);
+    }
     vector_deinit(&interner->recent);
     vector_deinit(&interner->noted);
     vector_deinit(&interner->scratch);
@@ -71,7 +77,7 @@ static size_t count_shared_frames(const struct recent_stack *recent, const struc
     size_t most = MIN(recent->count, stack->count);
     size_t shared = 0;
     while (shared < most &&
-           stack_address_equal(recent->items[shared].address, stack_address_at_depth(stack, shared)))
+           stack_address_equal(recent->addresses.items[shared], stack_address_at_depth(stack, shared)))
         shared++;
     return shared;
 }
@@ -81,6 +87,7 @@ static void hash_new_frames(struct recent_stack *recent, const struct stream_sam
                             const struct stack *stack, size_t shared)
 {
     vector_reserve(recent, stack->count);
+    vector_reserve(&recent->addresses, stack->count);
     u64 hash = shared ? recent->items[shared - 1].hash : recent->end;
     struct mapping_cache cache = {0};
     for (size_t depth = shared; depth < stack->count; depth++) {
@@ -88,7 +95,8 @@ static void hash_new_frames(struct recent_stack *recent, const struct stream_sam
         struct location location =
             location_near(&cache, sample->tasks, sample->thread, address.mode, address.address);
         hash = hash_frame(hash, location);
-        recent->items[depth] = (struct hashed_frame){address, location, hash};
+        recent->items[depth] = (struct hashed_frame){location, hash};
+        recent->addresses.items[depth] = address;
     }
     recent->count = stack->count;
 }
@@ -101,8 +109,8 @@ struct noted_stack stack_interner_note(struct stack_interner *interner, const st
     size_t shared = count_shared_frames(recent, stack);
     hash_new_frames(recent, sample, stack, shared);
 
-    /* The last shared frame is noted too, as the new ones hang from it. */
-    size_t first = shared ? shared - 1 : 0;
+    /* The notes start at the last landmark that is shared, as the new frames hang from that. */
+    size_t first = shared ? (shared - 1) / LANDMARK_DISTANCE * LANDMARK_DISTANCE : 0;
     struct noted_stack noted = {.hash = vector_last(recent)->hash,
                                 .first = (u32)interner->noted.count,
                                 .count = (u32)(recent->count - first),
@@ -126,26 +134,48 @@ void stack_interner_prefetch(const struct stack_interner *interner, const struct
         id_map_prefetch(&interner->nodes, scope_of(&frames[i]), frames[i].hash);
         location_table_prefetch(&sums->locations, frames[i].location);
     }
+    for (size_t i = 0; i < stack->count; i += LANDMARK_DISTANCE)
+        id_map_prefetch(&interner->nodes, scope_of(&frames[i]), frames[i].hash);
 }
 
-/* Looks from the innermost frame outwards for one that is known, and then adds the rest. */
+static inline u32 find_node(const struct stack_interner *interner, const struct hashed_frame *frame)
+{
+    return id_map_find(&interner->nodes, scope_of(frame), frame->hash);
+}
+
+/* Returns how many of the frames lead to a node that can be found, and sets `node` to that if there is one.
+ * It looks outwards, first from landmark to landmark, and then among the frames below the one that it found.
+ */
+static size_t count_known_frames(const struct stack_interner *interner, const struct hashed_frame *frames,
+                                 size_t count, u32 *node)
+{
+    size_t landmarks = round_up(count, LANDMARK_DISTANCE) / LANDMARK_DISTANCE;
+    while (landmarks > 1 && find_node(interner, &frames[(landmarks - 1) * LANDMARK_DISTANCE]) == NO_ID)
+        landmarks--;
+    for (size_t known = MIN(count, landmarks * LANDMARK_DISTANCE); known; known--) {
+        u32 found = find_node(interner, &frames[known - 1]);
+        if (found != NO_ID) {
+            *node = found;
+            return known;
+        }
+    }
+    return 0;
+}
+
 u32 stack_interner_add(struct stack_interner *interner, struct sums *sums,
                        const struct location_source *source, const struct noted_stack *stack)
 {
     const struct hashed_frame *frames = interner->noted.items + stack->first;
-    size_t known = stack->count;
     u32 node = stack->root;
-    for (; known; known--) {
-        u32 found = id_map_find(&interner->nodes, scope_of(&frames[known - 1]), frames[known - 1].hash);
-        if (found != NO_ID) {
-            node = found;
-            break;
-        }
-    }
+    size_t known = count_known_frames(interner, frames, stack->count, &node);
+    for (size_t i = known; i < stack->count; i++)
+        location_table_prefetch(&sums->locations, frames[i].location);
+    bool has_few_new = stack->count - known <= FEW_NEW_NODES;
     for (size_t i = known; i < stack->count; i++) {
         u32 location = location_table_intern(&sums->locations, source, frames[i].location);
         node = stack_tree_append(&sums->stacks, node, location);
-        id_map_set(&interner->nodes, scope_of(&frames[i]), frames[i].hash, node);
+        if (has_few_new || i % LANDMARK_DISTANCE == 0)
+            id_map_intern(&interner->nodes, scope_of(&frames[i]), frames[i].hash, node);
     }
     return node;
 }

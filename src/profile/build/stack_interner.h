@@ -2,7 +2,11 @@
  *
  * A node is found by a 64-bit hash of its whole way from the root, together with its own offset. So a stack
  * that has been seen before takes one look, however deep it is. The work has two steps, noting and adding, so
- * that the looks for many stacks can wait for memory together. */
+ * that the looks for many stacks can wait for memory together.
+ *
+ * A long run of new frames is mostly rubbish from code without frame pointers, which never comes again. So of
+ * such a run only every eighth node, a landmark, can be found. A later stack that branches off between two
+ * landmarks repeats the nodes since the first. */
 #pragma once
 
 #include "profile/sums.h"
@@ -19,7 +23,7 @@ void stack_interner_deinit(struct stack_interner *interner);
 /* A stack that has been noted, but not yet looked for in the tree. */
 struct noted_stack {
     u64 hash;
-    u32 first; /* in `noted`: its frames, from the last one that its thread's stack before had too */
+    u32 first; /* in `noted`: its frames, from the last landmark that its thread's stack before had too */
     u32 count;
     u32 root; /* the caller of its outermost frame */
 };

@@ -42,6 +42,12 @@ static u32 adopt_binary(struct location_table *table, u32 number, struct binary 
     return number;
 }
 
+void location_table_add_binaries(struct location_table *table, const struct location_table *other)
+{
+    FOR_EACH (number, &other->used_binaries)
+        adopt_binary(table, *number, other->binaries.items[*number]);
+}
+
 /* Returns their numbers here, by their numbers there. */
 static u32 *adopt_binaries(struct location_table *table, const struct location_table *other)
 {

@@ -1,6 +1,7 @@
 #include "profile/code/symbolizer.h"
 
 #include "base/io/output.h"
+#include "base/threads/distinct.h"
 #include "base/threads/parallel.h"
 #include "profile/code/name_pattern.h"
 #include "replay/marker.h"
@@ -76,23 +77,6 @@ static u32 name_binary(struct code_table *code, u32 number)
 
 /* Real functions. */
 
-struct symbol_job {
-    const struct location_table *locations;
-    size_t first;                  /* of the locations that are sought */
-    const struct symbol **symbols; /* of each of them */
-};
-
-static void find_symbols(void *context, size_t batch)
-{
-    const struct symbol_job *search = context;
-    const struct location_table *locations = search->locations;
-    size_t start = search->first + batch * BATCH_SIZE;
-    size_t end = MIN(start + BATCH_SIZE, locations->count);
-    for (size_t i = start; i < end; i++)
-        search->symbols[i - search->first] =
-            binary_symbol_at(location_table_binary(locations, (u32)i), locations->items[i].offset);
-}
-
 /* What a function is known by in its binary. */
 enum key_kind { KEY_SYMBOL, KEY_OFFSET, KEY_MARKER, KEY_NAME, KEY_KINDS };
 
@@ -115,42 +99,141 @@ static u64 start_of_unnamed(const struct code_table *code, u32 location)
     return binary_function_start(code_binary_at(code, location), code_location(code, location).offset);
 }
 
-/* A new function has no name yet. */
-static u32 intern_real_function(struct symbolizer *symbolizer, u32 location_id, const struct symbol *symbol)
+/* What is found at a location, which tells its real function from any other. */
+struct finding {
+    union {
+        const struct symbol
+            *symbol; /* which is known by where it lies in memory, as that saves fetching it */
+        u64 offset;  /* of a marker, or of the start of code with no symbol */
+    };
+    u32 binary;
+    enum key_kind kind;
+};
+
+static struct finding find_at(const struct code_table *code, u32 location_id)
 {
-    struct location location = code_location(&symbolizer->code, location_id);
-    struct function function = {.symbol = symbol,
-                                .location = location_id,
-                                .binary = location.binary,
-                                .cpu_mode = cpu_mode_of(location.mode),
-                                .kind = FUNCTION_NAMED};
-    if (symbol && symbolizer->code.naming.goes_by_name) {
-        u32 name =
-            string_table_intern(&symbolizer->code.texts, code_mangled_name(&symbolizer->code, &function));
-        return intern_function(symbolizer, KEY_SYMBOL, name, function);
-    }
-    /* A symbol is known by where it lies in memory, which saves fetching it. */
+    struct location location = code_location(code, location_id);
+    const struct symbol *symbol = binary_symbol_at(code_binary_at(code, location_id), location.offset);
     if (symbol)
-        return intern_function(symbolizer, KEY_SYMBOL, (uintptr_t)symbol, function);
-    if (marker_at(location)) {
-        function.kind = FUNCTION_MARKER;
-        return intern_function(symbolizer, KEY_MARKER, location.offset, function);
-    }
-    function.kind = FUNCTION_UNNAMED;
-    return intern_function(symbolizer, KEY_OFFSET, start_of_unnamed(&symbolizer->code, location_id),
-                           function);
+        return (struct finding){.symbol = symbol, .binary = location.binary, .kind = KEY_SYMBOL};
+    if (marker_at(location))
+        return (struct finding){.offset = location.offset, .binary = location.binary, .kind = KEY_MARKER};
+    return (struct finding){
+        .offset = start_of_unnamed(code, location_id), .binary = location.binary, .kind = KEY_OFFSET};
 }
 
-static void find_functions(struct symbolizer *symbolizer)
+static u64 key_of(struct finding finding)
+{
+    return finding.kind == KEY_SYMBOL ? (uintptr_t)finding.symbol : finding.offset;
+}
+
+/* It has no name yet. */
+static struct function function_found(const struct code_table *code, u32 location, struct finding finding)
+{
+    static const enum function_kind kinds[KEY_KINDS] = {
+        [KEY_SYMBOL] = FUNCTION_NAMED, [KEY_OFFSET] = FUNCTION_UNNAMED, [KEY_MARKER] = FUNCTION_MARKER};
+    return (struct function){.symbol = finding.kind == KEY_SYMBOL ? finding.symbol : NULL,
+                             .location = location,
+                             .binary = finding.binary,
+                             .cpu_mode = cpu_mode_of(code_location(code, location).mode),
+                             .kind = kinds[finding.kind]};
+}
+
+struct search {
+    const struct code_table *code;
+    size_t first;             /* of the locations that are sought */
+    struct finding *findings; /* of each of them */
+};
+
+static void search_batch(void *context, size_t batch)
+{
+    const struct search *search = context;
+    size_t start = search->first + batch * BATCH_SIZE;
+    size_t end = MIN(start + BATCH_SIZE, search->code->locations->count);
+    for (size_t i = start; i < end; i++)
+        search->findings[i - search->first] = find_at(search->code, (u32)i);
+}
+
+/* Returns what is at each location that has no function yet, for the caller to free. */
+static struct finding *search_new_locations(struct code_table *code)
+{
+    size_t first = code->function_of.count;
+    size_t count = code->locations->count - first;
+    if (count > 1)
+        parallel_for(code->locations->used_binaries.count, load_binary, code);
+    struct search search = {code, first, memory_resize(NULL, count, sizeof *search.findings)};
+    parallel_for(batch_count(count), search_batch, &search);
+    return search.findings;
+}
+
+static u32 intern_real_function(struct symbolizer *symbolizer, u32 location, struct finding finding)
+{
+    struct code_table *code = &symbolizer->code;
+    struct function function = function_found(code, location, finding);
+    u64 key = key_of(finding);
+    if (function.symbol && code->naming.goes_by_name)
+        key = string_table_intern(&code->texts, code_mangled_name(code, &function));
+    return intern_function(symbolizer, finding.kind, key, function);
+}
+
+static void intern_new_functions(struct symbolizer *symbolizer)
 {
     struct code_table *code = &symbolizer->code;
     size_t first = code->function_of.count;
-    size_t count = code->locations->count - first;
-    AUTO_FREE const struct symbol **symbols = NEW_ARRAY(const struct symbol *, count);
-    parallel_for(batch_count(count), find_symbols, &(struct symbol_job){code->locations, first, symbols});
-    vector_reserve(&code->function_of, first + count);
-    for (size_t i = 0; i < count; i++)
-        vector_push(&code->function_of, intern_real_function(symbolizer, (u32)(first + i), symbols[i]));
+    AUTO_FREE struct finding *findings = search_new_locations(code);
+    vector_reserve(&code->function_of, code->locations->count);
+    for (size_t i = first; i < code->locations->count; i++)
+        vector_push(&code->function_of, intern_real_function(symbolizer, (u32)i, findings[i - first]));
+}
+
+/* The same for all locations at once, with no index. Each core numbers a stretch of them. */
+
+struct numbering {
+    struct code_table *code;
+    const struct finding *findings;
+    struct key_list *stretches;
+};
+
+static struct distinct_key distinct_key_of(const void *items, size_t index)
+{
+    struct finding finding = ((const struct finding *)items)[index];
+    return (struct distinct_key){key_of(finding), finding.binary * KEY_KINDS + finding.kind};
+}
+
+static void fill_stretch(void *context, size_t index)
+{
+    const struct numbering *job = context;
+    struct code_table *code = job->code;
+    struct key_list *stretch = &job->stretches[index];
+    size_t start = (size_t)((const struct finding *)stretch->items - job->findings);
+    u32 next_new = stretch->first_new;
+    for (size_t i = 0; i < stretch->count; i++) {
+        u32 location = (u32)(start + i);
+        code->function_of.items[location] = stretch->ids[i];
+        if (stretch->ids[i] == next_new)
+            code->functions.items[next_new++] = function_found(code, location, job->findings[location]);
+    }
+    free(stretch->ids);
+}
+
+static void number_all_functions(struct code_table *code)
+{
+    size_t locations = code->locations->count;
+    size_t count = parallel_width();
+    AUTO_FREE struct finding *findings = search_new_locations(code);
+    AUTO_FREE struct key_list *stretches = NEW_ARRAY(struct key_list, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t start = locations * i / count;
+        stretches[i] = (struct key_list){findings + start, .count = locations * (i + 1) / count - start};
+    }
+    u32 functions = number_distinct_keys(stretches, count, distinct_key_of);
+    /* The frames that mark cuts come next, and should not make it move. */
+    vector_reserve(&code->functions, (size_t)functions + STACK_END_COUNT);
+    vector_set_count(&code->functions, functions);
+    vector_set_count(&code->function_of, locations);
+    parallel_for_items(locations, count, fill_stretch, &(struct numbering){code, findings, stretches});
+    FOR_EACH (binary, &code->locations->used_binaries)
+        name_binary(code, *binary);
 }
 
 /* Their names. */
@@ -340,22 +423,37 @@ static struct located_frames find_frames(struct symbolizer *symbolizer, u32 loca
     return list_frames(symbolizer, location, distance);
 }
 
+static void find_new_frames(struct symbolizer *symbolizer)
+{
+    struct code_table *code = &symbolizer->code;
+    if (!naming_lists_frames(code->naming))
+        return;
+    while (code->frames_of.count < code->locations->count)
+        vector_push(&code->frames_of, find_frames(symbolizer, (u32)code->frames_of.count));
+}
+
 void symbolizer_catch_up(struct symbolizer *symbolizer)
 {
     struct code_table *code = &symbolizer->code;
-    const struct location_table *locations = code->locations;
+    if (code->function_of.count == code->locations->count)
+        return;
     size_t first_function = code->functions.count;
-    size_t new_locations = locations->count - code->function_of.count;
-    if (!new_locations)
-        return;
-    if (new_locations > 1)
-        parallel_for(locations->used_binaries.count, load_binary, code);
-    find_functions(symbolizer);
+    intern_new_functions(symbolizer);
     name_functions_from(code, first_function);
-    if (!naming_lists_frames(code->naming))
+    find_new_frames(symbolizer);
+}
+
+void symbolizer_look_up_all(struct symbolizer *symbolizer)
+{
+    struct code_table *code = &symbolizer->code;
+    bool needs_index = code->functions.count || code->naming.goes_by_name;
+    if (needs_index) {
+        symbolizer_catch_up(symbolizer);
         return;
-    while (code->frames_of.count < locations->count)
-        vector_push(&code->frames_of, find_frames(symbolizer, (u32)code->frames_of.count));
+    }
+    number_all_functions(code);
+    name_functions_from(code, 0);
+    find_new_frames(symbolizer);
 }
 
 void symbolizer_add_cut_frames(struct symbolizer *symbolizer)

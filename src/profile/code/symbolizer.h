@@ -18,8 +18,11 @@ void symbolizer_init(struct symbolizer *symbolizer, const struct location_table 
                      struct naming naming);
 void symbolizer_deinit(struct symbolizer *symbolizer);
 
-/* Looks up the locations that have come since the last call. Where those are many, it uses every core. */
+/* Looks up the locations that have come since the last call. Where those are many, other cores help. */
 void symbolizer_catch_up(struct symbolizer *symbolizer);
+
+/* The same for locations that will not grow again, which lets the cores share more of the work. */
+void symbolizer_look_up_all(struct symbolizer *symbolizer);
 
 /* Adds the frames for code_cut_frame, unless it has. */
 void symbolizer_add_cut_frames(struct symbolizer *symbolizer);
