@@ -88,13 +88,13 @@ const struct stream_sample *sample_move_to_caller(const struct stream_sample *sa
 /* The outermost frame that is in any binary; or one in UNKNOWN_BINARY. */
 struct location stack_outermost_frame(const struct stack *stack, const struct stream_sample *sample);
 
-/* For a sample that has a stack: whether that is just the addresses of its call chain. */
+/* For a sample that has a stack: whether that has just the addresses of its call chain. */
 static inline bool sample_stack_is_just_chain(const struct stream_sample *sample)
 {
     struct words chain = sample->data->tail.callchain;
     u32 max_stack = sample->stack_reader->max_stack;
     return !(sample->data->fields & sample->stack_reader->adding_fields) && !chain_is_deferred(chain) &&
-           chain.count < KERNEL_CHAIN_LIMIT && (!max_stack || chain.count <= max_stack);
+           (!max_stack || chain.count <= max_stack);
 }
 
 /* How a recorder that has unwound a stack says why it ended, in a way that other tools pass over: the chain

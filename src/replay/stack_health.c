@@ -129,12 +129,36 @@ static inline struct location guess_outermost_frame(struct stack_counter *counte
     return location;
 }
 
+/* For a chain that is not empty: whether it has reached the kernel's limit, and no recorder has said more. */
+static bool is_too_deep(struct words chain)
+{
+    size_t frames = 0;
+    for (size_t i = 0; i < chain.count; i++)
+        frames += words_at(chain, i) < PERF_CONTEXT_MAX ? 1 : 0;
+    return frames >= KERNEL_CHAIN_LIMIT && words_at(chain, chain.count - 1) < PERF_CONTEXT_MAX;
+}
+
+static inline bool chain_ends_at_own_address(const struct sample *data)
+{
+    struct words chain = data->tail.callchain;
+    return data->cpu_mode == PERF_RECORD_MISC_USER && chain.count && data->ip < PERF_CONTEXT_MAX &&
+           words_at(chain, chain.count - 1) == data->ip;
+}
+
 bool stack_counter_add_unless_at(struct stack_counter *counter, const struct stream_sample *sample,
                                  struct location own)
 {
     struct location outermost = {.binary = UNKNOWN_BINARY};
-    if (sample_has_stack(sample) && sample_stack_is_just_chain(sample))
-        outermost = guess_outermost_frame(counter, sample);
+    if (sample_has_stack(sample) && sample_stack_is_just_chain(sample)) {
+        struct words chain = sample->data->tail.callchain;
+        if (LIKELY(chain.count < KERNEL_CHAIN_LIMIT)) {
+            bool is_own = own.binary != UNKNOWN_BINARY && chain_ends_at_own_address(sample->data);
+            outermost = is_own ? own : guess_outermost_frame(counter, sample);
+        } else if (is_too_deep(chain)) {
+            counter->judged.samples[STACK_TOO_DEEP]++;
+            return true;
+        }
+    }
     if (outermost.binary == UNKNOWN_BINARY) {
         const struct stack *stack = sample_stack(sample);
         if (stack->end != STACK_UNJUDGED) {

@@ -42,6 +42,11 @@ bool parallel_is_worth_cutting(u64 size)
     return size >= smallest_to_cut;
 }
 
+u64 parallel_times_worth_cutting(u64 size)
+{
+    return size / MAX(smallest_to_cut, 1);
+}
+
 void parallel_set_smallest_to_cut(u64 size)
 {
     smallest_to_cut = size;
@@ -105,7 +110,7 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
 void parallel_for_items(size_t items, size_t count, void (*work)(void *context, size_t index), void *context)
 {
     enum { BYTES_LIKE_ITEM = 64 };
-    size_t repaid = 1 + items * BYTES_LIKE_ITEM / MAX(smallest_to_cut, 1);
+    size_t repaid = 1 + parallel_times_worth_cutting(items * BYTES_LIKE_ITEM);
     run_on_threads(MIN(count, repaid), count, work, context);
 }
 

@@ -17,6 +17,9 @@ void parallel_forbid(void);
  */
 bool parallel_is_worth_cutting(u64 size);
 
+/* How many of the smallest such inputs it would make. */
+u64 parallel_times_worth_cutting(u64 size);
+
 /* For tests and fuzzers, whose inputs are small. Call it while no other thread runs. */
 void parallel_set_smallest_to_cut(u64 size);
 

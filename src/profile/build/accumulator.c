@@ -80,6 +80,9 @@ static void place_entry(struct accumulator *accumulator, struct entry *entry,
     if (accumulator->keeps_stacks) {
         entry->stack = stack_interner_add(&accumulator->stacks, sums, &accumulator->source, &charge->stack);
         entry->location = sums->stacks.items[entry->stack].item;
+    } else if (accumulator->keeps_locations && accumulator->repeats_locations) {
+        entry->location = (u32)sums->locations.count;
+        location_table_append(&sums->locations, &accumulator->source, location_of(accumulator, charge));
     } else if (accumulator->keeps_locations) {
         entry->location =
             location_table_intern(&sums->locations, &accumulator->source, location_of(accumulator, charge));
@@ -91,10 +94,13 @@ static inline void find_entry(struct accumulator *accumulator, struct waiting_ch
     const struct entry_list *entries = &accumulator->sums->entries;
     u32 fresh = (u32)entries->count;
     charge->entry = id_map_intern(&accumulator->entries, charge->kind, charge->key, fresh);
-    if (LIKELY(charge->entry != fresh))
-        __builtin_prefetch(&entries->items[charge->entry]);
-    else
+    if (UNLIKELY(charge->entry == fresh)) {
         start_entry(accumulator, charge);
+        return;
+    }
+    /* Its two ends may lie in two cache lines. */
+    __builtin_prefetch(&entries->items[charge->entry].weight);
+    __builtin_prefetch(&entries->items[charge->entry].outermost_samples);
 }
 
 static inline void charge_entry(struct accumulator *accumulator, const struct waiting_charge *charge)

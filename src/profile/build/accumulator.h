@@ -48,6 +48,7 @@ struct accumulator {
     bool keeps_locations;
     bool keeps_stacks;
     bool lists_samples;
+    bool repeats_locations; /* without stacks, each entry has its own until the sums are joined */
     struct stack_interner stacks;
     struct entry_kinds kinds;
     VECTOR(struct entry_key) keys; /* by entry */

@@ -457,6 +457,11 @@ void profile_builder_destroy(struct profile_builder *builder)
     free(builder);
 }
 
+void profile_builder_expect_join(struct profile_builder *builder)
+{
+    builder->accumulator.repeats_locations = true;
+}
+
 static void update_sums(struct profile_builder *builder)
 {
     accumulator_flush(&builder->accumulator);

@@ -18,6 +18,9 @@ struct profile_builder *profile_builder_create(struct replay *replay, struct bin
 void profile_builder_destroy(struct profile_builder *builder);
 DEFINE_AUTO(profile_builder)
 
+/* Says that it will be finished together with others, which saves it work that joining does anyway. */
+void profile_builder_expect_join(struct profile_builder *builder);
+
 /* Says that the replay has ended. It does the work that is left, and frees what only adding would need. */
 void profile_builder_stop(struct profile_builder *builder);
 

@@ -194,6 +194,9 @@ static void add_up_entries(void *context, size_t range)
     for (size_t index = 0; index < join->count; index++) {
         const struct key_list list = join->entries[index];
         const struct sums *own = join->parts[index].sums;
+        bool ends_before_range = index + 1 < join->count && join->entries[index + 1].first_new <= start;
+        if (ends_before_range)
+            continue;
         for (u32 i = 0; i < list.count; i++) {
             u32 id = list.ids[i];
             if (id - start >= size)

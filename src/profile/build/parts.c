@@ -50,12 +50,21 @@ static struct replay *create_replay(const struct parts *parts)
     return replay_create_for(parts->recording, parts->binaries, profile_replay_settings(parts->settings));
 }
 
+/* Each part meets much of the same code, so small ones would mostly repeat each other's work. */
+static size_t most_parts_in(const struct recording *recording)
+{
+    enum { FEWEST = 2, TIMES_WORTH_CUTTING_IN_PART = 4 };
+    return FEWEST + parallel_times_worth_cutting(recording->record_bytes) / TIMES_WORTH_CUTTING_IN_PART;
+}
+
 static void cut_into_parts(struct parts *parts)
 {
     const struct time_index *index = &parts->recording->index;
     size_t slices = replay_can_be_cut(parts->scout) ? index->cuts.count + 1 : 1;
     size_t width = parallel_width();
-    parts->count = MIN(slices, width);
+    size_t most = most_parts_in(parts->recording);
+    most = MIN(most, slices);
+    parts->count = MIN(most, width);
     parts->items = NEW_ARRAY(struct part, parts->count);
     parts->builders = NEW_ARRAY(struct profile_builder *, parts->count);
     for (size_t i = 1; i < parts->count; i++) {
@@ -105,6 +114,8 @@ static void build_next_part(void *context, size_t turn)
         return;
 
     parts->builders[index] = profile_builder_create(part->replay, parts->binaries, parts->settings);
+    if (parts->count > 1)
+        profile_builder_expect_join(parts->builders[index]);
     part->progress = &parts->progress;
     part->error =
         replay_recording(part->replay, parts->recording, part->window, (struct watcher){part, tell_progress});

@@ -9,10 +9,18 @@ struct hashed_frame {
     u64 hash; /* of the way from the root down to it */
 };
 
+/* Addresses between two mappings of a process. Rubbish in a chain is mostly pointers into one heap. */
+struct gap {
+    u64 start;
+    u64 size;
+};
+
 /* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
 struct recent_stack {
     VECTOR_OF(struct hashed_frame);
     VECTOR(struct stack_address) addresses;
+    struct mapping_cache cache;
+    struct gap gap;
     u32 process_version;
     u32 kernel_version;
     enum stack_end end;
@@ -62,13 +70,16 @@ static struct recent_stack *recent_stack_of(struct stack_interner *interner,
     struct recent_stack *recent = &interner->recent.items[sample->thread->slot];
     u32 process_version = sample->thread->process->version;
     u32 kernel_version = sample->tasks->kernel_version;
-    if (recent->process_version != process_version || recent->kernel_version != kernel_version ||
-        recent->end != end) {
+    if (recent->process_version != process_version || recent->kernel_version != kernel_version) {
         recent->count = 0;
+        recent->cache = (struct mapping_cache){0};
+        recent->gap = (struct gap){0};
         recent->process_version = process_version;
         recent->kernel_version = kernel_version;
-        recent->end = end;
     }
+    if (recent->end != end)
+        recent->count = 0;
+    recent->end = end;
     return recent;
 }
 
@@ -82,6 +93,30 @@ static size_t count_shared_frames(const struct recent_stack *recent, const struc
     return shared;
 }
 
+/* Addresses below all mappings are quickly told without one. */
+static inline void remember_gap(struct gap *gap, const struct address_space *space, u64 address)
+{
+    const struct mapping *below = address_space_last_up_to(space, address);
+    if (!below || address < below->end)
+        return;
+    const struct mapping *above = address_space_first_from(space, address);
+    *gap = (struct gap){below->end, (above ? above->start : UINT64_MAX) - below->end};
+}
+
+static ALWAYS_INLINE struct location locate(struct recent_stack *recent, const struct stream_sample *sample,
+                                            struct stack_address frame)
+{
+    const struct process *process = sample->thread->process;
+    bool has_gaps = cpu_mode_of(frame.mode) == PERF_RECORD_MISC_USER && !process->jit.has_code;
+    if (has_gaps && frame.address - recent->gap.start < recent->gap.size)
+        return (struct location){frame.address, UNKNOWN_BINARY, frame.mode};
+    struct location location =
+        location_near(&recent->cache, sample->tasks, sample->thread, frame.mode, frame.address);
+    if (has_gaps && location.binary == UNKNOWN_BINARY)
+        remember_gap(&recent->gap, &process->space, frame.address);
+    return location;
+}
+
 /* Makes the stack the recent one, given how many frames the two share. */
 static void hash_new_frames(struct recent_stack *recent, const struct stream_sample *sample,
                             const struct stack *stack, size_t shared)
@@ -89,11 +124,9 @@ static void hash_new_frames(struct recent_stack *recent, const struct stream_sam
     vector_reserve(recent, stack->count);
     vector_reserve(&recent->addresses, stack->count);
     u64 hash = shared ? recent->items[shared - 1].hash : recent->end;
-    struct mapping_cache cache = {0};
     for (size_t depth = shared; depth < stack->count; depth++) {
         struct stack_address address = stack_address_at_depth(stack, depth);
-        struct location location =
-            location_near(&cache, sample->tasks, sample->thread, address.mode, address.address);
+        struct location location = locate(recent, sample, address);
         hash = hash_frame(hash, location);
         recent->items[depth] = (struct hashed_frame){location, hash};
         recent->addresses.items[depth] = address;
