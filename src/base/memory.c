@@ -95,8 +95,10 @@ void *memory_resize(void *memory, size_t count, size_t size)
 
 void *memory_for_table(size_t count, size_t size)
 {
+    /* A very large one loses little at its unaligned ends, and its fresh pages then need no clearing. */
+    enum { LARGEST_ALIGNED = 8 * HUGE_PAGE };
     size_t total;
-    if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE || total > SIZE_MAX / 2)
+    if (__builtin_mul_overflow(count, size, &total) || total < HUGE_PAGE || total > LARGEST_ALIGNED)
         return memory_zeroed(count, size);
     total = round_up(total, HUGE_PAGE);
     void *table = or_end(aligned_alloc(HUGE_PAGE, total));

@@ -181,6 +181,14 @@ static u64 start_of_part(const struct parts *parts, size_t index)
     return guess_sample(parts->input, parts->start + round_up(part_size * index, sizeof(u64)));
 }
 
+/* The kernel may map a whole large folio for one fault, and so the ends of the neighbouring parts. */
+static void release_with_margins(const struct segment *segment, const struct part *part)
+{
+    enum { LARGEST_FOLIO = 2 << 20 };
+    mapped_file_release(&segment->file, part->start - part->start % LARGEST_FOLIO,
+                        round_up(part->end + UINT16_MAX, LARGEST_FOLIO));
+}
+
 static void index_part(void *context, size_t index)
 {
     struct parts *parts = context;
@@ -189,6 +197,7 @@ static void index_part(void *context, size_t index)
                         .end = start_of_part(parts, index + 1)};
     part.end = MAX(part.end, part.start);
     part.reached = index_range(&part.indexer, *parts->input, part.start, part.end, &parts->progress);
+    release_with_margins(&parts->input->segment, &part);
     parts->items[index] = part;
 }
 
@@ -209,7 +218,9 @@ u64 indexer_add_rest(struct indexer *indexer, const struct indexer_input *input,
     AUTO_FREE struct part *items = NEW_ARRAY(struct part, parts.count);
     parts.items = items;
     shared_watcher_init(&parts.progress, input->watcher, offset, input->segment.end);
-    parallel_for(parts.count, index_part, &parts);
+    /* Each thread keeps some megabytes of the file in memory, so it should have many times that to read. */
+    enum { BYTES_LIKE_ITEM = 512 };
+    parallel_for_items(size / BYTES_LIKE_ITEM, parts.count, index_part, &parts);
     for (size_t i = 0; i < parts.count; i++) {
         struct part *part = &items[i];
         /* A guess was right if the records before it end just there. */
