@@ -1,7 +1,7 @@
 #include "profile/build/stack_interner.h"
 
-/* A node can be found by its hash if its depth is a multiple of the first, or if its stack had no more new
- * nodes than the second. */
+/* A node can be found by its hash if its depth is a multiple of the first, if its stack had no more new
+ * nodes than the second, or if it was the innermost. */
 enum { LANDMARK_DISTANCE = 8, FEW_NEW_NODES = 16 };
 
 struct hashed_frame {
@@ -207,7 +207,7 @@ u32 stack_interner_add(struct stack_interner *interner, struct sums *sums,
     for (size_t i = known; i < stack->count; i++) {
         u32 location = location_table_intern(&sums->locations, source, frames[i].location);
         node = stack_tree_append(&sums->stacks, node, location);
-        if (has_few_new || i % LANDMARK_DISTANCE == 0)
+        if (has_few_new || i % LANDMARK_DISTANCE == 0 || i + 1 == stack->count)
             id_map_intern(&interner->nodes, scope_of(&frames[i]), frames[i].hash, node);
     }
     return node;

@@ -241,13 +241,35 @@ static void add_sample(struct pprof *pprof, const struct entry *entry, const u64
     put_part(&pprof->body, SAMPLE, &pprof->message);
 }
 
+/* A profile's tree may have several nodes for one stack. This one has a single node. */
+struct distinct_stacks {
+    struct stack_tree tree;
+    struct stack_index index;
+};
+
+static void distinct_stacks_deinit(struct distinct_stacks *stacks)
+{
+    stack_tree_deinit(&stacks->tree);
+    stack_index_deinit(&stacks->index);
+}
+
+static u32 extend_stack(void *context, u32 caller, u32 location)
+{
+    struct distinct_stacks *stacks = context;
+    return stack_tree_intern(&stacks->tree, &stacks->index, caller, location);
+}
+
 /* One sample holds every event's period for its stack and thread. */
 static void add_samples(struct pprof *pprof)
 {
     const struct entry_list *entries = profile_entries(pprof->profile);
     AUTO_VECTOR(struct keyed_id) sorted = {0};
+    SCOPED(distinct_stacks) stacks = {0};
+    SCOPED(stack_translator) translator = {profile_stacks(pprof->profile), &stacks, .extend = extend_stack};
     for (u32 i = 0; i < entries->count; i++) {
-        u64 context_and_stack = (u64)entries->items[i].context << 32 | entries->items[i].stack;
+        const struct entry *entry = &entries->items[i];
+        u32 root = STACK_ROOT + profile_stack_end(pprof->profile, entry->stack);
+        u64 context_and_stack = (u64)entry->context << 32 | stack_translate(&translator, entry->stack, root);
         vector_push(&sorted, (struct keyed_id){context_and_stack, i});
     }
     vector_sort_by(&sorted, key);
