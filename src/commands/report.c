@@ -239,10 +239,14 @@ static struct error *write_tables(struct report_settings *settings, struct input
     if (settings->peeked)
         TRY(find_peeked(profile_code(profile), settings->peeked, &peeked));
     view.layout.peeked = &peeked;
-    SCOPED(weighted_stacks) stacks;
-    weighted_stacks_init(&stacks, profile);
+    SCOPED(weighted_stacks) stacks = {0};
     SCOPED(table_list) tables;
-    table_list_init(&tables, profile, &stacks, &view.table);
+    if (view.layout.shape == SHAPE_FLAT && view.layout.graph.kind == GRAPH_NONE) {
+        table_list_init_flat(&tables, profile, &view.table);
+    } else {
+        weighted_stacks_init(&stacks, profile);
+        table_list_init(&tables, profile, &stacks, &view.table);
+    }
     writers[settings->format](&(struct report){&tables, &view.layout, profile, notes}, output);
     return NULL;
 }

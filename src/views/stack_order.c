@@ -50,6 +50,7 @@ static void find_trunk(struct stack_sorter *sorter)
                 vector_push(&visits, 0);
                 vector_push(&sorter->straights, (struct straight){.frames = stack->frames + depth + 1});
             }
+            ASSUME(visits.items);
             if (++visits.items[node] == VISITS_OF_TRUNK)
                 id_map_set(&sorter->trunk, caller, stack->frames[depth], node);
             caller = node;

@@ -58,11 +58,11 @@ static ALWAYS_INLINE void fetch_ahead(const struct table *table, size_t id)
     const struct weighted_stacks *stacks = table->stacks;
     if (id + FAR >= stacks->count)
         return;
-    __builtin_prefetch(stacks->items[id + FAR].frames + stacks->shared[id + FAR]);
-    const struct weighted_stack *near = &stacks->items[id + NEAR];
-    u32 first = stacks->shared[id + NEAR];
-    for (u32 depth = first; depth < MIN(near->depth, first + MOST_FUNCTIONS); depth++)
-        __builtin_prefetch(code_function_in(table->code, near->frames[depth]));
+    __builtin_prefetch(weighted_stacks_new_frames(stacks, id + FAR));
+    const u32 *frames = weighted_stacks_new_frames(stacks, id + NEAR);
+    u32 count = stacks->items[id + NEAR].depth - stacks->shared[id + NEAR];
+    for (u32 i = 0; i < MIN(count, MOST_FUNCTIONS); i++)
+        __builtin_prefetch(code_function_in(table->code, frames[i]));
 }
 
 bool stack_cursor_next(struct stack_cursor *cursor)

@@ -80,6 +80,8 @@ struct table {
     struct row_format format;
     struct row_index index; /* also of the rows that were left out */
     size_t row_id_limit;
+    struct keyed_row *unsorted; /* while it is being made */
+    size_t unsorted_count;
     struct id_map last_entry; /* of each symbol; made by table_entries_in */
     struct id_list earlier_entries;
     struct shared_arena storage;
@@ -92,6 +94,10 @@ struct table_list {
 /* `stacks` may be NULL if the settings ask for no children and no call tree is going to be made. */
 void table_list_init(struct table_list *tables, const struct profile *profile,
                      const struct weighted_stacks *stacks, const struct table_settings *settings);
+
+/* The same in less memory, for tables of which no call tree, peek or hierarchy is going to be made. */
+void table_list_init_flat(struct table_list *tables, const struct profile *profile,
+                          const struct table_settings *settings);
 void table_list_deinit(struct table_list *tables);
 
 /* A table of the same events as another, with other settings. Zero may be deinitialised too. */

@@ -121,10 +121,11 @@ static void find_topdown_tree(struct table *table)
     FOR_EACH (tree, &forest)
         if (!table->topdown.count && has_any_value(table, tree))
             table->topdown = TAKE(*tree);
-    table->shows_one_member =
-        table->topdown.count && table->settings->metrics->topdown.standing == TOPDOWN_ALONE;
+    const struct metric_list *metrics = table->settings->metrics;
+    table->shows_one_member = table->topdown.count && metrics && metrics->topdown.standing == TOPDOWN_ALONE;
 }
 
+/* All but the sorting. */
 static void fill_table(struct table *table)
 {
     const struct table_settings *settings = table->settings;
@@ -147,12 +148,18 @@ static void fill_table(struct table *table)
         .children = settings->with_children,
         .evidence = table->metrics.count || settings->keeps_evidence,
     });
-    AUTO_FREE struct keyed_row *rows = table_add_up(table);
+    table->unsorted = table_add_up(table);
     if (!can_be_smeared(table))
         table->whole.intervals = 0;
-    size_t count = finish_rows(table, rows);
+    table->unsorted_count = finish_rows(table, table->unsorted);
     table->total_time = settings->adds_up_time ? find_total_time(table) : NO_ID;
-    table_set_rows(table, rows, count, settings->ordering);
+}
+
+static void sort_filled(struct table *table)
+{
+    AUTO_FREE struct keyed_row *rows = TAKE(table->unsorted);
+    if (rows)
+        table_set_rows(table, rows, table->unsorted_count, table->settings->ordering);
 }
 
 void table_init_like(struct table *table, const struct table *model, const struct table_settings *settings)
@@ -165,6 +172,7 @@ void table_init_like(struct table *table, const struct table *model, const struc
     vector_assign(&table->events, &model->events);
     event_items_copy(&table->own, &model->own);
     fill_table(table);
+    sort_filled(table);
 }
 
 void table_deinit(struct table *table)
@@ -178,6 +186,7 @@ void table_deinit(struct table *table)
     row_index_deinit(&table->index);
     free(table->whole.events);
     free(table->totals);
+    free(table->unsorted);
     id_map_deinit(&table->last_entry);
     id_list_deinit(&table->earlier_entries);
     shared_arena_deinit(&table->storage);
@@ -214,8 +223,8 @@ static void drop_empty_members(struct table *table)
     table_init_like(table, &whole, whole.settings);
 }
 
-void table_list_init(struct table_list *tables, const struct profile *profile,
-                     const struct weighted_stacks *stacks, const struct table_settings *settings)
+static void fill_tables(struct table_list *tables, const struct profile *profile,
+                        const struct weighted_stacks *stacks, const struct table_settings *settings)
 {
     *tables = (struct table_list){0};
     SCOPED(table_plan) plan;
@@ -240,6 +249,29 @@ void table_list_init(struct table_list *tables, const struct profile *profile,
     /* Such as that of the leader which Intel's loads need. */
     if (profile_settings(profile)->weighs_by_latency || settings->skips_empty)
         drop_empty_tables(tables);
+}
+
+void table_list_init(struct table_list *tables, const struct profile *profile,
+                     const struct weighted_stacks *stacks, const struct table_settings *settings)
+{
+    fill_tables(tables, profile, stacks, settings);
+    FOR_EACH (table, tables)
+        sort_filled(table);
+}
+
+/* The stacks are gone before the sorted rows take their room. */
+void table_list_init_flat(struct table_list *tables, const struct profile *profile,
+                          const struct table_settings *settings)
+{
+    struct weighted_stacks stacks = {0};
+    if (settings->with_children)
+        weighted_stacks_init_abridged(&stacks, profile);
+    fill_tables(tables, profile, &stacks, settings);
+    weighted_stacks_deinit(&stacks);
+    FOR_EACH (table, tables) {
+        table->stacks = NULL;
+        sort_filled(table);
+    }
 }
 
 void table_list_deinit(struct table_list *tables)

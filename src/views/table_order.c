@@ -66,8 +66,10 @@ static u64 rank_of(const struct row_sorter *sorter, struct stored_row *stored)
     case LEAST_OWN_PERIOD:
         return row.self[index].period;
     case MOST_IN_KERNEL:
+        ASSUME(row.in_kernel);
         return ~row.in_kernel[index].period;
     case MOST_IN_USER:
+        ASSUME(row.in_user);
         return ~row.in_user[index].period;
     case MOST_SAMPLES:
         return ~row.self[index].samples;

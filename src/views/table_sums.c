@@ -113,7 +113,7 @@ static void add_entries(struct part *part)
         struct row row = row_at(part, place);
         weight_add(&row.self[member], entry->weight);
         weight_add(&part->totals[member], entry->weight);
-        if (table->settings->splits_modes)
+        if (row.in_kernel && row.in_user)
             row_add_to_mode(&row, member, cpu_mode_of(code_location(table->code, entry->location).mode),
                             entry->weight);
         if (!row.evidence)
@@ -174,6 +174,7 @@ static void close_rows(struct part *part, struct open_rows *open, u32 depth)
         add_sums(&vector_last(open)->sums, closed->sums);
         open->is_open.items[closed->place] = false;
         struct row row = row_at(part, closed->place);
+        ASSUME(row.children);
         weight_add(&row.children[open->member], closed->sums.weight);
         if (row.children_evidence)
             table_add_sums(part->table, row.children_evidence, open->member, &closed->sums);
@@ -183,15 +184,18 @@ static void close_rows(struct part *part, struct open_rows *open, u32 depth)
 static void add_children(struct part *part)
 {
     SCOPED(open_rows) open = {0};
+    SCOPED(id_list) scratch = {0};
     vector_push(&open, (struct open_row){.place = NO_ID});
     struct stack_cursor cursor = table_stacks_in(part->table, part->stacks.first, part->stacks.end);
     while (stack_cursor_next(&cursor)) {
         const struct weighted_stack *stack = cursor.stack;
         close_rows(part, &open, cursor.kept);
         open.member = cursor.member;
-        for (u32 depth = cursor.kept; depth < stack->depth; depth++)
-            if (depth == 0 || stack->frames[depth] != stack->frames[depth - 1])
-                open_row(&open, place_of_frame(part, stack->context, stack->frames[depth]), depth);
+        const u32 *frames =
+            weighted_stacks_frames_from(part->table->stacks, cursor.id, cursor.kept, &scratch);
+        for (u32 i = 0; i < stack->depth - cursor.kept; i++)
+            if (i == 0 || frames[i] != frames[i - 1])
+                open_row(&open, place_of_frame(part, stack->context, frames[i]), cursor.kept + i);
 
         /* With inlined calls or lines, the samples' own row need not be that of any frame of their stack. */
         open_row(&open, place_of_frame(part, stack->context, stack->own_frame), stack->depth);

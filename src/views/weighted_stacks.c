@@ -23,6 +23,7 @@ struct frames_cache {
 struct stack_maker {
     const struct profile *profile;
     struct weighted_stacks *stacks;
+    struct shared_arena *storage; /* of the whole lists of frames */
     struct frames_cache stored;
 
     /* One for each entry that has samples, whose id it has. */
@@ -36,7 +37,6 @@ struct stack_maker {
 
 static void stack_maker_deinit(struct stack_maker *maker)
 {
-    free(maker->stored.slots);
     free(maker->listed);
     free(maker->kinds);
     free(maker->shared);
@@ -112,6 +112,7 @@ static struct listed_stack list_stack(struct frame_lister *lister, u32 stack, u3
     struct known_node outer = climb(lister, stack, &cut_frame);
     struct id_list *frames = &lister->frames;
     vector_reserve(frames, outer.depth + 1);
+    ASSUME(frames->items);
     memcpy(frames->items, outer.frames, outer.depth * sizeof *outer.frames);
     frames->count = outer.depth;
     u64 hash = outer.hash;
@@ -146,7 +147,7 @@ static void list_frames(void *context, struct range range)
     SCOPED(frame_lister) lister = {
         .code = profile_code(maker->profile),
         .nodes = profile_stacks(maker->profile)->items,
-        .storage = {.arena = &maker->stacks->frames},
+        .storage = {.arena = maker->storage},
         .stored = maker->stored,
         .known = NEW_ARRAY(struct known_node, KNOWN_NODE_COUNT),
     };
@@ -168,7 +169,7 @@ static void list_frames(void *context, struct range range)
 /* Kinds are numbered as they appear. */
 static void list_entries(struct stack_maker *maker)
 {
-    enum { MOST_CACHED = 1 << 17 };
+    enum { MOST_CACHED = 1 << 19 };
     size_t entry_count = profile_entries(maker->profile)->count;
     maker->listed = memory_for_array(entry_count, sizeof *maker->listed);
     maker->kinds = memory_for_array(entry_count, sizeof *maker->kinds);
@@ -178,6 +179,7 @@ static void list_entries(struct stack_maker *maker)
     maker->stored =
         (struct frames_cache){memory_zeroed(slot_count, sizeof *maker->stored.slots), slot_count - 1};
     parallel_for_ranges(ranges_for(entry_count, ENTRY_COST), list_frames, maker);
+    free(TAKE(maker->stored.slots));
     SCOPED(id_map) kinds = {0};
     for (size_t i = 0; i < entry_count; i++) {
         if (!maker->listed[i].frames)
@@ -248,18 +250,28 @@ static struct weighted_stack join_entries(const struct stack_maker *maker, size_
     return stack;
 }
 
+static void abridge(struct weighted_stack *stack, u32 shared, struct arena_share *storage)
+{
+    size_t size = (stack->depth - shared) * sizeof *stack->frames;
+    stack->frames = memcpy(arena_share_allocate(storage, size), stack->frames + shared, size);
+}
+
 /* Those that begin in the range. For now, each is the only one that the next has before it. */
 static void make_stacks(void *context, struct range range)
 {
     const struct stack_maker *maker = context;
     struct weighted_stacks *stacks = maker->stacks;
     size_t next = maker->stacks_before[range.index];
+    struct arena_share storage = {.arena = &stacks->frames};
     for (size_t i = range.first; i < range.end; i++) {
         if (maker->shared[i] == NO_ID)
             continue;
         stacks->items[next] = join_entries(maker, i);
         stacks->shared[next] = maker->shared[i];
-        stacks->weights_before[next + 1] = stacks->items[next].sums.weight;
+        if (stacks->is_abridged)
+            abridge(&stacks->items[next], maker->shared[i], &storage);
+        else
+            stacks->weights_before[next + 1] = stacks->items[next].sums.weight;
         next++;
     }
 }
@@ -268,6 +280,7 @@ static void join_sorted(struct stack_maker *maker)
 {
     struct ranges ranges = ranges_for(maker->count, ENTRY_COST);
     parallel_for_ranges(ranges, key_by_kind, maker);
+    free(TAKE(maker->kinds));
     parallel_sort_by(maker->listed, maker->count, key);
     maker->shared = memory_for_array(maker->count, sizeof *maker->shared);
     parallel_for_ranges(ranges, compare_neighbours, maker);
@@ -278,7 +291,8 @@ static void join_sorted(struct stack_maker *maker)
     stacks->count = maker->stacks_before[ranges.count];
     stacks->items = memory_for_array(stacks->count, sizeof *stacks->items);
     stacks->shared = memory_for_array(stacks->count, sizeof *stacks->shared);
-    stacks->weights_before = memory_for_array(stacks->count + 1, sizeof *stacks->weights_before);
+    if (!stacks->is_abridged)
+        stacks->weights_before = memory_for_array(stacks->count + 1, sizeof *stacks->weights_before);
     parallel_for_ranges(ranges, make_stacks, maker);
 }
 
@@ -297,16 +311,50 @@ static void index_stacks(struct weighted_stacks *stacks)
     }
 }
 
+static void fill_stacks(struct weighted_stacks *stacks, const struct profile *profile,
+                        struct shared_arena *storage)
+{
+    SCOPED(stack_maker) maker = {profile, stacks, .storage = storage};
+    list_entries(&maker);
+    stack_order_sort(maker.listed, maker.count);
+    join_sorted(&maker);
+}
+
 void weighted_stacks_init(struct weighted_stacks *stacks, const struct profile *profile)
 {
     *stacks = (struct weighted_stacks){0};
     if (profile_settings(profile)->stacks != STACKS_KEPT)
         return;
-    SCOPED(stack_maker) maker = {profile, .stacks = stacks};
-    list_entries(&maker);
-    stack_order_sort(maker.listed, maker.count);
-    join_sorted(&maker);
+    fill_stacks(stacks, profile, &stacks->frames);
     index_stacks(stacks);
+}
+
+void weighted_stacks_init_abridged(struct weighted_stacks *stacks, const struct profile *profile)
+{
+    *stacks = (struct weighted_stacks){.is_abridged = true};
+    SCOPED(shared_arena) whole_lists = {0};
+    if (profile_settings(profile)->stacks == STACKS_KEPT)
+        fill_stacks(stacks, profile, &whole_lists);
+}
+
+/* What a stack shares is found among the new frames of those before it. */
+const u32 *weighted_stacks_frames_from(const struct weighted_stacks *stacks, u32 id, u32 depth,
+                                       struct id_list *scratch)
+{
+    if (!stacks->is_abridged)
+        return stacks->items[id].frames + depth;
+    if (depth >= stacks->shared[id])
+        return stacks->items[id].frames + (depth - stacks->shared[id]);
+    u32 lacking = stacks->items[id].depth;
+    scratch->count = 0;
+    u32 *frames = vector_extend(scratch, lacking);
+    for (; lacking > depth; id--) {
+        u32 shared = stacks->shared[id];
+        if (shared < lacking)
+            memcpy(frames + shared, stacks->items[id].frames, (lacking - shared) * sizeof *frames);
+        lacking = MIN(lacking, shared);
+    }
+    return frames + depth;
 }
 
 void weighted_stacks_deinit(struct weighted_stacks *stacks)

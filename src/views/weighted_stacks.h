@@ -36,11 +36,26 @@ struct weighted_stacks {
     struct weight *weights_before; /* of all the stacks before it; and at the end, of all */
 
     struct shared_arena frames;
+    bool is_abridged;
 };
 
 /* For a profile without stacks there are none. It uses every core. */
 void weighted_stacks_init(struct weighted_stacks *stacks, const struct profile *profile);
 void weighted_stacks_deinit(struct weighted_stacks *stacks);
+
+/* The same in far less memory, which is enough for children: a stack's `frames` lack those that it shares,
+ * and `next_sharing_less` and `weights_before` are NULL. */
+void weighted_stacks_init_abridged(struct weighted_stacks *stacks, const struct profile *profile);
+
+/* The frames of a stack that follow those that it shares. */
+static inline const u32 *weighted_stacks_new_frames(const struct weighted_stacks *stacks, size_t id)
+{
+    return stacks->items[id].frames + (stacks->is_abridged ? 0 : stacks->shared[id]);
+}
+
+/* Its frames from that depth on, which may be any. They may lie in `scratch`. */
+const u32 *weighted_stacks_frames_from(const struct weighted_stacks *stacks, u32 id, u32 depth,
+                                       struct id_list *scratch);
 
 /* Of the stacks from `first` to just before `end`. */
 static inline struct weight weighted_stacks_sum(const struct weighted_stacks *stacks, u32 first, u32 end)

@@ -49,6 +49,7 @@ TEST(a_report_is_the_same_in_any_number_of_ranges_and_threads)
         "report --peek f1",
         "report -F sym,overhead -g none --no-children",
         "report --format csv",
+        "report -g none",
         "report --group --format json -g graph",
     };
     AUTO(samples) samples = random_samples();
