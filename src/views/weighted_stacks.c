@@ -169,7 +169,7 @@ static void list_frames(void *context, struct range range)
 /* Kinds are numbered as they appear. */
 static void list_entries(struct stack_maker *maker)
 {
-    enum { MOST_CACHED = 1 << 19 };
+    enum { MOST_CACHED = 1 << 16 };
     size_t entry_count = profile_entries(maker->profile)->count;
     maker->listed = memory_for_array(entry_count, sizeof *maker->listed);
     maker->kinds = memory_for_array(entry_count, sizeof *maker->kinds);
