@@ -46,7 +46,8 @@ void heap_tune(size_t threads)
         mallopt(M_TOP_PAD, STEP);
     mallopt(M_TRIM_THRESHOLD, 2 * STEP);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    /* Threads that share a heap wait for each other, but what has been freed in any further heap lies idle. */
+    /* Threads that share a heap wait for each other, but what has been freed in any further heap lies idle.
+     */
     mallopt(M_ARENA_MAX, (int)MIN(threads, 2 + threads / 8));
 
     /* Faults are a tenth of a short report, so the first step gets huge pages, but for its start, which is

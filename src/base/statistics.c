@@ -119,7 +119,8 @@ void paired_moments_add(struct paired_moments *moments, double x, double y)
     moments->products += distance * (y - moments->y.mean);
 }
 
-struct mean_difference adjusted_difference(const struct paired_moments *first, const struct paired_moments *second, double least_variance)
+struct mean_difference adjusted_difference(const struct paired_moments *first,
+                                           const struct paired_moments *second, double least_variance)
 {
     double x_step = second->x.mean - first->x.mean;
     double y_step = second->y.mean - first->y.mean;

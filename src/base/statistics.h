@@ -56,5 +56,7 @@ struct paired_moments {
 void paired_moments_add(struct paired_moments *moments, double x, double y);
 
 /* The difference in y at equal x, by analysis of covariance: a line of one slope is fitted to each group. The
- * error is infinite if x does not vary within them, or with fewer than four pairs in all. The variance about the lines is taken to be at least `least_variance`. */
-struct mean_difference adjusted_difference(const struct paired_moments *first, const struct paired_moments *second, double least_variance);
+ * error is infinite if x does not vary within them, or with fewer than four pairs in all. The variance about
+ * the lines is taken to be at least `least_variance`. */
+struct mean_difference adjusted_difference(const struct paired_moments *first,
+                                           const struct paired_moments *second, double least_variance);

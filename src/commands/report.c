@@ -315,8 +315,8 @@ static bool needs_text(const struct report_settings *settings)
 static struct error *refuse_row_options(const struct report_settings *settings,
                                         const struct operands *operands)
 {
-    const struct option *const only_for_rows[] = {view_options, recorded_view_options, shape_options,
-                                                  filter_options, resolved_options, report_row_options};
+    const struct option *const only_for_rows[] = {view_options,   recorded_view_options, shape_options,
+                                                  filter_options, resolved_options,      report_row_options};
     for (size_t i = 0; i < COUNT_OF(only_for_rows); i++)
         TRY(options_refuse(operands, only_for_rows[i], "with -D, --stats, --tasks or --header-only"));
     if (operands_have_option(operands, "skip-empty") && !settings->view.skips_empty)

@@ -214,7 +214,10 @@ static void make_outline(struct table_view *view)
 
 static void lay_out(struct table_view *view)
 {
-    SCOPED(report_layout) layout = {.shape = view->layout->shape, .widths = view->layout->widths, .shows_nanoseconds = view->layout->shows_nanoseconds, .is_tight = true};
+    SCOPED(report_layout) layout = {.shape = view->layout->shape,
+                                    .widths = view->layout->widths,
+                                    .shows_nanoseconds = view->layout->shows_nanoseconds,
+                                    .is_tight = true};
     vector_assign(&layout.columns, &view->layout->columns);
     FOR_EACH (column, &layout.columns)
         if (column->kind == COLUMN_OVERHEAD)

@@ -11,9 +11,10 @@ struct binary_aliases {
 };
 
 /* Gives a binary that only the old profile has the name of one that only the new has, where they hold mostly
- * the same functions: libz.so.1.2 and libz.so.1.3, or app-before and app-after. With `joins_jit`, which is for profiles of several runs, the JIT code of all processes on both sides gets one name. */
-void binary_aliases_init(struct binary_aliases *aliases, const struct profile *old, const struct profile *new, bool joins_jit,
-                         struct notes *notes);
+ * the same functions: libz.so.1.2 and libz.so.1.3, or app-before and app-after. With `joins_jit`, which is
+ * for profiles of several runs, the JIT code of all processes on both sides gets one name. */
+void binary_aliases_init(struct binary_aliases *aliases, const struct profile *old, const struct profile *new,
+                         bool joins_jit, struct notes *notes);
 void binary_aliases_deinit(struct binary_aliases *aliases);
 
 /* The alias of a binary's name, or else the name. `aliases` may be NULL. */

@@ -40,8 +40,8 @@ struct part part_without_multiplexing(struct part part, struct count count)
     return (struct part){scale_up(part.own, scale, tick_period), scale_up(part.whole, scale, tick_period)};
 }
 
-/* The variance of one sample is its period squared less its period, so that a count with period 1 is exact. Between
- * runs a few events always come and go, so a mean keeps the whole square. */
+/* The variance of one sample is its period squared less its period, so that a count with period 1 is exact.
+ * Between runs a few events always come and go, so a mean keeps the whole square. */
 struct sampled sampled_mean(struct sampled sum, size_t runs)
 {
     if (runs == 1)
@@ -129,7 +129,7 @@ struct tolerance tolerance_for(const struct event *event, const struct part_pair
 }
 
 struct tolerance tolerance_for_means(const struct event *event, const struct part_pair *pairs, size_t count,
-                               size_t columns, size_t runs)
+                                     size_t columns, size_t runs)
 {
     struct tolerance tolerance = tolerance_for(event, pairs, count, columns);
     if (runs >= ENOUGH_RUNS) {
@@ -174,7 +174,12 @@ static double value_of(struct part part, bool is_absolute)
 
 static struct change judge(double before, double after, double noise)
 {
-    return (struct change){.before = before, .after = after, .noise = noise, .is_clear = fabs(after - before) > noise, .deviation_before = NAN, .deviation_after = NAN};
+    return (struct change){.before = before,
+                           .after = after,
+                           .noise = noise,
+                           .is_clear = fabs(after - before) > noise,
+                           .deviation_before = NAN,
+                           .deviation_after = NAN};
 }
 
 struct change change_of_part(struct part_pair pair, bool is_absolute, struct tolerance tolerance)

@@ -53,9 +53,10 @@ struct tolerance tolerance_for(const struct event *event, const struct part_pair
 /* With so many runs on each side, their spread takes the place of a guess at the drift. */
 enum { ENOUGH_RUNS = 3 };
 
-/* The same as tolerance_for, for parts that are means of about so many runs. It is then only the least noise, to which run_spread.h adds. */
+/* The same as tolerance_for, for parts that are means of about so many runs. It is then only the least noise,
+ * to which run_spread.h adds. */
 struct tolerance tolerance_for_means(const struct event *event, const struct part_pair *pairs, size_t count,
-                               size_t columns, size_t runs);
+                                     size_t columns, size_t runs);
 
 struct change {
     double before;
@@ -64,8 +65,8 @@ struct change {
     bool is_clear;
 
     /* The rest is known only from several runs. */
-    bool is_unsettled; /* beyond sampling error, but within the spread of the runs */
-    bool is_relative;  /* the row's own count has not moved that way by more than the runs differ */
+    bool is_unsettled;       /* beyond sampling error, but within the spread of the runs */
+    bool is_relative;        /* the row's own count has not moved that way by more than the runs differ */
     double deviation_before; /* the standard deviation between a side's runs; else NAN */
     double deviation_after;
 };

@@ -1,6 +1,7 @@
-/* The tables of two profiles, with their rows matched by name. Each profile is of one run, or is several merged. It
- * borrows the tables and the runs. Changes are of the counts of one whole run: the mean, scaled up where the event was
- * multiplexed. Weights stay as they were recorded, and add up all the runs. commands/diff.h makes one from paths. */
+/* The tables of two profiles, with their rows matched by name. Each profile is of one run, or is several
+ * merged. It borrows the tables and the runs. Changes are of the counts of one whole run: the mean, scaled up
+ * where the event was multiplexed. Weights stay as they were recorded, and add up all the runs.
+ * commands/diff.h makes one from paths. */
 #pragma once
 
 #include "base/notes.h"
@@ -17,7 +18,8 @@ struct difference_side {
     struct row_evidence evidence;
     struct estimate *metrics; /* for each metric of that table */
 
-    /* Only with several runs: for each pair of events and then each pair of metrics, the value in each run. */
+    /* Only with several runs: for each pair of events and then each pair of metrics, the value in each run.
+     */
     double *run_values;
 };
 
@@ -63,7 +65,8 @@ struct compared_side {
 
 /* One for each two tables that have events in common. Their settings must keep evidence, and have keys of
  * text. */
-MUST_CHECK struct error *difference_list_init(struct difference_list *list, const struct compared_side sides[SIDE_COUNT],
+MUST_CHECK struct error *difference_list_init(struct difference_list *list,
+                                              const struct compared_side sides[SIDE_COUNT],
                                               const struct binary_aliases *aliases, bool is_absolute,
                                               struct notes *notes);
 void difference_list_deinit(struct difference_list *list);
@@ -83,7 +86,8 @@ double difference_total_growth(const struct difference *difference, size_t event
 bool difference_row_reaches(const struct difference *difference, const struct difference_row *row,
                             double percent);
 
-/* The count and the times of an event on one side, over all its runs; all 0 where the recording does not have them. */
+/* The count and the times of an event on one side, over all its runs; all 0 where the recording does not have
+ * them. */
 struct count difference_count(const struct difference *difference, enum side side, size_t event);
 
 /* What the recorded weights of an event on one side are multiplied by, to stand for one whole run. */

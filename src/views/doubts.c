@@ -80,7 +80,8 @@ static bool ended_normally(const struct recorded_run *run)
 }
 
 /* Runs that ended in different ways did different work. */
-static void doubt_ending(struct text_list *doubts, const struct recorded_run *first, const struct recorded_run *run)
+static void doubt_ending(struct text_list *doubts, const struct recorded_run *first,
+                         const struct recorded_run *run)
 {
     AUTO_FREE char *usual = ending_text(plain_ending(first->ending));
     AUTO_FREE char *own = ending_text(plain_ending(run->ending));
@@ -106,7 +107,8 @@ static void doubt_event(struct doubts *doubts, enum side side, const struct reco
     const char *name = profile_event(run->profile, event)->name;
     struct evidence evidence = profile_evidence(run->profile, NULL);
     if (sum_is_lopsided(&evidence, event))
-        add_doubt(&doubts->of_both, "%s was rotated more on one kind of core than on another in %s", name, run->name);
+        add_doubt(&doubts->of_both, "%s was rotated more on one kind of core than on another in %s", name,
+                  run->name);
     if (evidence.counts && evidence.counts[event].enabled && !evidence.counts[event].running)
         add_doubt(&doubts->of[side], "%s never had a counter in %s", name, run->name);
 }

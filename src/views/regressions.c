@@ -28,7 +28,7 @@ static void judge_row(struct regression_list *list, const struct difference *dif
 }
 
 static void find_regressions(struct regression_list *list, const struct difference_list *differences,
-                          struct regression_limits limits)
+                             struct regression_limits limits)
 {
     FOR_EACH (difference, differences) {
         judge_totals(list, difference, limits);

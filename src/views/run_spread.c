@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* The first is a tenth of what is promised, since the times of runs are not normal: a shared machine has a fast
- * and a slow state. bench/gates.py measures what comes of these. */
+/* The first is a tenth of what is promised, since the times of runs are not normal: a shared machine has a
+ * fast and a slow state. bench/gates.py measures what comes of these. */
 #define PLAIN_ALARM_RATE 0.001
 #define ADJUSTED_ALARM_RATE 0.01
 #define SECOND_OPINION_CONFIDENCE 0.9
@@ -37,10 +37,10 @@ static void widen_noise(struct change *change, double noise)
 
 /* One side's runs of a row. A slow run multiplies counts, so they are compared by their logarithms. */
 struct summary {
-    struct moments values;     /* counts or shares */
+    struct moments values; /* counts or shares */
     struct moments log_counts;
     struct paired_moments logs; /* y is of the value, and x of the count of all other rows */
-    double sampling_variance; /* of one run's y */
+    double sampling_variance;   /* of one run's y */
     double zero;                /* what is added to a value, so that 0 has a logarithm: one sample's worth */
 };
 
@@ -76,7 +76,8 @@ static double shortfall_at_equal_speed(const struct summary *before, const struc
     if (before->values.count + after->values.count < 2 * ENOUGH_RUNS)
         return INFINITY;
     double least_variance = (before->sampling_variance + after->sampling_variance) / 2;
-    return shortfall(adjusted_difference(&before->logs, &after->logs, least_variance), direction, bar.adjusted);
+    return shortfall(adjusted_difference(&before->logs, &after->logs, least_variance), direction,
+                     bar.adjusted);
 }
 
 void change_judge_part_runs(struct change *change, struct run_values_pair runs, struct run_terms terms,
@@ -90,7 +91,8 @@ void change_judge_part_runs(struct change *change, struct run_values_pair runs, 
     double direction = change->after < change->before ? -1 : 1;
     double missing = shortfall(pooled_difference(&before.logs.y, &after.logs.y), direction, bar.plain);
     /* A row also moves against the rest when it is the rest that has changed. */
-    double count_missing = shortfall(pooled_difference(&before.log_counts, &after.log_counts), direction, bar.second_opinion);
+    double count_missing =
+        shortfall(pooled_difference(&before.log_counts, &after.log_counts), direction, bar.second_opinion);
     change->is_relative = count_missing >= 0;
     if (terms.follows_speed) {
         double adjusted = shortfall_at_equal_speed(&before, &after, direction, bar);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Our options against perf's own lists: Debian's perf, and 6.12 too where the benchmark has built it.
+# shellcheck disable=SC2016
 
 load common
 

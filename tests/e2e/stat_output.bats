@@ -106,7 +106,8 @@ load common
 
 @test "stat's Markdown has the counts, the metrics and the notes, and names stay text" {
     need_events
-    local events="{mem:$(address_of watched often)/8:w/name=often/u,mem:$(address_of watched seldom)/8:w/name=seldom/u}"
+    local events
+    events="{mem:$(address_of watched often)/8:w/name=often/u,mem:$(address_of watched seldom)/8:w/name=seldom/u}"
     cohort stat -r 2 --format markdown -o out.md -e "$events" --metric 'per_seldom=often / seldom' -- \
         sh -c 'watched 1500 5 # <b> @team'
     run -0 cat out.md

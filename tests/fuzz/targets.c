@@ -20,8 +20,8 @@
 #include "symbols/go/go_table.h"
 #include "symbols/jit/map.h"
 #include "symbols/kernel/kallsyms.h"
-#include "symbols/source/line_table.h"
 #include "symbols/source/address_index.h"
+#include "symbols/source/line_table.h"
 #include "symbols/source/package_index.h"
 #include "symbols/source/range_lists.h"
 #include "unwind/rule.h"
@@ -162,7 +162,8 @@ static void fuzz_go(struct span bytes)
     }
 }
 
-/* The bytes are an index of addresses, a package's index, each of its sections, and the lists of ranges of both versions. */
+/* The bytes are an index of addresses, a package's index, each of its sections, and the lists of ranges of
+ * both versions. */
 static void fuzz_split(struct span bytes)
 {
     enum { FIRST_ID = 16 };
@@ -173,8 +174,8 @@ static void fuzz_split(struct span bytes)
     cursor_take(&ids, FIRST_ID);
     package_index_narrow(bytes, cursor_u64(&ids), &sections);
     for (u16 version = 4; version <= 5; version++) {
-        struct range_context context = {version, bytes.size % 2 ? 4 : 8, 1, bytes,
-                                        sections.of[SPLIT_RANGE_LISTS], bytes.size % 7};
+        struct range_context context = {version, bytes.size % 2 ? 4 : 8,         1,
+                                        bytes,   sections.of[SPLIT_RANGE_LISTS], bytes.size % 7};
         struct range_reader reader = range_reader_at(&context, bytes.size % 3, bytes.size % 5 > 1);
         u64 start;
         u64 end;

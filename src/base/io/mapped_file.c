@@ -204,8 +204,8 @@ bool mapped_file_has_changed(const struct mapped_file *file)
 
 void mapped_file_release(const struct mapped_file *file, size_t start, size_t end)
 {
-    /* A fault maps all of a large folio, also what had been released of it, which over a large file adds up. In a
-     * small one what lies before `start` may well be another thread's. */
+    /* A fault maps all of a large folio, also what had been released of it, which over a large file adds up.
+     * In a small one what lies before `start` may well be another thread's. */
     enum { LARGEST_FOLIO = 2 << 20, LARGE_FILE = 512 << 20 };
     size_t unit = file->size >= LARGE_FILE ? LARGEST_FOLIO : (size_t)getpagesize();
     start -= start % unit;

@@ -58,7 +58,6 @@ MUST_CHECK struct error *input_open(struct input *input, struct input_settings *
                                     struct notes *notes);
 void input_deinit(struct input *input);
 
-
 /* Works out the filter's ranges of time for this recording again, where several share the settings. */
 MUST_CHECK struct error *input_focus(const struct input *input, struct input_settings *settings);
 

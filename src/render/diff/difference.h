@@ -8,7 +8,7 @@ struct difference_report {
     const struct difference_list *tables;
     const struct binary_aliases *aliases; /* of the old side */
     const char *names[SIDE_COUNT];        /* of the recording, or of all the runs */
-    const struct difference_gate *gate; /* or NULL */
+    const struct difference_gate *gate;   /* or NULL */
     double percent_limit;
     const struct notes *notes;
 };

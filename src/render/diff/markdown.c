@@ -36,7 +36,9 @@ static void write_gate(const struct difference_gate *gate, bool is_absolute, str
     if (gate->regressions.count) {
         write_regressions(gate, output);
         if (!is_absolute)
-            output_text(output, "A row's growth is that of its count or that against the other rows, whichever is less.\n\n");
+            output_text(
+                output,
+                "A row's growth is that of its count or that against the other rows, whichever is less.\n\n");
     } else if (gate->doubts) {
         output_text(output, "### Not judged\n\n");
         markdown_write_line("The gate cannot judge: ", gate->doubts, output);

@@ -6,8 +6,8 @@ static u64 offset_of_list(const struct range_context *context, u64 number)
 {
     enum { REST_OF_HEADER = 8 };
     struct span lists = context->lists;
-struct cursor table = cursor_over(lists.bytes, lists.size, 0);
-cursor_take(&table, context->table);
+    struct cursor table = cursor_over(lists.bytes, lists.size, 0);
+    cursor_take(&table, context->table);
     bool has_wide_offsets = cursor_u32(&table) == UINT32_MAX;
     if (has_wide_offsets)
         cursor_u64(&table);

@@ -11,7 +11,7 @@ struct range_context {
     u64 base;              /* its own address, or that of its skeleton */
     struct span addresses; /* its part of .debug_addr */
     struct span lists;     /* its .debug_rnglists; or before DWARF 5, its part of .debug_ranges */
-    u64 table; /* where its table of numbered lists has its header in those */
+    u64 table;             /* where its table of numbered lists has its header in those */
 };
 
 /* One of the unit's numbered addresses; or 0. */

@@ -14,7 +14,7 @@ enum { DEEPEST_SCOPE = 512, DEEPEST_OVERLAP = 8 };
 
 struct inlined_call {
     u64 entry; /* its offset */
-    u64 file; /* NO_FILE, or its number in the unit's table of lines */
+    u64 file;  /* NO_FILE, or its number in the unit's table of lines */
     u32 line;
     const char *name; /* NULL until it is wanted */
     u32 caller;       /* the call that it was inlined into, or NO_ID */
@@ -215,8 +215,9 @@ static void index_subprograms(struct source *source, struct unit *unit, struct c
     while (unit_reader_take(&unit->reader, entries, &entry)) {
         if (entry.tag == DW_TAG_subprogram &&
             add_ranges(&unit->subprogram_ranges, unit, &entry, source->subprograms.count))
-            vector_push(&source->subprograms,
-                        (struct subprogram){.children = entry.has_children ? *entries : cursor_over(NULL, 0, 0)});
+            vector_push(
+                &source->subprograms,
+                (struct subprogram){.children = entry.has_children ? *entries : cursor_over(NULL, 0, 0)});
         if (entry.has_children && depth < DEEPEST_SCOPE && may_hold_functions(entry.tag, enters_functions))
             index_subprograms(source, unit, entries, enters_functions, depth + 1);
         else
@@ -265,7 +266,8 @@ static bool may_hold_calls(u64 tag)
 static struct inlined_call call_of_entry(const struct dwarf_entry *entry, u32 caller)
 {
     return (struct inlined_call){.entry = entry->offset,
-                                 .file = entry->forms[ENTRY_CALL_FILE] ? entry->values[ENTRY_CALL_FILE] : NO_FILE,
+                                 .file =
+                                     entry->forms[ENTRY_CALL_FILE] ? entry->values[ENTRY_CALL_FILE] : NO_FILE,
                                  .line = (u32)entry->values[ENTRY_CALL_LINE],
                                  .caller = caller};
 }
@@ -276,8 +278,8 @@ static void index_calls(struct source *source, const struct unit *unit, struct s
     struct dwarf_entry entry;
     while (unit_reader_take(&unit->reader, &subprogram->children, &entry)) {
         u32 call = (u32)source->calls.count;
-        bool is_call =
-            entry.tag == DW_TAG_inlined_subroutine && add_ranges(&subprogram->call_ranges, unit, &entry, call);
+        bool is_call = entry.tag == DW_TAG_inlined_subroutine &&
+                       add_ranges(&subprogram->call_ranges, unit, &entry, call);
         if (is_call)
             vector_push(&source->calls, call_of_entry(&entry, caller));
         if (entry.has_children && depth < DEEPEST_SCOPE && may_hold_calls(entry.tag))
@@ -357,7 +359,8 @@ static struct source_call call_site(struct source *source, struct unit *unit, co
 {
     if (call->file == NO_FILE)
         return (struct source_call){0};
-    return (struct source_call){.file = line_table_path(lines_of(source, unit), call->file), .line = call->line};
+    return (struct source_call){.file = line_table_path(lines_of(source, unit), call->file),
+                                .line = call->line};
 }
 
 static struct source_call line_at(struct source *source, struct unit *unit, u64 address)

@@ -44,8 +44,8 @@ static bool read_skeleton(const struct dwarf_image *skeletons, Dwarf_Die *skelet
     unit->link.unit_folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &room));
     struct range_context *ranges = &unit->sections.ranges;
     *ranges = unit_sections_in(skeletons, skeleton).ranges;
-    ranges->lists =
-        dwarf_image_section_from(skeletons, ".debug_ranges", dwarf_offset_in(skeleton, DW_AT_GNU_ranges_base));
+    ranges->lists = dwarf_image_section_from(skeletons, ".debug_ranges",
+                                             dwarf_offset_in(skeleton, DW_AT_GNU_ranges_base));
     ranges->table = 0;
     return true;
 }

@@ -210,8 +210,8 @@ void unit_reader_init(struct unit_reader *reader, Dwarf_Die *root, const struct 
     *reader = (struct unit_reader){.ranges = sections->ranges, .offset = root_offset - dwarf_cuoffset(root)};
     Dwarf_Off end;
     Dwarf_Off table;
-    if (dwarf_next_unit(dwarf_cu_getdwarf(root->cu), reader->offset, &end, NULL, &reader->ranges.version, &table,
-                        &reader->ranges.address_size, &reader->offset_size, NULL, NULL) != 0)
+    if (dwarf_next_unit(dwarf_cu_getdwarf(root->cu), reader->offset, &end, NULL, &reader->ranges.version,
+                        &table, &reader->ranges.address_size, &reader->offset_size, NULL, NULL) != 0)
         return;
     read_abbreviations(reader, sections->abbreviations, table);
     struct cursor entries = cursor_over(sections->info.bytes, MIN(end, sections->info.size), 0);
