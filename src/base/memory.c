@@ -47,8 +47,8 @@ void heap_tune(size_t threads)
     mallopt(M_TRIM_THRESHOLD, 2 * STEP);
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     /* Threads that share a heap wait for each other, but what has been freed in any further heap lies idle.
-     */
-    mallopt(M_ARENA_MAX, (int)MIN(threads, 2 + threads / 8));
+     * Beside those at work, a loader that waits has one. */
+    mallopt(M_ARENA_MAX, (int)MIN(2 * threads - 1, 3 + threads / 8));
 
     /* Faults are a tenth of a short report, so the first step gets huge pages, but for its start, which is
      * all that a small job touches. */

@@ -181,11 +181,13 @@ static void find_starts(void *context, struct range range)
     plan->walks[range.index] = starter.finished;
 }
 
+/* Trees are drawn on every core, and calloc and realloc take a lock where a small malloc does not. */
 static struct call_node make_node(const struct table *table, u32 frame)
 {
     u32 function = frame == NO_ID ? NO_ID : code_frame(table->code, frame).function;
-    return (struct call_node){
-        .function = function, .frame = frame, .weights = NEW_ARRAY(struct weight, table->events.count)};
+    size_t size = table->events.count * sizeof(struct weight);
+    struct weight *weights = memset(memory_resize(NULL, size, 1), 0, size);
+    return (struct call_node){.function = function, .frame = frame, .weights = weights};
 }
 
 void call_trees_init(struct call_node *tops, const struct table *table, const struct row *rows, size_t count,
@@ -323,22 +325,45 @@ static void pass_walks_on(struct call_node *node, const struct table *table)
     }
 }
 
-/* `places` are by function, and by frame where those are told apart. */
+/* Up to this many children are searched one by one, and room for so many of anything is taken at once. */
+enum { FEW = 12 };
+
+/* Among the frames of one function. */
+static u32 distinction_of(const struct table *table, u32 frame)
+{
+    return is_told_apart(table, frame) ? frame : NO_ID;
+}
+
+/* `places` has the children after the first few. */
 static struct call_node *child_for(struct call_node *node, const struct table *table, struct id_map *places,
                                    u32 frame)
 {
     u32 function = code_frame(table->code, frame).function;
-    u32 place = id_map_intern(places, function, is_told_apart(table, frame) ? frame : NO_ID,
-                              (u32)node->children.count);
+    u32 distinction = distinction_of(table, frame);
+    u32 place = (u32)node->children.count;
+    for (u32 i = 0; i < MIN(place, FEW); i++) {
+        struct call_node *child = &node->children.items[i];
+        if (child->function == function && distinction_of(table, child->frame) == distinction)
+            return child;
+    }
+    if (place >= FEW)
+        place = id_map_intern(places, function, distinction, place);
     if (place == node->children.count)
         vector_push(&node->children, make_node(table, frame));
     return &node->children.items[place];
+}
+
+static struct walk *hand_walk(struct call_node *child, const struct walk *walk, size_t most_to_come)
+{
+    vector_reserve(&child->walks, MIN(most_to_come, FEW));
+    return vector_push(&child->walks, *walk);
 }
 
 static void share_walks_out(struct call_node *node, const struct table *table)
 {
     enum { FETCHED_AHEAD = 8 };
     SCOPED(id_map) places = {0};
+    vector_reserve(&node->children, MIN(node->walks.count, FEW));
     struct call_node *child = NULL;
     for (size_t i = 0; i < node->walks.count; i++) {
         if (i + FETCHED_AHEAD < node->walks.count)
@@ -348,9 +373,9 @@ static void share_walks_out(struct call_node *node, const struct table *table)
             child = child_for(node, table, &places, *walk->frame);
         weight_add(&child->weights[walk->member], walk->weight);
         if (walk->straight)
-            step_straight(vector_push(&child->walks, *walk));
+            step_straight(hand_walk(child, walk, node->walks.count - i));
         else if (!walk->goes_up && !is_one_stack(walk))
-            vector_push(&child->walks, *walk)->must_part = true;
+            hand_walk(child, walk, node->walks.count - i)->must_part = true;
     }
     vector_deinit(&node->walks);
 }
