@@ -61,6 +61,11 @@ void heap_tune(size_t threads)
         madvise((void *)start, end - start, MADV_HUGEPAGE);
 }
 
+void heap_release_idle(void)
+{
+    malloc_trim(0);
+}
+
 static void *or_end(void *memory)
 {
     if (!memory)

@@ -53,3 +53,7 @@ ALLOCATES VPRINTF(1) char *text_format_list(const char *format, va_list argument
 
 /* Sets malloc up for a program with so many threads at work. Call it first. */
 void heap_tune(size_t threads);
+
+/* Between two steps of a long job: gives back the pages that the first has freed, since those in the heaps of
+ * its threads would lie idle in the second. */
+void heap_release_idle(void);

@@ -239,6 +239,8 @@ static struct error *write_tables(struct report_settings *settings, struct input
     if (settings->peeked)
         TRY(find_peeked(profile_code(profile), settings->peeked, &peeked));
     view.layout.peeked = &peeked;
+    if (view.table.with_children)
+        heap_release_idle();
     SCOPED(weighted_stacks) stacks = {0};
     SCOPED(table_list) tables;
     if (view.layout.shape == SHAPE_FLAT && view.layout.graph.kind == GRAPH_NONE) {
