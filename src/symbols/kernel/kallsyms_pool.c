@@ -5,6 +5,8 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 struct shelf {
