@@ -97,10 +97,10 @@ bool shown_rows_has_part(const struct shown_rows *shown, size_t row)
 void shown_rows_cut(const struct shown_rows *shown, struct id_list *bounds)
 {
     enum { ROW_COST = 2048 };
-    size_t longest = 1;
-    while (!parallel_is_worth_cutting(longest * ROW_COST))
-        longest *= 2;
     size_t count = shown->outline.rows.count;
+    size_t longest = 1;
+    while (longest < count && !parallel_is_worth_cutting(longest * ROW_COST))
+        longest *= 2;
     size_t trees_left = shown->trees.count;
     vector_push(bounds, 0);
     for (size_t end = 0; end < count;) {
