@@ -85,7 +85,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
 }
 
 @test "a group's metric is given for each Python function" {
-    record --runtimes --group cpu-clock:u,page-faults/period=1/u -- /usr/bin/python3 "$WORKLOADS/shares.py" faults 300 wait
+    record --runtimes --group cpu-clock:u,page-faults/period=20/u -- /usr/bin/python3 "$WORKLOADS/shares.py" faults 300 wait
     report --sort sym
     assert_json out.json 'def faults($name): .tables[0].rows[] | select(.symbol | startswith("py::\($name):"));
         (faults("toucher").children[1].period | 54000 < . and . < 61000), (faults("light") | .children[1].period < 600, .metrics[0].value < 5)'
