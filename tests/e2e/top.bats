@@ -30,7 +30,10 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     refute_contains "$(last_rows)" smear
     top -K --sort comm -- sh -c 'smear 1 1 1000000000; calls nested 100'
     assert_contains "$(last_rows)" smear
-    top -K -n -d 0.01 --sort comm -- sh -c 'calls nested 200; sleep 1'
+    top -K -n -d 0.01 --sort comm -- sh -c 'calls nested 200
+        updates() { grep -c "^# cohort top" top.txt; }
+        enough=$(($(updates) + 100))
+        until [ "$(updates)" -gt $enough ]; do sleep 0.1; done'
     refute_contains "$(tac top.txt | sed '/^# cohort top/q')" calls
 }
 
