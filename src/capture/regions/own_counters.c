@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 struct own_group {
     int fd;
@@ -186,13 +185,9 @@ bool own_counters_use_rdpmc(const struct own_counters *counters)
 
 /* Reading */
 
-/* Unlike read, this is no point at which a thread can be cancelled. It keeps errno. */
 static ALWAYS_INLINE bool read_words(int fd, u64 *words, size_t count)
 {
-    const int errnum = errno;
-    bool is_read = syscall(SYS_read, fd, words, count * sizeof *words) == (long)(count * sizeof *words);
-    errno = errnum;
-    return is_read;
+    return user_access_read(fd, words, count * sizeof *words) == (long)(count * sizeof *words);
 }
 
 /* The leader's page changes whenever the group goes on or off the counters. */

@@ -1,10 +1,13 @@
-/* Reading a counter and the clock with no system call, as perf_event_open(2) describes under "MMAP layout".
- * This is all that differs between architectures. Only own_counters.c uses it. */
+/* Reading a counter and the clock with no system call, as perf_event_open(2) describes under "MMAP layout";
+ * and the cheapest read(2) for where that is not allowed. This is all that differs between architectures.
+ * Only own_counters.c uses it. */
 #pragma once
 
 #include "base/io/file.h"
 
+#include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/syscall.h>
 
 #if defined(__x86_64__)
 
@@ -100,6 +103,24 @@ static inline u64 user_access_clock(void)
 }
 
 #endif
+
+/* Unlike read, this is no point at which a thread can be cancelled, and it keeps errno. On x86 each return
+ * after a system call is mispredicted, so one function less is worth some assembly. */
+static ALWAYS_INLINE long user_access_read(int fd, void *bytes, size_t size)
+{
+    long result = SYS_read;
+#if defined(__x86_64__)
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"((long)fd), "S"(bytes), "d"(size)
+                     : "rcx", "r11", "memory");
+#else
+    const int errnum = errno;
+    result = syscall(result, fd, bytes, size);
+    errno = errnum;
+#endif
+    return result;
+}
 
 typedef const volatile struct perf_event_mmap_page *event_page;
 
