@@ -69,3 +69,8 @@ endforeach()
 
 # It relies on the locked memory that the kernel grants each user, which any other recorder would use up.
 set_tests_properties(e2e/recorder PROPERTIES RUN_SERIAL ON)
+
+# Never built: this gives clang-tidy the flags of a file that only packaging compiles.
+add_library(standalone_lint OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/packaging/standalone.c)
+target_compile_definitions(standalone_lint PRIVATE COHORT_STANDALONE)
+target_link_libraries(standalone_lint PRIVATE cohort_settings)
