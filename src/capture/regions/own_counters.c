@@ -231,7 +231,7 @@ static bool read_time_on_kinds(const struct own_counters *counters, u64 *time_on
 {
     FOR_EACH (clock, &counters->clocks) {
         enum { VALUE, RUNNING, WORDS };
-        u64 words[WORDS];
+        u64 words[WORDS] = {0};
         if (!read_words(clock->fd, words, WORDS))
             return false;
         time_on_kind[clock->kind] += words[RUNNING];
