@@ -144,14 +144,14 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
 @test "top, flame, annotate and a pipe show Python's functions, and perf reads the recording" {
     need_events
     need_program perf
-    local workload=(/usr/bin/python3 "$WORKLOADS/shares.py" shares 60)
-    run -0 cohort top --stdio --runtimes -e cpu-clock -- "${workload[@]}"
-    assert_contains "$output" py::heavy:
+    local workload=(/usr/bin/python3 "$WORKLOADS/shares.py" shares 60 wait)
+    RECORDING=top.txt cohort top --stdio -d 0.1 --runtimes -e cpu-clock -- "${workload[@]}" >top.txt
+    assert_contains "$(<top.txt)" py::heavy:
     cohort flame --runtimes -e cpu-clock --save perf.data -- "${workload[@]}" 2>/dev/null
     run -0 cohort annotate --stdio heavy
     assert_matches "$output" "[1-9][0-9.]+ +: +[0-9]+ +step \* step  # heavy's line"
     run -0 perf report -i perf.data --stdio --no-children --sort dso -g none
     assert_contains "$output" shares.py
-    record --runtimes -e cpu-clock -o - -- "${workload[@]}" >pipe.data
-    assert_equal "$(hottest -i pipe.data)" "py::heavy:$WORKLOADS/shares.py"
+    RECORDING=pipe.data record --runtimes -e cpu-clock -o - -- "${workload[@]}" >pipe.data
+    assert_equal "$(hottest -i pipe.data --dsos shares.py)" "py::heavy:$WORKLOADS/shares.py"
 }

@@ -111,7 +111,7 @@ def deep() -> None:
 
 
 def is_recorded(name: bytes) -> bool:
-    with open("perf.data", "rb") as recording:
+    with open(os.environ.get("RECORDING", "perf.data"), "rb") as recording:
         return name in recording.read()
 
 
