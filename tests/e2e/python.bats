@@ -141,6 +141,8 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     assert_note "$output" runtime-not-read "--call-graph dwarf"
 }
 
+# The workload reads what is being written, to know when the recorder has caught up.
+# shellcheck disable=SC2094
 @test "top, flame, annotate and a pipe show Python's functions, and perf reads the recording" {
     need_events
     need_program perf
