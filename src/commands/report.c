@@ -201,6 +201,23 @@ static struct error *find_peeked(const struct code_table *code, const char *give
 
 /* Writing. */
 
+static bool may_have_metrics(const struct view *view, const struct schema *schema)
+{
+    size_t events = 0;
+    FOR_EACH (event, &schema->list.events)
+        events += event_is_placeholder(event) ? 0 : 1;
+    const struct metric_list *metrics = view->table.metrics;
+    return events > 1 || (metrics && metrics->count && metrics->items[0].is_requested);
+}
+
+/* Printed tables ask less of a profile than the terminal interface may. */
+static void promise_little(struct view *view, const struct schema *schema)
+{
+    view->profile.shows_only_functions = !may_have_metrics(view, schema);
+    view->profile.shows_no_call_trees =
+        view->layout.shape == SHAPE_FLAT && view->layout.graph.kind == GRAPH_NONE;
+}
+
 static struct error *write_tables(struct report_settings *settings, struct input *input,
                                   struct output *output, struct notes *notes)
 {
@@ -222,6 +239,9 @@ static struct error *write_tables(struct report_settings *settings, struct input
         view.table.ordering.member = NO_ID;
     struct time_steps *steps = &view.profile.time_steps;
     steps->start = recording->first_time - recording->first_time % steps->length;
+
+    if (!settings->uses_tui)
+        promise_little(&view, &recording->schema);
 
     AUTO(profile) profile = NULL;
     TRY(input_build_profile(input, view.profile, notes, &profile));

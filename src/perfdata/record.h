@@ -46,7 +46,7 @@ static inline bool record_frame(struct record *record, const u8 *bytes, size_t a
  * of the bytes this does no harm. */
 static ALWAYS_INLINE void record_prefetch_following(const struct record *record)
 {
-    enum { AHEAD = 2048, LINE = 64, LARGEST = 1024 };
+    enum { AHEAD = 4096, LINE = 64, LARGEST = 2048 };
     uintptr_t ahead = (uintptr_t)record->bytes + (record->size > LARGEST ? 2 * record->size : AHEAD);
     __builtin_prefetch((const void *)ahead);
     for (size_t i = LINE; UNLIKELY(i < record->size) && record->size <= LARGEST; i += LINE)

@@ -219,6 +219,21 @@ static inline bool chain_is_deferred(struct words chain)
 /* The kernel's usual limit on a call chain. */
 enum { KERNEL_CHAIN_LIMIT = 127 };
 
+/* Whether a chain has that many frames, and no recorder has said more of its end. Whatever follows the mark
+ * of user space is a frame to the kernel, even rubbish that looks like a mark. */
+static inline bool chain_reaches_limit(struct words chain)
+{
+    if (chain.count < KERNEL_CHAIN_LIMIT || words_at(chain, chain.count - 1) == PERF_CONTEXT_USER)
+        return false;
+    size_t marks = 0;
+    for (size_t i = 0; i < chain.count; i++) {
+        marks += words_at(chain, i) >= PERF_CONTEXT_MAX ? 1 : 0;
+        if (words_at(chain, i) == PERF_CONTEXT_USER)
+            break;
+    }
+    return chain.count - marks >= KERNEL_CHAIN_LIMIT;
+}
+
 /* All that comes before the mark of user space. */
 static inline struct words chain_kernel_part(struct words chain)
 {

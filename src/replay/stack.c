@@ -187,7 +187,8 @@ static void read_stack(struct stack_reader *reader, const struct stream_sample *
     if (sample->data->fields & reader->adding_fields)
         add_to_chain(reader, sample);
 
-    if (stack->end == STACK_UNJUDGED && MIN(chain_length, stack->count) >= KERNEL_CHAIN_LIMIT)
+    bool is_at_limit = chain_length >= KERNEL_CHAIN_LIMIT || chain_reaches_limit(chain);
+    if (stack->end == STACK_UNJUDGED && is_at_limit && stack->count >= chain_length)
         stack->end = STACK_TOO_DEEP;
     cut_to_max_stack(reader);
 }

@@ -112,10 +112,9 @@ static inline void count_outermost_frame(struct stack_counter *counter, struct l
 static inline struct location guess_outermost_frame(struct stack_counter *counter,
                                                     const struct stream_sample *sample)
 {
-    u32 process_version = sample->thread->process->version;
-    if (counter->cached_version != process_version)
-        counter->cache = (struct mapping_cache){0};
-    counter->cached_version = process_version;
+    struct cached_process *process = &counter->processes[sample->thread->slot % CACHED_PROCESSES];
+    if (process->version != sample->thread->process->version)
+        *process = (struct cached_process){.version = sample->thread->process->version};
 
     struct words chain = sample->data->tail.callchain;
     struct location location = {.binary = UNKNOWN_BINARY};
@@ -124,18 +123,9 @@ static inline struct location guess_outermost_frame(struct stack_counter *counte
         if (address >= PERF_CONTEXT_MAX)
             break;
         location =
-            location_near(&counter->cache, sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address);
+            location_near(&process->cache, sample->tasks, sample->thread, PERF_RECORD_MISC_USER, address);
     }
     return location;
-}
-
-/* For a chain that is not empty: whether it has reached the kernel's limit, and no recorder has said more. */
-static bool is_too_deep(struct words chain)
-{
-    size_t frames = 0;
-    for (size_t i = 0; i < chain.count; i++)
-        frames += words_at(chain, i) < PERF_CONTEXT_MAX ? 1 : 0;
-    return frames >= KERNEL_CHAIN_LIMIT && words_at(chain, chain.count - 1) < PERF_CONTEXT_MAX;
 }
 
 static inline bool chain_ends_at_own_address(const struct sample *data)
@@ -154,7 +144,7 @@ bool stack_counter_add_unless_at(struct stack_counter *counter, const struct str
         if (LIKELY(chain.count < KERNEL_CHAIN_LIMIT)) {
             bool is_own = own.binary != UNKNOWN_BINARY && chain_ends_at_own_address(sample->data);
             outermost = is_own ? own : guess_outermost_frame(counter, sample);
-        } else if (is_too_deep(chain)) {
+        } else if (chain_reaches_limit(chain)) {
             counter->judged.samples[STACK_TOO_DEEP]++;
             return true;
         }

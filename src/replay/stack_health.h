@@ -40,15 +40,17 @@ static inline char *stack_end_marker(enum stack_end end)
 /* How one sample's stack ended. It loads a binary if it has to. */
 enum stack_end sample_stack_end(const struct stream_sample *sample);
 
-enum { PENDING_ENDS = 32 };
+enum { PENDING_ENDS = 32, CACHED_PROCESSES = 16 };
 
 /* Counts how stacks end without waiting for any binary: the frames that they are judged by are kept until the
  * result is wanted. Zero has counted none. Not for use by two threads. */
 struct stack_counter {
     struct stack_health judged;
     struct id_map outermost; /* the number of samples, by binary and offset */
-    struct mapping_cache cache;
-    u32 cached_version; /* that of the process whose mapping the cache holds */
+    struct cached_process {
+        struct mapping_cache cache;
+        u32 version;
+    } processes[CACHED_PROCESSES]; /* by the slot of a thread */
     struct location pending[PENDING_ENDS];
     size_t pending_count;
 };

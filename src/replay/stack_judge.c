@@ -42,6 +42,11 @@ static bool is_caller_of_main(struct binary *libc, u64 offset)
     return next && text_after(next->name, "__libc_start_main");
 }
 
+bool stack_judge_needs_offset(const struct binary *binary)
+{
+    return binary->go.function_count || is_c_library(binary);
+}
+
 enum stack_end stack_judge(struct binary *binary, u64 offset)
 {
     return stack_judge_in(binary, offset, binary_symbol_at(binary, offset));

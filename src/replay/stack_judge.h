@@ -9,3 +9,6 @@ enum stack_end stack_judge(struct binary *binary, u64 offset);
 
 /* The same in a binary that is loaded, given the symbol at the offset or NULL. */
 enum stack_end stack_judge_in(struct binary *binary, u64 offset, const struct symbol *symbol);
+
+/* Whether two places in one function of a loaded binary may be judged differently. */
+bool stack_judge_needs_offset(const struct binary *binary);

@@ -165,6 +165,8 @@ static void load_under_lock(struct binary *binary)
     bool lacks_symbols = binary->problem || binary->kind == BINARY_MEMORY;
     if (lacks_symbols && load_embedded(binary))
         succeeded(TAKE(binary->problem));
+    if (!binary_is_of_jit(binary))
+        symbol_table_add_guide(&binary->symbols);
     binary->has_own_dwarf = binary->file && has_dwarf(binary->file);
     binary->is_loaded = true;
 }
@@ -177,6 +179,17 @@ void binary_load(struct binary *binary)
     if (!binary->is_loaded)
         load_under_lock(binary);
     pthread_mutex_unlock(&binary->lock);
+}
+
+bool binary_try_to_load(struct binary *binary)
+{
+    if (atomic_load_explicit(&binary->is_loaded, memory_order_acquire))
+        return true;
+    if (pthread_mutex_trylock(&binary->lock) != 0)
+        return false;
+    binary_load(binary);
+    pthread_mutex_unlock(&binary->lock);
+    return true;
 }
 
 /* A binary that has symbols of its own needs a debug file only for its lines. */
@@ -322,6 +335,36 @@ u64 binary_function_start(struct binary *binary, u64 offset)
     u64 address = binary_address_of(binary, offset);
     u64 distance = address - function_start_before(&binary->function_starts, address);
     return distance <= offset ? offset - distance : offset;
+}
+
+static struct stretch stretch_of_address(const struct binary *binary, u64 address)
+{
+    struct stretch between_symbols = symbol_table_stretch(&binary->symbols, address);
+    if (symbol_table_find(&binary->symbols, address))
+        return between_symbols;
+    const struct function_starts *starts = &binary->function_starts;
+    size_t index = function_starts_find(starts, address);
+    if (index == starts->count)
+        return (struct stretch){0};
+    u64 start = function_start_at(starts, index);
+    u64 end = start + function_size_at(starts, index);
+    if (index + 1 < starts->count)
+        end = MIN(end, function_start_at(starts, index + 1));
+    return (struct stretch){MAX(start, between_symbols.start), MIN(end, between_symbols.end)};
+}
+
+struct stretch binary_stretch_of_function(struct binary *binary, u64 offset)
+{
+    struct stretch alone = {offset, offset + 1};
+    u64 address = binary_address_of(binary, offset);
+    struct stretch addresses = binary->jit ? (struct stretch){0} : stretch_of_address(binary, address);
+    if (address < addresses.start || address >= addresses.end)
+        return alone;
+    struct stretch offsets = {offset - (address - addresses.start), offset + (addresses.end - address)};
+    bool is_in_one_segment = offsets.start <= offset && offset < offsets.end &&
+                             binary_address_of(binary, offsets.start) == addresses.start &&
+                             binary_address_of(binary, offsets.end - 1) == addresses.end - 1;
+    return is_in_one_segment ? offsets : alone;
 }
 
 /* Code that GNAT has compiled defines or calls functions of its runtime. */

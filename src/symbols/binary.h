@@ -89,6 +89,9 @@ struct binary {
 
 void binary_load(struct binary *binary);
 
+/* The same, unless another thread is doing that. Says whether it is loaded. */
+bool binary_try_to_load(struct binary *binary);
+
 /* Loads it, and opens its debug information. */
 void binary_load_source(struct binary *binary);
 
@@ -114,6 +117,10 @@ const struct symbol *binary_symbol_holding(const struct binary *binary, u64 addr
 
 /* The offset at which the function that holds an offset starts, by the unwind tables; or else that offset. */
 u64 binary_function_start(struct binary *binary, u64 offset);
+
+/* Offsets around one that are all in its function, by the symbols or the unwind tables. It is at least that
+ * one offset. */
+struct stretch binary_stretch_of_function(struct binary *binary, u64 offset);
 
 /* As demangle, for a name in this binary. */
 char *binary_demangle(struct binary *binary, const char *name);

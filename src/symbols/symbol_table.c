@@ -66,9 +66,42 @@ void symbol_table_finish(struct symbol_table *table)
     table->count = kept;
 }
 
+void symbol_table_add_guide(struct symbol_table *table)
+{
+    enum { SMALLEST_TABLE = 1024 };
+    if (table->count < SMALLEST_TABLE || table->is_borrowed || table->guide.symbols_before)
+        return;
+    u64 first = table->items[0].start;
+    u64 extent = vector_last(table)->start - first;
+    struct symbol_guide guide = {0};
+    while (extent >> guide.step_bits >= table->count)
+        guide.step_bits++;
+    guide.step_count = (extent >> guide.step_bits) + 1;
+    guide.symbols_before = NEW_ARRAY(u32, guide.step_count + 1);
+    FOR_EACH (symbol, table)
+        guide.symbols_before[((symbol->start - first) >> guide.step_bits) + 1]++;
+    for (size_t step = 0; step < guide.step_count; step++)
+        guide.symbols_before[step + 1] += guide.symbols_before[step];
+    table->guide = guide;
+}
+
+/* How many symbols start at the address or below it. */
+static inline size_t count_candidates(const struct symbol_table *table, u64 address)
+{
+    const struct symbol_guide *guide = &table->guide;
+    if (!guide->symbols_before || address < table->items[0].start)
+        return vector_count_up_to(table, start, address);
+    u64 step = (address - table->items[0].start) >> guide->step_bits;
+    if (step >= guide->step_count)
+        return table->count;
+    u32 before = guide->symbols_before[step];
+    return before +
+           count_up_to(table->items + before, guide->symbols_before[step + 1] - before, start, address);
+}
+
 const struct symbol *symbol_table_find(const struct symbol_table *table, u64 address)
 {
-    size_t candidates = vector_count_up_to(table, start, address);
+    size_t candidates = count_candidates(table, address);
     for (size_t back = 1; back <= MIN(candidates, DEEPEST_NESTING); back++) {
         const struct symbol *symbol = &table->items[candidates - back];
         if (address - symbol->start < symbol->size)
@@ -77,10 +110,27 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, u64 add
     return NULL;
 }
 
+struct stretch symbol_table_stretch(const struct symbol_table *table, u64 address)
+{
+    size_t candidates = count_candidates(table, address);
+    struct stretch stretch = {candidates ? table->items[candidates - 1].start : 0,
+                              candidates < table->count ? table->items[candidates].start : UINT64_MAX};
+    for (size_t back = 1; back <= MIN(candidates, DEEPEST_NESTING); back++) {
+        const struct symbol *symbol = &table->items[candidates - back];
+        u64 end = symbol->start + symbol->size;
+        if (address < end)
+            stretch.end = MIN(stretch.end, end);
+        else
+            stretch.start = MAX(stretch.start, end);
+    }
+    return stretch;
+}
+
 void symbol_table_deinit(struct symbol_table *table)
 {
     if (table->is_borrowed)
         *table = (struct symbol_table){0};
+    free(TAKE(table->guide).symbols_before);
     vector_deinit(table);
     arena_deinit(&table->names);
 }

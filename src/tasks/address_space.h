@@ -80,6 +80,27 @@ static inline const struct mapping *address_space_find(const struct address_spac
     return mapping && address < mapping->end ? mapping : NULL;
 }
 
+/* The same; but where there is none, `gap` may be given the range between the mappings on either side. */
+static inline const struct mapping *address_space_find_or_gap(const struct address_space *space, u64 address,
+                                                              struct mapping *gap)
+{
+    if (!space->leaves.count || address < space->leaves.items[0].start)
+        return NULL;
+    size_t next_place = vector_count_up_to(&space->leaves, start, address);
+    const struct mapping_leaf *leaf = space->leaves.items[next_place - 1].leaf;
+    size_t next = vector_count_up_to(leaf, start, address);
+    ASSUME(next > 0);
+    const struct mapping *below = &leaf->items[next - 1];
+    if (address < below->end)
+        return below;
+    gap->start = below->end;
+    if (next < leaf->count)
+        gap->end = leaf->items[next].start;
+    else
+        gap->end = next_place < space->leaves.count ? space->leaves.items[next_place].start : UINT64_MAX;
+    return NULL;
+}
+
 /* Declares `each` as each mapping in turn, from the lowest. */
 #define FOR_EACH_MAPPING(each, space)                                           \
     for (const struct mapping *each = address_space_first_from(space, 0); each; \

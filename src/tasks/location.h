@@ -33,25 +33,33 @@ static ALWAYS_INLINE struct location location_at(const struct tasks *tasks, cons
     return (struct location){mapping_offset_of(mapping, address), mapping->binary, mode};
 }
 
-/* The mapping of a stack's last frame, which is likely to hold its next. Zero knows none. */
+/* Where a stack's last frames lay, as its next is likely to lie there too. Rubbish in a chain is mostly
+ * pointers into one heap, which is a gap between two mappings of code. Zero knows nothing. */
 struct mapping_cache {
-    struct mapping mapping;
-    u32 cpu_mode;
+    struct mapping in_kernel;
+    struct mapping in_process;
+    struct mapping gap;
 };
 
 /* As location_at, for addresses of one thread while its mappings stay as they are. */
 static ALWAYS_INLINE struct location location_near(struct mapping_cache *cache, const struct tasks *tasks,
                                                    const struct thread *thread, u32 mode, u64 address)
 {
-    u32 cpu_mode = cpu_mode_of(mode);
+    bool is_in_kernel = cpu_mode_of(mode) == PERF_RECORD_MISC_KERNEL;
     /* JIT code lies over other mappings, so one that holds the address may not be the one. */
-    bool is_cached = cache->cpu_mode == cpu_mode && mapping_holds(&cache->mapping, address) &&
-                     !thread->process->jit.has_code;
-    if (UNLIKELY(!is_cached)) {
-        const struct mapping *mapping = tasks_find_mapping(tasks, thread, cpu_mode, address);
-        if (!mapping)
+    bool is_plain = cpu_mode_of(mode) == PERF_RECORD_MISC_USER && !thread->process->jit.has_code;
+    if (UNLIKELY(!is_in_kernel && !is_plain))
+        return location_at(tasks, thread, mode, address);
+    struct mapping *known = is_in_kernel ? &cache->in_kernel : &cache->in_process;
+    if (!mapping_holds(known, address)) {
+        if (is_plain && mapping_holds(&cache->gap, address))
             return (struct location){address, UNKNOWN_BINARY, mode};
-        *cache = (struct mapping_cache){*mapping, cpu_mode};
+        const struct mapping *found =
+            is_in_kernel ? address_space_find(&tasks->kernel, address)
+                         : address_space_find_or_gap(&thread->process->space, address, &cache->gap);
+        if (!found)
+            return (struct location){address, UNKNOWN_BINARY, mode};
+        *known = *found;
     }
-    return (struct location){mapping_offset_of(&cache->mapping, address), cache->mapping.binary, mode};
+    return (struct location){mapping_offset_of(known, address), known->binary, mode};
 }

@@ -135,3 +135,31 @@ TEST(a_cell_is_plain_only_if_every_byte_is_printable_ascii)
         }
     }
 }
+
+TEST(children_count_once_in_a_stack_that_loops_to_the_limit)
+{
+    enum { TURNS = 63 };
+    AUTO(samples) samples = samples_create("page-faults");
+    SCOPED(output) stack = {0};
+    for (int i = 0; i < TURNS; i++)
+        output_text(&stack, "ping;pong;");
+    output_text(&stack, "leaf+2");
+    samples_add(samples, output_peek(&stack), .times = 3);
+    samples_add(samples, "main;pong+1");
+    const char *rows = samples_rows(samples, "report -g none --sort sym");
+    assert_contains(rows, "100.00% 25.00% [.] pong");
+    assert_contains(rows, "75.00% 0.00% [.] ping");
+    assert_contains(rows, "75.00% 75.00% [.] leaf");
+    assert_contains(samples_show(samples, "export"), "[cut: too deep];ping;pong;ping;pong;");
+}
+
+TEST(a_function_that_is_sampled_and_then_calls_from_the_same_address_is_one_frame)
+{
+    AUTO(samples) samples = samples_create("page-faults");
+    samples_add(samples, "main;parse+4");
+    samples_add(samples, "main;parse+4;lex+3");
+    samples_add(samples, "main;parse+8", .times = 2);
+    const char *rows = samples_rows(samples, "report --no-inline -g none --sort sym");
+    assert_contains(rows, "100.00% 75.00% [.] parse");
+    assert_contains(rows, "25.00% 25.00% [.] lex");
+}

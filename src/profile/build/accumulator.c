@@ -8,11 +8,16 @@ void accumulator_init(struct accumulator *accumulator, struct sums *sums, struct
                                         .keeps_locations = profile_settings_need_code(settings),
                                         .keeps_stacks = settings->stacks == STACKS_KEPT,
                                         .lists_samples = settings->lists_samples};
+    if (settings->shows_only_functions && accumulator->keeps_locations && !source.needs_debug_information)
+        accumulator->rounder = rounder_create(source.binaries);
+    accumulator->stacks = (struct stack_interner){.rounder = accumulator->rounder,
+                                                  .drops_loops = settings->shows_no_call_trees};
 }
 
 void accumulator_deinit(struct accumulator *accumulator)
 {
     stack_interner_deinit(&accumulator->stacks);
+    free(TAKE(accumulator->rounder));
     map_deinit(&accumulator->kinds);
     vector_deinit(&accumulator->keys);
     id_map_deinit(&accumulator->entries);
@@ -21,6 +26,7 @@ void accumulator_deinit(struct accumulator *accumulator)
 void accumulator_stop(struct accumulator *accumulator)
 {
     stack_interner_deinit(&accumulator->stacks);
+    free(TAKE(accumulator->rounder));
     id_map_deinit(&accumulator->entries);
     sums_seal(accumulator->sums);
 }
@@ -114,10 +120,19 @@ static inline void charge_entry(struct accumulator *accumulator, const struct wa
                 (u128)charge->period * charge->period);
 }
 
+static inline void round_charge(struct accumulator *accumulator, struct waiting_charge *charge)
+{
+    charge->key = rounder_round(accumulator->rounder, location_of(accumulator, charge).binary, charge->key);
+    id_map_prefetch(&accumulator->entries, charge->kind, charge->key);
+}
+
 void accumulator_flush(struct accumulator *accumulator)
 {
     struct waiting_charge *batch = accumulator->batch;
     size_t count = TAKE(accumulator->batch_count);
+    if (accumulator->rounder && !accumulator->keeps_stacks)
+        for (size_t i = 0; i < count; i++)
+            round_charge(accumulator, &batch[i]);
     for (size_t i = 0; i < count; i++)
         find_entry(accumulator, &batch[i]);
     for (size_t i = 0; i < count; i++)

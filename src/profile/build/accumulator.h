@@ -48,7 +48,8 @@ struct accumulator {
     bool keeps_locations;
     bool keeps_stacks;
     bool lists_samples;
-    bool repeats_locations; /* without stacks, each entry has its own until the sums are joined */
+    bool repeats_locations;  /* without stacks, each entry has its own until the sums are joined */
+    struct rounder *rounder; /* or NULL */
     struct stack_interner stacks;
     struct entry_kinds kinds;
     VECTOR(struct entry_key) keys; /* by entry */
@@ -72,11 +73,9 @@ static inline u32 accumulator_intern_kind(struct accumulator *accumulator, const
     return entry_kinds_intern(&accumulator->kinds, kind);
 }
 
-/* The key is an offset; or 0 for a profile without code. */
-static ALWAYS_INLINE void accumulator_add_judged(struct accumulator *accumulator, u32 kind, u64 key,
-                                                 u64 period, bool is_outermost)
+static ALWAYS_INLINE void accumulator_add_key(struct accumulator *accumulator, u32 kind, u64 key, u64 period,
+                                              bool is_outermost)
 {
-    id_map_prefetch(&accumulator->entries, kind, key);
     struct waiting_charge *charge = &accumulator->batch[accumulator->batch_count++];
     charge->key = key;
     charge->period = period;
@@ -86,9 +85,21 @@ static ALWAYS_INLINE void accumulator_add_judged(struct accumulator *accumulator
         accumulator_flush(accumulator);
 }
 
-static ALWAYS_INLINE void accumulator_add(struct accumulator *accumulator, u32 kind, u64 key, u64 period)
+/* The location is zero in a profile without code. */
+static ALWAYS_INLINE void accumulator_add_judged(struct accumulator *accumulator, u32 kind,
+                                                 struct location location, u64 period, bool is_outermost)
 {
-    accumulator_add_judged(accumulator, kind, key, period, false);
+    if (accumulator->rounder)
+        rounder_prefetch(accumulator->rounder, location.binary, location.offset);
+    else
+        id_map_prefetch(&accumulator->entries, kind, location.offset);
+    accumulator_add_key(accumulator, kind, location.offset, period, is_outermost);
+}
+
+static ALWAYS_INLINE void accumulator_add(struct accumulator *accumulator, u32 kind, struct location location,
+                                          u64 period)
+{
+    accumulator_add_judged(accumulator, kind, location, period, false);
 }
 
 /* For a profile with stacks, in place of accumulator_add: the first once for a sample, and then the second
@@ -102,5 +113,6 @@ static ALWAYS_INLINE void accumulator_add_at_stack(struct accumulator *accumulat
     struct waiting_charge *charge = &accumulator->batch[accumulator->batch_count];
     charge->stack = *stack;
     charge->time = time;
-    accumulator_add(accumulator, kind, stack->hash, period);
+    id_map_prefetch(&accumulator->entries, kind, stack->hash);
+    accumulator_add_key(accumulator, kind, stack->hash, period, false);
 }

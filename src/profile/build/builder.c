@@ -164,7 +164,7 @@ static void add_branches(struct profile_builder *builder, const struct stream_sa
                                   .binary = from.binary,
                                   .mode = from.mode};
         u32 kind_id = accumulator_intern_kind(&builder->accumulator, &kind);
-        accumulator_add(&builder->accumulator, kind_id, from.offset, 1);
+        accumulator_add(&builder->accumulator, kind_id, from, 1);
     }
 }
 
@@ -201,7 +201,7 @@ static void add_at_location(struct accumulator *accumulator, const struct stream
         struct charge charge = sample->charges[i];
         kind.event = charge.event;
         if (charge_counts(sample, charge))
-            accumulator_add(accumulator, accumulator_intern_kind(accumulator, &kind), location.offset,
+            accumulator_add(accumulator, accumulator_intern_kind(accumulator, &kind), location,
                             charge.period);
     }
 }
@@ -338,7 +338,7 @@ static struct error *add_sample_fast(void *context, const struct stream_sample *
     struct location own = {mapping_offset_of(&known->mapping, data->ip), .binary = known->mapping.binary};
     bool is_outermost =
         judges_stack(builder, sample) && !stack_counter_add_unless_at(&builder->stack_counter, sample, own);
-    accumulator_add_judged(&builder->accumulator, known->kind, own.offset, data->period, is_outermost);
+    accumulator_add_judged(&builder->accumulator, known->kind, own, data->period, is_outermost);
     return NULL;
 }
 

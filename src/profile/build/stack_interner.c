@@ -9,18 +9,11 @@ struct hashed_frame {
     u64 hash; /* of the way from the root down to it */
 };
 
-/* Addresses between two mappings of a process. Rubbish in a chain is mostly pointers into one heap. */
-struct gap {
-    u64 start;
-    u64 size;
-};
-
 /* A thread's last stack, outermost first. The next one nearly always starts in the same way. */
 struct recent_stack {
     VECTOR_OF(struct hashed_frame);
     VECTOR(struct stack_address) addresses;
     struct mapping_cache cache;
-    struct gap gap;
     u32 process_version;
     u32 kernel_version;
     enum stack_end end;
@@ -36,6 +29,7 @@ void stack_interner_deinit(struct stack_interner *interner)
     vector_deinit(&interner->recent);
     vector_deinit(&interner->noted);
     vector_deinit(&interner->scratch);
+    vector_deinit(&interner->unlooped);
 }
 
 /* A precise sample's chain starts a few instructions later than the sample itself. */
@@ -51,6 +45,28 @@ static const struct stack *stack_from_own_address(struct stack_interner *interne
     mended->end = stack->end;
     *vector_splice(mended, 0, stack_first_caller(stack, sample), 1) = own;
     return mended;
+}
+
+/* Such a stack has mostly run into a loop of false frame pointers. Of equal callers the outermost stays. A
+ * repeat that the small table misses does no harm. */
+static const struct stack *without_loops(struct stack_interner *interner, const struct stack *stack)
+{
+    enum { SLOTS = 256 };
+    u32 last_kept[SLOTS] = {0}; /* by the hash of an address: its place in the stack, or 0 */
+    struct stack *kept = &interner->unlooped;
+    vector_set_count(kept, stack->count);
+    size_t first = stack->count;
+    for (size_t place = stack->count - 1; place > 0; place--) {
+        struct stack_address caller = stack->items[place];
+        u32 *earlier = &last_kept[id_map_hash(0, caller.address) % SLOTS];
+        if (*earlier && stack_address_equal(stack->items[*earlier], caller))
+            continue;
+        *earlier = (u32)place;
+        kept->items[--first] = caller;
+    }
+    kept->items[--first] = stack->items[0];
+    vector_splice(kept, 0, first, 0);
+    return kept;
 }
 
 static inline u64 hash_frame(u64 caller, struct location location)
@@ -73,7 +89,6 @@ static struct recent_stack *recent_stack_of(struct stack_interner *interner,
     if (recent->process_version != process_version || recent->kernel_version != kernel_version) {
         recent->count = 0;
         recent->cache = (struct mapping_cache){0};
-        recent->gap = (struct gap){0};
         recent->process_version = process_version;
         recent->kernel_version = kernel_version;
     }
@@ -93,30 +108,6 @@ static size_t count_shared_frames(const struct recent_stack *recent, const struc
     return shared;
 }
 
-/* Addresses below all mappings are quickly told without one. */
-static inline void remember_gap(struct gap *gap, const struct address_space *space, u64 address)
-{
-    const struct mapping *below = address_space_last_up_to(space, address);
-    if (!below || address < below->end)
-        return;
-    const struct mapping *above = address_space_first_from(space, address);
-    *gap = (struct gap){below->end, (above ? above->start : UINT64_MAX) - below->end};
-}
-
-static ALWAYS_INLINE struct location locate(struct recent_stack *recent, const struct stream_sample *sample,
-                                            struct stack_address frame)
-{
-    const struct process *process = sample->thread->process;
-    bool has_gaps = cpu_mode_of(frame.mode) == PERF_RECORD_MISC_USER && !process->jit.has_code;
-    if (has_gaps && frame.address - recent->gap.start < recent->gap.size)
-        return (struct location){frame.address, UNKNOWN_BINARY, frame.mode};
-    struct location location =
-        location_near(&recent->cache, sample->tasks, sample->thread, frame.mode, frame.address);
-    if (has_gaps && location.binary == UNKNOWN_BINARY)
-        remember_gap(&recent->gap, &process->space, frame.address);
-    return location;
-}
-
 /* Makes the stack the recent one, given how many frames the two share. */
 static void hash_new_frames(struct recent_stack *recent, const struct stream_sample *sample,
                             const struct stack *stack, size_t shared)
@@ -126,7 +117,8 @@ static void hash_new_frames(struct recent_stack *recent, const struct stream_sam
     u64 hash = shared ? recent->items[shared - 1].hash : recent->end;
     for (size_t depth = shared; depth < stack->count; depth++) {
         struct stack_address address = stack_address_at_depth(stack, depth);
-        struct location location = locate(recent, sample, address);
+        struct location location =
+            location_near(&recent->cache, sample->tasks, sample->thread, address.mode, address.address);
         hash = hash_frame(hash, location);
         recent->items[depth] = (struct hashed_frame){location, hash};
         recent->addresses.items[depth] = address;
@@ -134,11 +126,27 @@ static void hash_new_frames(struct recent_stack *recent, const struct stream_sam
     recent->count = stack->count;
 }
 
+static void round_innermost(struct stack_interner *interner, const struct recent_stack *recent,
+                            struct noted_stack *noted)
+{
+    struct hashed_frame *frame = vector_last(&interner->noted);
+    struct location *location = &frame->location;
+    location->offset = rounder_round(interner->rounder, location->binary, location->offset);
+    u64 callers = recent->count > 1 ? recent->items[recent->count - 2].hash : recent->end;
+    frame->hash = hash_frame(callers, *location);
+    noted->hash = frame->hash;
+}
+
 struct noted_stack stack_interner_note(struct stack_interner *interner, const struct stream_sample *sample)
 {
     const struct stack *stack = stack_from_own_address(interner, sample);
     enum stack_end end = sample_has_stack(sample) ? stack->end : STACK_WHOLE;
+    if (UNLIKELY(end == STACK_TOO_DEEP) && interner->drops_loops)
+        stack = without_loops(interner, stack);
     struct recent_stack *recent = recent_stack_of(interner, sample, end);
+    /* The innermost frame of the last stack may have been added in its rounded form. */
+    if (interner->rounder && recent->count)
+        recent->count--;
     size_t shared = count_shared_frames(recent, stack);
     hash_new_frames(recent, sample, stack, shared);
 
@@ -150,6 +158,8 @@ struct noted_stack stack_interner_note(struct stack_interner *interner, const st
                                 .root = STACK_ROOT + end};
     struct hashed_frame *copies = vector_splice(&interner->noted, noted.first, 0, noted.count);
     memcpy(copies, recent->items + first, noted.count * sizeof *copies);
+    if (interner->rounder)
+        round_innermost(interner, recent, &noted);
     return noted;
 }
 

@@ -9,13 +9,17 @@
  * landmarks repeats the nodes since the first. */
 #pragma once
 
+#include "profile/build/rounder.h"
 #include "profile/sums.h"
 
 struct stack_interner {
-    struct id_map nodes;                /* by hash */
+    struct rounder *rounder; /* for the innermost frame; borrowed, or NULL */
+    bool drops_loops;        /* a stack that has reached the limit on depth keeps each of its callers once */
+    struct id_map nodes;     /* by hash */
     VECTOR(struct recent_stack) recent; /* by the slot of the thread */
     VECTOR(struct hashed_frame) noted;
     struct stack scratch;
+    struct stack unlooped;
 };
 
 void stack_interner_deinit(struct stack_interner *interner);

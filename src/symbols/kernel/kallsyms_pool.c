@@ -78,6 +78,7 @@ static struct error *make_table(const struct kallsyms_request *request, struct k
         kallsyms_parse(request->text, request->module, &symbols);
     table->anchor = address_of(&symbols, request->anchor);
     symbol_table_finish(&symbols);
+    symbol_table_add_guide(&symbols);
     table->symbols = TAKE(symbols);
     return NULL;
 }
