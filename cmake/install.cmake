@@ -8,6 +8,10 @@ file(RELATIVE_PATH program_from_link ${CMAKE_INSTALL_FULL_LIBEXECDIR}/cohort ${C
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/installed_link)
 file(CREATE_LINK ${program_from_link} ${PROJECT_BINARY_DIR}/installed_link/perf SYMBOLIC)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/installed_link/ DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/cohort)
+install(PROGRAMS scripts/local-clickhouse DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/cohort)
+
+configure_file(packaging/cohort-push.service.in cohort-push.service @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/cohort-push.service DESTINATION lib/systemd/system)
 
 install(FILES packaging/cohort.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cohort)
 set(COHORT_ZSH_FOLDER ${CMAKE_INSTALL_DATADIR}/zsh/site-functions CACHE STRING "Where zsh looks for completions")

@@ -59,6 +59,9 @@ optional_part(CAPSTONE CAPSTONE_FILE "capstone 4 or later" src/symbols/code/aarc
 find_loaded(LIBPFM perfmon/pfmlib.h pfm)
 optional_part(LIBPFM LIBPFM_FILE "libpfm4" src/events/syntax/libpfm.c)
 
+find_loaded(CURL curl/curl.h curl)
+optional_part(CURL CURL_FILE "libcurl 7.56 or later" src/store/http.c)
+
 # Every distribution has json-c, so only the machine that runs cohort may lack it.
 find_loaded(JSON_C json-c/json.h json-c)
 if(NOT JSON_C_FILE)
@@ -72,7 +75,7 @@ optional_part(DEBUGINFOD DEBUGINFOD_FILE "libdebuginfod")
 
 # packaging/make-debs reads the list.
 set(loaded_libraries "")
-foreach(part CAPSTONE LIBPFM JSON_C DEBUGINFOD)
+foreach(part CAPSTONE LIBPFM JSON_C DEBUGINFOD CURL)
     set_property(SOURCE src/base/features.c APPEND PROPERTY COMPILE_DEFINITIONS ${part}_FILE="${${part}_FILE}")
     if(HAVE_${part})
         string(APPEND loaded_libraries "${part} ${${part}_FILE}\n")
@@ -81,10 +84,10 @@ endforeach()
 file(CONFIGURE OUTPUT loaded_libraries.txt CONTENT "${loaded_libraries}")
 
 set(optional_includes "")
-foreach(part ZYDIS CAPSTONE LIBPFM JSON_C)
+foreach(part ZYDIS CAPSTONE LIBPFM JSON_C CURL)
     if(HAVE_${part})
         list(APPEND optional_includes ${${part}_INCLUDE_DIR})
     endif()
 endforeach()
 set_property(SOURCE src/symbols/code/x86_decoder.c src/symbols/probing/steps.c src/symbols/code/aarch64_decoder.c
-    src/events/syntax/libpfm.c src/events/tables/json_file.c APPEND PROPERTY INCLUDE_DIRECTORIES ${optional_includes})
+    src/events/syntax/libpfm.c src/events/tables/json_file.c src/store/http.c APPEND PROPERTY INCLUDE_DIRECTORIES ${optional_includes})

@@ -76,7 +76,12 @@
     X(ERROR_HIDDEN_ADDRESSES, "hidden-addresses") \
     X(ERROR_NO_SYMBOLS, "no-symbols") \
     X(ERROR_NO_CODE, "no-code") \
-    X(ERROR_UNSUPPORTED_ARCHITECTURE, "unsupported-architecture")
+    X(ERROR_UNSUPPORTED_ARCHITECTURE, "unsupported-architecture") \
+    /* Servers */ \
+    X(ERROR_BAD_ADDRESS, "bad-address") \
+    X(ERROR_SERVER_UNREACHABLE, "server-unreachable") \
+    X(ERROR_SERVER_FAILED, "server-failed") \
+    X(ERROR_NO_PROFILES, "no-profiles")
 
 #define EACH_NOTE_CODE(X) \
     /* Measuring */ \
@@ -158,7 +163,15 @@
     X(NOTE_BINARIES_PAIRED, "binaries-paired") \
     X(NOTE_COUNTS_SCALED, "counts-scaled") \
     X(NOTE_EVENT_UNMATCHED, "event-unmatched") \
-    X(NOTE_MAY_MISLEAD, "may-mislead")
+    X(NOTE_MAY_MISLEAD, "may-mislead") \
+    /* Many recordings */ \
+    X(NOTE_SEVERAL_SETUPS, "several-setups") \
+    X(NOTE_SEVERAL_CPU_MODELS, "several-cpu-models") \
+    X(NOTE_LEFT_OUT_OF_RATIOS, "left-out-of-ratios") \
+    X(NOTE_SEVERAL_BUILDS, "several-builds") \
+    X(NOTE_FILES_PASSED_OVER, "files-passed-over") \
+    X(NOTE_PROFILES_SPOOLED, "profiles-spooled") \
+    X(NOTE_PROFILES_DROPPED, "profiles-dropped")
 /* clang-format on */
 
 #define CODE_CONSTANT(constant, name) constant,

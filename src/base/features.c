@@ -4,10 +4,12 @@
 
 #include <stdatomic.h>
 
-/* libdebuginfod brings curl and TLS with it, and cannot be linked statically. */
+/* These bring TLS with them, and cannot be linked statically. */
 #ifdef COHORT_STANDALONE
 #undef HAVE_DEBUGINFOD
 #define HAVE_DEBUGINFOD 0
+#undef HAVE_CURL
+#define HAVE_CURL 0
 #endif
 
 #define AS_WORD(name) #name " "
@@ -45,6 +47,12 @@ const struct build_feature build_features[OPTIONAL_PART_COUNT] = {
                              .is_built = HAVE_DEBUGINFOD,
                              .file = DEBUGINFOD_FILE,
                              .functions = DEBUGINFOD_FUNCTIONS(AS_WORD)},
+    [OPTIONAL_CURL] = {.name = "libcurl",
+                       .option = "COHORT_WITH_CURL",
+                       .purpose = "sending profiles to ClickHouse, and reading them from there",
+                       .is_built = HAVE_CURL,
+                       .file = CURL_FILE,
+                       .functions = CURL_FUNCTIONS(AS_WORD)},
 };
 
 static struct {

@@ -12,6 +12,7 @@ enum optional_part {
     OPTIONAL_LIBTRACEEVENT,
     OPTIONAL_JSON_C,
     OPTIONAL_DEBUGINFOD,
+    OPTIONAL_CURL,
     OPTIONAL_PART_COUNT,
 };
 
@@ -53,4 +54,10 @@ void optional_parts_explain(struct notes *notes);
 #define DEBUGINFOD_FUNCTIONS(X) \
     X(debuginfod_begin) X(debuginfod_end) X(debuginfod_find_debuginfo) X(debuginfod_find_executable) \
     X(debuginfod_set_progressfn) X(debuginfod_get_url)
+
+#define CURL_FUNCTIONS(X) \
+    X(curl_global_init) X(curl_easy_init) X(curl_easy_reset) X(curl_easy_setopt) X(curl_easy_perform) \
+    X(curl_easy_getinfo) X(curl_easy_strerror) X(curl_easy_cleanup) X(curl_easy_escape) X(curl_easy_unescape) \
+    X(curl_free) X(curl_slist_append) X(curl_slist_free_all) X(curl_mime_init) X(curl_mime_addpart) \
+    X(curl_mime_name) X(curl_mime_filename) X(curl_mime_data) X(curl_mime_free)
 /* clang-format on */

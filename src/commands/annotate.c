@@ -1,9 +1,9 @@
 #include "commands/command.h"
+#include "commands/fleet/collection.h"
 #include "commands/options/code.h"
 #include "commands/options/events.h"
 #include "commands/options/input.h"
 #include "commands/options/output.h"
-#include "perfdata/features/metrics.h"
 #include "render/inspect/dump.h"
 
 struct annotate_settings {
@@ -20,6 +20,7 @@ struct annotate_settings {
 
 static const struct option annotate_options[] = {
     OPTION_TABLE(struct annotate_settings, input, input_options),
+    OPTION_TABLE(struct annotate_settings, input, merge_options),
     OPTION('s', "symbol", "SYMBOL", struct annotate_settings, symbol,
            "The function to annotate (default: all, the hottest first)"),
     OPTION_TABLE(struct annotate_settings, view, grouping_options),
@@ -109,6 +110,21 @@ static struct error *dump_records(const struct annotate_settings *settings, cons
     return output_finish_after(&output, dump_write(input->recording, &output));
 }
 
+static struct error *check_input(const struct annotate_settings *settings)
+{
+    bool reads_database = is_address(settings->input.path);
+    FOR_EACH (path, &settings->input.merged)
+        reads_database |= is_address(*path);
+    if (reads_database)
+        return error_hint(
+            error_new(ERROR_WRONG_KIND,
+                      "annotate needs the addresses of samples, and a database keeps only their functions"),
+            "Read the recordings themselves, with -i or --merge.");
+    return settings->dumps && settings->input.merged.count
+               ? error_new(ERROR_CONFLICTING_OPTIONS, "-D is for one recording, and not for --merge")
+               : NULL;
+}
+
 static struct error *run_annotate(void *options, struct invocation *invocation)
 {
     struct annotate_settings *settings = options;
@@ -121,25 +137,29 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
                       settings->shows_jumps || settings->dumps;
     bool uses_tui;
     TRY(code_settings_choose_tui(&settings->code, needs_text, &uses_tui));
-    SCOPED(input) input = {0};
-    TRY(input_open(&input, &settings->input, &invocation->notes));
+    TRY(check_input(settings));
+    SCOPED(collection) collection = {0};
+    TRY(collection_open(&collection, &settings->input, &invocation->notes));
     if (settings->dumps)
-        return dump_records(settings, &input, &invocation->operands);
-    feature_add_metrics(input.recording, &settings->view.metrics, &invocation->notes);
+        return dump_records(settings, collection_lone_input(&collection), &invocation->operands);
+    TRY(collection_check_output(&collection, settings->output.path));
+    collection_add_metrics(&collection, &settings->view.metrics, &invocation->notes);
 
     text_list_split(&settings->view.sort, "dso,symbol", ",");
     settings->view.children = false;
     settings->view.graph.kind = GRAPH_NONE;
     SCOPED(view) view = {0};
-    TRY(view_init(&view, &settings->view, &input.recording->schema, input.filter, &invocation->notes));
+    TRY(view_init(&view, &settings->view, collection_schema(&collection),
+                  input_settings_filter(&settings->input), &invocation->notes));
     view.profile.stacks = STACKS_IGNORED;
     if (uses_tui)
         view_offer_all_kinds(&view, &settings->view);
     AUTO(profile) profile = NULL;
-    TRY(input_build_profile(&input, view.profile, &invocation->notes, &profile));
+    TRY(collection_build_profile(&collection, view.profile, &invocation->notes, &profile));
 
-    struct browser_settings how =
-        code_settings_for_view(&settings->code, &view, input.recording, &invocation->notes);
+    struct browser_settings how = code_settings_for_view(
+        &settings->code, &view, collection_some_recording(&collection), &invocation->notes);
+    how.title = collection.name;
     how.annotation.with_source |=
         settings->ranks_lines || uses_tui || settings->output.format == OUTPUT_AS_JSON;
     how.style.ranks_lines = settings->ranks_lines;
@@ -149,7 +169,7 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
     if (uses_tui)
         return browse(&how, profile, settings->symbol);
     SCOPED(output) output = {0};
-    TRY(input_open_output(&input, settings->output.path, &output));
+    TRY(output_open(&output, settings->output.path, OUTPUT_REPLACE));
     output.colour = settings->code.colour;
     return output_finish_after(&output, write_annotations(settings, &how, profile, &output));
 }

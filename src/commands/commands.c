@@ -5,6 +5,7 @@
     X(stat) X(stat_record) X(stat_report) X(compare)                          \
     X(record) X(report) X(annotate) X(top) X(flame) X(diff) X(export) X(waits)\
     X(trace) X(calls) X(mem) X(mem_record) X(mem_report) X(mem_sharing)                \
+    X(push) X(store) X(store_create) X(store_prune)                           \
     X(script) X(dump) X(evlist) X(buildid_list)                               \
     X(inject) X(archive) X(cache) X(cache_clear) X(buildid_cache)             \
     X(list) X(doctor) X(version)                                              \

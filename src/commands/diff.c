@@ -18,13 +18,6 @@ struct diff_settings {
     u64 order;
 };
 
-/* A path may have commas. */
-static SETTER(add_path, struct text_list)
-{
-    text_list_add(field, value);
-    return NULL;
-}
-
 static SETTER(set_limit, double)
 {
     size_t length = strlen(value);
@@ -90,15 +83,18 @@ static const char *const percentages[] = {"absolute", "relative", NULL};
 
 static const struct option diff_options[] = {
     OPTION_WITH(0, "old", "FILE", struct diff_settings, request.paths[SIDE_OLD],
-                "A recording of the old program, or a folder of *.data files. Repeat it for each run: with "
+                "A recording of the old program, a folder of them, or the address of some in a database. "
+                "Repeat it for each run: with "
                 "three or more a side, changes are judged by the spread between runs",
-                add_path),
+                option_add_path),
     OPTION_WITH(0, "new", "FILE", struct diff_settings, request.paths[SIDE_NEW],
-                "The same for the new program", add_path),
+                "The same for the new program", option_add_path),
+    OPTION_TABLE(struct diff_settings, request.input, label_filter_options),
     OPTION_TABLE(struct diff_settings, request.input, force_options),
     OPTION_HEADING("Comparison"),
     OPTION('s', "sort", "KEYS", struct diff_settings, request.view.sort,
-           "What makes a row: any of comm, dso, sym, srcline and srcfile (default: dso,sym)"),
+           "What makes a row: any of comm, dso, sym, srcline, srcfile, host and the keys of labels (default: "
+           "dso,sym)"),
     OPTION_WITH_ALL(
         'c', "compute", "TERMS", struct diff_settings,
         "delta-abs (default) for the change in each row's share, or absolute for that in its count. In "
@@ -140,7 +136,8 @@ static void diff_settings_deinit(void *options)
 static struct error *check_sides(const struct diff_request *request, const struct operands *operands)
 {
     if (operands->count)
-        return error_hint(error_new(ERROR_WRONG_OPERANDS, "%s is on neither side", operands->items[0]),
+        return error_hint(error_new(ERROR_WRONG_OPERANDS, "%s is on neither side",
+                                    is_address(operands->items[0]) ? "an address" : operands->items[0]),
                           "Put --old or --new before each recording, or name a folder of them.");
     if (!request->paths[SIDE_OLD].count)
         return error_new(ERROR_NEEDS_OPTION, "--new needs --old");
@@ -211,10 +208,10 @@ static void write_series(const struct diff_settings *settings, const struct diff
     AUTO_VECTOR(const char *) names = {0};
     vector_push(&lists, &model->differences);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        vector_push(&names, model->sides[side].name);
+        vector_push(&names, model->sides[side].collection.name);
     FOR_EACH (further, &model->further) {
         vector_push(&lists, &further->differences);
-        vector_push(&names, further->side.name);
+        vector_push(&names, further->side.collection.name);
     }
     struct series_report report = {lists.items, names.items, names.count, settings->series, settings->style};
     report.settings.order = settings->order == NO_ORDER ? 1 : settings->order;
@@ -270,6 +267,9 @@ const struct command diff_command = {
         "cohort diff --old a1.data --old a2.data --old a3.data --new b1.data --new b2.data --new b3.data\n"
         "# Fail a job if any function that matters is 10% slower, by two folders of runs\n"
         "cohort diff --absolute --percent-limit 1 --fail-above 10 --old main --new branch\n"
+        "# Two releases of a service, by all that its hosts have pushed\n"
+        "cohort diff 'clickhouse://localhost/profiles?version=1.3' "
+        "'clickhouse://localhost/profiles?version=1.4'\n"
         "# A flame graph of the change\n"
         "cohort diff --format svg --output change.svg main.data branch.data",
     .operands = OPERANDS_WORDS,

@@ -2,13 +2,14 @@
  * A model owns all that it reads, and borrows the request. It is for the main thread. */
 #pragma once
 
-#include "commands/options/input.h"
+#include "commands/fleet/collection.h"
 #include "commands/options/view.h"
 #include "render/diff/formats.h"
 #include "views/doubts.h"
 
 struct diff_request {
-    /* Each is one run's recording or a folder of them. An empty list stands for input_open's default. */
+    /* Each is one run's recording, a folder of them or an address. An empty list stands for input_open's
+     * default. */
     struct text_list paths[SIDE_COUNT];
     struct text_list further_paths; /* each is one more new side, which is held against the same old one */
 
@@ -27,8 +28,7 @@ struct diff_request {
 void diff_request_deinit(struct diff_request *request);
 
 struct diff_side {
-    char *name;
-    VECTOR(struct input) inputs; /* one for each run */
+    struct collection collection; /* which has the side's name */
     struct run_list runs;
     struct profile *merged; /* NULL where there is one run */
     struct table_list tables;
@@ -45,6 +45,7 @@ struct diff_model {
     struct diff_side sides[SIDE_COUNT];
     VECTOR(struct further_side) further;
     struct binary_aliases aliases; /* none where there are further sides, as each might want others */
+    struct label_keys label_keys;  /* of all sides */
     struct view view;
 };
 

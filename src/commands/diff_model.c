@@ -1,12 +1,10 @@
 #include "commands/diff.h"
 
-#include "base/io/file.h"
+#include "commands/fleet/folders.h"
 #include "events/kinds.h"
 #include "perfdata/features/features.h"
-#include "perfdata/features/metrics.h"
+#include "replay/stack.h"
 #include "symbols/kernel/kallsyms_pool.h"
-
-#include <sys/stat.h>
 
 void diff_request_deinit(struct diff_request *request)
 {
@@ -19,94 +17,44 @@ void diff_request_deinit(struct diff_request *request)
 
 /* Finding the runs. */
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return !text_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-/* By its name, so that a damaged recording is an error, and is not passed over. That leaves out what record
- * has renamed to .data.old, which may be of another build. */
-static bool is_name_of_run(const char *name)
-{
-    return name[0] != '.' && text_ends_with(name, ".data");
-}
-
-static struct error *add_folder(struct text_list *files, const char *folder)
-{
-    SCOPED(text_list) names = {0};
-    TRY(file_list_folder(folder, &names));
-    const char *separator = text_ends_with(folder, "/") ? "" : "/";
-    size_t count_before = files->count;
-    FOR_EACH (name, &names)
-        if (is_name_of_run(*name))
-            vector_push(files, text_format("%s%s%s", folder, separator, *name));
-    if (files->count == count_before)
-        return error_new(ERROR_NOT_A_RECORDING, "the folder %s has no file whose name ends in .data", folder);
-    return NULL;
-}
-
 /* A run that counted twice would make the spread seem smaller than it is. */
 static struct error *refuse_repeats(const struct text_list *files)
 {
-    SCOPED(string_table) identities = {0};
-    SCOPED(text_list) first_names = {0};
-    FOR_EACH (file, files) {
-        struct stat status;
-        if ((text_equal(*file, "-") ? fstat(STDIN_FILENO, &status) : stat(*file, &status)) != 0)
-            continue; /* opening it will say why */
-        u64 identity[] = {status.st_dev, status.st_ino};
-        u32 id = string_table_intern_bytes(&identities, identity, sizeof identity);
-        if (id < first_names.count)
-            return error_new(ERROR_BAD_VALUE, "%s and %s are one file, and a run counts only once on a side",
-                             first_names.items[id], *file);
-        text_list_add(&first_names, *file);
+    AUTO_FREE u32 *firsts = first_places_of_files(files);
+    for (u32 i = 0; i < files->count; i++) {
+        if (firsts[i] == i)
+            continue;
+        if (is_address(files->items[i]))
+            return error_new(ERROR_BAD_VALUE,
+                             "an address is given twice, and a run counts only once on a side");
+        return error_new(ERROR_BAD_VALUE, "%s and %s are one file, and a run counts only once on a side",
+                         files->items[firsts[i]], files->items[i]);
     }
     return NULL;
 }
 
-static struct error *list_files(const struct text_list *paths, struct text_list *files)
+static char *name_of_side(const struct collection *collection, const struct text_list *paths)
 {
-    FOR_EACH (path, paths) {
-        if (is_folder(*path))
-            TRY(add_folder(files, *path));
-        else
-            text_list_add(files, *path);
-    }
-    return refuse_repeats(files);
-}
-
-static struct error *open_run(struct diff_side *side, const char *path, struct diff_request *request,
-                              struct notes *notes)
-{
-    struct input *input = vector_push(&side->inputs, (struct input){0});
-    request->input.path = path;
-    struct error *error = input_open(input, &request->input, notes);
-    request->input.path = NULL;
-    return error ? error : input_check_output(input, request->output_path);
-}
-
-static char *name_of_side(const struct diff_side *side, const struct text_list *paths)
-{
-    const char *first = side->inputs.items[0].recording->name;
-    if (side->inputs.count == 1)
-        return text_copy(first);
-    if (paths->count == 1)
-        return text_copy(paths->items[0]);
-    return text_format("%s and %zu more", first, side->inputs.count - 1);
+    size_t count = collection->files.count + collection->stored.count;
+    const char *first =
+        collection->files.count ? collection->files.items[0].recording->name : paths->items[0];
+    if (count == 1 || paths->count == 1)
+        return text_copy(count == 1 ? first : paths->items[0]);
+    return text_format("%s and %zu more", first, count - 1);
 }
 
 static struct error *open_side(struct diff_side *side, const struct text_list *paths,
                                struct diff_request *request, struct notes *notes)
 {
     SCOPED(text_list) files = {0};
-    TRY(list_files(paths, &files));
-    if (!files.count)
-        TRY(open_run(side, NULL, request, notes));
-    FOR_EACH (file, &files)
-        TRY(open_run(side, *file, request, notes));
-    side->name = name_of_side(side, paths);
-    return NULL;
+    FOR_EACH (path, paths)
+        TRY(recordings_at(*path, &files, notes));
+    TRY(refuse_repeats(&files));
+    struct collection *collection = &side->collection;
+    *collection = (struct collection){&request->input, .is_of_runs = true, .is_merged = true};
+    TRY(collection_add(collection, &files, notes));
+    collection->name = name_of_side(collection, paths);
+    return collection_check_output(collection, request->output_path);
 }
 
 /* Reading them. */
@@ -114,14 +62,19 @@ static struct error *open_side(struct diff_side *side, const struct text_list *p
 static struct error *plan_view(struct diff_model *model, struct diff_request *request, struct notes *notes)
 {
     struct view_settings *settings = &request->view;
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        feature_add_metrics(model->sides[side].inputs.items[0].recording, &settings->metrics, notes);
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const struct collection *collection = &model->sides[side].collection;
+        collection_add_metrics(collection, &settings->metrics, notes);
+        FOR_EACH (key, &collection->label_keys.keys)
+            label_keys_add(&model->label_keys, key->bytes);
+    }
+    settings->recorded_keys.of_labels = &model->label_keys;
     settings->default_keys = "dso,symbol";
     settings->grouping = GROUPING_ALL;
     settings->children = false;
     settings->graph.kind = GRAPH_NONE;
-    const struct recording *newest = model->sides[SIDE_NEW].inputs.items[0].recording;
-    TRY(view_init(&model->view, settings, &newest->schema, NULL, notes));
+    TRY(view_init(&model->view, settings, collection_schema(&model->sides[SIDE_NEW].collection), NULL,
+                  notes));
     FOR_EACH_KEY (key, &model->view.table.keys)
         if (key->dimension->form != VALUE_TEXT)
             return error_new(ERROR_BAD_VALUE, "diff matches rows by name, and a %s has none",
@@ -180,6 +133,34 @@ static struct error *build_run(struct diff_side *side, struct input *input, stru
     return NULL;
 }
 
+static struct error *build_stored_runs(struct diff_side *side, const struct stored_input *stored,
+                                       struct profile_settings settings)
+{
+    const struct stored_selection *selection = &stored->selection;
+    AUTO_FREE struct profile **profiles = NEW_ARRAY(struct profile *, selection->batches.count);
+    TRY(collection_build_stored(&side->collection, stored, settings, profiles));
+    for (size_t i = 0; i < selection->batches.count; i++) {
+        const struct stored_batch *batch = &selection->batches.items[i];
+        vector_push(&side->runs, (struct recorded_run){batch->name, profiles[i], batch->ending,
+                                                       batch->duration, .is_cut_short = batch->is_cut_short});
+    }
+    return NULL;
+}
+
+static void explain_rates(const struct diff_side *side, struct notes *notes)
+{
+    const struct recorded_run *first = &side->runs.items[0];
+    FOR_EACH (run, &side->runs) {
+        if (runs_have_same_rates(first, run))
+            continue;
+        notes_add(notes, NOTE_SEVERAL_SETUPS,
+                  "%s and %s are on one side, but were sampled at different rates. Each sample weighs as "
+                  "much as its period, and numbers of samples cannot be compared.",
+                  first->name, run->name);
+        return;
+    }
+}
+
 static struct error *merge_runs(struct diff_side *side)
 {
     AUTO_VECTOR(const struct profile *) profiles = {0};
@@ -192,7 +173,8 @@ static struct error *merge_runs(struct diff_side *side)
                 "Record each run with the same command line. 'cohort evlist' shows a recording's events.");
         vector_push(&profiles, run->profile);
     }
-    return error_wrap(profile_merge(profiles.items, profiles.count, &side->merged), "%s", side->name);
+    return error_wrap(profile_merge(profiles.items, profiles.count, &side->merged), "%s",
+                      side->collection.name);
 }
 
 static const struct profile *profile_of(const struct diff_side *side)
@@ -207,27 +189,34 @@ static void explain_side(const struct diff_side *side, const struct notes *commo
     SCOPED(notes) of_profile = {0};
     profile_explain(profile_of(side), &of_profile);
     FOR_EACH (note, &of_profile)
-        notes_add(notes, note->code, "%s: %s", side->name, note->text);
+        notes_add(notes, note->code, "%s: %s", side->collection.name, note->text);
     FOR_EACH (note, common)
         if (!has_note_of_code(&of_profile, note->code))
-            notes_add(notes, note->code, "%s: %s", side->name, note->text);
+            notes_add(notes, note->code, "%s: %s", side->collection.name, note->text);
 }
 
 static struct error *build_side(struct diff_side *side, struct diff_request *request,
                                 struct profile_settings settings, struct notes *notes)
 {
     SCOPED(notes) common = {0};
-    FOR_EACH (input, &side->inputs) {
+    FOR_EACH (input, &side->collection.files) {
         SCOPED(notes) own = {0};
         TRY(build_run(side, input, request, settings, &own));
-        if (input == side->inputs.items)
+        if (input == side->collection.files.items)
             notes_add_all(&common, &own);
         keep_common_notes(&common, &own);
     }
+    FOR_EACH (stored, &side->collection.stored)
+        TRY(build_stored_runs(side, stored, settings));
+    if (!side->collection.files.count)
+        stack_patterns_explain(&request->input.filter.stacks,
+                               fields_have_stack(schema_sample_fields(&side->collection.schema)), &common);
     if (side->runs.count > 1)
         TRY(merge_runs(side));
+    explain_rates(side, notes);
     if (!profile_entries(profile_of(side))->count)
-        return error_new(ERROR_NO_SAMPLES, "%s has no samples to compare, after the filters", side->name);
+        return error_new(ERROR_NO_SAMPLES, "%s has no samples to compare, after the filters",
+                         side->collection.name);
     explain_side(side, &common, notes);
     return NULL;
 }
@@ -316,6 +305,30 @@ static void name_files_alike(struct diff_model *model)
     vector_deinit(&profiles);
 }
 
+static void add_cpu_model(struct text_list *models, const char *model)
+{
+    if (*model && !text_list_contains(models, model))
+        text_list_add(models, model);
+}
+
+static void explain_cpu_models(const struct diff_model *model, struct notes *notes)
+{
+    SCOPED(text_list) models = {0};
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const struct collection *collection = &model->sides[side].collection;
+        FOR_EACH (input, &collection->files)
+            add_cpu_model(&models, labels_value(&input->labels, LABEL_CPU_MODEL));
+        FOR_EACH (stored, &collection->stored)
+            FOR_EACH (batch, &stored->selection.batches)
+                add_cpu_model(&models, batch->cpu_model);
+    }
+    if (models.count > 1)
+        notes_add(notes, NOTE_SEVERAL_CPU_MODELS,
+                  "The runs are from %zu CPU models, such as %s and %s, so a change may be that of the "
+                  "machines. --label cpu_model=MODEL chooses one.",
+                  models.count, models.items[0], models.items[1]);
+}
+
 static struct error *open_sides(struct diff_model *model, struct diff_request *request, struct notes *notes)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
@@ -342,6 +355,7 @@ struct error *diff_model_init(struct diff_model *model, struct diff_request *req
     FOR_EACH (further, &model->further)
         TRY(build_side(&further->side, request, model->view.profile, notes));
     name_pattern_explain(model->view.profile.parent, "--parent", notes);
+    explain_cpu_models(model, notes);
     name_files_alike(model);
     return compare_sides(model, request, notes);
 }
@@ -351,10 +365,7 @@ static void side_deinit(struct diff_side *side)
     table_list_deinit(&side->tables);
     profile_cleanup(&side->merged);
     run_list_deinit(&side->runs);
-    FOR_EACH (input, &side->inputs)
-        input_deinit(input);
-    vector_deinit(&side->inputs);
-    free(side->name);
+    collection_deinit(&side->collection);
 }
 
 void diff_model_deinit(struct diff_model *model)
@@ -370,14 +381,16 @@ void diff_model_deinit(struct diff_model *model)
     binary_aliases_deinit(&model->aliases);
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
         side_deinit(&model->sides[side]);
+    label_keys_deinit(&model->label_keys);
 }
 
 struct difference_report diff_model_report(const struct diff_model *model, const struct diff_request *request,
                                            const struct notes *notes)
 {
-    return (struct difference_report){.tables = &model->differences,
-                                      .aliases = &model->aliases,
-                                      .names = {model->sides[SIDE_OLD].name, model->sides[SIDE_NEW].name},
-                                      .percent_limit = request->view.percent_limit,
-                                      .notes = notes};
+    return (struct difference_report){
+        .tables = &model->differences,
+        .aliases = &model->aliases,
+        .names = {model->sides[SIDE_OLD].collection.name, model->sides[SIDE_NEW].collection.name},
+        .percent_limit = request->view.percent_limit,
+        .notes = notes};
 }

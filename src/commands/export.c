@@ -1,6 +1,6 @@
 #include "render/export/export.h"
 #include "commands/command.h"
-#include "commands/options/input.h"
+#include "commands/fleet/collection.h"
 #include "events/find.h"
 
 #include <strings.h>
@@ -37,6 +37,7 @@ static const struct export_format *format_for_name(const char *path)
 
 static const struct option export_options[] = {
     OPTION_TABLE(struct export_settings, input, input_options),
+    OPTION_TABLE(struct export_settings, input, merge_options),
     OPTION_WITH(
         0, "format", "FORMAT", struct export_settings, format,
         "folded, svg, pprof or firefox (default: by the file's ending, .svg, .gz or .json; else folded)",
@@ -57,43 +58,83 @@ static void export_settings_deinit(void *options)
     input_settings_deinit(&settings->input);
 }
 
+/* A database has no threads or lines to give. Merged recordings give their labels to a format that has any.
+ */
+static struct profile_settings settings_for(const struct export_format *format,
+                                            const struct collection *collection)
+{
+    struct export_format possible = *format;
+    if (collection->stored.count) {
+        possible.needs_lines = false;
+        possible.needs_threads = format->needs_samples;
+    }
+    struct profile_settings settings = export_profile_settings(&possible);
+    const struct label_keys *labels = &collection->label_keys;
+    for (size_t i = 0; collection->is_merged && format->has_labels && i < labels->dimensions.count; i++)
+        if (settings.dimensions.count < DIMENSION_LIMIT)
+            dimension_list_add(&settings.dimensions, label_keys_at(labels, i));
+    return settings;
+}
+
+static struct error *write_export(const struct export_settings *settings, const struct export_format *format,
+                                  struct export_source source, struct output *output)
+{
+    source.event = profile_first_event(source.profile);
+    if (settings->event)
+        TRY(error_wrap(event_list_find(profile_events(source.profile), settings->event, &source.event),
+                       "--event"));
+    format->write(&source, output);
+    return output_finish(output);
+}
+
+static struct error *export_recording(const struct export_settings *settings,
+                                      const struct export_format *format, struct input *input,
+                                      const struct profile *profile, struct output *output)
+{
+    AUTO(schedule) schedule = NULL;
+    SCOPED(call_spans) calls = {0};
+    if (format->needs_samples) {
+        TRY(input_build_schedule(input, (struct schedule_request){.keeps_spans = true}, &schedule));
+        TRY(call_spans_read(&calls, input->recording, input->binaries));
+    }
+    struct export_source source = {.profile = profile,
+                                   .schedule = schedule,
+                                   .calls = calls.spans.count ? &calls : NULL,
+                                   .name = input->recording->name,
+                                   .first_time = input->recording->first_time,
+                                   .last_time = input->recording->last_time,
+                                   .start_date = recording_start_date(input->recording)};
+    FOR_EACH (span, &calls.spans)
+        source.first_time = MIN(source.first_time, span->start);
+    return write_export(settings, format, source, output);
+}
+
 static struct error *run_export(void *options, struct invocation *invocation)
 {
     struct export_settings *settings = options;
     const struct export_format *format =
         settings->format ? settings->format : format_for_name(settings->path);
-    SCOPED(input) input = {0};
-    TRY(input_open(&input, &settings->input, &invocation->notes));
+    SCOPED(collection) collection = {0};
+    TRY(collection_open(&collection, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};
-    TRY(input_open_output(&input, settings->path, &output));
+    TRY(collection_open_output(&collection, settings->path, &output));
     if (format->is_binary && output_is_terminal(&output))
         return error_hint(error_new(ERROR_IS_A_TERMINAL, "%s is not text, so it is not written to a terminal",
                                     format->name),
                           "Name a file with -o.");
     AUTO(profile) profile = NULL;
-    struct profile_settings wanted = export_profile_settings(format);
+    struct profile_settings wanted = settings_for(format, &collection);
     wanted.max_stack = settings->max_stack;
-    TRY(input_build_profile(&input, wanted, &invocation->notes, &profile));
-    AUTO(schedule) schedule = NULL;
-    if (format->needs_samples)
-        TRY(input_build_schedule(&input, (struct schedule_request){.keeps_spans = true}, &schedule));
-    SCOPED(call_spans) calls = {0};
-    if (format->needs_samples)
-        TRY(call_spans_read(&calls, input.recording, input.binaries));
-    struct export_source source = {.profile = profile,
-                                   .schedule = schedule,
-                                   .calls = calls.spans.count ? &calls : NULL,
-                                   .event = profile_first_event(profile),
-                                   .name = input.recording->name,
-                                   .first_time = input.recording->first_time,
-                                   .last_time = input.recording->last_time,
-                                   .start_date = recording_start_date(input.recording)};
-    FOR_EACH (span, &calls.spans)
-        source.first_time = MIN(source.first_time, span->start);
-    if (settings->event)
-        TRY(error_wrap(event_list_find(profile_events(profile), settings->event, &source.event), "--event"));
-    format->write(&source, &output);
-    return output_finish(&output);
+    TRY(collection_build_profile(&collection, wanted, &invocation->notes, &profile));
+    if (!collection.is_merged)
+        return export_recording(settings, format, collection_lone_input(&collection), profile, &output);
+    if (profile_setups(profile)->count > 1 && !settings->event && !format->has_all_events)
+        notes_add(&invocation->notes, NOTE_SEVERAL_SETUPS,
+                  "Only setup 1 is exported. Choose the recordings with --label, or another event by its "
+                  "number with --event.");
+    struct export_source source = {profile, .name = collection.name, .last_time = collection.longest_time,
+                                   .start_date = collection.start_date};
+    return write_export(settings, format, source, &output);
 }
 
 const struct command export_command = {

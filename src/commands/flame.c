@@ -1,5 +1,6 @@
 #include "base/io/destination.h"
 #include "commands/command.h"
+#include "commands/fleet/collection.h"
 #include "commands/measure/record_and_open.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
@@ -7,7 +8,6 @@
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
 #include "commands/process/sudden_end.h"
-#include "perfdata/features/metrics.h"
 #include "render/flame/flame_page.h"
 
 struct flame_settings {
@@ -25,6 +25,7 @@ static const struct option flame_options[] = {
            "The page, or - for standard output (default: flame.html)"),
     OPTION_TABLE(struct flame_settings, request.sampling, simpleperf_rate_options),
     OPTION_TABLE(struct flame_settings, input, input_options),
+    OPTION_TABLE(struct flame_settings, input, merge_options),
     OPTION(0, "save", "FILE", struct flame_settings, saved, "Keep the recording that is made, in this file"),
     OPTION_TABLE(struct flame_settings, events, event_options),
     OPTION_TABLE(struct flame_settings, request.sampling, sampling_options),
@@ -58,7 +59,7 @@ static bool says_how_to_record(const struct flame_settings *settings)
     return settings->saved || has_events || has_target || has_sampling;
 }
 
-static struct error *open_existing(struct flame_settings *settings, struct input *input,
+static struct error *open_existing(struct flame_settings *settings, struct collection *collection,
                                    struct invocation *invocation)
 {
     struct target_request *target = &settings->target;
@@ -66,11 +67,11 @@ static struct error *open_existing(struct flame_settings *settings, struct input
         return error_hint(
             error_new(ERROR_CONFLICTING_OPTIONS,
                       "flame reads %s here, so it takes no command and no option that says how to record",
-                      settings->input.path ? settings->input.path : "perf.data"),
+                      input_settings_are_merged(&settings->input) ? "recordings" : settings->input.path ?: "perf.data"),
             "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
     filter_by_target(&settings->input, target);
-    TRY(input_open(input, &settings->input, &invocation->notes));
-    return input_check_output(input, settings->path);
+    TRY(collection_open(collection, &settings->input, &invocation->notes));
+    return collection_check_output(collection, settings->path);
 }
 
 static struct error *record_for_page(struct flame_settings *settings, struct input *input,
@@ -96,37 +97,40 @@ static char *describe(const struct target_request *target)
     return *text == '\'' ? text_format("%.*s", (int)strlen(text) - 2, text + 1) : TAKE(text);
 }
 
-static struct error *write_page(struct flame_settings *settings, struct input *input, const char *title,
+static struct error *write_page(struct flame_settings *settings, struct collection *collection,
                                 struct output *output, struct notes *notes)
 {
-    const struct recording *recording = input->recording;
+    struct input *lone = collection_lone_input(collection);
+    const struct schema *schema = collection_schema(collection);
     SCOPED(view_settings) wanted = VIEW_DEFAULTS;
     wanted.metrics = TAKE(settings->events.metrics);
-    feature_add_metrics(recording, &wanted.metrics, notes);
+    collection_add_metrics(collection, &wanted.metrics, notes);
     wanted.default_keys = "dso,symbol";
     wanted.grouping = GROUPING_ALL;
     wanted.children = false;
     SCOPED(view) view = {0};
-    TRY(view_init(&view, &wanted, &recording->schema, NULL, notes));
+    TRY(view_init(&view, &wanted, schema, NULL, notes));
     view_offer_all_kinds(&view, &wanted);
-    if (!fields_have_stack(schema_sample_fields(&recording->schema)))
+    if (!fields_have_stack(schema_sample_fields(schema)))
         notes_add(
             notes, NOTE_NO_STACKS,
             "The samples have no stacks, so the graph is flat. Record with --call-graph dwarf to have them.");
 
     AUTO(profile) profile = NULL;
-    TRY(input_build_profile(input, flame_page_profile_settings(recording->first_time, recording->last_time),
-                            notes, &profile));
+    struct profile_settings needs =
+        lone ? flame_page_profile_settings(lone->recording->first_time, lone->recording->last_time)
+             : flame_page_merged_settings();
+    TRY(collection_build_profile(collection, needs, notes, &profile));
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, &view.table);
     if (!tables.count)
-        return error_new(ERROR_NO_SAMPLES, "%s has no event that samples", recording->name);
+        return error_new(ERROR_NO_SAMPLES, "%s has no event that samples", collection->name);
     AUTO(schedule) schedule = NULL;
-    TRY(input_build_schedule(
-        input, (struct schedule_request){.lane_steps = profile_settings(profile)->time_steps}, &schedule));
-    flame_page_write(&(struct flame_page){title, profile, &tables,
-                                          source_annotation_settings(&settings->texts, recording), notes,
-                                          schedule},
+    if (lone)
+        TRY(input_build_schedule(lone, (struct schedule_request){.lane_steps = needs.time_steps}, &schedule));
+    struct annotation_settings annotation =
+        source_annotation_settings(&settings->texts, collection_some_recording(collection));
+    flame_page_write(&(struct flame_page){collection->name, profile, &tables, annotation, notes, schedule},
                      output);
     TRY(output_finish(output));
     show_status("wrote %s: %s samples", output->name,
@@ -136,23 +140,23 @@ static struct error *write_page(struct flame_settings *settings, struct input *i
 
 static struct error *draw_existing(struct flame_settings *settings, struct invocation *invocation)
 {
-    SCOPED(input) input = {0};
-    TRY(open_existing(settings, &input, invocation));
+    SCOPED(collection) collection = {0};
+    TRY(open_existing(settings, &collection, invocation));
     SCOPED(output) output = {0};
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
-    ASSUME(input.recording);
-    return write_page(settings, &input, input.recording->name, &output, &invocation->notes);
+    return write_page(settings, &collection, &output, &invocation->notes);
 }
 
 static struct error *record_and_draw(struct flame_settings *settings, struct invocation *invocation)
 {
-    SCOPED(input) input = {0};
+    TRY(options_refuse(&invocation->operands, label_filter_options, "on a recording that flame makes"));
+    SCOPED(collection) collection = {.settings = &settings->input};
     SCOPED(output) output = {0};
     /* A page that cannot be written is better known before the run. */
     TRY(output_open(&output, settings->path, OUTPUT_REPLACE));
-    TRY(record_for_page(settings, &input, invocation));
-    AUTO_FREE char *title = describe(&settings->target);
-    struct error *error = write_page(settings, &input, title, &output, &invocation->notes);
+    TRY(record_for_page(settings, vector_extend(&collection.files, 1), invocation));
+    collection.name = describe(&settings->target);
+    struct error *error = write_page(settings, &collection, &output, &invocation->notes);
     if (error)
         invocation->exit_status = EXIT_COHORT_FAILED;
     return error;
@@ -163,7 +167,7 @@ static struct error *run_flame(void *options, struct invocation *invocation)
     struct flame_settings *settings = options;
     bool names_target = invocation->operands.count || target_request_names_tasks_or_cpus(&settings->target) ||
                         settings->events.cgroups.count;
-    bool records = names_target && !settings->input.path;
+    bool records = names_target && !settings->input.path && !settings->input.merged.count;
     sudden_end_set_status(records ? EXIT_COHORT_FAILED : EXIT_FAILURE);
     if (text_ends_with(settings->path, ".svg"))
         return error_hint(

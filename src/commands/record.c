@@ -2,10 +2,18 @@
 
 #include "commands/options/rare_sampling.h"
 #include "commands/process/messages.h"
+#include "commands/process/signals.h"
 #include "events/syntax/parser.h"
+#include "store/server.h"
 
 #include <ctype.h>
 #include <errno.h>
+
+#define SHORTEST_PUSH_INTERVAL (10 * NS_PER_MS)
+#define USUAL_PUSH_INTERVAL (60 * NS_PER_SECOND)
+
+/* The rate is a prime, so that it keeps step with no timer. */
+enum { USUAL_PUSH_FREQUENCY = 47, USUAL_SPOOL_SIZE = 100 << 20 };
 
 static SETTER(set_compression, u32)
 {
@@ -105,6 +113,22 @@ static bool is_switch_word(const char *word)
            (isdigit((u8)word[0]) && succeeded(parse_switching(word, &(struct switch_request){0})));
 }
 
+static SETTER(set_interval, u64)
+{
+    TRY(text_to_duration(value, NS_PER_SECOND, field));
+    return *field < SHORTEST_PUSH_INTERVAL ? error_new(ERROR_BAD_VALUE, "it must be at least 10ms") : NULL;
+}
+
+OPTIONS(spool_options, struct record_settings) = {
+    OPTION_WITH(0, "push-interval", "TIME", struct record_settings, push.interval,
+                "How much time each profile covers (default: 60s)", set_interval),
+    OPTION(0, "spool", "FOLDER", struct record_settings, push.spool,
+           "Where profiles wait while the server is away (default: cohort/spool in $XDG_STATE_HOME)"),
+    OPTION_WITH(0, "spool-size", "SIZE", struct record_settings, push.spool_size,
+                "Past this size the oldest are dropped, and counted (default: 100M)", set_size),
+    OPTION_END,
+};
+
 const struct option record_options[] = {
     OPTION_TABLE(struct record_settings, events, event_options),
     OPTION_WITH(0, "add-counter", "EVENTS", struct record_settings, events.counters,
@@ -150,6 +174,16 @@ const struct option record_options[] = {
                 set_threads, .claims = option_claims_no_word),
     OPTION('q', "quiet", NULL, struct record_settings, quiet, "Print only errors and losses"),
 
+    OPTION_HEADING("Many machines"),
+    OPTION_WITH(0, "label", "KEY=VALUE", struct record_settings, labels,
+                "Give the recording this label, to tell it from others that it is merged with. host=NAME "
+                "replaces the host",
+                option_add_label),
+    OPTION(0, "push", "ADDRESS", struct record_settings, push.address,
+           "Keep no recording, but send a profile to this database at each interval, as 'cohort push' does. "
+           "The defaults are then -F 47 and dwarf stacks"),
+    OPTION_ROWS_OF(struct record_settings, spool_options),
+
     OPTION_HEADING("For perf's command lines"),
     OPTION_TABLE(struct record_settings, request.sampling, rare_sampling_options),
     OPTION_TABLE(struct record_settings, events, rare_event_options),
@@ -178,6 +212,7 @@ void record_settings_deinit(void *options)
     target_request_deinit(&settings->target);
     request_list_deinit(&settings->request.switch_events);
     drain_layout_deinit(&settings->request.threads);
+    labels_deinit(&settings->labels);
 }
 
 static struct error *settle_unwinding(struct record_request *request, const struct request_list *events)
@@ -236,11 +271,84 @@ static struct error *settle_files(struct record_request *request)
     return NULL;
 }
 
+static struct error *settle_pushing(struct record_settings *settings, const struct operands *operands)
+{
+    static const char *const about_files[] = {
+        "output",           "max-size",  "switch-output",     "switch-output-event",
+        "switch-max-files", "overwrite", "timestamp-filename"};
+    if (!settings->push.address)
+        return options_refuse(operands, spool_options, "without --push");
+    for (size_t i = 0; i < COUNT_OF(about_files); i++)
+        if (operands_have_option(operands, about_files[i]))
+            return error_new(ERROR_CONFLICTING_OPTIONS,
+                             "--push keeps no recording, so it cannot go with --%s", about_files[i]);
+    struct record_request *request = &settings->request;
+    if (!request->sampling.frequency && !request->sampling.period)
+        request->sampling.frequency = USUAL_PUSH_FREQUENCY;
+    sampling_request_default_to_dwarf(&request->sampling);
+    request->recorder.switching.on_part = true;
+    request->part_time = settings->push.interval ?: USUAL_PUSH_INTERVAL;
+    settings->push.spool_size = settings->push.spool_size ?: USUAL_SPOOL_SIZE;
+    return NULL;
+}
+
+static void show_pushed(struct push_summary pushed, bool is_quiet, struct notes *notes)
+{
+    if (!is_quiet)
+        show_status("pushed %s profiles to %s", group_digits(pushed.sent).text, pushed.database);
+    if (pushed.waiting)
+        notes_add(notes, NOTE_PROFILES_SPOOLED,
+                  "%s profiles wait in %s, for the next record --push to that address.",
+                  group_digits(pushed.waiting).text, pushed.spool);
+    if (pushed.dropped)
+        notes_add(notes, NOTE_PROFILES_DROPPED, "%s profiles were dropped.",
+                  group_digits(pushed.dropped).text);
+}
+
+/* A recorder remembers every binary that it has met. So where nothing is lost by that, as on whole CPUs and
+ * cgroups, a new one takes over now and then. */
+static struct error *record_in_turns(struct record_settings *settings, struct invocation *invocation)
+{
+    enum { PARTS_OF_RECORDER = 30 };
+    struct record_request *request = &settings->request;
+    const struct target_request *target = &settings->target;
+    bool follows_tasks = target->command || target->pids.count || target->tids.count || target->user;
+    if (!follows_tasks && !target->duration && !control_is_wanted(&request->control))
+        request->most_parts = PARTS_OF_RECORDER;
+    SCOPED(signals) signals = {0};
+    TRY(signals_init(&signals));
+    for (;;) {
+        SCOPED(record_result) result;
+        struct error *error = record_session_run(request, &result, &invocation->notes);
+        invocation->exit_status = result.exit_status;
+        if (error || !result.has_had_most_parts || signals_stop_so_far(&signals))
+            return error;
+        notes_deinit(&invocation->notes);
+        request->on_start = hide_notes;
+    }
+}
+
+static struct error *record_and_push(struct record_settings *settings, struct invocation *invocation)
+{
+    AUTO(pusher) pusher = NULL;
+    TRY(pusher_create(&settings->push, &settings->labels, &pusher));
+    /* Copies of the workload's stack would hold its environment. */
+    unsetenv(PASSWORD_VARIABLE);
+    struct recorder_settings *recorder = &settings->request.recorder;
+    recorder->path = pusher_recording_path(pusher);
+    recorder->take_file = pusher_take_file;
+    recorder->file_taker = pusher;
+    TRY(record_in_turns(settings, invocation));
+    show_pushed(pusher_finish(pusher), settings->quiet, &invocation->notes);
+    return NULL;
+}
+
 struct error *run_record(void *options, struct invocation *invocation)
 {
     struct record_settings *settings = options;
     struct record_request *request = &settings->request;
     struct notes *notes = &invocation->notes;
+    TRY(settle_pushing(settings, &invocation->operands));
     if (!settings->is_dry_run)
         TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
     sampling_prepare_runtimes(&request->sampling, &settings->target, notes);
@@ -254,6 +362,9 @@ struct error *run_record(void *options, struct invocation *invocation)
     request->recorder.command_line = invocation->command_line;
     request->recorder.metrics = &settings->events.metrics;
     request->on_start = settings->quiet ? hide_notes : show_notes;
+    request->recorder.labels = &settings->labels;
+    if (settings->push.address)
+        return record_and_push(settings, invocation);
 
     SCOPED(record_result) result;
     struct error *error = record_session_run(request, &result, notes);
@@ -288,7 +399,9 @@ const struct command record_command = {
                 "# Ten seconds of a running process, with what its IPC needs\n"
                 "cohort record --metric ipc -p 1234 --duration 10\n"
                 "# Keep the last moments of a server, and write them at each kill -USR2\n"
-                "cohort record --overwrite -g -p 1234",
+                "cohort record --overwrite -g -p 1234\n"
+                "# Profile a service for as long as it runs, into a database\n"
+                "cohort record --push clickhouse://localhost:8123/profiles --label service=api -p 1234",
     .operands = OPERANDS_WORKLOAD,
     .options = record_options,
     .settings_size = sizeof(struct record_settings),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
+#include "commands/fleet/pushing.h"
 #include "commands/measure/record_session.h"
 #include "commands/options/sampling.h"
 #include "commands/options/target.h"
@@ -10,6 +11,8 @@ struct record_settings {
     struct event_settings events;
     struct target_request target;
     struct record_request request;
+    struct labels labels;
+    struct push_request push;
     bool is_dry_run;
     bool quiet;
 };

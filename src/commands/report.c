@@ -1,7 +1,7 @@
 #include "commands/report.h"
 
+#include "commands/fleet/collection.h"
 #include "commands/options/switching.h"
-#include "perfdata/features/metrics.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
 #include "render/inspect/topology.h"
@@ -66,6 +66,7 @@ const struct option report_listing_options[] = {
 
 const struct option report_options[] = {
     OPTION_TABLE(struct report_settings, input, input_options),
+    OPTION_TABLE(struct report_settings, input, merge_options),
     OPTION_TABLE(struct report_settings, view, view_options),
     OPTION_TABLE(struct report_settings, view, recorded_view_options),
     OPTION_ROWS_OF(struct report_settings, shape_options),
@@ -218,36 +219,39 @@ static void promise_little(struct view *view, const struct schema *schema)
         view->layout.shape == SHAPE_FLAT && view->layout.graph.kind == GRAPH_NONE;
 }
 
-static struct error *write_tables(struct report_settings *settings, struct input *input,
+static struct error *write_tables(struct report_settings *settings, struct collection *collection,
                                   struct output *output, struct notes *notes)
 {
     static void (*const writers[])(const struct report *, struct output *) = {
         report_write_text, report_write_csv, report_write_json, report_write_markdown};
-    const struct recording *recording = input->recording;
+    const struct input *lone = collection_lone_input(collection);
+    const struct schema *schema = collection_schema(collection);
     if (settings->format == FORMAT_CSV || (settings->format == FORMAT_JSON && !settings->view.has_graph))
         settings->view.graph.kind = GRAPH_NONE;
     if (!settings->view.of_memory)
-        feature_add_metrics(recording, &settings->view.metrics, notes);
-    AUTO(trace_keys) trace_keys = trace_keys_create(recording, settings->has_raw_traces);
-    settings->view.trace_keys = trace_keys;
+        collection_add_metrics(collection, &settings->view.metrics, notes);
+    AUTO(trace_keys) trace_keys = lone ? trace_keys_create(lone->recording, settings->has_raw_traces) : NULL;
+    settings->view.recorded_keys = (struct recorded_keys){trace_keys, &collection->label_keys};
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
-    TRY(view_init(&view, &settings->view, &recording->schema, input->filter, notes));
+    TRY(view_init(&view, &settings->view, schema, input_settings_filter(&settings->input), notes));
     TRY(shape_view(&view, settings));
     bool is_for_people = settings->format == FORMAT_TEXT || settings->format == FORMAT_MARKDOWN;
     view.table.adds_up_time = is_for_people && !settings->separator;
     if (view.table.adds_up_time && !settings->view.has_sort_member)
         view.table.ordering.member = NO_ID;
     struct time_steps *steps = &view.profile.time_steps;
-    steps->start = recording->first_time - recording->first_time % steps->length;
+    steps->start = lone ? lone->recording->first_time - lone->recording->first_time % steps->length : 0;
 
     if (!settings->uses_tui)
-        promise_little(&view, &recording->schema);
+        promise_little(&view, schema);
 
     AUTO(profile) profile = NULL;
-    TRY(input_build_profile(input, view.profile, notes, &profile));
+    TRY(collection_build_profile(collection, view.profile, notes, &profile));
     if (settings->uses_tui) {
         view_offer_all_kinds(&view, &settings->view);
-        struct browser_settings how = code_settings_for_view(&settings->code, &view, recording, notes);
+        struct browser_settings how =
+            code_settings_for_view(&settings->code, &view, collection_some_recording(collection), notes);
+        how.title = collection->name;
         how.annotation.with_source = true;
         AUTO(browser) browser = NULL;
         TRY(browser_create(&how, &browser));
@@ -308,9 +312,12 @@ static bool shows_rows(const struct report_settings *settings)
     return !settings->dump && !settings->statistics && !settings->header_only && !lists_tasks(settings);
 }
 
-static struct error *write_report(struct report_settings *settings, struct input *input,
+static struct error *write_report(struct report_settings *settings, struct collection *collection,
                                   struct output *output, struct notes *notes)
 {
+    struct input *input = collection_lone_input(collection);
+    if (!input)
+        return write_tables(settings, collection, output, notes);
     if (settings->dump)
         return dump_write(input->recording, output);
     if (settings->header || settings->header_only || settings->shows_topology)
@@ -322,7 +329,7 @@ static struct error *write_report(struct report_settings *settings, struct input
     if (lists_tasks(settings))
         TRY(write_tasks(settings, input, output));
     if (shows_rows(settings))
-        TRY(write_tables(settings, input, output, notes));
+        TRY(write_tables(settings, collection, output, notes));
     return settings->shows_thread_counts ? write_thread_counts(settings, input->recording, output, notes)
                                          : NULL;
 }
@@ -352,6 +359,12 @@ static struct error *check_settings(const struct report_settings *settings, cons
     if (needs_text(settings) && settings->format != FORMAT_TEXT)
         return error_new(ERROR_CONFLICTING_OPTIONS,
                          "-D, -t, -T, -I, --stats, --tasks and --header are only for --format text");
+    bool needs_one_recording = !shows_rows(settings) || settings->header || settings->shows_topology ||
+                               settings->shows_thread_counts || settings->has_raw_traces;
+    if (needs_one_recording && input_settings_are_merged(&settings->input))
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "-D, -T, -I, --stats, --tasks, --header and --raw-trace are for one recording, and "
+                         "not for --merge or a database");
     if (settings->separator && !*settings->separator)
         return error_new(ERROR_BAD_VALUE, "-t needs a separator, such as -t,");
     if (settings->counts_layout != COUNTS_BY_THREAD && !settings->shows_thread_counts)
@@ -372,12 +385,12 @@ struct error *run_report(void *options, struct invocation *invocation)
     bool prints = needs_text(settings) || settings->format != FORMAT_TEXT || settings->path ||
                   settings->quiet || settings->peeked;
     TRY(code_settings_choose_tui(&settings->code, prints, &settings->uses_tui));
-    SCOPED(input) input = {0};
-    TRY(input_open(&input, &settings->input, &invocation->notes));
+    SCOPED(collection) collection = {0};
+    TRY(collection_open(&collection, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};
-    TRY(input_open_output(&input, settings->path, &output));
+    TRY(collection_open_output(&collection, settings->path, &output));
     output.colour = settings->code.colour;
-    return output_finish_after(&output, write_report(settings, &input, &output, &invocation->notes));
+    return output_finish_after(&output, write_report(settings, &collection, &output, &invocation->notes));
 }
 
 const struct command report_command = {
@@ -398,7 +411,11 @@ const struct command report_command = {
                 "# Who calls malloc, and what it calls\n"
                 "cohort report --peek malloc\n"
                 "# Samples by thread and binary, for a script\n"
-                "cohort report -i other.data --sort tid,dso --format json",
+                "cohort report -i other.data --sort tid,dso --format json\n"
+                "# The functions that cost most on many machines, and on which\n"
+                "cohort report --merge recordings --sort sym,host --hierarchy --stdio\n"
+                "# The same from a database that 'cohort push' has filled\n"
+                "cohort report -i 'clickhouse://localhost:8123/profiles?service=api&since=1h'",
     .options = report_options,
     .settings_size = sizeof(struct report_settings),
     .defaults = &(

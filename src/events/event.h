@@ -42,6 +42,10 @@ struct event {
     /* Only in a profile's list: the events, one for each kind of core, that this one adds up. See kinds.h. */
     struct id_list parts;
 
+    /* Only in a merged profile's list. */
+    u32 setup;           /* the events of one are from the same recordings, and those of two from none */
+    bool is_unaccounted; /* its samples did not add up to its count, in recordings that have been added up */
+
     /* An uncore PMU may come as numbered instances. The event is then there once for each, under one name. */
     char *instance;       /* "uncore_cbox_2" */
     bool adds_to_earlier; /* for all but the first instance, to whose count it belongs */

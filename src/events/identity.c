@@ -60,12 +60,97 @@ bool events_agree(const struct event *a, const struct event *b, unsigned aspects
     return true;
 }
 
-/* Generic events have the same numbers everywhere, whatever alias or precision they were asked for by. */
+/* These have the same numbers everywhere, whatever alias or precision they were asked for by. */
+static bool is_generic(const struct event *event)
+{
+    u32 type = event->attr.type;
+    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE;
+}
+
 bool events_count_alike(const struct event *a, const struct event *b)
 {
     if (a->core_kind && b->core_kind && !text_equal(a->core_kind, b->core_kind))
         return false;
-    u32 type = a->attr.type;
-    bool is_generic = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_HW_CACHE;
-    return text_equal(a->name, b->name) || (is_generic && events_agree(a, b, ASPECT_SOURCE | ASPECT_LEVELS));
+    return text_equal(a->name, b->name) ||
+           (is_generic(a) && events_agree(a, b, ASPECT_SOURCE | ASPECT_LEVELS));
+}
+
+u32 event_list_first_alike(const struct event_list *list, u32 event, unsigned aspects)
+{
+    u32 first = 0;
+    while (!events_agree(&list->events.items[first], &list->events.items[event], aspects))
+        first++;
+    return first;
+}
+
+static bool depends_on_cpu(const struct event_list *list)
+{
+    FOR_EACH (event, &list->events)
+        if (event_needs_counter(event) && !is_generic(event))
+            return true;
+    return false;
+}
+
+static bool has_stacks(const struct event *event)
+{
+    return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+/* Cgroups have other names on each machine, and profilers other defaults for :h and :G. So of these it counts
+ * only which events have the same. */
+static void write_event_of_setup(const struct event_list *list, u32 index, struct output *text)
+{
+    const struct event *event = &list->events.items[index];
+    const struct perf_event_attr *attr = &event->attr;
+    if (is_generic(event) && !event->is_off_cpu)
+        output_format(text, "%u/%llu", attr->type, attr->config & PERF_HW_EVENT_MASK);
+    else
+        output_format(text, "%zu:%s", strlen(event->name), event->name);
+    output_format(text, " kind=%s group=%u", event->core_kind ?: "", event->group);
+    output_format(text, " %s=%llu", attr->freq ? "freq" : "period", attr->sample_period);
+    output_format(text, " no-user=%d no-kernel=%d", attr->exclude_user, attr->exclude_kernel);
+    output_format(text, " reads=%d stacks=%d", (attr->sample_type & PERF_SAMPLE_READ) != 0,
+                  has_stacks(event));
+    output_format(text, " cgroup=%u context=%u\n", event_list_first_alike(list, index, ASPECT_CGROUP),
+                  event_list_first_alike(list, index, ASPECT_CONTEXT));
+}
+
+void event_list_write_setup(const struct event_list *list, const char *cpu_model, struct output *text)
+{
+    for (u32 i = 0; i < list->events.count; i++)
+        write_event_of_setup(list, i, text);
+    if (depends_on_cpu(list))
+        output_text(text, cpu_model);
+}
+
+static void describe_group(const struct event_list *list, u32 group, struct output *text)
+{
+    bool has_braces = list->groups.items[group].size > 1;
+    output_text(text, has_braces ? "{" : "");
+    FOR_EACH_MEMBER (event, list, group) {
+        output_format(text, "%s%s", event->member ? ", " : "", event->name);
+        if (event->attr.freq)
+            output_format(text, " at %llu Hz", event->attr.sample_freq);
+        else if (event->attr.sample_period)
+            output_format(text, " every %llu", event->attr.sample_period);
+    }
+    output_text(text, has_braces ? "}" : "");
+}
+
+char *event_list_describe_setup(const struct event_list *list, const char *cpu_model)
+{
+    SCOPED(output) text = {0};
+    for (u32 group = 0; group < list->groups.count; group++) {
+        const struct event *leader = &list->events.items[list->groups.items[group].leader];
+        bool is_derived = leader->parts.count || event_is_tool(leader);
+        if (is_derived)
+            continue;
+        output_text(&text, text.size ? ", " : "");
+        describe_group(list, group, &text);
+    }
+    if (has_stacks(&list->events.items[0]))
+        output_text(&text, ", with stacks");
+    if (depends_on_cpu(list) && *cpu_model)
+        output_format(&text, ", on %s", cpu_model);
+    return output_take(&text);
 }

@@ -2,6 +2,7 @@
  * which aspects matter to its question. Any thread may use it. */
 #pragma once
 
+#include "base/io/output.h"
 #include "events/event.h"
 
 enum event_aspect {
@@ -22,3 +23,14 @@ bool events_agree(const struct event *a, const struct event *b, unsigned aspects
 
 /* Whether the events of two recordings, perhaps from different machines, count the same thing. */
 bool events_count_alike(const struct event *a, const struct event *b);
+
+/* Appends a text that is the same for the lists of two recordings only if their samples may be added up: they
+ * have the same events at the same rates, in the same groups. The CPU's model counts where an event's meaning
+ * depends on it. */
+void event_list_write_setup(const struct event_list *list, const char *cpu_model, struct output *text);
+
+/* The same for people, as "{cycles at 99 Hz, instructions at 99 Hz}, with stacks". The caller frees it. */
+ALLOCATES char *event_list_describe_setup(const struct event_list *list, const char *cpu_model);
+
+/* The first event of the list that agrees with one in those aspects. */
+u32 event_list_first_alike(const struct event_list *list, u32 event, unsigned aspects);

@@ -306,7 +306,7 @@ i64 dimension_number(const struct dimension *dimension, u64 value)
 
 bool dimension_lacks_value(const struct dimension *dimension, const struct value_names *names, u64 value)
 {
-    if (!dimension->take_field)
+    if (!dimension->take_field && !dimension->label)
         return false;
     return dimension->form == VALUE_TEXT ? !*dimension_text(dimension, names, value) : value == NO_FIELD;
 }

@@ -27,6 +27,7 @@ enum dimension_id {
 
 enum dimension_source {
     /* These are taken while a profile is built, and the values make up an entry's context. */
+    FROM_RECORDING,
     FROM_THREAD, /* it changes only when the thread is renamed */
     FROM_SAMPLE,
     FROM_BRANCH,
@@ -56,8 +57,8 @@ struct dimension {
     u64 needed_field;    /* the PERF_SAMPLE_* without which it says nothing, or 0 */
     const char *cure;    /* the option of record that adds that field */
 
-    /* It has `take`, `take_text`, `take_field`, `sample_word` or `of_frame`, according to its source. Samples
-     * with equal values share a row. */
+    /* It has `take`, `take_text`, `take_field`, `label`, `sample_word` or `of_frame`, according to its
+     * source. Samples with equal values share a row. */
     enum dimension_source source;
     struct taken_value (*take)(const struct dimension_input *input);
     void (*take_text)(const struct dimension_input *input,
@@ -67,6 +68,8 @@ struct dimension {
     struct taken_value (*take_field)(const struct trace_key *key, const struct dimension_input *input,
                                      struct output *scratch);
     const struct trace_key *trace_key;
+    const char
+        *label; /* for a row that label_keys.c makes: the key. Its value is empty where it is lacking */
     size_t sample_word; /* SAMPLE_WORD(member), where the value is just that member of the sample; or 0 */
     void (*write_word)(u64 word, struct output *text); /* makes a text of that member; may be NULL */
     u64 (*of_frame)(const struct code_table *code, u32 frame);
@@ -103,15 +106,18 @@ void dimension_list_names(struct text_list *names);
 
 static inline bool dimension_is_taken(const struct dimension *dimension)
 {
-    return dimension->take || dimension->take_text || dimension->take_field || dimension->sample_word;
+    return dimension->take || dimension->take_text || dimension->take_field || dimension->label ||
+           dimension->sample_word;
 }
 
-/* For a dimension that has `take` or `sample_word`. */
+/* For a dimension that has `take`, `label` or `sample_word`. */
 static inline struct taken_value dimension_take(const struct dimension *dimension,
                                                 const struct dimension_input *input)
 {
     if (dimension->take)
         return dimension->take(input);
+    if (dimension->label)
+        return (struct taken_value){.text = labels_value(input->labels, dimension->label)};
     return (struct taken_value){.number = load_u64((const u8 *)input->sample + dimension->sample_word)};
 }
 

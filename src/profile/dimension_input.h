@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/io/output.h"
+#include "perfdata/features/labels.h"
 #include "perfdata/sample.h"
 #include "profile/code/code_table.h"
 #include "replay/time_ranges.h"
@@ -16,6 +17,7 @@ struct dimension_input {
     const char *region;          /* as a stream_sample has it */
     const char *parent;          /* the name of a function in its stack; or NULL */
     const struct branch *branch; /* NULL unless branches are counted */
+    const struct labels *labels; /* of its recording; or NULL */
     struct time_steps time_steps;
     bool demangles;
 };

@@ -13,6 +13,7 @@ struct profile {
     struct stream_summary summary;
     struct sums sums;
     struct code_table code;
+    struct setup_list setups;
     struct value_names value_names;
     u8 *stack_ends; /* by node: the enum stack_end of the stack whose innermost frame it is */
     struct stack_health health;
@@ -51,8 +52,10 @@ void profiles_name_files_alike(struct profile *const *profiles, size_t count)
 struct profile *profile_assemble(struct profile_parts parts)
 {
     struct profile *profile = NEW(struct profile);
-    *profile = (struct profile){.settings = *parts.settings, .sums = parts.sums, .code = parts.code};
+    *profile = (struct profile){
+        .settings = *parts.settings, .sums = parts.sums, .code = parts.code, .setups = parts.setups};
     profile->settings.filter = NULL;
+    profile->settings.labels = NULL;
     profile->settings.parent = NULL;
     stream_events_copy(&profile->events, parts.events);
     show_times_in_milliseconds(&profile->events.list);
@@ -70,12 +73,27 @@ struct profile *profile_assemble(struct profile_parts parts)
     return profile;
 }
 
+struct profile *profile_assemble_merged(struct profile_parts parts, struct naming naming)
+{
+    SCOPED(symbolizer) symbolizer;
+    naming.goes_by_name = true;
+    symbolizer_init(&symbolizer, &parts.sums.locations, naming);
+    symbolizer_catch_up(&symbolizer);
+    if (parts.settings->stacks == STACKS_KEPT)
+        symbolizer_add_cut_frames(&symbolizer);
+    parts.code = TAKE(symbolizer.code);
+    return profile_assemble(parts);
+}
+
 void profile_destroy(struct profile *profile)
 {
     stream_events_deinit(&profile->events);
     stream_summary_deinit(&profile->summary);
     code_table_deinit(&profile->code);
     sums_deinit(&profile->sums);
+    FOR_EACH (setup, &profile->setups)
+        free(setup->description);
+    vector_deinit(&profile->setups);
     free(profile->stack_ends);
     free(profile);
 }
@@ -128,16 +146,43 @@ struct error *profile_merge(const struct profile *const *profiles, size_t count,
     for (size_t i = 0; i < count; i++)
         sums_merge(&sums, &profiles[i]->sums);
 
-    SCOPED(symbolizer) symbolizer;
-    struct naming naming = first->code.naming;
-    naming.goes_by_name = true;
-    symbolizer_init(&symbolizer, &sums.locations, naming);
-    symbolizer_catch_up(&symbolizer);
-    if (first->settings.stacks == STACKS_KEPT)
-        symbolizer_add_cut_frames(&symbolizer);
-    *merged = profile_assemble(
-        (struct profile_parts){&first->settings, &first->events, &summary, sums, TAKE(symbolizer.code)});
+    SCOPED(stream_events) events;
+    stream_events_copy(&events, &first->events);
+    for (size_t i = 1; i < count; i++)
+        for (u32 event = 0; event < events.list.events.count; event++)
+            events.list.events.items[event].is_unaccounted |=
+                profile_event(profiles[i], event)->is_unaccounted;
+    *merged = profile_assemble_merged(
+        (struct profile_parts){&first->settings, &events, &summary, .sums = sums}, first->code.naming);
     return NULL;
+}
+
+const struct sums *profile_sums(const struct profile *profile)
+{
+    return &profile->sums;
+}
+
+const struct stream_events *profile_stream_events(const struct profile *profile)
+{
+    return &profile->events;
+}
+
+const struct stream_summary *profile_summary(const struct profile *profile)
+{
+    return &profile->summary;
+}
+
+const struct setup_list *profile_setups(const struct profile *profile)
+{
+    return &profile->setups;
+}
+
+char *profile_event_title(const struct profile *profile, u32 event)
+{
+    const struct event *named = profile_event(profile, event);
+    if (profile->setups.count < 2)
+        return text_copy(named->name);
+    return text_format("%s (setup %u)", named->name, named->setup + 1);
 }
 
 const struct profile_settings *profile_settings(const struct profile *profile)
@@ -185,8 +230,11 @@ const struct count *profile_totals(const struct profile *profile)
 
 struct evidence profile_evidence(const struct profile *profile, const struct id_list *among)
 {
+    bool has_totals = true;
+    if (among && among->count && profile->setups.count)
+        has_totals = profile->setups.items[profile_event(profile, among->items[0])->setup].has_totals;
     return (struct evidence){.events = profile_events(profile),
-                             .counts = profile_totals(profile),
+                             .counts = has_totals ? profile_totals(profile) : NULL,
                              .sample_sums = &profile->summary.sample_sums,
                              .lost_samples = sample_counts_lost(&profile->summary.counts),
                              .among = among};

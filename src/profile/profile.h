@@ -12,12 +12,24 @@
 
 struct profile;
 
+/* Those of a merged profile's recordings that were made with the same events at the same rates. */
+struct setup {
+    char *description;
+    u64 recordings;
+    u64 recordings_in_ratios; /* the samples of the others count as spanning a gap */
+    bool has_totals;
+};
+
+struct setup_list {
+    VECTOR_OF(struct setup);
+};
+
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
 
-/* Makes one profile of several, which may be of different recordings. They must have the same settings, and
+/* Makes one profile of several runs, whose events keep their numbers. They must have the same settings, and
  * events that count the same things. Functions merge by name. Where two name a thread, the earlier one's name
- * holds. */
+ * holds. For any recordings at all, see merge/merger.h. */
 MUST_CHECK struct error *profile_merge(const struct profile *const *profiles, size_t count,
                                        struct profile **merged);
 
@@ -37,6 +49,12 @@ static inline const struct event *profile_event(const struct profile *profile, u
     return &profile_events(profile)->events.items[event];
 }
 
+/* There are none unless a merger has made the profile. */
+const struct setup_list *profile_setups(const struct profile *profile);
+
+/* Its name, and with several setups which is meant. The caller frees it. */
+ALLOCATES char *profile_event_title(const struct profile *profile, u32 event);
+
 /* Another event in whose table this one belongs; or NO_ID. */
 u32 profile_event_shown_beside(const struct profile *profile, u32 event);
 
@@ -51,7 +69,7 @@ const struct sample_counts *profile_sample_counts(const struct profile *profile)
 /* What each event counted in all; or NULL where that was not recorded. */
 const struct count *profile_totals(const struct profile *profile);
 
-/* What the together rule may know of some of its events. */
+/* What the together rule may know of some of its events, which are of one setup. */
 struct evidence profile_evidence(const struct profile *profile, const struct id_list *among);
 
 const struct entry_list *profile_entries(const struct profile *profile);
@@ -99,7 +117,16 @@ struct profile_parts {
     const struct stream_events *events;
     const struct stream_summary *summary;
     struct sums sums;
-    struct code_table code; /* which knows every location of the sums */
+    struct code_table code;   /* which knows every location of the sums */
+    struct setup_list setups; /* taken over too */
 };
 
 struct profile *profile_assemble(struct profile_parts parts);
+
+/* The same for sums that have been put together from other profiles'. It looks their code up, by name. */
+struct profile *profile_assemble_merged(struct profile_parts parts, struct naming naming);
+
+/* For a merger: what a profile was made from, all borrowed. */
+const struct sums *profile_sums(const struct profile *profile);
+const struct stream_events *profile_stream_events(const struct profile *profile);
+const struct stream_summary *profile_summary(const struct profile *profile);

@@ -27,6 +27,7 @@ struct profile_settings {
     bool keeps_addresses_apart;          /* as in struct naming */
     bool shows_inlined_calls;            /* in stacks */
     const struct filter_request *filter; /* borrowed while the profile is built; or NULL */
+    const struct labels *labels;         /* of the recording; borrowed likewise, or NULL */
     struct name_pattern *parent;         /* for DIMENSION_PARENT; borrowed likewise, or NULL */
     bool takes_outermost_parent;         /* of several; or else the innermost */
     bool needs_parent;                   /* samples that have none are set aside */

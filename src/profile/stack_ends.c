@@ -6,7 +6,7 @@
 static enum stack_end judge_location(const struct code_table *code, u32 location)
 {
     return stack_judge_in(code_binary_at(code, location), code_location(code, location).offset,
-                          code_symbol_at(code, location));
+                          code_own_symbol_at(code, location));
 }
 
 struct judging {

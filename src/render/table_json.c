@@ -1,9 +1,23 @@
 #include "render/table_json.h"
 
+static void write_setup(struct json *json, const struct profile *profile, u32 event)
+{
+    u32 number = profile_event(profile, event)->setup;
+    const struct setup *setup = &profile_setups(profile)->items[number];
+    json_begin_object(json, "setup");
+    json_u64(json, "number", number + 1);
+    json_text(json, "description", setup->description);
+    json_u64(json, "recordings", setup->recordings);
+    json_u64(json, "recordings_in_ratios", setup->recordings_in_ratios);
+    json_end_object(json);
+}
+
 void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,
                          const struct weight *totals)
 {
-    const struct count *counts = profile_totals(profile);
+    const struct count *counts = profile_evidence(profile, events).counts;
+    if (profile_setups(profile)->count)
+        write_setup(json, profile, events->items[0]);
     json_begin_array(json, "events");
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = profile_event(profile, events->items[i]);

@@ -114,7 +114,9 @@ struct replay *replay_create_for(const struct recording *recording, struct binar
     settings.follows_tasks = mappings_are_of_followed_tasks(&recording->schema);
     settings.cpu_count = feature_cpu_count(recording);
     bool is_whole = !recording->is_cut_short && feature_ending(recording).kind != ENDING_FULL;
-    settings.totals = is_whole ? TOTALS_FINAL : TOTALS_OF_OTHER_SPAN;
+    /* In a part of a run, a first sample's period began before the counting did. */
+    enum totals of_whole = feature_own_value(recording, "part") ? TOTALS_SO_FAR : TOTALS_FINAL;
+    settings.totals = is_whole ? of_whole : TOTALS_OF_OTHER_SPAN;
     return replay_create(&recording->schema, binaries, settings);
 }
 

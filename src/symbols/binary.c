@@ -280,12 +280,17 @@ void binary_calls_at(struct binary *binary, u64 address, bool with_inlines, bool
                      struct source_calls *calls)
 {
     calls->count = 0;
-    if (binary->kind == BINARY_INTERPRETED && with_lines)
+    if (binary->named_code) {
+        if (with_inlines)
+            named_code_inlined_at(binary->named_code, address, calls);
+        vector_push(calls, (struct source_call){0});
+    } else if (binary->kind == BINARY_INTERPRETED && with_lines) {
         vector_push(calls, (struct source_call){.file = binary->path, .line = interpreted_line_at(address)});
-    else if (binary->jit && with_lines)
+    } else if (binary->jit && with_lines) {
         vector_push(calls, call_in_jit_code(binary, address));
-    else if (with_inlines || with_lines)
+    } else if (with_inlines || with_lines) {
         find_calls(binary, address, with_inlines, with_lines, calls);
+    }
     if (!calls->count)
         vector_push(calls, (struct source_call){0});
 }
@@ -432,6 +437,7 @@ void binary_destroy(struct binary *binary)
     symbol_table_deinit(&binary->symbols);
     function_starts_deinit(&binary->function_starts);
     cpython_deinit(&binary->cpython);
+    named_code_cleanup(&binary->named_code);
     jit_code_cleanup(&binary->jit);
     mapped_file_deinit(&binary->jit_file);
     elf_file_cleanup(&binary->file);

@@ -15,6 +15,7 @@
 #include "symbols/find/search.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/code.h"
+#include "symbols/named_code.h"
 #include "symbols/runtime.h"
 #include "symbols/source/source.h"
 
@@ -75,8 +76,9 @@ struct binary {
     bool sought_debug_file;
     struct mapped_file jit_file;
     struct span jit_bytes;
-    bool has_late_jit_file; /* it was written after the recording */
-    struct jit_code *jit;   /* NULL for a map that has no history, which is in `symbols` */
+    bool has_late_jit_file;        /* it was written after the recording */
+    struct jit_code *jit;          /* NULL for a map that has no history, which is in `symbols` */
+    struct named_code *named_code; /* NULL unless only its names are known */
     struct function_starts function_starts;
     _Atomic enum { ADA_NOT_SOUGHT, ADA_ABSENT, ADA_PRESENT } ada;
     struct go_table go;
@@ -144,6 +146,23 @@ const char *binary_slot_name(struct binary *binary, u64 address);
 static inline bool binary_is_of_jit(const struct binary *binary)
 {
     return binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP;
+}
+
+/* Whether its offsets are addresses, which mean something else in each process. */
+static inline bool binary_is_of_one_process(const struct binary *binary)
+{
+    return binary->kind == BINARY_MEMORY || binary_is_of_jit(binary);
+}
+
+/* What binary.name and binary_function_start come to across recordings, in which no process is the same. */
+static inline const char *binary_name_in_any_process(const struct binary *binary)
+{
+    return binary_is_of_jit(binary) ? "[JIT]" : binary->name;
+}
+
+static inline u64 binary_function_start_in_any_process(struct binary *binary, u64 offset)
+{
+    return binary_is_of_one_process(binary) ? 0 : binary_function_start(binary, offset);
 }
 
 static inline bool binary_is_of_kernel(const struct binary *binary)

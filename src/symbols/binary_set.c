@@ -310,6 +310,35 @@ struct binary *binary_set_jit_history(struct binary_set *set, u32 pid)
     return binary_set_add(set, &mmap, MAPPED_BY_PROCESS, &offset);
 }
 
+struct binary *binary_set_add_named(struct binary_set *set, const struct named_binary *named)
+{
+    if (named->kind == BINARY_MEMORY && text_equal(named->name, set->items[UNKNOWN_BINARY]->name))
+        return set->items[UNKNOWN_BINARY];
+    SCOPED(output) key = {0};
+    output_format(&key, "named %d %s%c%s%c%s", named->kind, named->name, 0, named->recorded_path, 0,
+                  named->problem);
+    u32 id = string_table_intern_bytes(&set->keys, key.bytes, key.size);
+    if (id < set->count)
+        return set->items[id];
+    struct binary *binary = create_binary(set, BINARY_MEMORY, &(struct mmap_record){.path = named->name});
+    binary->kind = named->kind;
+    free(binary->path);
+    free(binary->recorded_path);
+    binary->path = text_copy(named->path);
+    binary->recorded_path = text_copy(named->recorded_path);
+    binary->named_code = named_code_create();
+    binary->problem = *named->problem ? error_new(ERROR_NO_SYMBOLS, "%s", named->problem) : NULL;
+    binary->is_loaded = true;
+    binary->has_source = true;
+    return *vector_push(set, binary);
+}
+
+void binary_set_rest(struct binary_set *set)
+{
+    prefetcher_destroy(set->prefetcher);
+    set->prefetcher = prefetcher_create();
+}
+
 static void load_early(void *binary)
 {
     binary_load(binary);
@@ -322,7 +351,7 @@ static void load_source_early(void *binary)
 
 void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source)
 {
-    if (binary->kind != BINARY_MEMORY)
+    if (binary->kind != BINARY_MEMORY && !binary->named_code)
         prefetcher_add(set->prefetcher, with_source ? load_source_early : load_early, binary);
 }
 

@@ -41,8 +41,23 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
 /* The binary of a process's JIT code, if that has a history or may get one; or else NULL. */
 struct binary *binary_set_jit_history(struct binary_set *set, u32 pid);
 
+/* A binary of which only names will be known. All is borrowed. */
+struct named_binary {
+    enum binary_kind kind;
+    const char *name;
+    const char *path;
+    const char *recorded_path; /* which tells those of one name apart */
+    const char *problem;       /* why it had no symbols; or "" */
+};
+
+/* It counts as loaded. Its functions are added through its `named_code`. */
+struct binary *binary_set_add_named(struct binary_set *set, const struct named_binary *named);
+
 /* Says that a binary will be needed, so that another core may start to load it. */
 void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_source);
+
+/* Ends the threads that this has started, for a set that is kept among many. */
+void binary_set_rest(struct binary_set *set);
 
 /* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a number
  * for each binary. The first stands for UNKNOWN_BINARY, and one with no samples may be NULL. */

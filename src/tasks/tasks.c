@@ -185,14 +185,19 @@ static struct error *apply_ksymbol(struct tasks *tasks, const struct record *rec
     return NULL;
 }
 
+void tasks_name_thread(struct tasks *tasks, struct thread *thread, const char *name)
+{
+    thread->name = string_table_intern(&tasks->names, name);
+    thread->version = next_version(tasks);
+    thread->is_named = true;
+}
+
 static struct error *apply_comm(struct tasks *tasks, const struct record *record)
 {
     struct comm_record comm;
     TRY(record_decode_comm(record, &comm));
     struct thread *thread = tasks_thread(tasks, comm.pid, comm.tid);
-    thread->name = string_table_intern(&tasks->names, comm.name);
-    thread->version = next_version(tasks);
-    thread->is_named = true;
+    tasks_name_thread(tasks, thread, comm.name);
     if (comm.is_exec) {
         /* Another thread's exec ends the leader and takes its tid. */
         thread->has_exited = false;

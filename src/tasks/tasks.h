@@ -63,6 +63,8 @@ static inline struct thread *tasks_thread(struct tasks *tasks, u32 pid, u32 tid)
     return tasks_adopt_thread(tasks, pid, tid);
 }
 
+void tasks_name_thread(struct tasks *tasks, struct thread *thread, const char *name);
+
 /* NULL for one that is not known. */
 static inline const struct thread *tasks_find_thread(const struct tasks *tasks, u32 tid)
 {

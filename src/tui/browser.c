@@ -280,7 +280,7 @@ static bool pass_key_to_view(struct browser *browser, int key)
         break;
     case REPLY_SHOW_CODE:
         if (!open_code(browser, table, reply.function))
-            browser->status = "This has no symbol, so there is no code to show.";
+            browser->status = "This has no symbol, or came from a server, so there is no code to show.";
         break;
     case REPLY_EXPLAIN_METRICS:
         open_box(browser, "Metrics", describe_metrics(&table->metrics, reply.estimates));

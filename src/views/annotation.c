@@ -100,7 +100,7 @@ static u64 address_in(const struct annotation *annotation, const struct symbol *
 {
     const struct code_table *code = annotation->table->code;
     bool is_inside =
-        code_binary_at(code, location) == annotation->binary && code_symbol_at(code, location) == symbol;
+        code_binary_at(code, location) == annotation->binary && code_own_symbol_at(code, location) == symbol;
     return is_inside ? code_address_at(code, location) : 0;
 }
 
@@ -163,8 +163,11 @@ static void add_interpreted_lines(struct annotation *annotation, const struct sy
     enum { LONGEST_GAP = 50 };
     const struct entry *all = profile_entries(annotation->table->profile)->items;
     SCOPED(id_list) lines = {0};
-    FOR_EACH (id, entries)
-        vector_push(&lines, interpreted_line_at(address_in(annotation, symbol, all[*id].location)));
+    FOR_EACH (id, entries) {
+        u64 address = address_in(annotation, symbol, all[*id].location);
+        if (address)
+            vector_push(&lines, interpreted_line_at(address));
+    }
     id_list_sort_unique(&lines);
     FOR_EACH (sampled, &lines) {
         bool follows_closely = sampled != lines.items && *sampled - sampled[-1] <= LONGEST_GAP;
@@ -368,17 +371,79 @@ static u32 hottest_container(const struct table *table, u32 inlined)
     return hottest;
 }
 
+/* One build of a function. Merged recordings may have several, whose instructions have nothing in common. */
+struct build {
+    u64 rank; /* the hotter, the lower */
+    struct binary *binary;
+    const struct symbol *symbol;
+};
+
+static void list_builds(struct table *table, const struct function *function, struct build_list *builds)
+{
+    const struct code_table *code = table->code;
+    SCOPED(id_list) entries = {0};
+    if (code->naming.goes_by_name)
+        table_entries_in(table, function->symbol, &entries);
+    SCOPED(id_map) places = {0};
+    FOR_EACH (id, &entries) {
+        const struct entry *entry = &profile_entries(table->profile)->items[*id];
+        u32 member = table_member_of_entry(table, entry);
+        if (member == NO_ID)
+            continue;
+        const struct symbol *symbol = code_own_symbol_at(code, entry->location);
+        u32 place = id_map_intern(&places, code_location(code, entry->location).binary, (uintptr_t)symbol,
+                                  (u32)builds->count);
+        if (place == builds->count)
+            vector_push(builds, (struct build){UINT64_MAX, code_binary_at(code, entry->location), symbol});
+        ASSUME(builds->items);
+        if (member == table->ordering.member)
+            builds->items[place].rank -= entry->weight.period;
+    }
+    if (!builds->count)
+        vector_push(builds, (struct build){0, code_binary_of(code, function), function->symbol});
+    vector_sort_by(builds, rank);
+}
+
+/* Lists none for a function with no symbol, or of which only the name is known. */
+static void find_builds(struct table *table, u32 function, struct build_list *builds)
+{
+    builds->count = 0;
+    if (code_function(table->code, function)->kind == FUNCTION_INLINED)
+        function = hottest_container(table, function);
+    const struct function *real = code_function(table->code, function);
+    if (real->symbol)
+        list_builds(table, real, builds);
+    size_t kept = 0;
+    FOR_EACH (build, builds)
+        if (!build->binary->named_code)
+            builds->items[kept++] = *build;
+    builds->count = kept;
+}
+
+static void init_for_build(struct annotation *annotation, struct table *table,
+                           const struct build_list *builds, size_t index,
+                           const struct annotation_settings *settings)
+{
+    const struct build *build = &builds->items[index];
+    annotation_init(annotation, table, build->binary, build->symbol, settings);
+    if (builds->count < 2)
+        return;
+    const struct build_id *id = &build->binary->build_id;
+    notes_add(&annotation->notes, NOTE_SEVERAL_BUILDS,
+              "The function has samples in %zu builds. These are the samples of number %zu alone: %s%s%s.",
+              builds->count, index + 1, build->binary->path, id->size ? ", with the build id " : "",
+              build_id_format(id).text);
+}
+
 bool annotation_init_for_function(struct annotation *annotation, struct table *table, u32 function,
                                   const struct annotation_settings *settings)
 {
     *annotation = (struct annotation){0};
-    if (code_function(table->code, function)->kind == FUNCTION_INLINED)
-        function = hottest_container(table, function);
-    const struct function *real = code_function(table->code, function);
-    if (!real->symbol)
-        return false;
-    annotation_init(annotation, table, code_binary_of(table->code, real), real->symbol, settings);
-    return true;
+    AUTO_FREE struct build_list builds = {0};
+    find_builds(table, function, &builds);
+    if (builds.count)
+        init_for_build(annotation, table, &builds, 0, settings);
+    return builds.count > 0;
 }
 
 bool annotation_init_for_row(struct annotation *annotation, struct table *table, const struct row *row,
@@ -410,6 +475,7 @@ void annotation_walk_deinit(struct annotation_walk *walk)
 {
     annotation_deinit(&walk->current);
     id_list_deinit(&walk->named);
+    vector_deinit(&walk->builds);
 }
 
 static bool walk_wants(const struct annotation_walk *walk, const struct table *table, const struct row *row)
@@ -420,15 +486,18 @@ static bool walk_wants(const struct annotation_walk *walk, const struct table *t
            id_list_contains(&walk->named, code_frame(table->code, row->frame).function);
 }
 
-static bool walk_takes(struct annotation_walk *walk, struct table *table, const struct row *row)
+/* Goes on through the builds of the row at hand. */
+static bool walk_takes_build(struct annotation_walk *walk)
 {
     struct annotation *current = &walk->current;
-    if (!annotation_init_for_row(current, table, row, walk->request->settings))
-        return false;
-    if (!walk->request->needs_code || current->has_code || current->binary->kind == BINARY_INTERPRETED)
-        return true;
-    annotation_deinit(current);
-    *current = (struct annotation){0};
+    while (walk->next_build < walk->builds.count) {
+        init_for_build(current, &walk->request->tables->items[walk->table], &walk->builds, walk->next_build++,
+                       walk->request->settings);
+        if (!walk->request->needs_code || current->has_code || current->binary->kind == BINARY_INTERPRETED)
+            return true;
+        annotation_deinit(current);
+        *current = (struct annotation){0};
+    }
     return false;
 }
 
@@ -437,11 +506,17 @@ bool annotation_walk_next(struct annotation_walk *walk)
     const struct annotation_request *request = walk->request;
     annotation_deinit(&walk->current);
     walk->current = (struct annotation){0};
+    if (walk_takes_build(walk))
+        return true;
     for (; walk->table < request->tables->count; walk->table++) {
         struct table *table = &request->tables->items[walk->table];
         while (walk->next_row < table->rows.count) {
             const struct row *row = &table->rows.items[walk->next_row++];
-            if (walk_wants(walk, table, row) && walk_takes(walk, table, row))
+            if (row->frame == NO_ID || !walk_wants(walk, table, row))
+                continue;
+            find_builds(table, code_frame(table->code, row->frame).function, &walk->builds);
+            walk->next_build = 0;
+            if (walk_takes_build(walk))
                 return true;
         }
         walk->next_row = 0;

@@ -56,7 +56,8 @@ void annotation_init(struct annotation *annotation, struct table *table, struct 
 void annotation_deinit(struct annotation *annotation);
 
 /* The same for a function of the table's profile; for an inlined one, that is the real function which holds
- * most of its samples. False if there is no symbol; the annotation is then empty. */
+ * most of its samples. Of several builds it takes the hottest. False if there is no symbol; the annotation is
+ * then empty. */
 bool annotation_init_for_function(struct annotation *annotation, struct table *table, u32 function,
                                   const struct annotation_settings *settings);
 
@@ -73,13 +74,20 @@ struct annotation_request {
     const struct annotation_settings *settings;
 };
 
-/* Those functions one at a time, in the order of the tables' rows. It borrows the request. */
+struct build_list {
+    VECTOR_OF(struct build);
+};
+
+/* Those functions one at a time, in the order of the tables' rows, and each build of one apart. It borrows
+ * the request. */
 struct annotation_walk {
     struct annotation current;
     const struct annotation_request *request;
     struct id_list named; /* the functions that have the name */
     size_t table;
     size_t next_row;
+    struct build_list builds; /* of the row before that */
+    size_t next_build;
 };
 
 void annotation_walk_init(struct annotation_walk *walk, const struct annotation_request *request);

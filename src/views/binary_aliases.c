@@ -88,9 +88,9 @@ static void add_alias(struct binary_aliases *aliases, const char *name, const ch
 /* JIT code is named after its process, which has another number in each run. */
 static void join_jit(struct binary_aliases *aliases, const struct code_table *code)
 {
-    FOR_EACH (function, &code->functions) {
-        const struct binary *binary = code_binary_of(code, function);
-        if (binary && binary->kind == BINARY_JIT && !has_alias(aliases, binary->name))
+    FOR_EACH (number, &code->locations->used_binaries) {
+        const struct binary *binary = code->locations->binaries.items[*number];
+        if (binary_is_of_jit(binary) && !has_alias(aliases, binary->name))
             add_alias(aliases, binary->name, "[JIT]");
     }
 }

@@ -25,3 +25,14 @@ bool runs_have_same_events(const struct recorded_run *a, const struct recorded_r
             return false;
     return true;
 }
+
+bool runs_have_same_rates(const struct recorded_run *a, const struct recorded_run *b)
+{
+    for (u32 i = 0; i < profile_events(a->profile)->events.count; i++) {
+        const struct perf_event_attr *own = &profile_event(a->profile, i)->attr;
+        const struct perf_event_attr *other = &profile_event(b->profile, i)->attr;
+        if (own->freq != other->freq || own->sample_period != other->sample_period)
+            return false;
+    }
+    return true;
+}

@@ -23,3 +23,6 @@ void run_list_deinit(struct run_list *runs);
 
 /* In the same order and groups, and over the same privilege levels. Their rates may differ. */
 bool runs_have_same_events(const struct recorded_run *a, const struct recorded_run *b);
+
+/* For runs that have the same events. */
+bool runs_have_same_rates(const struct recorded_run *a, const struct recorded_run *b);

@@ -33,17 +33,17 @@ static bool has_name(const struct text_list *names, const char *wanted)
     return false;
 }
 
-const struct dimension *sort_key_named(const char *name, struct trace_keys *trace_keys)
+const struct dimension *sort_key_named(const char *name, struct recorded_keys recorded)
 {
-    const struct dimension *dimension = dimension_named(name);
-    return dimension ? dimension : trace_keys_find(trace_keys, name);
+    return label_keys_find(recorded.of_labels, name) ?: dimension_named(name) ?: trace_keys_find(recorded.of_traces, name);
 }
 
-static struct error *refuse_name(const char *name, struct trace_keys *trace_keys)
+static struct error *refuse_name(const char *name, struct recorded_keys recorded)
 {
     SCOPED(text_list) known = {0};
     dimension_list_names(&known);
-    trace_keys_list_names(trace_keys, &known);
+    label_keys_list_names(recorded.of_labels, &known);
+    trace_keys_list_names(recorded.of_traces, &known);
     AUTO_FREE char *all = text_list_join(&known, ", ");
     struct error *error = error_new(ERROR_UNKNOWN_SORT_KEY, "there is no sort key '%s'", name);
     return error_hint(error_suggest(error, name, &known), "The keys are %s, and the name of any metric.",
@@ -72,7 +72,7 @@ static struct error *take_off_braces(const struct text_list *words, struct text_
 }
 
 struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *words,
-                                  struct trace_keys *trace_keys)
+                                  struct recorded_keys recorded)
 {
     /* A profile may need some dimensions beside the keys. */
     enum { KEY_LIMIT = DIMENSION_LIMIT - DIMENSION_ID_COUNT };
@@ -83,9 +83,9 @@ struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_
         const char *name = names.items[i];
         if (list->count >= KEY_LIMIT)
             return error_new(ERROR_PAST_LIMIT, "there can be at most %d sort keys", KEY_LIMIT);
-        const struct dimension *dimension = sort_key_named(name, trace_keys);
+        const struct dimension *dimension = sort_key_named(name, recorded);
         if (!dimension)
-            return refuse_name(name, trace_keys);
+            return refuse_name(name, recorded);
         bool shares_level = id_list_contains(&sharers, i);
         /* To perf, which has no tid key, pid means the thread. So it does here, unless tid stands beside it.
          */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "profile/label_keys.h"
 #include "profile/trace_keys.h"
 
 struct sort_key {
@@ -16,16 +17,22 @@ struct sort_key_list {
     size_t count;
 };
 
+/* The keys that come from what is being read. They are borrowed, and either may be NULL. */
+struct recorded_keys {
+    struct trace_keys *of_traces;
+    const struct label_keys *of_labels;
+};
+
 void sort_key_list_add(struct sort_key_list *list, const struct dimension *dimension);
 
 /* From names as the user gave them, in any letter case but for tracepoints' fields. Those from "{name" to
- * "name}" share a level. `trace_keys` may be NULL. */
+ * "name}" share a level. */
 MUST_CHECK struct error *sort_key_list_parse(struct sort_key_list *list, const struct text_list *words,
-                                             struct trace_keys *trace_keys);
+                                             struct recorded_keys recorded);
 
-/* A row of the table of dimensions comes before a tracepoint's field of the same name. NULL if there is
- * neither. */
-const struct dimension *sort_key_named(const char *name, struct trace_keys *trace_keys);
+/* A label comes before a row of the table of dimensions, and that before a tracepoint's field. NULL if there
+ * is none. */
+const struct dimension *sort_key_named(const char *name, struct recorded_keys recorded);
 
 /* The place of a dimension's key, or NO_ID. */
 u32 sort_key_list_find(const struct sort_key_list *list, const struct dimension *dimension);

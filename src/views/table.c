@@ -92,6 +92,9 @@ u32 table_member_of_entry(const struct table *table, const struct entry *entry)
     return member_of_event(table, entry->event);
 }
 
+/* The scope in `last_entry` under which each build's symbol has some entry of its function. */
+enum { OF_ANY_BUILD = 1 };
+
 /* Links the entries of each symbol in a list, from the last to the first. */
 static void index_entries(struct table *table)
 {
@@ -102,6 +105,9 @@ static void index_entries(struct table *table)
             entry->weight.samples ? code_symbol_at(table->code, entry->location) : NULL;
         vector_push(&table->earlier_entries, id_map_find(&table->last_entry, 0, (uintptr_t)symbol));
         id_map_set(&table->last_entry, 0, (uintptr_t)symbol, id);
+        if (symbol && table->code->naming.goes_by_name)
+            id_map_set(&table->last_entry, OF_ANY_BUILD,
+                       (uintptr_t)code_own_symbol_at(table->code, entry->location), id);
     }
 }
 
@@ -109,6 +115,9 @@ void table_entries_in(struct table *table, const struct symbol *symbol, struct i
 {
     if (!table->earlier_entries.count)
         index_entries(table);
+    u32 of_build = id_map_find(&table->last_entry, OF_ANY_BUILD, (uintptr_t)symbol);
+    if (of_build != NO_ID)
+        symbol = code_symbol_at(table->code, profile_entries(table->profile)->items[of_build].location);
     u32 last = id_map_find(&table->last_entry, 0, (uintptr_t)symbol);
     for (u32 id = last; id != NO_ID; id = table->earlier_entries.items[id])
         vector_push(entries, id);

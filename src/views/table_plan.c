@@ -47,8 +47,9 @@ static u32 table_for_group(const struct planner *planner, u32 first_member)
         return add_table(plan, true);
     FOR_EACH (table, plan) {
         unsigned aspects = ASPECT_CPUS | ASPECT_CGROUP | ASPECT_PRIVILEGE;
-        if (table->takes_more_groups &&
-            events_agree(&events[table->events.items[0]], &events[first_member], aspects)) {
+        const struct event *first = &events[table->events.items[0]];
+        if (table->takes_more_groups && first->setup == events[first_member].setup &&
+            events_agree(first, &events[first_member], aspects)) {
             table->is_group = false;
             return (u32)(table - plan->items);
         }
@@ -68,10 +69,14 @@ static void add_tables(const struct planner *planner, const struct id_list *even
     u32 plain_table = NO_ID;
     u32 group_table = NO_ID;
     u32 last_group = NO_ID;
+    u32 last_setup = 0;
     FOR_EACH (id, events) {
         const struct event *event = &list->events.items[*id];
         if (event_is_placeholder(event) && list->events.count > 1)
             continue;
+        if (event->setup != last_setup)
+            plain_table = NO_ID;
+        last_setup = event->setup;
         u32 table = id_map_find(&table_of_event, 0, profile_event_shown_beside(planner->profile, *id));
         if (grouping == GROUPING_NONE) {
             table = add_table(plan, false);

@@ -5,7 +5,7 @@ load common
 
 @test "each layer includes only those above it" {
     local layer allowed=
-    for layer in base host events perfdata symbols tasks unwind runtimes replay profile views capture render library tui commands; do
+    for layer in base host events perfdata symbols tasks unwind runtimes replay profile views capture store render library tui commands; do
         allowed+=${allowed:+|}$layer
         run -0 grep -r '^#include "' "$PROJECT/src/$layer"
         assert_empty "$(grep -Ev "#include \"($allowed)/" <<<"$output")"
@@ -39,7 +39,7 @@ calls_between_files() {
     local owning='v?fork|system|popen|posix_spawnp?|exec[lv]p?e?|(__sysv_)?signal|sigaction|alarm|kill|raise|prctl'
     owning+='|setrlimit|prlimit|setpriority|nice|sched_setaffinity|sigprocmask|signalfd|setenv|putenv|unsetenv|setlocale|chdir|umask'
     owning+='|_?exit|_Exit|(__)?v?f?printf(_chk)?|f?puts|putchar|perror|stdout|stderr'
-    run -0 object_symbols base host events perfdata symbols tasks unwind runtimes replay profile views capture render
+    run -0 object_symbols base host events perfdata symbols tasks unwind runtimes replay profile views capture store render
     assert_matches "$output" ' memory_exhausted U'
     # A probe moves only its own thread to another kind of core, and moves it back.
     assert_empty "$(grep -E " ($owning)(64)? U" <<<"$output" | grep -v '^capture/plan/probe.c.o: sched_setaffinity ')"

@@ -191,7 +191,7 @@ static void report_on(const struct recording *recording, struct binary_set *bina
     text_list_split(&names, "comm,tid,dso,sym", ",");
     metric_list_add_builtins(&metrics);
     struct table_settings settings = {.with_children = true, .metrics = &metrics};
-    succeeded(sort_key_list_parse(&settings.keys, &names, NULL));
+    succeeded(sort_key_list_parse(&settings.keys, &names, (struct recorded_keys){0}));
     struct profile_settings wanted = flame_page_profile_settings(recording->first_time, recording->last_time);
     wanted.lists_samples = true;
     wanted.demangles = true;

@@ -6,7 +6,7 @@ load common
 
 @test "doctor names each part, and the program links none" {
     cohort doctor --format json -o out.json
-    assert_equal "$(limits_of_libraries out.json)" "Zydis capstone libpfm4 libtraceevent debuginfod"
+    assert_equal "$(limits_of_libraries out.json)" "Zydis capstone libpfm4 libtraceevent debuginfod libcurl"
     run -0 readelf --dynamic "$COHORT_PROGRAM"
     assert_contains "$output" libelf
     assert_empty "$(grep -E 'Zydis|traceevent' <<<"$output")"

@@ -16,7 +16,7 @@ load common
     local depends library count=0
     depends=$(dpkg-deb --field "$COHORT_BUILD"/cohort_*.deb Depends Suggests)
     for library in $(objdump -p "$COHORT_BUILD/cohort" | awk '$1 == "NEEDED" { print $2 }') \
-        $(strings "$COHORT_BUILD/cohort" | grep -xE 'lib(capstone|pfm|json-c|debuginfod)\.so\.[0-9]+'); do
+        $(strings "$COHORT_BUILD/cohort" | grep -xE 'lib(capstone|pfm|json-c|debuginfod|curl)\.so\.[0-9]+'); do
         assert_contains "$depends" "$(dpkg-query --search "*/$(gcc -print-multiarch)/$library" | cut -d : -f 1)"
         count=$((count + 1))
     done

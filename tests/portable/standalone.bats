@@ -24,13 +24,13 @@ alone() {
         env -i "${variables[@]}" "$(command -v chroot)" . "$@"
 }
 
-@test "it names no loader and no library, and lacks only debuginfod" {
+@test "it names no loader and no library, and lacks only debuginfod and libcurl" {
     need_empty_root
     run -0 readelf --program-headers --dynamic cohort
     assert_contains "$output" LOAD
     assert_empty "$(grep -E 'INTERP|NEEDED' <<<"$output")"
     alone /cohort doctor --format json -o out.json
-    assert_equal "$(limits_of_libraries out.json)" debuginfod
+    assert_equal "$(limits_of_libraries out.json)" "debuginfod libcurl"
 }
 
 @test "it unwinds, and disassembles both architectures" {

@@ -75,6 +75,16 @@ struct error *file_list_folder(const char *path, struct text_list *names)
     return NULL;
 }
 
+struct error *file_make_folders_above(const char *path, mode_t mode)
+{
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        AUTO_FREE char *folder = memory_copy(path, (size_t)(slash - path));
+        if (mkdir(folder, mode) != 0 && errno != EEXIST)
+            return error_from_errno(errno, "cannot make the folder %s", folder);
+    }
+    return NULL;
+}
+
 int file_write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <sys/types.h>
+
 /* Opens a regular file for reading. Anything else is refused unopened: a path from a recording may name a
  * FIFO or a device. */
 MUST_CHECK struct error *file_open_regular(const char *path, int *fd);
@@ -16,6 +18,9 @@ PRINTF(1) char *file_read_value(const char *path_format, ...);
 
 /* Adds the names in a folder, sorted, without . and .. */
 MUST_CHECK struct error *file_list_folder(const char *path, struct text_list *names);
+
+/* Makes the folders on the way to a file, as far as they are missing. */
+MUST_CHECK struct error *file_make_folders_above(const char *path, mode_t mode);
 
 /* Writes every byte, through interruptions and short writes. Returns 0 or the errno. */
 MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);

@@ -42,7 +42,8 @@ struct sampler {
                             */
     u64 last_time;         /* in the last ring that was found full */
     u64 full_since;
-    u64 *told_lost; /* for each event of the schema */
+    u64 *told_lost; /* for each event of the schema, like the next */
+    VECTOR(struct count) of_earlier_parts;
 };
 
 static u32 event_in_schema(const struct sampler *sampler, u32 event)
@@ -339,6 +340,7 @@ void sampler_destroy(struct sampler *sampler)
     schema_deinit(&sampler->schema);
     poll_list_deinit(&sampler->watched);
     free(sampler->told_lost);
+    vector_deinit(&sampler->of_earlier_parts);
     free(sampler);
 }
 
@@ -444,11 +446,9 @@ static void put_read_values(struct output *records, const struct event_total *to
         put_u64(records, total->lost);
 }
 
-struct error *sampler_append_totals(struct sampler *sampler, struct output *records)
+static void put_totals(struct sampler *sampler, const struct event_total *totals, u64 now,
+                       struct output *records)
 {
-    u64 now = sampler_now(sampler);
-    AUTO_FREE struct event_total *totals = NULL;
-    TRY(read_totals(sampler, &totals));
     for (size_t i = 0; i < schema_event_count(&sampler->schema); i++) {
         if (!totals[i].id)
             continue;
@@ -459,6 +459,29 @@ struct error *sampler_append_totals(struct sampler *sampler, struct output *reco
         record_end_with_id(records, start, layout,
                            &(struct sample){.pid = NO_ID, .tid = NO_ID, .id = totals[i].id, .time = now});
     }
+}
+
+struct error *sampler_append_totals(struct sampler *sampler, struct output *records)
+{
+    u64 now = sampler_now(sampler);
+    AUTO_FREE struct event_total *totals = NULL;
+    TRY(read_totals(sampler, &totals));
+    put_totals(sampler, totals, now, records);
+    return NULL;
+}
+
+struct error *sampler_append_part_totals(struct sampler *sampler, struct output *records)
+{
+    u64 now = sampler_now(sampler);
+    AUTO_FREE struct event_total *totals = NULL;
+    TRY(read_totals(sampler, &totals));
+    for (size_t i = 0; i < schema_event_count(&sampler->schema); i++) {
+        vector_cover(&sampler->of_earlier_parts, i);
+        struct count *earlier = &sampler->of_earlier_parts.items[i];
+        totals[i].count = count_since(totals[i].count, *earlier);
+        count_add(earlier, totals[i].count);
+    }
+    put_totals(sampler, totals, now, records);
     return NULL;
 }
 

@@ -68,6 +68,9 @@ MUST_CHECK struct error *sampler_append_losses(struct sampler *sampler, struct o
 /* Appends what the events have counted so far, with their enabled and running times. */
 MUST_CHECK struct error *sampler_append_totals(struct sampler *sampler, struct output *records);
 
+/* The same for the time since the last call of this. */
+MUST_CHECK struct error *sampler_append_part_totals(struct sampler *sampler, struct output *records);
+
 /* Appends a record that only says that the recording has come this far, which is how long the open waits
  * last. */
 void sampler_append_time(const struct sampler *sampler, struct output *records);

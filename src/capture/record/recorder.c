@@ -305,6 +305,9 @@ static struct error *begin_file(struct recorder *recorder)
     describe_machine(&recorder->description, recorder->settings.command_line);
     TRY(describe_events(&recorder->description, &recorder->stored));
     describe_metrics(&recorder->description, recorder->settings.metrics);
+    describe_labels(&recorder->description, recorder->settings.labels);
+    if (recorder->settings.switching.on_part)
+        description_set(&recorder->description, "part", "1");
     const struct perf_event_attr *first = &recorder->live->list.events.items[0].attr;
     if (first->use_clockid)
         describe_clock(&recorder->description, first->clockid);
@@ -392,6 +395,11 @@ static struct error *finish_file(struct recorder *recorder)
     put_u64(times, recorder->first_time);
     put_u64(times, recorder->last_time);
     TRY(writer_finish(recorder->writer, &recorder->description));
+    if (recorder->settings.take_file) {
+        /* There may be no end to them. */
+        text_list_deinit(&recorder->paths);
+        recorder->settings.take_file(recorder->settings.file_taker, recorder->writer->path);
+    }
     text_list_add(&recorder->paths, recorder->writer->path);
     recorder->earlier_bytes += recorder->writer->size;
     remove_oldest_files(recorder);
@@ -542,6 +550,13 @@ struct error *recorder_add_round(struct recorder *recorder, struct round *round,
     return recorder->settings.overwrites ? write_snapshot(recorder) : switch_file(recorder);
 }
 
+/* The totals pass by the replay, for which they would end the waits that go on. */
+struct error *recorder_end_part(struct recorder *recorder, const struct output *totals)
+{
+    output_bytes(&recorder->writer->records, totals->bytes, totals->size);
+    return switch_file(recorder);
+}
+
 void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struct span bytes)
 {
     enclosure_put(description_enclosures(&recorder->description), kind, "", bytes);
@@ -560,7 +575,8 @@ struct error *recorder_finish(struct recorder *recorder, const struct output *to
     recorder->is_finishing = true;
     TRY(records_visit(totals, replay_sink(recorder->replay)));
     /* They are of the whole run, and so not of a file that has only the last part of it. */
-    if (recorder->paths.count || recorder->window.has_overflowed)
+    bool is_last_of_several = recorder->paths.count && !recorder->settings.switching.on_part;
+    if (is_last_of_several || recorder->window.has_overflowed)
         recorder->writer->records.size = size;
     return finish_file(recorder);
 }

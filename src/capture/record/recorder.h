@@ -7,6 +7,7 @@
 #include "events/metrics/metrics.h"
 #include "perfdata/features/enclosures.h"
 #include "perfdata/features/ending.h"
+#include "perfdata/features/labels.h"
 #include "perfdata/rounds.h"
 #include "replay/stack_health.h"
 #include "replay/summary.h"
@@ -14,6 +15,7 @@
 /* When to go on in a new file. */
 struct switch_request {
     bool on_signal;
+    bool on_part;    /* at each recorder_end_part */
     u32 most_files;  /* finished ones that are kept; or 0 */
     u64 bytes;       /* or 0 */
     u64 nanoseconds; /* or 0 */
@@ -21,7 +23,7 @@ struct switch_request {
 
 static inline bool switch_is_wanted(struct switch_request request)
 {
-    return request.on_signal || request.bytes || request.nanoseconds;
+    return request.on_signal || request.on_part || request.bytes || request.nanoseconds;
 }
 
 struct recorder_settings {
@@ -43,6 +45,11 @@ struct recorder_settings {
     char *const *command_line;
     struct region_channel *regions;    /* borrowed, or NULL */
     const struct metric_list *metrics; /* borrowed, or NULL */
+    const struct labels *labels;       /* likewise */
+
+    /* Is told of each file that is finished, on the recorder's thread, and may remove it. May be NULL. */
+    void (*take_file)(void *context, const char *path);
+    void *file_taker;
 };
 
 struct recorder;
@@ -74,6 +81,9 @@ MUST_CHECK struct error *recorder_read_command_lines(struct recorder *recorder, 
 /* Goes on in a new file afterwards, if `switches` or the settings say so. A flight recording writes a
  * snapshot. */
 MUST_CHECK struct error *recorder_add_round(struct recorder *recorder, struct round *round, bool switches);
+
+/* Ends the file with totals that are of its own time alone, and goes on in a new one. */
+MUST_CHECK struct error *recorder_end_part(struct recorder *recorder, const struct output *totals);
 
 /* Adds an enclosure with no key to the file. */
 void recorder_enclose(struct recorder *recorder, enum enclosure_kind kind, struct span bytes);

@@ -81,8 +81,8 @@ static void replace_all(char **text, const char *part, const char *replacement)
 static void hide_paths(const struct functions *functions, char **text)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        if (functions->model.sides[side].name)
-            replace_all(text, functions->model.sides[side].name, side_names[side]);
+        if (functions->model.sides[side].collection.name)
+            replace_all(text, functions->model.sides[side].collection.name, side_names[side]);
     AUTO_FREE char *folder = text_format("%s/", functions->folder.path);
     replace_all(text, folder, "");
 }

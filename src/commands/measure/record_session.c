@@ -25,7 +25,7 @@
 /* Where processes are to be asked about themselves while they are there. */
 #define SHORT_ROUND_TIME (10 * NS_PER_MS)
 
-enum mark { MARK_NONE, MARK_KEEP, MARK_SWITCH, MARK_TOTALS };
+enum mark { MARK_NONE, MARK_KEEP, MARK_SWITCH, MARK_PART, MARK_TOTALS };
 
 struct session {
     const struct record_request *request;
@@ -45,6 +45,8 @@ struct session {
     u64 next_loss_check;
     u64 next_time_mark;
     u64 next_look;
+    u64 end_of_part;
+    u32 parts;
     struct waiters waiters;
     struct control known_control; /* as it was when it was last looked at */
 };
@@ -70,18 +72,21 @@ static struct error *write_round(void *context, struct round *round, int mark)
     if (session->request->sampling.for_runtimes && !session->has_hurried_writer)
         setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
     session->has_hurried_writer = true;
+    if (mark == MARK_PART)
+        return recorder_end_part(session->recorder, &round->first);
     if (mark == MARK_TOTALS)
         return recorder_finish(session->recorder, &round->first, session->ending);
     return recorder_add_round(session->recorder, round, mark == MARK_SWITCH);
 }
 
-/* A kernel without System V's shared memory can still record all else. A flight recording has no regions,
- * whose log would grow without end. */
+/* A kernel without System V's shared memory can still record all else. A flight recording and one in parts
+ * have no regions, whose log would grow without end. */
 static void open_channel(struct session *session)
 {
     clockid_t clock = session->request->sampling.clock;
     enum channel_request request = clock == CLOCK_OF_PERF ? CHANNEL_ASKS_NOTHING : CHANNEL_ASKS_TIMES;
-    if (session->request->target->command && !session->request->recorder.overwrites)
+    bool is_endless = session->request->recorder.overwrites || session->request->part_time;
+    if (session->request->target->command && !is_endless)
         succeeded(region_channel_init(&session->regions, request, clock));
 }
 
@@ -277,6 +282,29 @@ static struct error *hand_over_round(struct session *session, bool switches)
     return NULL;
 }
 
+/* The second round lets go of the first, so that the file has the samples that its totals cover. */
+static struct error *end_part(struct session *session)
+{
+    const struct record_request *request = session->request;
+    u64 now = monotonic_ns();
+    session->end_of_part += request->part_time;
+    if (session->end_of_part <= now)
+        session->end_of_part = now + request->part_time;
+    session->parts++;
+    if (session->parts == request->most_parts) {
+        run_cut_short(session->run);
+        return NULL;
+    }
+    TRY(check_losses(session, true));
+    TRY(hand_over_round(session, false));
+    SCOPED(output) totals = {0};
+    TRY(sampler_append_part_totals(session->sampler, &totals));
+    TRY(hand_over_round(session, false));
+    output_bytes(&session->round.first, totals.bytes, totals.size);
+    backlog_add(session->backlog, &session->round, MARK_PART);
+    return NULL;
+}
+
 /* The map names what has not been read from the JVM's memory. */
 static void ask_jvms_for_maps(struct session *session)
 {
@@ -305,7 +333,7 @@ static struct error *hand_over_last_rounds(struct session *session)
     TRY(check_losses(session, true));
     backlog_add(session->backlog, &session->round, MARK_KEEP);
     ask_jvms_for_maps(session);
-    TRY(sampler_append_totals(session->sampler, &session->round.first));
+    TRY(sampler_append_part_totals(session->sampler, &session->round.first));
     session->ending = ending_of(session->run);
     backlog_add(session->backlog, &session->round, MARK_TOTALS);
     return NULL;
@@ -317,6 +345,8 @@ static struct error *drain_until_the_end(struct session *session)
     const struct sampling_request *sampling = &session->request->sampling;
     u64 round_time = FIRST_ROUND_TIME;
     u64 longest_round = session->request->recorder.keeps_command_lines ? SHORT_ROUND_TIME : ROUND_TIME;
+    session->end_of_part =
+        session->request->part_time ? run->start_time + session->request->part_time : NO_DEADLINE;
     while (run->end == RUN_GOES_ON) {
         bool switches = take_request_to_switch(session);
         /* A record is let go by the round that follows it. An interpreter's frames do not wait, and a file is
@@ -324,7 +354,10 @@ static struct error *drain_until_the_end(struct session *session)
         if (switches || sampling->for_runtimes || sampling->is_unbuffered)
             TRY(hand_over_round(session, false));
         TRY(hand_over_round(session, switches));
-        TRY(wait_for_round(session, monotonic_ns() + round_time));
+        u64 end_of_round = monotonic_ns() + round_time;
+        TRY(wait_for_round(session, MIN(end_of_round, session->end_of_part)));
+        if (run->end == RUN_GOES_ON && monotonic_ns() >= session->end_of_part)
+            TRY(end_part(session));
         round_time = MIN(round_time * 3 / 2, longest_round);
     }
     TRY(descriptors_switch(sampler_descriptors(session->sampler), SWITCH_OFF));
@@ -356,6 +389,7 @@ struct error *record_session_run(const struct record_request *request, struct re
     TRY(drain_with_priority(&session));
     run_finish(session.run, notes);
     result->exit_status = session.run->exit_status;
+    result->has_had_most_parts = request->most_parts && session.parts == request->most_parts;
     result->written = recorder_summarise(session.recorder, notes);
     return NULL;
 }

@@ -15,6 +15,9 @@ struct record_request {
     struct sampling_request sampling;
     struct recorder_settings recorder;
 
+    u64 part_time;  /* with recorder.switching.on_part: how long each file lasts */
+    u32 most_parts; /* after which the run ends; or 0 */
+
     struct redirection redirection;
     bool owns_standard_output; /* so that what the workload prints must go to standard error */
 
@@ -29,6 +32,7 @@ struct record_request {
 
 struct record_result {
     int exit_status; /* set after an error too */
+    bool has_had_most_parts;
     struct recorder_summary written;
 };
 

@@ -58,6 +58,7 @@ static struct error *list_samples(struct mem_report_settings *settings, struct i
 {
     struct report_settings *report = &settings->report;
     TRY(check_list_options(report, &invocation->operands));
+    TRY(options_refuse(&invocation->operands, merge_options, "with -D"));
     SCOPED(input) input = {0};
     TRY(input_open(&input, &report->input, &invocation->notes));
     const struct schema *schema = &input.recording->schema;

@@ -28,6 +28,34 @@ const struct option input_options[] = {
     OPTION_END,
 };
 
+SETTER(option_add_path, struct text_list)
+{
+    text_list_add(field, value);
+    return NULL;
+}
+
+SETTER(option_add_label, struct labels)
+{
+    return labels_add_text(field, value);
+}
+
+const struct option label_filter_options[] = {
+    OPTION_WITH(0, "label", "KEY=VALUE", struct input_settings, labels,
+                "Only the recordings with this label, such as service=api or host=web1. Of several values "
+                "for one key, any will do",
+                option_add_label),
+    OPTION_END,
+};
+
+const struct option merge_options[] = {
+    OPTION_WITH(0, "merge", "FILE", struct input_settings, merged,
+                "Add a recording, or a folder of them, to that of -i. It may be repeated. Functions merge by "
+                "name, and labels and host are sort keys",
+                option_add_path),
+    OPTION_ROWS_OF(struct input_settings, label_filter_options),
+    OPTION_END,
+};
+
 /* As in perf, file://PATH gives one name on each line. */
 SETTER(option_add_names, struct text_list)
 {
@@ -149,6 +177,8 @@ void input_settings_deinit(struct input_settings *settings)
 {
     filter_request_deinit(&settings->filter);
     id_list_deinit(&settings->sockets);
+    text_list_deinit(&settings->merged);
+    labels_deinit(&settings->labels);
 }
 
 static struct error *check_readable(const char *option, const char *path)
@@ -272,14 +302,20 @@ struct error *input_open(struct input *input, struct input_settings *settings, s
     TRY(check_readable("--vmlinux", settings->symbols.vmlinux));
     TRY(check_readable("--kallsyms", settings->symbols.kallsyms));
     const char *path = settings->path ? settings->path : default_path();
+    if (is_address(path))
+        return error_hint(
+            error_new(ERROR_WRONG_KIND,
+                      "this needs a recording, and a database keeps only the sums of their stacks"),
+            "report, flame, export and diff read from a database.");
     input->is_standard_input = text_equal(path, "-");
     input->progress.label = "Reading";
     struct error *error =
         recording_open(path, (struct watcher){&input->progress, show_progress}, notes, &input->recording);
     progress_deinit(&input->progress);
     TRY(error);
+    feature_labels(input->recording, &input->labels);
     TRY(input_focus(input, settings));
-    input->filter = filter_request_is_empty(&settings->filter) ? NULL : &settings->filter;
+    input->filter = input_settings_filter(settings);
     input->naming = settings->naming;
     input->naming.with_inlines &= has_stacks(input->recording);
     shorten_download_waits();
@@ -314,6 +350,7 @@ void input_deinit(struct input *input)
         show_symbol_sources(input->binaries);
     binary_set_cleanup(&input->binaries);
     recording_cleanup(&input->recording);
+    labels_deinit(&input->labels);
 }
 
 struct error *input_check_output(const struct input *input, const char *path)
@@ -347,6 +384,14 @@ void input_explain_filter(const struct input *input, struct notes *notes)
         stack_patterns_explain(&input->filter->stacks, has_stacks(input->recording), notes);
 }
 
+void input_settings_apply(const struct input_settings *settings, struct profile_settings *profile)
+{
+    profile->filter = input_settings_filter(settings);
+    profile->demangles = settings->naming.demangles;
+    profile->has_full_paths = settings->naming.has_full_paths;
+    profile->shows_inlined_calls = settings->naming.with_inlines;
+}
+
 struct error *input_build_profile(struct input *input, struct profile_settings settings, struct notes *notes,
                                   struct profile **profile)
 {
@@ -365,6 +410,7 @@ struct error *input_build_profile(struct input *input, struct profile_settings s
         return error_new(ERROR_CONFLICTING_OPTIONS,
                          "--hide takes frames out of stacks, and -b counts branches");
     settings.filter = input->filter;
+    settings.labels = &input->labels;
     settings.demangles = input->naming.demangles;
     settings.has_full_paths = input->naming.has_full_paths;
     settings.shows_inlined_calls = input->naming.with_inlines;

@@ -330,3 +330,11 @@ struct error *options_parse(const struct option *table, char **words, bool stop_
     operands->wants_help = parser.wants_help;
     return NULL;
 }
+
+bool operands_have_option(const struct operands *operands, const char *name)
+{
+    FOR_EACH (given, &operands->given)
+        if (given->name && text_equal(given->name, name))
+            return true;
+    return false;
+}

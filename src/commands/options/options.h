@@ -170,3 +170,6 @@ MUST_CHECK struct error *options_parse(const struct option *table, char **words,
 /* An error if an option of the table was given, which says that it "has no effect" and then `where`. */
 MUST_CHECK struct error *options_refuse(const struct operands *operands, const struct option *table,
                                         const char *where);
+
+/* Whether the option of that long name was given, or its opposite. */
+bool operands_have_option(const struct operands *operands, const char *name);

@@ -218,14 +218,6 @@ void view_settings_deinit(struct view_settings *settings)
     id_list_deinit(&settings->widths);
 }
 
-bool operands_have_option(const struct operands *operands, const char *name)
-{
-    FOR_EACH (given, &operands->given)
-        if (given->name && text_equal(given->name, name))
-            return true;
-    return false;
-}
-
 /* As in perf, a hierarchy is of the rows' own samples, but its call graphs still start at the root. */
 struct error *view_settings_prepare_hierarchy(struct view_settings *settings, const struct operands *operands)
 {
@@ -255,7 +247,7 @@ static bool find_number_column(const char *name, enum column_kind *kind)
 /* NULL for a word that is no key, or that the user has given to a metric. */
 static const struct dimension *key_named(const struct view_settings *settings, const char *word)
 {
-    const struct dimension *dimension = sort_key_named(word, settings->trace_keys);
+    const struct dimension *dimension = sort_key_named(word, settings->recorded_keys);
     bool yields = dimension && dimension->yields_to_metric && metric_list_find(&settings->metrics, word);
     return yields ? NULL : dimension;
 }
@@ -316,7 +308,7 @@ static struct error *choose_keys(struct view *view, const struct view_settings *
         text_list_split(&keys, settings->default_keys, ",");
     FOR_EACH (key, &settings->added_keys)
         text_list_add(&keys, *key);
-    return sort_key_list_parse(&view->table.keys, &keys, settings->trace_keys);
+    return sort_key_list_parse(&view->table.keys, &keys, settings->recorded_keys);
 }
 
 static bool has_key_column(const struct view *view, size_t key)

@@ -9,7 +9,7 @@ struct view_settings {
     struct text_list sort;
     struct text_list fields;
     const char *default_keys;
-    struct trace_keys *trace_keys; /* borrowed by the view; or NULL */
+    struct recorded_keys recorded_keys; /* borrowed by the view */
     struct metric_list metrics;
     enum grouping grouping;
     enum { MERGING_USUAL, MERGING_ON, MERGING_OFF } merging; /* of the kinds of core */
@@ -68,9 +68,6 @@ void view_settings_deinit(struct view_settings *settings);
 /* For rows that will be nested. */
 MUST_CHECK struct error *view_settings_prepare_hierarchy(struct view_settings *settings,
                                                          const struct operands *operands);
-
-/* Whether the option of that long name was given, or its opposite. */
-bool operands_have_option(const struct operands *operands, const char *name);
 
 /* An error unless some samples have a data source. */
 MUST_CHECK struct error *schema_check_accesses(const struct schema *schema);

@@ -88,6 +88,16 @@ u32 binding_first_event(const struct binding *binding);
 /* Whether an event adds up kinds of core that were multiplexed so differently that it favours one. */
 bool sum_is_lopsided(const struct evidence *evidence, u32 event);
 
+/* What can keep an event of one recording out of ratios, although the same events of another may have them.
+ */
+enum event_flaw {
+    FLAW_ROTATED = 1 << 0,     /* it may have been off the counters while another group was on (part 1) */
+    FLAW_UNACCOUNTED = 1 << 1, /* its samples do not add up to its count (part 7) */
+};
+
+/* The set of those. */
+u8 event_flaws(const struct evidence *evidence, u32 event);
+
 /* One event's samples in one row of a profile, without those that span a gap (part 6). */
 struct sampled {
     u64 samples;

@@ -67,18 +67,6 @@ static struct error *remove_tree(const char *path)
     return is_gone ? NULL : error_from_errno(errno, "cannot remove %s", path);
 }
 
-static struct error *make_folders_above(const char *path)
-{
-    AUTO_FREE char *folder = text_copy(path);
-    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-            return error_from_errno(errno, "cannot make the folder %s", folder);
-        *slash = '/';
-    }
-    return NULL;
-}
-
 /* Tables may share a file, which is then copied once. */
 static struct error *copy_file(const char *path, const char *root, const char *copy_root)
 {
@@ -89,7 +77,7 @@ static struct error *copy_file(const char *path, const char *root, const char *c
     AUTO_FREE char *text = NULL;
     size_t size;
     TRY(error_wrap(table_file_read(path, &text, &size), "cannot copy %s", path));
-    TRY(make_folders_above(copy));
+    TRY(file_make_folders_above(copy, 0777));
     SCOPED(output) output = {0};
     TRY(output_open(&output, copy, OUTPUT_REPLACE));
     output_pass_on(&output, text, size);

@@ -145,10 +145,23 @@ static void take_pair(struct stored *stored, const char *key, const char *value)
         map_entry(&stored->constants, 0, number)->value = number_of(value);
 }
 
-static void stored_init(struct stored *stored, const struct recording *recording)
+void feature_write_metric_pairs(const struct recording *recording, struct output *pairs)
+{
+    static const char *const starts[] = {"metric.", "topdown", "definition.", "constant."};
+    struct cursor all = recording->features[FEATURE_COHORT];
+    while (cursor_left(&all)) {
+        const char *key = cursor_text(&all);
+        const char *value = cursor_text(&all);
+        for (size_t i = 0; i < COUNT_OF(starts) && !all.overrun; i++)
+            if (text_after(key, starts[i]))
+                output_format(pairs, "%s%c%s%c", key, 0, value, 0);
+    }
+}
+
+static void stored_init(struct stored *stored, struct span bytes)
 {
     *stored = (struct stored){0};
-    struct cursor pairs = recording->features[FEATURE_COHORT];
+    struct cursor pairs = cursor_over(bytes.bytes, bytes.size, 0);
     while (cursor_left(&pairs)) {
         const char *key = cursor_text(&pairs);
         const char *value = cursor_text(&pairs);
@@ -170,7 +183,7 @@ static bool was_made_here(const struct recording *recording)
     return !cpu || (own_cpu && text_equal(cpu, own_cpu));
 }
 
-static void note_difference(struct notes *notes, const struct recording *recording, const char *name)
+static void note_difference(struct notes *notes, const struct recorded_metrics *recording, const char *name)
 {
     notes_add(notes, NOTE_MAY_MISLEAD,
               "%s was made with another meaning of %s than the recording before it, whose meaning is used "
@@ -179,7 +192,7 @@ static void note_difference(struct notes *notes, const struct recording *recordi
 }
 
 static void fill_dictionary(struct dictionary *dictionary, const struct stored *stored,
-                            const struct recording *recording, struct notes *notes)
+                            const struct recorded_metrics *recording, struct notes *notes)
 {
     FOR_EACH (definition, &stored->definitions)
         if (definition->name && definition->formula && !dictionary_add_recorded(dictionary, definition))
@@ -187,9 +200,9 @@ static void fill_dictionary(struct dictionary *dictionary, const struct stored *
     FOR_EACH (constant, &stored->constants)
         if (constant->name && !dictionary_add_constant(dictionary, constant->name, constant->value))
             note_difference(notes, recording, constant->name);
-    FOR_EACH (event, &recording->schema.list.events)
+    FOR_EACH (event, &recording->events->events)
         vector_push(&dictionary->event_names, event_base_name(event));
-    dictionary->is_of_other_machine |= !was_made_here(recording);
+    dictionary->is_of_other_machine |= !recording->was_made_here;
 }
 
 /* Several recordings have in common the levels of the shallowest. */
@@ -203,13 +216,24 @@ static void ask_for_tree(struct topdown_request *request, const struct stored *s
         request->recorded_level = stored->topdown_level;
 }
 
-void feature_add_metrics(const struct recording *recording, struct metric_list *metrics, struct notes *notes)
+void recorded_metrics_add(const struct recorded_metrics *recorded, struct metric_list *metrics,
+                          struct notes *notes)
 {
     SCOPED(stored) stored;
-    stored_init(&stored, recording);
+    stored_init(&stored, recorded->pairs);
     FOR_EACH (metric, &stored.metrics)
         if (metric->text)
             metric_list_ask_recorded(metrics, metric);
     ask_for_tree(&metrics->topdown, &stored);
-    fill_dictionary(&metrics->dictionary, &stored, recording, notes);
+    fill_dictionary(&metrics->dictionary, &stored, recorded, notes);
+}
+
+void feature_add_metrics(const struct recording *recording, struct metric_list *metrics, struct notes *notes)
+{
+    struct cursor pairs = recording->features[FEATURE_COHORT];
+    struct recorded_metrics recorded = {recording->name,
+                                        {pairs.next, cursor_left(&pairs)},
+                                        &recording->schema.list,
+                                        was_made_here(recording)};
+    recorded_metrics_add(&recorded, metrics, notes);
 }

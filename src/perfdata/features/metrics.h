@@ -11,3 +11,15 @@ void describe_metrics(struct description *description, const struct metric_list 
 
 /* Asks for the recording's metrics, and gives the list's dictionary what the recording knows. */
 void feature_add_metrics(const struct recording *recording, struct metric_list *metrics, struct notes *notes);
+
+/* What that takes from a recording, for one that is no longer at hand. All is borrowed. */
+struct recorded_metrics {
+    const char *name;  /* of the recording, for notes */
+    struct span pairs; /* as feature_write_metric_pairs gives them */
+    const struct event_list *events;
+    bool was_made_here;
+};
+
+void feature_write_metric_pairs(const struct recording *recording, struct output *pairs);
+void recorded_metrics_add(const struct recorded_metrics *recorded, struct metric_list *metrics,
+                          struct notes *notes);

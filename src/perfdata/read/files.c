@@ -64,7 +64,8 @@ static struct error *open_path(const char *path, int *fd)
         return error_hint(
             error_new(ERROR_NOT_A_RECORDING,
                       "cannot read %s: it is a folder, and not one made by perf record --threads", path),
-            "Give the path of the recording itself.");
+            "Give the path of a recording. To add up all those in a folder, report, annotate, flame and "
+            "export take --merge.");
     }
     *fd = open(path, O_RDONLY | O_CLOEXEC);
     if (*fd >= 0)

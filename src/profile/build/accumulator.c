@@ -143,3 +143,19 @@ void accumulator_flush(struct accumulator *accumulator)
         vector_push(&accumulator->sums->samples,
                     (struct timed_sample){batch[i].time, batch[i].period, batch[i].entry});
 }
+
+void accumulator_add_sum(struct accumulator *accumulator, u32 kind, u64 offset,
+                         const struct noted_stack *stack, struct weight weight, double squares)
+{
+    struct waiting_charge charge = {.key = stack ? stack->hash : offset, .kind = kind};
+    if (stack)
+        charge.stack = *stack;
+    find_entry(accumulator, &charge);
+    struct entry *entry = &accumulator->sums->entries.items[charge.entry];
+    if (entry->location == NO_ID)
+        place_entry(accumulator, entry, &charge);
+    weight_add(&entry->weight, weight);
+    entry->squares += squares;
+    if (accumulator->lists_samples)
+        vector_push(&accumulator->sums->samples, (struct timed_sample){0, weight.period, charge.entry});
+}

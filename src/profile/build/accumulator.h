@@ -116,3 +116,7 @@ static ALWAYS_INLINE void accumulator_add_at_stack(struct accumulator *accumulat
     id_map_prefetch(&accumulator->entries, kind, stack->hash);
     accumulator_add_key(accumulator, kind, stack->hash, period, false);
 }
+
+/* Adds many samples at once. `stack` is NULL in a profile without stacks, where the offset counts. */
+void accumulator_add_sum(struct accumulator *accumulator, u32 kind, u64 offset,
+                         const struct noted_stack *stack, struct weight weight, double squares);

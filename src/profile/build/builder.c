@@ -5,6 +5,7 @@
 #include "profile/build/thread_names.h"
 #include "profile/code/symbolizer.h"
 #include "profile/filter.h"
+#include "replay/marker.h"
 
 enum { RECENT_MAPPINGS = 8 };
 
@@ -25,7 +26,8 @@ struct recent_thread {
 };
 
 struct profile_builder {
-    const struct replay *replay;
+    const struct stream_events *events;
+    const struct stream_summary *summary;
     struct profile_settings settings;
     struct location_source source;
     struct naming naming;
@@ -58,6 +60,7 @@ static struct dimension_input input_of(const struct profile_builder *builder,
                                     .thread = sample->thread,
                                     .region = sample->region,
                                     .parent = builder->parent,
+                                    .labels = builder->settings.labels,
                                     .time_steps = builder->settings.time_steps,
                                     .demangles = builder->settings.demangles};
 }
@@ -250,6 +253,37 @@ static struct error *add_access(void *context, const struct stream_sample *sampl
     return add_sample(context, &access);
 }
 
+void profile_builder_add_sum(struct profile_builder *builder, struct summed_samples sum)
+{
+    struct accumulator *accumulator = &builder->accumulator;
+    const struct stream_sample *sample = sum.like;
+    enum admission admission = admit(builder, &sample);
+    if (admission == SET_ASIDE)
+        weight_add(&builder->sums.set_aside.items[sample->event], sum.weight);
+    if (admission != ADMITTED)
+        return;
+    struct entry_kind kind = {.event = sample->event,
+                              .context = context_of(builder, sample),
+                              .far_end = NO_ID,
+                              .spans_gap = sample->spans_gap};
+    if (sum.began && builder->settings.follows_intervals)
+        kind.far_end = intern_far_end(builder, kind.context, *sum.began);
+    if (accumulator->keeps_stacks) {
+        struct noted_stack stack = accumulator_note_stack(accumulator, sample);
+        accumulator_add_sum(accumulator, accumulator_intern_kind(accumulator, &kind), 0, &stack, sum.weight,
+                            sum.squares);
+        return;
+    }
+    struct location location = accumulator->keeps_locations ? sample_location(sample) : (struct location){0};
+    kind.binary = location.binary;
+    kind.mode = location.mode;
+    accumulator_add_sum(accumulator, accumulator_intern_kind(accumulator, &kind), location.offset, NULL,
+                        sum.weight, sum.squares);
+    bool took_sample = builder->events->list.events.items[sample->event].attr.sample_period;
+    if (judges_stack(builder, sample) && took_sample && sample->data->cpu_mode != CPU_MODE_MARKER)
+        builder->stack_counter.judged.samples[sample_stack(sample)->end] += sum.weight.samples;
+}
+
 /* The fast path for a flat profile. Most samples fall in a mapping that their thread has just been in, and
  * then have the same kind of entry as that sample had. */
 
@@ -396,7 +430,7 @@ static void forget_matches(struct profile_builder *builder)
 
 static void start_sums(struct profile_builder *builder)
 {
-    size_t event_count = replay_events(builder->replay)->list.events.count;
+    size_t event_count = builder->events->list.events.count;
     sums_init(&builder->sums, &builder->settings.dimensions, event_count);
     accumulator_init(&builder->accumulator, &builder->sums, builder->source, &builder->settings);
     builder->stack_counter = (struct stack_counter){0};
@@ -421,13 +455,16 @@ static void drop_sums(struct profile_builder *builder)
     sums_deinit(&builder->sums);
 }
 
-struct profile_builder *profile_builder_create(struct replay *replay, struct binary_set *binaries,
-                                               const struct profile_settings *settings)
+struct profile_builder *profile_builder_create_for_sums(const struct stream_events *events,
+                                                        const struct stream_summary *summary,
+                                                        struct binary_set *binaries,
+                                                        const struct profile_settings *settings)
 {
     struct profile_builder *builder = NEW(struct profile_builder);
-    builder->replay = replay;
+    builder->events = events;
+    builder->summary = summary;
     builder->settings = *settings;
-    struct naming of_stacks = naming_of_stacks(settings, &replay_events(replay)->list);
+    struct naming of_stacks = naming_of_stacks(settings, &events->list);
     builder->naming = naming_for(settings, of_stacks);
     builder->source = (struct location_source){binaries, naming_needs_debug_information(builder->naming)};
     builder->filter = filter_create(settings->filter, binaries, of_stacks);
@@ -439,6 +476,14 @@ struct profile_builder *profile_builder_create(struct replay *replay, struct bin
     for (u32 place = 0; place < taken->count; place++)
         if (taken->items[place]->source == FROM_SAMPLE)
             vector_push(&builder->per_sample, place);
+    return builder;
+}
+
+struct profile_builder *profile_builder_create(struct replay *replay, struct binary_set *binaries,
+                                               const struct profile_settings *settings)
+{
+    struct profile_builder *builder =
+        profile_builder_create_for_sums(replay_events(replay), replay_summary(replay), binaries, settings);
     struct consumer consumer = {builder, add_sample, builder->names_threads ? follow_renaming : NULL};
     if (settings->weighs_by_latency)
         consumer.take_sample = add_access;
@@ -489,7 +534,7 @@ static struct profile *assemble(const struct profile_builder *builder, const str
                                 struct sums sums, struct code_table code)
 {
     return profile_assemble(
-        (struct profile_parts){&builder->settings, replay_events(builder->replay), summary, sums, code});
+        (struct profile_parts){&builder->settings, builder->events, summary, sums, .code = code});
 }
 
 /* Leaves the sums of all with the last. */
@@ -519,9 +564,9 @@ struct profile *profile_builder_finish_parts(struct profile_builder *const *buil
 
     /* The last replay knows of every side-band record, so its losses and totals are those of the whole. */
     SCOPED(stream_summary) summary;
-    stream_summary_copy(&summary, replay_summary(last->replay));
+    stream_summary_copy(&summary, last->summary);
     for (size_t i = 0; i + 1 < count; i++)
-        stream_summary_absorb(&summary, replay_summary(builders[i]->replay));
+        stream_summary_absorb(&summary, builders[i]->summary);
     return assemble(last, &summary, TAKE(last->sums), TAKE(last->symbolizer.code));
 }
 
@@ -537,7 +582,7 @@ struct profile *profile_builder_snapshot(struct profile_builder *builder)
     sums_merge(&sums, &builder->sums);
     struct code_table code;
     code_table_copy(&code, &builder->symbolizer.code, &sums.locations);
-    return assemble(builder, replay_summary(builder->replay), sums, code);
+    return assemble(builder, builder->summary, sums, code);
 }
 
 /* The rounding takes turns, so that a lone sample lasts as long on average as one among many. */

@@ -33,6 +33,25 @@ static inline struct profile *profile_builder_finish(struct profile_builder *bui
     return profile_builder_finish_parts(&builder, 1);
 }
 
+/* A builder for samples that have been added up elsewhere, as by a database. It borrows all that it is given.
+ */
+struct profile_builder *profile_builder_create_for_sums(const struct stream_events *events,
+                                                        const struct stream_summary *summary,
+                                                        struct binary_set *binaries,
+                                                        const struct profile_settings *settings);
+
+/* Samples of one event that nothing tells apart. */
+struct summed_samples {
+    const struct stream_sample *like; /* with no charges */
+    struct weight weight;
+    double squares;
+    const struct location *began; /* where their intervals of leader sampling began; or NULL */
+};
+
+/* The labels in the settings may change between calls, if the version of the sample's thread does. Listed
+ * samples are then one for each sum, and have no times. */
+void profile_builder_add_sum(struct profile_builder *builder, struct summed_samples sum);
+
 /* The rest is for a live profile. */
 
 /* Makes a profile of the samples so far, and goes on. */

@@ -11,7 +11,7 @@ struct rounder *rounder_create(const struct binary_set *binaries)
 
 u64 rounder_look_up(struct rounder *rounder, struct binary *binary, u64 offset)
 {
-    if (binary->kind == BINARY_MEMORY || binary_is_of_jit(binary) || !binary_try_to_load(binary))
+    if (binary_is_of_one_process(binary) || !binary_try_to_load(binary))
         return offset;
     struct rounding *slot = rounder_slot(rounder, binary->id, offset);
     if (stack_judge_needs_offset(binary)) {

@@ -125,6 +125,14 @@ static inline const struct symbol *code_symbol_at(const struct code_table *code,
     return code_function(code, code_function_at(code, location))->symbol;
 }
 
+/* The same, but where functions go by name it is the symbol in the location's own build. */
+static inline const struct symbol *code_own_symbol_at(const struct code_table *code, u32 location)
+{
+    if (!code->naming.goes_by_name)
+        return code_symbol_at(code, location);
+    return binary_symbol_at(code_binary_at(code, location), code_location(code, location).offset);
+}
+
 /* The address that the linker gave a location. */
 static inline u64 code_address_at(const struct code_table *code, u32 location)
 {

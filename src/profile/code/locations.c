@@ -42,6 +42,12 @@ static u32 adopt_binary(struct location_table *table, u32 number, struct binary 
     return number;
 }
 
+u32 location_table_adopt(struct location_table *table, struct binary *binary)
+{
+    u32 fresh = (u32)MAX(table->binaries.count, UNKNOWN_BINARY + 1);
+    return adopt_binary(table, binary->id == UNKNOWN_BINARY ? UNKNOWN_BINARY : fresh, binary);
+}
+
 void location_table_add_binaries(struct location_table *table, const struct location_table *other)
 {
     FOR_EACH (number, &other->used_binaries)

@@ -42,6 +42,9 @@ static ALWAYS_INLINE void location_table_prefetch(const struct location_table *t
  * other may be of another recording. */
 ALLOCATES u32 *location_table_merge(struct location_table *table, const struct location_table *other);
 
+/* Gives a binary of any recording a number here. That of the binary `[unknown]` stays UNKNOWN_BINARY. */
+u32 location_table_adopt(struct location_table *table, struct binary *binary);
+
 /* Takes in only the binaries of another table, which must be of the same recording. */
 void location_table_add_binaries(struct location_table *table, const struct location_table *other);
 

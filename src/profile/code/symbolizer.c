@@ -70,7 +70,8 @@ static u32 name_binary(struct code_table *code, u32 number)
         return names->name;
     const struct binary *binary = code->locations->binaries.items[number];
     AUTO_FREE char *title = code_title_of_binary(binary->kind, binary->name);
-    names->name = string_table_intern(&code->texts, binary->name);
+    const char *name = code->naming.goes_by_name ? binary_name_in_any_process(binary) : binary->name;
+    names->name = string_table_intern(&code->texts, name);
     names->title = string_table_intern(&code->texts, title);
     return names->name;
 }
@@ -96,7 +97,10 @@ static u32 intern_function(struct symbolizer *symbolizer, enum key_kind kind, u6
 /* For code with no symbol. */
 static u64 start_of_unnamed(const struct code_table *code, u32 location)
 {
-    return binary_function_start(code_binary_at(code, location), code_location(code, location).offset);
+    struct binary *binary = code_binary_at(code, location);
+    u64 offset = code_location(code, location).offset;
+    return code->naming.goes_by_name ? binary_function_start_in_any_process(binary, offset)
+                                     : binary_function_start(binary, offset);
 }
 
 /* What is found at a location, which tells its real function from any other. */
@@ -411,8 +415,7 @@ static struct located_frames list_frames(struct symbolizer *symbolizer, u32 loca
 static struct located_frames find_frames(struct symbolizer *symbolizer, u32 location)
 {
     struct code_table *code = &symbolizer->code;
-    u32 real = code_function_at(code, location);
-    const struct symbol *symbol = code_function(code, real)->symbol;
+    const struct symbol *symbol = code_own_symbol_at(code, location);
     u64 address = code_address_at(code, location);
     struct location place = code_location(code, location);
     u32 distance = (u32)(symbol ? address - symbol->start : place.offset - start_of_unnamed(code, location));

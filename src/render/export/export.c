@@ -30,7 +30,8 @@ static void write_svg(const struct export_source *export, struct output *output)
 const struct export_format export_formats[] = {
     {"folded", ".folded", .write = write_folded},
     {"svg", ".svg", .write = write_svg},
-    {"pprof", ".gz", .is_binary = true, .needs_threads = true, .needs_lines = true, .write = pprof_write},
+    {"pprof", ".gz", .is_binary = true, .has_all_events = true, .has_labels = true, .needs_threads = true,
+     .needs_lines = true, .write = pprof_write},
     {"firefox", ".json", .needs_threads = true, .needs_samples = true, .write = firefox_write},
     {0},
 };

@@ -7,6 +7,8 @@ struct export_format {
     const char *name;
     const char *ending; /* of a file's name, which chooses it where nothing else does */
     bool is_binary;
+    bool has_all_events;
+    bool has_labels; /* on each sample */
     bool needs_threads;
     bool needs_lines;
     bool needs_samples; /* each one, with its time */

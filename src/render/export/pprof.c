@@ -94,9 +94,15 @@ static void put_text(struct pprof *pprof, struct output *message, u64 field, con
     put_number(message, field, string_table_intern(&pprof->strings, text));
 }
 
+static char *title_of(const struct pprof *pprof, const struct event *event)
+{
+    return profile_event_title(pprof->profile, (u32)(event - profile_event(pprof->profile, 0)));
+}
+
 static void add_type(struct pprof *pprof, u64 field, const struct event *event)
 {
-    put_text(pprof, &pprof->message, TYPE_NAME, event->name);
+    AUTO_FREE char *title = title_of(pprof, event);
+    put_text(pprof, &pprof->message, TYPE_NAME, title);
     put_text(pprof, &pprof->message, TYPE_UNIT, event_counts_time(event) ? "nanoseconds" : "count");
     put_part(&pprof->body, field, &pprof->message);
 }
@@ -209,11 +215,24 @@ static void put_label(struct pprof *pprof, const char *key, u64 field, u64 value
 
 static void put_labels(struct pprof *pprof, u32 context)
 {
-    const char *name = profile_context_text(pprof->profile, context, DIMENSION_COMM);
-    u64 thread = profile_context_value(pprof->profile, context, DIMENSION_TID);
+    const struct profile *profile = pprof->profile;
+    const char *name = profile_context_text(profile, context, DIMENSION_COMM);
     put_label(pprof, "thread", LABEL_TEXT, string_table_intern(&pprof->strings, name));
-    put_label(pprof, "pid", LABEL_NUMBER, thread_value_pid(thread));
-    put_label(pprof, "tid", LABEL_NUMBER, thread_value_tid(thread));
+    const struct dimension_list *dimensions = &profile_settings(profile)->dimensions;
+    for (size_t i = 0; i < dimensions->count; i++) {
+        const struct dimension *dimension = dimensions->items[i];
+        if (!dimension_is_taken(dimension))
+            continue;
+        u64 value = profile_value(profile, dimension, (struct subject){context, NO_ID, NO_ID});
+        if (dimension == dimension_of(DIMENSION_TID)) {
+            put_label(pprof, "pid", LABEL_NUMBER, thread_value_pid(value));
+            put_label(pprof, "tid", LABEL_NUMBER, thread_value_tid(value));
+        } else if (dimension->label &&
+                   !dimension_lacks_value(dimension, profile_value_names(profile), value)) {
+            const char *text = dimension_text(dimension, profile_value_names(profile), value);
+            put_label(pprof, dimension->name, LABEL_TEXT, string_table_intern(&pprof->strings, text));
+        }
+    }
 }
 
 static void add_sample(struct pprof *pprof, const struct entry *entry, const u64 *periods)
@@ -295,7 +314,8 @@ void pprof_write(const struct export_source *export, struct output *output)
     FOR_EACH (event, &profile_events(export->profile)->events)
         if (!event_is_placeholder(event))
             add_type(&pprof, SAMPLE_TYPE, event);
-    put_text(&pprof, &pprof.body, DEFAULT_SAMPLE_TYPE, chosen->name);
+    AUTO_FREE char *title = title_of(&pprof, chosen);
+    put_text(&pprof, &pprof.body, DEFAULT_SAMPLE_TYPE, title);
     add_type(&pprof, PERIOD_TYPE, chosen);
     put_number(&pprof.body, PERIOD, u64_from_double(event_usual_period(chosen)));
     put_number(&pprof.body, TIME, export->start_date);

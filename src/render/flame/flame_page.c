@@ -8,13 +8,17 @@
 #include "render/flame/sources.h"
 #include "render/table_json.h"
 
+struct profile_settings flame_page_merged_settings(void)
+{
+    struct profile_settings settings = {.stacks = STACKS_KEPT, .follows_intervals = true};
+    profile_settings_want(&settings, DIMENSION_COMM);
+    return settings;
+}
+
 struct profile_settings flame_page_profile_settings(u64 first_time, u64 last_time)
 {
-    struct profile_settings settings = {
-        .stacks = STACKS_KEPT,
-        .follows_intervals = true,
-        .time_steps = {first_time, (last_time - first_time) / FLAME_PAGE_SLOTS + 1}};
-    profile_settings_want(&settings, DIMENSION_COMM);
+    struct profile_settings settings = flame_page_merged_settings();
+    settings.time_steps = (struct time_steps){first_time, (last_time - first_time) / FLAME_PAGE_SLOTS + 1};
     profile_settings_want(&settings, DIMENSION_TID);
     profile_settings_want(&settings, DIMENSION_TIME);
     return settings;
@@ -84,7 +88,7 @@ void flame_page_write(const struct flame_page *page, struct output *output)
     const struct profile *profile = page->profile;
     struct json json = {.output = output};
     flame_page_begin(&json, page->title, page->notes);
-    json_u64(&json, "slots", FLAME_PAGE_SLOTS);
+    json_u64(&json, "slots", profile_setups(profile)->count ? 1 : FLAME_PAGE_SLOTS);
     json_u64(&json, "slotTime", profile_settings(profile)->time_steps.length);
     json_begin_array(&json, "recordings");
     flame_page_write_health(&json, page->title, profile);

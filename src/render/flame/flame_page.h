@@ -13,6 +13,9 @@ enum { FLAME_PAGE_SLOTS = LANE_STEPS };
 /* What a profile must keep for the page, given the times of its first and last samples. */
 struct profile_settings flame_page_profile_settings(u64 first_time, u64 last_time);
 
+/* The same for merged recordings, which share no clock and no threads, and so have no timeline. */
+struct profile_settings flame_page_merged_settings(void);
+
 struct flame_page {
     const char *title;
     const struct profile *profile;

@@ -153,7 +153,8 @@ static void write_threads(const struct packer *packer, struct json *json)
 void packed_stacks_write(const struct flame *flame, const struct packed_side *sides, size_t side_count,
                          struct json *json)
 {
-    SCOPED(packer) packer = {.flame = flame, .has_timeline = side_count == 1};
+    SCOPED(packer) packer = {.flame = flame,
+                             .has_timeline = side_count == 1 && !profile_setups(sides[0].profile)->count};
     SCOPED(flame_walk) walk;
     flame_walk_init(&walk, flame);
     pack_nodes(&packer, &walk);

@@ -71,7 +71,8 @@ void page_table_write(const struct table *table, u32 side, struct json *json)
         FOR_EACH (part, &event->parts)
             json_u64(json, NULL, *part);
         json_end_array(json);
-        json_shown_text(json, "name", event->name);
+        AUTO_FREE char *title = profile_event_title(table->profile, table->events.items[i]);
+        json_shown_text(json, "name", title);
         json_bool(json, "isTime", event_counts_time(event));
         json_double(json, "sampleTime", time_between_samples(event));
         json_double(json, "scale", event_counts_time(event) ? 1 : event->scale);

@@ -8,6 +8,7 @@
 enum field_kind {
     FIELD_EVENT,
     FIELD_GROUP,
+    FIELD_SETUP,
     FIELD_LEVEL,
     FIELD_SECTION,
     FIELD_ROLE,
@@ -86,6 +87,9 @@ static enum tone write_cell(void *context, struct grid_place place, struct outpu
         break;
     case FIELD_GROUP:
         write_group(table, member, text);
+        break;
+    case FIELD_SETUP:
+        output_decimal(text, table_event(table, member)->setup + 1, 0);
         break;
     case FIELD_LEVEL:
         output_decimal(text, standing->level, 0);
@@ -186,6 +190,8 @@ static void csv_report_init(struct csv_report *csv, const struct table_list *tab
     *csv = (struct csv_report){.grid.source = {csv, write_cell, .is_for_any_thread = true}};
     add_field(csv, "event", GRID_TEXTS, (struct field){.kind = FIELD_EVENT});
     add_field(csv, "group", GRID_NUMBERS, (struct field){.kind = FIELD_GROUP});
+    if (profile_setups(tables->items[0].profile)->count > 1)
+        add_field(csv, "setup", GRID_NUMBERS, (struct field){.kind = FIELD_SETUP});
     add_shape(csv, layout);
     add_keys(csv, &settings->keys);
     add_weights(csv, settings->with_children);

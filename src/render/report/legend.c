@@ -28,9 +28,27 @@ static void explain_peek(struct text_list *legend, const struct outline *outline
                       "can add up to more than 100%");
 }
 
+static void explain_setup(struct text_list *legend, const struct table *table)
+{
+    const struct setup_list *setups = profile_setups(table->profile);
+    if (!setups->count)
+        return;
+    u32 number = table_event(table, 0)->setup;
+    const struct setup *setup = &setups->items[number];
+    SCOPED(output) text = {0};
+    if (setups->count > 1)
+        output_format(&text, "Setup %u of %zu: ", number + 1, setups->count);
+    output_format(&text, "%s recording%s of %s", group_digits(setup->recordings).text,
+                  setup->recordings == 1 ? "" : "s", setup->description);
+    if (table->metrics.count && setup->recordings_in_ratios < setup->recordings)
+        output_format(&text, "; metrics are from %s of them", group_digits(setup->recordings_in_ratios).text);
+    vector_push(legend, output_take(&text));
+}
+
 void report_legend_add(struct text_list *legend, const struct table *table, const struct shown_rows *shown,
                        const struct report_layout *layout)
 {
+    explain_setup(legend, table);
     size_t earlier = legend->count;
     for (size_t i = 0; table->metrics.count && i < shown->outline.rows.count; i++)
         estimates_explain(legend, &table->metrics, row_metrics(&shown->outline.rows.items[i]), ESTIMATE_SIGN);

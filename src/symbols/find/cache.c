@@ -52,15 +52,6 @@ u64 cache_size_of(const struct build_id *id, enum cache_kind kind)
     return path && stat(path, &status) == 0 ? (u64)status.st_size : 0;
 }
 
-static void make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-}
-
 static struct error *write_whole(const char *path, struct span bytes, const struct mapped_file *source)
 {
     AUTO_CLOSE int fd = -1;
@@ -82,7 +73,7 @@ struct error *cache_add(const struct build_id *id, enum cache_kind kind, struct 
         return error_new(ERROR_NO_CACHE, "neither XDG_CACHE_HOME nor HOME is set");
     if (bytes.size > limit)
         return error_new(ERROR_PAST_LIMIT, "it is larger than the cache's limit (COHORT_CACHE_LIMIT)");
-    make_folders(path);
+    succeeded(file_make_folders_above(path, 0700));
     AUTO_FREE char *folder = cache_folder();
 
     AUTO(error) error = write_whole(path, bytes, source);
@@ -143,7 +134,7 @@ void cache_set_origin(const struct build_id *id, const char *path)
     AUTO_FREE char *link = path_of_origin(id);
     if (!link || !(cache_size_of(id, CACHED_BINARY) || cache_size_of(id, CACHED_DEBUG_FILE)))
         return;
-    make_folders(link);
+    succeeded(file_make_folders_above(link, 0700));
     unlink(link);
     if (symlink(path, link) != 0)
         return;

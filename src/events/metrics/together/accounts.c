@@ -106,8 +106,22 @@ static u32 sampler_of(const struct evidence *evidence, u32 event)
     return event;
 }
 
+static bool was_found_unaccounted(const struct evidence *evidence, u32 index)
+{
+    const struct event *event = evidence_event(evidence, index);
+    FOR_EACH (part, &event->parts)
+        if (evidence_event(evidence, *part)->is_unaccounted)
+            return true;
+    return event->is_unaccounted;
+}
+
 char *judge_samples(const struct evidence *evidence, u32 event)
 {
+    if (event != NO_ID && was_found_unaccounted(evidence, event))
+        return text_format(
+            "in these recordings the samples of %s do not add up to its count; a report of one "
+            "of them says why",
+            evidence_event(evidence, event)->name);
     if (event == NO_ID || !evidence->counts || !evidence->sample_sums)
         return NULL;
     char *reason = explain_account(evidence, sampler_of(evidence, event));

@@ -43,7 +43,7 @@
  * @typedef {{sides: Table[], events: EventPair[], metrics: number[][], sortEvent: number}} TablePair
  * @typedef {object} Data
  * @property {string} title
- * @property {number} slots A comparison has one, and no timeline.
+ * @property {number} slots A comparison and merged recordings have one, and no timeline.
  * @property {number} slotTime In nanoseconds.
  * @property {Health[]} recordings One, or the old and the new.
  * @property {string[]} notes

@@ -325,6 +325,7 @@ class Page {
 
 document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
 document.body.classList.add(data.comparison ? "comparison" : "recording");
+document.body.classList.toggle("timeless", data.slots === 1);
 byId("title", HTMLHeadingElement).textContent = data.title;
 showHealth();
 unpackStacks().then((stacks) => {

@@ -51,7 +51,7 @@ const COMPARISON_GROUPINGS = [
   { ...RECORDING_GROUPINGS[1], label: ([{ name }]) => name, isListed: () => true },
 ];
 
-const GROUPINGS = data.comparison ? COMPARISON_GROUPINGS : RECORDING_GROUPINGS;
+const GROUPINGS = data.slots === 1 ? COMPARISON_GROUPINGS : RECORDING_GROUPINGS;
 
 /**
  * For each thread, whether a key takes it in; null if the key names none.
@@ -115,5 +115,5 @@ function threadOptions(view, { whole, byThread }) {
       );
     return options.length ? [element("optgroup", { label: grouping.heading }, ...options)] : [];
   });
-  return [new Option(data.comparison ? "all" : `all (${threadCountText(data.threads)})`, ""), ...lists];
+  return [new Option(data.slots === 1 ? "all" : `all (${threadCountText(data.threads)})`, ""), ...lists];
 }

@@ -36,7 +36,7 @@ class Timeline {
     this.activity = new Float64Array(data.slots);
     /** Where a drag began; -1 without one. */
     this.anchor = -1;
-    if (data.comparison) return;
+    if (data.slots === 1) return;
 
     new ResizeObserver(() => {
       this.markAxis();

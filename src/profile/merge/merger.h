@@ -1,0 +1,22 @@
+/* Adds up the profiles of any recordings, one at a time, in memory that follows their variety and not their
+ * number. Functions merge by name. setups.h says what becomes of the events. Not for use by two threads. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct merger *merger_create(void);
+void merger_destroy(struct merger *merger);
+DEFINE_AUTO(merger)
+
+struct merged_part {
+    const struct profile *profile; /* with the same settings as all the others */
+    u64 recordings;                /* that it is the sum of */
+    const char *cpu_model;         /* or "" */
+    u64 first_time;                /* is taken from the times of its samples, so that all start at 0 */
+};
+
+/* The profile is not needed afterwards. Returns whether the result will borrow any of its binaries. */
+bool merger_add(struct merger *merger, struct merged_part part);
+
+/* After at least one part, and only once. It notes what a reader should know of the mix. */
+struct profile *merger_finish(struct merger *merger, struct notes *notes);
