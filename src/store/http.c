@@ -140,6 +140,8 @@ struct error *http_post(struct http_client *client, struct http_request request,
     curl_mime *form = set_body(client, &request);
     struct curl_slist *headers = make_headers(curl, &request);
     SET(client, CURLOPT_URL, request.url);
+    /* If a connection that it has used before breaks, libcurl sends the request again. */
+    SET(client, CURLOPT_FRESH_CONNECT, (long)request.is_never_repeated);
     SET(client, CURLOPT_HTTPHEADER, headers);
     SET(client, CURLOPT_WRITEFUNCTION, take_reply);
     SET(client, CURLOPT_WRITEDATA, reply);

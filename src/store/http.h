@@ -27,6 +27,7 @@ struct http_request {
     const char *url;
     struct span body;
     bool is_gzipped;
+    bool is_never_repeated;
     const char *form_field; /* to send the body as a file of that name in a form; or NULL */
 };
 

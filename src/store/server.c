@@ -218,7 +218,8 @@ struct error *server_insert(struct server *server, const char *statement, const 
     AUTO_FREE char *url = url_with_query(server, "insert_distributed_sync=1", sql);
     SCOPED(output) zipped = {0};
     output_gzipped(&zipped, rows->bytes, rows->size);
-    return post_for_nothing(server, (struct http_request){url, span_of(&zipped), .is_gzipped = true});
+    return post_for_nothing(
+        server, (struct http_request){url, span_of(&zipped), .is_gzipped = true, .is_never_repeated = true});
 }
 
 struct error *reply_take_rows(struct span reply, struct query query)

@@ -10,6 +10,7 @@
 #include "events/tables/reader.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
+#include "profile/merge/merger.h"
 #include "render/comparison.h"
 #include "render/export/export.h"
 #include "render/flame/flame_page.h"
@@ -17,6 +18,9 @@
 #include "render/report/report.h"
 #include "render/script/script.h"
 #include "render/stat/stat.h"
+#include "store/http.h"
+#include "store/rebuild.h"
+#include "store/spool.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/map.h"
 #include "symbols/kernel/kallsyms.h"
@@ -184,21 +188,16 @@ static void fuzz_split(struct span bytes)
     }
 }
 
-static void report_on(const struct recording *recording, struct binary_set *binaries, struct output *output)
+/* `keys` are sort keys that the profile has. */
+static void show_profile(struct export_source source, const char *keys, struct output *output)
 {
+    const struct profile *profile = source.profile;
     SCOPED(text_list) names = {0};
     SCOPED(metric_list) metrics = {0};
-    text_list_split(&names, "comm,tid,dso,sym", ",");
+    text_list_split(&names, keys, ",");
     metric_list_add_builtins(&metrics);
     struct table_settings settings = {.with_children = true, .metrics = &metrics};
     succeeded(sort_key_list_parse(&settings.keys, &names, (struct recorded_keys){0}));
-    struct profile_settings wanted = flame_page_profile_settings(recording->first_time, recording->last_time);
-    wanted.lists_samples = true;
-    wanted.demangles = true;
-    wanted.shows_inlined_calls = true;
-    AUTO(profile) profile = NULL;
-    if (!succeeded(profile_build(recording, binaries, &wanted, (struct watcher){0}, &profile)))
-        return;
     SCOPED(weighted_stacks) stacks;
     weighted_stacks_init(&stacks, profile);
     SCOPED(table_list) tables;
@@ -210,14 +209,33 @@ static void report_on(const struct recording *recording, struct binary_set *bina
         vector_push(&layout.columns, (struct column){COLUMN_KEY, .key = key});
     report_write_text(&(struct report){&tables, &layout, profile, NULL}, output);
     for (const struct export_format *format = export_formats; format->name && tables.count; format++)
-        format->write(&(struct export_source){.profile = profile,
-                                              .name = recording->name,
-                                              .first_time = recording->first_time,
-                                              .last_time = recording->last_time},
-                      output);
+        format->write(&source, output);
     if (tables.count)
         flame_page_write(&(struct flame_page){"", profile, &tables, .notes = &(struct notes){.shown = 0}},
                          output);
+}
+
+static struct profile_settings settings_for_all_outputs(u64 first_time, u64 last_time)
+{
+    struct profile_settings settings = flame_page_profile_settings(first_time, last_time);
+    settings.lists_samples = true;
+    settings.demangles = true;
+    settings.shows_inlined_calls = true;
+    return settings;
+}
+
+static void report_on(const struct recording *recording, struct binary_set *binaries, struct output *output)
+{
+    SCOPED(labels) labels = {0};
+    feature_labels(recording, &labels);
+    struct profile_settings wanted = settings_for_all_outputs(recording->first_time, recording->last_time);
+    AUTO(profile) profile = NULL;
+    if (succeeded(profile_build(recording, binaries, &wanted, (struct watcher){0}, &profile)))
+        show_profile((struct export_source){.profile = profile,
+                                            .name = recording->name,
+                                            .first_time = recording->first_time,
+                                            .last_time = recording->last_time},
+                     "comm,tid,dso,sym", output);
 }
 
 struct counts {
@@ -326,6 +344,86 @@ static void fuzz_baseline(struct span bytes)
     succeeded(baseline_write(runs, &baseline.circumstances, &output));
 }
 
+static void fuzz_inlines(struct span bytes)
+{
+    enum { TRIES = 16, STEP = 12 };
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){.symfs = "/dev/null"}, NULL);
+    u64 offset;
+    struct binary *binary =
+        binary_set_add(binaries, &(struct mmap_record){.path = "/made/up"}, MAPPED_BY_PROCESS, &offset);
+    if (!succeeded(elf_file_open_image("/made/up", text_of(bytes), bytes.size, &binary->file)))
+        return;
+    binary_load(binary);
+    AUTO_FREE struct source_calls calls = {0};
+    for (size_t i = 0; i < MIN(binary->symbols.count, TRIES); i++)
+        for (u64 step = 0; step < 4; step++)
+            binary_calls_at(binary, binary->symbols.items[i].start + step * STEP, true, true, &calls);
+}
+
+static void fuzz_address(struct span bytes)
+{
+    AUTO_FREE char *text = text_of(bytes);
+    SCOPED(address) address;
+    succeeded(address_parse(&address, text));
+}
+
+static void fuzz_spool(struct span bytes)
+{
+    SCOPED(upload) upload = {0};
+    succeeded(spool_decode(bytes, &upload));
+}
+
+/* What the server has yet to say. The linker puts the next function in the place of http_post. */
+static struct span replies;
+
+struct error *__wrap_http_post(struct http_client *client, struct http_request request, struct output *reply,
+                               long *status);
+
+struct error *__wrap_http_post(struct http_client *client, struct http_request request, struct output *reply,
+                               long *status)
+{
+    static const char between[] = "\n--\n";
+    const u8 *end = replies.size ? memmem(replies.bytes, replies.size, between, strlen(between)) : NULL;
+    *status = 200;
+    if (!end)
+        return error_new(ERROR_SERVER_UNREACHABLE, "there are no more replies");
+    size_t size = (size_t)(end - replies.bytes);
+    output_bytes(reply, replies.bytes, size);
+    replies = (struct span){end + strlen(between), replies.size - size - strlen(between)};
+    return NULL;
+}
+
+/* All the replies to one reading of an address, as by flame. */
+static void fuzz_replies(struct span bytes)
+{
+    replies = bytes;
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){0}, NULL);
+    SCOPED(stored_selection) selection = {0};
+    if (!succeeded(stored_selection_init(&selection, "clickhouse://127.0.0.1:1/made-up", &(struct labels){0},
+                                         false)) ||
+        !selection.batches.count)
+        return;
+    struct profile_settings wanted = upload_profile_settings();
+    wanted.demangles = true;
+    wanted.shows_inlined_calls = true;
+    wanted.lists_samples = true;
+    profile_settings_want(&wanted, DIMENSION_TID);
+    AUTO_FREE struct profile **parts = NEW_ARRAY(struct profile *, selection.batches.count);
+    if (!succeeded(rebuild_profiles(&selection, binaries, &wanted, parts)))
+        return;
+    AUTO(merger) merger = merger_create();
+    for (size_t i = 0; i < selection.batches.count; i++) {
+        const struct stored_batch *batch = &selection.batches.items[i];
+        merger_add(merger, (struct merged_part){parts[i], batch->recordings, .cpu_model = batch->cpu_model});
+        profile_destroy(parts[i]);
+    }
+    SCOPED(notes) notes = {0};
+    AUTO(profile) profile = merger_finish(merger, &notes);
+    SCOPED(output) output = {0};
+    succeeded(output_open(&output, "/dev/null", OUTPUT_APPEND));
+    show_profile((struct export_source){.profile = profile, .name = "made-up"}, "comm,dso,sym", &output);
+}
+
 const struct fuzz_target fuzz_targets[] = {
     {"recording", fuzz_recording},
     {"events", fuzz_events},
@@ -338,6 +436,10 @@ const struct fuzz_target fuzz_targets[] = {
     {"unwind", fuzz_unwind},
     {"tables", fuzz_tables},
     {"baseline", fuzz_baseline},
+    {"inlines", fuzz_inlines},
+    {"address", fuzz_address},
+    {"spool", fuzz_spool},
+    {"replies", fuzz_replies},
     {0},
 };
 

@@ -335,6 +335,7 @@ TEST(mutated_input_does_no_harm)
         {"formula", "-(a + 1e3) / b * 2"},
         {"tables", "[{\"EventName\": \"a.b\", \"EventCode\": \"0x2\"}, {\"MetricName\": \"m\", "
                    "\"MetricExpr\": \"max(a.b, 1) if #smt_on else cpu@a.b@\", \"ScaleUnit\": \"1%\"}]"},
+        {"address", "clickhouses://[::1]:8443/db?a=b%20c&label.since=1&since=2026-03-01T12:30&until=1h"},
         {"jit", "1000 20 one\n1010 8 two\n"},
         {"kallsyms", "ffff T _text\nfffa t open [ext4]\n"}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
