@@ -26,7 +26,6 @@ file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support} fuzz/targets.c)
 target_include_directories(test_support PUBLIC unit)
 target_link_libraries(test_support PUBLIC cohort_core PkgConfig::cmocka)
-target_link_options(test_support PUBLIC LINKER:--wrap=http_post)
 
 # Without libFuzzer it is only compiled, for the checks of the compiler and the linter.
 if(COHORT_SANITIZE MATCHES fuzzer)

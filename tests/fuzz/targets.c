@@ -373,7 +373,7 @@ static void fuzz_spool(struct span bytes)
     succeeded(spool_decode(bytes, &upload));
 }
 
-/* What the server has yet to say. The linker puts the next function in the place of http_post. */
+/* What the server has yet to say. In the fuzzer, the next function stands in for http_post. */
 static struct span replies;
 
 struct error *__wrap_http_post(struct http_client *client, struct http_request request, struct output *reply,
