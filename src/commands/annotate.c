@@ -155,7 +155,8 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
     if (uses_tui)
         view_offer_all_kinds(&view, &settings->view);
     AUTO(profile) profile = NULL;
-    TRY(collection_build_profile(&collection, view.profile, &invocation->notes, &profile));
+    TRY(collection_build_profile(&collection, view.profile, view.table.metrics, &invocation->notes,
+                                 &profile));
 
     struct browser_settings how = code_settings_for_view(
         &settings->code, &view, collection_some_recording(&collection), &invocation->notes);

@@ -329,6 +329,14 @@ static void explain_cpu_models(const struct diff_model *model, struct notes *not
                   models.count, models.items[0], models.items[1]);
 }
 
+static bool reads_files(const struct diff_model *model)
+{
+    FOR_EACH (further, &model->further)
+        if (further->side.collection.files.count)
+            return true;
+    return model->sides[SIDE_OLD].collection.files.count || model->sides[SIDE_NEW].collection.files.count;
+}
+
 static struct error *open_sides(struct diff_model *model, struct diff_request *request, struct notes *notes)
 {
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
@@ -339,7 +347,7 @@ static struct error *open_sides(struct diff_model *model, struct diff_request *r
         struct further_side *further = vector_push(&model->further, (struct further_side){0});
         TRY(open_side(&further->side, &paths, request, notes));
     }
-    return NULL;
+    return reads_files(model) ? NULL : refuse_options_for_files(&request->input);
 }
 
 struct error *diff_model_init(struct diff_model *model, struct diff_request *request, struct notes *notes)

@@ -76,15 +76,26 @@ static struct profile_settings settings_for(const struct export_format *format,
     return settings;
 }
 
-static struct error *write_export(const struct export_settings *settings, const struct export_format *format,
-                                  struct export_source source, struct output *output)
+static struct error *choose_event(const struct export_settings *settings, const struct profile *profile,
+                                  u32 *event)
 {
-    source.event = profile_first_event(source.profile);
-    if (settings->event)
-        TRY(error_wrap(event_list_find(profile_events(source.profile), settings->event, &source.event),
-                       "--event"));
-    format->write(&source, output);
-    return output_finish(output);
+    *event = profile_first_event(profile);
+    if (!settings->event)
+        return NULL;
+    return error_wrap(event_list_find(profile_events(profile), settings->event, event), "--event");
+}
+
+/* The events of two setups may have one name, so only their numbers tell them apart. */
+static void explain_other_setups(const struct profile *profile, u32 exported, struct notes *notes)
+{
+    u32 setup = profile_event(profile, exported)->setup;
+    u32 next_setup = (setup + 1) % (u32)profile_setups(profile)->count;
+    u32 first = 0;
+    while (profile_event(profile, first)->setup != next_setup)
+        first++;
+    notes_add(notes, NOTE_SEVERAL_SETUPS,
+              "Only setup %u is exported. --event %u gives setup %u, and --label chooses recordings.",
+              setup + 1, first, next_setup + 1);
 }
 
 static struct error *export_recording(const struct export_settings *settings,
@@ -106,7 +117,9 @@ static struct error *export_recording(const struct export_settings *settings,
                                    .start_date = recording_start_date(input->recording)};
     FOR_EACH (span, &calls.spans)
         source.first_time = MIN(source.first_time, span->start);
-    return write_export(settings, format, source, output);
+    TRY(choose_event(settings, profile, &source.event));
+    format->write(&source, output);
+    return output_finish(output);
 }
 
 static struct error *run_export(void *options, struct invocation *invocation)
@@ -125,16 +138,16 @@ static struct error *run_export(void *options, struct invocation *invocation)
     AUTO(profile) profile = NULL;
     struct profile_settings wanted = settings_for(format, &collection);
     wanted.max_stack = settings->max_stack;
-    TRY(collection_build_profile(&collection, wanted, &invocation->notes, &profile));
+    TRY(collection_build_profile(&collection, wanted, NULL, &invocation->notes, &profile));
     if (!collection.is_merged)
         return export_recording(settings, format, collection_lone_input(&collection), profile, &output);
-    if (profile_setups(profile)->count > 1 && !settings->event && !format->has_all_events)
-        notes_add(&invocation->notes, NOTE_SEVERAL_SETUPS,
-                  "Only setup 1 is exported. Choose the recordings with --label, or another event by its "
-                  "number with --event.");
     struct export_source source = {profile, .name = collection.name, .last_time = collection.longest_time,
                                    .start_date = collection.start_date};
-    return write_export(settings, format, source, &output);
+    TRY(choose_event(settings, profile, &source.event));
+    if (profile_setups(profile)->count > 1 && !format->has_all_events)
+        explain_other_setups(profile, source.event, &invocation->notes);
+    format->write(&source, &output);
+    return output_finish(&output);
 }
 
 const struct command export_command = {

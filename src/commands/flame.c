@@ -120,7 +120,7 @@ static struct error *write_page(struct flame_settings *settings, struct collecti
     struct profile_settings needs =
         lone ? flame_page_profile_settings(lone->recording->first_time, lone->recording->last_time)
              : flame_page_merged_settings();
-    TRY(collection_build_profile(collection, needs, notes, &profile));
+    TRY(collection_build_profile(collection, needs, view.table.metrics, notes, &profile));
     SCOPED(table_list) tables;
     table_list_init(&tables, profile, NULL, &view.table);
     if (!tables.count)

@@ -246,7 +246,7 @@ static struct error *write_tables(struct report_settings *settings, struct colle
         promise_little(&view, schema);
 
     AUTO(profile) profile = NULL;
-    TRY(collection_build_profile(collection, view.profile, notes, &profile));
+    TRY(collection_build_profile(collection, view.profile, view.table.metrics, notes, &profile));
     if (settings->uses_tui) {
         view_offer_all_kinds(&view, &settings->view);
         struct browser_settings how =

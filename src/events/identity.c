@@ -83,10 +83,15 @@ u32 event_list_first_alike(const struct event_list *list, u32 event, unsigned as
     return first;
 }
 
+static bool depends_on_cpu_model(const struct event *event)
+{
+    return event_needs_counter(event) && !is_generic(event);
+}
+
 static bool depends_on_cpu(const struct event_list *list)
 {
     FOR_EACH (event, &list->events)
-        if (event_needs_counter(event) && !is_generic(event))
+        if (depends_on_cpu_model(event))
             return true;
     return false;
 }
@@ -106,6 +111,9 @@ static void write_event_of_setup(const struct event_list *list, u32 index, struc
         output_format(text, "%u/%llu", attr->type, attr->config & PERF_HW_EVENT_MASK);
     else
         output_format(text, "%zu:%s", strlen(event->name), event->name);
+    /* A name may be the user's own. The numbers of a tracepoint or a breakpoint differ for one event. */
+    if (depends_on_cpu_model(event))
+        output_format(text, " config=%llx,%llx,%llx", attr->config, attr->config1, attr->config2);
     output_format(text, " kind=%s group=%u", event->core_kind ?: "", event->group);
     output_format(text, " %s=%llu", attr->freq ? "freq" : "period", attr->sample_period);
     output_format(text, " no-user=%d no-kernel=%d", attr->exclude_user, attr->exclude_kernel);

@@ -411,7 +411,7 @@ static void fuzz_replies(struct span bytes)
     AUTO_FREE struct profile **parts = NEW_ARRAY(struct profile *, selection.batches.count);
     if (!succeeded(rebuild_profiles(&selection, binaries, &wanted, parts)))
         return;
-    AUTO(merger) merger = merger_create();
+    AUTO(merger) merger = merger_create(NULL);
     for (size_t i = 0; i < selection.batches.count; i++) {
         const struct stored_batch *batch = &selection.batches.items[i];
         merger_add(merger, (struct merged_part){parts[i], batch->recordings, .cpu_model = batch->cpu_model});

@@ -93,6 +93,18 @@ static struct error *add_file(struct opener *opener, const char *path)
     return collection->is_merged ? add_events(opener, &recording->schema.list) : NULL;
 }
 
+static void explain_gaps(const struct stored_selection *selection, struct notes *notes)
+{
+    const char *database = server_address(selection->server)->name;
+    if (selection->dropped)
+        notes_add(notes, NOTE_PROFILES_DROPPED,
+                  "The recorders of these profiles could not deliver %s others to %s, and dropped them.",
+                  group_digits(selection->dropped).text, database);
+    FOR_EACH (batch, &selection->batches)
+        if (batch->is_cut_short)
+            notes_add(notes, NOTE_TRUNCATED, "Some profiles in %s are from truncated recordings.", database);
+}
+
 static struct error *add_address(struct opener *opener, const char *address)
 {
     struct collection *collection = opener->collection;
@@ -120,27 +132,27 @@ static struct error *add_address(struct opener *opener, const char *address)
         TRY(add_events(opener, &setup->events.list));
     note_dates(collection, selection->first_time * NS_PER_SECOND,
                (selection->last_time - selection->first_time) * NS_PER_SECOND);
-    if (selection->dropped)
-        notes_add(opener->notes, NOTE_PROFILES_DROPPED,
-                  "The recorders of these profiles could not deliver %s others to %s, and dropped them.",
-                  group_digits(selection->dropped).text, database);
+    explain_gaps(selection, opener->notes);
     return NULL;
+}
+
+struct error *refuse_options_for_files(const struct input_settings *settings)
+{
+    const struct symbol_settings *symbols = &settings->symbols;
+    bool seeks_binaries = symbols->symfs || symbols->kallsyms || symbols->vmlinux ||
+                          symbols->ignores_vmlinux || settings->is_verbose;
+    if (!seeks_binaries)
+        return NULL;
+    return error_hint(
+        error_new(ERROR_NO_EFFECT,
+                  "options about binaries have no effect on a database, whose stacks have their names"),
+        "Give --symfs, --kallsyms and --vmlinux to 'cohort push'.");
 }
 
 static struct error *check_not_empty(const struct opener *opener)
 {
     const struct collection *collection = opener->collection;
-    const struct symbol_settings *symbols = &collection->settings->symbols;
-    bool seeks_binaries = symbols->symfs || symbols->kallsyms || symbols->vmlinux ||
-                          symbols->ignores_vmlinux || collection->settings->is_verbose;
-    if (collection->files.count)
-        return NULL;
-    if (collection->stored.count && seeks_binaries && !collection->is_of_runs)
-        return error_hint(
-            error_new(ERROR_NO_EFFECT,
-                      "options about binaries have no effect on a database, whose stacks have their names"),
-            "Give --symfs, --kallsyms and --vmlinux to 'cohort push'.");
-    if (collection->stored.count)
+    if (collection->files.count || collection->stored.count)
         return NULL;
     AUTO_FREE char *wanted = labels_describe(&collection->settings->labels);
     AUTO_FREE char *seen = labels_describe(&opener->seen);
@@ -194,6 +206,8 @@ struct error *collection_open(struct collection *collection, struct input_settin
     SCOPED(text_list) paths = {0};
     TRY(list_paths(settings, &paths, notes));
     TRY(collection_add(collection, &paths, notes));
+    if (!collection->files.count)
+        TRY(refuse_options_for_files(settings));
     if (!collection->is_merged)
         collection->name = text_copy(collection->files.items[0].recording->name);
     else if (settings->merged.count + (settings->path ? 1 : 0) == 1)
@@ -312,11 +326,12 @@ static void explain_merged(const struct collection *collection, const struct pro
 }
 
 struct error *collection_build_profile(struct collection *collection, struct profile_settings settings,
-                                       struct notes *notes, struct profile **profile)
+                                       const struct metric_list *metrics, struct notes *notes,
+                                       struct profile **profile)
 {
     if (!collection->is_merged)
         return input_build_profile(collection_lone_input(collection), settings, notes, profile);
-    AUTO(merger) merger = merger_create();
+    AUTO(merger) merger = merger_create(metrics);
     FOR_EACH (stored, &collection->stored)
         TRY(merge_stored(collection, stored, settings, merger));
     SCOPED(progress) progress = {.label = "Merging"};

@@ -37,6 +37,9 @@ MUST_CHECK struct error *collection_add(struct collection *collection, const str
                                         struct notes *notes);
 void collection_deinit(struct collection *collection);
 
+/* For a command that reads only databases: an error if the settings say how to find binaries. */
+MUST_CHECK struct error *refuse_options_for_files(const struct input_settings *settings);
+
 /* NULL for one that is merged. */
 static inline struct input *collection_lone_input(const struct collection *collection)
 {
@@ -60,9 +63,11 @@ MUST_CHECK struct error *collection_open_output(const struct collection *collect
 void collection_add_metrics(const struct collection *collection, struct metric_list *metrics,
                             struct notes *notes);
 
-/* As input_build_profile. One that is merged can do this only once. */
+/* As input_build_profile. One that is merged can do this only once, and takes metrics as merger_create does.
+ */
 MUST_CHECK struct error *collection_build_profile(struct collection *collection,
-                                                  struct profile_settings settings, struct notes *notes,
+                                                  struct profile_settings settings,
+                                                  const struct metric_list *metrics, struct notes *notes,
                                                   struct profile **profile);
 
 /* As rebuild_profiles, for one of its addresses. */

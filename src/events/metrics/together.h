@@ -88,15 +88,19 @@ u32 binding_first_event(const struct binding *binding);
 /* Whether an event adds up kinds of core that were multiplexed so differently that it favours one. */
 bool sum_is_lopsided(const struct evidence *evidence, u32 event);
 
-/* What can keep an event of one recording out of ratios, although the same events of another may have them.
- */
+/* What can keep an event of one recording out of ratios that another recording of it may have. */
 enum event_flaw {
     FLAW_ROTATED = 1 << 0,     /* it may have been off the counters while another group was on (part 1) */
     FLAW_UNACCOUNTED = 1 << 1, /* its samples do not add up to its count (part 7) */
+    FLAW_LOPSIDED = 1 << 2,    /* as in sum_is_lopsided */
 };
 
 /* The set of those. */
 u8 event_flaws(const struct evidence *evidence, u32 event);
+
+/* For each event, the set of flaws that would spoil one of the metrics, which may be NULL. The caller frees
+ * it. */
+ALLOCATES u8 *flaws_that_matter(const struct event_list *events, const struct metric_list *metrics);
 
 /* One event's samples in one row of a profile, without those that span a gap (part 6). */
 struct sampled {

@@ -17,9 +17,11 @@ struct merger {
     VECTOR(u64) recordings_on; /* by CPU model */
 };
 
-struct merger *merger_create(void)
+struct merger *merger_create(const struct metric_list *metrics)
 {
-    return NEW(struct merger);
+    struct merger *merger = NEW(struct merger);
+    merger->setups.metrics = metrics;
+    return merger;
 }
 
 void merger_destroy(struct merger *merger)

@@ -4,7 +4,8 @@
 
 #include "profile/profile.h"
 
-struct merger *merger_create(void);
+/* It borrows the metrics that will be shown, which decide which recordings are fit for ratios; or NULL. */
+struct merger *merger_create(const struct metric_list *metrics);
 void merger_destroy(struct merger *merger);
 DEFINE_AUTO(merger)
 

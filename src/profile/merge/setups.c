@@ -71,9 +71,22 @@ void setups_deinit(struct setups *setups)
         plain_events_deinit(&batch->plain);
     }
     vector_deinit(&setups->batches);
+    FOR_EACH (flaws, &setups->mattering)
+        free(*flaws);
+    vector_deinit(&setups->mattering);
     string_table_deinit(&setups->keys);
     string_table_deinit(&setups->batch_keys);
     stream_summary_deinit(&setups->summary);
+}
+
+/* The answer is for the whole setup, so what its first recording was found to lack must play no part. */
+static u8 *flaws_that_matter_in(const struct stream_events *events, const struct metric_list *metrics)
+{
+    SCOPED(stream_events) flawless;
+    stream_events_copy(&flawless, events);
+    FOR_EACH (event, &flawless.list.events)
+        event->is_unaccounted = false;
+    return flaws_that_matter(&flawless.list, metrics);
 }
 
 static struct batch *batch_for(struct setups *setups, const struct plain_events *plain, const char *cpu_model)
@@ -81,11 +94,11 @@ static struct batch *batch_for(struct setups *setups, const struct plain_events 
     SCOPED(output) key = {0};
     event_list_write_setup(&plain->events.list, cpu_model, &key);
     u32 setup = string_table_intern(&setups->keys, output_peek(&key));
-    u32 flaw_count = 0;
-    FOR_EACH (flaws, &plain->flaws) {
-        output_format(&key, " %u", *flaws);
-        flaw_count += (u32)__builtin_popcount(*flaws);
-    }
+    if (setup == setups->mattering.count)
+        vector_push(&setups->mattering, flaws_that_matter_in(&plain->events, setups->metrics));
+    const u8 *mattering = setups->mattering.items[setup];
+    for (size_t i = 0; i < plain->flaws.count; i++)
+        output_format(&key, " %d", plain->flaws.items[i] & mattering[i]);
     u32 id = string_table_intern(&setups->batch_keys, output_peek(&key));
     if (id < setups->batches.count)
         return &setups->batches.items[id];
@@ -93,10 +106,13 @@ static struct batch *batch_for(struct setups *setups, const struct plain_events 
     struct batch batch = {.setup = setup,
                           .first_event = setups->event_count,
                           .key = string_table_text(&setups->batch_keys, id),
-                          .description = event_list_describe_setup(&plain->events.list, cpu_model),
-                          .flaw_count = flaw_count};
+                          .description = event_list_describe_setup(&plain->events.list, cpu_model)};
     stream_events_copy(&batch.plain.events, &plain->events);
-    vector_assign(&batch.plain.flaws, &plain->flaws);
+    for (size_t i = 0; i < plain->flaws.count; i++) {
+        u8 flaws = plain->flaws.items[i] & mattering[i];
+        vector_push(&batch.plain.flaws, flaws);
+        batch.flaw_count += (u32)__builtin_popcount(flaws);
+    }
     vector_extend(&batch.plain.totals, plain->totals.count);
     setups->event_count += (u32)plain->flaws.count;
     return vector_push(&setups->batches, batch);
@@ -110,6 +126,9 @@ u32 setups_add(struct setups *setups, const struct profile *profile, const struc
         batch->plain.totals.count = 0;
     for (size_t i = 0; i < batch->plain.totals.count; i++)
         count_add(&batch->plain.totals.items[i], plain->totals.items[i]);
+    for (size_t i = 0; i < plain->flaws.count; i++)
+        if (plain->flaws.items[i] & FLAW_UNACCOUNTED)
+            batch->plain.events.list.events.items[i].is_unaccounted = true;
     batch->recordings += recordings;
     batch->samples += profile_sample_counts(profile)->samples;
     stream_summary_add(&setups->summary, profile_summary(profile));
@@ -162,17 +181,24 @@ static void start_setup(struct merged_events *merged, const struct batch *best)
                                                 .has_totals = plain->totals.count > 0});
 }
 
+static const char *describe_flaws(u8 flaws)
+{
+    if (flaws & FLAW_ROTATED)
+        return "is not known to have been on the counters whenever the other events were";
+    return flaws & FLAW_LOPSIDED ? "was rotated more on one kind of core than on another"
+                                 : "has samples that do not add up to its count";
+}
+
 static void explain_left_out(const struct batch *batch, const struct batch *best, struct notes *notes)
 {
     size_t event = 0;
     while (!(batch->plain.flaws.items[event] & ~best->plain.flaws.items[event]))
         event++;
-    bool was_rotated = batch->plain.flaws.items[event] & ~best->plain.flaws.items[event] & FLAW_ROTATED;
+    u8 flaws = batch->plain.flaws.items[event] & (u8)~best->plain.flaws.items[event];
     notes_add(notes, NOTE_LEFT_OUT_OF_RATIOS,
               "Ratios leave out %s of the recordings, in which %s %s. Their samples are still counted.",
               group_digits(batch->recordings).text, batch->plain.events.list.events.items[event].name,
-              was_rotated ? "is not known to have been on the counters whenever the other events were"
-                          : "has samples that do not add up to its count");
+              describe_flaws(flaws));
 }
 
 static void explain_setups(const struct setup_list *setups, struct notes *notes)

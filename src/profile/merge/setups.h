@@ -1,9 +1,10 @@
 /* The events of merged recordings. Those that were made with the same events at the same rates are one
  * *setup*, and each setup has events of its own in the merged profile, so that nothing else is ever added up.
  *
- * Within a setup, recordings whose events have the same flaws (see together.h) are a *batch*. Counts come
- * from all batches, and ratios from the one with the fewest flaws. Which that is, is known only at the end,
- * so until then each batch has provisional numbers for its events. Zero has no recordings. */
+ * Within a setup, recordings are a *batch* if their events have the same flaws (see together.h), of those
+ * that matter to the metrics. Counts come from all batches, and ratios from the one with the fewest flaws.
+ * Which that is, is known only at the end, so until then each batch has provisional numbers for its events.
+ * Zero has no recordings. */
 #pragma once
 
 #include "profile/profile.h"
@@ -20,8 +21,10 @@ void plain_events_init(struct plain_events *plain, const struct profile *profile
 void plain_events_deinit(struct plain_events *plain);
 
 struct setups {
-    struct string_table keys;       /* of the setups */
-    struct string_table batch_keys; /* by batch */
+    const struct metric_list *metrics; /* borrowed, or NULL */
+    struct string_table keys;          /* of the setups */
+    VECTOR(u8 *) mattering;            /* by setup: its flaws_that_matter */
+    struct string_table batch_keys;    /* by batch */
     VECTOR(struct batch) batches;
     u32 event_count;               /* provisional ones */
     struct stream_summary summary; /* of all, with no totals */
