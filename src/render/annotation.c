@@ -18,9 +18,9 @@ static char *describe_member(const struct annotation *annotation, size_t column)
     const struct table *table = annotation->table;
     size_t member = table_shown_member(table, column);
     struct weight total = annotation->totals[member];
+    AUTO_FREE char *title = profile_event_title(table->profile, table->events.items[member]);
     return text_format("Column %zu: %s, with %llu samples and a period of %llu here, which is %.2f%% of all",
-                       column, table_event(table, member)->name, total.samples, total.period,
-                       table_percent(table, member, total));
+                       column, title, total.samples, total.period, table_percent(table, member, total));
 }
 
 static void write_legend(const struct annotation *annotation, const struct annotation_style *style,

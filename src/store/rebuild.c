@@ -103,7 +103,9 @@ static void play_row(struct player *player, const struct summed_row *row, const 
     read_stack(player, row);
 
     struct stack_address own = address_of(player, row->frame);
-    struct sample data = {.fields = event->attr.sample_type,
+    /* An event that borrows the stacks of others, as total-time does, has none by its attr. */
+    u64 borrowed = row->stack_end == STACK_WHOLE ? 0 : PERF_SAMPLE_CALLCHAIN;
+    struct sample data = {.fields = event->attr.sample_type | borrowed,
                           .ip = own.address,
                           .cpu_mode = own.mode,
                           .pid = MADE_UP_PID,
