@@ -36,3 +36,15 @@ load fleet
     assert_error "$output" no-effect "options about binaries"
     cohort diff --symfs / off.data "$DATABASE?kind=off"
 }
+
+@test "a recording that --label passes over is not written over" {
+    need_events
+    record_shares fleet/1.data 1000 --label service=api
+    record_shares fleet/2.data 1000 --label service=db
+    local command
+    for command in report annotate flame export; do
+        run -1 cohort "$command" --merge fleet --label service=api --output fleet/2.data
+        assert_error "$output" overwrites-input fleet/2.data
+    done
+    assert_equal "$(periods service --merge fleet)" "api 1000; db 1000"
+}

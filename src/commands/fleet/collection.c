@@ -13,6 +13,7 @@ void collection_deinit(struct collection *collection)
     FOR_EACH (input, &collection->files)
         input_deinit(input);
     vector_deinit(&collection->files);
+    text_list_deinit(&collection->passed_over);
     FOR_EACH (stored, &collection->stored) {
         binary_set_cleanup(&stored->binaries);
         stored_selection_deinit(&stored->selection);
@@ -81,6 +82,7 @@ static struct error *add_file(struct opener *opener, const char *path)
     settings->path = own_path;
     if (!error && !labels_match(&input.labels, &settings->labels)) {
         remember_unwanted(opener, &input.labels);
+        text_list_add(&collection->passed_over, input.is_standard_input ? "-" : input.recording->name);
         return NULL;
     }
     notes_add_all(opener->notes, &notes);
@@ -232,6 +234,8 @@ struct error *collection_check_output(const struct collection *collection, const
     FOR_EACH (input, &collection->files)
         if (input->recording)
             TRY(input_check_output(input, path));
+    FOR_EACH (recording, &collection->passed_over)
+        TRY(input_check_paths_differ(*recording, path));
     return NULL;
 }
 

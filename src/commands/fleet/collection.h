@@ -20,6 +20,7 @@ struct collection {
     bool is_merged;  /* or else it is one recording, which is read as it is */
     char *name;
     VECTOR(struct input) files; /* one that has been merged and is no longer needed is left as zero */
+    struct text_list passed_over; /* the paths of those that lack the wanted labels */
     VECTOR(struct stored_input) stored;
     struct schema schema; /* with each event of any of them once */
     struct label_keys label_keys;

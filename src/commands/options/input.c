@@ -353,17 +353,22 @@ void input_deinit(struct input *input)
     labels_deinit(&input->labels);
 }
 
-struct error *input_check_output(const struct input *input, const char *path)
+struct error *input_check_paths_differ(const char *recording, const char *path)
 {
     struct stat from;
     struct stat to;
     if (!path || text_equal(path, "-") || stat(path, &to) != 0)
         return NULL;
-    int result = input->is_standard_input ? fstat(STDIN_FILENO, &from) : stat(input->recording->name, &from);
+    int result = text_equal(recording, "-") ? fstat(STDIN_FILENO, &from) : stat(recording, &from);
     if (result == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
         return error_new(ERROR_OVERWRITES_INPUT, "%s is the recording itself, so it is not written over",
                          path);
     return NULL;
+}
+
+struct error *input_check_output(const struct input *input, const char *path)
+{
+    return input_check_paths_differ(input->is_standard_input ? "-" : input->recording->name, path);
 }
 
 struct error *input_open_output(const struct input *input, const char *path, struct output *output)

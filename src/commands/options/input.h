@@ -86,6 +86,9 @@ MUST_CHECK struct error *input_open_output(const struct input *input, const char
                                            struct output *output);
 MUST_CHECK struct error *input_check_output(const struct input *input, const char *path);
 
+/* The same for a recording that is not open. */
+MUST_CHECK struct error *input_check_paths_differ(const char *recording, const char *path);
+
 /* Starts a progress bar, which progress_deinit ends. */
 struct watcher input_watch_samples(struct input *input);
 
