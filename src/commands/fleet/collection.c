@@ -212,7 +212,7 @@ struct error *collection_open(struct collection *collection, struct input_settin
         TRY(refuse_options_for_files(settings));
     if (!collection->is_merged)
         collection->name = text_copy(collection->files.items[0].recording->name);
-    else if (settings->merged.count + (settings->path ? 1 : 0) == 1)
+    else if (settings->merged.count + (settings->path ? 1 : 0) == 1 || paths.count < 2)
         collection->name = text_copy(settings->path ?: settings->merged.items[0]);
     else
         collection->name = text_format("%s and %zu more", paths.items[0], paths.count - 1);
