@@ -17,6 +17,7 @@ struct batch {
 /* Appends some events of another list in their groups, with the numbers that they are to have. */
 static void append_events(struct stream_events *to, const struct stream_events *from, const u32 *numbers)
 {
+    ASSUME(numbers);
     u32 last_group = NO_ID;
     for (u32 i = 0; i < from->list.events.count; i++) {
         const struct event *event = &from->list.events.items[i];
