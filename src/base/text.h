@@ -74,3 +74,9 @@ MUST_CHECK struct error *error_suggest(struct error *error, const char *word, co
 
 /* Adds the column of `place` in `text` to the error, and a picture of it. Passes NULL through. */
 MUST_CHECK struct error *error_point_at(struct error *error, const char *text, const char *place);
+
+/* The ending of a regular noun that follows a number. */
+static inline const char *plural(u64 count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -295,14 +295,15 @@ static struct error *settle_pushing(struct record_settings *settings, const stru
 static void show_pushed(struct push_summary pushed, bool is_quiet, struct notes *notes)
 {
     if (!is_quiet)
-        show_status("pushed %s profiles to %s", group_digits(pushed.sent).text, pushed.database);
+        show_status("pushed %s profile%s to %s", group_digits(pushed.sent).text, plural(pushed.sent),
+                    pushed.database);
     if (pushed.waiting)
         notes_add(notes, NOTE_PROFILES_SPOOLED,
-                  "%s profiles wait in %s, for the next record --push to that address.",
-                  group_digits(pushed.waiting).text, pushed.spool);
+                  "The spool %s has %s profile%s, which the next record --push to that address sends.",
+                  pushed.spool, group_digits(pushed.waiting).text, plural(pushed.waiting));
     if (pushed.dropped)
-        notes_add(notes, NOTE_PROFILES_DROPPED, "%s profiles were dropped.",
-                  group_digits(pushed.dropped).text);
+        notes_add(notes, NOTE_PROFILES_DROPPED, "It had to drop %s profile%s.",
+                  group_digits(pushed.dropped).text, plural(pushed.dropped));
 }
 
 /* A recorder remembers every binary that it has met. So where nothing is lost by that, as on whole CPUs and

@@ -51,14 +51,15 @@ static void encode(const struct upload *upload, struct output *file)
     put_u64(&body, upload->records);
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
         put_string_bytes(&body, upload->rows[table].bytes, upload->rows[table].size);
-    output_text(file, MAGIC);
-    put_u32(file, SPOOL_VERSION);
-    put_u64(file, XXH3_64bits(body.bytes, body.size));
     size_t room = ZSTD_compressBound(body.size);
-    size_t size = ZSTD_compress(output_reserve(file, room), room, body.bytes, body.size, 1);
+    AUTO_FREE u8 *packed = memory_resize(NULL, room, 1);
+    size_t size = ZSTD_compress(packed, room, body.bytes, body.size, 1);
     if (ZSTD_isError(size))
         memory_exhausted();
-    file->size += size;
+    output_text(file, MAGIC);
+    put_u32(file, SPOOL_VERSION);
+    put_u64(file, XXH3_64bits(packed, size));
+    output_bytes(file, packed, size);
 }
 
 struct error *spool_add(const struct spool *spool, const struct upload *upload)
@@ -111,11 +112,10 @@ struct error *spool_decode(struct span file, struct upload *upload)
                          SPOOL_VERSION);
     u64 hash = cursor_u64(&head);
     u64 size = ZSTD_getFrameContentSize(head.next, cursor_left(&head));
-    if (size > LARGEST_UPLOAD)
+    if (head.overrun || XXH3_64bits(head.next, cursor_left(&head)) != hash || size > LARGEST_UPLOAD)
         return error_new(ERROR_DAMAGED, "it is damaged");
     AUTO_FREE u8 *bytes = memory_resize(NULL, size, 1);
-    if (ZSTD_decompress(bytes, size, head.next, cursor_left(&head)) != size ||
-        XXH3_64bits(bytes, size) != hash)
+    if (ZSTD_decompress(bytes, size, head.next, cursor_left(&head)) != size)
         return error_new(ERROR_DAMAGED, "it is damaged");
 
     struct cursor body = cursor_over(bytes, size, 0);

@@ -53,7 +53,7 @@ push_shares() {
     start_meddler
     meddle refuse ''
     run -0 push_shares "$MEDDLED"
-    assert_note "$output" profiles-spooled "$(spooled) profiles wait"
+    assert_note "$output" profiles-spooled "has $(spooled) profile"
     meddle
     push_shares "$MEDDLED"
     assert_equal "$(periods sym -i "$DATABASE")" "first 40000"
@@ -77,7 +77,7 @@ push_shares() {
     wait "$recorder" || (($? == 128 + 15))
     cohort store --format json -o out.json "$DATABASE"
     assert_json out.json '.dropped > 0'
-    assert_note "$(<messages)" profiles-dropped "profiles were dropped"
+    assert_note "$(<messages)" profiles-dropped --spool-size
     report -i "$DATABASE"
     assert_json out.json 'has_note("profiles-dropped")'
 }

@@ -253,8 +253,7 @@ static void add_metric_groups(struct search *search)
                 text_list_add(&members, member);
         }
         *strchr(prefix, ';') = '\0';
-        AUTO_FREE char *description =
-            text_format("%zu metric%s", members.count, members.count == 1 ? "" : "s");
+        AUTO_FREE char *description = text_format("%zu metric%s", members.count, plural(members.count));
         AUTO_FREE char *names = text_list_join(&members, ", ");
         add(search, KIND_METRIC_GROUP, prefix, description, names);
     }

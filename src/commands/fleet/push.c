@@ -109,7 +109,7 @@ static void write_text(const struct pushed_list *list, const struct address *add
         samples += pushed->outcome == PUSHED ? pushed->samples : 0;
     }
     output_format(output, "Pushed %s recording%s with %s samples to %s", group_digits(counts[PUSHED]).text,
-                  counts[PUSHED] == 1 ? "" : "s", group_digits(samples).text, address->name);
+                  plural(counts[PUSHED]), group_digits(samples).text, address->name);
     if (counts[WAS_THERE])
         output_format(output, "; %s %s there already", group_digits(counts[WAS_THERE]).text,
                       counts[WAS_THERE] == 1 ? "was" : "were");

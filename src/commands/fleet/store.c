@@ -220,7 +220,8 @@ static struct error *run_store_prune(void *options, struct invocation *invocatio
     u64 dropped = 0;
     TRY(tables_prune(shards.items, shards.count, settings->kept_since, &dropped));
     u64 first_day = settings->kept_since - settings->kept_since % SECONDS_PER_DAY;
-    show_status("removed %s profiles from before %s", group_digits(dropped).text, date_text(first_day).text);
+    show_status("removed %s profile%s from before %s", group_digits(dropped).text, plural(dropped),
+                date_text(first_day).text);
     return NULL;
 }
 

@@ -75,7 +75,7 @@ static void write_title(const struct call_setup *setup, const struct function_ca
     output_escaped(output, named->name);
     output_text(output, " in ");
     output_escaped(output, named->binary_name);
-    output_format(output, ": %s call%s", group_digits(function->calls).text, function->calls == 1 ? "" : "s");
+    output_format(output, ": %s call%s", group_digits(function->calls).text, plural(function->calls));
     for (enum call_outcome outcome = 0; outcome < CALL_OUTCOME_COUNT; outcome++)
         if (words[outcome] && function->outcomes[outcome])
             output_format(output, ", %s %s", group_digits(function->outcomes[outcome]).text, words[outcome]);

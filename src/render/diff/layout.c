@@ -36,11 +36,6 @@ static double deviation_on(const struct change *change, enum side side)
     return side == SIDE_OLD ? change->deviation_before : change->deviation_after;
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* The grid. */
 
 void difference_row_list_deinit(struct difference_row_list *rows)

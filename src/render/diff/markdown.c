@@ -6,11 +6,6 @@
 /* Of each list. GitHub takes a comment of 65,536 characters, and a reviewer reads far less. */
 enum { MOST_ITEMS = 30 };
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void write_remainder(size_t count, struct output *output)
 {
     if (count > MOST_ITEMS)

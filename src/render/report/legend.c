@@ -39,7 +39,7 @@ static void explain_setup(struct text_list *legend, const struct table *table)
     if (setups->count > 1)
         output_format(&text, "Setup %u of %zu: ", number + 1, setups->count);
     output_format(&text, "%s recording%s of %s", group_digits(setup->recordings).text,
-                  setup->recordings == 1 ? "" : "s", setup->description);
+                  plural(setup->recordings), setup->description);
     if (table->metrics.count && setup->recordings_in_ratios < setup->recordings)
         output_format(&text, "; metrics are from %s of them", group_digits(setup->recordings_in_ratios).text);
     vector_push(legend, output_take(&text));

@@ -39,7 +39,7 @@ static void add_totals(struct text_list *legend, const struct table *table)
         u64 samples = table->totals[member].samples;
         AUTO_FREE char *total = total_text(table, member);
         vector_push(legend, text_format("%s: %s in %s sample%s", table_event(table, member)->name, total,
-                                        group_digits(samples).text, samples == 1 ? "" : "s"));
+                                        group_digits(samples).text, plural(samples)));
     }
 }
 
@@ -51,9 +51,8 @@ static void write_legend(const struct table *table, const struct shown_rows *sho
         text_list_add(&legend, *caption);
     add_totals(&legend, table);
     if (shown->left_out)
-        vector_push(&legend,
-                    text_format("Left out: %s lighter row%s; --percent-limit 0 shows all",
-                                group_digits(shown->left_out).text, shown->left_out == 1 ? "" : "s"));
+        vector_push(&legend, text_format("Left out: %s lighter row%s; --percent-limit 0 shows all",
+                                         group_digits(shown->left_out).text, plural(shown->left_out)));
     report_legend_add(&legend, table, shown, layout);
     markdown_write_list(&legend, output);
 }

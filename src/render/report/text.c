@@ -69,7 +69,7 @@ static void write_totals(const struct table *table, struct output *output)
         }
         output_text(output, " of ");
         output_escaped(output, event->name);
-        output_format(output, " in %llu sample%s", total.samples, total.samples == 1 ? "" : "s");
+        output_format(output, " in %llu sample%s", total.samples, plural(total.samples));
         if (table->shows_one_member)
             output_text(output, "; --group-sort-idx N shows another event");
         else if (table->events.count > 1)

@@ -13,11 +13,6 @@ struct writer {
     struct output *output;
 };
 
-static const char *plural(u64 count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static double percent_of(u64 part, u64 whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
