@@ -42,7 +42,8 @@ void binary_set_destroy(struct binary_set *set)
     prefetcher_destroy(set->prefetcher);
     symbol_search_deinit(&set->search);
     FOR_EACH (binary, set)
-        binary_destroy(*binary);
+        if (*binary)
+            binary_destroy(*binary);
     vector_deinit(set);
     vector_deinit(&set->listed_ids);
     string_table_deinit(&set->listed_paths);
@@ -337,6 +338,11 @@ void binary_set_rest(struct binary_set *set)
 {
     prefetcher_destroy(set->prefetcher);
     set->prefetcher = prefetcher_create();
+}
+
+void binary_set_discard(struct binary_set *set, u32 id)
+{
+    binary_destroy(TAKE(set->items[id]));
 }
 
 static void load_early(void *binary)

@@ -59,6 +59,9 @@ void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_
 /* Ends the threads that this has started, for a set that is kept among many. */
 void binary_set_rest(struct binary_set *set);
 
+/* Destroys one binary of a set at rest, and leaves NULL. The set then only keeps the others alive. */
+void binary_set_discard(struct binary_set *set, u32 id);
+
 /* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a number
  * for each binary. The first stands for UNKNOWN_BINARY, and one with no samples may be NULL. */
 void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes);

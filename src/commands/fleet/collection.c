@@ -296,6 +296,15 @@ static struct error *merge_stored(const struct collection *collection, const str
     return NULL;
 }
 
+/* Each recording of a JIT has code of its own, and would else keep its runtime's symbols loaded once more. */
+static void keep_only_borrowed_files(struct binary_set *binaries, const struct merger *merger)
+{
+    binary_set_rest(binaries);
+    for (u32 id = 0; id < binaries->count; id++)
+        if (binaries->items[id]->kind == BINARY_FILE && !merger_borrows(merger, binaries->items[id]))
+            binary_set_discard(binaries, id);
+}
+
 static struct error *merge_file(struct collection *collection, struct input *input,
                                 struct profile_settings settings, struct merger *merger)
 {
@@ -307,7 +316,7 @@ static struct error *merge_file(struct collection *collection, struct input *inp
     bool is_needed = merger_add(merger, part);
     profile_destroy(profile);
     if (is_needed) {
-        binary_set_rest(input->binaries);
+        keep_only_borrowed_files(input->binaries, merger);
     } else {
         input_deinit(input);
         *input = (struct input){0};

@@ -340,7 +340,7 @@ static void show_symbol_source(const struct binary *binary)
 static void show_symbol_sources(const struct binary_set *binaries)
 {
     FOR_EACH (binary, binaries)
-        if ((*binary)->is_loaded && (*binary)->kind != BINARY_MEMORY)
+        if (*binary && (*binary)->is_loaded && (*binary)->kind != BINARY_MEMORY)
             show_symbol_source(*binary);
 }
 

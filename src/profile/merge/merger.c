@@ -15,6 +15,7 @@ struct merger {
     struct string_table entry_keys; /* by entry */
     struct string_table cpu_models;
     VECTOR(u64) recordings_on; /* by CPU model */
+    size_t earlier_binaries;   /* how many were borrowed before the last part */
 };
 
 struct merger *merger_create(const struct metric_list *metrics)
@@ -159,7 +160,7 @@ bool merger_add(struct merger *merger, struct merged_part part)
     merger->recordings_on.items[model] += part.recordings;
 
     const struct sums *own = profile_sums(part.profile);
-    size_t binaries_before = merger->sums.locations.used_binaries.count;
+    merger->earlier_binaries = merger->sums.locations.used_binaries.count;
     SCOPED(renumbering) ids = {0};
     ids.events = add_events(merger, part);
     ids.contexts = context_table_merge(&merger->sums.contexts, &own->contexts);
@@ -167,7 +168,16 @@ bool merger_add(struct merger *merger, struct merged_part part)
     ids.nodes = add_stacks(merger, &own->stacks, ids.locations);
     ids.far_ends = sums_merge_far_ends(&merger->sums, own, ids.contexts, ids.locations);
     add_entries(merger, part, &ids);
-    return merger->sums.locations.used_binaries.count > binaries_before;
+    return merger->sums.locations.used_binaries.count > merger->earlier_binaries;
+}
+
+bool merger_borrows(const struct merger *merger, const struct binary *binary)
+{
+    const struct location_table *locations = &merger->sums.locations;
+    for (size_t i = merger->earlier_binaries; i < locations->used_binaries.count; i++)
+        if (locations->binaries.items[locations->used_binaries.items[i]] == binary)
+            return true;
+    return false;
 }
 
 static void settle_events(struct sums *sums, const struct merged_events *merged)

@@ -19,5 +19,8 @@ struct merged_part {
 /* The profile is not needed afterwards. Returns whether the result will borrow any of its binaries. */
 bool merger_add(struct merger *merger, struct merged_part part);
 
+/* Whether that goes for this binary of the part that was added last. */
+bool merger_borrows(const struct merger *merger, const struct binary *binary);
+
 /* After at least one part, and only once. It notes what a reader should know of the mix. */
 struct profile *merger_finish(struct merger *merger, struct notes *notes);
