@@ -22,7 +22,7 @@ from fleet_server import TABLES, Cluster, Relay, address_at, ask, local_cluster
 from timing import measure_in_turn, run_once
 
 MOST_SHARE_OF_CPU = 0.01
-DEFAULT_INTERVAL, INTERVALS = 60, 2
+DEFAULT_INTERVAL, INTERVALS = 60, 3
 LEAST_GAIN = 10
 REPORTS = {"flat": "--no-children -g none", "children": ""}
 
@@ -75,7 +75,8 @@ def run_cost(cohort: str, cluster: Cluster, scratch: str) -> bool:
         return True
     cluster.create(cohort, "cost")
     relay = Relay(cluster.ports[0])
-    seconds = INTERVALS * DEFAULT_INTERVAL + 1
+    # It ends just within an interval, as the end brings a push of its own.
+    seconds = INTERVALS * DEFAULT_INTERVAL - 1
     record = [cohort, "record", "--push", address_at(relay.port, "cost"), "--spool", f"{scratch}/spool"]
     with loaded_cgroup(root, 2 * seconds) as cgroup:
         recorder = run_once([*record, "-G", cgroup.name, "--duration", str(seconds)], scratch)

@@ -199,7 +199,7 @@ static struct error *fetch_rows(struct fetcher *fetcher)
 
 /* Stacks and frames. */
 
-/* `key` is the column of the table that `ids` are values of. */
+/* `key` is the column of the table that `ids` are values of. The query's `rest` leaves one row for each. */
 static struct error *fetch_by_id(struct fetcher *fetcher, const char *key, const struct id_map *ids,
                                  struct query query)
 {
@@ -208,8 +208,8 @@ static struct error *fetch_by_id(struct fetcher *fetcher, const char *key, const
     SCOPED(output) wanted = {0};
     FOR_EACH_SLOT (slot, ids)
         put_u64(&wanted, slot->key);
-    AUTO_FREE char *rest = text_format("FROM {db}.%ss WHERE %s AND %s IN wanted GROUP BY %s ORDER BY %s", key,
-                                       fetcher->selection->of_days, key, key, key);
+    AUTO_FREE char *rest = text_format("FROM {db}.%ss WHERE %s AND %s IN wanted %s", key,
+                                       fetcher->selection->of_days, key, query.rest);
     query.rest = rest;
     query.wanted = (struct span){(const u8 *)wanted.bytes, wanted.size};
     query.context = fetcher;
@@ -240,13 +240,15 @@ static void take_frame(void *context, struct cursor *row)
 static struct error *fetch_code(struct fetcher *fetcher)
 {
     struct download *download = fetcher->download;
+    /* Not GROUP BY, since any() of an array is slow. */
     TRY(fetch_by_id(fetcher, "stack", &download->stacks.index,
-                    (struct query){"stack, any(frames)", .take_row = take_stack}));
+                    (struct query){"stack, frames", "LIMIT 1 BY stack", .take_row = take_stack}));
     FOR_EACH (stack, &download->stacks)
         if (!stack->count)
             return refuse_missing("stacks");
-    TRY(fetch_by_id(fetcher, "frame", &download->frames.index,
-                    (struct query){STORED_FRAME_COLUMNS, .take_row = take_frame}));
+    TRY(fetch_by_id(
+        fetcher, "frame", &download->frames.index,
+        (struct query){STORED_FRAME_COLUMNS, "GROUP BY frame ORDER BY frame", .take_row = take_frame}));
     FOR_EACH (frame, &download->frames)
         if (!frame->has_come)
             return refuse_missing("frames");
