@@ -79,7 +79,7 @@ void sharing_write_text(const struct sharing *sharing, struct output *output)
                   group_digits(totals.transfers).text);
     output_format(output, "# Contended cache lines: %s", group_digits(sharing->contended_count).text);
     if (sharing->count < sharing->contended_count)
-        output_format(output, "; the first %zu are shown, and --lines 0 shows all", sharing->count);
+        output_format(output, "; the first %zu are shown, and --top 0 shows all", sharing->count);
     output_char(output, '\n');
     if (!sharing->count)
         return;

@@ -271,8 +271,8 @@ END
 0x2000 true 2 4
 0x3000 both 3 3
 0x4000 unknown 1 2"
-    assert_equal "$(lines --lines 1)" "0x1000 false 2 5"
-    assert_matches "$(cohort mem sharing --lines 1)" ': 4; .*--lines 0'
+    assert_equal "$(lines --top 1)" "0x1000 false 2 5"
+    assert_matches "$(cohort mem sharing --top 1)" ': 4; .*--top 0'
 }
 
 @test "processes contend for the kernel's memory and for shared mappings, wherever those lie, and for nothing else" {

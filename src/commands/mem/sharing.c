@@ -12,7 +12,7 @@ struct sharing_settings {
 
 static const struct option sharing_options[] = {
     OPTION_TABLE(struct sharing_settings, input, input_options),
-    OPTION(0, "lines", "N", struct sharing_settings, line_limit,
+    OPTION(0, "top", "N", struct sharing_settings, line_limit,
            "Show so many cache lines, or all for 0 (default: 20)"),
     OPTION_TABLE(struct sharing_settings, output, output_options),
     OPTION_TABLE(struct sharing_settings, input, filter_options),
