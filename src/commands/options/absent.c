@@ -15,6 +15,8 @@ static const struct absence absences[] = {
     {"stat", "-g", "Put the events in braces, as in -e '{cycles,instructions}'."},
     {"stat", "-T --transaction --smi-cost --iostat",
      "Name the events with -e, and their formulas with -M 'NAME=FORMULA'."},
+    {"stat", "-b --bpf-prog --bpf-counters --bpf-attr-map",
+     "cohort loads no BPF programs. Leave it out, or use perf to count within one."},
     {"stat", "--percore-show-thread", "Use --per-core."},
     {"stat", "--record-tpebs", "Use 'cohort record -W' for the latencies of retired instructions."},
 
@@ -33,6 +35,8 @@ static const struct absence absences[] = {
     {"report script top", "--stitch-lbr", "Record with --call-graph dwarf for deep stacks."},
     {"report top", "--branch-history",
      "Record with -b, and use 'cohort report -b --sort symbol_from,symbol_to'."},
+    {"report annotate", "--gtk",
+     "Use the terminal interface, or 'cohort flame' for a page to open in a browser."},
     {"report", "--total-cycles", "Use -b --sort symbol_from,symbol_to,cycles."},
     {"report", "--samples", "Use 'cohort script --time' to see single samples."},
     {"report", "--show-ref-call-graph", "Record the events as a group with -g, which gives each its stacks."},
