@@ -24,6 +24,16 @@ static char **bare_operand(char **words, const struct operands *operands)
     return operands->count && *words == operands->items[0] ? words : NULL;
 }
 
+static struct error *refuse_operand(const struct command *command, const struct operands *operands)
+{
+    const char *word = operands->items[0];
+    struct error *error =
+        error_new(ERROR_WRONG_OPERANDS, "%s takes only options, and '%s' is not one", command->name, word);
+    if (operands_have_option(operands, "merge"))
+        return error_hint(error, "Give each recording a --merge of its own, or give --merge their folder.");
+    return error;
+}
+
 static struct error *parse(const struct command *command, char **words, void *settings,
                            struct operands *operands)
 {
@@ -35,8 +45,7 @@ static struct error *parse(const struct command *command, char **words, void *se
         return absence;
     }
     if (!error && !operands->wants_help && operands->count && command->operands == OPERANDS_NONE)
-        error = error_new(ERROR_WRONG_OPERANDS, "%s takes only options, and '%s' is not one", command->name,
-                          operands->items[0]);
+        error = refuse_operand(command, operands);
     return error && !error->hint ? error_hint(error, "'cohort %s --help' lists the options.", command->name)
                                  : error;
 }

@@ -43,6 +43,22 @@ enum tone metric_tone(const struct table *table, const struct estimate *estimate
     return topdown_leads_to(&table->topdown, (u32)metric, node) ? tone_of_bottleneck(node->kind) : TONE_PLAIN;
 }
 
+bool metric_is_folded(const struct table *table, const struct metric *metric)
+{
+    bool orders_rows = metric == table->ordering.metric;
+    return metric->topdown_level > 1 && !orders_rows && !table->settings->metrics->topdown.level;
+}
+
+void folded_metrics_explain(struct text_list *legend, const struct table *table)
+{
+    u32 deepest = 0;
+    FOR_EACH (binding, &table->metrics)
+        if (!binding->withheld && metric_is_folded(table, binding->metric))
+            deepest = MAX(deepest, binding->metric->topdown_level);
+    if (deepest)
+        vector_push(legend, text_format("--td-level %u adds a column for each share below level 1", deepest));
+}
+
 void json_bottleneck(struct json *json, const char *key, const struct table *table,
                      const struct estimate *estimates)
 {
@@ -53,5 +69,6 @@ void json_bottleneck(struct json *json, const char *key, const struct table *tab
 void bottleneck_explain(struct text_list *legend, const struct table *table)
 {
     if (table->topdown.count)
-        text_list_add(legend, "A bottleneck is named where it leads its rivals by more than their errors");
+        text_list_add(legend,
+                      "Bottleneck is blank where no share is the largest by more than the sampling error");
 }

@@ -9,7 +9,7 @@
 #define ESTIMATE_IN_WORDS "(estimate)"
 
 #define WHY_AN_ESTIMATE \
-    "its events fit in no one group, and were bridged by the cycles of groups that saw like work"
+    "the events do not fit in one group, so they were counted in several groups that had similar IPC"
 
 /* The array "metrics", of counts. */
 void json_bindings(struct json *json, const struct binding_list *bindings, const struct event_list *events);

@@ -16,6 +16,8 @@ load fleet
     assert_error "$output" no-profiles service=web service=api
     run -1 cohort report --merge fleet --sort servce
     assert_error "$output" unknown-sort-key service
+    run -1 cohort report --merge fleet/*
+    assert_error "$output" wrong-operands "a --merge of its own"
 }
 
 @test "-i is merged too, the last -i wins, and a file counts once" {

@@ -161,6 +161,39 @@ IS_QUARTER='(.value - 0.25 | fabs) < 0.03'
         any(.metric_groups[]; .name == "TopdownL2" and .definition == "Minor_Bound")'
 }
 
+@test "shares below level 1 have columns in text only on request" {
+    need_events
+    machine $INTEL
+    edit intel/TOY/metrics/metrics.json '.Metrics[0] as $part | .Metrics = [
+        ($part | .MetricName = "Backend_Bound" | .LegacyName = "metric_TMA_Backend_Bound(%)" | .Level = 1 | .MetricGroup = "TmaL1"),
+        ($part | .ParentCategory = "Backend_Bound")] | del(.Metrics[].Threshold)'
+    cohort record -q -c 2 --td-level 2 -o samples -- smear 1 2000 0
+    headings() { cohort "$@" | grep -iE '^# +(Overhead|Old) '; }
+    local words
+    for words in "report -i samples" "diff samples samples"; do
+        # shellcheck disable=SC2086
+        set -- $words
+        assert_matches "$(headings "$@")" tma_backend_bound
+        refute_contains "$(headings "$@")" minor_bound
+        assert_contains "$(cohort "$@")" "--td-level 2"
+        assert_matches "$(cohort "$@")" 'tma_minor_bound .* touch'
+        assert_contains "$(headings "$@" --td-level 2)" minor_bound
+        assert_contains "$(headings "$@" --metric tma_minor_bound)" minor_bound
+    done
+    assert_contains "$(headings report -i samples --sort tma_minor_bound,sym)" minor_bound
+    assert_contains "$(cohort report -i samples --format csv | head -1)" minor_bound
+}
+
+@test "doctor says how deep top-down goes on this CPU, and whether it samples loads" {
+    finding() { cohort doctor --format json | jq -r --arg topic "$1" '.findings[] | select(.topic == $topic) | tostring'; }
+    machine $INTEL
+    unset COHORT_TABLES
+    assert_contains "$(finding top-down)" "no top-down method"
+    assert_contains "$(finding "memory sampling")" "cannot be sampled"
+    echo GenuineIntel-6-55-4 >sys/devices/system/cpu/cpuid
+    assert_matches "$(finding top-down)" 'level 2.*stat --topdown'
+}
+
 @test "doctor and an unknown name say how to get tables, or what is near" {
     machine $INTEL
     assert_contains "$(cohort doctor)" "TOY in intel"

@@ -35,7 +35,7 @@ TEST(the_rule_for_counts)
          {{10, 8, 4}, {20, 8, 8}},
          "ipc",
          "rotated (they ran 50.00% and 100.00% of the time); use --group instructions,cycles"},
-        {"instructions,cycles", {{10, 1000000, 999999}, {20, 8, 8}}, "ipc", "rotated"},
+        {"instructions,cycles", {{10, 1000000, 999999}, {20, 8, 8}}, "ipc", "rotated (they ran 99.99% and"},
         {"{instructions,cycles}", {{0, 8, 0}, {0, 8, 0}}, "ipc", "never got a counter"},
         {"cycles,{instructions,cpu-cycles}", {{99, 8, 4}, {10, 8, 4}, {20, 8, 4}}, "ipc", "<0.5>"},
         {"{branch-misses:u,branches}", {{1, 8, 8}, {4, 8, 8}}, "branch-miss-rate", "different modifiers"},

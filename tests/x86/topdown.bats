@@ -136,6 +136,7 @@ assert_tree() {
     assert_matches "$(<text.err)" 'backend-bound +[0-9.]+%  <== bottleneck'
     assert_contains "$(<text.err)" " backend-bound: Slots left empty because"
     assert_contains "$(<text.err)" "cohort stat --topdown --td-level 2 -- sh -c 'spin 30'"
+    assert_contains "$(<text.err)" "cohort annotate -l"
     assert_matches "$(<deeper.err)" $'backend-bound +[0-9.]+%\n +memory-bound +[0-9.]+%  <== bottleneck'
     assert_contains "$(<deeper.err)" "cohort stat -M tma_memory_bound_group -- spin 30"
 }

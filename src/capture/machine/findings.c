@@ -1,7 +1,9 @@
 #include "capture/machine/findings.h"
 
 #include "base/features.h"
+#include "capture/plan/access_events.h"
 #include "capture/plan/probe.h"
+#include "events/metrics/metrics.h"
 #include "events/tables/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
@@ -40,6 +42,29 @@ static void check_reach(struct finding_list *findings, const char *topic, enum r
         add(findings, topic, NULL, "%s", success);
 }
 
+static void check_topdown(struct finding_list *findings)
+{
+    SCOPED(metric_list) metrics = {.topdown = {.standing = TOPDOWN_ALONE, .level = TOPDOWN_DEEPEST_BUILT_IN}};
+    AUTO(error) error = metric_list_resolve(&metrics, NULL);
+    if (error)
+        add(findings, "top-down", "'cohort stat --topdown true' names the nearest metrics.", "%s",
+            error->message);
+    else
+        add(findings, "top-down", NULL,
+            "known for this CPU to level %u; start with 'cohort stat --topdown -- COMMAND'",
+            metrics.topdown.level);
+}
+
+static void check_memory_sampling(struct finding_list *findings)
+{
+    SCOPED(access_event_list) events;
+    AUTO(error) error = access_event_list_init(&events, 0);
+    if (error)
+        add(findings, "memory sampling", error->hint, "%s", error->message);
+    else
+        add(findings, "memory sampling", NULL, "this CPU has the events for 'cohort mem record'");
+}
+
 static void check_counters(struct finding_list *findings)
 {
     SCOPED(pmu_list) pmus;
@@ -61,6 +86,10 @@ static void check_counters(struct finding_list *findings)
             "it is on, and holds one counter");
     else
         add(findings, "NMI watchdog", NULL, "it holds no counter");
+    if (pmus.core_count) {
+        check_topdown(findings);
+        check_memory_sampling(findings);
+    }
 }
 
 static void check_tables(struct finding_list *findings)

@@ -235,7 +235,8 @@ static struct error *add_to_tree(struct metric_list *metrics, const struct metri
 
 static void add_tree(struct metric_list *metrics, enum topdown_source where, u32 depth, struct notes *notes)
 {
-    for (u32 level = 1; level <= metrics->topdown.level; level++) {
+    u32 last_level = metrics->topdown.level ? metrics->topdown.level : depth;
+    for (u32 level = 1; level <= last_level; level++) {
         SCOPED(definition_list) found = {0};
         dictionary_find_topdown(&metrics->dictionary, where, depth, level, &found);
         /* Before one formula names another, so that a recording keeps them in this order. */
@@ -249,13 +250,23 @@ static void add_tree(struct metric_list *metrics, enum topdown_source where, u32
     }
 }
 
+static bool user_names_a_metric(const struct metric_list *metrics)
+{
+    FOR_EACH (request, &metrics->pending)
+        if (!request->is_recorded)
+            return true;
+    return false;
+}
+
+/* The level stays 0 if the user has chosen neither levels nor metrics, which leaves the choice to the view.
+ */
 static struct error *add_recorded_tree(struct metric_list *metrics, struct notes *notes)
 {
     struct topdown_request *request = &metrics->topdown;
     if (!request->recorded_level)
         return error_hint(error_new(ERROR_NO_TOPDOWN, "the recording was not made with --topdown"),
                           "Give that option when measuring.");
-    if (!request->level || request->level == TOPDOWN_DEEPEST_BUILT_IN)
+    if (request->level == TOPDOWN_DEEPEST_BUILT_IN || (!request->level && user_names_a_metric(metrics)))
         request->level = request->recorded_level;
     if (request->level > request->recorded_level)
         return error_hint(error_new(ERROR_NO_TOPDOWN, "the recording has top-down only to level %u",

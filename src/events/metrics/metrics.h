@@ -63,7 +63,7 @@ enum { TOPDOWN_LEVEL_LIMIT = 8, TOPDOWN_DEEPEST_BUILT_IN };
 
 struct topdown_request {
     enum topdown_standing standing;
-    u32 level;          /* 0 if none was named; once resolved, the one that is shown */
+    u32 level;          /* the last that is wanted; a reader with 0 gets all that were recorded */
     bool is_of_reader;  /* so there is only what the recording was made with, */
     u32 recorded_level; /* which is 0 if it has no tree */
     bool is_resolved;

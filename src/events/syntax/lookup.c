@@ -264,7 +264,7 @@ static struct error *refuse_foreign_event(const struct pmu_list *pmus, const cha
         if (strcasecmp(name, foreign_events[i].name) != 0)
             continue;
         struct error *error =
-            error_new(ERROR_UNKNOWN_EVENT, "this machine has no event '%s', which is one of %s", name,
+            error_new(ERROR_UNKNOWN_EVENT, "this machine has no event '%s', which exists on %s", name,
                       foreign_events[i].where);
         SCOPED(text_list) candidates = {0};
         text_list_split(&candidates, foreign_events[i].nearest, " ");

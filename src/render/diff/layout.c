@@ -227,7 +227,8 @@ void difference_fill_grid(struct grid *grid, const struct difference *difference
 {
     SCOPED(id_list) metrics = {0};
     for (u32 i = 0; i < difference->metrics.count; i++)
-        if (metric_has_values(difference, i))
+        if (metric_has_values(difference, i) &&
+            !metric_is_folded(difference->tables[SIDE_NEW], difference_metric(difference, i)))
             vector_push(&metrics, i);
     if (layout == LAYOUT_DOCUMENT)
         add_key_columns(grid, difference);
@@ -347,6 +348,7 @@ void difference_make_legend(const struct difference *difference, double percent_
             "Shares do not show the change in the total; if both runs did the same work, use --absolute");
     explain_metrics(difference, percent_limit, legend);
     bottleneck_explain(legend, difference->tables[SIDE_NEW]);
+    folded_metrics_explain(legend, difference->tables[SIDE_NEW]);
 }
 
 char *difference_title(const struct difference_report *report)

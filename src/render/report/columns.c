@@ -235,7 +235,8 @@ static void add_metrics(struct report_columns *columns, const struct metric *onl
     const struct binding_list *metrics = &columns->table->metrics;
     for (size_t i = 0; i < metrics->count; i++) {
         const struct binding *binding = &metrics->items[i];
-        bool has_room = !is_tight || binding->metric->topdown_level <= 1;
+        bool has_room = is_tight ? binding->metric->topdown_level <= 1
+                                 : !metric_is_folded(columns->table, binding->metric);
         bool is_wanted = only ? only == binding->metric : has_room;
         if (is_wanted && !binding->withheld)
             add_column(columns, (struct column_origin){COLUMN_METRICS, .index = i}, binding->metric->name);

@@ -53,6 +53,7 @@ void report_legend_add(struct text_list *legend, const struct table *table, cons
     for (size_t i = 0; table->metrics.count && i < shown->outline.rows.count; i++)
         estimates_explain(legend, &table->metrics, row_metrics(&shown->outline.rows.items[i]), ESTIMATE_SIGN);
     bottleneck_explain(legend, table);
+    folded_metrics_explain(legend, table);
     if (profile_settings(table->profile)->weighs_by_wall_time)
         text_list_add(legend, "Each sample's period is divided by the number of threads that were running");
     if (layout->shape == SHAPE_PEEK)

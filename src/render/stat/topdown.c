@@ -108,8 +108,11 @@ static void write_advice(const struct tree_writer *writer)
     if (metric->deeper && !metric_is_of_vendor(metric) && text_after(metric->deeper, "-M"))
         output_text(output,
                     "           That needs the vendor's tables; 'cohort tables' says how to get them.\n");
-    if (!metric_is_of_vendor(metric))
-        write_command(writer, "Where:", "record", metric->topdown_level > 1 ? "--td-level 2" : "--topdown");
+    if (metric_is_of_vendor(metric))
+        return;
+    write_command(writer, "Where:", "record", metric->topdown_level > 1 ? "--td-level 2" : "--topdown");
+    output_text(output,
+                "           Then 'cohort report' shows each function, and 'cohort annotate -l' each line.\n");
 }
 
 static void write_tree(const struct tree_writer *writer)

@@ -73,6 +73,12 @@ static char *group_option(const struct evidence *evidence, const struct binding 
     return output_take(&option);
 }
 
+/* Rounded down like stat's column, so that a rotated event never ran 100.00% of the time. */
+static double percent_running(const struct evidence *evidence, u32 event)
+{
+    return floor(count_percent_running(evidence->counts[event]) * 100) / 100;
+}
+
 static char *explain_obstacle(const struct evidence *evidence, const struct binding *binding,
                               enum obstacle obstacle, u32 first, u32 second)
 {
@@ -103,8 +109,7 @@ static char *explain_obstacle(const struct evidence *evidence, const struct bind
     case ROTATED:
         return text_format("%s and %s are not in one group and were rotated (they ran %.2f%% and %.2f%% of "
                            "the time); use %s",
-                           a, b, count_percent_running(evidence->counts[first]),
-                           count_percent_running(evidence->counts[second]), option);
+                           a, b, percent_running(evidence, first), percent_running(evidence, second), option);
     default:
         return NULL;
     }
