@@ -144,9 +144,9 @@ struct noted_stack stack_interner_note(struct stack_interner *interner, const st
     if (UNLIKELY(end == STACK_TOO_DEEP) && interner->drops_loops)
         stack = without_loops(interner, stack);
     struct recent_stack *recent = recent_stack_of(interner, sample, end);
-    /* The innermost frame of the last stack may have been added in its rounded form. */
+    /* Innermost frames go into the tree rounded, so neither this stack's nor the last one's can be shared. */
     if (interner->rounder && recent->count)
-        recent->count--;
+        recent->count = MIN(recent->count, stack->count) - 1;
     size_t shared = count_shared_frames(recent, stack);
     hash_new_frames(recent, sample, stack, shared);
 
