@@ -34,7 +34,7 @@ const struct named_event named_events[] = {
     {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), "Times that a task moved to another CPU"},
     {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), "Page faults that needed no disk"},
     {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), "Page faults that waited for a disk"},
-    {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses that the kernel had to mend"},
+    {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses that the kernel had to fix up"},
     {"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), "Instructions that the kernel had to emulate"},
     {"dummy", NULL, SOFTWARE(DUMMY), "Counts nothing; carries only mappings and task records"},
     {"bpf-output", NULL, SOFTWARE(BPF_OUTPUT), "Data that a BPF program writes"},

@@ -151,8 +151,8 @@ static struct diagnosis diagnose_absence(const struct perf_event_attr *attr, int
     if (is_on_core_pmu(attr) && !pmus.core_count)
         return diagnose_missing_pmu();
     if (errnum != ENOENT && attr->precise_ip)
-        return diagnosis_of("this machine cannot make it so precise",
-                            "Use fewer p modifiers, or :P for the most that there is.");
+        return diagnosis_of("this machine does not support that level of precise sampling",
+                            "Use fewer p modifiers, or :P for the highest level that it supports.");
     if (errnum != ENOENT && (attr->sample_type & PERF_SAMPLE_BRANCH_STACK))
         return diagnosis_of("this machine has no branch stacks for it",
                             "Leave out -b and -j, or use a hardware event on a CPU that records branches.");
@@ -169,7 +169,7 @@ static struct diagnosis diagnose_invalid(const struct perf_event_attr *attr, pid
             "the CPU cannot watch that address in that way",
             "The address must be a multiple of the length, and x86 cannot watch reads alone: use :rw.");
     if (attr->type >= PERF_TYPE_MAX && attr->sample_period && attr->exclude_kernel)
-        return diagnosis_of("its PMU will not sample it, or cannot leave the kernel out",
+        return diagnosis_of("its PMU will not sample it, or cannot exclude the kernel",
                             "Leave out the modifiers and run as root, or use it with stat.");
     if (attr->type >= PERF_TYPE_MAX && attr->sample_period)
         return diagnosis_of("its PMU will not sample it", "Use it with stat.");
@@ -197,13 +197,13 @@ struct diagnosis diagnose_refusal(const struct perf_event_attr *attr, pid_t thre
         return diagnosis_of("this kernel or sandbox has no perf events",
                             "Use a kernel with CONFIG_PERF_EVENTS, outside any sandbox that hides it.");
     case ENODATA:
-        return diagnosis_of("its PMU wants another event before it in its group",
+        return diagnosis_of("its PMU needs another event to lead its group",
                             "Put mem-loads-aux first in the group.");
     case ENOSPC:
         return diagnosis_of("the CPU has no more breakpoint registers",
                             "Watch fewer addresses at once; x86 has four.");
     case EBUSY:
-        return diagnosis_of("another program has sole use of its PMU", "Stop the other profiler.");
+        return diagnosis_of("another program has exclusive use of its PMU", "Stop the other profiler.");
     case EMFILE:
         return diagnosis_of("there are no file descriptors left", "Raise the limit with ulimit -n.");
     case ESRCH:

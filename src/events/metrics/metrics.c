@@ -125,7 +125,7 @@ static struct error *refuse_topdown_part(struct metric_list *metrics, const char
     if (!topdown_depth(metrics, TOPDOWN_BUILT_IN))
         return error_wrap(topdown_refuse_machine(), "%s", name);
     return error_hint(error_new(ERROR_NO_TOPDOWN, "the top-down method of this CPU has no %s", name),
-                      "--td-level 0 shows all that it has.");
+                      "--td-level 0 shows all of its shares.");
 }
 
 static struct error *refuse_unknown(struct metric_list *metrics, const char *name)
@@ -136,7 +136,7 @@ static struct error *refuse_unknown(struct metric_list *metrics, const char *nam
     dictionary_list_names(&metrics->dictionary, &known);
     struct error *error = error_new(ERROR_UNKNOWN_METRIC, "there is no metric '%s'", name);
     error = error_hint(error_suggest(error, name, &known),
-                       "'cohort list metric' shows those that there are. Define your own as 'NAME=FORMULA'.");
+                       "'cohort list metric' lists the metrics. Define your own as 'NAME=FORMULA'.");
     if (metrics->dictionary.is_of_other_machine)
         return error_hint(
             error, "A recording from another machine has only the vendor's metrics that it was made with.");

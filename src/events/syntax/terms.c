@@ -35,7 +35,7 @@ static struct error *scatter_bits(struct event *event, char *format, const char 
     if (!field || !format || !succeeded(cpu_list_parse(&bits, format)) || *vector_last(&bits) >= 64)
         return error_new(ERROR_UNSUPPORTED_EVENT, "the term %s has a format that cohort does not know", term);
     if (bits.count < 64 && value >> bits.count)
-        return error_new(ERROR_BAD_VALUE, "%#llx is too large for %s, whose most is %#llx", value, term,
+        return error_new(ERROR_BAD_VALUE, "%#llx is too large for %s, whose maximum is %#llx", value, term,
                          BIT(bits.count) - 1);
     for (size_t i = 0; i < bits.count; i++)
         *field = (*field & ~BIT(bits.items[i])) | (value >> i & 1) << bits.items[i];

@@ -45,7 +45,7 @@ void table_problems_to_notes(const struct table_problems *problems, struct notes
     }
     if (problems->count > MOST_NOTES)
         notes_add(notes, NOTE_DAMAGED_TABLE,
-                  "More of the tables is left out, which 'cohort tables check' lists.");
+                  "More entries of the tables are left out; 'cohort tables check' lists them.");
 }
 
 void table_problems_deinit(struct table_problems *problems)

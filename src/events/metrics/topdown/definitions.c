@@ -13,7 +13,7 @@ static const struct {
     const char *meaning;
 } parts[PART_COUNT] = {
     [PART_RETIRING] = {"retiring", NO_PARENT,
-                       "Slots that did useful work; only fewer instructions save them"},
+                       "Slots that did useful work; to save them, execute fewer instructions"},
     [PART_BAD_SPECULATION] = {"bad-speculation", NO_PARENT,
                               "Slots lost to work that was thrown away, mostly after mispredicted branches"},
     [PART_FRONTEND] = {"frontend-bound", NO_PARENT,
@@ -33,15 +33,15 @@ static const struct {
     [PART_HEAVY_OPERATIONS] = {"heavy-operations", PART_RETIRING,
                                "Slots used by instructions that take several operations, or microcode"},
     [PART_MISPREDICTS] = {"branch-mispredicts", PART_BAD_SPECULATION,
-                          "Slots lost to branches that went another way than predicted"},
+                          "Slots lost to mispredicted branches"},
     [PART_MACHINE_CLEARS] =
         {"machine-clears", PART_BAD_SPECULATION,
-         "Slots lost to restarts of the pipeline, as when threads race for the same memory"},
+         "Slots lost to pipeline flushes, as when threads race for the same memory"},
     [PART_FETCH_LATENCY] =
         {"fetch-latency", PART_FRONTEND,
-         "Slots left empty while no code came, as after a miss in the instruction cache or TLB"},
+         "Slots left empty while no instructions arrived, as after a miss in the instruction cache or TLB"},
     [PART_FETCH_BANDWIDTH] = {"fetch-bandwidth", PART_FRONTEND,
-                              "Slots left empty because code came, but was decoded too slowly"},
+                              "Slots left empty because instructions were decoded too slowly"},
     [PART_MEMORY] = {"memory-bound", PART_BACKEND,
                      "Slots left empty while loads and stores waited for the caches or for memory"},
     [PART_RESOURCE] =
@@ -131,7 +131,7 @@ static void define_core(struct metric_definitions *definitions, const struct def
                     (struct metric_definition){.name = "pipeline-slots",
                                                .formula = method->slots,
                                                .description =
-                                                   "Chances to start an operation, which top-down divides up",
+                                                   "Pipeline slots, each of which can start one micro-operation",
                                                .core_kind = definer->core_kind});
 }
 
