@@ -179,10 +179,9 @@ const struct command annotate_command = {
     .name = "annotate",
     .summary = "Show a function's samples on its source and instructions",
     .usage = "[OPTIONS] [SYMBOL]",
-    .description = "Disassembles a function, with its source between the instructions, and gives each a cell "
-                   "for every member of the group and "
-                   "every metric that it has earned. A sample often lands an instruction or a few after the "
-                   "one that caused it.",
+    .description = "Disassembles a function, with its source between the instructions, and shows each "
+                   "instruction's share of every event, and its metrics. Because of skid, a sample often "
+                   "lands a few instructions after the one that caused it.",
     .examples = "# The hottest function, in the terminal interface\n"
                 "cohort annotate\n"
                 "# The hottest lines of one function, and then its code\n"

@@ -80,7 +80,7 @@ static struct error *run_archive(void *options, struct invocation *invocation)
 
 const struct command archive_command = {
     .name = "archive",
-    .summary = "Make one file that reports and annotates anywhere",
+    .summary = "Pack a recording with its binaries, to read it on another machine",
     .usage = "[OPTIONS] [RECORDING]",
     .description = "Writes the recording together with the binaries, debug files, kernel symbols, JIT names "
                    "and sources that its samples need. "

@@ -26,12 +26,12 @@ static const struct option buildid_cache_options[] = {
     OPTION('r', "remove", "FILES", struct buildid_cache_settings, removed,
            "Remove the copies of these files' builds"),
     OPTION('p', "purge", "FILES", struct buildid_cache_settings, purged,
-           "Remove those too of earlier builds that were copied from these paths"),
+           "Remove the copies of every build that came from these paths"),
     OPTION('P', "purge-all", NULL, struct buildid_cache_settings, purges_all, "Remove everything"),
     OPTION('l', "list", NULL, struct buildid_cache_settings, lists,
            "Print the build id and the path of each"),
     OPTION('M', "missing", "FILE", struct buildid_cache_settings, input.path,
-           "Print those that this recording lists, and the cache lacks"),
+           "Print the binaries of this recording that are not in the cache"),
     OPTION_WITH('v', "verbose", NULL, struct buildid_cache_settings, verbosity,
                 "Say what is added and removed", option_count_uses),
     OPTION_TABLE(struct buildid_cache_settings, input, force_options),
@@ -240,12 +240,11 @@ static void buildid_cache_settings_deinit(void *options)
 
 const struct command buildid_cache_command = {
     .name = "buildid-cache",
-    .summary = "Add binaries to those copies, or remove some",
+    .summary = "Add binaries to the cache, or remove some",
     .usage = "OPTIONS",
-    .description =
-        "Changes the cache that 'cohort cache' shows, in which every command looks for a build. perf's own, "
-        "~/.debug, is left alone. Files are separated by commas. Removals come first, then additions, "
-        "then lists.",
+    .description = "Changes the cache in which every command looks for binaries by build id. perf's own "
+                   "cache, ~/.debug, is left alone. Files are separated by commas. Removals come first, then "
+                   "additions, then lists.",
     .examples = "# Name the samples of a stripped program by its unstripped build\n"
                 "cohort buildid-cache --update build/program",
     .options = buildid_cache_options,

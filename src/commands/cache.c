@@ -64,12 +64,12 @@ static struct error *run_cache(void *options, struct invocation *invocation)
 
 const struct command cache_command = {
     .name = "cache",
-    .summary = "Show the copies of binaries that recordings rely on",
+    .summary = "Show the cache of binaries that recordings rely on",
     .usage = "[OPTIONS]",
-    .description = "record keeps a copy of each binary that has samples, by its build id, so that a report "
-                   "is still right after a rebuild. "
-                   "The copies that were used longest ago go when the cache passes COHORT_CACHE_LIMIT, which "
-                   "is 2G unless it is set. 'cohort cache clear' removes them all.",
+    .description =
+        "record keeps a copy of each binary that has samples, by its build id, so that a report is still "
+        "right after a rebuild. The least recently used copies are removed when the cache exceeds "
+        "COHORT_CACHE_LIMIT, which is 2G unless it is set. 'cohort cache clear' removes them all.",
     .examples = "# What is there, the oldest first\n"
                 "cohort cache",
     .options = output_options,
@@ -88,7 +88,7 @@ static struct error *run_cache_clear(void *options, struct invocation *invocatio
 
 const struct command cache_clear_command = {
     .name = "cache clear",
-    .summary = "Remove those copies",
+    .summary = "Empty the cache of binaries",
     .usage = "",
     .description = "Empties the cache. A recording whose binaries have changed since then loses their names, "
                    "unless it has been archived.",

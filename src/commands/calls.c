@@ -36,9 +36,9 @@ static const char *const means_names[] = {[MEANS_BEST] = "best",
 
 OPTIONS(measuring_options, struct calls_settings) = {
     OPTION(0, "save", "FILE", struct calls_settings, saved, "Keep a recording of each call, in this file"),
-    OPTION_CHOICE(
-        0, "means", "MEANS", struct calls_settings, means, means_names,
-        "best, breakpoints, uprobes, or uretprobes, which are quicker but break exceptions and coroutines"),
+    OPTION_CHOICE(0, "means", "MEANS", struct calls_settings, means, means_names,
+                  "How to probe: best, breakpoints, uprobes, or uretprobes, which are quicker but break "
+                  "exceptions and coroutines"),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct calls_settings, ring_pages,
                 "The size of each CPU's ring buffer, in pages or as in 16M", option_set_ring_pages),
     OPTION_TABLE(struct calls_settings, target, task_options),
@@ -47,7 +47,7 @@ OPTIONS(measuring_options, struct calls_settings) = {
 
 static const struct option calls_options[] = {
     OPTION(0, "slowest", "N", struct calls_settings, slowest,
-           "List so many of the slowest calls (default: 5)"),
+           "List this many of the slowest calls (default: 5)"),
     OPTION_TABLE(struct calls_settings, output, output_options),
     OPTION_TABLE(struct calls_settings, input, input_options),
     OPTION_ROWS_OF(struct calls_settings, measuring_options),
@@ -191,14 +191,14 @@ static struct error *run_calls(void *options, struct invocation *invocation)
 
 const struct command calls_command = {
     .name = "calls",
-    .summary = "Measure every call of some functions",
+    .summary = "Time and count every call of chosen functions",
     .usage = "[OPTIONS] FUNCTION... -- COMMAND [ARGUMENT...]\n[OPTIONS] FUNCTION... -p PIDS | -t "
              "TIDS\n[OPTIONS] -i FILE",
     .description =
-        "Stops at the entry and at the return of each function, and gives the number of its calls, the "
-        "spread of their durations and events, their metrics, and the slowest calls. A function is a name, "
-        "a shell pattern or an address, and may follow a program or library and a colon. Nothing is "
-        "rebuilt. An ordinary user has the CPU's few breakpoints for this, and root has uprobes.",
+        "Probes the entry and the return of each function. It shows the number of calls, the distribution of "
+        "their durations and event counts, their metrics, and the slowest calls. A function is a name, a "
+        "shell pattern or an address, optionally as BINARY:FUNCTION. The program need not be rebuilt. As "
+        "root it uses uprobes; otherwise it uses the CPU's few hardware breakpoints.",
     .examples = "# Each call of a function, with its IPC and its page faults\n"
                 "cohort calls parse -M ipc -e page-faults -- ./program\n"
                 "# A library in a process that runs, for ten seconds\n"

@@ -43,3 +43,12 @@ struct command {
 
 /* In the order of `cohort --help`, ending in NULL. */
 extern const struct command *const commands[];
+
+/* The commands again, each under the question that it answers. A line has one of the two; the last has
+ * neither. */
+struct overview_line {
+    const char *question;
+    const struct command *command;
+};
+
+extern const struct overview_line overview_lines[];

@@ -73,7 +73,7 @@ OPTIONS(series_options, struct diff_settings) = {
 
 OPTIONS(group_options, struct diff_settings) = {
     OPTION(0, "group-sort-idx", "N", struct diff_settings, request.view.sort_member,
-           "Sort by, and draw, member N, counting from 0"),
+           "Sort by, and draw, event N of the group, counting from 0"),
     METRIC_OPTION(0, struct diff_settings, request.view.metrics),
     OPTION_TABLE(struct diff_settings, request.view.metrics, topdown_options),
     OPTION_END,
@@ -83,9 +83,8 @@ static const char *const percentages[] = {"absolute", "relative", NULL};
 
 static const struct option diff_options[] = {
     OPTION_WITH(0, "old", "FILE", struct diff_settings, request.paths[SIDE_OLD],
-                "A recording of the old program, a folder of them, or the address of some in a database. "
-                "Repeat it for each run: with "
-                "three or more a side, changes are judged by the spread between runs",
+                "A recording of the old program, a folder of them, or a database's address. Repeat it for "
+                "each run: with three or more on each side, changes are judged by the spread between runs",
                 option_add_path),
     OPTION_WITH(0, "new", "FILE", struct diff_settings, request.paths[SIDE_NEW],
                 "The same for the new program", option_add_path),
@@ -103,8 +102,8 @@ static const struct option diff_options[] = {
     OPTION_CONSTANT(0, "absolute", struct diff_settings, request.terms, IN_COUNTS,
                     "The same as -c absolute, for recordings of the same work"),
     OPTION_WITH(0, "fail-above", "PERCENT", struct diff_settings, fail_above,
-                "Exit with 2 if a row has clearly grown by more than this much of itself, and with 1 if the "
-                "recordings cannot tell",
+                "Exit with 2 if a row has clearly grown by more than this percentage, and with 1 if the "
+                "result is inconclusive",
                 set_limit),
     OPTION(0, "percent-limit", "PERCENT", struct diff_settings, request.view.percent_limit,
            "Leave out rows that are below this share in both"),
@@ -114,7 +113,7 @@ static const struct option diff_options[] = {
     OPTION_TABLE(struct diff_settings, request.view, merging_options),
     OPTION_ROWS_OF(struct diff_settings, group_options),
     OPTION(0, "no-metrics", NULL, struct diff_settings, request.view.shows_metrics,
-           "Show no built-in metric that was not asked for"),
+           "Show only the metrics that --metric names"),
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct diff_settings, request.format, difference_format_names,
                   DIFFERENCE_FORMATS_HELP),
@@ -252,14 +251,13 @@ static struct error *run_diff(void *options, struct invocation *invocation)
 
 const struct command diff_command = {
     .name = "diff",
-    .summary = "Show what changed between two recordings",
+    .summary = "Show which functions changed between recordings",
     .usage = "[OPTIONS] [OLD [NEW...]]",
-    .description =
-        "Matches the rows of two recordings by name, so that they may be of different builds, and "
-        "shows how each event and metric has changed, the greatest change first. "
-        "A change that noise could explain is marked with ~. With several runs a side, the noise is measured "
-        "from their spread. The recordings are "
-        "perf.data.old and perf.data unless they are named, and a folder stands for the runs in it.",
+    .description = "Matches the rows of two recordings by name, so that they may be of different builds, and "
+                   "shows how each event and metric has changed, the greatest change first. A change that "
+                   "noise could explain is marked with ~. With several recordings on each side, the noise is "
+                   "measured from the spread between them. The recordings are perf.data.old and perf.data "
+                   "unless they are named, and a folder stands for the runs in it.",
     .examples =
         "# The last recording against the one before\n"
         "cohort diff\n"

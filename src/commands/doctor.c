@@ -18,12 +18,11 @@ static struct error *run_doctor(void *options, struct invocation *invocation)
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "Say what can be measured here, and how to get the rest",
+    .summary = "Check what can be measured here, and how to enable the rest",
     .usage = "[OPTIONS]",
-    .description = "Tries what this user may measure on this machine: hardware counters, the kernel, whole "
+    .description = "Checks what this user may measure on this machine: hardware counters, the kernel, whole "
                    "CPUs, tracepoints and kernel symbols; and which optional libraries this build has. For "
-                   "each limit it gives the cause and the cure. It "
-                   "changes no setting.",
+                   "each limit it gives the cause, and how to lift it. It changes no setting.",
     .examples = "# Before the first measurement on a new machine\n"
                 "cohort doctor",
     .options = output_options,

@@ -154,9 +154,9 @@ const struct command export_command = {
     .name = "export",
     .summary = "Write a recording in another tool's format",
     .usage = "[OPTIONS]",
-    .description = "Writes the stacks of a recording with their names, each weighed by its period: folded, "
-                   "for FlameGraph, inferno and speedscope; an SVG flame graph; "
-                   "pprof, also for Pyroscope and Parca; or the format of the Firefox Profiler.",
+    .description = "Writes the stacks of a recording with their names, each weighted by its period: folded, "
+                   "for FlameGraph, inferno and speedscope; an SVG flame graph; pprof, also for Pyroscope "
+                   "and Parca; or the format of the Firefox Profiler.",
     .examples = "# A flame graph of the page faults\n"
                 "cohort export --format svg --event page-faults -o faults.svg\n"
                 "# Every member of the group, for go tool pprof\n"

@@ -185,10 +185,10 @@ const struct command flame_command = {
     .name = "flame",
     .summary = "Make a flame graph, as one page that works offline",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] [-i FILE]",
-    .description = "Records a command or a target with dwarf stacks, or reads a recording, and writes a page "
-                   "with a flame graph, a timeline, a table of functions and their source. "
-                   "Any member of a group can give the width, and any metric the colour. With -i, the "
-                   "options -p, -t and -C choose among the samples.",
+    .description =
+        "Records a command or a target with dwarf stacks, or reads a recording, and writes a page with a "
+        "flame graph, a timeline, a table of functions and their source. Frames can be sized by any event of "
+        "a group, and coloured by any metric. With -i, the options -p, -t and -C filter the samples.",
     .examples = "# Where a program spends its time\n"
                 "cohort flame -o profile.html -- python3 job.py\n"
                 "# The same, to be coloured by instructions per cycle\n"

@@ -114,11 +114,10 @@ const struct command inject_command = {
     .name = "inject",
     .summary = "Copy a recording, adding build ids or files of JIT code",
     .usage = "[OPTIONS]",
-    .description =
-        "Copies a recording from a file or a pipe to either, for tools that need more than it has; "
-        "cohort's own commands do not need this step. A pipe is read to its end before anything is "
-        "written. With --jit, the files are named jitted-PID-N.so, and lie beside the jitdump, or in the "
-        "working folder if that is gone or cannot be written beside.",
+    .description = "Copies a recording, and adds what perf and other tools need to name its code. cohort's "
+                   "own commands do not need this step. A pipe is read to its end before anything is "
+                   "written. With --jit, the files are named jitted-PID-N.so, and go into the jitdump's "
+                   "folder, or into the working folder if that one is gone or read-only.",
     .examples = "# For perf or hotspot to name the code of a JIT\n"
                 "cohort inject --jit -i perf.data -o perf.jit.data",
     .options = inject_options,

@@ -16,7 +16,7 @@ static const struct option list_options[] = {
     OPTION(0, "raw-dump", NULL, struct list_settings, names_only, "Print only the names"),
     OPTION(0, "no-desc", NULL, struct list_settings, describes, "Leave the descriptions out"),
     OPTION('v', "long-desc", NULL, struct list_settings, is_verbose,
-           "Print descriptions whole, as is done anyway"),
+           "Print whole descriptions. cohort always does"),
     OPTION_END,
 };
 
@@ -56,13 +56,11 @@ const struct command list_command = {
     .name = "list",
     .summary = "Show the events and metrics of this machine",
     .usage = "[OPTIONS] [KIND | PATTERN | BINARY]...",
-    .description =
-        "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), "
-        "tool, pmu, vendor, tracepoint, sdt, metric or metricgroup. The path of a binary, or after sdt "
-        "its name, gives its USDT markers. Any other word is a shell pattern, a "
-        "part of a name, or a metric group. 'cohort tables' says how to get the vendor's. Breakpoints "
-        "(mem:ADDRESS[/LENGTH][:rwx]) and raw "
-        "codes (rNNN) have no list.",
+    .description = "Lists what this machine really supports. A kind is hardware (hw), cache, software (sw), "
+                   "tool, pmu, vendor, tracepoint, sdt, metric or metricgroup. To list a binary's USDT "
+                   "markers, give its path, or sdt and its name. Any other word is a shell pattern, a part "
+                   "of a name, or a metric group. 'cohort tables' says how to get the CPU vendor's events. "
+                   "Breakpoints (mem:ADDRESS[/LENGTH][:rwx]) and raw codes (rNNN) have no list.",
     .examples = "# The built-in metrics that work here\n"
                 "cohort list metric\n"
                 "# The scheduler's tracepoints\n"

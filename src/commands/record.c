@@ -125,7 +125,8 @@ OPTIONS(spool_options, struct record_settings) = {
     OPTION(0, "spool", "FOLDER", struct record_settings, push.spool,
            "Where profiles wait while the server is away (default: cohort/spool in $XDG_STATE_HOME)"),
     OPTION_WITH(0, "spool-size", "SIZE", struct record_settings, push.spool_size,
-                "Past this size the oldest are dropped, and counted (default: 100M)", set_size),
+                "The spool's limit; beyond it the oldest profiles are dropped and counted (default: 100M)",
+                set_size),
     OPTION_END,
 };
 
@@ -153,10 +154,10 @@ const struct option record_options[] = {
                 "Stop when the recording has reached a size such as 100M", set_size),
     OPTION_WITH(
         0, "switch-output", "WHEN", struct record_settings, request.recorder.switching,
-        "Go on in a new FILE.TIME on SIGUSR2 (default), or at a size such as 100M or a time such as 30s",
+        "Start a new file, FILE.TIME, on SIGUSR2 (default), or at a size such as 100M or a time such as 30s",
         set_switching, .claims = is_switch_word),
     OPTION_WITH(0, "switch-output-event", "EVENTS", struct record_settings, request,
-                "The same on SIGUSR2 and whenever one of these events happens", add_switch_events),
+                "Start a new file on SIGUSR2, and whenever one of these events happens", add_switch_events),
     OPTION(0, "overwrite", NULL, struct record_settings, request.recorder.overwrites,
            "Be a flight recorder: keep only the newest records, as many as -m holds, and write them at the "
            "end, or to FILE.TIME on SIGUSR2"),
@@ -191,7 +192,8 @@ const struct option record_options[] = {
                 "Keep no build ids and no copies, so that binaries are known by their paths alone",
                 set_to_constant, .constant = true),
     OPTION_WITH(0, "no-no-buildid|buildid", NULL, struct record_settings, request.recorder.omits_build_ids,
-                "Keep them, as is the default even with --switch-output", set_to_constant, .constant = false),
+                "Keep build ids, which is the default even with --switch-output", set_to_constant,
+                .constant = false),
     OPTION_WITH(0, "mmap-flush", "SIZE", struct record_settings, request.recorder.least_write,
                 "Write and compress the records in pieces of at least this size", set_least_write),
     OPTION_WITH(
@@ -388,9 +390,10 @@ const struct command record_command = {
     .name = "record",
     .summary = "Sample events into a recording",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
-    .description = "Samples a command and its children, or a running target until Ctrl-C, into a perf.data "
-                   "that cohort and perf both read. Each member of a group samples for itself. With :S only "
-                   "the leader does, and reads the others' counts as it goes.",
+    .description =
+        "Samples a command and its children, or a running target until Ctrl-C, into a perf.data that cohort "
+        "and perf both read. Each event of a group takes its own samples. With :S (leader sampling) only the "
+        "first event does, and each sample has the counts of the others.",
     .examples = "# Where time and page faults go, measured together\n"
                 "cohort record --group cpu-clock,page-faults -- python3 job.py\n"
                 "# What holds the CPU back in each function\n"

@@ -81,7 +81,7 @@ const struct option report_options[] = {
     OPTION('t', "field-separator", "SEPARATOR", struct report_settings, separator,
            "Put this between the columns of the text"),
     OPTION('o', "output", "FILE", struct report_settings, path, "Write to this file"),
-    OPTION('q', "quiet", NULL, struct report_settings, quiet, "Print the rows alone"),
+    OPTION('q', "quiet", NULL, struct report_settings, quiet, "Print only the rows"),
     OPTION(0, "header", NULL, struct report_settings, header, "Print the recording's header first"),
     OPTION(0, "header-only", NULL, struct report_settings, header_only, "Print nothing else"),
     OPTION(0, "stats", NULL, struct report_settings, statistics,
@@ -395,11 +395,11 @@ struct error *run_report(void *options, struct invocation *invocation)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Show where the samples of a recording fell",
+    .summary = "Show the functions with the most samples, and their callers",
     .usage = "[OPTIONS]",
     .description = "Reads a recording from cohort, perf or simpleperf and shows its hottest functions, with "
-                   "one column for each member of a group and one for each metric that they have earned. "
-                   "Percentages weigh each sample by its period.",
+                   "a column for each event of a group, and for each metric whose events were measured "
+                   "together. Each sample is weighted by its period.",
     .examples = "# The hottest functions in perf.data\n"
                 "cohort report\n"
                 "# A group's members side by side, sorted by the second\n"

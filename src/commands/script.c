@@ -90,7 +90,7 @@ OPTIONS(sample_options, struct script_settings) = {
 OPTIONS(choice_options, struct script_settings) = {
     OPTION_TABLE(struct script_settings, input, filter_options),
     OPTION(0, "addr-range", "BYTES", struct script_settings, places.range,
-           "-S also takes addresses such as 0x4007a0; this takes so many bytes from each"),
+           "-S also takes addresses such as 0x4007a0; this matches that many bytes from each"),
     OPTION_TABLE(struct script_settings, switches, switching_options),
     OPTION_END,
 };
@@ -218,8 +218,7 @@ const struct command script_command = {
     .summary = "Print the samples of a recording one by one",
     .usage = "[OPTIONS]",
     .description = "Prints each sample in time order, in the layout of perf script, which FlameGraph, "
-                   "inferno and speedscope take as it is. "
-                   "For a stat file it prints the counts.",
+                   "inferno and speedscope read. For a stat file it prints the counts.",
     .examples = "# Stacks for another tool\n"
                 "cohort script | inferno-collapse-perf\n"
                 "# Each sample with its group's values, for jq\n"

@@ -38,11 +38,11 @@ OPTIONS(shared_options, struct stat_settings) = {
     OPTION_WITH('d', "detailed", NULL, struct stat_settings, detail,
                 "Add cache events; -dd adds TLB events, and -ddd prefetches", option_count_uses),
     OPTION(0, "metric-no-threshold", NULL, struct stat_settings, events.skips_thresholds,
-           "Do not add the metrics that only another's threshold needs"),
+           "Do not add the metrics that are needed only to compute thresholds"),
     OPTION(0, "metric-no-merge", NULL, struct stat_settings, keeps_metrics_apart,
-           "Give each metric groups of its own, even where another's has its events"),
+           "Give each metric groups of its own, even if another metric's group has the same events"),
     OPTION(0, "metric-no-group", NULL, struct stat_settings, ungroups_metrics,
-           "Put a metric's events into no group; it is then withheld if they are rotated"),
+           "Do not group a metric's events; the metric is then withheld if they are multiplexed"),
     OPTION(0, "cputype", "KIND", struct stat_settings, core_kind,
            "On a hybrid CPU, count hardware events only on this kind of core, such as core or atom"),
     OPTION(0, "no-multiplex", NULL, struct stat_settings, multiplexes,
@@ -57,13 +57,12 @@ OPTIONS(shared_options, struct stat_settings) = {
                 option_set_milliseconds),
     OPTION_WITH('I', "interval-print|interval", "MS", struct stat_settings, interval,
                 "Print the counts of each interval", option_set_milliseconds),
-    OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after so many intervals"),
+    OPTION(0, "interval-count", "N", struct stat_settings, interval_limit, "Stop after this many intervals"),
     OPTION('r', "repeat", "N", struct stat_settings, repeat,
            "Run the command N times and print the mean and its standard error; 0 goes on until Ctrl-C"),
     OPTION(0, "table", NULL, struct stat_settings, view.shows_each_run,
            "With -r, also print the time of each run"),
-    OPTION('S', "sync", NULL, struct stat_settings, syncs,
-           "Write out the file systems' caches before each run"),
+    OPTION('S', "sync", NULL, struct stat_settings, syncs, "Call sync before each run"),
     OPTION(0, "pre", "COMMAND", struct stat_settings, before,
            "Run this shell command, unmeasured, before each run"),
     OPTION(0, "post", "COMMAND", struct stat_settings, after,
@@ -461,12 +460,12 @@ static struct error *run_stat(void *options, struct invocation *invocation)
 
 const struct command stat_command = {
     .name = "stat",
-    .summary = "Count events, and show the ratios that they have earned",
+    .summary = "Count events, and show ratios such as IPC",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G CGROUP",
     .description = "Counts events while a command runs, or until Ctrl-C. A metric such as IPC has a value "
-                   "only if its events were measured together; otherwise it is withheld, with the reason. "
-                   "cohort packs the default events and those of each --metric into groups that fit the "
-                   "counters. Events given with -e stay as written.",
+                   "only if its events were measured together; otherwise cohort shows the reason in its "
+                   "place. cohort packs the default events and those of each --metric into groups that fit "
+                   "the counters. Events given with -e keep the groups that you wrote.",
     .examples = "# The default events of a command and its children\n"
                 "cohort stat -- make -j4\n"
                 "# What holds the CPU back\n"

@@ -75,8 +75,8 @@ const struct command stat_report_command = {
     .name = "stat report",
     .summary = "Show the counts of a stat file",
     .usage = "[OPTIONS]",
-    .description = "Prints what stat printed when the file was made, by cohort or by perf; or the same "
-                   "counts with other rows, metrics or format.",
+    .description = "Prints the counts in a file from 'cohort stat record' or 'perf stat record'. Options can "
+                   "change the rows, the metrics and the format.",
     .examples = "# The counts of each core, with a ratio that was not asked for at the time\n"
                 "cohort stat report -i counts.data --per-core --metric 'minor=minor-faults / page-faults'",
     .options = stat_report_options,

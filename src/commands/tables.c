@@ -103,7 +103,7 @@ static struct error *run_tables_add(void *options, struct invocation *invocation
 
 const struct command tables_add_command = {
     .name = "tables add",
-    .summary = "Keep a copy of a vendor's tables",
+    .summary = "Install a vendor's tables",
     .usage = "[OPTIONS] PATH",
     .description =
         "Takes a folder as Intel or Arm publishes it, or a kernel's source tree, and copies the "
@@ -128,7 +128,7 @@ static struct error *run_tables_remove(void *options, struct invocation *invocat
 
 const struct command tables_remove_command = {
     .name = "tables remove",
-    .summary = "Remove such a copy",
+    .summary = "Remove a vendor's tables",
     .usage = "[OPTIONS] NAME",
     .description = "Removes the tables that are kept under that name, and lists those that are left. A "
                    "recording that was made with them reads as before.",
@@ -178,7 +178,7 @@ static struct error *run_tables_check(void *options, struct invocation *invocati
 
 const struct command tables_check_command = {
     .name = "tables check",
-    .summary = "List what cannot be used in vendors' tables",
+    .summary = "List the entries of vendors' tables that cannot be used",
     .usage = "[OPTIONS] [PATH...]",
     .description = "Reads every event and evaluates every formula, in the tables of those folders or else in "
                    "all that 'cohort tables' lists, for whatever CPU. It names each file and entry that "

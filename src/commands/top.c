@@ -50,11 +50,11 @@ static const struct option top_options[] = {
     OPTION_WITH('d', "delay", "SECONDS", struct top_settings, delay,
                 "The time between two updates (default: 2)", option_set_seconds),
     OPTION('E', "entries", "N", struct top_settings, entries,
-           "Show so many rows of each table (default: 20 with --stdio)"),
+           "Show this many rows of each table (default: 20 with --stdio)"),
     OPTION('K', "hide_kernel_symbols", NULL, struct top_settings, hides_kernel, "Leave out the kernel"),
     OPTION('U', "hide_user_symbols", NULL, struct top_settings, hides_user, "Leave out user space"),
     OPTION('z', "zero", NULL, struct top_settings, zeroes,
-           "Start from nothing at each update, instead of letting old samples fade"),
+           "Discard earlier samples at each update, instead of decaying them"),
     OPTION('H', "hierarchy", NULL, struct top_settings, is_hierarchy,
            "Nest the rows, with a level for each sort key"),
     OPTION_WITH('f', "count-filter", "N", struct top_settings, least_samples,
@@ -310,11 +310,9 @@ const struct command top_command = {
     .name = "top",
     .summary = "Show a live profile",
     .usage = "[OPTIONS]\n[OPTIONS] -- COMMAND [ARGUMENT...]",
-    .description =
-        "Samples the whole system, or a target, and shows the hottest functions as it goes. At "
-        "each update an eighth of the older "
-        "samples fades. In the terminal interface a command's standard output is dropped, and updates "
-        "pause while code or calls are open.",
+    .description = "Samples the whole system, or a target, and shows the hottest functions as it goes. At "
+                   "each update, earlier samples lose an eighth of their weight. The terminal interface "
+                   "discards the command's standard output, and pauses while you view code or a call graph.",
     .examples = "# The whole machine, sorted by cache misses\n"
                 "cohort top --group -e cycles,instructions,cache-misses --group-sort-idx 2\n"
                 "# The IPC of each function of one process, as text\n"

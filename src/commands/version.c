@@ -79,9 +79,8 @@ const struct command version_command = {
     .name = "version",
     .summary = "Print the version",
     .usage = "[OPTIONS]",
-    .description =
-        "Prints cohort's version. Through a link named perf, it puts first that of the perf which cohort "
-        "stands in for, as wrappers expect.",
+    .description = "Prints cohort's version. Through a link named perf, it first prints the version of perf "
+                   "that it is compatible with, as other tools expect.",
     .examples = "# Whether this build can fetch debug files\n"
                 "cohort version --build-options | grep debuginfod",
     .options = version_options,

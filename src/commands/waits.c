@@ -210,14 +210,14 @@ static struct error *run_waits(void *options, struct invocation *invocation)
 
 const struct command waits_command = {
     .name = "waits",
-    .summary = "Say where the wall time went, when threads were not running",
+    .summary = "Show where threads blocked, for how long, and who woke them",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] -p PIDS | -t TIDS | -a | -C CPUS | -G "
              "CGROUP\n[OPTIONS] [-i FILE]",
-    .description = "Accounts for each thread's life as running, runnable, sleeping or waiting for the disk. "
-                   "It shows where threads waited, what for and who woke them, the locks that they contended "
-                   "for, and for a tree of processes the chain that set the wall time. With -i, the options "
-                   "-p and -t choose among the threads. Unless options say otherwise, stacks are by dwarf "
-                   "from a copy of 16 KB, and the clock samples at 499 Hz.",
+    .description =
+        "Splits each thread's wall time into running, runnable, sleeping and waiting for the disk. It shows "
+        "where threads waited, what for and who woke them, the locks that they contended for, and the "
+        "critical path through a tree of processes such as a build. With -i, the options -p and -t filter "
+        "the threads. The defaults are --call-graph dwarf with a 16 KB copy, and -F 499.",
     .examples = "# Why a build takes so long\n"
                 "cohort waits -- make -j8\n"
                 "# Ten seconds of a server and its workers, kept for a flame graph\n"

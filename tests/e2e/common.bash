@@ -137,7 +137,7 @@ address_of() {
     nm "$COHORT_BUILD/tests/workloads/$1" | awk -v name="$2" '$3 == name { print "0x" $1 }'
 }
 
-command_names() { cohort --help | sed -n '/^Commands:/,/^$/s/^  \(.\{13\}\).*/\1/p' | sed 's/ *$//'; }
+command_names() { cohort --help | sed -n '/?$/,/^$/s/^  \(.\{13\}\).*/\1/p' | sed 's/ *$//'; }
 
 terminal() { LC_ALL=C.UTF-8 tmux -u -f /dev/null -S "$SCRATCH/tmux" "$@" 3>&-; }
 screen() { terminal capture-pane -p; }

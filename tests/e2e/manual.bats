@@ -31,7 +31,8 @@ run_page() {
     need_events
     need_program /usr/bin/python3
     run -0 "$PROJECT/scripts/demo" "$COHORT_BUILD/cohort"
-    assert_contains "$output" "of page-faults"
+    assert_matches "$output" '% +[0-9]+\+-[0-9]+ +\[\.\] py::decode.*timer: python3.*page-faults +[0-9,]+ +[0-9]+ +-[0-9.]+% \('
+    [[ -s flame.html ]]
 }
 
 @test "every link between the pages leads somewhere, in the sources and where they are installed" {

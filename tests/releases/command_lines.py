@@ -66,8 +66,8 @@ def succeeds(program: str, command: str, *words: str) -> bool:
 
 
 def commands_of(program: str) -> list[str]:
-    listing = run(program, "--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return [line.strip().split("  ")[0] for line in listing.splitlines()]
+    listing = run(program, "--help").stdout.split("\nExamples:")[0]
+    return re.findall(r"^  (\S+(?: \S+)?)  +[A-Z]", listing, re.M)
 
 
 def options_of(program: str, command: str) -> list[Option]:

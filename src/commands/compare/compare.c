@@ -50,7 +50,7 @@ OPTIONS(judging_options, struct gate) = {
         "and -M name)",
         add_names),
     OPTION_WITH(0, "higher-is-better", "NAMES", struct gate, better_if_high,
-                "For these, as for ipc, a fall is the regression", add_names),
+                "Treat a decrease in these as a regression, as for ipc", add_names),
     OPTION_END,
 };
 
@@ -71,18 +71,18 @@ static const struct option compare_options[] = {
     OPTION_HEADING("Gates and baselines"),
     OPTION_WITH(0, "fail-above", "PERCENT", struct compare_settings, gate.limit,
                 "Exit with 2 if a command is clearly worse by more than this, and with 1 if one fails or the "
-                "runs cannot tell",
+                "result is inconclusive",
                 set_limit),
     OPTION_TABLE(struct compare_settings, gate, judging_options),
     OPTION(0, "save-baseline", "FILE", struct compare_settings, saved_path,
            "Store the runs, to compare with later"),
     OPTION(0, "baseline", "FILE", struct compare_settings, baseline_path,
-           "Hold the commands against the runs that were stored there"),
+           "Compare the commands with the runs stored in this file"),
     OPTION_HEADING("Output"),
     OPTION_CHOICE(0, "format", "FORMAT", struct compare_settings, format, formats, "text, markdown or json"),
     OPTION('o', "output", "FILE", struct compare_settings, path, "Write to this file"),
     OPTION(0, "show-output", NULL, struct compare_settings, rounds.shows_output,
-           "Let the commands' own output through, to standard error"),
+           "Show the commands' own output, on standard error"),
     OPTION_END,
 };
 
@@ -350,7 +350,7 @@ static struct error *run_compare(void *options, struct invocation *invocation)
 
 const struct command compare_command = {
     .name = "compare",
-    .summary = "Run commands in turn, and say which differences are real",
+    .summary = "Time commands against each other, with confidence intervals",
     .usage = "[OPTIONS] 'COMMAND A' 'COMMAND B'...\n"
              "[OPTIONS] --save-baseline FILE 'COMMAND'...\n"
              "[OPTIONS] --baseline FILE 'COMMAND'...",

@@ -17,8 +17,8 @@ static SETTER(add_word, struct parameter_list)
 
 const struct option parameter_options[] = {
     OPTION_WITH_ALL('L', "parameter-list", "NAME VALUES", struct parameter_list,
-                    "Run the commands with each of these values, which commas part, in place of {NAME}",
-                    add_word, .more_words = 1),
+                    "Run the commands with each of these comma-separated values in place of {NAME}", add_word,
+                    .more_words = 1),
     OPTION_WITH_ALL('P', "parameter-scan", "NAME MIN MAX", struct parameter_list,
                     "The same with each number from MIN to MAX", add_word, .more_words = 2),
     OPTION('D', "parameter-step-size", "STEP", struct parameter_list, step,

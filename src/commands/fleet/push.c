@@ -19,7 +19,7 @@ static const struct option push_options[] = {
         0, "to", "ADDRESS", struct push_settings, address,
         "The database, as clickhouse://HOST:PORT/DATABASE with the HTTP port, or clickhouses:// for HTTPS"),
     OPTION_WITH(0, "label", "KEY=VALUE", struct push_settings, labels,
-                "Give the recordings this label, beside their own. host=NAME replaces the recorded host",
+                "Add this label to the recordings' own. host=NAME replaces the recorded host",
                 option_add_label),
     OPTION_TABLE(struct push_settings, output, output_options),
     OPTION_TABLE(struct push_settings, input, symbol_file_options),
@@ -181,15 +181,13 @@ const struct command push_command = {
     .name = "push",
     .summary = "Send recordings to a ClickHouse database",
     .usage = "--to ADDRESS [OPTIONS] [FILE...]",
-    .description = "Sends the stacks of each recording, by name and with every member of its groups, and "
-                   "makes the database and its tables if they "
-                   "are missing. A folder stands for the recordings in it, and the default is perf.data. "
-                   "report, flame, export and diff then read "
-                   "the address. A recording that is pushed twice with the same labels counts once.\n\n"
-                   "COHORT_CLICKHOUSE_USER and COHORT_CLICKHOUSE_PASSWORD, or "
-                   "COHORT_CLICKHOUSE_PASSWORD_FILE, give the credentials. "
-                   "COHORT_CLICKHOUSE_CA_FILE names the certificates to trust, and COHORT_CLICKHOUSE_TIMEOUT "
-                   "how long a request may take (30s).",
+    .description =
+        "Sends each recording's symbolized stacks, with the values of every event, and creates the database "
+        "and its tables if they are missing. A folder stands for the recordings in it, and the default is "
+        "perf.data. report, flame, export and diff then read the address. A recording that is pushed twice "
+        "with the same labels counts once.\n\nCOHORT_CLICKHOUSE_USER and COHORT_CLICKHOUSE_PASSWORD, or "
+        "COHORT_CLICKHOUSE_PASSWORD_FILE, give the credentials. COHORT_CLICKHOUSE_CA_FILE names the "
+        "certificates to trust, and COHORT_CLICKHOUSE_TIMEOUT how long a request may take (30s).",
     .examples = "# One recording, with what tells it from others\n"
                 "cohort push --to clickhouse://localhost:8123/profiles --label service=api --label "
                 "version=1.4 perf.data",

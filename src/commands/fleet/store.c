@@ -96,8 +96,8 @@ const struct command store_command = {
     .name = "store",
     .summary = "List the labels of the profiles in a database",
     .usage = "[OPTIONS] ADDRESS",
-    .description = "Shows how many of the profiles that an address chooses have each label, and from when "
-                   "they are. 'cohort push --help' says how to give credentials.",
+    .description = "Shows how many of the profiles that an address chooses have each label, and the times of "
+                   "the first and the last. 'cohort push --help' says how to give credentials.",
     .examples = "# The hosts and versions of one service, in the last day\n"
                 "cohort store 'clickhouse://localhost:8123/profiles?service=api&since=1d'",
     .operands = OPERANDS_WORDS,
@@ -179,11 +179,11 @@ static struct error *run_store_create(void *options, struct invocation *invocati
 
 const struct command store_create_command = {
     .name = "store create",
-    .summary = "Make a database's tables, also on several shards",
+    .summary = "Create a database's tables, on one server or several shards",
     .usage = "[OPTIONS] ADDRESS...",
-    .description = "push makes the tables on a single server itself. This makes them ahead of it, for a user "
-                   "who may only insert, or on each shard of a cluster. "
-                   "Any shard's address then stands for all.",
+    .description = "On a single server, 'cohort push' creates the tables itself. Use this command if the "
+                   "user who pushes may only insert, or to create them on each shard of a cluster. After "
+                   "that, any shard's address gives the whole cluster.",
     .examples = "# Two shards\n"
                 "cohort store create --cluster fleet clickhouse://localhost:8123/profiles "
                 "clickhouse://localhost:8124/profiles",
@@ -206,7 +206,7 @@ static SETTER(set_date, u64)
 
 static const struct option prune_options[] = {
     OPTION_WITH(0, "keep", "TIME", struct prune_settings, kept_since,
-                "Keep the profiles of this long, such as 30d, or from this date on", set_date),
+                "Keep profiles up to this age, such as 30d, or from this date on", set_date),
     OPTION_END,
 };
 

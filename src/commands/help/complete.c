@@ -157,8 +157,9 @@ const struct command complete_command = {
     .name = "complete",
     .summary = "Complete a command line, for a shell",
     .usage = "-- WORD...",
-    .description = "Prints what the last word could become: commands, options, events, metrics and sort "
-                   "keys. The completions for bash and zsh ask it, and offer files where it prints nothing.",
+    .description =
+        "Prints what the last word could become: commands, options, events, metrics and sort keys. The "
+        "completion scripts for bash and zsh call it, and offer file names if it prints nothing.",
     .examples = "# The events that start with page\n"
                 "cohort complete -- stat -e page",
     .operands = OPERANDS_WORDS,

@@ -104,16 +104,20 @@ static void write_command(struct output *output, const struct command *command)
 
 static void write_overview(struct output *output)
 {
-    output_text(output, "cohort profiles Linux programs with events that are measured together.\n\n"
+    output_text(output, "cohort is a profiler with perf's command lines. It measures events together, so "
+                        "their ratios are true.\n\n"
                         "Usage: cohort COMMAND [OPTIONS]\n"
-                        "       cohort --version\n\n"
-                        "Commands:\n");
-    for (const struct command *const *each = commands; *each; each++)
-        output_format(output, "  %-15s%s\n", (*each)->name, (*each)->summary);
+                        "       cohort --version\n");
+    for (const struct overview_line *line = overview_lines; line->question || line->command; line++) {
+        if (line->question)
+            output_format(output, "\n%s\n", line->question);
+        else
+            output_format(output, "  %-15s%s\n", line->command->name, line->command->summary);
+    }
     output_text(output, "\nExamples:\n"
-                        "  cohort stat --group page-faults,minor-faults -- ./program\n"
-                        "  cohort record --group cpu-clock,page-faults -- ./program\n"
-                        "  cohort report --stdio\n\n"
+                        "  cohort stat -- ./program\n"
+                        "  cohort record --call-graph dwarf -- ./program && cohort report\n"
+                        "  cohort flame -- ./program\n\n"
                         "'cohort COMMAND --help' gives a command's options.\n");
 }
 

@@ -9,6 +9,11 @@ static const char *const environment[][2] = {
     {"COHORT_THREADS",
      "How many threads analysis uses. The default is one for each CPU, and the output never depends on it."},
     {"COHORT_REGIONS", "Set for the command by stat and record, so that libcohort(3) finds them."},
+    {"COHORT_CLICKHOUSE_USER, COHORT_CLICKHOUSE_PASSWORD, COHORT_CLICKHOUSE_PASSWORD_FILE",
+     "The credentials for a database."},
+    {"COHORT_CLICKHOUSE_CA_FILE", "The certificates to trust for clickhouses:// addresses."},
+    {"COHORT_CLICKHOUSE_TIMEOUT", "How long a request to a database may take. The default is 30s."},
+    {"XDG_STATE_HOME", "Holds the spool of record --push, under cohort/. The default is ~/.local/state."},
     {"DEBUGINFOD_URLS",
      "Servers to ask for binaries and debug files that are missing. None is asked unless it is set."},
     {"NO_COLOR", "Turns colour off."},
@@ -65,15 +70,20 @@ static char *page_name(const struct command *command)
 static void write_overview(struct output *output)
 {
     output_text(output, ".B cohort\nCOMMAND [OPTIONS]\n.SH DESCRIPTION\n");
-    write_line(output, "cohort takes perf's command lines and reads and writes its files. It measures events "
-                       "in groups, which the kernel puts on and off the counters together, "
-                       "and shows a ratio such as IPC only where its events were measured together. "
-                       "Elsewhere it gives the reason.");
+    write_line(
+        output,
+        "cohort takes perf's command lines and reads and writes its files. It measures events in groups, "
+        "which the kernel puts on and off the counters together, and shows a ratio such as IPC only where "
+        "its events were measured together. Otherwise it says why the ratio would mislead.");
     output_text(output, ".SH COMMANDS\n");
-    for (const struct command *const *each = commands; *each; each++) {
-        AUTO_FREE char *name = page_name(*each);
+    for (const struct overview_line *line = overview_lines; line->question || line->command; line++) {
+        if (line->question) {
+            output_format(output, ".SS %s\n", line->question);
+            continue;
+        }
+        AUTO_FREE char *name = page_name(line->command);
         AUTO_FREE char *label = text_format("%s(1)", name);
-        write_item(output, label, (*each)->summary);
+        write_item(output, label, line->command->summary);
     }
     output_text(output, ".SH EXIT STATUS\n");
     write_line(output, "A command that runs a workload exits with its status, or 128+N if signal N killed "

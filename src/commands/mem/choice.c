@@ -17,8 +17,8 @@ const struct option access_choice_options[] = {
     OPTION_WITH('t', "type", "TYPES", struct access_choice, types,
                 "load, store or load,store (default: both)", add_types),
     OPTION('p', "phys-data", NULL, struct access_choice, with_physical_addresses,
-           "Take in physical data addresses"),
+           "Record or show physical data addresses"),
     OPTION(0, "data-page-size", NULL, struct access_choice, with_page_sizes,
-           "Take in the sizes of the pages of data"),
+           "Record or show the page size of each data address"),
     OPTION_END,
 };

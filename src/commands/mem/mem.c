@@ -32,8 +32,8 @@ const struct command mem_command = {
     .name = "mem",
     .summary = "Profile loads and stores",
     .usage = "[OPTIONS] record | report | sharing [OPTIONS]",
-    .description = "Finds the data that a program waits for. As in perf, these options may also stand before "
-                   "the second word.",
+    .description = "Finds the data that a program waits for. As in perf, these options may also come before "
+                   "'record' or 'report'.",
     .examples = "# Where loads found their data\n"
                 "cohort mem -t load record -- ./program\n"
                 "cohort mem report --sort mem",

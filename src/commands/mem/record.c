@@ -151,9 +151,9 @@ const struct command mem_record_command = {
     .summary = "Sample loads and stores, with their addresses and latencies",
     .usage =
         "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS] --pid PIDS | --tid TIDS | -a | -C CPUS | -G CGROUP",
-    .description = "record, with the events that describe memory accesses on this CPU: Intel's mem-loads and "
-                   "mem-stores, or AMD's IBS. It implies -d and -W. As in perf, -p and -t are not short for "
-                   "--pid and --tid here.",
+    .description = "Runs 'cohort record' with the events that describe memory accesses on this CPU: Intel's "
+                   "mem-loads and mem-stores, or AMD's IBS. It implies -d and -W. As in perf, -p and -t are "
+                   "not short for --pid and --tid here.",
     .examples = "# The loads of a program that take more than 100 cycles\n"
                 "cohort mem record -t load --ldlat 100 -- ./program\n"
                 "# Ten seconds of a running process\n"

@@ -15,7 +15,7 @@ static const struct option mem_report_options[] = {
     OPTION('x', "field-separator", "SEPARATOR", struct mem_report_settings, report.separator,
            "Put this between the columns of the text"),
     OPTION(0, "children", NULL, struct mem_report_settings, report.view.children,
-           "With stacks, also add up all that a row calls"),
+           "With stacks, add the Children column: a function's samples together with its callees'"),
     OPTION_TABLE(struct mem_report_settings, report, report_options),
     OPTION_END,
 };
@@ -102,11 +102,11 @@ static struct error *run_mem_report(void *options, struct invocation *invocation
 
 const struct command mem_report_command = {
     .name = "mem report",
-    .summary = "Show loads and stores by level, latency and data",
+    .summary = "Show loads and stores by cache level, latency and variable",
     .usage = "[OPTIONS]",
-    .description =
-        "report, with each sample weighted by its latency. It implies --mem-mode, -n and --no-children. The "
-        "keys for accesses include mem, tlb, local_weight, variable, symbol_daddr, dcacheline and page.",
+    .description = "Runs 'cohort report' with each sample weighted by its latency. It implies --mem-mode, -n "
+                   "and --no-children. The sort keys for accesses include mem, tlb, local_weight, variable, "
+                   "symbol_daddr, dcacheline and page.",
     .examples = "# The share of the waiting that each level of memory causes\n"
                 "cohort mem report --sort mem --stdio\n"
                 "# The variables that loads wait for, and the lines that load them\n"

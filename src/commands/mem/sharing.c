@@ -13,7 +13,7 @@ struct sharing_settings {
 static const struct option sharing_options[] = {
     OPTION_TABLE(struct sharing_settings, input, input_options),
     OPTION(0, "top", "N", struct sharing_settings, line_limit,
-           "Show so many cache lines, or all for 0 (default: 20)"),
+           "Show this many cache lines, or all for 0 (default: 20)"),
     OPTION_TABLE(struct sharing_settings, output, output_options),
     OPTION_TABLE(struct sharing_settings, input, filter_options),
     OPTION_TABLE(struct sharing_settings, input, naming_options),
@@ -69,12 +69,12 @@ static struct error *run_sharing(void *options, struct invocation *invocation)
 
 const struct command mem_sharing_command = {
     .name = "mem sharing",
-    .summary = "Show the cache lines that threads contend for",
+    .summary = "Find false sharing and other contended cache lines",
     .usage = "[OPTIONS]",
     .description = "Lists the cache lines that one thread writes and another touches, as perf c2c does, with "
                    "the code at each offset. In true sharing the threads use the same bytes. In false "
-                   "sharing they use different ones, and moving those apart cures it. The lines that most "
-                   "often came from another core's cache (HITM) are first.",
+                   "sharing they use different ones, and padding between them is the cure. The lines that "
+                   "most often came from another core's cache (HITM) are first.",
     .examples = "# Find false sharing in a threaded program\n"
                 "cohort mem record -- ./program\n"
                 "cohort mem sharing",

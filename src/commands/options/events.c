@@ -109,7 +109,7 @@ const struct option event_options[] = {
     METRIC_OPTION('M', struct event_settings, metrics),
     OPTION_TABLE(struct event_settings, metrics, topdown_options),
     OPTION_WITH_ALL(0, "filter", "FILTER", struct event_settings,
-                    "Let through only what matches, for the tracepoints just named", add_filter),
+                    "A kernel filter for the tracepoints of the preceding -e", add_filter),
     OPTION(0, "all-user", NULL, struct event_settings, all_user,
            "Measure user space only, as :u on every event does"),
     OPTION(0, "all-kernel", NULL, struct event_settings, all_kernel,
@@ -125,6 +125,7 @@ const struct option cgroup_options[] = {
 
 const struct option rare_event_options[] = {
     OPTION_WITH_ALL(0, "exclude-perf", NULL, struct event_settings,
-                    "Leave out what cohort itself causes, for the tracepoints just named", exclude_recorder),
+                    "Leave out the events that cohort itself causes, for the tracepoints of the preceding -e",
+                    exclude_recorder),
     OPTION_END,
 };

@@ -16,7 +16,7 @@
 
 const struct option force_options[] = {
     OPTION('f', "force", NULL, struct input_settings, force,
-           "Read a recording that belongs to another user. cohort always does, as it trusts no recording"),
+           "Read a recording that belongs to another user. cohort always does"),
     OPTION_END,
 };
 
@@ -41,16 +41,16 @@ SETTER(option_add_label, struct labels)
 
 const struct option label_filter_options[] = {
     OPTION_WITH(0, "label", "KEY=VALUE", struct input_settings, labels,
-                "Only the recordings with this label, such as service=api or host=web1. Of several values "
-                "for one key, any will do",
+                "Only the recordings with this label, such as service=api or host=web1. If a key is "
+                "repeated, any of its values matches",
                 option_add_label),
     OPTION_END,
 };
 
 const struct option merge_options[] = {
     OPTION_WITH(0, "merge", "FILE", struct input_settings, merged,
-                "Add a recording, or a folder of them, to that of -i. It may be repeated. Functions merge by "
-                "name, and labels and host are sort keys",
+                "Also read this recording, or folder of recordings; may be repeated. Functions merge by "
+                "name, and labels and host become sort keys",
                 option_add_path),
     OPTION_ROWS_OF(struct input_settings, label_filter_options),
     OPTION_END,
@@ -100,7 +100,7 @@ const struct option stack_filter_options[] = {
 
 const struct option callee_options[] = {
     OPTION_WITH(0, "ignore-callees", "REGEX", struct input_settings, filter.stacks.leaf,
-                "Give the functions that match the samples of all that they call", option_add_pattern),
+                "Count the samples of their callees as the matching functions' own", option_add_pattern),
     OPTION_END,
 };
 

@@ -96,7 +96,7 @@ const struct option rare_sampling_options[] = {
            "Keep each sample's cgroup, and the paths of all cgroups"),
     OPTION_WITH(
         0, "synth", "KINDS", struct sampling_request, unsynthesized,
-        "What to describe of all that was there at the start: all (default), task, mmap, cgroup or no",
+        "Which records to synthesize for what existed at the start: all (default), task, mmap, cgroup or no",
         set_synthesis),
     OPTION(0, "buildid-mmap", NULL, struct sampling_request, insists_on_build_ids,
            "Put build ids into the records of mappings, as is the default, and fail if the kernel cannot"),
@@ -113,7 +113,7 @@ static SETTER(change_nothing, struct sampling_request)
 
 const struct option needless_sampling_options[] = {
     OPTION_WITH_ALL(0, "no-bpf-event", NULL, struct sampling_request,
-                    "Always so: of BPF programs, only the names are kept", change_nothing),
+                    "Always so: only the names of BPF programs are kept", change_nothing),
     OPTION_WITH_ALL(0, "proc-map-timeout", "MS", struct sampling_request,
                     "Never needed: a process's mappings are read to their end", change_nothing),
     OPTION_END,

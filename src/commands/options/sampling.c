@@ -157,21 +157,21 @@ const struct option sampling_options[] = {
     OPTION_HEADING("Sampling"),
     OPTION_WITH_ALL('F', "freq", "HZ", struct sampling_request,
                     "Take about this many samples a second, or max (default: 4000)", set_frequency),
-    OPTION_WITH_ALL('c', "count", "PERIOD", struct sampling_request, "Take a sample every so many events",
+    OPTION_WITH_ALL('c', "count", "PERIOD", struct sampling_request, "Take a sample every PERIOD events",
                     set_period),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
                 "The size of each CPU's ring buffer, in pages or as in 16M", option_set_ring_pages),
     OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
-                "Take stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
+                "Record call stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
     OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,
-                    "Take stacks by fp[,FRAMES], by lbr on Intel, or by dwarf[,SIZE] from a copy of SIZE "
-                    "bytes (default: 65528)",
+                    "Record call stacks with fp[,FRAMES], lbr (Intel), or dwarf[,SIZE], which copies SIZE "
+                    "bytes of the stack (default: 65528)",
                     set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
-    OPTION(
-        0, "runtimes", NULL, struct sampling_request, for_runtimes,
-        "Show the functions of Python, Java and Node in the stacks, which are by dwarf unless -g is given"),
+    OPTION(0, "runtimes", NULL, struct sampling_request, for_runtimes,
+           "Show the functions of Python, Java and Node in the stacks; implies --call-graph dwarf unless -g "
+           "is given"),
     OPTION_WITH('r', "realtime", "PRIORITY", struct sampling_request, realtime_priority,
                 "Drain the ring buffers under SCHED_FIFO, at this priority", set_realtime_priority),
     OPTION('v', "verbose", NULL, struct sampling_request, is_verbose,

@@ -1,10 +1,10 @@
 #include "commands/options/switching.h"
 
 const struct option switching_options[] = {
-    OPTION(0, "switch-on", "EVENT", struct event_switches, on, "Only samples after one of this event"),
+    OPTION(0, "switch-on", "EVENT", struct event_switches, on, "Only samples after this event has occurred"),
     OPTION(0, "switch-off", "EVENT", struct event_switches, off,
-           "No samples after one of this event, until the next of --switch-on's"),
+           "Leave out samples from this event until the next --switch-on event"),
     OPTION(0, "show-on-off-events", NULL, struct event_switches, shows_own,
-           "Keep the samples that switch on and off too"),
+           "Also keep the samples of the --switch-on and --switch-off events"),
     OPTION_END,
 };

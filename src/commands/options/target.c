@@ -37,13 +37,13 @@ OPTIONS(pid_options, struct target_request) = {
     OPTION_WITH('t', "tid", "TIDS", struct target_request, tids, "Measure these running threads",
                 option_add_ids),
     OPTION(0, "tree", NULL, struct target_request, takes_descendants,
-           "With -p, also measure the children that already run, and theirs"),
+           "With -p, also measure descendants that are already running"),
     OPTION_END,
 };
 
 OPTIONS(inherit_options, struct target_request) = {
     OPTION_WITH('i', "no-inherit", NULL, struct target_request, no_inherit,
-                "Leave out threads and children that start later", set_no_inherit),
+                "Do not measure threads and children that start later", set_no_inherit),
     OPTION_END,
 };
 
@@ -59,7 +59,7 @@ OPTIONS(naming_options, struct target_request) = {
            "Measure the running processes of this user, by name or number"),
     OPTION('a', "all-cpus", NULL, struct target_request, all_cpus, "Measure everything on all CPUs"),
     OPTION_WITH('C', "cpu", "CPUS", struct target_request, cpus,
-                "Measure everything on CPUs such as 0,2-5; with -p or -t, those tasks there",
+                "Measure everything on CPUs such as 0,2-5; with -p or -t, only those tasks on those CPUs",
                 option_add_cpus),
     OPTION_ROWS_OF(struct target_request, inherit_options),
     OPTION_END,

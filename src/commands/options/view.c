@@ -134,12 +134,12 @@ const struct option empty_event_options[] = {
 
 const struct option cell_options[] = {
     OPTION_WITH_ALL(0, "group-sort-idx", "N", struct view_settings,
-                    "Sort by member N, counting from 0; a group with no such member sorts by its first",
+                    "Sort by event N of the group, counting from 0; a smaller group sorts by its first event",
                     set_sort_member),
     OPTION('n', "show-nr-samples", NULL, struct view_settings, show_samples, "Show the number of samples"),
     OPTION(0, "show-total-period", NULL, struct view_settings, show_period, "Show the number of events"),
     OPTION(0, "no-metrics", NULL, struct view_settings, shows_metrics,
-           "Show no built-in metric that was not asked for"),
+           "Show only the metrics that --metric names"),
     OPTION(0, "percent-limit", "PERCENT", struct view_settings, percent_limit,
            "Leave out functions and calls below this share"),
     OPTION_END,
@@ -157,7 +157,8 @@ const struct option view_options[] = {
     OPTION_ROWS_OF(struct view_settings, cell_options),
     OPTION_ROWS_OF(struct view_settings, column_options),
     OPTION(0, "children", NULL, struct view_settings, children,
-           "With stacks, also add up all that a row calls (default; --no-children does not)"),
+           "With stacks, add the Children column: a function's samples together with its callees' (default; "
+           "--no-children does not)"),
     OPTION(0, "max-stack", "N", struct view_settings, max_stack, "Use only the innermost N frames"),
     OPTION_WITH('p', "parent", "REGEX", struct view_settings, parent,
                 "Add the key parent: the first function in the stack that matches, in the order of the call "
@@ -179,7 +180,7 @@ const struct option grouping_options[] = {
     OPTION_CONSTANT(0, "group", struct view_settings, grouping, GROUPING_ALL,
                     "Put events side by side even if they were not recorded as a group"),
     OPTION_CONSTANT(0, "no-group", struct view_settings, grouping, GROUPING_NONE,
-                    "Give each member of a group its own table"),
+                    "Give each event of a group its own table"),
     OPTION_ROWS_OF(struct view_settings, merging_options),
     METRIC_OPTION(0, struct view_settings, metrics),
     OPTION_TABLE(struct view_settings, metrics, topdown_options),
@@ -188,7 +189,7 @@ const struct option grouping_options[] = {
 
 const struct option recorded_view_options[] = {
     OPTION(0, "latency", NULL, struct view_settings, by_wall_time,
-           "Weigh each sample by the wall time that it stands for: less, the more threads were running"),
+           "Weight samples by wall time: each counts less when more threads were running"),
     OPTION_ROWS_OF(struct view_settings, grouping_options),
     OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
                   "With a filter: absolute (default) for shares of all samples, or relative"),
