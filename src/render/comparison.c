@@ -68,7 +68,7 @@ static char *format_change(const struct comparison *comparison, const struct qua
 {
     struct shift shift = comparison_shift(comparison, quantity, command);
     const char *cause =
-        quantity->kind == QUANTITY_METRIC ? "its groups were bridged" : "the event was rotated";
+        quantity->kind == QUANTITY_METRIC ? "its groups were bridged" : "the event was multiplexed";
     if (quantity->series[command].is_estimate)
         return text_format("not judged: an estimate, as %s", cause);
     if (!shift.is_clear)

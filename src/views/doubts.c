@@ -107,7 +107,7 @@ static void doubt_event(struct doubts *doubts, enum side side, const struct reco
     const char *name = profile_event(run->profile, event)->name;
     struct evidence evidence = profile_evidence(run->profile, NULL);
     if (sum_is_lopsided(&evidence, event))
-        add_doubt(&doubts->of_both, "%s was rotated more on one kind of core than on another in %s", name,
+        add_doubt(&doubts->of_both, "%s was multiplexed more on one kind of core than on another in %s", name,
                   run->name);
     if (evidence.counts && evidence.counts[event].enabled && !evidence.counts[event].running)
         add_doubt(&doubts->of[side], "%s never had a counter in %s", name, run->name);

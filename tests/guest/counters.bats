@@ -40,8 +40,8 @@ END
 }
 
 @test "rotated events that are not grouped have their ratio withheld, with the reason and the cure" {
-    assert_matches "$(metric rotated.json ipc)" '"value":null.*rotated.*--group instructions:u,cycles:u'
-    assert_matches "$(<text.err)" 'ipc withheld: .*rotated'
+    assert_matches "$(metric rotated.json ipc)" '"value":null.*multiplexed.*--group instructions:u,cycles:u'
+    assert_matches "$(<text.err)" 'ipc withheld: .*multiplexed'
     refute_contains "$(<text.err)" "insn per cycle"
     assert_matches "$(<text.err)" 'instructions:k .*\([0-9]{2}\.[0-9]{2}%\)'
 }

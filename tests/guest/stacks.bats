@@ -77,7 +77,7 @@ leaf caller main"
 
 @test "without a group, the recorded times decide; and perf's files have none" {
     assert_between "$(ipc_of throughout.out user_phase | jq .value)" 0.4 0.6
-    assert_matches "$(ipc_of rotated.out user_phase)" '"value":null.*were rotated'
+    assert_matches "$(ipc_of rotated.out user_phase)" '"value":null.*were multiplexed'
     assert_matches "$(ipc_of theirs.out user_phase)" '"value":null.*does not say'
 }
 

@@ -136,7 +136,8 @@ TEST(a_ratio_of_sums_is_withheld_if_one_kind_saw_less_of_the_run)
     count_with_times(samples, (u64[]){1000, 1000, 500, 500});
     assert_string_equal(samples_rows(samples, FLAT "-F ipc,sym"), "3.000 [.] work\n1.000 [.] work\n");
     assert_string_equal(samples_rows(samples, FLAT "-F ipc,sym --hybrid-merge"), "[.] work\n");
-    assert_non_null(strstr(samples_show(samples, FLAT "--hybrid-merge"), "rotated more on one kind of core"));
+    assert_non_null(
+        strstr(samples_show(samples, FLAT "--hybrid-merge"), "multiplexed more on one kind of core"));
 }
 
 TEST(a_group_with_a_member_on_only_one_kind_keeps_its_table_and_its_metric)

@@ -34,8 +34,11 @@ TEST(the_rule_for_counts)
         {"instructions,cycles",
          {{10, 8, 4}, {20, 8, 8}},
          "ipc",
-         "rotated (they ran 50.00% and 100.00% of the time); use --group instructions,cycles"},
-        {"instructions,cycles", {{10, 1000000, 999999}, {20, 8, 8}}, "ipc", "rotated (they ran 99.99% and"},
+         "multiplexed (they ran 50.00% and 100.00% of the time); use --group instructions,cycles"},
+        {"instructions,cycles",
+         {{10, 1000000, 999999}, {20, 8, 8}},
+         "ipc",
+         "multiplexed (they ran 99.99% and"},
         {"{instructions,cycles}", {{0, 8, 0}, {0, 8, 0}}, "ipc", "never got a counter"},
         {"cycles,{instructions,cpu-cycles}", {{99, 8, 4}, {10, 8, 4}, {20, 8, 4}}, "ipc", "<0.5>"},
         {"{branch-misses:u,branches}", {{1, 8, 8}, {4, 8, 8}}, "branch-miss-rate", "different modifiers"},
@@ -44,7 +47,7 @@ TEST(the_rule_for_counts)
          "branch-miss-rate",
          "<0.25>"},
         {"faults:u,faults", {{1, 8, 8}, {4, 8, 8}}, "mine=page-faults:u / page-faults", "<0.25>"},
-        {"{faults,cycles},cs", {{1, 8, 4}, {4, 8, 4}, {1, 8, 8}}, "mine=faults / cs", "rotated"},
+        {"{faults,cycles},cs", {{1, 8, 4}, {4, 8, 4}, {1, 8, 8}}, "mine=faults / cs", "multiplexed"},
         {"cycles", {{12, 8, 4}}, "ghz", "<3>"},
         {"cycles", {{12, 8, 8}}, "ipc", "instructions was not measured"},
         {"task-clock", {{500, 8, 8}}, "cpus-used", "<0.5>"},
@@ -95,7 +98,7 @@ TEST(events_of_different_runs_or_cgroups_give_no_metric)
 TEST(without_times_the_kind_of_event_speaks)
 {
     static const char *const cases[][3] = {
-        {"instructions,cycles", "ipc", "does not say whether they were rotated"},
+        {"instructions,cycles", "ipc", "does not say whether they were multiplexed"},
         {"{instructions,cycles}", "ipc", "<0>"},
         {"faults,cpu-clock", "faults-per-cpu-ms", "<0>"},
         {"{faults,cycles},cpu-clock", "faults-per-cpu-ms", "does not say"},

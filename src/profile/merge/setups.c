@@ -186,7 +186,7 @@ static const char *describe_flaws(u8 flaws)
 {
     if (flaws & FLAW_ROTATED)
         return "is not known to have been on the counters whenever the other events were";
-    return flaws & FLAW_LOPSIDED ? "was rotated more on one kind of core than on another"
+    return flaws & FLAW_LOPSIDED ? "was multiplexed more on one kind of core than on another"
                                  : "has samples that do not add up to its count";
 }
 

@@ -104,12 +104,13 @@ static char *explain_obstacle(const struct evidence *evidence, const struct bind
         return text_format("%s and %s were counted in different runs; use %s", a, b, option);
     case NOT_KNOWN:
         return text_format("%s and %s are not in one group, and the recording does not say whether they were "
-                           "rotated; use %s",
+                           "multiplexed; use %s",
                            a, b, option);
     case ROTATED:
-        return text_format("%s and %s are not in one group and were rotated (they ran %.2f%% and %.2f%% of "
-                           "the time); use %s",
-                           a, b, percent_running(evidence, first), percent_running(evidence, second), option);
+        return text_format(
+            "%s and %s are not in one group and were multiplexed (they ran %.2f%% and %.2f%% of "
+            "the time); use %s",
+            a, b, percent_running(evidence, first), percent_running(evidence, second), option);
     default:
         return NULL;
     }
@@ -157,7 +158,7 @@ char *judge_sum(const struct evidence *evidence, u32 event)
     if (event == NO_ID || !sum_is_lopsided(evidence, event))
         return NULL;
     return text_format(
-        "%s was rotated more on one kind of core than on another, so its sum favours one; look at "
+        "%s was multiplexed more on one kind of core than on another, so its sum favours one; look at "
         "each kind apart, or measure fewer events",
         evidence_event(evidence, event)->name);
 }
