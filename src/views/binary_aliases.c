@@ -20,15 +20,16 @@ static void function_index_deinit(struct function_index *index)
 }
 
 /* All JIT code without a name counts as one function, so that two processes' can be paired. */
-static const char *name_to_list(const struct function *function, struct binary *binary)
+static const char *name_to_list(const struct function *function, struct binary *binary,
+                                const struct script_aliases *scripts)
 {
     if (function->symbol)
-        return binary_symbol_name(binary, function->symbol);
+        return script_alias(scripts, binary_symbol_name(binary, function->symbol));
     return binary->kind == BINARY_JIT ? "" : NULL;
 }
 
 static void function_index_init(struct function_index *index, const struct code_table *code,
-                                struct string_table *names)
+                                const struct script_aliases *scripts, struct string_table *names)
 {
     *index = (struct function_index){0};
     FOR_EACH (function, &code->functions) {
@@ -36,7 +37,7 @@ static void function_index_init(struct function_index *index, const struct code_
         if (!binary)
             continue;
         struct listed_function listed = {.binary = string_table_intern(&index->binaries, binary->name)};
-        const char *name = name_to_list(function, binary);
+        const char *name = name_to_list(function, binary, scripts);
         if (!name)
             continue;
         listed.name = string_table_intern_bytes(names, name, name_stem_length(name));
@@ -99,6 +100,7 @@ void binary_aliases_init(struct binary_aliases *aliases, const struct profile *o
                          bool joins_jit, struct notes *notes)
 {
     *aliases = (struct binary_aliases){0};
+    script_aliases_init(&aliases->scripts, profile_code(old), profile_code(new));
     if (joins_jit) {
         join_jit(aliases, profile_code(old));
         join_jit(aliases, profile_code(new));
@@ -106,8 +108,8 @@ void binary_aliases_init(struct binary_aliases *aliases, const struct profile *o
     SCOPED(string_table) names = {0};
     SCOPED(function_index) before;
     SCOPED(function_index) after;
-    function_index_init(&before, profile_code(old), &names);
-    function_index_init(&after, profile_code(new), &names);
+    function_index_init(&before, profile_code(old), &aliases->scripts, &names);
+    function_index_init(&after, profile_code(new), &aliases->scripts, &names);
 
     SCOPED(id_list) only_new = {0};
     for (u32 i = 0; i < after.binaries.count; i++) {
@@ -133,6 +135,7 @@ void binary_aliases_deinit(struct binary_aliases *aliases)
 {
     string_table_deinit(&aliases->names);
     text_list_deinit(&aliases->aliases);
+    script_aliases_deinit(&aliases->scripts);
 }
 
 const char *binary_alias(const struct binary_aliases *aliases, const char *name)
@@ -147,7 +150,7 @@ char *function_title_with_alias(const struct binary_aliases *aliases, const stru
                                 const struct function *function)
 {
     if (function->kind != FUNCTION_UNNAMED)
-        return text_copy(function->name);
+        return text_copy(aliases ? script_alias(&aliases->scripts, function->name) : function->name);
     const struct binary *binary = code_binary_of(code, function);
     return code_title_of_binary(binary->kind, binary_alias(aliases, binary->name));
 }

@@ -4,10 +4,12 @@
 
 #include "base/notes.h"
 #include "profile/profile.h"
+#include "views/script_aliases.h"
 
 struct binary_aliases {
     struct string_table names;
     struct text_list aliases; /* by the id of the name */
+    struct script_aliases scripts;
 };
 
 /* Gives a binary that only the old profile has the name of one that only the new has, where they hold mostly
@@ -20,6 +22,6 @@ void binary_aliases_deinit(struct binary_aliases *aliases);
 /* The alias of a binary's name, or else the name. `aliases` may be NULL. */
 const char *binary_alias(const struct binary_aliases *aliases, const char *name);
 
-/* As code_function_title, with that alias. The caller frees it. */
+/* As code_function_title, with the alias of the binary or of the script's function. The caller frees it. */
 ALLOCATES char *function_title_with_alias(const struct binary_aliases *aliases, const struct code_table *code,
                                           const struct function *function);

@@ -58,3 +58,17 @@ assert_shares() {
     xargs rm <pids
     assert_matches "$(find . -name 'jit-*')" 'dump$'
 }
+
+@test "diff pairs a function whose folder and line have changed" {
+    need_program node
+    mkdir old new
+    cp "$WORKLOADS/shares.cjs" old
+    (echo && cat old/shares.cjs) >new/shares.cjs
+    for side in old new; do
+        record --runtimes -F 1000 -e cpu-clock:u -o $side.data \
+            -- sh -c 'echo $$ >pid; exec node --no-turbo-inlining "$0" 200' $side/shares.cjs >/dev/null
+        rm "/tmp/perf-$(<pid).map"
+    done
+    cohort diff --percent-limit 0 old.data new.data >diff.txt 2>/dev/null
+    assert_equal "$(grep -o 'js::heavy:.*' diff.txt)" "js::heavy:$PWD/new/shares.cjs:5"
+}

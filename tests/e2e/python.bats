@@ -157,3 +157,19 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     RECORDING=pipe.data record --runtimes -e cpu-clock -o - -- "${workload[@]}" >pipe.data
     assert_equal "$(hottest -i pipe.data --dsos shares.py)" "py::heavy:$WORKLOADS/shares.py"
 }
+
+@test "diff pairs the functions of a program that has moved to another folder, and not those of two packages" {
+    local path
+    for path in v1/main.py v2/main.py kept/__init__.py gone/__init__.py added/__init__.py; do
+        install -D "$WORKLOADS/shares.py" $path
+    done
+    local each='for path; do "$0" "$PWD/$path" shares 20 wait; done'
+    record --runtimes -e cpu-clock:u -- sh -c "$each" "${PYTHONS[0]}" v1/main.py {kept,gone}/__init__.py
+    mv perf.data old.data
+    record --runtimes -e cpu-clock:u -- sh -c "$each" "${PYTHONS[0]}" v2/main.py {kept,added}/__init__.py
+    cohort diff --percent-limit 0 old.data perf.data >diff.txt 2>/dev/null
+    assert_equal "$(grep -oP "py::heavy:$PWD/\K.*" diff.txt | sort | xargs)" \
+        "added/__init__.py (new) gone/__init__.py (vanished) kept/__init__.py v2/main.py"
+    cohort diff --format folded old.data perf.data >folded.txt 2>/dev/null
+    assert_equal "$(grep -o 'py::heavy:[^; ]*main.py' folded.txt | sort -u)" "py::heavy:$PWD/v2/main.py"
+}
