@@ -10,12 +10,12 @@ static const char help[] = "Up Down PgUp PgDn Home End   move; < > scroll long n
                            "/      search; n finds the next in code\n"
                            "0-9    sort by that member of the group\n"
                            "p      show percent, samples or period\n"
-                           "w      the metrics here, and why any is withheld\n"
-                           "i      what the profile could not see\n"
+                           "w      the selected row's metrics, and why any is withheld\n"
+                           "i      notes: lost samples, cut stacks, missing symbols\n"
                            "Esc    back, or zoom out; q leaves the code, and quits the table\n"
                            "In the table:\n"
                            "Enter +   open or close calls; E opens the hottest path, C closes all\n"
-                           "r      turn the calls round: callers or callees\n"
+                           "r      switch the call graph between callers and callees\n"
                            "c      the function between its callers and callees; Enter walks to one\n"
                            "s      sort by self, or by children\n"
                            "a      annotate the function\n"
@@ -107,7 +107,7 @@ static void open_peek(struct browser *browser, const struct table *table, u32 fu
     }
     browser->peek = peek_view_create(table, function, browser->shown_number);
     if (!browser->peek)
-        browser->status = "This is no function, so it has no callers or callees.";
+        browser->status = "This row is not a function, so it has no callers or callees.";
 }
 
 static bool open_first_function(struct browser *browser, struct table *table, const char *name)
@@ -161,7 +161,7 @@ static char *describe_metrics(const struct binding_list *metrics, const struct e
     if (!metrics->count)
         return text_copy("These events make no metric. Record a group, such as --metric ipc.");
     if (!estimates)
-        return text_copy("Metrics are of rows and instructions.");
+        return text_copy("Select a row or an instruction to see its metrics.");
     SCOPED(output) text = {0};
     for (size_t i = 0; i < metrics->count; i++) {
         const struct metric *metric = metrics->items[i].metric;
@@ -227,7 +227,7 @@ static void take_typed_key(struct browser *browser, int key)
 static void sort_by_member(struct browser *browser, u32 member)
 {
     if (member >= table_view_current(browser->tables)->events.count)
-        browser->status = "There is no such member, so the first one sorts.";
+        browser->status = "The group has no such member, so the rows are sorted by the first.";
     table_view_sort(browser->tables, member);
     if (browser->peek)
         peek_view_sort(browser->peek, member);
@@ -280,7 +280,7 @@ static bool pass_key_to_view(struct browser *browser, int key)
         break;
     case REPLY_SHOW_CODE:
         if (!open_code(browser, table, reply.function))
-            browser->status = "This has no symbol, or came from a server, so there is no code to show.";
+            browser->status = "There is no code to show: this row has no symbol, or came from a server.";
         break;
     case REPLY_EXPLAIN_METRICS:
         open_box(browser, "Metrics", describe_metrics(&table->metrics, reply.estimates));

@@ -188,10 +188,10 @@ static struct reply follow_target(struct code_view *view)
     struct annotation *annotation = &open->annotation;
     u64 target = target_at_cursor(open);
     if (!target)
-        return (struct reply){.status = "This is no jump or call with a fixed target."};
+        return (struct reply){.status = "This instruction is not a jump or call with a fixed target."};
     const struct symbol *symbol = binary_symbol_holding(annotation->binary, target);
     if (!symbol)
-        return (struct reply){.status = "What it goes to has no symbol."};
+        return (struct reply){.status = "The target has no symbol."};
 
     bool stays_in_function = symbol->start == annotation->instructions.items[0].address;
     if (stays_in_function) {

@@ -315,7 +315,7 @@ static struct reply zoom_to_binary(struct table_view *view, size_t row)
 {
     u32 frame = frame_of_row(view, row, DIMENSION_DSO);
     if (frame == NO_ID)
-        return (struct reply){.status = "This row is of no one binary."};
+        return (struct reply){.status = "This row covers several binaries. Sort by dso to zoom to one."};
     const struct dimension *dso = dimension_of(DIMENSION_DSO);
     toggle_zoom(view, dso, dso->of_frame(profile_code(view->profile), frame));
     return (struct reply){0};

@@ -57,7 +57,7 @@ async function opensOnTheGraphAndZooms(page) {
 async function searches(page) {
   assert.equal(await search(page, "descend"), "1.00% matched, 101 frames", "recursion counts once");
   assert.equal(await search(page, "/^(hay|desc)/"), "76.00% matched, 102 frames");
-  assert.equal(await search(page, "/(/"), "That is no valid pattern.");
+  assert.equal(await search(page, "/(/"), "That pattern is not valid.");
   assert.equal(await search(page, "h.y"), "No match");
   assert.equal(await search(page, "Needle (inlined) "), "25.00% matched, 2 frames");
 }

@@ -19,9 +19,9 @@ static void explain_peek(struct text_list *legend, const struct outline *outline
         return;
     }
     text_list_add(legend,
-                  "A caller or a callee has only the samples that passed through that call; Share is their "
-                  "part of the function's");
-    text_list_add(legend, "Self is what ended in the called function, even an inlined one");
+                  "A caller's or callee's row counts only the samples with that call; Share is their "
+                  "part of the function's samples");
+    text_list_add(legend, "Self counts the samples taken in the called function itself, even if it is inlined");
     if (has_recursion(outline))
         text_list_add(legend,
                       "With recursion a sample counts once for each different call in its stack, so shares "
@@ -60,7 +60,7 @@ void report_legend_add(struct text_list *legend, const struct table *table, cons
         explain_peek(legend, &shown->outline);
     else if (legend->count > earlier && table->settings->with_children)
         text_list_add(legend,
-                      "Metrics take in all that a row calls; --no-children gives those of its own samples");
+                      "Metrics include each row's callees, as Children does; --no-children gives those of Self");
 }
 
 char *report_time_totals(const struct table *table)

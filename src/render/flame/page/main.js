@@ -276,7 +276,7 @@ class Page {
     const isWrong = !matches && state.search.trim() !== "";
     const frames = state.match ? this.matchingFrames(view) : null;
     const isAtMatch = frames !== null && state.match <= frames.count;
-    let text = isWrong ? "That is no valid pattern." : "";
+    let text = isWrong ? "That pattern is not valid." : "";
     if (sums) text = isFound ? `${measure.summary(sums)} matched` : "Nothing matches.";
     byId("matched", HTMLOutputElement).value = text;
     byId("place", HTMLOutputElement).value = isAtMatch

@@ -225,7 +225,7 @@
       matches = query ? boxes.filter((box) => isMatch(box.name)) : [];
     } catch {
       matches = [];
-      fault = "That is no valid pattern.";
+      fault = "That pattern is not valid.";
     }
     const found = new Set(matches);
     for (const box of boxes) box.group.classList.toggle("match", found.has(box));
