@@ -173,3 +173,15 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     cohort diff --format folded old.data perf.data >folded.txt 2>/dev/null
     assert_equal "$(grep -o 'py::heavy:[^; ]*main.py' folded.txt | sort -u)" "py::heavy:$PWD/v2/main.py"
 }
+
+@test "a line is not charged for the lines after it by an address that the eval loop has left behind" {
+    local line
+    line=$(grep -n "# the comparison's line" "$WORKLOADS/shares.py" | cut -d: -f1)
+    for python in "${PYTHONS[@]}"; do
+        profile "$python" after_comparison 400
+        report --no-children --sort srcline --hide '^[^:]*$' --symbols "py::after_comparison:$WORKLOADS/shares.py"
+        assert_json out.json '.tables[0].rows | (map(.self[0].samples) | add) as $all
+            | (map(select(.srcline == "shares.py:'"$line"'").self[0].samples) | add // 0) as $own
+            | $all > 100, $own < $all / 4'
+    done
+}

@@ -33,6 +33,18 @@ def second_caller() -> None:
     light()
 
 
+def after_comparison() -> None:
+    """Debian's CPython 3.11 leaves the address of a comparison of strings on its C stack."""
+    for character in "abcdefghij" * 1000:
+        if character == " ":  # the comparison's line
+            return
+        character in "0123456789"
+        character in "+-*/"
+        character in "()[]"
+        character in "<=>"
+        character in ".,;"
+
+
 def shares() -> None:
     first_caller()
     second_caller()

@@ -96,22 +96,31 @@ static enum certainty find_running_code(const struct reading *reading, struct py
     return clues_point_into(&reading->clues, code) ? CODE_IS_CERTAIN : CODE_IS_LIKELY;
 }
 
+static bool is_next_instruction(const struct python_code *code, u64 word)
+{
+    return python_code_holds(code, word) && word != code->bytecode.start;
+}
+
 /* The eval loop points past the instruction that it runs. It may also keep the start of the bytecode, and on
- * the stack, instructions that it has left behind. */
-static u32 find_running_line(const struct reading *reading, const struct python_code *code)
+ * the stack, instructions that it has left behind. So a register is believed first. Of the stack's words, one
+ * that is often reused for other values is less likely to be stale than one that always has an instruction.
+ */
+static u64 find_next_instruction(const struct reading *reading, const struct python_code *code)
 {
     const struct habit *habit = &reading->habits->instruction;
-    u64 next = 0;
-    for (size_t i = 0; i < habit_usual_places(habit); i++) {
-        size_t place = habit->order[i];
-        u64 word = reading->clues.words[place];
-        if (!python_code_holds(code, word) || word == code->bytecode.start)
-            continue;
-        if (place < REGISTER_COUNT || !next)
-            next = word;
-        if (place < REGISTER_COUNT)
-            break;
-    }
+    const u64 *words = reading->clues.words;
+    for (size_t i = 0; i < habit->place_count; i++)
+        if (habit->order[i] < REGISTER_COUNT && is_next_instruction(code, words[habit->order[i]]))
+            return words[habit->order[i]];
+    for (size_t i = habit_usual_places(habit); i--;)
+        if (is_next_instruction(code, words[habit->order[i]]))
+            return words[habit->order[i]];
+    return 0;
+}
+
+static u32 find_running_line(const struct reading *reading, const struct python_code *code)
+{
+    u64 next = find_next_instruction(reading, code);
     return next ? python_code_line(&reading->reader->codes, code, next - CODE_UNIT) : code->first_line;
 }
 
