@@ -168,6 +168,25 @@ static void cut_to_max_stack(struct stack_reader *reader)
     }
 }
 
+/* Whether the event asked the kernel for the kernel's frames alone, as --kernel-callchains does. */
+static bool omits_user_stack(const struct perf_event_attr *attr)
+{
+    return attr->exclude_callchain_user && !(attr->sample_type & PERF_SAMPLE_STACK_USER);
+}
+
+static bool has_low_depth_limit(const struct perf_event_attr *attr)
+{
+    return attr->sample_max_stack && attr->sample_max_stack < KERNEL_CHAIN_LIMIT;
+}
+
+/* How a chain of so many frames ended, as far as the event's own settings tell. */
+static enum stack_end end_that_event_tells(const struct perf_event_attr *attr, size_t frames)
+{
+    if (has_low_depth_limit(attr) && frames >= attr->sample_max_stack)
+        return STACK_TOO_DEEP;
+    return omits_user_stack(attr) ? STACK_WHOLE : STACK_UNJUDGED;
+}
+
 static void read_stack(struct stack_reader *reader, const struct stream_sample *sample)
 {
     struct stack *stack = &reader->stack;
@@ -190,6 +209,10 @@ static void read_stack(struct stack_reader *reader, const struct stream_sample *
     bool is_at_limit = chain_length >= KERNEL_CHAIN_LIMIT || chain_reaches_limit(chain);
     if (stack->end == STACK_UNJUDGED && is_at_limit && stack->count >= chain_length)
         stack->end = STACK_TOO_DEEP;
+    if (stack->end == STACK_UNJUDGED &&
+        (sample->data->fields & reader->adding_fields & PERF_SAMPLE_CALLCHAIN))
+        stack->end =
+            end_that_event_tells(&reader->schema->list.events.items[sample->event].attr, chain_length);
     cut_to_max_stack(reader);
 }
 
@@ -241,6 +264,10 @@ void stack_reader_init(struct stack_reader *reader, const struct schema *schema,
     FOR_EACH (format, &schema->formats)
         if (has_lbr_calls(&format->layout))
             reader->adding_fields |= PERF_SAMPLE_BRANCH_STACK;
+    /* Such a chain cannot be judged by its outermost frame, so it too has to be read in full. */
+    FOR_EACH (event, &schema->list.events)
+        if (omits_user_stack(&event->attr) || has_low_depth_limit(&event->attr))
+            reader->adding_fields |= PERF_SAMPLE_CALLCHAIN;
 }
 
 void stack_reader_deinit(struct stack_reader *reader)

@@ -13,9 +13,9 @@ static const struct {
     [STACK_NO_RULE] = {"no unwind tables", "met code with neither unwind tables nor a frame pointer (build "
                                            "it with -fasynchronous-unwind-tables)"},
     [STACK_NO_BINARY] = {"binary missing", "met a binary that is missing (see --symfs)"},
-    [STACK_TOO_DEEP] =
-        {"too deep",
-         "reached the limit on depth (raise kernel.perf_event_max_stack, or record with --call-graph dwarf)"},
+    [STACK_TOO_DEEP] = {"too deep", "reached the limit on depth, which is the event's max-stack or else "
+                                    "kernel.perf_event_max_stack (raise it, "
+                                    "or record with --call-graph dwarf)"},
     [STACK_NO_FRAME_POINTER] = {"no frame pointer",
                                 "met code without frame pointers (record with --call-graph dwarf)"},
     [STACK_PAST_MAX_STACK] = {"--max-stack", "were cut by --max-stack"},
@@ -61,10 +61,10 @@ void stack_health_explain(const struct stack_health *health, struct notes *notes
     u64 total = 0;
     for (size_t end = 0; end < STACK_END_COUNT; end++)
         total += health->samples[end];
-    if (!total)
+    if (health->samples[STACK_WHOLE] == total)
         return;
     SCOPED(output) text = {0};
-    /* Rounded down, so that 100% means every one. */
+    /* Rounded down, so that it never reads 100%. */
     u64 hundredths = (u64)((double)health->samples[STACK_WHOLE] * 10000 / (double)total);
     output_format(&text, "%llu.%02llu%% of stacks are complete", hundredths / 100, hundredths % 100);
     for (size_t end = STACK_WHOLE + 1; end < STACK_END_COUNT; end++) {

@@ -18,7 +18,8 @@ static inline void stack_health_add(struct stack_health *sum, struct stack_healt
         sum->samples[end] += more.samples[end];
 }
 
-/* It comes after binaries_explain, whose notes may replace its advice. */
+/* Adds a note unless every stack is complete. It comes after binaries_explain, whose notes may replace its
+ * advice. */
 void stack_health_explain(const struct stack_health *health, struct notes *notes);
 
 /* A few words on how a stack ended. */

@@ -42,11 +42,11 @@ nested main _start"
     make_up_lbr_calls
     report --sort sym --no-inline
     assert_json out.json '[.tables[0].rows[] | select(.symbol == ("main", "outer", "nap")) | [.symbol, .children[0].samples]] == [["main", 4], ["outer", 3]]'
-    assert_json out.json 'has_note("cut-stacks"; "100.00%")'
+    assert_json out.json '.stacks.complete == .samples'
     assert_equal "$(commonest_stack --no-inline)" '_start;main;nested;outer;inner'
     assert_contains "$(cohort export --format folded --no-inline -o -)" '_start;main;nested;outer;inner 2'
     run -0 cohort flame -i perf.data
-    assert_note "$output" cut-stacks 100.00%
+    refute_note "$output" cut-stacks
     cohort export -o flame.svg
     assert_contains "$(<flame.svg)" outer
     refute_contains "$(<flame.svg)" '>nap'

@@ -99,6 +99,8 @@ record_in_step() {
     assert_contains "$(commonest_stack)" "main;"
     record -g -e cpu-clock/max-stack=2/u -- calls nested 100
     assert_equal "$(cohort script --format jsonl --no-inline 2>/dev/null | jq -s '[.[].stack | map(select(.symbol // "" | startswith("[cut") | not)) | length] | max')" 2
+    report
+    assert_json out.json '.stacks["too deep"] > .samples / 2, has_note("cut-stacks"; "max-stack")'
 }
 
 @test "--user-callchains and --kernel-callchains each keep their side of a stack" {
@@ -109,6 +111,8 @@ record_in_step() {
     }
     assert_equal "$(sides --user-callchains)" user
     assert_equal "$(sides --kernel-callchains)" kernel
+    report
+    assert_json out.json '.samples > 0 and .stacks.complete == .samples'
 }
 
 @test "-s keeps the count of each thread, with or without samples" {

@@ -58,8 +58,10 @@ own() {
 @test "a whole stack stays whole when its outermost frames are hidden" {
     record_faults -g
     run -0 cohort report --stdio --focus shade --hide 'main|libc|start'
-    assert_note "$output" cut-stacks "100.00% of stacks are complete"
+    refute_note "$output" cut-stacks
     refute_contains "$output" main
+    report --focus shade --hide 'main|libc|start'
+    assert_json out.json '.stacks | .complete > 0 and .complete == add'
 }
 
 @test "the filters choose the same stacks as pprof's" {
