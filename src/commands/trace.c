@@ -150,11 +150,21 @@ static struct error *open_output(struct trace *trace)
     return NULL;
 }
 
+/* A mount alone would not be enough for an ordinary user. */
+static struct error *find_tracefs(char **root)
+{
+    struct error *error = tracefs_reach(root);
+    if (error && error->code == ERROR_NO_TRACEFS && geteuid() != 0)
+        return error_hint(error, "This user would then still need CAP_PERFMON and the right to read tracefs. "
+                                 "It is simpler to run 'cohort trace' as root, which needs no mount.");
+    return error;
+}
+
 static struct error *prepare(struct trace *trace, struct notes *notes)
 {
     const struct trace_settings *settings = trace->settings;
     AUTO_FREE char *tracefs = NULL;
-    TRY(error_wrap(tracefs_find(&tracefs), "cannot trace system calls"));
+    TRY(error_wrap(find_tracefs(&tracefs), "cannot trace system calls"));
     if (trace->shows_calls)
         syscall_signatures_read(&trace->signatures, tracefs, &trace->set);
     /* Before the run blocks signals, so that the wait for a FIFO's reader can be interrupted. */

@@ -61,7 +61,7 @@ static void explain_kernel_is_closed(struct notes *notes)
     struct permissions permissions = permissions_read();
     SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
     notes_add(notes, NOTE_NO_WAIT_STACKS,
-              "Only waits of about 10 ms or more get a stack, as %s. For all their stacks: %s",
+              "Only waits of about 10 ms or more get a stack, as %s. To get the stack of every wait: %s",
               diagnosis.cause, diagnosis.cure);
 }
 
@@ -69,7 +69,7 @@ static void explain_kernel_is_closed(struct notes *notes)
 static struct error *add_tracepoints(struct request_list *events, struct notes *notes)
 {
     AUTO_FREE char *root = NULL;
-    AUTO(error) error = tracefs_find(&root);
+    AUTO(error) error = tracefs_reach(&root);
     if (error) {
         notes_add(notes, NOTE_STATES_MERGED, "The scheduler's tracepoints are not recorded: %s. %s",
                   error->message, error->hint);
@@ -163,8 +163,8 @@ static void explain_schedule(const struct wait_summary *summary, struct notes *n
     if (!schedule->knows_disk || !schedule->knows_wakers)
         notes_add(
             notes, NOTE_STATES_MERGED,
-            "Sleeping takes in the waits for the disk, and for a CPU just after a wake-up, and nobody is "
-            "known to have ended a wait. To tell those, run 'cohort waits' as root, with tracefs mounted.");
+            "Without the scheduler's tracepoints, Sleeping includes waits for the disk and for a CPU after a "
+            "wake-up, and wakers are unknown. Run 'cohort waits' as root to see them.");
     if (!summary->thread_count)
         notes_add(notes, NOTE_NO_SAMPLES, "No thread has any time in what was chosen.");
 }

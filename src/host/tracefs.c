@@ -7,8 +7,15 @@
 #include <linux/mount.h>
 #include <sys/syscall.h>
 
+/* The mount that tracefs_reach has made, or -1. */
+static int detached = -1;
+
 struct error *tracefs_find(char **root)
 {
+    if (detached >= 0) {
+        *root = text_format("/proc/self/fd/%d", detached);
+        return NULL;
+    }
     AUTO_FREE char *mounted = find_mount("tracefs", NULL);
     AUTO_FREE char *debugfs = mounted ? NULL : find_mount("debugfs", NULL);
     if (!mounted && !debugfs)
@@ -35,16 +42,11 @@ static int mount_detached(void)
 
 struct error *tracefs_reach(char **root)
 {
-    static int detached = -1;
     AUTO(error) error = tracefs_find(root);
     if (!error || error->code != ERROR_NO_TRACEFS)
         return TAKE(error);
-    if (detached < 0)
-        detached = mount_detached();
-    if (detached < 0)
-        return TAKE(error);
-    *root = text_format("/proc/self/fd/%d", detached);
-    return NULL;
+    detached = mount_detached();
+    return detached < 0 ? TAKE(error) : tracefs_find(root);
 }
 
 void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern,

@@ -6,8 +6,9 @@
 /* The folder where it is mounted, for the caller to free. The error says why it cannot be used. */
 MUST_CHECK struct error *tracefs_find(char **root);
 
-/* The same for cohort's own probes. Where it is not mounted, root gets a mount that only this process can
- * reach, and that ends with it. For the main thread. */
+/* The same for the tracepoints and probes that cohort itself chooses. Where it is not mounted, root gets a
+ * mount that only this process can reach, and that ends with it. From then on tracefs_find gives that mount.
+ * For the main thread. */
 MUST_CHECK struct error *tracefs_reach(char **root);
 
 /* Adds "system:event" for each tracepoint that the two shell patterns match, in sorted order. */

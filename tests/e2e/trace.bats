@@ -171,11 +171,21 @@ T ( ): syscalls/ID exit_group(error_code: 0) = ?'
     [[ ! -e ran ]]
 }
 
+@test "where tracefs is not mounted, root needs no mount, and none is left" {
+    need_tracefs
+    run -0 unshare -m sh -c 'umount -a -l -t tracefs,debugfs; cohort trace -e exit_group true; cat /proc/mounts >mounts'
+    assert_contains "$output" "exit_group("
+    refute_contains "$(<mounts)" tracefs
+    unshare -m sh -c 'umount -a -l -t tracefs,debugfs; exec cohort waits --format json -o out.json -- sleep 0.01'
+    assert_json out.json '.threads[0].disk | type == "number"'
+}
+
 @test "without tracefs, or the right to it, the error says how to get it" {
     need_tracefs
-    run -125 unshare -m sh -c 'umount -a -l -t tracefs,debugfs; exec cohort trace true'
-    assert_error "$output" no-tracefs "mount -t tracefs"
     as_user true
+    run -125 unshare -m sh -c 'umount -a -l -t tracefs,debugfs
+        exec setpriv --reuid=65534 --regid=65534 --clear-groups .bin/cohort trace true'
+    assert_error "$output" no-tracefs "mount -t tracefs"
     run -125 with_tracefs setpriv --reuid=65534 --regid=65534 --clear-groups .bin/cohort trace true
     assert_matches "$output" 'gid=|perf_event_paranoid'
     run -127 trace -- ./no-such-program
