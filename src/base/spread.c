@@ -19,24 +19,39 @@ static u64 middle_of(size_t bucket)
     return ((u64)(bucket - shift * FINE_BUCKETS) << shift) + BIT(shift) / 2;
 }
 
-void spread_add(struct spread *spread, u64 value)
+/* Makes room for the bucket. */
+static inline u64 *count_of_bucket(struct spread *spread, size_t bucket)
 {
-    size_t bucket = bucket_of(value);
-    if (!spread->count) {
+    if (!spread->buckets.count)
         spread->first_bucket = bucket;
-        spread->least = value;
-    }
     if (bucket < spread->first_bucket) {
         size_t more = spread->first_bucket - bucket;
         memset(vector_splice(&spread->buckets, 0, 0, more), 0, more * sizeof(u64));
         spread->first_bucket = bucket;
     }
     vector_cover(&spread->buckets, bucket - spread->first_bucket);
-    spread->buckets.items[bucket - spread->first_bucket]++;
+    return &spread->buckets.items[bucket - spread->first_bucket];
+}
+
+void spread_add(struct spread *spread, u64 value)
+{
+    *count_of_bucket(spread, bucket_of(value)) += 1;
+    spread->least = spread->count ? MIN(spread->least, value) : value;
+    spread->most = MAX(spread->most, value);
     spread->count++;
     spread->total += value;
-    spread->least = MIN(spread->least, value);
-    spread->most = MAX(spread->most, value);
+}
+
+void spread_merge(struct spread *spread, const struct spread *other)
+{
+    if (!other->count)
+        return;
+    for (size_t i = 0; i < other->buckets.count; i++)
+        *count_of_bucket(spread, other->first_bucket + i) += other->buckets.items[i];
+    spread->least = spread->count ? MIN(spread->least, other->least) : other->least;
+    spread->most = MAX(spread->most, other->most);
+    spread->count += other->count;
+    spread->total += other->total;
 }
 
 void spread_deinit(struct spread *spread)

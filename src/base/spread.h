@@ -13,6 +13,7 @@ struct spread {
 };
 
 void spread_add(struct spread *spread, u64 value);
+void spread_merge(struct spread *spread, const struct spread *other);
 void spread_deinit(struct spread *spread);
 
 /* The value that this share of them does not exceed. It is exact up to 127, and within 0.8% above. */

@@ -21,7 +21,8 @@ traced_waits() {
 }
 
 @test "two spinners on one CPU each run for their time, and are runnable while the other runs" {
-    waits -- taskset -c "$(first_cpu)" waiting spin 300
+    waits --save perf.data -- taskset -c "$(first_cpu)" waiting spin 300
+    assert_contains "$(cohort waits)" "CPUs were scarce"
     assert_json out.json "$WAITS"'adds_up, (.threads | length == 2, all((.running | ms > 285) and (.runnable | ms > 240))),
         (.parallelism | length == 2), ((.parallelism | add) == .duration),
         (.work_by_demand | add) == ([.threads[].running] | add), (.work_by_demand[2] | ms > 480)'
@@ -35,6 +36,25 @@ traced_waits() {
         (site("wait_for_work") | .idle, .threads == 6, .reason == "condition")'
     run -0 cohort waits -- waiting pool 50
     assert_matches "$output" 'Where they waited:.*timer: waiting.*doze.*idle threads.*pool \(6 threads\)'
+}
+
+@test "a lone background thread is idle too" {
+    need_kernel_events
+    start waiting background 100000
+    local pid=$!
+    eventually sh -c "grep -qs futex /proc/$pid/task/*/wchan"
+    eventually grep -q nanosleep "/proc/$pid/wchan"
+    waits -p $pid --duration 0.1
+    assert_json out.json "$WAITS"'.waits[0] == site("doze"), (site("wait_for_work") | .threads == 1, .idle),
+        (.threads | length == 2, all(.running == 0))'
+}
+
+@test "the text adds up one call's waits, wherever in the kernel it blocked" {
+    need_kernel_events
+    waits --save perf.data -- waiting two-ways 200
+    assert_json out.json '[.waits[] | select(.reason == "pipe or socket").count] == [1, 1]'
+    run -0 cohort waits --top 0
+    assert_matches "$output" 'pipe or socket: waiting[^,]*, 2 waits'
 }
 
 @test "a lock that is held for a known time has its waiter, its waker and its address" {
@@ -59,6 +79,10 @@ traced_waits() {
     assert_json out.json '[.critical_path[] | select(.comm == "sleep").command] == ["sleep 0.41", "sleep 0.22", "sleep 0.23"],
         (.critical_path | (map(.end - .start) | add) == .[-1].end - .[0].start), (.processes | length == 9),
         (.waits | any(.comm == "make" and .reason == "child" and .wakers[0].exit))'
+    run -0 cohort waits
+    assert_contains "$output" "for children to finish"
+    refute_contains "$output" "child: make"
+    assert_contains "$(cohort waits --top 0)" "child: make"
     waits -i perf.data --time 10%-20%,70%-80%
     assert_json out.json '(.critical_path | map(.end - .start) | add) == .duration'
     run -0 cohort waits -i perf.data -p "$(jq '.processes[0].pid' out.json)"

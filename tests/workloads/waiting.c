@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -75,6 +76,22 @@ NOINLINE static void read_pipe(void)
     wait(NULL);
 }
 
+/* One place in the program, which blocks at two in the kernel. */
+NOINLINE static void read_pipe_and_socket(void)
+{
+    int ends[2][2];
+    char byte = 0;
+    if (pipe(ends[0]) != 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, ends[1]) != 0)
+        exit(1);
+    bool is_child = fork() == 0;
+    for (volatile int i = 0; i < 2; i++) {
+        if (is_child)
+            doze(milliseconds);
+        if ((is_child ? write(ends[i][1], &byte, 1) : read(ends[i][0], &byte, 1)) != 1)
+            exit(1);
+    }
+}
+
 /* MILLISECONDS is then the number of round trips, each of which is two switches on one CPU. */
 static void ping_pong(void)
 {
@@ -128,6 +145,8 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "pool") == 0)
         for (int i = 0; i < POOL_SIZE; i++)
             pthread_create(&thread, NULL, wait_for_work, NULL);
+    if (strcmp(argv[1], "background") == 0)
+        pthread_create(&thread, NULL, wait_for_work, NULL);
     if (strcmp(argv[1], "spin") == 0)
         return pthread_create(&thread, NULL, spin_in_thread, NULL) || spin_in_thread(NULL) ||
                pthread_join(thread, NULL);
@@ -139,6 +158,8 @@ int main(int argc, char **argv)
         spin_for(milliseconds);
     else if (strcmp(argv[1], "pipe") == 0)
         read_pipe();
+    else if (strcmp(argv[1], "two-ways") == 0)
+        read_pipe_and_socket();
     else if (strcmp(argv[1], "vfork") == 0)
         wait_in_vfork();
     else if (strcmp(argv[1], "ping-pong") == 0)

@@ -383,8 +383,11 @@ void tracker_find_asleep(struct thread_tracker *tracker, struct thread_moment mo
     u32 index = find_thread(tracker, moment.tid);
     if (index != NO_ID && tracker->threads.items[index].since)
         return;
-    tracker_switch_out(tracker, moment, false);
-    tracker->threads.items[find_thread(tracker, moment.tid)].is_unsure = true;
+    /* It has had no switch, so it has slept since the measuring began. */
+    index = meet_thread(tracker, moment, STATE_RUNNING);
+    u64 start = tracker->measuring_since;
+    change_state(tracker, index, STATE_SLEEPING, start, STATE_SLEEPING, start);
+    tracker->threads.items[index].is_unsure = true;
 }
 
 struct ended_wait *tracker_wait_of(struct thread_tracker *tracker, u32 tid)

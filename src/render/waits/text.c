@@ -3,6 +3,7 @@
 #include "render/duration.h"
 #include "render/waits/waits.h"
 #include "symbols/demangle.h"
+#include "views/waits/places.h"
 
 enum { LINE_WIDTH = 118, MOST_WAKERS = 2 };
 
@@ -16,12 +17,6 @@ struct writer {
 static double percent_of(u64 part, u64 whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
-static void write_rest(const struct writer *writer, size_t count, const char *what)
-{
-    if (count > writer->limit)
-        output_format(writer->output, "  and %zu more %s; --top 0 shows all\n", count - writer->limit, what);
 }
 
 static void write_table(const struct writer *writer, struct grid *grid)
@@ -52,6 +47,21 @@ static void write_parallelism(const struct writer *writer)
                   percent_of(writer->summary->times[STATE_RUNNING], schedule->wall_time) / 100);
 }
 
+/* Said only where the totals leave no doubt. Otherwise the answer is among the waits. */
+static void write_verdict(const struct writer *writer)
+{
+    u64 running = writer->summary->times[STATE_RUNNING];
+    u64 runnable = writer->summary->times[STATE_RUNNABLE];
+    u64 wall_time = writer->schedule->wall_time;
+    if (runnable > running / 2 && runnable > wall_time / 4)
+        output_format(writer->output,
+                      "CPUs were scarce: threads ran for %s, and waited %s for a CPU that other threads or "
+                      "programs held.\n",
+                      duration_text(running).text, duration_text(runnable).text);
+    if (running > wall_time / 10 * 9)
+        output_text(writer->output, "To see what the threads did on the CPU, use 'cohort record'.\n");
+}
+
 static void write_overview(const struct writer *writer)
 {
     const struct wait_summary *summary = writer->summary;
@@ -60,6 +70,7 @@ static void write_overview(const struct writer *writer)
                   plural(summary->thread_count), summary->process_count,
                   summary->process_count == 1 ? "" : "es", group_digits(writer->schedule->switches).text);
     write_parallelism(writer);
+    write_verdict(writer);
 }
 
 /* Threads */
@@ -126,7 +137,10 @@ static void write_threads(const struct writer *writer)
         add_group_rows(writer, &grid);
     output_char(writer->output, '\n');
     write_table(writer, &grid);
-    write_rest(writer, writer->summary->groups.count, "names");
+    size_t left_out = writer->summary->groups.count - MIN(writer->summary->groups.count, writer->limit);
+    if (left_out)
+        output_format(writer->output, "  and %zu more thread name%s; --top 0 shows all\n", left_out,
+                      plural(left_out));
 }
 
 /* The critical path */
@@ -217,27 +231,17 @@ static void write_critical_path(const struct writer *writer)
 
 /* Waits */
 
-static bool has_user_frame(const struct schedule *schedule, u32 stack)
-{
-    FOR_EACH_NODE(node, schedule, stack)
-    if (schedule_function(schedule, node)->cpu_mode == PERF_RECORD_MISC_USER)
-        return true;
-    return false;
-}
-
 /* On one line, from the innermost function. The kernel's part is shown only if there is no other. */
 static void write_stack(const struct writer *writer, u32 stack, size_t column)
 {
     enum { LONGEST_NAME = 48 };
     const struct schedule *schedule = writer->schedule;
-    bool skips_kernel = has_user_frame(schedule, stack);
     const char *last = NULL;
-    FOR_EACH_NODE(node, schedule, stack)
+    FOR_EACH_NODE(node, schedule, stack_in_program(schedule, stack))
     {
         const struct function *function = schedule_function(schedule, node);
         const char *title = code_function_title(code_finder_table(&schedule->finder), function);
-        if ((skips_kernel && function->cpu_mode != PERF_RECORD_MISC_USER) ||
-            (last && text_equal(title, last)))
+        if (last && text_equal(title, last))
             continue;
         AUTO_FREE char *name = name_shortened(title, LONGEST_NAME);
         name[strcspn(name, "@")] = '\0';
@@ -257,10 +261,11 @@ static void write_wakings(const struct writer *writer, const struct ranking *wak
 {
     for (size_t i = 0; i < MIN(wakings->count, MOST_WAKERS); i++) {
         const struct waking *waking = &writer->schedule->wakings.items[wakings->items[i].id];
-        if (i && waking->time < whole / 10)
+        u64 time = ranked_time(wakings->items[i]);
+        if (i && time < whole / 10)
             break;
         SCOPED(output) start = {0};
-        output_format(&start, "      %.0f%% ended by %s", percent_of(waking->time, whole),
+        output_format(&start, "      %.0f%% ended by %s", percent_of(time, whole),
                       waking->is_exit ? "the exit of " : "");
         output_escaped(&start, waking->name == NO_ID ? "an interrupt"
                                                      : schedule_text(writer->schedule, waking->name));
@@ -270,17 +275,19 @@ static void write_wakings(const struct writer *writer, const struct ranking *wak
     }
 }
 
-static void write_row(const struct writer *writer, u32 index)
+static void write_place(const struct writer *writer, const struct wait_place *place)
 {
-    const struct wait_row *row = &writer->schedule->rows.items[index];
-    const struct judged_row *judged = &writer->summary->rows.items[index];
-    const struct spread *lengths = &row->lengths;
+    const struct wait_row *row = &writer->schedule->rows.items[place->row];
+    const struct judged_row *judged = &writer->summary->rows.items[place->row];
+    const struct spread *lengths = &place->lengths;
     struct output *output = writer->output;
     output_format(output, "  %-7s  %s: ", duration_text(lengths->total).text,
                   wait_reason_name(judged->reason));
     output_escaped(output, schedule_text(writer->schedule, row->name));
-    if (row->thread_count > 1)
-        output_format(output, " (%u threads)", row->thread_count);
+    if (place->may_have_more_threads)
+        output_format(output, " (%u or more threads)", place->thread_count);
+    else if (place->thread_count > 1)
+        output_format(output, " (%u threads)", place->thread_count);
     output_format(output, ", %s wait%s", group_digits(lengths->count).text, plural(lengths->count));
     if (lengths->count > 1)
         output_format(output, ": median %s, 99%% %s, longest %s",
@@ -289,27 +296,47 @@ static void write_row(const struct writer *writer, u32 index)
     output_text(output, "\n      in ");
     write_stack(writer, row->stack, strlen("      in "));
     if (!judged->is_idle)
-        write_wakings(writer, &judged->wakings, lengths->total);
+        write_wakings(writer, &place->wakings, lengths->total);
 }
 
-static void write_rows(const struct writer *writer, const struct ranking *rows, size_t limit,
-                       const char *title)
+/* In a build, each make, shell and compiler driver waits for as long as its child runs, which would fill the
+ * list. */
+static bool is_left_to_critical_path(const struct writer *writer, const struct wait_place *place)
+{
+    return writer->limit != SIZE_MAX && writer->summary->path.count &&
+           writer->summary->rows.items[place->row].reason == REASON_CHILD;
+}
+
+static void write_places(const struct writer *writer, const struct ranking *rows, size_t limit,
+                         const char *title)
 {
     if (!rows->count)
         return;
+    SCOPED(wait_places) places;
+    wait_places_init(&places, writer->summary, rows);
     output_format(writer->output, "\n%s:\n", title);
-    u64 least = writer->limit == SIZE_MAX ? 0 : ranked_time(rows->items[0]) / 200;
+    u64 least = writer->limit == SIZE_MAX ? 0 : places.items[0].lengths.total / 200;
     size_t shown = 0;
-    u64 rest = 0;
-    FOR_EACH (entry, rows) {
-        if (shown < limit && ranked_time(*entry) >= least)
-            write_row(writer, rows->items[shown++].id);
-        else
-            rest += ranked_time(*entry);
+    size_t left_out = 0;
+    u64 time_left_out = 0;
+    u64 time_for_children = 0;
+    FOR_EACH (place, &places) {
+        if (is_left_to_critical_path(writer, place)) {
+            time_for_children += place->lengths.total;
+        } else if (shown < limit && place->lengths.total >= least) {
+            write_place(writer, place);
+            shown++;
+        } else {
+            time_left_out += place->lengths.total;
+            left_out++;
+        }
     }
-    if (shown < rows->count)
+    if (time_for_children)
+        output_format(writer->output, "  %-7s  for children to finish; see the critical path\n",
+                      duration_text(time_for_children).text);
+    if (left_out)
         output_format(writer->output, "  %-7s  in %zu more place%s; --top 0 shows all\n",
-                      duration_text(rest).text, rows->count - shown, plural(rows->count - shown));
+                      duration_text(time_left_out).text, left_out, plural(left_out));
 }
 
 static void write_lock(const struct writer *writer, u32 index)
@@ -351,7 +378,7 @@ void waits_write_text(const struct wait_summary *summary, size_t limit, struct o
     if (summary->thread_count)
         write_threads(&writer);
     write_critical_path(&writer);
-    write_rows(&writer, &summary->busy_rows, half, "Where they waited");
+    write_places(&writer, &summary->busy_rows, half, "Where they waited");
     write_locks(&writer, half);
-    write_rows(&writer, &summary->idle_rows, half / 2 + 1, "Where idle threads waited for work");
+    write_places(&writer, &summary->idle_rows, half / 2 + 1, "Where idle threads waited for work");
 }

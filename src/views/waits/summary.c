@@ -5,15 +5,29 @@ static void rank(struct ranking *ranking, size_t index, u64 time)
     vector_push(ranking, (struct keyed_id){UINT64_MAX - time, (u32)index});
 }
 
+enum { FEW_WAITS = 2, NEARLY_ALL_PERCENT = 90 };
+
+static bool is_most_of_life(const struct wait_row *row, u64 time)
+{
+    return time > row->lifetimes / 100 * NEARLY_ALL_PERCENT;
+}
+
 /* A pool's threads wait side by side for work, or are never given any. */
 static bool is_idle_pool(const struct wait_row *row, enum wait_reason reason)
 {
-    enum { FEW_WAITS = 2, NEARLY_ALL_PERCENT = 90 };
     if (row->thread_count < 2 || reason == REASON_DISK || reason == REASON_CHILD)
         return false;
-    bool is_most_of_life = row->lengths.total > row->lifetimes / 100 * NEARLY_ALL_PERCENT;
-    bool is_never_needed = is_most_of_life && row->lengths.count <= (u64)FEW_WAITS * row->thread_count;
-    return !row->has_main_thread && (reason == REASON_CONDITION || is_never_needed);
+    bool is_never_needed =
+        is_most_of_life(row, row->lengths.total) && row->lengths.count <= (u64)FEW_WAITS * row->thread_count;
+    return reason == REASON_CONDITION || is_never_needed;
+}
+
+/* A background thread spends its life on conditions, here or elsewhere, and is seldom woken. */
+static bool is_idle_alone(const struct wait_row *row, enum wait_reason reason, u64 time_on_conditions)
+{
+    u64 seconds = row->lifetimes / NS_PER_SECOND + 1;
+    return reason == REASON_CONDITION && is_most_of_life(row, time_on_conditions) &&
+           row->lengths.count <= FEW_WAITS * seconds;
 }
 
 static enum wait_reason find_reason(const struct schedule *schedule, const struct wait_row *row,
@@ -43,9 +57,27 @@ static void judge_rows(struct wait_summary *summary)
         struct judged_row *judged = &summary->rows.items[i];
         vector_sort_by(&judged->wakings, key);
         judged->reason = find_reason(schedule, row, &judged->wakings);
-        judged->is_idle = is_idle_pool(row, judged->reason);
+    }
+}
+
+static void rank_rows(struct wait_summary *summary)
+{
+    const struct schedule *schedule = summary->schedule;
+    MAP(u64) time_on_conditions = {0}; /* by the name of the threads */
+    for (size_t i = 0; i < schedule->rows.count; i++) {
+        const struct wait_row *row = &schedule->rows.items[i];
+        if (summary->rows.items[i].reason == REASON_CONDITION)
+            *map_entry(&time_on_conditions, 0, row->name) += row->lengths.total;
+    }
+    for (size_t i = 0; i < schedule->rows.count; i++) {
+        const struct wait_row *row = &schedule->rows.items[i];
+        struct judged_row *judged = &summary->rows.items[i];
+        u64 on_conditions = *map_entry(&time_on_conditions, 0, row->name);
+        judged->is_idle = !row->has_main_thread && (is_idle_pool(row, judged->reason) ||
+                                                    is_idle_alone(row, judged->reason, on_conditions));
         rank(judged->is_idle ? &summary->idle_rows : &summary->busy_rows, i, row->lengths.total);
     }
+    map_deinit(&time_on_conditions);
     vector_sort_by(&summary->busy_rows, key);
     vector_sort_by(&summary->idle_rows, key);
 }
@@ -97,10 +129,12 @@ static void group_threads(struct wait_summary *summary)
             summary->times[state] += thread->times[state];
         }
     }
-    FOR_EACH (entry, &summary->idle_rows) {
-        u32 group = id_map_find(&summary->groups.index, 0, schedule->rows.items[entry->id].name);
-        if (group < summary->groups.count)
-            summary->groups.items[group].idle_time += ranked_time(*entry);
+    for (size_t i = 0; i < schedule->rows.count; i++) {
+        const struct wait_row *row = &schedule->rows.items[i];
+        const struct judged_row *judged = &summary->rows.items[i];
+        u32 group = id_map_find(&summary->groups.index, 0, row->name);
+        if (group < summary->groups.count && (judged->is_idle || judged->reason == REASON_CHILD))
+            summary->groups.items[group].idle_time += row->lengths.total;
     }
     for (size_t i = 0; i < summary->groups.count; i++) {
         const struct thread_group *group = &summary->groups.items[i];
@@ -115,6 +149,7 @@ void wait_summary_init(struct wait_summary *summary, const struct schedule *sche
 {
     *summary = (struct wait_summary){.schedule = schedule};
     judge_rows(summary);
+    rank_rows(summary);
     find_locks(summary);
     group_threads(summary);
     FOR_EACH (process, &schedule->processes)

@@ -17,7 +17,7 @@ static inline u64 ranked_time(struct keyed_id entry)
 
 struct judged_row {
     enum wait_reason reason;
-    bool is_idle;           /* threads of a pool wait there for work */
+    bool is_idle;           /* a pool or a background thread waits there for work */
     struct ranking wakings; /* of schedule.wakings */
 };
 
@@ -33,7 +33,7 @@ struct thread_group {
     u32 first_tid;
     u32 count;
     u64 times[STATE_COUNT];
-    u64 idle_time;
+    u64 idle_time; /* in waits for work or for children, which are not why a program is slow */
     u64 waits;
     struct id_list threads; /* among the schedule's */
 };
