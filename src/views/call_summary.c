@@ -143,7 +143,7 @@ static void explain_ends(const struct call_summary *summary, struct notes *notes
     if (unseen)
         notes_add(notes, NOTE_CALLS_NOT_COUNTED,
                   "%s calls came through a pointer, a jump or another file, and there were too few "
-                  "breakpoints to see them end. As root, cohort uses uprobes, which have no such limit.",
+                  "breakpoints to see them return. As root, cohort uses uprobes, which have no such limit.",
                   group_digits(unseen).text);
 }
 

@@ -410,13 +410,14 @@ void count_table_explain(const struct count_table *table, bool all, struct notes
             notes_add(notes, outcome.status == EVENT_FORBIDDEN ? NOTE_NOT_PERMITTED : NOTE_UNSUPPORTED_EVENT,
                       "%s is %s: %s.", event->name, outcome_words(outcome), outcome.reason);
         else if (all && count_was_rotated(count))
-            notes_add(notes, NOTE_MULTIPLEXED,
-                      "Events with a percentage shared the counters and saw only that much of the run, so "
-                      "their totals are %s. --no-multiplex makes them exact.",
-                      table->setup->is_unscaled ? "too low" : "estimates");
+            notes_add(
+                notes, NOTE_MULTIPLEXED,
+                "Events with a percentage were multiplexed, and counted for only that share of the run, so "
+                "their totals are %s. --no-multiplex makes them exact.",
+                table->setup->is_unscaled ? "too low" : "estimates");
         if (all && event_is_clock(&event->attr) && event->attr.exclude_user != event->attr.exclude_kernel)
             notes_add(notes, NOTE_CLOCK_IGNORES_MODIFIERS,
-                      "The count of a clock takes in both user and system time, whatever its modifiers.");
+                      "The count of a clock includes both user and system time, whatever its modifiers.");
     }
     explain_topdown(table, notes);
 }

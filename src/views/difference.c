@@ -493,10 +493,11 @@ static void explain_scaling(const struct difference *difference, struct notes *n
         for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
             double scale = multiplexing_scale(difference_count(difference, side, i));
             if (scale > 1)
-                notes_add(notes, NOTE_COUNTS_SCALED,
-                          "The %s counts of %s are multiplied by %.2f to stand for the whole run, and their "
-                          "noise is wider.",
-                          side == SIDE_OLD ? "old" : "new", difference_event(difference, i)->name, scale);
+                notes_add(
+                    notes, NOTE_COUNTS_SCALED,
+                    "The %s counts of %s are multiplied by %.2f to correct for multiplexing, which also "
+                    "widens their noise.",
+                    side == SIDE_OLD ? "old" : "new", difference_event(difference, i)->name, scale);
         }
     }
 }
@@ -505,14 +506,15 @@ static void explain_few_runs(const struct run_list *old, const struct run_list *
 {
     if (old->count == 1 && new->count == 1)
         notes_add(notes, NOTE_MAY_MISLEAD,
-                  "With one recording a side, diff cannot know the spread between runs, and only guesses it. "
-                  "Give %d or more a side with --old and --new.",
+                  "With one recording on each side, diff cannot measure how much runs differ, so a change "
+                  "may be chance. "
+                  "Give %d or more runs on each side with --old and --new.",
                   ENOUGH_RUNS);
     else if (fewest_runs(old, new) < ENOUGH_RUNS)
-        notes_add(
-            notes, NOTE_MAY_MISLEAD,
-            "With %zu old and %zu new runs, the spread between runs is poorly known. Give %d or more a side.",
-            old->count, new->count, ENOUGH_RUNS);
+        notes_add(notes, NOTE_MAY_MISLEAD,
+                  "With %zu old and %zu new runs, the spread between runs is poorly known. Give %d or more "
+                  "on each side.",
+                  old->count, new->count, ENOUGH_RUNS);
 }
 
 struct error *difference_list_init(struct difference_list *list, const struct compared_side sides[SIDE_COUNT],

@@ -126,7 +126,7 @@ static void doubt_pair(struct doubts *doubts, const struct difference *differenc
     const struct perf_event_attr *old = &events[SIDE_OLD]->attr;
     const struct perf_event_attr *new = &events[SIDE_NEW]->attr;
     if (old->exclude_user != new->exclude_user || old->exclude_kernel != new->exclude_kernel)
-        add_doubt(&doubts->of_both, "%s takes in %s in only one of the recordings", events[SIDE_NEW]->name,
+        add_doubt(&doubts->of_both, "%s includes %s in only one of the recordings", events[SIDE_NEW]->name,
                   old->exclude_kernel != new->exclude_kernel ? "the kernel" : "user space");
 }
 

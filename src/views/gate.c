@@ -130,7 +130,7 @@ static const char *fault_of(const struct hearing *hearing, const struct quantity
     if (series->withheld)
         return series->withheld;
     if (series->is_estimate)
-        return "an estimate, as the events took turns on the counters";
+        return "an estimate, as the events were multiplexed";
     if (is_counted && command_of(hearing, command)->has_dropped_events)
         return "the kernel dropped the events during a run";
     if (command_of(hearing, command)->is_stored && hearing->gate->is_across_cpus && !quantity->counts_work)

@@ -165,5 +165,5 @@ record_ending() {
     need_kernel_events
     record -o user.data -c 1 -e page-faults/name=faults/u -- shares 1
     record -o all.data -c 1 -e page-faults/name=faults/ -- shares 1
-    assert_cannot_judge "faults takes in the kernel in only one" all.data user.data
+    assert_cannot_judge "faults includes the kernel in only one" all.data user.data
 }

@@ -60,7 +60,7 @@ bool baseline_explain_circumstances(const struct baseline *baseline, const struc
     }
     AUTO_FREE char *all = text_list_join(&changes, "; ");
     if (changes.count)
-        notes_add(notes, NOTE_MAY_MISLEAD, "The machine is not that of %s: %s.", baseline->path, all);
+        notes_add(notes, NOTE_MAY_MISLEAD, "The machine differs from that of %s: %s.", baseline->path, all);
     if (today->has_shell && !baseline->circumstances.has_shell)
         notes_add(notes, NOTE_MAY_MISLEAD,
                   "The commands need a shell and those of %s had none, so its cost counts as a change.",

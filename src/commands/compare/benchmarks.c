@@ -7,7 +7,7 @@ static SETTER(add_hook, struct text_list)
 }
 
 const struct option benchmark_options[] = {
-    OPTION_HEADING("Round the runs"),
+    OPTION_HEADING("Setup and parameters"),
     OPTION_WITH('p', "prepare", "COMMAND", struct benchmark_settings, preparations,
                 "Run this before each run, unmeasured; give one for all commands, or one for each", add_hook),
     OPTION_WITH('s', "setup", "COMMAND", struct benchmark_settings, setups,
@@ -35,7 +35,7 @@ static struct error *check_hooks(const char *option, const struct text_list *hoo
 {
     if (hooks->count <= 1 || hooks->count == operands || hooks->count == operands * combinations)
         return NULL;
-    return error_hint(error_new(ERROR_CONFLICTING_OPTIONS, "%s is given %zu times, and the commands are %zu",
+    return error_hint(error_new(ERROR_CONFLICTING_OPTIONS, "%s is given %zu times, but there are %zu commands",
                                 option, hooks->count, operands * combinations),
                       "Give it once for all of them, or once for each.");
 }

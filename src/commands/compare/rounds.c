@@ -241,6 +241,6 @@ struct error *rounds_run(const struct rounds_request *request, struct rounds_res
     if (!request->comparison->quantities.count)
         return error_new(ERROR_INTERRUPTED, "it was interrupted before the first measured run");
     notes_add(notes, NOTE_RUN_CUT_OFF,
-              "The comparison was interrupted. Only the runs that were whole are in it.");
+              "The comparison was interrupted. It includes only the runs that finished.");
     return NULL;
 }

@@ -68,7 +68,7 @@ static void write_title(const struct call_setup *setup, const struct function_ca
     static const char *const words[CALL_OUTCOME_COUNT] = {[CALL_JUMPED_AWAY] = "measured up to a tail call",
                                                           [CALL_NEVER_RETURNED] = "never returned",
                                                           [CALL_STILL_RUNNING] = "still running",
-                                                          [CALL_END_LOST] = "with the end lost",
+                                                          [CALL_END_LOST] = "whose return was lost",
                                                           [CALL_END_UNSEEN] = "not timed"};
     const struct called_function *named = &setup->functions.items[function->function];
     output_char(output, '\n');
@@ -182,10 +182,10 @@ static void write_cost(const struct call_setup *setup, struct output *output)
 {
     output_text(output, "\nMeasured with ");
     output_escaped(output, setup->means);
-    output_format(output, ". The cost of each, %s", duration_text(setup->least_cost).text);
+    output_format(output, ". The cost of each probe, %s", duration_text(setup->least_cost).text);
     if (setup->most_cost > setup->least_cost)
         output_format(output, " to %s", duration_text(setup->most_cost).text);
-    output_text(output, ", has been taken out.\n");
+    output_text(output, ", has been subtracted.\n");
 }
 
 void calls_write_text(const struct call_summary *summary, struct output *output)
@@ -200,7 +200,8 @@ void calls_write_text(const struct call_summary *summary, struct output *output)
     for (size_t i = 0; i < MIN(names_uncalled ? summary->functions.count : called, MOST_IN_DETAIL); i++)
         write_details(summary, &summary->functions.items[i], output);
     if (called > MOST_IN_DETAIL)
-        output_format(output, "\nThose are the first %d functions; --format json has the details of all.\n",
+        output_format(output,
+                      "\nDetails are shown for the first %d functions; --format json has them for all.\n",
                       MOST_IN_DETAIL);
     if (!names_uncalled && called < summary->functions.count)
         output_format(output, "\n%zu of the %zu functions were never called.\n",

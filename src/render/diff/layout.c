@@ -275,7 +275,7 @@ static void describe_total(const struct difference *difference, size_t index, st
     AUTO_FREE char *after = total_text(event, total->after, total->deviation_after);
     bool is_marked = index == difference->sort_member && difference->events.count > 1;
     SCOPED(output) line = {0};
-    output_format(&line, "%s%s: %s, then %s", event->name, is_marked ? " (sorted)" : "", before, after);
+    output_format(&line, "%s%s: from %s to %s", event->name, is_marked ? " (sorted)" : "", before, after);
     if (total->before > 0)
         output_format(&line, " (%s%+.1f%%)", noise_mark(total), 100 * (total->after / total->before - 1));
 
@@ -299,9 +299,11 @@ static void describe_noise(const struct difference *difference, struct text_list
         return;
     double percent = 100 * largest->noise / largest->before;
     const char *cure = difference_has_spread(difference) ? "runs" : "samples";
-    vector_push(legend,
-                text_format("Noise is %.0f%% of the largest row, and more of smaller ones; more %s lessen it",
-                            percent, cure));
+    vector_push(
+        legend,
+        text_format("To stand out from the noise, the largest row must change by %.0f%%, and smaller rows by "
+                    "more; more %s would show smaller changes",
+                    percent, cure));
 }
 
 static void describe_unsettled(const struct difference *difference, struct text_list *legend)
@@ -314,7 +316,9 @@ static void describe_unsettled(const struct difference *difference, struct text_
     if (!rows && !has_total)
         return;
     SCOPED(output) line = {0};
-    output_text(&line, "Beyond sampling error, but within the spread between runs: ");
+    output_text(
+        &line,
+        "Changed by more than sampling error, but by less than runs differ (more runs may settle it): ");
     if (has_total)
         output_text(&line, rows ? "the total and " : "the total");
     if (rows)
