@@ -141,7 +141,7 @@ function colourByMetric(picked, metric, frames, neutral) {
   );
   if (!values.length) return { paint: () => neutral, legend: [withheld] };
   const [low, high] = [values[0], values[values.length - 1]];
-  const power = values[values.length >> 1] - low < (high - low) / 10 ? 1 / 2 : 1;
+  const power = values[values.length >> 1] - low < (high - low) / 4 ? 1 / 2 : 1;
   /** @param {number} share Of the way from the lowest value to the highest. */
   const paintAt = (share) => rampPaint(metric.isBetterHigh ? 1 - share ** power : share ** power);
   const stops = RAMP.map((_, i) => paintAt((i / (RAMP.length - 1)) ** (1 / power)).fill);
