@@ -299,11 +299,9 @@ static void describe_noise(const struct difference *difference, struct text_list
         return;
     double percent = 100 * largest->noise / largest->before;
     const char *cure = difference_has_spread(difference) ? "runs" : "samples";
-    vector_push(
-        legend,
-        text_format("To stand out from the noise, the largest row must change by %.0f%%, and smaller rows by "
-                    "more; more %s would show smaller changes",
-                    percent, cure));
+    vector_push(legend, text_format("Noise hides changes below %.0f%% in the largest row, and larger ones in "
+                                    "smaller rows; more %s would help",
+                                    percent, cure));
 }
 
 static void describe_unsettled(const struct difference *difference, struct text_list *legend)

@@ -262,7 +262,7 @@ static void write_wakings(const struct writer *writer, const struct ranking *wak
     for (size_t i = 0; i < MIN(wakings->count, MOST_WAKERS); i++) {
         const struct waking *waking = &writer->schedule->wakings.items[wakings->items[i].id];
         u64 time = ranked_time(wakings->items[i]);
-        if (i && time < whole / 10)
+        if (time < whole / (i ? 10 : 100))
             break;
         SCOPED(output) start = {0};
         output_format(&start, "      %.0f%% ended by %s", percent_of(time, whole),
