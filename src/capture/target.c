@@ -284,7 +284,7 @@ void target_explain_children(const struct target *target, struct notes *notes)
             others++;
     if (others)
         notes_add(notes, NOTE_CHILDREN_LEFT_OUT,
-                  "The target already has %zu child process%s, which %s not measured. --tree takes in the "
-                  "whole family.",
+                  "The target already has %zu child process%s, which %s not measured. --tree measures all "
+                  "its descendants too.",
                   others, others > 1 ? "es" : "", others > 1 ? "are" : "is");
 }

@@ -6,6 +6,7 @@
 #include "profile/code/symbolizer.h"
 #include "profile/stack_ends.h"
 #include "replay/marker.h"
+#include "symbols/symbol_notes.h"
 
 struct profile {
     struct profile_settings settings;
@@ -126,7 +127,7 @@ static struct error *check_mergeable(const struct profile *a, const struct profi
         return error_new(ERROR_NOTHING_IN_COMMON, "cannot merge profiles whose events or groups differ");
     if (!keep_the_same(&a->settings, &b->settings))
         return error_new(ERROR_NOTHING_IN_COMMON,
-                         "cannot merge profiles that tell their samples apart in different ways");
+                         "cannot merge profiles that were built with different sort keys or options");
     return NULL;
 }
 

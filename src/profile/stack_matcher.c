@@ -16,10 +16,9 @@ void stack_patterns_deinit(struct stack_patterns *patterns)
 void stack_patterns_explain(const struct stack_patterns *patterns, bool has_stacks, struct notes *notes)
 {
     if (!has_stacks && !stack_patterns_are_empty(patterns))
-        notes_add(
-            notes, NOTE_NO_STACKS,
-            "The samples have no stacks, so --focus, --ignore and --hide see only the function that each "
-            "fell in. Record with -g to have its callers.");
+        notes_add(notes, NOTE_NO_STACKS,
+                  "The samples have no stacks, so --focus, --ignore and --hide see only the sampled "
+                  "function. Record with -g to get its callers.");
     name_pattern_explain(patterns->focus, "--focus", notes);
     name_pattern_explain(patterns->ignore, "--ignore", notes);
     name_pattern_explain(patterns->hide, "--hide", notes);

@@ -53,7 +53,8 @@ u32 *stack_tree_depths(const struct stack_tree *tree)
     return depths;
 }
 
-u32 *stack_tree_sizes(const struct stack_tree *tree)
+/* For each node, the size of its subtree, with the node itself. */
+static u32 *subtree_sizes(const struct stack_tree *tree)
 {
     u32 *sizes = NEW_ARRAY(u32, tree->count);
     for (size_t i = tree->count; i--;) {
@@ -81,7 +82,7 @@ u32 *stack_tree_preorder(const struct stack_tree *tree, const u32 *item_ranks, s
     AUTO_FREE struct keyed_id *sorted =
         item_ranks ? sort_by_depth_and_rank(tree, item_ranks, rank_count) : NULL;
     /* Once a node has its place, its size gives way to the next place that is free below it. */
-    AUTO_FREE u32 *size_or_free = stack_tree_sizes(tree);
+    AUTO_FREE u32 *size_or_free = subtree_sizes(tree);
     u32 *places = NEW_ARRAY(u32, tree->count);
     u32 free_for_roots = 0;
     for (u32 i = 0; i < tree->count; i++) {

@@ -46,9 +46,8 @@ struct stack_index {
 void stack_index_deinit(struct stack_index *index);
 u32 stack_tree_intern(struct stack_tree *tree, struct stack_index *index, u32 caller, u32 item);
 
-/* These give a number for each node, and the caller frees them. */
+/* A number for each node, for the caller to free. */
 ALLOCATES u32 *stack_tree_depths(const struct stack_tree *tree); /* 0 for an outermost frame */
-ALLOCATES u32 *stack_tree_sizes(const struct stack_tree *tree);  /* of the subtree, with the node itself */
 
 /* The place of each node in a walk that takes it just before its callees. These go by `item_ranks`, which has
  * a number below `rank_count` for each item; or if that is NULL, by their age. */

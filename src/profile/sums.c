@@ -25,11 +25,6 @@ u32 sums_intern_far_end(struct sums *sums, struct far_end end)
     return map_intern(&sums->far_ends, end.context, end.location, end);
 }
 
-static u32 renumber(const u32 *ids, u32 id)
-{
-    return id == NO_ID ? NO_ID : ids[id];
-}
-
 u32 *sums_merge_far_ends(struct sums *sums, const struct sums *other, const u32 *contexts,
                          const u32 *locations)
 {

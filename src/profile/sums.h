@@ -28,6 +28,12 @@ void sums_deinit(struct sums *sums);
 
 u32 sums_intern_far_end(struct sums *sums, struct far_end end);
 
+/* What an id of other sums is in these, given all their ids here. NO_ID stays. */
+static inline u32 renumber(const u32 *ids, u32 id)
+{
+    return id == NO_ID ? NO_ID : ids[id];
+}
+
 /* Adds sums of the same dimensions and events. Added to empty ones, everything keeps its id. */
 void sums_merge(struct sums *sums, const struct sums *other);
 

@@ -194,12 +194,12 @@ static bool plan_field(struct trace_key *key, const char *event_name, bool is_ra
 static bool plan_named_field(struct trace_key *key)
 {
     static const char raw_suffix[] = "/raw";
-    AUTO_FREE char *path = text_format("%s", key->word);
+    AUTO_FREE char *path = text_copy(key->word);
     bool is_raw = text_ends_with(path, raw_suffix);
     if (is_raw)
         path[strlen(path) - strlen(raw_suffix)] = '\0';
     char *dot = strrchr(path, '.');
-    key->field = text_format("%s", dot ? dot + 1 : path);
+    key->field = text_copy(dot ? dot + 1 : path);
     if (dot)
         *dot = '\0';
     return plan_field(key, dot ? path : NULL, is_raw || key->owner->are_raw);
@@ -233,7 +233,7 @@ const struct dimension *trace_keys_find(struct trace_keys *keys, const char *wor
 
     AUTO(trace_key) key = NEW(struct trace_key);
     key->owner = keys;
-    key->word = text_format("%s", name);
+    key->word = text_copy(name);
     key->dimension = (struct dimension){.name = key->word,
                                         .source = FROM_SAMPLE,
                                         .take_field = take_field,

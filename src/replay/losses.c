@@ -28,13 +28,13 @@ void sample_counts_explain(const struct sample_counts *counts, struct notes *not
     u64 lost = sample_counts_lost(counts);
     if (lost)
         notes_add(notes, NOTE_SAMPLES_LOST,
-                  "The recording lost %s samples (%.2f%%). A lower rate avoids that, and so may a larger "
-                  "buffer (record -m).",
+                  "The recording lost %s samples (%.2f%%). A lower sampling rate avoids that, and so may a "
+                  "larger ring buffer (record -m).",
                   group_digits(lost).text, 100.0 * (double)lost / ((double)lost + (double)counts->samples));
     if (counts->throttles)
         notes_add(notes, NOTE_THROTTLED,
-                  "The kernel throttled sampling %s times, and took no samples meanwhile. A lower rate "
-                  "avoids that.",
+                  "The kernel throttled sampling %s times, and took no samples meanwhile. A lower sampling "
+                  "rate avoids that.",
                   group_digits(counts->throttles).text);
     if (counts->strays)
         notes_add(notes, NOTE_STRAY_SAMPLES,

@@ -60,10 +60,11 @@ static void explain_multiplexing(const struct stream_summary *summary, const str
     FOR_EACH (group, &events->groups) {
         struct count total = summary->totals.items[group->leader];
         if (count_was_rotated(total) && !event_is_sum(&events->events.items[group->leader]))
-            notes_add(notes, NOTE_MULTIPLEXED,
-                      "%s%s shared the counters and saw %.2f%% of the run, so its totals are only that part.",
-                      group->size > 1 ? "The group of " : "", events->events.items[group->leader].name,
-                      count_percent_running(total));
+            notes_add(
+                notes, NOTE_MULTIPLEXED,
+                "%s%s was multiplexed and ran for %.2f%% of the time, so its totals cover only that part.",
+                group->size > 1 ? "The group of " : "", events->events.items[group->leader].name,
+                count_percent_running(total));
     }
 }
 

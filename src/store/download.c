@@ -178,7 +178,7 @@ static struct error *refuse_missing(const char *table)
     return error_hint(
         error_new(ERROR_DAMAGED, "the table %s lacks rows that the chosen profiles need", table),
         "That happens while old days are dropped, or if they were dropped on only some shards. Try again, or "
-        "with a later since.");
+        "with a later since= in the address.");
 }
 
 static struct error *fetch_rows(struct fetcher *fetcher)

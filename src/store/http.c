@@ -122,9 +122,9 @@ static struct curl_slist *make_headers(const struct libcurl *curl, const struct 
 static struct error *explain_failure(const struct http_client *client, CURLcode result, const char *detail)
 {
     if (result == CURLE_WRITE_ERROR)
-        return error_new(ERROR_PAST_LIMIT, "its reply is larger than the limit of 4 GiB");
+        return error_new(ERROR_PAST_LIMIT, "the server's reply is larger than the limit of 4 GiB");
     if (result == CURLE_ABORTED_BY_CALLBACK)
-        return error_new(ERROR_SERVER_UNREACHABLE, "it did not answer in the time that was left");
+        return error_new(ERROR_SERVER_UNREACHABLE, "the server did not answer before the deadline");
     struct error *error =
         error_new(ERROR_SERVER_UNREACHABLE, "%s", *detail ? detail : client->curl.curl_easy_strerror(result));
     error->errnum = result == CURLE_OPERATION_TIMEDOUT ? ETIMEDOUT : 0;

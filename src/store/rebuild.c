@@ -8,7 +8,7 @@ static struct error *refuse(const char *what)
 {
     return error_hint(
         error_new(ERROR_MISSING_FIELD,
-                  "a database keeps stacks of functions, the names of threads and labels, and not %s", what),
+                  "a database keeps only stacks of functions, thread names and labels, and not %s", what),
         "For that, read the recordings themselves, with --merge.");
 }
 
@@ -22,7 +22,8 @@ static bool is_kept(const struct dimension *dimension)
     return dimension->label;
 }
 
-struct error *rebuild_check(const struct profile_settings *settings)
+/* An error if the settings need what a database does not keep. */
+static struct error *check_settings(const struct profile_settings *settings)
 {
     for (size_t i = 0; i < settings->dimensions.count; i++) {
         const struct dimension *dimension = settings->dimensions.items[i];
@@ -139,7 +140,7 @@ static struct profile *play_batch(struct player *player, const struct stored_sel
 struct error *rebuild_profiles(const struct stored_selection *selection, struct binary_set *binaries,
                                const struct profile_settings *settings, struct profile **profiles)
 {
-    TRY(rebuild_check(settings));
+    TRY(check_settings(settings));
     SCOPED(download) download;
     TRY(download_init(&download, selection, settings, binaries));
     SCOPED(player) player = {&download, .reader = {.max_stack = settings->max_stack, .has_read = true}};

@@ -6,9 +6,6 @@
 #include "store/selection.h"
 #include "symbols/binary_set.h"
 
-/* An error if the settings need what a database does not keep. */
-MUST_CHECK struct error *rebuild_check(const struct profile_settings *settings);
-
 /* Makes a profile of each batch of the selection, in `profiles`, which has room for them. They borrow the
  * binaries, which are given the names of their code. */
 MUST_CHECK struct error *rebuild_profiles(const struct stored_selection *selection,

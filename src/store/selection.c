@@ -186,7 +186,7 @@ static struct error *fetch_setups(struct stored_selection *selection)
         size_t totals = batch->summary.totals.count;
         if (!stored_events_are_sound(setup) || (totals && totals != setup->events.list.events.count))
             return error_new(ERROR_DAMAGED,
-                             "the table events lacks the events of some profiles, or has them wrong");
+                             "the table 'events' has missing or damaged rows for some profiles");
     }
     return NULL;
 }

@@ -222,7 +222,7 @@ struct error *server_insert(struct server *server, const char *statement, const 
         server, (struct http_request){url, span_of(&zipped), .is_gzipped = true, .is_never_repeated = true});
 }
 
-struct error *reply_take_rows(struct span reply, struct query query)
+static struct error *reply_take_rows(struct span reply, struct query query)
 {
     struct cursor rows = cursor_over(reply.bytes, reply.size, 0);
     while (cursor_left(&rows)) {

@@ -50,8 +50,5 @@ MUST_CHECK struct error *server_select(struct server *server, struct query query
 MUST_CHECK struct error *server_select_number(struct server *server, const char *column, const char *rest,
                                               u64 *number);
 
-/* The checking of a reply to that, on its own. */
-MUST_CHECK struct error *reply_take_rows(struct span reply, struct query query);
-
 /* Appends text as a literal that can be nothing but text. */
 void sql_write_text(struct output *sql, const char *text);

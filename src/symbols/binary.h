@@ -42,7 +42,6 @@ struct binary {
     enum binary_kind kind;
     char *path;           /* as script shows it */
     char *name;           /* as report shows it */
-    u32 namesake;         /* the first binary of that name, under which report shows them all */
     enum runtime runtime; /* that it is the program or the library of */
     struct symbol_search *search;
 

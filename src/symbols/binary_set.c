@@ -1,6 +1,5 @@
 #include "symbols/binary_set.h"
 
-#include "base/containers/sort.h"
 #include "base/io/output.h"
 #include "base/threads/parallel.h"
 #include "symbols/interpreted.h"
@@ -48,8 +47,6 @@ void binary_set_destroy(struct binary_set *set)
     vector_deinit(&set->listed_ids);
     string_table_deinit(&set->listed_paths);
     string_table_deinit(&set->jit_histories);
-    string_table_deinit(&set->names);
-    id_map_deinit(&set->first_of_name);
     string_table_deinit(&set->keys);
     id_map_deinit(&set->last_of_file_id);
     pthread_mutex_destroy(&set->lock);
@@ -198,8 +195,6 @@ static struct binary *create_binary(struct binary_set *set, enum binary_kind kin
     binary->source_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     pthread_mutex_init(&binary->names_lock, NULL);
     name_binary(binary, mmap);
-    u32 name = string_table_intern(&set->names, binary->name);
-    binary->namesake = id_map_intern(&set->first_of_name, 0, name, binary->id);
     binary->recorded_path = text_copy(kind == BINARY_KERNEL ? binary->path : mmap->path);
     binary->build_id = build_id_of(set, mmap, binary->path);
     return binary;
@@ -359,92 +354,4 @@ void binary_set_expect(struct binary_set *set, struct binary *binary, bool with_
 {
     if (binary->kind != BINARY_MEMORY && !binary->named_code)
         prefetcher_add(set->prefetcher, with_source ? load_source_early : load_early, binary);
-}
-
-struct ranked_binary {
-    u64 rank; /* lowest for the most samples */
-    const struct binary *binary;
-    double percent;
-};
-
-struct ranked_binaries {
-    VECTOR_OF(struct ranked_binary);
-};
-
-static void explain_missing_symbols(struct ranked_binaries *missing, struct notes *notes)
-{
-    enum { MOST_NAMED = 8 };
-    vector_sort_by(missing, rank);
-    for (size_t i = 0; i < MIN(missing->count, MOST_NAMED); i++) {
-        const struct ranked_binary *ranked = &missing->items[i];
-        notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %s (%.2f%% of samples): %s.", ranked->binary->name,
-                  ranked->percent, ranked->binary->problem->message);
-    }
-    if (missing->count <= MOST_NAMED)
-        return;
-    double other_percent = 0;
-    for (size_t i = MOST_NAMED; i < missing->count; i++)
-        other_percent += missing->items[i].percent;
-    notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %zu more binaries (%.2f%% of samples).",
-              missing->count - MOST_NAMED, other_percent);
-}
-
-/* The note about its runtime says why it has no names. */
-static void drop_jit_code(struct ranked_binaries *missing)
-{
-    size_t kept = 0;
-    FOR_EACH (ranked, missing)
-        if (!binary_is_of_jit(ranked->binary))
-            missing->items[kept++] = *ranked;
-    missing->count = kept;
-}
-
-static void explain_missing_debug_parts(struct binary *const *binaries, size_t count, struct notes *notes)
-{
-    for (size_t i = 0; i < count; i++) {
-        const char *path = binaries[i] ? binary_missing_debug_part(binaries[i]) : NULL;
-        if (!path)
-            continue;
-        notes_add(notes, NOTE_DEBUG_PART_MISSING,
-                  "Inlined calls are missing or nameless: %s keeps part of its DWARF in %s, which is not "
-                  "here or is of another build.",
-                  binaries[i]->name, path);
-        return;
-    }
-}
-
-void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes)
-{
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += (double)samples[i];
-
-    AUTO_FREE struct ranked_binaries missing = {0};
-    bool has_doubted_jit = false;
-    bool download_failed = false;
-    for (size_t i = 0; i < count; i++) {
-        struct binary *binary = binaries[i];
-        if (!samples[i] || binary->kind == BINARY_MEMORY)
-            continue;
-        binary_load(binary);
-        if (!has_doubted_jit)
-            has_doubted_jit = jit_explain(binary, notes);
-        if (binary->search->downloader.has_failed)
-            download_failed = true;
-        if (binary->problem)
-            vector_push(&missing, (struct ranked_binary){UINT64_MAX - samples[i], binary,
-                                                         100 * (double)samples[i] / total});
-    }
-    if (runtime_explain(binaries, samples, count, notes))
-        drop_jit_code(&missing);
-    explain_missing_symbols(&missing, notes);
-    explain_missing_debug_parts(binaries, count, notes);
-    mapped_files_explain(notes);
-    if (download_failed)
-        notes_add(notes, NOTE_DEBUGINFOD_FAILED,
-                  "A debuginfod server in DEBUGINFOD_URLS did not answer, so debug files may be missing.");
-    if (count && samples[UNKNOWN_BINARY])
-        notes_add(notes, NOTE_NO_MAPPING,
-                  "%.2f%% of samples are at addresses for which the recording has no mapping.",
-                  100 * (double)samples[UNKNOWN_BINARY] / total);
 }

@@ -11,12 +11,9 @@ struct binary_set {
     const char *architecture; /* as uname calls it; NULL for that of this machine */
     bool is_of_simpleperf;
 
-    pthread_mutex_t lock;     /* for adding */
-    struct string_table keys; /* the id of a key is that of its binary */
-    struct id_map
-        last_of_file_id; /* the file that was last mapped with an inode, or the start of a build id */
-    struct string_table names;
-    struct id_map first_of_name;
+    pthread_mutex_t lock;          /* for adding */
+    struct string_table keys;      /* the id of a key is that of its binary */
+    struct id_map last_of_file_id; /* the binary last mapped, by inode or by the start of its build id */
     struct string_table listed_paths;
     VECTOR(struct build_id) listed_ids; /* from the recording's table, by the id of the path */
     struct string_table jit_histories;  /* the paths for which the recording has one */
@@ -61,7 +58,3 @@ void binary_set_rest(struct binary_set *set);
 
 /* Destroys one binary of a set at rest, and leaves NULL. The set then only keeps the others alive. */
 void binary_set_discard(struct binary_set *set, u32 id);
-
-/* Notes which binaries have no symbols, why, and what share of the samples they hold. `samples` has a number
- * for each binary. The first stands for UNKNOWN_BINARY, and one with no samples may be NULL. */
-void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t count, struct notes *notes);

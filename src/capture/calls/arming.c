@@ -341,11 +341,11 @@ void arming_catch_up(struct arming *arming, const struct id_map *held)
                       "Calls in %s are missing, as a process got no probes there: %s.", mapping->path,
                       error->message);
         else if (is_new && id_map_find(held, 0, mapping->pid) == NO_ID)
-            notes_add(
-                notes, NOTE_CALLS_MISSED,
-                "A process mapped %s while cohort could not hold it, so its calls in the first milliseconds "
-                "are missing. %s",
-                mapping->path, cure);
+            notes_add(notes, NOTE_CALLS_MISSED,
+                      "A process mapped %s while cohort could not pause that process, so its calls in the "
+                      "first milliseconds "
+                      "are missing. %s",
+                      mapping->path, cure);
     }
     forget_mappings(arming);
 }

@@ -114,11 +114,10 @@ static void give_up(struct jit_watch *watch, struct watched *watched, const stru
     watched->binary->problem =
         error_new(ERROR_PAST_LIMIT, "with %s, the maps and jitdumps pass the limit of 1 GiB", file->name);
     if (!watch->notes.count)
-        notes_add(
-            &watch->notes, NOTE_JIT_NOT_KEPT,
-            "With %s, the maps and jitdumps pass the limit of 1 GiB. What is not kept must stay where it is, "
-            "and reused addresses in a map then have their last name.",
-            file->name);
+        notes_add(&watch->notes, NOTE_JIT_NOT_KEPT,
+                  "With %s, the maps and jitdumps pass the limit of 1 GiB. The rest are not stored in the "
+                  "recording, so do not remove them. In such a map, a reused address gets its last name.",
+                  file->name);
 }
 
 static void look_at_file(struct jit_watch *watch, struct watched *watched, struct followed_file *file,

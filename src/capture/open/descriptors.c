@@ -141,12 +141,13 @@ static struct error *check_limit(const struct opening *opening)
         count_needed(opening) + in_use.count + opening->plan->settings.other_fds + SPARE_DESCRIPTORS;
     if (needed <= limit.rlim_cur)
         return NULL;
-    return error_hint(
-        error_new(ERROR_DESCRIPTOR_LIMIT, "measuring needs %zu file descriptors, and the %s limit is %llu",
-                  needed, limit.rlim_cur == limit.rlim_max ? "hard" : "soft", (u64)limit.rlim_cur),
-        "Each event needs one for every thread or CPU. Raise the limit with 'ulimit -n %zu', as root "
-        "if need be, or measure fewer events or threads.",
-        needed);
+    return error_hint(error_new(ERROR_DESCRIPTOR_LIMIT,
+                                "measuring needs %zu file descriptors, and the %s limit is %llu", needed,
+                                limit.rlim_cur == limit.rlim_max ? "hard" : "soft", (u64)limit.rlim_cur),
+                      "Each event needs a file descriptor for every thread or CPU. Raise the limit with "
+                      "'ulimit -n %zu', as root "
+                      "if need be, or measure fewer events or threads.",
+                      needed);
 }
 
 static struct error *open_time_reference(struct descriptor *leader, const struct event *event,

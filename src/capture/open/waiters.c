@@ -1,6 +1,5 @@
 #include "capture/open/waiters.h"
 
-#include "base/io/file.h"
 #include "host/system.h"
 #include "perfdata/write/encode.h"
 #include "unwind/architecture.h"

@@ -20,7 +20,7 @@ struct error *plan_init_counting(struct plan *plan, const struct request_list *r
         bool is_cpu_time = event_is_tool(&request->event) && attr->config != TOOL_DURATION;
         if (is_cpu_time && settings.misses_part)
             outcome_list_set(&plan->outcomes, number, EVENT_UNSUPPORTED,
-                             "the kernel's books of CPU time cannot follow -D, --control or --no-inherit");
+                             "the kernel's CPU time accounting cannot follow -D, --control or --no-inherit");
         number++;
     }
     TRY(probe_events_register(&own, target, &plan->probes, notes));

@@ -121,7 +121,7 @@ static void mark_read_through(struct group_request *group, const struct companio
         member->only_counts = true;
         if (!events_agree(&member->event, leader, ASPECT_LEVELS))
             notes_add(notes, NOTE_GROUP_CHANGED,
-                      "%s is a share of %s, so it follows the modifiers of that and not its own.",
+                      "%s is a share of %s, so it takes that event's modifiers and not its own.",
                       member->event.name, leader->name);
     }
 }
@@ -246,9 +246,10 @@ static void add_split_by_pmu(struct request_list *split, struct group_request *g
             part++;
         if (part == split->count) {
             if (part > first_part && !member->event.adds_to_earlier)
-                notes_add(notes, NOTE_GROUP_CHANGED,
-                          "%s is counted outside the group of %s, as they are of different PMUs.",
-                          member->event.name, split->items[first_part].items[0].event.name);
+                notes_add(
+                    notes, NOTE_GROUP_CHANGED,
+                    "%s is counted outside the group of %s, as the two events belong to different PMUs.",
+                    member->event.name, split->items[first_part].items[0].event.name);
             vector_push(split, group_request_like(group));
         }
         vector_push(&split->items[part], TAKE(*member));

@@ -372,7 +372,7 @@ static struct error *check_side_band(const struct sampling_request *sampling)
     if (sampling->with_cgroups && kernel_lacks_field(PERF_SAMPLE_CGROUP))
         return error_new(
             ERROR_EVENT_REFUSED,
-            "--all-cgroups: this kernel does not tell a sample's cgroup; Linux 5.7 and later do");
+            "--all-cgroups: this kernel does not record a sample's cgroup; Linux 5.7 and later do");
     struct perf_event_attr with_build_ids = placeholder_attr();
     with_build_ids.build_id = 1;
     if (sampling->insists_on_build_ids && !kernel_accepts(with_build_ids) &&
@@ -380,7 +380,7 @@ static struct error *check_side_band(const struct sampling_request *sampling)
         return error_hint(
             error_new(
                 ERROR_EVENT_REFUSED,
-                "--buildid-mmap: this kernel does not tell a mapping's build id; Linux 5.12 and later do"),
+                "--buildid-mmap: this kernel does not record a mapping's build id; Linux 5.12 and later do"),
             "Leave the option out: cohort then reads the build ids from the binaries.");
     struct perf_event_attr with_namespaces = placeholder_attr();
     with_namespaces.namespaces = 1;

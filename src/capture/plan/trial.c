@@ -34,8 +34,8 @@ static void narrow_to_user_space(struct trial *trial, struct event_request *requ
     attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
     trial->may_measure_kernel = false;
     notes_add(trial->settings->notes, NOTE_USER_SPACE_ONLY,
-              "This user may measure only user space, so events are marked :u. 'cohort doctor' "
-              "says how to get the rest.");
+              "This user may measure only user space, so events are marked :u. 'cohort doctor' says how to "
+              "measure the kernel too.");
 }
 
 /* The members that are open, as a group. */
@@ -119,11 +119,11 @@ static struct error *blame_circumstance(const struct trial *trial, const struct 
     struct event without_clock = *event;
     without_clock.attr.use_clockid = 0;
     if (errnum == EINVAL && event->attr.use_clockid && probe_refusal(trial->point, &without_clock) == 0)
-        return error_hint(
-            error_new(ERROR_EVENT_REFUSED, "-k: the kernel cannot time the samples of %s by that clock",
-                      event->name),
-            "Hardware events and breakpoints need a clock that is safe in any interrupt: use monotonic or "
-            "monotonic_raw.");
+        return error_hint(error_new(ERROR_EVENT_REFUSED,
+                                    "-k: the kernel cannot time the samples of %s by that clock",
+                                    event->name),
+                          "Hardware events and breakpoints need an NMI-safe clock: use monotonic or "
+                          "monotonic_raw.");
     return opens_without_lbr_calls(trial, event) ? refuse_lbr_calls(event) : NULL;
 }
 

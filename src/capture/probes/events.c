@@ -1,6 +1,5 @@
 #include "capture/probes/events.h"
 
-#include "base/io/output.h"
 #include "capture/probes/files.h"
 #include "capture/probes/uprobes.h"
 #include "symbols/probing/in_source.h"
@@ -138,7 +137,7 @@ static void give_arguments(struct resolver *resolver, struct uprobe_list *probes
     for (size_t argument = 0; argument < fetches[0].count; argument++) {
         if (!all_have_argument(fetches, probes->count, argument)) {
             notes_add(resolver->notes, NOTE_ARGUMENT_LEFT_OUT,
-                      "arg%zu of %s is left out, as the kernel cannot fetch it from where it lies.",
+                      "arg%zu of %s is left out, as the kernel cannot fetch an argument from that location.",
                       argument + 1, name);
             continue;
         }
@@ -230,9 +229,9 @@ static struct error *register_in_kernel(struct resolver *resolver, const char *t
     TRY(probe_registry_open(resolver->registry, PROBES_OF_KERNEL));
     bool at_return = text_after(text, "kretprobe:");
     struct probe_place place = {.place = function, .arguments = at_return ? "retval=$retval:s64" : ""};
-    return error_hint(
-        probe_registry_add(resolver->registry, &place, 1, at_return, tracepoint),
-        "The function must be in /proc/kallsyms, once, and not be one that the kernel keeps from probes.");
+    return error_hint(probe_registry_add(resolver->registry, &place, 1, at_return, tracepoint),
+                      "The function must appear exactly once in /proc/kallsyms, and must not be on the "
+                      "kernel's kprobe blacklist.");
 }
 
 static struct error *register_event(struct resolver *resolver, struct event *event)

@@ -100,9 +100,10 @@ struct error *probe_file_open(const struct probe_files *files, struct probe_file
         TRY(open_real_file(file));
     const struct architecture *own = architecture_named(NULL);
     if (!own || file->elf->header.e_machine != own->machine || !elf_file_is_64_bit(file->elf))
-        return error_new(ERROR_UNSUPPORTED_ARCHITECTURE,
-                         "%s cannot be probed: that takes this machine's 64-bit code, of x86-64 or AArch64",
-                         file->path);
+        return error_new(
+            ERROR_UNSUPPORTED_ARCHITECTURE,
+            "%s cannot be probed: probes need 64-bit code for this machine, on x86-64 or AArch64",
+            file->path);
     if (!file->binary) {
         u64 offset;
         file->binary = binary_set_add(files->binaries, &(struct mmap_record){.path = file->elf->path},

@@ -26,7 +26,7 @@ static struct error *check_instruction(const struct uprobe *probe)
     if (steps.count && !steps.items[0].refuses_uprobe)
         return NULL;
     return error_hint(error_new(ERROR_CANNOT_PROBE,
-                                "the kernel takes no uprobe on the instruction at offset %#llx of %s",
+                                "the kernel refuses a uprobe on the instruction at offset %#llx of %s",
                                 probe->offset, probe->path),
                       "'cohort calls --means breakpoints' can stop at any instruction.");
 }

@@ -46,7 +46,8 @@ static void note_unkept(struct preserver *preserver, const struct binary *binary
     AUTO(error) error = cause;
     if (error && !preserver->notes.count)
         notes_add(&preserver->notes, NOTE_NOT_CACHED,
-                  "%s could not be kept in the cache, so the recording needs it to stay as it is: %s.",
+                  "%s could not be copied into the build-id cache, so do not rebuild or remove it before you "
+                  "read the recording: %s.",
                   binary->name, error->message);
 }
 
@@ -118,16 +119,16 @@ static struct build_id keep_file(struct preserver *preserver, struct binary *bin
         const struct error *cause = error ? error : binary->problem;
         if (cause && preserver->caches && binary->build_id.size && !preserver->notes.count)
             notes_add(&preserver->notes, NOTE_NOT_CACHED,
-                      "%s was changed or removed before it could be kept in the cache: %s.", binary->name,
-                      cause->message);
+                      "%s was changed or removed before it could be copied into the build-id cache: %s.",
+                      binary->name, cause->message);
         return binary->build_id;
     }
     if (preserver->caches && binary->file->build_id.size)
         note_unkept(preserver, binary, cache_files(binary));
     else if (preserver->caches && !preserver->notes.count)
         notes_add(&preserver->notes, NOTE_NOT_CACHED,
-                  "%s has no build id to be kept by, so the recording needs it to stay as it is. Link it "
-                  "with -Wl,--build-id.",
+                  "%s has no build id and cannot be cached, so do not rebuild or remove it before you read "
+                  "the recording. Link it with -Wl,--build-id.",
                   binary->name);
     return binary->file->build_id;
 }

@@ -599,7 +599,8 @@ struct recorder_summary recorder_summarise(const struct recorder *recorder, stru
         notes_add(notes, NOTE_MAX_SIZE, "The recording stopped when it reached --max-size.");
     if (recorder->has_missed_snapshot)
         notes_add(notes, NOTE_CONTROL,
-                  "SIGUSR2 made no snapshot, as -o names no file after which to name one.");
+                  "SIGUSR2 made no snapshot. Snapshots are named after the file of -o, and -o is not a "
+                  "regular file.");
     notes_add_all(notes, &recorder->preserver.notes);
     notes_add_all(notes, jit_watch_notes(recorder->jit_watch));
     region_watch_explain(&recorder->regions, notes);

@@ -101,11 +101,10 @@ void region_watch_explain(const struct region_watch *watch, struct notes *notes)
     region_pool_explain(&memory->pool, notes);
     u64 lost = memory->log.lost;
     if (lost || watch->doubtful_samples)
-        notes_add(
-            notes, NOTE_REGIONS_MISSED,
-            "The program went from region to region faster than cohort could follow, so some samples are "
-            "in the wrong one (%s changes lost). Put the regions around loops.",
-            group_digits(lost).text);
+        notes_add(notes, NOTE_REGIONS_MISSED,
+                  "The program went from region to region faster than cohort could follow, so some samples "
+                  "are in the wrong region (%s changes lost). Mark whole loops, not their bodies.",
+                  group_digits(lost).text);
 }
 
 void region_watch_deinit(struct region_watch *watch)

@@ -8,9 +8,9 @@ static const char *why_not_for_regions(const struct event *event)
     if (event_is_uncore(event))
         return "it belongs to no thread, and so to no region";
     if (event->probe)
-        return "a region cannot make probes; a breakpoint, mem:ADDRESS:x, counts the same";
+        return "regions cannot count probes; a breakpoint, mem:ADDRESS:x, counts the same executions";
     if (event_is_tool(event) && event->attr.config != TOOL_DURATION)
-        return "the kernel's books of CPU time are too coarse for a region; the nearest is task-clock";
+        return "the kernel's CPU time accounting is too coarse for a region; use task-clock";
     return NULL;
 }
 

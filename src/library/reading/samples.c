@@ -1,6 +1,7 @@
 #include "library/reading/samples.h"
 
 #include "replay/marker.h"
+#include "symbols/symbol_notes.h"
 
 void sample_queue_init(struct sample_queue *queue, const struct event_list *events,
                        struct binary_set *binaries, struct naming naming)

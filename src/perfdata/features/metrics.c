@@ -185,10 +185,10 @@ static bool was_made_here(const struct recording *recording)
 
 static void note_difference(struct notes *notes, const struct recorded_metrics *recording, const char *name)
 {
-    notes_add(notes, NOTE_MAY_MISLEAD,
-              "%s was made with another meaning of %s than the recording before it, whose meaning is used "
-              "for both.",
-              recording->name, name);
+    notes_add(
+        notes, NOTE_MAY_MISLEAD,
+        "%s defines %s differently from the recording before it. The earlier definition is used for both.",
+        recording->name, name);
 }
 
 static void fill_dictionary(struct dictionary *dictionary, const struct stored *stored,

@@ -42,11 +42,6 @@ static void join_deinit(struct join *join)
     free(join->entries);
 }
 
-static u32 renumber(const u32 *ids, u32 id)
-{
-    return id == NO_ID ? NO_ID : ids[id];
-}
-
 /* Locations. */
 
 static struct distinct_key key_of_location(const void *items, size_t index)

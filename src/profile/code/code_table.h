@@ -139,11 +139,6 @@ static inline u64 code_address_at(const struct code_table *code, u32 location)
     return binary_address_of(code_binary_at(code, location), code_location(code, location).offset);
 }
 
-static inline size_t code_frame_count(const struct code_table *code)
-{
-    return code->naming.with_lines ? code->frames.count : code->functions.count;
-}
-
 static inline struct frame code_frame(const struct code_table *code, u32 frame)
 {
     if (code->naming.with_lines)

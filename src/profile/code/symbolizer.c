@@ -1,6 +1,5 @@
 #include "profile/code/symbolizer.h"
 
-#include "base/io/output.h"
 #include "base/threads/distinct.h"
 #include "base/threads/parallel.h"
 #include "profile/code/name_pattern.h"

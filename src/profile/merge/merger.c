@@ -57,11 +57,6 @@ static void renumbering_deinit(struct renumbering *ids)
     free(ids->entries);
 }
 
-static u32 renumber(const u32 *ids, u32 id)
-{
-    return id == NO_ID ? NO_ID : ids[id];
-}
-
 static u32 *add_events(struct merger *merger, struct merged_part part)
 {
     SCOPED(plain_events) plain;
@@ -216,8 +211,8 @@ static void explain_cpu_models(const struct merger *merger, struct notes *notes)
     }
     notes_add(
         notes, NOTE_SEVERAL_CPU_MODELS,
-        "The recordings are from %zu CPU models, on which the same code takes other times and has other "
-        "ratios: %s%s. The sort key cpu_model keeps them apart, and --label cpu_model=MODEL chooses one.",
+        "The recordings are from %zu CPU models, on which the same code has different timings and ratios: "
+        "%s%s. The sort key cpu_model keeps them apart, and --label cpu_model=MODEL chooses one.",
         count, output_peek(&models), count > MOST_LISTED ? "; and more" : "");
 }
 

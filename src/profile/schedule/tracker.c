@@ -200,11 +200,21 @@ static u32 add_thread(struct thread_tracker *tracker, struct thread_moment momen
     return index;
 }
 
+static void start_measuring(struct thread_tracker *tracker, u64 time)
+{
+    if (tracker->measuring_since)
+        return;
+    tracker->measuring_since = MAX(advance_to(tracker, time), 1);
+    struct schedule *schedule = tracker->sums->schedule;
+    if (!schedule->start)
+        schedule->start = schedule->end = tracker->measuring_since;
+}
+
 /* A thread that was asleep when the measuring began has a switch that says so. Any other has been in the
  * state that its first record implies. */
 static u32 meet_thread(struct thread_tracker *tracker, struct thread_moment moment, enum thread_state implied)
 {
-    tracker_start_measuring(tracker, moment.time);
+    start_measuring(tracker, moment.time);
     advance_to(tracker, moment.time);
     u32 index = find_thread(tracker, moment.tid);
     if (index == NO_ID)
@@ -246,16 +256,6 @@ static void end_thread(struct thread_tracker *tracker, u32 index, enum thread_st
 }
 
 /* What it is told */
-
-void tracker_start_measuring(struct thread_tracker *tracker, u64 time)
-{
-    if (tracker->measuring_since)
-        return;
-    tracker->measuring_since = MAX(advance_to(tracker, time), 1);
-    struct schedule *schedule = tracker->sums->schedule;
-    if (!schedule->start)
-        schedule->start = schedule->end = tracker->measuring_since;
-}
 
 void tracker_stop_measuring(struct thread_tracker *tracker, u64 time)
 {

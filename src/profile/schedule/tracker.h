@@ -33,7 +33,6 @@ struct thread_moment {
     u64 time;
 };
 
-void tracker_start_measuring(struct thread_tracker *tracker, u64 time);
 void tracker_stop_measuring(struct thread_tracker *tracker, u64 time);
 
 /* Records may be missing between the two times. */

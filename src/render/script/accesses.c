@@ -3,6 +3,7 @@
 #include "base/io/escape.h"
 #include "perfdata/access.h"
 #include "replay/replay.h"
+#include "symbols/symbol_notes.h"
 
 struct access_printer {
     const struct access_list_request *request;

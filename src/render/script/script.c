@@ -8,6 +8,7 @@
 #include "render/script/text.h"
 #include "replay/marker.h"
 #include "replay/stack_health.h"
+#include "symbols/symbol_notes.h"
 
 /* What one runner has. It prints only the records of its own turns. */
 struct script {

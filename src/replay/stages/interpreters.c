@@ -64,10 +64,10 @@ static void explain_unknown_build(const struct binary *binary, struct notes *not
 static void explain_refusal(int errnum, struct notes *notes)
 {
     if (errnum == EPERM)
-        notes_add(
-            notes, NOTE_RUNTIME_NOT_READ,
-            "Python's frames are in its memory, which only those who may trace it can read. Let cohort start "
-            "the program, or run cohort as root or with CAP_SYS_PTRACE.");
+        notes_add(notes, NOTE_RUNTIME_NOT_READ,
+                  "Python's frames are read from the process's memory, which needs permission to ptrace it. "
+                  "Let cohort start "
+                  "the program, or run cohort as root or with CAP_SYS_PTRACE.");
     else if (errnum && errnum != ESRCH)
         notes_add(notes, NOTE_RUNTIME_NOT_READ,
                   "Python's frames cannot be read from its memory: process_vm_readv: %s.", strerror(errnum));

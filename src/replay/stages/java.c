@@ -77,21 +77,20 @@ static void explain_failure(const struct jvm *jvm, const struct binary *library,
                             struct notes *notes)
 {
     if (errnum == EPERM)
-        notes_add(
-            notes, NOTE_RUNTIME_NOT_READ,
-            "Java's methods are named from the JVM's memory, which only those who may trace it can read. Let "
-            "cohort start the program, or run cohort as root or with CAP_SYS_PTRACE.");
+        notes_add(notes, NOTE_RUNTIME_NOT_READ,
+                  "Java's methods are named from the JVM's memory, which needs permission to ptrace it. Let "
+                  "cohort start the program, or run cohort as root or with CAP_SYS_PTRACE.");
     else if (errnum && errnum != ESRCH)
         notes_add(notes, NOTE_RUNTIME_NOT_READ, "Java's methods cannot be read from the JVM's memory: %s.",
                   strerror(errnum));
     else if (!errnum && jvm->layout->major_version)
         notes_add(
             notes, NOTE_UNKNOWN_RUNTIME,
-            "%s is of Java %u, whose methods cohort cannot read; it knows 64-bit HotSpot from %d to 25.",
+            "%s is from Java %u, whose methods cohort cannot read; it knows 64-bit HotSpot from %d to 25.",
             library->path, jvm->layout->major_version, OLDEST_JAVA);
     else if (!errnum)
-        notes_add(notes, NOTE_UNKNOWN_RUNTIME, "%s is no 64-bit HotSpot, so cohort cannot read its methods.",
-                  library->path);
+        notes_add(notes, NOTE_UNKNOWN_RUNTIME,
+                  "%s is not a 64-bit HotSpot JVM, so cohort cannot read its methods.", library->path);
 }
 
 static void read_layout(struct java_stage *stage, struct jvm *jvm)

@@ -1,6 +1,5 @@
 #include "symbols/code/code.h"
 
-#include "host/system.h"
 #include "symbols/kernel/kernel.h"
 
 #include <errno.h>

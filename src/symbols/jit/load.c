@@ -114,10 +114,9 @@ bool jit_explain(const struct binary *binary, struct notes *notes)
 {
     bool is_untimed = binary->jit && binary->jit->has_untimed_dump;
     if (is_untimed)
-        notes_add(
-            notes, NOTE_JIT_CLOCK,
-            "The samples are not timed by the jitdump's clock, so code that was replaced has the name of "
-            "what came last. Record with cohort, and without -k perf.");
+        notes_add(notes, NOTE_JIT_CLOCK,
+                  "The samples are not timed by the jitdump's clock, so an address that was reused gets the "
+                  "name of the last code there. Record with cohort, and without -k perf.");
     if (binary->has_late_jit_file)
         notes_add(
             notes, NOTE_JIT_LATE_FILE,

@@ -247,11 +247,12 @@ struct error *find_functions(struct binary *binary, const char *name, struct fou
     if (found->count > 1 && matches.best != BY_PATTERN && !are_copies_of_one(found))
         return refuse_ambiguous(binary, name, is_template, found);
     if (found->count && found->items[0].is_chooser)
-        return error_hint(error_new(ERROR_CANNOT_PROBE,
-                                    "%s of %s only chooses, when it is loaded, the best of several functions",
-                                    name, binary->name),
-                          "Name the one that 'cohort report' shows, or all of them, as in '%s:__%s_*'. Their "
-                          "names are in the library's debug package.",
-                          binary->name, name);
+        return error_hint(
+            error_new(ERROR_CANNOT_PROBE,
+                      "%s of %s is an IFUNC, which only chooses one of several functions at load time", name,
+                      binary->name),
+            "Name the one that 'cohort report' shows, or all of them, as in '%s:__%s_*'. Their "
+            "names are in the library's debug package.",
+            binary->name, name);
     return NULL;
 }
