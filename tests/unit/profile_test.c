@@ -158,7 +158,7 @@ TEST(profiles_of_other_events_or_settings_do_not_merge)
     assert_fails(profile_merge((const struct profile *[]){of_faults, of_time}, 2, &merged),
                  ERROR_NOTHING_IN_COMMON, "events");
     assert_fails(profile_merge((const struct profile *[]){of_faults, flat}, 2, &merged),
-                 ERROR_NOTHING_IN_COMMON, "apart");
+                 ERROR_NOTHING_IN_COMMON, "sort keys");
 }
 
 enum { ASKERS = 8 };
