@@ -506,7 +506,7 @@ static void explain_few_runs(const struct run_list *old, const struct run_list *
 {
     if (old->count == 1 && new->count == 1)
         notes_add(notes, NOTE_MAY_MISLEAD,
-                  "With one recording on each side, diff cannot measure how much runs differ, so a change "
+                  "With one recording on each side, diff cannot measure the spread between runs, so a change "
                   "may be chance. "
                   "Give %d or more runs on each side with --old and --new.",
                   ENOUGH_RUNS);
