@@ -128,7 +128,7 @@ static const struct script_function *only_function(const struct scripts *scripts
                                                    size_t size)
 {
     u32 id = string_table_find_bytes(&scripts->stems, stem, size);
-    u32 function = id == NO_ID ? NO_ID : scripts->only_of_stem.items[id];
+    u32 function = id < scripts->only_of_stem.count ? scripts->only_of_stem.items[id] : NO_ID;
     return function == NO_ID ? NULL : &scripts->functions.items[function];
 }
 
