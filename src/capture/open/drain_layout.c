@@ -3,14 +3,6 @@
 #include "base/containers/map.h"
 #include "base/text.h"
 
-static bool has_cpu(const struct id_list *cpus, u32 wanted)
-{
-    FOR_EACH (cpu, cpus)
-        if (*cpu == wanted)
-            return true;
-    return false;
-}
-
 static struct cpu_place place_of(const struct topology *topology, u32 cpu)
 {
     return cpu < topology->count ? topology->items[cpu] : (struct cpu_place){0};
@@ -58,9 +50,9 @@ static struct error *parse_mask(const char *text, const struct id_list *online, 
     SCOPED(id_list) named = {0};
     TRY(cpu_list_parse(&named, text));
     FOR_EACH (cpu, &named) {
-        if (!has_cpu(online, *cpu))
+        if (!id_list_contains(online, *cpu))
             continue;
-        if (has_cpu(taken, *cpu))
+        if (id_list_contains(taken, *cpu))
             return error_new(ERROR_BAD_VALUE, "CPU %u is in the masks of two threads", *cpu);
         vector_push(taken, *cpu);
         vector_push(mask, *cpu);
@@ -110,12 +102,12 @@ static void divide_node(struct drain_layout *layout, const struct id_list *node,
 {
     struct drain_group *group = NULL;
     FOR_EACH (cpu, node) {
-        if (!has_cpu(cpus, *cpu))
+        if (!id_list_contains(cpus, *cpu))
             continue;
         if (!group || group->cpus.count == most_each) {
             group = vector_extend(layout, 1);
             FOR_EACH (near, node)
-                if (has_cpu(allowed, *near))
+                if (id_list_contains(allowed, *near))
                     vector_push(&group->affinity, *near);
         }
         vector_push(&group->cpus, *cpu);
@@ -138,7 +130,7 @@ struct error *drain_layout_choose(struct drain_layout *layout, const struct id_l
 size_t drain_layout_group_of(const struct drain_layout *layout, u32 cpu)
 {
     size_t group = 0;
-    while (group < layout->count && !has_cpu(&layout->items[group].cpus, cpu))
+    while (group < layout->count && !id_list_contains(&layout->items[group].cpus, cpu))
         group++;
     return group;
 }
