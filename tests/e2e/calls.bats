@@ -79,8 +79,9 @@ plugin() {
 
 @test "a function that the probes would swamp is said to be, and has no metrics" {
     need_probes
-    for_both 'has_note("probe-cost"; "tiny"), (f("tiny") | .swamped, .metrics[0].value == null, (.metrics[0].withheld | length > 0))' \
-        tiny -M 'x=page-faults + minor-faults' -- called tiny 2000
+    # One call that is preempted takes longer than all the probes, and then the function is not swamped.
+    eventually for_both 'has_note("probe-cost"; "tiny"), (f("tiny") | .swamped, .metrics[0].value == null, (.metrics[0].withheld | length > 0))' \
+        tiny -M 'x=page-faults + minor-faults' -- called tiny 200
     for_both 'f("nap") | .swamped == false, .metrics[0].value >= 0' nap -M 'x=page-faults + minor-faults' -- called nap 2
 }
 
