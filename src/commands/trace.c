@@ -224,9 +224,10 @@ const struct command trace_command = {
     .name = "trace",
     .summary = "Trace system calls, or summarize them",
     .usage = "[OPTIONS] -- COMMAND [ARGUMENT...]\n[OPTIONS]",
-    .description = "Shows the system calls of a command, a target or the whole system, with their arguments, "
-                   "results and durations. Unlike strace, it does not stop the program at each call. It "
-                   "needs tracefs, and writes to standard error unless -o is given.",
+    .description =
+        "Shows the system calls of a command, a target or the whole system, with their arguments, results "
+        "and durations. Unlike strace, it does not stop the program at each call. It needs root, or "
+        "CAP_PERFMON and a readable tracefs. It writes to standard error unless -o is given.",
     .examples = "# Which calls take a build's time\n"
                 "cohort trace -s -- make\n"
                 "# The files that a program fails to find\n"

@@ -217,7 +217,7 @@ const struct command waits_command = {
         "Splits each thread's wall time into running, runnable, sleeping and waiting for the disk. It shows "
         "where threads waited, what for and who woke them, the locks that they contended for, and the "
         "critical path through a tree of processes such as a build. With -i, the options -p and -t filter "
-        "the threads. The defaults are --call-graph dwarf with a 16 KB copy, and -F 499.",
+        "the threads. Unlike record's, its defaults are --call-graph dwarf with a 16 KB copy, and -F 499.",
     .examples = "# Why a build takes so long\n"
                 "cohort waits -- make -j8\n"
                 "# Ten seconds of a server and its workers, kept for a flame graph\n"
