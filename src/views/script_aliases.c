@@ -139,8 +139,8 @@ static const char *new_name_of(const struct scripts *old, const struct script_fu
     AUTO_FREE char *stem = text_format("%.*s%s", function->head_length, function->name, new_path);
     AUTO_FREE char *in_same_position = text_format("%s%s", stem, function->position);
     u32 same = string_table_find(&new->names, in_same_position);
-    if (same != NO_ID)
-        return string_table_text(&new->names, same);
+    if (same < new->functions.count)
+        return new->functions.items[same].name;
 
     /* Two anonymous functions that were each sampled on one side only would pass for one that has moved. */
     bool is_anonymous = text_after(function->name, "js::(anonymous):");
