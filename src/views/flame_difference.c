@@ -25,7 +25,7 @@ void flame_difference_init(struct flame_difference *flames, const struct differe
     *flames = (struct flame_difference){.flame.across_builds = true};
     struct flame *flame = &flames->flame;
     AUTO_FREE u32 *old_nodes = flame_add_profile(flame, difference->tables[SIDE_OLD]->profile, aliases);
-    AUTO_FREE u32 *new_nodes = flame_add_profile(flame, difference->tables[SIDE_NEW]->profile, NULL);
+    AUTO_FREE u32 *new_nodes = flame_add_profile(flame, difference->tables[SIDE_NEW]->profile, aliases);
     flames->weights[SIDE_OLD] = weigh_side(flame, difference, SIDE_OLD, old_nodes);
     flames->weights[SIDE_NEW] = weigh_side(flame, difference, SIDE_NEW, new_nodes);
 }

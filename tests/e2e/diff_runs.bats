@@ -102,6 +102,10 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     done
     diff_json old new
     assert_json diff.json '[.tables[0].rows[] | select(.symbol == "first") | [.dso, .presence]] == [["[JIT]", "both"]]'
+    run -0 --separate-stderr cohort diff --format folded old new
+    assert_matches "$output" 'first [1-9][0-9]* [1-9]'
+    cohort diff --format html --output diff.html old new
+    assert_equal "$(grep -o '\["first","\[JIT' diff.html | wc -l)" 1
 }
 
 @test "Markdown opens with the verdict, and folds away the rows that have not changed" {

@@ -106,7 +106,7 @@ static void write_stacks(const struct difference_report *report, struct json *js
     const struct profile *new = first->tables[SIDE_NEW]->profile;
     SCOPED(flame) flame = {.across_builds = true};
     AUTO_FREE u32 *old_nodes = flame_add_profile(&flame, old, report->aliases);
-    AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, new, NULL);
+    AUTO_FREE u32 *new_nodes = flame_add_profile(&flame, new, report->aliases);
     const struct packed_side sides[SIDE_COUNT] = {{old, old_nodes}, {new, new_nodes}};
     packed_functions_write(&flame, sides[SIDE_NEW], profile_first_event(new), json);
     packed_stacks_write(&flame, sides, SIDE_COUNT, json);
