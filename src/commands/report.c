@@ -60,7 +60,8 @@ const struct option report_listing_options[] = {
     OPTION_CHOICE(0, "pretty", "STYLE", struct report_settings, counts_layout, counts_layouts,
                   "For -T: normal (default), or raw for a line for each thread and event"),
     OPTION_WITH_ALL(0, "disable-order", NULL, struct report_settings,
-                    "Keep -D in the order of the file. cohort always does", accept_file_order),
+                    "Keep -D in the order of the file. cohort always does", accept_file_order,
+                    .can_be_negated = true),
     OPTION_END,
 };
 

@@ -146,6 +146,16 @@ END
     refute_contains "$(cohort report --stdio-color never)" $'\033'
 }
 
+@test "--no-demangle-kernel is taken, and what cohort always does cannot be turned off" {
+    record_faults
+    run -0 cohort report --no-demangle-kernel
+    assert_contains "$output" callers
+    run -1 cohort report --no-modules
+    assert_error "$output" bad-value always
+    run -1 cohort report -D --no-disable-order
+    assert_error "$output" bad-value always
+}
+
 @test "the terminal interface keeps to -w" {
     record_faults
     open_terminal "cohort report -w 0,4,5"

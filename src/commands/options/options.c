@@ -262,7 +262,7 @@ static struct error *parse_long(struct parser *parser, const char *word)
     AUTO_FREE char *opposite =
         is_negative(name) ? text_copy(name + strlen("no-")) : text_format("no-%s", name);
     option = find_name(parser, opposite);
-    if (option && option->set == option_set_flag) {
+    if (option && (option->set == option_set_flag || option->can_be_negated)) {
         struct option negated = *option;
         negated.is_negated = true;
         return apply(parser, &negated, spelling, equals ? equals + 1 : NULL);

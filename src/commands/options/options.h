@@ -28,6 +28,7 @@ struct option {
     const char *const *choices; /* for OPTION_CHOICE */
     unsigned constant;          /* for OPTION_CONSTANT, and for setters that serve several rows */
     const struct option *table; /* for OPTION_TABLE */
+    bool can_be_negated;        /* for a setter that reads is_negated; a plain flag always can be */
 
     /* Only in an option_list. */
     const struct option *row; /* in its table, which is its identity */
