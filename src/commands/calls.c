@@ -110,6 +110,8 @@ static struct error *measure_calls(struct calls_settings *settings, struct outpu
         TRY(check_saved_path(settings->saved));
 
     const char *path = settings->output.path;
+    if (path && settings->saved && destinations_are_one_file(path, settings->saved))
+        return error_new(ERROR_CONFLICTING_OPTIONS, "-o and --save cannot both go to %s", path);
     bool owns_standard_output =
         settings->output.format == OUTPUT_AS_JSON && (!path || destination_is_standard_output(path));
     SCOPED(call_setup) setup = {0};

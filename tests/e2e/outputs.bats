@@ -219,3 +219,15 @@ waits_for_reader() { grep -qE 'wait_for_partner|fifo_open|pipe_wait' "/proc/$1/w
     assert_empty "$(find temporary -mindepth 1)$(find . -name 'flame.html*')"
     run -0 env --ignore-signal=USR1,XFSZ cohort stat -e page-faults:u -- sh -c 'kill -USR1 $PPID $$; kill -XFSZ $$'
 }
+
+@test "a table does not replace the file that the same run saves, by whatever path" {
+    ln -s kept link
+    local path
+    for path in kept ./kept link; do
+        run -125 cohort calls --save kept -o "$path" main -- touch ran
+        assert_error "$output" conflicting-options --save
+        run -125 cohort compare --save-baseline kept -o "$path" 'touch ran'
+        assert_error "$output" conflicting-options --save-baseline
+    done
+    [[ ! -e ran ]]
+}

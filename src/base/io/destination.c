@@ -144,3 +144,24 @@ struct error *standard_descriptors_reserve(void)
             return error_from_errno(errno, "cannot reserve the closed descriptor %d", fd);
     return NULL;
 }
+
+/* Gives the folder in which a draft would take the path's place, and its name there. */
+static bool find_place(const char *path, struct stat *folder_status, char **name)
+{
+    SCOPED(destination) destination = {0};
+    if (!succeeded(destination_init(&destination, path)) || destination.kind != DESTINATION_FILE)
+        return false;
+    AUTO_FREE char *folder = folder_of(destination.path);
+    *name = text_copy(text_base_name(destination.path));
+    return stat(folder, folder_status) == 0;
+}
+
+bool destinations_are_one_file(const char *one, const char *other)
+{
+    struct stat folder;
+    struct stat other_folder;
+    AUTO_FREE char *name = NULL;
+    AUTO_FREE char *other_name = NULL;
+    return find_place(one, &folder, &name) && find_place(other, &other_folder, &other_name) &&
+           is_same_file(&folder, &other_folder) && text_equal(name, other_name);
+}

@@ -31,6 +31,9 @@ MUST_CHECK struct error *destination_open(const struct destination *destination,
 /* Whether what is written to the path would mix with a workload's standard output. */
 bool destination_is_standard_output(const char *path);
 
+/* Whether a file written to one path would replace one written to the other. Neither need exist yet. */
+bool destinations_are_one_file(const char *one, const char *other);
+
 /* Fails unless cohort was started with the descriptor open for writing. */
 MUST_CHECK struct error *descriptor_check_writable(int fd, const char *name);
 

@@ -1,3 +1,4 @@
+#include "base/io/destination.h"
 #include "commands/compare/baseline_file.h"
 #include "commands/compare/rounds.h"
 #include "commands/options/events.h"
@@ -127,8 +128,9 @@ static bool is_same_file(const char *one, const char *other)
         return false;
     struct stat first;
     struct stat second;
-    return text_equal(one, other) || (stat(one, &first) == 0 && stat(other, &second) == 0 &&
-                                      first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+    return text_equal(one, other) || destinations_are_one_file(one, other) ||
+           (stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+            first.st_ino == second.st_ino);
 }
 
 static struct error *check_paths(const struct compare_job *job)
@@ -160,7 +162,8 @@ static struct error *check_settings(const struct compare_job *job)
             error_new(ERROR_WRONG_OPERANDS, "compare needs two commands or more, or one and a baseline"),
             "Quote each one: cohort compare './old input' './new input'");
     if (settings->functions.are_wanted && (job->benchmarks.count != SIDE_COUNT || settings->baseline_path))
-        return error_new(ERROR_CONFLICTING_OPTIONS, "--functions needs exactly two commands, and no --baseline");
+        return error_new(ERROR_CONFLICTING_OPTIONS,
+                         "--functions needs exactly two commands, and no --baseline");
     if (settings->rounds.runs < 2)
         return error_new(ERROR_BAD_VALUE, "-r must be 2 or more, or there is no spread to judge by");
     if (settings->confidence < 50 || settings->confidence > 99.99)
@@ -246,7 +249,8 @@ static void judge(struct compare_job *job)
     gate_verdict_init(verdict, &job->settings->gate, &job->comparison);
     FOR_EACH (clause, &verdict->undecided)
         notes_add(&job->invocation->notes, NOTE_MAY_MISLEAD,
-                  "The runs vary too much to rule out a regression of %g%%: %s. More runs (-r) narrow the interval.",
+                  "The runs vary too much to rule out a regression of %g%%: %s. More runs (-r) narrow the "
+                  "interval.",
                   verdict->limit, *clause);
 }
 
