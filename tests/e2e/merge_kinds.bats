@@ -48,3 +48,12 @@ load fleet
     done
     assert_equal "$(periods service --merge fleet)" "api 1000; db 1000"
 }
+
+@test "a recording that --label passes over need not suit the filters" {
+    need_events
+    record_shares fleet/1.data 1000 --label service=api --sample-cpu
+    record_shares fleet/2.data 500 --label service=db
+    assert_equal "$(periods service --merge fleet --label service=api --cpu 0-1023)" "api 1000"
+    run -1 cohort report --merge fleet --cpu 0-1023
+    assert_error "$output" missing-field fleet/2.data
+}

@@ -80,7 +80,10 @@ static struct error *add_file(struct opener *opener, const char *path)
     settings->path = path;
     struct error *error = input_open(&input, settings, &notes);
     settings->path = own_path;
-    if (!error && !labels_match(&input.labels, &settings->labels)) {
+    /* A recording that is not wanted need not suit the filters. */
+    bool has_labels = !error || input.recording;
+    if (has_labels && !labels_match(&input.labels, &settings->labels)) {
+        error_cleanup(&error);
         remember_unwanted(opener, &input.labels);
         text_list_add(&collection->passed_over, input.is_standard_input ? "-" : input.recording->name);
         return NULL;
