@@ -148,7 +148,8 @@ static struct error *read_calls(struct calls_settings *settings, struct output *
     struct notes *notes = &invocation->notes;
     struct metric_list *metrics = &settings->events.metrics;
     TRY(options_refuse(&invocation->operands, measuring_options, "on a recording"));
-    if (invocation->operands.count || settings->events.requests.count)
+    const struct event_settings *events = &settings->events;
+    if (invocation->operands.count || events->requests.count || events->all_user || events->all_kernel)
         return error_new(ERROR_CONFLICTING_OPTIONS,
                          "a recording has its functions and events, so -i takes none, and no command");
     SCOPED(input) input = {0};

@@ -53,9 +53,11 @@ static bool says_how_to_record(const struct flame_settings *settings)
     const struct sampling_request *sampling = &settings->request.sampling;
     bool has_events =
         events->requests.count || events->cgroups.count || events->all_user || events->all_kernel;
-    bool has_target = target->all_cpus || target->no_inherit || target->duration || target->takes_descendants;
+    bool has_target = target->all_cpus || target->user || target->no_inherit || target->duration ||
+                      target->takes_descendants;
     bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->off_cpu || sampling->for_runtimes || sampling->realtime_priority;
+                        sampling->off_cpu || sampling->declines_stacks || sampling->for_runtimes ||
+                        sampling->realtime_priority;
     return settings->saved || has_events || has_target || has_sampling;
 }
 

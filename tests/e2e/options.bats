@@ -96,3 +96,13 @@ is_writing_to_pipe() { grep -q pipe_write "/proc/$1/wchan"; }
     eventually is_writing_to_pipe $!
     assert_equal "$(awk '{ print $19 }' "/proc/$!/stat")" "$(nice)"
 }
+
+@test "an option that says what to record is refused with -i" {
+    local words
+    for words in 'flame -u 0' 'waits -u 0' 'flame --call-graph none' 'waits --call-graph none' \
+        'calls --all-user' 'calls --all-kernel'; do
+        # shellcheck disable=SC2086
+        run -1 cohort $words -i absent.data
+        assert_error "$output" conflicting-options
+    done
+}
