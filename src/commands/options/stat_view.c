@@ -2,6 +2,7 @@
 
 #include "base/io/destination.h"
 #include "base/io/escape.h"
+#include "commands/options/rare_sampling.h"
 
 #include <errno.h>
 #include <time.h>
@@ -24,11 +25,6 @@ static SETTER(set_cache_level, struct stat_view_settings)
         field->cache_level = index + 1;
     }
     return set_aggregation(option, field, NULL);
-}
-
-static bool claims_nothing(const char *word)
-{
-    return false;
 }
 
 #define AGGREGATION_OPTION(letter, name, aggregation, help)                               \
@@ -88,7 +84,7 @@ const struct option stat_domain_options[] = {
     AGGREGATION_OPTION(0, "per-cluster", AGGREGATE_BY_CLUSTER, "Show each cluster of cores"),
     OPTION_WITH_ALL(0, "per-cache", "LEVEL", struct stat_view_settings,
                     "Show each cache of the last level, or of another as in --per-cache=L2", set_cache_level,
-                    .constant = AGGREGATE_BY_CACHE, .claims = claims_nothing),
+                    .constant = AGGREGATE_BY_CACHE, .claims = option_claims_no_word),
     OPTION_END,
 };
 
