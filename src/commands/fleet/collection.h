@@ -19,7 +19,7 @@ struct collection {
     bool is_of_runs; /* each stored profile is to be read apart */
     bool is_merged;  /* or else it is one recording, which is read as it is */
     char *name;
-    VECTOR(struct input) files; /* one that has been merged and is no longer needed is left as zero */
+    VECTOR(struct input) files;   /* one that has been merged and is no longer needed is left as zero */
     struct text_list passed_over; /* the paths of those that lack the wanted labels */
     VECTOR(struct stored_input) stored;
     struct schema schema; /* with each event of any of them once */
@@ -49,7 +49,10 @@ static inline struct input *collection_lone_input(const struct collection *colle
 
 static inline const struct schema *collection_schema(const struct collection *collection)
 {
-    return collection->is_merged ? &collection->schema : &collection->files.items[0].recording->schema;
+    if (collection->is_merged)
+        return &collection->schema;
+    ASSUME(collection->files.items);
+    return &collection->files.items[0].recording->schema;
 }
 
 /* One that is open, and may have sources inside it; or NULL. */
