@@ -238,9 +238,22 @@ char *name_shortened(const char *name, size_t length)
     return text_format("%.*s%s", (int)mark_length, name, shorter);
 }
 
+char *name_without_abi_tags(const char *name)
+{
+    SCOPED(output) kept = {0};
+    const char *rest = name;
+    for (const char *tag; (tag = strstr(rest, ABI_TAG_START)) && strchr(tag, ']');
+         rest = strchr(tag, ']') + 1)
+        output_bytes(&kept, rest, (size_t)(tag - rest));
+    output_text(&kept, rest);
+    return output_take(&kept);
+}
+
 bool name_is_short_for(const char *part, const char *name)
 {
-    AUTO_FREE char *bare = without_depth(name, 1, "");
+    bool ignores_tags = strstr(name, ABI_TAG_START) && !strstr(part, ABI_TAG_START);
+    AUTO_FREE char *untagged = ignores_tags ? name_without_abi_tags(name) : NULL;
+    AUTO_FREE char *bare = without_depth(untagged ? untagged : name, 1, "");
     size_t length = name_stem_length(bare);
     size_t wanted = strlen(part);
     if (wanted > length || strncmp(bare + length - wanted, part, wanted) != 0)

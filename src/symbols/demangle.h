@@ -24,5 +24,10 @@ size_t name_stem_length(const char *name);
  * Python or JavaScript loses its file's folders. A report's mark, such as "[.] ", stays. */
 ALLOCATES char *name_shortened(const char *name, size_t length);
 
-/* Whether the part is the name's last few scopes without their templates: "b::c" for "a::b<int>::c<T>". */
+/* GCC tags a function that returns a std::string, as in "label[abi:cxx11]". No programmer writes the tag. */
+#define ABI_TAG_START "[abi:"
+ALLOCATES char *name_without_abi_tags(const char *name);
+
+/* Whether the part is the name's last few scopes without their templates: "b::c" for "a::b<int>::c<T>". ABI
+ * tags count only if the part has any. */
 bool name_is_short_for(const char *part, const char *name);

@@ -186,6 +186,22 @@ plugin() {
     assert_calls '[.functions[].calls] == [1, 1]'
 }
 
+@test "a function with an ABI tag is found with the tag or without it" {
+    need_probes
+    g++ -O1 -x c++ -o tagged - <<<'#define TAGGED __attribute__((noipa, abi_tag("v2")))
+        TAGGED void label() {} namespace n { TAGGED void show(int) {} TAGGED void show(double) {} }
+        int main() { label(); label(); label(); n::show(1); n::show(1.0); n::show(2.0); }'
+    local name
+    for name in label 'label[abi:v2]' './tagged:label[abi:v2]'; do
+        calls_as env "$name" -- ./tagged
+        assert_calls '[.functions[].calls] == [3]'
+    done
+    run -125 cohort calls 'n::show[abi:v2]' -- ./tagged
+    assert_error "$output" ambiguous-function "'*n::show'"
+    calls_as env '*n::show' -- ./tagged
+    assert_calls 'f("n::show[abi:v2](int)").calls == 1, f("n::show[abi:v2](double)").calls == 2'
+}
+
 @test "libraries: one that is linked, one that is loaded later and again, and in a child that execs" {
     need_probes
     plugin

@@ -1,6 +1,7 @@
 #include "capture/probes/files.h"
 
 #include "capture/live_mappings.h"
+#include "symbols/demangle.h"
 #include "symbols/find/loader.h"
 #include "symbols/probing/in_source.h"
 #include "unwind/architecture.h"
@@ -163,11 +164,12 @@ struct error *probe_files_seek(struct probe_files *files, const char *name, stru
 
 /* Functions by name */
 
-/* C++ has its colons in pairs. */
+/* C++ has its colons in pairs, but for that of an ABI tag. */
 void function_name_init(struct function_name *name, const char *text)
 {
     const char *colon = strchr(text, ':');
-    bool names_file = colon && colon > text && colon[1] != ':';
+    const char *tag = strstr(text, ABI_TAG_START);
+    bool names_file = colon && colon > text && colon[1] != ':' && (!tag || colon < tag);
     name->file = names_file ? memory_copy(text, (size_t)(colon - text)) : NULL;
     name->function = text_copy(names_file ? colon + 1 : text);
 }

@@ -115,13 +115,19 @@ static bool has_signature(const struct found_function *function, const char *nam
     return signature && text_equal(signature, name);
 }
 
+static bool matches_pattern(const char *function, const char *pattern)
+{
+    AUTO_FREE char *untagged = strstr(function, ABI_TAG_START) ? name_without_abi_tags(function) : NULL;
+    return fnmatch(pattern, function, 0) == 0 || (untagged && fnmatch(pattern, untagged, 0) == 0);
+}
+
 static enum match match_of(const struct found_function *function, const char *name)
 {
     if (text_equal(function->mangled_name, name) || is_whole_name(function->name, name))
         return has_signature(function, name) ? BY_SIGNATURE : BY_WHOLE_NAME;
     if (name_is_short_for(name, function->name))
         return BY_LAST_SCOPES;
-    return !function->is_chooser && fnmatch(name, function->name, 0) == 0 ? BY_PATTERN : NO_MATCH;
+    return !function->is_chooser && matches_pattern(function->name, name) ? BY_PATTERN : NO_MATCH;
 }
 
 struct matches {
@@ -212,9 +218,10 @@ static struct error *refuse_ambiguous(struct binary *binary, const char *name, b
         error = error_hint(error, "%s", output_peek(&line));
     }
     vector_deinit(&places);
+    AUTO_FREE char *untagged = name_without_abi_tags(name);
     return error_hint(error,
                       "Give one by its address or its whole name, or all by a pattern such as '*%.*s%s'.",
-                      (int)strcspn(name, "(<"), name, is_template ? "<*" : "");
+                      (int)strcspn(untagged, "(<"), untagged, is_template ? "<*" : "");
 }
 
 static void find_by_address(struct binary *binary, u64 address, struct found_functions *found)
