@@ -40,11 +40,13 @@ struct error *text_to_u64(const char *text, u64 *value)
     char *end = digits;
     bool is_hexadecimal = digits[0] == '0' && tolower((u8)digits[1]) == 'x';
     errno = 0;
-    if (isdigit((u8)digits[0]))
-        *value = strtoull(digits, &end, is_hexadecimal ? 16 : 10);
+    u64 number = isdigit((u8)digits[0]) ? strtoull(digits, &end, is_hexadecimal ? 16 : 10) : 0;
     if (end == digits || *end)
         return error_new(ERROR_BAD_VALUE, "'%s' is not a whole number of 0 or more", text);
-    return errno ? error_new(ERROR_BAD_VALUE, "'%s' is too large", text) : NULL;
+    if (errno)
+        return error_new(ERROR_BAD_VALUE, "'%s' is too large", text);
+    *value = number;
+    return NULL;
 }
 
 struct error *text_to_double(const char *text, double *value)

@@ -26,6 +26,8 @@ pprof() { go tool pprof -symbolize=none "$@" profile.pb.gz; }
     assert_equal "$(cohort export -e 1 --symbols touch | sum_folded)" "$(jq '.tables[0].rows[] | select(.symbol == "touch") | .self[1].period' out.json)"
     refute_contains "$(cohort export --no-inline)" ';spin '
     assert_contains "$(cohort export --max-stack 2)" 'smear;[cut: --max-stack];main;compute'
+    run -1 cohort export --event 1,0
+    assert_error "$output" unknown-event "'1,0'"
     run -1 cohort export --event cycles
     assert_error "$output" unknown-event "cpu-clock:u, page-faults:u"
     assert_equal "$(drive speedscope stacks.txt)" "$TIME"

@@ -86,6 +86,7 @@ TEST(numbers_and_times_are_read_whole)
     assert_fails(text_to_u64("-1", &value), ERROR_BAD_VALUE, "");
     assert_fails(text_to_u64("12k", &value), ERROR_BAD_VALUE, "");
     assert_fails(text_to_u64("99999999999999999999", &value), ERROR_BAD_VALUE, "too large");
+    assert_int_equal(value, 31); /* a failure leaves it alone */
     assert_ok(text_to_duration("1.5", NS_PER_SECOND, &value));
     assert_int_equal(value, 1500000000);
     assert_ok(text_to_duration("20 ms", NS_PER_SECOND, &value));
