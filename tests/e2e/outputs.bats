@@ -53,6 +53,13 @@ check_symbolic_links() {
     assert_equal "$(readlink place/link place/far/next)" $'far/next\n../file'
 }
 
+@test "a file that is replaced keeps its mode, whatever the umask" {
+    install -m 664 /dev/null shared.txt
+    (umask 077 && cohort stat -e task-clock:u -o shared.txt -- true)
+    assert_contains "$(<shared.txt)" task-clock
+    assert_equal "$(stat -c %a shared.txt)" 664
+}
+
 @test "every command writes through symbolic links, dangling or not" {
     with_each_writer check_symbolic_links
 }

@@ -22,7 +22,11 @@ static struct error *open_replacement(struct output *output, const struct destin
         return draft_create(file->path, 0666, &output->draft, &output->fd);
     if (access(file->path, W_OK) != 0)
         return error_from_errno(errno, "cannot write %s", file->name);
-    AUTO(error) error = draft_create(file->path, file->status.st_mode & 0777, &output->draft, &output->fd);
+    mode_t mode = file->status.st_mode & 0777;
+    AUTO(error) error = draft_create(file->path, mode, &output->draft, &output->fd);
+    /* The umask is for new files. A file system without modes refuses this, and loses nothing by it. */
+    if (!error)
+        fchmod(output->fd, mode);
     /* A folder that takes no new file may still hold a writable one. */
     if (error && (error->errnum == EACCES || error->errnum == EPERM || error->errnum == EROFS))
         return destination_open(file, O_TRUNC, &output->fd);
