@@ -117,7 +117,7 @@ void request_list_deinit(struct request_list *list)
     vector_deinit(list);
 }
 
-void event_list_add_requested_group(struct event_list *events, const struct group_request *group)
+static void add_requested_group(struct event_list *events, const struct group_request *group)
 {
     vector_push(&events->groups, (struct event_group){.name = text_copy(group->name),
                                                       .modifiers = text_copy(group->modifiers),
@@ -129,5 +129,5 @@ void event_list_add_requested_group(struct event_list *events, const struct grou
 void event_list_add_requested(struct event_list *events, const struct request_list *list)
 {
     FOR_EACH (group, list)
-        event_list_add_requested_group(events, group);
+        add_requested_group(events, group);
 }

@@ -71,6 +71,5 @@ void request_list_join(struct request_list *list);
 void request_list_init_copy(struct request_list *copy, const struct request_list *list);
 void request_list_deinit(struct request_list *list);
 
-/* These append copies of the events as they stand. */
-void event_list_add_requested_group(struct event_list *events, const struct group_request *group);
+/* Appends copies of the events as they stand. */
 void event_list_add_requested(struct event_list *events, const struct request_list *list);

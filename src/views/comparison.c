@@ -26,7 +26,7 @@ void series_add(struct series *series, struct measurement measurement, const cha
         moments_add(&series->moments, measurement.value);
 }
 
-void series_deinit(struct series *series)
+static void series_deinit(struct series *series)
 {
     vector_deinit(&series->runs);
     free(series->withheld);

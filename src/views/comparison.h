@@ -30,7 +30,6 @@ struct series {
 
 /* A run with no value, and no reason for that, was not on the quantity's kind of core. */
 void series_add(struct series *series, struct measurement measurement, const char *withheld);
-void series_deinit(struct series *series);
 
 struct quantity {
     enum quantity_kind kind;

@@ -124,18 +124,6 @@ static void open_tables(void)
         use->reader = table_reader_create(&machine.set.items[use->table], &machine.problems);
 }
 
-void vendor_forget(void)
-{
-    FOR_EACH (use, &machine.uses)
-        table_reader_destroy(use->reader);
-    vector_deinit(&machine.uses);
-    vector_deinit(&machine.metrics);
-    table_problems_deinit(&machine.problems);
-    table_set_deinit(&machine.set);
-    pmu_list_deinit(&machine.pmus);
-    memset(&machine, 0, sizeof machine);
-}
-
 void vendor_abandon(void)
 {
     memset(&machine, 0, sizeof machine);

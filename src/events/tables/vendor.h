@@ -1,6 +1,6 @@
 /* What vendors' tables say of this machine. The tables are found on first use and read as far as is needed,
- * and what they gave lasts until vendor_forget. Where two have the same name, the first that was found wins.
- * Use this from one thread.
+ * and what they gave lasts as long as the process. Where two have the same name, the first that was found
+ * wins. Use this from one thread.
  *
  * COHORT_CPUID names a CPU to choose tables for in place of this one, as cpu_identity_name spells it. */
 #pragma once
@@ -51,10 +51,8 @@ void vendor_table_names(struct text_list *names);
 /* One or more sentences with the commands that fetch tables for this CPU. */
 const char *vendor_advice(void);
 
-/* Frees all that was read, so that the next use looks again. */
-void vendor_forget(void);
-
-/* The same for tables that may be half read. It frees nothing, so what was handed out stays good. */
+/* Drops tables that may be half read, so that the next use looks again. It frees nothing, so what was handed
+ * out stays good. */
 void vendor_abandon(void);
 
 /* A constant of this machine, such as smt_on or num_packages, without its # and in any letter case. False if

@@ -28,12 +28,7 @@ static bool may_use(const struct evidence *evidence, u32 event)
 {
     if (!event_was_opened(evidence->outcomes, event))
         return false;
-    if (!evidence->among)
-        return true;
-    FOR_EACH (each, evidence->among)
-        if (*each == event)
-            return true;
-    return false;
+    return !evidence->among || id_list_contains(evidence->among, event);
 }
 
 /* The planner puts the anchors before any other event that counts the same. */
