@@ -192,7 +192,7 @@ const struct command flame_command = {
         "flame graph, a timeline, a table of functions and their source. Frames can be sized by any event of "
         "a group, and coloured by any metric. With -i, the options -p, -t and -C filter the samples.",
     .examples = "# Where a program spends its time\n"
-                "cohort flame -o profile.html -- python3 job.py\n"
+                "cohort flame --runtimes -o profile.html -- python3 job.py\n"
                 "# The same, to be coloured by instructions per cycle\n"
                 "cohort flame --metric ipc -- ./server --bench\n"
                 "# A recording that exists\n"

@@ -35,8 +35,9 @@ static struct error *check_hooks(const char *option, const struct text_list *hoo
 {
     if (hooks->count <= 1 || hooks->count == operands || hooks->count == operands * combinations)
         return NULL;
-    return error_hint(error_new(ERROR_CONFLICTING_OPTIONS, "%s is given %zu times, but there are %zu commands",
-                                option, hooks->count, operands * combinations),
+    return error_hint(error_new(ERROR_CONFLICTING_OPTIONS,
+                                "%s is given %zu times, but there are %zu commands", option, hooks->count,
+                                operands * combinations),
                       "Give it once for all of them, or once for each.");
 }
 

@@ -18,10 +18,10 @@ static void explain_peek(struct text_list *legend, const struct outline *outline
         text_list_add(legend, "No sample here passed through that function");
         return;
     }
+    text_list_add(legend, "A caller's or callee's row counts only the samples with that call; Share is their "
+                          "part of the function's samples");
     text_list_add(legend,
-                  "A caller's or callee's row counts only the samples with that call; Share is their "
-                  "part of the function's samples");
-    text_list_add(legend, "Self counts the samples taken in the called function itself, even if it is inlined");
+                  "Self counts the samples taken in the called function itself, even if it is inlined");
     if (has_recursion(outline))
         text_list_add(legend,
                       "With recursion a sample counts once for each different call in its stack, so shares "
@@ -59,8 +59,9 @@ void report_legend_add(struct text_list *legend, const struct table *table, cons
     if (layout->shape == SHAPE_PEEK)
         explain_peek(legend, &shown->outline);
     else if (legend->count > earlier && table->settings->with_children)
-        text_list_add(legend,
-                      "Metrics include each row's callees, as Children does; --no-children gives those of Self");
+        text_list_add(
+            legend,
+            "Metrics include each row's callees, as Children does; --no-children gives those of Self");
 }
 
 char *report_time_totals(const struct table *table)

@@ -32,11 +32,9 @@ static const struct {
                                "Slots used by simple instructions; vectors or a better algorithm need fewer"},
     [PART_HEAVY_OPERATIONS] = {"heavy-operations", PART_RETIRING,
                                "Slots used by instructions that take several operations, or microcode"},
-    [PART_MISPREDICTS] = {"branch-mispredicts", PART_BAD_SPECULATION,
-                          "Slots lost to mispredicted branches"},
-    [PART_MACHINE_CLEARS] =
-        {"machine-clears", PART_BAD_SPECULATION,
-         "Slots lost to pipeline flushes, as when threads race for the same memory"},
+    [PART_MISPREDICTS] = {"branch-mispredicts", PART_BAD_SPECULATION, "Slots lost to mispredicted branches"},
+    [PART_MACHINE_CLEARS] = {"machine-clears", PART_BAD_SPECULATION,
+                             "Slots lost to pipeline flushes, as when threads race for the same memory"},
     [PART_FETCH_LATENCY] =
         {"fetch-latency", PART_FRONTEND,
          "Slots left empty while no instructions arrived, as after a miss in the instruction cache or TLB"},
@@ -128,11 +126,11 @@ static void define_core(struct metric_definitions *definitions, const struct def
             vector_push(definitions, define_part(definer, part));
     if (method->slots)
         vector_push(definitions,
-                    (struct metric_definition){.name = "pipeline-slots",
-                                               .formula = method->slots,
-                                               .description =
-                                                   "Pipeline slots, each of which can start one micro-operation",
-                                               .core_kind = definer->core_kind});
+                    (struct metric_definition){
+                        .name = "pipeline-slots",
+                        .formula = method->slots,
+                        .description = "Pipeline slots, each of which can start one micro-operation",
+                        .core_kind = definer->core_kind});
 }
 
 void topdown_define(struct metric_definitions *definitions, struct arena *storage, bool is_for_sampling)
