@@ -46,6 +46,7 @@ static void flame_settings_deinit(void *options)
     source_texts_deinit(&settings->texts);
 }
 
+/* --call-graph none is not among these, as a release took it beside -i. */
 static bool says_how_to_record(const struct flame_settings *settings)
 {
     const struct event_settings *events = &settings->events;
@@ -56,8 +57,7 @@ static bool says_how_to_record(const struct flame_settings *settings)
     bool has_target = target->all_cpus || target->user || target->no_inherit || target->duration ||
                       target->takes_descendants;
     bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->off_cpu || sampling->declines_stacks || sampling->for_runtimes ||
-                        sampling->realtime_priority;
+                        sampling->off_cpu || sampling->for_runtimes || sampling->realtime_priority;
     return settings->saved || has_events || has_target || has_sampling;
 }
 

@@ -99,7 +99,7 @@ is_writing_to_pipe() { grep -q pipe_write "/proc/$1/wchan"; }
 
 @test "an option that says what to record is refused with -i" {
     local words
-    for words in 'flame -u 0' 'waits -u 0' 'flame --call-graph none' 'waits --call-graph none' \
+    for words in 'flame -u 0' 'waits -u 0' 'waits --call-graph none' \
         'calls --all-user' 'calls --all-kernel'; do
         # shellcheck disable=SC2086
         run -1 cohort $words -i absent.data
