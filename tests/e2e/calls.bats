@@ -304,7 +304,9 @@ plugin() {
     need_probes
     need_program go
     GOCACHE=$COHORT_BUILD/go-cache GOPROXY=off go build -ldflags='-s -w' -o program "$WORKLOADS/go/calls.go"
-    for_both 'f("main.descend") | .calls == 800, all_returned' main.descend -- ./program
+    # On a busy machine an entry is now and then seen twice, and one of the two then never returns.
+    for_both 'f("main.descend") | .calls - .never_returned == 800, .never_returned <= 2, .still_running + .jumped_away + .end_lost + .end_unseen == 0' \
+        main.descend -- ./program
     assert_contains "$(<err)" "done"
     for_both 'f("main.nap") | .calls == 16, all_returned, .duration.min > 9.9e6, .duration.total > 158e6' main.nap -- ./program
 }

@@ -126,7 +126,7 @@ stacks_in_inner() {
     need_program perf
     record -e cpu-clock:u -g -- sh -c 'calls recursion 2; calls nested 50'
     local style
-    graph() { "$1" report -i perf.data --stdio --no-inline --no-children --sort comm,sym -g "$style" 2>/dev/null | awk '/\[\.\]/ { shown = /inner/; next } shown' | tr -d ' ' | grep -v '^|*$'; }
+    graph() { "$1" report -i perf.data --stdio --no-inline --no-children --sort comm,sym -g "$style" 2>/dev/null | awk '/\[\.\]/ { shown = /inner/; next } shown && !/^#/' | tr -d ' ' | grep -v '^|*$'; }
     for style in graph,5,callee graph,5,caller fractal,5,callee flat,5,callee folded,5,caller,count; do
         assert_equal "$(graph cohort)" "$(graph perf)" || fail "with -g $style"
     done

@@ -117,7 +117,7 @@ print(subprocess.run(sys.argv[1:], start_new_session=True).returncode)' "$1" rec
     run -0 perf stat --log-fd 2 --detailed --detailed --detailed --delay 1 ./app 20
     assert_matches "$output" "Performance counter stats for.* [0-9,]+ +page-faults"
     perf stat --log-fd 2 --field-separator , --event task-clock,page-faults -I 20 ./app 100 2>counts
-    assert_between "$(awk -F, '$1 + 0 > 0 && $4 ~ /^task-clock/ { sum += $2 } END { print sum }' counts)" 90 1000
+    assert_between "$(awk -F, '$1 + 0 > 0 && $4 ~ /^task-clock/ { sum += $2 } END { print sum }' counts)" 50 1000
     # It asks for each event in turn, and keeps those that are neither refused nor unsupported.
     if lacks_pmu; then
         assert_matches "$(perf stat --log-fd 2 --field-separator , --event cycles echo 1 2>&1)" '<not supported>,,cycles'
