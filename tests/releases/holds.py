@@ -7,6 +7,7 @@ csv     lines of separated values; more columns may follow the old ones
 import csv
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +15,9 @@ from typing import Any
 # Their words are for people, and may change.
 SENTENCES = {"withheld", "reason"}
 LISTS_OF_SENTENCES = {"notes", "diagnostics"}
+
+# Code with no symbol goes by the start of its function, where the first release gave each address a row.
+NAMELESS = re.compile(r"0x[0-9a-f]{16}")
 
 
 def type_name(value: Any) -> str:
@@ -23,6 +27,8 @@ def type_name(value: Any) -> str:
 def same_scalar(old: Any, new: Any) -> bool:
     if isinstance(old, float) or isinstance(new, float):
         return math.isclose(old, new, rel_tol=1e-9)
+    if isinstance(old, str) and NAMELESS.fullmatch(old) and NAMELESS.fullmatch(new):
+        return int(new, 16) <= int(old, 16)
     return bool(old == new)
 
 

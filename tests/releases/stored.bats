@@ -21,9 +21,10 @@ assert_annotated_alike() {
     assert_json old.out '.symbols[0] | any(.lines[]; .self[0].samples > 0) and any(.source_lines[]; .text | strings | test("\\w"))'
 }
 
+# Without lazy binding, no sample falls in the PLT's first entry, which has no name.
 store() {
     need_events
-    release record -q "$@"
+    LD_BIND_NOW=1 release record -q "$@"
 }
 
 @test "a recording, with its groups and its metric" {
