@@ -286,7 +286,8 @@ push_fleet() {
     record_shares perf.data 200
     run -1 cohort push
     assert_error "$output" needs-option --to
-    strace -f -o calls.txt -e trace=connect,openat cohort report --merge perf.data >/dev/null 2>&1 || true
+    # LeakSanitizer cannot work under strace.
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 strace -f -o calls.txt -e trace=connect,openat cohort report --merge perf.data >/dev/null
     assert_contains "$(<calls.txt)" perf.data
     assert_empty "$(grep -E 'AF_INET|libcurl' calls.txt)"
 }
