@@ -27,7 +27,8 @@ DEFINE_AUTO(pusher)
 /* What the recorder's files should be named after. */
 const char *pusher_recording_path(const struct pusher *pusher);
 
-/* For recorder_settings.take_file, with the pusher as its context. It removes the file when it has read it. */
+/* For recorder_settings.take_file, with the pusher as its context. It removes the file when it has read it.
+ */
 void pusher_take_file(void *context, const char *path);
 
 struct push_summary {
