@@ -43,7 +43,8 @@ store() {
 
 @test "dwarf stacks, unwound by the recorder or kept raw" {
     store -o unwound.data --call-graph dwarf -e cpu-clock:u -- calls nested 100
-    store -o raw.data --call-graph dwarf,8192 --no-unwind -e cpu-clock:u -- calls nested 100
+    # Under 2 MB: above that, the first release put rows that tie in an order that came from its two parts.
+    store -o raw.data -F 999 --call-graph dwarf,8192 --no-unwind -e cpu-clock:u -- calls nested 100
     for file in unwound.data raw.data; do
         assert_read_alike $file inner
         assert_same json report -i $file --format json
