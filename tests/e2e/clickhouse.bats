@@ -64,6 +64,7 @@ push_fleet() {
     cohort diff --absolute --format json --output stored.json "$DATABASE?version=1.3" "$DATABASE?version=1.4"
     cohort diff --absolute --format json --output files.json --old fleet/1.data --old fleet/2.data --new fleet/3.data
     assert_equal "$(jq .tables stored.json)" "$(jq .tables files.json)"
+    assert_json stored.json 'any(.tables[0].rows[]; .symbol == "second" and .self[0].change == 1990)'
     assert_json stored.json '.runs | map_values(length) == {old: 2, new: 1}'
     run -2 cohort diff --absolute --fail-above 10 --old "$DATABASE?version=1.3" --new fleet/3.data
     assert_contains "$output" second
@@ -275,9 +276,11 @@ push_fleet() {
     record_fleet
     cohort push -q --to "$DATABASE" fleet
     local table column page=$PROJECT/docs/database.md
+    sql "SELECT table, name FROM system.columns WHERE database = 'profiles' AND table != 'schema_version'" >columns
+    assert_equal "$(cut -f 1 columns | sort -u | xargs)" "events frames profiles samples stacks"
     while read -r table column; do
         assert_contains "$(sed -n "/^## $table\$/,/^## /p" "$page")" "\`$column\`"
-    done < <(sql "SELECT table, name FROM system.columns WHERE database = 'profiles' AND table != 'schema_version'")
+    done <columns
     assert_equal "$(sql "$(sed -n '/^```sql/,/^```$/{/```/!p}' "$page")" | xargs)" "first 6000 second 5020"
 }
 
