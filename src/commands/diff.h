@@ -5,7 +5,7 @@
 #include "commands/fleet/collection.h"
 #include "commands/options/view.h"
 #include "render/diff/formats.h"
-#include "views/doubts.h"
+#include "views/diff/doubts.h"
 
 struct diff_request {
     /* Each is one run's recording, a folder of them or an address. An empty list stands for input_open's

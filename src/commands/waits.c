@@ -1,6 +1,6 @@
 #include "render/waits/waits.h"
 #include "base/io/destination.h"
-#include "capture/plan/probe.h"
+#include "capture/plan/capabilities.h"
 #include "commands/measure/record_and_open.h"
 #include "commands/options/output.h"
 #include "commands/options/sampling.h"

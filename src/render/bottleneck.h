@@ -5,7 +5,7 @@
 #include "events/metrics/topdown/tree.h"
 #include "render/grid/grid.h"
 #include "render/json.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 #define BOTTLENECK_HEADING "Bottleneck"
 

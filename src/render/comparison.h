@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io/output.h"
-#include "views/gate.h"
+#include "views/counts/gate.h"
 
 /* All is borrowed. */
 struct comparison_report {

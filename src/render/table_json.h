@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/json.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 /* The array "events", with a total for each. */
 void json_sampled_events(struct json *json, const struct profile *profile, const struct id_list *events,

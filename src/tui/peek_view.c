@@ -3,7 +3,7 @@
 #include "render/report/columns.h"
 #include "tui/grid_draw.h"
 #include "tui/table_title.h"
-#include "views/peek.h"
+#include "views/table/peek.h"
 
 enum { BINARY_KEY, FUNCTION_KEY };
 

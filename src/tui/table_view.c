@@ -3,7 +3,7 @@
 #include "render/report/columns.h"
 #include "tui/grid_draw.h"
 #include "tui/table_title.h"
-#include "views/hierarchy.h"
+#include "views/table/hierarchy.h"
 
 enum { FITTED_ROWS = 200 };
 

@@ -4,7 +4,7 @@
 
 #include "symbols/code/disassembly.h"
 #include "symbols/source/source_text.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 /* An instruction's or a source line's share of the samples. */
 struct code_samples {

@@ -42,7 +42,7 @@ calls_between_files() {
     run -0 object_symbols base host events perfdata symbols tasks unwind runtimes replay profile views capture store render
     assert_matches "$output" ' memory_exhausted U'
     # A probe moves only its own thread to another kind of core, and moves it back.
-    assert_empty "$(grep -E " ($owning)(64)? U" <<<"$output" | grep -v '^capture/plan/probe.c.o: sched_setaffinity ')"
+    assert_empty "$(grep -E " ($owning)(64)? U" <<<"$output" | grep -v '^capture/plan/capabilities.c.o: sched_setaffinity ')"
 }
 
 @test "every command has help with examples, and refuses an unknown option by name" {

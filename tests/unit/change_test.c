@@ -1,6 +1,6 @@
 #include "support/sampling.h"
 #include "support/test.h"
-#include "views/change.h"
+#include "views/diff/change.h"
 
 enum { FUNCTIONS = 40, PERIOD = 1000, TRIALS = 200 };
 

@@ -2,7 +2,7 @@
 #include "perfdata/features/description.h"
 #include "support/recordings.h"
 #include "support/test.h"
-#include "views/comparison.h"
+#include "views/counts/comparison.h"
 
 #include <math.h>
 

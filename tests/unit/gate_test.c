@@ -3,7 +3,7 @@
 #include "commands/compare/baseline_file.h"
 #include "support/recordings.h"
 #include "support/test.h"
-#include "views/gate.h"
+#include "views/counts/gate.h"
 
 enum { WHOLE_TIME = 100, RUNS = 3 };
 

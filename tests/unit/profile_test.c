@@ -6,7 +6,7 @@
 #include "render/export/export.h"
 #include "support/samples.h"
 #include "support/test.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 struct opened {
     struct recording *recording;

@@ -4,7 +4,7 @@
 #include "render/grid/grid.h"
 #include "support/samples.h"
 #include "support/test.h"
-#include "views/stack_order.h"
+#include "views/stacks/stack_order.h"
 
 #include <stdlib.h>
 

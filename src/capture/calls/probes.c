@@ -1,6 +1,6 @@
 #include "capture/calls/probes.h"
 
-#include "capture/plan/probe.h"
+#include "capture/plan/capabilities.h"
 #include "capture/probes/uprobes.h"
 #include "events/syntax/parser.h"
 #include "host/pmus.h"

@@ -1,7 +1,7 @@
 #include "capture/calls/quantities.h"
 
+#include "capture/plan/capabilities.h"
 #include "capture/plan/pmu_rules.h"
-#include "capture/plan/probe.h"
 #include "events/identity.h"
 #include "events/kinds.h"
 #include "events/syntax/parser.h"

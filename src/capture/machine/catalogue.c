@@ -1,6 +1,6 @@
 #include "capture/machine/catalogue.h"
 
-#include "capture/plan/probe.h"
+#include "capture/plan/capabilities.h"
 #include "events/metrics/operands.h"
 #include "events/names.h"
 #include "events/syntax/libpfm.h"

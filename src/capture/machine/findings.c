@@ -2,7 +2,7 @@
 
 #include "base/features.h"
 #include "capture/plan/access_events.h"
-#include "capture/plan/probe.h"
+#include "capture/plan/capabilities.h"
 #include "events/metrics/metrics.h"
 #include "events/tables/vendor.h"
 #include "host/permissions.h"

@@ -1,8 +1,8 @@
 #include "capture/open/kernel_clock.h"
 
 #include "capture/open/ring.h"
+#include "capture/plan/capabilities.h"
 #include "capture/plan/placement.h"
-#include "capture/plan/probe.h"
 
 #include <time.h>
 

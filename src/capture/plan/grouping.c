@@ -1,9 +1,9 @@
 #include "capture/plan/grouping.h"
 
 #include "base/io/output.h"
+#include "capture/plan/capabilities.h"
 #include "capture/plan/core_kinds.h"
 #include "capture/plan/pmu_rules.h"
-#include "capture/plan/probe.h"
 #include "events/identity.h"
 #include "events/metrics/operands.h"
 #include "events/names.h"

@@ -1,6 +1,6 @@
 #include "capture/plan/nearest.h"
 
-#include "capture/plan/probe.h"
+#include "capture/plan/capabilities.h"
 #include "events/names.h"
 #include "events/syntax/parser.h"
 

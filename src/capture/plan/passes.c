@@ -1,7 +1,7 @@
 #include "capture/plan/passes.h"
 
+#include "capture/plan/capabilities.h"
 #include "capture/plan/pmu_rules.h"
-#include "capture/plan/probe.h"
 #include "events/identity.h"
 #include "events/metrics/together.h"
 

@@ -1,7 +1,7 @@
 #include "capture/plan/sampling.h"
 
+#include "capture/plan/capabilities.h"
 #include "capture/plan/pmu_rules.h"
-#include "capture/plan/probe.h"
 #include "capture/probes/events.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"

@@ -1,8 +1,8 @@
 #include "capture/plan/trial.h"
 
+#include "capture/plan/capabilities.h"
 #include "capture/plan/nearest.h"
 #include "capture/plan/pmu_rules.h"
-#include "capture/plan/probe.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 
@@ -53,7 +53,7 @@ static void open_group_deinit(struct open_group *group)
 /* Returns 0 or the errno. */
 static int open_member(const struct trial *trial, struct event *event, struct open_group *group)
 {
-    int fd = probe_open(trial->point, event, group->leader_fd);
+    int fd = try_open_event(trial->point, event, group->leader_fd);
     if (fd < 0)
         return errno;
     vector_push(event->attr.type == PERF_TYPE_TRACEPOINT ? trial->settings->kept_fds : &group->fds, fd);
@@ -91,7 +91,7 @@ static bool opens_without_lbr_calls(const struct trial *trial, const struct even
     plain.attr.sample_type &= ~(u64)PERF_SAMPLE_BRANCH_STACK;
     plain.attr.branch_sample_type = 0;
     return (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) &&
-           probe_refusal(trial->point, &plain) == 0;
+           event_refusal(trial->point, &plain) == 0;
 }
 
 static struct error *refuse_lbr_calls(const struct event *event)
@@ -110,7 +110,7 @@ static struct error *blame_circumstance(const struct trial *trial, const struct 
 {
     struct attach_point without_cgroup = trial->point;
     without_cgroup.cgroup_fd = -1;
-    if (errnum == ENOENT && event->cgroup && probe_refusal(without_cgroup, event) == 0)
+    if (errnum == ENOENT && event->cgroup && event_refusal(without_cgroup, event) == 0)
         return error_hint(error_new(ERROR_BAD_CGROUP,
                                     "cannot open %s in the cgroup %s: the kernel gives that cgroup no events",
                                     event->name, event->cgroup),
@@ -118,7 +118,7 @@ static struct error *blame_circumstance(const struct trial *trial, const struct 
                           "that comes with the first controller that cgroup.subtree_control enables.");
     struct event without_clock = *event;
     without_clock.attr.use_clockid = 0;
-    if (errnum == EINVAL && event->attr.use_clockid && probe_refusal(trial->point, &without_clock) == 0)
+    if (errnum == EINVAL && event->attr.use_clockid && event_refusal(trial->point, &without_clock) == 0)
         return error_hint(error_new(ERROR_EVENT_REFUSED,
                                     "-k: the kernel cannot time the samples of %s by that clock",
                                     event->name),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commands/compare/benchmarks.h"
-#include "views/comparison.h"
+#include "views/counts/comparison.h"
 
 enum machine_fact { FACT_ARCHITECTURE, FACT_CPU, FACT_CPU_ID, FACT_CPU_COUNT, FACT_KERNEL, FACT_COUNT };
 

@@ -5,7 +5,7 @@
 #include "capture/plan/event_settings.h"
 #include "commands/compare/benchmarks.h"
 #include "commands/compare/functions.h"
-#include "views/gate.h"
+#include "views/counts/gate.h"
 
 struct round_settings {
     u32 runs;

@@ -1,6 +1,6 @@
 #include "commands/options/sampling.h"
 
-#include "capture/plan/probe.h"
+#include "capture/plan/capabilities.h"
 #include "commands/process/realtime.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"

@@ -2,7 +2,7 @@
  * which borrows all that it names. */
 #pragma once
 
-#include "views/regressions.h"
+#include "views/diff/regressions.h"
 
 struct difference_report {
     const struct difference_list *tables;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io/output.h"
-#include "views/difference_series.h"
+#include "views/diff/series.h"
 
 struct series_style {
     bool shows_periods;

@@ -2,7 +2,7 @@
 
 #include "render/export/flame_svg.h"
 #include "render/export/folded.h"
-#include "views/flame_difference.h"
+#include "views/diff/flame_difference.h"
 
 static const char *mean_mark(const struct difference *difference, enum side side)
 {

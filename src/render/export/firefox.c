@@ -3,7 +3,7 @@
 #include "base/containers/sort.h"
 #include "events/kinds.h"
 #include "render/json.h"
-#include "views/flame.h"
+#include "views/stacks/flame.h"
 
 enum { FORMAT_VERSION = 49, GECKO_VERSION = 24 };
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT, CATEGORY_COUNT };

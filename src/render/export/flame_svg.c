@@ -4,7 +4,7 @@
 #include "render/duration.h"
 #include "render/flame/page_files.h"
 #include "symbols/demangle.h"
-#include "views/change.h"
+#include "views/diff/change.h"
 
 #include <math.h>
 

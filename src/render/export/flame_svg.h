@@ -2,7 +2,7 @@
  * is complete without its script, which adds zooming and searching. */
 #pragma once
 
-#include "views/flame.h"
+#include "views/stacks/flame.h"
 
 struct flame_picture {
     const struct flame *flame;

@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 #include "profile/schedule/schedule.h"
-#include "views/call_spans.h"
+#include "views/calls/call_spans.h"
 
 struct export_source {
     const struct profile *profile;

@@ -5,7 +5,7 @@
 #include "profile/schedule/schedule.h"
 #include "render/json.h"
 #include "views/annotation.h"
-#include "views/flame.h"
+#include "views/stacks/flame.h"
 
 /* The steps of the timeline. */
 enum { FLAME_PAGE_SLOTS = LANE_STEPS };

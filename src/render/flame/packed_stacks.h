@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/json.h"
-#include "views/flame.h"
+#include "views/stacks/flame.h"
 
 /* A profile whose stacks are in the flame. One that is alone has the settings of flame_page_profile_settings.
  * The sides of a comparison have no timeline, and need only DIMENSION_COMM. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "render/json.h"
-#include "views/table.h"
+#include "views/table/table.h"
 
 /* The keys "events", "metrics" and "topdown". The side is the one that packed_stacks.h gives its profile. */
 void page_table_write(const struct table *table, u32 side, struct json *json);

@@ -4,7 +4,7 @@
 #include "render/bottleneck.h"
 #include "render/metric.h"
 #include "symbols/demangle.h"
-#include "views/peek.h"
+#include "views/table/peek.h"
 
 enum { PERCENT_WIDTH = 8, COUNT_WIDTH = 12, TIGHT_WIDTH = 8, KEY_GAP = 2, TIGHT_LEVEL_INDENT = 2 };
 

@@ -4,7 +4,7 @@
 
 #include "render/grid/grid.h"
 #include "render/report/layout.h"
-#include "views/outline.h"
+#include "views/table/outline.h"
 
 struct report_columns {
     struct grid grid;

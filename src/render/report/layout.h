@@ -1,7 +1,7 @@
 /* What a report is to show of its tables, in any format or on the screen. */
 #pragma once
 
-#include "views/call_tree.h"
+#include "views/stacks/call_tree.h"
 
 enum column_kind {
     COLUMN_CHILDREN,

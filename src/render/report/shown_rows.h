@@ -3,8 +3,8 @@
 #pragma once
 
 #include "render/report/layout.h"
-#include "views/hierarchy.h"
-#include "views/peek.h"
+#include "views/table/hierarchy.h"
+#include "views/table/peek.h"
 
 struct shown_rows {
     struct outline outline;

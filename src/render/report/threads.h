@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/io/output.h"
+#include "views/counts/thread_counts.h"
 #include "views/task_tree.h"
-#include "views/thread_counts.h"
 
 void task_tree_write(const struct task_tree *tree, bool with_mappings, struct output *output);
 

@@ -3,7 +3,7 @@
 
 #include "render/grid/grid.h"
 #include "render/json.h"
-#include "views/count_table.h"
+#include "views/counts/count_table.h"
 
 enum stat_format {
     STAT_TEXT,

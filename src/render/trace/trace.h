@@ -4,7 +4,7 @@
 
 #include "render/json.h"
 #include "render/trace/arguments.h"
-#include "views/syscall_summary.h"
+#include "views/calls/syscall_summary.h"
 
 /* Zero, with the first three set, is ready for use. */
 struct trace_writer {

@@ -1,5 +1,5 @@
 // What the sums of a frame or a function say of the change between two recordings. The noise is worked out as in
-// change_of_part in views/change.c, and a test holds the two to one answer.
+// change_of_part in views/diff/change.c, and a test holds the two to one answer.
 
 const OLD = 0;
 const NEW = 1;

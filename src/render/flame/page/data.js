@@ -34,7 +34,7 @@
  * @property {number} lost
  * @property {number} throttles
  * @property {Record<string, number>} stacks How many ended in each way.
- * @typedef {{quantile: number, drift: number, bursts: number}} Tolerance See views/change.h.
+ * @typedef {{quantile: number, drift: number, bursts: number}} Tolerance See views/diff/change.h.
  * @typedef {object} EventPair One event of a comparison. Each list has the old side's value, and the new side's.
  * @property {number[]} members
  * @property {number[]} scales What makes the recorded periods those of one whole run.
