@@ -23,13 +23,13 @@ target_compile_definitions(guest_workloads PRIVATE _GNU_SOURCE)
 target_link_libraries(guest_workloads PRIVATE cohort_warnings)
 
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
-add_library(test_support STATIC ${support} fuzz/targets.c)
+add_library(test_support STATIC ${support} fuzz/targets.c fuzz/commands.c)
 target_include_directories(test_support PUBLIC unit)
 target_link_libraries(test_support PUBLIC cohort_core PkgConfig::cmocka)
 
 # Without libFuzzer it is only compiled, for the checks of the compiler and the linter.
 if(COHORT_SANITIZE MATCHES fuzzer)
-    add_executable(fuzzer fuzz/libfuzzer.c fuzz/targets.c)
+    add_executable(fuzzer fuzz/libfuzzer.c fuzz/targets.c fuzz/commands.c)
     target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--wrap=http_post)
 else()
     add_library(fuzzer OBJECT fuzz/libfuzzer.c)

@@ -41,6 +41,19 @@ struct command {
     struct error *(*run)(void *settings, struct invocation *invocation);
 };
 
+static inline void *command_settings_create(const struct command *command)
+{
+    return command->defaults ? memory_copy(command->defaults, command->settings_size)
+                             : memory_zeroed(1, command->settings_size);
+}
+
+static inline void command_settings_destroy(const struct command *command, void *settings)
+{
+    if (command->settings_deinit)
+        command->settings_deinit(settings);
+    free(settings);
+}
+
 /* In the order of `cohort --help`, ending in NULL. */
 extern const struct command *const commands[];
 

@@ -50,19 +50,6 @@ static struct error *parse(const struct command *command, char **words, void *se
                                  : error;
 }
 
-static void *settings_create(const struct command *command)
-{
-    return command->defaults ? memory_copy(command->defaults, command->settings_size)
-                             : memory_zeroed(1, command->settings_size);
-}
-
-static void settings_destroy(const struct command *command, void *settings)
-{
-    if (command->settings_deinit)
-        command->settings_deinit(settings);
-    free(settings);
-}
-
 /* A misspelt event after --group is taken for the program to run. */
 static struct error *explain_missing_program(struct error *error, char **words, char **program)
 {
@@ -79,7 +66,7 @@ static struct error *run_command(const struct command *command, char **words, st
     bool runs_workload = command->operands >= OPERANDS_COMMANDS;
     sudden_end_set_status(runs_workload ? EXIT_COHORT_FAILED : EXIT_FAILURE);
     struct operands *operands = &invocation->operands;
-    void *settings = settings_create(command);
+    void *settings = command_settings_create(command);
     struct error *error = parse(command, words, settings, operands);
     char **operand = error ? NULL : bare_operand(words, operands);
 
@@ -91,13 +78,13 @@ static struct error *run_command(const struct command *command, char **words, st
             if (words + i != operand)
                 vector_push(&others, words[i]);
         vector_push(&others, NULL);
-        settings_destroy(command, settings);
+        command_settings_destroy(command, settings);
         operands_deinit(operands);
         return run_command(longer, others.items, invocation);
     }
     if (!error)
         error = operands->wants_help ? print_help(command) : command->run(settings, invocation);
-    settings_destroy(command, settings);
+    command_settings_destroy(command, settings);
 
     if (error && !invocation->exit_status && runs_workload)
         invocation->exit_status = EXIT_COHORT_FAILED;

@@ -2,6 +2,8 @@
 
 #include "base/isolation.h"
 #include "base/threads/parallel.h"
+#include "capture/regions/pool.h"
+#include "commands.h"
 #include "commands/compare/baseline_file.h"
 #include "commands/process/child_isolation.h"
 #include "events/metrics/formula_parser.h"
@@ -10,6 +12,7 @@
 #include "events/tables/reader.h"
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
+#include "profile/code/expression.h"
 #include "profile/merge/merger.h"
 #include "render/comparison.h"
 #include "render/export/export.h"
@@ -18,12 +21,16 @@
 #include "render/report/report.h"
 #include "render/script/script.h"
 #include "render/stat/stat.h"
+#include "runtimes/python/lines.h"
 #include "store/http.h"
 #include "store/rebuild.h"
 #include "store/spool.h"
 #include "symbols/go/go_table.h"
 #include "symbols/jit/map.h"
 #include "symbols/kernel/kallsyms.h"
+#include "symbols/probing/in_source.h"
+#include "symbols/probing/markers.h"
+#include "symbols/probing/sealed.h"
 #include "symbols/source/address_index.h"
 #include "symbols/source/line_table.h"
 #include "symbols/source/package_index.h"
@@ -344,20 +351,82 @@ static void fuzz_baseline(struct span bytes)
     succeeded(baseline_write(runs, &baseline.circumstances, &output));
 }
 
-static void fuzz_inlines(struct span bytes)
+/* NULL if the bytes are no ELF file. */
+static struct binary *load_binary(struct binary_set *binaries, struct span bytes)
 {
-    enum { TRIES = 16, STEP = 12 };
-    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){.symfs = "/dev/null"}, NULL);
     u64 offset;
     struct binary *binary =
         binary_set_add(binaries, &(struct mmap_record){.path = "/made/up"}, MAPPED_BY_PROCESS, &offset);
     if (!succeeded(elf_file_open_image("/made/up", text_of(bytes), bytes.size, &binary->file)))
-        return;
+        return NULL;
     binary_load(binary);
+    return binary;
+}
+
+static void fuzz_inlines(struct span bytes)
+{
+    enum { TRIES = 16, STEP = 12 };
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){.symfs = "/dev/null"}, NULL);
+    struct binary *binary = load_binary(binaries, bytes);
+    if (!binary)
+        return;
     AUTO_FREE struct source_calls calls = {0};
     for (size_t i = 0; i < MIN(binary->symbols.count, TRIES); i++)
         for (u64 step = 0; step < 4; step++)
             binary_calls_at(binary, binary->symbols.items[i].start + step * STEP, true, true, &calls);
+}
+
+/* The bytes are an ELF file in which places for probes are looked for. */
+static void fuzz_probes(struct span bytes)
+{
+    enum { TRIES = 12 };
+    AUTO(binary_set) binaries = binary_set_create(&(struct symbol_settings){.symfs = "/dev/null"}, NULL);
+    struct binary *binary = load_binary(binaries, bytes);
+    if (!binary)
+        return;
+    SCOPED(usdt_markers) markers;
+    usdt_markers_init(&markers, binary->file);
+    SCOPED(text_list) fetches = {0};
+    FOR_EACH (marker, &markers)
+        usdt_marker_fetch_arguments(marker, binary->file, &fetches);
+
+    SCOPED(body_reader) reader;
+    body_reader_init(&reader, binary);
+    for (size_t i = 0; i < MIN(binary->symbols.count, TRIES); i++) {
+        u64 start = binary->symbols.items[binary->symbols.count - 1 - i].start;
+        SCOPED(borders) borders = {0};
+        borders_init(&borders, &reader, start, TAIL_CALLS_FOLLOWED);
+        function_is_sealed(&reader, start);
+    }
+    is_program_without_handlers(binary);
+    function_is_inlined(binary, "main");
+    AUTO_FREE struct address_list addresses = {0};
+    find_line(binary, "called.c", 20, &addresses, &(u32){0});
+}
+
+/* The bytes are what a program that is measured can write: a Python function's table of lines, and the start
+ * of the pool of regions. */
+static void fuzz_shared(struct span bytes)
+{
+    enum { SUMS = 3 };
+    python_line_of_unit(bytes, UINT32_MAX - 1, bytes.size);
+    AUTO(region_pool) pool = region_pool_create();
+    memcpy(pool, bytes.bytes, bytes.size);
+    struct slot_copy copy = {.words = (u64[SLOT_FIRST_SUM + SUMS]){0}, .sums = SUMS};
+    for (u64 offset = 0; region_pool_copy_next(pool, &offset, &copy);)
+        if (strlen(copy.name) > REGION_NAME_LIMIT)
+            abort();
+    region_pool_copy_at(pool, bytes.size, &copy);
+}
+
+static void fuzz_expression(struct span bytes)
+{
+    AUTO_FREE char *text = text_of(bytes);
+    regex_t compiled;
+    if (!succeeded(expression_compile(&compiled, text)))
+        return;
+    regexec(&compiled, "std::vector<int>::push_back(int const&)", 0, NULL, 0);
+    regfree(&compiled);
 }
 
 static void fuzz_address(struct span bytes)
@@ -440,6 +509,12 @@ const struct fuzz_target fuzz_targets[] = {
     {"address", fuzz_address},
     {"spool", fuzz_spool},
     {"replies", fuzz_replies},
+    {"probes", fuzz_probes},
+    {"shared", fuzz_shared},
+    {"expression", fuzz_expression},
+    {"waits", fuzz_waits},
+    {"calls", fuzz_calls},
+    {"views", fuzz_views},
     {0},
 };
 

@@ -73,11 +73,11 @@ static struct module module_at(const struct go_table *table, u64 address)
     return module;
 }
 
-struct address_list {
+struct pointer_places {
     VECTOR_OF(u64);
 };
 
-static void find_pointers_to(const struct go_table *table, u64 target, struct address_list *places)
+static void find_pointers_to(const struct go_table *table, u64 target, struct pointer_places *places)
 {
     static const char *const sections[] = {".go.module", ".noptrdata"};
     for (struct cursor relocations = relocations_of(table->file); cursor_left(&relocations);) {
@@ -102,7 +102,7 @@ static void find_pointers_to(const struct go_table *table, u64 target, struct ad
 
 static void complete_from_module(struct go_table *table, u64 table_address)
 {
-    AUTO_FREE struct address_list candidates = {0};
+    AUTO_FREE struct pointer_places candidates = {0};
     find_pointers_to(table, table_address, &candidates);
     for (size_t i = 0; i < MIN(candidates.count, MOST_CANDIDATES); i++) {
         struct module module = module_at(table, candidates.items[i]);

@@ -28,7 +28,7 @@ static bool add_list(struct address_index *index, struct cursor *section)
 
     /* A unit with several lists is left to speak for itself. */
     bool is_repeated = map_find(&index->lists, 0, unit);
-    *map_entry(&index->lists, 0, unit) = (struct address_list){pairs, is_repeated ? 0 : address_size};
+    *map_entry(&index->lists, 0, unit) = (struct unit_ranges){pairs, is_repeated ? 0 : address_size};
     return true;
 }
 
@@ -45,9 +45,9 @@ void address_index_deinit(struct address_index *index)
     map_deinit(&index->lists);
 }
 
-bool address_index_find(const struct address_index *index, u64 unit, struct address_list *list)
+bool address_index_find(const struct address_index *index, u64 unit, struct unit_ranges *list)
 {
-    const struct address_list *found = map_find(&index->lists, 0, unit);
+    const struct unit_ranges *found = map_find(&index->lists, 0, unit);
     if (!found || !found->address_size)
         return false;
     *list = *found;
@@ -55,7 +55,7 @@ bool address_index_find(const struct address_index *index, u64 unit, struct addr
 }
 
 /* A pair of zeros ends the list, but the linker also makes one of what it drops. So all pairs are given. */
-bool address_list_next(struct address_list *list, u64 *start, u64 *end)
+bool unit_ranges_next(struct unit_ranges *list, u64 *start, u64 *end)
 {
     *start = take_number(&list->pairs, list->address_size);
     *end = *start + take_number(&list->pairs, list->address_size);

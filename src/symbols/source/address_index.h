@@ -7,20 +7,20 @@
 #include "base/cursor.h"
 
 /* Pairs of an address and a length. */
-struct address_list {
+struct unit_ranges {
     struct cursor pairs;
     u8 address_size;
 };
 
 struct address_index {
-    MAP(struct address_list) lists; /* by the offset of the unit in .debug_info */
+    MAP(struct unit_ranges) lists; /* by the offset of the unit in .debug_info */
 };
 
 void address_index_init(struct address_index *index, struct span section);
 void address_index_deinit(struct address_index *index);
 
 /* Says whether the unit has a list, which may be empty. */
-bool address_index_find(const struct address_index *index, u64 unit, struct address_list *list);
+bool address_index_find(const struct address_index *index, u64 unit, struct unit_ranges *list);
 
 /* Gives the next range, and says whether there was one. */
-bool address_list_next(struct address_list *list, u64 *start, u64 *end);
+bool unit_ranges_next(struct unit_ranges *list, u64 *start, u64 *end);

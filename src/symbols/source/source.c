@@ -124,11 +124,11 @@ static bool add_ranges_of_unit(struct source *source, const struct address_index
 {
     struct range_list *ranges = &source->unit_ranges;
     size_t before = ranges->count;
-    struct address_list list;
+    struct unit_ranges list;
     u64 start;
     u64 end;
     if (address_index_find(index, dwarf_dieoffset(root) - dwarf_cuoffset(root), &list))
-        while (address_list_next(&list, &start, &end))
+        while (unit_ranges_next(&list, &start, &end))
             add_range(ranges, start, end, source->units.count);
     else
         add_ranges_of_root(ranges, root, source->units.count);
