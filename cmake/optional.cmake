@@ -51,7 +51,7 @@ optional_part(ZYDIS zydis_is_recent "Zydis 4" src/symbols/code/x86_decoder.c src
 
 pkg_check_modules(traceevent QUIET libtraceevent>=1.5)
 optional_part(LIBTRACEEVENT traceevent_FOUND "libtraceevent 1.5 or later"
-    src/host/syscall_signatures.c src/perfdata/features/tracepoints.c)
+    src/host/tracing/syscall_signatures.c src/perfdata/features/tracepoints.c)
 
 find_loaded(CAPSTONE capstone/capstone.h capstone)
 optional_part(CAPSTONE CAPSTONE_FILE "capstone 4 or later" src/symbols/code/aarch64_decoder.c)

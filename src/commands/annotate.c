@@ -1,8 +1,8 @@
+#include "commands/analysis/collection.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
-#include "commands/fleet/collection.h"
 #include "commands/options/code.h"
 #include "commands/options/events.h"
-#include "commands/options/input.h"
 #include "commands/options/output.h"
 #include "render/inspect/dump.h"
 

@@ -1,7 +1,7 @@
 #include "render/export/archive.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
 #include "commands/options/code.h"
-#include "commands/options/input.h"
 #include "commands/process/messages.h"
 #include "perfdata/archive_file.h"
 #include "perfdata/features/enclosures.h"

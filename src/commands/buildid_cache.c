@@ -1,7 +1,7 @@
 /* perf's command for its cache, over ours. */
 #include "base/io/escape.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
-#include "commands/options/input.h"
 #include "commands/process/messages.h"
 #include "symbols/find/locate.h"
 

@@ -1,6 +1,6 @@
 #include "render/export/export.h"
+#include "commands/analysis/collection.h"
 #include "commands/command.h"
-#include "commands/fleet/collection.h"
 #include "events/find.h"
 
 #include <strings.h>

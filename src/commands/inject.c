@@ -1,6 +1,6 @@
 #include "capture/inject/copy.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
-#include "commands/options/input.h"
 #include "commands/process/messages.h"
 
 struct inject_settings {

@@ -1,7 +1,7 @@
 /* The commands that look inside a recording: dump, evlist and buildid-list. */
 #include "base/io/escape.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
-#include "commands/options/input.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
 

@@ -1,5 +1,6 @@
 #include "commands/record.h"
 
+#include "commands/measure/sampled_events.h"
 #include "commands/options/rare_sampling.h"
 #include "commands/process/messages.h"
 #include "commands/process/signals.h"

@@ -3,7 +3,7 @@
 
 #include "commands/command.h"
 #include "commands/fleet/pushing.h"
-#include "commands/measure/record_session.h"
+#include "commands/measure/record/record_session.h"
 #include "commands/options/sampling.h"
 #include "commands/options/target.h"
 

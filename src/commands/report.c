@@ -1,6 +1,6 @@
 #include "commands/report.h"
 
-#include "commands/fleet/collection.h"
+#include "commands/analysis/collection.h"
 #include "commands/options/switching.h"
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"

@@ -1,6 +1,6 @@
 #include "render/script/script.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
-#include "commands/options/input.h"
 #include "commands/options/switching.h"
 #include "commands/process/messages.h"
 #include "perfdata/stat/stat_file.h"

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "commands/command.h"
 #include "commands/measure/live.h"
+#include "commands/measure/sampled_events.h"
 #include "commands/options/code.h"
 #include "commands/options/input.h"
 #include "commands/options/rare_sampling.h"

@@ -6,7 +6,7 @@
 #include "commands/options/sampling.h"
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
-#include "host/tracefs.h"
+#include "host/tracing/tracefs.h"
 
 struct trace_settings {
     struct target_request target;

@@ -1,14 +1,15 @@
 #include "render/waits/waits.h"
 #include "base/io/destination.h"
 #include "capture/plan/capabilities.h"
-#include "commands/measure/record_and_open.h"
+#include "commands/measure/record/record_and_open.h"
+#include "commands/measure/sampled_events.h"
 #include "commands/options/output.h"
 #include "commands/options/sampling.h"
 #include "commands/options/target.h"
 #include "commands/process/sudden_end.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
-#include "host/tracefs.h"
+#include "host/tracing/tracefs.h"
 #include "profile/schedule/build.h"
 
 struct waits_settings {

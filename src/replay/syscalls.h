@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "host/syscall_signatures.h"
+#include "host/tracing/syscall_signatures.h"
 #include "replay/stream.h"
 
 enum syscall_state {

@@ -1,7 +1,7 @@
 /* diff on made-up recordings of a program whose runs differ far more than sampling explains. bench/gates.py
  * measures the same on real programs. */
 #include "base/statistics.h"
-#include "commands/diff.h"
+#include "commands/diff/model.h"
 #include "support/samples.h"
 #include "support/test.h"
 

@@ -1,8 +1,8 @@
 /* Planning and opening on machines that no guest has: a made-up sysfs, and a stand-in for the kernel that
  * refuses what their drivers refuse. The linker sends the system calls here. */
+#include "capture/choose/grouping.h"
 #include "capture/open/sampler.h"
 #include "capture/plan/counting.h"
-#include "capture/plan/grouping.h"
 #include "events/syntax/parser.h"
 #include "support/test.h"
 

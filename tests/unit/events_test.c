@@ -1,4 +1,4 @@
-#include "capture/plan/core_kinds.h"
+#include "capture/choose/core_kinds.h"
 #include "events/names.h"
 #include "events/syntax/parser.h"
 #include "support/recordings.h"

@@ -1,8 +1,8 @@
 /* The planner against a made-up CPU: text in, groups as text out. The linker sends its questions to the
  * kernel here. */
 #include "base/io/output.h"
-#include "capture/plan/grouping.h"
-#include "capture/plan/passes.h"
+#include "capture/choose/grouping.h"
+#include "capture/choose/passes.h"
 #include "events/syntax/parser.h"
 #include "support/test.h"
 

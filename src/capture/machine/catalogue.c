@@ -8,7 +8,7 @@
 #include "events/tables/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
-#include "host/tracefs.h"
+#include "host/tracing/tracefs.h"
 #include "symbols/find/loader.h"
 #include "symbols/probing/markers.h"
 

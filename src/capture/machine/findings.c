@@ -1,14 +1,14 @@
 #include "capture/machine/findings.h"
 
 #include "base/features.h"
-#include "capture/plan/access_events.h"
+#include "capture/choose/access_events.h"
 #include "capture/plan/capabilities.h"
 #include "events/metrics/metrics.h"
 #include "events/tables/vendor.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/system.h"
-#include "host/tracefs.h"
+#include "host/tracing/tracefs.h"
 
 #include <errno.h>
 #include <sys/resource.h>

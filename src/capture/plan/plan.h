@@ -8,7 +8,7 @@
 #include "capture/plan/placement.h"
 #include "events/outcome.h"
 #include "events/request.h"
-#include "host/probe_registry.h"
+#include "host/tracing/probe_registry.h"
 
 /* The least read_format that reading descriptors needs. */
 #define READ_FORMAT_BASE (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)

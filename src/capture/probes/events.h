@@ -4,7 +4,7 @@
 
 #include "capture/target.h"
 #include "events/request.h"
-#include "host/probe_registry.h"
+#include "host/tracing/probe_registry.h"
 
 /* Gives each such request that has none yet its tracepoint. */
 MUST_CHECK struct error *probe_events_register(struct request_list *requests, const struct target *target,

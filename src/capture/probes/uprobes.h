@@ -1,7 +1,7 @@
 /* Probes in the files of user space, which become one tracepoint. For the main thread. */
 #pragma once
 
-#include "host/probe_registry.h"
+#include "host/tracing/probe_registry.h"
 
 /* The kernel compares each with all the others of its tracepoint. */
 enum { UPROBE_LIMIT = 4096 };

@@ -1,5 +1,6 @@
 #include "commands/compare/functions.h"
 
+#include "commands/measure/sampled_events.h"
 #include "commands/options/sampling.h"
 #include "events/syntax/parser.h"
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "commands/command.h"
-#include "commands/diff.h"
-#include "commands/measure/record_session.h"
+#include "commands/diff/model.h"
+#include "commands/measure/record/record_session.h"
 #include "commands/measure/scratch_folder.h"
 #include "commands/options/events.h"
 

@@ -1,6 +1,6 @@
 #include "commands/compare/rounds.h"
 
-#include "commands/measure/repetition.h"
+#include "commands/measure/count/repetition.h"
 #include "commands/process/progress.h"
 
 #include <errno.h>

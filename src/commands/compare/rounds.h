@@ -2,7 +2,7 @@
  * the main thread. */
 #pragma once
 
-#include "capture/plan/event_settings.h"
+#include "capture/choose/event_settings.h"
 #include "commands/compare/benchmarks.h"
 #include "commands/compare/functions.h"
 #include "views/counts/gate.h"

@@ -1,5 +1,6 @@
+#include "commands/analysis/folders.h"
+#include "commands/analysis/input.h"
 #include "commands/command.h"
-#include "commands/fleet/folders.h"
 #include "commands/fleet/pushing.h"
 #include "commands/options/output.h"
 #include "commands/process/messages.h"

@@ -1,8 +1,8 @@
 #include "commands/measure/trace_session.h"
 
 #include "base/clock.h"
+#include "capture/choose/syscall_events.h"
 #include "capture/open/synthesis.h"
-#include "capture/plan/syscall_events.h"
 
 #include <sys/resource.h>
 

@@ -1,7 +1,7 @@
 /* The options that mem record and mem report share, and that may also stand before the second word. */
 #pragma once
 
-#include "capture/plan/access_events.h"
+#include "capture/choose/access_events.h"
 #include "commands/options/options.h"
 
 struct access_choice {

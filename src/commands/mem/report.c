@@ -1,4 +1,5 @@
 #include "commands/report.h"
+#include "commands/analysis/input.h"
 #include "commands/mem/choice.h"
 #include "render/script/accesses.h"
 

@@ -1,8 +1,8 @@
 #include "render/sharing.h"
+#include "commands/analysis/input.h"
+#include "commands/analysis/view.h"
 #include "commands/command.h"
-#include "commands/options/input.h"
 #include "commands/options/output.h"
-#include "commands/options/view.h"
 
 struct sharing_settings {
     struct input_settings input;

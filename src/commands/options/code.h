@@ -1,8 +1,8 @@
 /* How code is shown: the options that annotate shares with the terminal interface of report and top. */
 #pragma once
 
+#include "commands/analysis/view.h"
 #include "commands/options/options.h"
-#include "commands/options/view.h"
 #include "perfdata/recording.h"
 #include "tui/browser.h"
 

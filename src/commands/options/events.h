@@ -1,7 +1,7 @@
 /* The options that name events and metrics, shared by every command that measures. */
 #pragma once
 
-#include "capture/plan/event_settings.h"
+#include "capture/choose/event_settings.h"
 #include "commands/options/options.h"
 
 DECLARE_OPTIONS(event_options, struct event_settings);

@@ -1,4 +1,5 @@
-/* The options that shape a table of samples, shared by report and top, and what they come to. */
+/* The options that shape a table of samples, shared by report and top. commands/analysis/view.h applies them.
+ */
 #pragma once
 
 #include "commands/options/options.h"
@@ -41,6 +42,9 @@ struct view_settings {
     bool has_order; /* the same */
 };
 
+/* As in perf. */
+#define USUAL_PARENT "^sys_|^do_page_fault"
+
 #define USUAL_TIME_QUANTUM (100 * NS_PER_MS)
 
 #define USUAL_VIEW \
@@ -64,25 +68,3 @@ DECLARE_OPTIONS(recorded_view_options,
                 struct view_settings); /* grouping_options, and what needs a recording */
 
 void view_settings_deinit(struct view_settings *settings);
-
-/* For rows that will be nested. */
-MUST_CHECK struct error *view_settings_prepare_hierarchy(struct view_settings *settings,
-                                                         const struct operands *operands);
-
-/* An error unless some samples have a data source. */
-MUST_CHECK struct error *schema_check_accesses(const struct schema *schema);
-
-struct view {
-    struct profile_settings profile;
-    struct table_settings table;
-    struct report_layout layout;
-};
-
-/* `filter` may be NULL. The view borrows the metrics. */
-MUST_CHECK struct error *view_init(struct view *view, struct view_settings *settings,
-                                   const struct schema *schema, const struct filter_request *filter,
-                                   struct notes *notes);
-void view_deinit(struct view *view);
-
-/* For a view that shows one table at a time, and so starts with all kinds of core unless told otherwise. */
-void view_offer_all_kinds(struct view *view, const struct view_settings *settings);

@@ -6,7 +6,7 @@
 #include "events/syntax/sampling_terms.h"
 #include "events/syntax/table_events.h"
 #include "events/syntax/terms.h"
-#include "host/tracefs.h"
+#include "host/tracing/tracefs.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 /* The list that a set is made from, in which events and metrics stand side by side. */
 #pragma once
 
-#include "capture/plan/event_settings.h"
+#include "capture/choose/event_settings.h"
 
 /* A share of top-down that this machine has no formula for. */
 struct absent_metric {

@@ -2,7 +2,7 @@
  * marks a region with it. */
 #pragma once
 
-#include "capture/plan/event_settings.h"
+#include "capture/choose/event_settings.h"
 #include "capture/regions/meter.h"
 #include "library/counting/list.h"
 #include "library/counting/threads.h"

@@ -7,7 +7,7 @@
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/system.h"
-#include "host/tracefs.h"
+#include "host/tracing/tracefs.h"
 
 #include <sys/utsname.h>
 

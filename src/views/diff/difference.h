@@ -1,7 +1,7 @@
 /* The tables of two profiles, with their rows matched by name. Each profile is of one run, or is several
  * merged. It borrows the tables and the runs. Changes are of the counts of one whole run: the mean, scaled up
  * where the event was multiplexed. Weights stay as they were recorded, and add up all the runs.
- * commands/diff.h makes one from paths. */
+ * commands/diff/model.h makes one from paths. */
 #pragma once
 
 #include "base/notes.h"
