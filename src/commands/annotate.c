@@ -5,6 +5,7 @@
 #include "commands/options/events.h"
 #include "commands/options/output.h"
 #include "render/inspect/dump.h"
+#include "views/table/build.h"
 
 struct annotate_settings {
     struct input_settings input;

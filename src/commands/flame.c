@@ -10,6 +10,7 @@
 #include "commands/process/messages.h"
 #include "commands/process/sudden_end.h"
 #include "render/flame/flame_page.h"
+#include "views/table/build.h"
 
 struct flame_settings {
     struct input_settings input;

@@ -5,6 +5,7 @@
 #include "render/inspect/dump.h"
 #include "render/inspect/header.h"
 #include "render/inspect/topology.h"
+#include "views/table/build.h"
 
 static const char *const formats[] = {"text", "csv", "json", "markdown", NULL};
 

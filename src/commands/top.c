@@ -9,6 +9,7 @@
 #include "commands/options/switching.h"
 #include "commands/options/target.h"
 #include "commands/process/messages.h"
+#include "views/table/build.h"
 
 #include <fcntl.h>
 

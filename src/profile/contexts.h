@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 
 struct context_table {
     struct dimension_list dimensions;

@@ -1,6 +1,6 @@
 #include "profile/filter.h"
 
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 static bool is_wanted(const struct wanted_values *values)
 {

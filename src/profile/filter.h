@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/code/code_finder.h"
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 #include "profile/stack_matcher.h"
 #include "replay/stream.h"
 #include "replay/time_ranges.h"

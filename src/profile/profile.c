@@ -3,7 +3,6 @@
 #include "events/identity.h"
 #include "events/kinds.h"
 #include "profile/code/file_names.h"
-#include "profile/code/symbolizer.h"
 #include "profile/stack_ends.h"
 #include "replay/marker.h"
 #include "symbols/symbol_notes.h"
@@ -74,18 +73,6 @@ struct profile *profile_assemble(struct profile_parts parts)
     return profile;
 }
 
-struct profile *profile_assemble_merged(struct profile_parts parts, struct naming naming)
-{
-    SCOPED(symbolizer) symbolizer;
-    naming.goes_by_name = true;
-    symbolizer_init(&symbolizer, &parts.sums.locations, naming);
-    symbolizer_catch_up(&symbolizer);
-    if (parts.settings->stacks == STACKS_KEPT)
-        symbolizer_add_cut_frames(&symbolizer);
-    parts.code = TAKE(symbolizer.code);
-    return profile_assemble(parts);
-}
-
 void profile_destroy(struct profile *profile)
 {
     stream_events_deinit(&profile->events);
@@ -97,65 +84,6 @@ void profile_destroy(struct profile *profile)
     vector_deinit(&profile->setups);
     free(profile->stack_ends);
     free(profile);
-}
-
-static bool have_same_events(const struct event_list *a, const struct event_list *b)
-{
-    if (a->events.count != b->events.count)
-        return false;
-    for (size_t i = 0; i < a->events.count; i++) {
-        const struct event *own = &a->events.items[i];
-        const struct event *other = &b->events.items[i];
-        if (!events_count_alike(own, other) || own->group != other->group)
-            return false;
-    }
-    return true;
-}
-
-static bool keep_the_same(const struct profile_settings *a, const struct profile_settings *b)
-{
-    return a->stacks == b->stacks && a->weighs_by_latency == b->weighs_by_latency &&
-           a->counts_branches == b->counts_branches && a->follows_intervals == b->follows_intervals &&
-           a->lists_samples == b->lists_samples && a->dimensions.count == b->dimensions.count &&
-           memcmp(a->dimensions.items, b->dimensions.items,
-                  a->dimensions.count * sizeof *a->dimensions.items) == 0;
-}
-
-static struct error *check_mergeable(const struct profile *a, const struct profile *b)
-{
-    if (!have_same_events(profile_events(a), profile_events(b)))
-        return error_new(ERROR_NOTHING_IN_COMMON, "cannot merge profiles whose events or groups differ");
-    if (!keep_the_same(&a->settings, &b->settings))
-        return error_new(ERROR_NOTHING_IN_COMMON,
-                         "cannot merge profiles that were built with different sort keys or options");
-    return NULL;
-}
-
-struct error *profile_merge(const struct profile *const *profiles, size_t count, struct profile **merged)
-{
-    const struct profile *first = profiles[0];
-    for (size_t i = 1; i < count; i++)
-        TRY(check_mergeable(first, profiles[i]));
-
-    SCOPED(stream_summary) summary;
-    stream_summary_copy(&summary, &first->summary);
-    for (size_t i = 1; i < count; i++)
-        stream_summary_add(&summary, &profiles[i]->summary);
-
-    struct sums sums;
-    sums_init(&sums, &first->settings.dimensions, profile_events(first)->events.count);
-    for (size_t i = 0; i < count; i++)
-        sums_merge(&sums, &profiles[i]->sums);
-
-    SCOPED(stream_events) events;
-    stream_events_copy(&events, &first->events);
-    for (size_t i = 1; i < count; i++)
-        for (u32 event = 0; event < events.list.events.count; event++)
-            events.list.events.items[event].is_unaccounted |=
-                profile_event(profiles[i], event)->is_unaccounted;
-    *merged = profile_assemble_merged(
-        (struct profile_parts){&first->settings, &events, &summary, .sums = sums}, first->code.naming);
-    return NULL;
 }
 
 const struct sums *profile_sums(const struct profile *profile)

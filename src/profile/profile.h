@@ -3,7 +3,7 @@
  *
  * It never changes, so any number of threads may ask it at once. What it returns lasts as long as it does. It
  * borrows the binaries of its samples and the pattern of hidden functions, and nothing else. build/builder.h
- * makes one. */
+ * makes one from samples, and merge/ from other profiles. */
 #pragma once
 
 #include "profile/settings.h"
@@ -26,12 +26,6 @@ struct setup_list {
 
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile)
-
-/* Makes one profile of several runs, whose events keep their numbers. They must have the same settings, and
- * events that count the same things. Functions merge by name. Where two name a thread, the earlier one's name
- * holds. For any recordings at all, see merge/merger.h. */
-MUST_CHECK struct error *profile_merge(const struct profile *const *profiles, size_t count,
-                                       struct profile **merged);
 
 /* For profiles whose rows will be matched by name, before anything has been asked of them: a source file then
  * has the same name in all. */
@@ -122,9 +116,6 @@ struct profile_parts {
 };
 
 struct profile *profile_assemble(struct profile_parts parts);
-
-/* The same for sums that have been put together from other profiles'. It looks their code up, by name. */
-struct profile *profile_assemble_merged(struct profile_parts parts, struct naming naming);
 
 /* For a merger: what a profile was made from, all borrowed. */
 const struct sums *profile_sums(const struct profile *profile);

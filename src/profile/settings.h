@@ -1,7 +1,7 @@
 /* What a profile keeps. Leaving out what no view will show makes it smaller and quicker. */
 #pragma once
 
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 #include "replay/switches.h"
 
 enum stack_use {

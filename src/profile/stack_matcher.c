@@ -2,7 +2,7 @@
 
 #include "profile/code/code_finder.h"
 #include "replay/marker.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 void stack_patterns_deinit(struct stack_patterns *patterns)
 {

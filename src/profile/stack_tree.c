@@ -2,17 +2,6 @@
 
 #include "base/containers/sort.h"
 
-u32 stack_tree_append_all(struct stack_tree *tree, const struct stack_tree *other, const u32 *items)
-{
-    u32 first = (u32)tree->count;
-    vector_reserve(tree, tree->count + other->count);
-    FOR_EACH (node, other) {
-        u32 caller = is_stack_node(node->caller) ? first + node->caller : node->caller;
-        stack_tree_append(tree, caller, items[node->item]);
-    }
-    return first;
-}
-
 void stack_index_deinit(struct stack_index *index)
 {
     id_list_deinit(&index->first_callees);

@@ -34,9 +34,6 @@ static inline u32 stack_tree_append(struct stack_tree *tree, u32 caller, u32 ite
     return (u32)tree->count - 1;
 }
 
-/* Appends another tree's nodes, given what each of its items is here, and returns the number of the first. */
-u32 stack_tree_append_all(struct stack_tree *tree, const struct stack_tree *other, const u32 *items);
-
 /* Finds a node by its caller and its item, while a tree is built. Zero goes with the empty tree. */
 struct stack_index {
     struct id_list first_callees; /* by node; or 0. Most nodes have no other, and so need no hashing. */

@@ -7,6 +7,20 @@ void sums_init(struct sums *sums, const struct dimension_list *dimensions, size_
     vector_extend(&sums->set_aside, event_count);
 }
 
+void sums_copy(struct sums *copy, const struct sums *sums)
+{
+    *copy = (struct sums){.judged = sums->judged};
+    context_table_init(&copy->contexts, &sums->contexts.dimensions);
+    free(context_table_merge(&copy->contexts, &sums->contexts));
+    location_table_copy(&copy->locations, &sums->locations);
+    vector_assign(&copy->stacks, &sums->stacks);
+    vector_assign(&copy->tree_ends, &sums->tree_ends);
+    vector_assign(&copy->entries, &sums->entries);
+    vector_assign(&copy->far_ends, &sums->far_ends);
+    vector_assign(&copy->samples, &sums->samples);
+    vector_assign(&copy->set_aside, &sums->set_aside);
+}
+
 void sums_deinit(struct sums *sums)
 {
     context_table_deinit(&sums->contexts);
@@ -35,38 +49,6 @@ u32 *sums_merge_far_ends(struct sums *sums, const struct sums *other, const u32 
             sums, (struct far_end){contexts[end.context], renumber(locations, end.location)});
     }
     return far_ends;
-}
-
-void sums_add_totals(struct sums *sums, const struct sums *other)
-{
-    for (size_t i = 0; i < sums->set_aside.count; i++)
-        weight_add(&sums->set_aside.items[i], other->set_aside.items[i]);
-    stack_health_add(&sums->judged, other->judged);
-}
-
-void sums_merge(struct sums *sums, const struct sums *other)
-{
-    AUTO_FREE u32 *contexts = context_table_merge(&sums->contexts, &other->contexts);
-    AUTO_FREE u32 *locations = location_table_merge(&sums->locations, &other->locations);
-    u32 first_node = stack_tree_append_all(&sums->stacks, &other->stacks, locations);
-
-    AUTO_FREE u32 *far_ends = sums_merge_far_ends(sums, other, contexts, locations);
-
-    u32 first_entry = (u32)sums->entries.count;
-    vector_reserve(&sums->entries, sums->entries.count + other->entries.count);
-    FOR_EACH (entry, &other->entries) {
-        struct entry *copy = vector_push(&sums->entries, *entry);
-        copy->context = contexts[entry->context];
-        copy->location = renumber(locations, entry->location);
-        copy->stack = entry->stack == NO_ID ? NO_ID : first_node + entry->stack;
-        copy->far_end = renumber(far_ends, entry->far_end);
-    }
-    FOR_EACH (sample, &other->samples) {
-        struct timed_sample *copy = vector_push(&sums->samples, *sample);
-        copy->entry += first_entry;
-    }
-
-    sums_add_totals(sums, other);
 }
 
 void sums_seal(struct sums *sums)

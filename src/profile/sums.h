@@ -6,7 +6,7 @@
 #include "profile/entry.h"
 #include "profile/squares.h"
 #include "profile/stack_tree.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 
 struct sums {
     struct context_table contexts;
@@ -26,6 +26,9 @@ _Static_assert((int)STACK_END_COUNT <= STACK_ROOT_KINDS, "a root can say how its
 void sums_init(struct sums *sums, const struct dimension_list *dimensions, size_t event_count);
 void sums_deinit(struct sums *sums);
 
+/* Of sums whose large squares have been settled. Everything keeps its id, and the copy is sealed. */
+void sums_copy(struct sums *copy, const struct sums *sums);
+
 u32 sums_intern_far_end(struct sums *sums, struct far_end end);
 
 /* What an id of other sums is in these, given all their ids here. NO_ID stays. */
@@ -34,14 +37,10 @@ static inline u32 renumber(const u32 *ids, u32 id)
     return id == NO_ID ? NO_ID : ids[id];
 }
 
-/* Adds sums of the same dimensions and events. Added to empty ones, everything keeps its id. */
-void sums_merge(struct sums *sums, const struct sums *other);
-
-/* Two steps of that. The first is given what the other's contexts and locations are here, and returns the
- * same for its far ends, for the caller to free. The second adds what belongs to no entry. */
+/* Takes in the far ends of other sums, given what their contexts and locations are here. Returns the id that
+ * each has here, for the caller to free. */
 ALLOCATES u32 *sums_merge_far_ends(struct sums *sums, const struct sums *other, const u32 *contexts,
                                    const u32 *locations);
-void sums_add_totals(struct sums *sums, const struct sums *other);
 
 /* Frees what only adding and merging into them would need. */
 void sums_seal(struct sums *sums);

@@ -2,7 +2,7 @@
 
 #include "events/identity.h"
 #include "events/kinds.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 #include <math.h>
 #include <xxhash.h>

@@ -3,6 +3,8 @@
 #include "render/report/columns.h"
 #include "tui/grid_draw.h"
 #include "tui/table_title.h"
+#include "views/table/build.h"
+#include "views/table/order.h"
 #include "views/table/peek.h"
 
 enum { BINARY_KEY, FUNCTION_KEY };

@@ -3,7 +3,9 @@
 #include "render/report/columns.h"
 #include "tui/grid_draw.h"
 #include "tui/table_title.h"
+#include "views/table/build.h"
 #include "views/table/hierarchy.h"
+#include "views/table/order.h"
 
 enum { FITTED_ROWS = 200 };
 

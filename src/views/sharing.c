@@ -1,7 +1,7 @@
 #include "views/sharing.h"
 
 #include "perfdata/access.h"
-#include "profile/access_values.h"
+#include "profile/dimensions/access_values.h"
 #include "tasks/data_place.h"
 
 /* Which memory a sample touched. An address alone does not say: each process has its own, and those that

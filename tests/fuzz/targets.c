@@ -36,6 +36,7 @@
 #include "symbols/source/package_index.h"
 #include "symbols/source/range_lists.h"
 #include "unwind/rule.h"
+#include "views/table/build.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 #include "base/io/file.h"
 #include "capture/record/backlog.h"
 #include "replay/replay.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 #include "support/recordings.h"
 #include "support/test.h"
 #include "symbols/jit/map.h"

@@ -3,9 +3,11 @@
 #include "base/threads/parallel.h"
 #include "profile/build/builder.h"
 #include "profile/build/parts.h"
+#include "profile/merge/runs.h"
 #include "render/export/export.h"
 #include "support/samples.h"
 #include "support/test.h"
+#include "views/table/build.h"
 #include "views/table/table.h"
 
 struct opened {
@@ -132,33 +134,13 @@ TEST(profiles_of_two_recordings_merge_by_name)
     SCOPED(opened) second_file;
     AUTO(profile) second = build(&second_file, tuesday, with_stacks());
 
-    AUTO(profile) merged = NULL;
-    assert_ok(profile_merge((const struct profile *[]){first, second}, 2, &merged));
+    AUTO(profile) merged = profile_merge_runs((const struct profile *[]){first, second}, 2);
     assert_rows(merged, DIMENSION_SYMBOL, "main 0/28;print 1/21;flush 20/20;parse 7/7;");
     assert_rows(merged, DIMENSION_COMM, "aide 21/21;app 7/7;");
     assert_int_equal(profile_sample_counts(merged)->samples, 4);
     assert_int_equal(sample_counts_lost(profile_sample_counts(merged)), 7);
     assert_int_equal(profile_stack_health(merged).samples[STACK_WHOLE], 4);
     assert_rows(first, DIMENSION_SYMBOL, "main 0/6;parse 5/5;print 1/1;");
-}
-
-TEST(profiles_of_other_events_or_settings_do_not_merge)
-{
-    AUTO(samples) faults = samples_create("page-faults");
-    AUTO(samples) time = samples_create("cpu-clock");
-    samples_add(faults, "main");
-    samples_add(time, "main");
-    SCOPED(opened) first_file;
-    SCOPED(opened) second_file;
-    SCOPED(opened) third_file;
-    AUTO(profile) of_faults = build(&first_file, faults, with_stacks());
-    AUTO(profile) of_time = build(&second_file, time, with_stacks());
-    AUTO(profile) flat = build(&third_file, faults, (struct profile_settings){0});
-    AUTO(profile) merged = NULL;
-    assert_fails(profile_merge((const struct profile *[]){of_faults, of_time}, 2, &merged),
-                 ERROR_NOTHING_IN_COMMON, "events");
-    assert_fails(profile_merge((const struct profile *[]){of_faults, flat}, 2, &merged),
-                 ERROR_NOTHING_IN_COMMON, "sort keys");
 }
 
 enum { ASKERS = 8 };

@@ -9,7 +9,7 @@
 #include "perfdata/features/ending.h"
 #include "perfdata/features/labels.h"
 #include "perfdata/rounds.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 #include "replay/summary.h"
 
 /* When to go on in a new file. */

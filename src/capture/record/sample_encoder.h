@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/io/output.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 
 struct sample_encoder {
     bool unwinds;

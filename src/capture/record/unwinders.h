@@ -10,7 +10,7 @@
 #pragma once
 
 #include "perfdata/rounds.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 struct unwinders;
 

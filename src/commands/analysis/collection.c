@@ -4,7 +4,7 @@
 #include "commands/process/messages.h"
 #include "perfdata/features/metrics.h"
 #include "profile/merge/merger.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 #include "store/rebuild.h"
 #include "symbols/kernel/kallsyms_pool.h"
 

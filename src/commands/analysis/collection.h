@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commands/analysis/input.h"
-#include "profile/label_keys.h"
+#include "profile/dimensions/label_keys.h"
 #include "store/selection.h"
 
 /* Each takes three of the 65,530 mappings that Linux allows a process. */

@@ -6,7 +6,7 @@
 #include "perfdata/stat/stat_file.h"
 #include "profile/build/parts.h"
 #include "replay/regions.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -3,8 +3,10 @@
 #include "commands/analysis/folders.h"
 #include "events/kinds.h"
 #include "perfdata/features/features.h"
-#include "replay/stack.h"
+#include "profile/merge/runs.h"
+#include "replay/stacks/stack.h"
 #include "symbols/kernel/kallsyms_pool.h"
+#include "views/table/build.h"
 
 void diff_request_deinit(struct diff_request *request)
 {
@@ -173,8 +175,8 @@ static struct error *merge_runs(struct diff_side *side)
                 "Record each run with the same command line. 'cohort evlist' shows a recording's events.");
         vector_push(&profiles, run->profile);
     }
-    return error_wrap(profile_merge(profiles.items, profiles.count, &side->merged), "%s",
-                      side->collection.name);
+    side->merged = profile_merge_runs(profiles.items, profiles.count);
+    return NULL;
 }
 
 static const struct profile *profile_of(const struct diff_side *side)

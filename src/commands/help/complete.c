@@ -5,7 +5,7 @@
 #include "commands/help/help.h"
 #include "events/metrics/builtin.h"
 #include "events/metrics/dictionary.h"
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 #include "render/export/export.h"
 
 static void add_events(struct text_list *names, const char *start)

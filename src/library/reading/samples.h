@@ -4,7 +4,7 @@
 
 #include "library/guard.h"
 #include "profile/code/code_finder.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 
 /* Innermost first, as code_frames_at has them. */
 struct public_frames {

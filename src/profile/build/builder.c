@@ -578,8 +578,7 @@ struct profile *profile_builder_snapshot(struct profile_builder *builder)
     symbolizer_catch_up(&builder->symbolizer);
     add_cut_frames(builder);
     struct sums sums;
-    sums_init(&sums, &builder->settings.dimensions, builder->sums.set_aside.count);
-    sums_merge(&sums, &builder->sums);
+    sums_copy(&sums, &builder->sums);
     struct code_table code;
     code_table_copy(&code, &builder->symbolizer.code, &sums.locations);
     return assemble(builder, builder->summary, sums, code);

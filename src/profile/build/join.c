@@ -243,10 +243,17 @@ static void join_samples(struct join *join)
     for (size_t i = 0; i < join->count; i++) {
         join->parts[i].first_sample = count;
         count += join->parts[i].sums->samples.count;
-        sums_add_totals(join->joined, join->parts[i].sums);
     }
     vector_set_count(&join->joined->samples, count);
     parallel_for_items(join->items + count, join->count, copy_samples_and_free, join);
+}
+
+/* What belongs to no entry. */
+static void add_totals(struct sums *joined, const struct sums *part)
+{
+    for (size_t i = 0; i < joined->set_aside.count; i++)
+        weight_add(&joined->set_aside.items[i], part->set_aside.items[i]);
+    stack_health_add(&joined->judged, part->judged);
 }
 
 void accumulators_join(struct sums *joined, struct accumulator *const *accumulators, size_t count)
@@ -260,6 +267,7 @@ void accumulators_join(struct sums *joined, struct accumulator *const *accumulat
         struct sums *sums = accumulators[i]->sums;
         join.parts[i] = (struct part){.accumulator = accumulators[i], .sums = sums};
         join.items += sums->entries.count + sums->stacks.count;
+        add_totals(joined, sums);
     }
     join_locations(&join);
     number_entries(&join);

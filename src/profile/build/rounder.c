@@ -1,6 +1,6 @@
 #include "profile/build/rounder.h"
 
-#include "replay/stack_judge.h"
+#include "replay/stacks/stack_judge.h"
 
 struct rounder *rounder_create(const struct binary_set *binaries)
 {

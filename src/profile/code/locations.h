@@ -38,15 +38,14 @@ static ALWAYS_INLINE void location_table_prefetch(const struct location_table *t
     id_map_prefetch(&table->index, location_scope(location), location.offset);
 }
 
-/* Takes in the locations of another table, and returns the id that each has here, for the caller to free. The
- * other may be of another recording. */
-ALLOCATES u32 *location_table_merge(struct location_table *table, const struct location_table *other);
-
 /* Gives a binary of any recording a number here. That of the binary `[unknown]` stays UNKNOWN_BINARY. */
 u32 location_table_adopt(struct location_table *table, struct binary *binary);
 
 /* Takes in only the binaries of another table, which must be of the same recording. */
 void location_table_add_binaries(struct location_table *table, const struct location_table *other);
+
+/* The copy is sealed. */
+void location_table_copy(struct location_table *copy, const struct location_table *table);
 
 /* Frees what only adding would need. */
 void location_table_seal(struct location_table *table);

@@ -4,7 +4,7 @@
 #include "base/threads/parallel.h"
 #include "profile/code/name_pattern.h"
 #include "replay/marker.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 
 /* So many locations or functions are one piece of work for a core. */
 enum { BATCH_SIZE = 4096 };

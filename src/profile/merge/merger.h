@@ -1,5 +1,5 @@
-/* Adds up the profiles of any recordings, one at a time, in memory that follows their variety and not their
- * number. Functions merge by name. setups.h says what becomes of the events. Not for use by two threads. */
+/* Adds up the profiles of any recordings, one at a time. setups.h says what becomes of their events, and
+ * merged_sums.h of their samples. Not for use by two threads. */
 #pragma once
 
 #include "profile/profile.h"

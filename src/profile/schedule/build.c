@@ -4,7 +4,7 @@
 #include "perfdata/features/tracepoints.h"
 #include "profile/schedule/tracker.h"
 #include "replay/replay.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 #include <linux/futex.h>
 

@@ -1,6 +1,6 @@
 #include "profile/schedule/sums.h"
 
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 #include <xxhash.h>
 

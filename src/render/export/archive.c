@@ -3,6 +3,7 @@
 #include "symbols/find/locate.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/source/source.h"
+#include "views/table/build.h"
 
 static void add_binary(struct archive *archive, struct binary *binary)
 {

@@ -1,6 +1,7 @@
 #include "render/flame/sources.h"
 
 #include "render/metric.h"
+#include "views/table/order.h"
 
 enum { HOTTEST_FUNCTIONS = 20, FEWEST_FUNCTIONS_OF_MEMBER = 3, HOTTEST_LINES = 60 };
 enum { CONTEXT = 3 }; /* the neighbours of a hot line on each side */

@@ -2,7 +2,7 @@
 
 #include "perfdata/access.h"
 #include "render/json.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 
 struct json_printer {
     struct script_setup setup;

@@ -7,7 +7,7 @@
 #include "render/script/json.h"
 #include "render/script/text.h"
 #include "replay/marker.h"
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 #include "symbols/symbol_notes.h"
 
 /* What one runner has. It prints only the records of its own turns. */

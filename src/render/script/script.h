@@ -7,7 +7,7 @@
 #include "render/script/event_files.h"
 #include "render/script/places.h"
 #include "render/script/style.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 struct script_request {
     const struct script_style *style;

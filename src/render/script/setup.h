@@ -7,7 +7,7 @@
 #include "render/script/event_files.h"
 #include "render/script/style.h"
 #include "replay/replay.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 struct script_setup {
     const struct script_style *style;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "perfdata/access.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 #include <strings.h>
 

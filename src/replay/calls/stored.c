@@ -1,7 +1,7 @@
 #include "replay/calls/stored.h"
 
 #include "perfdata/write/encode.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
 #include <ctype.h>
 

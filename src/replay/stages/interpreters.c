@@ -1,6 +1,6 @@
 /* Puts Python's functions into a stack in place of the eval loop that ran them. It reads the memory of the
  * process, so it is only for samples that have just been taken. */
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 #include "replay/stages/introduction.h"
 #include "runtimes/python/reader.h"
 #include "symbols/interpreted.h"

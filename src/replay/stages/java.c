@@ -1,7 +1,7 @@
 /* Guides the unwinder through a JVM's code, and puts the methods into the stack in place of that code. It
  * reads the memory of the process, so it is only for samples that have just been taken. */
 #include "base/clock.h"
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 #include "replay/stages/introduction.h"
 #include "runtimes/java/walker.h"
 #include "symbols/interpreted.h"

@@ -1,6 +1,6 @@
 /* Lends each sample the means to read its stack. Unwinding is costly and many samples are filtered out, so
  * the stack is read only when the first consumer asks for it. */
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 #include "replay/stages/stage.h"
 
 struct stacks {

@@ -3,6 +3,7 @@
 #include "events/identity.h"
 #include "symbols/demangle.h"
 #include "views/diff/run_spread.h"
+#include "views/table/build.h"
 
 #include <math.h>
 

@@ -1,5 +1,7 @@
 #include "views/table/hierarchy.h"
 
+#include "views/table/build.h"
+
 struct hierarchy_level {
     struct row_place place; /* of all its rows */
     const struct table *table;

@@ -1,5 +1,7 @@
 #include "views/table/peek.h"
 
+#include "views/table/order.h"
+
 /* The rows of a function's callers, or of its callees. */
 struct call_rows {
     VECTOR_OF(struct row);

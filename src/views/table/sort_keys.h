@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/notes.h"
-#include "profile/label_keys.h"
-#include "profile/trace_keys.h"
+#include "profile/dimensions/label_keys.h"
+#include "profile/dimensions/trace_keys.h"
 
 struct sort_key {
     const struct dimension *dimension;

@@ -1,5 +1,28 @@
 #include "views/table/table.h"
 
+void table_deinit(struct table *table)
+{
+    id_list_deinit(&table->events);
+    id_list_deinit(&table->members);
+    event_items_deinit(&table->own);
+    binding_list_deinit(&table->metrics);
+    vector_deinit(&table->topdown);
+    vector_deinit(&table->rows);
+    row_index_deinit(&table->index);
+    free(table->whole.events);
+    free(table->totals);
+    id_map_deinit(&table->last_entry);
+    id_list_deinit(&table->earlier_entries);
+    shared_arena_deinit(&table->storage);
+}
+
+void table_list_deinit(struct table_list *tables)
+{
+    FOR_EACH (table, tables)
+        table_deinit(table);
+    vector_deinit(tables);
+}
+
 /* Finding rows. */
 
 void table_values_of(const struct table *table, struct subject subject, u64 *values)

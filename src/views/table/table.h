@@ -1,6 +1,6 @@
 /* A profile's entries gathered into rows by sort keys, with a column for each of some events: the model
- * behind every view of a report. It borrows the profile and the settings. Making and sorting a table use
- * every core. Any number of threads may then ask it what takes a const table. */
+ * behind every view of a report. It borrows the profile and the settings. build.h makes tables, and order.h
+ * sorts them. Any number of threads may call the functions that take a const table. */
 #pragma once
 
 #include "events/metrics/topdown/tree.h"
@@ -80,8 +80,6 @@ struct table {
     struct row_format format;
     struct row_index index; /* also of the rows that were left out */
     size_t row_id_limit;
-    struct keyed_row *unsorted; /* while it is being made */
-    size_t unsorted_count;
     struct id_map last_entry; /* of each symbol; made by table_entries_in */
     struct id_list earlier_entries;
     struct shared_arena storage;
@@ -91,21 +89,9 @@ struct table_list {
     VECTOR_OF(struct table);
 };
 
-/* `stacks` may be NULL if the settings ask for no children and no call tree is going to be made. */
-void table_list_init(struct table_list *tables, const struct profile *profile,
-                     const struct weighted_stacks *stacks, const struct table_settings *settings);
-
-/* The same in less memory, for tables of which no call tree, peek or hierarchy is going to be made. */
-void table_list_init_flat(struct table_list *tables, const struct profile *profile,
-                          const struct table_settings *settings);
-void table_list_deinit(struct table_list *tables);
-
-/* A table of the same events as another, with other settings. Zero may be deinitialised too. */
-void table_init_like(struct table *table, const struct table *model, const struct table_settings *settings);
+/* Zero may be deinitialised too. */
 void table_deinit(struct table *table);
-
-/* A member that the table lacks stands for its first. */
-void table_sort(struct table *table, struct ordering ordering);
+void table_list_deinit(struct table_list *tables);
 
 /* Those that a subject has for the table's keys. */
 void table_values_of(const struct table *table, struct subject subject, u64 *values);
@@ -185,13 +171,11 @@ void table_estimate(const struct table *table, const struct row_evidence *eviden
                     struct estimate *estimates);
 
 /* For a view that gathers some of a row's samples into a row of its own, in a table that has children: make
- * it with the values, id and frame of another, add stacks to it, work out its metrics, and put several in the
- * table's order. */
+ * it with the values, id and frame of another, add stacks to it, and work out its metrics. */
 struct row table_empty_row(const struct table *table, const struct row *model, struct arena *storage);
 void table_add_stack(const struct table *table, struct row *row, u32 member,
                      const struct weighted_stack *stack, bool is_own);
 void table_estimate_row(const struct table *table, struct row *row);
-void table_sort_rows(const struct table *table, struct row *rows, size_t count);
 
 /* For a table that splits modes. */
 static inline void row_add_to_mode(struct row *row, u32 member, u32 cpu_mode, struct weight weight)

@@ -1,4 +1,4 @@
-#include "profile/label_keys.h"
+#include "profile/dimensions/label_keys.h"
 
 #include <strings.h>
 

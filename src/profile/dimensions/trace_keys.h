@@ -6,7 +6,7 @@
 #pragma once
 
 #include "perfdata/recording.h"
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 
 struct trace_keys;
 

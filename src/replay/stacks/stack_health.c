@@ -1,4 +1,4 @@
-#include "replay/stack_health.h"
+#include "replay/stacks/stack_health.h"
 
 #include "base/io/output.h"
 

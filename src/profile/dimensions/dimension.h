@@ -3,7 +3,7 @@
  * change, so any thread may use them. */
 #pragma once
 
-#include "profile/dimension_input.h"
+#include "profile/dimensions/dimension_input.h"
 
 /* The rows that other code refers to. A row that only users name needs no id. */
 enum dimension_id {

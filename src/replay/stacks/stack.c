@@ -1,6 +1,6 @@
-#include "replay/stack.h"
+#include "replay/stacks/stack.h"
 
-#include "replay/stack_judge.h"
+#include "replay/stacks/stack_judge.h"
 #include "unwind/architecture.h"
 
 /* The context and the cookie. */

@@ -1,4 +1,4 @@
-#include "profile/access_values.h"
+#include "profile/dimensions/access_values.h"
 
 #include "perfdata/access.h"
 #include "tasks/data_place.h"

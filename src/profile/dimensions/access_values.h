@@ -2,7 +2,7 @@
  * here has state. */
 #pragma once
 
-#include "profile/dimension_input.h"
+#include "profile/dimensions/dimension_input.h"
 
 enum { CACHE_LINE_SIZE = 64 };
 

@@ -1,4 +1,4 @@
-#include "profile/trace_keys.h"
+#include "profile/dimensions/trace_keys.h"
 
 #include "perfdata/features/tracepoints.h"
 #include "tasks/tasks.h"

@@ -1,4 +1,4 @@
-#include "replay/stack_judge.h"
+#include "replay/stacks/stack_judge.h"
 
 #include "unwind/entry_points.h"
 

@@ -1,7 +1,7 @@
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 
 #include "perfdata/access.h"
-#include "profile/access_values.h"
+#include "profile/dimensions/access_values.h"
 #include "replay/regions.h"
 
 #include <strings.h>

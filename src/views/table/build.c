@@ -1,5 +1,5 @@
-/* Makes the tables of a profile: their columns, their metrics, and which of the rows that were added up stay.
- */
+#include "views/table/build.h"
+
 #include "base/threads/ranges.h"
 #include "views/table/order.h"
 #include "views/table/sums.h"
@@ -125,8 +125,14 @@ static void find_topdown_tree(struct table *table)
     table->shows_one_member = table->topdown.count && metrics && metrics->topdown.standing == TOPDOWN_ALONE;
 }
 
-/* All but the sorting. */
-static void fill_table(struct table *table)
+/* The rows that a table is to have. They are sorted in a later step, so that the stacks can be freed first.
+ */
+struct unsorted_rows {
+    struct keyed_row *items;
+    size_t count;
+};
+
+static struct unsorted_rows fill_table(struct table *table)
 {
     const struct table_settings *settings = table->settings;
     index_members(table);
@@ -148,21 +154,22 @@ static void fill_table(struct table *table)
         .children = settings->with_children,
         .evidence = table->metrics.count || settings->keeps_evidence,
     });
-    table->unsorted = table_add_up(table);
+    struct keyed_row *rows = table_add_up(table);
     if (!can_be_smeared(table))
         table->whole.intervals = 0;
-    table->unsorted_count = finish_rows(table, table->unsorted);
     table->total_time = settings->adds_up_time ? find_total_time(table) : NO_ID;
+    return (struct unsorted_rows){rows, finish_rows(table, rows)};
 }
 
-static void sort_filled(struct table *table)
+/* Frees the list. */
+static void give_rows(struct table *table, struct unsorted_rows rows)
 {
-    AUTO_FREE struct keyed_row *rows = TAKE(table->unsorted);
-    if (rows)
-        table_set_rows(table, rows, table->unsorted_count, table->settings->ordering);
+    table_set_rows(table, rows.items, rows.count, table->settings->ordering);
+    free(rows.items);
 }
 
-void table_init_like(struct table *table, const struct table *model, const struct table_settings *settings)
+static struct unsorted_rows fill_like(struct table *table, const struct table *model,
+                                      const struct table_settings *settings)
 {
     *table = (struct table){.profile = model->profile,
                             .code = model->code,
@@ -171,25 +178,12 @@ void table_init_like(struct table *table, const struct table *model, const struc
                             .is_group = model->is_group};
     vector_assign(&table->events, &model->events);
     event_items_copy(&table->own, &model->own);
-    fill_table(table);
-    sort_filled(table);
+    return fill_table(table);
 }
 
-void table_deinit(struct table *table)
+void table_init_like(struct table *table, const struct table *model, const struct table_settings *settings)
 {
-    id_list_deinit(&table->events);
-    id_list_deinit(&table->members);
-    event_items_deinit(&table->own);
-    binding_list_deinit(&table->metrics);
-    vector_deinit(&table->topdown);
-    vector_deinit(&table->rows);
-    row_index_deinit(&table->index);
-    free(table->whole.events);
-    free(table->totals);
-    free(table->unsorted);
-    id_map_deinit(&table->last_entry);
-    id_list_deinit(&table->earlier_entries);
-    shared_arena_deinit(&table->storage);
+    give_rows(table, fill_like(table, model, settings));
 }
 
 /* Unless all are empty. */
@@ -209,8 +203,8 @@ static void drop_empty_tables(struct table_list *tables)
     tables->count = kept;
 }
 
-/* Unless all are empty. */
-static void drop_empty_members(struct table *table)
+/* Unless all are empty. The table is filled anew. */
+static void drop_empty_members(struct table *table, struct unsorted_rows *rows)
 {
     SCOPED(id_list) sampled = {0};
     for (size_t i = 0; i < table->events.count; i++)
@@ -218,13 +212,16 @@ static void drop_empty_members(struct table *table)
             vector_push(&sampled, table->events.items[i]);
     if (!sampled.count || sampled.count == table->events.count)
         return;
+    free(rows->items);
     SCOPED(table) whole = *table;
     vector_assign(&whole.events, &sampled);
-    table_init_like(table, &whole, whole.settings);
+    *rows = fill_like(table, &whole, whole.settings);
 }
 
-static void fill_tables(struct table_list *tables, const struct profile *profile,
-                        const struct weighted_stacks *stacks, const struct table_settings *settings)
+/* Returns the rows of each table, for finish_tables. */
+static struct unsorted_rows *fill_tables(struct table_list *tables, const struct profile *profile,
+                                         const struct weighted_stacks *stacks,
+                                         const struct table_settings *settings)
 {
     *tables = (struct table_list){0};
     SCOPED(table_plan) plan;
@@ -236,16 +233,26 @@ static void fill_tables(struct table_list *tables, const struct profile *profile
     SCOPED(event_index) index = {0};
     if (tables->count > FEW_TABLES)
         event_index_init(&index, profile, stacks);
-    FOR_EACH (table, tables) {
+    struct unsorted_rows *rows = NEW_ARRAY(struct unsorted_rows, tables->count);
+    for (size_t i = 0; i < tables->count; i++) {
+        struct table *table = &tables->items[i];
         table->own = event_index_select(&index, profile, &table->events);
         table->profile = profile;
         table->code = profile_code(profile);
         table->settings = settings;
         table->stacks = stacks;
-        fill_table(table);
+        rows[i] = fill_table(table);
         if (settings->skips_empty)
-            drop_empty_members(table);
+            drop_empty_members(table, &rows[i]);
     }
+    return rows;
+}
+
+static void finish_tables(struct table_list *tables, const struct unsorted_rows *rows,
+                          const struct profile *profile, const struct table_settings *settings)
+{
+    for (size_t i = 0; i < tables->count; i++)
+        give_rows(&tables->items[i], rows[i]);
     /* Such as that of the leader which Intel's loads need. */
     if (profile_settings(profile)->weighs_by_latency || settings->skips_empty)
         drop_empty_tables(tables);
@@ -254,9 +261,8 @@ static void fill_tables(struct table_list *tables, const struct profile *profile
 void table_list_init(struct table_list *tables, const struct profile *profile,
                      const struct weighted_stacks *stacks, const struct table_settings *settings)
 {
-    fill_tables(tables, profile, stacks, settings);
-    FOR_EACH (table, tables)
-        sort_filled(table);
+    AUTO_FREE struct unsorted_rows *rows = fill_tables(tables, profile, stacks, settings);
+    finish_tables(tables, rows, profile, settings);
 }
 
 /* The stacks are gone before the sorted rows take their room. */
@@ -266,17 +272,9 @@ void table_list_init_flat(struct table_list *tables, const struct profile *profi
     struct weighted_stacks stacks = {0};
     if (settings->with_children)
         weighted_stacks_init_abridged(&stacks, profile);
-    fill_tables(tables, profile, &stacks, settings);
+    AUTO_FREE struct unsorted_rows *rows = fill_tables(tables, profile, &stacks, settings);
     weighted_stacks_deinit(&stacks);
-    FOR_EACH (table, tables) {
-        table->stacks = NULL;
-        sort_filled(table);
-    }
-}
-
-void table_list_deinit(struct table_list *tables)
-{
     FOR_EACH (table, tables)
-        table_deinit(table);
-    vector_deinit(tables);
+        table->stacks = NULL;
+    finish_tables(tables, rows, profile, settings);
 }

@@ -2,7 +2,7 @@
  * It owns the dimensions. One thread adds them; then any thread may use them. */
 #pragma once
 
-#include "profile/dimension.h"
+#include "profile/dimensions/dimension.h"
 
 struct label_keys {
     struct string_table keys;

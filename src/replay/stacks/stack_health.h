@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/notes.h"
-#include "replay/stack.h"
-#include "replay/stack_judge.h"
+#include "replay/stacks/stack.h"
+#include "replay/stacks/stack_judge.h"
 
 /* How many samples' stacks ended in each way. */
 struct stack_health {
