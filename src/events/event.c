@@ -47,6 +47,7 @@ struct event event_copy(const struct event *event)
     copy.cgroup = text_copy(event->cgroup);
     copy.tracepoint = text_copy(event->tracepoint);
     copy.probe = text_copy(event->probe);
+    copy.probe_filter = text_copy(event->probe_filter);
     copy.own_format = text_copy(event->own_format);
     copy.filter = text_copy(event->filter);
     copy.cpus = (struct id_list){0};
@@ -72,6 +73,7 @@ void event_deinit(struct event *event)
     free(event->cgroup);
     free(event->tracepoint);
     free(event->probe);
+    free(event->probe_filter);
     free(event->own_format);
     free(event->filter);
     id_list_deinit(&event->cpus);

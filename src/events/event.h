@@ -33,10 +33,11 @@ struct event {
     char *core_kind;     /* on a hybrid CPU, the name of the PMU */
     struct id_list cpus; /* the only ones that it can be opened on */
     char *cgroup;
-    char *tracepoint; /* "system:event", whatever the event is called */
-    char *probe;      /* as in "uprobe:parse", for a tracepoint that the plan is to make */
-    char *own_format; /* of a tracepoint that cohort has made up, as tracefs would give it */
-    char *filter;     /* what a tracepoint is to let through */
+    char *tracepoint;   /* "system:event", whatever the event is called */
+    char *probe;        /* as in "uprobe:parse", for a tracepoint that the plan is to make */
+    char *probe_filter; /* which of that tracepoint's hits are the event, if not all are */
+    char *own_format;   /* of a tracepoint that cohort has made up, as tracefs would give it */
+    char *filter;       /* what a tracepoint is to let through */
     u32 pass; /* the run that counts it, where a command is run once for each set of events that fits */
 
     /* Only in a profile's list: the events, one for each kind of core, that this one adds up. See kinds.h. */

@@ -174,13 +174,38 @@ char *event_name_from_attr(const struct perf_event_attr *attr)
     return text_format("%s%s%s", name, modifiers.size ? ":" : "", output_peek(&modifiers));
 }
 
+bool event_name_is_of_own_probe(const char *name)
+{
+    static const char *const starts[] = {"uprobe:", "uretprobe:", "kprobe:", "kretprobe:", "sdt_"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_after(name, starts[i]))
+            return true;
+    return false;
+}
+
+/* The name of a function may consist of the letters of modifiers, as in uprobe:keep, uprobe:libc:keep and
+ * uprobe:cache::keep. perf probe calls it probe:keep or probe_libc:keep. */
+static bool is_probed_function(const char *name, const char *word)
+{
+    const char *colon = word - 1;
+    bool is_second_part = colon == strchr(name, ':') && !memchr(name, '/', (size_t)(colon - name));
+    if (!event_name_is_of_own_probe(name))
+        return is_second_part && (text_after(name, "probe:") || text_after(name, "probe_"));
+    bool follows_terms = colon[-1] == '/';
+    return !follows_terms &&
+           (is_second_part || colon[-1] == ':' || word[strspn(word, PROBE_MODIFIER_LETTERS)]);
+}
+
 const char *event_name_modifiers(const char *name)
 {
     const char *end = name + strlen(name);
     const char *start = end;
     while (start > name && strchr(MODIFIER_LETTERS, start[-1]))
         start--;
-    return start > name && (start[-1] == ':' || start[-1] == '/') ? start : end;
+    if (start == name)
+        return end;
+    bool are_modifiers = start[-1] == '/' || (start[-1] == ':' && !is_probed_function(name, start));
+    return are_modifiers ? start : end;
 }
 
 char *event_name_with_modifier(const char *name, char modifier)

@@ -29,6 +29,9 @@ void cache_event_names(struct text_list *names);
 /* What perf would call an event that a recording leaves unnamed, for the caller to free. */
 ALLOCATES char *event_name_from_attr(const struct perf_event_attr *attr);
 
+/* Whether the text starts as a probe that cohort makes does: "uprobe:parse", or "sdt_python:gc__start". */
+bool event_name_is_of_own_probe(const char *name);
+
 /* Where the modifiers of a name begin, as the "u" of "cycles:u" and "cpu/cycles/u"; or its end. */
 const char *event_name_modifiers(const char *name);
 
@@ -39,3 +42,6 @@ ALLOCATES char *event_name_with_modifier(const char *name, char modifier);
 ALLOCATES char *event_base_name(const struct event *event);
 
 #define MODIFIER_LETTERS "ukhIGHpPSDWe"
+
+/* Those that may follow a probe's place with no terms between. */
+#define PROBE_MODIFIER_LETTERS "ukS"

@@ -300,15 +300,16 @@ plugin() {
     assert_calls '.lost > 0, has_note("samples-lost"), f("tiny").duration.max < 200e6, f("nap").duration.max < 200e6'
 }
 
-@test "Go: stacks that grow, and goroutines that change threads" {
+@test "Go: stacks that grow, and goroutines that change threads, are preempted or panic" {
     need_probes
     need_program go
     GOCACHE=$COHORT_BUILD/go-cache GOPROXY=off go build -ldflags='-s -w' -o program "$WORKLOADS/go/calls.go"
-    # On a busy machine an entry is now and then seen twice, and one of the two then never returns.
-    for_both 'f("main.descend") | .calls - .never_returned == 800, .never_returned <= 2, .still_running + .jumped_away + .end_lost + .end_unseen == 0' \
-        main.descend -- ./program
+    for_both 'f("main.descend") | .calls == 800, all_returned' main.descend -- ./program
     assert_contains "$(<err)" "done"
     for_both 'f("main.nap") | .calls == 16, all_returned, .duration.min > 9.9e6, .duration.total > 158e6' main.nap -- ./program
+    for_both 'f("main.leaf") | .calls == 3000, all_returned' main.leaf -- ./program preempted
+    for_both 'f("main.descend") | .calls == 3000, all_returned' main.descend -- ./program preempted
+    for_both 'f("main.fail") | .calls == 3000, .never_returned + .still_running == 3000' main.fail -- ./program preempted
 }
 
 @test "a saved recording gives the same summary, a line for each call, and markers for Firefox" {

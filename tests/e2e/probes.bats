@@ -33,6 +33,32 @@ registered_by() { with_tracefs grep -c "cohort_$1_" /sys/kernel/tracing/uprobe_e
     assert_json out.json '.metrics[0].value == 0.75'
 }
 
+@test "a function whose name has only the letters of modifiers keeps that name" {
+    need_uprobes
+    gcc -O1 -x c -o letters - <<<'__attribute__((noipa)) void keep(void) {} __attribute__((noipa)) void up(void) {}
+        int main(void) { for (int i = 0; i < 6; i++) keep(); up(); up(); }'
+    cohort stat --format json -o out.json -M 'x=uprobe:keep / uprobe:up' ./letters
+    assert_json out.json '([.events[] | [.name, .count]] | sort) == [["uprobe:keep", 6], ["uprobe:up", 2]], .metrics[0].value == 3'
+    cohort stat --format json -o out.json -e uprobe:up,uprobe:letters:keep -M 'x=uprobe:letters:keep / uprobe:up' ./letters
+    assert_json out.json '[.events[].count] == [2, 6], .metrics[0].value == 3'
+}
+
+@test "a conditional tail call is a return only when it is taken, on every condition" {
+    need_uprobes
+    need "only x86 has these jumps" test "$(uname -m)" = x86_64
+    local condition conditions=(o no b ae e ne be a s ns p np l ge le g)
+    for condition in "${conditions[@]}"; do
+        echo ".globl on_$condition; .type on_$condition, @function
+            on_$condition: cmp %esi, %edi; j$condition elsewhere; ret; .size on_$condition, . - on_$condition"
+    done >jumps.s
+    gcc -O1 -z noexecstack -o jumps jumps.s -x c - <<<"void elsewhere(void) {} typedef void jumper(int, int);
+        jumper $(printf 'on_%s, ' "${conditions[@]}") *all[] = {$(printf 'on_%s, ' "${conditions[@]}")};
+        int main(void) { int values[] = {-2147483647 - 1, -1, 0, 1, 2147483647};
+            for (int f = 0; f < 16; f++) for (int i = 0; i < 25 - f; i++) all[f](values[i % 5], values[i / 5]); }"
+    assert_equal "$(counts 'uprobe:on_*,uretprobe:on_*,uretprobe:on_ne,uretprobe:on_le' ./jumps)" "280 280 20 11"
+    assert_equal "$(counts 'uretprobe:on_*' --filter 'jump != 0' -e uprobe:elsewhere ./jumps | awk '{ print ($1 == $2 && $1 > 0) }')" 1
+}
+
 @test "a marker's semaphore is set, and its arguments are recorded and can be filtered" {
     need_uprobes
     assert_equal "$(./marked 10)" 0

@@ -104,6 +104,29 @@ TEST(terms_units_and_breakpoints)
                 events[3].attr.sample_period == 5);
 }
 
+TEST(the_name_of_a_probed_function_is_not_taken_for_modifiers)
+{
+    static const char *const cases[][2] = {
+        {"uprobe:keep", ""},
+        {"uprobe:u", ""},
+        {"uprobe:libc.so.6:up", ""},
+        {"uretprobe:cache::k", ""},
+        {"kprobe:keep", ""},
+        {"sdt_test:up", ""},
+        {"probe:up", ""},
+        {"probe_tool:keep", ""},
+        {"uprobe:keep:S", "S"},
+        {"uprobe:keep/period=2/uD", "uD"},
+        {"uprobe:keep/period=2/:D", "D"},
+        {"probe_tool:keep:uD", "uD"},
+        {"cycles:up", "up"},
+        {":u", "u"},
+        {"keep", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(event_name_modifiers(cases[i][0]), cases[i][1]);
+}
+
 TEST(a_groups_modifiers_add_to_its_members)
 {
     SCOPED(request_list) list = {0};

@@ -159,3 +159,22 @@ TEST(a_goroutine_can_end_a_call_on_another_stack_and_thread)
         call_matcher_take_hit(rig.matcher, &hits[i]);
     assert_string_equal(output_peek(&rig.told), "returned 890/890 -1 -1; ");
 }
+
+TEST(a_hit_that_comes_again_after_preemption_counts_once)
+{
+    SCOPED(rig) rig;
+    rig_init(&rig, false);
+    /* The two frames are 2 KiB apart, and so look alike. */
+    const struct {
+        const struct call_site *site;
+        u64 stack_pointer;
+        u64 registers;
+    } steps[] = {{&go_entry, 0x1f00, 1},  {&go_entry, 0x1700, 2},  {&go_entry, 0x1700, 2},
+                 {&go_ending, 0x1700, 3}, {&go_ending, 0x1700, 3}, {&go_ending, 0x1f00, 4}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        struct probe_hit hit = hit_at(steps[i].site, 1000 * (i + 1), steps[i].stack_pointer);
+        hit.registers = steps[i].registers;
+        call_matcher_take_hit(rig.matcher, &hit);
+    }
+    assert_string_equal(output_peek(&rig.told), "returned 1980/1980 0 1998; returned 4950/2970 0 4995; ");
+}

@@ -7,19 +7,26 @@
 
 #include <linux/hw_breakpoint.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { NO_SUCH_REGISTER = 63 };
+
 /* How the stack pointer, the return address and Go's goroutine are fetched: by a uprobe's arguments, and as
- * perf's registers, which come in the order of their numbers. */
+ * perf's registers. Go's breakpoints take all the general registers, and on x86 the flags. */
 #ifdef __aarch64__
 #define FETCH_RETURN_ADDRESS "%x30"
 #define FETCH_GOROUTINE "%x28"
-#define REGISTERS (BIT(28) | BIT(30) | BIT(31))
-enum { GOROUTINE_PLACE, LINK_REGISTER_PLACE, STACK_POINTER_PLACE, REGISTER_PLACES };
+#define REGISTERS (BIT(LINK_REGISTER) | BIT(STACK_POINTER))
+#define REGISTERS_OF_GO (BIT(33) - 1)
+enum { GOROUTINE = 28, LINK_REGISTER = 30, STACK_POINTER = 31, FLAGS = NO_SUCH_REGISTER };
 enum { STACK_BYTES = 0, BREAKPOINT_LENGTH = HW_BREAKPOINT_LEN_4 };
 #else
 #define FETCH_RETURN_ADDRESS "$stack0"
 #define FETCH_GOROUTINE "%r14"
-#define REGISTERS (BIT(7) | BIT(22))
-enum { STACK_POINTER_PLACE, GOROUTINE_PLACE, REGISTER_PLACES, LINK_REGISTER_PLACE = 0 };
+#define REGISTERS BIT(STACK_POINTER)
+#define REGISTERS_OF_GO 0xff03ffULL /* not the segments */
+enum { STACK_POINTER = 7, FLAGS = 9, GOROUTINE = 22, LINK_REGISTER = NO_SUCH_REGISTER };
 enum { STACK_BYTES = sizeof(u64), BREAKPOINT_LENGTH = sizeof(long) };
 #endif
 
@@ -114,7 +121,7 @@ static void add_breakpoints(struct call_probes *probes, struct members *members,
         struct perf_event_attr attr = breakpoint_at(armed->address);
         attr.remove_on_exec = can_end_at_exec;
         attr.sample_type = PERF_SAMPLE_REGS_USER | (STACK_BYTES ? PERF_SAMPLE_STACK_USER : 0);
-        attr.sample_regs_user = REGISTERS;
+        attr.sample_regs_user = armed->site->is_of_go ? REGISTERS_OF_GO : REGISTERS;
         attr.sample_stack_user = STACK_BYTES;
         add_probe(members, "a breakpoint", attr,
                   (struct role){ROLE_BREAKPOINT, .number = (u32)probes->sites.count});
@@ -327,18 +334,29 @@ static u32 decode_arguments(const struct sample *sample, bool at_return, struct 
     return (u32)site;
 }
 
-static void decode_registers(const struct sample *sample, struct probe_hit *hit)
+/* 0 if the sample lacks it. */
+static u64 register_value(const struct registers *registers, unsigned number)
 {
-    struct words registers = sample->tail.user_registers.values;
+    size_t place = (size_t)__builtin_popcountll(registers->mask & (BIT(number) - 1));
+    bool is_there = (registers->mask & BIT(number)) && place < registers->values.count;
+    return is_there ? words_at(registers->values, place) : 0;
+}
+
+static void decode_registers(const struct sample *sample, const struct call_site *site, struct probe_hit *hit)
+{
+    enum { CARRY_OR_ZERO = 0x41 };
+    const struct registers *registers = &sample->tail.user_registers;
     struct span stack = sample->tail.user_stack;
-    if (registers.count < REGISTER_PLACES)
-        return;
-    hit->stack_pointer = words_at(registers, STACK_POINTER_PLACE);
-    hit->goroutine = words_at(registers, GOROUTINE_PLACE);
+    hit->stack_pointer = register_value(registers, STACK_POINTER);
+    hit->goroutine = register_value(registers, GOROUTINE);
     if (!STACK_BYTES)
-        hit->return_address = words_at(registers, LINK_REGISTER_PLACE);
+        hit->return_address = register_value(registers, LINK_REGISTER);
     else
         hit->return_address = stack.size >= sizeof(u64) ? load_u64(stack.bytes) : 0;
+    if (site->is_stack_check)
+        hit->grows_stack = register_value(registers, FLAGS) & CARRY_OR_ZERO;
+    else if (site->is_of_go)
+        hit->registers = XXH3_64bits(registers->values.bytes, registers->values.count * sizeof(u64));
 }
 
 static void decode_counters(const struct call_probes *probes, const struct read_values *values,
@@ -363,13 +381,15 @@ bool call_probes_decode(struct call_probes *probes, const struct record *record,
     hit->pid = sample->pid;
     hit->tid = sample->tid;
     hit->address = sample->ip;
+    hit->grows_stack = false;
+    hit->registers = 0;
     hit->reading.group = role->set;
     hit->reading.cpu = sample->cpu;
     decode_counters(probes, &sample->tail.values, &hit->reading);
     u32 site = NO_ID;
     if (role->kind == ROLE_BREAKPOINT) {
         site = role->number;
-        decode_registers(sample, hit);
+        decode_registers(sample, probes->sites.items[site], hit);
     } else if (role->kind != ROLE_SWITCH) {
         site = decode_arguments(sample, role->kind == ROLE_RETURN_PROBES, hit);
     }

@@ -78,12 +78,25 @@ static struct error *add_loop(struct chooser *chooser, struct function_shape *sh
     return NULL;
 }
 
+/* Where Go preempts a goroutine at a breakpoint, the breakpoint fires again; see `registers` in matcher.h. Go
+ * never does that at the jbe of a stack check, and there the flags tell whether the call goes ahead. */
+static bool enters_at_stack_check(const struct chooser *chooser, const struct borders *borders)
+{
+    const struct code_step *check = &borders->stack_check;
+    return chooser->settings.means == MEANS_BREAKPOINTS && check->test == TESTS_BELOW_OR_EQUAL &&
+           !check->jumps_if_test_fails && borders->entry.address == check->address + check->size;
+}
+
 static struct error *add_borders(struct chooser *chooser, struct function_shape *shape)
 {
-    const struct borders *borders = &shape->borders;
+    struct borders *borders = &shape->borders;
+    bool is_stack_check = enters_at_stack_check(chooser, borders);
+    if (is_stack_check)
+        borders->entry = borders->stack_check;
     struct call_site *site;
     TRY(site_at(chooser, &borders->entry, false, shape, &site));
     site->entered = shape;
+    site->is_stack_check = is_stack_check;
     if (needs_loop_probes(borders))
         TRY(add_loop(chooser, shape));
     if (shape->ends_at_return_sites)

@@ -161,6 +161,19 @@ static struct error *open_time_reference(struct descriptor *leader, const struct
     return leader->time_reference_fd < 0 ? attach_point_explain_refusal(point, event, NULL, errno) : NULL;
 }
 
+static struct error *set_filter(int fd, const struct event *event)
+{
+    AUTO_FREE char *filter = event->filter && event->probe_filter
+                                 ? text_format("(%s) && (%s)", event->filter, event->probe_filter)
+                                 : text_copy(event->filter ?: event->probe_filter);
+    if (!filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) == 0)
+        return NULL;
+    return error_hint(
+        error_new(ERROR_BAD_FILTER, "the kernel refuses the filter '%s' for %s", event->filter ?: filter,
+                  event->name),
+        "A filter compares the fields in the tracepoint's format file, as in 'fd == 1 && count > 10'.");
+}
+
 /* Takes over the descriptor. */
 static struct error *add_descriptor(struct descriptors *descriptors, int fd, const struct event *event,
                                     struct attach_point point)
@@ -174,12 +187,7 @@ static struct error *add_descriptor(struct descriptors *descriptors, int fd, con
                                          .time_reference_fd = -1});
     if (ioctl(fd, PERF_EVENT_IOC_ID, &added->id) != 0)
         return error_from_errno(errno, "cannot get the id of %s", event->name);
-    if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) != 0)
-        return error_hint(
-            error_new(ERROR_BAD_FILTER, "the kernel refuses the filter '%s' for %s", event->filter,
-                      event->name),
-            "A filter compares the fields in the tracepoint's format file, as in 'fd == 1 && count > 10'.");
-    return NULL;
+    return set_filter(fd, event);
 }
 
 static struct error *open_group(struct opening *opening, u32 group, struct attach_point point)

@@ -1,6 +1,7 @@
 #include "capture/probes/events.h"
 
 #include "capture/probes/files.h"
+#include "capture/probes/jumps.h"
 #include "capture/probes/uprobes.h"
 #include "symbols/probing/in_source.h"
 #include "symbols/probing/markers.h"
@@ -30,6 +31,16 @@ static struct error *add_address(struct uprobe_list *probes, const struct probe_
 
 /* Functions */
 
+static struct error *add_jump(struct uprobe_list *probes, const struct probe_file *file,
+                              const struct code_step *jump)
+{
+    size_t known = probes->count;
+    TRY(add_address(probes, file, jump->address));
+    if (probes->count > known)
+        vector_last(probes)->jump_condition = jump_condition_of(jump);
+    return NULL;
+}
+
 static struct error *add_function(struct resolver *resolver, struct uprobe_list *probes,
                                   struct probe_file *file, const struct found_function *function,
                                   bool at_return)
@@ -50,11 +61,10 @@ static struct error *add_function(struct resolver *resolver, struct uprobe_list 
     FOR_EACH (step, &borders.returns)
         TRY(add_address(probes, file, step->address));
     FOR_EACH (step, &borders.escapes)
-        TRY(add_address(probes, file, step->address));
+        TRY(add_jump(probes, file, step));
     if (borders.escapes.count)
         notes_add(resolver->notes, NOTE_TAIL_CALLS,
-                  "%s can end in a jump to other code. Reaching that jump counts as its return.",
-                  function->name);
+                  "%s can end in a jump to other code. That jump counts as its return.", function->name);
     return NULL;
 }
 
@@ -198,9 +208,10 @@ static struct error *add_markers(struct resolver *resolver, struct uprobe_list *
 
 /* All kinds */
 
-static struct error *register_in_user_space(struct resolver *resolver, const char *text,
+static struct error *register_in_user_space(struct resolver *resolver, struct event *event,
                                             struct probe_tracepoint *tracepoint)
 {
+    const char *text = event->probe;
     TRY(error_hint(probe_registry_open(resolver->registry, PROBES_OF_USER),
                    "'cohort calls' counts the calls of a function for any user."));
     if (!resolver->files.binaries)
@@ -216,6 +227,7 @@ static struct error *register_in_user_space(struct resolver *resolver, const cha
         TRY(add_line(resolver, &probes, place));
     else
         TRY(add_functions(resolver, &probes, place, text_after(text, "uretprobe:")));
+    event->probe_filter = jumps_filter_taken(&probes);
     return uprobes_register(&probes, false, resolver->registry, tracepoint);
 }
 
@@ -238,7 +250,7 @@ static struct error *register_event(struct resolver *resolver, struct event *eve
 {
     struct probe_tracepoint tracepoint;
     TRY(event_is_of_kernel(event) ? register_in_kernel(resolver, event->probe, &tracepoint)
-                                  : register_in_user_space(resolver, event->probe, &tracepoint));
+                                  : register_in_user_space(resolver, event, &tracepoint));
     event->tracepoint = tracepoint.name;
     event->attr.config = tracepoint.id;
     return NULL;
@@ -251,6 +263,7 @@ static void share_tracepoint(struct request_list *requests, const struct event *
         struct event *event = &request->event;
         if (event->probe && !event->tracepoint && text_equal(event->probe, made->probe)) {
             event->tracepoint = text_copy(made->tracepoint);
+            event->probe_filter = text_copy(made->probe_filter);
             event->attr.config = made->attr.config;
         }
     }

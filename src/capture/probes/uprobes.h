@@ -11,6 +11,7 @@ struct uprobe {
     u64 offset;
     u64 semaphore_offset; /* or 0 */
     char *arguments;      /* or NULL */
+    u32 jump_condition;   /* or 0; see jumps.h */
 };
 
 struct uprobe_list {

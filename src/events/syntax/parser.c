@@ -280,16 +280,15 @@ static size_t length_of_place(const char *text)
         if (strchr(">)]", text[length]))
             depth--;
     }
-    bool has_modifier =
-        length > 2 && strchr("ukS", text[length - 1]) && text[length - 2] == ':' && text[length - 3] != ':';
+    bool has_modifier = length > 2 && strchr(PROBE_MODIFIER_LETTERS, text[length - 1]) &&
+                        text[length - 2] == ':' && text[length - 3] != ':';
     return has_modifier ? length - 2 : length;
 }
 
 /* A tracepoint of that name, such as perf probe makes, comes first. */
-static bool names_probe(struct parser *parser, const char *name)
+static bool names_probe(struct parser *parser, const char *start, const char *name)
 {
-    static const char *const kinds[] = {"uprobe", "uretprobe", "kprobe", "kretprobe"};
-    if (*parser->next != ':' || !(text_is_among(name, kinds, COUNT_OF(kinds)) || text_after(name, "sdt_")))
+    if (*parser->next != ':' || !event_name_is_of_own_probe(start))
         return false;
     AUTO_FREE char *place = memory_copy(parser->next + 1, length_of_place(parser->next + 1));
     SCOPED(group_request) tracepoints = {0};
@@ -321,7 +320,7 @@ static struct error *parse_name(struct parser *parser, struct group_request *fou
         parser->next++;
         return parse_breakpoint(parser, found);
     }
-    if (names_probe(parser, name))
+    if (names_probe(parser, start, name))
         return parse_probe(parser, start, found);
     *names_pmu = *parser->next == '/' && lookup_pmu(&parser->lookup, name, found);
     return *names_pmu ? NULL : at(parser, start, parse_other_name(parser, name, found));

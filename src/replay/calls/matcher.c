@@ -31,6 +31,7 @@ struct open_call {
     u64 frame;
     u64 entry_address;
     u64 return_address;
+    u64 registers;           /* of the last hit in its frame */
     struct open_call *below; /* the one whose frame it has taken over by a tail call; or NULL */
     struct recursion *recursion;
     LIST_ENTRY(open_call) of_thread;
@@ -352,18 +353,12 @@ static void advance_to(struct call_matcher *matcher, u64 time)
     }
 }
 
-void call_matcher_take_hit(struct call_matcher *matcher, const struct probe_hit *hit)
+static void take_roles(struct call_matcher *matcher, struct moment moment)
 {
-    const struct matcher_settings *settings = &matcher->settings;
+    const struct probe_hit *hit = moment.hit;
     const struct call_site *site = hit->site;
-    advance_to(matcher, hit->time);
-    struct moment moment = {hit, thread_of(matcher, hit->tid)};
-    struct meter *meter = &moment.thread->meter;
-    if (hit->time > matcher->blind_until)
-        meter_take_reading(meter, &settings->meters, &hit->reading);
-
     u64 frame = frame_at(hit, hit->stack_pointer);
-    u64 frame_of_callee = frame_at(hit, hit->stack_pointer - settings->call_pushes);
+    u64 frame_of_callee = frame_at(hit, hit->stack_pointer - matcher->settings.call_pushes);
     if (site->returned)
         take_return_probe(matcher, moment, frame_of_callee);
     if (site->is_return_site)
@@ -376,6 +371,38 @@ void call_matcher_take_hit(struct call_matcher *matcher, const struct probe_hit 
         take_escape(matcher, moment, frame);
     if (site->is_return)
         take_return(matcher, moment, frame, hit->return_address);
+}
+
+/* A second entry would open a call that never returns. A second return would end a call further up the stack,
+ * if its frame looks alike. */
+static void take_roles_once(struct call_matcher *matcher, struct moment moment)
+{
+    const struct probe_hit *hit = moment.hit;
+    u64 popped = hit->site->is_return_site ? matcher->settings.call_pushes : 0;
+    u64 frame = frame_at(hit, hit->stack_pointer - popped);
+    struct open_call *open = directory_find(&matcher->frames, hit->pid, frame);
+    if (open && open->registers == hit->registers)
+        return;
+    take_roles(matcher, moment);
+    open = directory_find(&matcher->frames, hit->pid, frame);
+    if (open)
+        open->registers = hit->registers;
+}
+
+void call_matcher_take_hit(struct call_matcher *matcher, const struct probe_hit *hit)
+{
+    const struct matcher_settings *settings = &matcher->settings;
+    const struct call_site *site = hit->site;
+    advance_to(matcher, hit->time);
+    struct moment moment = {hit, thread_of(matcher, hit->tid)};
+    struct meter *meter = &moment.thread->meter;
+    if (hit->time > matcher->blind_until)
+        meter_take_reading(meter, &settings->meters, &hit->reading);
+
+    if (hit->registers)
+        take_roles_once(matcher, moment);
+    else if (!hit->grows_stack)
+        take_roles(matcher, moment);
     for (size_t i = 0; i < settings->meters.quantity_count; i++)
         meter->probe_costs[i] += settings->costs[site->cost][i];
 }

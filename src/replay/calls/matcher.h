@@ -29,6 +29,7 @@ struct call_site {
     bool is_return_site;
     bool is_jump_to_entry;
     bool is_loop_exit;
+    bool is_stack_check; /* Go's, which is an entry only if the stack need not grow */
     bool is_of_go;
     enum step_cost cost;
 };
@@ -43,6 +44,12 @@ struct probe_hit {
     u64 stack_pointer;
     u64 return_address; /* the word on top of the stack, or the link register */
     u64 goroutine;
+    bool grows_stack; /* at a stack check */
+
+    /* A hash of them all, where the same hit can come twice; or 0. Go preempts a goroutine by a signal. If
+     * that comes between a breakpoint and its instruction, the goroutine resumes there with the same
+     * registers. */
+    u64 registers;
     struct group_reading reading;
 };
 

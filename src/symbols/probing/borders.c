@@ -101,18 +101,17 @@ static bool grows_stack_at(const struct body *body, u64 address)
     return false;
 }
 
-static struct code_step entry_of_go(const struct body *body)
+static void pass_stack_check(struct borders *borders, const struct body *body)
 {
-    const struct code_step *entry = body->steps.items;
     FOR_EACH (step, &body->steps) {
         if (step->flow == FLOW_PLAIN)
             continue;
         if (step->flow != FLOW_CONDITIONAL_JUMP || step == vector_last(&body->steps) ||
             !grows_stack_at(body, step->target))
             break;
-        entry = step + 1;
+        borders->stack_check = step[0];
+        borders->entry = step[1];
     }
-    return *entry;
 }
 
 bool borders_init(struct borders *borders, const struct body_reader *reader, u64 start, enum tail_calls tails)
@@ -123,7 +122,9 @@ bool borders_init(struct borders *borders, const struct body_reader *reader, u64
     if (!body.steps.count)
         return false;
     borders->is_of_go = go_table_frame_at(&reader->binary->go, start).role != GO_NOT_KNOWN;
-    borders->entry = borders->is_of_go ? entry_of_go(&body) : body.steps.items[0];
+    borders->entry = body.steps.items[0];
+    if (borders->is_of_go)
+        pass_stack_check(borders, &body);
     /* A second entry, as assembly code can have. */
     FOR_EACH (step, &body.steps)
         if (step->address == start && start != body.start)

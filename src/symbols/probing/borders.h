@@ -12,6 +12,7 @@ bool address_list_contains(const struct address_list *list, u64 address);
 
 struct borders {
     struct code_step entry; /* in Go, the step after the check of the stack, which can run twice in a call */
+    struct code_step stack_check; /* in Go, the last jump of that check; or zero */
     struct step_list returns;
 
     /* Jumps that may be tail calls to code that is not known: another binary's, or through a pointer. */

@@ -90,6 +90,17 @@ static void note_use_of_stack(struct code_step *step, const ZydisDecodedInstruct
             note_memory_operand(step, &operands[i]);
 }
 
+/* The lowest four bits of the opcode are the condition, except in jrcxz and loop. */
+static void note_condition(struct code_step *step, u8 opcode)
+{
+    enum { SHORT_FORM = 0x7, LONG_FORM = 0x8 };
+    u64 form = bit_field(opcode, 4, 4);
+    if (form != SHORT_FORM && form != LONG_FORM)
+        return;
+    step->test = (enum jump_test)(TESTS_OVERFLOW + bit_field(opcode, 1, 3));
+    step->jumps_if_test_fails = opcode & 1;
+}
+
 static struct code_step x86_step(struct span code, u64 address)
 {
     struct code_step step = {.address = address, .size = 1, .base_register = NO_REGISTER};
@@ -104,6 +115,8 @@ static struct code_step x86_step(struct span code, u64 address)
     step.flow = x86_flow(&instruction, is_direct);
     if (is_direct)
         step.target = address + step.size + operands[0].imm.value.u;
+    if (step.flow == FLOW_CONDITIONAL_JUMP)
+        note_condition(&step, instruction.opcode);
     step.cost = x86_cost(&step, &instruction, &operands[0]);
     step.adds_registers =
         instruction.mnemonic == ZYDIS_MNEMONIC_ADD && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;

@@ -23,6 +23,19 @@ enum step_cost { COST_OF_EMULATED, COST_OF_STEPPED, COST_OF_RETURN, COST_OF_RETU
 /* By DWARF's numbers. */
 enum { NO_REGISTER = -1, X86_64_RBP = 6, X86_64_RSP = 7 };
 
+/* What a conditional jump of x86 tests, in the order of the opcodes. Each has an opposite, such as jne. */
+enum jump_test {
+    TESTS_NO_FLAGS,
+    TESTS_OVERFLOW,
+    TESTS_BELOW,
+    TESTS_EQUAL,
+    TESTS_BELOW_OR_EQUAL,
+    TESTS_SIGN,
+    TESTS_PARITY,
+    TESTS_LESS,
+    TESTS_LESS_OR_EQUAL,
+};
+
 struct code_step {
     u64 address;
     u64 target; /* of a direct jump or call */
@@ -36,6 +49,8 @@ struct code_step {
     /* These are known for x86 only. */
     bool may_leave_stack; /* it enters the kernel, loads the stack pointer, or cannot be decoded */
     bool copies_frame_pointer;
+    enum jump_test test;
+    bool jumps_if_test_fails;
     int base_register; /* of an operand in memory, if that is rsp or rbp; or NO_REGISTER */
     i64 displacement;
 };

@@ -3,6 +3,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -22,7 +24,43 @@ func nap() {
 	time.Sleep(10 * time.Millisecond)
 }
 
+// It has no check of the stack.
+//
+//go:noinline
+func leaf(number int) int {
+	return number + 1
+}
+
+//go:noinline
+func fail() {
+	panic("as planned")
+}
+
+//go:noinline
+func survive() {
+	defer func() { recover() }()
+	fail()
+}
+
+// Each collection preempts the other goroutines by a signal, mostly while they are stopped at a probe.
+func callWhilePreempted() {
+	go func() {
+		for {
+			runtime.GC()
+		}
+	}()
+	for i := 0; i < 3000; i++ {
+		leaf(0)
+		descend(1)
+		survive()
+	}
+}
+
 func main() {
+	if len(os.Args) > 1 {
+		callWhilePreempted()
+		return
+	}
 	var all sync.WaitGroup
 	for i := 0; i < 8; i++ {
 		all.Add(1)
