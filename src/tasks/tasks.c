@@ -217,7 +217,8 @@ static struct error *apply_fork(struct tasks *tasks, const struct record *record
     bool was_running = record->misc & PERF_RECORD_MISC_FORK_EXEC;
 
     struct thread *child = create_thread(tasks, fork.pid, fork.tid, fork.parent_tid);
-    const struct thread *parent = find_thread(tasks, fork.parent_tid);
+    /* A thread whose own FORK was lost still has the mappings of its process. */
+    const struct thread *parent = find_thread(tasks, fork.parent_tid) ?: find_thread(tasks, fork.parent_pid);
     if (!parent || parent == child || fork.pid != fork.tid || was_running)
         return NULL;
     address_space_copy(&child->process->space, &parent->process->space);

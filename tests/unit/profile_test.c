@@ -143,6 +143,22 @@ TEST(profiles_of_two_recordings_merge_by_name)
     assert_rows(first, DIMENSION_SYMBOL, "main 0/6;parse 5/5;print 1/1;");
 }
 
+TEST(wall_time_divides_periods_with_stacks_and_without)
+{
+    AUTO(samples) samples = samples_create("cpu-clock");
+    samples_add(samples, "main;alone", .period = 10, .times = 3);
+    samples_add(samples, "main;together", .period = 10, .times = 4, .tid = 101);
+    struct profile_settings settings = {.weighs_by_wall_time = true};
+    profile_settings_want(&settings, DIMENSION_SYMBOL);
+    SCOPED(opened) first_file;
+    AUTO(profile) flat = build(&first_file, samples, settings);
+    assert_rows(flat, DIMENSION_SYMBOL, "alone 30/30;together 20/20;");
+    settings.stacks = STACKS_KEPT;
+    SCOPED(opened) second_file;
+    AUTO(profile) with_callers = build(&second_file, samples, settings);
+    assert_rows(with_callers, DIMENSION_SYMBOL, "main 0/50;alone 30/30;together 20/20;");
+}
+
 enum { ASKERS = 8 };
 
 struct asking {

@@ -368,11 +368,11 @@ static struct error *add_sample_fast(void *context, const struct stream_sample *
         known = remember_mapping(builder, sample);
     if (UNLIKELY(!known))
         return add_sample(builder, sample);
-    const struct sample *data = sample->data;
-    struct location own = {mapping_offset_of(&known->mapping, data->ip), .binary = known->mapping.binary};
+    struct location own = {mapping_offset_of(&known->mapping, sample->data->ip),
+                           .binary = known->mapping.binary};
     bool is_outermost =
         judges_stack(builder, sample) && !stack_counter_add_unless_at(&builder->stack_counter, sample, own);
-    accumulator_add_judged(&builder->accumulator, known->kind, own, data->period, is_outermost);
+    accumulator_add_judged(&builder->accumulator, known->kind, own, sample->charges[0].period, is_outermost);
     return NULL;
 }
 
