@@ -22,10 +22,11 @@ static inline bool weights_have_samples(const struct weight *weights, size_t cou
     return false;
 }
 
-/* The samples of one event that nothing tells apart. Several entries may be alike, which no sum can tell. */
+/* The samples of one event that nothing tells apart. A profile may have several entries that are alike, so
+ * views add them up. */
 struct entry {
     struct weight weight; /* a live profile keeps some with no samples */
-    double squares;       /* the sum of those of its samples' periods */
+    double squares;       /* the sum of the squares of its samples' periods */
     u32 event : 31;
     u32 spans_gap : 1;
     u32 context;  /* the values of the dimensions that were taken from its samples */

@@ -18,8 +18,9 @@ struct profile_settings {
     bool weighs_by_wall_time; /* a period is divided by the number of threads that were running */
     bool follows_intervals;   /* of leader sampling, as part 5 of the together rule asks */
     bool lists_samples;       /* with STACKS_KEPT: the profile then grows with their number */
-    /* These two are promises that save time. With the first, entries depend on the timing of threads, and so
-     * do the last digits of any sum of their squares. */
+    /* These two are promises that save time, and change no row: tests/unit/shortcuts_test.c checks that. With
+     * the first, entries depend on the timing of threads, and so do the last digits of any sum of their
+     * squares. */
     bool shows_only_functions; /* nothing will ask where in its function a sample was */
     bool shows_no_call_trees;  /* nor anything of a stack but which frames it has */
     bool demangles;

@@ -249,6 +249,15 @@ char *name_without_abi_tags(const char *name)
     return output_take(&kept);
 }
 
+bool name_is_whole_of(const char *given, const char *name)
+{
+    const char *parameters = text_after(given, name);
+    if (parameters && (!*parameters || *parameters == '('))
+        return true;
+    size_t stem = name_stem_length(name);
+    return strncmp(name, given, stem) == 0 && !given[stem];
+}
+
 bool name_is_short_for(const char *part, const char *name)
 {
     bool ignores_tags = strstr(name, ABI_TAG_START) && !strstr(part, ABI_TAG_START);

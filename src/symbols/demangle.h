@@ -28,6 +28,9 @@ ALLOCATES char *name_shortened(const char *name, size_t length);
 #define ABI_TAG_START "[abi:"
 ALLOCATES char *name_without_abi_tags(const char *name);
 
+/* Whether a user has given the whole name, perhaps with parameters, or without what a compiler has added. */
+bool name_is_whole_of(const char *given, const char *name);
+
 /* Whether the part is the name's last few scopes without their templates: "b::c" for "a::b<int>::c<T>". ABI
  * tags count only if the part has any. */
 bool name_is_short_for(const char *part, const char *name);

@@ -80,6 +80,24 @@ load fleet
     assert_json out.json '.symbols | all(has_note("several-builds"))'
 }
 
+@test "JIT code keeps its names and lines after its recording has been merged and closed" {
+    mkdir fleet
+    record -g -o fleet/1.data -e cpu-clock:u -- compiler map first=40
+    record -g -o fleet/2.data -e cpu-clock:u -- compiler dump second=40
+    record -g -o fleet/3.data -e cpu-clock:u -- compiler map first=40 third=40
+    xargs -I PID rm -f /tmp/perf-PID.map jit-PID.dump <pids
+    local rows='[inputs.tables[0].rows[] | select(.dso | startswith("[JIT]"))] | group_by(.symbol)
+        | map("\(.[0].symbol) \(map(.self[0].period) | add)") | join("; ")'
+    local apart
+    apart=$(for file in fleet/*; do cohort report -q --format json --sort dso,sym -i "$file"; done | jq -rn "$rows")
+    assert_matches "$apart" '^first [0-9]+; second [0-9]+; third [0-9]+$'
+    # glibc then overwrites what is freed.
+    export MALLOC_PERTURB_=42
+    assert_equal "$(cohort report -q --format json --sort dso,sym --merge fleet | jq -rn "$rows")" "$apart"
+    assert_contains "$(cohort report -q --stdio -g none --sort srcline --merge fleet)" job.toy:42
+    assert_matches "$(cohort export -q --merge fleet --format folded -o -)" ';first [0-9]+.*;second [0-9]+.*;third [0-9]+'
+}
+
 @test "flame and export take merged recordings" {
     record_fleet
     assert_matches "$(cohort export -q --merge fleet --format folded -o -)" ';first 6000.*;second 5020.*;third 400'

@@ -1,7 +1,8 @@
 #include "profile/build/stack_interner.h"
 
-/* A node can be found by its hash if its depth is a multiple of the first, if its stack had no more new
- * nodes than the second, or if it was the innermost. */
+/* A node can be found by its hash if its depth is a multiple of LANDMARK_DISTANCE, if its stack had at most
+ * FEW_NEW_NODES new nodes, or if it was the innermost. Noting relies on the first: it leaves out the frames
+ * above a landmark that the thread's last stack had too. */
 enum { LANDMARK_DISTANCE = 8, FEW_NEW_NODES = 16 };
 
 struct hashed_frame {
@@ -47,8 +48,8 @@ static const struct stack *stack_from_own_address(struct stack_interner *interne
     return mended;
 }
 
-/* Such a stack has mostly run into a loop of false frame pointers. Of equal callers the outermost stays. A
- * repeat that the small table misses does no harm. */
+/* A stack that has reached the limit on depth has mostly run into a loop of false frame pointers. Of equal
+ * callers the outermost stays. A repeat that the small table misses does no harm. */
 static const struct stack *without_loops(struct stack_interner *interner, const struct stack *stack)
 {
     enum { SLOTS = 256 };

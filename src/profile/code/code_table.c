@@ -50,11 +50,7 @@ static bool has_whole_name(const struct code_table *code, const struct function 
 {
     if (function->symbol && text_equal(code_mangled_name(code, function), name))
         return true;
-    const char *parameters = text_after(name, function->name);
-    if (parameters && (!*parameters || *parameters == '('))
-        return true;
-    size_t stem = name_stem_length(function->name);
-    return strncmp(function->name, name, stem) == 0 && !name[stem];
+    return name_is_whole_of(name, function->name);
 }
 
 static bool has_short_name(const struct code_table *code, const struct function *function, const char *name)

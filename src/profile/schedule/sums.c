@@ -69,8 +69,7 @@ u32 schedule_sums_interrupt_in(struct schedule_sums *sums, u32 stack)
     if (known != NO_ID || stack == NO_ID)
         return known;
     SCOPED(id_list) functions = {0};
-    FOR_EACH_NODE(node, schedule, stack)
-    {
+    FOR_EACH_NODE (node, schedule, stack) {
         vector_push(&functions, schedule->stacks.items[node].item);
         if (enters_interrupt(schedule_function(schedule, node)))
             break;
@@ -198,7 +197,7 @@ void schedule_sums_add_wait(struct schedule_sums *sums, const struct ended_wait 
     struct wait_row *row = &schedule->rows.items[index];
     spread_add(&row->lengths, length);
     row->disk_time += wait->is_for_disk ? length : 0;
-    is_new_pair(&sums->row_threads, index, wait->thread);
+    id_map_set(&sums->row_threads, index, wait->thread, 0);
 
     u32 futex = wait->futex ? add_to_futex(sums, wait, index, length) : NO_ID;
     if (!waker)

@@ -90,9 +90,9 @@ static bool stack_has(const struct schedule *schedule, u32 stack, const char *wo
 {
     enum { DEPTH = 12 };
     size_t depth = 0;
-    FOR_EACH_NODE(node, schedule, stack)
-    if (depth++ < DEPTH && strstr(schedule_function(schedule, node)->name, word))
-        return true;
+    FOR_EACH_NODE (node, schedule, stack)
+        if (depth++ < DEPTH && strstr(schedule_function(schedule, node)->name, word))
+            return true;
     return false;
 }
 
@@ -184,7 +184,7 @@ static u32 add_thread(struct thread_tracker *tracker, struct thread_moment momen
 
     struct tracker_settings settings = tracker->settings;
     bool wants_all = !settings.pids->count && !settings.tids->count;
-    bool is_named =
+    bool is_listed =
         id_list_contains(settings.pids, moment.pid) || id_list_contains(settings.tids, moment.tid);
     u32 index = (u32)schedule->threads.count;
     vector_push(&schedule->threads, (struct scheduled_thread){.pid = moment.pid,
@@ -194,7 +194,7 @@ static u32 add_thread(struct thread_tracker *tracker, struct thread_moment momen
                                                               .start = start,
                                                               .end = start});
     vector_push(&tracker->threads, (struct tracked_thread){.state = STATE_UNKNOWN,
-                                                           .is_wanted = wants_all || is_named,
+                                                           .is_wanted = wants_all || is_listed,
                                                            .wait = {.thread = index, .stack = NO_ID}});
     id_map_set(&tracker->living_threads, 0, moment.tid, index);
     return index;

@@ -54,11 +54,12 @@ void report_legend_add(struct text_list *legend, const struct table *table, cons
         estimates_explain(legend, &table->metrics, row_metrics(&shown->outline.rows.items[i]), ESTIMATE_SIGN);
     bottleneck_explain(legend, table);
     folded_metrics_explain(legend, table);
+    bool explains_metrics = legend->count > earlier;
     if (profile_settings(table->profile)->weighs_by_wall_time)
         text_list_add(legend, "Each sample's period is divided by the number of threads that were running");
     if (layout->shape == SHAPE_PEEK)
         explain_peek(legend, &shown->outline);
-    else if (legend->count > earlier && table->settings->with_children)
+    else if (explains_metrics && table->settings->with_children)
         text_list_add(
             legend,
             "Metrics include each row's callees, as Children does; --no-children gives those of Self");

@@ -71,8 +71,7 @@ static void json_processes(struct json *json, const struct wait_summary *summary
 static void json_stack(struct json *json, const struct schedule *schedule, u32 stack)
 {
     json_begin_array(json, "stack");
-    FOR_EACH_NODE(node, schedule, stack)
-    {
+    FOR_EACH_NODE (node, schedule, stack) {
         const struct function *function = schedule_function(schedule, node);
         json_begin_object(json, NULL);
         json_text(json, "symbol", function->name);

@@ -237,8 +237,7 @@ static void write_stack(const struct writer *writer, u32 stack, size_t column)
     enum { LONGEST_NAME = 48 };
     const struct schedule *schedule = writer->schedule;
     const char *last = NULL;
-    FOR_EACH_NODE(node, schedule, stack_in_program(schedule, stack))
-    {
+    FOR_EACH_NODE (node, schedule, stack_in_program(schedule, stack)) {
         const struct function *function = schedule_function(schedule, node);
         const char *title = code_function_title(code_finder_table(&schedule->finder), function);
         if (last && text_equal(title, last))

@@ -95,18 +95,9 @@ void list_function_names(struct binary *binary, struct text_list *names)
 /* Only the best kind that there is counts. */
 enum match { NO_MATCH, BY_PATTERN, BY_LAST_SCOPES, BY_WHOLE_NAME, BY_SIGNATURE };
 
-static bool is_whole_name(const char *function, const char *name)
-{
-    const char *parameters = text_after(name, function);
-    if (parameters && (!*parameters || *parameters == '('))
-        return true;
-    size_t stem = name_stem_length(function);
-    return strncmp(function, name, stem) == 0 && !name[stem];
-}
-
 bool function_name_matches(const char *function, const char *name)
 {
-    return is_whole_name(function, name) || name_is_short_for(name, function);
+    return name_is_whole_of(name, function) || name_is_short_for(name, function);
 }
 
 static bool has_signature(const struct found_function *function, const char *name)
@@ -123,7 +114,7 @@ static bool matches_pattern(const char *function, const char *pattern)
 
 static enum match match_of(const struct found_function *function, const char *name)
 {
-    if (text_equal(function->mangled_name, name) || is_whole_name(function->name, name))
+    if (text_equal(function->mangled_name, name) || name_is_whole_of(name, function->name))
         return has_signature(function, name) ? BY_SIGNATURE : BY_WHOLE_NAME;
     if (name_is_short_for(name, function->name))
         return BY_LAST_SCOPES;

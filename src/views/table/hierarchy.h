@@ -1,6 +1,6 @@
 /* A table's rows nested by their keys, as perf's --hierarchy has them. Each level is a table of its own, by
- * the keys down to that level, so its rows earn their metrics as any others do. It borrows the table, which
- * is its last level. */
+ * the keys down to that level, so the together rule judges its rows as it does any others. It borrows the
+ * table, which is its last level. */
 #pragma once
 
 #include "views/table/outline.h"

@@ -2,8 +2,7 @@
 
 u32 stack_in_program(const struct schedule *schedule, u32 stack)
 {
-    FOR_EACH_NODE(node, schedule, stack)
-    {
+    FOR_EACH_NODE (node, schedule, stack) {
         if (schedule_function(schedule, node)->cpu_mode == PERF_RECORD_MISC_USER)
             return node;
     }

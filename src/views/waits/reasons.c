@@ -91,8 +91,7 @@ static const struct sign in_waker[] = {
 static enum wait_reason find_sign(const struct schedule *schedule, u32 stack, u32 cpu_mode, size_t depth,
                                   const struct sign *signs)
 {
-    FOR_EACH_NODE(node, schedule, stack)
-    {
+    FOR_EACH_NODE (node, schedule, stack) {
         const struct function *function = schedule_function(schedule, node);
         if (function->cpu_mode != cpu_mode)
             continue;
