@@ -218,23 +218,15 @@ static void write_json_series(struct json *json, const struct comparison *compar
     json_end_object(json);
 }
 
-static void write_json_texts(struct json *json, const char *key, const struct text_list *texts)
-{
-    json_begin_array(json, key);
-    FOR_EACH (text, texts)
-        json_text(json, NULL, *text);
-    json_end_array(json);
-}
-
 static void write_json_verdict(struct json *json, const struct gate_verdict *verdict)
 {
     json_begin_object(json, "gate");
     json_double(json, "limit", verdict->limit);
     json_text(json, "outcome", outcome_names[gate_verdict_outcome(verdict)]);
-    write_json_texts(json, "judged", &verdict->judged);
-    write_json_texts(json, "regressions", &verdict->regressions);
-    write_json_texts(json, "undecided", &verdict->undecided);
-    write_json_texts(json, "obstacles", &verdict->obstacles);
+    json_texts(json, "judged", &verdict->judged);
+    json_texts(json, "regressions", &verdict->regressions);
+    json_texts(json, "undecided", &verdict->undecided);
+    json_texts(json, "obstacles", &verdict->obstacles);
     json_end_object(json);
 }
 

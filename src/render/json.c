@@ -160,6 +160,14 @@ void json_shown_text(struct json *json, const char *key, const char *text)
     json_text(json, key, output_peek(&shown));
 }
 
+void json_texts(struct json *json, const char *key, const struct text_list *texts)
+{
+    json_begin_array(json, key);
+    FOR_EACH (text, texts)
+        json_text(json, NULL, *text);
+    json_end_array(json);
+}
+
 void json_u64(struct json *json, const char *key, u64 value)
 {
     start_value(json, key);

@@ -30,6 +30,10 @@ void json_text(struct json *json, const char *key, const char *text);
 
 /* Spelled as a terminal would show it, for a page to show in turn. */
 void json_shown_text(struct json *json, const char *key, const char *text);
+
+/* An array of texts. */
+void json_texts(struct json *json, const char *key, const struct text_list *texts);
+
 void json_u64(struct json *json, const char *key, u64 value);
 void json_i64(struct json *json, const char *key, i64 value);
 

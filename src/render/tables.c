@@ -36,21 +36,13 @@ void table_overview_write_text(const struct table_overview *overview, struct out
     }
 }
 
-static void write_texts(struct json *json, const char *key, const struct text_list *texts)
-{
-    json_begin_array(json, key);
-    FOR_EACH (text, texts)
-        json_text(json, NULL, *text);
-    json_end_array(json);
-}
-
 static void write_table_members(struct json *json, const struct vendor_table *table)
 {
     json_text(json, "name", table->name);
     json_text(json, "format", table_format_name(table->format));
     json_text(json, "folder", table->folder);
     json_text(json, "kept_as", table_kept_name(table));
-    write_texts(json, "cpus", &table->cpus);
+    json_texts(json, "cpus", &table->cpus);
 }
 
 void table_overview_write_json(const struct table_overview *overview, const struct notes *notes,
@@ -70,7 +62,7 @@ void table_overview_write_json(const struct table_overview *overview, const stru
         FOR_EACH (file, &table->files)
             json_text(&json, NULL, file->path);
         json_end_array(&json);
-        write_texts(&json, "absent_files", &table->absent_files);
+        json_texts(&json, "absent_files", &table->absent_files);
         json_end_object(&json);
     }
     json_end_array(&json);

@@ -86,8 +86,7 @@ static enum category category_of(const struct binary *binary)
         return CATEGORY_OTHER;
     if (binary_is_of_kernel(binary))
         return CATEGORY_KERNEL;
-    bool is_jit = binary->kind == BINARY_JIT || binary->kind == BINARY_JIT_DUMP;
-    return is_jit ? CATEGORY_JIT : CATEGORY_USER;
+    return binary_is_of_jit(binary) ? CATEGORY_JIT : CATEGORY_USER;
 }
 
 /* A column that counts up from `first`. */
@@ -468,13 +467,20 @@ static void write_marker_field(struct json *json, const char *key, const char *f
     json_end_object(json);
 }
 
+static void write_marker_displays(struct json *json)
+{
+    SCOPED(text_list) displays = {0};
+    text_list_split(&displays, "marker-chart marker-table timeline-overview", " ");
+    json_texts(json, "display", &displays);
+}
+
 static void write_marker_schema(const struct export_source *export, struct json *json)
 {
     json_begin_array(json, "markerSchema");
     if (export->schedule || export->calls) {
         json_begin_object(json, NULL);
         json_text(json, "name", export->calls ? "Call" : "ThreadState");
-        json_repeated(json, "display", "\"marker-chart\",\"marker-table\",\"timeline-overview\"", 1);
+        write_marker_displays(json);
         json_begin_array(json, "data");
         if (export->calls) {
             write_marker_field(json, "outcome", "string");

@@ -20,7 +20,6 @@ void place_choice_deinit(struct place_choice *choice)
 bool place_choice_admits(const struct place_choice *choice, struct code_finder *finder,
                          const struct stream_sample *sample)
 {
-
     u32 location = code_finder_look_up(finder, sample_location(sample));
     const struct code_table *code = code_finder_table(finder);
     const struct function *function = code_function(code, code_function_at(code, location));
