@@ -126,7 +126,7 @@ static void write_instructions(const struct annotation *annotation, struct json 
         if (!is_hot(annotation, &all[hot].samples))
             continue;
         size_t first = hot - MIN(hot, CONTEXT);
-        size_t end = MIN(hot + CONTEXT, count);
+        size_t end = MIN(hot + CONTEXT + 1, count);
         if (last_end > 0 && last_end < first)
             write_gap(json);
         for (size_t i = MAX(first, last_end); i < end; i++) {
