@@ -144,3 +144,10 @@ assert_share() {
     # Both are in one update, with the first still ahead.
     assert_matches "$output" $'first\n[^\n]*second'
 }
+
+@test "diff's page names JIT code after no process" {
+    sample -g -o old.data -- compiler map first=30
+    sample -g -o new.data -- compiler map first=30
+    cohort diff --format html --output change.html old.data new.data
+    assert_equal "$(grep -oP '\["first","\K[^"]*' change.html)" '[JIT]'
+}

@@ -184,7 +184,8 @@ void packed_functions_write(const struct flame *flame, struct packed_side side, 
     FOR_EACH (function, &flame->functions) {
         json_begin_array(json, NULL);
         json_shown_text(json, NULL, function->name);
-        json_shown_text(json, NULL, function->binary ? function->binary->name : "");
+        json_shown_text(json, NULL,
+                        function->binary ? string_table_text(&flame->names, function->binary_name) : "");
         json_text(json, NULL, kinds[function->kind]);
         json_text(json, NULL, colours[function - flame->functions.items]);
         json_end_array(json);

@@ -55,10 +55,11 @@ static u32 translate_function(struct translation *translation, u32 id)
     const struct binary *binary = code_binary_of(translation->code, function);
     AUTO_FREE char *title = function_title_with_alias(translation->aliases, translation->code, function);
     struct flame *flame = translation->flame;
+    const char *binary_name = flame->across_builds ? binary_name_in_any_process(binary) : binary->name;
     struct flame_function named = {
         .name = title,
         .binary = binary,
-        .binary_name = string_table_intern(&flame->names, binary_alias(translation->aliases, binary->name)),
+        .binary_name = string_table_intern(&flame->names, binary_alias(translation->aliases, binary_name)),
         .kind = function->kind == FUNCTION_INLINED ? FLAME_INLINED : FLAME_CODE,
     };
     u32 translated = intern_function(flame, named);

@@ -16,7 +16,7 @@ struct flame_function {
 
 struct flame {
     bool with_commands;     /* the name of the thread is the root of each stack */
-    bool across_builds;     /* names lose what a compiler has added to them */
+    bool across_builds;     /* names lose what a compiler has added to them, and JIT code its process */
     struct stack_tree tree; /* its items are functions */
     struct stack_index index;
     MAP(struct flame_function) functions;
