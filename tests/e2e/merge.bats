@@ -126,3 +126,14 @@ load fleet
     record_shares 1.data 200 --label service=api
     assert_matches "$(perf report -i 1.data --stdio -g none --no-children 2>&1)" '100.00%.* first'
 }
+
+@test "merged recordings are named after those that the labels keep" {
+    record_fleet
+    title() { cohort export --format svg "$@" | grep -oP 'font-weight="bold">writes: \K[^<]*'; }
+    local each=(--merge fleet/1.data --merge fleet/2.data --merge fleet/3.data --merge fleet/4.data)
+    assert_equal "$(title "${each[@]}")" "fleet/1.data and 3 more"
+    assert_equal "$(title "${each[@]}" --label version=1.3)" "fleet/1.data and 1 more"
+    assert_equal "$(title "${each[@]}" --label service=db)" fleet/4.data
+    assert_equal "$(title -i fleet/1.data --merge fleet --label host=web2)" fleet/2.data
+    assert_equal "$(title --merge fleet --label host=web1)" fleet
+}

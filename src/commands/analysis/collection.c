@@ -31,6 +31,7 @@ struct opener {
     struct notes *notes;
     struct string_table events; /* that the schema has */
     struct labels seen;         /* some of the values that were not wanted */
+    const char *first_address;  /* or NULL */
 };
 
 static void opener_deinit(struct opener *opener)
@@ -121,6 +122,7 @@ static struct error *add_address(struct opener *opener, const char *address)
             "Choose profiles by since and until in the address, or read the recordings with --merge.");
     if (settings->quiet)
         mute_notes();
+    opener->first_address = opener->first_address ?: address;
     struct stored_input *stored = vector_extend(&collection->stored, 1);
     struct stored_selection *selection = &stored->selection;
     stored->binaries = binary_set_create(
@@ -166,6 +168,16 @@ static struct error *check_not_empty(const struct opener *opener)
                  : error_hint(error, "A recording gets labels from 'cohort record --label'.");
 }
 
+/* As in "a.data and 2 more", of the inputs that have the wanted labels. */
+static char *name_of_inputs(const struct opener *opener)
+{
+    const struct collection *collection = opener->collection;
+    size_t count = collection->files.count + collection->stored.count;
+    const char *first =
+        collection->files.count ? collection->files.items[0].recording->name : opener->first_address;
+    return count == 1 ? text_copy(first) : text_format("%s and %zu more", first, count - 1);
+}
+
 struct error *collection_add(struct collection *collection, const struct text_list *paths,
                              struct notes *notes)
 {
@@ -185,7 +197,10 @@ struct error *collection_add(struct collection *collection, const struct text_li
         error = is_address(paths->items[i]) ? add_address(&opener, paths->items[i])
                                             : add_file(&opener, paths->items[i]);
     symbols->kallsyms_pool = shared;
-    return error ?: check_not_empty(&opener);
+    TRY(error);
+    TRY(check_not_empty(&opener));
+    collection->name = name_of_inputs(&opener);
+    return NULL;
 }
 
 /* A file that is named twice, as by -i and by its folder, counts once. */
@@ -213,12 +228,9 @@ struct error *collection_open(struct collection *collection, struct input_settin
     TRY(collection_add(collection, &paths, notes));
     if (!collection->files.count)
         TRY(refuse_options_for_files(settings));
-    if (!collection->is_merged)
-        collection->name = text_copy(collection->files.items[0].recording->name);
-    else if (settings->merged.count + (settings->path ? 1 : 0) == 1 || paths.count < 2)
-        collection->name = text_copy(settings->path ?: settings->merged.items[0]);
-    else
-        collection->name = text_format("%s and %zu more", paths.items[0], paths.count - 1);
+    bool is_one_argument = settings->merged.count == 1 && !settings->path;
+    if (is_one_argument)
+        text_replace(&collection->name, settings->merged.items[0]);
     return NULL;
 }
 

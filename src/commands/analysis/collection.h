@@ -32,8 +32,9 @@ struct collection {
 MUST_CHECK struct error *collection_open(struct collection *collection, struct input_settings *settings,
                                          struct notes *notes);
 
-/* The same for any files and addresses, in a collection whose `settings` and `name` are set. Those that lack
- * the labels of the settings are left out. No path at all stands for input_open's default. */
+/* The same for any files and addresses, in a collection whose `settings` are set. Those that lack
+ * the labels of the settings are left out, and the collection is named after the rest. No path at all stands
+ * for input_open's default. */
 MUST_CHECK struct error *collection_add(struct collection *collection, const struct text_list *paths,
                                         struct notes *notes);
 void collection_deinit(struct collection *collection);

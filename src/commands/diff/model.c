@@ -35,16 +35,6 @@ static struct error *refuse_repeats(const struct text_list *files)
     return NULL;
 }
 
-static char *name_of_side(const struct collection *collection, const struct text_list *paths)
-{
-    size_t count = collection->files.count + collection->stored.count;
-    const char *first =
-        collection->files.count ? collection->files.items[0].recording->name : paths->items[0];
-    if (count == 1 || paths->count == 1)
-        return text_copy(count == 1 ? first : paths->items[0]);
-    return text_format("%s and %zu more", first, count - 1);
-}
-
 static struct error *open_side(struct diff_side *side, const struct text_list *paths,
                                struct diff_request *request, struct notes *notes)
 {
@@ -55,7 +45,9 @@ static struct error *open_side(struct diff_side *side, const struct text_list *p
     struct collection *collection = &side->collection;
     *collection = (struct collection){&request->input, .is_of_runs = true, .is_merged = true};
     TRY(collection_add(collection, &files, notes));
-    collection->name = name_of_side(collection, paths);
+    bool is_one_folder = paths->count == 1 && collection->files.count > 1;
+    if (is_one_folder)
+        text_replace(&collection->name, paths->items[0]);
     return collection_check_output(collection, request->output_path);
 }
 
