@@ -56,7 +56,7 @@ void folded_metrics_explain(struct text_list *legend, const struct table *table)
         if (!binding->withheld && metric_is_folded(table, binding->metric))
             deepest = MAX(deepest, binding->metric->topdown_level);
     if (deepest)
-        vector_push(legend, text_format("--td-level %u adds a column for each share below level 1", deepest));
+        vector_push(legend, text_format("--td-level %u shows all the shares below level 1", deepest));
 }
 
 void json_bottleneck(struct json *json, const char *key, const struct table *table,

@@ -161,27 +161,40 @@ IS_QUARTER='(.value - 0.25 | fabs) < 0.03'
         any(.metric_groups[]; .name == "TopdownL2" and .definition == "Minor_Bound")'
 }
 
-@test "shares below level 1 have columns in text only on request" {
+# record_tree FILE: top-down with one share at level 1, and two parts of it.
+record_tree() {
     need_events
     machine $INTEL
     edit intel/TOY/metrics/metrics.json '.Metrics[0] as $part | .Metrics = [
         ($part | .MetricName = "Backend_Bound" | .LegacyName = "metric_TMA_Backend_Bound(%)" | .Level = 1 | .MetricGroup = "TmaL1"),
-        ($part | .ParentCategory = "Backend_Bound")] | del(.Metrics[].Threshold)'
-    cohort record -q -c 2 --td-level 2 -o samples -- smear 1 2000 0
-    headings() { cohort "$@" | grep -iE '^# +(Overhead|Old) '; }
-    local words
-    for words in "report -i samples" "diff samples samples"; do
-        # shellcheck disable=SC2086
-        set -- $words
-        assert_matches "$(headings "$@")" tma_backend_bound
-        refute_contains "$(headings "$@")" minor_bound
-        assert_contains "$(cohort "$@")" "--td-level 2"
-        assert_matches "$(cohort "$@")" 'tma_minor_bound .* touch'
-        assert_contains "$(headings "$@" --td-level 2)" minor_bound
-        assert_contains "$(headings "$@" --metric tma_minor_bound)" minor_bound
-    done
-    assert_contains "$(headings report -i samples --sort tma_minor_bound,sym)" minor_bound
+        ($part | .ParentCategory = "Backend_Bound"),
+        ($part | .MetricName = "Lesser_Bound" | .LegacyName = "metric_TMA_..Lesser_Bound(%)" | .ParentCategory = "Backend_Bound"
+            | .Formula = "(\(.Formula)) / 10")] | del(.Metrics[].Threshold)'
+    cohort record -q -c 2 --td-level 2 -o "$1" -- smear 1 2000 0
+}
+
+@test "shares below level 1 have columns in text only on request" {
+    record_tree samples
+    headings() { cohort report -i samples "$@" | grep -E '^# +Overhead '; }
+    assert_matches "$(headings)" tma_backend_bound
+    refute_contains "$(headings)" minor_bound
+    assert_contains "$(cohort report -i samples)" "--td-level 2"
+    assert_matches "$(cohort report -i samples)" 'tma_minor_bound .* touch'
+    assert_contains "$(headings --td-level 2)" minor_bound
+    assert_contains "$(headings --metric tma_minor_bound)" minor_bound
+    assert_contains "$(headings --sort tma_minor_bound,sym)" minor_bound
     assert_contains "$(cohort report -i samples --format csv | head -1)" minor_bound
+}
+
+@test "diff's text gives each share a line, and below level 1 only the bottleneck unless asked" {
+    record_tree samples
+    shares_of_touch() { cohort diff samples samples "$@" | sed -n '/ touch$/,$p' | awk 'NR > 1 { if (!/ tma_/) exit; $1 = $2 = ""; print }' | xargs; }
+    assert_equal "$(shares_of_touch)" "~+0.0% tma_backend_bound ~+0.0% tma_minor_bound <== bottleneck"
+    assert_equal "$(shares_of_touch --td-level 2)" "$(shares_of_touch) ~+0.0% tma_lesser_bound"
+    assert_contains "$(shares_of_touch --metric tma_lesser_bound)" lesser_bound
+    assert_contains "$(cohort diff samples samples)" "--td-level 2"
+    assert_matches "$(cohort diff samples samples)" $'\n# +Old +New +Change +Shared Object +Symbol\n'
+    assert_matches "$(cohort diff samples samples --format markdown)" 'Old .tma_backend_bound. \| New \| Old bottleneck'
 }
 
 @test "doctor says how deep top-down goes on this CPU, and whether it samples loads" {

@@ -182,7 +182,8 @@ assert_tree() {
     assert_matches "$(<top.out)" "% +($share){4}backend-bound +\[\.\] second"
     assert_json annotate.out '[.. | .bottleneck? // empty] | unique == ["backend-bound"]'
 
-    assert_matches "$(<diff.out)" 'backend-bound +frontend-bound +regions +second'
+    assert_matches "$(grep -A4 ' second$' diff.out)" ' \+[45][0-9.]+% +frontend-bound  <== new bottleneck.* -[45][0-9.]+% +backend-bound  <== old bottleneck'
+    assert_empty "$(grep -v '^#' diff.out | grep -E '.{121}')"
     assert_json diff.json '.tables[0].rows[] | select(.symbol == "second") |
         .bottleneck == {old: "backend-bound", new: "frontend-bound"},
         [.metrics[] | select(.clear).name] == ["frontend-bound", "backend-bound"]'
@@ -203,7 +204,7 @@ assert_tree() {
     assert_json compare.json '.commands[1].quantities[] | select(.name == "memory-bound") | .estimate, (.mean - 0.3 | fabs) < 0.01'
     assert_json diff.json '.tables[0].rows[] | select(.symbol == "compute").metrics[] | select(.name == "memory-bound") |
         .old.estimate, .new.estimate, .noise == null, (.new | (.value - 0.3 | fabs) <= .error)'
-    assert_matches "$(<diff.out)" '% \(estimate\) .* compute'
+    assert_matches "$(grep -A1 ' compute$' diff.out)" '% \(estimate\) '
 }
 
 @test "phases that defeat scaling leave a share true" {

@@ -43,15 +43,43 @@ void difference_row_list_deinit(struct difference_row_list *rows)
     vector_deinit(rows);
 }
 
-bool difference_row_is_clear(const struct difference *difference, const struct difference_row *row)
+static bool has_clear_metric(const struct difference *difference, const struct difference_row *row)
 {
-    for (size_t i = 0; i < difference->events.count; i++)
-        if (shows_event(difference, i) && row->events[i].is_clear)
-            return true;
     for (size_t i = 0; i < difference->metrics.count; i++)
         if (row->metrics[i].is_clear)
             return true;
     return false;
+}
+
+static bool row_is_clear(const struct difference *difference, const struct difference_row *row)
+{
+    for (size_t i = 0; i < difference->events.count; i++)
+        if (shows_event(difference, i) && row->events[i].is_clear)
+            return true;
+    return has_clear_metric(difference, row);
+}
+
+void difference_sort_out_rows(const struct difference *difference, double percent_limit,
+                              struct difference_row_list *clear, struct difference_row_list *others)
+{
+    FOR_EACH (row, &difference->rows) {
+        struct difference_row_list *list = row_is_clear(difference, row) ? clear : others;
+        if (difference_row_reaches(difference, row, percent_limit))
+            vector_push(list, row);
+    }
+}
+
+/* A column for each side of each share would make a terminal's lines 240 columns wide, so there each share
+ * has a line below its row. */
+static bool gives_shares_lines(const struct difference *difference, enum difference_layout layout)
+{
+    return layout == LAYOUT_TERMINAL && difference->tables[SIDE_OLD]->topdown.count &&
+           difference->tables[SIDE_NEW]->topdown.count;
+}
+
+static bool has_bottleneck_columns(const struct difference *difference, enum difference_layout layout)
+{
+    return difference_has_topdown(difference) && !gives_shares_lines(difference, layout);
 }
 
 static bool shows_spread(const struct difference *difference, enum side side)
@@ -59,10 +87,15 @@ static bool shows_spread(const struct difference *difference, enum side side)
     return difference->runs[side]->count > 1;
 }
 
+static bool has_value(const struct change *change)
+{
+    return !isnan(change->before) || !isnan(change->after);
+}
+
 static bool metric_has_values(const struct difference *difference, size_t metric)
 {
     FOR_EACH (row, &difference->rows)
-        if (!isnan(row->metrics[metric].before) || !isnan(row->metrics[metric].after))
+        if (has_value(&row->metrics[metric]))
             return true;
     return false;
 }
@@ -87,7 +120,9 @@ static void add_key_columns(struct grid *grid, const struct difference *differen
 static void add_value_columns(struct grid *grid, const struct difference *difference,
                               const struct id_list *metrics, enum difference_layout layout)
 {
-    bool names_events = difference->events.count > 1;
+    bool has_shares_below =
+        gives_shares_lines(difference, layout) && difference->tables[SIDE_NEW]->shows_one_member;
+    bool names_events = difference->events.count > 1 && !has_shares_below;
     for (size_t i = 0; i < difference->events.count; i++) {
         if (!shows_event(difference, i))
             continue;
@@ -99,7 +134,7 @@ static void add_value_columns(struct grid *grid, const struct difference *differ
     }
     FOR_EACH (metric, metrics)
         add_old_and_new_columns(grid, difference, difference_metric(difference, *metric)->name);
-    if (difference_has_topdown(difference)) {
+    if (has_bottleneck_columns(difference, layout)) {
         grid_add_column(grid, "Old bottleneck", GRID_TEXTS);
         grid_add_column(grid, "New", GRID_TEXTS);
     }
@@ -162,23 +197,33 @@ static void add_metric_spread_cell(struct grid *grid, const struct metric *metri
         grid_add_cell(grid, TONE_QUIET, "+-%.3g", deviation);
 }
 
+/* One side's value, after `mark`, and its spread. */
+static void add_metric_side(struct grid *grid, const struct difference *difference,
+                            const struct difference_row *row, size_t metric, enum side side, const char *mark)
+{
+    SCOPED(output) text = {0};
+    output_text(&text, mark);
+    write_estimate(&text, difference_metric(difference, metric),
+                   *difference_estimate(difference, row, side, metric));
+    size_t place = difference->metrics.items[metric].places[side];
+    enum tone tone = metric_tone(difference->tables[side], row->sides[side].metrics, place);
+    grid_add_cell(grid, tone, "%s", output_peek(&text));
+    if (shows_spread(difference, side))
+        add_metric_spread_cell(grid, difference_metric(difference, metric),
+                               deviation_on(&row->metrics[metric], side));
+}
+
+static bool was_judged(const struct change *change)
+{
+    return !isnan(change->noise);
+}
+
 static void add_metric_cells(struct grid *grid, const struct difference *difference,
                              const struct difference_row *row, size_t metric)
 {
     const struct change *change = &row->metrics[metric];
-    bool was_judged = !isnan(change->noise);
-    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        SCOPED(output) text = {0};
-        if (side == SIDE_NEW && was_judged)
-            output_text(&text, noise_mark(change));
-        write_estimate(&text, difference_metric(difference, metric),
-                       *difference_estimate(difference, row, side, metric));
-        size_t place = difference->metrics.items[metric].places[side];
-        enum tone tone = metric_tone(difference->tables[side], row->sides[side].metrics, place);
-        grid_add_cell(grid, tone, "%s", output_peek(&text));
-        if (shows_spread(difference, side))
-            add_metric_spread_cell(grid, difference_metric(difference, metric), deviation_on(change, side));
-    }
+    add_metric_side(grid, difference, row, metric, SIDE_OLD, "");
+    add_metric_side(grid, difference, row, metric, SIDE_NEW, was_judged(change) ? noise_mark(change) : "");
 }
 
 static void add_bottleneck_cells(struct grid *grid, const struct difference *difference,
@@ -218,16 +263,75 @@ static void add_value_cells(struct grid *grid, const struct difference *differen
     }
     FOR_EACH (metric, metrics)
         add_metric_cells(grid, difference, row, *metric);
-    if (difference_has_topdown(difference))
+    if (has_bottleneck_columns(difference, layout))
         add_bottleneck_cells(grid, difference, row);
+}
+
+/* The metrics that are shares of the top-down tree, each just before its parts. */
+static void list_shares(const struct difference *difference, struct id_list *shares)
+{
+    FOR_EACH (node, &difference->tables[SIDE_NEW]->topdown)
+        for (u32 i = 0; i < difference->metrics.count; i++)
+            if (difference->metrics.items[i].places[SIDE_NEW] == node->binding)
+                vector_push(shares, i);
+}
+
+static bool is_bottleneck_on(const struct difference *difference, const struct difference_row *row,
+                             size_t share, enum side side)
+{
+    const struct topdown_node *node =
+        topdown_bottleneck(&difference->tables[side]->topdown, row->sides[side].metrics);
+    return node && node->binding == difference->metrics.items[share].places[side];
+}
+
+/* Empty for a share that is the bottleneck on neither side. */
+static const char *bottleneck_mark(const struct difference *difference, const struct difference_row *row,
+                                   size_t share)
+{
+    bool was_bottleneck = is_bottleneck_on(difference, row, share, SIDE_OLD);
+    if (is_bottleneck_on(difference, row, share, SIDE_NEW))
+        return was_bottleneck ? "  <== bottleneck" : "  <== new bottleneck";
+    return was_bottleneck ? "  <== old bottleneck" : "";
+}
+
+/* The values stand in the first event's columns, and the share's name in the last column. */
+static void add_share_line(struct grid *grid, const struct difference *difference,
+                           const struct difference_row *row, size_t share)
+{
+    enum { LEVEL_INDENT = 2 };
+    const struct metric *metric = difference_metric(difference, share);
+    const struct change *change = &row->metrics[share];
+    for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        add_metric_side(grid, difference, row, share, side, "");
+    if (was_judged(change))
+        grid_add_cell(grid, TONE_PLAIN, "%s%+.1f%%", noise_mark(change),
+                      100 * (change->after - change->before));
+    grid_skip_to_last_column(grid);
+    grid_add_cell(grid, TONE_PLAIN, "%*s%s%s", LEVEL_INDENT * (int)metric->topdown_level, "", metric->name,
+                  bottleneck_mark(difference, row, share));
+}
+
+static void add_share_lines(struct grid *grid, const struct difference *difference,
+                            const struct difference_row *row, const struct id_list *shares)
+{
+    FOR_EACH (share, shares) {
+        bool is_folded =
+            metric_is_folded(difference->tables[SIDE_NEW], difference_metric(difference, *share));
+        bool is_bottleneck = *bottleneck_mark(difference, row, *share) != '\0';
+        if (has_value(&row->metrics[*share]) && (is_bottleneck || !is_folded))
+            add_share_line(grid, difference, row, *share);
+    }
 }
 
 void difference_fill_grid(struct grid *grid, const struct difference *difference,
                           const struct difference_row_list *rows, enum difference_layout layout)
 {
+    SCOPED(id_list) shares = {0};
+    if (gives_shares_lines(difference, layout))
+        list_shares(difference, &shares);
     SCOPED(id_list) metrics = {0};
     for (u32 i = 0; i < difference->metrics.count; i++)
-        if (metric_has_values(difference, i) &&
+        if (!id_list_contains(&shares, i) && metric_has_values(difference, i) &&
             !metric_is_folded(difference->tables[SIDE_NEW], difference_metric(difference, i)))
             vector_push(&metrics, i);
     if (layout == LAYOUT_DOCUMENT)
@@ -242,6 +346,7 @@ void difference_fill_grid(struct grid *grid, const struct difference *difference
         add_value_cells(grid, difference, *row, &metrics, layout);
         if (layout == LAYOUT_TERMINAL)
             add_key_cells(grid, difference, *row);
+        add_share_lines(grid, difference, *row, &shares);
     }
     grid_fit(grid);
 }
@@ -285,6 +390,16 @@ static void describe_total(const struct difference *difference, size_t index, st
     else
         output_text(&line, "; no clear change in any row");
     vector_push(legend, output_take(&line));
+}
+
+static void describe_metric_changes(const struct difference *difference, struct text_list *legend)
+{
+    size_t rows = 0;
+    FOR_EACH (row, &difference->rows)
+        if (has_clear_metric(difference, row))
+            rows++;
+    if (rows)
+        vector_push(legend, text_format("Metrics: a clear change in %zu row%s", rows, plural(rows)));
 }
 
 static void describe_noise(const struct difference *difference, struct text_list *legend)
@@ -337,11 +452,12 @@ static void explain_metrics(const struct difference *difference, double percent_
 }
 
 void difference_make_legend(const struct difference *difference, double percent_limit,
-                            struct text_list *legend)
+                            enum difference_layout layout, struct text_list *legend)
 {
     for (size_t i = 0; i < difference->events.count; i++)
         if (shows_event(difference, i))
             describe_total(difference, i, legend);
+    describe_metric_changes(difference, legend);
     describe_noise(difference, legend);
     describe_unsettled(difference, legend);
     if (difference->totals[difference->sort_member].is_clear && !difference->is_absolute)
@@ -349,7 +465,10 @@ void difference_make_legend(const struct difference *difference, double percent_
             legend,
             "Shares do not show the change in the total; if both runs did the same work, use --absolute");
     explain_metrics(difference, percent_limit, legend);
-    bottleneck_explain(legend, difference->tables[SIDE_NEW]);
+    if (gives_shares_lines(difference, layout))
+        text_list_add(legend, "Below each row that has enough samples are the top-down shares of that row");
+    else
+        bottleneck_explain(legend, difference->tables[SIDE_NEW]);
     folded_metrics_explain(legend, difference->tables[SIDE_NEW]);
 }
 

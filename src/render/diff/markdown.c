@@ -45,18 +45,16 @@ static void write_gate(const struct difference_gate *gate, bool is_absolute, str
 
 static void write_summary(const struct difference_report *report, struct output *output)
 {
-    size_t clear_rows = 0;
+    SCOPED(difference_row_list) clear = {0};
+    SCOPED(difference_row_list) others = {0};
     bool has_clear_total = false;
     FOR_EACH (difference, report->tables) {
         for (size_t i = 0; i < difference->events.count; i++)
             has_clear_total = has_clear_total || difference->totals[i].is_clear;
-        FOR_EACH (row, &difference->rows)
-            if (difference_row_reaches(difference, row, report->percent_limit) &&
-                difference_row_is_clear(difference, row))
-                clear_rows++;
+        difference_sort_out_rows(difference, report->percent_limit, &clear, &others);
     }
-    if (clear_rows)
-        output_format(output, "### A clear change in %zu row%s%s\n\n", clear_rows, plural(clear_rows),
+    if (clear.count)
+        output_format(output, "### A clear change in %zu row%s%s\n\n", clear.count, plural(clear.count),
                       has_clear_total ? ", and in the total" : "");
     else
         output_format(output, "### %s\n\n",
@@ -78,17 +76,13 @@ static void write_rows(const struct difference *difference, const struct differe
 static void write_table(const struct difference *difference, double percent_limit, struct output *output)
 {
     SCOPED(text_list) legend = {0};
-    difference_make_legend(difference, percent_limit, &legend);
+    difference_make_legend(difference, percent_limit, LAYOUT_DOCUMENT, &legend);
     output_char(output, '\n');
     markdown_write_list(&legend, output);
 
     SCOPED(difference_row_list) clear = {0};
     SCOPED(difference_row_list) others = {0};
-    FOR_EACH (row, &difference->rows) {
-        struct difference_row_list *list = difference_row_is_clear(difference, row) ? &clear : &others;
-        if (difference_row_reaches(difference, row, percent_limit))
-            vector_push(list, row);
-    }
+    difference_sort_out_rows(difference, percent_limit, &clear, &others);
     if (clear.count)
         write_rows(difference, &clear, output);
     if (!others.count)

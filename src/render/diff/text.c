@@ -6,15 +6,16 @@
 static void write_table(const struct difference *difference, double percent_limit, struct output *output)
 {
     SCOPED(text_list) legend = {0};
-    difference_make_legend(difference, percent_limit, &legend);
+    difference_make_legend(difference, percent_limit, LAYOUT_TERMINAL, &legend);
     output_text(output, "#\n");
     legend_write(&legend, output);
     output_text(output, "#\n");
 
     SCOPED(difference_row_list) rows = {0};
-    FOR_EACH (row, &difference->rows)
-        if (difference_row_reaches(difference, row, percent_limit))
-            vector_push(&rows, row);
+    SCOPED(difference_row_list) unclear = {0};
+    difference_sort_out_rows(difference, percent_limit, &rows, &unclear);
+    FOR_EACH (row, &unclear)
+        vector_push(&rows, *row);
     SCOPED(grid) grid = {0};
     difference_fill_grid(&grid, difference, &rows, LAYOUT_TERMINAL);
     grid_write_text(&grid, "#", output);

@@ -65,6 +65,12 @@ void grid_add_cell(struct grid *grid, enum tone tone, const char *format, ...)
     grid->row_count = grid->kept.count / grid->columns.count;
 }
 
+void grid_skip_to_last_column(struct grid *grid)
+{
+    while ((grid->kept.count + 1) % grid->columns.count)
+        grid_add_cell(grid, TONE_PLAIN, "%s", "");
+}
+
 struct grid_cell grid_cell_at(struct grid *grid, struct grid_place place)
 {
     if (!grid->source.write_cell) {

@@ -88,6 +88,9 @@ struct grid_column *grid_add_column(struct grid *grid, const char *heading, enum
 /* For a grid without a source, whose columns have one part: adds the next cell, row by row. */
 PRINTF(3) void grid_add_cell(struct grid *grid, enum tone tone, const char *format, ...);
 
+/* Adds empty cells until the next cell is the last of its row. */
+void grid_skip_to_last_column(struct grid *grid);
+
 /* Widens a column to hold the cells of the first so many rows; or every column, to hold all its cells. */
 void grid_fit_column(struct grid *grid, size_t column, size_t row_count);
 void grid_fit(struct grid *grid);
