@@ -158,6 +158,13 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     assert_equal "$(hottest -i pipe.data --dsos shares.py)" "py::heavy:$WORKLOADS/shares.py"
 }
 
+@test "the flame page opens on Python's functions, and has the native frames a click away" {
+    need_browser
+    profile /usr/bin/python3 shares 60
+    cohort flame -i perf.data -o page.html
+    drive python page.html
+}
+
 @test "diff pairs the functions of a program that has moved to another folder, and not those of two packages" {
     local path
     for path in v1/main.py v2/main.py kept/__init__.py gone/__init__.py added/__init__.py; do

@@ -17,6 +17,7 @@ const scenarios = {
   // Of smear, and then calls.
   graph: () =>
     withFlame({}, async (page) => {
+      assert.ok(await page.isHidden("#native"), "there is no Python");
       await page.selectOption("#width", { index: 1 });
       assert.match(await descend(page), /^all;smear;_start;.*;main;touch$/);
       await page.selectOption("#width", { index: 0 });
@@ -197,6 +198,29 @@ const scenarios = {
       );
       await page.click("#tab-health");
       assert.match(await page.textContent("#health"), /lost.*complete/);
+    }),
+
+  // Of shares.py.
+  python: () =>
+    withFlame({}, async (page) => {
+      // On a busy machine, the stacks that are marked as approximate can be the widest.
+      const heaviest = async () => (await descend(page)).replace(/;\[approximate Python frames\]/, "");
+      const whole = await page.textContent("#details");
+      await page.fill("#focus", "^py::heavy:");
+      assert.match(await heaviest(), /^all;python3(;py::[^;]*)*;py::heavy:[^;]*$/);
+      assert.match(await page.textContent("#legend"), /^shares.py/);
+      await page.fill("#hide", "^py::heavy:");
+      assert.match(await heaviest(), /^all;python3(;py::[^;]*)*;py::\w+_caller:[^;]*$/);
+      await page.click("#reset");
+
+      await page.check("#native");
+      await page.press("#flames", "Home");
+      assert.equal(await page.textContent("#details"), whole, "no sample was dropped");
+      await page.fill("#focus", "^py::heavy:");
+      assert.match(await heaviest(), /;Py_BytesMain;.*;py::heavy:/);
+      await page.reload();
+      await page.waitForSelector("body[data-ready]");
+      assert.ok(await page.isChecked("#native"));
     }),
 
   // The argument is a thread's name.

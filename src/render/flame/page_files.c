@@ -14,7 +14,7 @@ __asm__(".pushsection .rodata\n"
             FILE_OF_PAGE("model.js") FILE_OF_PAGE("measure.js") FILE_OF_PAGE("comparison.js") FILE_OF_PAGE("search.js")
             FILE_OF_PAGE("threads.js") FILE_OF_PAGE("address.js") FILE_OF_PAGE("colour.js") FILE_OF_PAGE("graph.js")
             FILE_OF_PAGE("timeline.js") FILE_OF_PAGE("lanes.js") FILE_OF_PAGE("table.js") FILE_OF_PAGE("neighbours.js")
-            FILE_OF_PAGE("panels.js") FILE_OF_PAGE("main.js")
+            FILE_OF_PAGE("python.js") FILE_OF_PAGE("panels.js") FILE_OF_PAGE("main.js")
         END
         ".popsection");
 /* clang-format on */

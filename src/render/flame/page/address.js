@@ -11,6 +11,7 @@
  * @property {string} thread See threads.js.
  * @property {[number, number]} range The first slot, and the one after the last.
  * @property {boolean} inverted
+ * @property {boolean} native Whether stacks that have Python functions show their other frames too.
  * @property {string} focus
  * @property {string} ignore
  * @property {string} hide
@@ -38,7 +39,7 @@ const TEXT_KEYS = /** @type {const} */ ([
   "source",
   "theme",
 ]);
-const FLAG_KEYS = /** @type {const} */ (["inverted", "reversed"]);
+const FLAG_KEYS = /** @type {const} */ (["inverted", "native", "reversed"]);
 
 /** The part of the state that narrows the view, when it does not. */
 const EVERYTHING = {
@@ -117,6 +118,7 @@ function readAddress() {
   return {
     .../** @type {Record<(typeof TEXT_KEYS)[number], string>} */ (texts),
     inverted: fields.has("inverted"),
+    native: fields.has("native"),
     reversed: fields.has("reversed"),
     range: readRange(fields.get("range")),
     match: Number(fields.get("match")?.match(/^\d+$/) ?? 0),

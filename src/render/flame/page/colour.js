@@ -57,29 +57,33 @@ function legendOf(entries) {
 /** What flame_colours gives the binaries that have no colour of their own. */
 const NO_COLOUR = "#cccccc";
 
+/** @type {Map<string, string>} */
 const BINARY_COLOURS = new Map();
 for (const { binary, colour } of functions) if (colour !== NO_COLOUR) BINARY_COLOURS.set(binary, colour);
 
 /**
  * Its binary's colour, a little lighter or darker by its name, so that the eye can follow one function.
  * @param {number} func
+ * @param {string} colour
  */
-function shadeOf(func) {
-  const { name, colour } = functions[func];
-  const step = ((textHash(name) >>> 8) % 7) * 6 - 12;
+function shadeOf(func, colour) {
+  const step = ((textHash(functions[func].name) >>> 8) % 7) * 6 - 12;
   const channels = [1, 3, 5].map((at) => Math.min(parseInt(colour.slice(at, at + 2), 16) + step, 255));
   return `rgb(${channels})`;
 }
 
 /**
+ * @param {Map<string, string>} colours Of the binaries that have one.
  * @param {Paint} neutral
  * @returns {Colouring}
  */
-function colourByBinary(neutral) {
+function colourByBinary(colours, neutral) {
   return {
-    paint: ({ func }) =>
-      func === ALL || functions[func].colour === NO_COLOUR ? neutral : { fill: shadeOf(func), ink: "#111" },
-    legend: legendOf([...BINARY_COLOURS, ["others", neutral.fill]]),
+    paint({ func }) {
+      const colour = func !== ALL && colours.get(functions[func].binary);
+      return colour ? { fill: shadeOf(func, colour), ink: "#111" } : neutral;
+    },
+    legend: legendOf([...colours, ["others", neutral.fill]]),
   };
 }
 
@@ -191,11 +195,11 @@ function colourByBottleneck(picked, neutral) {
  * @param {View} view
  * @param {Frame[]} frames
  */
-function chooseColouring({ picked, measure, colour }, frames) {
+function chooseColouring({ picked, measure, colour, binaryColours }, frames) {
   const neutral = { fill: themeColour("neutral"), ink: themeColour("ink") };
   const metric = picked.table.metrics.find(({ name }) => name === colour);
   if (metric) return colourByMetric(picked, metric, frames, neutral);
   if (colour === "bottleneck") return colourByBottleneck(picked, neutral);
   if (colour === "change" && measure instanceof ComparisonMeasure) return colourByChange(measure, neutral);
-  return colourByBinary(neutral);
+  return colourByBinary(binaryColours, neutral);
 }

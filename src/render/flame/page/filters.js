@@ -2,6 +2,9 @@
 
 const FILTERS = /** @type {const} */ (["focus", "ignore", "hide"]);
 
+/** The name of a thread and the mark of a cut stack are frames, but no code. */
+const IS_CODE = flagFunctions(({ binary }) => binary !== "");
+
 /**
  * @typedef {Record<(typeof FILTERS)[number], string>} Patterns An empty one filters nothing.
  * @typedef {object} Tree The stacks that are left.
@@ -136,10 +139,9 @@ function withoutFrames(nodes, hidden) {
   }
   const ordered = builder.finish();
   const lostOwner = new Uint8Array(builder.count);
-  const isCode = flagFunctions(({ binary }) => binary !== "");
   for (let node = 0; node < func.length; node++) {
     const kept = placeOf[node];
-    placeOf[node] = kept >= 0 && isCode[builder.func[kept]] ? ordered.placeOf[kept] : -1;
+    placeOf[node] = kept >= 0 && IS_CODE[builder.func[kept]] ? ordered.placeOf[kept] : -1;
     if (!hidden[func[node]] && caller[node] >= 0 && hidden[func[caller[node]]])
       lostOwner[ordered.placeOf[kept]] = 1;
   }
@@ -148,13 +150,15 @@ function withoutFrames(nodes, hidden) {
 
 /**
  * Focus and ignore see the frames that are hidden, too.
- * @param {Nodes} nodes
+ * @param {Nodes} nodes As they were recorded.
+ * @param {Tree | null} base The stacks to start from, if not the recorded ones.
  * @param {Patterns} patterns
  * @returns {Tree}
  */
-function filterStacks(nodes, patterns) {
+function filterStacks(nodes, base, patterns) {
   const [focus, ignore, hide] = FILTERS.map((filter) => framesMatching(patterns[filter]));
-  const tree = withoutFrames(nodes, hide);
+  const shown = withoutFrames(base?.nodes ?? nodes, hide);
+  const tree = base ? { ...shown, placeOf: base.placeOf.map((place) => shown.placeOf[place]) } : shown;
   const focused = focus && stacksThrough(nodes, focus);
   const ignored = ignore && stacksThrough(nodes, ignore);
   if (!focused && !ignored) return tree;

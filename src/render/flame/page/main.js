@@ -119,6 +119,9 @@ class Page {
     }
     const inverted = byId("inverted", HTMLInputElement);
     inverted.onchange = () => this.go({ inverted: inverted.checked, zoom: [] });
+    const native = byId("native", HTMLInputElement);
+    native.onchange = () => this.go({ native: native.checked, zoom: [], callers: ALL });
+    byId("native-choice", HTMLLabelElement).hidden = !HAS_PYTHON;
     byId("next", HTMLButtonElement).onclick = () => this.stepToMatch(1);
     byId("previous", HTMLButtonElement).onclick = () => this.stepToMatch(-1);
     byId("reset", HTMLButtonElement).onclick = () => this.go(EVERYTHING);
@@ -186,12 +189,23 @@ class Page {
     return this.remember("recording", [table], () => addUpRecording(this.stacks, table));
   }
 
+  /** Null while native frames are shown. */
+  get python() {
+    if (!hidesNativeFrames(this.state)) return null;
+    return this.remember("python", [], () => {
+      const tree = withoutNativeFrames(this.stacks.nodes);
+      return { tree, colours: coloursWithoutNativeFrames(tree, this.stacks.cells) };
+    });
+  }
+
   /** @returns {View} */
   get view() {
-    const { state, stacks, width, remember } = this;
+    const { state, stacks, width, python, remember } = this;
     const { table } = width;
     const patterns = FILTERS.map((filter) => state[filter]);
-    const tree = remember("tree", patterns, () => filterStacks(stacks.nodes, state));
+    const tree = remember("tree", [python, ...patterns], () =>
+      filterStacks(stacks.nodes, python?.tree ?? null, state),
+    );
     const picked = remember("picked", [table, tree, state.thread, ...state.range], () => {
       const threads = threadsOf(state.thread);
       return new Picked(stacks, {
@@ -208,7 +222,7 @@ class Page {
       ? state.colour
       : measure.usualColour(this.recording.whole);
     const matches = remember("matches", [state.search], () => findFunctions(state.search));
-    return { state, picked, measure, colour, matches };
+    return { state, picked, measure, colour, binaryColours: python?.colours ?? BINARY_COLOURS, matches };
   }
 
   /** @param {View} view */
@@ -246,6 +260,7 @@ class Page {
     byId("terms", HTMLSelectElement).value = isAbsolute(state) ? "counts" : "shares";
     byId("side", HTMLSelectElement).value = SIDE_NAMES.includes(state.side) ? state.side : "";
     byId("inverted", HTMLInputElement).checked = state.inverted;
+    byId("native", HTMLInputElement).checked = state.native;
     for (const key of FIELD_KEYS) {
       const field = byId(key, HTMLInputElement);
       if (field.value !== state[key]) field.value = state[key];
@@ -277,7 +292,10 @@ class Page {
     const frames = state.match ? this.matchingFrames(view) : null;
     const isAtMatch = frames !== null && state.match <= frames.count;
     let text = isWrong ? "That pattern is not valid." : "";
-    if (sums) text = isFound ? `${measure.summary(sums)} matched` : "Nothing matches.";
+    const failure = hidesNativeFrames(state)
+      ? "Nothing matches while native frames are off."
+      : "Nothing matches.";
+    if (sums) text = isFound ? `${measure.summary(sums)} matched` : failure;
     byId("matched", HTMLOutputElement).value = text;
     byId("place", HTMLOutputElement).value = isAtMatch
       ? `${state.match} of ${wholeNumbers.format(frames.count)}`

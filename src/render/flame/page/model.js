@@ -328,5 +328,6 @@ class Picked {
  * @property {Picked} picked
  * @property {Measure} measure
  * @property {string} colour One of the measure's colours.
+ * @property {Map<string, string>} binaryColours Of the binaries that have one.
  * @property {Uint8Array | null} matches For each function, while there is a search.
  */
