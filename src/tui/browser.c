@@ -20,7 +20,7 @@ static const char help[] = "Up Down PgUp PgDn Home End   move; < > scroll long n
                            "s      sort by self, or by children\n"
                            "a      annotate the function\n"
                            "t d    zoom to the row's thread, or its binary\n"
-                           "Tab    the next group or event\n"
+                           "Tab    the next group or event (Shift-Tab goes back)\n"
                            "In code:\n"
                            "H Tab  the hottest instruction; the next hot one (Shift-Tab goes back)\n"
                            "Enter  follow a jump or a call; Left returns\n"
@@ -204,6 +204,8 @@ static void search(struct browser *browser, const char *text)
 {
     if (shows_code(browser))
         browser->status = code_view_search(&browser->code, text).status;
+    else if (browser->peek)
+        browser->status = peek_view_search(browser->peek, text).status;
     else
         table_view_search(browser->tables, text);
 }
@@ -306,7 +308,7 @@ static bool take_key(struct browser *browser, int key)
         open_box(browser, "Keys", text_copy(help));
     } else if (key == 'i') {
         open_box(browser, "What the profile could not see", describe_notes(browser->settings.notes));
-    } else if (key == '/' && (shows_code(browser) || !browser->peek)) {
+    } else if (key == '/') {
         browser->is_typing = true;
         browser->typed.size = 0;
     } else if (key >= '0' && key <= '9') {
@@ -345,7 +347,7 @@ static void draw_footer(struct browser *browser)
         size_t note_count = browser->settings.notes->count;
         output_text(&footer, key_reminder(browser));
         if (note_count)
-            output_format(&footer, "  i %zu note%s", note_count, note_count > 1 ? "s" : "");
+            output_format(&footer, "  i %zu note%s", note_count, plural(note_count));
     }
     screen_bar(LINES - 1, LOOK_BAR, output_peek(&footer));
 }

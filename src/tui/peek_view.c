@@ -101,6 +101,20 @@ void peek_view_show_number(struct peek_view *view, enum column_kind number)
     lay_out(view);
 }
 
+struct reply peek_view_search(struct peek_view *view, const char *text)
+{
+    const struct outline *outline = &view->peek.outline;
+    struct scroller *scroller = scroller_of(view);
+    for (size_t step = 1; step <= outline->rows.count; step++) {
+        size_t row = (scroller->cursor + step) % outline->rows.count;
+        if (strcasestr(table_text(&view->table, &outline->rows.items[row], FUNCTION_KEY), text)) {
+            scroller_jump(scroller, row);
+            return (struct reply){0};
+        }
+    }
+    return (struct reply){.status = "Nothing matches."};
+}
+
 static struct reply go_back(struct peek_view *view)
 {
     if (view->visits.count == 1)

@@ -14,5 +14,7 @@ void peek_view_destroy(struct peek_view *view);
 void peek_view_sort(struct peek_view *view, u32 member);
 void peek_view_show_number(struct peek_view *view, enum column_kind number);
 
+/* Goes to the next row whose function's name holds the text. */
+struct reply peek_view_search(struct peek_view *view, const char *text);
 struct reply peek_view_take_key(struct peek_view *view, int key);
 void peek_view_draw(struct peek_view *view);

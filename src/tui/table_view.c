@@ -44,10 +44,11 @@ struct table_view {
     struct table_list tables;
     struct hierarchy hierarchy; /* of the current table, if the layout asks; or else `flat` has its rows */
     struct outline flat;
-    MAP(struct call_node)
-    trees; /* by the table and fold_key; for a row that has parts, only whether it is open */
     struct report_columns columns;
     VECTOR(struct shown_line) shown;
+
+    /* By the table and fold_key. For a row that has parts, it only says whether the row is open. */
+    MAP(struct call_node) trees;
 };
 
 const struct table_list *table_view_tables(const struct table_view *view)
