@@ -148,6 +148,7 @@
     X(NOTE_FILE_CHANGED, "file-changed") \
     /* Names */ \
     X(NOTE_NO_SYMBOLS, "no-symbols") \
+    X(NOTE_STRIPPED, "stripped") \
     X(NOTE_NO_MAPPING, "no-mapping") \
     X(NOTE_RUNTIME_UNNAMED, "runtime-unnamed") \
     X(NOTE_JIT_CLOCK, "jit-clock") \

@@ -56,7 +56,7 @@ static void annotate_settings_deinit(void *options)
 static struct error *refuse_symbol(const char *name, const struct profile *profile)
 {
     if (!name)
-        return error_new(ERROR_NO_SAMPLES, "no sample lies in a function that has a symbol");
+        return error_new(ERROR_NO_SAMPLES, "no sample lies in a function whose start and end are known");
     SCOPED(text_list) known = {0};
     FOR_EACH (function, &profile_code(profile)->functions)
         if (function->symbol)

@@ -120,6 +120,16 @@ static void take_loss(void *context, u64 records)
         trace_write_loss(&trace->writer, records);
 }
 
+/* In other commands --duration ends the run. */
+static struct error *refuse_line_options(const struct operands *operands)
+{
+    struct error *error = options_refuse(operands, line_options, "on the summary, which counts every call");
+    if (error && operands_have_option(operands, "duration"))
+        return error_hint(
+            error, "As in perf trace, --duration picks slow calls. To stop after a time, use --timeout.");
+    return error;
+}
+
 static struct error *choose_what_to_show(struct trace *trace, const struct operands *operands)
 {
     const struct trace_settings *settings = trace->settings;
@@ -129,7 +139,7 @@ static struct error *choose_what_to_show(struct trace *trace, const struct opera
     trace->shows_calls = !trace->shows_summary || settings->with_summary;
     trace->is_json = settings->output.format == OUTPUT_AS_JSON;
     if (!trace->shows_calls)
-        TRY(options_refuse(operands, line_options, "on the summary, which counts every call"));
+        TRY(refuse_line_options(operands));
     trace->writer = (struct trace_writer){.output = &trace->output,
                                           .styles.signatures = &trace->signatures,
                                           .shows_whole_calls = trace->is_json || settings->only_failures ||

@@ -239,6 +239,26 @@ const char *profile_context_text(const struct profile *profile, u32 context, enu
                           profile_context_value(profile, context, id));
 }
 
+static void explain_stripped(const struct profile *profile, struct notes *notes)
+{
+    const struct code_table *code = profile_code(profile);
+    const struct location_table *locations = code->locations;
+    AUTO_FREE u64 *unnamed = NEW_ARRAY(u64, locations->binaries.count);
+    u64 total = 0;
+    FOR_EACH (entry, &profile->sums.entries) {
+        if (event_is_tool(profile_event(profile, entry->event)))
+            continue;
+        const struct function *function = code_function(code, code_function_at(code, entry->location));
+        total += entry->weight.samples;
+        if (function->kind == FUNCTION_UNNAMED)
+            unnamed[function->binary] += entry->weight.samples;
+    }
+    for (size_t i = 0; i < locations->binaries.count; i++)
+        if (unnamed[i])
+            binary_explain_stripped(locations->binaries.items[i], 100 * (double)unnamed[i] / (double)total,
+                                    notes);
+}
+
 static void explain_code(const struct profile *profile, struct notes *notes)
 {
     const struct location_table *locations = &profile->sums.locations;
@@ -253,6 +273,7 @@ static void explain_code(const struct profile *profile, struct notes *notes)
             samples[location.binary] += entry->weight.samples;
     }
     binaries_explain(locations->binaries.items, samples, locations->binaries.count, notes);
+    explain_stripped(profile, notes);
 }
 
 void profile_explain(const struct profile *profile, struct notes *notes)

@@ -358,6 +358,16 @@ static struct stretch stretch_of_address(const struct binary *binary, u64 addres
     return (struct stretch){MAX(start, between_symbols.start), MIN(end, between_symbols.end)};
 }
 
+struct symbol binary_unnamed_function_holding(const struct binary *binary, u64 address)
+{
+    if (binary_symbol_holding(binary, address))
+        return (struct symbol){0};
+    struct stretch stretch = stretch_of_address(binary, address);
+    if (address < stretch.start || address >= stretch.end)
+        return (struct symbol){0};
+    return (struct symbol){.start = stretch.start, .size = (u32)MIN(stretch.end - stretch.start, UINT32_MAX)};
+}
+
 struct stretch binary_stretch_of_function(struct binary *binary, u64 offset)
 {
     struct stretch alone = {offset, offset + 1};

@@ -119,6 +119,10 @@ const struct symbol *binary_symbol_holding(const struct binary *binary, u64 addr
 /* The offset at which the function that holds an offset starts, by the unwind tables; or else that offset. */
 u64 binary_function_start(struct binary *binary, u64 offset);
 
+/* The function with no symbol that holds an address, by the unwind tables, as a symbol with no name. Its size
+ * is 0 if there is none. The binary is loaded. */
+struct symbol binary_unnamed_function_holding(const struct binary *binary, u64 address);
+
 /* Offsets around one that are all in its function, by the symbols or the unwind tables. It is at least that
  * one offset. */
 struct stretch binary_stretch_of_function(struct binary *binary, u64 offset);

@@ -91,3 +91,16 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
                   "%.2f%% of samples are at addresses for which the recording has no mapping.",
                   100 * (double)samples[UNKNOWN_BINARY] / total);
 }
+
+void binary_explain_stripped(const struct binary *binary, double percent, struct notes *notes)
+{
+    enum { LEAST_PERCENT = 5 };
+    if (percent < LEAST_PERCENT || binary->kind != BINARY_FILE || !binary->file || binary->problem)
+        return;
+    if (binary->symbol_file || elf_file_section_bytes(binary->file, ".symtab").size)
+        return;
+    notes_add(notes, NOTE_STRIPPED,
+              "%s is stripped, so %.2f%% of samples are in functions that go by their offsets. For their "
+              "names, install its debug package or set DEBUGINFOD_URLS.",
+              binary->name, percent);
+}

@@ -189,19 +189,16 @@ static struct reply follow_target(struct code_view *view)
     u64 target = target_at_cursor(open);
     if (!target)
         return (struct reply){.status = "This instruction is not a jump or call with a fixed target."};
-    const struct symbol *symbol = binary_symbol_holding(annotation->binary, target);
-    if (!symbol)
-        return (struct reply){.status = "The target has no symbol."};
-
-    bool stays_in_function = symbol->start == annotation->instructions.items[0].address;
-    if (stays_in_function) {
+    if (annotation_holds(annotation, target)) {
         vector_push(&open->jumps, open->scroller.cursor);
         go_to_instruction(open, annotation_find(annotation, target));
         return (struct reply){0};
     }
-    struct open_function *callee = NEW(struct open_function);
-    annotation_init(&callee->annotation, annotation->table, annotation->binary, symbol, view->settings);
-    put_on_top(view, callee);
+    AUTO_FREE struct open_function *callee = NEW(struct open_function);
+    if (!annotation_init_at(&callee->annotation, annotation->table, annotation->binary, target,
+                            view->settings))
+        return (struct reply){.status = "No function is known at the target."};
+    put_on_top(view, TAKE(callee));
     return (struct reply){.status = code_view_problem(view)};
 }
 

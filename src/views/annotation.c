@@ -1,10 +1,32 @@
 #include "views/annotation.h"
 
 #include "base/containers/sort.h"
+#include "profile/code/symbolizer.h"
 #include "symbols/code/code.h"
 #include "symbols/demangle.h"
 #include "symbols/interpreted.h"
 #include "symbols/source/source.h"
+
+/* The function that holds an address: its symbol, or one with no name that the unwind tables give. Its size
+ * is 0 if there is neither. */
+static struct symbol extent_holding(const struct binary *binary, u64 address)
+{
+    const struct symbol *symbol = binary_symbol_holding(binary, address);
+    return symbol ? *symbol : binary_unnamed_function_holding(binary, address);
+}
+
+/* A binary from a database has only names. */
+static bool has_function_at(const struct binary *binary, u64 address)
+{
+    if (binary->named_code)
+        return false;
+    return binary_symbol_holding(binary, address) || binary_unnamed_function_holding(binary, address).size;
+}
+
+static bool extents_are_same(struct symbol one, struct symbol other)
+{
+    return one.start == other.start && one.size == other.size;
+}
 
 static void *allocate(struct annotation *annotation, size_t size)
 {
@@ -95,13 +117,14 @@ static struct error *add_code(struct annotation *annotation, const struct symbol
     return NULL;
 }
 
-/* The address of a location, if it lies in the symbol; or else 0. */
-static u64 address_in(const struct annotation *annotation, const struct symbol *symbol, u32 location)
+/* The address of a location, if it lies in the function; or else 0. */
+static u64 address_in(const struct annotation *annotation, u32 location)
 {
     const struct code_table *code = annotation->table->code;
-    bool is_inside =
-        code_binary_at(code, location) == annotation->binary && code_own_symbol_at(code, location) == symbol;
-    return is_inside ? code_address_at(code, location) : 0;
+    if (code_binary_at(code, location) != annotation->binary)
+        return 0;
+    u64 address = code_address_at(code, location);
+    return annotation_holds(annotation, address) ? address : 0;
 }
 
 /* Without the code, the addresses that have samples are still worth showing. */
@@ -127,21 +150,20 @@ static void add_range(struct annotation *annotation, const struct symbol *range,
 }
 
 /* Of a function that a JIT has compiled several times, each compilation with samples is shown. */
-static void add_machine_code(struct annotation *annotation, const struct symbol *symbol,
-                             const struct id_list *entries, enum syntax syntax)
+static void add_machine_code(struct annotation *annotation, const struct id_list *entries, enum syntax syntax)
 {
     const struct entry *all = profile_entries(annotation->table->profile)->items;
     AUTO_VECTOR(u64) sampled = {0};
     vector_reserve(&sampled, entries->count + 1);
     FOR_EACH (id, entries) {
-        u64 address = address_in(annotation, symbol, all[*id].location);
+        u64 address = address_in(annotation, all[*id].location);
         if (address)
             vector_push(&sampled, address);
     }
     sort_numbers(sampled.items, sampled.count);
     const struct jit_code *jit = annotation->binary->jit;
-    if (!sampled.count || !jit_function_at(jit, symbol->start)) {
-        add_range(annotation, symbol, sampled.items, sampled.count, syntax);
+    if (!sampled.count || !jit_function_at(jit, annotation->extent.start)) {
+        add_range(annotation, &annotation->extent, sampled.items, sampled.count, syntax);
         return;
     }
     for (size_t first = 0; first < sampled.count;) {
@@ -157,14 +179,14 @@ static void add_machine_code(struct annotation *annotation, const struct symbol 
 
 /* An interpreted function's lines stand for its instructions: those from the first with a sample to the last.
  */
-static void add_interpreted_lines(struct annotation *annotation, const struct symbol *symbol,
-                                  const struct id_list *entries, struct source_texts *texts)
+static void add_interpreted_lines(struct annotation *annotation, const struct id_list *entries,
+                                  struct source_texts *texts)
 {
     enum { LONGEST_GAP = 50 };
     const struct entry *all = profile_entries(annotation->table->profile)->items;
     SCOPED(id_list) lines = {0};
     FOR_EACH (id, entries) {
-        u64 address = address_in(annotation, symbol, all[*id].location);
+        u64 address = address_in(annotation, all[*id].location);
         if (address)
             vector_push(&lines, interpreted_line_at(address));
     }
@@ -182,13 +204,13 @@ static void add_interpreted_lines(struct annotation *annotation, const struct sy
     }
 }
 
-static void add_instructions(struct annotation *annotation, const struct symbol *symbol,
-                             const struct id_list *entries, const struct annotation_settings *settings)
+static void add_instructions(struct annotation *annotation, const struct id_list *entries,
+                             const struct annotation_settings *settings)
 {
     if (annotation->binary->kind == BINARY_INTERPRETED)
-        add_interpreted_lines(annotation, symbol, entries, settings->with_source ? settings->texts : NULL);
+        add_interpreted_lines(annotation, entries, settings->with_source ? settings->texts : NULL);
     else
-        add_machine_code(annotation, symbol, entries, settings->syntax);
+        add_machine_code(annotation, entries, settings->syntax);
 }
 
 /* When the binary was built at the latest; or 0. */
@@ -280,10 +302,9 @@ static void add_source(struct annotation *annotation, const struct annotation_se
 
 /* The instruction of a location, or NULL. Without the code, only the addresses that have samples are known to
  * be instructions. */
-static struct annotated_instruction *instruction_at(struct annotation *annotation,
-                                                    const struct symbol *symbol, u32 location)
+static struct annotated_instruction *instruction_at(struct annotation *annotation, u32 location)
 {
-    u64 address = address_in(annotation, symbol, location);
+    u64 address = address_in(annotation, location);
     u32 index = address ? annotation_find(annotation, address) : NO_ID;
     if (index == NO_ID)
         return NULL;
@@ -298,18 +319,17 @@ static void add_to_samples(const struct table *table, struct code_samples *sampl
     table_add_evidence(table, &samples->evidence, entry, member, began_there);
 }
 
-static void add_entry(struct annotation *annotation, const struct symbol *symbol, const struct entry *entry)
+static void add_entry(struct annotation *annotation, const struct entry *entry)
 {
     const struct table *table = annotation->table;
     u32 member = table_member_of_entry(table, entry);
     if (member == NO_ID)
         return;
-    struct annotated_instruction *own = instruction_at(annotation, symbol, entry->location);
+    struct annotated_instruction *own = instruction_at(annotation, entry->location);
     if (!own)
         return;
     const struct far_end *start = profile_far_end(table->profile, entry);
-    const struct annotated_instruction *began =
-        start ? instruction_at(annotation, symbol, start->location) : NULL;
+    const struct annotated_instruction *began = start ? instruction_at(annotation, start->location) : NULL;
     weight_add(&annotation->totals[member], entry->weight);
     add_to_samples(table, &own->samples, entry, member, began == own);
     if (own->line == NO_ID)
@@ -318,24 +338,60 @@ static void add_entry(struct annotation *annotation, const struct symbol *symbol
     add_to_samples(table, &annotation->lines.items[own->line].samples, entry, member, began_in_line);
 }
 
-void annotation_init(struct annotation *annotation, struct table *table, struct binary *binary,
-                     const struct symbol *symbol, const struct annotation_settings *settings)
+/* As a report names it. */
+static const char *name_at(struct annotation *annotation, u64 address, u32 function)
+{
+    struct binary *binary = annotation->binary;
+    const struct symbol *symbol = binary_symbol_holding(binary, address);
+    if (symbol)
+        return keep_name(annotation, binary_symbol_name(binary, symbol));
+    if (function != NO_ID)
+        return code_function(annotation->table->code, function)->name;
+    u64 offset = 0;
+    elf_file_offset_of(binary->file, extent_holding(binary, address).start, &offset);
+    return name_by_offset(&annotation->storage, offset);
+}
+
+/* `function` is the profile's real function at the address, or NO_ID if it has none there. */
+static void init_at(struct annotation *annotation, struct table *table, struct binary *binary, u64 address,
+                    u32 function, const struct annotation_settings *settings)
 {
     *annotation = (struct annotation){.table = table, .binary = binary};
-    annotation->name = keep_name(annotation, binary_symbol_name(annotation->binary, symbol));
+    annotation->name = name_at(annotation, address, function);
     annotation->totals = allocate(annotation, table->events.count * sizeof(struct weight));
+    annotation->extent = extent_holding(binary, address);
     SCOPED(id_list) entries = {0};
-    table_entries_in(table, symbol, &entries);
-    add_instructions(annotation, symbol, &entries, settings);
+    table_entries_in(table, function, &entries);
+    add_instructions(annotation, &entries, settings);
     if (settings->with_source)
         add_source(annotation, settings);
 
     FOR_EACH (id, &entries)
-        add_entry(annotation, symbol, &profile_entries(table->profile)->items[*id]);
+        add_entry(annotation, &profile_entries(table->profile)->items[*id]);
     FOR_EACH (instruction, &annotation->instructions)
         table_estimate(table, &instruction->samples.evidence, instruction->samples.metrics);
     FOR_EACH (line, &annotation->lines)
         table_estimate(table, &line->samples.evidence, line->samples.metrics);
+}
+
+static u32 find_function(const struct code_table *code, const struct binary *binary, struct symbol extent)
+{
+    for (u32 location = 0; location < code->function_of.count; location++)
+        if (code_binary_at(code, location) == binary &&
+            extents_are_same(extent_holding(binary, code_address_at(code, location)), extent))
+            return code_function_at(code, location);
+    return NO_ID;
+}
+
+bool annotation_init_at(struct annotation *annotation, struct table *table, struct binary *binary,
+                        u64 address, const struct annotation_settings *settings)
+{
+    *annotation = (struct annotation){0};
+    if (!has_function_at(binary, address))
+        return false;
+    u32 function = find_function(table->code, binary, extent_holding(binary, address));
+    init_at(annotation, table, binary, address, function, settings);
+    return true;
 }
 
 static bool is_within_function(const struct code_table *code, u32 location, u32 function)
@@ -375,47 +431,54 @@ static u32 hottest_container(const struct table *table, u32 inlined)
 struct build {
     u64 rank; /* the hotter, the lower */
     struct binary *binary;
-    const struct symbol *symbol;
+    u64 address; /* any that lies in it */
+    u32 function;
 };
 
-static void list_builds(struct table *table, const struct function *function, struct build_list *builds)
+static struct build build_at(const struct code_table *code, u32 location)
+{
+    return (struct build){UINT64_MAX, code_binary_at(code, location), code_address_at(code, location),
+                          code_function_at(code, location)};
+}
+
+static void list_builds(struct table *table, u32 function, struct build_list *builds)
 {
     const struct code_table *code = table->code;
     SCOPED(id_list) entries = {0};
     if (code->naming.goes_by_name)
-        table_entries_in(table, function->symbol, &entries);
+        table_entries_in(table, function, &entries);
     SCOPED(id_map) places = {0};
     FOR_EACH (id, &entries) {
         const struct entry *entry = &profile_entries(table->profile)->items[*id];
         u32 member = table_member_of_entry(table, entry);
         if (member == NO_ID)
             continue;
-        const struct symbol *symbol = code_own_symbol_at(code, entry->location);
-        u32 place = id_map_intern(&places, code_location(code, entry->location).binary, (uintptr_t)symbol,
-                                  (u32)builds->count);
+        struct build build = build_at(code, entry->location);
+        u32 place = id_map_intern(&places, code_location(code, entry->location).binary,
+                                  extent_holding(build.binary, build.address).start, (u32)builds->count);
         if (place == builds->count)
-            vector_push(builds, (struct build){UINT64_MAX, code_binary_at(code, entry->location), symbol});
+            vector_push(builds, build);
         ASSUME(builds->items);
         if (member == table->ordering.member)
             builds->items[place].rank -= entry->weight.period;
     }
     if (!builds->count)
-        vector_push(builds, (struct build){0, code_binary_of(code, function), function->symbol});
+        vector_push(builds, build_at(code, code_function(code, function)->location));
     vector_sort_by(builds, rank);
 }
 
-/* Lists none for a function with no symbol, or of which only the name is known. */
+/* Lists none for code whose function is not known, or of which only the name is. */
 static void find_builds(struct table *table, u32 function, struct build_list *builds)
 {
     builds->count = 0;
     if (code_function(table->code, function)->kind == FUNCTION_INLINED)
         function = hottest_container(table, function);
-    const struct function *real = code_function(table->code, function);
-    if (real->symbol)
-        list_builds(table, real, builds);
+    enum function_kind kind = code_function(table->code, function)->kind;
+    if (kind == FUNCTION_NAMED || kind == FUNCTION_UNNAMED)
+        list_builds(table, function, builds);
     size_t kept = 0;
     FOR_EACH (build, builds)
-        if (!build->binary->named_code)
+        if (has_function_at(build->binary, build->address))
             builds->items[kept++] = *build;
     builds->count = kept;
 }
@@ -425,7 +488,7 @@ static void init_for_build(struct annotation *annotation, struct table *table,
                            const struct annotation_settings *settings)
 {
     const struct build *build = &builds->items[index];
-    annotation_init(annotation, table, build->binary, build->symbol, settings);
+    init_at(annotation, table, build->binary, build->address, build->function, settings);
     if (builds->count < 2)
         return;
     const struct build_id *id = &build->binary->build_id;
@@ -522,6 +585,11 @@ bool annotation_walk_next(struct annotation_walk *walk)
         walk->next_row = 0;
     }
     return false;
+}
+
+bool annotation_holds(const struct annotation *annotation, u64 address)
+{
+    return extents_are_same(extent_holding(annotation->binary, address), annotation->extent);
 }
 
 u32 annotation_find(const struct annotation *annotation, u64 address)

@@ -42,7 +42,8 @@ struct annotation {
     struct table *table;
     const char *name;
     struct binary *binary;
-    bool has_code; /* or else the instructions are just the addresses that have samples */
+    struct symbol extent; /* of the function in the binary */
+    bool has_code;        /* or else the instructions are just the addresses that have samples */
     VECTOR(struct annotated_instruction) instructions;
     MAP(struct annotated_line) lines; /* each once */
     struct weight *totals;
@@ -50,14 +51,14 @@ struct annotation {
     struct arena storage;
 };
 
-/* For any symbol of a binary, whether it has samples or not. Nothing that is missing stops it. */
-void annotation_init(struct annotation *annotation, struct table *table, struct binary *binary,
-                     const struct symbol *symbol, const struct annotation_settings *settings);
+/* For the function that holds an address, whether it has samples or not. Missing code or source does not stop
+ * it. False if neither a symbol nor the unwind tables show a function there; the annotation is then empty. */
+bool annotation_init_at(struct annotation *annotation, struct table *table, struct binary *binary,
+                        u64 address, const struct annotation_settings *settings);
 void annotation_deinit(struct annotation *annotation);
 
 /* The same for a function of the table's profile; for an inlined one, that is the real function which holds
- * most of its samples. Of several builds it takes the hottest. False if there is no symbol; the annotation is
- * then empty. */
+ * most of its samples. Of several builds it takes the hottest. */
 bool annotation_init_for_function(struct annotation *annotation, struct table *table, u32 function,
                                   const struct annotation_settings *settings);
 
@@ -95,6 +96,9 @@ void annotation_walk_deinit(struct annotation_walk *walk);
 
 /* Makes `current` the next function, or the first. False if there is none. */
 bool annotation_walk_next(struct annotation_walk *walk);
+
+/* Whether an address lies in the annotated function. */
+bool annotation_holds(const struct annotation *annotation, u64 address);
 
 /* The index of the instruction that holds an address, or NO_ID. */
 u32 annotation_find(const struct annotation *annotation, u64 address);

@@ -34,6 +34,28 @@ annotate() { cohort annotate --format json -o code.json "$@"; }
     assert_json code.json '.symbols[0].lines | any(.text | test("<clock_gettime@plt>")) and any(.text | test("<inner\\+0x"))'
 }
 
+@test "a function of a stripped binary is annotated by its offset, and a note says how to get names" {
+    objcopy --strip-all --remove-section .note.gnu.build-id "$(command -v calls)" program
+    record -e cpu-clock:u -- ./program nested
+    local start size offset name
+    read -r start size < <(nm -S "$(command -v calls)" | awk '$4 == "inner" { print "0x" $1, "0x" $2 }')
+    offset=$(objdump -dF "$(command -v calls)" | sed -n 's/^[0-9a-f]* <inner> (File Offset: \(.*\)):$/\1/p')
+    report --sort sym
+    assert_json out.json 'any(.diagnostics[]; .code == "stripped" and (.text | startswith("program ")))'
+    for name in "$offset" "$(printf 0x%016x "$offset")"; do
+        annotate "$name"
+        assert_equal "$(jq '[.symbols[0].lines[].self[0].samples] | add' code.json)" \
+            "$(jq -e --arg name "$(printf 0x%016x "$offset")" '.tables[0].rows[] | select(.symbol == $name) | .self[0].samples' out.json)"
+        assert_equal "$(jq '.symbols[0].lines | length' code.json)" \
+            "$(objdump -d --no-show-raw-insn --start-address="$start" --stop-address=$((start + size)) program | grep -cE '^ +[0-9a-f]+:')"
+    done
+    annotate
+    assert_equal "$(jq '.symbols[0].symbol' code.json)" "$(jq '.tables[0].rows[0].symbol' out.json)"
+    record -e cpu-clock:u -- calls nested
+    report --sort sym
+    assert_json out.json '.diagnostics | map(.code) | index("stripped") == null'
+}
+
 @test "the options of the text choose the cells and the syntax" {
     record -e cpu-clock:u -c 1000000 -- calls nested
     annotate inner

@@ -53,10 +53,21 @@ static bool has_whole_name(const struct code_table *code, const struct function 
     return name_is_whole_of(name, function->name);
 }
 
+/* So that 0x4970 stands for 0x0000000000004970. */
+static bool are_same_offset(const char *whole, const char *name)
+{
+    u64 offset;
+    u64 named;
+    return text_after(name, "0x") && succeeded(text_to_u64(name, &named)) &&
+           succeeded(text_to_u64(whole, &offset)) && named == offset;
+}
+
 static bool has_short_name(const struct code_table *code, const struct function *function, const char *name)
 {
     if (function->symbol && code_binary_of(code, function)->kind == BINARY_INTERPRETED)
         return interpreted_name_is(code_binary_of(code, function)->recorded_path, name);
+    if (function->kind == FUNCTION_UNNAMED)
+        return are_same_offset(function->name, name);
     if (text_after(function->name, "js::"))
         return interpreted_name_is(function->name, name);
     return name_is_short_for(name, function->name);

@@ -241,8 +241,7 @@ static void number_all_functions(struct code_table *code)
 
 /* Their names. */
 
-/* As perf has it. */
-static const char *name_by_offset(struct arena *names, u64 offset)
+const char *name_by_offset(struct arena *names, u64 offset)
 {
     if (!offset)
         return "0000000000000000";

@@ -29,3 +29,6 @@ void symbolizer_add_cut_frames(struct symbolizer *symbolizer);
 
 /* Forgets all that it has looked up, as some binary's symbols have changed. */
 void symbolizer_forget(struct symbolizer *symbolizer);
+
+/* The name of a function with no symbol, as perf writes the offset of such code. */
+const char *name_by_offset(struct arena *names, u64 offset);

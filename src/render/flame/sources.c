@@ -166,7 +166,9 @@ static void write_function(struct table *table, const struct row *row,
                            const struct annotation_settings *settings, struct json *json)
 {
     SCOPED(annotation) annotation = {0};
-    if (!annotation_init_for_row(&annotation, table, row, settings))
+    /* The page shows code with no symbol as its binary, which has no listing. */
+    if (!annotation_init_for_row(&annotation, table, row, settings) ||
+        !binary_symbol_holding(annotation.binary, annotation.extent.start))
         return;
     json_begin_object(json, NULL);
     json_shown_text(json, "name", annotation.name);

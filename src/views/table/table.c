@@ -115,33 +115,24 @@ u32 table_member_of_entry(const struct table *table, const struct entry *entry)
     return member_of_event(table, entry->event);
 }
 
-/* The scope in `last_entry` under which each build's symbol has some entry of its function. */
-enum { OF_ANY_BUILD = 1 };
-
-/* Links the entries of each symbol in a list, from the last to the first. */
+/* Links the entries of each function in a list, from the last to the first. */
 static void index_entries(struct table *table)
 {
     const struct entry_list *entries = profile_entries(table->profile);
     for (u32 id = 0; id < entries->count; id++) {
         const struct entry *entry = &entries->items[id];
-        const struct symbol *symbol =
-            entry->weight.samples ? code_symbol_at(table->code, entry->location) : NULL;
-        vector_push(&table->earlier_entries, id_map_find(&table->last_entry, 0, (uintptr_t)symbol));
-        id_map_set(&table->last_entry, 0, (uintptr_t)symbol, id);
-        if (symbol && table->code->naming.goes_by_name)
-            id_map_set(&table->last_entry, OF_ANY_BUILD,
-                       (uintptr_t)code_own_symbol_at(table->code, entry->location), id);
+        u32 function = entry->weight.samples ? code_function_at(table->code, entry->location) : NO_ID;
+        vector_push(&table->earlier_entries, id_map_find(&table->last_entry, 0, function));
+        if (function != NO_ID)
+            id_map_set(&table->last_entry, 0, function, id);
     }
 }
 
-void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries)
+void table_entries_in(struct table *table, u32 function, struct id_list *entries)
 {
     if (!table->earlier_entries.count)
         index_entries(table);
-    u32 of_build = id_map_find(&table->last_entry, OF_ANY_BUILD, (uintptr_t)symbol);
-    if (of_build != NO_ID)
-        symbol = code_symbol_at(table->code, profile_entries(table->profile)->items[of_build].location);
-    u32 last = id_map_find(&table->last_entry, 0, (uintptr_t)symbol);
+    u32 last = id_map_find(&table->last_entry, 0, function);
     for (u32 id = last; id != NO_ID; id = table->earlier_entries.items[id])
         vector_push(entries, id);
 }

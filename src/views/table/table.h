@@ -80,7 +80,7 @@ struct table {
     struct row_format format;
     struct row_index index; /* also of the rows that were left out */
     size_t row_id_limit;
-    struct id_map last_entry; /* of each symbol; made by table_entries_in */
+    struct id_map last_entry; /* of each function; made by table_entries_in */
     struct id_list earlier_entries;
     struct shared_arena storage;
 };
@@ -157,8 +157,8 @@ static inline struct stack_cursor table_stacks_in(const struct table *table, siz
 /* False at the end. */
 bool stack_cursor_next(struct stack_cursor *cursor);
 
-/* Adds the ids of the entries that lie in a symbol. */
-void table_entries_in(struct table *table, const struct symbol *symbol, struct id_list *entries);
+/* Adds the ids of the entries that lie in a real function, in any build of it. NO_ID has none. */
+void table_entries_in(struct table *table, u32 function, struct id_list *entries);
 
 /* For any part of the table, such as a row or an instruction: adds an entry or stacks to what is known of it,
  * and works out each of the table's metrics from that. `began_there` says whether the entry's intervals began
