@@ -228,6 +228,15 @@ plugin() {
     for_both '.functions[0] | .calls == 50, all_returned' "$address" -- ./marked-pie 25
 }
 
+@test "a stripped program at a fixed address, by the offset that a report shows" {
+    need_probes
+    gcc -D_GNU_SOURCE -O1 -no-pie -pthread "$WORKLOADS/marked.c" -o marked-fixed
+    local offset
+    offset=$(objdump -dF marked-fixed | sed -n 's/^[0-9a-f]* <step> (File Offset: \(.*\)):$/\1/p')
+    strip marked-fixed
+    for_both '.functions[0] | .calls == 50, all_returned' "$(printf 0x%016x "$offset")" -- ./marked-fixed 25
+}
+
 @test "a process that runs, until it ends or the time is up" {
     need_probes
     mkfifo -m 666 go

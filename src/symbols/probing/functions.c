@@ -230,11 +230,20 @@ static void find_by_address(struct binary *binary, u64 address, struct found_fun
                 (struct found_function){address, readable ? readable : text_copy(mangled), mangled, false});
 }
 
+/* A report names a function with no symbol by its offset, which in a program at a fixed address lies below
+ * all of its code. */
+static u64 address_meant_by(struct binary *binary, u64 number)
+{
+    u64 offset;
+    bool is_address = elf_file_offset_of(binary->file, number, &offset);
+    return is_address ? number : binary_address_of(binary, number);
+}
+
 struct error *find_functions(struct binary *binary, const char *name, struct found_functions *found)
 {
     u64 address;
     if (text_after(name, "0x") && succeeded(text_to_u64(name, &address))) {
-        find_by_address(binary, address, found);
+        find_by_address(binary, address_meant_by(binary, address), found);
         return NULL;
     }
     struct matches matches = {.name = name, .functions = found};
