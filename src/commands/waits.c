@@ -130,7 +130,7 @@ static bool says_how_to_record(const struct waits_settings *settings)
     bool has_target = target->all_cpus || target->user || target->cpus.count || target->no_inherit ||
                       target->duration || target->takes_descendants || settings->events.cgroups.count;
     bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->declines_stacks || sampling->for_runtimes || sampling->realtime_priority;
+                        sampling->names_stack_method || sampling->for_runtimes || sampling->realtime_priority;
     return settings->saved || has_target || has_sampling;
 }
 

@@ -75,7 +75,7 @@ void fuzz_views(struct span bytes)
         "report -i FILE --header-only -I",
         "report -i FILE --tasks" WITHOUT_SYMBOLS,
         "report -i FILE --stdio --hierarchy" WITHOUT_SYMBOLS,
-        "report -i FILE --stdio --peek ." WITHOUT_SYMBOLS,
+        "report -i FILE --stdio --peek main" WITHOUT_SYMBOLS,
         "report -i FILE --stdio -b" WITHOUT_SYMBOLS,
         "report --merge FILE --format json" WITHOUT_SYMBOLS,
         "mem report -i FILE --stdio" WITHOUT_SYMBOLS,

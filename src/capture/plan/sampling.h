@@ -19,10 +19,10 @@ struct sampling_request {
     u64 period;
     u64 ring_pages; /* for each CPU; 0 lets cohort choose */
     enum stack_method stacks;
-    bool declines_stacks; /* STACKS_NONE was asked for, and is no mere default */
-    u32 stack_size;       /* that is copied for STACKS_BY_DWARF */
-    u64 branch_types;     /* PERF_SAMPLE_BRANCH_*, or 0 */
-    u32 max_stack;        /* the most frames that the kernel follows; or 0 */
+    bool names_stack_method; /* `stacks` comes from --call-graph, and is no mere default */
+    u32 stack_size;          /* that is copied for STACKS_BY_DWARF */
+    u64 branch_types;        /* PERF_SAMPLE_BRANCH_*, or 0 */
+    u32 max_stack;           /* the most frames that the kernel follows; or 0 */
     bool only_user_frames;
     bool only_kernel_frames;
     u64 user_registers; /* by the kernel's numbers, like the next */

@@ -8,7 +8,7 @@
 
 void sampling_request_default_to_dwarf(struct sampling_request *request)
 {
-    if (request->stacks == STACKS_NONE && !request->declines_stacks)
+    if (request->stacks == STACKS_NONE && !request->names_stack_method)
         request->stacks = STACKS_BY_DWARF;
 }
 
@@ -104,7 +104,9 @@ void sampling_prepare_runtimes(struct sampling_request *sampling, struct target_
 {
     if (!sampling->for_runtimes)
         return;
-    sampling_request_default_to_dwarf(sampling);
+    /* Also after -g: frame pointers show no Python function. */
+    if (!sampling->names_stack_method)
+        sampling->stacks = STACKS_BY_DWARF;
     if (sampling->stacks != STACKS_BY_DWARF)
         notes_add(
             notes, NOTE_RUNTIME_NOT_READ,

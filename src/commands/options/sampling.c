@@ -81,8 +81,8 @@ static SETTER(set_stack_method, struct sampling_request)
     const char *method = words.count ? words.items[0] : "";
     request->stack_size = LARGEST_STACK_COPY;
     request->max_stack = 0;
-    request->declines_stacks = strcasecmp(method, "none") == 0;
-    if (request->declines_stacks && words.count == 1)
+    request->names_stack_method = true;
+    if (strcasecmp(method, "none") == 0 && words.count == 1)
         request->stacks = STACKS_NONE;
     else if (strcasecmp(method, "fp") == 0 && words.count <= 2)
         request->stacks = STACKS_BY_FRAME_POINTER;
@@ -151,7 +151,8 @@ const struct option sampling_options[] = {
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
                 "The size of each CPU's ring buffer, in pages or as in 16M", option_set_ring_pages),
     OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
-                "Record call stacks: by frame pointer, unless --call-graph gives a method", want_stacks),
+                "Record call stacks: by frame pointer, unless --call-graph or --runtimes gives a method",
+                want_stacks),
     OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,
                     "Record call stacks with fp[,FRAMES], lbr (Intel), or dwarf[,SIZE], which copies SIZE "
                     "bytes of the stack (default: 65528)",
@@ -159,8 +160,8 @@ const struct option sampling_options[] = {
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION(0, "runtimes", NULL, struct sampling_request, for_runtimes,
-           "Show the functions of Python, Java and Node in the stacks; implies --call-graph dwarf unless -g "
-           "is given"),
+           "Show the functions of Python, Java and Node in the stacks; with dwarf stacks unless "
+           "--call-graph gives another method"),
     OPTION_WITH('r', "realtime", "PRIORITY", struct sampling_request, realtime_priority,
                 "Drain the ring buffers under SCHED_FIFO, at this priority", set_realtime_priority),
     OPTION('v', "verbose", NULL, struct sampling_request, is_verbose,
