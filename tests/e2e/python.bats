@@ -137,9 +137,10 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
     run -1 record -- printenv PYTHONPERFSUPPORT
     run -125 record --runtimes --call-graph dwarf --no-unwind -- true
     assert_error "$output" conflicting-options --no-unwind
-    run -0 cohort record -g --runtimes -v -- true
+    run -0 cohort record -g --runtimes -- printenv JAVA_TOOL_OPTIONS
     refute_contains "$output" runtime-not-read
-    assert_contains "$output" STACK_USER
+    assert_contains "$output" DebugNonSafepoints
+    refute_contains "$output" PreserveFramePointer
     run -0 cohort record --runtimes --call-graph fp -- true
     assert_note "$output" runtime-not-read "--call-graph dwarf"
 }
