@@ -1,5 +1,6 @@
 #include "symbols/jit/dwarf_lines.h"
 
+#include "base/io/packing.h"
 #include "perfdata/write/encode.h"
 
 #include <dwarf.h>
@@ -34,13 +35,6 @@ static void put_u8(struct output *output, u8 value)
 }
 
 enum { LEB_BITS = 7, LEB_VALUE = 0x7f, LEB_SIGN = 0x40, LEB_GOES_ON = 0x80 };
-
-static void put_uleb(struct output *output, u64 value)
-{
-    for (; value > LEB_VALUE; value >>= LEB_BITS)
-        put_u8(output, (u8)((value & LEB_VALUE) | LEB_GOES_ON));
-    put_u8(output, (u8)value);
-}
 
 static void put_sleb(struct output *output, i64 value)
 {
@@ -143,7 +137,7 @@ static void put_line_header(struct output *output, const struct unit *unit)
 static void put_extended_opcode(struct output *output, u8 opcode, size_t operand_size)
 {
     put_u8(output, 0);
-    put_uleb(output, sizeof opcode + operand_size);
+    output_varint(output, sizeof opcode + operand_size);
     put_u8(output, opcode);
 }
 
@@ -156,16 +150,16 @@ static void write_lines(struct output *output, const struct unit *unit)
     struct row last = {.line = 1};
     FOR_EACH (row, &unit->rows) {
         put_u8(output, DW_LNS_set_file);
-        put_uleb(output, row->file);
+        output_varint(output, row->file);
         put_u8(output, DW_LNS_advance_line);
         put_sleb(output, (i64)row->line - last.line);
         put_u8(output, DW_LNS_advance_pc);
-        put_uleb(output, row->distance - last.distance);
+        output_varint(output, row->distance - last.distance);
         put_u8(output, DW_LNS_copy);
         last = *row;
     }
     put_u8(output, DW_LNS_advance_pc);
-    put_uleb(output, unit->size - last.distance);
+    output_varint(output, unit->size - last.distance);
     put_extended_opcode(output, DW_LNE_end_sequence, 0);
     length_end(output, start);
 }

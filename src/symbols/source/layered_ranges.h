@@ -6,14 +6,14 @@
 #include "base/containers/vector.h"
 
 /* Some addresses, and the index of what they belong to. */
-struct range {
+struct owned_range {
     u64 start;
     u64 end;
     u32 owner;
 };
 
 struct range_list {
-    VECTOR_OF(struct range);
+    VECTOR_OF(struct owned_range);
 };
 
 struct layered_ranges {

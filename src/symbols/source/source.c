@@ -56,7 +56,7 @@ struct source {
 static void add_range(struct range_list *ranges, u64 start, u64 end, size_t owner)
 {
     if (start && start < end)
-        vector_push(ranges, (struct range){start, end, (u32)owner});
+        vector_push(ranges, (struct owned_range){start, end, (u32)owner});
 }
 
 /* Says whether there are any. */
