@@ -96,6 +96,19 @@ samples_by() {
     assert_json out.json '.events[0].count == 3'
 }
 
+@test "regions are right where the program, or cohort too, is in a time namespace" {
+    need_events
+    unshare -Tf --monotonic 5000 true || skip "this kernel makes no namespaces"
+    local shifted=(unshare -Tf --monotonic 5000) file
+    local work=(marking writes=2 +work writes=3 -work)
+    cohort record -q -c 1 -e "$(watch marking watched)" -o program.data "${shifted[@]}" "${work[@]}"
+    "${shifted[@]}" cohort record -q -c 1 -e "$(watch marking watched)" -o both.data "${work[@]}"
+    for file in program.data both.data; do
+        cohort report -i $file --sort region --format json >out.json
+        assert_json out.json '[.tables[0].rows[] | select(.region == "work") | .self[0].samples] == [3]'
+    done
+}
+
 @test "markers may stand in the program's allocator and in its handlers of fork" {
     need_events
     assert_equal "$(timeout 60 called_back)" "10 calls"

@@ -5,6 +5,7 @@
 #include "capture/jit/followed_file.h"
 #include "capture/jit/litter.h"
 #include "host/system.h"
+#include "host/time_namespace.h"
 #include "perfdata/rounds.h"
 
 #include <sys/mman.h>
@@ -251,17 +252,6 @@ static struct watched *follow(struct jit_watch *watch, u32 pid)
     return watched;
 }
 
-static u64 lead_of_time_namespace(const char *process)
-{
-    AUTO_FREE char *offsets = file_read_value("/proc/%s/timens_offsets", process);
-    const char *numbers = offsets ? text_after(offsets, "monotonic") : NULL;
-    if (!numbers)
-        return 0;
-    char *after_seconds;
-    u64 seconds = (u64)strtoll(numbers, &after_seconds, 10);
-    return seconds * NS_PER_SECOND + strtoull(after_seconds, NULL, 10);
-}
-
 static void follow_dump(struct jit_watch *watch, struct watched *watched, const struct binary *dump)
 {
     if (watched->dump.name && *vector_last(&watched->dumps) == dump->id)
@@ -272,7 +262,9 @@ static void follow_dump(struct jit_watch *watch, struct watched *watched, const 
     vector_push(&watched->dumps, dump->id);
     u32 pid = watched->binary->pid;
     AUTO_FREE char *number = text_format("%u", pid);
-    watched->clock_lead = has_gone(pid) ? 0 : lead_of_time_namespace(number) - lead_of_time_namespace("self");
+    watched->clock_lead = has_gone(pid) ? 0
+                                        : time_namespace_lead(number, CLOCK_MONOTONIC) -
+                                              time_namespace_lead("self", CLOCK_MONOTONIC);
     watched->leaves_litter = watch->settings.removes_litter && !process_asks_for_v8_files(pid);
     follow_file(watch, watched, &watched->dump, dump->path, text_copy(text_base_name(dump->path)));
 }

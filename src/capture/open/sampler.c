@@ -4,6 +4,7 @@
 #include "capture/open/kernel_clock.h"
 #include "capture/open/ring.h"
 #include "host/permissions.h"
+#include "host/time_namespace.h"
 #include "perfdata/rounds.h"
 #include "perfdata/write/encode.h"
 
@@ -358,7 +359,7 @@ u64 sampler_now(const struct sampler *sampler)
 {
     const struct perf_event_attr *attr = &sampler->schema.list.events.items[0].attr;
     if (attr->use_clockid)
-        return clock_ns(attr->clockid);
+        return sample_clock_ns(attr->clockid);
     return sampler->kernel_clock_lead ? clock_ns(CLOCK_MONOTONIC_RAW) + sampler->kernel_clock_lead : 0;
 }
 

@@ -13,6 +13,7 @@
 #include "capture/record/region_watch.h"
 #include "capture/record/sample_encoder.h"
 #include "capture/record/unwinders.h"
+#include "host/time_namespace.h"
 #include "perfdata/features/enclosures.h"
 #include "perfdata/features/metrics.h"
 #include "perfdata/rounds.h"
@@ -471,7 +472,7 @@ static u64 date_of(const struct recorder *recorder, const struct record *record)
 {
     const struct perf_event_attr *attr = &recorder->live->list.events.items[0].attr;
     u64 time = schema_time_of(recorder->live, record, 0);
-    u64 now = time && attr->use_clockid ? clock_ns(attr->clockid) : 0;
+    u64 now = time && attr->use_clockid ? sample_clock_ns(attr->clockid) : 0;
     u64 age = now - MIN(now, time);
     return clock_ns(CLOCK_REALTIME) - age;
 }

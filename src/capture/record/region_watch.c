@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/regions/meter.h"
+#include "host/time_namespace.h"
 
 /* Where samples are rare they do not clear the changes away, so old ones go once there are this many. */
 enum { MOST_CHANGES_AHEAD = 1 << 22 };
@@ -34,7 +35,7 @@ void region_watch_look(struct region_watch *watch)
     if (!memory)
         return;
     if (watch->changes_ahead > MOST_CHANGES_AHEAD)
-        watch->forgotten_until = clock_ns(watch->channel->clock) - AGE_OF_OLD_CHANGES;
+        watch->forgotten_until = sample_clock_ns(watch->channel->clock) - AGE_OF_OLD_CHANGES;
     forget_changes_until(watch, MAX(watch->last_sample_time, watch->forgotten_until));
     AUTO_FREE struct region_changes changes = {0};
     region_log_take(&memory->log, &changes);

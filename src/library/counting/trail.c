@@ -1,12 +1,12 @@
 #include "library/counting/trail.h"
 
-#include "base/clock.h"
+#include "host/time_namespace.h"
 #include "replay/regions.h"
 
 static void tell(const struct trail *trail)
 {
     u32 offset = trail->steps.count ? trail->paths.items[vector_last(&trail->steps)->path].offset : 0;
-    u64 time = clock_ns(trail->channel->head.clock);
+    u64 time = sample_clock_ns(trail->channel->head.clock);
     region_log_add(&trail->channel->log, (struct region_change){time, trail->tid, offset});
 }
 

@@ -7,6 +7,7 @@
 #include "host/permissions.h"
 #include "host/pmus.h"
 #include "host/system.h"
+#include "host/time_namespace.h"
 #include "host/tracing/tracefs.h"
 
 #include <sys/utsname.h>
@@ -172,7 +173,7 @@ void describe_clock(struct description *description, clockid_t clock)
     put_u64(description_body(description, FEATURE_CLOCKID), timespec_ns(resolution));
 
     u64 date = clock_ns(CLOCK_REALTIME);
-    u64 time = clock_ns(clock);
+    u64 time = sample_clock_ns(clock);
     struct output *body = description_body(description, FEATURE_CLOCK_DATA);
     put_u32(body, CLOCK_DATA_VERSION);
     put_u32(body, (u32)clock);
