@@ -145,6 +145,21 @@ END
     leave q
 }
 
+@test "an inlined call opens at its own code, and a zoom to a thread is undone by the same key" {
+    record_writes "$WORKLOADS/branching.c"
+    open "cohort report --no-children --sort tid,sym -g callee"
+    eventually selected_is 'child .* crunch'
+    press / l e a f Enter c 'callers and callees of leaf'
+    press / s t o r e Enter a '\| leaf \| program'
+    selected_is '^ +100\.00 '
+    shows 'store, inlined'
+    press q q Escape 'crunch'
+    press t 'tid: +[0-9]+:child'
+    lacks helper
+    press t helper
+    leave q
+}
+
 @test "a peek searches, sorts and changes its numbers" {
     record_writes "$WORKLOADS/branching.c"
     open "cohort report --no-inline --no-children --sort sym"
