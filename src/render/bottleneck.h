@@ -21,7 +21,7 @@ enum tone bottleneck_write(const struct table *table, const struct estimate *est
 /* The bottleneck and the wholes that it is a part of have its colour. */
 enum tone metric_tone(const struct table *table, const struct estimate *estimates, size_t metric);
 
-/* Twelve shares would push a row's name off the screen, so those below level 1 have columns only on request.
+/* Twelve shares would push a row's name off the screen, so those below level 1 are shown only on request.
  * The bottleneck is found among all of them. */
 bool metric_is_folded(const struct table *table, const struct metric *metric);
 

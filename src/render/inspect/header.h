@@ -1,4 +1,4 @@
-/* What a recording says about itself: its header, its events, its build ids, and the number of its records.
+/* What a recording says about itself: its header, its events, and the number of its records.
  */
 #pragma once
 

@@ -29,7 +29,7 @@ struct stat_line {
 /* What names the group of a line's event; empty for an event that stands alone. */
 ALLOCATES char *stat_line_group(const struct stat_line *line);
 
-/* Rounded down to two decimals, so that an event which was rotated never shows 100%. */
+/* Rounded down to two decimals, so that an event which was multiplexed never shows 100%. */
 double stat_line_percent_running(const struct stat_line *line);
 
 struct remark remark_of(const struct binding *binding);

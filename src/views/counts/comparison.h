@@ -23,8 +23,8 @@ struct measurement {
 struct series {
     VECTOR(struct measurement) runs;
     struct moments moments;
-    bool is_estimate;  /* it was rotated or bridged, which biases it by more than the runs' spread shows */
-    char *withheld;    /* why some run had no value, or NULL */
+    bool is_estimate; /* it was multiplexed or bridged, which biases it by more than the runs' spread shows */
+    char *withheld;   /* why some run had no value, or NULL */
     bool awaits_visit; /* it is withheld only until a run has been on its kind of core */
 };
 

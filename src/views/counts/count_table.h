@@ -1,5 +1,5 @@
-/* Readings added up into rows, with the metrics that each row has earned: the model behind stat. It borrows
- * the setup and the metrics. */
+/* Readings added up into rows, with the metrics that the together rule allows each row: the model behind
+ * stat. It borrows the setup and the metrics. */
 #pragma once
 
 #include "base/statistics.h"
@@ -73,6 +73,6 @@ ALLOCATES char *count_table_name(const struct count_table *table, size_t event);
 /* Whether a row has a line for the event. One that could not be opened is in every row. */
 bool count_row_shows(const struct count_table *table, const struct count_row *row, size_t event);
 
-/* Notes the events that never got a counter; and with `all`, also those that are absent or were rotated,
+/* Notes the events that never got a counter; and with `all`, also those that are absent or were multiplexed,
  * which the formats for programs say in their own fields. */
 void count_table_explain(const struct count_table *table, bool all, struct notes *notes);
