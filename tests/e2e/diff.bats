@@ -167,3 +167,15 @@ record_ending() {
     record -o all.data -c 1 -e page-faults/name=faults/ -- shares 1
     assert_cannot_judge "faults includes the kernel in only one" all.data user.data
 }
+
+@test "a large group has columns for one event, and lines for the others where they clearly changed" {
+    local writes
+    writes=mem:$(address_of shares written)/8:w
+    local group="{$writes/name=lead/u,$writes/name=one/u,$writes/name=two/u,alignment-faults:u}"
+    record -c 1 -e "$group" -o old.data -- taskset -c "$(first_cpu)" shares 600 600
+    record -c 1 -e "$group" -o new.data -- taskset -c "$(first_cpu)" shares 600 150
+    table() { cohort diff --absolute --sort sym old.data new.data "$@" 2>/dev/null | grep -v '^#' | xargs; }
+    assert_equal "$(table)" "600 150 -450 second 600 150 -450 one 600 150 -450 two 600 600 ~+0 first"
+    assert_equal "$(table --group-sort-idx 1)" "600 150 -450 second 600 150 -450 lead 600 150 -450 two 600 600 ~+0 first"
+    assert_contains "$(cohort diff --format markdown old.data new.data)" "Old two"
+}

@@ -204,7 +204,7 @@ assert_tree() {
     assert_json compare.json '.commands[1].quantities[] | select(.name == "memory-bound") | .estimate, (.mean - 0.3 | fabs) < 0.01'
     assert_json diff.json '.tables[0].rows[] | select(.symbol == "compute").metrics[] | select(.name == "memory-bound") |
         .old.estimate, .new.estimate, .noise == null, (.new | (.value - 0.3 | fabs) <= .error)'
-    assert_matches "$(grep -A1 ' compute$' diff.out)" '% \(estimate\) '
+    assert_matches "$(<diff.out)" '% \(estimate\) .* compute'
 }
 
 @test "phases that defeat scaling leave a share true" {

@@ -77,6 +77,21 @@ static bool gives_shares_lines(const struct difference *difference, enum differe
            difference->tables[SIDE_NEW]->topdown.count;
 }
 
+/* The same goes for a large group. Only the event that sorts has columns, and any other has a line below each
+ * row in which it clearly changed. */
+static bool gives_events_lines(const struct difference *difference, enum difference_layout layout)
+{
+    enum { MOST_EVENTS_IN_COLUMNS = 3 };
+    return layout == LAYOUT_TERMINAL && difference->events.count > MOST_EVENTS_IN_COLUMNS &&
+           !difference->tables[SIDE_NEW]->shows_one_member;
+}
+
+static bool has_columns(const struct difference *difference, size_t event, enum difference_layout layout)
+{
+    return gives_events_lines(difference, layout) ? event == difference->sort_member
+                                                  : shows_event(difference, event);
+}
+
 static bool has_bottleneck_columns(const struct difference *difference, enum difference_layout layout)
 {
     return difference_has_topdown(difference) && !gives_shares_lines(difference, layout);
@@ -122,9 +137,10 @@ static void add_value_columns(struct grid *grid, const struct difference *differ
 {
     bool has_shares_below =
         gives_shares_lines(difference, layout) && difference->tables[SIDE_NEW]->shows_one_member;
-    bool names_events = difference->events.count > 1 && !has_shares_below;
+    bool names_events =
+        difference->events.count > 1 && !has_shares_below && !gives_events_lines(difference, layout);
     for (size_t i = 0; i < difference->events.count; i++) {
-        if (!shows_event(difference, i))
+        if (!has_columns(difference, i, layout))
             continue;
         add_old_and_new_columns(grid, difference,
                                 names_events ? difference_event(difference, i)->name : NULL);
@@ -255,7 +271,7 @@ static void add_value_cells(struct grid *grid, const struct difference *differen
                             enum difference_layout layout)
 {
     for (size_t i = 0; i < difference->events.count; i++) {
-        if (!shows_event(difference, i))
+        if (!has_columns(difference, i, layout))
             continue;
         add_event_cells(grid, difference, row, i);
         if (layout == LAYOUT_DOCUMENT)
@@ -265,6 +281,22 @@ static void add_value_cells(struct grid *grid, const struct difference *differen
         add_metric_cells(grid, difference, row, *metric);
     if (has_bottleneck_columns(difference, layout))
         add_bottleneck_cells(grid, difference, row);
+}
+
+/* Lines below a row. Their values stand in the first event's columns, and their names in the last column. */
+
+enum { LINE_INDENT = 2 };
+
+static void add_event_lines(struct grid *grid, const struct difference *difference,
+                            const struct difference_row *row)
+{
+    for (size_t i = 0; i < difference->events.count; i++) {
+        if (i == difference->sort_member || !row->events[i].is_clear)
+            continue;
+        add_event_cells(grid, difference, row, i);
+        grid_skip_to_last_column(grid);
+        grid_add_cell(grid, TONE_PLAIN, "%*s%s", LINE_INDENT, "", difference_event(difference, i)->name);
+    }
 }
 
 /* The metrics that are shares of the top-down tree, each just before its parts. */
@@ -294,11 +326,9 @@ static const char *bottleneck_mark(const struct difference *difference, const st
     return was_bottleneck ? "  <== old bottleneck" : "";
 }
 
-/* The values stand in the first event's columns, and the share's name in the last column. */
 static void add_share_line(struct grid *grid, const struct difference *difference,
                            const struct difference_row *row, size_t share)
 {
-    enum { LEVEL_INDENT = 2 };
     const struct metric *metric = difference_metric(difference, share);
     const struct change *change = &row->metrics[share];
     for (enum side side = SIDE_OLD; side < SIDE_COUNT; side++)
@@ -307,7 +337,7 @@ static void add_share_line(struct grid *grid, const struct difference *differenc
         grid_add_cell(grid, TONE_PLAIN, "%s%+.1f%%", noise_mark(change),
                       100 * (change->after - change->before));
     grid_skip_to_last_column(grid);
-    grid_add_cell(grid, TONE_PLAIN, "%*s%s%s", LEVEL_INDENT * (int)metric->topdown_level, "", metric->name,
+    grid_add_cell(grid, TONE_PLAIN, "%*s%s%s", LINE_INDENT * (int)metric->topdown_level, "", metric->name,
                   bottleneck_mark(difference, row, share));
 }
 
@@ -346,6 +376,8 @@ void difference_fill_grid(struct grid *grid, const struct difference *difference
         add_value_cells(grid, difference, *row, &metrics, layout);
         if (layout == LAYOUT_TERMINAL)
             add_key_cells(grid, difference, *row);
+        if (gives_events_lines(difference, layout))
+            add_event_lines(grid, difference, *row);
         add_share_lines(grid, difference, *row, &shares);
     }
     grid_fit(grid);
@@ -465,6 +497,9 @@ void difference_make_legend(const struct difference *difference, double percent_
             legend,
             "Shares do not show the change in the total; if both runs did the same work, use --absolute");
     explain_metrics(difference, percent_limit, legend);
+    if (gives_events_lines(difference, layout))
+        text_list_add(legend, "Rows are of the sorted event; any other event has a line below each row in "
+                              "which it clearly changed");
     if (gives_shares_lines(difference, layout))
         text_list_add(legend, "Below each row that has enough samples are the top-down shares of that row");
     else

@@ -6,7 +6,8 @@
 #include "render/grid/grid.h"
 
 enum difference_layout {
-    LAYOUT_TERMINAL, /* names come last, where their length moves nothing; each top-down share has a line */
+    LAYOUT_TERMINAL, /* names come last, where their length moves nothing; what would not fit goes below a row
+                      */
     LAYOUT_DOCUMENT, /* names come first, and a change is also given as a percentage of the old count */
 };
 
