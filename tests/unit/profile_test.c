@@ -5,6 +5,7 @@
 #include "profile/build/parts.h"
 #include "profile/merge/runs.h"
 #include "render/export/export.h"
+#include "replay/stacks/stack_health.h"
 #include "support/samples.h"
 #include "support/test.h"
 #include "views/table/build.h"
@@ -174,6 +175,17 @@ static void ask(void *context, size_t index)
     output_text(&answer, rows);
     export_formats[0].write(&(struct export_source){.profile = asking->profile}, &answer);
     asking->answers[index] = output_take(&answer);
+}
+
+TEST(only_a_common_cause_of_cut_stacks_gets_advice)
+{
+    struct stack_health health = {
+        .samples = {[STACK_WHOLE] = 900, [STACK_NO_FRAME_POINTER] = 99, [STACK_NO_BINARY] = 1}};
+    SCOPED(notes) notes = {0};
+    stack_health_explain(&health, &notes);
+    assert_int_equal(notes.count, 1);
+    assert_contains(notes.items[0].text, "0.10% met a binary that is missing; 9.90% ");
+    assert_contains(notes.items[0].text, "--call-graph dwarf");
 }
 
 /* It is ThreadSanitizer that would see a profile change as it is asked. */

@@ -45,15 +45,23 @@ const char *stack_end_name(enum stack_end end)
     return ends[end].name;
 }
 
-/* Where a note has told the cure for a runtime, the advice in brackets is left out, as it is for C. */
-static int length_of_cause(size_t end, const struct notes *notes)
+static bool has_runtime_advice(const struct notes *notes)
+{
+    for (size_t i = 0; notes && i < notes->count; i++)
+        if (notes->items[i].code == NOTE_RUNTIME_UNNAMED)
+            return true;
+    return false;
+}
+
+/* The advice in brackets is left out for a rare cause, and where it is for C and a note has told the cure for
+ * a runtime. */
+static int length_of_cause(size_t end, double percent, const struct notes *notes)
 {
     const char *cause = ends[end].cause;
+    const char *advice = strstr(cause, " (");
     bool is_advice_for_c = end == STACK_NO_RULE || end == STACK_NO_FRAME_POINTER;
-    for (size_t i = 0; is_advice_for_c && notes && i < notes->count; i++)
-        if (notes->items[i].code == NOTE_RUNTIME_UNNAMED)
-            return (int)(strstr(cause, " (") - cause);
-    return (int)strlen(cause);
+    bool is_needless = percent < 1 || (is_advice_for_c && has_runtime_advice(notes));
+    return (int)(advice && is_needless ? (size_t)(advice - cause) : strlen(cause));
 }
 
 void stack_health_explain(const struct stack_health *health, struct notes *notes)
@@ -71,7 +79,7 @@ void stack_health_explain(const struct stack_health *health, struct notes *notes
         if (!health->samples[end])
             continue;
         double percent = 100.0 * (double)health->samples[end] / (double)total;
-        output_format(&text, "; %.2f%% %.*s", MAX(percent, 0.01), length_of_cause(end, notes),
+        output_format(&text, "; %.2f%% %.*s", MAX(percent, 0.01), length_of_cause(end, percent, notes),
                       ends[end].cause);
     }
     notes_add(notes, NOTE_CUT_STACKS, "%s.", output_peek(&text));
