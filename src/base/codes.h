@@ -133,6 +133,7 @@
     X(NOTE_NOT_LISTED, "not-listed") \
     X(NOTE_DAMAGED_TABLE, "damaged-table") \
     X(NOTE_NO_TABLES, "no-tables") \
+    X(NOTE_NO_EFFECT, "no-effect") \
     X(NOTE_NO_MATCH, "no-match") \
     /* Recordings */ \
     X(NOTE_TRUNCATED, "truncated") \

@@ -6,6 +6,7 @@
 #include "host/processes.h"
 
 #include <pwd.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 void target_request_deinit(struct target_request *request)
@@ -241,6 +242,13 @@ void target_list_threads(const struct target *target, struct thread_list *thread
             vector_push(threads, (struct target_thread){process, (pid_t)*tid});
     }
     vector_sort(threads, compare_threads);
+}
+
+bool target_has_descriptors_to_spare(const struct target *target, size_t events)
+{
+    struct rlimit limit;
+    size_t needed = events * target->threads.count * target->cpus.count;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && 2 * needed <= limit.rlim_cur;
 }
 
 bool target_has_ended(const struct target *target)

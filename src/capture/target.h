@@ -85,6 +85,9 @@ void target_list_threads(const struct target *target, struct thread_list *thread
 /* One of the target's threads that is likely to live on. */
 struct target_thread target_living_thread(const struct target *target);
 
+/* Whether so many events, each opened for every thread and CPU, would leave half of our descriptors free. */
+bool target_has_descriptors_to_spare(const struct target *target, size_t events);
+
 /* Whether every process and thread of a TARGET_TASKS has ended. */
 bool target_has_ended(const struct target *target);
 bool thread_has_ended(const struct target_thread *thread);

@@ -19,11 +19,7 @@ struct annotate_settings {
     bool dumps;
 };
 
-static const struct option annotate_options[] = {
-    OPTION_TABLE(struct annotate_settings, input, input_options),
-    OPTION_TABLE(struct annotate_settings, input, merge_options),
-    OPTION('s', "symbol", "SYMBOL", struct annotate_settings, symbol,
-           "The function to annotate (default: all, the hottest first)"),
+OPTIONS(function_options, struct annotate_settings) = {
     OPTION_TABLE(struct annotate_settings, view, grouping_options),
     OPTION_TABLE(struct annotate_settings, view, cell_options),
     OPTION_TABLE(struct annotate_settings, view, empty_event_options),
@@ -33,10 +29,19 @@ static const struct option annotate_options[] = {
            "Show source files by their whole paths"),
     OPTION(0, "skip-missing", NULL, struct annotate_settings, skips_missing,
            "Leave out functions whose code cannot be read"),
-    OPTION('D', "dump-raw-trace", NULL, struct annotate_settings, dumps,
-           "Print every record instead, as 'cohort dump' does"),
     OPTION(0, "stdio2", NULL, struct annotate_settings, shows_jumps,
            "Print text with labels and arrows for jumps, in place of addresses"),
+    OPTION_END,
+};
+
+static const struct option annotate_options[] = {
+    OPTION_TABLE(struct annotate_settings, input, input_options),
+    OPTION_TABLE(struct annotate_settings, input, merge_options),
+    OPTION('s', "symbol", "SYMBOL", struct annotate_settings, symbol,
+           "The function to annotate (default: all, the hottest first)"),
+    OPTION_ROWS_OF(struct annotate_settings, function_options),
+    OPTION('D', "dump-raw-trace", NULL, struct annotate_settings, dumps,
+           "Print every record instead, as 'cohort dump' does"),
     OPTION_TABLE(struct annotate_settings, output, output_options),
     OPTION_TABLE(struct annotate_settings, code, code_options),
     OPTION_TABLE(struct annotate_settings, code, syntax_options),
@@ -101,11 +106,16 @@ static struct error *browse(const struct browser_settings *how, const struct pro
 }
 
 static struct error *dump_records(const struct annotate_settings *settings, const struct input *input,
-                                  const struct operands *operands)
+                                  struct invocation *invocation)
 {
+    const struct operands *operands = &invocation->operands;
     if (settings->symbol)
         return error_new(ERROR_NO_EFFECT, "a symbol has no effect with -D");
-    TRY(options_refuse(operands, filter_options, "with -D"));
+    const struct option *const only_for_code[] = {function_options, listing_options, syntax_options,
+                                                  filter_options};
+    for (size_t i = 0; i < COUNT_OF(only_for_code); i++)
+        TRY(options_refuse(operands, only_for_code[i], "with -D"));
+    options_note_unused(operands, detailed_naming_options, "with -D", &invocation->notes);
     SCOPED(output) output = {0};
     TRY(input_open_output(input, settings->output.path, &output));
     return output_finish_after(&output, dump_write(input->recording, &output));
@@ -142,7 +152,7 @@ static struct error *run_annotate(void *options, struct invocation *invocation)
     SCOPED(collection) collection = {0};
     TRY(collection_open(&collection, &settings->input, &invocation->notes));
     if (settings->dumps)
-        return dump_records(settings, collection_lone_input(&collection), &invocation->operands);
+        return dump_records(settings, collection_lone_input(&collection), invocation);
     TRY(collection_check_output(&collection, settings->output.path));
     collection_add_metrics(&collection, &settings->view.metrics, &invocation->notes);
 

@@ -58,6 +58,8 @@ static struct error *run_archive(void *options, struct invocation *invocation)
     AUTO_FREE char *path = settings->path ? text_copy(settings->path) : text_format("%s.archive", stem);
     settings->input.path = from;
     settings->input.naming.with_inlines = false;
+    if (!settings->with_sources)
+        options_note_unused(&invocation->operands, source_options, "with --no-source", &invocation->notes);
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));
     umask(S_IRWXG | S_IRWXO);

@@ -1,5 +1,6 @@
 /* perf's command for its cache, over ours. */
 #include "base/io/escape.h"
+#include "capture/record/preserver.h"
 #include "commands/analysis/input.h"
 #include "commands/command.h"
 #include "commands/process/messages.h"
@@ -117,8 +118,8 @@ static struct error *open_build(const char *path, struct elf_file **file)
     TRY(elf_file_open(path, file));
     if ((*file)->build_id.size)
         return NULL;
-    return error_hint(error_new(ERROR_UNVERIFIED_BUILD, "%s has no build id to be kept by", path),
-                      "Link it with -Wl,--build-id.");
+    return error_hint(error_new(ERROR_UNVERIFIED_BUILD, "%s has no build id to be kept by", path), "%s",
+                      advice_for_build_id(*file));
 }
 
 /* A debug file keeps the headers of the sections of code, without their bytes. */

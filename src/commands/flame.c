@@ -48,32 +48,28 @@ static void flame_settings_deinit(void *options)
     source_texts_deinit(&settings->texts);
 }
 
-/* --call-graph none is not among these, as a release took it beside -i. */
-static bool says_how_to_record(const struct flame_settings *settings)
+/* A release took --call-graph none beside -i. --group with no list asks for what the page does anyway. */
+static struct error *check_reading_options(const struct flame_settings *settings,
+                                           struct invocation *invocation)
 {
-    const struct event_settings *events = &settings->events;
-    const struct target_request *target = &settings->target;
+    SCOPED(text_list) allowed = {0};
+    text_list_split(&allowed, "pid tid cpu verbose metric|metrics topdown td-level", " ");
+    if (!settings->events.requests.count)
+        text_list_add(&allowed, "group");
     const struct sampling_request *sampling = &settings->request.sampling;
-    bool has_events =
-        events->requests.count || events->cgroups.count || events->all_user || events->all_kernel;
-    bool has_target = target->all_cpus || target->user || target->no_inherit || target->duration ||
-                      target->takes_descendants;
-    bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->off_cpu || sampling->for_runtimes || sampling->realtime_priority;
-    return settings->saved || has_events || has_target || has_sampling;
+    if (sampling->names_stack_method && sampling->stacks == STACKS_NONE) {
+        text_list_split(&allowed, "call-graph g", " ");
+        note_unused_option("--call-graph none", "on a recording that exists", &invocation->notes);
+    }
+    return refuse_recording_options(&invocation->operands, &allowed, &settings->input);
 }
 
 static struct error *open_existing(struct flame_settings *settings, struct collection *collection,
                                    struct invocation *invocation)
 {
-    struct target_request *target = &settings->target;
-    if (invocation->operands.count || says_how_to_record(settings))
-        return error_hint(
-            error_new(ERROR_CONFLICTING_OPTIONS,
-                      "flame reads %s here, so it takes no command and no option that says how to record",
-                      input_settings_are_merged(&settings->input) ? "recordings" : settings->input.path ?: "perf.data"),
-            "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
-    filter_by_target(&settings->input, target);
+    TRY(check_reading_options(settings, invocation));
+    filter_by_target(&settings->input, &settings->target);
+    settings->input.is_verbose = settings->request.sampling.is_verbose;
     TRY(collection_open(collection, &settings->input, &invocation->notes));
     return collection_check_output(collection, settings->path);
 }

@@ -89,6 +89,9 @@ static struct error *run_inject(void *options, struct invocation *invocation)
 {
     struct inject_settings *settings = options;
     struct notes *notes = &invocation->notes;
+    if (!settings->jit && !settings->ids_of_sampled && !settings->ids_of_all)
+        options_note_unused(&invocation->operands, symbol_file_options, "without -b, --buildid-all or --jit",
+                            notes);
     SCOPED(build_id_table) build_ids = {0};
     if (settings->known_ids)
         TRY(error_wrap(add_known_ids(&build_ids, settings->known_ids), "--known-build-ids"));

@@ -132,8 +132,11 @@ static struct error *run_buildid_list(void *options, struct invocation *invocati
         return print_kernel_build_id(settings);
     const char *path = settings->input.path;
     AUTO(elf_file) file = NULL;
-    if (path && !text_equal(path, "-") && succeeded(elf_file_open(path, &file)))
+    if (path && !text_equal(path, "-") && succeeded(elf_file_open(path, &file))) {
+        if (settings->with_hits)
+            note_unused_option("-H", "on a binary", &invocation->notes);
         return print_lone_build_id(file->build_id, path);
+    }
 
     SCOPED(input) input = {0};
     TRY(input_open(&input, &settings->input, &invocation->notes));

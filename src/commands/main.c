@@ -121,8 +121,7 @@ static struct error *dispatch(char **words, struct invocation *invocation)
  * shell shows the same status either way. */
 static void die_as_perf_does(int exit_status)
 {
-    enum { SIGNAL_STATUS = 128 };
-    int number = exit_status - SIGNAL_STATUS;
+    int number = exit_status - EXIT_SIGNAL_BASE;
     if (number != SIGINT && number != SIGTERM)
         return;
     sigset_t signals;

@@ -347,20 +347,43 @@ static struct error *record_and_push(struct record_settings *settings, struct in
     return NULL;
 }
 
+static void note_unused_options(const struct record_settings *settings, struct notes *notes)
+{
+    const struct record_request *request = &settings->request;
+    const struct sampling_request *sampling = &request->sampling;
+    bool has_stacks = false;
+    FOR_EACH_REQUEST (each, &settings->events.requests)
+        has_stacks |= stack_method_of(&each->event.attr, sampling) != STACKS_NONE;
+    if (!has_stacks && (sampling->only_user_frames || sampling->only_kernel_frames))
+        note_unused_option(sampling->only_user_frames ? "--user-callchains" : "--kernel-callchains",
+                           "without -g or --call-graph", notes);
+    if (request->recorder.overwrites && request->recorder.least_write)
+        note_unused_option("--mmap-flush", "with --overwrite", notes);
+}
+
+/* The checks that a run would make as it starts, as far as they open no event and no file. */
+static struct error *check_without_running(const struct record_settings *settings)
+{
+    TRY(control_request_check(&settings->request.control));
+    return settings->push.address ? push_request_check(&settings->push) : NULL;
+}
+
 struct error *run_record(void *options, struct invocation *invocation)
 {
     struct record_settings *settings = options;
     struct record_request *request = &settings->request;
     struct notes *notes = &invocation->notes;
     TRY(settle_pushing(settings, &invocation->operands));
-    if (!settings->is_dry_run)
-        TRY(target_options_finish(&settings->target, &invocation->operands, settings->events.cgroups.count));
+    bool has_cgroups = settings->events.cgroups.count;
+    TRY(settings->is_dry_run ? target_options_check(&settings->target, has_cgroups)
+                             : target_options_finish(&settings->target, &invocation->operands, has_cgroups));
     sampling_prepare_runtimes(&request->sampling, &settings->target, notes);
     TRY(event_settings_finish_for_sampling(&settings->events, &request->sampling, notes));
     TRY(settle_unwinding(request, &settings->events.requests));
     TRY(settle_files(request));
+    note_unused_options(settings, notes);
     if (settings->is_dry_run)
-        return NULL;
+        return check_without_running(settings);
     request->events = &settings->events.requests;
     request->target = &settings->target;
     request->recorder.command_line = invocation->command_line;

@@ -234,6 +234,8 @@ static struct error *write_tables(struct report_settings *settings, struct colle
         collection_add_metrics(collection, &settings->view.metrics, notes);
     AUTO(trace_keys) trace_keys = lone ? trace_keys_create(lone->recording, settings->has_raw_traces) : NULL;
     settings->view.recorded_keys = (struct recorded_keys){trace_keys, &collection->label_keys};
+    if (collection->stored.count)
+        TRY(view_settings_check_for_database(&settings->view));
     SCOPED(view) view = {.layout = {.separator = settings->separator, .quiet = settings->quiet}};
     TRY(view_init(&view, &settings->view, schema, input_settings_filter(&settings->input), notes));
     TRY(shape_view(&view, settings));
@@ -343,16 +345,17 @@ static bool needs_text(const struct report_settings *settings)
            settings->shows_thread_counts;
 }
 
+#define WITHOUT_ROWS "with -D, --stats, --tasks or --header-only"
+
 static struct error *refuse_row_options(const struct report_settings *settings,
                                         const struct operands *operands)
 {
     const struct option *const only_for_rows[] = {view_options,   recorded_view_options, shape_options,
                                                   filter_options, resolved_options,      report_row_options};
     for (size_t i = 0; i < COUNT_OF(only_for_rows); i++)
-        TRY(options_refuse(operands, only_for_rows[i], "with -D, --stats, --tasks or --header-only"));
+        TRY(options_refuse(operands, only_for_rows[i], WITHOUT_ROWS));
     if (operands_have_option(operands, "skip-empty") && !settings->view.skips_empty)
-        return error_new(ERROR_NO_EFFECT,
-                         "--no-skip-empty has no effect with -D, --stats, --tasks or --header-only");
+        return error_new(ERROR_NO_EFFECT, "--no-skip-empty has no effect " WITHOUT_ROWS);
     return NULL;
 }
 
@@ -379,6 +382,26 @@ static struct error *check_settings(const struct report_settings *settings, cons
     return shows_rows(settings) ? NULL : refuse_row_options(settings, operands);
 }
 
+static void note_unused_options(const struct report_settings *settings, struct invocation *invocation)
+{
+    const struct operands *operands = &invocation->operands;
+    struct notes *notes = &invocation->notes;
+    if (!settings->uses_tui)
+        code_options_note_unused(operands, "outside the terminal interface; 'cohort annotate' prints code",
+                                 notes);
+    if (settings->format == FORMAT_CSV && asks_for_graph(&settings->view))
+        note_unused_option("-g", "on CSV, which has no call graphs", notes);
+    if (settings->format != FORMAT_TEXT && settings->code.colour == COLOUR_ALWAYS)
+        note_unused_option("--stdio-color", "on any format but text", notes);
+    if (settings->dump && settings->header_only)
+        note_unused_option("--header-only", "with -D", notes);
+    if (shows_rows(settings))
+        return;
+    options_note_unused(operands, symbol_options, WITHOUT_ROWS, notes);
+    if (settings->separator)
+        note_unused_option("-t", WITHOUT_ROWS, notes);
+}
+
 struct error *run_report(void *options, struct invocation *invocation)
 {
     struct report_settings *settings = options;
@@ -387,6 +410,7 @@ struct error *run_report(void *options, struct invocation *invocation)
     bool prints = needs_text(settings) || settings->format != FORMAT_TEXT || settings->path ||
                   settings->quiet || settings->peeked;
     TRY(code_settings_choose_tui(&settings->code, prints, &settings->uses_tui));
+    note_unused_options(settings, invocation);
     SCOPED(collection) collection = {0};
     TRY(collection_open(&collection, &settings->input, &invocation->notes));
     SCOPED(output) output = {0};

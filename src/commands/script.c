@@ -198,6 +198,31 @@ static struct error *check_settings(const struct script_settings *settings, cons
     return options_refuse(operands, text_options, "on JSON lines");
 }
 
+static void note_unused_options(const struct script_settings *settings, const struct recording *recording,
+                                struct invocation *invocation)
+{
+    const struct operands *operands = &invocation->operands;
+    struct notes *notes = &invocation->notes;
+    if (settings->shows_topology && !settings->header && !settings->header_only)
+        note_unused_option("-I", "without --header or --header-only", notes);
+    if (settings->header_only) {
+        const struct option *const only_for_samples[] = {sample_options, choice_options, symbol_options};
+        for (size_t i = 0; i < COUNT_OF(only_for_samples); i++)
+            options_note_unused(operands, only_for_samples[i], "with --header-only", notes);
+        if (settings->dumps)
+            note_unused_option("-D", "with --header-only", notes);
+    } else if (settings->dumps) {
+        options_note_unused(operands, symbol_options, "with -D", notes);
+    } else if (recording_is_of_counts(recording)) {
+        options_note_unused(operands, symbol_options, "on a file of counts", notes);
+    } else if (settings->style.hides_stacks) {
+        if (settings->style.max_stack)
+            note_unused_option("--max-stack", "with -G", notes);
+        if (settings->style.last_functions.count)
+            note_unused_option("--stop-bt", "with -G", notes);
+    }
+}
+
 static struct error *run_script(void *options, struct invocation *invocation)
 {
     struct script_settings *settings = options;
@@ -208,6 +233,7 @@ static struct error *run_script(void *options, struct invocation *invocation)
     TRY(input_open(&input, &settings->input, &invocation->notes));
     if (recording_is_of_counts(input.recording))
         TRY(refuse_sample_options(&invocation->operands, "on a file of counts"));
+    note_unused_options(settings, input.recording, invocation);
     SCOPED(output) output = {0};
     TRY(input_open_output(&input, settings->path, &output));
     return output_finish_after(&output, write_script(settings, &input, &output, &invocation->notes));

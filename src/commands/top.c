@@ -32,8 +32,6 @@ struct top_settings {
     const char *annotated; /* the name of a function, or NULL */
 };
 
-static const char *const percentages[] = {"absolute", "relative", NULL};
-
 static SETTER(set_count_filter, u32)
 {
     TRY(value_to_u32(value, field));
@@ -61,7 +59,7 @@ static const struct option top_options[] = {
            "Nest the rows, with a level for each sort key"),
     OPTION_WITH('f', "count-filter", "N", struct top_settings, least_samples,
                 "Only rows with more samples than this", set_count_filter),
-    OPTION_CHOICE(0, "percentage", "BASE", struct top_settings, view.percentage, percentages,
+    OPTION_CHOICE(0, "percentage", "BASE", struct top_settings, view.percentage, percentage_bases,
                   "With a filter: relative (default), or absolute for shares of all samples"),
     OPTION(0, "sym-annotate", "SYMBOL", struct top_settings, annotated,
            "Show this function's code in place of the rows, once it has samples"),
@@ -211,8 +209,7 @@ static struct error *plan_view(struct top *top, const struct operands *operands)
     if (settings->annotated)
         text_list_add(&view->added_keys, "symbol");
     TRY(view_init(&top->view, view, sampler_schema(top->live.sampler),
-                  filter_request_is_empty(&settings->input.filter) ? NULL : &settings->input.filter,
-                  top->notes));
+                  input_settings_filter(&settings->input), top->notes));
     top->view.table.least_samples = settings->least_samples;
     if (settings->is_hierarchy)
         top->view.layout.shape = SHAPE_HIERARCHY;
@@ -233,24 +230,25 @@ static void show_last_lines(int fd)
     char text[2048] = {0};
     off_t start = lseek(fd, 0, SEEK_END) - (off_t)sizeof text + 1;
     if (pread(fd, text, sizeof text - 1, MAX(start, 0)) > 0)
-        show_status("the command's standard error ended with:\n%s", text_trim(text));
+        show_status_with_lines("the command's standard error ended with:", text_trim(text));
 }
 
-/* Whether a list of keys has the dimension, in any spelling. A list that adds to the default starts with +.
- */
-static bool keys_name(const struct text_list *keys, enum dimension_id id)
+static bool has_key(const struct sort_key_list *keys, enum dimension_id id)
 {
-    FOR_EACH (key, keys) {
-        const char *name = **key == '+' ? *key + 1 : *key;
-        if (dimension_named(name) == dimension_of(id))
-            return true;
-    }
-    return false;
+    return sort_key_list_find(keys, dimension_of(id)) != NO_ID;
 }
 
-static bool view_names(const struct view_settings *view, enum dimension_id id)
+/* The sort keys decide what the samples must hold. */
+static struct error *choose_events(struct top_settings *settings, struct notes *notes)
 {
-    return keys_name(&view->sort, id) || keys_name(&view->fields, id);
+    struct sort_key_list keys = view_settings_named_keys(&settings->view);
+    if (has_key(&keys, DIMENSION_REGION))
+        return error_hint(error_new(ERROR_MISSING_FIELD, "top does not follow regions"),
+                          "Use 'cohort record', and then 'cohort report --sort region'.");
+    settings->sampling.with_cpu = has_key(&keys, DIMENSION_CPU);
+    settings->sampling.with_switches = has_key(&keys, DIMENSION_PARALLELISM);
+    sampling_prepare_runtimes(&settings->sampling, &settings->target, notes);
+    return event_settings_finish_for_sampling(&settings->events, &settings->sampling, notes);
 }
 
 static struct error *run_top(void *options, struct invocation *invocation)
@@ -266,13 +264,9 @@ static struct error *run_top(void *options, struct invocation *invocation)
     if (!invocation->operands.count && !target_request_names_tasks_or_cpus(target))
         target->all_cpus = true;
     TRY(target_options_finish(target, &invocation->operands, settings->events.cgroups.count));
-    if (view_names(&settings->view, DIMENSION_REGION))
-        return error_hint(error_new(ERROR_MISSING_FIELD, "top does not follow regions"),
-                          "Use 'cohort record', and then 'cohort report --sort region'.");
-    settings->sampling.with_cpu = view_names(&settings->view, DIMENSION_CPU);
-    settings->sampling.with_switches = view_names(&settings->view, DIMENSION_PARALLELISM);
-    sampling_prepare_runtimes(&settings->sampling, target, &invocation->notes);
-    TRY(event_settings_finish_for_sampling(&settings->events, &settings->sampling, &invocation->notes));
+    TRY(choose_events(settings, &invocation->notes));
+    if (!uses_tui && !settings->annotated)
+        code_options_note_unused(&invocation->operands, "on text without --sym-annotate", &invocation->notes);
 
     SCOPED(top) top = {.settings = settings, .notes = &invocation->notes};
     output_init(&top.output, STDOUT_FILENO, "standard output");
@@ -283,6 +277,8 @@ static struct error *run_top(void *options, struct invocation *invocation)
         TRY(file_open_temporary(&complaints));
     TRY(live_open(&top.live, &settings->events.requests, &settings->sampling, target,
                   (struct redirection){.output = MAX(sink, 0), .errors = MAX(complaints, 0)}, top.notes));
+    if (settings->sampling.is_verbose)
+        show_sampling_rates(&sampler_schema(top.live.sampler)->list);
     TRY(plan_view(&top, &invocation->operands));
     top.view.layout.row_limit = settings->entries || uses_tui ? settings->entries : TEXT_ROWS;
     struct error *error = live_start(&top.live, &settings->input.symbols, &top.view.profile);

@@ -163,7 +163,7 @@ static struct error *open_output(struct trace *trace)
 /* A mount alone would not be enough for an ordinary user. */
 static struct error *find_tracefs(char **root)
 {
-    struct error *error = tracefs_reach(root);
+    struct error *error = tracefs_find(root);
     if (error && error->code == ERROR_NO_TRACEFS && geteuid() != 0)
         return error_hint(error, "This user would then still need CAP_PERFMON and the right to read tracefs. "
                                  "It is simpler to run 'cohort trace' as root, which needs no mount.");
@@ -204,10 +204,22 @@ static struct error *write_ending(struct trace *trace, struct notes *notes)
     return output_finish(&trace->output);
 }
 
+/* After --, the word is a program like any other. */
+static struct error *refuse_trace_record(const struct operands *operands)
+{
+    if (!operands->count || operands->count_after_dashes || !text_equal(operands->items[0], "record"))
+        return NULL;
+    return error_hint(
+        error_new(ERROR_UNKNOWN_COMMAND, "'trace record' is perf's command, which cohort does not have"),
+        "Keep a trace with 'cohort trace --format json -o FILE'. For a recording, use \"cohort record -e "
+        "'raw_syscalls:*'\", and then 'cohort script'.");
+}
+
 static struct error *run_trace(void *options, struct invocation *invocation)
 {
     struct trace_settings *settings = options;
     struct notes *notes = &invocation->notes;
+    TRY(refuse_trace_record(&invocation->operands));
     if (!invocation->operands.count && !target_request_names_tasks_or_cpus(&settings->target))
         settings->target.all_cpus = true;
     TRY(target_options_finish(&settings->target, &invocation->operands, false));

@@ -32,7 +32,7 @@ static const struct option waits_options[] = {
     OPTION_TABLE(struct waits_settings, input, stack_filter_options),
     OPTION_TABLE(struct waits_settings, output, output_options),
     OPTION_TABLE(struct waits_settings, input, naming_options),
-    OPTION_TABLE(struct waits_settings, request.sampling, sampling_options),
+    OPTION_TABLE(struct waits_settings, request.sampling, wait_sampling_options),
     OPTION_TABLE(struct waits_settings, target, target_options),
     OPTION_TABLE(struct waits_settings, events, cgroup_options),
     OPTION_END,
@@ -70,7 +70,7 @@ static void explain_kernel_is_closed(struct notes *notes)
 static struct error *add_tracepoints(struct request_list *events, struct notes *notes)
 {
     AUTO_FREE char *root = NULL;
-    AUTO(error) error = tracefs_reach(&root);
+    AUTO(error) error = tracefs_find(&root);
     if (error) {
         notes_add(notes, NOTE_STATES_MERGED, "The scheduler's tracepoints are not recorded: %s. %s",
                   error->message, error->hint);
@@ -123,27 +123,14 @@ static struct error *record_waits(struct waits_settings *settings, struct input 
 
 /* Reading */
 
-static bool says_how_to_record(const struct waits_settings *settings)
-{
-    const struct target_request *target = &settings->target;
-    const struct sampling_request *sampling = &settings->request.sampling;
-    bool has_target = target->all_cpus || target->user || target->cpus.count || target->no_inherit ||
-                      target->duration || target->takes_descendants || settings->events.cgroups.count;
-    bool has_sampling = sampling->frequency || sampling->period || sampling->ring_pages || sampling->stacks ||
-                        sampling->names_stack_method || sampling->for_runtimes || sampling->realtime_priority;
-    return settings->saved || has_target || has_sampling;
-}
-
 static struct error *open_existing(struct waits_settings *settings, struct input *input,
                                    struct invocation *invocation)
 {
-    if (invocation->operands.count || says_how_to_record(settings))
-        return error_hint(
-            error_new(ERROR_CONFLICTING_OPTIONS,
-                      "waits reads %s here, so it takes no command and no option that says how to record",
-                      settings->input.path ? settings->input.path : "perf.data"),
-            "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
+    SCOPED(text_list) allowed = {0};
+    text_list_split(&allowed, "pid tid verbose", " ");
+    TRY(refuse_recording_options(&invocation->operands, &allowed, &settings->input));
     filter_by_target(&settings->input, &settings->target);
+    settings->input.is_verbose = settings->request.sampling.is_verbose;
     TRY(input_open(input, &settings->input, &invocation->notes));
     if (recording_has_schedule(input->recording))
         return NULL;
@@ -195,6 +182,8 @@ static struct error *run_waits(void *options, struct invocation *invocation)
     bool records = names_target && !settings->input.path;
     int failure = records ? EXIT_COHORT_FAILED : EXIT_FAILURE;
     sudden_end_set_status(failure);
+    if (settings->output.format == OUTPUT_AS_JSON && operands_have_option(&invocation->operands, "top"))
+        note_unused_option("--top", "on JSON", &invocation->notes);
     SCOPED(input) input = {0};
     SCOPED(output) output = {0};
     struct error *error = output_open(&output, settings->output.path, OUTPUT_REPLACE);
@@ -218,7 +207,7 @@ const struct command waits_command = {
         "Splits each thread's wall time into running, runnable, sleeping and waiting for the disk. It shows "
         "where threads waited, what for and who woke them, the locks that they contended for, and the "
         "critical path through a tree of processes such as a build. With -i, the options -p and -t filter "
-        "the threads. Unlike record's, its defaults are --call-graph dwarf with a 16 KB copy, and -F 499.",
+        "the threads.",
     .examples = "# Why a build takes so long\n"
                 "cohort waits -- make -j8\n"
                 "# Ten seconds of a server and its workers, kept for a flame graph\n"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/containers/map.h"
 #include "base/io/file.h"
+#include "host/processes.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -46,37 +47,19 @@ static bool is_write_end(u32 pid, int fd, const char *pipe)
     return lstat(link, &status) == 0 && (status.st_mode & S_IWUSR);
 }
 
-static u64 number_or_zero(const char *text)
+static void add_process(struct process_list *processes, u32 pid)
 {
-    u64 number;
-    return succeeded(text_to_u64(text, &number)) ? number : 0;
-}
-
-static void add_process(struct process_list *processes, const char *pid)
-{
-    /* The fields of proc(5), counted from the one after the name. */
-    enum { STATE, PARENT, USER_TIME = 11, CHILDREN_SYSTEM_TIME = 14 };
     static const char *const copiers[] = {"cat", "tee", "pv"};
-    AUTO_FREE char *status = file_read_value("/proc/%s/stat", pid);
-    const char *name_start = status ? strchr(status, '(') : NULL;
-    char *name_end = name_start ? strrchr(name_start, ')') : NULL;
-    if (!name_end)
+    struct process_stat stat;
+    if (!process_stat_read(&stat, pid))
         return;
-    *name_end = '\0';
-    SCOPED(text_list) fields = {0};
-    text_list_split(&fields, name_end + 1, " ");
-    if (fields.count <= CHILDREN_SYSTEM_TIME)
-        return;
-
-    u64 ticks = 0;
-    for (size_t field = USER_TIME; field <= CHILDREN_SYSTEM_TIME; field++)
-        ticks += number_or_zero(fields.items[field]);
     struct process process = {
-        .writer.pid = (u32)number_or_zero(pid),
-        .writer.is_running = strpbrk(fields.items[STATE], "RD") != NULL,
-        .writer.cpu_time = ticks * (NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK)),
-        .parent = (u32)number_or_zero(fields.items[PARENT]),
-        .only_copies = text_is_among(name_start + 1, copiers, COUNT_OF(copiers)),
+        .writer.pid = pid,
+        .writer.is_running = stat.state == 'R' || stat.state == 'D',
+        .writer.cpu_time =
+            stat.user_time + stat.system_time + stat.children_user_time + stat.children_system_time,
+        .parent = stat.parent,
+        .only_copies = text_is_among(stat.name, copiers, COUNT_OF(copiers)),
     };
     id_map_set(&processes->by_pid, 0, process.writer.pid, (u32)processes->count);
     vector_push(processes, process);
@@ -96,7 +79,7 @@ static void process_list_init(struct process_list *processes)
         return;
     FOR_EACH (name, &names)
         if (isdigit((u8)(*name)[0]))
-            add_process(processes, *name);
+            add_process(processes, (u32)strtoul(*name, NULL, 10));
     struct process *ours = find_process(processes, (u32)getpid());
     for (; ours && !ours->is_ours; ours = find_process(processes, ours->parent))
         ours->is_ours = true;

@@ -1,5 +1,4 @@
 #include "host/system.h"
-#include "base/clock.h"
 
 #include <mntent.h>
 #include <stdio.h>
@@ -101,25 +100,4 @@ u64 kernel_code_start(const char **anchor)
     if (file)
         fclose(file);
     return address;
-}
-
-u64 process_start_date(u32 pid)
-{
-    enum { FIELDS_AFTER_NAME = 20 };
-    AUTO_FREE char *stat = file_read_value("/proc/%u/stat", pid);
-    const char *field = stat ? strrchr(stat, ')') : NULL;
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-        field = strchr(field + 1, ' ');
-    if (!field)
-        return 0;
-    u64 since_boot = strtoull(field, NULL, 10) * (NS_PER_SECOND / (u64)sysconf(_SC_CLK_TCK));
-    return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot;
-}
-
-u32 process_inner_pid(u32 pid)
-{
-    AUTO_FREE char *status = text_format("/proc/%u/status", pid);
-    AUTO_FREE char *pids = proc_field(status, "NSpid");
-    const char *innermost = pids ? strrchr(pids, '\t') : NULL;
-    return innermost ? (u32)strtoul(innermost, NULL, 10) : pid;
 }

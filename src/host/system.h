@@ -19,12 +19,6 @@ i64 kernel_setting(const char *name, i64 otherwise);
  */
 char *proc_field(const char *path, const char *key);
 
-/* When a process started, in nanoseconds since 1970 and to a hundredth of a second; or 0 if there is none. */
-u64 process_start_date(u32 pid);
-
-/* The pid that a process has in its own namespace. */
-u32 process_inner_pid(u32 pid);
-
 /* The first place where a filesystem of that type is mounted, with `option` if that is not NULL; or NULL. The
  * caller frees it. */
 char *find_mount(const char *type, const char *option);

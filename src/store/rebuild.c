@@ -4,7 +4,7 @@
 #include "replay/marker.h"
 #include "store/download.h"
 
-static struct error *refuse(const char *what)
+struct error *rebuild_refuse(const char *what)
 {
     return error_hint(
         error_new(ERROR_MISSING_FIELD,
@@ -30,14 +30,14 @@ static struct error *check_settings(const struct profile_settings *settings)
         /* A list of samples gets a made-up thread for each name. */
         bool is_made_up = settings->lists_samples && dimension == dimension_of(DIMENSION_TID);
         if (!is_kept(dimension) && !is_made_up)
-            return refuse(dimension->name);
+            return rebuild_refuse(dimension->name);
     }
     const struct filter_request *filter = settings->filter;
     for (enum dimension_id id = 0; filter && id < DIMENSION_ID_COUNT; id++)
         if (filter_request_for(filter, dimension_of(id)) && !is_kept(dimension_of(id)))
-            return refuse(dimension_of(id)->name);
+            return rebuild_refuse(dimension_of(id)->name);
     if (settings->weighs_by_wall_time || event_switches_are_set(&settings->switches))
-        return refuse("the times of samples");
+        return rebuild_refuse("the times of samples");
     return NULL;
 }
 

@@ -11,3 +11,6 @@
 MUST_CHECK struct error *rebuild_profiles(const struct stored_selection *selection,
                                           struct binary_set *binaries,
                                           const struct profile_settings *settings, struct profile **profiles);
+
+/* The error for asking a database for what it does not keep, such as "branch stacks". */
+MUST_CHECK struct error *rebuild_refuse(const char *what);

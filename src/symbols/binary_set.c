@@ -292,6 +292,8 @@ struct binary *binary_set_add(struct binary_set *set, const struct mmap_record *
     *offset = offset_of_mapping(binary, mmap);
     if (binary->runtime)
         id_map_set(&set->search.runtime_of_pid, 0, mmap->pid, binary->runtime);
+    if (binary->kind == BINARY_JIT_DUMP)
+        *map_entry(&set->search.dump_of_pid, 0, mmap->pid) = binary;
     pthread_mutex_unlock(&set->lock);
     return binary;
 }

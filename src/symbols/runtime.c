@@ -1,6 +1,7 @@
 #include "symbols/runtime.h"
 
 #include "symbols/binary.h"
+#include "symbols/jit/missing_dump.h"
 
 #include <ctype.h>
 
@@ -61,7 +62,8 @@ enum runtime runtime_explain(struct binary *const *binaries, const u64 *samples,
         struct runtime_share *share = &shares[runtime_of_code(binary)];
         share->samples += samples[i];
         total += samples[i];
-        if (binary_is_of_jit(binary) && binary->is_loaded && !binary->problem)
+        /* Where a jitdump was written and is gone, the cure is to bring it back. */
+        if (binary_is_of_jit(binary) && binary->is_loaded && (!binary->problem || jit_dump_problem(binary)))
             share->has_names = true;
         if (binary->runtime == RUNTIME_CPYTHON && binary->is_loaded && binary->file && samples[i])
             share->is_old = !binary->cpython.version;

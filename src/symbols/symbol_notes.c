@@ -3,6 +3,7 @@
 #include "base/containers/sort.h"
 #include "symbols/binary_set.h"
 #include "symbols/jit/load.h"
+#include "symbols/jit/missing_dump.h"
 
 struct ranked_binary {
     u64 rank; /* lowest for the most samples */
@@ -20,8 +21,9 @@ static void explain_missing_symbols(struct ranked_binaries *missing, struct note
     vector_sort_by(missing, rank);
     for (size_t i = 0; i < MIN(missing->count, MOST_NAMED); i++) {
         const struct ranked_binary *ranked = &missing->items[i];
+        const struct error *problem = jit_dump_problem(ranked->binary) ?: ranked->binary->problem;
         notes_add(notes, NOTE_NO_SYMBOLS, "No symbols for %s (%.2f%% of samples): %s.", ranked->binary->name,
-                  ranked->percent, ranked->binary->problem->message);
+                  ranked->percent, problem->message);
     }
     if (missing->count <= MOST_NAMED)
         return;

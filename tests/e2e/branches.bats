@@ -117,6 +117,7 @@ END
     make_up branches <<<'chain=inner+4 branches=outer+5>inner>1,nested+5>outer>2'
     assert_equal "$(rows cohort --sort symbol_from,symbol_to)" " 50.00% [.] nested [.] outer
  50.00% [.] outer [.] inner"
+    assert_equal "$(rows cohort --sort '{symbol_from,symbol_to}')" "$(rows cohort --sort symbol_from,symbol_to)"
     assert_equal "$(rows cohort --sort +mispredict)" "$(rows cohort -b --sort comm,dso_from,symbol_from,symbol_to,cycles,mispredict)"
     record -e cpu-clock -- true
     run -1 cohort report --sort symbol_to

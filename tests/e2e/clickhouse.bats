@@ -250,7 +250,7 @@ push_fleet() {
     record_shares perf.data 200
     cohort push -q --to "$DATABASE"
     local options
-    for options in '--sort srcline' '--sort pid' '--tid 1' '--time 1,2'; do
+    for options in '--sort srcline' '--sort pid' '--tid 1' '--time 1,2' -b '--sort {sym,symbol_from}' --mem-mode; do
         # shellcheck disable=SC2086
         run -1 cohort report -i "$DATABASE" $options
         assert_error "$output" missing-field --merge

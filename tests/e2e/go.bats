@@ -72,3 +72,13 @@ assert_shares() {
     assert_between "$(share '^program;.cut: goroutine not reached.;runtime.asmcgocall;')" 30 70
     assert_note "$(cohort report 2>&1)" cut-stacks -fno-omit-frame-pointer --no-unwind
 }
+
+@test "the advice for a program with no build id is that of Go's linker" {
+    need_program objcopy
+    build shares
+    objcopy --remove-section .note.gnu.build-id program bare
+    run -1 cohort buildid-cache --add bare
+    assert_error "$output" unverified-build -ldflags=-B=
+    build shares -ldflags=-B=0x1234abcd
+    assert_equal "$(cohort buildid-list -i program | cut -c1-8)" 1234abcd
+}

@@ -57,6 +57,17 @@ assert_share() {
     assert_share first 65 85
 }
 
+@test "a jitdump that is gone is named, and no runtime is blamed" {
+    need_events
+    need_program perf
+    cp "$(command -v compiler)" node
+    perf record -q -N -k 1 -e cpu-clock:u -o perf.data -- ./node dump first=100
+    remove_files
+    run -0 cohort report --stdio
+    assert_note "$output" no-symbols "jit-$(<pids).dump"
+    refute_note "$output" runtime-unnamed
+}
+
 @test "a child has its parent's code until it makes its own, and a new program has none" {
     sample -- compiler map inherited=1 fork =300 map own=100
     assert_share inherited 65 85

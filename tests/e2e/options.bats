@@ -99,10 +99,74 @@ is_writing_to_pipe() { grep -q pipe_write "/proc/$1/wchan"; }
 
 @test "an option that says what to record is refused with -i" {
     local words
-    for words in 'flame -u 0' 'waits -u 0' 'waits --call-graph none' \
+    for words in 'flame -u 0' 'waits -u 0' 'waits --call-graph none' 'waits --off-cpu' 'flame -g' 'flame --group cpu-clock,page-faults' 'flame --save x' \
         'calls --all-user' 'calls --all-kernel'; do
         # shellcheck disable=SC2086
         run -1 cohort $words -i absent.data
         assert_error "$output" conflicting-options
     done
+}
+
+@test "flame -i takes the options that choose what it shows" {
+    record -e page-faults:u -- true
+    run -0 cohort flame -i perf.data -v --group -p 1,2 --no-off-cpu --metric 'twice=2*page-faults'
+    refute_note "$output" no-effect
+    run -0 cohort flame -i perf.data -v
+    assert_contains "$output" "symbols from"
+}
+
+@test "an option that a mode has no use for gets a note, and the command goes on" {
+    record -g -e page-faults:u -- true
+    local each words
+    for each in 'script --header-only -F ip|--fields' 'script --header-only --tid 1|--tid' 'script --header-only -D|-D' \
+        'script -D --no-demangle|--demangle' 'script -I|-I' 'script -G --max-stack 2|--max-stack' \
+        'report --stdio -M intel|-M' 'report --stdio --no-source|--source' 'report --stats -t,|-t' \
+        'report --stats --symfs /|--symfs' 'report --format csv -g flat|-g' 'report --stdio --ns|--ns' \
+        'report --format csv --stdio-color|--stdio-color' 'report -D --header-only|--header-only' \
+        'annotate -D --symfs /|--symfs' 'flame -i perf.data --call-graph none|--call-graph' \
+        'archive --no-source --prefix /|--prefix' 'inject -i perf.data -o copy --symfs /|--symfs' \
+        "buildid-list -H -i $(command -v calls)|-H" 'stat --metric-no-group true|--metric-no-group' \
+        'top --stdio --asm-raw true|--asm-raw' 'waits --format json -o waits.json --top 3 true|--top' \
+        'record --dry-run --user-callchains|--user-callchains' 'record --dry-run --overwrite --mmap-flush 1K|--mmap-flush'; do
+        read -ra words <<<"${each%|*}"
+        cohort "${words[@]}" >/dev/null 2>notes
+        assert_note "$(<notes)" no-effect "${each#*|}"
+    done
+    run -0 cohort script -q --header-only -I
+    refute_note "$output" no-effect
+}
+
+@test "annotate -D refuses the options that shape a listing" {
+    record -e page-faults:u -- true
+    local option
+    for option in --stdio2 --print-line --asm-raw --group --skip-missing --disassembler-style=intel; do
+        run -1 cohort annotate -D "$option"
+        assert_error "$output" no-effect "${option%=*}"
+    done
+}
+
+@test "top knows a sort key in braces, and says how it samples" {
+    need_events
+    run -125 cohort top --stdio --sort '{comm,region}' -- true
+    assert_error "$output" missing-field "cohort record"
+    run -0 cohort top -v -F 997 -e cpu-clock:u --stdio --sort '+{cpu,comm}' -- calls nested 20
+    refute_note "$output" missing-field
+    assert_contains "$output" "997 Hz"
+}
+
+@test "the help of waits has its own defaults" {
+    assert_matches "$(cohort waits --help | tr -s ' \n' ' ')" 'default: 499.*default: dwarf,16K'
+}
+
+@test "trace record says what to use instead" {
+    run -125 cohort trace record true
+    assert_error "$output" unknown-command "cohort record"
+}
+
+@test "--control takes a bare ping, and gives up a descriptor that it cannot read" {
+    need_events
+    mkfifo control ack
+    run -0 cohort stat -e page-faults:u --control fifo:control,ack -- bash -c 'printf ping >control; read -r -t 30 _ <ack'
+    run -0 cohort stat -e page-faults:u --control fd:7 -- sleep 0.01 7>written
+    assert_note "$output" control "cannot read"
 }

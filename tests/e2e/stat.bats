@@ -119,6 +119,16 @@ count() {
     assert_matches "$output" 'minor-faults:k for thread [0-9]+ on any CPU, with group leader page-faults:u: kernel.perf_event_paranoid is 2.*sysctl'
 }
 
+@test "an ordinary user's default events get one note on the kernel, which has the cure" {
+    need_restricted_user
+    run -0 as_user cohort stat true
+    assert_note "$output" user-space-only perf_event_paranoid=1
+    refute_note "$output" not-permitted
+    refute_note "$output" clock-ignores-modifiers
+    run -0 as_user cohort stat -e context-switches true
+    assert_note "$output" not-permitted context-switches
+}
+
 @test "too many breakpoints name the one that found no register" {
     need_events
     run -125 cohort stat -e "$(printf 'mem:0x%x:w:u,' {4096..4400..16})faults" true

@@ -178,6 +178,13 @@ T ( ): syscalls/ID exit_group(error_code: 0) = ?'
     refute_contains "$(<mounts)" tracefs
     unshare -m sh -c 'umount -a -l -t tracefs,debugfs; exec cohort waits --format json -o out.json -- sleep 0.01'
     assert_json out.json '.threads[0].disk | type == "number"'
+    unshare -m sh -c 'umount -a -l -t tracefs,debugfs
+        cohort stat -e sched:sched_process_exit --format json -o out.json -- true
+        cohort record -q -e sched:sched_process_exec -- true
+        cohort list --raw-dump "sched:*" >list'
+    assert_json out.json '.events[0].count == 1'
+    assert_contains "$(cohort script)" "sched:sched_process_exec: filename="
+    assert_contains "$(<list)" sched:sched_switch
 }
 
 @test "without tracefs, or the right to it, the error says how to get it" {

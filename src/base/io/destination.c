@@ -116,12 +116,19 @@ struct error *destination_open(const struct destination *destination, int flags,
     return *fd < 0 ? error_from_errno(errno, "cannot write %s", destination->name) : NULL;
 }
 
+bool destination_is_file(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_same_file(&status, file);
+}
+
 bool destination_is_standard_output(const char *path)
 {
-    struct stat own;
+    if (text_equal(path, "-"))
+        return true;
     struct stat standard;
-    return text_equal(path, "-") || (stat(path, &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-                                     !S_ISCHR(own.st_mode) && is_same_file(&own, &standard));
+    return fstat(STDOUT_FILENO, &standard) == 0 && !S_ISCHR(standard.st_mode) &&
+           destination_is_file(path, &standard);
 }
 
 struct error *descriptor_check_writable(int fd, const char *name)

@@ -28,6 +28,9 @@ void destination_deinit(struct destination *destination);
  * on from where it stands. The caller closes the result. */
 MUST_CHECK struct error *destination_open(const struct destination *destination, int flags, int *fd);
 
+/* Whether the path leads to the file that has this status. */
+bool destination_is_file(const char *path, const struct stat *file);
+
 /* Whether what is written to the path would mix with a workload's standard output. */
 bool destination_is_standard_output(const char *path);
 

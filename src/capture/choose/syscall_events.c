@@ -4,7 +4,6 @@
 #include "events/syntax/parser.h"
 
 #include <asm/unistd.h>
-#include <sys/resource.h>
 
 /* An exec can return under another call's number, so all of them pass, and are told apart later. */
 static bool must_pass(const struct syscall_set *set, i32 number)
@@ -56,13 +55,6 @@ static struct error *request_edge(struct request_list *requests, const struct sy
     return NULL;
 }
 
-static bool has_descriptors_for(size_t events, const struct target *target)
-{
-    struct rlimit limit;
-    size_t needed = events * target->threads.count * target->cpus.count;
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && 2 * needed <= limit.rlim_cur;
-}
-
 struct error *syscall_events_request(struct request_list *requests, const struct syscall_set *set,
                                      const struct syscall_signatures *signatures, const struct target *target,
                                      struct notes *notes)
@@ -73,7 +65,7 @@ struct error *syscall_events_request(struct request_list *requests, const struct
     FOR_EACH (signature, signatures)
         if (signature->has_strings)
             with_strings++;
-    if (!has_descriptors_for(with_strings, target)) {
+    if (!target_has_descriptors_to_spare(target, with_strings)) {
         notes_add(notes, NOTE_EVENTS_LEFT_OUT,
                   "Paths are shown as pointers: reading them for %zu calls on each thread and CPU takes too "
                   "many descriptors. Name fewer calls with -e, or raise ulimit -n.",

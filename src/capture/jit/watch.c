@@ -4,7 +4,7 @@
 #include "capture/jit/folders.h"
 #include "capture/jit/followed_file.h"
 #include "capture/jit/litter.h"
-#include "host/system.h"
+#include "host/processes.h"
 #include "host/time_namespace.h"
 #include "perfdata/rounds.h"
 

@@ -160,6 +160,9 @@ static void check_resources(struct finding_list *findings)
     AUTO(error) error = tracefs_find(&root);
     if (error)
         add(findings, "tracefs", error->hint, "%s, so there are no tracepoints", error->message);
+    else if (tracefs_is_private())
+        add(findings, "tracefs", NULL,
+            "not mounted, so cohort makes a private mount when it needs tracepoints");
     else
         add(findings, "tracefs", NULL, "tracepoints are listed in %s", root);
 }

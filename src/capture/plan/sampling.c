@@ -8,8 +8,6 @@
 #include "host/system.h"
 #include "unwind/architecture.h"
 
-#include <sys/resource.h>
-
 /* What this kernel can do, found by asking it. */
 struct abilities {
     bool counts_lost;
@@ -218,13 +216,6 @@ static void prepare_group(struct group_request *group, const struct sampling_req
     }
 }
 
-static bool has_descriptors_to_spare(size_t events, const struct target *target)
-{
-    struct rlimit limit;
-    size_t needed = target->threads.count * target->cpus.count * (events + 1);
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && 2 * needed <= limit.rlim_cur;
-}
-
 /* Mappings are reported only where and while an event is on. If the first event is on always and everywhere,
  * a tracker is wanted only for its ring, which no flood of samples can fill. */
 static struct error *add_tracker(struct request_list *requests, const struct sampling_request *sampling,
@@ -236,7 +227,7 @@ static struct error *add_tracker(struct request_list *requests, const struct sam
     *tracker = (struct tracker){.event = NO_ID};
     if (sampling->extends)
         return NULL;
-    if (!is_needed && !has_descriptors_to_spare(events, target))
+    if (!is_needed && !target_has_descriptors_to_spare(target, events + 1))
         return NULL;
     *tracker = (struct tracker){.event = (u32)events, .is_hidden = !is_needed};
     return request_list_parse(requests, "dummy:u");

@@ -27,15 +27,27 @@ static bool is_to_be_opened(const struct trial *trial, const struct group_reques
     return !event_is_tool(&member->event) && event_was_opened(trial->settings->outcomes, event);
 }
 
+static void explain_narrowing(struct notes *notes)
+{
+    struct permissions permissions = permissions_read();
+    if (permissions_allow(&permissions, REACH_KERNEL)) {
+        notes_add(notes, NOTE_USER_SPACE_ONLY,
+                  "The kernel allows only user space to be measured, so events are marked :u. 'cohort "
+                  "doctor' may say why.");
+        return;
+    }
+    SCOPED(diagnosis) diagnosis = diagnose_reach(&permissions, REACH_KERNEL);
+    notes_add(notes, NOTE_USER_SPACE_ONLY, "Events are marked :u for user space, as %s. %s", diagnosis.cause,
+              diagnosis.cure);
+}
+
 static void narrow_to_user_space(struct trial *trial, struct event_request *request)
 {
     struct perf_event_attr *attr = &request->event.attr;
     event_request_restrict(request, 'u');
     attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
     trial->may_measure_kernel = false;
-    notes_add(trial->settings->notes, NOTE_USER_SPACE_ONLY,
-              "This user may measure only user space, so events are marked :u. 'cohort doctor' says how to "
-              "measure the kernel too.");
+    explain_narrowing(trial->settings->notes);
 }
 
 /* The members that are open, as a group. */

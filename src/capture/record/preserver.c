@@ -112,6 +112,14 @@ static struct build_id keep_kernel_symbols(struct preserver *preserver, struct b
     return id;
 }
 
+const char *advice_for_build_id(const struct elf_file *file)
+{
+    if (!elf_file_section_bytes(file, ".note.go.buildid").size)
+        return "Link it with -Wl,--build-id.";
+    return "Build it with -ldflags=-B=gobuildid, or before Go 1.22 with -ldflags=-B=0xHEX and a new number "
+           "for each build.";
+}
+
 static struct build_id keep_file(struct preserver *preserver, struct binary *binary)
 {
     AUTO(error) error = binary->file || binary->problem ? NULL : binary_open_file(binary);
@@ -128,8 +136,8 @@ static struct build_id keep_file(struct preserver *preserver, struct binary *bin
     else if (preserver->caches && !preserver->notes.count)
         notes_add(&preserver->notes, NOTE_NOT_CACHED,
                   "%s has no build id and cannot be cached, so do not rebuild or remove it before you read "
-                  "the recording. Link it with -Wl,--build-id.",
-                  binary->name);
+                  "the recording. %s",
+                  binary->name, advice_for_build_id(binary->file));
     return binary->file->build_id;
 }
 

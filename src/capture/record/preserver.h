@@ -19,6 +19,9 @@ void preserver_hold(struct preserver *preserver, struct binary *binary, u64 mapp
 /* For a binary that has a sample. Returns its build id, which has a size of 0 if there is none. */
 struct build_id preserver_keep(struct preserver *preserver, struct binary *binary);
 
+/* A sentence on how to give a build id to a file that has none, for the toolchain that made the file. */
+const char *advice_for_build_id(const struct elf_file *file);
+
 /* Marks the binaries with no build id that have been overwritten. */
 void preserver_mark_overwritten(const struct preserver *preserver, struct description *description);
 void preserver_deinit(struct preserver *preserver);

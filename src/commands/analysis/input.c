@@ -1,5 +1,6 @@
 #include "commands/analysis/input.h"
 
+#include "base/io/destination.h"
 #include "commands/process/messages.h"
 #include "commands/process/standard_input.h"
 #include "perfdata/features/features.h"
@@ -185,12 +186,11 @@ void input_deinit(struct input *input)
 
 struct error *input_check_paths_differ(const char *recording, const char *path)
 {
-    struct stat from;
-    struct stat to;
-    if (!path || text_equal(path, "-") || stat(path, &to) != 0)
+    if (!path || text_equal(path, "-"))
         return NULL;
-    int result = text_equal(recording, "-") ? fstat(STDIN_FILENO, &from) : stat(recording, &from);
-    if (result == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+    struct stat status;
+    int result = text_equal(recording, "-") ? fstat(STDIN_FILENO, &status) : stat(recording, &status);
+    if (result == 0 && destination_is_file(path, &status))
         return error_new(ERROR_OVERWRITES_INPUT, "%s is the recording itself, so it is not written over",
                          path);
     return NULL;

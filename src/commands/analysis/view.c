@@ -1,6 +1,7 @@
 #include "commands/analysis/view.h"
 
 #include "perfdata/access.h"
+#include "store/rebuild.h"
 
 #include <strings.h>
 
@@ -205,7 +206,8 @@ static void extend_defaults(struct text_list *words, const char *defaults)
     text_list_split(words, given + 1, ",");
 }
 
-static struct error *check_keys(const struct sort_key_list *keys, const struct view_settings *settings)
+static struct error *check_keys(const struct sort_key_list *keys, const struct view_settings *settings,
+                                struct notes *notes)
 {
     FOR_EACH_KEY (key, keys)
         if (dimension_needs_branches(key->dimension) && !settings->branches)
@@ -216,6 +218,8 @@ static struct error *check_keys(const struct sort_key_list *keys, const struct v
     bool has_time = sort_key_list_find(keys, dimension_of(DIMENSION_TIME)) != NO_ID;
     if (settings->time_quantum != USUAL_TIME_QUANTUM && !has_time)
         return error_new(ERROR_NEEDS_OPTION, "--time-quantum needs --sort time");
+    if (settings->shows_nanoseconds && !has_time)
+        note_unused_option("--ns", "without --sort time", notes);
     return NULL;
 }
 
@@ -297,20 +301,48 @@ static struct error *turn_to_memory(struct view_settings *settings, const struct
     return NULL;
 }
 
-static bool names_key_of_branches(const struct text_list *words)
+/* Leaves out the words that name metrics or columns of numbers. view_init reports what is wrong with the
+ * rest. */
+static void add_named_keys(struct sort_key_list *keys, const struct view_settings *settings,
+                           const struct text_list *words)
 {
+    SCOPED(text_list) names = {0};
     FOR_EACH (word, words) {
-        const struct dimension *dimension = dimension_named(**word == '+' ? *word + 1 : *word);
-        if (dimension && dimension_needs_branches(dimension))
-            return true;
+        const char *name = word == words->items && **word == '+' ? *word + 1 : *word;
+        if (strpbrk(name, "{}") || key_named(settings, name))
+            text_list_add(&names, name);
     }
+    succeeded(sort_key_list_parse(keys, &names, settings->recorded_keys));
+}
+
+struct sort_key_list view_settings_named_keys(const struct view_settings *settings)
+{
+    struct sort_key_list keys = {0};
+    add_named_keys(&keys, settings, &settings->sort);
+    add_named_keys(&keys, settings, &settings->fields);
+    return keys;
+}
+
+static bool names_key_of_branches(const struct view_settings *settings)
+{
+    struct sort_key_list keys = view_settings_named_keys(settings);
+    FOR_EACH_KEY (key, &keys)
+        if (dimension_needs_branches(key->dimension))
+            return true;
     return false;
+}
+
+struct error *view_settings_check_for_database(const struct view_settings *settings)
+{
+    if (settings->branches || names_key_of_branches(settings))
+        return rebuild_refuse("branch stacks");
+    return settings->of_memory ? rebuild_refuse("memory accesses") : NULL;
 }
 
 /* perf needs no -b for a recording of branches, so its users ask for them by their keys alone. */
 static void turn_to_branches(struct view_settings *settings, const struct schema *schema)
 {
-    bool is_implied = names_key_of_branches(&settings->sort) || names_key_of_branches(&settings->fields);
+    bool is_implied = names_key_of_branches(settings);
     if (is_implied && (schema_sample_fields(schema) & PERF_SAMPLE_BRANCH_STACK))
         settings->branches = true;
     if (settings->branches)
@@ -351,7 +383,7 @@ struct error *view_init(struct view *view, struct view_settings *settings, const
     TRY(choose_metrics(view, settings, notes));
     TRY(choose_keys(view, settings));
     TRY(choose_parent(view, settings, fields));
-    TRY(check_keys(&view->table.keys, settings));
+    TRY(check_keys(&view->table.keys, settings, notes));
     sort_key_list_explain(&view->table.keys, fields_implied_by(fields), notes);
 
     struct graph_style *graph = &view->layout.graph;

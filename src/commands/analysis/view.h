@@ -8,6 +8,12 @@
 MUST_CHECK struct error *view_settings_prepare_hierarchy(struct view_settings *settings,
                                                          const struct operands *operands);
 
+/* The keys that --sort and -F name, for deciding what to sample before there is a view. */
+struct sort_key_list view_settings_named_keys(const struct view_settings *settings);
+
+/* An error for the kinds of view that a database cannot give, however its profiles were recorded. */
+MUST_CHECK struct error *view_settings_check_for_database(const struct view_settings *settings);
+
 /* An error unless some samples have a data source. */
 MUST_CHECK struct error *schema_check_accesses(const struct schema *schema);
 

@@ -25,14 +25,6 @@ struct compare_settings {
     const char *path;
 };
 
-static SETTER(set_limit, double)
-{
-    size_t length = strlen(value);
-    AUTO_FREE char *number = memory_copy(value, text_ends_with(value, "%") ? length - 1 : length);
-    TRY(text_to_double(number, field));
-    return *field < 0 ? error_new(ERROR_BAD_VALUE, "it cannot be less than 0") : NULL;
-}
-
 /* The commas among an event's terms, as in cpu/event=1,umask=2/, part nothing. */
 static SETTER(add_names, struct text_list)
 {
@@ -73,7 +65,7 @@ static const struct option compare_options[] = {
     OPTION_WITH(0, "fail-above", "PERCENT", struct compare_settings, gate.limit,
                 "Exit with 2 if a command is clearly worse by more than this, and with 1 if one fails or the "
                 "result is inconclusive",
-                set_limit),
+                option_set_percentage),
     OPTION_TABLE(struct compare_settings, gate, judging_options),
     OPTION(0, "save-baseline", "FILE", struct compare_settings, saved_path,
            "Store the runs, to compare with later"),
@@ -126,11 +118,10 @@ static bool is_same_file(const char *one, const char *other)
 {
     if (!one || !other)
         return false;
-    struct stat first;
-    struct stat second;
-    return text_equal(one, other) || destinations_are_one_file(one, other) ||
-           (stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-            first.st_ino == second.st_ino);
+    if (text_equal(one, other) || destinations_are_one_file(one, other))
+        return true;
+    struct stat status;
+    return stat(one, &status) == 0 && destination_is_file(other, &status);
 }
 
 static struct error *check_paths(const struct compare_job *job)

@@ -18,14 +18,6 @@ struct diff_settings {
     u64 order;
 };
 
-static SETTER(set_limit, double)
-{
-    size_t length = strlen(value);
-    AUTO_FREE char *number = memory_copy(value, text_ends_with(value, "%") ? length - 1 : length);
-    TRY(text_to_double(number, field));
-    return *field < 0 ? error_new(ERROR_BAD_VALUE, "it cannot be less than 0") : NULL;
-}
-
 static struct error *parse_weights(const char *text, double weights[SIDE_COUNT])
 {
     SCOPED(text_list) numbers = {0};
@@ -79,8 +71,6 @@ OPTIONS(group_options, struct diff_settings) = {
     OPTION_END,
 };
 
-static const char *const percentages[] = {"absolute", "relative", NULL};
-
 static const struct option diff_options[] = {
     OPTION_WITH(0, "old", "FILE", struct diff_settings, request.paths[SIDE_OLD],
                 "A recording of the old program, a folder of them, or a database's address. Repeat it for "
@@ -104,10 +94,10 @@ static const struct option diff_options[] = {
     OPTION_WITH(0, "fail-above", "PERCENT", struct diff_settings, fail_above,
                 "Exit with 2 if a row has clearly grown by more than this percentage, and with 1 if the "
                 "result is inconclusive",
-                set_limit),
+                option_set_percentage),
     OPTION(0, "percent-limit", "PERCENT", struct diff_settings, request.view.percent_limit,
            "Leave out rows that are below this share in both"),
-    OPTION_CHOICE(0, "percentage", "BASE", struct diff_settings, request.view.percentage, percentages,
+    OPTION_CHOICE(0, "percentage", "BASE", struct diff_settings, request.view.percentage, percentage_bases,
                   "absolute (default) for shares of all samples, or relative for shares of those that the "
                   "filters keep"),
     OPTION_TABLE(struct diff_settings, request.view, merging_options),

@@ -44,6 +44,14 @@ struct error *pushing_labels(const struct address *address, const struct labels 
     return NULL;
 }
 
+struct error *push_request_check(const struct push_request *request)
+{
+    AUTO(server) server = NULL;
+    TRY(server_open(request->address, &server));
+    SCOPED(labels) labels = {0};
+    return pushing_labels(server_address(server), &(struct labels){0}, &labels);
+}
+
 struct error *pusher_create(const struct push_request *request, const struct labels *labels,
                             struct pusher **pusher)
 {

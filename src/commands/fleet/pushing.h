@@ -16,6 +16,9 @@ struct push_request {
 MUST_CHECK struct error *pushing_labels(const struct address *address, const struct labels *others,
                                         struct labels *labels);
 
+/* Checks the address and the credentials as pusher_create does, but makes no spool. It sends nothing. */
+MUST_CHECK struct error *push_request_check(const struct push_request *request);
+
 struct pusher;
 
 /* Nothing is sent, and no thread is started, until there is a file. */

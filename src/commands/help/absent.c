@@ -26,7 +26,7 @@ static const struct {
     {"--buildid-dir", "XDG_CACHE_HOME says where cohort's cache is."},
     {"--debug", "'cohort doctor' and each command's notes say what went wrong."},
     {"--debug-file", "Redirect standard error."},
-    {"--debugfs-dir", "cohort finds tracefs where it is mounted."},
+    {"--debugfs-dir", "cohort finds tracefs where it is mounted, and root needs no mount."},
     {"--exec-path", "cohort runs no other program."},
     {"--html-path", "'man cohort' is the manual."},
     {"--paginate", "Pipe the output into a pager."},

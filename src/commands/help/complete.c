@@ -47,7 +47,7 @@ static void add_values(struct text_list *names, const struct option *option, con
          format->name && text_equal(kind, "FORMAT") && !option->choices; format++)
         text_list_add(names, format->name);
     if (text_equal(kind, "METHOD"))
-        text_list_split(names, "fp dwarf", " ");
+        text_list_split(names, "fp dwarf lbr", " ");
 }
 
 static void add_spellings(struct text_list *spellings, const struct option *option, bool with_letter)

@@ -86,9 +86,11 @@ static void write_overview(struct output *output)
         write_item(output, label, line->command->summary);
     }
     output_text(output, ".SH EXIT STATUS\n");
-    write_line(output, "A command that runs a workload exits with its status, or 128+N if signal N killed "
-                       "it; with 126 or 127 if it could not start; and with 125 if cohort itself failed. "
-                       "The others exit with 0 or 1, and diff with 2 for a regression.");
+    write_line(
+        output,
+        "A command that runs a workload exits with its status, or 128+N if signal N killed "
+        "it; with 126 or 127 if it could not start; and with 125 if cohort itself failed. "
+        "The others exit with 0 or 1. diff and compare exit with 2 if --fail-above finds a regression.");
     output_text(output, ".SH ENVIRONMENT\n");
     for (size_t i = 0; i < COUNT_OF(environment); i++)
         write_item(output, environment[i][0], environment[i][1]);

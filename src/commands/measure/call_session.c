@@ -6,18 +6,15 @@
 #include "capture/calls/quantities.h"
 #include "capture/calls/saver.h"
 #include "capture/open/synthesis.h"
+#include "commands/process/priority.h"
 #include "commands/process/tracer.h"
 #include "host/permissions.h"
 #include "perfdata/rounds.h"
 #include "replay/replay.h"
 #include "symbols/find/loader.h"
 
-#include <sys/resource.h>
-
 /* A library that is loaded unseen gets its probes two rounds later. */
 #define ROUND_TIME (10 * NS_PER_MS)
-
-enum { HIGHEST_PRIORITY = -20 };
 
 struct call_session {
     struct call_request request;
@@ -301,14 +298,11 @@ static struct error *follow(struct call_session *session)
     return NULL;
 }
 
-/* This thread goes ahead of the workload, where that is allowed, as the kernel does not wait for it. */
 static struct error *follow_with_priority(struct call_session *session)
 {
-    id_t thread = (id_t)gettid();
-    int usual_priority = getpriority(PRIO_PROCESS, thread);
-    setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);
+    int usual_priority = priority_raise();
     struct error *error = follow(session);
-    setpriority(PRIO_PROCESS, thread, usual_priority);
+    priority_restore(usual_priority);
     return error;
 }
 

@@ -39,12 +39,18 @@ static struct error *open_ends(struct control *control, const char *ends)
     return NULL;
 }
 
+struct error *control_request_check(const struct control_request *request)
+{
+    if (request->delay == DELAY_UNTIL_TOLD && !request->ends)
+        return error_new(ERROR_NEEDS_OPTION, "-D -1 waits for an enable command, which needs --control");
+    return NULL;
+}
+
 struct error *control_init(struct control *control, const struct control_request *request)
 {
     *control =
         (struct control){.delay = request->delay, .edges = request->edges, .command_fd = -1, .ack_fd = -1};
-    if (request->delay == DELAY_UNTIL_TOLD && !request->ends)
-        return error_new(ERROR_NEEDS_OPTION, "-D -1 waits for an enable command, which needs --control");
+    TRY(control_request_check(request));
     return request->ends ? error_wrap(open_ends(control, request->ends), "--control") : NULL;
 }
 
@@ -123,7 +129,10 @@ static struct error *take_commands(struct control *control, struct run *run, str
 {
     char bytes[256];
     ssize_t got = read(control->command_fd, bytes, sizeof bytes);
-    if (got == 0)
+    bool has_failed = got < 0 && errno != EAGAIN && errno != EINTR;
+    if (has_failed)
+        notes_add(notes, NOTE_CONTROL, "--control cannot read its commands: %s.", strerror(errno));
+    if (got == 0 || has_failed)
         close(take_fd(&control->command_fd));
     for (ssize_t i = 0; i < got; i++) {
         size_t length = strlen(control->pending);
@@ -133,7 +142,8 @@ static struct error *take_commands(struct control *control, struct run *run, str
             control->pending[length] = bytes[i];
     }
     /* Many programs send a bare word with no end. */
-    if (text_ends_with(control->pending, "able") || text_equal(control->pending, "stop"))
+    static const char *const words[] = {"enable", "disable", "stop", "ping"};
+    if (text_is_among(control->pending + strspn(control->pending, WHITE_SPACE), words, COUNT_OF(words)))
         return obey_pending(control, run, notes);
     return NULL;
 }

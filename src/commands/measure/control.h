@@ -27,6 +27,9 @@ static inline bool control_is_wanted(const struct control_request *request)
     return request->delay || request->ends;
 }
 
+/* control_init checks this too. */
+MUST_CHECK struct error *control_request_check(const struct control_request *request);
+
 struct control {
     const struct descriptors *descriptors; /* borrowed */
     u64 delay;                             /* 0 once it is over */

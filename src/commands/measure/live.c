@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "capture/jit/litter.h"
 #include "capture/open/synthesis.h"
-#include "commands/process/realtime.h"
+#include "commands/process/priority.h"
 
 /* Often enough for a terminal that has been resized to be drawn again soon. */
 #define ROUND_TIME (250 * NS_PER_MS)

@@ -1,6 +1,7 @@
 #include "commands/measure/sampled_events.h"
 
 #include "capture/plan/capabilities.h"
+#include "commands/process/messages.h"
 #include "events/syntax/parser.h"
 #include "host/permissions.h"
 #include "host/pmus.h"
@@ -147,4 +148,18 @@ struct error *event_settings_finish_for_sampling(struct event_settings *settings
     if (sampling->off_cpu)
         TRY(add_off_cpu_events(&settings->requests, sampling, notes));
     return event_settings_apply_to_all(settings);
+}
+
+void show_sampling_rates(const struct event_list *list)
+{
+    FOR_EACH (event, &list->events) {
+        if (event_is_placeholder(event))
+            continue;
+        if (event->attr.freq)
+            show_status("sampling %s at %llu Hz", event->name, event->attr.sample_freq);
+        else if (event->attr.sample_period)
+            show_status("sampling %s with a period of %llu", event->name, event->attr.sample_period);
+        else
+            show_status("counting %s", event->name);
+    }
 }

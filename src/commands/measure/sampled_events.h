@@ -16,3 +16,6 @@ void sampling_prepare_runtimes(struct sampling_request *sampling, struct target_
 MUST_CHECK struct error *event_settings_finish_for_sampling(struct event_settings *settings,
                                                             struct sampling_request *sampling,
                                                             struct notes *notes);
+
+/* For -v: prints how each of the open events is sampled. */
+void show_sampling_rates(const struct event_list *list);

@@ -3,13 +3,10 @@
 #include "base/clock.h"
 #include "capture/choose/syscall_events.h"
 #include "capture/open/synthesis.h"
-
-#include <sys/resource.h>
+#include "commands/process/priority.h"
 
 /* A call is shown two rounds after its return, at the latest. */
 #define ROUND_TIME (50 * NS_PER_MS)
-
-enum { HIGHEST_PRIORITY = -20 };
 
 struct error *trace_session_open(struct trace_session *session, const struct trace_request *request,
                                  struct notes *notes)
@@ -85,14 +82,11 @@ static void explain(const struct trace_session *session, struct notes *notes)
     dropped_programs_explain(&summary->dropped, notes);
 }
 
-/* This thread goes ahead of the workload, where that is allowed, as the kernel does not wait for it. */
 struct error *trace_session_follow(struct trace_session *session, struct output *output, struct notes *notes)
 {
-    id_t thread = (id_t)gettid();
-    int usual_priority = getpriority(PRIO_PROCESS, thread);
-    setpriority(PRIO_PROCESS, thread, HIGHEST_PRIORITY);
+    int usual_priority = priority_raise();
     struct error *error = take_all_rounds(session, output);
-    setpriority(PRIO_PROCESS, thread, usual_priority);
+    priority_restore(usual_priority);
     TRY(error);
     syscall_matcher_finish(session->matcher, notes);
     explain(session, notes);

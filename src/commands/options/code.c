@@ -25,6 +25,16 @@ const struct option source_options[] = {
     OPTION_END,
 };
 
+const struct option listing_options[] = {
+    OPTION(0, "source", NULL, struct code_settings, source,
+           "Put the source between the instructions (default; --no-source does not)"),
+    OPTION(0, "asm-raw", NULL, struct code_settings, shows_bytes, "Show the bytes of each instruction"),
+    OPTION_CHOICE(0, "percent-type", "TYPE", struct code_settings, percent_type, percent_types,
+                  "local-period (default), global-period, local-hits or global-hits"),
+    OPTION_TABLE(struct code_settings, texts, source_options),
+    OPTION_END,
+};
+
 const struct option code_options[] = {
     OPTION(0, "stdio", NULL, struct code_settings, stdio, "Print text, even on a terminal"),
     OPTION(0, "tui", NULL, struct code_settings, tui, "Use the terminal interface (default on a terminal)"),
@@ -32,12 +42,7 @@ const struct option code_options[] = {
                 "Colour the text: always (with no value), never, or auto (default) for a terminal alone",
                 set_colour, .claims = is_colour_use),
     OPTION_HEADING("Code"),
-    OPTION(0, "source", NULL, struct code_settings, source,
-           "Put the source between the instructions (default; --no-source does not)"),
-    OPTION(0, "asm-raw", NULL, struct code_settings, shows_bytes, "Show the bytes of each instruction"),
-    OPTION_CHOICE(0, "percent-type", "TYPE", struct code_settings, percent_type, percent_types,
-                  "local-period (default), global-period, local-hits or global-hits"),
-    OPTION_TABLE(struct code_settings, texts, source_options),
+    OPTION_ROWS_OF(struct code_settings, listing_options),
     OPTION_END,
 };
 
@@ -56,6 +61,12 @@ struct error *code_settings_choose_tui(const struct code_settings *settings, boo
         return error_new(ERROR_CONFLICTING_OPTIONS,
                          "--tui cannot go with options that ask for text or a file");
     return NULL;
+}
+
+void code_options_note_unused(const struct operands *operands, const char *where, struct notes *notes)
+{
+    options_note_unused(operands, listing_options, where, notes);
+    options_note_unused(operands, syntax_options, where, notes);
 }
 
 struct annotation_settings source_annotation_settings(struct source_texts *texts,

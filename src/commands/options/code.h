@@ -23,6 +23,7 @@ struct code_settings {
     }
 
 DECLARE_OPTIONS(code_options, struct code_settings);
+DECLARE_OPTIONS(listing_options, struct code_settings); /* the part of that which shapes a listing of code */
 DECLARE_OPTIONS(syntax_options,
                 struct code_settings);                /* -M, which a command that measures has for --metric */
 DECLARE_OPTIONS(source_options, struct source_texts); /* code_options takes it in */
@@ -30,6 +31,9 @@ DECLARE_OPTIONS(source_options, struct source_texts); /* code_options takes it i
 /* Whether to use the terminal interface. `needs_text` says that some other option asks for output. */
 MUST_CHECK struct error *code_settings_choose_tui(const struct code_settings *settings, bool needs_text,
                                                   bool *uses_tui);
+
+/* For a mode that shows no code: notes the options that say how to show it. */
+void code_options_note_unused(const struct operands *operands, const char *where, struct notes *notes);
 
 /* The browser's settings for a view. `recording` may be NULL. */
 struct browser_settings code_settings_for_view(struct code_settings *settings, const struct view *view,

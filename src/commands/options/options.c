@@ -63,6 +63,14 @@ SETTER(option_set_double, double)
     return text_to_double(value, field);
 }
 
+SETTER(option_set_percentage, double)
+{
+    size_t length = strlen(value);
+    AUTO_FREE char *number = memory_copy(value, text_ends_with(value, "%") ? length - 1 : length);
+    TRY(text_to_double(number, field));
+    return *field < 0 ? error_new(ERROR_BAD_VALUE, "it cannot be less than 0") : NULL;
+}
+
 SETTER(option_add_texts, struct text_list)
 {
     size_t before = field->count;
@@ -165,17 +173,46 @@ void operands_deinit(struct operands *operands)
     free(TAKE(operands->unknown));
 }
 
+char *option_spellings(const struct option *option)
+{
+    return option_label(&(struct option){.letter = option->letter, .name = option->name});
+}
+
+bool option_is_in_table(const struct option *given, const struct option *table)
+{
+    SCOPED(option_list) rows;
+    option_list_init(&rows, table);
+    FOR_EACH (option, &rows)
+        if (option->row == given->row)
+            return true;
+    return false;
+}
+
 struct error *options_refuse(const struct operands *operands, const struct option *table, const char *where)
 {
-    SCOPED(option_list) refused;
-    option_list_init(&refused, table);
     FOR_EACH (given, &operands->given) {
-        AUTO_FREE char *label = option_label(&(struct option){given->letter, given->name, .help = NULL});
-        FOR_EACH (option, &refused)
-            if (option->row == given->row)
-                return error_new(ERROR_NO_EFFECT, "%s has no effect %s", label, where);
+        if (!option_is_in_table(given, table))
+            continue;
+        AUTO_FREE char *spellings = option_spellings(given);
+        return error_new(ERROR_NO_EFFECT, "%s has no effect %s", spellings, where);
     }
     return NULL;
+}
+
+void options_note_unused(const struct operands *operands, const struct option *table, const char *where,
+                         struct notes *notes)
+{
+    FOR_EACH (given, &operands->given) {
+        if (!option_is_in_table(given, table))
+            continue;
+        AUTO_FREE char *spellings = option_spellings(given);
+        note_unused_option(spellings, where, notes);
+    }
+}
+
+void note_unused_option(const char *spelling, const char *where, struct notes *notes)
+{
+    notes_add(notes, NOTE_NO_EFFECT, "%s has no effect %s.", spelling, where);
 }
 
 struct parser {

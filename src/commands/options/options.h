@@ -6,6 +6,7 @@
  * Long names are never abbreviated, so that a new option cannot change what a script means. */
 #pragma once
 
+#include "base/notes.h"
 #include "base/text.h"
 
 struct option;
@@ -124,6 +125,7 @@ DECLARE_SETTER(option_set_text, const char *);
 DECLARE_SETTER(option_set_u32, u32);
 DECLARE_SETTER(option_set_u64, u64);
 DECLARE_SETTER(option_set_double, double);
+DECLARE_SETTER(option_set_percentage, double); /* 0 or more, with or without a % */
 DECLARE_SETTER(option_add_texts, struct text_list);
 DECLARE_SETTER(option_set_choice, unsigned);
 DECLARE_SETTER(option_set_constant, unsigned);
@@ -140,6 +142,9 @@ extern const char *const text_or_json[];
 
 /* As in "-e, --event EVENTS". */
 ALLOCATES char *option_label(const struct option *option);
+
+/* As in "-e, --event". */
+ALLOCATES char *option_spellings(const struct option *option);
 
 /* Its help, with any list of words filled in. */
 ALLOCATES char *option_help(const struct option *option);
@@ -168,9 +173,17 @@ void operands_deinit(struct operands *operands);
 MUST_CHECK struct error *options_parse(const struct option *table, char **words, bool stop_at_operand,
                                        void *settings, struct operands *operands);
 
+/* For one of `operands.given`. */
+bool option_is_in_table(const struct option *given, const struct option *table);
+
 /* An error if an option of the table was given, which says that it "has no effect" and then `where`. */
 MUST_CHECK struct error *options_refuse(const struct operands *operands, const struct option *table,
                                         const char *where);
+
+/* The same as a note for each option, for a command line that a release or perf accepts. */
+void options_note_unused(const struct operands *operands, const struct option *table, const char *where,
+                         struct notes *notes);
+void note_unused_option(const char *spelling, const char *where, struct notes *notes);
 
 /* Whether the option of that long name was given, or its opposite. */
 bool operands_have_option(const struct operands *operands, const char *name);

@@ -1,6 +1,6 @@
 #include "commands/options/sampling.h"
 
-#include "commands/process/realtime.h"
+#include "commands/process/priority.h"
 
 #include <strings.h>
 
@@ -142,21 +142,18 @@ static SETTER(set_realtime_priority, u32)
     return NULL;
 }
 
-const struct option sampling_options[] = {
-    OPTION_HEADING("Sampling"),
-    OPTION_WITH_ALL('F', "freq", "HZ", struct sampling_request,
-                    "Take about this many samples a second, or max (default: 4000)", set_frequency),
+OPTIONS(size_options, struct sampling_request) = {
     OPTION_WITH_ALL('c', "count", "PERIOD", struct sampling_request, "Take a sample every PERIOD events",
                     set_period),
     OPTION_WITH('m', "mmap-pages", "PAGES", struct sampling_request, ring_pages,
                 "The size of each CPU's ring buffer, in pages or as in 16M", option_set_ring_pages),
+    OPTION_END,
+};
+
+OPTIONS(shared_options, struct sampling_request) = {
     OPTION_WITH('g', NULL, NULL, struct sampling_request, stacks,
                 "Record call stacks: by frame pointer, unless --call-graph or --runtimes gives a method",
                 want_stacks),
-    OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,
-                    "Record call stacks with fp[,FRAMES], lbr (Intel), or dwarf[,SIZE], which copies SIZE "
-                    "bytes of the stack (default: 65528)",
-                    set_stack_method),
     OPTION(0, "off-cpu|trace-offcpu", NULL, struct sampling_request, off_cpu,
            "Also find where threads block, and for how long; with dwarf stacks unless -g is given"),
     OPTION(0, "runtimes", NULL, struct sampling_request, for_runtimes,
@@ -165,7 +162,35 @@ const struct option sampling_options[] = {
     OPTION_WITH('r', "realtime", "PRIORITY", struct sampling_request, realtime_priority,
                 "Drain the ring buffers under SCHED_FIFO, at this priority", set_realtime_priority),
     OPTION('v', "verbose", NULL, struct sampling_request, is_verbose,
-           "Say how a recording's events are sampled, and what --runtimes adds to the command's environment"),
+           "Say how the events are sampled, and what --runtimes adds to the command's environment"),
+    OPTION_END,
+};
+
+#define FREQUENCY_OPTION(usual)                                 \
+    OPTION_WITH_ALL('F', "freq", "HZ", struct sampling_request, \
+                    "Take about this many samples a second, or max (default: " usual ")", set_frequency)
+
+#define CALL_GRAPH_OPTION(usual)                                                                            \
+    OPTION_WITH_ALL(0, "call-graph", "METHOD", struct sampling_request,                                     \
+                    "Record call stacks with fp[,FRAMES], lbr (Intel), or dwarf[,SIZE], which copies SIZE " \
+                    "bytes of the stack " usual,                                                            \
+                    set_stack_method)
+
+const struct option sampling_options[] = {
+    OPTION_HEADING("Sampling"),
+    FREQUENCY_OPTION("4000"),
+    OPTION_ROWS_OF(struct sampling_request, size_options),
+    CALL_GRAPH_OPTION("(default: 65528)"),
+    OPTION_ROWS_OF(struct sampling_request, shared_options),
+    OPTION_END,
+};
+
+const struct option wait_sampling_options[] = {
+    OPTION_HEADING("Sampling"),
+    FREQUENCY_OPTION("499"),
+    OPTION_ROWS_OF(struct sampling_request, size_options),
+    CALL_GRAPH_OPTION("(default: dwarf,16K; dwarf with no size, and --runtimes, copy 65528)"),
+    OPTION_ROWS_OF(struct sampling_request, shared_options),
     OPTION_END,
 };
 

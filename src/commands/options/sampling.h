@@ -5,6 +5,7 @@
 #include "commands/options/events.h"
 
 DECLARE_OPTIONS(sampling_options, struct sampling_request);
+DECLARE_OPTIONS(wait_sampling_options, struct sampling_request); /* the same, with the defaults of waits */
 DECLARE_OPTIONS(simpleperf_rate_options, struct sampling_request);
 DECLARE_OPTIONS(sample_content_options, struct sampling_request); /* what only a recording can use */
 

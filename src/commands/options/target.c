@@ -140,11 +140,9 @@ const struct option control_options[] = {
     OPTION_END,
 };
 
-struct error *target_options_finish(struct target_request *request, const struct operands *operands,
-                                    bool has_cgroups)
+struct error *target_options_check(const struct target_request *request, bool has_cgroups)
 {
     bool has_tasks = request->pids.count || request->tids.count;
-    request->command = operands->count ? operands->items : NULL;
     if (has_tasks && (request->all_cpus || has_cgroups))
         return error_new(ERROR_CONFLICTING_OPTIONS, "%s measures whole CPUs, so it cannot go with -p or -t",
                          has_cgroups ? "-G" : "-a");
@@ -153,6 +151,14 @@ struct error *target_options_finish(struct target_request *request, const struct
                          "-u chooses the processes, so it cannot go with -p, -t or -G");
     if (request->takes_descendants && !request->pids.count)
         return error_new(ERROR_NEEDS_OPTION, "--tree needs -p");
+    return NULL;
+}
+
+struct error *target_options_finish(struct target_request *request, const struct operands *operands,
+                                    bool has_cgroups)
+{
+    TRY(target_options_check(request, has_cgroups));
+    request->command = operands->count ? operands->items : NULL;
     /* As in perf, -u narrows -a. */
     request->all_cpus = !request->user && (request->all_cpus || has_cgroups);
     if (request->command || target_request_names_tasks_or_cpus(request))

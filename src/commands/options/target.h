@@ -12,7 +12,11 @@ DECLARE_OPTIONS(control_options, struct control_request);
 DECLARE_SETTER(option_add_ids, struct id_list);
 DECLARE_SETTER(option_add_cpus, struct id_list);
 
-/* Takes the operands as the command to run, and refuses a request that names nothing to measure. */
+/* An error for targets that exclude each other. */
+MUST_CHECK struct error *target_options_check(const struct target_request *request, bool has_cgroups);
+
+/* Checks that too, takes the operands as the command to run, and refuses a request that names nothing to
+ * measure. */
 MUST_CHECK struct error *target_options_finish(struct target_request *request,
                                                const struct operands *operands, bool has_cgroups);
 

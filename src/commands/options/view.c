@@ -92,7 +92,7 @@ static void list_keys_of_branches(struct text_list *names)
     list_keys(names, true);
 }
 
-static const char *const percentages[] = {"absolute", "relative", NULL};
+const char *const percentage_bases[] = {"absolute", "relative", NULL};
 
 static SETTER(set_widths, struct id_list)
 {
@@ -185,7 +185,7 @@ const struct option recorded_view_options[] = {
     OPTION(0, "latency", NULL, struct view_settings, by_wall_time,
            "Weight samples by wall time: each counts less when more threads were running"),
     OPTION_ROWS_OF(struct view_settings, grouping_options),
-    OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentages,
+    OPTION_CHOICE(0, "percentage", "BASE", struct view_settings, percentage, percentage_bases,
                   "With a filter: absolute (default) for shares of all samples, or relative"),
     OPTION_WITH(0, "time-quantum", "TIME", struct view_settings, time_quantum,
                 "The step of --sort time (default: 100ms)", option_set_seconds),

@@ -58,6 +58,9 @@ struct view_settings {
         USUAL_VIEW, .default_keys = "comm,dso,symbol", .of_memory = true, .show_samples = true \
     }
 
+/* The choices of --percentage. */
+extern const char *const percentage_bases[];
+
 DECLARE_OPTIONS(cell_options, struct view_settings);
 DECLARE_OPTIONS(view_options, struct view_settings);   /* takes in cell_options */
 DECLARE_OPTIONS(column_options, struct view_settings); /* for people, and not for CSV or JSON */

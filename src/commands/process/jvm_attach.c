@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "capture/target.h"
+#include "host/processes.h"
 #include "host/system.h"
 
 #include <errno.h>

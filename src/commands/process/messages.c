@@ -60,3 +60,8 @@ void show_status(const char *format, ...)
     va_end(arguments);
     show_lines("", "", text, NULL);
 }
+
+void show_status_with_lines(const char *status, const char *lines)
+{
+    show_lines("", "", status, lines);
+}

@@ -16,3 +16,6 @@ void mute_notes(void);
 
 /* A line of news, such as "wrote perf.data". */
 PRINTF(1) void show_status(const char *format, ...);
+
+/* The same, and below it text of several lines, indented. */
+void show_status_with_lines(const char *status, const char *lines);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/io/file.h"
 #include "host/permissions.h"
+#include "host/system.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -38,9 +39,9 @@ static u32 process_of(struct tracer *tracer, pid_t tid)
     u32 known = id_map_find(&tracer->pid_of_tid, 0, (u64)tid);
     if (known != NO_ID)
         return known;
-    AUTO_FREE char *status = file_read_value("/proc/%d/status", tid);
-    const char *line = status ? strstr(status, "\nTgid:") : NULL;
-    u32 pid = line ? (u32)strtoul(line + strlen("\nTgid:"), NULL, 10) : (u32)tid;
+    AUTO_FREE char *status = text_format("/proc/%d/status", tid);
+    AUTO_FREE char *group = proc_field(status, "Tgid");
+    u32 pid = group ? (u32)strtoul(group, NULL, 10) : (u32)tid;
     id_map_set(&tracer->pid_of_tid, 0, (u64)tid, pid);
     return pid;
 }

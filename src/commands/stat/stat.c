@@ -381,6 +381,9 @@ static struct error *choose_events(struct stat_settings *settings, struct notes 
     if (event_settings_are_empty(events))
         events->metrics.topdown.standing = TOPDOWN_IF_FREE;
     TRY(event_settings_finish_for_counting(events, settings->detail, notes));
+    if (!has_metrics && (settings->keeps_metrics_apart || settings->ungroups_metrics))
+        note_unused_option(settings->ungroups_metrics ? "--metric-no-group" : "--metric-no-merge",
+                           "without --metric or --topdown", notes);
     if (has_metrics && settings->keeps_metrics_apart)
         TRY(events_unmerge_metrics(events, notes));
     if (has_metrics && settings->ungroups_metrics)
@@ -420,6 +423,7 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     bool covers_machine = settings->target.all_cpus && !settings->target.cpus.count && !has_every_thread;
     settings->events.metrics.dictionary.is_core_wide =
         covers_machine && !has_cgroups(settings) && settings->view.aggregation != AGGREGATE_BY_CPU;
+    bool has_default_events = event_settings_are_empty(&settings->events);
     TRY(choose_events(settings, &invocation->notes));
 
     SCOPED(stat_job) job = {.settings = settings, .invocation = invocation};
@@ -438,7 +442,7 @@ static struct error *run_stat(void *options, struct invocation *invocation)
     }
     TRY(find_topology(&job.setup.topology, &settings->view));
     job.view = (struct stat_view){&settings->view, &job.setup, &settings->events.metrics,
-                                  .notes = &invocation->notes};
+                                  .notes = &invocation->notes, .has_default_events = has_default_events};
     TRY(stat_view_open(&job.view));
     job.target_words = target_options_spell(&settings->target, &settings->events.cgroups);
     job.view.printer.style.target_words = job.target_words;

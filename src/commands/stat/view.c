@@ -3,6 +3,7 @@
 #include "base/io/destination.h"
 #include "base/io/escape.h"
 #include "commands/options/rare_sampling.h"
+#include "host/permissions.h"
 
 #include <errno.h>
 #include <time.h>
@@ -236,6 +237,33 @@ static void fold_in_notes(struct stat_view *view)
     }
 }
 
+static bool has_note(const struct notes *notes, enum note_code code)
+{
+    FOR_EACH (note, notes)
+        if (note->code == code)
+            return true;
+    return false;
+}
+
+/* Where the default events were narrowed to user space, one note has said why and what to do. Notes on each
+ * event that this affects would bury it. */
+static void explain_table(const struct stat_view *view, const struct count_table *table)
+{
+    SCOPED(notes) found = {0};
+    count_table_explain(table, stat_format_is_for_people(view->printer.style.format), &found);
+    if (!view->has_default_events || !has_note(view->notes, NOTE_USER_SPACE_ONLY)) {
+        notes_add_all(view->notes, &found);
+        return;
+    }
+    struct permissions permissions = permissions_read();
+    SCOPED(diagnosis) narrowing = diagnose_reach(&permissions, REACH_KERNEL);
+    FOR_EACH (note, &found) {
+        bool repeats_cause = note->code == NOTE_NOT_PERMITTED && strstr(note->text, narrowing.cause);
+        if (!repeats_cause && note->code != NOTE_CLOCK_IGNORES_MODIFIERS)
+            notes_add(view->notes, note->code, "%s", note->text);
+    }
+}
+
 struct error *stat_view_finish(struct stat_view *view, const struct reading *runs, size_t count)
 {
     settle_topdown_style(view);
@@ -245,7 +273,7 @@ struct error *stat_view_finish(struct stat_view *view, const struct reading *run
         setup.interval = 0;
     SCOPED(count_table) table;
     count_table_init(&table, &setup, view->metrics, runs, count);
-    count_table_explain(&table, stat_format_is_for_people(view->printer.style.format), view->notes);
+    explain_table(view, &table);
     if (view->settings->metrics_only && !table.whole.metrics.count)
         notes_add(view->notes, NOTE_NO_METRIC,
                   "These events make no built-in metric. Ask for one with --metric.");

@@ -47,12 +47,13 @@ struct stat_view {
     const struct stat_setup *setup;
     const struct metric_list *metrics;
     struct notes *notes;
+    bool has_default_events; /* the user has named none */
     struct output output;
     struct stat_printer printer;
     struct reading previous;
 };
 
-/* The caller has set the first four fields. */
+/* The caller has set the fields before `output`. */
 MUST_CHECK struct error *stat_view_open(struct stat_view *view);
 void stat_view_deinit(struct stat_view *view);
 

@@ -2,6 +2,7 @@
 
 #include "base/io/file.h"
 #include "host/permissions.h"
+#include "host/processes.h"
 #include "host/tracing/tracefs.h"
 
 #include <fcntl.h>
@@ -34,15 +35,10 @@ static int remove_probe(const char *root, enum probe_space space, const char *na
 /* The time at which it started tells a process from earlier ones of its pid. */
 static char *group_of_process(long pid)
 {
-    enum { FIELDS_FROM_STATE_TO_START_TIME = 19 };
-    AUTO_FREE char *status = file_read_value("/proc/%ld/stat", pid);
-    const char *after_name = status ? strrchr(status, ')') : NULL;
-    SCOPED(text_list) fields = {0};
-    if (after_name)
-        text_list_split(&fields, after_name + 1, " ");
-    bool lives = fields.count > FIELDS_FROM_STATE_TO_START_TIME && !text_equal(fields.items[0], "Z");
-    return text_format(GROUP_PREFIX "%ld_%s/", pid,
-                       lives ? fields.items[FIELDS_FROM_STATE_TO_START_TIME] : "");
+    struct process_stat stat;
+    if (!process_stat_read(&stat, (u32)pid) || stat.state == 'Z')
+        return text_format(GROUP_PREFIX "%ld_/", pid);
+    return text_format(GROUP_PREFIX "%ld_%llu/", pid, stat.start_time / proc_tick());
 }
 
 /* The kernel keeps those that are in use, such as those of a cohort in another container. */
@@ -75,7 +71,7 @@ static struct error *refuse_user(struct error *cause)
 struct error *probe_registry_open(struct probe_registry *registry, enum probe_space space)
 {
     if (!registry->root) {
-        TRY(refuse_user(tracefs_reach(&registry->root)));
+        TRY(refuse_user(tracefs_find(&registry->root)));
         remove_orphans(registry->root, PROBES_OF_USER);
         remove_orphans(registry->root, PROBES_OF_KERNEL);
     }

@@ -5,31 +5,11 @@
 #include <errno.h>
 #include <glob.h>
 #include <linux/mount.h>
+#include <stdatomic.h>
 #include <sys/syscall.h>
 
-/* The mount that tracefs_reach has made, or -1. */
-static int detached = -1;
-
-struct error *tracefs_find(char **root)
-{
-    if (detached >= 0) {
-        *root = text_format("/proc/self/fd/%d", detached);
-        return NULL;
-    }
-    AUTO_FREE char *mounted = find_mount("tracefs", NULL);
-    AUTO_FREE char *debugfs = mounted ? NULL : find_mount("debugfs", NULL);
-    if (!mounted && !debugfs)
-        return error_hint(error_new(ERROR_NO_TRACEFS, "tracefs is not mounted"),
-                          "As root: mount -t tracefs tracefs /sys/kernel/tracing");
-
-    AUTO_FREE char *found = mounted ? TAKE(mounted) : text_format("%s/tracing", debugfs);
-    AUTO_FREE char *events = text_format("%s/events", found);
-    if (access(events, R_OK | X_OK) != 0)
-        return error_hint(error_from_errno(errno, "cannot read %s", events),
-                          "Run as root, or have root mount tracefs with -o gid=GROUP,mode=750.");
-    *root = TAKE(found);
-    return NULL;
-}
+/* The private mount, or -1. */
+static atomic_int detached = -1;
 
 /* Returns the descriptor, or -1. */
 static int mount_detached(void)
@@ -40,13 +20,42 @@ static int mount_detached(void)
     return (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 }
 
-struct error *tracefs_reach(char **root)
+static char *find_public_mount(void)
 {
-    AUTO(error) error = tracefs_find(root);
-    if (!error || error->code != ERROR_NO_TRACEFS)
-        return TAKE(error);
-    detached = mount_detached();
-    return detached < 0 ? TAKE(error) : tracefs_find(root);
+    char *mounted = find_mount("tracefs", NULL);
+    AUTO_FREE char *debugfs = mounted ? NULL : find_mount("debugfs", NULL);
+    return debugfs ? text_format("%s/tracing", debugfs) : mounted;
+}
+
+/* Of two threads that make one at once, the first keeps its mount. */
+static char *make_private_mount(void)
+{
+    int none = -1;
+    AUTO_CLOSE int fd = detached < 0 ? mount_detached() : -1;
+    if (fd >= 0 && atomic_compare_exchange_strong(&detached, &none, fd))
+        take_fd(&fd);
+    return detached < 0 ? NULL : text_format("/proc/self/fd/%d", detached);
+}
+
+struct error *tracefs_find(char **root)
+{
+    AUTO_FREE char *found = detached < 0 ? find_public_mount() : NULL;
+    if (!found)
+        found = make_private_mount();
+    if (!found)
+        return error_hint(error_new(ERROR_NO_TRACEFS, "tracefs is not mounted"),
+                          "As root: mount -t tracefs tracefs /sys/kernel/tracing");
+    AUTO_FREE char *events = text_format("%s/events", found);
+    if (access(events, R_OK | X_OK) != 0)
+        return error_hint(error_from_errno(errno, "cannot read %s", events),
+                          "Run as root, or have root mount tracefs with -o gid=GROUP,mode=750.");
+    *root = TAKE(found);
+    return NULL;
+}
+
+bool tracefs_is_private(void)
+{
+    return detached >= 0;
 }
 
 void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern,

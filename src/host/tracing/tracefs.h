@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 
-/* The folder where it is mounted, for the caller to free. The error says why it cannot be used. */
+/* The folder where it is mounted, for the caller to free. The error says why it cannot be used. Where it is
+ * not mounted, root gets a mount that only this process can reach, and that ends with it. Any thread may
+ * call. */
 MUST_CHECK struct error *tracefs_find(char **root);
 
-/* The same for the tracepoints and probes that cohort itself chooses. Where it is not mounted, root gets a
- * mount that only this process can reach, and that ends with it. From then on tracefs_find gives that mount.
- * For the main thread. */
-MUST_CHECK struct error *tracefs_reach(char **root);
+/* Whether tracefs_find has made such a mount. */
+bool tracefs_is_private(void);
 
 /* Adds "system:event" for each tracepoint that the two shell patterns match, in sorted order. */
 void tracefs_match(const char *root, const char *system_pattern, const char *event_pattern,

@@ -347,7 +347,7 @@ static struct error *describe_tracepoints(struct output *body, const struct trac
     AUTO_FREE char *root = NULL;
     FOR_EACH (event, events)
         if (!root && !(*event)->own_format)
-            TRY(tracefs_reach(&root));
+            TRY(tracefs_find(&root));
     put_text(body, TRACING_MAGIC "0.6", 1);
     output_format(body, "%c%c", 0, (int)sizeof(long));
     put_u32(body, (u32)sysconf(_SC_PAGESIZE));

@@ -7,9 +7,10 @@ static const struct {
     const char *cause;
 } ends[STACK_END_COUNT] = {
     [STACK_WHOLE] = {"complete", NULL},
-    [STACK_COPY_TOO_SHORT] = {"stack copy too short",
-                              "ran past the copy of the stack (cohort's --call-graph dwarf copies 64 KB, "
-                              "which is all that the kernel allows; more needs frame pointers and -g)"},
+    [STACK_COPY_TOO_SHORT] =
+        {"stack copy too short",
+         "ran past the copy of the stack (--call-graph dwarf copies 64 KB, which is all that the kernel "
+         "allows, and waits 16 KB by default; more needs frame pointers and -g)"},
     [STACK_NO_RULE] = {"no unwind tables", "met code with neither unwind tables nor a frame pointer (build "
                                            "it with -fasynchronous-unwind-tables)"},
     [STACK_NO_BINARY] = {"binary missing", "met a binary that is missing (see --symfs)"},

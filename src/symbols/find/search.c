@@ -45,4 +45,5 @@ void symbol_search_deinit(struct symbol_search *search)
     downloader_deinit(&search->downloader);
     kallsyms_pool_destroy(search->kallsyms_pool);
     id_map_deinit(&search->runtime_of_pid);
+    map_deinit(&search->dump_of_pid);
 }

@@ -30,8 +30,9 @@ struct symbol_search {
     struct timespec recorded_at; /* when the recording ended; 0 if that is not known */
     bool has_monotonic_times;    /* so that the times in a jitdump can be held against those of samples */
     struct enclosures enclosures;
-    const struct embedded *embedded; /* never NULL */
-    struct id_map runtime_of_pid;    /* changes under the lock of the set */
+    const struct embedded *embedded;  /* never NULL */
+    struct id_map runtime_of_pid;     /* changes under the lock of the set */
+    MAP(struct binary *) dump_of_pid; /* the jitdump that it mapped last; changes under that lock too */
     struct downloader downloader;
     struct kallsyms_pool *kallsyms_pool;
     atomic_size_t copied_bytes; /* in private copies of files */

@@ -1,7 +1,7 @@
 #include "symbols/jit/load.h"
 
 #include "base/clock.h"
-#include "host/system.h"
+#include "host/processes.h"
 #include "symbols/find/locate.h"
 #include "symbols/jit/map.h"
 

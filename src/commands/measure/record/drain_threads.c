@@ -1,9 +1,9 @@
 #include "commands/measure/record/drain_threads.h"
 
 #include "base/threads/parallel.h"
+#include "commands/process/priority.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 
 /* A cpu_set_t has room for fewer CPUs than a machine may have. */
 struct cpu_mask {
@@ -56,11 +56,9 @@ static void make_realtime(const struct drainers *drainers, const struct drain_la
 static struct error *start_with_priority(struct sampler *sampler, const struct drain_layout *layout,
                                          struct drainers **drainers)
 {
-    id_t own_thread = (id_t)gettid();
-    int usual_priority = getpriority(PRIO_PROCESS, own_thread);
-    setpriority(PRIO_PROCESS, own_thread, DRAINING_PRIORITY);
+    int usual_priority = priority_raise();
     struct error *error = sampler_start_drainers(sampler, layout, drainers);
-    setpriority(PRIO_PROCESS, own_thread, usual_priority);
+    priority_restore(usual_priority);
     return error;
 }
 

@@ -4,9 +4,6 @@
 #include "capture/open/sampler.h"
 #include "capture/target.h"
 
-/* Draining has little to do, but cannot wait. So it goes ahead of the workload, where that is allowed. */
-enum { DRAINING_PRIORITY = -20 };
-
 /* If the layout is empty, it chooses one, and leaves `drainers` NULL where the caller can drain all itself.
  */
 MUST_CHECK struct error *drain_threads_start(struct sampler *sampler, const struct drain_layout *layout,

@@ -2,6 +2,8 @@
 
 #include "base/io/destination.h"
 #include "commands/measure/scratch_folder.h"
+#include "commands/options/sampling.h"
+#include "commands/options/target.h"
 #include "commands/process/messages.h"
 
 struct error *check_saved_path(const char *path)
@@ -43,4 +45,38 @@ void filter_by_target(struct input_settings *settings, struct target_request *ta
     settings->filter.of[DIMENSION_PID].numbers = TAKE(target->pids);
     settings->filter.of[DIMENSION_TID].numbers = TAKE(target->tids);
     settings->filter.of[DIMENSION_CPU].numbers = TAKE(target->cpus);
+}
+
+static bool says_how_to_record(const struct option *given)
+{
+    static const struct option *const tables[] = {event_options,           cgroup_options,
+                                                  sampling_options,        wait_sampling_options,
+                                                  simpleperf_rate_options, target_options};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (option_is_in_table(given, tables[i]))
+            return true;
+    return text_equal(given->name ?: "", "save");
+}
+
+static struct error *refuse_while_reading(const char *what, const struct input_settings *settings)
+{
+    const char *input = input_settings_are_merged(settings) ? "recordings" : settings->path ?: "perf.data";
+    return error_hint(
+        error_new(ERROR_CONFLICTING_OPTIONS, "%s is for making a recording, and this reads %s", what, input),
+        "To record, give a command after --, or -p, -t, -a or -C, and no -i.");
+}
+
+struct error *refuse_recording_options(const struct operands *operands, const struct text_list *allowed,
+                                       const struct input_settings *settings)
+{
+    if (operands->count)
+        return refuse_while_reading("a command", settings);
+    FOR_EACH (given, &operands->given) {
+        const char *name = given->name ?: (const char[]){given->letter, '\0'};
+        if (given->is_negated || text_list_contains(allowed, name) || !says_how_to_record(given))
+            continue;
+        AUTO_FREE char *spellings = option_spellings(given);
+        return refuse_while_reading(spellings, settings);
+    }
+    return NULL;
 }

@@ -11,6 +11,13 @@ MUST_CHECK struct error *record_and_open(struct record_request *request, const c
                                          struct input_settings *settings, struct input *input,
                                          struct invocation *invocation);
 
+/* For reading a recording that exists: an error for a command, and for any option that says how to record but
+ * those that are `allowed`. These are given by the names in their rows, or by the letter of one that has no
+ * name. */
+MUST_CHECK struct error *refuse_recording_options(const struct operands *operands,
+                                                  const struct text_list *allowed,
+                                                  const struct input_settings *settings);
+
 /* Of a recording that exists, -p, -t and -C choose samples. */
 void filter_by_target(struct input_settings *settings, struct target_request *target);
 

@@ -8,13 +8,11 @@
 #include "capture/record/backlog.h"
 #include "commands/measure/record/drain_threads.h"
 #include "commands/measure/record/switch_trigger.h"
+#include "commands/measure/sampled_events.h"
 #include "commands/process/jvm_attach.h"
-#include "commands/process/messages.h"
-#include "commands/process/realtime.h"
+#include "commands/process/priority.h"
 #include "perfdata/features/ending.h"
 #include "symbols/find/cache.h"
-
-#include <sys/resource.h>
 
 /* A record reaches the file two rounds after it was made, at the latest. */
 #define ROUND_TIME (200 * NS_PER_MS)
@@ -70,7 +68,7 @@ static struct error *write_round(void *context, struct round *round, int mark)
     struct session *session = context;
     /* It reads an interpreter's frames, which do not wait either. */
     if (session->request->sampling.for_runtimes && !session->has_hurried_writer)
-        setpriority(PRIO_PROCESS, (id_t)gettid(), DRAINING_PRIORITY);
+        priority_raise();
     session->has_hurried_writer = true;
     if (mark == MARK_PART)
         return recorder_end_part(session->recorder, &round->first);
@@ -122,25 +120,11 @@ static struct error *prepare(struct session *session)
                                &session->drainers);
 }
 
-static void show_rates(const struct event_list *list)
-{
-    FOR_EACH (event, &list->events) {
-        if (event_is_placeholder(event))
-            continue;
-        if (event->attr.freq)
-            show_status("sampling %s at %llu Hz", event->name, event->attr.sample_freq);
-        else if (event->attr.sample_period)
-            show_status("sampling %s with a period of %llu", event->name, event->attr.sample_period);
-        else
-            show_status("counting %s", event->name);
-    }
-}
-
 static struct error *start(struct session *session)
 {
     TRY(realtime_begin(session->request->sampling.realtime_priority));
     if (session->request->sampling.is_verbose)
-        show_rates(&sampler_schema(session->sampler)->list);
+        show_sampling_rates(&sampler_schema(session->sampler)->list);
     if (session->request->on_start)
         session->request->on_start(session->notes);
     TRY(control_start_run(&session->control, sampler_descriptors(session->sampler), session->run));
@@ -368,11 +352,9 @@ static struct error *drain_until_the_end(struct session *session)
 /* What this thread does afterwards, and any thread that it then starts, has the user's priority again. */
 static struct error *drain_with_priority(struct session *session)
 {
-    id_t thread = (id_t)gettid();
-    int usual_priority = getpriority(PRIO_PROCESS, thread);
-    setpriority(PRIO_PROCESS, thread, DRAINING_PRIORITY);
+    int usual_priority = priority_raise();
     struct error *error = drain_until_the_end(session);
-    setpriority(PRIO_PROCESS, thread, usual_priority);
+    priority_restore(usual_priority);
     realtime_end(session->request->sampling.realtime_priority);
     return error;
 }

@@ -1,7 +1,20 @@
-#include "commands/process/realtime.h"
+#include "commands/process/priority.h"
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/resource.h>
+
+int priority_raise(void)
+{
+    int earlier = getpriority(PRIO_PROCESS, (id_t)gettid());
+    setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
+    return earlier;
+}
+
+void priority_restore(int earlier)
+{
+    setpriority(PRIO_PROCESS, (id_t)gettid(), earlier);
+}
 
 struct error *realtime_begin(u32 priority)
 {
