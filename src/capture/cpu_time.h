@@ -1,4 +1,5 @@
-/* The CPU time that a target has used so far, by the kernel's own books, which go in steps of a tick. */
+/* The CPU time that a target has used so far, by the kernel's accounting in /proc, which goes in steps of a
+ * tick. */
 #pragma once
 
 #include "capture/target.h"

@@ -96,3 +96,10 @@ last_rows() { awk '/^# cohort top/ { rows = "" } /^ / { rows = rows $0 "\n" } EN
     top -d 100 -e page-faults:u -c 1 -g --no-children --ignore-callees '^draw$' -n -E 1 -- callers
     assert_matches "$(last_rows | head -1)" ' 1200 .* draw$'
 }
+
+@test "the end of the command's standard error is shown line by line" {
+    need_events
+    open_terminal "cohort top -e cpu-clock:u -- sh -c 'echo first >&2; echo second >&2' 2>errors; touch ended"
+    eventually test -e ended
+    assert_contains "$(<errors)" $'  first\n  second'
+}

@@ -1,4 +1,4 @@
-/* What can be measured on this machine by this user, and how to get the rest. It only looks. */
+/* What can be measured on this machine by this user, and how to get the rest. It changes no setting. */
 #pragma once
 
 #include "base/containers/vector.h"

@@ -1,4 +1,4 @@
-/* The options that say how to sample, shared by record, top and flame. */
+/* The options that say how to sample, shared by record, top, flame and waits. */
 #pragma once
 
 #include "capture/plan/sampling.h"

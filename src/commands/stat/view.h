@@ -7,7 +7,7 @@
 struct stat_view_settings {
     const char *aggregation_option; /* the name of the one that chose it, or NULL */
     enum aggregation aggregation;
-    enum stat_format format; /* only the first two, from --format */
+    enum stat_format format; /* as --format gives it */
     const char *separator;
     bool json_lines;
     bool simpleperf_csv;
