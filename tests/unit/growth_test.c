@@ -12,7 +12,7 @@ TEST(the_last_range_that_holds_an_address_owns_it)
     AUTO_FREE struct range_list ranges = {0};
     for (u32 owner = 0; owner < RANGES; owner++) {
         u64 start = random_below(&seed, ADDRESSES);
-        vector_push(&ranges, (struct range){start, start + 1 + random_below(&seed, 12), owner});
+        vector_push(&ranges, (struct owned_range){start, start + 1 + random_below(&seed, 12), owner});
     }
     AUTO_FREE struct layered_ranges layers = {0};
     layered_ranges_init(&layers, &ranges);
