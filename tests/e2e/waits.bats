@@ -214,6 +214,8 @@ off_cpu_ms() { cohort report --format json --sort comm "$@" 2>/dev/null | jq '[.
     assert_json out.json '.tables[0].rows | all(.parallelism == 1 or .parallelism == 2)'
     report --latency --sort comm
     assert_json out.json '.tables[0].events[0].period - '"$(<wall)"' | fabs < 2'
+    report --latency --sort sym --no-children
+    assert_json out.json '.tables[0].events[0].period - '"$(<wall)"' | fabs < 2'
     record -- true
     run -1 cohort report --latency --stdio
     assert_error "$output" missing-field --latency

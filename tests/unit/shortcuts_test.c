@@ -39,7 +39,7 @@ static void assert_same_tally(const struct tally *found, const struct tally *tru
     for (u32 id = 0; id < truth->names.count; id++) {
         const char *name = string_table_text(&truth->names, id);
         u32 place = string_table_find(&found->names, name);
-        u64 period = place == NO_ID ? 0 : found->periods.items[place];
+        u64 period = place < found->periods.count ? found->periods.items[place] : 0;
         if (period != truth->periods.items[id])
             fail_msg("%s: %s has %llu, and should have %llu", what, name, period, truth->periods.items[id]);
     }
@@ -304,9 +304,11 @@ static void add_to_truth(struct run *run, u32 process, const struct addresses *c
         size_t start = stack.size;
         write_row_name(run, process, *address, &stack);
         string_table_intern(&rows, output_peek(&stack) + start);
+        bool is_innermost = start == 0;
+        if (is_innermost)
+            tally_add(&run->truth.self, output_peek(&stack), period);
         output_char(&stack, ';');
     }
-    tally_add(&run->truth.self, string_table_text(&rows, 0), period);
     FOR_EACH (row, &rows)
         tally_add(&run->truth.children, row->bytes, period);
     tally_add(&run->truth.stacks, output_peek(&stack), period);
