@@ -15,6 +15,24 @@ struct ranked_binaries {
     VECTOR_OF(struct ranked_binary);
 };
 
+/* Merged recordings each have their own binary for a file that was not found. */
+static void join_repeats(struct ranked_binaries *missing)
+{
+    SCOPED(string_table) seen = {0};
+    size_t kept = 0;
+    FOR_EACH (ranked, missing) {
+        AUTO_FREE char *key = text_format("%s: %s", ranked->binary->name, ranked->binary->problem->message);
+        u32 place = string_table_intern(&seen, key);
+        if (place == kept) {
+            missing->items[kept++] = *ranked;
+            continue;
+        }
+        missing->items[place].rank -= UINT64_MAX - ranked->rank;
+        missing->items[place].percent += ranked->percent;
+    }
+    missing->count = kept;
+}
+
 static void explain_missing_symbols(struct ranked_binaries *missing, struct notes *notes)
 {
     enum { MOST_NAMED = 8 };
@@ -82,6 +100,7 @@ void binaries_explain(struct binary *const *binaries, const u64 *samples, size_t
     }
     if (runtime_explain(binaries, samples, count, notes))
         drop_jit_code(&missing);
+    join_repeats(&missing);
     explain_missing_symbols(&missing, notes);
     explain_missing_debug_parts(binaries, count, notes);
     mapped_files_explain(notes);

@@ -93,6 +93,18 @@ diff_json() { cohort diff --format json --output diff.json "$@"; }
     assert_json diff.json '.notes | map(select(contains("nowhere"))) | length == 2'
 }
 
+@test "a binary that every run lacks gets one note, with its share of them all" {
+    cp "$(command -v calls)" gone
+    local run
+    for run in 1 2 3; do
+        record -N -e cpu-clock:u -o "old$run.data" -- ./gone nested $((run * 30))
+    done
+    record -N -e cpu-clock:u -o new.data -- calls nested 30
+    rm gone
+    cohort diff --format json --output diff.json --old old1.data --old old2.data --old old3.data --new new.data
+    assert_json diff.json '[.notes[] | capture("No symbols for gone \\((?<share>[0-9.]+)%").share | tonumber] | length == 1 and .[0] > 80'
+}
+
 @test "JIT code is matched across runs, though each has another process id" {
     local run pid
     mkdir old new
