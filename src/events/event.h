@@ -44,7 +44,7 @@ struct event {
     struct id_list parts;
 
     /* Only in a merged profile's list. */
-    u32 setup;           /* the events of one are from the same recordings, and those of two from none */
+    u32 setup;           /* events with the same number come from the same recordings */
     bool is_unaccounted; /* its samples did not add up to its count, in recordings that have been added up */
 
     /* An uncore PMU may come as numbered instances. The event is then there once for each, under one name. */

@@ -1,5 +1,5 @@
-/* The border between a caller's program and cohort's code, which takes memory for granted and the C locale
- * too. Any thread may call. */
+/* The border between a caller's program and cohort's code, which assumes the C locale, and that no
+ * allocation fails. Any thread may call. */
 #pragma once
 
 #include "base/containers/arena.h"

@@ -18,7 +18,7 @@ enum { NO_SUCH_REGISTER = 63 };
 #define FETCH_RETURN_ADDRESS "%x30"
 #define FETCH_GOROUTINE "%x28"
 #define REGISTERS (BIT(LINK_REGISTER) | BIT(STACK_POINTER))
-#define REGISTERS_OF_GO (BIT(33) - 1)
+#define REGISTERS_OF_GO ((BIT(33) - 1) & ~BIT(27)) /* preemption does not keep x27 */
 enum { GOROUTINE = 28, LINK_REGISTER = 30, STACK_POINTER = 31, FLAGS = NO_SUCH_REGISTER };
 enum { STACK_BYTES = 0, BREAKPOINT_LENGTH = HW_BREAKPOINT_LEN_4 };
 #else
@@ -342,6 +342,13 @@ static u64 register_value(const struct registers *registers, unsigned number)
     return is_there ? words_at(registers->values, place) : 0;
 }
 
+/* An entry with unchanged registers may also be a new call after a panic. That is likely enough in a function
+ * that calls others, as those with a stack check do, for an extra call to be the smaller error. */
+static bool shows_repeats_by_registers(const struct call_site *site)
+{
+    return site->is_of_go && !(site->entered && site->entered->borders.stack_check.size);
+}
+
 static void decode_registers(const struct sample *sample, const struct call_site *site, struct probe_hit *hit)
 {
     enum { CARRY_OR_ZERO = 0x41 };
@@ -355,7 +362,7 @@ static void decode_registers(const struct sample *sample, const struct call_site
         hit->return_address = stack.size >= sizeof(u64) ? load_u64(stack.bytes) : 0;
     if (site->is_stack_check)
         hit->grows_stack = register_value(registers, FLAGS) & CARRY_OR_ZERO;
-    else if (site->is_of_go)
+    else if (shows_repeats_by_registers(site))
         hit->registers = XXH3_64bits(registers->values.bytes, registers->values.count * sizeof(u64));
 }
 

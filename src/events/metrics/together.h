@@ -124,10 +124,11 @@ struct row_evidence {
     u64 began_here;         /* those of them that also began in it */
 };
 
-/* A divisor needs this many samples, or as many as weigh like that where their periods differ. */
+/* A divisor needs this many samples; where their periods differ, this effective sample size. */
 enum { LEAST_SAMPLES = 20 };
 
-/* Errors are at 95% confidence: so many standard errors, and for no sample at all so many periods. */
+/* A 95% confidence interval spans ERROR_QUANTILE standard errors each way. For an event with no sample, its
+ * upper end is PERIODS_UNSEEN sampling periods. */
 #define ERROR_QUANTILE 1.96
 #define PERIODS_UNSEEN 3.0
 

@@ -1,6 +1,6 @@
 /* What lies at an address of a JVM's code cache: the interpreter, a stub, or a compiled method with those
- * that are inlined there. It is read from the JVM's memory, and checked again after a while. Zero, with the
- * methods' names, knows nothing. Not for use by two threads. */
+ * that are inlined there. It is read from the JVM's memory, and checked again after a while. A cache starts as zero, but for
+ * `methods.names`. Not for use by two threads. */
 #pragma once
 
 #include "runtimes/java/methods.h"
@@ -27,6 +27,6 @@ struct java_code_cache {
 
 void java_code_cache_deinit(struct java_code_cache *cache);
 
-/* Says whether there is any. Its frames are valid until the next call. */
+/* Says whether the address is in the code cache. The frames of `code` are valid until the next call. */
 bool java_code_cache_find(struct java_code_cache *cache, const struct java_process *java, u64 address,
                           struct java_code *code);

@@ -7,7 +7,7 @@
 /* Beyond so many names, no more are taken. */
 enum { MOST_JAVA_FUNCTIONS = 1 << 22 };
 
-/* A method at work. */
+/* One Java frame of a stack. */
 struct java_frame {
     u32 function; /* in the table of names */
     u32 line;     /* or 0 */

@@ -16,8 +16,7 @@ struct python_layout {
     struct {
         u8 code;
         u8 previous;
-        u8 is_entry; /* of a frame that C has called; 0 where a frame on the C stack comes before such a one
-                      */
+        u8 is_entry; /* the flag that C has called it; 0 from 3.12 on, which has none */
         u8 owner;
         u8 locals;
     } frame;

@@ -2,7 +2,7 @@
  *
  * The interpreter's frames are read from its memory a moment after the sample, by when they may have changed.
  * But the sample has the eval loop's own registers and locals, which point at the innermost frame and at its
- * next instruction. The instruction tells the function and the line for certain. Its callers are believed if
+ * next instruction. The instruction identifies the function and the line. Its callers are believed if
  * each frame lies where its caller's ends, and none that has returned is likely to have had another caller.
  * Otherwise they are approximate. Not for use by two threads. */
 #pragma once

@@ -14,7 +14,7 @@ enum bottleneck_kind {
     BOTTLENECK_OTHER,
 };
 
-/* Retiring is no loss, so it is the bottleneck only above this share; and no loss is one below the other. */
+/* Retiring is the bottleneck only above MOSTLY_RETIRING, and any other part only from LEAST_LOSS on. */
 #define MOSTLY_RETIRING 0.7
 #define LEAST_LOSS 0.1
 
