@@ -111,10 +111,11 @@ static inline bool step_by_table(struct unwind_state *state, const struct archit
     return known & return_bit;
 }
 
+enum { LARGEST_FRAME = 1 << 20 };
+
 /* All architectures keep the caller's frame pointer, and then the return address, where their own points. */
 static bool step_by_frame_pointer(struct unwind_state *state, const struct architecture *architecture)
 {
-    enum { LARGEST_FRAME = 1 << 20 };
     u64 *registers = state->registers;
     size_t word = word_size(state->has_short_words);
     u64 frame = registers[architecture->fp];
@@ -125,6 +126,26 @@ static bool step_by_frame_pointer(struct unwind_state *state, const struct archi
     state->known = BIT(architecture->sp) | BIT(architecture->fp) | BIT(architecture->pc);
     return unwind_state_read(state, frame, &registers[architecture->fp]) &&
            unwind_state_read(state, frame + word, &registers[architecture->pc]);
+}
+
+/* On AArch64 a frame record may lie anywhere in its frame, so a step by frame pointer gives only a lower
+ * bound for the caller's stack pointer. The caller's table says how far its own record is from the true one.
+ */
+static void correct_stack_pointer(struct unwind_state *state, const struct architecture *architecture,
+                                  const struct rule *rule)
+{
+    if (architecture != &aarch64_architecture || rule->kind != RULE_TABLE ||
+        rule->cfa_expression.operations || rule->cfa_register != architecture->sp)
+        return;
+    for (size_t i = 0; i < rule->count; i++) {
+        const struct recovery *saved = &rule->recoveries[i];
+        if (saved->target != architecture->fp || saved->kind != SAVED_AT_OFFSET)
+            continue;
+        u64 cfa = state->registers[architecture->fp] - (u64)(i64)saved->operand;
+        u64 sp = cfa - (u64)(i64)rule->cfa_offset;
+        if (sp - state->registers[architecture->sp] <= LARGEST_FRAME)
+            state->registers[architecture->sp] = sp;
+    }
 }
 
 static bool step_from_stub(struct unwind_state *state, const struct architecture *architecture)
@@ -449,6 +470,8 @@ static enum stack_end walk(struct unwinder *unwinder, const struct address_space
             rule = rule_of_v8_builtin(unwinder, space) ?: rule;
         if (is_jit_code && failure == STACK_NO_RULE)
             failure = STACK_IN_JIT_CODE;
+        if (UNLIKELY(last->rule->kind == RULE_NONE) && result->count)
+            correct_stack_pointer(state, architecture, rule);
         if (rule->runs_python)
             add_eval_call(unwinder, rule);
         /* What a frame pointer has led to may be any pointer to code. */

@@ -10,6 +10,8 @@ for mode in nested signal clock; do
     cohort record -q -F 1000 -e cpu-clock:u --call-graph dwarf -o $mode.data -- calls $mode
     try $mode cohort script -i $mode.data --format jsonl --no-inline
 done
+cohort record -q -F 1000 -e cpu-clock:u --call-graph dwarf -o tableless.data -- tableless
+try tableless cohort script -i tableless.data --format jsonl --no-inline
 cohort record -q -c 200003 -e instructions:u -g -o leaf.data -- leaf
 try leaf cohort script -i leaf.data --format jsonl --no-inline
 try leaf-by-perf perf script -i leaf.data -F ip,sym --no-inline
@@ -47,6 +49,10 @@ ipc_of() { jq -c --arg name "$2" '.tables[0].rows[] | select(.symbol == $name).m
     assert_between "$(share_through nested.out '^_start;.*main;nested;outer;inner')" 90 100
     assert_between "$(share_through signal.out '^_start;.*main;in_signal;.*handler;outer;inner')" 90 100
     assert_between "$(share_through clock.out '^_start;.*main;clock_loop')" 90 100
+}
+
+@test "unwinding by tables resumes above a function that has only a frame record" {
+    assert_between "$(share_through tableless.out '^_start;.*main;tableless;work')" 90 100
 }
 
 @test "a chain of frame pointers has the caller of a leaf, whichever tool recorded it" {
