@@ -2,6 +2,8 @@
  * as with V8's entry into JavaScript. */
 void tableless(void (*callee)(void));
 
+/* The host compiles this file too, only for its warnings. */
+#ifdef __aarch64__
 __asm__(".text\n"
         ".globl tableless\n"
         ".type tableless, %function\n"
@@ -12,6 +14,7 @@ __asm__(".text\n"
         "ldp x29, x30, [sp], 160\n"
         "ret\n"
         ".size tableless, . - tableless\n");
+#endif
 
 static volatile long total;
 
