@@ -146,8 +146,9 @@ shows() { [[ $(screen) =~ $1 ]]; }
 # open_terminal COMMAND: runs it in tmux, in 80 by 24.
 open_terminal() {
     need_program tmux
-    terminal new-session -d -x 80 -y 24 "$1"
-    STARTED+=("$(terminal display-message -p '#{pid}')" "$(terminal display-message -p '#{pane_pid}')")
+    local pids
+    read -ra pids < <(terminal new-session -d -x 80 -y 24 -P -F '#{pid} #{pane_pid}' "$1")
+    STARTED+=("${pids[@]}")
 }
 
 need_browser() {

@@ -64,7 +64,7 @@ attach() {
         attach 80
         rm "/tmp/perf-$jvm.map"
         assert_shares '[_a-z]*clone.*JavaMain'
-        attach 20 -g
+        attach 20 --call-graph fp
         rm "/tmp/perf-$jvm.map"
         kill "$jvm"
         assert_equal "$(hottest)" "$CLASS.heavy"
@@ -85,7 +85,7 @@ attach() {
 
 @test "with frame pointers a JVM that cohort starts leaves its map, and the user's options stay" {
     compile
-    JAVA_TOOL_OPTIONS=-Dgreeting=mine profile -g -- sh -c 'echo $$ >pid; exec "$@"' sh \
+    JAVA_TOOL_OPTIONS=-Dgreeting=mine profile --call-graph fp -- sh -c 'echo $$ >pid; exec "$@"' sh \
         java -XX:CompileCommand=quiet -XX:CompileCommand="dontinline,$CLASS::*" "$CLASS" 300 >said
     rm "/tmp/perf-$(<pid).map"
     assert_equal "$(<said)" mine

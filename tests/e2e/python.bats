@@ -22,10 +22,12 @@ read_stacks() {
 UNDER='def under($pattern): map(select(.path | test($pattern)).count) | add // 0;
     def share($part; $whole): under($part) / under($whole);'
 
-# What the recorder read late, as it does while it loads the interpreter's tables, is marked and may have wrong callers.
+# The innermost function comes from the sample. Callers that the recorder read late are marked, and may be wrong; that
+# happens more to the shorter call, so the shares are of all samples.
 assert_shares() {
+    assert_json stacks.json "$UNDER"'share(";heavy$"; ";(heavy|light)$") | 0.70 < . and . < 0.80'
     assert_json stacks.json "$UNDER"'map(select(.root // "" | test("Python frames") | not)) |
-        under(";shares;") > 200, (share("main;shares;first_caller;heavy$"; ";shares;") | 0.70 < . and . < 0.80)'
+        under(";shares;") > 200, share("main;shares;first_caller;heavy$"; ";heavy$") > 0.98'
 }
 
 has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/null; }
