@@ -26,12 +26,13 @@ push_shares() {
     [[ ! -e perf.data ]]
 }
 
+# The interval is longer than it takes to make a profile of a file, also under ThreadSanitizer.
 @test "it runs until it is stopped, through the death of its server" {
     need_clickhouse
     start_clickhouse 1
     start calls nested 200000
     mkdir temporary
-    TMPDIR=$PWD/temporary start cohort record --push "$DATABASE" --push-interval 200ms --spool spool -p $! 2>messages
+    TMPDIR=$PWD/temporary start cohort record --push "$DATABASE" --push-interval 600ms --spool spool -p $! 2>messages
     local recorder=$!
     eventually has_stored 1
     stop_shard 1 KILL
@@ -65,7 +66,7 @@ push_shares() {
     start_meddler
     meddle refuse ''
     start calls nested 200000
-    start cohort record --push "$MEDDLED" --push-interval 200ms -F 1000 -g --spool spool --spool-size 2K -p $! 2>messages
+    start cohort record --push "$MEDDLED" --push-interval 600ms -F 1000 -g --spool spool --spool-size 2K -p $! 2>messages
     local recorder=$! oldest
     eventually has_spooled 1
     oldest=$(find spool -name '*.profile' | sort | head -n 1)
