@@ -426,7 +426,7 @@ static void fuzz_expression(struct span bytes)
     regex_t compiled;
     if (!succeeded(expression_compile(&compiled, text)))
         return;
-    regexec(&compiled, "std::vector<int>::push_back(int const&)", 0, NULL, 0);
+    (void)regexec(&compiled, "std::vector<int>::push_back(int const&)", 0, NULL, 0);
     regfree(&compiled);
 }
 

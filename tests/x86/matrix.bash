@@ -20,6 +20,9 @@ declare -A options=(
 )
 options[freed]=${options[tight]}
 
+# A program that is still being read from the host switches more, and each switch loses some of the counts.
+spin 1 wander
+
 # measure NAME TARGET USER PROGRAM...
 measure() {
     local name=$1 target=$2 user=() work=(-- spin 60 wander) spinner
