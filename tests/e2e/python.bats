@@ -81,7 +81,7 @@ has_trampolines() { "$1" -c 'import sys; sys.activate_stack_trampoline' 2>/dev/n
 
 @test "Python's frames go on where the copy of the stack ends" {
     for python in "${PYTHONS[@]}"; do
-        profile "$python" deep 8 --call-graph dwarf,8192
+        profile "$python" deep 8 --call-graph dwarf,8192 -F 250
         assert_json stacks.json "$UNDER"'share("^<module>;main;deep;(descend;){201}heavy$"; "heavy$") > 0.5'
     done
 }

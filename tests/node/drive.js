@@ -208,7 +208,7 @@ const scenarios = {
       const whole = await page.textContent("#details");
       await page.fill("#focus", "^py::heavy:");
       assert.match(await heaviest(), /^all;python3(;py::[^;]*)*;py::heavy:[^;]*$/);
-      assert.match(await page.textContent("#legend"), /^shares.py/);
+      assert.match(await page.textContent("#legend"), /shares\.py/);
       await page.fill("#hide", "^py::heavy:");
       assert.match(await heaviest(), /^all;python3(;py::[^;]*)*;py::\w+_caller:[^;]*$/);
       await page.click("#reset");

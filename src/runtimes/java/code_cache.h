@@ -1,6 +1,6 @@
 /* What lies at an address of a JVM's code cache: the interpreter, a stub, or a compiled method with those
- * that are inlined there. It is read from the JVM's memory, and checked again after a while. A cache starts as zero, but for
- * `methods.names`. Not for use by two threads. */
+ * that are inlined there. It is read from the JVM's memory, and checked again after a while. A cache starts
+ * as zero, but for `methods.names`. Not for use by two threads. */
 #pragma once
 
 #include "runtimes/java/methods.h"
