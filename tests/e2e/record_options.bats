@@ -191,24 +191,13 @@ record_in_step() {
     record --timestamp-filename -e page-faults:u -- true
     [[ $(echo perf.data*) =~ ^perf.data.[0-9]{16}$ ]]
     rm perf.data*
-    record --switch-output=1h,signal --switch-max-files 2 -e "$(watch watched often)" -- sh -c '
-        until ls | grep -q unfinished; do sleep 0.02; done
+    record --switch-output=1h,signal --switch-max-files 2 -e "$(watch watched often)" -- sh -c "$AWAIT"'
+        await 1
         for count in 1 2 3; do
-            watched $count 0; current=$(ls | grep unfinished); kill -USR2 $PPID
-            until ls | grep unfinished | grep -vqx "$current"; do sleep 0.02; done
+            watched $count 0; newest=$(ls | tail -1); kill -USR2 $PPID
+            until [ "$(ls | tail -1)" != "$newest" ]; do sleep 0.02; done
         done; watched 4 0'
     assert_equal "$(for file in perf.data.*; do samples_in "$file"; done | xargs)" "3 4"
-}
-
-@test "a dated file gets its name when it is whole, and one that is killed before that is readable" {
-    echo earlier >perf.data
-    record --switch-output -e page-faults:u -- sh -c 'until ls | grep -q unfinished; do sleep 0.02; done; ls >listing'
-    assert_matches "$(grep perf.data listing | xargs)" '^perf.data unfinished-perf.data.[0-9]{16}$'
-    assert_matches "$(echo ./*perf.data*)" '^./perf.data ./perf.data.[0-9]{16}$'
-    assert_equal "$(<perf.data)" earlier
-    run -137 cohort record --timestamp-filename -o killed -e page-faults:u -- sh -c '
-        until cohort script -i unfinished-killed.* 2>/dev/null | grep -q page-faults; do sleep 0.02; done; kill -KILL $PPID'
-    assert_contains "$(cohort script -i unfinished-killed.*)" page-faults
 }
 
 @test "--dry-run checks the address, the target and the delay" {

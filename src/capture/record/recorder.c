@@ -20,9 +20,6 @@
 #include "perfdata/write/writer.h"
 #include "replay/replay.h"
 
-#include <errno.h>
-#include <stdio.h>
-
 struct recorder {
     struct recorder_settings settings;
     const struct schema *live; /* borrowed */
@@ -56,7 +53,6 @@ struct recorder {
 
     /* Of the file that is being written. */
     struct writer *writer;
-    char *final_path; /* that it gets when it is whole; or NULL if the writer has that one */
     struct description description;
     VECTOR(bool) is_listed; /* by binary */
     u64 first_time;
@@ -78,20 +74,12 @@ static bool has_dated_paths(const struct recorder_settings *settings)
     return settings->dates_path || switch_is_wanted(settings->switching);
 }
 
-/* Whatever picks up FILE.* must find only whole files there. What a recorder leaves when it is killed is
- * readable all the same. */
-static char *unfinished_path(const char *path)
-{
-    const char *name = text_base_name(path);
-    return text_format("%.*sunfinished-%s", (int)(name - path), path, name);
-}
-
+/* A file has this name from its start, unlike in perf: scripts wait for it before they send SIGUSR2. */
 static char *next_dated_path(const struct recorder *recorder)
 {
     for (u64 hundredths = clock_ns(CLOCK_REALTIME) / (10 * NS_PER_MS);; hundredths++) {
         AUTO_FREE char *path = dated_path(recorder->settings.path, hundredths);
-        AUTO_FREE char *unfinished = unfinished_path(path);
-        bool is_taken = access(path, F_OK) == 0 || access(unfinished, F_OK) == 0 ||
+        bool is_taken = access(path, F_OK) == 0 ||
                         (recorder->paths.count && text_equal(path, *vector_last(&recorder->paths)));
         if (!is_taken)
             return TAKE(path);
@@ -101,11 +89,6 @@ static char *next_dated_path(const struct recorder *recorder)
 static struct error *open_file(struct recorder *recorder, bool is_dated)
 {
     AUTO_FREE char *path = is_dated ? next_dated_path(recorder) : text_copy(recorder->settings.path);
-    /* A snapshot stays a draft until it is whole. */
-    if (is_dated && !recorder->settings.overwrites) {
-        recorder->final_path = TAKE(path);
-        path = unfinished_path(recorder->final_path);
-    }
     recorder->opened_at = monotonic_ns();
     return writer_open(path, (int)recorder->settings.compression_level, &recorder->writer);
 }
@@ -143,7 +126,6 @@ static void forget_file(struct recorder *recorder)
 {
     writer_cleanup(&recorder->writer);
     recorder->writer = NULL;
-    free(TAKE(recorder->final_path));
     description_deinit(&recorder->description);
     vector_deinit(&recorder->is_listed);
     sample_encoder_restart(&recorder->encoder);
@@ -403,15 +385,6 @@ static void remove_oldest_files(struct recorder *recorder)
         unlink(recorder->paths.items[recorder->removed_files++]);
 }
 
-/* A file that the user has taken away meanwhile needs no name. */
-static struct error *give_final_name(const struct recorder *recorder)
-{
-    const char *path = recorder->writer->path;
-    if (!recorder->final_path || rename(path, recorder->final_path) == 0 || errno == ENOENT)
-        return NULL;
-    return error_from_errno(errno, "cannot rename %s to %s", path, recorder->final_path);
-}
-
 static struct error *finish_file(struct recorder *recorder)
 {
     for (u32 i = 0; recorder->settings.all_build_ids && i < recorder->binaries->count; i++)
@@ -424,14 +397,12 @@ static struct error *finish_file(struct recorder *recorder)
     put_u64(times, recorder->first_time);
     put_u64(times, recorder->last_time);
     TRY(writer_finish(recorder->writer, &recorder->description));
-    TRY(give_final_name(recorder));
-    const char *path = recorder->final_path ?: recorder->writer->path;
     if (recorder->settings.take_file) {
         /* There may be no end to them. */
         text_list_deinit(&recorder->paths);
-        recorder->settings.take_file(recorder->settings.file_taker, path);
+        recorder->settings.take_file(recorder->settings.file_taker, recorder->writer->path);
     }
-    text_list_add(&recorder->paths, path);
+    text_list_add(&recorder->paths, recorder->writer->path);
     recorder->earlier_bytes += recorder->writer->size;
     remove_oldest_files(recorder);
     forget_file(recorder);
