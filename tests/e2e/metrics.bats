@@ -112,7 +112,7 @@ faults_of() {
     record --off-cpu --group cpu-clock,page-faults/period=20/ --switch-output --control fifo:control,ack -o split.data -- bash -c '
         tell() { echo "$1" >control; read -r _ <ack; }
         tell disable; tell enable; smear 10 1000 10000000; kill -USR2 $PPID
-        until [[ -e $(echo split.data.*) ]]; do sleep 0.01; done'
+        until [[ $(echo split.data.*) == *" "* ]]; do sleep 0.01; done'
     local files=(split.data.*) text
     text=$(cohort report -i "${files[0]}" --stdio --sort sym 2>&1)
     assert_contains "$text" faults-per-cpu-ms
