@@ -46,7 +46,10 @@ assert_shares() {
     strip whole -o program
     record -e cpu-clock:u -g -- ./program collect
     cohort script --format jsonl --max-stack 1 -F +srcline 2>/dev/null | jq -r 'select(.dso | endswith("program")) | .ip as $ip
-        | [$ip, (.stack[] | select(.ip == $ip) | "\(.file | sub(".*/"; "")):\(.line)")] | join(" ")' | sort -u >ours
+        | [$ip, (.stack[] | select(.ip == $ip) | "\(.file | sub(".*/"; "")):\(.line)")] | join(" ")' | sort -u >sampled
+    # Go's table and its DWARF give different lines to some of the NOPs that align jumps.
+    go tool objdump whole | awk '$4 ~ /^NOP/ { print $2 " " }' >padding
+    grep -vFf padding sampled >ours
     assert_between "$(grep -c ' .* ' ours)" 5 100000
     # shellcheck disable=SC2046
     assert_equal "$(<ours)" "$(addr2line -ais -e whole $(cut -d' ' -f1 ours) | xargs | sed 's/ 0x/\n0x/g; s/0x0*/0x/g')"
