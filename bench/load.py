@@ -128,7 +128,7 @@ def python() -> None:
 
 
 def switches() -> None:
-    """A million switches on one CPU, with the stack of each. As root, with tracefs mounted."""
+    """A million switches on one CPU, with the stack of each. As root."""
     ping_pong = ["taskset", "-c", "0", "waiting", "ping-pong", "500000"]
     run_once(cohort("waits -g -m 64M --save perf.data", *ping_pong), ".")
     read = json.loads(subprocess.check_output(cohort("waits --format json"), stderr=subprocess.DEVNULL))

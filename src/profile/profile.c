@@ -239,41 +239,30 @@ const char *profile_context_text(const struct profile *profile, u32 context, enu
                           profile_context_value(profile, context, id));
 }
 
-static void explain_stripped(const struct profile *profile, struct notes *notes)
+static void explain_code(const struct profile *profile, struct notes *notes)
 {
     const struct code_table *code = profile_code(profile);
-    const struct location_table *locations = code->locations;
+    const struct location_table *locations = &profile->sums.locations;
+    AUTO_FREE u64 *samples = NEW_ARRAY(u64, locations->binaries.count);
     AUTO_FREE u64 *unnamed = NEW_ARRAY(u64, locations->binaries.count);
     u64 total = 0;
     FOR_EACH (entry, &profile->sums.entries) {
-        if (event_is_tool(profile_event(profile, entry->event)))
+        struct location location = locations->items[entry->location];
+        const struct marker *marker = marker_at(location);
+        if (marker)
+            notes_add(notes, NOTE_WAIT_WITHOUT_STACK, "%s", marker->explanation);
+        if (marker || event_is_tool(profile_event(profile, entry->event)))
             continue;
-        const struct function *function = code_function(code, code_function_at(code, entry->location));
         total += entry->weight.samples;
-        if (function->kind == FUNCTION_UNNAMED)
-            unnamed[function->binary] += entry->weight.samples;
+        samples[location.binary] += entry->weight.samples;
+        if (!code_symbol_at(code, entry->location))
+            unnamed[location.binary] += entry->weight.samples;
     }
+    binaries_explain(locations->binaries.items, samples, locations->binaries.count, notes);
     for (size_t i = 0; i < locations->binaries.count; i++)
         if (unnamed[i])
             binary_explain_stripped(locations->binaries.items[i], 100 * (double)unnamed[i] / (double)total,
                                     notes);
-}
-
-static void explain_code(const struct profile *profile, struct notes *notes)
-{
-    const struct location_table *locations = &profile->sums.locations;
-    AUTO_FREE u64 *samples = NEW_ARRAY(u64, locations->binaries.count);
-    FOR_EACH (entry, &profile->sums.entries) {
-        struct location location = locations->items[entry->location];
-        const struct marker *marker = marker_at(location);
-        bool is_derived = event_is_tool(profile_event(profile, entry->event));
-        if (marker)
-            notes_add(notes, NOTE_WAIT_WITHOUT_STACK, "%s", marker->explanation);
-        else if (!is_derived)
-            samples[location.binary] += entry->weight.samples;
-    }
-    binaries_explain(locations->binaries.items, samples, locations->binaries.count, notes);
-    explain_stripped(profile, notes);
 }
 
 void profile_explain(const struct profile *profile, struct notes *notes)
